@@ -1,0 +1,13 @@
+# The caret ranges of dsh rc.8 now resolve to Cordis releases that it cannot boot with.
+overrides:
+  '@deepseek-ai/cordis': 4.0.1
+  '@deepseek-ai/cordis-plugin-group': 1.0.1
+  '@deepseek-ai/cordis-plugin-hmr': 1.0.16
+  '@deepseek-ai/cordis-plugin-include': 1.0.6
+  '@deepseek-ai/cordis-plugin-loader': 1.0.2
+  '@deepseek-ai/cordis-plugin-timer': 1.1.3
+  '@deepseek-ai/cosmokit': 1.8.2
+  '@deepseek-ai/schemastery': 3.18.1
+# Its script makes the terminal's spawn helper executable, which macOS needs.
+onlyBuiltDependencies:
+  - '@deepseek-ai/dsh-subprocess-local'

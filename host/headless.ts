@@ -1,0 +1,3 @@
+export const name = 'filesnap-headless'
+
+export function apply(): void {}

@@ -1,0 +1,3 @@
+export const name = 'filesnap'
+
+export function apply(): void {}
