@@ -1,0 +1,42 @@
+import type { WirePath } from './files.ts'
+import type { Restore, Running } from './plan.ts'
+
+/** Failures that carry no facts beyond their message. */
+export type PlainCode =
+  | 'bad-request'
+  | 'unknown-session'
+  | 'unknown-point'
+  | 'unknown-plan'
+  | 'unknown-content'
+  | 'point-exists'
+  | 'name-taken'
+  | 'cannot-fork'
+  | 'bad-destination'
+  | 'nothing-to-redo'
+  | 'nothing-to-recover'
+  | 'session-held'
+  | 'bad-workspace'
+  | 'bad-ignore-file'
+  | 'low-disk'
+  | 'store-damaged'
+  | 'store-too-new'
+  | 'store-failed'
+  | 'io'
+  | 'cancelled'
+  | 'timeout'
+  | 'engine-missing'
+  | 'engine-failed'
+  | 'unsupported'
+
+/** Nothing changed. `message` is English, and names the cause and the next step. */
+export type Refusal = { message: string } & (
+  | { code: PlainCode }
+  | { code: 'unknown-target' | 'relative-target' | 'ambiguous-target'; target: string; valid: string[] }
+  | { code: 'no-point'; turn: number; cause?: string }
+  | { code: 'plan-stale'; changed: WirePath[] }
+  | { code: 'conflict'; paths: WirePath[] }
+  | { code: 'busy'; running: Running[] }
+  | { code: 'unfinished-restore'; restore: Restore }
+)
+
+export type Result<Value> = { ok: true; value: Value } | { ok: false; refusal: Refusal }

@@ -1,0 +1,35 @@
+import type { Comparison, ContentPage, WirePath } from './files.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest } from './plan.ts'
+import type { Health, Removal, Status } from './store.ts'
+import type { FileVersion, Mark, Pulse, Timeline } from './timeline.ts'
+
+export const PACKAGE_NAME = 'dsh-filesnap-timeline'
+export const RPC_CHANNEL = '/filesnap'
+/** The host serves every file of `lib/lazy/` below this path. */
+export const LAZY_ROUTE = `/plugins/${PACKAGE_NAME}/lazy/`
+export const MAX_CONTENT_PAGE = 4 * 1024 * 1024
+
+/** Every request also has `session`, the calling conversation, and every reply is a `Result` of its value. */
+export interface Endpoints {
+  timeline: { request: object; value: Timeline }
+  /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
+  wait: { request: { revision: string }; value: Pulse }
+  /** Two point ids. A missing side is the workspace now. */
+  compare: { request: { from?: string; to?: string }; value: Comparison }
+  content: { request: { content: string; offset?: number; length?: number }; value: ContentPage }
+  fileHistory: { request: WirePath; value: FileVersion[] }
+  /** The keys of the turns that changed a path holding this text, in any case. */
+  search: { request: { text: string }; value: string[] }
+  plan: { request: { request: PlanRequest }; value: Plan }
+  apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
+  /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
+  lastCommand: { request: object; value: Applied | null }
+  mark: { request: { name: string }; value: Mark }
+  status: { request: object; value: Status }
+  doctor: { request: { verify?: boolean }; value: Health }
+  gc: { request: { dryRun?: boolean }; value: Removal }
+  delete: { request: { target: string; dryRun?: boolean }; value: Removal }
+  purge: { request: WirePath & { dryRun?: boolean }; value: Removal }
+}
+
+export type Endpoint = keyof Endpoints

@@ -1,0 +1,119 @@
+import type { Author, FileState } from './files.ts'
+import type { Restore, Running } from './plan.ts'
+
+export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
+
+export interface Counts {
+  files: number
+  added: number
+  removed: number
+}
+
+export interface Step {
+  step: number
+  /** For example `edit src/a.ts` or `bash npm test`. */
+  tools: string[]
+  /** The ids of the points on either side of its tools. */
+  before?: string
+  after?: string
+  files: number
+}
+
+export interface Turn {
+  /** The harness's own number. There may be gaps. */
+  turn: number
+  /** The id of the first message that entered the turn. Forks share it, and it is the id of the turn's point. */
+  key: string
+  /** The first 200 characters. */
+  prompt: string
+  /** `automatic`: a finished job or subagent started the turn. */
+  origin: 'user' | 'automatic'
+  at: number
+  running: boolean
+  /** `missing`: no capture was tried, or its point has been deleted. */
+  state: 'complete' | 'unprotected' | 'capturing' | 'failed' | 'missing'
+  /** Why the capture failed. */
+  failure?: string
+  unprotected: number
+  reduced: boolean
+  /** The id of the point before the turn, if there is one. */
+  point?: string
+  /** The id of the turn's latest point. */
+  end?: string
+  counts: Counts
+  /** Outside changes since the turn before. Compare `from` with `point` to see them. */
+  outside?: { files: number; from: string }
+  steps: Step[]
+}
+
+/** A named point or a rescue. */
+export interface Mark {
+  point: string
+  kind: 'named' | 'rescue'
+  session: string
+  at: number
+  name?: string
+  /** The restore that this rescue came before. */
+  restore?: Restore
+}
+
+/** One conversation among those related by forks. */
+export interface Branch {
+  session: string
+  title: string
+  parent?: string
+  /** How many of its turns came from the parent. They are left out of `turns`. */
+  inherited: number
+  turns: Turn[]
+}
+
+export interface Progress {
+  phase: 'list' | 'capture' | 'restore'
+  done: number
+  /** 0 while it is not known. */
+  total: number
+}
+
+/** The small, fast-changing part of a timeline. */
+export interface Pulse {
+  /** Changes whenever the timeline may have. */
+  revision: string
+  progress?: Progress
+}
+
+export interface Timeline extends Pulse {
+  session: string
+  workspace: string
+  /** Of this conversation, the inherited ones included. */
+  turns: Turn[]
+  /** Of every branch, oldest first. */
+  marks: Mark[]
+  /** Every related conversation, this one included, parents first. */
+  branches: Branch[]
+  /** What Redo would take back. */
+  redo?: Restore
+  /** A restore in this workspace that was interrupted or partly failed, and can be finished or rolled back. */
+  unfinished?: Restore
+  /** The shell's Branch made this fork, it has not run, and the files are still those of a later turn. */
+  notRewound?: { point: string }
+  running: Running[]
+  storeBytes: number
+  /** At the latest point. */
+  unprotected: number
+}
+
+/** One change in a file's history. */
+export interface FileVersion {
+  before: FileState
+  after: FileState
+  author: Author
+  at: number
+  /** The points on either side. `to` is missing until a capture has followed. */
+  from: string
+  to?: string
+}
+
+/** The `filesnap` session projection. */
+export interface TurnsProjection {
+  turns: { turn: number; key: string }[]
+}
