@@ -1,0 +1,201 @@
+import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { delimiter, dirname, join, resolve } from 'node:path'
+import { execa, type ResultPromise } from 'execa'
+import pkg from '../../package.json' with { type: 'json' }
+import type { ScriptedModel } from './model.ts'
+import { until } from './until.ts'
+
+const repository = resolve(import.meta.dirname, '../..')
+const DSH_BIN = join(repository, 'e2e/harness/node_modules/@deepseek-ai/dsh/lib/bin.js')
+
+/** Marks the welcome notice of the pinned release as read, since its dialog covers the page. */
+const SHELL_SETTINGS = 'ui-onboarding:\n  welcomeNoticeVersion: 2026-08-13.1\n'
+
+export type Profile = 'web' | 'headless'
+
+export interface DshConfig {
+  /** The plugin's settings. */
+  settings?: Record<string, unknown>
+  /** More entries for the Cordis patch, such as `{ insert: [{ id, name }] }` or `{ id, disabled: true }`. */
+  patch?: object[]
+}
+
+export interface DshOptions extends DshConfig {
+  /** Holds the dsh home and the data directory. */
+  root: string
+  /** `'real'` uses DEEPSEEK_API_KEY from the environment. */
+  model: ScriptedModel | 'real'
+  env?: Record<string, string>
+}
+
+export interface RunResult {
+  stdout: string
+  stderr: string
+  /** Undefined if a signal ended the process. */
+  code: number | undefined
+}
+
+type RpcResult<T> = { ok: true; value: T } | { ok: false; error: { code: string; message: string } }
+
+/** The pinned dsh in a private home: on loopback, with telemetry off, and blind to the user's own dsh settings. */
+export class Dsh {
+  readonly root: string
+  readonly home: string
+  /** Where the plugin keeps its store, unless the settings say otherwise. */
+  readonly dataDir: string
+  /** All that `dsh web` has printed, across restarts. */
+  log = ''
+  readonly #options: DshOptions
+  #web: ResultPromise | undefined
+  #url: string | undefined
+
+  private constructor(options: DshOptions) {
+    this.#options = options
+    this.root = options.root
+    this.home = join(options.root, 'home')
+    this.dataDir = join(options.root, 'data', pkg.name)
+  }
+
+  /** Prepares the home, or reopens one. Nothing is installed or started yet. */
+  static async create(options: DshOptions): Promise<Dsh> {
+    const dsh = new Dsh(options)
+    await mkdir(dsh.home, { recursive: true })
+    const shellSettings = join(dsh.home, 'settings.yaml')
+    if (!existsSync(shellSettings)) await writeFile(shellSettings, SHELL_SETTINGS)
+    await dsh.configure(options)
+    return dsh
+  }
+
+  get model(): ScriptedModel {
+    if (this.#options.model === 'real') throw new Error('This dsh uses the real model, which takes no scripts.')
+    return this.#options.model
+  }
+
+  get url(): string {
+    if (!this.#url) throw new Error('dsh web has not been started.')
+    return this.#url
+  }
+
+  /** The process id of `dsh web`, while it runs. */
+  get pid(): number | undefined {
+    return this.#web?.pid
+  }
+
+  /** Replaces the patch of both profiles. A running `dsh web` reloads the rows that changed. */
+  async configure({ settings, patch = [] }: DshConfig): Promise<void> {
+    // Where XDG_DATA_HOME keeps the store private, the plugin's default location gets exercised.
+    const defaultIsPrivate = process.platform === 'linux' && this.#options.model !== 'real'
+    const config = defaultIsPrivate ? settings : { dataDir: this.dataDir, ...settings }
+    const entries = config ? [{ id: 'filesnap', config }, ...patch] : patch
+    await writeFile(join(this.home, 'cordis.patch.yml'), JSON.stringify(entries, null, 2))
+  }
+
+  async install(tarball: string, profile: Profile = 'web'): Promise<void> {
+    await this.#plugin(profile, 'add', tarball)
+  }
+
+  async uninstall(profile: Profile = 'web'): Promise<void> {
+    await this.#plugin(profile, 'remove', pkg.name)
+  }
+
+  /** Runs `dsh <args>` to its end. A failure is a result, not an exception. */
+  async run(args: string[], cwd = this.root): Promise<RunResult> {
+    const options = { ...this.#spawnOptions(), cwd, timeout: 90_000 }
+    const { stdout, stderr, exitCode } = await execa(process.execPath, [DSH_BIN, ...args], options)
+    return { stdout, stderr, code: exitCode }
+  }
+
+  /** Runs `dsh --profile headless <args>` in a workspace. */
+  headless(workspace: string, ...args: string[]): Promise<RunResult> {
+    return this.run(['--profile', 'headless', ...args], workspace)
+  }
+
+  /** Starts `dsh web` on a free port, or on its previous one so that open pages reconnect. Rejects if it exits. */
+  async start(port = this.#url ? Number(new URL(this.#url).port) : 0): Promise<void> {
+    if (this.#web) throw new Error('dsh web is already running.')
+    const args = [DSH_BIN, 'web', '--no-open', '--host', '127.0.0.1', '--port', String(port)]
+    const web = execa(process.execPath, args, { ...this.#spawnOptions(), buffer: false })
+    const logStart = this.log.length
+    for (const stream of [web.stdout, web.stderr]) stream.on('data', (chunk: Buffer) => (this.log += chunk.toString()))
+    this.#web = web
+    void web.then(() => (this.#web = undefined))
+
+    this.#url = await until('dsh web to start', () => {
+      const output = this.log.slice(logStart)
+      if (!this.#web) throw new Error(`dsh web exited while starting:\n${output}`)
+      return /dsh web: (http:\/\/[\d.:]+)\s/.exec(output)?.[1]
+    })
+  }
+
+  /** Resolves when `dsh web` has ended, for whatever reason. */
+  async exited(): Promise<void> {
+    await this.#web
+  }
+
+  async stop(): Promise<void> {
+    this.#web?.kill('SIGTERM')
+    await this.exited()
+  }
+
+  /** Ends `dsh web` as a crash would, with no chance to clean up. */
+  async kill(): Promise<void> {
+    this.#web?.kill('SIGKILL')
+    await this.exited()
+  }
+
+  async restart(): Promise<void> {
+    await this.stop()
+    await this.start()
+  }
+
+  /** Calls the shell's HTTP API, or with `channel` a plugin's, and returns the value. Throws on an RPC error. */
+  async api<T = unknown>(method: string, payload: unknown = {}, channel = '/api'): Promise<T> {
+    const response = await fetch(`${this.url}${channel}/${method}`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ type: 'client-request', rpcId: randomUUID(), method, payload }),
+    })
+    if (!response.ok) throw new Error(`${method}: HTTP ${response.status} ${await response.text()}`)
+    const { result } = (await response.json()) as { result: RpcResult<T> }
+    if (!result.ok) throw new Error(`${method}: ${result.error.code}: ${result.error.message}`)
+    return result.value
+  }
+
+  async #plugin(profile: Profile, ...args: string[]): Promise<void> {
+    const { code, stdout, stderr } = await this.run(['plugin', '--profile', profile, ...args])
+    if (code !== 0) throw new Error(`dsh plugin ${args.join(' ')} failed:\n${stdout}\n${stderr}`)
+  }
+
+  #spawnOptions() {
+    const { model, env } = this.#options
+    const theirs = model === 'real' ? /^DSH_/ : /^(DSH|DEEPSEEK)_/
+    // The real agent's commands inherit XDG_DATA_HOME, so it is left alone in a user's project.
+    const scripted = model !== 'real' && {
+      XDG_DATA_HOME: dirname(this.dataDir),
+      DEEPSEEK_API_KEY: 'unused',
+      DEEPSEEK_BASE_URL: model.url,
+      DEEPSEEK_SEARCH_BASE_URL: model.url,
+    }
+    return {
+      cwd: this.root,
+      stdin: 'ignore',
+      reject: false,
+      // dsh allows itself five seconds to shut down.
+      forceKillAfterDelay: 10_000,
+      extendEnv: false,
+      env: {
+        ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !theirs.test(name))),
+        // `dsh plugin` runs the pnpm on PATH.
+        PATH: [join(repository, 'node_modules/.bin'), process.env.PATH].join(delimiter),
+        npm_config_update_notifier: 'false',
+        DSH_HOME: this.home,
+        DSH_AGENTS_HOME: join(this.root, 'agents'),
+        DSH_TELEMETRY_DISABLED: '1',
+        ...scripted,
+        ...env,
+      },
+    } as const
+  }
+}

@@ -1,0 +1,20 @@
+import { defineConfig } from '@playwright/test'
+import { launchOptions } from './e2e/support/chromium.ts'
+
+export default defineConfig({
+  testDir: 'e2e',
+  testMatch: '*.spec.ts',
+  testIgnore: 'harness/**',
+  fullyParallel: true,
+  // The limits are generous because each worker runs a browser, a dsh and an engine.
+  timeout: 120_000,
+  expect: { timeout: 20_000 },
+  reporter: 'list',
+  use: {
+    launchOptions: launchOptions(),
+    locale: 'en-US',
+    viewport: { width: 1400, height: 900 },
+    actionTimeout: 30_000,
+    screenshot: 'only-on-failure',
+  },
+})

@@ -1,0 +1,63 @@
+import { existsSync } from 'node:fs'
+import { chmod, cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import { execa } from 'execa'
+import { build as vite } from 'vite'
+import pkg from '../package.json' with { type: 'json' }
+import { ensureRust } from './setup.ts'
+import { announce, engineDir, fromUserDir, root, runAside, TaskError } from './tools.ts'
+
+const ENGINE_NAME = process.platform === 'win32' ? 'filesnap.exe' : 'filesnap'
+
+/** The path of an engine: the one that FILESNAP_ENGINE names, or else a release build. */
+export async function buildEngine(): Promise<string> {
+  if (process.env.FILESNAP_ENGINE) {
+    const engine = fromUserDir(process.env.FILESNAP_ENGINE)
+    if (!existsSync(engine)) throw new TaskError(`FILESNAP_ENGINE names ${engine}, which does not exist.`)
+    announce(`Using the engine at ${engine} (FILESNAP_ENGINE)`)
+    return engine
+  }
+  await ensureRust()
+  announce('Building the engine')
+  await runAside('cargo', ['build', '--release', '--locked'], { cwd: engineDir })
+  // Cargo's own settings may move the target directory.
+  const { stdout } = await execa('cargo', ['metadata', '--no-deps', '--format-version=1'], { cwd: engineDir })
+  return join((JSON.parse(stdout) as { target_directory: string }).target_directory, 'release', ENGINE_NAME)
+}
+
+/** Fills `lib` with the bundles, the declarations and the engine. */
+export async function buildLib(lib: string, engine: string): Promise<void> {
+  announce('Building the plugin')
+  await rm(lib, { recursive: true, force: true })
+  for (const [mode, outDir] of Object.entries({ host: lib, client: lib, lazy: join(lib, 'lazy') })) {
+    await vite({ root, mode, logLevel: 'warn', build: { outDir } })
+  }
+
+  // Type errors are for `npm run lint` to report. They should not keep anyone from trying a change.
+  const emit = ['--noCheck', '--noEmit', 'false', '--declaration', '--emitDeclarationOnly']
+  await runAside('tsc', ['--project', 'host', ...emit, '--outDir', join(lib, 'types')])
+
+  const packaged = join(lib, 'engine', `${process.platform}-${process.arch}`, ENGINE_NAME)
+  await cp(engine, packaged, { dereference: true })
+  await chmod(packaged, 0o755)
+}
+
+/** Builds the package and returns its tarball. It writes only inside `dir`, so several runs can overlap. */
+export async function pack(dir: string, engine: string): Promise<string> {
+  await mkdir(dir, { recursive: true })
+  const stage = await mkdtemp(join(dir, 'package-'))
+  try {
+    await buildLib(join(stage, 'lib'), engine)
+    for (const name of [...pkg.files, 'LICENSE', 'README.md']) {
+      if (name !== 'lib' && existsSync(join(root, name))) {
+        await cp(join(root, name), join(stage, name), { recursive: true })
+      }
+    }
+    // Some versions of npm run `prepare` even with --ignore-scripts.
+    await writeFile(join(stage, 'package.json'), JSON.stringify({ ...pkg, scripts: {} }, null, 2))
+    const { stdout } = await execa('npm', ['pack', '--silent', '--pack-destination', dir], { cwd: stage })
+    return join(dir, basename(stdout.trim()))
+  } finally {
+    await rm(stage, { recursive: true, force: true })
+  }
+}

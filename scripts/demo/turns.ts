@@ -1,0 +1,177 @@
+// What is said and done in the demo. Only the model's side is scripted: the real agent runs the tools.
+import { bash, edit, read, say, together, write, type Step } from '../../e2e/support/steps.ts'
+
+export interface Turn {
+  prompt: string
+  steps: Step[]
+}
+
+/** The reply to whatever a visitor types. */
+export const EXPLANATION = `This is a demo with a scripted model, so I cannot act on new prompts. The turns in \
+**Rate limiting** ran through the real agent and changed real files, so you can rewind them:
+
+1. Click the rewind button above any prompt and read the diff.
+2. Confirm. You land in a fork of the conversation, with the files as they were.
+3. Click **Redo** to come back.
+
+To work on your own project with the real model, set \`DEEPSEEK_API_KEY\` and run \`npm start -- <directory>\`.`
+
+export const addLimiter: Turn = {
+  prompt: 'Someone is flooding POST /links. Add a rate limit of 20 requests a minute.',
+  steps: [
+    { ...read('src/server.js'), text: "I'll look at how requests are handled first." },
+    write(
+      'src/limiter.js',
+      `const LIMIT = 20
+const WINDOW_MS = 60_000
+
+/** Returns a function that says whether one more request is allowed. */
+export function createLimiter(now = Date.now) {
+  let windowStart = now()
+  let count = 0
+
+  return function allow() {
+    if (now() - windowStart >= WINDOW_MS) {
+      windowStart = now()
+      count = 0
+    }
+    count += 1
+    return count <= LIMIT
+  }
+}
+`,
+    ),
+    edit(
+      'src/server.js',
+      "from './db.js'\n",
+      "from './db.js'\nimport { createLimiter } from './limiter.js'\n\nconst allow = createLimiter()\n",
+    ),
+    edit(
+      'src/server.js',
+      '  const { url } =',
+      "  if (!allow()) return send(response, 429, { error: 'Too many requests.' })\n  const { url } =",
+    ),
+    say('`POST /links` now answers 429 after 20 requests in a minute. Redirects are not limited.'),
+  ],
+}
+
+export const limitPerClient: Turn = {
+  prompt: 'One noisy client now locks everyone out. Make it a token bucket per IP address.',
+  steps: [
+    together(read('src/limiter.js'), read('src/server.js')),
+    write(
+      'src/limiter.js',
+      `const CAPACITY = 20
+const REFILL_MS = 3_000
+
+/** Returns a function that says whether a client may make one more request. */
+export function createLimiter(now = Date.now) {
+  const buckets = new Map()
+
+  return function allow(client) {
+    const bucket = buckets.get(client) ?? { tokens: CAPACITY, updatedAt: now() }
+    const earned = (now() - bucket.updatedAt) / REFILL_MS
+    const tokens = Math.min(CAPACITY, bucket.tokens + earned)
+    const allowed = tokens >= 1
+    buckets.set(client, { tokens: allowed ? tokens - 1 : tokens, updatedAt: now() })
+    return allowed
+  }
+}
+`,
+    ),
+    edit('src/server.js', 'if (!allow())', 'if (!allow(request.socket.remoteAddress))'),
+    say('Each address has its own bucket of 20 tokens and earns one back every three seconds.'),
+  ],
+}
+
+export const sketchRedis: Turn = {
+  prompt: 'What would this take with several servers? Write it down, but leave the code alone.',
+  steps: [
+    write(
+      'docs/shared-limits.md',
+      `# Rate limits across servers
+
+Each server keeps its own buckets, so three servers allow three times the limit.
+
+1. Keep each bucket in Redis under \`limit:<address>\`, expiring after a minute.
+2. Refill and take in one Lua script, so that two servers cannot spend the same token.
+3. Allow the request when Redis is down.
+`,
+    ),
+    say('The buckets would move to Redis. The plan is in `docs/shared-limits.md`.'),
+  ],
+}
+
+export const writeTests: Turn = {
+  prompt: 'Write tests for the limiter and run them.',
+  steps: [
+    write(
+      'test/limiter.test.js',
+      `import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createLimiter } from '../src/limiter.js'
+
+function drain(allow, client) {
+  for (let i = 0; i < 20; i++) assert.ok(allow(client))
+}
+
+test('refuses the 21st request', () => {
+  const allow = createLimiter(() => 0)
+  drain(allow, 'a')
+  assert.equal(allow('a'), false)
+})
+
+test('keeps clients apart', () => {
+  const allow = createLimiter(() => 0)
+  drain(allow, 'a')
+  assert.ok(allow('b'))
+})
+
+test('earns a token back after three seconds', () => {
+  let time = 0
+  const allow = createLimiter(() => time)
+  drain(allow, 'a')
+  time = 3_000
+  assert.ok(allow('a'))
+})
+`,
+    ),
+    bash('node --test', 'Run the tests'),
+    say('All three tests pass: the limit itself, separate clients, and the refill.'),
+  ],
+}
+
+export const renameStore: Turn = {
+  prompt: "db.js isn't really a database. Rename it to links.js.",
+  steps: [
+    bash('mv src/db.js src/links.js && grep -rn db.js src', 'Rename the file and find its importers'),
+    read('src/server.js'),
+    edit('src/server.js', './db.js', './links.js'),
+    say('Renamed it to `src/links.js` and updated its one import, in `src/server.js`.'),
+  ],
+}
+
+export const deleteLegacy: Turn = {
+  prompt: 'Delete any dead code, and mention the limit in the README.',
+  steps: [
+    bash('grep -rn legacy-codes src test tools || echo "No importers"', 'Look for uses of the legacy codes'),
+    { ...bash('rm src/legacy-codes.js', 'Delete the unused module'), text: 'Nothing imports `legacy-codes.js`.' },
+    read('README.md'),
+    edit(
+      'README.md',
+      'redirects to its URL.\n',
+      'redirects to its URL.\n\n## Limits\n\nEach address may create 20 links at once, then one every three seconds. Past that the answer is 429.\n',
+    ),
+    say('Deleted `src/legacy-codes.js` and added a Limits section to the README.'),
+  ],
+}
+
+export const recolourLogo: Turn = {
+  prompt: 'The grey logo looks dull. Make it blue.',
+  steps: [
+    read('tools/draw-logo.js'),
+    edit('tools/draw-logo.js', '[120, 128, 140]', '[59, 110, 246]'),
+    bash('node tools/draw-logo.js', 'Redraw the logo'),
+    say('Changed the colour to `#3b6ef6` and redrew `public/logo.png`.'),
+  ],
+}

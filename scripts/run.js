@@ -1,0 +1,55 @@
+// The entry of every npm script. Plain JavaScript with no dependencies, because it runs on a fresh clone and on
+// Node 20. It provides a newer Node and the npm packages, then hands over to tasks.ts.
+import { spawn, spawnSync } from 'node:child_process'
+import { existsSync, readFileSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+const root = fileURLToPath(new URL('..', import.meta.url))
+
+/** Output goes to stderr, since `npm pack` prints its result on stdout. @type {(...argv: string[]) => boolean} */
+const succeeds = (command, ...args) => spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] }).status === 0
+
+/** @type {(message: string) => never} */
+function fail(message) {
+  console.error(message)
+  process.exit(1)
+}
+
+/** The path of a Node that dsh runs on: 22.19 or later, except 23. @returns {string} */
+function suitableNode() {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
+  if (major >= 24 || (major === 22 && minor >= 19)) return process.execPath
+
+  const dir = join(root, '.cache/node')
+  const installed = () => [join(dir, 'bin/node'), join(dir, 'node_modules/node/bin/node')].find(existsSync)
+  if (!installed()) {
+    console.error(`dsh does not run on Node ${process.versions.node}. Installing Node 24 into .cache/node.`)
+    if (!succeeds('micromamba', 'create', '--yes', '--quiet', '--prefix', dir, '-c', 'conda-forge', 'nodejs=24')) {
+      succeeds('npm', 'install', '--prefix', dir, '--no-audit', '--no-fund', 'node@24')
+    }
+  }
+  return installed() ?? fail('Could not install Node 24. Install Node 22.19 or later and try again.')
+}
+
+/** Whether node_modules holds what the lockfile asks for. @returns {boolean} */
+function packagesAreCurrent() {
+  /** @type {(file: string) => Record<string, { version: string, optional?: boolean }>} */
+  const packages = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')).packages : {})
+  const have = packages(join(root, 'node_modules/.package-lock.json'))
+  const want = Object.entries(packages(join(root, 'package-lock.json')))
+  return want.every(([path, { version, optional }]) => !path || optional || have[path]?.version === version)
+}
+
+const node = suitableNode()
+process.env.PATH = [dirname(node), join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter)
+
+// With scripts, `prepare` would build what the task is about to build.
+if (!packagesAreCurrent() && !succeeds('npm', 'ci', '--ignore-scripts', '--no-audit', '--no-fund')) {
+  fail('Could not install the npm packages.')
+}
+
+const task = spawn(node, [join(root, 'scripts/tasks.ts'), ...process.argv.slice(2)], { stdio: 'inherit' })
+process.on('SIGINT', () => task.kill('SIGINT'))
+process.on('SIGTERM', () => task.kill('SIGTERM'))
+task.on('exit', (code) => process.exit(code ?? 1))

@@ -1,0 +1,35 @@
+// Provides what a fresh machine lacks, beyond the Node and npm packages that run.js installs.
+import { existsSync, readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { delimiter, join } from 'node:path'
+import { execa } from 'execa'
+import { findChromium } from '../e2e/support/chromium.ts'
+import { announce, root, run, TaskError } from './tools.ts'
+
+export async function ensureRust(): Promise<void> {
+  // A shell that was open while rustup ran does not have this on its PATH yet.
+  process.env.PATH += delimiter + join(homedir(), '.cargo/bin')
+  const { failed } = await execa('cargo', ['--version'], { reject: false })
+  if (failed) throw new TaskError('The engine needs Rust, and cargo was not found. Install it from https://rustup.rs')
+}
+
+export async function ensureHarness(): Promise<void> {
+  const cwd = join(root, 'e2e/harness')
+  const installed = join(cwd, 'node_modules/.pnpm/lock.yaml')
+  if (existsSync(installed) && readFileSync(installed).equals(readFileSync(join(cwd, 'pnpm-lock.yaml')))) return
+  announce('Installing the pinned DeepSeek Harness')
+  await run('pnpm', ['install', '--frozen-lockfile', '--reporter=append-only', '--loglevel=warn'], { cwd })
+}
+
+export async function ensureChromium(): Promise<void> {
+  if (findChromium()) return
+  announce('Installing Chromium')
+  if (process.getuid?.() === 0) {
+    const apt = run({ reject: false, env: { DEBIAN_FRONTEND: 'noninteractive' } })
+    await apt('apt-get', ['update', '-qq'])
+    await apt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'])
+    if (findChromium()) return
+  }
+  await run('playwright', ['install', '--no-shell', 'chromium'], { reject: false })
+  if (!findChromium()) throw new TaskError('Could not install Chromium. Set CHROMIUM_PATH to a Chromium or Chrome.')
+}

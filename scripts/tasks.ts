@@ -1,0 +1,88 @@
+// What each npm script does. Start it through run.js, which picks the Node.
+import { mkdir, mkdtemp, rm, rmdir } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { ExecaError } from 'execa'
+import { buildEngine, buildLib, pack } from './build.ts'
+import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
+import { announce, engineDir, root, run, TaskError } from './tools.ts'
+
+const cargo = (...args: string[]): Promise<unknown> => run('cargo', args, { cwd: engineDir })
+
+/** Reports every finding in one run, so that one part's errors do not hide another's. */
+async function lint(): Promise<void> {
+  announce('oxlint and tsc')
+  const check = run({ reject: false })
+  const results = [await check('oxlint', ['--deny-warnings'])]
+  for (const project of ['host', 'web', 'scripts']) results.push(await check('tsc', ['--project', project]))
+  const failed = results.filter((result) => result.failed)
+  if (failed.length > 0) throw new TaskError(`Failed: ${failed.map((result) => result.command).join(', ')}`)
+}
+
+async function unit(args: string[], engine: string): Promise<void> {
+  announce('Unit tests')
+  await run('vitest', ['run', ...args], { env: { FILESNAP_ENGINE: engine } })
+}
+
+async function e2e(args: string[], engine: string): Promise<void> {
+  await ensureHarness()
+  await ensureChromium()
+  await mkdir(join(root, 'test-results'), { recursive: true })
+  const output = await mkdtemp(join(root, 'test-results', 'run-'))
+  const scratch = await mkdtemp(join(tmpdir(), 'filesnap-e2e-'))
+  try {
+    const tarball = await pack(scratch, engine)
+    announce('End-to-end tests')
+    const env = { FILESNAP_ENGINE: engine, FILESNAP_TARBALL: tarball }
+    await run('playwright', ['test', '--output', output, ...args], { env })
+  } finally {
+    await rm(scratch, { recursive: true, force: true })
+    // The directory stays if the run left traces or screenshots in it.
+    await rm(join(output, '.last-run.json'), { force: true })
+    await rmdir(output).catch(() => {})
+  }
+}
+
+/** Everything, the quickest checks first. */
+async function test(): Promise<void> {
+  await ensureRust()
+  announce('Formatting')
+  await run('prettier', ['--check', '.'])
+  await cargo('fmt', '--check')
+  await lint()
+  announce('Clippy')
+  await cargo('clippy', '--all-targets', '--all-features', '--', '-D', 'warnings')
+  announce('Engine tests')
+  await cargo('test', '--all-features')
+  const engine = await buildEngine()
+  await unit([], engine)
+  await e2e(['--forbid-only'], engine)
+}
+
+/** Formats the given paths, or else everything, the engine included. */
+async function format(paths: string[]): Promise<void> {
+  await run('prettier', ['--write', '--log-level=warn', '--ignore-unknown', ...(paths.length > 0 ? paths : ['.'])])
+  if (paths.length > 0) return
+  await ensureRust()
+  await cargo('fmt')
+}
+
+const tasks: Record<string, (args: string[]) => Promise<void>> = {
+  start: async (args) => (await import('./start.ts')).start(args),
+  build: async () => buildLib(join(root, 'lib'), await buildEngine()),
+  unit: async (args) => unit(args, await buildEngine()),
+  e2e: async (args) => e2e(args, await buildEngine()),
+  test,
+  lint,
+  format,
+}
+
+const [name = '', ...args] = process.argv.slice(2)
+try {
+  const task = tasks[name]
+  if (!task) throw new TaskError(`Unknown task "${name}". Choose one of: ${Object.keys(tasks).join(', ')}.`)
+  await task(args)
+} catch (error) {
+  console.error(error instanceof TaskError || error instanceof ExecaError ? `\n${error.message}` : error)
+  process.exitCode = 1
+}
