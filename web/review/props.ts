@@ -1,0 +1,35 @@
+import type { ComponentChildren } from 'preact'
+import type { FileChange, LeftPath, WirePath } from '../../shared/files.ts'
+import type { PlannedFile } from '../../shared/plan.ts'
+import type { App } from '../app.ts'
+import type { SelectionModel } from './selection.ts'
+
+/** A file of a comparison or of a plan. */
+export type ReviewFile = FileChange & Partial<Pick<PlannedFile, 'selected' | 'kept' | 'exact' | 'conflict'>>
+
+export interface ReviewProps {
+  app: App
+  session: string
+  /** Keep the array's identity while its content is the same. */
+  files: readonly ReviewFile[]
+  left?: readonly LeftPath[]
+  /** How many paths are left in all, when `left` holds only the first ones. */
+  leftCount?: number
+  /** Names for the two sides, such as "Now" and "After rewind". */
+  labels: { before: string; after: string }
+  /** The file to show. While the list does not hold it the first file is shown, and `onFocus` is not called. */
+  focused: WirePath | undefined
+  onFocus: (path: WirePath) => void
+  /** Adds ticks to files, folders and hunks. It must have been made from `files`. */
+  selection?: SelectionModel | undefined
+  /** Offers to mark files that changed during a command as the user's own, and to take that back. */
+  onClaim?: ((paths: WirePath[], mine: boolean) => void) | undefined
+  /** The paths claimed so far. */
+  claimed?: readonly WirePath[]
+  /** The displayed number of the turn with this key, for "as of turn 5". */
+  turnNumber?: (key: string) => number | undefined
+  /** Buttons for the header of the file on show. */
+  actions?: (file: ReviewFile) => ComponentChildren
+  /** Shown when there are no files and no left paths. */
+  empty?: ComponentChildren
+}

@@ -1,0 +1,179 @@
+import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import type { FileState } from '../../shared/files.ts'
+import type { Hunk, PlannedFile, Selection } from '../../shared/plan.ts'
+import { pathKey } from './paths.ts'
+
+export type Tick = 'on' | 'off' | 'mixed'
+
+export interface LineCounts {
+  added: number
+  removed: number
+}
+
+export interface SelectionCounts extends LineCounts {
+  written: number
+  deleted: number
+  /** Conflicts that stay as they are on disk. */
+  conflicts: number
+}
+
+export interface SelectionOptions {
+  /** Leave git-ignored logs, databases and build output unticked unless they have to be brought back. */
+  ignoredDefaults?: boolean
+  /** The selection of the plan that this one replaces. Choices about files that are the same in both carry over. */
+  previous?: SelectionModel | undefined
+}
+
+interface Choice {
+  ticked: boolean
+  /** Write the point's own side in place of the merge. */
+  exact?: boolean
+  /** Some, but not all, of the file's hunks. */
+  hunks?: Hunk[]
+}
+
+const GENERATED_FOLDER = /(^|\/)(logs?|te?mp|dist|build|out|target|bin|obj|coverage|\.next|\.nuxt|\.output)\//i
+const GENERATED_FILE =
+  /\.(log(\.\d+)?|(db|sqlite3?)(-wal|-shm|-journal)?|duckdb|rdb|pid|o|a|so|pyc|class|map|tsbuildinfo)$/i
+
+function isByProduct(file: PlannedFile): boolean {
+  if (!file.gitIgnored || file.change === 'create') return false
+  if (file.authors.some((author) => author.kind === 'tool')) return false
+  return GENERATED_FOLDER.test(file.path) || GENERATED_FILE.test(file.path)
+}
+
+const sameState = (a?: FileState, b?: FileState): boolean => JSON.stringify(a) === JSON.stringify(b)
+
+export function countLines(hunks: readonly Hunk[]): LineCounts {
+  const counts = { added: 0, removed: 0 }
+  for (const { before, after } of hunks) {
+    counts.removed += before[1] - before[0]
+    counts.added += after[1] - after[0]
+  }
+  return counts
+}
+
+/** What the user has ticked in a plan. Every number is an index into the plan's files. */
+export class SelectionModel {
+  readonly files: readonly PlannedFile[]
+  readonly counts: ReadonlySignal<SelectionCounts> = computed(() => this.count())
+  /** What `apply` takes. */
+  readonly wire: ReadonlySignal<Selection> = computed(() => this.toWire())
+
+  private readonly defaults: readonly boolean[]
+  private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
+  /** A plan counts the lines of a merge. Those of the exact version are known once it has been shown. */
+  private readonly exactLines = signal<ReadonlyMap<number, LineCounts>>(new Map())
+
+  constructor(plan: { files: readonly PlannedFile[] }, { ignoredDefaults, previous }: SelectionOptions = {}) {
+    this.files = plan.files
+    this.defaults = plan.files.map((file) => file.selected && !(ignoredDefaults && isByProduct(file)))
+    if (previous) this.carryOver(previous)
+  }
+
+  tick(index: number): Tick {
+    const choice = this.choice(index)
+    return !choice.ticked ? 'off' : choice.hunks ? 'mixed' : 'on'
+  }
+
+  tickOfAll(indexes: readonly number[]): Tick {
+    const first = indexes[0] === undefined ? 'off' : this.tick(indexes[0])
+    return indexes.every((index) => this.tick(index) === first) ? first : 'mixed'
+  }
+
+  /** Ticks or unticks whole files. */
+  set(indexes: readonly number[], ticked: boolean): void {
+    const choices = new Map(this.choices.value)
+    for (const index of indexes) choices.set(index, { ticked, exact: this.isExact(index) })
+    this.choices.value = choices
+  }
+
+  toggle(indexes: readonly number[]): void {
+    this.set(indexes, this.tickOfAll(indexes) !== 'on')
+  }
+
+  isExact(index: number): boolean {
+    return this.choice(index).exact ?? false
+  }
+
+  setExact(index: number, exact: boolean): void {
+    this.choose(index, { ticked: true, exact })
+  }
+
+  noteExactLines(index: number, lines: LineCounts): void {
+    this.exactLines.value = new Map(this.exactLines.peek()).set(index, lines)
+  }
+
+  /** The hunks that will be applied, out of all the file's hunks. */
+  chosenHunks(index: number, all: readonly Hunk[]): readonly Hunk[] {
+    const choice = this.choice(index)
+    return choice.ticked ? (choice.hunks ?? all) : []
+  }
+
+  toggleHunk(index: number, all: readonly Hunk[], hunk: Hunk): void {
+    const starts = new Set(this.chosenHunks(index, all).map(({ before }) => before[0]))
+    if (!starts.delete(hunk.before[0])) starts.add(hunk.before[0])
+    const hunks = all.filter(({ before }) => starts.has(before[0]))
+    const partial = hunks.length > 0 && hunks.length < all.length
+    this.choose(index, { ticked: hunks.length > 0, exact: this.isExact(index), ...(partial && { hunks }) })
+  }
+
+  /** The lines that the file changes if it is ticked. */
+  lines(index: number): LineCounts {
+    const { hunks, exact } = this.choice(index)
+    if (hunks) return countLines(hunks)
+    return (exact && this.exactLines.value.get(index)) || this.files[index]!
+  }
+
+  private choice(index: number): Choice {
+    return this.choices.value.get(index) ?? { ticked: this.defaults[index] ?? false }
+  }
+
+  private choose(index: number, choice: Choice): void {
+    this.choices.value = new Map(this.choices.value).set(index, choice)
+  }
+
+  private carryOver(previous: SelectionModel): void {
+    const indexes = new Map(this.files.map((file, index) => [pathKey(file), index]))
+    const choices = new Map<number, Choice>()
+    for (const [oldIndex, choice] of previous.choices.peek()) {
+      const old = previous.files[oldIndex]!
+      const index = indexes.get(pathKey(old))
+      if (index === undefined) continue
+      const file = this.files[index]!
+      const sameBytes = (['before', 'after', 'exact'] as const).every((side) => sameState(old[side], file[side]))
+      if (sameBytes && old.selected === file.selected) choices.set(index, choice)
+      // The user wanted to keep some or all of this file. Newer edits in it are no reason to overwrite it whole.
+      else if (!choice.ticked || choice.hunks) choices.set(index, { ticked: false })
+    }
+    this.choices.value = choices
+  }
+
+  private count(): SelectionCounts {
+    const counts = { written: 0, deleted: 0, added: 0, removed: 0, conflicts: 0 }
+    this.files.forEach((file, index) => {
+      const { ticked, exact } = this.choice(index)
+      if (!ticked) {
+        if (file.conflict) counts.conflicts++
+        return
+      }
+      const after = (exact && file.exact) || file.after
+      counts[after.kind === 'absent' ? 'deleted' : 'written']++
+      const lines = this.lines(index)
+      counts.added += lines.added
+      counts.removed += lines.removed
+    })
+    return counts
+  }
+
+  private toWire(): Selection {
+    const wire: Selection = {}
+    this.files.forEach((file, index) => {
+      const { ticked, exact, hunks } = this.choice(index)
+      if (ticked !== file.selected) (wire[ticked ? 'include' : 'exclude'] ??= []).push(index)
+      if (ticked && exact) (wire.exact ??= []).push(index)
+      if (ticked && hunks) (wire.hunks ??= []).push({ file: index, hunks })
+    })
+    return wire
+  }
+}
