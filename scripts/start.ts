@@ -1,6 +1,6 @@
 // `npm start`: the packed plugin in the real dsh web shell, on a sample project or on the user's own.
 import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs'
-import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Dsh } from '../e2e/support/dsh.ts'
 import { ScriptedModel } from '../e2e/support/model.ts'
@@ -64,9 +64,8 @@ async function serve(dsh: Dsh, prepare: (dsh: Dsh) => Promise<string[]>): Promis
   if (!Number.isInteger(port) || port < 0 || port > 65_535) throw new TaskError('PORT must be a port number.')
   const engine = await buildEngine()
   await ensureHarness()
-  const tarball = await pack(dsh.root, engine)
+  await installBuild(dsh, engine)
   announce('Starting dsh web')
-  await dsh.install(tarball)
 
   let interrupted = false
   const stop = (): void => {
@@ -87,6 +86,14 @@ async function serve(dsh: Dsh, prepare: (dsh: Dsh) => Promise<string[]>): Promis
     if (!interrupted) await dsh.stop()
     await dsh.exited()
   }
+}
+
+/** pnpm keeps what it has installed if the tarball's path is the same, so each build gets a path of its own. */
+async function installBuild(dsh: Dsh, engine: string): Promise<void> {
+  const builds = join(dsh.root, 'builds')
+  const current = String(Date.now())
+  await dsh.install(await pack(join(builds, current), engine))
+  for (const name of await readdir(builds)) if (name !== current) await rm(join(builds, name), { recursive: true })
 }
 
 /** Returns a directory under .cache for this process alone. Two dsh processes on one home corrupt its session logs. */
