@@ -1,0 +1,46 @@
+import type { ReadonlySignal } from '@preact/signals'
+import type { PlanRequest } from '../shared/plan.ts'
+import type { Refusal, Result } from '../shared/refusal.ts'
+import type { Endpoint, Endpoints } from '../shared/rpc.ts'
+import type { Progress, Timeline } from '../shared/timeline.ts'
+
+export interface Host {
+  /** Never throws: a lost connection or an abort comes back as a refusal. */
+  call<Name extends Endpoint>(
+    endpoint: Name,
+    request: Endpoints[Name]['request'] & { session: string },
+    signal?: AbortSignal,
+  ): Promise<Result<Endpoints[Name]['value']>>
+}
+
+export type Loadable<Value> =
+  { status: 'loading' } | { status: 'refused'; refusal: Refusal } | { status: 'ready'; value: Value }
+
+/** One conversation's timeline. It follows the host for as long as a component or an effect reads `state`. */
+export interface LiveTimeline {
+  state: ReadonlySignal<Loadable<Timeline>>
+  /** Of the capture or restore that is under way. */
+  progress: ReadonlySignal<Progress | undefined>
+  /** Asks again now, for example after a refusal. */
+  refresh(): void
+}
+
+/** What a rewind takes back. */
+export type Mode = 'both' | 'files' | 'conversation'
+
+/** Everything that a feature may ask of the host, the shell and the other features. */
+export interface App {
+  host: Host
+  /** The same model for every caller. */
+  timeline(session: string): LiveTimeline
+  /** Shows what a request would change, and lets the user confirm it. Outside changes are kept unless it says not to. */
+  openPreview(session: string, request: PlanRequest, options?: { mode?: Mode }): void
+  openStore(session: string): void
+  openSession(session: string): void
+}
+
+/** The props of a feature's entry component. */
+export interface SessionProps {
+  app: App
+  session: string
+}

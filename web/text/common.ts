@@ -1,0 +1,45 @@
+import type { Progress } from '../../shared/timeline.ts'
+import { formatNumber, plural } from './format.ts'
+import { defineText } from './locale.ts'
+
+/** Words that several features use. */
+export const common = defineText({
+  en: {
+    cancel: 'Cancel',
+    close: 'Close',
+    retry: 'Try again',
+    reload: 'Reload the page',
+    loading: 'Loading…',
+    now: 'Now',
+    timeline: 'Timeline',
+    store: 'Rewind store',
+    crashed: 'This view could not be shown.',
+    notLoaded: 'This view could not be loaded. Check that dsh is still running.',
+    turn: (turn: number) => `Turn ${turn}`,
+    files: (count: number) => plural(count, 'file'),
+    more: (count: number) => `and ${formatNumber(count)} more`,
+    rewindTo: (turn: number) => `Rewind to before turn ${turn}`,
+    phase: { list: 'Listing files', capture: 'Capturing files', restore: 'Restoring files' },
+  },
+  zh: {
+    cancel: '取消',
+    close: '关闭',
+    retry: '重试',
+    reload: '重新加载页面',
+    loading: '加载中…',
+    now: '现在',
+    timeline: '时间线',
+    store: '回退存储',
+    crashed: '无法显示此视图。',
+    notLoaded: '无法加载此视图，请确认 dsh 仍在运行。',
+    turn: (turn) => `第 ${turn} 轮`,
+    files: (count) => `${formatNumber(count)} 个文件`,
+    more: (count) => `另有 ${formatNumber(count)} 项`,
+    rewindTo: (turn) => `回退到第 ${turn} 轮之前`,
+    phase: { list: '正在列出文件', capture: '正在记录文件', restore: '正在恢复文件' },
+  },
+})
+
+export function describeProgress({ phase, done, total }: Progress): string {
+  return `${common.phase[phase]} · ${formatNumber(done)}${total > 0 ? ` / ${formatNumber(total)}` : ''}`
+}

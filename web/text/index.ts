@@ -1,0 +1,5 @@
+export { common, describeProgress } from './common.ts'
+export { formatBytes, formatNumber, formatTime, plural } from './format.ts'
+export { defineText, locale, type Locale } from './locale.ts'
+export { adviseOnReason, describeAuthor, describeReason } from './reasons.ts'
+export { describeRefusal, explainRefusal } from './refusals.ts'

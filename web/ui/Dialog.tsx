@@ -1,0 +1,54 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
+import { common } from '../text/index.ts'
+import { IconButton } from './controls.tsx'
+import { ErrorBoundary } from './states.tsx'
+
+export interface DialogProps {
+  title: string
+  subtitle?: ComponentChildren
+  size?: 'small' | 'medium' | 'large'
+  /** While true, the user cannot close it. */
+  locked?: boolean
+  onClose(): void
+  /** Laid out as a column. The classes `dialog-body` and `dialog-actions` give the usual padding. */
+  children: ComponentChildren
+}
+
+/** A modal that is open for as long as it is rendered, and hands the focus back afterwards. */
+export function Dialog({ title, subtitle, size = 'small', locked, onClose, children }: DialogProps): JSX.Element {
+  const ref = useRef<HTMLDialogElement>(null)
+  useLayoutEffect(() => {
+    const dialog = ref.current!
+    dialog.showModal()
+    // Left alone, the browser focuses Close and its tooltip opens.
+    if (!dialog.querySelector('[autofocus]')) dialog.focus()
+    return () => dialog.close()
+  }, [])
+
+  return (
+    <dialog
+      ref={ref}
+      class={`dialog ${size}`}
+      aria-label={title}
+      tabIndex={-1}
+      // The shell listens on the document, where Escape would also close whatever lies underneath.
+      onKeyDown={(event) => event.stopPropagation()}
+      onCancel={(event) => {
+        event.preventDefault()
+        if (!locked) onClose()
+      }}
+      // A second Escape closes a dialog even though its `cancel` was prevented.
+      onClose={({ currentTarget }) => currentTarget.isConnected && (locked ? currentTarget.showModal() : onClose())}
+    >
+      <div class="dialog-header">
+        <div>
+          <h2>{title}</h2>
+          {subtitle && <p class="muted truncate">{subtitle}</p>}
+        </div>
+        <IconButton icon="close" label={common.close} disabled={locked} onClick={onClose} />
+      </div>
+      <ErrorBoundary>{children}</ErrorBoundary>
+    </dialog>
+  )
+}

@@ -1,0 +1,81 @@
+import type { ComponentProps, JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import { Icon, type IconName } from './Icon.tsx'
+import { Tooltip } from './Tooltip.tsx'
+
+type NativeButton = Omit<ComponentProps<'button'>, 'class' | 'icon'> & { class?: string }
+
+export interface ButtonProps extends NativeButton {
+  variant?: 'outline' | 'primary' | 'ghost' | 'danger'
+  small?: boolean
+  icon?: IconName
+}
+
+export function Button({
+  variant = 'outline',
+  small,
+  icon,
+  class: extra = '',
+  children,
+  ...rest
+}: ButtonProps): JSX.Element {
+  return (
+    <button type="button" class={`button ${variant} ${small ? 'small' : ''} ${extra}`} {...rest}>
+      {icon && <Icon name={icon} size={small ? 14 : 16} />}
+      {children}
+    </button>
+  )
+}
+
+export interface IconButtonProps extends NativeButton {
+  icon: IconName
+  /** The accessible name, and the tooltip unless there is one. */
+  label: string
+  tooltip?: string
+}
+
+export function IconButton({ icon, label, tooltip = label, class: extra = '', ...rest }: IconButtonProps): JSX.Element {
+  return (
+    <Tooltip text={tooltip}>
+      <button type="button" class={`button small icon-only ${extra}`} aria-label={label} {...rest}>
+        <Icon name={icon} />
+      </button>
+    </Tooltip>
+  )
+}
+
+export interface SegmentedProps<Value> {
+  label: string
+  value: Value
+  options: { value: Value; label: string; disabled?: boolean }[]
+  onChange(value: Value): void
+}
+
+// Radio buttons are grouped by name, so each control needs its own.
+let groups = 0
+
+/** One choice among a few. They are real radio buttons, so the arrow keys work. */
+export function Segmented<Value extends string>({
+  label,
+  value,
+  options,
+  onChange,
+}: SegmentedProps<Value>): JSX.Element {
+  const [name] = useState(() => `segmented-${++groups}`)
+  return (
+    <div class="segmented" role="radiogroup" aria-label={label}>
+      {options.map((option) => (
+        <label key={option.value}>
+          <input
+            type="radio"
+            name={name}
+            checked={option.value === value}
+            disabled={option.disabled}
+            onChange={() => onChange(option.value)}
+          />
+          {option.label}
+        </label>
+      ))}
+    </div>
+  )
+}

@@ -1,0 +1,7 @@
+export { Button, IconButton, Segmented } from './controls.tsx'
+export { Dialog } from './Dialog.tsx'
+export { Icon, type IconName } from './Icon.tsx'
+export { lazyView } from './lazyView.tsx'
+export { Empty, ErrorBoundary, Loading, Notice, ProgressBar, Refused } from './states.tsx'
+export { addStyles } from './styles.ts'
+export { Tooltip } from './Tooltip.tsx'
