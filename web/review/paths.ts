@@ -12,10 +12,12 @@ export const baseName = (path: string): string => path.slice(path.lastIndexOf('/
 /** With its closing slash, or empty at the top. */
 export const folderName = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1)
 
-/** Shows control characters as their pictures (␊), and spells out those that are invisible or reorder text. */
-export function visibleName(name: string): string {
-  return name.replace(/[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu, (character) => {
-    const code = character.charCodeAt(0)
-    return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`
-  })
+/** A control character's picture (␊), or else the character's code. */
+export function visibleCharacter(character: string): string {
+  const code = character.charCodeAt(0)
+  return code < 0x20 ? String.fromCharCode(0x2400 + code) : `‹U+${code.toString(16).toUpperCase().padStart(4, '0')}›`
 }
+
+/** Spells out the characters of a name that are invisible or would reorder it. */
+export const visibleName = (name: string): string =>
+  name.replace(/[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu, visibleCharacter)

@@ -1,0 +1,143 @@
+import { diffArrays } from 'diff'
+import type { Hunk } from '../../../shared/plan.ts'
+import { visibleCharacter } from '../paths.ts'
+import { utf16Of } from './encoding.ts'
+
+export type LineEndings = 'LF' | 'CRLF' | 'mixed'
+
+export interface TextSide {
+  /** Ready to show: no terminators, and invisible characters spelled out. */
+  lines: string[]
+  /** `other`: neither valid UTF-8 nor marked as UTF-16. */
+  encoding: 'utf-8' | 'utf-16le' | 'utf-16be' | 'other'
+  bom: boolean
+  endings: LineEndings | undefined
+  /** The last line has no line feed. */
+  unterminated: boolean
+}
+
+export interface TextDiff {
+  kind: 'text'
+  before: TextSide
+  after: TextSide
+  hunks: Hunk[]
+  /** The hunks are ranges of the raw lines, so the engine can apply some of them. */
+  spliceable: boolean
+  onlyEndings: boolean
+  /** The search for a small diff ran out of time, and one hunk spans every change. */
+  coarse: boolean
+  /** Some changed line is shown only up to `MAX_LINE_LENGTH`. */
+  cut: boolean
+}
+
+export interface CompareRequest {
+  before: Uint8Array
+  after: Uint8Array
+  /** The user's choice for a side that is not UTF-8. */
+  encoding?: string | undefined
+  timeoutMs?: number
+}
+
+export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-lines' }
+
+export const MAX_LINE_LENGTH = 5000
+/** Beyond this the diff would be taller than browsers let an element be. */
+const MAX_LINES = 400_000
+const INVISIBLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu
+
+const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
+
+function decode(bytes: Uint8Array, fallback = 'utf-8'): { text: string; encoding: TextSide['encoding'] } {
+  const read = (label: string, fatal = false): string =>
+    new TextDecoder(label, { fatal, ignoreBOM: true }).decode(bytes)
+  const utf16 = utf16Of(bytes)
+  if (utf16) return { text: read(utf16), encoding: utf16 }
+  try {
+    return { text: read('utf-8', true), encoding: 'utf-8' }
+  } catch {
+    return { text: read(fallback), encoding: 'other' }
+  }
+}
+
+/** Lines that are equal exactly when their bytes are: this decoding gives each byte a character of its own. */
+const rawLines = (bytes: Uint8Array): string[] => splitLines(new TextDecoder('latin1').decode(bytes))
+
+function endingsOf(text: string): LineEndings | undefined {
+  const crlf = text.includes('\r\n')
+  const lf = /(?<!\r)\n/.test(text)
+  return crlf && lf ? 'mixed' : crlf ? 'CRLF' : lf ? 'LF' : undefined
+}
+
+function findHunks(before: string[], after: string[], timeout: number): Hunk[] | undefined {
+  const parts = diffArrays(before, after, { timeout })
+  if (!parts) return undefined
+  const hunks: Hunk[] = []
+  let open: Hunk | undefined
+  let [inBefore, inAfter] = [0, 0]
+  for (const { added, removed, count } of parts) {
+    if (!added && !removed) open = undefined
+    else if (!open) hunks.push((open = { before: [inBefore, inBefore], after: [inAfter, inAfter] }))
+    if (!added) inBefore += count
+    if (!removed) inAfter += count
+    if (open) [open.before[1], open.after[1]] = [inBefore, inAfter]
+  }
+  return hunks
+}
+
+function spanningHunk(before: string[], after: string[]): Hunk {
+  const shortest = Math.min(before.length, after.length)
+  let [head, tail] = [0, 0]
+  while (head < shortest && before[head] === after[head]) head++
+  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail++
+  return { before: [head, before.length - tail], after: [head, after.length - tail] }
+}
+
+function displayLines(text: string, show: { carriageReturns: boolean; bom: boolean }): string[] {
+  return splitLines(text).map((raw, index) => {
+    let line = raw.replace(show.carriageReturns ? /\n$/ : /\r?\n$/, '')
+    if (index === 0) line = line.replace(/^\ufeff/, show.bom ? '‹BOM›' : '')
+    if (line.length > MAX_LINE_LENGTH) line = `${line.slice(0, MAX_LINE_LENGTH)}…`
+    return line.replace(INVISIBLE, visibleCharacter)
+  })
+}
+
+/** Diffs two files by line. Terminators and byte order marks count, so every differing byte is inside a hunk. */
+export function compareText({ before, after, encoding, timeoutMs = 3000 }: CompareRequest): CompareResult {
+  const [old, next] = [decode(before, encoding), decode(after, encoding)]
+  if (old.text.includes('\0') || next.text.includes('\0')) return { kind: 'binary' }
+
+  // In UTF-16 a line does not end at the byte that the engine splits on.
+  const spliceable = !utf16Of(before) && !utf16Of(after)
+  const oldLines = spliceable ? rawLines(before) : splitLines(old.text.replace(/^\ufeff/, ''))
+  const nextLines = spliceable ? rawLines(after) : splitLines(next.text.replace(/^\ufeff/, ''))
+  if (oldLines.length + nextLines.length > MAX_LINES) return { kind: 'too-many-lines' }
+  const found = findHunks(oldLines, nextLines, timeoutMs)
+  const hunks = found ?? [spanningHunk(oldLines, nextLines)]
+
+  // What both sides have throughout is noise. It is shown only where it can be the difference.
+  const hasBom = (text: string): boolean => text.startsWith('\ufeff')
+  const show = {
+    carriageReturns: endingsOf(`${old.text} ${next.text}`) === 'mixed',
+    bom: spliceable && before.length > 0 && after.length > 0 && hasBom(old.text) !== hasBom(next.text),
+  }
+  const side = ({ text, encoding }: typeof old): TextSide => ({
+    lines: displayLines(text, show),
+    encoding,
+    bom: hasBom(text),
+    endings: endingsOf(text),
+    unterminated: text !== '' && !text.endsWith('\n'),
+  })
+  const sides = { before: side(old), after: side(next) }
+  const isCut = (hunk: Hunk, name: 'before' | 'after'): boolean =>
+    sides[name].lines.slice(...hunk[name]).some((line) => line.length > MAX_LINE_LENGTH && line.endsWith('…'))
+  const withLf = (lines: string[]): string => lines.join('').replaceAll('\r\n', '\n')
+  return {
+    kind: 'text',
+    ...sides,
+    hunks,
+    spliceable,
+    onlyEndings: hunks.length > 0 && withLf(oldLines) === withLf(nextLines),
+    coarse: !found,
+    cut: hunks.some((hunk) => isCut(hunk, 'before') || isCut(hunk, 'after')),
+  }
+}

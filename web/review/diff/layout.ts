@@ -1,0 +1,142 @@
+import type { Hunk } from '../../../shared/plan.ts'
+
+export type Range = [start: number, end: number]
+export type DiffStyle = 'split' | 'unified'
+
+/** A few dozen lines at most, drawn as one table. Ranges index the sides' lines. */
+export interface Piece {
+  kind: 'same' | 'change'
+  key: string
+  before: Range
+  /** Empty for `same`, whose lines are those of `before` on both sides. */
+  after: Range
+  /** Where the piece starts in the file that results from the chosen hunks. */
+  resultStart: number
+  /** Set on the first piece of a hunk. A hunk that is left out is made of `same` pieces. */
+  hunk?: number
+}
+
+export interface Fold {
+  kind: 'fold'
+  key: string
+  /** Gap `n` lies before hunk `n`, and the last one after every hunk. */
+  gap: number
+  hidden: number
+}
+
+export type Block = Piece | Fold
+
+/** The unit of drawing: a page gets its content only while it is near the viewport. */
+export interface Page {
+  key: number
+  blocks: Block[]
+  rows: number
+}
+
+/** How many lines the user has opened at either end of a gap. */
+export interface Opened {
+  top: number
+  bottom: number
+}
+
+export interface LayoutInput {
+  hunks: readonly Hunk[]
+  beforeLength: number
+  style: DiffStyle
+  /** The hunks to show as applied. */
+  chosen: ReadonlySet<Hunk>
+  opened: ReadonlyMap<number, Opened>
+}
+
+const CONTEXT = 3
+/** A fold takes about this much room itself. */
+const MIN_FOLD = 3
+const PIECE_LINES = 40
+const PAGE_SPAN = 120
+
+export const length = ([start, end]: Range): number => end - start
+
+function slices([start, end]: Range): Range[] {
+  const count = Math.ceil((end - start) / PIECE_LINES)
+  return Array.from({ length: count }, (_, n) => [start + n * PIECE_LINES, Math.min(start + (n + 1) * PIECE_LINES, end)])
+}
+
+function hunkSlices(hunk: Hunk, style: DiffStyle): Hunk[] {
+  const [removed, added] = [slices(hunk.before), slices(hunk.after)]
+  const at = (line: number): Range => [line, line]
+  const count = Math.max(removed.length, added.length)
+  if (style === 'unified' && count > 1) {
+    return [
+      ...removed.map((before) => ({ before, after: at(hunk.after[0]) })),
+      ...added.map((after) => ({ before: at(hunk.before[1]), after })),
+    ]
+  }
+  return Array.from({ length: count }, (_, n) => ({
+    before: removed[n] ?? at(hunk.before[1]),
+    after: added[n] ?? at(hunk.after[1]),
+  }))
+}
+
+export function rowsOf(block: Block, style: DiffStyle): number {
+  if (block.kind === 'fold') return 1
+  const [removed, added] = [length(block.before), length(block.after)]
+  return Math.max(1, style === 'split' ? Math.max(removed, added) : removed + added)
+}
+
+/** Arranges a diff as it looks with only the chosen hunks applied. */
+export function layOut({ hunks, beforeLength, style, chosen, opened }: LayoutInput): Page[] {
+  const pages: Page[] = []
+  // A block's page depends only on its place in the two files, so a tick or an opened fold moves no other block.
+  const add = (block: Block, beforeLine: number, afterLine: number): void => {
+    const key = Math.floor((beforeLine + afterLine) / PAGE_SPAN)
+    if (pages.at(-1)?.key !== key) pages.push({ key, blocks: [], rows: 0 })
+    const page = pages.at(-1)!
+    page.blocks.push(block)
+    page.rows += rowsOf(block, style)
+  }
+  let resultShift = 0
+  let afterShift = 0
+  const same = (before: Range, key = `line-${before[0]}`): Piece => ({
+    kind: 'same',
+    key,
+    before,
+    after: [0, 0],
+    resultStart: before[0] + resultShift,
+  })
+  const addSame = (range: Range): void => {
+    for (const before of slices(range)) add(same(before), before[0], before[0] + afterShift)
+  }
+
+  const addGap = (gap: number, [start, end]: Range): void => {
+    const top = start + (gap > 0 ? CONTEXT : 0) + (opened.get(gap)?.top ?? 0)
+    const bottom = end - (gap < hunks.length ? CONTEXT : 0) - (opened.get(gap)?.bottom ?? 0)
+    if (bottom - top < MIN_FOLD) return addSame([start, end])
+    addSame([start, top])
+    add({ kind: 'fold', key: `fold-${gap}`, gap, hidden: bottom - top }, top, top + afterShift)
+    addSame([bottom, end])
+  }
+
+  const addHunk = (hunk: Hunk, index: number): void => {
+    const first = { key: `hunk-${index}`, hunk: index }
+    if (chosen.has(hunk)) {
+      hunkSlices(hunk, style).forEach(({ before, after }, n) => {
+        const resultStart = hunk.before[0] + resultShift + after[0] - hunk.after[0]
+        const piece: Piece = { kind: 'change', key: `hunk-${index}-${n}`, before, after, resultStart }
+        add(n === 0 ? { ...piece, ...first } : piece, before[0], after[0])
+      })
+      resultShift += length(hunk.after) - length(hunk.before)
+    } else {
+      const [head = hunk.before, ...rest] = slices(hunk.before)
+      add({ ...same(head), ...first }, hunk.before[0], hunk.after[0])
+      for (const before of rest) add(same(before), before[0], hunk.after[0])
+    }
+    afterShift = hunk.after[1] - hunk.before[1]
+  }
+
+  hunks.forEach((hunk, index) => {
+    addGap(index, [hunks[index - 1]?.before[1] ?? 0, hunk.before[0]])
+    addHunk(hunk, index)
+  })
+  addGap(hunks.length, [hunks.at(-1)?.before[1] ?? 0, beforeLength])
+  return pages
+}
