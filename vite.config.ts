@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs'
-import { defineConfig, type UserConfig } from 'vite'
+import { gzipSync } from 'node:zlib'
+import { defineConfig, type Plugin, type UserConfig } from 'vite'
 import pkg from './package.json' with { type: 'json' }
 
 const browser = {
@@ -44,16 +45,43 @@ const client: UserConfig = {
   },
 }
 
-/** ES modules and workers that the host serves and the client loads on first use. */
+/** 40 kB in all, less 1 kB for `client.js`, which only imports `shell.js`. */
+const SHELL_BUDGET_BYTES = 39_000
+
+/** Fails the build if `shell.js` and its static imports, which every page load pays for, outgrow the budget. */
+const shellBudget: Plugin = {
+  name: 'shell-budget',
+  writeBundle(_options, bundle) {
+    const loaded = new Set(['shell.js'])
+    let bytes = 0
+    for (const name of loaded) {
+      const chunk = bundle[name]
+      if (chunk?.type !== 'chunk') return this.error(`${name} is not among the browser's chunks.`)
+      bytes += gzipSync(chunk.code).length
+      for (const imported of chunk.imports) loaded.add(imported)
+    }
+    const size = `${bytes} of ${SHELL_BUDGET_BYTES} gzipped bytes load with the shell`
+    if (bytes > SHELL_BUDGET_BYTES) this.error(`${size}: ${[...loaded].join(', ')}. Move code behind lazyView().`)
+    this.info(size)
+  },
+}
+
+/** The browser app, as ES modules that the host serves. `shell.js` loads with the shell, the rest on first use. */
 const lazy: UserConfig = {
   ...browser,
+  plugins: [shellBudget],
   build: {
     outDir: 'lib/lazy',
     emptyOutDir: false,
     lib: {
-      entry: readdirSync(new URL('web/lazy', import.meta.url))
-        .filter((name) => /(?<!\.test|\.d)\.ts$/.test(name))
-        .map((name) => `web/lazy/${name}`),
+      entry: {
+        shell: 'web/shell/mount.ts',
+        ...Object.fromEntries(
+          readdirSync(new URL('web/lazy', import.meta.url))
+            .filter((name) => /(?<!\.test|\.d)\.ts$/.test(name))
+            .map((name) => [name.replace(/\.ts$/, ''), `web/lazy/${name}`]),
+        ),
+      },
       formats: ['es'],
       fileName: (_format, name) => `${name}.js`,
     },

@@ -10,8 +10,14 @@ export interface LazyView<Props> {
   preload(): void
 }
 
-/** A component whose code loads on first use: `lazyView(async () => (await import('./Big.tsx')).Big)`. */
-export function lazyView<Props extends object>(load: () => Promise<ComponentType<Props>>): LazyView<Props> {
+/**
+ * A component whose code loads on first use: `lazyView(async () => (await import('./Big.tsx')).Big)`.
+ * `frame` wraps what is shown in its place while it loads, or if it cannot.
+ */
+export function lazyView<Props extends object>(
+  load: () => Promise<ComponentType<Props>>,
+  frame: (placeholder: JSX.Element, props: NoInfer<Props>) => JSX.Element = (placeholder) => placeholder,
+): LazyView<Props> {
   const loaded = signal<ComponentType<Props> | 'failed' | undefined>(undefined)
   let started: Promise<unknown> | undefined
 
@@ -25,15 +31,16 @@ export function lazyView<Props extends object>(load: () => Promise<ComponentType
   function Lazy(props: Props): JSX.Element {
     preload()
     const View = loaded.value
-    if (!View) return <Loading />
+    if (!View) return frame(<Loading />, props)
     if (View !== 'failed') return <View {...props} />
     // Browsers remember a failed import until the page is loaded again.
-    return (
+    return frame(
       <Empty icon="error" title={common.notLoaded}>
         <Button small onClick={() => location.reload()}>
           {common.reload}
         </Button>
-      </Empty>
+      </Empty>,
+      props,
     )
   }
 

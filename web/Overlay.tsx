@@ -1,0 +1,29 @@
+import type { JSX } from 'preact'
+import type { Controller } from './controller.ts'
+import { common } from './text/index.ts'
+import { Dialog, lazyView } from './ui/index.ts'
+import { StorePanel } from './views.ts'
+
+export const Preview = lazyView(
+  async () => (await import('./preview/PreviewDialog.tsx')).PreviewDialog,
+  // It draws its own dialog, so until it has loaded the wait needs one too.
+  (placeholder, { app }) => (
+    <Dialog title={common.preview} size="large" onClose={() => app.closeDialog()}>
+      {placeholder}
+    </Dialog>
+  ),
+)
+
+/** The page's one dialog. It outlives a switch of conversation. */
+export function Overlay({ app }: { app: Controller }): JSX.Element | null {
+  const dialog = app.dialog.value
+  if (!dialog) return null
+  if (dialog.kind === 'preview') return <Preview key={dialog.id} app={app} opening={dialog} />
+  return (
+    <Dialog title={common.store} size="medium" onClose={() => app.closeDialog()}>
+      <div class="dialog-body">
+        <StorePanel app={app} session={dialog.session} />
+      </div>
+    </Dialog>
+  )
+}

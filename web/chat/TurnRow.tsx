@@ -1,0 +1,88 @@
+import type { ComponentProps, JSX } from 'preact'
+import { useEffect } from 'preact/hooks'
+import type { Turn } from '../../shared/timeline.ts'
+import type { ControllerProps } from '../controller.ts'
+import { loadedTimeline } from '../live-timeline.ts'
+import { Preview } from '../Overlay.tsx'
+import { common } from '../text/index.ts'
+import { addStyles, Button, Icon, IconButton, Tooltip } from '../ui/index.ts'
+import css from './chat.css?inline'
+import { summarizeTurn } from './picker.ts'
+import { text } from './text.ts'
+
+addStyles(css)
+
+interface TurnProps extends ControllerProps {
+  turn: number
+}
+
+/** The line above a prompt. The chat itself shows no turn numbers. */
+export function TurnRow(props: TurnProps): JSX.Element {
+  const { app, session, turn } = props
+  const facts = loadedTimeline(app.timeline(session))?.turns.find((candidate) => candidate.turn === turn)
+  const wouldGo = turn >= (app.aimedTurn.value ?? Infinity)
+  return (
+    <div class={wouldGo ? 'turn-row would-go' : 'turn-row'}>
+      <span class="turn-row-number">{common.turn(turn)}</span>
+      {facts && <TurnFacts turn={facts} />}
+      <span class="turn-row-rule" />
+      <Tooltip text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
+        <Button variant="ghost" small icon="rewind" aria-label={common.rewindTo(turn)} {...useRewindButton(props)}>
+          {text.rewindHere}
+        </Button>
+      </Tooltip>
+    </div>
+  )
+}
+
+/** It sits next to the shell's Branch, which goes to after the turn, so its name says which way it goes. */
+export function AnswerButton(props: TurnProps): JSX.Element {
+  return <IconButton icon="rewind" label={text.undoFrom(props.turn)} {...useRewindButton(props)} />
+}
+
+function TurnFacts({ turn }: { turn: Turn }): JSX.Element | null {
+  if (turn.state === 'failed') {
+    const message = turn.failure ? `${text.notCaptured}: ${turn.failure}` : text.notCaptured
+    return (
+      <span class="turn-row-fact turn-row-failure">
+        <Icon name="warning" size={14} />
+        <span class="truncate" title={message}>
+          {message}
+        </span>
+      </span>
+    )
+  }
+  // "No file changes" would be a guess while the turn is still going.
+  if (turn.running && turn.state !== 'capturing' && turn.counts.files === 0) return null
+  const gap = turn.reduced ? text.reduced : turn.state === 'unprotected' && text.unprotected(turn.unprotected)
+  return (
+    <>
+      <span class="turn-row-fact">
+        {turn.state === 'capturing' && <Icon name="spinner" size={12} />}
+        <span class="truncate">{summarizeTurn(turn)}</span>
+      </span>
+      {gap && <span class="turn-row-fact turn-row-gap">{gap}</span>}
+    </>
+  )
+}
+
+type Handlers = Pick<ComponentProps<'button'>, 'onClick' | 'onPointerEnter' | 'onPointerLeave' | 'onFocus' | 'onBlur'>
+
+function useRewindButton({ app, session, turn }: TurnProps): Handlers {
+  const aim = (): void => {
+    Preview.preload()
+    app.aimedTurn.value = turn
+  }
+  const release = (): void => {
+    if (app.aimedTurn.peek() === turn) app.aimedTurn.value = undefined
+  }
+  // A button that is removed gets neither `pointerleave` nor `blur`.
+  useEffect(() => release, [session, turn])
+  return {
+    onClick: () => app.openPreview(session, { kind: 'rewind', target: turn }),
+    onPointerEnter: aim,
+    onPointerLeave: release,
+    onFocus: (event) => event.currentTarget.matches(':focus-visible') && aim(),
+    onBlur: release,
+  }
+}

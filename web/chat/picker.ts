@@ -1,0 +1,39 @@
+import type { Target } from '../../shared/plan.ts'
+import type { Timeline, Turn } from '../../shared/timeline.ts'
+import { common, formatTime } from '../text/index.ts'
+import { text } from './text.ts'
+
+export interface PickerOption {
+  id: string
+  label: string
+  detail: string
+}
+
+/** What a turn did to the files, or why that is not known. */
+export function summarizeTurn({ state, counts }: Turn): string {
+  if (state === 'capturing') return text.capturing
+  if (state === 'failed' || state === 'missing') return text.notCaptured
+  return counts.files > 0 ? common.files(counts.files) : text.noChanges
+}
+
+/** Turns and named points, newest first. */
+export function pickerOptions({ turns, marks }: Pick<Timeline, 'turns' | 'marks'>): PickerOption[] {
+  const ofTurns = turns.map((turn) => ({
+    at: turn.at,
+    id: `turn:${turn.turn}`,
+    label: `${common.turn(turn.turn)} · ${turn.origin === 'automatic' ? text.automatic : turn.prompt}`,
+    detail: summarizeTurn(turn),
+  }))
+  const named = marks.flatMap(({ at, point, name }) =>
+    name === undefined ? [] : [{ at, id: `point:${point}`, label: name, detail: text.namedPoint }],
+  )
+  return [...ofTurns, ...named]
+    .sort((a, b) => a.at - b.at)
+    .reverse()
+    .map(({ at, id, label, detail }) => ({ id, label, detail: `${detail} · ${formatTime(at)}` }))
+}
+
+export function pickedTarget(id: string): Target {
+  const value = id.slice(id.indexOf(':') + 1)
+  return id.startsWith('turn:') ? Number(value) : value
+}

@@ -1,0 +1,70 @@
+import { batch, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
+import type { Progress, Timeline } from '../shared/timeline.ts'
+import type { Host, LiveTimeline, Loadable } from './app.ts'
+
+/** A working agent changes the revision many times a second. */
+const REFRESH_GAP_MS = 100
+const RETRY_MS = [500, 1000, 2000, 5000, 15_000]
+/** A timeline on screen outlasts this many failures, so that a restart of dsh does not blank it. */
+const TOLERATED_FAILURES = 3
+
+const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms))
+
+/**
+ * Follows a conversation's timeline with one long poll, while something reads it and the page is `visible`.
+ * Browsers allow six connections to a host across all tabs, so polls from hidden tabs would starve the shell.
+ */
+export function createLiveTimeline(host: Host, session: string, visible: ReadonlySignal<boolean>): LiveTimeline {
+  const restarts = signal(0)
+  const progress = signal<Progress | undefined>(undefined)
+  let stop: (() => void) | undefined
+  const state = signal<Loadable<Timeline>>({ status: 'loading' }, { watched: start, unwatched: () => stop?.() })
+
+  function start(): void {
+    stop = effect(() => {
+      void restarts.value
+      if (!visible.value) return
+      const controller = new AbortController()
+      void untracked(() => follow(controller.signal))
+      return () => controller.abort()
+    })
+  }
+
+  async function follow(abort: AbortSignal): Promise<void> {
+    for (let failures = 0; !abort.aborted;) {
+      const reply = await host.call('timeline', { session }, abort)
+      if (abort.aborted) return
+      batch(() => {
+        progress.value = reply.ok ? reply.value.progress : undefined
+        if (reply.ok) state.value = { status: 'ready', value: reply.value }
+        else if (state.peek().status !== 'ready' || failures >= TOLERATED_FAILURES) {
+          state.value = { status: 'refused', refusal: reply.refusal }
+        }
+      })
+      if (reply.ok && (await changed(reply.value.revision, abort))) {
+        failures = 0
+        await sleep(REFRESH_GAP_MS)
+      } else {
+        await sleep(RETRY_MS[Math.min(failures++, RETRY_MS.length - 1)]!)
+      }
+    }
+  }
+
+  /** Passes on progress until the revision moves. False if the poll failed. */
+  async function changed(revision: string, abort: AbortSignal): Promise<boolean> {
+    for (;;) {
+      const pulse = await host.call('wait', { session, revision }, abort)
+      if (abort.aborted || !pulse.ok) return false
+      progress.value = pulse.value.progress
+      if (pulse.value.revision !== revision) return true
+    }
+  }
+
+  return { state, progress, refresh: () => void (restarts.value = restarts.peek() + 1) }
+}
+
+/** The timeline if it has loaded. Reading it keeps it live. */
+export function loadedTimeline(live: LiveTimeline): Timeline | undefined {
+  const state = live.state.value
+  return state.status === 'ready' ? state.value : undefined
+}

@@ -1,0 +1,125 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
+import type { Restore } from '../../shared/plan.ts'
+import type { SessionProps } from '../app.ts'
+import { loadedTimeline } from '../live-timeline.ts'
+import { common, describeProgress } from '../text/index.ts'
+import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
+import css from './banners.css?inline'
+import { describeRestore, describeWrites } from './describe.ts'
+import { dismiss, isDismissed } from './dismissed.ts'
+import { text } from './text.ts'
+
+addStyles(css)
+
+/** Work that ends sooner would only make the composer jump. */
+const PROGRESS_DELAY_MS = 800
+
+/** The most pressing thing to say above the composer. It comes from the store, so every tab says the same. */
+export function Banners({ app, session }: SessionProps): JSX.Element | null {
+  const live = app.timeline(session)
+  const { unfinished, redo, notRewound, turns } = loadedTimeline(live) ?? {}
+  const progress = live.progress.value
+  const isSlow = useLasting(progress !== undefined, PROGRESS_DELAY_MS)
+
+  if (progress && isSlow) {
+    const toolsWait = progress.phase !== 'restore' && turns?.at(-1)?.running
+    return (
+      <Banner icon="spinner" title={describeProgress(progress)} detail={toolsWait ? text.capturingDetail : undefined}>
+        <ProgressBar progress={progress} />
+      </Banner>
+    )
+  }
+
+  if (unfinished) return <Unfinished app={app} session={session} restore={unfinished} />
+
+  if (redo && !isDismissed(`${session} ${redo.id}`)) {
+    return (
+      <Banner
+        icon="history"
+        title={describeRestore(redo)}
+        detail={describeWrites(redo) || text.untouched}
+        dismissAs={`${session} ${redo.id}`}
+      >
+        <Tooltip text={text.redoTip}>
+          <Button small icon="redo" onClick={() => app.openPreview(session, { kind: 'redo' })}>
+            {common.redo}
+          </Button>
+        </Tooltip>
+      </Banner>
+    )
+  }
+
+  if (notRewound && !isDismissed(session)) {
+    const preview = (): void =>
+      app.openPreview(session, { kind: 'rewind', target: notRewound.point }, { mode: 'files' })
+    return (
+      <Banner icon="branch" title={text.notRewound} detail={text.notRewoundDetail} dismissAs={session}>
+        <Button small onClick={preview}>
+          {text.reviewFiles}
+        </Button>
+      </Banner>
+    )
+  }
+
+  return null
+}
+
+function Unfinished({ app, session, restore }: SessionProps & { restore: Restore }): JSX.Element {
+  const { failed } = restore
+  const [first] = failed
+  return (
+    <Banner
+      icon="warning"
+      title={first ? text.partial(failed.length) : text.interrupted}
+      detail={first ? `${first.path}: ${first.error}` : text.interruptedDetail}
+    >
+      <Button small onClick={() => app.openPreview(session, { kind: 'roll-back' })}>
+        {text.rollBack}
+      </Button>
+      <Button small variant="primary" onClick={() => app.openPreview(session, { kind: 'finish' })}>
+        {text.finish}
+      </Button>
+    </Banner>
+  )
+}
+
+interface BannerProps {
+  icon: IconName
+  title: string
+  detail?: string
+  /** The key under which a dismissal is remembered. Without one the banner stays. */
+  dismissAs?: string
+  children: ComponentChildren
+}
+
+function Banner({ icon, title, detail, dismissAs, children }: BannerProps): JSX.Element {
+  return (
+    <div class={icon === 'warning' ? 'banner warning' : 'banner'}>
+      <Icon name={icon} />
+      <p role="status">
+        <strong>{title}</strong>{' '}
+        {detail && (
+          <span class="muted truncate" title={detail}>
+            {detail}
+          </span>
+        )}
+      </p>
+      <div class="banner-actions">
+        {children}
+        {dismissAs && <IconButton icon="close" label={text.dismiss} onClick={() => dismiss(dismissAs)} />}
+      </div>
+    </div>
+  )
+}
+
+/** Whether `condition` has held for `ms` without a break. */
+function useLasting(condition: boolean, ms: number): boolean {
+  const [lasted, setLasted] = useState(false)
+  useEffect(() => {
+    if (!condition) return setLasted(false)
+    const timer = setTimeout(() => setLasted(true), ms)
+    return () => clearTimeout(timer)
+  }, [condition, ms])
+  return condition && lasted
+}

@@ -1,0 +1,61 @@
+import { signal } from '@preact/signals'
+import type { Navigation } from '../controller.ts'
+
+export interface NavigationServices {
+  sessions: {
+    list: { getSnapshot(): { byId: Record<string, unknown> }; subscribe(listener: () => void): () => void }
+    /** Gone in dsh 0.2. */
+    open?(session: string): void
+  }
+  /** Since dsh 0.1.5. */
+  uiWorkspace(): { openSession?(session: string): unknown } | undefined
+}
+
+/** After this the user has moved on, and a jump would be a surprise. */
+const LISTING_WAIT_MS = 15_000
+
+export class ShellNavigation implements Navigation {
+  /** Text waiting for a composer, by conversation. Only a component mounted there can fill it on every dsh line. */
+  readonly drafts = signal<Readonly<Record<string, string | undefined>>>({})
+  readonly #services: NavigationServices
+  #stopWaiting: (() => void) | undefined
+
+  constructor(services: NavigationServices) {
+    this.#services = services
+  }
+
+  open(session: string): void {
+    this.dispose()
+    const { list } = this.#services.sessions
+    // A new fork reaches the list by another connection than the reply that names it, and opening it early throws.
+    const openIfListed = (): void => {
+      if (!list.getSnapshot().byId[session]) return
+      this.dispose()
+      const workspace = this.#services.uiWorkspace()
+      if (workspace?.openSession) workspace.openSession(session)
+      else this.#services.sessions.open?.(session)
+    }
+    const unsubscribe = list.subscribe(openIfListed)
+    const timer = setTimeout(() => this.dispose(), LISTING_WAIT_MS)
+    this.#stopWaiting = () => {
+      unsubscribe()
+      clearTimeout(timer)
+    }
+    openIfListed()
+  }
+
+  offerDraft(session: string, text: string): void {
+    this.drafts.value = { ...this.drafts.peek(), [session]: text }
+  }
+
+  takeDraft(session: string): string | undefined {
+    const { [session]: text, ...others } = this.drafts.peek()
+    if (text !== undefined) this.drafts.value = others
+    return text
+  }
+
+  dispose(): void {
+    this.#stopWaiting?.()
+    this.#stopWaiting = undefined
+  }
+}

@@ -1,0 +1,121 @@
+import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
+import type {} from '@deepseek-ai/dsh-client-ui-conversation/client'
+import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
+import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
+import { AnswerButton, TurnRow } from '../chat/TurnRow.tsx'
+import { HeaderActions } from '../chat/HeaderActions.tsx'
+import type { Controller } from '../controller.ts'
+import { Overlay } from '../Overlay.tsx'
+import { Banners } from '../redo/Banners.tsx'
+import { common } from '../text/index.ts'
+import { TimelineTab } from '../views.ts'
+import { defineIsland, type React } from './island.ts'
+import type { ShellNavigation } from './navigation.ts'
+import { TURN_ROW, useAnswerTurn } from './transcript.ts'
+
+const id = 'filesnap'
+/** An island that draws nothing then leaves no gap in the shell's flex layout. */
+const boxless = { style: { display: 'contents' } }
+
+const tabAttributes = {
+  // The shell then gives the tab a fixed height and floats the composer over it, as it does for Trajectory.
+  'data-conversation-composer-overlay': '',
+  style: {
+    display: 'flex',
+    flex: '1 1 0',
+    flexDirection: 'column',
+    minHeight: 0,
+    marginBottom: 'var(--dsh-composer-height, 152px)',
+    overflow: 'auto',
+  },
+} as const
+
+type SessionSlot = Pick<PropsRuntime<'conversation.view'>, 'sessionId' | 'useSessions'>
+
+/** A subagent's work is rewound with the turn that started it, so its own transcript gets no controls. */
+const useIsSubagent = (slot: SessionSlot): boolean =>
+  slot.useSessions((list) => list.byId[slot.sessionId]?.origin === 'subagent')
+
+/** Puts our views in the shell's slots. A slot that this dsh lacks is simply never filled. */
+export function takeSeats(ctx: ClientContext, React: React, app: Controller, navigation: ShellNavigation): void {
+  const { slots } = ctx
+  const island = defineIsland(React)
+
+  slots.inject('shell.overlay', () =>
+    slots.register({ name: 'shell.overlay', id }, () => island({ view: <Overlay app={app} />, attributes: boxless })),
+  )
+
+  slots.inject('conversation.view', () =>
+    slots.register({ name: 'conversation.view', id, order: 100, label: () => common.timeline }, ({ sessionId }) =>
+      island({
+        view: <TimelineTab key={sessionId} app={app} session={sessionId} />,
+        quiet: false,
+        attributes: tabAttributes,
+      }),
+    ),
+  )
+
+  slots.inject('conversation.chat.node', () =>
+    slots.register({ name: 'conversation.chat.node', key: TURN_ROW }, (slot) => {
+      const { turn } = slot.node.data
+      if (useIsSubagent(slot)) return null
+      return island({
+        view: <TurnRow app={app} session={slot.sessionId} turn={turn} />,
+        attributes: { 'data-filesnap-turn': turn },
+      })
+    }),
+  )
+
+  slots.inject('conversation.chat.assistant-actions', () =>
+    slots.register({ name: 'conversation.chat.assistant-actions', id, order: 100 }, (slot) => {
+      const turn = useAnswerTurn(slot)
+      if (useIsSubagent(slot) || turn === undefined) return null
+      return island({
+        view: <AnswerButton app={app} session={slot.sessionId} turn={turn} />,
+        attributes: { style: { display: 'flex' } },
+      })
+    }),
+  )
+
+  slots.inject('conversation.session.header.utilities', () =>
+    slots.register({ name: 'conversation.session.header.utilities', id, order: -10 }, (slot) =>
+      useIsSubagent(slot)
+        ? null
+        : island({ view: <HeaderActions app={app} session={slot.sessionId} />, attributes: boxless }),
+    ),
+  )
+
+  // The one slot that a blank conversation also shows, which is what a rewind to before turn 1 leads to.
+  slots.inject('conversation.input.dock', () =>
+    slots.register({ name: 'conversation.input.dock', id, order: -10 }, (slot) => {
+      useOfferedDraft(React, navigation, slot)
+      if (useIsSubagent(slot)) return null
+      return island({ view: <Banners key={slot.sessionId} app={app} session={slot.sessionId} />, attributes: boxless })
+    }),
+  )
+}
+
+function useOfferedDraft(
+  React: React,
+  navigation: ShellNavigation,
+  slot: PropsRuntime<'conversation.input.dock'>,
+): void {
+  const { sessionId, inputActions } = slot
+  const isEmpty = slot.useInput((input) => input.draft === '')
+  React.useEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const unsubscribe = navigation.drafts.subscribe((drafts) => {
+      clearTimeout(timer)
+      if (drafts[sessionId] === undefined) return
+      // The shell loads a saved draft, and starts saving new ones, only after the conversation has mounted.
+      timer = setTimeout(() => {
+        const text = navigation.takeDraft(sessionId)
+        if (text && isEmpty) inputActions.setDraft(text)
+      }, 30)
+    })
+    return () => {
+      unsubscribe()
+      clearTimeout(timer)
+    }
+  }, [navigation, sessionId, inputActions, isEmpty])
+}
