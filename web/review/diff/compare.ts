@@ -2,6 +2,7 @@ import { diffArrays } from 'diff'
 import type { Hunk } from '../../../shared/plan.ts'
 import { visibleCharacter } from '../paths.ts'
 import { utf16Of } from './encoding.ts'
+import { MAX_LINE_LENGTH } from './layout.ts'
 
 export type LineEndings = 'LF' | 'CRLF' | 'mixed'
 
@@ -40,7 +41,6 @@ export interface CompareRequest {
 
 export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-lines' }
 
-export const MAX_LINE_LENGTH = 5000
 /** Beyond this the diff would be taller than browsers let an element be. */
 const MAX_LINES = 400_000
 const INVISIBLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu

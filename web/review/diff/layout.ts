@@ -48,6 +48,7 @@ export interface LayoutInput {
   opened: ReadonlyMap<number, Opened>
 }
 
+export const MAX_LINE_LENGTH = 5000
 const CONTEXT = 3
 /** A fold takes about this much room itself. */
 const MIN_FOLD = 3

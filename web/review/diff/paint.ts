@@ -6,9 +6,12 @@ export interface SideColours {
   after?: Colours | undefined
 }
 
+/** A minified line would become thousands of elements. */
+const MAX_PAINTED_LENGTH = 500
+
 function paintLine(line: Element, colours: Colours | undefined, index: number): void {
   let offset = colours?.lineStarts[index]
-  if (!colours || offset === undefined) return
+  if (!colours || offset === undefined || line.textContent.length > MAX_PAINTED_LENGTH) return
   // Changed words are already wrapped in <ins> or <del>, so the colours go inside each run of text.
   const walker = document.createTreeWalker(line, NodeFilter.SHOW_TEXT)
   const runs: Text[] = []

@@ -1,0 +1,73 @@
+import type { FileState } from '../../shared/files.ts'
+import type { Bytes, ContentReader } from './content.ts'
+import type { CompareRequest, CompareResult } from './diff/compare.ts'
+import { utf16Of } from './diff/encoding.ts'
+import { contentOf, type Sides } from './entries.ts'
+
+export type View = 'source' | 'pictures' | 'overlay' | 'pages'
+
+/** What there is to show of a change. */
+export type Contents =
+  | CompareResult
+  /** No bytes differ, or neither side has any. */
+  | { kind: 'none' }
+  | { kind: 'too-large' }
+  | { kind: 'rendered'; before: Bytes; after: Bytes }
+
+export interface ContentsRequest {
+  sides: Sides
+  /** The engine counted no lines. */
+  binary: boolean
+  rendered: boolean
+  encoding: string | undefined
+}
+
+export interface ContentsTools {
+  reader: Pick<ContentReader, 'read'>
+  compare(request: CompareRequest, signal: AbortSignal): Promise<CompareResult>
+}
+
+/** The engine counts no lines past this either. */
+const MAX_TEXT_BYTES = 8 * 1024 * 1024
+const MAX_RENDERED_BYTES = 24 * 1024 * 1024
+
+export const SVG = 'image/svg+xml'
+const IMAGE_TYPES = new Map([
+  ...['png', 'apng', 'jpeg', 'gif', 'webp', 'avif', 'bmp'].map((name) => [name, `image/${name}`] as const),
+  ['jpg', 'image/jpeg'],
+  ['ico', 'image/x-icon'],
+  ['svg', SVG],
+])
+
+export const imageType = (path: string): string | undefined =>
+  IMAGE_TYPES.get(/\.(\w+)$/.exec(path)?.[1]?.toLowerCase() ?? '')
+
+export const sizeOf = (state: FileState): number => (state.kind === 'file' ? state.size : 0)
+
+/** The ways in which a file can be shown, the default first. */
+export function viewsOf(path: string, { before, after }: Sides): [View, ...View[]] {
+  const type = imageType(path)
+  const differs = contentOf(before) !== contentOf(after)
+  if (!type) return differs && /\.html?$/i.test(path) ? ['source', 'pages'] : ['source']
+  const views: [View, ...View[]] = ['pictures']
+  if (differs && sizeOf(before) > 0 && sizeOf(after) > 0) views.push('overlay')
+  if (differs && type === SVG) views.push('source')
+  return views
+}
+
+export async function loadContents(
+  { sides, binary, rendered, encoding }: ContentsRequest,
+  { reader, compare }: ContentsTools,
+  signal: AbortSignal,
+): Promise<Contents> {
+  const largest = Math.max(sizeOf(sides.before), sizeOf(sides.after))
+  if (largest === 0 || (!rendered && contentOf(sides.before) === contentOf(sides.after))) return { kind: 'none' }
+  if (largest > (rendered ? MAX_RENDERED_BYTES : MAX_TEXT_BYTES)) return { kind: 'too-large' }
+
+  const read = (limit?: number): Promise<[Bytes, Bytes]> =>
+    Promise.all([reader.read(sides.before, signal, limit), reader.read(sides.after, signal, limit)])
+  // UTF-16 is full of NUL bytes, so the engine takes it for binary.
+  if (binary && !rendered && !(await read(2)).some(utf16Of)) return { kind: 'binary' }
+  const [before, after] = await read()
+  return rendered ? { kind: 'rendered', before, after } : compare({ before, after, encoding }, signal)
+}

@@ -1,0 +1,115 @@
+import type { Author, FileState, LeftPath, WirePath } from '../../shared/files.ts'
+import { pathKey } from './paths.ts'
+import type { ReviewFile } from './props.ts'
+
+/** In the order of the list: what needs a decision comes first. */
+export const GROUP_KINDS = [
+  'conflict',
+  'agent',
+  'command',
+  'both',
+  'restore',
+  'unattributed',
+  'claimed',
+  'outside',
+  'other-chat',
+  'unknown',
+  'ignored',
+  'left',
+] as const
+
+export interface Group {
+  kind: (typeof GROUP_KINDS)[number]
+  /** The command, unless the group stands for several. */
+  label?: string
+}
+
+export type Status = 'create' | 'modify' | 'delete' | 'rename'
+
+/** One line of the list: a changed file, or both halves of a rename. */
+export interface FileEntry {
+  kind: 'file'
+  key: string
+  group: Group
+  status: Status
+  /** Of a rename, the half that is created. */
+  file: ReviewFile
+  /** The half of a rename that is deleted. */
+  source?: ReviewFile
+  /** Into the list of files. The first is that of `file`. */
+  indexes: [number, ...number[]]
+}
+
+export interface LeftEntry {
+  kind: 'left'
+  key: string
+  group: Group
+  file: LeftPath
+}
+
+export type Entry = FileEntry | LeftEntry
+
+/** With more commands than this, a group for each would bury the files. */
+const MAX_COMMAND_GROUPS = 6
+
+const isOurs = ({ kind }: Author): boolean => kind === 'tool' || kind === 'command'
+
+function groupOf(file: ReviewFile, claimed: ReadonlySet<string>): Group {
+  if (file.conflict) return { kind: 'conflict' }
+  if (claimed.has(pathKey(file))) return { kind: 'claimed' }
+  if (file.gitIgnored) return { kind: 'ignored' }
+  const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
+  if (file.authors.some(isOurs)) {
+    if (has('outside') || has('unknown')) return { kind: 'both' }
+    // One inferred change is enough to put the file where the user looks for their own.
+    const command = file.authors.findLast((author) => author.kind === 'command')
+    return command ? { kind: 'command', label: command.label } : { kind: 'agent' }
+  }
+  if (has('unknown')) return { kind: 'unknown' }
+  if (file.authors.some((author) => author.kind === 'outside' && !author.session)) return { kind: 'outside' }
+  if (has('outside')) return { kind: 'other-chat' }
+  return { kind: has('restore') ? 'restore' : 'unattributed' }
+}
+
+export function listEntries(
+  files: readonly ReviewFile[],
+  left: readonly LeftPath[] = [],
+  claimed: readonly WirePath[] = [],
+): Entry[] {
+  const claimedKeys = new Set(claimed.map(pathKey))
+  let groups = files.map((file) => groupOf(file, claimedKeys))
+  if (new Set(groups.flatMap(({ label }) => label ?? [])).size > MAX_COMMAND_GROUPS) {
+    groups = groups.map(({ kind }) => ({ kind }))
+  }
+
+  const entries: Entry[] = []
+  files.forEach((file, index) => {
+    const entry = { kind: 'file', key: pathKey(file), group: groups[index]!, file } as const
+    const pair = file.renamePair ?? -1
+    const other = files[pair]
+    // Halves that are treated differently need a line and a tick each.
+    const isRename = other && other.selected === file.selected && groups[pair]!.kind === entry.group.kind
+    if (!isRename || file.conflict) entries.push({ ...entry, status: file.change, indexes: [index] })
+    else if (file.change === 'create') entries.push({ ...entry, status: 'rename', source: other, indexes: [index, pair] })
+  })
+  for (const file of left) entries.push({ kind: 'left', key: `\0\0${pathKey(file)}`, group: { kind: 'left' }, file })
+  return entries
+}
+
+export const pathsOf = (entry: Entry): WirePath[] =>
+  entry.kind === 'file' && entry.source ? [entry.file, entry.source] : [entry.file]
+
+export interface Sides {
+  before: FileState
+  after: FileState
+}
+
+export const sidesOf = ({ file, source }: FileEntry, exact = false): Sides => ({
+  before: (source ?? file).before,
+  after: (exact && file.exact) || file.after,
+})
+
+export const contentOf = (state: FileState): string | undefined => (state.kind === 'file' ? state.content : undefined)
+
+/** Whether the conversation only seems to have made the change, so that the user may know better. */
+export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')

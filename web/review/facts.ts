@@ -1,0 +1,70 @@
+import type { FileState } from '../../shared/files.ts'
+import { formatBytes } from '../text/index.ts'
+import type { Contents } from './contents.ts'
+import type { TextDiff, TextSide } from './diff/compare.ts'
+import { MAX_LINE_LENGTH } from './diff/layout.ts'
+import { contentOf, type Sides } from './entries.ts'
+import { visibleName } from './paths.ts'
+import { factText as text } from './text.ts'
+
+const octal = (mode: number): string => (mode & 0o7777).toString(8).padStart(3, '0')
+
+/** One side in a few words. */
+export function describeState(state: FileState): string {
+  if (state.kind === 'file') return state.size === 0 ? text.emptyFile : formatBytes(state.size)
+  return state.kind === 'link' ? text.linkTo(visibleName(state.target)) : text[state.kind]
+}
+
+function modeChange({ before, after }: Sides): string | undefined {
+  if (before.kind !== after.kind || !('mode' in before && 'mode' in after) || before.mode === after.mode) return
+  const change = `${octal(before.mode)} → ${octal(after.mode)}`
+  if (after.kind !== 'file' || !((before.mode ^ after.mode) & 0o100)) return change
+  return after.mode & 0o100 ? text.executable(change) : text.notExecutable(change)
+}
+
+/** The one line that stands in for a diff when there are no lines to show. */
+export function summarise(contents: Contents, sides: Sides): string {
+  const { before, after } = sides
+  if (contents.kind === 'text') return text.sameText
+  if (contents.kind !== 'none' && contents.kind !== 'rendered') return text[contents.kind]
+  if (before.kind === 'absent') return after.kind === 'absent' ? text.sameBytes : text.created[after.kind]
+  if (after.kind === 'absent') return text.deleted[before.kind]
+  if (before.kind !== after.kind) return text.becomes(text.kinds[before.kind], text.kinds[after.kind])
+  if (before.kind === 'link' && after.kind === 'link' && before.target !== after.target) return text.retargeted
+  const mode = modeChange(sides)
+  return mode ? text.onlyMode(mode) : text.sameBytes
+}
+
+function encodingName({ encoding, bom }: TextSide): string {
+  const name = encoding === 'other' ? text.notUtf8 : encoding.toUpperCase()
+  return bom && encoding === 'utf-8' ? text.withBom(name) : name
+}
+
+function textFacts({ before, after, ...diff }: TextDiff): string[] {
+  const facts: string[] = []
+  if (before.endings && after.endings && (diff.onlyEndings || before.endings !== after.endings)) {
+    const change = `${text.endings[before.endings]} → ${text.endings[after.endings]}`
+    facts.push(diff.onlyEndings ? text.onlyEndings(change) : text.endingsChange(change))
+  }
+  const encodings = [...new Set([before, after].filter(({ lines }) => lines.length > 0).map(encodingName))]
+  if (encodings.length > 1) facts.push(text.encodingChange(encodings.join(' → ')))
+  else if (!diff.spliceable && encodings[0]) facts.push(text.decodedFrom(encodings[0]))
+  if (diff.coarse) facts.push(text.coarse)
+  if (diff.cut) facts.push(text.cut(MAX_LINE_LENGTH))
+  return facts
+}
+
+/** What differs, or is held back, beyond what the diff or the summary shows. */
+export function listFacts(contents: Contents, sides: Sides): string[] {
+  if (contents.kind === 'none') return []
+  const { before, after } = sides
+  const facts = contents.kind === 'text' ? textFacts(contents) : []
+  const mode = modeChange(sides)
+  if (mode) facts.push(contentOf(before) === contentOf(after) ? text.onlyMode(mode) : text.modeChange(mode))
+  if (before.kind !== after.kind && before.kind !== 'absent' && after.kind !== 'absent') {
+    const becomes = text.becomes(text.kinds[before.kind], text.kinds[after.kind])
+    const link = [before, after].find(({ kind }) => kind === 'link')
+    facts.push(link ? `${becomes} ${describeState(link)}` : becomes)
+  }
+  return facts
+}

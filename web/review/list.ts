@@ -1,0 +1,85 @@
+import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import type { WirePath } from '../../shared/files.ts'
+import { pathsOf, type Entry } from './entries.ts'
+import { pathKey } from './paths.ts'
+import { buildTree, flatten, isBranch, type Branch, type Row } from './tree.ts'
+
+/** What the user has done to the list. It outlives the files, so that scrubbing keeps it. */
+export class ListState {
+  readonly filter = signal('')
+  /** Branches that the user has opened or folded, by key. */
+  readonly toggled = signal<ReadonlyMap<string, boolean>>(new Map())
+}
+
+/** A longer list of paths that are left in place starts folded. */
+const MAX_OPEN_LEFT = 8
+
+// A name may be stored decomposed, while keyboards type it composed.
+const searchable = (text: string): string => text.normalize().toLowerCase()
+
+/** The entries as a tree that can be filtered, folded and stepped through. */
+export class FileList {
+  readonly entries: readonly Entry[]
+  readonly state: ListState
+  readonly groups: ReadonlySignal<Branch[]> = computed(() => buildTree(this.#matching()))
+  readonly rows: ReadonlySignal<Row[]> = computed(() => flatten(this.groups.value, (branch) => this.isOpen(branch)))
+  /** The rows of every entry that passes the filter, folded away or not. */
+  readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isBranch(node)))
+
+  constructor(entries: readonly Entry[], state: ListState) {
+    this.entries = entries
+    this.state = state
+  }
+
+  isOpen(branch: Branch): boolean {
+    const chosen = this.state.toggled.value.get(branch.key)
+    if (chosen !== undefined) return chosen
+    if (branch.kind === 'folder' || this.state.filter.value.trim() || this.groups.value.length === 1) return true
+    return branch.group.kind === 'left' ? branch.size <= MAX_OPEN_LEFT : branch.group.kind !== 'ignored'
+  }
+
+  setOpen(branches: readonly Branch[], open: boolean): void {
+    const toggled = new Map(this.state.toggled.peek())
+    for (const { key } of branches) toggled.set(key, open)
+    this.state.toggled.value = toggled
+  }
+
+  /** Folds are forgotten, since they could hide what the filter finds. */
+  setFilter(filter: string): void {
+    this.state.toggled.value = new Map()
+    this.state.filter.value = filter
+  }
+
+  /** The entry that holds a path, under either name of a rename, or else the first. */
+  shown(path: WirePath | undefined): Entry | undefined {
+    const key = path && pathKey(path)
+    const found = key && this.entries.find((entry) => pathsOf(entry).some((held) => pathKey(held) === key))
+    return found || (this.#leaves.value[0]?.node as Entry | undefined) || this.entries[0]
+  }
+
+  /** From an entry that the filter hides, the next one is the first. */
+  neighbour(entry: Entry, step: 1 | -1): Entry | undefined {
+    const leaves = this.#leaves.value
+    return leaves[leaves.findIndex(({ node }) => node === entry) + step]?.node as Entry | undefined
+  }
+
+  /** Opens the branches above an entry. */
+  reveal(entry: Entry): void {
+    const folded: Branch[] = []
+    for (let row = this.#leaves.value.find(({ node }) => node === entry); row; row = row.parent) {
+      if (isBranch(row.node) && !this.isOpen(row.node)) folded.push(row.node)
+    }
+    if (folded.length > 0) this.setOpen(folded, true)
+  }
+
+  #matching(): readonly Entry[] {
+    const words = searchable(this.state.filter.value).split(/\s+/).filter(Boolean)
+    if (words.length === 0) return this.entries
+    return this.entries.filter((entry) =>
+      pathsOf(entry).some(({ path }) => {
+        const text = searchable(path)
+        return words.every((word) => text.includes(word))
+      }),
+    )
+  }
+}

@@ -1,0 +1,50 @@
+import { signal } from '@preact/signals'
+import type { Refusal, Result } from '../../shared/refusal.ts'
+import type { Loadable } from '../app.ts'
+
+/** Carries a refusal out of a chain of calls, up to the `Request` that runs it. */
+export class RefusedError extends Error {
+  readonly refusal: Refusal
+
+  constructor(refusal: Refusal) {
+    super(refusal.message)
+    this.refusal = refusal
+  }
+}
+
+export function unwrap<Value>(result: Result<Value>): Value {
+  if (!result.ok) throw new RefusedError(result.refusal)
+  return result.value
+}
+
+/** The outcome of the latest of a series of loads. Starting one cancels the one before and drops its reply. */
+export class Request<Value> {
+  /** Undefined before the first load and after `cancel`. */
+  readonly state = signal<Loadable<Value> | undefined>(undefined)
+  #abort = new AbortController()
+
+  get value(): Value | undefined {
+    const state = this.state.value
+    return state?.status === 'ready' ? state.value : undefined
+  }
+
+  /** With `keep`, a value that is on show stays until the next has arrived. */
+  async run(load: (signal: AbortSignal) => Promise<Value>, { keep = false } = {}): Promise<void> {
+    this.#abort.abort()
+    const { signal } = (this.#abort = new AbortController())
+    if (!keep || this.state.peek()?.status !== 'ready') this.state.value = { status: 'loading' }
+    const state = await load(signal).then(
+      (value): Loadable<Value> => ({ status: 'ready', value }),
+      (error: unknown): Loadable<Value> => ({
+        status: 'refused',
+        refusal: error instanceof RefusedError ? error.refusal : { code: 'engine-failed', message: String(error) },
+      }),
+    )
+    if (!signal.aborted) this.state.value = state
+  }
+
+  cancel(): void {
+    this.#abort.abort()
+    this.state.value = undefined
+  }
+}
