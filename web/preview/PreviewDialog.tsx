@@ -1,12 +1,182 @@
 import type { JSX } from 'preact'
-import type { Controller, PreviewOpening } from '../controller.ts'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import type { WirePath } from '../../shared/files.ts'
+import type { Applied, Target } from '../../shared/plan.ts'
+import type { Timeline } from '../../shared/timeline.ts'
+import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
+import { loadedTimeline } from '../live-timeline.ts'
+import { Review } from '../review/Review.tsx'
 import { common } from '../text/index.ts'
-import { Dialog, Loading } from '../ui/index.ts'
+import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
+import { CompactScrubber } from '../views.ts'
+import { Footer } from './Footer.tsx'
+import { describeRequest } from './heading.ts'
+import { PreviewModel } from './model.ts'
+import { PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
+import css from './preview.css?inline'
+import { text } from './text.ts'
+import { FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
 
-export function PreviewDialog({ app }: { app: Controller; opening: PreviewOpening }): JSX.Element {
+addStyles(css)
+
+/** Shows the plan for any kind of request, and applies it when the user confirms. */
+export function PreviewDialog({ app, opening }: { app: Controller; opening: PreviewOpening }): JSX.Element {
+  const { session } = opening
+  const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening.mode))
+  const [partial, setPartial] = useState<Applied>()
+  const live = app.timeline(session)
+  const timeline = loadedTimeline(live)
+  usePlanning(model, timeline)
+  if (partial) return <PartialReport app={app} applied={partial} />
+
+  async function confirm(): Promise<void> {
+    const applied = await model.confirm()
+    if (!applied) return
+    if (applied.outcome === 'partial') setPartial(applied)
+    else app.closeDialog()
+    app.follow(session, applied)
+  }
+
+  const request = model.request.value
+  const setback = model.setback.value
+  const running = model.running.value
+  const isApplying = model.activity.value === 'applying'
+  const isUnfinished = setback?.kind === 'refused' && setback.refusal.code === 'unfinished-restore'
   return (
-    <Dialog title={common.preview} size="large" onClose={() => app.closeDialog()}>
-      <Loading />
+    <Dialog
+      {...describeRequest(request, model.ready.value?.plan.subject, timeline)}
+      size="large"
+      locked={isApplying}
+      onClose={() => app.closeDialog()}
+      onSubmit={() => void confirm()}
+    >
+      <div class="preview" inert={isApplying}>
+        {request.kind === 'rewind' && (
+          <div class="preview-scrubber">
+            <ErrorBoundary quiet>
+              <CompactScrubber
+                app={app}
+                session={session}
+                point={pointOf(request.target, timeline)}
+                onPick={(target) => model.setTarget(target)}
+              />
+            </ErrorBoundary>
+          </div>
+        )}
+        <Body app={app} session={session} model={model} />
+      </div>
+      {/* These change what the button does, so they sit next to it. */}
+      <div class="preview-alerts">
+        {running.length > 0 && <RunningNotice running={running} />}
+        {setback && <SetbackNotice setback={setback} />}
+      </div>
+      {isUnfinished ? (
+        <div class="preview-footer">
+          <div class="preview-confirm">
+            <RecoverButtons app={app} session={session} />
+          </div>
+        </div>
+      ) : (
+        <Footer
+          model={model}
+          session={session}
+          progress={live.progress.value}
+          onCancel={() => app.closeDialog()}
+          onConfirm={() => void confirm()}
+        />
+      )}
     </Dialog>
   )
 }
+
+function Body({ app, session, model }: ControllerProps & { model: PreviewModel }): JSX.Element {
+  const [focused, setFocused] = useState<WirePath>()
+  const live = app.timeline(session)
+  const timeline = loadedTimeline(live)
+  const request = model.request.value
+  const state = model.shown.value
+  const isPlanning = model.activity.value === 'planning'
+
+  if (state.status === 'refused' && !isPlanning) {
+    const { code } = state.refusal
+    const isFinal = code === 'no-point' || code === 'unfinished-restore' || code.startsWith('nothing-to-')
+    return (
+      <Refused refusal={state.refusal} onRetry={isFinal ? undefined : () => void model.plan()}>
+        {code === 'no-point' && model.canFork.value && (
+          <Button small onClick={() => model.setMode('conversation')}>
+            {text.useConversationOnly}
+          </Button>
+        )}
+        {code === 'unfinished-restore' && (
+          <div class="preview-recover">
+            <RecoverButtons app={app} session={session} />
+          </div>
+        )}
+      </Refused>
+    )
+  }
+  const shown = model.ready.value
+  if (!shown || (isPlanning && shown.plan.kind === 'nothing')) {
+    return <Loading label={text.planning} progress={live.progress.value} />
+  }
+
+  const { plan, selection } = shown
+  if (model.mode.value === 'conversation' && plan.kind === 'nothing') {
+    return (
+      <Empty icon="branch" title={text.filesStay}>
+        {plan.subject.turn !== undefined && <p>{text.filesStayDetail(plan.subject.turn)}</p>}
+      </Empty>
+    )
+  }
+
+  const failed = (request.kind === 'finish' && timeline?.unfinished?.failed) || []
+  const canClaim = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
+  return (
+    <>
+      <div class="preview-notices">
+        {failed.length > 0 && <FailedPaths failed={failed} />}
+        <PlanNotices model={model} shown={shown} onFocus={setFocused} />
+      </div>
+      <div class="preview-review" aria-busy={isPlanning}>
+        <Review
+          app={app}
+          session={session}
+          files={plan.files}
+          left={plan.left}
+          leftCount={plan.leftCount}
+          labels={{ before: common.now, after: text.verbs[request.kind].after }}
+          focused={focused}
+          onFocus={setFocused}
+          selection={selection}
+          onClaim={canClaim ? (paths, mine) => model.claim(paths, mine) : undefined}
+          claimed={'claim' in request ? request.claim : undefined}
+          turnNumber={(key) => timeline?.turns.find((turn) => turn.key === key)?.turn}
+          empty={
+            <Empty icon="check" title={text.noWrites}>
+              <p>{text.sameFiles}</p>
+            </Empty>
+          }
+        />
+      </div>
+    </>
+  )
+}
+
+/** Plans on opening, and again when work starts or ends in the workspace, since that changes files and the button. */
+function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void {
+  useLayoutEffect(() => {
+    void model.plan()
+    return () => model.dispose()
+  }, [model])
+
+  const running = timeline?.running.map(({ kind, session }) => `${kind} ${session}`).join()
+  const seen = useRef(running)
+  useEffect(() => {
+    if (running === undefined) return
+    if (seen.current !== undefined && seen.current !== running) void model.refresh()
+    seen.current = running
+  }, [model, running])
+}
+
+const pointOf = (target: Target, timeline: Timeline | undefined): string | undefined =>
+  typeof target === 'number' ? timeline?.turns.find(({ turn }) => turn === target)?.key : target

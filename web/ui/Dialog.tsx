@@ -11,12 +11,22 @@ export interface DialogProps {
   /** While true, the user cannot close it. */
   locked?: boolean
   onClose(): void
+  /** Ctrl+Enter or ⌘Enter, wherever the focus is. */
+  onSubmit?(): void
   /** Laid out as a column. The classes `dialog-body` and `dialog-actions` give the usual padding. */
   children: ComponentChildren
 }
 
 /** A modal that is open for as long as it is rendered, and hands the focus back afterwards. */
-export function Dialog({ title, subtitle, size = 'small', locked, onClose, children }: DialogProps): JSX.Element {
+export function Dialog({
+  title,
+  subtitle,
+  size = 'small',
+  locked,
+  onClose,
+  onSubmit,
+  children,
+}: DialogProps): JSX.Element {
   const ref = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => {
     const dialog = ref.current!
@@ -32,8 +42,14 @@ export function Dialog({ title, subtitle, size = 'small', locked, onClose, child
       class={`dialog ${size}`}
       aria-label={title}
       tabIndex={-1}
-      // The shell listens on the document, where Escape would also close whatever lies underneath.
-      onKeyDown={(event) => event.stopPropagation()}
+      onKeyDown={(event) => {
+        // The shell listens on the document, where Escape would also close whatever lies underneath.
+        event.stopPropagation()
+        if (onSubmit && event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat) {
+          event.preventDefault()
+          onSubmit()
+        }
+      }}
       onCancel={(event) => {
         event.preventDefault()
         if (!locked) onClose()

@@ -1,0 +1,84 @@
+import type { JSX } from 'preact'
+import type { Progress } from '../../shared/timeline.ts'
+import type { Mode } from '../app.ts'
+import { describeWrites } from '../redo/describe.ts'
+import { common, describeProgress } from '../text/index.ts'
+import { Button, Icon, ProgressBar, Segmented } from '../ui/index.ts'
+import type { PreviewModel } from './model.ts'
+import { text } from './text.ts'
+
+const MODES: Mode[] = ['both', 'files', 'conversation']
+
+interface FooterProps {
+  model: PreviewModel
+  session: string
+  progress: Progress | undefined
+  onCancel(): void
+  onConfirm(): void
+}
+
+export function Footer({ model, session, progress, onCancel, onConfirm }: FooterProps): JSX.Element {
+  const { kind } = model.request.value
+  const isApplying = model.activity.value === 'applying'
+  const verbs = text.verbs[kind]
+  return (
+    <div class="preview-footer">
+      {kind === 'rewind' && (
+        <Segmented
+          label={text.modeLabel}
+          value={model.mode.value}
+          options={MODES.map((mode) => ({
+            value: mode,
+            label: text.modes[mode],
+            disabled: isApplying || (mode !== 'files' && !model.canFork.value),
+          }))}
+          onChange={(mode) => model.setMode(mode)}
+        />
+      )}
+      <p class="preview-effect muted">{describeEffect(model, session)}</p>
+      <div class="preview-confirm">
+        <div class="preview-summary" role="status">
+          <Summary model={model} progress={progress} />
+        </div>
+        <Button disabled={isApplying} onClick={onCancel}>
+          {common.cancel}
+        </Button>
+        <Button
+          variant="primary"
+          // Not `disabled`, which would drop the keyboard's focus while a stale plan is replaced.
+          aria-disabled={!model.canConfirm.value}
+          aria-keyshortcuts="Control+Enter Meta+Enter"
+          // The second click of a double click could land on a refreshed plan that nobody has read.
+          onClick={(event) => event.detail < 2 && onConfirm()}
+        >
+          {model.running.value.length > 0 ? verbs.stopFirst : verbs.confirm}
+        </Button>
+      </div>
+    </div>
+  )
+}
+
+function Summary({ model, progress }: Pick<FooterProps, 'model' | 'progress'>): JSX.Element | null {
+  const shown = model.ready.value
+  const activity = model.activity.value
+  if (!shown) return null
+  if (activity === 'idle') return <strong>{describeWrites(shown.selection.counts.value) || text.noWrites}</strong>
+  return (
+    <>
+      <Icon name="spinner" size={14} />
+      {progress ? describeProgress(progress) : activity === 'applying' ? text.applying : common.loading}
+      {progress && <ProgressBar progress={progress} />}
+    </>
+  )
+}
+
+/** What becomes of the conversation, which the file list cannot show. */
+function describeEffect(model: PreviewModel, session: string): string {
+  const subject = model.ready.value?.plan.subject
+  if (!subject) return ''
+  const { kind, leadsTo = session } = subject
+  if (kind === 'rewind' && !model.canFork.value) return text.onlyTurnsFork
+  if (kind === 'rewind' && model.mode.value !== 'files') return text.forks
+  if (leadsTo !== session) return kind === 'redo' ? text.leadsToSource : text.leadsToBranch
+  return kind === 'finish' || kind === 'roll-back' ? text.rescued : text.stays
+}

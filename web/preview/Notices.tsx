@@ -1,0 +1,116 @@
+import type { JSX } from 'preact'
+import type { WirePath } from '../../shared/files.ts'
+import type { Running } from '../../shared/plan.ts'
+import { visibleName } from '../review/paths.ts'
+import { common, explainRefusal } from '../text/index.ts'
+import { Icon, Notice, Segmented } from '../ui/index.ts'
+import { gatherFacts, type Facts } from './facts.ts'
+import type { PreviewModel, Setback, Shown } from './model.ts'
+import { text } from './text.ts'
+
+const NAMED_PATHS = 3
+
+function nameSome(paths: readonly WirePath[]): string {
+  const names = paths.slice(0, NAMED_PATHS).map(({ path }) => visibleName(path))
+  const rest = paths.length - names.length
+  return names.join(', ') + (rest > 0 ? ` ${common.more(rest)}` : '')
+}
+
+interface PlanNoticesProps {
+  model: PreviewModel
+  shown: Shown
+  onFocus(path: WirePath): void
+}
+
+/** What to know about a plan before reading its files. */
+export function PlanNotices({ model, shown: { plan, selection }, onFocus }: PlanNoticesProps): JSX.Element {
+  const facts = gatherFacts(selection)
+  const conflicts = facts.conflicts.map((index) => plan.files[index]!)
+  const changedSince = conflicts[0]?.conflict === 'changed-since'
+  return (
+    <>
+      <KeepMine model={model} facts={facts} />
+      {conflicts[0] && (
+        <Notice tone="warning">
+          {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
+          <button
+            type="button"
+            class="link"
+            onClick={() => (changedSince ? selection.set(facts.conflicts, true) : onFocus(conflicts[0]!))}
+          >
+            {changedSince ? text.overwrite : text.show}
+          </button>
+        </Notice>
+      )}
+      {plan.reduced && <Notice tone="warning">{text.reduced}</Notice>}
+      {facts.outsideWorkspace.length > 0 && (
+        <Notice tone="warning">{text.outsideWorkspace(nameSome(facts.outsideWorkspace))}</Notice>
+      )}
+      {plan.headMoved && <Notice>{text.headMoved}</Notice>}
+      {facts.lockfiles.length > 0 && (
+        <Notice>
+          {text.lockfile(nameSome(facts.lockfiles))} <code>{facts.installers.join('; ')}</code>
+        </Notice>
+      )}
+    </>
+  )
+}
+
+/** With no outside changes both choices give the same files, so the question is not asked. */
+function KeepMine({ model, facts }: { model: PreviewModel; facts: Facts }): JSX.Element | null {
+  const request = model.request.value
+  if (!('keepMine' in request) || (request.keepMine && facts.notOurs === 0)) return null
+  const { replaced, notOurs } = facts
+  return (
+    <div class={replaced > 0 ? 'notice warning preview-keep' : 'notice preview-keep'}>
+      <Icon name={replaced > 0 ? 'warning' : 'shield'} />
+      <div>
+        {replaced > 0 ? text.someReplaced(replaced) : notOurs > 0 ? text.allKept(notOurs) : text.nothingOutside}
+      </div>
+      <Segmented
+        label={text.keepLabel}
+        value={request.keepMine ? 'keep' : 'exact'}
+        options={[
+          { value: 'keep', label: text.keepMine },
+          { value: 'exact', label: text.exact },
+        ]}
+        onChange={(choice) => model.setKeepMine(choice === 'keep')}
+      />
+    </div>
+  )
+}
+
+export function SetbackNotice({ setback }: { setback: Setback }): JSX.Element {
+  if (setback.kind === 'stale') {
+    return (
+      <div role="alert">
+        <Notice tone="warning">{text.stale(nameSome(setback.changed))}</Notice>
+      </div>
+    )
+  }
+  const { cause, next, detail } = explainRefusal(setback.refusal)
+  return (
+    <Notice tone="error">
+      <strong>{cause}</strong> {next} {detail && <code>{detail}</code>}
+    </Notice>
+  )
+}
+
+export function RunningNotice({ running }: { running: Running[] }): JSX.Element {
+  return (
+    <Notice tone="warning">
+      {running.some((work) => work.process !== undefined) ? text.runningElsewhere : text.running}
+      <ul class="preview-running">
+        {running.map(({ kind, label, process }) => (
+          <li>
+            <strong>{text.work[kind]}</strong>
+            <span class="truncate" title={label}>
+              {kind === 'job' ? <code>{label}</code> : label}
+            </span>
+            {process !== undefined && <span>({text.process(process)})</span>}
+          </li>
+        ))}
+      </ul>
+    </Notice>
+  )
+}

@@ -1,0 +1,58 @@
+import type { PlannedFile } from '../../shared/plan.ts'
+import { baseName, isOutsideWorkspace } from '../review/paths.ts'
+import type { SelectionModel } from '../review/selection.ts'
+
+/** What brings the installed dependencies back in line with each lockfile. */
+const INSTALLERS = new Map([
+  ['package-lock.json', 'npm install'],
+  ['npm-shrinkwrap.json', 'npm install'],
+  ['pnpm-lock.yaml', 'pnpm install'],
+  ['yarn.lock', 'yarn install'],
+  ['bun.lock', 'bun install'],
+  ['bun.lockb', 'bun install'],
+  ['deno.lock', 'deno install'],
+  ['uv.lock', 'uv sync'],
+  ['poetry.lock', 'poetry install'],
+  ['pdm.lock', 'pdm sync'],
+  ['Pipfile.lock', 'pipenv sync'],
+  ['Gemfile.lock', 'bundle install'],
+  ['composer.lock', 'composer install'],
+  ['Podfile.lock', 'pod install'],
+  ['pubspec.lock', 'dart pub get'],
+  ['mix.lock', 'mix deps.get'],
+  ['Cargo.lock', 'cargo fetch'],
+  ['go.sum', 'go mod download'],
+])
+
+/** What the user should know about the files as they are ticked now. */
+export interface Facts {
+  /** Files that someone other than this conversation changed, or may have. */
+  notOurs: number
+  /** Those of them that would lose such a change. */
+  replaced: number
+  /** Indexes of the conflicts that stay as they are. */
+  conflicts: number[]
+  outsideWorkspace: PlannedFile[]
+  lockfiles: PlannedFile[]
+  installers: string[]
+}
+
+export function gatherFacts(selection: SelectionModel): Facts {
+  const facts: Facts = { notOurs: 0, replaced: 0, conflicts: [], outsideWorkspace: [], lockfiles: [], installers: [] }
+  selection.files.forEach((file, index) => {
+    const notOurs = file.kept || file.exact || file.authors.some(({ kind }) => kind === 'outside' || kind === 'unknown')
+    if (notOurs) facts.notOurs++
+    if (selection.tick(index) === 'off') {
+      if (file.conflict) facts.conflicts.push(index)
+      return
+    }
+    const isMerged = file.exact && !selection.isExact(index)
+    if (notOurs && !isMerged) facts.replaced++
+    if (isOutsideWorkspace(file.path)) facts.outsideWorkspace.push(file)
+    const installer = file.after.kind === 'file' && INSTALLERS.get(baseName(file.path))
+    if (!installer) return
+    facts.lockfiles.push(file)
+    if (!facts.installers.includes(installer)) facts.installers.push(installer)
+  })
+  return facts
+}

@@ -1,0 +1,195 @@
+import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
+import type { WirePath } from '../../shared/files.ts'
+import type { Applied, ApplyOptions, Plan, PlanRequest, Running, Target } from '../../shared/plan.ts'
+import type { Refusal } from '../../shared/refusal.ts'
+import type { Host, Loadable, Mode } from '../app.ts'
+import { pathKey } from '../review/paths.ts'
+import { SelectionModel } from '../review/selection.ts'
+
+export interface Shown {
+  plan: Plan
+  selection: SelectionModel
+}
+
+/** Why the last attempt to confirm wrote nothing, or why the plan on screen has been replaced. */
+export type Setback = { kind: 'stale'; changed: WirePath[] } | { kind: 'refused'; refusal: Refusal }
+
+/** A dragged thumb passes many stops, and each plan looks at the disk. */
+const SCRUB_DELAY_MS = 120
+
+/** One preview: what is asked for, the plan that answers it, and the confirmation of exactly that plan. */
+export class PreviewModel {
+  readonly request = signal<PlanRequest>({ kind: 'redo' })
+  readonly shown = signal<Loadable<Shown>>({ status: 'loading' })
+  /** While `planning`, what is shown answers an earlier request and cannot be confirmed. */
+  readonly activity = signal<'planning' | 'idle' | 'applying'>('planning')
+  readonly running = signal<Running[]>([])
+  readonly setback = signal<Setback | undefined>(undefined)
+  readonly ready: ReadonlySignal<Shown | undefined> = computed(() => {
+    const shown = this.shown.value
+    return shown.status === 'ready' ? shown.value : undefined
+  })
+
+  /** Only a turn of this conversation can be forked at. */
+  readonly canFork: ReadonlySignal<boolean> = computed(() => {
+    const request = this.request.value
+    if (request.kind !== 'rewind') return false
+    const subject = this.ready.value?.plan.subject
+    return typeof request.target === 'number' || (subject?.point === 'turn' && subject.turn !== undefined)
+  })
+
+  readonly mode: ReadonlySignal<Mode> = computed(() => (this.canFork.value ? this.#chosenMode.value : 'files'))
+
+  readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
+    const shown = this.ready.value
+    if (!shown || this.activity.value !== 'idle') return false
+    if (this.running.value.some((work) => work.process !== undefined)) return false
+    const { kind } = this.request.value
+    const onlyWrites = kind === 'revert' || (kind === 'rewind' && this.mode.value === 'files')
+    const { written, deleted } = shown.selection.counts.value
+    return !onlyWrites || written + deleted > 0
+  })
+
+  readonly #host: Host
+  readonly #session: string
+  readonly #chosenMode = signal<Mode>('both')
+  #planning: AbortController | undefined
+  /** Outlasts plans with no files, so that a look at another mode does not cost the user's ticks. */
+  #ticks: SelectionModel | undefined
+
+  constructor(host: Host, session: string, request: PlanRequest, mode?: Mode) {
+    this.#host = host
+    this.#session = session
+    this.request.value = 'target' in request || 'branch' in request ? { keepMine: true, ...request } : request
+    if (request.kind === 'rewind') {
+      this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : request.paths ? 'files' : 'both')
+    }
+  }
+
+  /** Asks for the plan of the current request. Replies to earlier requests are dropped. */
+  async plan(delayMs = 0): Promise<void> {
+    if (this.activity.peek() === 'applying') return
+    this.dispose()
+    const { signal: abort } = (this.#planning = new AbortController())
+    this.activity.value = 'planning'
+    if (delayMs > 0) await new Promise((resolve) => setTimeout(resolve, delayMs))
+    if (abort.aborted) return
+
+    const asked = this.request.peek()
+    const conversationOnly = this.#chosenMode.peek() === 'conversation'
+    const request = asked.kind === 'rewind' ? { ...asked, conversationOnly } : asked
+    const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
+    if (abort.aborted) return
+    batch(() => {
+      this.shown.value = reply.ok
+        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value, request) } }
+        : { status: 'refused', refusal: reply.refusal }
+      this.running.value = reply.ok ? reply.value.running : []
+      this.activity.value = 'idle'
+    })
+  }
+
+  /** Plans again although the user changed nothing, and says so if that gives another plan. */
+  async refresh(): Promise<void> {
+    const [request, before] = [this.request.peek(), this.ready.peek()?.plan.id]
+    const wasSettled = this.activity.peek() === 'idle'
+    await this.plan()
+    const after = this.ready.peek()?.plan.id
+    if (wasSettled && request === this.request.peek() && before && after && before !== after) {
+      this.setback.value = { kind: 'stale', changed: [] }
+    }
+  }
+
+  setMode(mode: Mode): void {
+    if (this.activity.peek() === 'applying') return
+    const needsPlan = mode === 'conversation' || this.#chosenMode.peek() === 'conversation'
+    this.#chosenMode.value = mode
+    if (needsPlan) this.#ask({ ...this.request.peek() })
+  }
+
+  setTarget(target: Target): void {
+    const request = this.request.peek()
+    if (request.kind !== 'rewind' || request.target === target || this.activity.peek() === 'applying') return
+    if (typeof target !== 'number' && this.#chosenMode.peek() === 'conversation') this.#chosenMode.value = 'both'
+    this.#ask({ ...request, target }, SCRUB_DELAY_MS)
+  }
+
+  setKeepMine(keepMine: boolean): void {
+    const request = this.request.peek()
+    if (request.kind !== 'rewind' && request.kind !== 'switch') return
+    // Earlier ticks would make an exact restore inexact, or overwrite what is now to be kept.
+    this.#ticks = undefined
+    this.#ask({ ...request, keepMine })
+  }
+
+  /** Marks changes that were made while a command ran as the user's own, or takes that back. */
+  claim(paths: WirePath[], mine: boolean): void {
+    const request = this.request.peek()
+    if (request.kind !== 'rewind' && request.kind !== 'switch' && request.kind !== 'revert') return
+    const keys = new Set(paths.map(pathKey))
+    const others = (request.claim ?? []).filter((path) => !keys.has(pathKey(path)))
+    this.#ask({ ...request, claim: mine ? [...others, ...paths] : others })
+  }
+
+  /** Applies the plan on screen, after stopping the work that is listed. Undefined if nothing was restored. */
+  async confirm(): Promise<Applied | undefined> {
+    if (!this.canConfirm.peek()) return undefined
+    const shown = this.ready.peek()!
+    batch(() => {
+      this.activity.value = 'applying'
+      this.setback.value = undefined
+    })
+    const reply = await this.#host.call('apply', {
+      session: this.#session,
+      plan: shown.plan.id,
+      destination: { kind: this.mode.peek() === 'files' ? 'here' : 'fork' },
+      stop: this.running.peek().length > 0,
+      ...chosenWrites(shown),
+    })
+    if (reply.ok) return reply.value
+    this.activity.value = 'idle'
+    await this.#recover(reply.refusal)
+    return undefined
+  }
+
+  dispose(): void {
+    this.#planning?.abort()
+  }
+
+  #ask(request: PlanRequest, delayMs?: number): void {
+    if (this.activity.peek() === 'applying') return
+    batch(() => {
+      this.request.value = request
+      this.setback.value = undefined
+      void this.plan(delayMs)
+    })
+  }
+
+  #select(plan: Plan, request: PlanRequest): SelectionModel {
+    const ignoredDefaults = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
+    const selection = new SelectionModel(plan, { ignoredDefaults, previous: this.#ticks })
+    if (plan.files.length > 0) this.#ticks = selection
+    return selection
+  }
+
+  async #recover(refusal: Refusal): Promise<void> {
+    if (refusal.code === 'plan-stale' || refusal.code === 'unknown-plan') {
+      this.setback.value = { kind: 'stale', changed: refusal.code === 'plan-stale' ? refusal.changed : [] }
+      await this.plan()
+    } else if (refusal.code === 'busy' && this.running.peek().length === 0) {
+      this.running.value = refusal.running
+    } else {
+      if (refusal.code === 'busy') this.running.value = refusal.running
+      this.setback.value = { kind: 'refused', refusal }
+    }
+  }
+}
+
+/** A redo refuses conflicts unless forced. The user has seen each one here, so each goes out as ticked or not. */
+function chosenWrites({ plan, selection }: Shown): Pick<ApplyOptions, 'selection' | 'force'> {
+  const wire = selection.wire.peek()
+  const conflicts = plan.kind === 'redo' ? plan.files.flatMap((file, index) => (file.conflict ? [index] : [])) : []
+  if (conflicts.length === 0) return { selection: wire }
+  const exclude = new Set([...(wire.exclude ?? []), ...conflicts.filter((index) => selection.tick(index) === 'off')])
+  return { selection: { ...wire, exclude: [...exclude] }, force: true }
+}

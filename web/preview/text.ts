@@ -1,0 +1,151 @@
+import type { PlanRequest, Running } from '../../shared/plan.ts'
+import type { Mode } from '../app.ts'
+import { defineText, formatNumber, plural } from '../text/index.ts'
+
+interface Verbs {
+  confirm: string
+  stopFirst: string
+  /** Names the side of a diff that will be written. */
+  after: string
+}
+
+const were = (count: number): string => `${plural(count, 'file')} ${count === 1 ? 'was' : 'were'}`
+
+export const text = defineText({
+  en: {
+    verbs: {
+      rewind: { confirm: 'Rewind', stopFirst: 'Stop and rewind', after: 'After rewind' },
+      revert: { confirm: 'Revert', stopFirst: 'Stop and revert', after: 'After revert' },
+      switch: { confirm: 'Switch', stopFirst: 'Stop and switch', after: 'After switch' },
+      redo: { confirm: 'Redo', stopFirst: 'Stop and redo', after: 'After redo' },
+      finish: { confirm: 'Finish', stopFirst: 'Stop and finish', after: 'After finishing' },
+      'roll-back': { confirm: 'Roll back', stopFirst: 'Stop and roll back', after: 'After rolling back' },
+    } satisfies Record<PlanRequest['kind'], Verbs>,
+    rewindTo: (place: string) => `Rewind to ${place}`,
+    revertTurn: (turn: number) => `Revert turn ${turn}`,
+    switchTo: (place: string) => `Switch to ${place}`,
+    switchBranch: 'Switch branch',
+    finishTitle: 'Finish the restore',
+    rollBackTitle: 'Roll back the restore',
+    takesBack: (what: string) => `Takes back: ${what}`,
+    finishAbout: 'Writes what the restore had left to do.',
+    rollBackAbout: 'Puts back what the restore had already changed.',
+    planning: 'Working out what would change…',
+    applying: 'Restoring…',
+
+    modeLabel: 'What goes back',
+    modes: {
+      both: 'Conversation and files',
+      files: 'Files only',
+      conversation: 'Conversation only',
+    } satisfies Record<Mode, string>,
+    forks: 'Continues in a new branch. This conversation is kept.',
+    stays: 'The conversation stays, and the agent is told.',
+    onlyTurnsFork: 'Only a turn can take the conversation back too.',
+    leadsToSource: 'Returns to the conversation that you came from.',
+    leadsToBranch: 'Opens that branch. This conversation is kept.',
+    rescued: 'What is replaced is saved first.',
+    noWrites: 'No files change',
+    sameFiles: 'The files are already as they would be.',
+    filesStay: 'The files stay as they are',
+    filesStayDetail: (turn: number) =>
+      `A new branch opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
+    useConversationOnly: 'Leave the files as they are',
+
+    keepLabel: 'Changes made outside this chat',
+    keepMine: 'Keep my changes',
+    exact: 'Restore exactly',
+    allKept: (count: number) => `${were(count)} changed outside this chat. Those changes stay.`,
+    someReplaced: (count: number) =>
+      `Changes made outside this chat will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
+    nothingOutside: 'Every file goes back to exactly what it was.',
+    conflicts: (count: number, names: string) =>
+      count === 1
+        ? `${names} has a conflict, and stays as it is unless you tick it.`
+        : `${plural(count, 'file')} have conflicts, and stay as they are unless you tick them: ${names}`,
+    changedSince: (count: number, names: string) =>
+      count === 1
+        ? `${names} has changed since, and stays as it is unless you tick it.`
+        : `${plural(count, 'file')} have changed since, and stay as they are unless you tick them: ${names}`,
+    show: 'Show',
+    overwrite: 'Overwrite',
+    stale: (names: string) =>
+      names
+        ? `Nothing was written, because ${names} changed after the preview was made. It is up to date now: check it and confirm again.`
+        : 'The files changed, so this preview was refreshed. Check it before you confirm.',
+    headMoved: 'Git’s HEAD has moved since this point. Commits and the index stay as they are; only work files change.',
+    reduced: 'This workspace is too large to cover in full, so changes made by shell commands may be missing here.',
+    lockfile: (names: string) => `${names} will change, but installed dependencies will not. Afterwards, run`,
+    outsideWorkspace: (names: string) => `This also changes files outside the workspace: ${names}`,
+    running: 'Still running in this workspace, and will be stopped first:',
+    runningElsewhere: 'Still running in this workspace. Work in another dsh process has to be stopped there:',
+    work: { agent: 'Agent', subagent: 'Subagent', job: 'Background job' } satisfies Record<Running['kind'], string>,
+    process: (id: number) => `process ${id}`,
+
+    partialTitle: 'Partly restored',
+    partialAdvice: 'Fix the cause and finish the restore, or roll back to how things were before it.',
+    later: 'Decide later',
+  },
+  zh: {
+    verbs: {
+      rewind: { confirm: '回退', stopFirst: '停止并回退', after: '回退后' },
+      revert: { confirm: '撤销', stopFirst: '停止并撤销', after: '撤销后' },
+      switch: { confirm: '切换', stopFirst: '停止并切换', after: '切换后' },
+      redo: { confirm: '重做', stopFirst: '停止并重做', after: '重做后' },
+      finish: { confirm: '继续完成', stopFirst: '停止并继续完成', after: '完成后' },
+      'roll-back': { confirm: '回滚', stopFirst: '停止并回滚', after: '回滚后' },
+    },
+    rewindTo: (place) => `回退到${place}`,
+    revertTurn: (turn) => `撤销第 ${turn} 轮`,
+    switchTo: (place) => `切换到${place}`,
+    switchBranch: '切换分支',
+    finishTitle: '继续完成恢复',
+    rollBackTitle: '回滚这次恢复',
+    takesBack: (what) => `将撤回：${what}`,
+    finishAbout: '写入这次恢复尚未完成的部分。',
+    rollBackAbout: '还原这次恢复已经改动的部分。',
+    planning: '正在计算将要发生的变化…',
+    applying: '正在恢复…',
+
+    modeLabel: '回退范围',
+    modes: { both: '对话和文件', files: '仅文件', conversation: '仅对话' },
+    forks: '将在新分支中继续，当前对话会保留。',
+    stays: '对话保持不变，智能体会收到通知。',
+    onlyTurnsFork: '只有回退到某一轮时，对话才能一起回退。',
+    leadsToSource: '将回到原来的对话。',
+    leadsToBranch: '将打开该分支，当前对话会保留。',
+    rescued: '被替换的内容会先保存。',
+    noWrites: '没有文件变化',
+    sameFiles: '文件已经是目标状态。',
+    filesStay: '文件保持不变',
+    filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新分支，并告知智能体文件与对话不一致。`,
+    useConversationOnly: '保持文件不变',
+
+    keepLabel: '此对话之外的修改',
+    keepMine: '保留我的修改',
+    exact: '完全恢复',
+    allKept: (count) => `${formatNumber(count)} 个文件在此对话之外被修改过，这些修改会保留。`,
+    someReplaced: (count) => `${formatNumber(count)} 个文件中来自此对话之外的修改将被替换，可通过重做找回。`,
+    nothingOutside: '所有文件都将完全恢复原样。',
+    conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
+    changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
+    show: '查看',
+    overwrite: '覆盖',
+    stale: (names) =>
+      names
+        ? `${names} 在生成预览后又有变化，因此没有写入任何内容。预览已更新，请检查后再次确认。`
+        : '文件有变化，预览已更新。请检查后再确认。',
+    headMoved: 'Git 的 HEAD 在此还原点之后移动过。提交和暂存区保持不变，只有工作区文件会改变。',
+    reduced: '此工作区过大，无法完整保护，这里可能缺少由 shell 命令造成的变化。',
+    lockfile: (names) => `${names} 会改变，但已安装的依赖不会。之后请运行`,
+    outsideWorkspace: (names) => `这也会改动工作区之外的文件：${names}`,
+    running: '以下任务仍在此工作区中运行，将先被停止：',
+    runningElsewhere: '以下任务仍在此工作区中运行。其他 dsh 进程中的任务需要在那里停止：',
+    work: { agent: '智能体', subagent: '子智能体', job: '后台任务' },
+    process: (id) => `进程 ${id}`,
+
+    partialTitle: '仅恢复了一部分',
+    partialAdvice: '排除原因后继续完成，或回滚到恢复之前的状态。',
+    later: '稍后决定',
+  },
+})
