@@ -13,7 +13,7 @@ const view = <Props extends object>(folder: string, name: string): LazyView<Prop
 
 export const TimelineTab = view<SessionProps>('timeline', 'TimelineTab')
 export const StorePanel = view<SessionProps>('store', 'StorePanel')
-export const CompactScrubber = view<SessionProps & { point: string | undefined; onPick(target: Target): void }>(
+export const CompactScrubber = view<SessionProps & { point: Target | undefined; onPick(target: Target): void }>(
   'timeline',
   'CompactScrubber',
 )

@@ -16,6 +16,12 @@ interface TurnProps extends ControllerProps {
   turn: number
 }
 
+interface AnswerProps extends ControllerProps {
+  message: string
+  /** If the shell can tell. Otherwise the host does. */
+  turn: number | undefined
+}
+
 /** The line above a prompt. The chat itself shows no turn numbers. */
 export function TurnRow(props: TurnProps): JSX.Element {
   const { app, session, turn } = props
@@ -36,7 +42,12 @@ export function TurnRow(props: TurnProps): JSX.Element {
 }
 
 /** It sits next to the shell's Branch, which goes to after the turn, so its name says which way it goes. */
-export function AnswerButton(props: TurnProps): JSX.Element {
+export function AnswerButton({ app, session, message, turn }: AnswerProps): JSX.Element | null {
+  turn ??= loadedTimeline(app.timeline(session))?.turns.find(({ answer }) => answer === message)?.turn
+  return turn === undefined ? null : <UndoButton app={app} session={session} turn={turn} />
+}
+
+function UndoButton(props: TurnProps): JSX.Element {
   return <IconButton icon="rewind" label={text.undoFrom(props.turn)} {...useRewindButton(props)} />
 }
 

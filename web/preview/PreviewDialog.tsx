@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
-import type { Applied, Target } from '../../shared/plan.ts'
+import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
@@ -57,7 +57,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
               <CompactScrubber
                 app={app}
                 session={session}
-                point={pointOf(request.target, timeline)}
+                point={request.target}
                 onPick={(target) => model.setTarget(target)}
               />
             </ErrorBoundary>
@@ -177,6 +177,3 @@ function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void 
     seen.current = running
   }, [model, running])
 }
-
-const pointOf = (target: Target, timeline: Timeline | undefined): string | undefined =>
-  typeof target === 'number' ? timeline?.turns.find(({ turn }) => turn === target)?.key : target

@@ -60,7 +60,8 @@ export class PreviewModel {
   constructor(host: Host, session: string, request: PlanRequest, mode?: Mode) {
     this.#host = host
     this.#session = session
-    this.request.value = 'target' in request || 'branch' in request ? { keepMine: true, ...request } : request
+    const canKeep = request.kind === 'rewind' || request.kind === 'switch'
+    this.request.value = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
     if (request.kind === 'rewind') {
       this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : request.paths ? 'files' : 'both')
     }

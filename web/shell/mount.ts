@@ -4,6 +4,7 @@ import { signal, type ReadonlySignal } from '@preact/signals'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
+import { withBrowserFork } from './fork.ts'
 import { connectHost, type Rpc } from './host.ts'
 import type { React } from './island.ts'
 import { ShellNavigation } from './navigation.ts'
@@ -17,7 +18,8 @@ export function mount(root: ClientContext, React: React): void {
   root.inject(['connection', 'sessions', 'slots'], (ctx) => {
     const { rpc } = ctx.get('connection') as { rpc: Rpc }
     const navigation = new ShellNavigation({ sessions: ctx.sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
-    const app = new Controller(connectHost(rpc), navigation, watchVisibility(ctx))
+    const host = withBrowserFork(connectHost(rpc), { sessions: ctx.sessions, workspaces: () => ctx.get('workspaces') })
+    const app = new Controller(host, navigation, watchVisibility(ctx))
 
     ctx.effect(() => () => navigation.dispose())
     ctx.effect(() => fadeAimedTurns(app.aimedTurn))

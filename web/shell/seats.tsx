@@ -40,12 +40,15 @@ const useIsSubagent = (slot: SessionSlot): boolean =>
 export function takeSeats(ctx: ClientContext, React: React, app: Controller, navigation: ShellNavigation): void {
   const { slots } = ctx
   const island = defineIsland(React)
+  // In a fiber of its own, a slot that rejects our options takes no other with it.
+  const seat = (...args: Parameters<typeof slots.inject>): void =>
+    void ctx.inject(['slots'], (own) => void own.slots.inject(...args))
 
-  slots.inject('shell.overlay', () =>
+  seat('shell.overlay', () =>
     slots.register({ name: 'shell.overlay', id }, () => island({ view: <Overlay app={app} />, attributes: boxless })),
   )
 
-  slots.inject('conversation.view', () =>
+  seat('conversation.view', () =>
     slots.register({ name: 'conversation.view', id, order: 100, label: () => common.timeline }, ({ sessionId }) =>
       island({
         view: <TimelineTab key={sessionId} app={app} session={sessionId} />,
@@ -55,7 +58,7 @@ export function takeSeats(ctx: ClientContext, React: React, app: Controller, nav
     ),
   )
 
-  slots.inject('conversation.chat.node', () =>
+  seat('conversation.chat.node', () =>
     slots.register({ name: 'conversation.chat.node', key: TURN_ROW }, (slot) => {
       const { turn } = slot.node.data
       if (useIsSubagent(slot)) return null
@@ -66,18 +69,18 @@ export function takeSeats(ctx: ClientContext, React: React, app: Controller, nav
     }),
   )
 
-  slots.inject('conversation.chat.assistant-actions', () =>
+  seat('conversation.chat.assistant-actions', () =>
     slots.register({ name: 'conversation.chat.assistant-actions', id, order: 100 }, (slot) => {
       const turn = useAnswerTurn(slot)
-      if (useIsSubagent(slot) || turn === undefined) return null
+      if (useIsSubagent(slot)) return null
       return island({
-        view: <AnswerButton app={app} session={slot.sessionId} turn={turn} />,
+        view: <AnswerButton app={app} session={slot.sessionId} message={slot.messageId} turn={turn} />,
         attributes: { style: { display: 'flex' } },
       })
     }),
   )
 
-  slots.inject('conversation.session.header.utilities', () =>
+  seat('conversation.session.header.utilities', () =>
     slots.register({ name: 'conversation.session.header.utilities', id, order: -10 }, (slot) =>
       useIsSubagent(slot)
         ? null
@@ -86,7 +89,7 @@ export function takeSeats(ctx: ClientContext, React: React, app: Controller, nav
   )
 
   // The one slot that a blank conversation also shows, which is what a rewind to before turn 1 leads to.
-  slots.inject('conversation.input.dock', () =>
+  seat('conversation.input.dock', () =>
     slots.register({ name: 'conversation.input.dock', id, order: -10 }, (slot) => {
       useOfferedDraft(React, navigation, slot)
       if (useIsSubagent(slot)) return null

@@ -1,0 +1,135 @@
+// The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
+import { expect, test, vi } from 'vitest'
+import { gatherFacts } from './facts.ts'
+import { PreviewModel } from './model.ts'
+
+const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
+const file = (path, extra = {}) => ({
+  path,
+  change: 'modify',
+  before: state('now'),
+  after: state('then'),
+  added: 1,
+  removed: 1,
+  authors: [],
+  selected: true,
+  ...extra,
+})
+const plan = (id, files = [file('a')], extra = {}) => ({
+  ok: true,
+  value: { id, kind: 'restore', files, running: [], subject: { kind: 'rewind', point: 'turn', turn: 2 }, ...extra },
+})
+
+async function openPreview(first, request = { kind: 'rewind', target: 2 }) {
+  const calls = []
+  const host = { call: (endpoint, sent) => new Promise((answer) => calls.push({ endpoint, sent, answer })) }
+  const model = new PreviewModel(host, 'session', request)
+  const answer = async (reply, index = -1) => {
+    calls.at(index).answer(reply)
+    await new Promise((resolve) => setTimeout(resolve))
+  }
+  void model.plan()
+  await answer(first)
+  return { model, calls, answer }
+}
+
+test('the plan of an earlier request can neither be confirmed nor replace a later one', async () => {
+  const { model, calls, answer } = await openPreview(plan('first'))
+  model.setKeepMine(false)
+  model.setKeepMine(true)
+  expect(await model.confirm()).toBeUndefined()
+
+  await answer(plan('third'), 2)
+  await answer(plan('second'), 1)
+  void model.confirm()
+
+  expect(calls.slice(3)).toMatchObject([{ endpoint: 'apply', sent: { plan: 'third' } }])
+})
+
+test('a drag plans only for the stop that it rests on', async () => {
+  const { model, calls } = await openPreview(plan('first'))
+
+  for (const turn of [3, 4, 5]) model.setTarget(turn)
+
+  await vi.waitFor(() => expect(calls.map(({ sent }) => sent.request.target)).toEqual([2, 5]))
+})
+
+test('nothing can be changed or sent again while a restore is under way', async () => {
+  const { model, calls } = await openPreview(plan('first'))
+
+  void model.confirm()
+  void model.confirm()
+  model.setMode('conversation')
+  model.setKeepMine(false)
+  await model.refresh()
+
+  expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'apply'])
+  expect(model.mode.value).toBe('both')
+})
+
+test('work that started after the preview is stopped only once the user has seen it', async () => {
+  const { model, calls, answer } = await openPreview(plan('first'))
+  void model.confirm()
+  await answer({ ok: false, refusal: { code: 'busy', running: [{ kind: 'job', label: 'npm run dev' }] } })
+
+  void model.confirm()
+
+  expect(calls.slice(1).map(({ sent }) => sent.stop)).toEqual([false, true])
+})
+
+test('work in another dsh process blocks the confirmation', async () => {
+  const { model } = await openPreview(plan('first', undefined, { running: [{ kind: 'agent', process: 42 }] }))
+
+  expect(model.canConfirm.value).toBe(false)
+})
+
+test('ticks survive a look at another mode, but not the choice of an exact restore', async () => {
+  const files = [file('a'), file('b')]
+  const { model, answer } = await openPreview(plan('first', files))
+  model.ready.value.selection.set([1], false)
+
+  model.setMode('conversation')
+  await answer(plan('none', [], { kind: 'nothing' }))
+  model.setMode('files')
+  await answer(plan('first', files))
+  expect(model.ready.value.selection.wire.value).toEqual({ exclude: [1] })
+
+  model.setKeepMine(false)
+  await answer(plan('exact', files))
+  expect(model.ready.value.selection.wire.value).toEqual({})
+})
+
+test('a refresh that gives another plan says so', async () => {
+  const { model, answer } = await openPreview(plan('first'))
+  void model.refresh()
+  await answer(plan('first'))
+  expect(model.setback.value).toBeUndefined()
+
+  void model.refresh()
+  await answer(plan('second'))
+
+  expect(model.setback.value).toMatchObject({ kind: 'stale' })
+})
+
+test('the hints follow the ticks', async () => {
+  const authors = [{ kind: 'outside' }]
+  const files = [
+    file('web/package-lock.json'),
+    file('/etc/hosts'),
+    file('kept', { authors, kept: true, selected: false }),
+    file('merged', { authors, exact: state('exact') }),
+  ]
+  const { selection } = (await openPreview(plan('first', files))).model.ready.value
+  expect(gatherFacts(selection)).toMatchObject({
+    notOurs: 2,
+    replaced: 0,
+    installers: ['npm install'],
+    outsideWorkspace: [files[1]],
+  })
+
+  selection.set([0, 1], false)
+  selection.set([2], true)
+  selection.setExact(3, true)
+
+  expect(gatherFacts(selection)).toMatchObject({ notOurs: 2, replaced: 2, installers: [], outsideWorkspace: [] })
+})
