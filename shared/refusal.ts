@@ -29,7 +29,14 @@ export type PlainCode =
   | 'unsupported'
 
 /** Nothing changed. `message` is English, and names the cause and the next step. */
-export type Refusal = { message: string } & (
+export type Refusal = {
+  message: string
+  /**
+   * This dsh does not let the host fork, so the browser may, and then apply with `into`. `atSeq` is the `turn/end`
+   * before the rewound turn. Without one the rewind needs a new conversation.
+   */
+  browserFork?: { atSeq?: number }
+} & (
   | { code: PlainCode }
   | { code: 'unknown-target' | 'relative-target' | 'ambiguous-target'; target: string; valid: string[] }
   | { code: 'no-point'; turn: number; cause?: string }

@@ -26,6 +26,8 @@ export interface Turn {
   key: string
   /** The first 200 characters. */
   prompt: string
+  /** The id of the turn's last assistant message with text, which the shell's answer actions belong to. */
+  answer?: string
   /** `automatic`: a finished job or subagent started the turn. */
   origin: 'user' | 'automatic'
   at: number
