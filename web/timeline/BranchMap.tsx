@@ -1,0 +1,93 @@
+import type { JSX } from 'preact'
+import { useId } from 'preact/hooks'
+import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
+import { titleOfLane } from './describe.ts'
+import type { TimelineModel } from './model.ts'
+import { axisOf, between } from './Rail.tsx'
+import { clamp } from './scale.ts'
+import { at } from './StopMarks.tsx'
+import { text } from './text.ts'
+
+/** Deeper forks are still drawn as such. Only their titles stop moving right. */
+const MAX_INDENT = 5
+
+/** The tree of forks, on the rail's own columns. Choosing a branch puts it on the rail. */
+export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | null {
+  const { cursor, scale, search, timeline } = model
+  const name = useId()
+  const lanes = cursor.lanes.value
+  const chosen = cursor.lane.value
+  if (lanes.length < 2 || !chosen) return null
+  const reach = reachOf(chosen)
+
+  function pick(lane: Lane, event: MouseEvent & { currentTarget: HTMLElement }): void {
+    const x = Math.round(scale.columnAt(event.clientX - event.currentTarget.getBoundingClientRect().left))
+    cursor.look(lane.branch.session, lane.turns[clamp(x, 0, lane.turns.length - 1)]?.key)
+  }
+
+  return (
+    <div class="branch-map" role="radiogroup" aria-label={text.branches}>
+      {lanes.map((lane) => {
+        const { session } = lane.branch
+        return (
+          <div key={session} class={lane === chosen ? 'branch chosen' : 'branch'}>
+            <label title={describeLane(lane)} style={{ '--depth': Math.min(lane.depth, MAX_INDENT) }}>
+              <input type="radio" name={name} checked={lane === chosen} onChange={() => cursor.look(session)} />
+              <span class="truncate">{titleOfLane(lane)}</span>
+              {session === timeline.value?.session && <span class="timeline-badge accent"> {text.openHere}</span>}
+            </label>
+            <div class="branch-window" onClick={(event) => pick(lane, event)}>
+              <div
+                class={scale.column.value >= 18 ? 'branch-track dotted' : 'branch-track'}
+                style={{ ...axisOf(scale), translate: `${-scale.offset.value}px` }}
+              >
+                <Line lane={lane} reach={reach.get(lane)} found={search.keys.value} />
+              </div>
+            </div>
+          </div>
+        )
+      })}
+    </div>
+  )
+}
+
+function describeLane(lane: Lane): string {
+  const fork = lane.parent && text.forkedAfter(titleOfLane(lane.parent), lane.turns[startOf(lane) - 1]?.turn)
+  return [titleOfLane(lane), fork, text.turns(lane.turns.length)].filter(Boolean).join('\n')
+}
+
+interface LineProps {
+  lane: Lane
+  /** How many columns lead to the chosen branch. */
+  reach: number | undefined
+  found: ReadonlySet<string> | undefined
+}
+
+/** A fork leaves its trunk half a column before its first own turn, and ends where its next turn would be. */
+function Line({ lane, reach, found }: LineProps): JSX.Element {
+  const [start, end] = [startOf(lane), lane.turns.length]
+  const trunk = trunkOf(lane)
+  const from = start - 0.5
+  const onPath = reach !== undefined && reach > start
+  return (
+    <>
+      {trunk && (
+        <i class={onPath ? 'branch-fork on' : 'branch-fork'} style={{ ...at(from), '--rows': lane.row - trunk.row }} />
+      )}
+      <i class={trunk ? 'branch-line forked' : 'branch-line'} style={between(from, end)} />
+      <i class="branch-dots" style={between(start - 0.5, end - 0.5)} />
+      {onPath && (
+        <i
+          class={trunk ? 'branch-line forked on' : 'branch-line on'}
+          style={between(from, Math.min(end, reach - 0.5))}
+        />
+      )}
+      {onPath && <i class="branch-dots on" style={between(start - 0.5, Math.min(end, reach) - 0.5)} />}
+      <i class={reach === Infinity ? 'branch-end on' : 'branch-end'} style={at(end)} />
+      {found &&
+        lane.turns.map(
+          ({ key }, x) => x >= start && found.has(key) && <i key={key} class="branch-match" style={at(x)} />,
+        )}
+    </>
+  )
+}

@@ -1,0 +1,79 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useMemo } from 'preact/hooks'
+import { pathKey, wirePath } from '../review/paths.ts'
+import { Review } from '../review/Review.tsx'
+import { Button, Empty, Loading, Refused, Tooltip } from '../ui/index.ts'
+import type { TabProps } from './StopHeader.tsx'
+import type { Stop } from './stops.ts'
+import { text } from './text.ts'
+
+/** The review of whatever the thumb and the view ask for. In a file's history, of that file alone. */
+export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
+  const { changes, history, search } = model
+  const shown = changes.shown.value
+  const only = history.path.value
+  const all = shown?.comparison.files
+  const files = useMemo(
+    // A pair is an index into the whole list, so alone a rename is shown as its own half.
+    () => (only ? all?.filter((file) => pathKey(file) === pathKey(only)).map(({ renamePair, ...file }) => file) : all),
+    [all, only],
+  )
+  const loading = changes.loading.value
+
+  // Even a file that the user did not choose is the one that they are reading, and should stay.
+  useLayoutEffect(() => {
+    if (model.focused.peek() || loading || !all) return
+    const first = all.find(({ path }) => search.needle && path.toLowerCase().includes(search.needle)) ?? all[0]
+    if (first) model.focused.value = wirePath(first)
+  }, [model, search, all, loading, model.focused.value])
+
+  const refusal = changes.refusal.value
+  if (refusal) return <Refused refusal={refusal} onRetry={() => model.refresh()} />
+  if (!shown || !files) return <Loading />
+  const { scene, comparison } = shown
+  if (scene.lacking) return <NoPoint app={app} session={session} model={model} stop={scene.lacking} />
+
+  return (
+    <div class="timeline-review" aria-busy={loading}>
+      <Review
+        app={app}
+        session={session}
+        files={files}
+        left={only ? undefined : comparison.left}
+        leftCount={only ? undefined : comparison.leftCount}
+        labels={scene.labels}
+        focused={only ?? model.focused.value}
+        onFocus={(path) => model.focus(path)}
+        turnNumber={(key) => model.cursor.lane.value?.turns.find((turn) => turn.key === key)?.turn}
+        actions={(file) =>
+          !only && (
+            <Tooltip text={text.historyHint}>
+              <Button small variant="ghost" icon="history" onClick={() => void history.open(wirePath(file))}>
+                {text.history}
+              </Button>
+            </Tooltip>
+          )
+        }
+        empty={
+          <Empty icon={scene.hint ? 'history' : 'check'} title={scene.nothing}>
+            {scene.hint && <p>{scene.hint}</p>}
+          </Empty>
+        }
+      />
+    </div>
+  )
+}
+
+function NoPoint({ app, session, stop }: TabProps & { stop: Stop }): JSX.Element {
+  const turn = stop.kind === 'turn' ? stop.turn : undefined
+  if (turn?.state === 'capturing') {
+    return <Loading label={text.noPoint.capturing} progress={app.timeline(session).progress.value} />
+  }
+  const failed = turn?.state === 'failed'
+  return (
+    <Empty icon={failed ? 'error' : 'info'} title={failed ? text.noPoint.failed : text.noPoint.missing}>
+      {failed ? <code>{turn.failure}</code> : <p>{text.missingDetail}</p>}
+      {turn && <p>{text.stillRewinds}</p>}
+    </Empty>
+  )
+}

@@ -1,0 +1,183 @@
+import { useSignal, useSignalEffect } from '@preact/signals'
+import type { JSX } from 'preact'
+import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
+import { addStyles } from '../ui/index.ts'
+import { announce } from './describe.ts'
+import css from './rail.css?inline'
+import { clamp, PADDING, type Scale } from './scale.ts'
+import { StopCard } from './StopCard.tsx'
+import { at, StopMarks } from './StopMarks.tsx'
+import { nearest, type Stop } from './stops.ts'
+import { text } from './text.ts'
+
+addStyles(css)
+
+export interface RailProps {
+  scale: Scale
+  stops: readonly Stop[]
+  /** One of `stops`, or one of `steps`. */
+  thumb: Stop | undefined
+  onMove(stop: Stop): void
+  /** The steps that are open, under the thumb's turn. */
+  steps?: readonly Stop[]
+  onStep?(delta: 1 | -1): void
+  pin?: Stop | undefined
+  onPin?(stop: Stop): void
+  /** The part of the rail that the review covers, in columns. */
+  range?: [number, number] | undefined
+  /** The ids of the stops to bring out. The others fade. */
+  lit?: ReadonlySet<string> | undefined
+  compact?: boolean
+}
+
+const PAGE = 10
+/** Below this width of a turn, its steps are too close together to aim at. */
+const STEP_COLUMN = 110
+const GRAB_PIXELS = 10
+
+/** The slider: stops on a line, with a thumb to drag and, in a comparison, a pin. */
+export function Rail(props: RailProps): JSX.Element {
+  const { scale, stops, thumb, onMove, onStep, pin, onPin, range, lit, compact } = props
+  const element = useScroller(scale)
+  const hovered = useSignal<Stop | undefined>(undefined)
+  const dragged = useRef<'thumb' | 'pin' | undefined>(undefined)
+  const help = useId()
+
+  const column = scale.column.value
+  const stride = scale.stride.value
+  const steps = column >= STEP_COLUMN ? (props.steps ?? []) : []
+  const index = thumb ? stops.findLastIndex(({ x }) => x <= thumb.x) : -1
+  const marks = useMemo(() => <StopMarks stops={stops} stride={stride} lit={lit} />, [stops, stride, lit])
+
+  // Not while dragging: the rail would slide under the pointer, and the thumb would run away.
+  useLayoutEffect(() => {
+    if (thumb && !dragged.current) scale.reveal(thumb.x)
+  }, [scale, thumb?.x, scale.width.value])
+
+  const pixelOf = (event: MouseEvent): number => event.clientX - element.current!.getBoundingClientRect().left
+  const stopAt = (event: MouseEvent): Stop | undefined => nearest([...stops, ...steps], scale.columnAt(pixelOf(event)))
+
+  function track(event: PointerEvent): void {
+    const pixel = pixelOf(event)
+    const overshoot = pixel - clamp(pixel, 0, scale.width.value)
+    if (dragged.current && overshoot !== 0) scale.scrollTo(scale.offset.value + overshoot / 2)
+    const stop = stopAt(event)
+    hovered.value = dragged.current || event.pointerType !== 'mouse' ? undefined : stop
+    if (stop && dragged.current === 'thumb') onMove(stop)
+    if (stop && dragged.current === 'pin') onPin?.(stop)
+  }
+
+  function grab(event: PointerEvent & { currentTarget: HTMLElement }): void {
+    if (event.button !== 0) return
+    const onThePin = pin && pin.id !== thumb?.id && Math.abs(scale.pixelOf(pin.x) - pixelOf(event)) < GRAB_PIXELS
+    dragged.current = onPin && (onThePin || event.shiftKey) ? 'pin' : 'thumb'
+    event.currentTarget.setPointerCapture(event.pointerId)
+    track(event)
+  }
+
+  function press(event: KeyboardEvent): void {
+    if (event.altKey || event.ctrlKey || event.metaKey) return
+    const go = (to: number) => () => onMove(stops[clamp(to, 0, stops.length - 1)]!)
+    const zoom = (factor: number) => () => scale.zoom(factor, thumb?.x ?? 0)
+    const keys: Record<string, () => void> = {
+      // From a step, the stop to the left is its own turn.
+      ArrowLeft: go(thumb?.kind === 'step' ? index : index - 1),
+      ArrowRight: go(index + 1),
+      ArrowUp: onStep ? () => onStep(-1) : go(index + 1),
+      ArrowDown: onStep ? () => onStep(1) : go(index - 1),
+      PageUp: go(index + PAGE),
+      PageDown: go(index - PAGE),
+      Home: go(0),
+      End: go(Infinity),
+      '+': zoom(2),
+      '=': zoom(2),
+      '-': zoom(0.5),
+    }
+    hovered.value = undefined
+    if (!Object.hasOwn(keys, event.key)) return
+    event.preventDefault()
+    keys[event.key]!()
+  }
+
+  function wheel(event: WheelEvent): void {
+    hovered.value = undefined
+    // A pinch on a trackpad arrives as a wheel with Ctrl.
+    if (event.ctrlKey || event.metaKey)
+      scale.zoom(2 ** clamp(-event.deltaY / 100, -1, 1), scale.columnAt(pixelOf(event)))
+    else if (scale.canZoomOut.value) scale.scrollTo(scale.offset.value + event.deltaX + event.deltaY)
+    else return
+    event.preventDefault()
+  }
+
+  const density = column >= 84 ? 'roomy' : column >= 18 ? 'close' : 'dense'
+  const [first, last] = [stops[0]?.x ?? 0, stops.at(-1)?.x ?? 0]
+  return (
+    <div class={`rail ${density} ${compact ? 'compact' : ''}`}>
+      <div
+        ref={element}
+        class="rail-scroller"
+        role="slider"
+        tabIndex={0}
+        aria-label={text.slider}
+        aria-describedby={onStep && help}
+        aria-valuemin={0}
+        aria-valuemax={stops.length - 1}
+        aria-valuenow={Math.max(0, index)}
+        aria-valuetext={thumb && announce(thumb)}
+        onKeyDown={press}
+        onWheel={wheel}
+        onScroll={(event) => scale.scrollTo(event.currentTarget.scrollLeft)}
+      >
+        <div
+          class="rail-track"
+          style={{ ...axisOf(scale), width: `${scale.length.value}px` }}
+          onPointerDown={grab}
+          onPointerMove={track}
+          onPointerLeave={() => (hovered.value = undefined)}
+          onLostPointerCapture={() => (dragged.current = undefined)}
+        >
+          <i class="rail-line" style={between(first, last)} />
+          {range && <i class="rail-line covered" style={between(...range)} />}
+          {marks}
+          {steps.map((step) => (
+            <i key={step.id} class="rail-step" style={at(step.x)} />
+          ))}
+          {pin && <i class="rail-pin" style={at(pin.x)} />}
+          {thumb && <i class="rail-thumb" style={at(thumb.x)} />}
+        </div>
+      </div>
+      <span id={help} hidden>
+        {text.keys}
+      </span>
+      <StopCard stop={hovered} scale={scale} />
+    </div>
+  )
+}
+
+/** The variables by which the style sheet places things at columns. */
+export const axisOf = (scale: Scale): Record<string, string> => ({
+  '--column': `${scale.column.value}px`,
+  '--origin': `${PADDING + scale.column.value / 2}px`,
+})
+
+export const between = (from: number, to: number): Record<string, number> => ({ '--x': from, '--span': to - from })
+
+/** Tells the scale how wide the element is, and scrolls the element as the scale says. */
+function useScroller(scale: Scale): { current: HTMLDivElement | null } {
+  const element = useRef<HTMLDivElement>(null)
+  useLayoutEffect(() => {
+    const measure = (): void => void (scale.width.value = element.current?.clientWidth ?? 0)
+    const observer = new ResizeObserver(measure)
+    observer.observe(element.current!)
+    measure()
+    return () => observer.disconnect()
+  }, [scale])
+
+  const scroll = (offset: number): void => {
+    if (element.current && Math.abs(element.current.scrollLeft - offset) >= 1) element.current.scrollLeft = offset
+  }
+  useSignalEffect(() => scroll(scale.offset.value))
+  // After a zoom, the offset fits only once the track has its new width.
+  useLayoutEffect(() => scroll(scale.offset.peek()), [scale, scale.length.value])
+  return element
+}

@@ -1,0 +1,48 @@
+import type { ReadonlySignal } from '@preact/signals'
+import type { JSX } from 'preact'
+import type { Counts } from '../../shared/timeline.ts'
+import { common, formatNumber } from '../text/index.ts'
+import { detailOf, stateOf, timeOf, titleOf } from './describe.ts'
+import { clamp, type Scale } from './scale.ts'
+import type { Stop } from './stops.ts'
+import { text } from './text.ts'
+
+const WIDTH = 260
+
+/** Says what the stop under the pointer is. The slider's value says the same to a screen reader. */
+export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale: Scale }): JSX.Element | null {
+  const { scale } = props
+  const stop = props.stop.value
+  if (!stop) return null
+  const turn = stop.kind === 'turn' ? stop.turn : undefined
+  const left = clamp(scale.pixelOf(stop.x) - WIDTH / 2, 0, scale.width.value - WIDTH)
+  return (
+    <>
+      <i class="rail-hover" style={{ left: `${scale.pixelOf(stop.x)}px` }} />
+      <div class="rail-card" style={{ left: `${left}px`, width: `${WIDTH}px` }} aria-hidden="true">
+        <div>
+          <strong>{titleOf(stop)}</strong>
+          <span class="muted">{timeOf(stop)}</span>
+        </div>
+        <p>{detailOf(stop)}</p>
+        {turn && (
+          <div class="muted">
+            {turn.point && <CountsLine counts={turn.counts} />}
+            <span>{stateOf(turn)}</span>
+          </div>
+        )}
+        {turn?.failure && <p class="removed">{turn.failure}</p>}
+      </div>
+    </>
+  )
+}
+
+export function CountsLine({ counts: { files, added, removed } }: { counts: Counts }): JSX.Element {
+  return (
+    <span class="rail-counts">
+      {files > 0 ? common.files(files) : text.noChanges}
+      {added > 0 && <span class="added"> +{formatNumber(added)}</span>}
+      {removed > 0 && <span class="removed"> −{formatNumber(removed)}</span>}
+    </span>
+  )
+}

@@ -1,0 +1,75 @@
+import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
+
+/** A branch with its place in the tree of forks. */
+export interface Lane {
+  branch: Branch
+  parent?: Lane
+  depth: number
+  row: number
+  /** The inherited turns, then its own. */
+  turns: Turn[]
+}
+
+/** Every related conversation, each followed by its forks. */
+export function lanesOf(timeline: Timeline): Lane[] {
+  const { session, turns } = timeline
+  const branches = timeline.branches.some((branch) => branch.session === session)
+    ? timeline.branches
+    : [...timeline.branches, { session, title: '', inherited: 0, turns }]
+  const known = new Set(branches.map((branch) => branch.session))
+  // A fork whose source is gone starts a tree of its own.
+  const forks = Map.groupBy(branches, ({ parent }) => (parent && known.has(parent) ? parent : undefined))
+
+  const lanes: Lane[] = []
+  const visit = (branch: Branch, parent?: Lane): void => {
+    const inherited = parent?.turns.slice(0, branch.inherited) ?? []
+    const lane: Lane = {
+      branch,
+      parent,
+      depth: parent ? parent.depth + 1 : 0,
+      row: lanes.length,
+      turns: branch.session === session ? turns : [...inherited, ...branch.turns],
+    }
+    lanes.push(lane)
+    for (const fork of forks.get(branch.session) ?? []) visit(fork, lane)
+  }
+  for (const root of forks.get(undefined) ?? []) visit(root)
+  return lanes
+}
+
+/** The column of a lane's first own turn. */
+export const startOf = (lane: Lane): number => (lane.parent ? Math.min(lane.branch.inherited, lane.turns.length) : 0)
+
+/** For a lane and each of its ancestors, how many columns of that lane lead to this one. */
+export function reachOf(lane: Lane): Map<Lane, number> {
+  const reach = new Map<Lane, number>([[lane, Infinity]])
+  let columns = Infinity
+  for (let child = lane; child.parent; child = child.parent) {
+    columns = Math.min(columns, startOf(child))
+    reach.set(child.parent, columns)
+  }
+  return reach
+}
+
+/** The lane that a fork's line leaves from: the nearest ancestor that has the last inherited turn as its own. */
+export function trunkOf(lane: Lane): Lane | undefined {
+  let trunk = lane.parent
+  while (trunk?.parent && startOf(trunk) > startOf(lane)) trunk = trunk.parent
+  return trunk
+}
+
+/**
+ * The marks on a lane's rail: its own, those made in an ancestor before the fork's place, and the rescues of restores
+ * that left it. Marks of a conversation that is no longer listed go on every rail, so that they stay within reach.
+ */
+export function marksOf(lane: Lane, lanes: Lane[], marks: Mark[]): Mark[] {
+  const reach = reachOf(lane)
+  const { session } = lane.branch
+  return marks.filter((mark) => {
+    if (mark.restore?.session === session || mark.restore?.source === session) return true
+    const home = lanes.find(({ branch }) => branch.session === mark.session)
+    if (!home) return true
+    const columns = reach.get(home)
+    return columns !== undefined && mark.at < (home.turns[columns]?.at ?? Infinity)
+  })
+}

@@ -1,0 +1,93 @@
+import type { Comparison } from '../../shared/files.ts'
+import type { Result } from '../../shared/refusal.ts'
+import type { Span } from './stops.ts'
+
+export type Compare = (span: Span, signal: AbortSignal) => Promise<Result<Comparison>>
+
+const MAX_ENTRIES = 400
+const MAX_FILES = 50_000
+/** The user's editor changes the disk unannounced, so a comparison with it is soon asked for again. */
+const LIVE_MS = 3_000
+
+export const spanKey = ({ from, to }: Span): string => JSON.stringify([from, to])
+export const isLive = ({ from, to }: Span): boolean => from === undefined || to === undefined
+
+interface Entry {
+  comparison: Comparison
+  staleAt: number
+  live: boolean
+}
+
+/** Fetches comparisons once, keeps the recent ones, and cancels those that the thumb has left behind. */
+export class Comparisons {
+  readonly #compare: Compare
+  /** Least recently used first. */
+  readonly #entries = new Map<string, Entry>()
+  readonly #requests = new Map<string, { reply: Promise<Result<Comparison>>; abort: AbortController; live: boolean }>()
+
+  constructor(compare: Compare) {
+    this.#compare = compare
+  }
+
+  /** What is known already, which for a live side may be a few seconds old. */
+  peek(span: Span): Comparison | undefined {
+    return this.#entries.get(spanKey(span))?.comparison
+  }
+
+  get(span: Span): Promise<Result<Comparison>> {
+    const key = spanKey(span)
+    const entry = this.#entries.get(key)
+    if (entry && Date.now() < entry.staleAt) {
+      this.#keep(key, entry)
+      return Promise.resolve({ ok: true, value: entry.comparison })
+    }
+    return this.#requests.get(key)?.reply ?? this.#fetch(key, span)
+  }
+
+  cancelExcept(wanted: Span[]): void {
+    const keys = new Set(wanted.map(spanKey))
+    for (const key of this.#requests.keys()) if (!keys.has(key)) this.#cancel(key)
+  }
+
+  /** Call when the disk may have changed. */
+  forgetLive(): void {
+    for (const [key, { live }] of this.#entries) if (live) this.#entries.delete(key)
+    for (const [key, { live }] of this.#requests) if (live) this.#cancel(key)
+  }
+
+  clear(): void {
+    this.cancelExcept([])
+    this.#entries.clear()
+  }
+
+  #cancel(key: string): void {
+    this.#requests.get(key)?.abort.abort()
+    this.#requests.delete(key)
+  }
+
+  #fetch(key: string, span: Span): Promise<Result<Comparison>> {
+    const abort = new AbortController()
+    const live = isLive(span)
+    const reply = this.#compare(span, abort.signal).then((result) => {
+      if (abort.signal.aborted) return result
+      this.#requests.delete(key)
+      if (result.ok)
+        this.#keep(key, { comparison: result.value, live, staleAt: live ? Date.now() + LIVE_MS : Infinity })
+      return result
+    })
+    this.#requests.set(key, { reply, abort, live })
+    return reply
+  }
+
+  #keep(key: string, entry: Entry): void {
+    this.#entries.delete(key)
+    this.#entries.set(key, entry)
+    let files = 0
+    for (const { comparison } of this.#entries.values()) files += comparison.files.length
+    for (const [oldest, { comparison }] of this.#entries) {
+      if (oldest === key || (this.#entries.size <= MAX_ENTRIES && files <= MAX_FILES)) break
+      this.#entries.delete(oldest)
+      files -= comparison.files.length
+    }
+  }
+}

@@ -1,0 +1,97 @@
+import type { Mark, Turn } from '../../shared/timeline.ts'
+import { common, formatTime } from '../text/index.ts'
+import type { Lane } from './branches.ts'
+import type { StepStop, Stop } from './stops.ts'
+import { text } from './text.ts'
+
+export const stepNumber = ({ turn, step }: StepStop): string => `${turn.turn}.${step.step}`
+
+export const titleOfLane = (lane: Lane): string => lane.branch.title || text.untitled
+
+export function titleOf(stop: Stop): string {
+  switch (stop.kind) {
+    case 'turn':
+      return common.turn(stop.turn.turn)
+    case 'step':
+      return text.step(stepNumber(stop))
+    case 'mark':
+      return text[stop.mark.kind]
+    case 'outside':
+    case 'tip':
+      return text[stop.kind]
+    case 'now':
+      return common.now
+  }
+}
+
+/** The prompt, the tools, the name: whatever tells this stop from others of its kind. */
+export function detailOf(stop: Stop): string {
+  switch (stop.kind) {
+    case 'turn':
+      return stop.turn.origin === 'automatic' ? text.automatic : stop.turn.prompt
+    case 'step':
+      return stop.step.tools.join(' · ')
+    case 'mark':
+      return stop.mark.name ?? text.rescueDetail(causeOf(stop.mark))
+    case 'outside':
+      return text.outsideDetail(stop.turn.outside?.files ?? 0, stop.turn.turn)
+    case 'tip':
+      return text.tipDetail
+    case 'now':
+      return text.nowDetail
+  }
+}
+
+function causeOf({ restore }: Mark): string {
+  const kind = restore?.subject?.kind ?? restore?.kind ?? 'restore'
+  return text.causes[kind === 'restore' || kind === 'nothing' ? 'rewind' : kind](restore?.subject?.turn)
+}
+
+/** Only these stops know when they happened. */
+export const timeOf = (stop: Stop): string | undefined =>
+  stop.kind === 'turn' || stop.kind === 'mark' ? formatTime(stop.at) : undefined
+
+/** Nothing for a turn that is complete. */
+export function stateOf(turn: Turn): string | undefined {
+  if (turn.state === 'capturing' || turn.state === 'failed' || turn.state === 'missing') return text[turn.state]
+  if (turn.reduced) return text.reduced
+  return turn.state === 'unprotected' ? text.unprotected(turn.unprotected) : undefined
+}
+
+/** Names the files as they were at a stop, for one side of a diff. */
+export function sideOf(stop: Stop): string {
+  switch (stop.kind) {
+    case 'turn':
+      return text.beforeTurn(stop.turn.turn)
+    case 'step':
+      return text.beforeStep(stepNumber(stop))
+    case 'outside':
+      return text.beforeOutside(stop.turn.turn)
+    case 'mark':
+      return stop.mark.name ?? `${text.rescue} ${formatTime(stop.at)}`
+    case 'tip':
+    case 'now':
+      return titleOf(stop)
+  }
+}
+
+/** The two sides of what happened at a stop. */
+export function sidesOf(stop: Stop): { before: string; after: string } {
+  switch (stop.kind) {
+    case 'turn':
+      return { before: sideOf(stop), after: stop.turn.running ? text.soFar : text.afterTurn(stop.turn.turn) }
+    case 'step':
+      return { before: sideOf(stop), after: text.afterStep(stepNumber(stop)) }
+    case 'now':
+      return { before: text.afterLastTurn, after: common.now }
+    default:
+      return { before: text.before, after: text.after }
+  }
+}
+
+/** All that a screen reader says of the thumb. */
+export function announce(stop: Stop): string {
+  const turn = stop.kind === 'turn' ? stop.turn : undefined
+  const facts = [timeOf(stop), turn?.point && common.files(turn.counts.files), turn && stateOf(turn)]
+  return [`${titleOf(stop)}: ${detailOf(stop)}`, ...facts].filter(Boolean).join(', ')
+}

@@ -1,0 +1,70 @@
+import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
+
+/** Wide enough for the start of a prompt. */
+const MAX_COLUMN = 200
+/** Keeps the first and last stops, and their labels, clear of the edges. */
+export const PADDING = 16
+const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
+const LABEL_WIDTH = 40
+
+/** Maps the rail's columns to pixels. It fits them all until the user zooms in. */
+export class Scale {
+  /** Of the visible part, in pixels. */
+  readonly width = signal(0)
+  /** The width of one turn, in pixels. */
+  readonly column: ReadonlySignal<number>
+  readonly length: ReadonlySignal<number>
+  /** How far the rail is scrolled, in pixels. */
+  readonly offset: ReadonlySignal<number>
+  /** Every how many turns there is room for a number. */
+  readonly stride: ReadonlySignal<number>
+  readonly canZoomIn: ReadonlySignal<boolean>
+  readonly canZoomOut: ReadonlySignal<boolean>
+  readonly #zoomed = signal(0)
+  readonly #scrolled = signal(0)
+
+  constructor(columns: ReadonlySignal<number>) {
+    const fitted = computed(() =>
+      clamp((this.width.value - 2 * PADDING) / Math.max(1, columns.value), 0.01, MAX_COLUMN),
+    )
+    this.column = computed(() => Math.max(fitted.value, this.#zoomed.value))
+    this.length = computed(() => Math.floor(columns.value * this.column.value + 2 * PADDING))
+    this.offset = computed(() => clamp(this.#scrolled.value, 0, Math.max(0, this.length.value - this.width.value)))
+    this.stride = computed(() => STRIDES.find((stride) => stride * this.column.value >= LABEL_WIDTH) ?? STRIDES.at(-1)!)
+    this.canZoomIn = computed(() => this.column.value < MAX_COLUMN)
+    this.canZoomOut = computed(() => this.column.value > fitted.value)
+  }
+
+  /** From the left edge of the visible part. */
+  pixelOf(x: number): number {
+    return PADDING + (x + 0.5) * this.column.value - this.offset.value
+  }
+
+  columnAt(pixel: number): number {
+    return (pixel + this.offset.value - PADDING) / this.column.value - 0.5
+  }
+
+  scrollTo(offset: number): void {
+    this.#scrolled.value = offset
+  }
+
+  /** Zooms, and leaves the column `around` where it is on screen. */
+  zoom(factor: number, around: number): void {
+    const pixel = clamp(this.pixelOf(around), 0, this.width.value)
+    batch(() => {
+      this.#zoomed.value = Math.min(MAX_COLUMN, this.column.value * factor)
+      // Fully zoomed out, the rail goes on fitting as turns are added.
+      if (!this.canZoomOut.value) this.#zoomed.value = 0
+      this.scrollTo(PADDING + (around + 0.5) * this.column.value - pixel)
+    })
+  }
+
+  /** Scrolls as little as brings a column into view, with some of its neighbours. */
+  reveal(x: number): void {
+    const margin = Math.min(this.width.value / 3, this.column.value / 2 + 2 * PADDING)
+    const pixel = this.pixelOf(x)
+    this.scrollTo(this.offset.value + pixel - clamp(pixel, margin, this.width.value - margin))
+  }
+}
+
+export const clamp = (value: number, low: number, high: number): number => Math.max(low, Math.min(high, value))
