@@ -1,12 +1,96 @@
 import type { JSX } from 'preact'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { addStyles, Empty } from '../ui/index.ts'
+import { ContentReader } from './content.ts'
+import type { StepChange } from './diff/DiffView.tsx'
+import { diffWorker, syntaxWorker } from './diff/workers.ts'
+import { listEntries, type Entry } from './entries.ts'
+import { FilePane } from './FilePane.tsx'
+import { FileTree } from './FileTree.tsx'
+import { FileList, ListState } from './list.ts'
+import paneCss from './pane.css?inline'
+import { pathKey, wirePath } from './paths.ts'
 import type { ReviewProps } from './props.ts'
+import { listText as text } from './text.ts'
+import treeCss from './tree.css?inline'
 
-export function Review({ files }: ReviewProps): JSX.Element {
+addStyles(treeCss + paneCss)
+
+/** Fetches the workers' code while the first list of files is still on its way. */
+export function warmUpReview(): void {
+  diffWorker.warmUp()
+  syntaxWorker.warmUp()
+}
+
+const isTyping = (target: EventTarget | null): boolean =>
+  target instanceof Element && target.matches('select, input[type="search"], input[type="text"]')
+
+/** A list of changed files beside the change in one of them. With a selection, the user ticks what to restore. */
+export function Review(props: ReviewProps): JSX.Element {
+  const { app, session, files, left, claimed, focused, onFocus } = props
+  const root = useRef<HTMLDivElement>(null)
+  const scroller = useRef<HTMLDivElement>(null)
+  const stepInFile = useRef<StepChange>(null)
+  const [listState] = useState(() => new ListState())
+  const reader = useMemo(() => new ContentReader(app.host, session), [app, session])
+  const list = useMemo(
+    () => new FileList(listEntries(files, left, claimed), listState),
+    [files, left?.length ? left : undefined, claimed?.map(pathKey).join('\0')],
+  )
+  const shown = list.shown(focused)
+  useLayoutEffect(warmUpReview, [])
+
+  if (!shown) return <div class="review">{props.empty ?? <Empty icon="check" title={text.nothing} />}</div>
+
+  const show = (entry: Entry): void => onFocus(wirePath(entry.file))
+
+  function stepFile(step: 1 | -1): void {
+    const entry = list.neighbour(shown!, step)
+    if (!entry) return
+    // What has the focus may be about to vanish.
+    if (scroller.current!.matches(':focus-within')) scroller.current!.focus()
+    list.reveal(entry)
+    show(entry)
+  }
+
+  function stepChange(step: 1 | -1): void {
+    if (!stepInFile.current?.(step)) stepFile(step)
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isTyping(event.target) || event.altKey || event.ctrlKey || event.metaKey) return
+    const inDiff = (step: 1 | -1): void => {
+      scroller.current!.focus()
+      stepChange(step)
+    }
+    const keys: Record<string, () => void> = {
+      j: () => stepFile(1),
+      k: () => stepFile(-1),
+      n: () => inDiff(1),
+      p: () => inDiff(-1),
+      '/': () => root.current!.querySelector<HTMLElement>('input[type="search"]')?.focus(),
+    }
+    if (!keys[event.key]) return
+    event.preventDefault()
+    event.stopPropagation()
+    keys[event.key]!()
+  }
+
   return (
-    <ul>
-      {files.map((file) => (
-        <li>{file.path}</li>
-      ))}
-    </ul>
+    <div ref={root} class="review" onKeyDown={onKeyDown}>
+      <div class="review-panes">
+        {!props.bare && (
+          <FileTree list={list} shown={shown} options={props} onShow={show} onEnter={() => scroller.current!.focus()} />
+        )}
+        <FilePane
+          entry={shown}
+          review={props}
+          reader={reader}
+          scroller={scroller}
+          stepInFile={stepInFile}
+          steps={{ file: stepFile, change: stepChange, hasFile: (step) => !!list.neighbour(shown, step) }}
+        />
+      </div>
+    </div>
   )
 }

@@ -29,7 +29,7 @@ export class ContentReader {
     if (cached) return cached.subarray(0, Math.min(size, limit))
 
     const bytes = new Uint8Array(Math.min(size, limit))
-    for (let offset = 0; offset < bytes.length; ) {
+    for (let offset = 0; offset < bytes.length;) {
       const request = { session: this.#session, content, offset, length: Math.min(PAGE_BYTES, bytes.length - offset) }
       const page = atob(unwrap(await this.#host.call('content', request, signal)).base64)
       if (!page) throw new Error(`The content ended after ${offset} of ${size} bytes.`)

@@ -1,6 +1,7 @@
 import type { Author, FileState, LeftPath, WirePath } from '../../shared/files.ts'
 import { pathKey } from './paths.ts'
 import type { ReviewFile } from './props.ts'
+import { isPureRename, type LineCounts, type SelectionModel } from './selection.ts'
 
 /** In the order of the list: what needs a decision comes first. */
 export const GROUP_KINDS = [
@@ -90,7 +91,8 @@ export function listEntries(
     // Halves that are treated differently need a line and a tick each.
     const isRename = other && other.selected === file.selected && groups[pair]!.kind === entry.group.kind
     if (!isRename || file.conflict) entries.push({ ...entry, status: file.change, indexes: [index] })
-    else if (file.change === 'create') entries.push({ ...entry, status: 'rename', source: other, indexes: [index, pair] })
+    else if (file.change === 'create')
+      entries.push({ ...entry, status: 'rename', source: other, indexes: [index, pair] })
   })
   for (const file of left) entries.push({ kind: 'left', key: `\0\0${pathKey(file)}`, group: { kind: 'left' }, file })
   return entries
@@ -113,3 +115,10 @@ export const contentOf = (state: FileState): string | undefined => (state.kind =
 
 /** Whether the conversation only seems to have made the change, so that the user may know better. */
 export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')
+
+/** The lines that an entry changes, as far as it is ticked. */
+export function linesOf(entry: FileEntry, selection?: SelectionModel): LineCounts {
+  if (entry.source && isPureRename(entry.source, entry.file)) return { added: 0, removed: 0 }
+  const { added, removed } = selection?.lines(entry.indexes[0]) ?? entry.file
+  return { added, removed: removed + (entry.source?.removed ?? 0) }
+}

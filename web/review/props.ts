@@ -30,6 +30,8 @@ export interface ReviewProps {
   turnNumber?: (key: string) => number | undefined
   /** Buttons for the header of the file on show. */
   actions?: (file: ReviewFile) => ComponentChildren
+  /** Leaves out the file list. */
+  bare?: boolean
   /** Shown when there are no files and no left paths. */
   empty?: ComponentChildren
 }

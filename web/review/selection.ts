@@ -1,5 +1,5 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
-import type { FileState } from '../../shared/files.ts'
+import type { FileChange, FileState } from '../../shared/files.ts'
 import type { Hunk, PlannedFile, Selection } from '../../shared/plan.ts'
 import { pathKey } from './paths.ts'
 
@@ -43,6 +43,9 @@ function isByProduct(file: PlannedFile): boolean {
 }
 
 const sameState = (a?: FileState, b?: FileState): boolean => JSON.stringify(a) === JSON.stringify(b)
+
+export const isPureRename = ({ before }: FileChange, { after }: FileChange): boolean =>
+  before.kind === 'file' && after.kind === 'file' && before.content === after.content
 
 export function countLines(hunks: readonly Hunk[]): LineCounts {
   const counts = { added: 0, removed: 0 }
@@ -159,11 +162,18 @@ export class SelectionModel {
       }
       const after = (exact && file.exact) || file.after
       counts[after.kind === 'absent' ? 'deleted' : 'written']++
+      if (this.isMovedWhole(index)) return
       const lines = this.lines(index)
       counts.added += lines.added
       counts.removed += lines.removed
     })
     return counts
+  }
+
+  private isMovedWhole(index: number): boolean {
+    const file = this.files[index]!
+    const other = this.files[file.renamePair ?? -1]
+    return !!other && this.choice(file.renamePair!).ticked && (isPureRename(file, other) || isPureRename(other, file))
   }
 
   private toWire(): Selection {

@@ -44,14 +44,12 @@ function toLines({ changed, before, after }: DrawRequest['pieces'][number]): Dif
       ? { type: LineType.DELETE, oldNumber, newNumber: undefined, ...content(before, '−', n) }
       : { type: LineType.CONTEXT, oldNumber, newNumber: after.number + n, ...content(before, ' ', n) }
   })
-  const added = after.lines.map(
-    (_, n): DiffLine => ({
-      type: LineType.INSERT,
-      oldNumber: undefined,
-      newNumber: after.number + n,
-      ...content(after, '+', n),
-    }),
-  )
+  const added = after.lines.map((_, n): DiffLine => ({
+    type: LineType.INSERT,
+    oldNumber: undefined,
+    newNumber: after.number + n,
+    ...content(after, '+', n),
+  }))
   return [...old, ...added]
 }
 

@@ -59,7 +59,10 @@ export const length = ([start, end]: Range): number => end - start
 
 function slices([start, end]: Range): Range[] {
   const count = Math.ceil((end - start) / PIECE_LINES)
-  return Array.from({ length: count }, (_, n) => [start + n * PIECE_LINES, Math.min(start + (n + 1) * PIECE_LINES, end)])
+  return Array.from({ length: count }, (_, n) => [
+    start + n * PIECE_LINES,
+    Math.min(start + (n + 1) * PIECE_LINES, end),
+  ])
 }
 
 function hunkSlices(hunk: Hunk, style: DiffStyle): Hunk[] {

@@ -1,0 +1,120 @@
+import type { JSX, RefObject } from 'preact'
+import { useLayoutEffect, useState } from 'preact/hooks'
+import { Empty, Loading, Refused } from '../ui/index.ts'
+import type { ContentReader } from './content.ts'
+import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
+import { DiffView, type StepChange } from './diff/DiffView.tsx'
+import type { DiffStyle } from './diff/layout.ts'
+import { diffWorker } from './diff/workers.ts'
+import type { FileEntry, Sides } from './entries.ts'
+import { describeState, summarise } from './facts.ts'
+import { Notes } from './Notes.tsx'
+import { preferredEncoding } from './preferences.ts'
+import type { ReviewProps } from './props.ts'
+import { Rendered, SIDES } from './Rendered.tsx'
+import { Request } from './request.ts'
+import { countLines } from './selection.ts'
+import { paneText as text } from './text.ts'
+
+interface FileBodyProps {
+  entry: FileEntry
+  sides: Sides
+  view: View
+  style: DiffStyle
+  review: ReviewProps
+  reader: ContentReader
+  scroller: RefObject<HTMLElement | null>
+  stepInFile: RefObject<StepChange | null>
+}
+
+const compare: ContentsTools['compare'] = (request, signal) => diffWorker.run('compare', request, signal)
+
+/** One change of one file. It is mounted afresh when its sides or its view change. */
+export function FileBody(props: FileBodyProps): JSX.Element {
+  const { entry, sides, view, review, reader } = props
+  const [request] = useState(() => new Request<{ contents: Contents; encoding: string | undefined }>())
+  const encoding = preferredEncoding.value
+  const load = (): void => {
+    const wanted = { sides, binary: entry.file.binary, rendered: view !== 'source', encoding }
+    const run = async (signal: AbortSignal) => ({
+      contents: await loadContents(wanted, { reader, compare }, signal),
+      encoding,
+    })
+    void request.run(run, { keep: true })
+  }
+  useLayoutEffect(load, [encoding])
+  useLayoutEffect(() => () => request.cancel(), [])
+
+  const { selection } = review
+  const [index] = entry.indexes
+  const contents = request.value?.contents
+  useLayoutEffect(() => {
+    if (contents?.kind === 'text' && selection?.isExact(index))
+      selection.noteExactLines(index, countLines(contents.hunks))
+  }, [contents, selection])
+
+  const state = request.state.value
+  return (
+    <>
+      <Notes entry={entry} sides={sides} contents={contents} review={review} />
+      {contents ? (
+        <Change key={request.value?.encoding} contents={contents} {...props} />
+      ) : state?.status === 'refused' ? (
+        <Refused refusal={state.refusal} onRetry={load} />
+      ) : (
+        <div class="review-waiting">
+          <Loading />
+        </div>
+      )}
+    </>
+  )
+}
+
+function Change({ contents, ...props }: FileBodyProps & { contents: Contents }): JSX.Element {
+  const { entry, sides, view, style, review, scroller, stepInFile } = props
+  const { selection } = review
+  const { path } = entry.file
+  const [index] = entry.indexes
+  const unticked = selection?.tickOfAll(entry.indexes) === 'off'
+  const labels = unticked ? { ...review.labels, after: text.ifTicked } : review.labels
+
+  if (contents.kind === 'rendered') return <Rendered {...{ path, view, sides, labels }} bytes={contents} />
+  if (contents.kind !== 'text' || contents.hunks.length === 0) {
+    return (
+      <Empty icon="file" title={summarise(contents, sides)}>
+        <dl class="review-summary">
+          {SIDES.map((side) => (
+            <div>
+              <dt class={`review-side ${side}`}>{labels[side]}</dt>
+              <dd>{describeState(sides[side])}</dd>
+            </div>
+          ))}
+        </dl>
+      </Empty>
+    )
+  }
+
+  // A rename is a delete and a create, so it has no file to apply some of its hunks to.
+  const byHunk = selection && !entry.source && contents.spliceable && contents.hunks.length > 1
+  return (
+    <div>
+      <div class={`review-sides ${style} ${byHunk ? 'with-ticks' : ''}`}>
+        {SIDES.map((side) => (
+          <p class="truncate">
+            <span class={`review-side ${side}`}>{labels[side]}</span>
+            {sides[side].kind !== 'file' && ` · ${describeState(sides[side])}`}
+          </p>
+        ))}
+      </div>
+      <DiffView
+        path={path}
+        diff={contents}
+        style={style}
+        chosen={byHunk ? selection.chosenHunks(index, contents.hunks) : undefined}
+        onToggle={(hunk) => selection?.toggleHunk(index, contents.hunks, hunk)}
+        scroller={scroller}
+        stepChange={stepInFile}
+      />
+    </div>
+  )
+}

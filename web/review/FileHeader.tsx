@@ -1,0 +1,91 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { describeAuthor } from '../text/index.ts'
+import { IconButton } from '../ui/index.ts'
+import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
+import { LineCounts } from './marks.tsx'
+import { baseName, folderName, visibleName, wirePath } from './paths.ts'
+import type { ReviewProps } from './props.ts'
+import { listText, paneText as text } from './text.ts'
+
+export interface Steps {
+  file(step: 1 | -1): void
+  change(step: 1 | -1): void
+  hasFile(step: 1 | -1): boolean
+}
+
+function describeAuthors({ file }: FileEntry): string {
+  const describe = (author: (typeof file.authors)[number]): string =>
+    author.kind === 'command' ? text.inferred(describeAuthor(author)) : describeAuthor(author)
+  return visibleName([...new Set(file.authors.map(describe))].join(' · '))
+}
+
+function Authors({ entry, onClaim }: { entry: FileEntry; onClaim: ReviewProps['onClaim'] }): JSX.Element {
+  const claimed = entry.group.kind === 'claimed'
+  const authors = claimed ? listText.groups.claimed : describeAuthors(entry)
+  return (
+    <p class="review-authors">
+      <span class="truncate" title={authors}>
+        {authors}
+      </span>
+      {onClaim && (claimed || isClaimable(entry)) && (
+        <button type="button" class="link" onClick={() => onClaim(pathsOf(entry).map(wirePath), !claimed)}>
+          {claimed ? listText.unclaim : listText.claim}
+        </button>
+      )}
+    </p>
+  )
+}
+
+interface FileHeaderProps {
+  entry: Entry
+  review: ReviewProps
+  steps: Steps
+  /** Controls for how the file is shown. */
+  children: ComponentChildren
+}
+
+export function FileHeader({ entry, review, steps, children }: FileHeaderProps): JSX.Element {
+  const path = visibleName(entry.file.path)
+  const source = entry.kind === 'file' && entry.source && visibleName(entry.source.path)
+  const stepButton = (icon: 'before' | 'after' | 'left' | 'right', label: string, key: string, step: 1 | -1) => {
+    const byFile = icon === 'left' || icon === 'right'
+    return (
+      <IconButton
+        icon={icon}
+        label={label}
+        tooltip={`${label} (${key})`}
+        aria-keyshortcuts={key}
+        aria-disabled={byFile && !steps.hasFile(step)}
+        onClick={() => (byFile ? steps.file(step) : steps.change(step))}
+      />
+    )
+  }
+  return (
+    <div class="review-header">
+      <div class="review-title">
+        <h3 title={source ? `${source} → ${path}` : path}>
+          {source && <span class="review-folder truncate">{source} → </span>}
+          <span class="review-folder truncate">{folderName(path)}</span>
+          <strong class="truncate">{baseName(path)}</strong>
+          {entry.kind === 'file' && (
+            <>
+              <span class={`review-mark ${entry.status}`}>{listText.status[entry.status]}</span>
+              <LineCounts {...linesOf(entry, review.selection)} />
+            </>
+          )}
+        </h3>
+        {entry.kind === 'file' && <Authors entry={entry} onClaim={review.onClaim} />}
+      </div>
+      <div class="review-tools">
+        {entry.kind === 'file' && review.actions?.(entry.file)}
+        {children}
+        <span>
+          {stepButton('before', text.previousChange, 'P', -1)}
+          {stepButton('after', text.nextChange, 'N', 1)}
+          {!review.bare && stepButton('left', text.previousFile, 'K', -1)}
+          {!review.bare && stepButton('right', text.nextFile, 'J', 1)}
+        </span>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,93 @@
+import type { JSX, RefObject } from 'preact'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import type { LeftPath } from '../../shared/files.ts'
+import { adviseOnReason, describeReason } from '../text/index.ts'
+import { Empty, ErrorBoundary, Segmented } from '../ui/index.ts'
+import type { ContentReader } from './content.ts'
+import { viewsOf, type View } from './contents.ts'
+import type { StepChange } from './diff/DiffView.tsx'
+import { sidesOf, type Entry } from './entries.ts'
+import { FileBody } from './FileBody.tsx'
+import { FileHeader, type Steps } from './FileHeader.tsx'
+import { visibleName } from './paths.ts'
+import { preferredStyle, preferStyle } from './preferences.ts'
+import type { ReviewProps } from './props.ts'
+import { useSize } from './size.ts'
+import { paneText as text } from './text.ts'
+
+/** Below this, two columns of code are too narrow to read. */
+const MIN_SPLIT_WIDTH = 640
+
+interface FilePaneProps {
+  entry: Entry
+  review: ReviewProps
+  reader: ContentReader
+  steps: Steps
+  scroller: RefObject<HTMLDivElement | null>
+  stepInFile: RefObject<StepChange | null>
+}
+
+function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): JSX.Element {
+  return (
+    <Empty icon="shield" title={describeReason(path.reason)}>
+      <p>{restoring ? text.left : text.notCompared}</p>
+      <p>{adviseOnReason(path.reason)}</p>
+    </Empty>
+  )
+}
+
+export function FilePane({ entry, review, reader, steps, scroller, stepInFile }: FilePaneProps): JSX.Element {
+  const pane = useRef<HTMLDivElement>(null)
+  const width = useSize(pane, 'clientWidth')
+  const [wantedView, setWantedView] = useState<{ key: string; view: View }>()
+
+  const exact = entry.kind === 'file' && !!review.selection?.isExact(entry.indexes[0])
+  const sides = useMemo(() => (entry.kind === 'file' ? sidesOf(entry, exact) : undefined), [entry, exact])
+  const views = sides ? viewsOf(entry.file.path, sides) : []
+  const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
+  const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
+  const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
+  const style = canSplit ? preferredStyle.value : 'unified'
+
+  // A new plan or comparison that holds the same change leaves the reader where they are.
+  const change = JSON.stringify([entry.key, sides, view])
+  useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [change])
+
+  return (
+    <div ref={pane} class="review-pane">
+      <FileHeader entry={entry} review={review} steps={steps}>
+        {view && views.length > 1 && (
+          <Segmented
+            label={text.view}
+            value={view}
+            options={views.map((value) => ({ value, label: text.views[value] }))}
+            onChange={(value) => setWantedView({ key: entry.key, view: value })}
+          />
+        )}
+        {canSplit && (
+          <Segmented
+            label={text.layout}
+            value={style}
+            options={(['split', 'unified'] as const).map((value) => ({ value, label: text.styles[value] }))}
+            onChange={preferStyle}
+          />
+        )}
+      </FileHeader>
+      <div
+        ref={scroller}
+        class="review-scroller"
+        role="region"
+        aria-label={text.region(visibleName(entry.file.path))}
+        tabIndex={0}
+      >
+        <ErrorBoundary key={change}>
+          {entry.kind === 'left' ? (
+            <LeftBody path={entry.file} restoring={!!review.selection} />
+          ) : (
+            <FileBody {...{ entry, review, reader, style, scroller, stepInFile }} sides={sides!} view={view!} />
+          )}
+        </ErrorBoundary>
+      </div>
+    </div>
+  )
+}

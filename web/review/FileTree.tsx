@@ -1,0 +1,155 @@
+import type { JSX } from 'preact'
+import { useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { Icon } from '../ui/index.ts'
+import type { Entry } from './entries.ts'
+import type { FileList } from './list.ts'
+import { useSize } from './size.ts'
+import { listText as text } from './text.ts'
+import { isBranch, type Row } from './tree.ts'
+import { heightOf, indexesOf, TreeRow, type TreeOptions } from './TreeRow.tsx'
+
+/** Rows are drawn this far beyond the viewport, so that scrolling shows no gap. */
+const OVERSCAN = 300
+const PAGE_ROWS = 10
+
+interface FileTreeProps {
+  list: FileList
+  shown: Entry
+  options: TreeOptions
+  onShow(entry: Entry): void
+  /** Moves the keyboard to the diff. */
+  onEnter(): void
+}
+
+/** Only the rows in view exist, so the tree keeps the focus itself and points at the active row. */
+export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProps): JSX.Element {
+  const id = useId()
+  const tree = useRef<HTMLDivElement>(null)
+  const viewHeight = useSize(tree, 'clientHeight')
+  const [scrollTop, setScrollTop] = useState(0)
+  /** Set while the keyboard is on a group or a folder. Otherwise it is on the file on show. */
+  const [activeBranch, setActiveBranch] = useState<string>()
+
+  const rows = list.rows.value
+  const tops = useMemo(() => {
+    let top = 0
+    return [0, ...rows.map(({ node }) => (top += heightOf(node, options)))]
+  }, [rows])
+  const indexOf = (key: string | undefined): number => rows.findIndex(({ node }) => node.key === key)
+  const active = useMemo(
+    () => [indexOf(activeBranch), indexOf(shown.key), 0].find((index) => index >= 0)!,
+    [rows, activeBranch, shown.key],
+  )
+
+  function scrollTo(index: number): void {
+    const element = tree.current!
+    if (!rows[index]) return
+    element.scrollTop = Math.min(tops[index]!, Math.max(element.scrollTop, tops[index + 1]! - element.clientHeight))
+    setScrollTop(element.scrollTop)
+  }
+
+  useLayoutEffect(() => setActiveBranch(undefined), [shown.key])
+  useLayoutEffect(() => {
+    if (viewHeight > 0) scrollTo(indexOf(shown.key))
+  }, [shown.key, list, viewHeight > 0])
+
+  function goTo(row: Row | undefined): void {
+    if (!row) return
+    setActiveBranch(isBranch(row.node) ? row.node.key : undefined)
+    if (!isBranch(row.node)) onShow(row.node)
+    scrollTo(rows.indexOf(row))
+  }
+
+  function activate(row: Row): void {
+    if (isBranch(row.node)) list.setOpen([row.node], !list.isOpen(row.node))
+    goTo(row)
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    const row = rows[active]
+    if (!row || event.target !== tree.current || event.altKey || event.ctrlKey || event.metaKey) return
+    const { node } = row
+    const open = isBranch(node) ? list.isOpen(node) : undefined
+    const move = (by: number): void => goTo(rows[Math.max(0, Math.min(rows.length - 1, active + by))])
+    const keys: Record<string, () => unknown> = {
+      ArrowDown: () => move(1),
+      ArrowUp: () => move(-1),
+      PageDown: () => move(PAGE_ROWS),
+      PageUp: () => move(-PAGE_ROWS),
+      End: () => move(rows.length),
+      Home: () => move(-rows.length),
+      ArrowRight: () => (open ? move(1) : open === false && activate(row)),
+      ArrowLeft: () => (open ? activate(row) : goTo(row.parent)),
+      Enter: () => (isBranch(node) ? activate(row) : onEnter()),
+      ' ': () => options.selection?.toggle(indexesOf(node)),
+    }
+    if (!keys[event.key]) return
+    event.preventDefault()
+    keys[event.key]!()
+  }
+
+  const isDrawn = (index: number): boolean =>
+    index === active || (tops[index + 1]! > scrollTop - OVERSCAN && tops[index]! < scrollTop + viewHeight + OVERSCAN)
+
+  return (
+    <div class="review-list">
+      <label class="review-filter">
+        <Icon name="search" size={14} />
+        <input
+          class="input"
+          type="search"
+          placeholder={text.filter}
+          aria-label={text.filter}
+          value={list.state.filter.value}
+          onInput={(event) => {
+            list.setFilter(event.currentTarget.value)
+            tree.current!.scrollTop = 0
+          }}
+          onKeyDown={(event) => {
+            if (event.isComposing || (event.key !== 'ArrowDown' && event.key !== 'Enter')) return
+            event.preventDefault()
+            goTo(rows.find(({ node }) => !isBranch(node)))
+            tree.current!.focus()
+          }}
+        />
+      </label>
+      {rows.length === 0 && (
+        <p class="review-no-match" role="status">
+          {text.noMatch}
+        </p>
+      )}
+      <div
+        ref={tree}
+        class="review-tree"
+        role="tree"
+        tabIndex={0}
+        hidden={rows.length === 0}
+        aria-label={text.tree}
+        aria-activedescendant={rows[active] && `${id}-${active}`}
+        onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+        onKeyDown={onKeyDown}
+        onFocusIn={(event) => event.target instanceof HTMLInputElement && tree.current!.focus()}
+      >
+        <div role="none" style={{ height: `${tops.at(-1)}px` }}>
+          {rows.flatMap((row, index) =>
+            isDrawn(index) ? (
+              <TreeRow
+                key={row.node.key}
+                id={`${id}-${index}`}
+                row={row}
+                top={tops[index]!}
+                open={isBranch(row.node) ? list.isOpen(row.node) : undefined}
+                shown={row.node === shown}
+                active={index === active}
+                options={options}
+                onActivate={() => activate(row)}
+              />
+            ) : (
+              []
+            ),
+          )}
+        </div>
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,103 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { Notice, Segmented } from '../ui/index.ts'
+import type { Contents } from './contents.ts'
+import { LEGACY_ENCODINGS } from './diff/encoding.ts'
+import { pathsOf, type FileEntry, type Sides } from './entries.ts'
+import { listFacts } from './facts.ts'
+import { baseName, isOutsideWorkspace } from './paths.ts'
+import { preferredEncoding } from './preferences.ts'
+import type { ReviewProps } from './props.ts'
+import type { SelectionModel } from './selection.ts'
+import { paneText as text } from './text.ts'
+
+function Choice(props: { tone?: 'warning'; note: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <Notice tone={props.tone}>
+      <div class="review-choice">
+        <p>{props.note}</p>
+        {props.children}
+      </div>
+    </Notice>
+  )
+}
+
+/** What a restore does with the file, where that is more than writing what is shown. */
+function Decision({ entry, selection }: { entry: FileEntry; selection: SelectionModel }): JSX.Element | null {
+  const { file, indexes } = entry
+  const tick = selection.tickOfAll(indexes)
+  if (file.conflict) {
+    return (
+      <Choice
+        tone="warning"
+        note={`${text.conflicts[file.conflict]} ${tick === 'off' ? text.conflictStays : text.conflictTaken}`}
+      >
+        <Segmented
+          label={text.side}
+          value={tick}
+          options={(['off', 'on'] as const).map((value) => ({ value, label: text.sides[value] }))}
+          onChange={(value) => selection.set(indexes, value === 'on')}
+        />
+      </Choice>
+    )
+  }
+  if (tick === 'off') {
+    const isIgnoreFile = baseName(file.path) === '.filesnapignore' && !file.selected
+    return <Notice>{file.kept ? text.kept : isIgnoreFile ? text.ignoreFile : text.unticked}</Notice>
+  }
+  if (file.kept) return <Notice tone="warning">{text.keptTicked}</Notice>
+  if (!file.exact) return null
+  const version = selection.isExact(indexes[0]) ? 'exact' : 'merged'
+  return (
+    <Choice tone={version === 'exact' ? 'warning' : undefined} note={text[version]}>
+      <Segmented
+        label={text.version}
+        value={version}
+        options={(['merged', 'exact'] as const).map((value) => ({ value, label: text.versions[value] }))}
+        onChange={(value) => selection.setExact(indexes[0], value === 'exact')}
+      />
+    </Choice>
+  )
+}
+
+function EncodingChoice(): JSX.Element {
+  return (
+    <Choice note={text.notUtf8}>
+      <label class="review-encoding">
+        {text.readAs}
+        <select
+          class="input"
+          value={preferredEncoding.value ?? ''}
+          onChange={(event) => (preferredEncoding.value = event.currentTarget.value || undefined)}
+        >
+          <option value="">UTF-8</option>
+          {LEGACY_ENCODINGS.map((name) => (
+            <option value={name}>{name}</option>
+          ))}
+        </select>
+      </label>
+    </Choice>
+  )
+}
+
+interface NotesProps {
+  entry: FileEntry
+  sides: Sides
+  contents: Contents | undefined
+  review: ReviewProps
+}
+
+export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Element {
+  const paths = pathsOf(entry)
+  const { asOf } = entry.file
+  const isLegacy = contents?.kind === 'text' && [contents.before.encoding, contents.after.encoding].includes('other')
+  return (
+    <div class="review-notes">
+      {review.selection && <Decision entry={entry} selection={review.selection} />}
+      {paths.some(({ path }) => isOutsideWorkspace(path)) && <Notice tone="warning">{text.outside}</Notice>}
+      {asOf && <Notice>{text.asOf(review.turnNumber?.(asOf))}</Notice>}
+      {paths.some(({ pathBytes }) => pathBytes) && <Notice>{text.rawName}</Notice>}
+      {contents && listFacts(contents, sides).map((fact) => <Notice key={fact}>{fact}</Notice>)}
+      {isLegacy && <EncodingChoice />}
+    </div>
+  )
+}

@@ -1,0 +1,168 @@
+import type { JSX } from 'preact'
+import { common, describeReason, formatNumber } from '../text/index.ts'
+import { Icon } from '../ui/index.ts'
+import { linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
+import { LineCounts, StatusLetter } from './marks.tsx'
+import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from './paths.ts'
+import type { ReviewProps } from './props.ts'
+import { listText as text } from './text.ts'
+import { entriesOf, isBranch, type Branch, type Node, type Row } from './tree.ts'
+
+const ROW_HEIGHT = 26
+const GROUP_HEIGHT = 32
+const HINT_HEIGHT = 20
+
+export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount'>
+
+export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
+
+function hintOf({ kind, group, size }: Branch, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
+  if (kind !== 'group') return undefined
+  if (group.kind === 'command') return text.inferred
+  return group.kind === 'left' && leftCount > left.length && size === left.length ? text.firstOf(size) : undefined
+}
+
+export function heightOf(node: Node, options: TreeOptions): number {
+  if (node.kind !== 'group') return ROW_HEIGHT
+  return GROUP_HEIGHT + (hintOf(node, options) ? HINT_HEIGHT : 0)
+}
+
+function titleOf({ kind, name, group }: Branch, { selection }: TreeOptions): string {
+  if (kind === 'folder') return visibleName(name) || '/'
+  if (group.label) return text.whileRunning(visibleName(group.label))
+  return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
+}
+
+function marksOf({ file, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
+  const marks: (keyof typeof text.marks)[] = []
+  if (isOutsideWorkspace(file.path)) marks.push('outside')
+  if (file.asOf) marks.push('asOf')
+  if (file.exact && !selection?.isExact(indexes[0])) marks.push('merged')
+  if (file.kept && selection?.tick(indexes[0]) === 'off') marks.push('kept')
+  return marks
+}
+
+function labelOf(entry: Entry, options: TreeOptions): string {
+  const path = visibleName(entry.file.path)
+  if (entry.kind === 'left') return `${path}, ${describeReason(entry.file.reason)}`
+  const { added, removed } = linesOf(entry, options.selection)
+  return [
+    path,
+    entry.source ? text.renamedFrom(visibleName(entry.source.path)) : text.status[entry.status],
+    ...(added + removed > 0 ? [text.lines(added, removed)] : []),
+    ...marksOf(entry, options).map((mark) => text.marks[mark]),
+  ].join(', ')
+}
+
+function EntryContent({ entry, options }: { entry: Entry; options: TreeOptions }): JSX.Element {
+  const { path } = entry.file
+  const name = <span class="review-name truncate">{visibleName(baseName(path))}</span>
+  if (entry.kind === 'left') {
+    return (
+      <>
+        {name}
+        <span class="review-aside truncate">{describeReason(entry.file.reason)}</span>
+      </>
+    )
+  }
+  const from = entry.source?.path
+  return (
+    <>
+      {name}
+      <span class="review-aside truncate">
+        {from && `← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
+      </span>
+      {marksOf(entry, options).map((mark) => (
+        <span class={`review-mark ${mark}`}>{text.marks[mark]}</span>
+      ))}
+      <LineCounts {...linesOf(entry, options.selection)} />
+      <StatusLetter status={entry.status} />
+    </>
+  )
+}
+
+interface TreeRowProps {
+  id: string
+  row: Row
+  top: number
+  open: boolean | undefined
+  /** Its diff is on show. */
+  shown: boolean
+  /** The keyboard is on it. */
+  active: boolean
+  options: TreeOptions
+  onActivate(): void
+}
+
+export function TreeRow({ id, row, top, open, shown, active, options, onActivate }: TreeRowProps): JSX.Element {
+  const { node } = row
+  const { selection, onClaim } = options
+  const indexes = indexesOf(node)
+  const tick = indexes.length > 0 ? selection?.tickOfAll(indexes) : undefined
+  const branch = isBranch(node) ? node : undefined
+  const name = node.kind === 'group' ? titleOf(node, options) : visibleName(isBranch(node) ? node.path : node.file.path)
+  const label = isBranch(node) ? `${name}, ${common.files(node.size)}` : labelOf(node, options)
+  const hint = branch && hintOf(branch, options)
+
+  return (
+    <div
+      id={id}
+      role="treeitem"
+      class={`review-row ${node.kind} ${node.kind === 'file' ? node.status : ''} ${active ? 'active' : ''}`}
+      style={{ top: `${top}px`, height: `${heightOf(node, options)}px`, '--depth': Math.min(row.level - 1, 8) }}
+      title={label}
+      aria-label={label}
+      aria-level={row.level}
+      aria-posinset={row.position}
+      aria-setsize={row.siblings}
+      aria-expanded={open}
+      aria-selected={shown}
+      aria-checked={tick && (tick === 'mixed' ? tick : tick === 'on')}
+      onClick={onActivate}
+    >
+      <div>
+        <span class="review-twisty">{branch && <Icon name={open ? 'down' : 'right'} size={12} />}</span>
+        {tick && (
+          <label class="review-tick" onClick={(event) => event.stopPropagation()}>
+            <input
+              type="checkbox"
+              tabIndex={-1}
+              aria-label={name}
+              checked={tick === 'on'}
+              indeterminate={tick === 'mixed'}
+              onChange={() => selection!.toggle(indexes)}
+            />
+          </label>
+        )}
+        {isBranch(node) ? (
+          <>
+            {node.kind === 'group' && node.group.kind === 'conflict' && <Icon name="warning" size={14} />}
+            <span class="review-name truncate">{titleOf(node, options)}</span>
+            <span class="review-aside" />
+            {!open && node.deletions > 0 && <span class="review-mark deleted">{text.deletions(node.deletions)}</span>}
+            {(node.kind === 'group' || !open) && <span class="review-size">{formatNumber(node.size)}</span>}
+          </>
+        ) : (
+          <EntryContent entry={node} options={options} />
+        )}
+      </div>
+      {hint && (
+        <div class="review-hint">
+          <span class="truncate">{hint}</span>
+          {onClaim && node.group.kind === 'command' && (
+            <button
+              type="button"
+              class="link"
+              onClick={(event) => {
+                event.stopPropagation()
+                onClaim(entriesOf(node).flatMap(pathsOf).map(wirePath), true)
+              }}
+            >
+              {text.claimAll}
+            </button>
+          )}
+        </div>
+      )}
+    </div>
+  )
+}

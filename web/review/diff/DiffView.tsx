@@ -1,0 +1,89 @@
+import type { JSX, RefObject } from 'preact'
+import { useEffect, useImperativeHandle, useMemo, useRef } from 'preact/hooks'
+import type { Hunk } from '../../../shared/plan.ts'
+import { addStyles } from '../../ui/index.ts'
+import type { TextDiff } from './compare.ts'
+import css from './diff.css?inline'
+import { DiffPage, type HunkTicks } from './DiffPage.tsx'
+import { layOut, type DiffStyle, type Page } from './layout.ts'
+import { DiffModel } from './model.ts'
+import { syntaxWorker } from './workers.ts'
+
+addStyles(css)
+
+/** Goes to the next or previous change. False if there is none. */
+export type StepChange = (step: 1 | -1) => boolean
+
+interface DiffViewProps {
+  path: string
+  diff: TextDiff
+  style: DiffStyle
+  /** The hunks that a restore applies, or undefined where nothing can be ticked. */
+  chosen: readonly Hunk[] | undefined
+  onToggle(hunk: Hunk): void
+  scroller: RefObject<HTMLElement | null>
+  stepChange: RefObject<StepChange | null>
+}
+
+const hunksOf = (page: Page): number[] => page.blocks.flatMap((block) => ('hunk' in block ? (block.hunk ?? []) : []))
+
+/** The hunk that the reader is at, or halfway between two if they have scrolled away from it. */
+function readerPosition(root: HTMLElement, view: DOMRect, pages: Page[], cursor: number | undefined): number {
+  const top = (hunk: number): number | undefined =>
+    root.querySelector(`[data-hunk="${hunk}"]`)?.getBoundingClientRect().top
+  const cursorTop = cursor === undefined ? undefined : top(cursor)
+  if (cursorTop !== undefined && cursorTop >= view.top && cursorTop < view.bottom) return cursor!
+  const first = [...root.children].findIndex((page) => page.getBoundingClientRect().bottom > view.top)
+  const above = pages.slice(0, first + 1).flatMap((page, index) => {
+    return hunksOf(page).filter((hunk) => index < first || (top(hunk) ?? view.top) < view.top)
+  })
+  return above.length - 0.5
+}
+
+export function DiffView({ path, diff, style, chosen, onToggle, scroller, stepChange }: DiffViewProps): JSX.Element {
+  const root = useRef<HTMLDivElement>(null)
+  const model = useMemo(() => new DiffModel(diff), [diff])
+  const { hunks } = diff
+  const opened = model.opened.value
+  const starts = chosen?.map(({ before }) => before[0]).join()
+  const applied = useMemo(() => {
+    // With nothing ticked there would be nothing to see, so the whole change is shown.
+    const wanted = new Set((chosen?.length ? chosen : hunks).map(({ before }) => before[0]))
+    return new Set(hunks.filter(({ before }) => wanted.has(before[0])))
+  }, [hunks, starts])
+  const pages = useMemo(
+    () => layOut({ hunks, beforeLength: diff.before.lines.length, style, chosen: applied, opened }),
+    [diff, style, applied, opened],
+  )
+  const ticks: HunkTicks | undefined = chosen && { isOn: (hunk) => chosen.length > 0 && applied.has(hunk), onToggle }
+
+  useEffect(() => {
+    const abort = new AbortController()
+    void model.colour(path, (request) => syntaxWorker.run('colour', request, abort.signal))
+    return () => abort.abort()
+  }, [model, path])
+
+  useImperativeHandle(stepChange, () => (step: 1 | -1) => {
+    const cursor = model.cursor.peek()
+    const view = scroller.current!.getBoundingClientRect()
+    return model.step(cursor?.pending ? cursor.hunk : readerPosition(root.current!, view, pages, cursor?.hunk), step)
+  })
+
+  const cursor = model.cursor.value?.hunk
+  const digits = Math.max(2, String(diff.before.lines.length).length, String(diff.after.lines.length).length)
+  return (
+    <div ref={root} class={`diff ${style} ${ticks ? 'with-ticks' : ''}`} style={{ '--digits': digits }}>
+      {pages.map((page) => (
+        <DiffPage
+          key={page.key}
+          page={page}
+          model={model}
+          style={style}
+          ticks={ticks}
+          scroller={scroller}
+          pinned={page === pages[0] || (cursor !== undefined && hunksOf(page).includes(cursor))}
+        />
+      ))}
+    </div>
+  )
+}
