@@ -1,0 +1,40 @@
+import type { Unprotected, UnprotectedReason } from '../../shared/files.ts'
+import type { SessionUsage, Usage } from '../../shared/store.ts'
+
+/** A share of the workspace's disk use. The shares add up to all of it. */
+export type Share =
+  { kind: 'session'; bytes: number; session: SessionUsage } | { kind: 'shared' | 'other'; bytes: number }
+
+/** The open conversation first, then the largest. */
+export function sharesOf({ sessions, sharedBytes, otherBytes }: Usage, current: string): Share[] {
+  const isCurrent = ({ session }: SessionUsage): number => Number(session === current)
+  return [
+    ...sessions
+      .toSorted((a, b) => isCurrent(b) - isCurrent(a) || b.bytes - a.bytes)
+      .map((session): Share => ({ kind: 'session', bytes: session.bytes, session })),
+    ...(sharedBytes > 0 ? [{ kind: 'shared', bytes: sharedBytes } as const] : []),
+    { kind: 'other', bytes: otherBytes },
+  ]
+}
+
+/** Against plain copies of every point. A store of a few tiny files is larger than they are, and saves nothing. */
+export function savingOf({ logicalBytes, diskBytes }: Usage): { bytes: number; percent: number } {
+  const bytes = Math.max(0, logicalBytes - diskBytes)
+  return { bytes, percent: bytes && Math.floor((100 * bytes) / logicalBytes) }
+}
+
+/** Left out by design or at the user's wish, so no cause for concern. */
+const EXPECTED = new Set<UnprotectedReason>(['dependency', 'excluded', 'purged', 'own-data', 'version-control'])
+
+export interface ReasonGroup {
+  reason: UnprotectedReason
+  expected: boolean
+  paths: Unprotected[]
+}
+
+/** Those that need attention come first. */
+export function groupByReason(paths: readonly Unprotected[]): ReasonGroup[] {
+  return [...Map.groupBy(paths, ({ reason }) => reason)]
+    .map(([reason, paths]) => ({ reason, expected: EXPECTED.has(reason), paths }))
+    .sort((a, b) => Number(a.expected) - Number(b.expected))
+}

@@ -1,0 +1,56 @@
+import type { ComponentChildren, JSX } from 'preact'
+import { useState } from 'preact/hooks'
+import type { WirePath } from '../../shared/files.ts'
+import type { Refusal } from '../../shared/refusal.ts'
+import { visibleName } from '../review/paths.ts'
+import { describeRefusal, explainRefusal } from '../text/index.ts'
+import { Notice } from '../ui/index.ts'
+import { text } from './text.ts'
+
+export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="store-section" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  )
+}
+
+const SHORT_LIST = 6
+
+/** The first few items, and the rest on request. */
+export function ShortList({ items, class: name }: { items: JSX.Element[]; class: string }): JSX.Element {
+  const [wantsAll, setWantsAll] = useState(false)
+  const all = wantsAll || items.length <= SHORT_LIST + 1
+  return (
+    <ul class={name}>
+      {all ? items : items.slice(0, SHORT_LIST)}
+      {!all && (
+        <li>
+          <button type="button" class="link" onClick={() => setWantsAll(true)}>
+            {text.showAll(items.length)}
+          </button>
+        </li>
+      )}
+    </ul>
+  )
+}
+
+export function PathList({ paths }: { paths: readonly WirePath[] }): JSX.Element {
+  const items = paths.map(({ path }) => (
+    <li>
+      <code>{visibleName(path)}</code>
+    </li>
+  ))
+  return <ShortList class="store-paths" items={items} />
+}
+
+export function RefusalNotice({ refusal }: { refusal: Refusal }): JSX.Element {
+  const { detail } = explainRefusal(refusal)
+  return (
+    <Notice tone="error">
+      <p>{describeRefusal(refusal)}</p>
+      {detail && <code>{detail}</code>}
+    </Notice>
+  )
+}
