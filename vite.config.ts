@@ -8,7 +8,7 @@ const browser = {
   oxc: { jsx: { runtime: 'automatic', importSource: 'preact' } },
 } satisfies UserConfig
 
-/** The Cordis plugins. The harness supplies its own packages; everything else is bundled. */
+/** The Cordis plugin. The harness supplies its own packages; everything else is bundled. */
 const host: UserConfig = {
   ssr: { noExternal: true },
   build: {
@@ -17,7 +17,7 @@ const host: UserConfig = {
     outDir: 'lib',
     emptyOutDir: false,
     rolldownOptions: {
-      input: { index: 'host/index.ts', headless: 'host/headless.ts' },
+      input: { index: 'host/index.ts' },
       external: [/^@deepseek-ai\//],
       // Chunks stay flat, so any module finds the engine and the lazy files from its `import.meta.url`.
       output: { entryFileNames: '[name].js', chunkFileNames: 'host-[hash].js' },

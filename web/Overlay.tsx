@@ -2,7 +2,6 @@ import type { JSX } from 'preact'
 import type { Controller } from './controller.ts'
 import { common } from './text/index.ts'
 import { Dialog, lazyView } from './ui/index.ts'
-import { StorePanel } from './views.ts'
 
 export const Preview = lazyView(
   async () => (await import('./preview/PreviewDialog.tsx')).PreviewDialog,
@@ -13,6 +12,8 @@ export const Preview = lazyView(
     </Dialog>
   ),
 )
+
+const StorePanel = lazyView(async () => (await import('./store/StorePanel.tsx')).StorePanel)
 
 /** The page's one dialog. It outlives a switch of conversation. */
 export function Overlay({ app }: { app: Controller }): JSX.Element | null {

@@ -5,10 +5,10 @@ import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
-import { Review } from '../review/Review.tsx'
+import { Review, warmUpReview } from '../review/Review.tsx'
 import { common } from '../text/index.ts'
+import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
 import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
-import { CompactScrubber } from '../views.ts'
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
 import { PreviewModel } from './model.ts'
@@ -166,6 +166,7 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
 function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void {
   useLayoutEffect(() => {
     void model.plan()
+    warmUpReview()
     return () => model.dispose()
   }, [model])
 

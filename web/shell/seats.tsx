@@ -8,10 +8,12 @@ import type { Controller } from '../controller.ts'
 import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
-import { TimelineTab } from '../views.ts'
+import { lazyView } from '../ui/index.ts'
 import { defineIsland, type React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
 import { TURN_ROW, useAnswerTurn } from './transcript.ts'
+
+const TimelineTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).TimelineTab)
 
 const id = 'filesnap'
 /** An island that draws nothing then leaves no gap in the shell's flex layout. */

@@ -1,0 +1,262 @@
+import { existsSync } from 'node:fs'
+import { stat, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { bash, call, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
+import { playThreeTurns, Preview } from './support/preview.ts'
+
+/** A hundred numbered lines, some of them replaced. */
+const lines = (replaced = {}) =>
+  Array.from({ length: 100 }, (_, i) => `${replaced[i + 1] ?? `line ${i + 1}.`}\n`).join('')
+const withText = (tree, path, text) => ({ ...tree, [path]: { ...tree[path], text } })
+
+test('outside changes stay by default, and an exact restore is one click away', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { a: 'a0\n', b: 'b0\n' })
+  const first = await readTree(workspace)
+  await session.play('Edit a', [read('a'), edit('a', 'a0', 'a1')])
+  const project = Array.from({ length: 200 }, (_, i) => [`copied/${i}.txt`, `file ${i}\n`])
+  await writeTree(workspace, { b: 'mine\n', ...Object.fromEntries(project) })
+  await session.play('Edit a again', [edit('a', 'a1', 'a2')])
+  const last = await readTree(workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(1).click()
+  await expect(preview.dialog).toContainText('201 files were changed outside this chat. Those changes stay.')
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(withText(last, 'a', 'a0\n'))
+
+  await preview.takeBack()
+  await preview.turnButton(1).click()
+  await preview.choose('Restore exactly')
+  await expect(preview.dialog).toContainText('will be replaced in 201 files')
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(first)
+
+  await preview.takeBack()
+  expect(await readTree(workspace)).toEqual(last)
+})
+
+test('an edit elsewhere in a file is merged, and one on the same line is a conflict that stays', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { apart: lines(), same: lines() })
+  const steps = ['apart', 'same'].flatMap((path) => [read(path), edit(path, 'line 5.', 'agent')])
+  await session.play('Change line 5', steps)
+  await writeTree(workspace, { apart: lines({ 5: 'agent', 80: 'mine' }), same: lines({ 5: 'mine' }) })
+  const last = await readTree(workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(1).click()
+  await expect(preview.dialog).toContainText('same has a conflict, and stays as it is')
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(withText(last, 'apart', lines({ 80: 'mine' })))
+
+  await preview.takeBack()
+  expect(await readTree(workspace)).toEqual(last)
+})
+
+test('a redo names what has changed since, and overwrites only what is ticked', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { a: 'old\n', b: 'old\n', c: 'old\n' })
+  await session.play('Change all', [bash('for name in a b c; do echo new > $name; done')])
+  const last = await readTree(workspace)
+  await session.command('/rewind 1 --files')
+  await writeTree(workspace, { a: 'mine\n', b: 'mine\n' })
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await page.getByRole('button', { name: 'Dismiss' }).click()
+  await expect(preview.redo).toBeHidden()
+  await page.getByRole('button', { name: 'Take back the last restore' }).click()
+  await expect(preview.dialog).toContainText('2 files have changed since')
+  await preview.tick('b').click()
+  await preview.confirm('Redo')
+
+  expect(await readTree(workspace)).toEqual(withText(last, 'a', 'mine\n'))
+})
+
+test('the files go back to after a step, and the conversation stays', async ({ page, shell, session, workspace }) => {
+  await writeTree(workspace, { good: 'old\n', 'data/rows': 'rows\n' })
+  const first = await readTree(workspace)
+  await session.play('Improve it', [read('good'), edit('good', 'old', 'new'), bash('rm -r data && touch junk')])
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await page.getByRole('tab', { name: 'Timeline' }).click()
+  await page.getByRole('button', { name: /TODO-step/ }).click()
+  await expect(preview.dialog).toHaveAccessibleName('Rewind to after step 1.2')
+  await expect(preview.dialog.getByRole('radio', { name: 'Conversation and files' })).toBeDisabled()
+  await preview.confirm()
+
+  expect(await readTree(workspace)).toEqual(withText(first, 'good', 'new\n'))
+  expect(await session.children()).toEqual([])
+})
+
+test('a revert takes back the ticked files of one turn, tells the model, and leaves a conflict', async ({
+  page,
+  shell,
+  session,
+  workspace,
+  model,
+}) => {
+  await writeTree(workspace, { main: lines(), unticked: 'old\n', overlapped: 'old\n' })
+  const alsoIn = { 3: 'echo three | tee unticked > overlapped', 4: 'echo four > overlapped' }
+  for (const turn of [1, 2, 3, 4, 5]) {
+    const change = `perl -pi -e 's/^line ${turn}0[.]/turn ${turn}/' main`
+    await session.play(`Change ${turn}`, [bash(`${change}; ${alsoIn[turn] ?? ''}`)])
+  }
+  const last = await readTree(workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await page.getByRole('tab', { name: 'Timeline' }).click()
+  await page.getByRole('button', { name: /TODO-revert/ }).click()
+  await expect(preview.dialog).toHaveAccessibleName('Revert turn 3')
+  await expect(preview.dialog).toContainText('overlapped has a conflict')
+  await preview.tick('unticked').click()
+  await preview.confirm('Revert')
+
+  const kept = lines({ 10: 'turn 1', 20: 'turn 2', 40: 'turn 4', 50: 'turn 5' })
+  expect(await readTree(workspace)).toEqual(withText(last, 'main', kept))
+  await expect(page.getByText('Reverted turn 3').last()).toBeVisible()
+  await session.play('What now?')
+  const notice = model.lastMessages(session.id).at(-1).text
+  expect(notice).toContain('main')
+  expect(notice).not.toMatch(/unticked|overlapped/)
+})
+
+test('Cancel leaves no trace, and a rewind of the conversation alone writes no file', async ({
+  page,
+  shell,
+  session,
+  workspace,
+  model,
+}) => {
+  const [, , , last] = await playThreeTurns(session, workspace)
+  const { mtimeMs } = await stat(join(workspace, 'src/limit.js'))
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(2).click()
+  await preview.files.waitFor()
+  await preview.confirm('Cancel')
+  expect(await session.children()).toEqual([])
+  expect(await session.command('/redo')).toMatchObject({ kind: 'error' })
+
+  await preview.turnButton(2).click()
+  await preview.choose('Conversation only')
+  await expect(preview.dialog).toContainText('The files stay as they are')
+  await preview.confirm()
+
+  const fork = await shell.left(session)
+  await expect(page.getByText('Conversation rewound to before turn 2')).toBeVisible()
+  expect(await readTree(workspace)).toEqual(last)
+  expect(await stat(join(workspace, 'src/limit.js'))).toMatchObject({ mtimeMs })
+  await fork.play('Go on')
+  expect(model.lastPrompts(fork.id)).toEqual(['Raise the limit', 'Go on'])
+})
+
+test('a file saved during a read is kept, and one saved during a command is kept with a click', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'during-read': 'old\n', 'during-command': 'old\n', built: 'old\n' })
+  const hold = new Hold()
+  const [started, go] = ['started', 'go'].map((name) => join(workspace, '..', name))
+  const command = 'touch ../started; until [ -e ../go ]; do sleep 0.05; done; echo new > built'
+  await session.begin('Build it', [{ ...read('built'), hold }, bash(command)])
+  await hold.reached
+  await expect.poll(async () => (await session.command('/rewind')).text).not.toMatch(/capturing/i)
+  await writeTree(workspace, { 'during-read': 'mine\n' })
+  hold.release()
+  await expect.poll(() => existsSync(started)).toBe(true)
+  await writeTree(workspace, { 'during-command': 'mine\n' })
+  await writeFile(go, '')
+  await session.idle()
+  const last = await readTree(workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(1).click()
+  await expect(preview.tick('during-read')).not.toBeChecked()
+  await expect(preview.tick('during-command')).toBeChecked()
+  await preview.files.getByRole('treeitem', { name: /^during-command/ }).click()
+  await expect(preview.dialog).toContainText(/Changed while .*touch/)
+  await preview.dialog.getByRole('button', { name: /TODO-claim/ }).click()
+  await expect(preview.dialog).toContainText('2 files were changed outside this chat')
+  await preview.confirm()
+
+  expect(await readTree(workspace)).toEqual(withText(last, 'built', 'old\n'))
+})
+
+test('a running dev server is named, and one action stops it and rewinds', async ({
+  page,
+  dsh,
+  shell,
+  session,
+  workspace,
+}) => {
+  const server = call('bash', { command: 'sleep 600 # dev server', description: 'Serve', run_in_background: true })
+  await session.play('Serve it', [write('index.html', 'hello\n'), server])
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(1).click()
+  await expect(preview.tick('index.html')).toBeChecked()
+  await expect(preview.dialog).toContainText(/Background job.*sleep 600 # dev server/)
+  await preview.confirm('Stop and rewind')
+
+  await shell.left(session)
+  expect(await readTree(workspace)).toEqual({})
+  const { value } = await dsh.api('timeline', { session: session.id }, '/filesnap')
+  expect(value.running).toEqual([])
+})
+
+test('a stale preview writes nothing and refreshes, with its hints about HEAD and the lockfile', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false']
+  const commit = () => execa('git', [...identity, 'commit', '--allow-empty', '-m', 'Work'], { cwd: workspace })
+  await writeTree(workspace, { notes: lines(), 'package-lock.json': '{}\n' })
+  await execa('git', ['init'], { cwd: workspace })
+  await commit()
+  const first = await readTree(workspace, ['.git'])
+  await session.play('Upgrade', [read('notes'), edit('notes', 'line 5.', 'agent'), bash('echo [] > package-lock.json')])
+  await commit()
+  const preview = new Preview(page)
+  await shell.open(session)
+  await preview.turnButton(1).click()
+  await preview.choose('Files only')
+  await expect(preview.dialog).toContainText('HEAD has moved')
+  await expect(preview.dialog).toContainText(/package-lock.json will change.*npm install/)
+
+  await writeTree(workspace, { notes: lines({ 5: 'agent', 80: 'saved just now' }) })
+  const edited = await readTree(workspace)
+  await preview.button('Rewind').click()
+  await expect(preview.dialog.getByRole('alert')).toContainText('Nothing was written, because notes changed')
+  expect(await readTree(workspace)).toEqual(edited)
+
+  await preview.confirm()
+  expect(await readTree(workspace, ['.git'])).toEqual(withText(first, 'notes', lines({ 80: 'saved just now' })))
+  await expect(page.getByText('Files rewound to before turn 1')).toBeVisible()
+  expect(await session.children()).toEqual([])
+})

@@ -1,0 +1,264 @@
+import { AxeBuilder } from '@axe-core/playwright'
+import { bash, expect, fail, Hold, readTree, Shell, test, write, writeTree } from './support/index.ts'
+import { playThreeTurns, Preview } from './support/preview.ts'
+
+test('a rewind opens a fork with the earlier files, and Redo returns from any tab', async ({
+  page,
+  context,
+  dsh,
+  shell,
+  session,
+  workspace,
+  model,
+}) => {
+  const [, second, , last] = await playThreeTurns(session, workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await page.getByRole('button', { name: 'Undo turn 2 and everything after' }).hover()
+  await expect(shell.prompts.nth(2)).toHaveCSS('opacity', '0.4')
+  await expect(shell.prompts.nth(0)).toHaveCSS('opacity', '1')
+  await page.getByRole('button', { name: 'Undo turn 2 and everything after' }).click()
+  await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 2')
+  await expect(preview.dialog).toContainText('3 written, 2 deleted')
+  await expect(preview.dialog).toContainText(/Now.*After rewind/)
+  expect(await readTree(workspace)).toEqual(last)
+  await preview.confirm()
+
+  const fork = await shell.left(session)
+  expect(await readTree(workspace)).toEqual(second)
+  await expect(shell.composer).toHaveValue('Tidy up')
+  await shell.play('Try another way', [write('other.txt', 'other\n')])
+  expect(model.lastPrompts(fork.id)).toEqual(['Raise the limit', 'Try another way'])
+
+  await page.reload()
+  await expect(page.getByText('Rewound to before turn 2')).toBeVisible()
+  const otherTab = new Shell(await context.newPage(), dsh)
+  await otherTab.open(fork)
+  await new Preview(otherTab.page).takeBack()
+
+  await expect(otherTab.prompts).toHaveCount(3)
+  expect(await readTree(workspace)).toEqual(last)
+  await expect(preview.redo).toBeHidden()
+  await otherTab.play('Carry on')
+  expect(model.lastPrompts(session.id)).toEqual(['Raise the limit', 'Tidy up', 'Write a test', 'Carry on'])
+  await otherTab.page.close()
+})
+
+test('the turn after a stopped one, a stopped, an errored and the first turn rewind, fork after fork', async ({
+  page,
+  shell,
+  session,
+  workspace,
+  model,
+}) => {
+  const hold = new Hold()
+  const trees = [await readTree(workspace)]
+  await session.play('First', [write('first.txt', '1\n')])
+  trees.push(await readTree(workspace))
+  await session.play('Errored', [write('errored.txt', '2\n'), fail()])
+  trees.push(await readTree(workspace))
+  await session.begin('Stopped', [write('stopped.txt', '3\n'), { hold }])
+  await hold.reached
+  await session.stop()
+  trees.push(await readTree(workspace))
+  await session.play('Last', [write('last.txt', '4\n')])
+  const prompts = ['First', 'Errored', 'Stopped', 'Last']
+  await shell.open(session)
+
+  let current = session
+  for (const turn of [4, 3, 2, 1]) {
+    await new Preview(page).rewindTo(turn)
+    current = await shell.left(current)
+    expect(await readTree(workspace)).toEqual(trees[turn - 1])
+    await expect(shell.composer).toHaveValue(prompts[turn - 1])
+    await current.play('Again')
+    expect(model.lastPrompts(current.id)).toEqual([...prompts.slice(0, turn - 1), 'Again'])
+  }
+})
+
+test('the fork gets the whole prompt, and the source keeps its draft', async ({ page, shell, session }) => {
+  const prompt = `Three lines <b>in all</b>\n\n  ${'a long one, '.repeat(40)}the end`
+  await session.play('Start')
+  await session.play(prompt, [write('a.txt', 'a\n')])
+  const preview = new Preview(page)
+  await shell.open(session)
+  await shell.composer.fill('Half a thought')
+
+  await preview.rewindTo(2)
+  await expect(shell.composer).toHaveValue(prompt)
+  await page.reload()
+  await expect(shell.composer).toHaveValue(prompt)
+
+  await preview.takeBack()
+  await expect(shell.composer).toHaveValue('Half a thought')
+})
+
+test('a double click, a second tab and a tab that closes make one fork and one restore', async ({
+  page,
+  context,
+  dsh,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, second] = await playThreeTurns(session, workspace)
+  const closing = new Shell(await context.newPage(), dsh)
+  await Promise.all([shell.open(session), closing.open(session)])
+  const previews = [new Preview(closing.page), new Preview(page)]
+  for (const preview of previews) await preview.turnButton(2).click()
+  for (const preview of previews) await expect(preview.button('Rewind')).toBeEnabled()
+
+  const sent = closing.page.waitForRequest(/\/apply$/)
+  await previews[0].button('Rewind').click()
+  await Promise.all([sent.then(() => closing.page.close()), previews[1].button('Rewind').dblclick()])
+
+  await expect(page.getByText('Rewound to before turn 2')).toBeVisible()
+  expect(await readTree(workspace)).toEqual(second)
+  const forks = await session.children()
+  expect(forks).toHaveLength(1)
+  const { value } = await dsh.api('timeline', { session: forks[0].id }, '/filesnap')
+  expect(value.marks.map((mark) => mark.restore.state)).toEqual(['complete'])
+})
+
+test('typed commands move the page, and a bare /rewind leads through a picker to the preview', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, second, third, last] = await playThreeTurns(session, workspace)
+  await shell.open(session)
+
+  await shell.command('/rewind 2')
+  await expect(shell.prompts).toHaveCount(1)
+  await expect(shell.composer).toHaveValue('Tidy up')
+  expect(await readTree(workspace)).toEqual(second)
+
+  await shell.command('/redo')
+  await expect(shell.prompts).toHaveCount(3)
+  expect(await readTree(workspace)).toEqual(last)
+
+  await shell.command('/rewind')
+  await expect(page.getByRole('option', { name: /^Turn \d/ })).toHaveCount(3)
+  await page.keyboard.type('a test')
+  await expect(page.getByRole('option')).toHaveText([/Turn 3 · Write a test/])
+  await page.keyboard.press('Enter')
+  await new Preview(page).confirm()
+  await expect(shell.prompts).toHaveCount(2)
+  expect(await readTree(workspace)).toEqual(third)
+})
+
+test('a fork made with Branch says that its files were not rewound, and offers to', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, second] = await playThreeTurns(session, workspace)
+  const branch = await session.branch(1)
+  await shell.open(branch)
+
+  await page.getByRole('button', { name: 'Preview files' }).click()
+  await new Preview(page).confirm()
+
+  expect(await readTree(workspace)).toEqual(second)
+  await expect(page.getByText('files were not rewound')).toBeHidden()
+  expect((await shell.current()).id).toBe(branch.id)
+})
+
+test('a rewind and its redo work by keyboard, and axe finds nothing in either theme', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, , third, last] = await playThreeTurns(session, workspace)
+  const preview = new Preview(page)
+  const tabTo = async (target, key = 'Tab') => {
+    await target.waitFor()
+    for (let presses = 0; presses < 60; presses++) {
+      if (await target.evaluate((element) => element.matches(':focus'))) return
+      await page.keyboard.press(key)
+    }
+    throw new Error(`${key} does not reach ${target}`)
+  }
+  const audit = async () => {
+    for (const colorScheme of ['dark', 'light'] as const) {
+      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
+      await expect(page.locator('body[data-ds-dark-theme]')).toHaveCount(colorScheme === 'dark' ? 1 : 0)
+      const { violations } = await new AxeBuilder({ page }).include('[data-filesnap]').analyze()
+      expect(violations.map(({ id, nodes }) => [id, nodes.map((node) => node.html)])).toEqual([])
+    }
+  }
+  await shell.open(session)
+  await shell.composer.focus()
+
+  await tabTo(preview.turnButton(2), 'Shift+Tab')
+  await page.keyboard.press('Enter')
+  await preview.files.waitFor()
+  await page.keyboard.press('Escape')
+  await expect(preview.turnButton(2)).toBeFocused()
+  await page.keyboard.press('Enter')
+  await tabTo(preview.dialog.getByRole('slider'))
+  await page.keyboard.press('ArrowRight')
+  await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 3')
+  await expect(preview.dialog).toContainText('test("limit")')
+  await expect(preview.button('Rewind')).toBeEnabled()
+  await audit()
+  await tabTo(preview.button('Rewind'))
+  await page.keyboard.press('Enter')
+
+  await expect(shell.composer).toHaveValue('Write a test')
+  await expect(shell.composer).toBeFocused()
+  expect(await readTree(workspace)).toEqual(third)
+  await tabTo(preview.redo, 'Shift+Tab')
+  await audit()
+  await page.keyboard.press('Enter')
+  await expect(preview.button('Redo')).toBeEnabled()
+  await page.keyboard.press('Control+Enter')
+
+  await expect(shell.prompts).toHaveCount(3)
+  expect(await readTree(workspace)).toEqual(last)
+})
+
+test('the chat works when our code cannot be loaded or our host answers nonsense', async ({ page, shell, session }) => {
+  await session.play('Start', [bash('touch a.txt')])
+  await page.route('**/lazy/shell.js', (route) => route.abort(), { times: 1 })
+  await shell.open(session)
+  await shell.play('Without the plugin')
+  await expect(page.locator('[data-filesnap]')).toHaveCount(0)
+
+  await page.route('**/filesnap/*', (route) => route.fulfill({ status: 500 }))
+  await page.reload()
+  const preview = new Preview(page)
+  await preview.turnButton(1).click()
+  await expect(preview.dialog.getByRole('alert')).toContainText('Rewind is not answering')
+  await page.unroute('**/filesnap/*')
+  await preview.button('Try again').click()
+  await expect(preview.dialog).toContainText('1 deleted')
+  await preview.button('Cancel').click()
+
+  await shell.play('With it again')
+})
+
+test.describe('in Chinese', () => {
+  test.use({ locale: 'zh-CN' })
+
+  test('the row, the preview and the banner follow the shell', async ({ page, dsh, session, workspace }) => {
+    await writeTree(workspace, { '说明.txt': '旧\n' })
+    const before = await readTree(workspace)
+    await session.play('改一下', [bash('echo 新 > 说明.txt')])
+    await page.addInitScript((sessionId) => {
+      localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId }))
+    }, session.id)
+    await page.goto(dsh.url)
+
+    await page.getByRole('button', { name: '回退到第 1 轮之前' }).click()
+    await new Preview(page).confirm('回退')
+
+    await expect(page.getByText('已回退到第 1 轮之前')).toBeVisible()
+    expect(await readTree(workspace)).toEqual(before)
+    await page.close()
+  })
+})
