@@ -1,0 +1,55 @@
+//! Everything that differs between operating systems and file systems.
+
+use std::io;
+
+use cap_std::fs::Dir;
+use serde::{Deserialize, Serialize};
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+#[cfg_attr(target_os = "linux", path = "inotify.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
+mod watcher;
+
+pub use os::*;
+pub use watcher::Watcher;
+
+use crate::TreePath;
+
+/// What the file system says of a file without reading it. While it stays the same, so do the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    /// Nanoseconds since the epoch, like `changed`.
+    pub modified: i64,
+    pub changed: i64,
+    pub inode: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stat {
+    pub stamp: Stamp,
+    pub mode: u32,
+    pub links: u64,
+    pub device: u64,
+}
+
+/// Something that happened in a watched directory.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub struct Event {
+    pub directory: TreePath,
+    /// A file that was open for writing. Its stamp may not show what was written through a memory map.
+    pub written: Option<TreePath>,
+}
+
+/// Whether the directory lists this very name. On a file system that folds case or normalises Unicode, a look-up also
+/// finds other spellings.
+pub fn lists_name(directory: &Dir, name: &[u8]) -> io::Result<bool> {
+    for entry in directory.entries()? {
+        if entry?.file_name().as_encoded_bytes() == name {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

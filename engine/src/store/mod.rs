@@ -1,0 +1,206 @@
+//! One workspace's SQLite database, which is the only commit point.
+
+mod authors;
+mod columns;
+mod memo;
+mod objects;
+mod points;
+mod restores;
+mod sessions;
+mod sink;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rusqlite::types::{FromSql, ToSql};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+
+pub use authors::{Activity, Edit, Span};
+pub use columns::{Json, Packed};
+pub use memo::Memo;
+pub use objects::{Chunk, ObjectKind};
+pub use points::{Place, Point, PointKind, StepPhase};
+pub use restores::{FailedPath, Journal, KeptPath, Restore, RestoreState, Write};
+pub use sessions::{Family, Lineage};
+pub use sink::Sink;
+
+use crate::error::At;
+use crate::lines::Lines;
+use crate::tree::{Difference, Tree};
+use crate::{Error, Hash, Result, faults, platform};
+
+pub const FORMAT: u32 = 1;
+pub const DATABASE: &str = "store.db";
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub struct Store {
+    pub directory: PathBuf,
+    identity: u64,
+    idle: Mutex<Vec<Connection>>,
+    /// Threads queue here, since SQLite's own wait for the write lock polls.
+    writing: Mutex<()>,
+    known_trees: Memo<Hash, Tree>,
+    pub known_differences: Memo<(Hash, Hash), Vec<Difference>>,
+    pub known_lines: Memo<(Option<Hash>, Option<Hash>), Lines>,
+}
+
+/// A connection, inside a transaction or not. The queries of each table are methods of it.
+#[derive(Clone, Copy)]
+pub struct Db<'a>(pub &'a Connection);
+
+impl Store {
+    pub fn open(directory: PathBuf) -> Result<Self> {
+        let path = directory.join(DATABASE);
+        if !path.exists() {
+            create(&directory)?;
+        }
+        let store = Self {
+            identity: platform::identity(&fs::metadata(&path).at(&path)?),
+            directory,
+            idle: Mutex::default(),
+            writing: Mutex::default(),
+            known_trees: Memo::holding(100_000),
+            known_differences: Memo::holding(100_000),
+            known_lines: Memo::holding(100_000),
+        };
+        match store.read(|db| db.value("PRAGMA user_version", [])) {
+            Ok(FORMAT) => Ok(store),
+            Ok(found) if found > FORMAT => Err(Error::TooNew { path, found, known: FORMAT }),
+            Ok(_) | Err(Error::Damaged(_)) => Err(Error::Damaged(format!(
+                "{} cannot be opened; move its directory away to start an empty store",
+                path.display()
+            ))),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// False once the database has been deleted or replaced under this process.
+    pub fn is_current(&self) -> bool {
+        fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| platform::identity(&now) == self.identity)
+    }
+
+    pub fn read<T>(&self, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
+        self.with_connection(|connection| work(Db(connection)))
+    }
+
+    /// One transaction that is on disk when this returns, with all that was committed before it.
+    pub fn write<T>(&self, step: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
+        self.transact(step, "PRAGMA synchronous = FULL", |db| {
+            db.run("UPDATE meta SET value = value + 1 WHERE key = 'revision'", [])?;
+            work(db)
+        })
+    }
+
+    /// One transaction that survives a kill, and survives a power loss once a later `write` has returned.
+    pub fn stage<T>(&self, step: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
+        self.transact(step, "PRAGMA synchronous = NORMAL", work)
+    }
+
+    fn transact<T>(&self, step: &str, synchronous: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
+        let _writing = self.writing.lock();
+        self.with_connection(|connection| {
+            connection.execute_batch(synchronous)?;
+            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let value = work(Db(&transaction))?;
+            faults::step(step).at(&self.directory)?;
+            transaction.commit()?;
+            Ok(value)
+        })
+    }
+
+    fn with_connection<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
+        let idle = self.idle.lock().pop();
+        let mut connection = idle.map_or_else(|| connect(&self.directory.join(DATABASE)), Ok)?;
+        let result = work(&mut connection);
+        self.idle.lock().push(connection);
+        result
+    }
+
+    /// Moves the log into the database and empties it.
+    pub fn checkpoint(&self) -> Result<()> {
+        let blocked: bool = self.read(|db| db.value("PRAGMA wal_checkpoint(TRUNCATE)", []))?;
+        if blocked { Err(Error::Store("another process kept the log in use".into())) } else { Ok(()) }
+    }
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576; PRAGMA fullfsync = ON")?;
+    Ok(connection)
+}
+
+/// The database gets its name only once it is complete, so no process ever opens half of one.
+fn create(directory: &Path) -> Result<()> {
+    let lock_path = directory.join("create.lock");
+    let lock = platform::open_private(&lock_path).at(&lock_path)?;
+    lock.lock().at(&lock_path)?;
+    let (path, draft) = (directory.join(DATABASE), directory.join("draft.db"));
+    if path.exists() {
+        return Ok(());
+    }
+    for name in ["store.db", "draft.db"] {
+        for suffix in ["", "-wal", "-shm", "-journal"] {
+            // Left by a killed creation or a deleted database. There are usually none.
+            let _ = fs::remove_file(directory.join(format!("{name}{suffix}")));
+        }
+    }
+    // SQLite gives the log the permissions of the database.
+    platform::open_private(&draft).at(&draft)?;
+    let schema = include_str!("schema.sql");
+    connect(&draft)?.execute_batch(&format!(
+        "PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;
+         PRAGMA journal_mode = WAL"
+    ))?;
+    faults::step("store.create").at(directory)?;
+    fs::rename(&draft, &path).at(&path)?;
+    platform::sync_directory(directory).at(directory)
+}
+
+impl Db<'_> {
+    pub fn run(self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.0.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub fn value<T: FromSql>(self, sql: &str, params: impl Params) -> Result<T> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    }
+
+    pub fn first<T>(self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
+        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    pub fn all<T, All: FromIterator<T>>(
+        self,
+        sql: &str,
+        params: impl Params,
+        read: fn(&Row) -> rusqlite::Result<T>,
+    ) -> Result<All> {
+        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<All>>()?)
+    }
+
+    pub fn column<T: FromSql, All: FromIterator<T>>(self, sql: &str, params: impl Params) -> Result<All> {
+        self.all(sql, params, |row| row.get(0))
+    }
+
+    pub fn meta<T: FromSql>(self, key: &str) -> Result<Option<T>> {
+        self.value("SELECT (SELECT value FROM meta WHERE key = ?)", [key])
+    }
+
+    pub fn set_meta(self, key: &str, value: impl ToSql) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value)).map(drop)
+    }
+}
+
+/// Milliseconds since the epoch.
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+pub fn fresh_id() -> String {
+    Hash::of(uuid::Uuid::new_v4().as_bytes()).short()
+}

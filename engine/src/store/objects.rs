@@ -1,0 +1,147 @@
+//! Reads objects. Nothing leaves here without having been checked against its hash.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use zstd::bulk::Decompressor;
+
+use super::Store;
+use crate::tree::Tree;
+use crate::{Error, Hash, Result};
+
+/// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
+const MAX_OBJECT_BYTES: u64 = 1 << 30;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ObjectKind {
+    Content = 0,
+    /// The list of a large file's chunks, under the hash of the whole file.
+    Chunks = 1,
+    Tree = 2,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Chunk {
+    pub content: Hash,
+    pub size: u64,
+}
+
+pub enum Object {
+    Content(Vec<u8>),
+    Chunks(Vec<Chunk>),
+    Tree(Tree),
+}
+
+thread_local! {
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
+
+fn damaged(hash: Hash, problem: &str) -> Error {
+    Error::Damaged(format!("object {} {problem}", hash.short()))
+}
+
+impl Store {
+    fn object(&self, hash: Hash) -> Result<Option<Object>> {
+        let sql = "SELECT kind, size, data FROM objects WHERE hash = ?";
+        let row = self.read(|db| db.first(sql, [hash], |row| <(u8, u64, Vec<u8>)>::try_from(row)))?;
+        let Some((kind, size, data)) = row else { return Ok(None) };
+        let corrupt = || damaged(hash, "is corrupt");
+        if kind == ObjectKind::Chunks as u8 {
+            return Ok(Some(Object::Chunks(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
+        }
+        let bytes = if data.len() as u64 == size {
+            data
+        } else {
+            let capacity = size.min(MAX_OBJECT_BYTES) as usize;
+            DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&data, capacity)).map_err(|_| corrupt())?
+        };
+        if kind == ObjectKind::Tree as u8 && Hash::of_tree(&bytes) == hash {
+            Ok(Some(Object::Tree(Tree::decode(&bytes)?)))
+        } else if kind == ObjectKind::Content as u8 && Hash::of(&bytes) == hash {
+            Ok(Some(Object::Content(bytes)))
+        } else {
+            Err(corrupt())
+        }
+    }
+
+    fn required(&self, hash: Hash) -> Result<Object> {
+        self.object(hash)?.ok_or_else(|| damaged(hash, "is missing"))
+    }
+
+    pub fn tree(&self, hash: Hash) -> Result<Arc<Tree>> {
+        self.known_trees.get_or_try(hash, |tree| tree.entries.len(), || self.tree_on_disk(hash))
+    }
+
+    pub fn tree_on_disk(&self, hash: Hash) -> Result<Tree> {
+        match self.required(hash)? {
+            Object::Tree(tree) => Ok(tree),
+            _ => Err(damaged(hash, "is not a tree")),
+        }
+    }
+
+    /// Empty for content that is stored whole.
+    pub fn chunks(&self, content: Hash) -> Result<Vec<Chunk>> {
+        Ok(if let Object::Chunks(chunks) = self.required(content)? { chunks } else { vec![] })
+    }
+
+    fn chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
+        match self.required(chunk.content)? {
+            Object::Content(bytes) if bytes.len() as u64 == chunk.size => Ok(bytes),
+            _ => Err(damaged(chunk.content, "is not the chunk that its list names")),
+        }
+    }
+
+    /// Hands over a file piece by piece. The pieces are to be trusted only once this has returned `Ok`.
+    pub fn stream(&self, content: Hash, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        match self.required(content)? {
+            Object::Content(bytes) => take(&bytes),
+            Object::Chunks(chunks) => {
+                let mut whole = blake3::Hasher::new();
+                for chunk in &chunks {
+                    let bytes = self.chunk(chunk)?;
+                    whole.update(&bytes);
+                    take(&bytes)?;
+                }
+                if Hash::from(whole.finalize()) == content { Ok(()) } else { Err(damaged(content, "is corrupt")) }
+            }
+            Object::Tree(_) => Err(damaged(content, "is not a file")),
+        }
+    }
+
+    pub fn verify(&self, content: Hash) -> Result<()> {
+        self.stream(content, |_| Ok(()))
+    }
+
+    pub fn bytes(&self, content: Hash) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.stream(content, |piece| {
+            bytes.extend_from_slice(piece);
+            Ok(())
+        })?;
+        Ok(bytes)
+    }
+
+    /// Part of a file, and the size of the whole.
+    pub fn page(&self, content: Hash, wanted: Range<u64>) -> Result<(Vec<u8>, u64)> {
+        let cut = |bytes: &[u8], start: u64| {
+            let within = |offset: u64| offset.saturating_sub(start).min(bytes.len() as u64) as usize;
+            bytes[within(wanted.start)..within(wanted.end)].to_vec()
+        };
+        match self.object(content)? {
+            Some(Object::Content(bytes)) => Ok((cut(&bytes, 0), bytes.len() as u64)),
+            Some(Object::Chunks(chunks)) => {
+                let (mut page, mut start) = (Vec::new(), 0);
+                for chunk in &chunks {
+                    if start < wanted.end && start + chunk.size > wanted.start {
+                        page.extend(cut(&self.chunk(chunk)?, start));
+                    }
+                    start += chunk.size;
+                }
+                Ok((page, start))
+            }
+            Some(Object::Tree(_)) | None => Err(Error::UnknownContent(content.to_string())),
+        }
+    }
+}

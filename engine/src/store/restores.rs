@@ -1,0 +1,145 @@
+use rusqlite::{Params, Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use super::{Db, Json, Packed};
+use crate::{Conflict, Hash, PlanKind, Result, State, TreePath, Unprotected};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RestoreState {
+    /// Journalled, with nothing written.
+    Requested,
+    /// The rescue is durable, and any of the writes may have happened.
+    Writing,
+    Complete,
+    Partial,
+    Abandoned,
+    RolledBack,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailedPath {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub error: String,
+}
+
+/// The stored record of one restore.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize)]
+pub struct Restore {
+    pub id: String,
+    pub kind: PlanKind,
+    /// The session that it landed in, and that can redo it.
+    pub session: String,
+    /// The session that it left, when it left one.
+    pub source: Option<String>,
+    pub target: Option<String>,
+    pub rescue: Option<String>,
+    pub state: RestoreState,
+    pub undone: bool,
+    pub at: i64,
+    pub written: usize,
+    pub deleted: usize,
+    pub failed: Vec<FailedPath>,
+    /// The caller's own description, kept as it was given.
+    pub subject: Option<Value>,
+    /// Equal for a repeat of the same request.
+    #[serde(skip)]
+    pub(crate) request: Hash,
+    /// The restore that a redo, finish or roll-back is about.
+    #[serde(skip)]
+    pub(crate) about: Option<String>,
+    /// Whether it lived to say which writes failed.
+    #[serde(skip)]
+    pub(crate) recorded: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Write {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub before: State,
+    pub after: State,
+    /// A directory that is made or removed only for the sake of what is inside it. Reports leave it out.
+    pub implied: bool,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeptPath {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub conflict: Option<Conflict>,
+}
+
+/// What a restore sets out to do, and what it knowingly leaves.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Journal {
+    /// Sorted by path.
+    pub writes: Vec<Write>,
+    pub replaced: Vec<TreePath>,
+    pub kept: Vec<KeptPath>,
+    pub left: Vec<Unprotected>,
+}
+
+fn read_restore(row: &Row) -> rusqlite::Result<Restore> {
+    Ok(Restore {
+        id: row.get(1)?,
+        request: row.get(2)?,
+        kind: row.get(3)?,
+        session: row.get(4)?,
+        source: row.get(5)?,
+        target: row.get(6)?,
+        rescue: row.get(7)?,
+        about: row.get(8)?,
+        state: row.get(9)?,
+        undone: row.get(10)?,
+        recorded: row.get(11)?,
+        at: row.get(12)?,
+        written: row.get(13)?,
+        deleted: row.get(14)?,
+        failed: row.get::<_, Json<_>>(15)?.0,
+        subject: row.get::<_, Json<_>>(16)?.0,
+    })
+}
+
+impl Db<'_> {
+    /// Oldest first.
+    pub fn restores(self, condition: &str, params: impl Params) -> Result<Vec<Restore>> {
+        self.all(&format!("SELECT * FROM restores WHERE {condition} ORDER BY seq"), params, read_restore)
+    }
+
+    pub fn latest_restore(self, condition: &str, params: impl Params) -> Result<Option<Restore>> {
+        self.first(&format!("SELECT * FROM restores WHERE {condition} ORDER BY seq DESC"), params, read_restore)
+    }
+
+    /// What a redo in this session would take back.
+    pub fn redoable(self, session: &str) -> Result<Option<Restore>> {
+        let condition = "session = ? AND about IS NULL AND state IN ('complete', 'partial') AND NOT undone";
+        self.latest_restore(condition, [session])
+    }
+
+    pub fn save_restore(self, restore: &Restore) -> Result<()> {
+        let Restore { id, request, kind, session, source, target, rescue, about, state, undone, .. } = restore;
+        let Restore { recorded, at, written, deleted, .. } = restore;
+        let (failed, subject) = (Json(&restore.failed), Json(&restore.subject));
+        let sql = "INSERT OR REPLACE INTO restores
+                   VALUES ((SELECT seq FROM restores WHERE id = ?1), ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let values = params![
+            id, request, kind, session, source, target, rescue, about, state, undone, recorded, at, written, deleted,
+            failed, subject
+        ];
+        self.run(sql, values).map(drop)
+    }
+
+    pub fn journal(self, restore: &str) -> Result<Journal> {
+        Ok(self.value::<Packed<Journal>>("SELECT journal FROM journals WHERE restore = ?", [restore])?.0)
+    }
+
+    pub fn save_journal(self, restore: &str, journal: &Journal) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO journals VALUES (?, ?)", (restore, Packed(journal))).map(drop)
+    }
+}

@@ -1,0 +1,162 @@
+//! Writes objects, in batches. The caller holds the workspace lock, so gc cannot take one that is about to be named.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::io::{self, Read};
+
+use fastcdc::v2020::StreamCDC;
+use parking_lot::Mutex;
+use zstd::bulk::Compressor;
+
+use super::{Chunk, Db, ObjectKind, Store};
+use crate::error::At;
+use crate::{Control, Error, Hash, Result};
+
+/// Larger files are cut where their content says, so that an edit stores only the chunks around it.
+const WHOLE_UP_TO: u64 = 1 << 20;
+const CHUNK_BYTES: (usize, usize, usize) = (16 << 10, 64 << 10, 256 << 10);
+const BATCH_BYTES: usize = 8 << 20;
+const ZSTD_LEVEL: i32 = 1;
+
+struct Encoded {
+    hash: Hash,
+    kind: ObjectKind,
+    size: u64,
+    data: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Batch {
+    objects: Vec<Encoded>,
+    bytes: usize,
+}
+
+pub struct Sink<'a> {
+    store: &'a Store,
+    batch: Mutex<Batch>,
+    claimed: Mutex<HashSet<Hash>>,
+    min_free_bytes: u64,
+    overwrite: bool,
+}
+
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(ZSTD_LEVEL).expect("a valid level"));
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self { store, batch: Mutex::default(), claimed: Mutex::default(), min_free_bytes: 0, overwrite: false }
+    }
+
+    /// Refuses now, and before each batch, if the disk has less room than this.
+    pub fn leaving_free(self, min_free_bytes: u64) -> Result<Self> {
+        let sink = Self { min_free_bytes, ..self };
+        sink.check_room().map(|()| sink)
+    }
+
+    /// Replaces what the store has, for content that was found damaged.
+    pub fn overwriting(self) -> Self {
+        Self { overwrite: true, ..self }
+    }
+
+    pub fn content(&self, bytes: &[u8]) -> Result<Hash> {
+        if bytes.len() as u64 > WHOLE_UP_TO {
+            return self.in_chunks(bytes, &Control::default())?.map(|(hash, _)| hash).at(&self.store.directory);
+        }
+        self.whole(Hash::of(bytes), ObjectKind::Content, bytes)
+    }
+
+    pub fn tree(&self, hash: Hash, encoded: &[u8]) -> Result<Hash> {
+        self.whole(hash, ObjectKind::Tree, encoded)
+    }
+
+    /// The hash and size of what was read. The inner error is the source's, and the outer one the store's.
+    pub fn stream(&self, mut source: impl Read, size: u64, control: &Control) -> Result<io::Result<(Hash, u64)>> {
+        if size > WHOLE_UP_TO {
+            return self.in_chunks(source, control);
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        match source.read_to_end(&mut bytes) {
+            Ok(read) => Ok(Ok((self.content(&bytes)?, read as u64))),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    fn in_chunks(&self, source: impl Read, control: &Control) -> Result<io::Result<(Hash, u64)>> {
+        let (mut whole, mut chunks) = (blake3::Hasher::new(), Vec::new());
+        for piece in StreamCDC::new(source, CHUNK_BYTES.0, CHUNK_BYTES.1, CHUNK_BYTES.2) {
+            control.check()?;
+            let bytes = match piece {
+                Ok(piece) => piece.data,
+                Err(error) => return Ok(Err(error.into())),
+            };
+            whole.update(&bytes);
+            chunks.push(Chunk { content: self.content(&bytes)?, size: bytes.len() as u64 });
+        }
+        let (hash, size) = (whole.finalize().into(), whole.count());
+        // A file that shrank while it was read may be a single chunk, which is then stored already.
+        if chunks.len() > 1 && self.is_new(hash)? {
+            let data = postcard::to_stdvec(&chunks).expect("a chunk list always encodes");
+            self.push(Encoded { hash, kind: ObjectKind::Chunks, size, data })?;
+        }
+        Ok(Ok((hash, size)))
+    }
+
+    fn whole(&self, hash: Hash, kind: ObjectKind, bytes: &[u8]) -> Result<Hash> {
+        if self.is_new(hash)? {
+            let mut data = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(bytes)).at(&self.store.directory)?;
+            if data.len() >= bytes.len() {
+                data = bytes.to_vec();
+            }
+            data.shrink_to_fit();
+            self.push(Encoded { hash, kind, size: bytes.len() as u64, data })?;
+        }
+        Ok(hash)
+    }
+
+    fn is_new(&self, hash: Hash) -> Result<bool> {
+        if !self.claimed.lock().insert(hash) {
+            return Ok(false);
+        }
+        let sql = "SELECT NOT EXISTS (SELECT 1 FROM objects WHERE hash = ?1) OR ?1 IN damaged";
+        Ok(self.overwrite || self.store.read(|db| db.value(sql, [hash]))?)
+    }
+
+    fn push(&self, object: Encoded) -> Result<()> {
+        let full = {
+            let mut batch = self.batch.lock();
+            batch.bytes += object.data.len() + size_of::<Encoded>();
+            batch.objects.push(object);
+            (batch.bytes >= BATCH_BYTES).then(|| std::mem::take(&mut *batch))
+        };
+        let Some(batch) = full else { return Ok(()) };
+        self.check_room()?;
+        self.store.stage("objects.batch", |db| insert(db, batch))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.batch.lock().objects.is_empty()
+    }
+
+    /// Puts the last batch into the transaction that names its objects. After any error from this sink, name none.
+    pub fn finish(self, db: Db) -> Result<()> {
+        insert(db, self.batch.into_inner())
+    }
+
+    fn check_room(&self) -> Result<()> {
+        let free = fs4::available_space(&self.store.directory).at(&self.store.directory)?;
+        if free < self.min_free_bytes { Err(Error::LowDisk { free, minimum: self.min_free_bytes }) } else { Ok(()) }
+    }
+}
+
+fn insert(db: Db, batch: Batch) -> Result<()> {
+    let any_damaged: bool = db.value("SELECT EXISTS (SELECT 1 FROM damaged)", [])?;
+    for Encoded { hash, kind, size, data } in batch.objects {
+        let sql = "INSERT OR REPLACE INTO objects (hash, kind, size, data) VALUES (?, ?, ?, ?)";
+        db.run(sql, (hash, kind as u8, size, data))?;
+        if any_damaged {
+            db.run("DELETE FROM damaged WHERE hash = ?", [hash])?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! The Merkle trees that points are made of: one for each directory.
+
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use crate::state::LinkTarget;
+use crate::store::Store;
+use crate::{Error, Hash, Reason, Result, State, TreePath};
+
+/// Trees store the position of each variant, so add new ones at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Node {
+    File { content: Hash, size: u64, mode: u32 },
+    Link { target: BString },
+    Directory { tree: Hash, mode: u32 },
+    Absent,
+    /// `stamp` differs when a file that is not held has changed. It is 0 for anything else.
+    Unknown { reason: Reason, stamp: u64 },
+}
+
+impl Node {
+    pub fn unknown(reason: Reason) -> Self {
+        Self::Unknown { reason, stamp: 0 }
+    }
+
+    /// The state, or the reason why it is not known.
+    pub fn state(&self) -> Result<State, Reason> {
+        match *self {
+            Self::File { content, size, mode } => Ok(State::File { content, size, mode }),
+            Self::Link { ref target } => Ok(State::Link(LinkTarget(target.clone()))),
+            Self::Directory { mode, .. } => Ok(State::Directory { mode }),
+            Self::Absent => Ok(State::Absent),
+            Self::Unknown { reason, .. } => Err(reason),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: BString,
+    pub node: Node,
+    pub git_ignored: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tree {
+    /// Sorted by name.
+    pub entries: Vec<Entry>,
+    /// Why names that are not listed are unknown. With none, the directory was listed in full and they are absent.
+    pub rest: Option<Reason>,
+}
+
+impl Tree {
+    pub fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(self).expect("a tree always encodes")
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        let damaged = || Error::Damaged("a tree cannot be decoded".into());
+        let (tree, trailing): (Self, _) = postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
+        let sorted = tree.entries.is_sorted_by(|left, right| left.name < right.name);
+        let named_safely = tree.entries.iter().all(|entry| is_safe_name(&entry.name));
+        if trailing.is_empty() && sorted && named_safely { Ok(tree) } else { Err(damaged()) }
+    }
+
+    pub fn find(&self, name: &[u8]) -> Result<usize, usize> {
+        self.entries.binary_search_by(|entry| entry.name.as_slice().cmp(name))
+    }
+
+    /// What a name that is not listed stands for. An outside path is known only where it is listed.
+    fn unlisted(&self, path: &TreePath) -> Node {
+        let reason = if path.is_outside() { Some(Reason::Unvisited) } else { self.rest };
+        reason.map_or(Node::Absent, Node::unknown)
+    }
+}
+
+fn is_safe_name(name: &[u8]) -> bool {
+    let is_plain = |part: &[u8]| !matches!(part, b"" | b"." | b"..") && !part.contains(&0);
+    if name.contains(&b'/') {
+        TreePath::new(name).is_outside() && name.trim_start_with(|c| c == '/').split_str("/").all(is_plain)
+    } else {
+        is_plain(name)
+    }
+}
+
+/// A path at which two trees differ. A directory is one only if its kind or mode differs.
+pub struct Difference {
+    pub path: TreePath,
+    pub before: Node,
+    pub after: Node,
+    pub git_ignored: bool,
+}
+
+impl Store {
+    /// What is inside a node: nothing in a file, and only unknowns in an unknown.
+    pub fn inside(&self, node: &Node) -> Result<Arc<Tree>> {
+        match *node {
+            Node::Directory { tree, .. } => self.tree(tree),
+            Node::Unknown { reason, .. } => Ok(Arc::new(Tree { entries: vec![], rest: Some(reason) })),
+            _ => Ok(Arc::default()),
+        }
+    }
+
+    pub fn entry(&self, root: Hash, path: &TreePath) -> Result<Entry> {
+        let node = Node::Directory { tree: root, mode: 0 };
+        let mut entry = Entry { name: BString::default(), node, git_ignored: false };
+        for name in path.steps() {
+            let tree = self.inside(&entry.node)?;
+            match tree.find(name) {
+                Ok(index) => entry.clone_from(&tree.entries[index]),
+                Err(_) => entry.node = tree.unlisted(path),
+            }
+        }
+        Ok(entry)
+    }
+
+    pub fn state(&self, root: Hash, path: &TreePath) -> Result<Result<State, Reason>> {
+        Ok(self.entry(root, path)?.node.state())
+    }
+
+    /// Parents come before their children. Equal subtrees are not read.
+    pub fn differences(&self, before: Hash, after: Hash) -> Result<Arc<Vec<Difference>>> {
+        self.known_differences.get_or_try((before, after), Vec::len, || {
+            let mut found = Vec::new();
+            if before != after {
+                self.compare_trees(&TreePath::default(), &*self.tree(before)?, &*self.tree(after)?, &mut found)?;
+            }
+            Ok(found)
+        })
+    }
+
+    fn compare_trees(&self, at: &TreePath, old: &Tree, new: &Tree, found: &mut Vec<Difference>) -> Result<()> {
+        use itertools::EitherOrBoth::Both;
+        for pair in itertools::merge_join_by(&old.entries, &new.entries, |left, right| left.name.cmp(&right.name)) {
+            if matches!(pair, Both(left, right) if left.node == right.node) {
+                continue;
+            }
+            let any = pair.clone().reduce(|_, right| right);
+            let path = at.join(&any.name);
+            let (left, right) = pair.left_and_right();
+            let before = left.map_or_else(|| old.unlisted(&path), |entry| entry.node.clone());
+            let after = right.map_or_else(|| new.unlisted(&path), |entry| entry.node.clone());
+            let has_children = [&before, &after].iter().any(|node| matches!(node, Node::Directory { .. }));
+            let children = if has_children { Some((self.inside(&before)?, self.inside(&after)?)) } else { None };
+            let differs = if has_children { before.state() != after.state() } else { before != after };
+            if differs {
+                found.push(Difference { path: path.clone(), before, after, git_ignored: any.git_ignored });
+            }
+            if let Some((old, new)) = children {
+                self.compare_trees(&path, &old, &new, found)?;
+            }
+        }
+        Ok(())
+    }
+}
