@@ -1,15 +1,17 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
+import type { WirePath } from '../../shared/files.ts'
 import { pathKey, wirePath } from '../review/paths.ts'
 import { Review } from '../review/Review.tsx'
 import { Button, Empty, Loading, Refused, Tooltip } from '../ui/index.ts'
+import type { TimelineModel } from './model.ts'
 import type { TabProps } from './StopHeader.tsx'
 import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 
 /** The review of whatever the thumb and the view ask for. In a file's history, of that file alone. */
 export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
-  const { changes, history, search } = model
+  const { changes, history } = model
   const shown = changes.shown.value
   const only = history.path.value
   const all = shown?.comparison.files
@@ -18,14 +20,6 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
     () => (only ? all?.filter((file) => pathKey(file) === pathKey(only)).map(({ renamePair, ...file }) => file) : all),
     [all, only],
   )
-  const loading = changes.loading.value
-
-  // Even a file that the user did not choose is the one that they are reading, and should stay.
-  useLayoutEffect(() => {
-    if (model.focused.peek() || loading || !all) return
-    const first = all.find(({ path }) => search.needle && path.toLowerCase().includes(search.needle)) ?? all[0]
-    if (first) model.focused.value = wirePath(first)
-  }, [model, search, all, loading, model.focused.value])
 
   const refusal = changes.refusal.value
   if (refusal) return <Refused refusal={refusal} onRetry={() => model.refresh()} />
@@ -34,7 +28,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   if (scene.lacking) return <NoPoint app={app} session={session} model={model} stop={scene.lacking} />
 
   return (
-    <div class="timeline-review" aria-busy={loading}>
+    <div class="timeline-review" aria-busy={changes.loading.value}>
       <Review
         app={app}
         session={session}
@@ -42,18 +36,11 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}
         labels={scene.labels}
-        focused={only ?? model.focused.value}
+        focused={only ?? model.focusedIn(files)}
+        bare={!!only}
         onFocus={(path) => model.focus(path)}
         turnNumber={(key) => model.cursor.lane.value?.turns.find((turn) => turn.key === key)?.turn}
-        actions={(file) =>
-          !only && (
-            <Tooltip text={text.historyHint}>
-              <Button small variant="ghost" icon="history" onClick={() => void history.open(wirePath(file))}>
-                {text.history}
-              </Button>
-            </Tooltip>
-          )
-        }
+        actions={(file) => !only && <HistoryButton model={model} path={wirePath(file)} />}
         empty={
           <Empty icon={scene.hint ? 'history' : 'check'} title={scene.nothing}>
             {scene.hint && <p>{scene.hint}</p>}
@@ -61,6 +48,18 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         }
       />
     </div>
+  )
+}
+
+function HistoryButton({ model, path }: { model: TimelineModel; path: WirePath }): JSX.Element {
+  // The review draws this for the file on show, and has no other way to say which that is.
+  useLayoutEffect(() => model.saw(path), [model, path])
+  return (
+    <Tooltip text={text.historyHint}>
+      <Button small variant="ghost" icon="history" onClick={() => void model.history.open(path)}>
+        {text.history}
+      </Button>
+    </Tooltip>
   )
 }
 

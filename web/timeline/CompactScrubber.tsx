@@ -1,6 +1,6 @@
 import { computed } from '@preact/signals'
 import type { JSX } from 'preact'
-import { useMemo, useState } from 'preact/hooks'
+import { useMemo } from 'preact/hooks'
 import type { Target } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
@@ -22,22 +22,17 @@ export function CompactScrubber({ app, session, point, onPick }: CompactScrubber
     const shown = computed(() => cursor.stops.value.filter((stop) => stop.kind !== 'outside'))
     return { shown, scale: new Scale(computed(() => (shown.value.at(-1)?.x ?? 0) + 1)) }
   }, [app, session])
-  // The thumb moves at once, and `point` catches up when the plan has arrived.
-  const [picked, setPicked] = useState<Stop>()
 
   const stops = shown.value
-  const given =
+  const thumb =
     typeof point === 'string' ? stopOfPoint(stops, point) : stops.find((stop) => point && targetOf(stop) === point)
-  const thumb = picked ?? given
   if (stops.length <= 2) return null
 
   function move(wanted: Stop): void {
     // Now ends the line, but is nothing to go back to.
     const stop = wanted.kind === 'now' ? stops.at(-2)! : wanted
     const target = targetOf(stop)
-    if (target === undefined || stop.id === thumb?.id) return
-    setPicked(stop)
-    onPick(target)
+    if (target !== undefined && stop.id !== thumb?.id) onPick(target)
   }
 
   return (

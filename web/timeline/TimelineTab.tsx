@@ -77,7 +77,7 @@ function Panes(tab: TabProps): JSX.Element {
   const lane = model.cursor.lanes.value.length > 1 ? model.cursor.lane.value : undefined
 
   function closeHistory(): void {
-    model.focused.value = path
+    if (path) model.focus(path)
     model.history.close()
     scrubber.current?.querySelector<HTMLElement>('[role=slider]')?.focus()
   }

@@ -24,8 +24,9 @@ export class TimelineModel {
   readonly view: ReadonlySignal<View>
   /** The second stop of a comparison. It may be on another branch. */
   readonly pin: ReadonlySignal<Stop | undefined>
-  /** The file to stay on while the thumb moves. */
-  readonly focused = signal<WirePath>()
+  /** The file that the user chose, and the one last on show. */
+  readonly #chosenFile = signal<WirePath>()
+  #seenFile: WirePath | undefined
   readonly #wantedView = signal<View>('own')
   readonly #pinned = signal<Stop>()
   readonly #comparisons: Comparisons
@@ -103,9 +104,21 @@ export class TimelineModel {
   /** The user is reading this file, so a new turn no longer takes the thumb away. */
   focus(path: WirePath): void {
     batch(() => {
-      this.focused.value = path
+      this.#chosenFile.value = path
       this.cursor.hold()
     })
+  }
+
+  /** Even a file that the user did not choose is the one that they are reading. */
+  saw(path: WirePath): void {
+    this.#seenFile = path
+  }
+
+  /** The file to stay on while the thumb moves. */
+  focusedIn(files: readonly WirePath[]): WirePath | undefined {
+    const { needle } = this.search
+    const match = needle ? files.find(({ path }) => path.toLowerCase().includes(needle)) : undefined
+    return this.#chosenFile.value ?? match ?? this.#seenFile
   }
 
   /** Moves to the next or previous match, and to the file that made it one. */
@@ -113,7 +126,7 @@ export class TimelineModel {
     batch(() => {
       this.history.close()
       this.search.go(delta)
-      this.focused.value = undefined
+      this.#chosenFile.value = undefined
     })
   }
 

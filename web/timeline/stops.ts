@@ -132,11 +132,10 @@ export function nearest<Item extends Placed>(stops: readonly Item[], x: number):
 
 /** The stop that a point belongs to. A turn comes first, since it may share its point with its first step. */
 export function stopOfPoint(stops: readonly Stop[], point: string): Stop | undefined {
+  const steps = stops.flatMap((stop) => (stop.kind === 'turn' ? stepsOf(stop) : []))
   return (
     stops.find((stop) => stop.kind !== 'outside' && pointOf(stop) === point) ??
-    stops.find((stop) => pointOf(stop) === point) ??
-    stops
-      .flatMap((stop) => (stop.kind === 'turn' ? stepsOf(stop) : []))
-      .find(({ step }) => step.before === point || step.after === point)
+    steps.find(({ step }) => step.before === point || step.after === point) ??
+    steps.findLast(({ turn }) => turn.end === point)
   )
 }
