@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest'
+import { linesOf, listEntries } from './entries.ts'
+import { ABSENT, BY_TOOL, byCommand, planned, renamed } from './fixtures.ts'
+import { FileList, ListState } from './list.ts'
+import { baseName } from './paths.ts'
+import { isBranch } from './tree.ts'
+
+const listOf = (...args) => new FileList(listEntries(...args), new ListState())
+const outline = (list) =>
+  list.rows.value.map(({ node, level }) => {
+    const name =
+      node.kind === 'group' ? `[${node.group.label ?? node.group.kind}]` : node.name || baseName(node.file.path)
+    return '  '.repeat(level - 1) + name
+  })
+
+test('folders come first, numbers sort by value, and a chain of folders is one row', () => {
+  const paths = ['z.md', 'src/a10.ts', 'src/a2.ts', 'src/deep/er/x.ts', '/etc/app/conf']
+  expect(outline(listOf(paths.map((path) => planned(path))))).toEqual([
+    '[agent]',
+    '  /etc/app',
+    '    conf',
+    '  src',
+    '    deep/er',
+    '      x.ts',
+    '    a2.ts',
+    '    a10.ts',
+    '  z.md',
+  ])
+})
+
+test('files are grouped by author, with conflicts first and git-ignored files folded', () => {
+  const files = [
+    planned('app.log', { gitIgnored: true }),
+    planned('unknown', { authors: [{ kind: 'unknown', doubt: 'background' }] }),
+    planned('theirs', { authors: [{ kind: 'outside', session: 'other' }] }),
+    planned('mine', { authors: [{ kind: 'outside' }, { kind: 'restore' }] }),
+    planned('claimed', { authors: [byCommand('npm test')] }),
+    planned('restored', { authors: [{ kind: 'restore' }] }),
+    planned('both', { authors: [BY_TOOL, { kind: 'outside' }] }),
+    planned('inferred', { authors: [byCommand('npm test'), BY_TOOL] }),
+    planned('edited'),
+    planned('.env', { gitIgnored: true, conflict: 'overlap' }),
+  ]
+  const list = listOf(files, [{ path: 'big.bin', reason: 'too-large' }], [{ path: 'claimed' }])
+  expect(outline(list).join('')).toBe(
+    '[conflict]  .env[agent]  edited[npm test]  inferred[both]  both[restore]  restored[claimed]  claimed' +
+      '[outside]  mine[other-chat]  theirs[unknown]  unknown[ignored][left]  big.bin',
+  )
+})
+
+test('many commands share one group', () => {
+  const files = [1, 2, 3, 4, 5, 6, 7].map((n) => planned(`f${n}`, { authors: [byCommand(`make ${n}`)] }))
+  expect(listOf(files.slice(1)).groups.value).toHaveLength(6)
+  expect(listOf(files).groups.value).toMatchObject([{ group: { kind: 'command' }, size: 7 }])
+})
+
+test('a rename is one entry that changes no lines and is found under either name', () => {
+  const list = listOf([...renamed('old.ts', 'z/new.ts'), planned('a/first.ts')])
+  const entry = list.shown({ path: 'old.ts' })
+  expect(entry).toMatchObject({ status: 'rename', indexes: [1, 0], file: { path: 'z/new.ts' } })
+  expect(linesOf(entry)).toEqual({ added: 0, removed: 0 })
+  expect(list.groups.value[0]).toMatchObject({ size: 2, deletions: 0 })
+  list.setFilter('old')
+  expect(outline(list)).toEqual(['[agent]', '  z', '    new.ts'])
+})
+
+test('halves of a rename that a restore treats differently stay apart', () => {
+  const [from, to] = renamed('old.ts', 'new.ts')
+  expect(listEntries([{ ...from, selected: false, kept: true }, to]).map(({ status }) => status)).toEqual([
+    'delete',
+    'create',
+  ])
+})
+
+test('the filter takes words in any order, case and Unicode form, and sees into folded branches', () => {
+  const list = listOf([planned('docs/Cafe\u0301.md', { gitIgnored: true }), planned('docs/tea.md'), planned('café.ts')])
+  list.setFilter('CAFÉ')
+  expect(outline(list)).toEqual(['[agent]', '  café.ts', '[ignored]', '  docs', '    Cafe\u0301.md'])
+  list.setFilter('tea docs/')
+  expect(list.groups.value.map(({ indexes }) => indexes)).toEqual([[1]])
+})
+
+test('stepping follows the order on screen and opens what is folded', () => {
+  const list = listOf([
+    planned('b'),
+    planned('tmp/x', { gitIgnored: true, change: 'delete', after: ABSENT }),
+    planned('a'),
+  ])
+  const first = list.shown({ path: 'not in the list' })
+  expect(first.file.path).toBe('a')
+  expect(list.neighbour(first, -1)).toBeUndefined()
+  const last = list.neighbour(list.neighbour(first, 1), 1)
+  expect(list.neighbour(last, 1)).toBeUndefined()
+  expect(list.rows.value.at(-1).node).toMatchObject({ kind: 'group', deletions: 1 })
+  list.reveal(last)
+  expect(list.rows.value.at(-1).node).toBe(last)
+})
+
+test('names that display alike but differ in bytes are told apart', () => {
+  const files = ['/w==', '/g=='].map((pathBytes) => planned('\ufffd', { pathBytes }))
+  const list = listOf(files)
+  expect(new Set(list.rows.value.filter(({ node }) => !isBranch(node)).map(({ node }) => node.key)).size).toBe(2)
+  expect(list.shown(files[1]).indexes).toEqual([1])
+})

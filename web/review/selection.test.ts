@@ -1,0 +1,92 @@
+import { expect, test } from 'vitest'
+import { ABSENT, byCommand, planned, renamed, stored } from './fixtures.ts'
+import { SelectionModel } from './selection.ts'
+
+const HUNKS = [
+  { before: [0, 1], after: [0, 3] },
+  { before: [5, 5], after: [7, 8] },
+  { before: [9, 11], after: [12, 12] },
+]
+
+test('an untouched selection departs from nothing, and counts what the plan does', () => {
+  const selection = new SelectionModel({
+    files: [
+      planned('a'),
+      planned('b', { change: 'delete', after: ABSENT, added: 0, removed: 4 }),
+      planned('c', { selected: false, conflict: 'overlap' }),
+    ],
+  })
+  expect(selection.wire.value).toEqual({})
+  expect(selection.counts.value).toEqual({ written: 1, deleted: 1, added: 2, removed: 5, conflicts: 1 })
+
+  expect(selection.tickOfAll([0, 1, 2])).toBe('mixed')
+  selection.toggle([0, 1, 2])
+  selection.toggle([1])
+  expect(selection.wire.value).toEqual({ include: [2], exclude: [1] })
+  expect(selection.counts.value).toEqual({ written: 2, deleted: 0, added: 4, removed: 2, conflicts: 0 })
+})
+
+test('ignored by-products start unticked, unless they were deleted or the agent edited them', () => {
+  const ignored = (path, fields) => planned(path, { gitIgnored: true, authors: [byCommand('make')], ...fields })
+  const files = [
+    ignored('app.log'),
+    ignored('data/dev.sqlite3-wal'),
+    ignored('dist/main.js'),
+    ignored('.env'),
+    ignored('data/lost.db', { change: 'create', before: ABSENT }),
+    planned('dist/edited.js', { gitIgnored: true }),
+    ignored('tracked.log', { gitIgnored: false }),
+  ]
+  expect(new SelectionModel({ files }, { ignoredDefaults: true }).wire.value).toEqual({ exclude: [0, 1, 2] })
+  expect(new SelectionModel({ files }).wire.value).toEqual({})
+})
+
+test('some hunks go on the wire in order, while all or none are the whole file', () => {
+  const selection = new SelectionModel({ files: [planned('a', { selected: false, kept: true })] })
+  selection.toggleHunk(0, HUNKS, HUNKS[2])
+  selection.toggleHunk(0, HUNKS, HUNKS[0])
+  expect(selection.tick(0)).toBe('mixed')
+  expect(selection.wire.value).toEqual({ include: [0], hunks: [{ file: 0, hunks: [HUNKS[0], HUNKS[2]] }] })
+  expect(selection.counts.value).toMatchObject({ written: 1, added: 3, removed: 3 })
+
+  selection.toggleHunk(0, HUNKS, HUNKS[1])
+  expect(selection.wire.value).toEqual({ include: [0] })
+  for (const hunk of HUNKS) selection.toggleHunk(0, HUNKS, hunk)
+  expect(selection.wire.value).toEqual({})
+})
+
+test('hunks of a merge are dropped on a switch to the exact version, whose lines they do not fit', () => {
+  const selection = new SelectionModel({ files: [planned('a', { exact: stored('exact') })] })
+  selection.toggleHunk(0, HUNKS, HUNKS[0])
+  selection.setExact(0, true)
+  selection.noteExactLines(0, { added: 7, removed: 8 })
+  expect(selection.wire.value).toEqual({ exact: [0] })
+  expect(selection.counts.value).toMatchObject({ added: 7, removed: 8 })
+})
+
+test('a rename counts no lines while both its halves are ticked', () => {
+  const selection = new SelectionModel({ files: renamed('old', 'new') })
+  expect(selection.counts.value).toMatchObject({ written: 1, deleted: 1, added: 0, removed: 0 })
+  selection.toggle([0])
+  expect(selection.counts.value).toMatchObject({ written: 1, deleted: 0, added: 5, removed: 0 })
+})
+
+test('choices follow their files into a new plan, and never grow to cover edits made since', () => {
+  const conflict = { selected: false, conflict: 'overlap' }
+  const previous = new SelectionModel({ files: [planned('same'), planned('edited'), planned('taken', conflict)] })
+  previous.toggleHunk(0, HUNKS, HUNKS[0])
+  previous.toggleHunk(1, HUNKS, HUNKS[0])
+  previous.toggle([2])
+
+  const before = stored('edited since')
+  const files = [
+    planned('new'),
+    planned('taken', { ...conflict, before }),
+    planned('edited', { before }),
+    planned('same'),
+  ]
+  expect(new SelectionModel({ files }, { previous }).wire.value).toEqual({
+    exclude: [2],
+    hunks: [{ file: 3, hunks: HUNKS.slice(1) }],
+  })
+})

@@ -1,0 +1,77 @@
+import { expect, test, vi } from 'vitest'
+import { describeForecast } from './consequences.ts'
+import { groupByReason, savingOf, sharesOf } from './figures.ts'
+import { StoreModel } from './model.ts'
+
+const NOTHING = { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [] }
+const DELETE = { kind: 'delete', target: 'old', title: 'Old' }
+const REFUSED = { ok: false, refusal: { code: 'store-failed', message: 'No.' } }
+
+function setUp(reply = () => ({ ok: true, value: NOTHING })) {
+  const calls = []
+  const call = async (endpoint, request) => {
+    calls.push(request.dryRun ? `dry ${endpoint}` : endpoint)
+    return reply(endpoint, request)
+  }
+  const onChange = vi.fn()
+  return { model: new StoreModel({ call }, 's', onChange), calls, onChange }
+}
+
+test('an action is a dry run until it is confirmed, and is then carried out once', async () => {
+  const { model, calls, onChange } = setUp()
+  await model.propose({ kind: 'gc' })
+  model.dismiss()
+  await model.confirm()
+  await model.propose(DELETE)
+  await Promise.all([model.confirm(), model.confirm()])
+
+  expect(calls).toEqual(['dry gc', 'dry delete', 'delete', 'status'])
+  expect(model.proposed.value).toBeUndefined()
+  expect(model.outcome.value.action).toBe(DELETE)
+  expect(onChange).toHaveBeenCalledOnce()
+})
+
+test('nothing can be confirmed while the dry run is under way, or after it was refused', async () => {
+  const { model, calls } = setUp(() => REFUSED)
+  await Promise.all([model.propose(DELETE), model.confirm()])
+  await model.confirm()
+  expect(calls).toEqual(['dry delete'])
+})
+
+test('a refused removal stays on show with its reason', async () => {
+  const { model } = setUp((endpoint, { dryRun }) =>
+    endpoint === 'gc' && !dryRun ? REFUSED : { ok: true, value: NOTHING },
+  )
+  await model.propose({ kind: 'gc' })
+  await model.confirm()
+  expect(model.proposed.value).toEqual({ kind: 'gc' })
+  expect(model.outcome.state.value).toEqual({ status: 'refused', refusal: REFUSED.refusal })
+})
+
+test('a forecast names rescues, named points and what a fork keeps', () => {
+  const removal = { ...NOTHING, bytes: 2_400_000, points: 4, rescues: 1, named: ['green'], keptPoints: 2 }
+  const { frees, lost, stays } = describeForecast(DELETE, removal)
+  expect(frees).toEqual(['About 2.4 MB'])
+  expect(lost.join(' ')).toMatch(/^4 points, for good\..* 1 rescue, .*: green\.$/)
+  expect(stays.at(-1)).toBe('2 points that another conversation still uses.')
+  expect(describeForecast({ kind: 'gc' }, NOTHING).lost).toEqual(['Nothing. Every point can still be restored.'])
+})
+
+test('shares list the open conversation first and leave no byte out', () => {
+  const sessions = Object.entries({ small: 1, open: 2, large: 30 }).map(([session, bytes]) => ({ session, bytes }))
+  const shares = sharesOf({ sessions, sharedBytes: 400, otherBytes: 5000 }, 'open')
+  expect(shares.map(({ bytes }) => bytes)).toEqual([2, 30, 1, 400, 5000])
+})
+
+test('a store that is larger than plain copies saves nothing', () => {
+  expect(savingOf({ logicalBytes: 1000, diskBytes: 1 })).toEqual({ bytes: 999, percent: 99 })
+  expect(savingOf({ logicalBytes: 0, diskBytes: 4096 })).toEqual({ bytes: 0, percent: 0 })
+})
+
+test('reasons that need attention come before those that are by design', () => {
+  const paths = ['dependency', 'too-large', 'dependency'].map((reason, n) => ({ path: `p${n}`, reason }))
+  expect(groupByReason(paths).map(({ reason, paths }) => [reason, paths.length])).toEqual([
+    ['too-large', 1],
+    ['dependency', 2],
+  ])
+})
