@@ -72,6 +72,8 @@ const tasks: Record<string, (args: string[]) => Promise<void>> = {
   build: async () => buildLib(join(root, 'lib'), await buildEngine()),
   unit: async (args) => unit(args, await buildEngine()),
   e2e: async (args) => e2e(args, await buildEngine()),
+  'bench:browser': async () => (await import('./bench/browser.ts')).benchBrowser(),
+  screenshots: async () => (await import('./screenshots.ts')).takeScreenshots(),
   test,
   lint,
   format,

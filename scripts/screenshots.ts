@@ -1,0 +1,84 @@
+// `npm run screenshots`: the pictures in the README and the guide, taken from the real product.
+import { mkdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Locator, Page } from '@playwright/test'
+import { Preview } from '../e2e/support/preview.ts'
+import { Session } from '../e2e/support/session.ts'
+import { Shell } from '../e2e/support/shell.ts'
+import { playMany, rewindInto, TimelineTab } from '../e2e/support/timeline.ts'
+import { playDemo } from './demo/play.ts'
+import { DEMO_SETTINGS } from './demo/sample.ts'
+import { onStage, type Stage } from './stage.ts'
+import { announce, root } from './tools.ts'
+
+const IMAGES = join(root, 'docs/images')
+
+export function takeScreenshots(): Promise<void> {
+  return onStage(DEMO_SETTINGS, async (stage) => {
+    await mkdir(IMAGES, { recursive: true })
+    const page = await stage.browser.newPage({ locale: 'en-US', viewport: { width: 1360, height: 860 } })
+    const shell = new Shell(page, stage.dsh)
+    announce('The demo')
+    await ofDemo(stage, shell)
+    announce('A long conversation')
+    await ofLongConversation(stage, shell)
+  })
+}
+
+async function ofDemo(stage: Stage, shell: Shell): Promise<void> {
+  const { page } = shell
+  const { main } = await playDemo(stage.dsh, await stage.workspace('shortlink'))
+  const preview = new Preview(page)
+
+  const tab = await TimelineTab.open(shell, main)
+  await page.mouse.click(...(await tab.placeOf(2)))
+  await tab.files.filter({ hasText: 'limiter.js' }).click()
+  await tab.diff.getByText('buckets').first().waitFor()
+  await save(page, 'timeline')
+
+  await tab.button('History').click()
+  await tab.diff.getByText('buckets').first().waitFor()
+  await save(page, 'history', tab.root)
+  await tab.button('Back to all files').click()
+
+  await page.getByRole('tab', { name: 'Chat' }).click()
+  await preview.turnButton(2).click()
+  await preview.files.getByRole('treeitem', { name: /^src\/limiter\.js/ }).click()
+  await preview.dialog.getByText('buckets').first().waitFor()
+  await save(page, 'preview')
+  await preview.button('Cancel').click()
+
+  await page.getByRole('button', { name: /^Rewind store/ }).click()
+  await preview.dialog.getByText('geoip.mmdb').first().waitFor()
+  await save(page, 'store', preview.dialog)
+}
+
+async function ofLongConversation(stage: Stage, shell: Shell): Promise<void> {
+  const main = await Session.create(stage.dsh, await stage.workspace('dashboard'))
+  await playMany(main, 1, 200)
+  await main.rename('Dashboard rewrite')
+  let branch = main
+  for (const [title, name, from, to] of [
+    ['Without the ORM', 'query', 90, 150],
+    ['Raw SQL', 'statement', 120, 170],
+    ['Prepared statements', 'plan', 145, 185],
+  ] as const) {
+    branch = await rewindInto(branch, from, title)
+    await playMany(branch, from, to, { branch: name })
+  }
+
+  await shell.page.emulateMedia({ colorScheme: 'dark' })
+  const tab = await TimelineTab.open(shell, branch)
+  await tab.search.fill('billing')
+  await tab.button('Next match').click()
+  await tab.diff.getByText('rule0').waitFor()
+  await save(shell.page, 'branches', tab.root)
+}
+
+async function save(page: Page, name: string, part?: Locator): Promise<void> {
+  await page.mouse.move(0, 0)
+  // Syntax colours follow the lines, and nothing announces them.
+  await page.waitForTimeout(1000)
+  await (part ?? page).screenshot({ path: join(IMAGES, `${name}.png`), animations: 'disabled' })
+  console.error(`  docs/images/${name}.png`)
+}

@@ -1,0 +1,43 @@
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { chromium, type Browser } from '@playwright/test'
+import { launchOptions } from '../e2e/support/chromium.ts'
+import { Dsh } from '../e2e/support/dsh.ts'
+import { ScriptedModel } from '../e2e/support/model.ts'
+import { buildEngine, pack } from './build.ts'
+import { ensureChromium, ensureHarness } from './setup.ts'
+
+export interface Stage {
+  dsh: Dsh
+  browser: Browser
+  /** Makes an empty directory. */
+  workspace(name: string): Promise<string>
+}
+
+/** Runs `play` with a fresh build in a private `dsh web`, the scripted model and a browser, and leaves nothing behind. */
+export async function onStage(settings: Record<string, unknown>, play: (stage: Stage) => Promise<void>): Promise<void> {
+  const engine = await buildEngine()
+  await ensureHarness()
+  await ensureChromium()
+
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'filesnap-')))
+  const workspace = async (name: string): Promise<string> => {
+    await mkdir(join(root, name))
+    return join(root, name)
+  }
+  const model = await ScriptedModel.start()
+  const dsh = await Dsh.create({ root: join(root, 'dsh'), model, settings })
+  let browser: Browser | undefined
+  try {
+    await dsh.install(await pack(root, engine))
+    await dsh.start()
+    browser = await chromium.launch(launchOptions())
+    await play({ dsh, browser, workspace })
+  } finally {
+    await browser?.close()
+    await dsh.stop()
+    await model.close()
+    await rm(root, { recursive: true, force: true, maxRetries: 3 })
+  }
+}
