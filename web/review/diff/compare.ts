@@ -68,19 +68,38 @@ function endingsOf(text: string): LineEndings | undefined {
   return crlf && lf ? 'mixed' : crlf ? 'CRLF' : lf ? 'LF' : undefined
 }
 
+/** The numbers of the lines that the other side has too. */
+function commonLines(lines: string[], other: string[]): number[] {
+  const present = new Set(other)
+  return [...lines.keys()].filter((line) => present.has(lines[line]!))
+}
+
 function findHunks(before: string[], after: string[], timeout: number): Hunk[] | undefined {
-  const parts = diffArrays(before, after, { timeout })
+  // The search takes time by the square of the changes, and a line that only one side has needs no search.
+  const [old, next] = [commonLines(before, after), commonLines(after, before)]
+  const parts = diffArrays(
+    old.map((line) => before[line]!),
+    next.map((line) => after[line]!),
+    { timeout },
+  )
   if (!parts) return undefined
+
   const hunks: Hunk[] = []
-  let open: Hunk | undefined
-  let [inBefore, inAfter] = [0, 0]
-  for (const { added, removed, count } of parts) {
-    if (!added && !removed) open = undefined
-    else if (!open) hunks.push((open = { before: [inBefore, inBefore], after: [inAfter, inAfter] }))
-    if (!added) inBefore += count
-    if (!removed) inAfter += count
-    if (open) [open.before[1], open.after[1]] = [inBefore, inAfter]
+  let [beforeStart, afterStart] = [0, 0]
+  const match = (beforeLine: number, afterLine: number): void => {
+    if (beforeLine > beforeStart || afterLine > afterStart) {
+      hunks.push({ before: [beforeStart, beforeLine], after: [afterStart, afterLine] })
+    }
+    beforeStart = beforeLine + 1
+    afterStart = afterLine + 1
   }
+  let [inOld, inNext] = [0, 0]
+  for (const { added, removed, count } of parts) {
+    if (!added && !removed) for (let n = 0; n < count; n++) match(old[inOld + n]!, next[inNext + n]!)
+    if (!added) inOld += count
+    if (!removed) inNext += count
+  }
+  match(before.length, after.length)
   return hunks
 }
 

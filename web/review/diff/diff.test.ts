@@ -63,9 +63,9 @@ test('the right-hand side on show is the file that the chosen hunks write, line 
   const file = fc.array(run).map((runs) => Buffer.from(runs.map(([id, count]) => `${id}\n`.repeat(count)).join('')))
   const style = fc.constantFrom('split', 'unified')
   fc.assert(
-    fc.property(file, file, fc.infiniteStream(fc.boolean()), style, (before, after, ticks, style) => {
+    fc.property(file, file, fc.nat(), style, (before, after, ticks, style) => {
       const model = new DiffModel(compare(before, after))
-      const chosen = model.diff.hunks.filter(() => ticks.next().value)
+      const chosen = model.diff.hunks.filter((_, n) => (ticks >> n) & 1)
       for (const block of blocksOf(model, { chosen, style })) if (block.kind === 'fold') model.expand(block, 'all')
 
       const shown = []
@@ -82,9 +82,10 @@ test('the right-hand side on show is the file that the chosen hunks write, line 
 })
 
 test('a diff that runs out of time is one hunk, and still exact', () => {
-  const [before, after] = [Buffer.from(numbered(3000)), Buffer.from(numbered(3000).replaceAll('5\n', 'five\n'))]
-  const diff = compare(before, after, { timeoutMs: -1 })
-  expect(diff).toMatchObject({ coarse: true, hunks: [{ before: [4, 2995], after: [4, 2995] }] })
+  const lines = rawLines(Buffer.from(numbered(5000)))
+  const [before, after] = [lines, lines.toReversed()].map((middle) => Buffer.from(`head\n${middle.join('')}tail`))
+  const diff = compare(before, after, { timeoutMs: 1 })
+  expect(diff).toMatchObject({ coarse: true, hunks: [{ before: [1, 5001], after: [1, 5001] }] })
   expect(splice(before, after, diff.hunks).equals(after)).toBe(true)
 })
 
