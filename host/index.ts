@@ -1,3 +1,18 @@
-export const name = 'filesnap'
+import type { Filesnap } from './service.ts'
 
-export function apply(): void {}
+export type * from '../shared/files.ts'
+export type * from '../shared/plan.ts'
+export type * from '../shared/refusal.ts'
+export type * from '../shared/store.ts'
+export type * from '../shared/timeline.ts'
+export type { AgentOrId, Filesnap, Point } from './service.ts'
+
+declare module '@deepseek-ai/cordis' {
+  interface Context {
+    filesnap: Filesnap
+  }
+}
+
+export const name = 'filesnap'
+export { apply, inject } from './harness/mount.ts'
+export { Settings as Config } from './settings.ts'

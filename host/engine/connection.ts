@@ -1,0 +1,94 @@
+import { once } from 'node:events'
+import { createInterface } from 'node:readline'
+import type { Readable, Writable } from 'node:stream'
+import { z } from 'zod'
+import { messageOf, type Refused, refused } from '../refusal.ts'
+import { waitFor } from '../waiting.ts'
+
+export interface Child {
+  stdin: Writable
+  stdout: Readable
+  /** Rejects if the program could not be started. */
+  done: Promise<{ exitCode: number | null; signal: string | null }>
+  stderr(): string
+  terminate(): void
+}
+
+const Line = z.looseObject({ v: z.literal(1), id: z.number(), type: z.string() })
+export type Line = z.infer<typeof Line>
+
+export interface Listener {
+  line(line: Line): void
+  /** The request is over. `failure` is the refusal to give if it had no answer. */
+  end(failure: Refused): void
+}
+
+/** One `serve` process, and the requests that are open on it. */
+export class Connection {
+  readonly ended: Promise<void>
+  readonly #child: Child
+  readonly #listeners = new Map<number, Listener>()
+  #lastId = 0
+  #failure: Refused | undefined
+
+  constructor(child: Child, cannotStart: (cause: string) => Refused) {
+    this.#child = child
+    // A broken pipe means that the process ended, which `done` reports with its cause.
+    child.stdin.on('error', () => {})
+    const lines = createInterface({ input: child.stdout, crlfDelay: Infinity })
+    const drained = once(lines, 'close').catch(() => {})
+    lines.on('line', (text) => this.#receive(text))
+    this.ended = child.done.then(
+      async ({ exitCode, signal }) => {
+        await waitFor(drained, AbortSignal.timeout(1000))
+        const said = child.stderr().trim().split('\n').slice(-3).join(' ').slice(-500)
+        const how = `${signal ?? `exit code ${exitCode}`}${said && `: ${said}`}`
+        this.#fail(refused('engine-failed', `The engine stopped unexpectedly (${how}). Try again to restart it.`))
+      },
+      (error: unknown) => this.#fail(cannotStart(messageOf(error))),
+    )
+  }
+
+  /** Returns a function that cancels the request. */
+  request(args: string[], listener: Listener): () => void {
+    const id = ++this.#lastId
+    const failure = this.#failure
+    if (failure) queueMicrotask(() => listener.end(failure))
+    else this.#listeners.set(id, listener)
+    this.#send(id, { id, args })
+    return () => this.#send(id, { cancel: id })
+  }
+
+  /** The engine ends when its input does. */
+  async close(graceMs: number): Promise<void> {
+    this.#child.stdin.end()
+    await waitFor(this.ended, AbortSignal.timeout(graceMs))
+    this.#child.terminate()
+    await this.ended
+  }
+
+  #send(id: number, message: object): void {
+    if (this.#listeners.has(id) && this.#child.stdin.writable) this.#child.stdin.write(`${JSON.stringify(message)}\n`)
+  }
+
+  #receive(text: string): void {
+    let line: Line
+    try {
+      line = Line.parse(JSON.parse(text))
+    } catch {
+      const advice = 'Check that the "command" setting names the engine of this version.'
+      this.#fail(refused('engine-failed', `The engine's answer cannot be read (${text.slice(0, 200)}). ${advice}`))
+      return this.#child.terminate()
+    }
+    const listener = this.#listeners.get(line.id)
+    if (line.type !== 'exit') return listener?.line(line)
+    this.#listeners.delete(line.id)
+    listener?.end(refused('engine-failed', 'The engine ended a request without an answer. Run /rewind doctor.'))
+  }
+
+  #fail(failure: Refused): void {
+    this.#failure ??= failure
+    for (const listener of this.#listeners.values()) listener.end(this.#failure)
+    this.#listeners.clear()
+  }
+}

@@ -1,0 +1,139 @@
+import type { Refusal } from '../../shared/refusal.ts'
+import type { Progress } from '../../shared/timeline.ts'
+import { messageOf, Refused, refused } from '../refusal.ts'
+import type { Settings } from '../settings.ts'
+import { waitFor } from '../waiting.ts'
+import { cannotStart, serveCommand } from './command.ts'
+import { type Child, Connection } from './connection.ts'
+import type { Calls, HeldCall } from './protocol.ts'
+
+export interface Launcher {
+  spawn(argv: [string, ...string[]]): Promise<Child>
+  /** The dsh home. */
+  ownData: string
+}
+
+export interface CallOptions {
+  /** In place of the setting. `Infinity` waits for as long as the engine runs. */
+  timeoutMs?: number
+  signal?: AbortSignal | undefined
+}
+
+export interface Held<Value> {
+  value: Value
+  /** Resolves when the lock is gone, because it was released or the engine ended. */
+  ended: Promise<void>
+  release(): Promise<void>
+}
+
+/** The resident engine. It starts with the first call, and again with the first call after it has died. */
+export class Engine {
+  readonly #settings: Settings
+  readonly #launcher: Launcher
+  readonly #progress = new Map<object, { workspace: string; progress: Progress }>()
+  #connection: Promise<Connection> | undefined
+  #closed = false
+
+  constructor(settings: Settings, launcher: Launcher) {
+    this.#settings = settings
+    this.#launcher = launcher
+  }
+
+  async call<Name extends Exclude<keyof Calls, HeldCall>>(
+    workspace: string,
+    name: Name,
+    request: Calls[Name]['request'],
+    options?: CallOptions,
+  ): Promise<Calls[Name]['value']> {
+    return (await this.#request(workspace, name, request, options)).value
+  }
+
+  hold<Name extends HeldCall>(
+    workspace: string,
+    name: Name,
+    request: Calls[Name]['request'],
+    options?: CallOptions,
+  ): Promise<Held<Calls[Name]['value']>> {
+    return this.#request(workspace, name, request, options)
+  }
+
+  /** Of the newest call in this workspace that reports any. */
+  progress(workspace: string): Progress | undefined {
+    return [...this.#progress.values()].findLast((call) => call.workspace === workspace)?.progress
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    const connection = await this.#connection?.catch(() => undefined)
+    await connection?.close(this.#settings.graceMs)
+  }
+
+  async #request<Name extends keyof Calls>(
+    workspace: string,
+    name: Name,
+    request: Calls[Name]['request'],
+    { timeoutMs = this.#settings.timeoutMs, signal }: CallOptions = {},
+  ): Promise<Held<Calls[Name]['value']>> {
+    const connection = await this.#connect()
+    const answer = Promise.withResolvers<Calls[Name]['value']>()
+    const ended = Promise.withResolvers<void>()
+    let answered = false
+
+    const cancel = connection.request(['call', '--cwd', workspace, name, JSON.stringify(request, wellFormed)], {
+      line: ({ v: _v, id: _id, type, ...fields }) => {
+        if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
+        else if (type === 'error') answer.reject(new Refused(fields as Refusal))
+        else if (type === 'call.progress' && !answered) {
+          this.#progress.set(answer, { workspace, progress: fields as unknown as Progress })
+        }
+      },
+      end: (failure) => {
+        answer.reject(failure)
+        ended.resolve()
+      },
+    })
+    const giveUp = (reason: Refused): void => {
+      cancel()
+      answer.reject(reason)
+    }
+    const abort = (): void => giveUp(refused('cancelled', 'The request was cancelled.'))
+    const late = `The engine took more than ${timeoutMs} ms (${name}). Raise the "timeoutMs" setting, or list large folders in .filesnapignore.`
+    const timer = Number.isFinite(timeoutMs) ? setTimeout(() => giveUp(refused('timeout', late)), timeoutMs) : undefined
+    signal?.addEventListener('abort', abort)
+    if (signal?.aborted) abort()
+
+    try {
+      const release = (): Promise<void> => {
+        cancel()
+        return waitFor(ended.promise, AbortSignal.timeout(this.#settings.timeoutMs))
+      }
+      return { value: await answer.promise, ended: ended.promise, release }
+    } finally {
+      answered = true
+      clearTimeout(timer)
+      signal?.removeEventListener('abort', abort)
+      this.#progress.delete(answer)
+    }
+  }
+
+  #connect(): Promise<Connection> {
+    if (this.#closed) throw refused('cancelled', 'The plugin is being unloaded. Try again when it is back.')
+    if (this.#connection) return this.#connection
+    const missing = (cause: string): Refused => cannotStart(this.#settings, cause)
+    const forget = (): void => void (this.#connection = undefined)
+    this.#connection = this.#launcher.spawn(serveCommand(this.#settings, this.#launcher.ownData)).then(
+      (child) => {
+        child.done.then(forget, forget)
+        return new Connection(child, missing)
+      },
+      (error: unknown) => {
+        forget()
+        throw missing(messageOf(error))
+      },
+    )
+    return this.#connection
+  }
+}
+
+/** Half of a surrogate pair is valid in JavaScript, but not in the engine's JSON. */
+const wellFormed = (_key: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value)

@@ -1,0 +1,71 @@
+// What the host needs of dsh, in its own terms. harness/ provides it.
+import type { Running } from '../shared/plan.ts'
+import type { Finding } from '../shared/store.ts'
+
+export interface Header {
+  id: string
+  workspace: string
+  parent?: string
+  /** It began with another conversation's turns. Late versions of dsh do not say whose. */
+  forked: boolean
+  at: number
+}
+
+export interface LoggedTurn {
+  turn: number
+  key: string
+  prompt: string
+  origin: 'user' | 'automatic'
+  at: number
+  /** The id of its last assistant message that has text. */
+  answer?: string
+  /** The tools that each step called, by the step's number. */
+  steps: Map<number, string[]>
+}
+
+export interface Conversation extends Header {
+  title: string
+  turns: LoggedTurn[]
+}
+
+export interface Conversations {
+  /** Refuses with `unknown-session`, like `read`. */
+  header(id: string): Promise<Header>
+  /** A conversation that is not open in this process is read from disk, unless `stamp` is the same as last time. */
+  read(id: string, stamp?: string): Promise<Conversation>
+  /** Oldest first, without subagents. `recent` accepts a list from a moment ago. */
+  list(workspace: string, recent?: boolean): Promise<Header[]>
+}
+
+export interface Forks {
+  /** Refuses with `cannot-fork` if this dsh leaves forking to the browser. */
+  check(source: string, turn: number): Promise<void>
+  /** Makes the conversation `id` from the turns before `key`, and flushes it. */
+  create(source: string, key: string, id: string): Promise<void>
+  /** Readies a fork that the caller made. */
+  adopt(source: string, id: string): Promise<void>
+  /** Hides a fork whose restore was refused. dsh cannot delete a conversation. */
+  discard(id: string): Promise<void>
+}
+
+/** Something that runs in this process. `session` is its root conversation. */
+export interface Work extends Omit<Running, 'process'> {
+  id: string
+  root: Header
+  stop(): Promise<void>
+}
+
+export interface Harness {
+  conversations: Conversations
+  forks: Forks
+  work(): Work[]
+  /** What this dsh lacks, for the health check. */
+  findings(): Finding[]
+  warn(message: string): void
+}
+
+/** How many turns a fork has in common with its source. */
+export function sharedTurns(fork: Conversation, source: Conversation | undefined): number {
+  const first = fork.turns.findIndex(({ key }, index) => source?.turns[index]?.key !== key)
+  return first < 0 ? fork.turns.length : first
+}

@@ -1,0 +1,120 @@
+// The shell's own fork loses a stopped turn and cannot go before the first, so the host cuts the log itself.
+import type { Context } from '@deepseek-ai/cordis'
+import type { ModelSelection } from '@deepseek-ai/dsh-agent'
+import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
+import type { Forks } from '../harness.ts'
+import { Refused, refused } from '../refusal.ts'
+import type { Log, Sessions } from './sessions.ts'
+
+/** Permissions are log events, so a plain cut would rewind them too. */
+const PERMISSION_EVENTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
+const SANDBOX_MODES = ['read-only', 'workspace-write', 'danger-full-access']
+/** The last log format whose seed is a plain prefix of the source's events. */
+export const LAST_FORKABLE_FORMAT = 3
+
+type Entry = { type: string; data: unknown }
+
+const latest = (events: readonly Entry[], type: string): Entry | undefined =>
+  events.findLast((event) => event.type === type)
+
+/** The events that give `fork` the permissions that `source` has now. */
+function permissionEntries(source: readonly Entry[], fork: readonly Entry[]): Entry[] {
+  return PERMISSION_EVENTS.flatMap((type) => {
+    const data = latest(source, type)?.data
+    return data && JSON.stringify(data) !== JSON.stringify(latest(fork, type)?.data) ? [{ type, data }] : []
+  })
+}
+
+const reach = (events: readonly Entry[]): number =>
+  SANDBOX_MODES.indexOf((latest(events, 'sandbox/mode')?.data as { mode?: string } | undefined)?.mode ?? '')
+
+export const loggedModel = (events: readonly SessionEvent[]): ModelSelection | undefined =>
+  events.findLast((event) => event.type === 'request/header')?.data.header.config
+
+/**
+ * The browser hides a conversation without a turn, and reuses it for New Session. So a fork from before the first
+ * turn gets an empty one, which also carries the source's choice of model.
+ */
+function emptyTurn({ events }: Log): Entry[] {
+  const config = loggedModel(events)
+  return [
+    { type: 'turn/start', data: { turn: 1 } },
+    ...(config ? [{ type: 'request/header', data: { header: { config }, reason: 'initial' } }] : []),
+    { type: 'turn/end', data: { turn: 1, reason: { kind: 'completed' } } },
+  ]
+}
+
+export function createForks(ctx: Context, sessions: Sessions): Forks {
+  return {
+    async check(source, turn) {
+      const { header, events } = await sessions.log(source)
+      if (header.version <= LAST_FORKABLE_FORMAT) return
+      const atSeq = events.findLast((event) => event.type === 'turn/end' && event.data.turn < turn)?.seq
+      const advice = 'Use the rewind button, restore the files alone with --files, or branch first and pass --into.'
+      const message = `This version of dsh does not let a plugin fork a conversation. ${advice}`
+      throw new Refused({ code: 'cannot-fork', message, browserFork: { atSeq } })
+    },
+
+    async create(sourceId, key, id) {
+      const source = await sessions.read(sourceId)
+      const log = await sessions.log(sourceId)
+      const { header, events } = log
+      const turn = source.turns.find((logged) => logged.key === key)?.turn
+      const cut = events.findIndex((event) => event.type === 'turn/start' && event.data.turn === turn)
+      if (cut < 0) throw new Error('the turn is no longer in its log')
+
+      const preset =
+        events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? header.agentPreset
+      const kept = events.slice(0, cut)
+      const blank = !latest(kept, 'turn/start') && (preset !== undefined || ctx.get('workspaceRegistry') !== undefined)
+      const added = [...permissionEntries(events, kept), ...(blank ? emptyTurn(log) : [])]
+      const seed = [
+        ...kept,
+        ...added.map((entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent),
+      ]
+      const { provider, model } = loggedModel(events) ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
+      const countsSeed = 'isSeeded' in header
+
+      // An agent that is made through the plugin's own context would end with the plugin.
+      const { agent } = await ctx.root.agents.create({
+        sessionId: id as SessionId,
+        seed,
+        agentOptions: { provider, model },
+        meta: {
+          cwd: header.cwd,
+          parentSession: header.id,
+          ...(preset && { agentPreset: preset }),
+          ...(countsSeed ? { isSeeded: true } : { seedLength: seed.length }),
+        },
+        ...(countsSeed && { inheritedEventCount: seed.length }),
+        setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
+      })
+      // Later versions replay the seed's inbox, which would send the rewound prompt again.
+      if (agent.inbox.hasPending) agent.inbox.clear()
+      ctx
+        .get('sessionTitle')
+        ?.rename(agent.session, `${source.title.replace(/ \(before turn \d+\)$/, '')} (before turn ${turn})`)
+      await ctx.sessions.flush(agent.session)
+      const workspaces = ctx.get('workspaceRegistry')?.list()
+      await workspaces?.find(({ sessionIds }) => sessionIds.includes(header.id))?.attachSession(agent.id)
+    },
+
+    async adopt(sourceId, id) {
+      const [source, fork] = await Promise.all([sessions.log(sourceId), sessions.log(id)])
+      const session = ctx.sessions.get(id as SessionId)
+      if (reach(fork.events) > reach(source.events)) {
+        if (!session) throw refused('bad-destination', `${id} has wider permissions than its source. Open it first.`)
+        for (const { type, data } of permissionEntries(source.events, fork.events)) {
+          session.append(type as 'permission/preset', data as { preset: string })
+        }
+      }
+      const inbox = ctx.agents.get(id as SessionId)?.inbox
+      if (inbox?.hasPending) inbox.clear()
+      if (session) await ctx.sessions.flush(session)
+    },
+
+    async discard(id) {
+      await ctx.get('workspaceRegistry')?.archiveSession(id as SessionId)
+    },
+  }
+}

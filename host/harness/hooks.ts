@@ -1,0 +1,178 @@
+// Tells the recorders what agents do. A throw in a hook would fail a tool or lose a prompt, so none may escape.
+import type { Context } from '@deepseek-ai/cordis'
+import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
+import type { FsTarget } from '@deepseek-ai/dsh-fs'
+import { createUserMessage } from '@deepseek-ai/dsh-llm'
+import type { UserMessage } from '@deepseek-ai/dsh-session'
+import type { ToolExecution } from '@deepseek-ai/dsh-tools'
+import type { Host } from '../host.ts'
+import { driftNotice } from '../notice.ts'
+import type { Recorder } from '../recorder.ts'
+import { messageOf } from '../refusal.ts'
+import { waitFor } from '../waiting.ts'
+import type { Sessions } from './sessions.ts'
+import { authorLabel, toolLabel, writesOf } from './tools.ts'
+
+/** Ours must be outermost: to see the final messages, to be called at all for intents, and to spare a tool's timeout. */
+const FIRST = { prepend: true }
+const SHOWN_ON_TIMELINE = new Set(['user/message', 'tool/call', 'session/title'])
+
+const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
+
+export function watchTurns(ctx: Context, host: Host, sessions: Sessions): void {
+  const sync = (): void => {
+    try {
+      host.syncWork()
+    } catch (error) {
+      host.harness.warn(`Could not tell what is running: ${messageOf(error)}`)
+    }
+  }
+  ctx.on('agent/status', sync)
+  ctx.on('agent/disposed', sync)
+  ctx.inject(['jobs'], ({ jobs }) => void jobs.onJobsChanged(sync))
+  sync()
+
+  async function enter(
+    agent: Agent,
+    turn: number,
+    step: number,
+    signal: AbortSignal,
+    messages: UserMessage[],
+  ): Promise<UserMessage | undefined> {
+    const root = sessions.root(agent.session)
+    if (!root) return undefined
+    const recorder = host.recorder(root)
+    const key = messages[0]?.id
+    if (isSubagent(agent)) recorder.closeFinished()
+    else if (step > 1) recorder.startStep(step)
+    else if (key) {
+      const notice = await driftNotice(host, root, signal).catch(() => undefined)
+      if (signal.aborted) return undefined
+      recorder.startTurn(key, turn)
+      if (!notice) return undefined
+      const source = { kind: 'plugin', plugin: 'filesnap', form: 'notice', summary: notice.summary } as const
+      return createUserMessage({ content: [{ type: 'text', text: notice.text }], source })
+    }
+    return undefined
+  }
+
+  ctx.on(
+    'agent/pre-step',
+    async ({ agent, turn, step, signal, messages: claimed }, next): Promise<PreStepDecision> => {
+      // Before `next`, since other listeners read instructions from the files that a restore may be writing.
+      await host.leases.admit(agent.id, signal)
+      const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
+      const notice =
+        decision.kind === 'enter' && (await enter(agent, turn, step, signal, decision.messages).catch(() => undefined))
+      if (signal.aborted && !isSubagent(agent)) giveBack(agent, claimed)
+      return notice ? { ...decision, messages: [...decision.messages, notice] } : decision
+    },
+    FIRST,
+  )
+
+  ctx.on('session/event', (session, { type }) => {
+    if (type !== 'turn/end' && !SHOWN_ON_TIMELINE.has(type)) return
+    const root = sessions.root(session)
+    if (root?.id !== session.id) return
+    // A stopped turn may log no end. It ends when its agent goes idle, or when the next turn starts.
+    if (type === 'turn/end') host.recorder(root).endTurn()
+    else host.touch(root.workspace)
+  })
+
+  // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.
+  ctx.on('session/flush', async (session) => {
+    const root = sessions.root(session)
+    if (root?.id === session.id && ctx.agents.get(session.id)?.status === 'idle') await host.settled(root)
+  })
+}
+
+/** dsh drops the messages of a step that is stopped before it starts. If we made it wait, they go back in the queue. */
+function giveBack(agent: Agent, claimed: UserMessage[]): void {
+  try {
+    for (const message of claimed.toReversed()) {
+      agent.inbox.prepend(message.source.kind === 'user' ? 'next-turn' : 'next-step', message)
+    }
+  } catch {
+    // The agent is being disposed, and has no queue any more.
+  }
+}
+
+export function watchTools(ctx: Context, host: Host, sessions: Sessions): void {
+  const { declareEdits, requireCapture } = host.settings
+  const declarations = new Map<unknown, number[]>()
+  const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
+    const root = agent && sessions.root(agent.session)
+    return root && { recorder: host.recorder(root), workspace: root.workspace }
+  }
+  const unprotected = (cause: string): Error =>
+    new Error(`The tool was not run, because "requireCapture" is set and the files could not be captured. ${cause}`)
+
+  ctx.on(
+    'tools/execute',
+    async (exec, next) => {
+      const { recorder, workspace = '' } = recorderOf(exec.agent) ?? {}
+      if (!recorder || !exec.agent) return next()
+      const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
+      const writes = writesOf(exec.name, declareEdits)
+      const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
+      const declared: number[] = []
+      declarations.set(exec.token, declared)
+      try {
+        // After Stop, `next` refuses to run the tool, so the capture may go on.
+        await waitFor(recorder.settled(), exec.signal)
+        if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
+        return await next()
+      } finally {
+        declarations.delete(exec.token)
+        if (activity) recorder.finish(activity)
+        if (declared.length > 0) {
+          recorder.settle(declared)
+          await waitFor(recorder.settled(), exec.signal)
+        }
+      }
+    },
+    FIRST,
+  )
+
+  async function declare<Intent>(
+    target: FsTarget,
+    actor: object | undefined,
+    next: () => Intent,
+  ): Promise<Awaited<Intent>> {
+    const exec = actor as ToolExecution | undefined
+    const { recorder, workspace = '' } = recorderOf(exec?.agent) ?? {}
+    try {
+      const path = exec && recorder && ctx.get('fs')?.processPath(target)
+      const id = path && (await recorder.declare(toolLabel(exec.name, exec.arguments, workspace), path))
+      if (typeof id === 'number') declarations.get(exec?.token)?.push(id)
+    } catch (error) {
+      if (requireCapture) throw unprotected(messageOf(error))
+      if (recorder?.failure === undefined)
+        host.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
+    }
+    return await next()
+  }
+  if (declareEdits) {
+    ctx.on('fs/write-intent', declare, FIRST)
+    ctx.on('fs/edit-intent', declare, FIRST)
+    ctx.on('fs/delete-intent', declare, FIRST)
+  }
+
+  // The user may edit files while the question is open, and the tool that asked may already count as running.
+  ctx.on(
+    'approval/request',
+    async ({ agent, toolName, signal }, next) => {
+      const recorder = recorderOf(agent)?.recorder
+      if (!recorder) return next()
+      const activity = recorder.begin({ label: toolName, doubt: 'approval' })
+      try {
+        return await next()
+      } finally {
+        recorder.finish(activity)
+        recorder.closeFinished()
+        await (signal ? waitFor(recorder.settled(), signal) : recorder.settled())
+      }
+    },
+    FIRST,
+  )
+}

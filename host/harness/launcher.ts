@@ -1,0 +1,25 @@
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { Context } from '@deepseek-ai/cordis'
+import type { Launcher } from '../engine/engine.ts'
+import type { Settings } from '../settings.ts'
+
+export function createLauncher({ subprocess }: Context, { graceMs, maxOutputBytes }: Settings): Launcher {
+  const home = process.env.DSH_HOME?.trim() || '~/.dsh'
+  return {
+    ownData: resolve(/^~($|[/\\])/.test(home) ? join(homedir(), home.slice(1)) : home),
+    async spawn([program, ...args]) {
+      const child = subprocess.spawn({
+        argv: [await subprocess.resolveExecutable(program), ...args],
+        // The engine outlives any one workspace, and must not keep its directory in use.
+        cwd: '/',
+        graceMs,
+        stdio: { stdin: 'pipe', stdout: 'pipe', stderr: { maxBytes: maxOutputBytes } },
+      })
+      const { stdin, stdout, done } = child
+      if (!stdin || !stdout) throw await done.then(() => new Error('the subprocess provider gave no pipes'))
+      const stderr = (): string => child.collected.stderr?.readFrom(0).text ?? ''
+      return { stdin, stdout, done, stderr, terminate: () => child.terminate() }
+    },
+  }
+}

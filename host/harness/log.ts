@@ -1,0 +1,97 @@
+// Reads turns out of native session events. Nothing of ours is ever written to a log.
+import type { Context } from '@deepseek-ai/cordis'
+import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
+import { z } from 'zod'
+import type { TurnsProjection } from '../../shared/timeline.ts'
+import type { LoggedTurn } from '../harness.ts'
+import { toolLabel } from './tools.ts'
+
+/** `opening` is a turn that has no key yet. Its key is the first message after its first `step/start`. */
+interface Keys extends TurnsProjection {
+  opening: { turn: number; stepped: boolean } | null
+}
+
+function foldKeys(keys: Keys, event: SessionEvent): Keys {
+  const { opening, turns } = keys
+  if (event.type === 'turn/start') return { turns, opening: { turn: event.data.turn, stepped: false } }
+  if (event.type === 'step/start' && opening) return { turns, opening: { ...opening, stepped: true } }
+  if (event.type !== 'user/message' || !opening?.stepped) return keys
+  return { turns: [...turns, { turn: opening.turn, key: event.data.id }], opening: null }
+}
+
+export const textOf = ({ content }: Pick<UserMessage, 'content'>): string =>
+  content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('')
+
+/** The turns and title of one log. It reads each event once, however often the log grows. */
+export class LogReader {
+  readonly turns: LoggedTurn[] = []
+  title: string | undefined
+  readonly #workspace: string
+  #keys: Keys = { turns: [], opening: null }
+  #read = 0
+  /** The turn whose first messages are arriving. The prompt need not be the first of them. */
+  #entering: LoggedTurn | undefined
+
+  constructor(workspace: string) {
+    this.#workspace = workspace
+  }
+
+  catchUp(events: readonly SessionEvent[]): this {
+    for (const event of events.slice(this.#read)) this.#take(event)
+    this.#read = Math.max(this.#read, events.length)
+    return this
+  }
+
+  #take(event: SessionEvent): void {
+    const known = this.#keys.turns.length
+    this.#keys = foldKeys(this.#keys, event)
+    const keyed = this.#keys.turns[known]
+    if (event.type === 'user/message') {
+      const { source } = event.data
+      if (keyed) {
+        const prompt = 'summary' in source ? source.summary : textOf(event.data)
+        this.#entering = { ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() }
+        this.turns.push(this.#entering)
+      }
+      if (source.kind !== 'user' || !this.#entering) return
+      Object.assign(this.#entering, { prompt: textOf(event.data), origin: 'user' })
+      this.#entering = undefined
+    } else if (event.type === 'step/end' || event.type === 'turn/start') this.#entering = undefined
+    else if (event.type === 'session/title') this.title = event.data.title
+    else if (event.type === 'assistant/message') {
+      const turn = this.turns.at(-1)
+      if (turn?.turn === event.data.turn && textOf(event.data.message)) turn.answer = event.data.message.id
+    } else if (event.type === 'tool/call') {
+      const { turn, step, name, arguments: json } = event.data
+      const steps = this.turns.findLast((logged) => logged.turn === turn)?.steps
+      steps?.set(step, [...(steps.get(step) ?? []), toolLabel(name, parseArguments(json), this.#workspace)])
+    }
+  }
+}
+
+/** A model may call a tool with broken JSON. */
+function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json)
+  } catch {
+    return undefined
+  }
+}
+
+export async function registerProjection(ctx: Context): Promise<void> {
+  const schema = z.object({ turns: z.array(z.object({ turn: z.number(), key: z.string() })) })
+  const view = ({ turns }: Keys): TurnsProjection => ({ turns })
+  const stateSchema = schema.extend({ opening: z.object({ turn: z.number(), stepped: z.boolean() }).nullable() })
+  const init = (): Keys => ({ turns: [], opening: null })
+  // dsh 0.1.0 reads `schema` and `view`. Later versions read `stateSchema` and `wire`, and may return a promise.
+  const later = { stateSchema, wire: { viewSchema: schema, view } }
+  await ctx.sessionProjections.register({
+    key: 'filesnap',
+    stateVersion: 1,
+    init,
+    apply: foldKeys,
+    schema,
+    view,
+    ...later,
+  })
+}

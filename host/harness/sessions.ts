@@ -1,0 +1,117 @@
+// Reads conversations without resuming them: to resume one that another process has open corrupts its log.
+import { realpath } from 'node:fs/promises'
+import type { Context } from '@deepseek-ai/cordis'
+import type { Session, SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
+import type { Conversation, Conversations, Header } from '../harness.ts'
+import { messageOf, refused } from '../refusal.ts'
+import { excerpt } from '../words.ts'
+import { LogReader } from './log.ts'
+import type { LaterHeader, LaterSessionQuery } from './seams.ts'
+
+const RECENT_MS = 10_000
+
+export interface Log {
+  header: LaterHeader
+  events: readonly SessionEvent[]
+}
+
+export class Sessions implements Conversations {
+  readonly #ctx: Context
+  readonly #readers = new WeakMap<Session, LogReader>()
+  readonly #closed = new Map<string, { stamp: string | undefined; conversation: Conversation }>()
+  #listing: { at: number; headers: Promise<LaterHeader[]> } | undefined
+
+  constructor(ctx: Context) {
+    this.#ctx = ctx
+  }
+
+  /** The conversation that a session works for: itself, or for a subagent, the one at the top. */
+  root(session: Session): Header | undefined {
+    let root: Session | undefined = session
+    while (root?.header.origin === 'subagent') root = this.#live(root.header.parentSession)
+    return root?.header.cwd === undefined ? undefined : this.#toHeader(root.header)
+  }
+
+  async header(id: string): Promise<Header> {
+    const live = this.#live(id)
+    return live ? this.#toHeader(live.header) : (this.#closed.get(id)?.conversation ?? this.read(id))
+  }
+
+  async read(id: string, stamp?: string): Promise<Conversation> {
+    const live = this.#live(id)
+    const cached = this.#closed.get(id)
+    if (!live && stamp !== undefined && cached?.stamp === stamp) return cached.conversation
+
+    const log = await this.log(id)
+    const header = this.#toHeader(log.header)
+    const reader = (live && this.#readers.get(live)) ?? new LogReader(header.workspace)
+    const { title, turns } = reader.catchUp(log.events)
+    const conversation = { ...header, title: title ?? excerpt(turns[0]?.prompt ?? id), turns: [...turns] }
+    if (live) {
+      this.#readers.set(live, reader)
+      this.#closed.delete(id)
+    } else this.#closed.set(id, { stamp, conversation })
+    return conversation
+  }
+
+  async list(workspace: string, recent = false): Promise<Header[]> {
+    if (!recent || !this.#listing || Date.now() - this.#listing.at > RECENT_MS) {
+      const records = this.#ctx.get('sessionQuery')?.listSessions() ?? Promise.resolve([])
+      this.#listing = { at: Date.now(), headers: records.then((all) => all.map(({ header }) => header)) }
+    }
+    const all = [...(await this.#listing.headers), ...this.#ctx.sessions.list().map(({ header }) => header)]
+    const roots = all.filter(({ origin, cwd }) => origin !== 'subagent' && cwd !== undefined)
+    const headers = [...new Map(roots.map((header) => [header.id, this.#toHeader(header)])).values()]
+
+    const canonical = (path: string): Promise<string> => realpath(path).catch(() => path)
+    const wanted = await canonical(workspace)
+    const groups = [...Map.groupBy(headers, (header) => header.workspace)]
+    const matches = await Promise.all(
+      groups.map(async ([path, group]) => ((await canonical(path)) === wanted ? group : [])),
+    )
+    return matches.flat().sort((a, b) => a.at - b.at)
+  }
+
+  async log(id: string): Promise<Log> {
+    const live = this.#live(id)
+    if (live?.events) return live
+    const query = this.#ctx.get('sessionQuery')
+    if (!query) throw refused('unknown-session', `${id} is not open, and this dsh cannot read closed conversations.`)
+    try {
+      // Where `observeSession` exists, `readSession` throws for forks.
+      const observed = await (query as LaterSessionQuery).observeSession?.(id)
+      if (!observed)
+        return await query.readSession(id as SessionId).then(({ session, events }) => ({ header: session, events }))
+      const log = { header: observed.header, events: [...observed.events] }
+      observed[Symbol.dispose]?.()
+      return log
+    } catch (error) {
+      const cause = `The conversation ${id} cannot be read (${messageOf(error)}).`
+      throw refused('unknown-session', `${cause} \`/rewind sessions\` lists those of this workspace.`)
+    }
+  }
+
+  #live(id: string | undefined): Session | undefined {
+    return id === undefined ? undefined : this.#ctx.sessions.get(id as SessionId)
+  }
+
+  #toHeader({ id, cwd, origin, parentSession, isSeeded, createdAt }: LaterHeader): Header {
+    if (origin === 'subagent') {
+      throw refused(
+        'unsupported',
+        "A subagent's changes are recorded in the conversation that started it. Rewind there.",
+      )
+    }
+    const live = this.#live(id)
+    const workspace = (live && this.#ctx.get('workingDirectory')?.get(live)) ?? cwd
+    if (workspace === undefined)
+      throw refused('bad-workspace', 'This conversation has no directory, so it has no files to rewind.')
+    return {
+      id,
+      workspace,
+      parent: parentSession,
+      forked: parentSession !== undefined || isSeeded === true,
+      at: createdAt,
+    }
+  }
+}

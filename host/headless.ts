@@ -1,3 +1,0 @@
-export const name = 'filesnap-headless'
-
-export function apply(): void {}

@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Running } from '../shared/plan.ts'
+import type { Engine } from './engine/engine.ts'
+import type { Calls } from './engine/protocol.ts'
+import type { Header, Work } from './harness.ts'
+import { hasCode } from './refusal.ts'
+import { Pending, waitFor } from './waiting.ts'
+
+const RETAKE_AFTER_MS = 200
+/** How long to wait for the engine before a turn or a conversation goes ahead without it. */
+export const PATIENCE_MS = 5000
+
+/** An OS lock in the engine. It is taken again if the engine dies. */
+class Lease {
+  readonly #engine: Engine
+  readonly #workspace: string
+  readonly #request: Calls['lease']['request']
+  readonly #released = new AbortController()
+  #held: ReturnType<Engine['hold']> | undefined
+
+  constructor(engine: Engine, workspace: string, request: Calls['lease']['request']) {
+    this.#engine = engine
+    this.#workspace = workspace
+    this.#request = request
+    this.#keep()
+  }
+
+  /** Resolves once it is held. After a failure, the next call tries again. */
+  async take(): Promise<void> {
+    const options = { timeoutMs: Infinity, signal: this.#released.signal }
+    await (this.#held ??= this.#engine.hold(this.#workspace, 'lease', this.#request, options).then(
+      (held) => {
+        void held.ended.then(async () => {
+          this.#held = undefined
+          await sleep(RETAKE_AFTER_MS, undefined, { ref: false })
+          this.#keep()
+        })
+        return held
+      },
+      (error: unknown) => {
+        this.#held = undefined
+        throw error
+      },
+    ))
+  }
+
+  async release(): Promise<void> {
+    this.#released.abort()
+    await (await this.#held?.catch(() => undefined))?.release()
+  }
+
+  /** Whatever stops a lease also stops the next capture, which tells the user. */
+  #keep(): void {
+    if (!this.#released.signal.aborted) this.take().catch(() => {})
+  }
+}
+
+/** Tells every dsh process what runs in this one, and which conversations it has open. */
+export class Leases {
+  readonly #engine: Engine
+  readonly #running = new Map<string, { work: Work; lease: Lease }>()
+  readonly #releasing = new Map<string, Pending>()
+  readonly #sessions = new Map<string, Lease>()
+
+  constructor(engine: Engine) {
+    this.#engine = engine
+  }
+
+  /** The work that started or ended since the last call. */
+  changes(current: Work[]): { started: Work[]; ended: Work[] } {
+    const ids = new Set(current.map(({ id }) => id))
+    return {
+      started: current.filter(({ id }) => !this.#running.has(id)),
+      ended: [...this.#running.values()].map(({ work }) => work).filter(({ id }) => !ids.has(id)),
+    }
+  }
+
+  start(work: Work): void {
+    const { kind, session, label, workspace } = work
+    const lease = new Lease(this.#engine, workspace, { lease: 'running', kind, session, label, process: process.pid })
+    this.#running.set(work.id, { work, lease })
+  }
+
+  /** The lease outlasts the work until `captured`, or a restore could get into the work's last point. */
+  end({ id, session }: Work, captured: Promise<void>): void {
+    const lease = this.#running.get(id)?.lease
+    this.#running.delete(id)
+    const releasing = this.#releasing.get(session) ?? new Pending()
+    this.#releasing.set(session, releasing)
+    void releasing.add(captured.then(() => lease?.release()))
+  }
+
+  /** Waits for a restore to finish, however long it takes, but not for an engine that does not answer. */
+  async admit(id: string, signal: AbortSignal): Promise<void> {
+    const running = this.#running.get(id)
+    if (!running) return
+    let waiting = true
+    const taken = waitFor(running.lease.take(), signal).then(() => (waiting = false))
+    for (;;) {
+      await waitFor(taken, AbortSignal.timeout(1000))
+      if (!waiting) return
+      try {
+        await this.#engine.call(running.work.workspace, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
+      } catch {
+        return
+      }
+    }
+  }
+
+  /** Resolves when the work that has ended in this conversation holds nothing any more. */
+  async released(session: string): Promise<void> {
+    await this.#releasing.get(session)?.settled()
+  }
+
+  /** The engine's list as a user sees it: each thing once, without our own work that is only finishing its capture. */
+  active(running: Running[]): Running[] {
+    const ours = [...this.#running.values()].map(({ work }) => work)
+    const shown = running.flatMap(({ process: owner, ...entry }) => {
+      if (owner !== process.pid) return [{ ...entry, process: owner }]
+      const same = (work: Work): boolean => work.session === entry.session && work.kind === entry.kind
+      return ours.some(same) ? [entry] : []
+    })
+    return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]
+  }
+
+  /** Refuses with `session-held` if another process has it open. A failing engine must not lock anyone out. */
+  async open({ id, workspace }: Pick<Header, 'id' | 'workspace'>, label: string): Promise<void> {
+    const request = { lease: 'session', session: id, label, process: process.pid } as const
+    const lease = this.#sessions.get(id) ?? new Lease(this.#engine, workspace, request)
+    this.#sessions.set(id, lease)
+    const taken = lease.take()
+    await Promise.race([taken, sleep(PATIENCE_MS, undefined, { ref: false })]).catch((error: unknown) => {
+      if (hasCode(error, 'session-held')) throw error
+    })
+  }
+
+  close(session: string): void {
+    void this.#sessions.get(session)?.release()
+    this.#sessions.delete(session)
+  }
+}

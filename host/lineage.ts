@@ -1,0 +1,94 @@
+import type { Engine } from './engine/engine.ts'
+import type { StoredTimeline } from './engine/protocol.ts'
+import { type Conversation, type Conversations, type Header, sharedTurns } from './harness.ts'
+
+/** A conversation, those related to it by forks, and what the store holds of them. */
+export interface Family {
+  self: Conversation
+  /** Parents first. `self` is among them. */
+  members: Conversation[]
+  stored: StoredTimeline
+}
+
+/** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
+export class Lineage {
+  readonly #engine: Engine
+  readonly #conversations: Conversations
+  readonly #linked = new Set<string>()
+  readonly #holders = new Set<string>()
+
+  constructor(engine: Engine, conversations: Conversations) {
+    this.#engine = engine
+    this.#conversations = conversations
+  }
+
+  async family(self: Conversation): Promise<Family> {
+    const headers = await this.#conversations.list(self.workspace, true)
+    await this.#link(self.workspace, headers)
+    const stored = await this.#engine.call(self.workspace, 'timeline', { session: self.id, parent: self.parent })
+    const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
+    for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
+
+    const latest = new Map(stored.points.map(({ session, id }) => [session, id]))
+    const related = descendants(rootOf(self.id, parents), parents).map(async (id) => {
+      // A relative whose log is gone or damaged must not take the others with it.
+      const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
+      return member ? [{ ...member, parent: parents.get(id) }] : []
+    })
+    const members = (await Promise.all(related)).flat()
+    return { self: { ...self, parent: parents.get(self.id) }, members, stored }
+  }
+
+  /** Comes before any deletion: the shell's Branch button forks without telling us, and forks hold their turns. */
+  async registerHolders(workspace: string): Promise<void> {
+    const headers = await this.#conversations.list(workspace)
+    const forks = headers.filter(({ id, forked }) => forked && !this.#holders.has(id))
+    const sessions = []
+    for (const { id, parent } of forks) {
+      // A fork that cannot be read may hold any turn of its parent.
+      const { turns } = await this.#conversations.read(id).catch(() => this.#conversations.read(parent ?? id))
+      sessions.push({ session: id, parent, turns: turns.map(({ key }) => key) })
+    }
+    if (sessions.length > 0) await this.#engine.call(workspace, 'register', { sessions })
+    for (const { id } of forks) this.#holders.add(id)
+  }
+
+  async #link(workspace: string, headers: Header[]): Promise<void> {
+    const forks = headers.filter(({ id, forked }) => forked && !this.#linked.has(id))
+    if (forks.length === 0) return
+    const sessions = []
+    for (const fork of forks)
+      sessions.push({ session: fork.id, parent: fork.parent ?? (await this.#guess(fork, headers)) })
+    // A store that cannot be written can still be read.
+    await this.#engine.call(workspace, 'register', { sessions }).then(
+      () => forks.forEach(({ id }) => this.#linked.add(id)),
+      () => {},
+    )
+  }
+
+  /** Where dsh does not record a fork's parent, it is the oldest conversation that shares the most turns with it. */
+  async #guess(header: Header, headers: Header[]): Promise<string | undefined> {
+    const read = (id: string): Promise<Conversation | void> => this.#conversations.read(id, '').catch(() => {})
+    const fork = await read(header.id)
+    let best: { id?: string; shared: number } = { shared: 0 }
+    for (const { id } of headers.filter(({ at }) => at < header.at)) {
+      const shared = fork ? sharedTurns(fork, (await read(id)) ?? undefined) : 0
+      if (shared > best.shared) best = { id, shared }
+    }
+    return best.id
+  }
+}
+
+type Parents = Map<string, string | undefined>
+
+function rootOf(id: string, parents: Parents): string {
+  const line = new Set([id])
+  for (const member of line) line.add(parents.get(member) ?? member)
+  return [...line].at(-1) ?? id
+}
+
+function descendants(root: string, parents: Parents): string[] {
+  const found = new Set([root])
+  for (const member of found) for (const [id, parent] of parents) if (parent === member) found.add(id)
+  return [...found]
+}

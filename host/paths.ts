@@ -1,0 +1,13 @@
+import { isAbsolute, relative, resolve, sep } from 'node:path'
+
+/** A path as the engine spells it: relative to the workspace with `/`, or absolute outside it. */
+export function wirePath(workspace: string, path: string): string {
+  const absolute = resolve(workspace, path)
+  const inside = relative(workspace, absolute)
+  const outside = inside.split(sep)[0] === '..' || isAbsolute(inside)
+  return (outside ? absolute : inside).split(sep).join('/')
+}
+
+/** Whether `path` is `folder` or lies in it. The empty folder is the workspace. */
+export const isWithin = (folder: string, path: string): boolean =>
+  folder === '' ? !isAbsolute(path) : path === folder || path.startsWith(`${folder}/`)

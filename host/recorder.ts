@@ -1,0 +1,219 @@
+import type { Doubt } from '../shared/files.ts'
+import type { Engine } from './engine/engine.ts'
+import type { Place, StoredPoint } from './engine/protocol.ts'
+import type { Header } from './harness.ts'
+import { hasCode, messageOf } from './refusal.ts'
+
+/** A time in which changes get another author than "outside". `id` is the engine's. */
+export interface Activity {
+  label: string
+  doubt?: Doubt
+  id?: number
+}
+
+export interface ToolUse {
+  /** `declared`: it names each file before it writes. `command`: it may write anything. */
+  writes: 'nothing' | 'declared' | 'command'
+  label: string
+  bySubagent: boolean
+}
+
+interface OpenTurn {
+  key: string
+  step: number
+  stepHasTools: boolean
+  /** Why the turn's steps are no longer captured: it has no point, or each capture would hold a tool for long. */
+  halted?: string
+}
+
+export interface RecorderEvents {
+  changed(): void
+  warn(message: string): void
+  turnCaptured(): Promise<void>
+}
+
+/**
+ * The captures of one conversation and its subagents, in order.
+ * The engine gives an author to the changes between two points, so a point goes wherever the author may change.
+ */
+export class Recorder {
+  /** Why turns have no point, by key. The store is told too, but it may be the very thing that failed. */
+  readonly failures = new Map<string, string>()
+  readonly capturing = new Set<string>()
+  readonly #engine: Engine
+  readonly #events: RecorderEvents
+  readonly #header: Header
+  readonly #open = new Set<Activity>()
+  readonly #unreported = new Set<string>()
+  #finished: Activity[] = []
+  #queue: Promise<unknown> = Promise.resolve()
+  #turn: OpenTurn | undefined
+  /** Work that outlives its turn is recorded under it. */
+  #lastKey: string | undefined
+  #lastFailure: string | undefined
+
+  constructor(engine: Engine, header: Header, events: RecorderEvents) {
+    this.#engine = engine
+    this.#header = header
+    this.#events = events
+  }
+
+  get runningTurn(): string | undefined {
+    return this.#turn?.key
+  }
+
+  /** Resolves when everything asked for so far is done. It never rejects. */
+  async settled(): Promise<void> {
+    await this.#queue
+  }
+
+  startTurn(key: string, number: number): void {
+    this.endTurn()
+    const turn: OpenTurn = { key, step: 1, stepHasTools: false }
+    this.#turn = turn
+    this.#lastKey = key
+    this.capturing.add(key)
+    // The engine gives up on activities that are open when a turn starts, so those that go on begin again.
+    const ongoing = [...this.#open]
+    const closing = [...this.#finished.splice(0), ...ongoing]
+    void this.#enqueue(async () => {
+      try {
+        await this.#store({ kind: 'turn', turn: key, id: key, walk: true }, closing)
+      } catch (error) {
+        turn.halted = messageOf(error)
+        this.failures.set(key, turn.halted)
+        this.#unreported.add(key)
+        this.#events.warn(`Turn ${number} has no point, so its files cannot be rewound. ${turn.halted}`)
+        void this.#reportFailures()
+      }
+      this.capturing.delete(key)
+      this.#events.changed()
+      for (const activity of ongoing) await this.#announce(activity, key)
+    })
+    this.#events.changed()
+  }
+
+  startStep(step: number): void {
+    const turn = this.#turn
+    if (!turn) return
+    if (turn.stepHasTools) this.#capture('after')
+    turn.step = step
+    turn.stepHasTools = false
+  }
+
+  endTurn(): void {
+    if (!this.#turn) return
+    this.#turn = undefined
+    this.#capture()
+    void this.#enqueue(() => this.#events.turnCaptured())
+    this.#events.changed()
+  }
+
+  /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
+  startTool({ writes, label, bySubagent }: ToolUse): Activity | undefined {
+    const turn = this.#turn
+    if (turn && !turn.stepHasTools && !bySubagent) {
+      turn.stepHasTools = true
+      this.#capture('before')
+    } else if (writes === 'command') this.#capture()
+    else this.closeFinished()
+    return writes === 'command' ? this.begin({ label }) : undefined
+  }
+
+  /** Why a tool that ran now could not be taken back, once `settled`. */
+  get failure(): string | undefined {
+    return this.#turn?.halted ?? this.#lastFailure
+  }
+
+  begin(activity: Activity): Activity {
+    const key = this.#lastKey
+    this.#open.add(activity)
+    void this.#enqueue(() => this.#announce(activity, key))
+    return activity
+  }
+
+  /** The next capture closes it. */
+  finish(activity: Activity): void {
+    if (this.#open.delete(activity)) this.#finished.push(activity)
+  }
+
+  /** Captures now if an activity has finished, so that later changes are not blamed on it. */
+  closeFinished(): void {
+    if (this.#finished.length > 0) this.#capture()
+  }
+
+  /** A subagent or a job has ended, perhaps long after its turn. */
+  workEnded(): void {
+    if (this.#turn) this.closeFinished()
+    else this.#capture()
+  }
+
+  declare(label: string, path: string): Promise<number | null> {
+    const request = { session: this.#header.id, turn: this.#lastKey, label, path }
+    return this.#enqueue(() => this.#engine.call(this.#header.workspace, 'declare', request))
+  }
+
+  settle(declarations: number[]): void {
+    void this.#enqueue(() => this.#engine.call(this.#header.workspace, 'settle', { declarations }))
+  }
+
+  mark(name: string): Promise<StoredPoint> {
+    const { id: session, parent, workspace } = this.#header
+    return this.#enqueue(() =>
+      this.#engine.call(workspace, 'capture', { session, parent, kind: 'named', name, walk: true }),
+    )
+  }
+
+  #capture(phase?: Place['phase']): void {
+    const turn = this.#turn
+    const closing = this.#finished.splice(0)
+    const place = turn
+      ? ({ kind: 'step', turn: turn.key, step: turn.step, phase } as const)
+      : ({ kind: 'end', turn: this.#lastKey, walk: true } as const)
+    void this.#enqueue(async () => {
+      if (turn?.halted) return
+      const known = this.#lastFailure
+      await this.#store(place, closing).catch((error: unknown) => {
+        if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)
+        if (!known) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
+      })
+    })
+  }
+
+  /** If this fails, `closing` stays open for good: no later point can tell who changed what meanwhile. */
+  async #store(place: Omit<Place, 'session'> & { id?: string; walk?: boolean }, closing: Activity[]): Promise<void> {
+    const { id: session, parent, workspace } = this.#header
+    const closes = closing.flatMap(({ id }) => id ?? [])
+    try {
+      await this.#engine.call(workspace, 'capture', { ...place, session, parent, closes })
+      this.#lastFailure = undefined
+    } catch (error) {
+      this.#lastFailure = messageOf(error)
+      throw error
+    }
+    await this.#reportFailures()
+  }
+
+  async #announce(activity: Activity, turn: string | undefined): Promise<void> {
+    // It opens at the latest point. If that is an old one, the user's changes since would be taken for the command's.
+    const doubt = activity.doubt ?? (this.failure === undefined ? undefined : 'no-capture')
+    const request = { session: this.#header.id, turn, label: activity.label, doubt }
+    activity.id = await this.#engine.call(this.#header.workspace, 'begin', request).catch(() => undefined)
+  }
+
+  async #reportFailures(): Promise<void> {
+    for (const turn of this.#unreported) {
+      const request = { session: this.#header.id, turn, message: this.failures.get(turn) ?? '' }
+      await this.#engine.call(this.#header.workspace, 'fail', request).then(
+        () => this.#unreported.delete(turn),
+        () => {},
+      )
+    }
+  }
+
+  #enqueue<Value>(job: () => Promise<Value>): Promise<Value> {
+    const result = this.#queue.then(job)
+    this.#queue = result.catch(() => {})
+    return result
+  }
+}

@@ -1,0 +1,78 @@
+// What the browser and other plugins may ask. Unknown keys are refused: a misspelt `keepMine` must not overwrite files.
+import { z } from 'zod'
+import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE } from '../shared/rpc.ts'
+import { refused } from './refusal.ts'
+
+const MAX_PATH = 32_768
+const MAX_NAME = 100
+
+export const Id = z.string().min(1).max(256)
+const index = z.int().nonnegative()
+const flag = z.boolean().optional()
+const wirePath = {
+  path: z.string().min(1).max(MAX_PATH),
+  pathBytes: z
+    .base64()
+    .max(2 * MAX_PATH)
+    .optional(),
+}
+const paths = z.array(z.object(wirePath)).optional()
+const lines = z.tuple([index, index])
+
+const planRequest = z.discriminatedUnion('kind', [
+  z.strictObject({
+    kind: z.literal('rewind'),
+    target: z.union([z.number(), z.string().max(256)]),
+    keepMine: flag,
+    claim: paths,
+    paths,
+    conversationOnly: flag,
+  }),
+  z.strictObject({ kind: z.literal('revert'), turn: z.int(), claim: paths, paths }),
+  z.strictObject({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths }),
+  z.strictObject({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
+])
+
+const destination = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.enum(['fork', 'here']) }),
+  z.strictObject({ kind: z.literal('into'), session: Id }),
+])
+
+const selection = z.strictObject({
+  include: z.array(index).optional(),
+  exclude: z.array(index).optional(),
+  exact: z.array(index).optional(),
+  hunks: z.array(z.strictObject({ file: index, hunks: z.array(z.object({ before: lines, after: lines })) })).optional(),
+})
+
+const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = {
+  timeline: z.strictObject({}),
+  wait: z.strictObject({ revision: z.string().max(256) }),
+  compare: z.strictObject({ from: Id.optional(), to: Id.optional() }),
+  content: z.strictObject({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),
+  fileHistory: z.strictObject(wirePath),
+  search: z.strictObject({ text: z.string().max(MAX_PATH) }),
+  plan: z.strictObject({ request: planRequest }),
+  apply: z.strictObject({ plan: Id, destination, selection: selection.optional(), stop: flag, force: flag }),
+  lastCommand: z.strictObject({}),
+  mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME) }),
+  status: z.strictObject({}),
+  doctor: z.strictObject({ verify: flag }),
+  gc: z.strictObject({ dryRun: flag }),
+  delete: z.strictObject({ target: Id, dryRun: flag }),
+  purge: z.strictObject({ ...wirePath, dryRun: flag }),
+}
+
+export const ENDPOINTS = Object.keys(REQUESTS) as Endpoint[]
+
+export function check<Value>(schema: z.ZodType<Value>, what: string, value: unknown): Value {
+  const { data, error } = schema.safeParse(value)
+  if (!error) return data
+  const issues = error.issues
+    .slice(0, 3)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ` : '') + message)
+  throw refused('bad-request', `The ${what} is not valid. ${issues.join('; ')}.`)
+}
+
+export const checkRequest = <Name extends Endpoint>(name: Name, request: unknown): Endpoints[Name]['request'] =>
+  check(REQUESTS[name], `${name} request`, request)

@@ -1,0 +1,109 @@
+import type { Comparison } from '../shared/files.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../shared/plan.ts'
+import type { Result } from '../shared/refusal.ts'
+import type { Status } from '../shared/store.ts'
+import type { Mark, Timeline, Turn } from '../shared/timeline.ts'
+import type { Header } from './harness.ts'
+import type { Operations } from './operations.ts'
+import { resolve } from './planning.ts'
+import { attempt } from './refusal.ts'
+import { check, Id } from './requests.ts'
+import { stopWork } from './restoring.ts'
+
+/** An agent, or the id of its session. The conversation need not be open. */
+export type AgentOrId = { readonly id: string } | string
+
+/** A turn whose files can be rewound. */
+export type Point = Turn & { point: string }
+
+/** `ctx.filesnap`. No method throws, and a refusal means that nothing changed. */
+export interface Filesnap {
+  /** Oldest first, the inherited ones included. */
+  points(agent: AgentOrId): Promise<Result<Point[]>>
+  /** Every turn, named point, rescue and branch. */
+  timeline(agent: AgentOrId): Promise<Result<Timeline>>
+  /** Plans and applies an exact rewind. With no destination, a turn forks and any other point restores files only. */
+  rewind(
+    agent: AgentOrId,
+    target: Target,
+    destination?: Destination,
+    options?: Pick<ApplyOptions, 'stop'>,
+  ): Promise<Result<Applied>>
+  /** Takes back the latest restore that landed in this conversation. */
+  redo(agent: AgentOrId, options?: Pick<ApplyOptions, 'stop' | 'force'>): Promise<Result<Applied>>
+  status(agent: AgentOrId): Promise<Result<Status>>
+  /** Says exactly what a restore would do, and changes nothing. */
+  plan(agent: AgentOrId, request: PlanRequest): Promise<Result<Plan>>
+  /** Only a rewind reads `destination`, which is a fork if left out. */
+  apply(agent: AgentOrId, planId: string, destination?: Destination, options?: ApplyOptions): Promise<Result<Applied>>
+  /** The changes from one target to another, or to the workspace as it is now. */
+  compare(agent: AgentOrId, from: Target, to?: Target): Promise<Result<Comparison>>
+  /** Captures a named, pinned point. */
+  mark(agent: AgentOrId, name: string): Promise<Result<Mark>>
+}
+
+export function createService(operations: Operations): Filesnap {
+  const as = <Value>(agent: AgentOrId, work: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
+    attempt(async () => {
+      const id = check(Id, 'agent or session id', typeof agent === 'string' ? agent : agent?.id)
+      const header = await operations.host.harness.conversations.header(id)
+      await operations.host.settled(header)
+      return work(header)
+    })
+  const restore = (agent: AgentOrId, request: PlanRequest, destination?: Destination, options?: ApplyOptions) =>
+    as(agent, async (header) => {
+      const plan = await planQuietly(operations, header, request, options?.stop)
+      return operations.run(header, 'apply', {
+        ...options,
+        plan: plan.id,
+        destination: destination ?? naturalDestination(plan),
+      })
+    })
+
+  return {
+    points: (agent) =>
+      as(agent, async (header) => {
+        const { turns } = await operations.run(header, 'timeline', {})
+        return turns.filter((turn): turn is Point => turn.point !== undefined)
+      }),
+    timeline: (agent) => as(agent, (header) => operations.run(header, 'timeline', {})),
+    rewind: (agent, target, destination, options) => restore(agent, { kind: 'rewind', target }, destination, options),
+    redo: (agent, options) => restore(agent, { kind: 'redo' }, undefined, options),
+    status: (agent) => as(agent, (header) => operations.run(header, 'status', {})),
+    plan: (agent, request) => as(agent, (header) => operations.run(header, 'plan', { request })),
+    apply: (agent, plan, destination = { kind: 'fork' }, options) =>
+      as(agent, (header) => operations.run(header, 'apply', { ...options, plan, destination })),
+    compare: (agent, from, to) => as(agent, (header) => compareTargets(operations, header, from, to)),
+    mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
+  }
+}
+
+export const naturalDestination = ({ subject }: Plan): Destination => ({
+  kind: subject.point === 'turn' ? 'fork' : 'here',
+})
+
+/** What is stopped may write until it ends, so with `stop` the plan is made again afterwards. */
+export async function planQuietly(
+  operations: Operations,
+  header: Header,
+  request: PlanRequest,
+  stop = false,
+): Promise<Plan> {
+  const plan = await operations.run(header, 'plan', { request })
+  if (!stop || plan.running.length === 0) return plan
+  await stopWork(operations.host, plan.running)
+  return operations.run(header, 'plan', { request })
+}
+
+export async function compareTargets(
+  operations: Operations,
+  header: Header,
+  from: Target,
+  to?: Target,
+): Promise<Comparison> {
+  const { host } = operations
+  await host.settled(header)
+  const self = await host.harness.conversations.read(header.id)
+  const pointOf = async (target: Target): Promise<string> => (await resolve(host, self, target)).point
+  return operations.run(header, 'compare', { from: await pointOf(from), to: to === undefined ? to : await pointOf(to) })
+}

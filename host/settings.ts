@@ -1,0 +1,38 @@
+import { homedir } from 'node:os'
+import { isAbsolute, join } from 'node:path'
+import { z } from 'zod'
+
+const MIB = 1024 ** 2
+/** A longer timer would fire at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1
+
+const path = z
+  .string()
+  .min(1)
+  .transform((value) => (/^~($|[/\\])/.test(value) ? join(homedir(), value.slice(1)) : value))
+const milliseconds = z.int().positive().max(MAX_TIMER_MS)
+
+export const Settings = z.preprocess(
+  (value) => value ?? {},
+  z.strictObject({
+    command: path.optional(),
+    dataDir: path.refine(isAbsolute, 'must be an absolute path, so that every process finds one store').optional(),
+    timeoutMs: milliseconds.default(120_000),
+    graceMs: milliseconds.default(2000),
+    maxOutputBytes: z.int().positive().default(MIB),
+    declareEdits: z.boolean().default(true),
+    maxFileBytes: z
+      .int()
+      .positive()
+      .default(256 * MIB),
+    maxEntries: z.int().positive().default(500_000),
+    requireCapture: z.boolean().default(false),
+    minFreeBytes: z
+      .int()
+      .nonnegative()
+      .default(1024 * MIB),
+    maxStoreBytes: z.int().positive().optional(),
+  }),
+)
+
+export type Settings = z.output<typeof Settings>

@@ -1,0 +1,143 @@
+// From what a user typed to a point.
+import type { Restore, Subject, Target } from '../shared/plan.ts'
+import type { Turn } from '../shared/timeline.ts'
+import type { StoredPoint } from './engine/protocol.ts'
+import type { Conversation, LoggedTurn } from './harness.ts'
+import type { Family } from './lineage.ts'
+import { Refused, refused } from './refusal.ts'
+import { belongsToTurn, PROMPT_LENGTH } from './timeline.ts'
+import { excerpt, listed } from './words.ts'
+
+const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
+const RELATIVE =
+  /^(?:[-+−~^]\s*\d*|head(?:[~^]\d*)*|last|latest|prev|previous|(?:go )?back(?: \S+)?(?: turns?)?|(?:last|previous) (?:\S+ )?turns?|\S+ (?:turns? )?(?:ago|back))$/i
+const MIN_PREFIX = 4
+
+export interface Position {
+  turn: number
+  step?: number
+  side?: 'before' | 'after' | 'end'
+}
+
+export interface Resolved {
+  point: string
+  subject: Subject
+}
+
+export function parsePosition(target: Target): Position | undefined {
+  const [, turn, end, step, after] = POSITION.exec(String(target).trim()) ?? []
+  if (turn === undefined) return undefined
+  if (step === undefined) return end ? { turn: Number(turn), side: 'end' } : { turn: Number(turn) }
+  return { turn: Number(turn), step: Number(step), side: after ? 'after' : 'before' }
+}
+
+export const isRelative = (text: string): boolean => RELATIVE.test(text.trim())
+
+export function turnSubject(kind: Subject['kind'], { turn, prompt }: LoggedTurn | Turn): Subject {
+  return { kind, turn, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
+}
+
+export function findTurn(conversation: Conversation, number: number): LoggedTurn {
+  const turn = conversation.turns.find(({ turn }) => turn === number)
+  if (turn) return turn
+  const valid = conversation.turns.map(({ turn }) => String(turn))
+  throw badTarget('unknown-target', String(number), `This conversation has no turn ${number}.`, valid)
+}
+
+export function noPoint(turn: number, cause: string | undefined): Refused {
+  const why = cause ? `Its capture failed: ${cause}` : 'It ran without this plugin, or its points were deleted.'
+  const message = `Turn ${turn} has no point. ${why} \`/rewind ${turn} --conversation\` still rewinds the conversation.`
+  return new Refused({ code: 'no-point', turn, cause, message })
+}
+
+export function resolveTarget(family: Family, describe: (turn: LoggedTurn) => Turn, target: Target): Resolved {
+  const text = String(target).trim()
+  const { self, members, stored } = family
+  const position = parsePosition(text)
+  if (position) return resolvePosition(describe(findTurn(self, position.turn)), position, text)
+
+  const turns = members.flatMap((member) => member.turns)
+  const usable = stored.points.filter(({ id, kind }) => {
+    const turn = kind === 'turn' && turns.find(({ key }) => key === id)
+    return !turn || describe(turn).point
+  })
+  const exact = usable.findLast(({ id, name }) => id === text || name === text)
+  const prefixed = usable.filter(({ id }) => text.length >= MIN_PREFIX && id.startsWith(text))
+  const point = exact ?? (prefixed.length === 1 ? prefixed[0] : undefined)
+  if (point) return { point: point.id, subject: pointSubject(point, turns) }
+
+  if (prefixed.length > 1) {
+    throw badTarget(
+      'ambiguous-target',
+      text,
+      `Several point ids start with "${text}".`,
+      prefixed.map(({ id }) => id),
+    )
+  }
+  const valid = [...self.turns.map(({ turn }) => String(turn)), ...usable.flatMap(({ name }) => name ?? [])]
+  throw isRelative(text)
+    ? badTarget('relative-target', text, `"${text}" is relative. A restore overwrites files, so name the turn.`, valid)
+    : badTarget('unknown-target', text, `"${excerpt(text)}" is not a turn, a step, a name or a point id.`, valid)
+}
+
+function resolvePosition(turn: Turn, { step, side }: Position, text: string): Resolved {
+  const subject = turnSubject('rewind', turn)
+  if (!side) {
+    if (!turn.point) throw noPoint(turn.turn, turn.failure)
+    return { point: turn.point, subject }
+  }
+  const choices = new Map<string, string | undefined>([
+    ...turn.steps.flatMap(({ step, before, after }) => [[`${step}`, before] as const, [`${step}+`, after] as const]),
+    ['end', turn.running ? undefined : turn.end],
+  ])
+  const point = choices.get(side === 'end' ? side : `${step}${side === 'after' ? '+' : ''}`)
+  if (!point) {
+    const valid = [...choices].flatMap(([name, id]) => (id ? `${turn.turn}.${name}` : []))
+    throw badTarget('unknown-target', text, `There is no point at ${text}.`, valid)
+  }
+  return {
+    point,
+    subject: side === 'end' ? { ...subject, point: side } : { ...subject, point: 'step', step, phase: side },
+  }
+}
+
+function pointSubject({ kind, turn: key, step, phase, name }: StoredPoint, turns: LoggedTurn[]): Subject {
+  const turn = turns.find((candidate) => candidate.key === key)
+  return { kind: 'rewind', ...(turn && turnSubject('rewind', turn)), point: kind, step, phase, name }
+}
+
+function badTarget(
+  code: `${'unknown' | 'relative' | 'ambiguous'}-target`,
+  target: string,
+  cause: string,
+  valid: string[],
+): Refused {
+  const choices = valid.length > 0 ? `Valid targets: ${listed(valid, 40)}.` : 'There is nothing to choose from yet.'
+  return new Refused({ code, target, valid, message: `${cause} ${choices}` })
+}
+
+/** The conversation that a restore leaves the user in. */
+export const landingOf = ({ subject, session }: Restore): string => subject?.leadsTo ?? session
+
+/** The files as a branch last had them: at its last capture, or in the rescue of the restore that left it. */
+export function latestPoint({ members, stored }: Family, branch: Conversation): string {
+  const rescues = new Map(stored.restores.map((restore) => [restore.rescue, restore]))
+  let onDisk: string | undefined
+  let latest: string | undefined
+  for (const point of stored.points) {
+    const restore = rescues.get(point.id)
+    if (belongsToTurn(point)) onDisk = point.session
+    else if (!restore || restore.kind === 'nothing' || restore.state === 'abandoned') continue
+    if (onDisk === branch.id) latest = point.id
+    if (!restore) continue
+    onDisk = landingOf(restore)
+    if (onDisk === branch.id) latest = restore.target ?? latest
+  }
+  // A fork that never had the disk stands where it was cut from its parent.
+  const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
+  const last = branch.turns.at(-1)?.key
+  const candidates = [latest, cut, stored.points.findLast(({ turn }) => last && turn === last)?.id]
+  const point = candidates.find((id) => stored.points.some((point) => point.id === id))
+  if (!point) throw refused('unknown-point', `"${branch.title}" has no point, so its files cannot be restored.`)
+  return point
+}
