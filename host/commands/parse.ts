@@ -1,0 +1,141 @@
+// From a typed line to a command. It decides nothing about targets, which need the conversation.
+import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
+import { split } from 'shlex'
+import { messageOf, type Refused, refused } from '../refusal.ts'
+import { SUBCOMMANDS } from '../store-care.ts'
+
+const FLAGS = {
+  all: { type: 'boolean' },
+  conversation: { type: 'boolean' },
+  'dry-run': { type: 'boolean' },
+  expect: { type: 'string' },
+  files: { type: 'boolean' },
+  force: { type: 'boolean' },
+  help: { type: 'boolean', short: 'h' },
+  into: { type: 'string' },
+  json: { type: 'boolean' },
+  'keep-mine': { type: 'boolean' },
+  path: { type: 'string', multiple: true },
+  stop: { type: 'boolean' },
+  take: { type: 'string', multiple: true },
+  verify: { type: 'boolean' },
+} as const satisfies ParseArgsOptionsConfig
+
+export type Verb = (typeof SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
+type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values']
+
+export interface Command {
+  verb: Verb
+  /** Targets, or the name, session, path or choice that the verb takes. */
+  operands: string[]
+  flags: Omit<Flags, 'take'>
+  takes: { side: 'mine' | 'point'; path: string }[]
+}
+
+/** `operands` is the least and the most. The flags that a verb accepts are those in its usage line. */
+export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
+  list: { line: '/rewind [--all]', operands: [0, 0] },
+  rewind: {
+    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--into <session>]',
+    operands: [1, 1],
+  },
+  diff: { line: '/rewind diff <target> [<target>] [--keep-mine] [--path <path>]…', operands: [1, 2] },
+  revert: { line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop]', operands: [1, 1] },
+  mark: { line: '/rewind mark <name>', operands: [1, 1] },
+  redo: { line: '/redo [--force] [--stop]', operands: [0, 0] },
+  sessions: { line: '/rewind sessions', operands: [0, 0] },
+  status: { line: '/rewind status', operands: [0, 0] },
+  doctor: { line: '/rewind doctor [--verify]', operands: [0, 0] },
+  gc: { line: '/rewind gc [--dry-run]', operands: [0, 0] },
+  delete: { line: '/rewind delete <session> [--dry-run] [--force]', operands: [1, 1] },
+  purge: { line: '/rewind purge <path> [--dry-run]', operands: [1, 1] },
+  recover: { line: '/rewind recover finish|roll-back [--take mine|point <path>]… [--stop]', operands: [1, 1] },
+  help: { line: '/rewind help', operands: [0, Infinity] },
+}
+
+const CLASHES = [
+  ['files', 'conversation'],
+  ['files', 'into'],
+  ['conversation', 'keep-mine'],
+  ['conversation', 'path'],
+  ['conversation', 'take'],
+] as const
+/** No argument can hold a NUL, so it can join the two values of `--take` and hide the dash of `-1`. */
+const NUL = '\0'
+
+/** Splits as a shell does, with quotes but no expansion. */
+export function splitWords(text: string): string[] {
+  try {
+    return split((process.platform === 'win32' ? text.replaceAll('\\', '/') : text).replace(/[\u00a0\u3000]/g, ' '))
+  } catch {
+    throw refused(
+      'bad-request',
+      'A quote is not closed, or a backslash ends the line. Put names with an apostrophe in double quotes.',
+    )
+  }
+}
+
+export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {
+  const { values, positionals } = readFlags(words)
+  const { take = [], ...flags } = values
+  const named = name === 'rewind' && SUBCOMMANDS.find((word) => word === positionals[0]?.toLowerCase())
+  const rest = positionals.slice(named ? 1 : 0)
+  const verb: Verb = flags.help ? 'help' : name === 'redo' ? name : named || (rest.length > 0 ? 'rewind' : 'list')
+  if (verb === 'help') return { verb, operands: [], flags, takes: [] }
+
+  const wrong = (problem: string): Refused => refused('bad-request', `${problem} Usage: ${USAGE[verb].line}`)
+  const accepted: string[] = [...(USAGE[verb].line.match(/(?<=--)[a-z-]+/g) ?? []), 'json']
+  const stray = Object.keys(values).find((flag) => !accepted.includes(flag))
+  if (stray && verb === 'list') throw refused('bad-request', `--${stray} needs a target. Usage: ${USAGE.rewind.line}`)
+  if (stray) throw wrong(`--${stray} does not apply here.`)
+  const clash = CLASHES.find((pair) => pair.every((flag) => flag in values))
+  if (clash) throw wrong(`--${clash[0]} and --${clash[1]} exclude each other.`)
+
+  const operands = groupOperands(verb, rest)
+  const [least, most] = USAGE[verb].operands
+  if (operands.length < least || [...operands, ...Object.values(flags).flat()].includes(''))
+    throw wrong('Something is missing.')
+  if (operands.length > most) throw wrong(`"${operands[most]}" is one word too many.`)
+  if (verb === 'recover' && !/^(finish|roll-back)$/.test(operands[0] ?? '')) throw wrong('Choose finish or roll-back.')
+
+  const takes = take.map((pair): Command['takes'][number] => {
+    const [side, path] = pair.split(NUL)
+    if ((side !== 'mine' && side !== 'point') || !path) throw wrong('--take needs "mine" or "point", and then a path.')
+    return { side, path }
+  })
+  return { verb, operands, flags, takes }
+}
+
+function readFlags(words: string[]): { values: Flags; positionals: string[] } {
+  if (words.some((word) => word.includes(NUL))) throw refused('bad-request', 'A command cannot hold a NUL character.')
+  const rest = [...words]
+  const args: string[] = []
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    if (word === '--') args.push(word, ...rest.splice(0))
+    else if (word === '--take') args.push(`--take=${rest.splice(0, 2).join(NUL)}`)
+    else if (word.startsWith('--take=')) args.push([word, ...rest.splice(0, 1)].join(NUL))
+    else args.push(/^-\d/.test(word) ? NUL + word : word)
+  }
+  const restore = (word: string): string => word.replace(NUL, '')
+  try {
+    const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true })
+    if (values.path) values.path = values.path.map(restore)
+    return { values, positionals: positionals.map(restore) }
+  } catch (error) {
+    throw refused(
+      'bad-request',
+      `${messageOf(error).split(/\.\s/)[0]}. \`/rewind help\` lists the commands and their flags.`,
+    )
+  }
+}
+
+/** Several words make one operand, as in `turn 2` or `back three`. Only `diff` takes two. */
+function groupOperands(verb: Verb, words: string[]): string[] {
+  if (verb === 'recover')
+    return words.length > 0 ? [words.join('-').toLowerCase().replace('rollback', 'roll-back')] : []
+  if (verb === 'rewind' || verb === 'revert' || verb === 'mark') return words.length > 0 ? [words.join(' ')] : []
+  if (verb !== 'diff') return words
+  const isTurn = (index: number): boolean =>
+    words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1] ?? '')
+  return words.filter((_word, index) => !isTurn(index))
+}

@@ -1,0 +1,231 @@
+// The command table, for the browser's composer and for headless dsh alike.
+import type { Applied, Destination, Plan, PlannedFile, PlanRequest, Selection } from '../../shared/plan.ts'
+import type { Refusal } from '../../shared/refusal.ts'
+import type { Removal } from '../../shared/store.ts'
+import type { Header } from '../harness.ts'
+import type { Operations } from '../operations.ts'
+import { isWithin, wirePath } from '../paths.ts'
+import { present, readPlan, resolve } from '../planning.ts'
+import { attempt, Refused, refused } from '../refusal.ts'
+import { compareTargets, naturalDestination, planQuietly } from '../service.ts'
+import { count, listed, visible } from '../words.ts'
+import { type Command, parseCommand, USAGE } from './parse.ts'
+import * as text from './text.ts'
+
+/** The engine's own exit codes. */
+export const EXIT = { done: 0, partial: 1, refused: 2, usage: 3 } as const
+
+export interface Caller {
+  header: Header
+  /** Why there is no conversation, if headless dsh found none. Then `header` names only the workspace. */
+  missing?: Refusal
+  headless: boolean
+  signal?: AbortSignal
+}
+
+export interface Reply {
+  exit: (typeof EXIT)[keyof typeof EXIT]
+  /** Safe to print on a terminal. */
+  text: string
+  json: boolean
+  applied?: Applied
+}
+
+interface Outcome {
+  value: unknown
+  lines: string[]
+  partial?: boolean
+  applied?: Applied
+}
+
+const NEED_NO_CONVERSATION = ['sessions', 'status', 'doctor', 'gc', 'delete', 'purge', 'help']
+
+export async function runCommand(
+  operations: Operations,
+  caller: Caller,
+  name: 'rewind' | 'redo',
+  words: string[],
+): Promise<Reply> {
+  const json = words.includes('--json')
+  const result = await attempt(async () => {
+    const command = parseCommand(name, words)
+    if (caller.missing && !NEED_NO_CONVERSATION.includes(command.verb)) throw new Refused(caller.missing)
+    return execute(operations, caller, command)
+  })
+  if (!result.ok) return refusalReply(result.refusal, json)
+  const { value, lines, partial, applied } = result.value
+  const shown = json ? [JSON.stringify({ ok: true, value })] : lines
+  return { exit: partial ? EXIT.partial : EXIT.done, text: shown.map(visible).join('\n'), json, applied }
+}
+
+export function refusalReply(refusal: Refusal, json: boolean): Reply {
+  const shown = json ? JSON.stringify({ ok: false, refusal }) : refusal.message
+  return { exit: refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused, text: visible(shown), json }
+}
+
+async function execute(operations: Operations, caller: Caller, command: Command): Promise<Outcome> {
+  const { header, signal } = caller
+  const { host } = operations
+  const { verb, flags, operands } = command
+  const [operand = '', second] = operands
+  const dryRun = flags['dry-run']
+  const paths = flags.path?.map((path) => wirePath(header.workspace, path))
+  // The workspace itself is the same as no limit.
+  const only = paths?.includes('') ? undefined : paths?.map((path) => ({ path }))
+  const rewind: PlanRequest = {
+    kind: 'rewind',
+    target: operand,
+    keepMine: flags['keep-mine'],
+    paths: only,
+    conversationOnly: flags.conversation,
+  }
+  const show = <Value>(value: Value, render: (value: Value) => string[]): Outcome => ({ value, lines: render(value) })
+  await host.settled(header)
+
+  switch (verb) {
+    case 'help':
+      return show(
+        Object.values(USAGE).map(({ line }) => line),
+        text.help,
+      )
+    case 'list':
+      return show(await operations.run(header, 'timeline', {}), (timeline) => text.points(timeline, flags.all))
+    case 'rewind':
+      return restore(operations, caller, command, rewind)
+    case 'revert': {
+      const { subject } = await resolve(host, await host.harness.conversations.read(header.id), operand)
+      if (subject.point !== 'turn' || subject.turn === undefined || !/^\D*\d+$/.test(operand)) {
+        throw refused('bad-request', `Only a whole turn can be reverted, by its number. Usage: ${USAGE.revert.line}`)
+      }
+      return restore(operations, caller, command, { kind: 'revert', turn: subject.turn, paths: only })
+    }
+    case 'redo':
+      return restore(operations, caller, command, { kind: 'redo' })
+    case 'recover':
+      return restore(operations, caller, command, { kind: operand === 'finish' ? operand : 'roll-back' })
+    case 'diff': {
+      if (second === undefined)
+        return show(await operations.run(header, 'plan', { request: rewind }, signal), text.plan)
+      if (flags['keep-mine']) throw refused('bad-request', '--keep-mine applies to a rewind, not to two points.')
+      const comparison = await compareTargets(operations, header, operand, second)
+      const files = comparison.files.filter((file) => only?.some(({ path }) => isWithin(path, file.path)) ?? true)
+      const kept = only ? files.map(({ renamePair: _index, ...file }) => file) : files
+      return show({ ...comparison, files: kept }, (value) => text.comparison(value, operand, second))
+    }
+    case 'mark':
+      return show(await operations.run(header, 'mark', { name: operand }), text.mark)
+    case 'sessions':
+      return show(await listSessions(operations, header), text.sessions)
+    case 'status':
+      return show(await operations.run(header, 'status', {}, signal), text.status)
+    case 'doctor': {
+      const health = await operations.run(header, 'doctor', { verify: flags.verify }, signal)
+      return { ...show(health, text.health), partial: health.damaged }
+    }
+    case 'gc':
+      return show(await operations.run(header, 'gc', { dryRun }), (removal) => text.removal(removal, verb, dryRun))
+    case 'delete':
+      return show(await deletePoints(operations, header, command), (removal) => text.removal(removal, verb, dryRun))
+    case 'purge': {
+      const path = wirePath(header.workspace, operand)
+      return show(await operations.run(header, 'purge', { path, dryRun }), (removal) =>
+        text.removal(removal, verb, dryRun),
+      )
+    }
+  }
+}
+
+async function restore(
+  operations: Operations,
+  caller: Caller,
+  command: Command,
+  request: PlanRequest,
+): Promise<Outcome> {
+  const { header } = caller
+  const { flags } = command
+  const fresh = await planQuietly(operations, header, request, flags.stop)
+  const plan = flags.expect
+    ? matching(present(await readPlan(operations.host, header, flags.expect), []), fresh)
+    : fresh
+  const selection = select(plan, command, header.workspace)
+  const asked: Destination | undefined = flags.into ? { kind: 'into', session: flags.into } : undefined
+  const destination = asked ?? (flags.files ? { kind: 'here' } : naturalDestination(plan))
+  const options = { selection, stop: flags.stop, force: flags.force }
+  const applied = await operations.run(header, 'apply', { plan: plan.id, destination, ...options })
+  const lines = text.applied(applied, plan.subject, caller)
+  return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
+}
+
+/** The previewed plan is the one to apply, if this command would still do all that it does. */
+function matching(expected: Plan, fresh: Plan): Plan {
+  if (expected.kind !== fresh.kind || expected.target !== fresh.target) {
+    throw refused('unknown-plan', 'That plan is for another target. Run `/rewind diff` for this one.')
+  }
+  const effect = ({ path, pathBytes, before, after, selected }: PlannedFile): string =>
+    JSON.stringify([path, pathBytes, before, after, selected])
+  const current = new Set(fresh.files.map(effect))
+  const changed = expected.files
+    .filter((file) => file.selected && !current.has(effect(file)))
+    .map(({ path, pathBytes }) => ({ path, pathBytes }))
+  if (changed.length === 0) return expected
+  const message = `No file was changed, because the plan no longer fits ${listed(changed.map(({ path }) => path))}. Run \`/rewind diff\` again, with the same flags.`
+  throw new Refused({ code: 'plan-stale', changed, message })
+}
+
+function select({ files }: Plan, { flags, takes }: Command, workspace: string): Selection {
+  const under = (typed: string): number[] => {
+    const folder = wirePath(workspace, typed)
+    const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))
+    if (indexes.length > 0 || folder === '') return indexes
+    throw refused(
+      'bad-request',
+      `This would change nothing at "${typed}". \`/rewind diff\` lists the paths that differ.`,
+    )
+  }
+  // The ignore file is restored only when it is asked for by name.
+  const isIgnoreFile = (index: number, typed: string): boolean =>
+    files[index]?.path === wirePath(workspace, typed) &&
+    /(^|\/)\.filesnapignore$/.test(typed) &&
+    !files[index].kept &&
+    !files[index].conflict
+  const named = flags.path?.flatMap((typed) => under(typed).filter((index) => isIgnoreFile(index, typed))) ?? []
+  const sides = new Map(takes.flatMap(({ side, path }) => under(path).map((index) => [index, side] as const)))
+  const taking = (wanted: string): number[] => [...sides].flatMap(([index, side]) => (side === wanted ? index : []))
+  return {
+    include: [...named.filter((index) => !sides.has(index)), ...taking('point')],
+    exclude: taking('mine'),
+    exact: taking('point').filter((index) => files[index]?.exact),
+  }
+}
+
+async function listSessions({ host }: Operations, header: Header): Promise<text.SessionRow[]> {
+  const { conversations } = host.harness
+  const rows: text.SessionRow[] = []
+  for (const { id, parent, at } of await conversations.list(header.workspace)) {
+    const conversation = await conversations.read(id).catch(() => undefined)
+    const turns = conversation?.turns.length ?? 0
+    const current = id === header.id
+    if (conversation && turns === 0 && !parent && !current) continue
+    rows.push({ session: id, title: conversation?.title ?? '(cannot be read)', parent, turns, at, current })
+  }
+  return rows
+}
+
+/** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
+async function deletePoints(operations: Operations, header: Header, { operands, flags }: Command): Promise<Removal> {
+  const [target = ''] = operands
+  const preview = await operations.run(header, 'delete', { target, dryRun: true })
+  if (flags['dry-run']) return preview
+  if (preview.points + preview.keptPoints === 0) {
+    throw refused(
+      'unknown-session',
+      `The store has no points of "${target}". \`/rewind status\` lists the conversations that it holds.`,
+    )
+  }
+  if (!flags.force && preview.rescues + preview.named.length > 0) {
+    const lost = `${count(preview.rescues, 'rescue')} and ${count(preview.named.length, 'named point')}`
+    const message = `Nothing was deleted: that would also remove ${lost}, which may be the only copy of replaced work. Add --force to confirm.`
+    throw new Refused({ code: 'conflict', paths: [], message })
+  }
+  return operations.run(header, 'delete', { target })
+}
