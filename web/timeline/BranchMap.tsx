@@ -1,11 +1,13 @@
 import type { JSX } from 'preact'
-import { useId } from 'preact/hooks'
+import { useId, useLayoutEffect, useRef } from 'preact/hooks'
 import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
 import { titleOfLane } from './describe.ts'
 import type { TimelineModel } from './model.ts'
 import { axisOf, between } from './Rail.tsx'
+import { revealChecked } from './reveal.ts'
 import { clamp } from './scale.ts'
 import { at } from './StopMarks.tsx'
+import { LEAD } from './stops.ts'
 import { text } from './text.ts'
 
 /** Deeper forks are still drawn as such. Only their titles stop moving right. */
@@ -17,7 +19,9 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
   const name = useId()
   const lanes = cursor.lanes.value
   const chosen = cursor.lane.value
-  if (lanes.length < 2 || !chosen) return null
+  const map = useRef<HTMLDivElement>(null)
+  useLayoutEffect(() => revealChecked(map.current), [chosen?.branch.session])
+  if (!chosen) return null
   const reach = reachOf(chosen)
 
   function pick(lane: Lane, event: MouseEvent & { currentTarget: HTMLElement }): void {
@@ -26,7 +30,7 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
   }
 
   return (
-    <div class="branch-map" role="radiogroup" aria-label={text.branches}>
+    <div ref={map} class="branch-map" role="radiogroup" aria-label={text.branches}>
       {lanes.map((lane) => {
         const { session } = lane.branch
         return (
@@ -63,11 +67,11 @@ interface LineProps {
   found: ReadonlySet<string> | undefined
 }
 
-/** A fork leaves its trunk half a column before its first own turn, and ends where its next turn would be. */
+/** A fork leaves its trunk just before its first own turn, and ends where its next turn would be. */
 function Line({ lane, reach, found }: LineProps): JSX.Element {
   const [start, end] = [startOf(lane), lane.turns.length]
   const trunk = trunkOf(lane)
-  const from = start - 0.5
+  const from = start - LEAD
   const onPath = reach !== undefined && reach > start
   return (
     <>
@@ -79,10 +83,10 @@ function Line({ lane, reach, found }: LineProps): JSX.Element {
       {onPath && (
         <i
           class={trunk ? 'branch-line forked on' : 'branch-line on'}
-          style={between(from, Math.min(end, reach - 0.5))}
+          style={between(from, Math.min(end, reach - LEAD))}
         />
       )}
-      {onPath && <i class="branch-dots on" style={between(start - 0.5, Math.min(end, reach) - 0.5)} />}
+      {onPath && !found && <i class="branch-dots on" style={between(start - 0.5, Math.min(end, reach) - 0.5)} />}
       <i class={reach === Infinity ? 'branch-end on' : 'branch-end'} style={at(end)} />
       {found &&
         lane.turns.map(

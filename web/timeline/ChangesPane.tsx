@@ -26,6 +26,9 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   if (!shown || !files) return <Loading />
   const { scene, comparison } = shown
   if (scene.lacking) return <NoPoint app={app} session={session} model={model} stop={scene.lacking} />
+  const isRewind = scene.span !== undefined && scene.span.from === undefined
+  const replacesOutsideChanges =
+    isRewind && files.some(({ authors }) => authors.some(({ kind }) => kind === 'outside' || kind === 'unknown'))
 
   return (
     <div class="timeline-review" aria-busy={changes.loading.value}>
@@ -47,6 +50,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
           </Empty>
         }
       />
+      {replacesOutsideChanges && <p class="timeline-footnote muted">{text.exactHint}</p>}
     </div>
   )
 }

@@ -20,7 +20,7 @@ export function CompactScrubber({ app, session, point, onPick }: CompactScrubber
   const { shown, scale } = useMemo(() => {
     const cursor = new Cursor(computed(() => loadedTimeline(app.timeline(session))))
     const shown = computed(() => cursor.stops.value.filter((stop) => stop.kind !== 'outside'))
-    return { shown, scale: new Scale(computed(() => (shown.value.at(-1)?.x ?? 0) + 1)) }
+    return { shown, scale: new Scale(computed(() => shown.value.at(-1)?.x ?? 0)) }
   }, [app, session])
 
   const stops = shown.value

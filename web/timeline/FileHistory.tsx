@@ -9,13 +9,14 @@ import { ChangesPane } from './ChangesPane.tsx'
 import { titleOfLane } from './describe.ts'
 import { turnKeyOf, type Entry } from './history.ts'
 import type { TimelineModel } from './model.ts'
+import { revealChecked } from './reveal.ts'
 import { Actions, type TabProps } from './StopHeader.tsx'
 import { text } from './text.ts'
 
 /** One file's changes, newest first, beside the diff of the chosen one. */
 export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePath; onClose(): void }): JSX.Element {
   const { history } = tab.model
-  const entry = history.entry.value
+  const [entry, entries = []] = [history.entry.value, history.entries.value]
   const title = text.historyOf(visibleName(path.path))
   const section = useRef<HTMLElement>(null)
   // The button that opened it is gone.
@@ -23,7 +24,7 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
 
   const step = (delta: 1 | -1): JSX.Element => (
     <IconButton
-      icon={delta < 0 ? 'down' : 'up'}
+      icon={delta < 0 ? 'after' : 'before'}
       label={delta < 0 ? text.older : text.newer}
       aria-disabled={!history.neighbour(delta)}
       onClick={() => history.choose(history.neighbour(delta))}
@@ -43,6 +44,7 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
           <h2 class="truncate">
             <strong>{title}</strong>
           </h2>
+          {entry && <span class="muted">{text.position(entries.indexOf(entry), entries.length)}</span>}
           {step(-1)}
           {step(1)}
         </div>
@@ -79,9 +81,7 @@ function Entries({ model: { history, cursor }, entries }: { model: TimelineModel
   const name = useId()
   const list = useRef<HTMLDivElement>(null)
   const chosen = history.entry.value
-  useLayoutEffect(() => {
-    list.current!.querySelector(':checked')?.parentElement?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
-  }, [chosen?.from])
+  useLayoutEffect(() => revealChecked(list.current), [chosen?.from])
   const turns = new Map(cursor.lanes.value.flatMap((lane) => lane.turns).map((turn) => [turn.key, turn]))
 
   return (

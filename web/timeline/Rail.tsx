@@ -4,10 +4,10 @@ import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
 import { addStyles } from '../ui/index.ts'
 import { announce } from './describe.ts'
 import css from './rail.css?inline'
-import { clamp, PADDING, type Scale } from './scale.ts'
+import { clamp, type Scale } from './scale.ts'
 import { StopCard } from './StopCard.tsx'
 import { at, StopMarks } from './StopMarks.tsx'
-import { nearest, type Stop } from './stops.ts'
+import { nearest, STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
 
 addStyles(css)
@@ -31,8 +31,8 @@ export interface RailProps {
 }
 
 const PAGE = 10
-/** Below this width of a turn, its steps are too close together to aim at. */
-const STEP_COLUMN = 110
+/** Steps that are closer together than this cannot be aimed at, and are left to the list below the rail. */
+const STEP_PIXELS = 11
 const GRAB_PIXELS = 10
 
 /** The slider: stops on a line, with a thumb to drag and, in a comparison, a pin. */
@@ -45,7 +45,7 @@ export function Rail(props: RailProps): JSX.Element {
 
   const column = scale.column.value
   const stride = scale.stride.value
-  const steps = column >= STEP_COLUMN ? (props.steps ?? []) : []
+  const steps = props.steps && (column * STEPS_SPAN) / props.steps.length >= STEP_PIXELS ? props.steps : []
   const index = thumb ? stops.findLastIndex(({ x }) => x <= thumb.x) : -1
   const marks = useMemo(() => <StopMarks stops={stops} stride={stride} lit={lit} />, [stops, stride, lit])
 
@@ -157,7 +157,7 @@ export function Rail(props: RailProps): JSX.Element {
 /** The variables by which the style sheet places things at columns. */
 export const axisOf = (scale: Scale): Record<string, string> => ({
   '--column': `${scale.column.value}px`,
-  '--origin': `${PADDING + scale.column.value / 2}px`,
+  '--origin': `${scale.origin}px`,
 })
 
 export const between = (from: number, to: number): Record<string, number> => ({ '--x': from, '--span': to - from })

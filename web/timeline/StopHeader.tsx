@@ -3,7 +3,7 @@ import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { Button, Icon, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
-import { detailOf, stateOf, timeOf, titleOf } from './describe.ts'
+import { detailOf, stateOf, timeOf, titleOf, titleOfLane } from './describe.ts'
 import type { TimelineModel } from './model.ts'
 import { CountsLine } from './StopCard.tsx'
 import { text } from './text.ts'
@@ -33,9 +33,15 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
           {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
           {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
           {lane.branch.session !== session && (
-            <button type="button" class="link truncate" onClick={() => model.cursor.look(session)}>
-              {text.backToOpen}
-            </button>
+            <>
+              <span class="timeline-badge branch-name">
+                <Icon name="branch" size={12} />
+                <span class="truncate">{titleOfLane(lane)}</span>
+              </span>
+              <button type="button" class="link truncate" onClick={() => model.cursor.look(session)}>
+                {text.backToOpen}
+              </button>
+            </>
           )}
         </p>
       </div>

@@ -7,7 +7,6 @@ import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
 import { ChangesPane } from './ChangesPane.tsx'
-import { titleOfLane } from './describe.ts'
 import { FileHistory } from './FileHistory.tsx'
 import { modelOf, type TimelineModel } from './model.ts'
 import { NameDialog } from './NameDialog.tsx'
@@ -16,7 +15,7 @@ import { StopHeader, type TabProps } from './StopHeader.tsx'
 import { stopOfMark, turnId } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
-import { Toolbar } from './Toolbar.tsx'
+import { showsBranches, Toolbar } from './Toolbar.tsx'
 import { ViewBar } from './ViewBar.tsx'
 import { rangeOf } from './views.ts'
 
@@ -74,7 +73,7 @@ function Panes(tab: TabProps): JSX.Element {
   const { model } = tab
   const scrubber = useRef<HTMLDivElement>(null)
   const path = model.history.path.value
-  const lane = model.cursor.lanes.value.length > 1 ? model.cursor.lane.value : undefined
+  const branched = showsBranches.value && model.cursor.lanes.value.length > 1
 
   function closeHistory(): void {
     if (path) model.focus(path)
@@ -84,17 +83,15 @@ function Panes(tab: TabProps): JSX.Element {
 
   return (
     <>
-      <div ref={scrubber} class={lane ? 'timeline-scrubber branched' : 'timeline-scrubber'}>
-        {lane && (
-          <div class="timeline-lane">
-            <strong class="truncate">{titleOfLane(lane)}</strong>
-            <span class="muted truncate">
-              {lane.branch.session === tab.session ? text.turns(lane.turns.length) : text.otherBranch}
-            </span>
+      <div ref={scrubber} class={branched ? 'timeline-scrubber branched' : 'timeline-scrubber'}>
+        {branched && (
+          <div class="timeline-axes muted" aria-hidden="true">
+            <span>{text.barsAxis}</span>
+            <span>{text.turnsAxis}</span>
           </div>
         )}
         <Scrubber model={model} />
-        <BranchMap model={model} />
+        {branched && <BranchMap model={model} />}
       </div>
       <ErrorBoundary>
         {path ? (

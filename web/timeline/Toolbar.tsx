@@ -1,16 +1,33 @@
+import { signal } from '@preact/signals'
 import type { JSX } from 'preact'
 import { Button, Icon, IconButton } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
 import { text } from './text.ts'
 
+/** On a phone the tree of branches would leave little room for the rail, so there it starts folded. */
+export const showsBranches = signal(innerWidth > 640)
+
 export function Toolbar({ model, onName }: { model: TimelineModel; onName(): void }): JSX.Element {
   const { scale, cursor } = model
+  const branches = cursor.lanes.value.length
   const zoom = (factor: number) => () => scale.zoom(factor, cursor.stop.value?.x ?? 0)
   const [canZoomIn, canZoomOut] = [scale.canZoomIn.value, scale.canZoomOut.value]
   return (
     <div class="timeline-toolbar">
       <SearchBox model={model} />
-      <Button small variant="ghost" icon="bookmark" class="timeline-name" aria-label={text.nameAction} onClick={onName}>
+      {branches > 1 && (
+        <Button
+          small
+          variant="ghost"
+          icon="branch"
+          aria-label={text.branchCount(branches)}
+          aria-expanded={showsBranches.value}
+          onClick={() => (showsBranches.value = !showsBranches.value)}
+        >
+          <span>{text.branchCount(branches)}</span>
+        </Button>
+      )}
+      <Button small variant="ghost" icon="bookmark" aria-label={text.nameAction} onClick={onName}>
         <span>{text.nameAction}</span>
       </Button>
       {/* Not `disabled`, which would drop the keyboard's focus at the last step. */}
@@ -23,6 +40,7 @@ export function Toolbar({ model, onName }: { model: TimelineModel; onName(): voi
 function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
   const { search } = model
   const count = search.matches.value.length
+  const found = search.index.value < 0 ? text.turns(count) : text.position(search.index.value, count)
   const none = search.pending.value ? text.searching : text.noMatches
 
   function press(event: KeyboardEvent): void {
@@ -49,7 +67,7 @@ function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
         </>
       )}
       <span class="muted truncate" role="status">
-        {search.needle && (count > 0 ? text.matches(search.index.value, count) : none)}
+        {search.needle && (count > 0 ? found : none)}
         {search.refusal.value && ` · ${text.promptsOnly}`}
       </span>
     </div>

@@ -4,6 +4,7 @@ import { locale } from '../text/index.ts'
 import { Button, Segmented } from '../ui/index.ts'
 import { detailOf, sideOf, stepNumber } from './describe.ts'
 import type { TimelineModel } from './model.ts'
+import { revealChecked } from './reveal.ts'
 import { isMoment, type Stop } from './stops.ts'
 import { text } from './text.ts'
 import type { View } from './views.ts'
@@ -37,11 +38,12 @@ export function ViewBar({ model }: { model: TimelineModel }): JSX.Element | null
 function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element {
   const name = useId()
   const list = useRef<HTMLDivElement>(null)
+  const shownStep = useRef(false)
   const [turn, steps, chosen] = [cursor.major.value, cursor.steps.value, cursor.stop.value]
   useLayoutEffect(() => {
-    const label = list.current?.querySelector(':checked')?.parentElement
-    // Reading the layout is slow, and the start of the list needs none.
-    if (chosen?.kind === 'step') label?.scrollIntoView({ block: 'nearest', inline: 'nearest' })
+    // Reading the layout would slow every move of the thumb, and a new turn's list is at its start anyway.
+    if (chosen?.kind === 'step' || shownStep.current) revealChecked(list.current)
+    shownStep.current = chosen?.kind === 'step'
   }, [chosen?.id, chosen?.kind])
 
   if (turn?.kind !== 'turn' || steps.length === 0) {
@@ -52,7 +54,14 @@ function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element {
     <input type="radio" name={name} checked={stop.id === chosen?.id} onChange={() => cursor.moveTo(stop)} />
   )
   return (
-    <div key={turn.id} ref={list} class="timeline-steps" role="radiogroup" aria-label={text.steps}>
+    <div
+      key={turn.id}
+      ref={list}
+      class="timeline-steps"
+      role="radiogroup"
+      aria-label={text.steps}
+      onWheel={(event) => event.currentTarget.scrollBy(event.deltaY, 0)}
+    >
       <label>
         {radio(turn)}
         {text.wholeTurn}

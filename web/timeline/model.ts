@@ -36,7 +36,7 @@ export class TimelineModel {
     const { host } = app
     this.timeline = computed(() => loadedTimeline(app.timeline(session)))
     const cursor = (this.cursor = new Cursor(this.timeline))
-    this.scale = new Scale(computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length)) + 1))
+    this.scale = new Scale(computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length))))
     this.search = new Search(cursor, session, (text, abort) => host.call('search', { session, text }, abort))
     this.history = new History(cursor, (path, abort) => host.call('fileHistory', { session, ...path }, abort))
     this.#comparisons = new Comparisons((span, abort) => host.call('compare', { session, ...span }, abort))

@@ -10,15 +10,15 @@ function scaleOf(count) {
 }
 
 test('hundreds of turns fit, with numbers that do not touch', () => {
-  const { scale } = scaleOf(501)
+  const { scale } = scaleOf(500)
 
   expect(scale.length.value).toBeLessThanOrEqual(1000)
-  expect(scale.stride.value).toBe(50)
+  expect(scale.stride.value).toBe(20)
   expect(scale.canZoomOut.value).toBe(false)
 })
 
 test('a zoom leaves its centre where it was', () => {
-  const { scale } = scaleOf(501)
+  const { scale } = scaleOf(500)
   const pixel = scale.pixelOf(320)
 
   scale.zoom(8, 320)
@@ -40,7 +40,7 @@ test('zoomed all the way out, it fits new turns again', () => {
 })
 
 test('revealing scrolls only to a column that is out of view', () => {
-  const { scale } = scaleOf(501)
+  const { scale } = scaleOf(500)
   scale.zoom(1000, 250)
   const offset = scale.offset.value
   expect(scale.canZoomIn.value).toBe(false)

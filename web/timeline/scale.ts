@@ -1,11 +1,12 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
+import { LEAD } from './stops.ts'
 
 /** Wide enough for the start of a prompt. */
 const MAX_COLUMN = 200
 /** Keeps the first and last stops, and their labels, clear of the edges. */
-export const PADDING = 16
+const PADDING = 16
 const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
-const LABEL_WIDTH = 40
+const LABEL_WIDTH = 32
 
 /** Maps the rail's columns to pixels. It fits them all until the user zooms in. */
 export class Scale {
@@ -23,7 +24,9 @@ export class Scale {
   readonly #zoomed = signal(0)
   readonly #scrolled = signal(0)
 
-  constructor(columns: ReadonlySignal<number>) {
+  /** `last` is the column of the last stop. */
+  constructor(last: ReadonlySignal<number>) {
+    const columns = computed(() => last.value + 2 * LEAD)
     const fitted = computed(() =>
       clamp((this.width.value - 2 * PADDING) / Math.max(1, columns.value), 0.01, MAX_COLUMN),
     )
@@ -35,13 +38,18 @@ export class Scale {
     this.canZoomOut = computed(() => this.column.value > fitted.value)
   }
 
+  /** Where column 0 is on the rail, in pixels. */
+  get origin(): number {
+    return PADDING + LEAD * this.column.value
+  }
+
   /** From the left edge of the visible part. */
   pixelOf(x: number): number {
-    return PADDING + (x + 0.5) * this.column.value - this.offset.value
+    return this.origin + x * this.column.value - this.offset.value
   }
 
   columnAt(pixel: number): number {
-    return (pixel + this.offset.value - PADDING) / this.column.value - 0.5
+    return (pixel + this.offset.value - this.origin) / this.column.value
   }
 
   scrollTo(offset: number): void {
@@ -55,13 +63,13 @@ export class Scale {
       this.#zoomed.value = Math.min(MAX_COLUMN, this.column.value * factor)
       // Fully zoomed out, the rail goes on fitting as turns are added.
       if (!this.canZoomOut.value) this.#zoomed.value = 0
-      this.scrollTo(PADDING + (around + 0.5) * this.column.value - pixel)
+      this.scrollTo(this.origin + around * this.column.value - pixel)
     })
   }
 
   /** Scrolls as little as brings a column into view, with some of its neighbours. */
   reveal(x: number): void {
-    const margin = Math.min(this.width.value / 3, this.column.value / 2 + 2 * PADDING)
+    const margin = Math.min(this.width.value / 3, this.column.value + 2 * PADDING)
     const pixel = this.pixelOf(x)
     this.scrollTo(this.offset.value + pixel - clamp(pixel, margin, this.width.value - margin))
   }

@@ -27,6 +27,11 @@ export interface Span {
   to?: string
 }
 
+/** The part of a column that lies before the first stop, and where a fork leaves before its first turn. */
+export const LEAD = 0.25
+/** The part of a column over which a turn's steps open out. */
+export const STEPS_SPAN = 0.36
+
 export const turnId = (key: string): string => `turn:${key}`
 
 export const stopOfMark = (mark: Mark, x: number): Stop => ({
@@ -47,7 +52,7 @@ export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string;
     if (turn?.outside && turn.point)
       between.push({ kind: 'outside', id: `outside:${turn.key}`, x: 0, at: turn.at, turn })
     // The first part of a gap belongs to the steps of the turn before it.
-    const [start, width] = column === 0 ? [-0.5, 0.5] : [column - 0.6, 0.6]
+    const [start, width] = column === 0 ? [-LEAD, LEAD] : [column - 0.6, 0.6]
     between.forEach((stop, index) =>
       stops.push({ ...stop, x: start + (width * (index + 0.5)) / (between.length + 0.5) }),
     )
@@ -69,7 +74,7 @@ export function stepsOf({ turn, x, at }: TurnStop): StepStop[] {
   return steps.map((step, index) => ({
     kind: 'step',
     id: `step:${turn.key}:${step.step}`,
-    x: x + (0.36 * (index + 1)) / steps.length,
+    x: x + (STEPS_SPAN * (index + 1)) / steps.length,
     at,
     turn,
     step,

@@ -5,8 +5,7 @@ export const text = defineText({
     slider: 'Point in the conversation',
     keys: 'Left and right move between stops. Down and up move through the steps of a turn. Plus and minus zoom.',
     search: 'Search prompts and files',
-    matches: (index: number, count: number) =>
-      index < 0 ? plural(count, 'turn') : `${formatNumber(index + 1)} of ${formatNumber(count)}`,
+    position: (index: number, count: number) => `${formatNumber(index + 1)} of ${formatNumber(count)}`,
     noMatches: 'No turns',
     searching: 'Searching…',
     promptsOnly: 'Files could not be searched.',
@@ -21,7 +20,9 @@ export const text = defineText({
     turns: (count: number) => plural(count, 'turn'),
     forkedAfter: (title: string, turn: number | undefined) =>
       turn === undefined ? `Forked from the start of “${title}”` : `Forked from “${title}” after turn ${turn}`,
-    otherBranch: 'Looking at another branch',
+    branchCount: (count: number) => plural(count, 'branch', 'branches'),
+    barsAxis: 'Lines changed',
+    turnsAxis: 'Turn',
     backToOpen: 'Back to this conversation',
     switchBranch: 'Switch to this branch',
 
@@ -59,7 +60,7 @@ export const text = defineText({
 
     views: 'What to show',
     own: { turn: 'This turn', step: 'This step', outside: 'These changes', now: 'Since last turn' },
-    rewindView: 'Rewind to here',
+    rewindView: 'If rewound',
     compareView: 'Compare',
     compareWith: 'Compare with',
     pin: 'Pin this stop',
@@ -100,8 +101,8 @@ export const text = defineText({
     change: { create: 'Created', modify: 'Changed', delete: 'Deleted' },
     restoredBy: 'Restore',
     unknownAuthor: 'Unknown author',
-    restoreFileBefore: 'Restore file before this',
-    restoreFileAfter: 'Restore file after this',
+    restoreFileBefore: 'Restore the version before',
+    restoreFileAfter: 'Restore this version',
     noHistory: 'No change to this file has been captured yet',
     noHistoryDetail: 'Changes join its history at the next turn or named point.',
 
@@ -131,8 +132,7 @@ export const text = defineText({
     slider: '对话中的位置',
     keys: '左右键在各节点间移动，上下键在一轮的各步骤间移动，加号和减号缩放。',
     search: '搜索提示词和文件',
-    matches: (index, count) =>
-      index < 0 ? `${formatNumber(count)} 轮` : `${formatNumber(index + 1)} / ${formatNumber(count)}`,
+    position: (index, count) => `${formatNumber(index + 1)} / ${formatNumber(count)}`,
     noMatches: '无结果',
     searching: '搜索中…',
     promptsOnly: '无法搜索文件。',
@@ -146,7 +146,9 @@ export const text = defineText({
     openHere: '当前',
     turns: (count) => `${formatNumber(count)} 轮`,
     forkedAfter: (title, turn) => (turn === undefined ? `从“${title}”的开头分出` : `从“${title}”第 ${turn} 轮之后分出`),
-    otherBranch: '正在查看其他分支',
+    branchCount: (count) => `${formatNumber(count)} 个分支`,
+    barsAxis: '修改行数',
+    turnsAxis: '轮次',
     backToOpen: '返回当前对话',
     switchBranch: '切换到此分支',
 
@@ -183,7 +185,7 @@ export const text = defineText({
 
     views: '显示内容',
     own: { turn: '本轮', step: '本步骤', outside: '这些修改', now: '上一轮之后' },
-    rewindView: '回退到此处',
+    rewindView: '回退效果',
     compareView: '比较',
     compareWith: '比较对象',
     pin: '固定此节点',
@@ -224,8 +226,8 @@ export const text = defineText({
     change: { create: '创建', modify: '修改', delete: '删除' },
     restoredBy: '恢复',
     unknownAuthor: '修改者未知',
-    restoreFileBefore: '将文件恢复到此前',
-    restoreFileAfter: '将文件恢复到此后',
+    restoreFileBefore: '恢复之前的版本',
+    restoreFileAfter: '恢复此版本',
     noHistory: '尚未记录到此文件的修改',
     noHistoryDetail: '修改会在下一轮或下一个命名记录点加入历史。',
 
