@@ -11,6 +11,8 @@ export interface Steps {
   file(step: 1 | -1): void
   change(step: 1 | -1): void
   hasFile(step: 1 | -1): boolean
+  /** To the list, while that is out of sight. */
+  back: (() => void) | undefined
 }
 
 function describeAuthors({ file }: FileEntry): string {
@@ -62,6 +64,7 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
   }
   return (
     <div class="review-header">
+      {steps.back && <IconButton icon="list" label={text.back} onClick={steps.back} />}
       <div class="review-title">
         <h3 title={source ? `${source} → ${path}` : path}>
           {source && <span class="review-folder truncate">{source} → </span>}

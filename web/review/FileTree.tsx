@@ -17,12 +17,12 @@ interface FileTreeProps {
   shown: Entry
   options: TreeOptions
   onShow(entry: Entry): void
-  /** Moves the keyboard to the diff. */
-  onEnter(): void
+  /** The user has clicked a file, or pressed Enter on it. */
+  onOpen(byKey: boolean): void
 }
 
 /** Only the rows in view exist, so the tree keeps the focus itself and points at the active row. */
-export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProps): JSX.Element {
+export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps): JSX.Element {
   const id = useId()
   const tree = useRef<HTMLDivElement>(null)
   const viewHeight = useSize(tree, 'clientHeight')
@@ -60,9 +60,10 @@ export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProp
     scrollTo(rows.indexOf(row))
   }
 
-  function activate(row: Row): void {
-    if (isBranch(row.node)) list.setOpen([row.node], !list.isOpen(row.node))
+  function activate(row: Row, byKey = true): void {
     goTo(row)
+    if (isBranch(row.node)) list.setOpen([row.node], !list.isOpen(row.node))
+    else onOpen(byKey)
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -80,7 +81,7 @@ export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProp
       Home: () => move(-rows.length),
       ArrowRight: () => (open ? move(1) : open === false && activate(row)),
       ArrowLeft: () => (open ? activate(row) : goTo(row.parent)),
-      Enter: () => (isBranch(node) ? activate(row) : onEnter()),
+      Enter: () => activate(row),
       ' ': () => options.selection?.toggle(indexesOf(node)),
     }
     if (!keys[event.key]) return
@@ -88,8 +89,10 @@ export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProp
     keys[event.key]!()
   }
 
-  const isDrawn = (index: number): boolean =>
-    index === active || (tops[index + 1]! > scrollTop - OVERSCAN && tops[index]! < scrollTop + viewHeight + OVERSCAN)
+  const first = Math.max(0, tops.findIndex((top) => top > scrollTop - OVERSCAN) - 1)
+  const drawn = rows[active] && active < first ? [active] : []
+  for (let index = first; rows[index] && tops[index]! < scrollTop + viewHeight + OVERSCAN; index++) drawn.push(index)
+  if (rows[active] && !drawn.includes(active)) drawn.push(active)
 
   return (
     <div class="review-list">
@@ -131,8 +134,9 @@ export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProp
         onFocusIn={(event) => event.target instanceof HTMLInputElement && tree.current!.focus()}
       >
         <div role="none" style={{ height: `${tops.at(-1)}px` }}>
-          {rows.flatMap((row, index) =>
-            isDrawn(index) ? (
+          {drawn.map((index) => {
+            const row = rows[index]!
+            return (
               <TreeRow
                 key={row.node.key}
                 id={`${id}-${index}`}
@@ -142,12 +146,10 @@ export function FileTree({ list, shown, options, onShow, onEnter }: FileTreeProp
                 shown={row.node === shown}
                 active={index === active}
                 options={options}
-                onActivate={() => activate(row)}
+                onActivate={() => activate(row, false)}
               />
-            ) : (
-              []
-            ),
-          )}
+            )
+          })}
         </div>
       </div>
     </div>

@@ -11,6 +11,7 @@ import { FileList, ListState } from './list.ts'
 import paneCss from './pane.css?inline'
 import { pathKey, wirePath } from './paths.ts'
 import type { ReviewProps } from './props.ts'
+import { useSize } from './size.ts'
 import { listText as text } from './text.ts'
 import treeCss from './tree.css?inline'
 
@@ -21,6 +22,9 @@ export function warmUpReview(): void {
   diffWorker.warmUp()
   syntaxWorker.warmUp()
 }
+
+/** Below this, the list and the file do not fit side by side. */
+const MIN_WIDE = 620
 
 const isTyping = (target: EventTarget | null): boolean =>
   target instanceof Element && target.matches('select, input[type="search"], input[type="text"]')
@@ -40,9 +44,31 @@ export function Review(props: ReviewProps): JSX.Element {
   const shown = list.shown(focused)
   useLayoutEffect(warmUpReview, [])
 
-  if (!shown) return <div class="review">{props.empty ?? <Empty icon="check" title={text.nothing} />}</div>
+  const narrow = useSize(root, 'clientWidth') < MIN_WIDE && !props.bare
+  /** Where the user went last. A narrow review shows only that. */
+  const [place, setPlace] = useState<{ on: 'list' | 'file'; takeFocus?: boolean }>({ on: 'list' })
+  useLayoutEffect(() => {
+    if (place.takeFocus)
+      (place.on === 'file' ? scroller.current : root.current!.querySelector<HTMLElement>('[role="tree"]'))?.focus()
+  }, [place])
+  const focusedKey = focused && pathKey(focused)
+  const ownFocus = useRef(focusedKey)
+  useLayoutEffect(() => {
+    if (focusedKey && focusedKey !== ownFocus.current) setPlace({ on: 'file' })
+  }, [focusedKey])
 
-  const show = (entry: Entry): void => onFocus(wirePath(entry.file))
+  if (!shown) {
+    return (
+      <div ref={root} class="review">
+        {props.empty ?? <Empty icon="check" title={text.nothing} />}
+      </div>
+    )
+  }
+
+  function show({ file }: Entry): void {
+    ownFocus.current = pathKey(file)
+    onFocus(wirePath(file))
+  }
 
   function stepFile(step: 1 | -1): void {
     const entry = list.neighbour(shown!, step)
@@ -77,20 +103,29 @@ export function Review(props: ReviewProps): JSX.Element {
   }
 
   return (
-    <div ref={root} class="review" onKeyDown={onKeyDown}>
-      <div class="review-panes">
-        {!props.bare && (
-          <FileTree list={list} shown={shown} options={props} onShow={show} onEnter={() => scroller.current!.focus()} />
-        )}
-        <FilePane
-          entry={shown}
-          review={props}
-          reader={reader}
-          scroller={scroller}
-          stepInFile={stepInFile}
-          steps={{ file: stepFile, change: stepChange, hasFile: (step) => !!list.neighbour(shown, step) }}
+    <div ref={root} class={`review ${narrow ? 'narrow' : ''} on-${place.on}`} onKeyDown={onKeyDown}>
+      {!props.bare && (
+        <FileTree
+          list={list}
+          shown={shown}
+          options={props}
+          onShow={show}
+          onOpen={(byKey) => (byKey || narrow) && setPlace({ on: 'file', takeFocus: true })}
         />
-      </div>
+      )}
+      <FilePane
+        entry={shown}
+        review={props}
+        reader={reader}
+        scroller={scroller}
+        stepInFile={stepInFile}
+        steps={{
+          file: stepFile,
+          change: stepChange,
+          hasFile: (step) => !!list.neighbour(shown, step),
+          back: narrow ? () => setPlace({ on: 'list', takeFocus: true }) : undefined,
+        }}
+      />
     </div>
   )
 }

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { common, describeReason, formatNumber } from '../text/index.ts'
-import { Icon } from '../ui/index.ts'
+import { Icon, type IconName } from '../ui/index.ts'
 import { linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
 import { LineCounts, StatusLetter } from './marks.tsx'
 import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from './paths.ts'
@@ -54,9 +54,17 @@ function labelOf(entry: Entry, options: TreeOptions): string {
   ].join(', ')
 }
 
-function EntryContent({ entry, options }: { entry: Entry; options: TreeOptions }): JSX.Element {
+/** These say their few words only on hover, since they must never squeeze out the name. */
+const MARK_ICONS: Partial<Record<keyof typeof text.marks, IconName>> = { outside: 'warning', asOf: 'history' }
+
+function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options: TreeOptions }): JSX.Element {
   const { path } = entry.file
-  const name = <span class="review-name truncate">{visibleName(baseName(path))}</span>
+  const name = (
+    <span class="review-name">
+      <span class="review-folder truncate">{visibleName(folderName(path).slice(row.folder.length))}</span>
+      <span class="truncate">{visibleName(baseName(path))}</span>
+    </span>
+  )
   if (entry.kind === 'left') {
     return (
       <>
@@ -66,17 +74,38 @@ function EntryContent({ entry, options }: { entry: Entry; options: TreeOptions }
     )
   }
   const from = entry.source?.path
+  const marks = marksOf(entry, options)
   return (
     <>
       {name}
       <span class="review-aside truncate">
         {from && `← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
+        {marks.map((mark) => !MARK_ICONS[mark] && <span class={`review-mark ${mark}`}>{text.marks[mark]}</span>)}
       </span>
-      {marksOf(entry, options).map((mark) => (
-        <span class={`review-mark ${mark}`}>{text.marks[mark]}</span>
-      ))}
+      {marks.map((mark) => MARK_ICONS[mark] && <Icon name={MARK_ICONS[mark]} size={14} />)}
       <LineCounts {...linesOf(entry, options.selection)} />
       <StatusLetter status={entry.status} />
+    </>
+  )
+}
+
+function BranchContent({
+  branch,
+  open,
+  options,
+}: {
+  branch: Branch
+  open: boolean
+  options: TreeOptions
+}): JSX.Element {
+  const isGroup = branch.kind === 'group'
+  return (
+    <>
+      {isGroup && branch.group.kind === 'conflict' && <Icon name="warning" size={14} />}
+      <span class="truncate">{titleOf(branch, options)}</span>
+      <span class="review-aside" />
+      {!open && branch.deletions > 0 && <span class="review-mark deleted">{text.deletions(branch.deletions)}</span>}
+      {(isGroup || !open) && <span class="review-size">{formatNumber(branch.size)}</span>}
     </>
   )
 }
@@ -110,8 +139,6 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
       role="treeitem"
       class={`review-row ${node.kind} ${node.kind === 'file' ? node.status : ''} ${active ? 'active' : ''}`}
       style={{ top: `${top}px`, height: `${heightOf(node, options)}px`, '--depth': Math.min(row.level - 1, 8) }}
-      title={label}
-      aria-label={label}
       aria-level={row.level}
       aria-posinset={row.position}
       aria-setsize={row.siblings}
@@ -120,6 +147,7 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
       aria-checked={tick && (tick === 'mixed' ? tick : tick === 'on')}
       onClick={onActivate}
     >
+      <span class="visually-hidden">{label}</span>
       <div>
         <span class="review-twisty">{branch && <Icon name={open ? 'down' : 'right'} size={12} />}</span>
         {tick && (
@@ -134,17 +162,13 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
             />
           </label>
         )}
-        {isBranch(node) ? (
-          <>
-            {node.kind === 'group' && node.group.kind === 'conflict' && <Icon name="warning" size={14} />}
-            <span class="review-name truncate">{titleOf(node, options)}</span>
-            <span class="review-aside" />
-            {!open && node.deletions > 0 && <span class="review-mark deleted">{text.deletions(node.deletions)}</span>}
-            {(node.kind === 'group' || !open) && <span class="review-size">{formatNumber(node.size)}</span>}
-          </>
-        ) : (
-          <EntryContent entry={node} options={options} />
-        )}
+        <span class="review-content" title={label} aria-hidden="true">
+          {isBranch(node) ? (
+            <BranchContent branch={node} open={!!open} options={options} />
+          ) : (
+            <EntryContent entry={node} row={row} options={options} />
+          )}
+        </span>
       </div>
       {hint && (
         <div class="review-hint">

@@ -79,20 +79,26 @@ export function listEntries(
 ): Entry[] {
   const claimedKeys = new Set(claimed.map(pathKey))
   let groups = files.map((file) => groupOf(file, claimedKeys))
-  if (new Set(groups.flatMap(({ label }) => label ?? [])).size > MAX_COMMAND_GROUPS) {
+  if (new Set(groups.map(({ label }) => label).filter(Boolean)).size > MAX_COMMAND_GROUPS) {
     groups = groups.map(({ kind }) => ({ kind }))
   }
 
   const entries: Entry[] = []
   files.forEach((file, index) => {
-    const entry = { kind: 'file', key: pathKey(file), group: groups[index]!, file } as const
-    const pair = file.renamePair ?? -1
-    const other = files[pair]
+    const group = groups[index]!
+    const entry: FileEntry = { kind: 'file', key: pathKey(file), group, status: file.change, file, indexes: [index] }
+    const pair = file.renamePair
     // Halves that are treated differently need a line and a tick each.
-    const isRename = other && other.selected === file.selected && groups[pair]!.kind === entry.group.kind
-    if (!isRename || file.conflict) entries.push({ ...entry, status: file.change, indexes: [index] })
-    else if (file.change === 'create')
-      entries.push({ ...entry, status: 'rename', source: other, indexes: [index, pair] })
+    if (
+      pair === undefined ||
+      file.conflict ||
+      files[pair]?.selected !== file.selected ||
+      groups[pair]?.kind !== group.kind
+    ) {
+      entries.push(entry)
+    } else if (file.change === 'create') {
+      entries.push({ ...entry, status: 'rename', source: files[pair], indexes: [index, pair] })
+    }
   })
   for (const file of left) entries.push({ kind: 'left', key: `\0\0${pathKey(file)}`, group: { kind: 'left' }, file })
   return entries

@@ -2,28 +2,30 @@ import { expect, test } from 'vitest'
 import { linesOf, listEntries } from './entries.ts'
 import { ABSENT, BY_TOOL, byCommand, planned, renamed } from './fixtures.ts'
 import { FileList, ListState } from './list.ts'
-import { baseName } from './paths.ts'
 import { isBranch } from './tree.ts'
 
 const listOf = (...args) => new FileList(listEntries(...args), new ListState())
 const outline = (list) =>
-  list.rows.value.map(({ node, level }) => {
+  list.rows.value.map(({ node, level, folder }) => {
     const name =
-      node.kind === 'group' ? `[${node.group.label ?? node.group.kind}]` : node.name || baseName(node.file.path)
+      node.kind === 'group'
+        ? `[${node.group.label ?? node.group.kind}]`
+        : node.name || node.file.path.slice(folder.length)
     return '  '.repeat(level - 1) + name
   })
 
-test('folders come first, numbers sort by value, and a chain of folders is one row', () => {
-  const paths = ['z.md', 'src/a10.ts', 'src/a2.ts', 'src/deep/er/x.ts', '/etc/app/conf']
+test('folders come first, numbers sort by value, and no row is spent on a folder with one thing in it', () => {
+  const paths = ['z.md', 'src/a10.ts', 'src/a2.ts', 'src/deep/er/x.ts', 'src/deep/er/y.ts', '/etc/app/conf', 'a/b/c']
   expect(outline(listOf(paths.map((path) => planned(path))))).toEqual([
     '[agent]',
-    '  /etc/app',
-    '    conf',
     '  src',
     '    deep/er',
     '      x.ts',
+    '      y.ts',
     '    a2.ts',
     '    a10.ts',
+    '  /etc/app/conf',
+    '  a/b/c',
     '  z.md',
   ])
 })
@@ -61,7 +63,7 @@ test('a rename is one entry that changes no lines and is found under either name
   expect(linesOf(entry)).toEqual({ added: 0, removed: 0 })
   expect(list.groups.value[0]).toMatchObject({ size: 2, deletions: 0 })
   list.setFilter('old')
-  expect(outline(list)).toEqual(['[agent]', '  z', '    new.ts'])
+  expect(outline(list)).toEqual(['[agent]', '  z/new.ts'])
 })
 
 test('halves of a rename that a restore treats differently stay apart', () => {
@@ -75,7 +77,7 @@ test('halves of a rename that a restore treats differently stay apart', () => {
 test('the filter takes words in any order, case and Unicode form, and sees into folded branches', () => {
   const list = listOf([planned('docs/Cafe\u0301.md', { gitIgnored: true }), planned('docs/tea.md'), planned('café.ts')])
   list.setFilter('CAFÉ')
-  expect(outline(list)).toEqual(['[agent]', '  café.ts', '[ignored]', '  docs', '    Cafe\u0301.md'])
+  expect(outline(list)).toEqual(['[agent]', '  café.ts', '[ignored]', '  docs/Cafe\u0301.md'])
   list.setFilter('tea docs/')
   expect(list.groups.value.map(({ indexes }) => indexes)).toEqual([[1]])
 })

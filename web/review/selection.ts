@@ -32,6 +32,9 @@ interface Choice {
   hunks?: Hunk[]
 }
 
+const TICKED: Choice = { ticked: true }
+const UNTICKED: Choice = { ticked: false }
+
 const GENERATED_FOLDER = /(^|\/)(logs?|te?mp|dist|build|out|target|bin|obj|coverage|\.next|\.nuxt|\.output)\//i
 const GENERATED_FILE =
   /\.(log(\.\d+)?|(db|sqlite3?)(-wal|-shm|-journal)?|duckdb|rdb|pid|o|a|so|pyc|class|map|tsbuildinfo)$/i
@@ -87,7 +90,7 @@ export class SelectionModel {
   /** Ticks or unticks whole files. */
   set(indexes: readonly number[], ticked: boolean): void {
     const choices = new Map(this.choices.value)
-    for (const index of indexes) choices.set(index, { ticked, exact: this.isExact(index) })
+    for (const index of indexes) choices.set(index, { ticked, exact: choices.get(index)?.exact })
     this.choices.value = choices
   }
 
@@ -129,7 +132,7 @@ export class SelectionModel {
   }
 
   private choice(index: number): Choice {
-    return this.choices.value.get(index) ?? { ticked: this.defaults[index] ?? false }
+    return this.choices.value.get(index) ?? (this.defaults[index] ? TICKED : UNTICKED)
   }
 
   private choose(index: number, choice: Choice): void {
@@ -172,8 +175,9 @@ export class SelectionModel {
 
   private isMovedWhole(index: number): boolean {
     const file = this.files[index]!
-    const other = this.files[file.renamePair ?? -1]
-    return !!other && this.choice(file.renamePair!).ticked && (isPureRename(file, other) || isPureRename(other, file))
+    if (file.renamePair === undefined || !this.choice(file.renamePair).ticked) return false
+    const other = this.files[file.renamePair]!
+    return isPureRename(file, other) || isPureRename(other, file)
   }
 
   private toWire(): Selection {

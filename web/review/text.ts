@@ -31,7 +31,7 @@ export const listText = defineText({
     claimAll: 'These are mine',
     claim: 'This change is mine',
     unclaim: 'Not mine',
-    marks: { outside: 'Outside workspace', merged: 'Merged', kept: 'Kept', asOf: 'As of' },
+    marks: { outside: 'Outside workspace', merged: 'Merged', kept: 'Kept', asOf: 'As of a later turn' },
   },
   zh: {
     tree: '有变化的文件',
@@ -63,7 +63,7 @@ export const listText = defineText({
     claimAll: '这些是我改的',
     claim: '这是我改的',
     unclaim: '不是我改的',
-    marks: { outside: '工作区之外', merged: '已合并', kept: '保留', asOf: '较晚记录' },
+    marks: { outside: '工作区之外', merged: '已合并', kept: '保留', asOf: '以之后的一轮为准' },
   },
 })
 
@@ -71,6 +71,7 @@ export const paneText = defineText({
   en: {
     region: (path: string) => `Changes in ${path}`,
     inferred: (author: string) => `${author} (inferred)`,
+    back: 'Back to the files',
     previousFile: 'Previous file',
     nextFile: 'Next file',
     previousChange: 'Previous change',
@@ -120,6 +121,7 @@ export const paneText = defineText({
   zh: {
     region: (path) => `${path} 的更改`,
     inferred: (author) => `${author}（推断）`,
+    back: '返回文件列表',
     previousFile: '上一个文件',
     nextFile: '下一个文件',
     previousChange: '上一处更改',

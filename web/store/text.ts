@@ -15,7 +15,7 @@ export const text = defineText({
     noPoints: 'No points yet. One is captured before each turn.',
     untitled: 'Untitled conversation',
     current: 'Current',
-    fork: 'Fork',
+    fork: 'Branch',
     points: (count: number) => plural(count, 'point'),
     shared: 'Shared by several conversations',
     other: 'Indexes, previews and free space',
@@ -33,7 +33,7 @@ export const text = defineText({
     watching: 'Changes are found by watching the workspace.',
     walking: 'Changes are found by walking the workspace.',
 
-    care: 'Care',
+    care: 'Maintenance',
     health: 'Health check',
     healthHow: 'Looks for damage and changes nothing. A full check also reads back all stored content.',
     quickCheck: 'Quick check',
@@ -47,7 +47,7 @@ export const text = defineText({
     gcHow: 'Frees the space that no point uses.',
     gcStart: 'Clean up…',
     purge: 'Purge a path',
-    purgeHow: 'Erases a file or folder from every point, such as a secret. The one on disk stays.',
+    purgeHow: 'Erases a secret from every point. The file on disk stays.',
     purgePath: 'Path to purge',
     purgeStart: 'Purge…',
 

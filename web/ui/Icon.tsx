@@ -25,6 +25,7 @@ const PATHS = {
   down: 'm4 6 4 4 4-4',
   left: 'm10 4-4 4 4 4',
   right: 'm6 4 4 4-4 4',
+  list: 'M2.5 4h11m-11 4h11m-11 4h11',
   unfold: 'm5 5.5 3-3 3 3m-6 5 3 3 3-3',
   before: 'M8 13V3M4 7l4-4 4 4',
   after: 'M8 3v10m-4-4 4 4 4-4',

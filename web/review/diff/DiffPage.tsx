@@ -91,7 +91,7 @@ function PieceView({ piece, html, model, ticks }: Shared & { piece: Piece; html:
   }, [html, colours])
 
   const { hunks } = model.diff
-  const hunk = hunks[piece.hunk ?? -1]
+  const hunk = piece.hunk === undefined ? undefined : hunks[piece.hunk]
   const cursor = hunk && model.cursor.value
   const current = cursor !== undefined && cursor.hunk === piece.hunk
   useLayoutEffect(() => {
