@@ -1,6 +1,6 @@
 import type { JSX, RefObject } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
-import { Empty, Loading, Refused } from '../ui/index.ts'
+import { Empty, Refused } from '../ui/index.ts'
 import type { ContentReader } from './content.ts'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
 import { DiffView, type StepChange } from './diff/DiffView.tsx'
@@ -8,6 +8,7 @@ import type { DiffStyle } from './diff/layout.ts'
 import { diffWorker } from './diff/workers.ts'
 import type { FileEntry, Sides } from './entries.ts'
 import { describeState, summarise } from './facts.ts'
+import { Waiting } from './marks.tsx'
 import { Notes } from './Notes.tsx'
 import { preferredEncoding } from './preferences.ts'
 import type { ReviewProps } from './props.ts'
@@ -62,9 +63,7 @@ export function FileBody(props: FileBodyProps): JSX.Element {
       ) : state?.status === 'refused' ? (
         <Refused refusal={state.refusal} onRetry={load} />
       ) : (
-        <div class="review-waiting">
-          <Loading />
-        </div>
+        <Waiting />
       )}
     </>
   )

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { formatNumber } from '../text/index.ts'
+import { Loading } from '../ui/index.ts'
 import type { Status } from './entries.ts'
 import type { LineCounts as Counts } from './selection.ts'
 import { listText as text } from './text.ts'
@@ -10,6 +11,15 @@ export function LineCounts({ added, removed }: Counts): JSX.Element {
       {added > 0 && <span class="added">+{formatNumber(added)}</span>}
       {removed > 0 && <span class="removed">−{formatNumber(removed)}</span>}
     </span>
+  )
+}
+
+/** A spinner that appears only if the wait is long enough to notice. */
+export function Waiting(): JSX.Element {
+  return (
+    <div class="review-waiting">
+      <Loading />
+    </div>
   )
 }
 

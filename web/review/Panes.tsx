@@ -1,0 +1,114 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { Empty } from '../ui/index.ts'
+import { ContentReader } from './content.ts'
+import type { StepChange } from './diff/DiffView.tsx'
+import type { Entry } from './entries.ts'
+import { FilePane } from './FilePane.tsx'
+import { FileTree } from './FileTree.tsx'
+import type { FileList } from './list.ts'
+import { pathKey, wirePath } from './paths.ts'
+import type { ReviewProps } from './props.ts'
+import { useSize } from './size.ts'
+import { listText as text } from './text.ts'
+
+/** Below this, the list and the file do not fit side by side. */
+const MIN_WIDE = 620
+
+const isTyping = (target: EventTarget | null): boolean =>
+  target instanceof Element && target.matches('select, input[type="search"], input[type="text"]')
+
+/** The list and the file on show, and the keys that move between them. */
+export function Panes({ list, review: props }: { list: FileList; review: ReviewProps }): JSX.Element {
+  const { app, session, focused, onFocus } = props
+  const root = useRef<HTMLDivElement>(null)
+  const scroller = useRef<HTMLDivElement>(null)
+  const stepInFile = useRef<StepChange>(null)
+  const reader = useMemo(() => new ContentReader(app.host, session), [app, session])
+  const shown = list.shown(focused)
+
+  const narrow = useSize(root, 'clientWidth') < MIN_WIDE && !props.bare
+  /** Where the user went last. A narrow review shows only that. */
+  const [place, setPlace] = useState<{ on: 'list' | 'file'; takeFocus?: boolean }>({ on: 'list' })
+  useLayoutEffect(() => {
+    if (place.takeFocus)
+      (place.on === 'file' ? scroller.current : root.current!.querySelector<HTMLElement>('[role="tree"]'))?.focus()
+  }, [place])
+  const focusedKey = focused && pathKey(focused)
+  const ownFocus = useRef(focusedKey)
+  useLayoutEffect(() => {
+    if (focusedKey && focusedKey !== ownFocus.current) setPlace({ on: 'file' })
+  }, [focusedKey])
+
+  if (!shown) {
+    return (
+      <div ref={root} class="review">
+        {props.empty ?? <Empty icon="check" title={text.nothing} />}
+      </div>
+    )
+  }
+
+  function show({ file }: Entry): void {
+    ownFocus.current = pathKey(file)
+    onFocus(wirePath(file))
+  }
+
+  function stepFile(step: 1 | -1): void {
+    const entry = list.neighbour(shown!, step)
+    if (!entry) return
+    // What has the focus may be about to vanish.
+    if (scroller.current!.matches(':focus-within')) scroller.current!.focus()
+    list.reveal(entry)
+    show(entry)
+  }
+
+  function stepChange(step: 1 | -1): void {
+    if (!stepInFile.current?.(step)) stepFile(step)
+  }
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (isTyping(event.target) || event.altKey || event.ctrlKey || event.metaKey) return
+    const inDiff = (step: 1 | -1): void => {
+      scroller.current!.focus()
+      stepChange(step)
+    }
+    const keys: Record<string, () => void> = {
+      j: () => stepFile(1),
+      k: () => stepFile(-1),
+      n: () => inDiff(1),
+      p: () => inDiff(-1),
+      '/': () => root.current!.querySelector<HTMLElement>('input[type="search"]')?.focus(),
+    }
+    if (!keys[event.key]) return
+    event.preventDefault()
+    event.stopPropagation()
+    keys[event.key]!()
+  }
+
+  return (
+    <div ref={root} class={`review ${narrow ? 'narrow' : ''} on-${place.on}`} onKeyDown={onKeyDown}>
+      {!props.bare && (
+        <FileTree
+          list={list}
+          shown={shown}
+          options={props}
+          onShow={show}
+          onOpen={(byKey) => (byKey || narrow) && setPlace({ on: 'file', takeFocus: true })}
+        />
+      )}
+      <FilePane
+        entry={shown}
+        review={props}
+        reader={reader}
+        scroller={scroller}
+        stepInFile={stepInFile}
+        steps={{
+          file: stepFile,
+          change: stepChange,
+          hasFile: (step) => !!list.neighbour(shown, step),
+          back: narrow ? () => setPlace({ on: 'list', takeFocus: true }) : undefined,
+        }}
+      />
+    </div>
+  )
+}
