@@ -32,7 +32,7 @@ export function TurnRow(props: TurnProps): JSX.Element {
       <span class="turn-row-number">{common.turn(turn)}</span>
       {facts && <TurnFacts turn={facts} />}
       <span class="turn-row-rule" />
-      <Tooltip text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
+      <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
         <Button variant="ghost" small icon="rewind" aria-label={common.rewindTo(turn)} {...useRewindButton(props)}>
           {text.rewindHere}
         </Button>

@@ -9,22 +9,22 @@ export interface Heading {
   subtitle?: string
 }
 
+const describeMoment = ({ at, prompt }: { at?: number; prompt?: string }): string =>
+  [at && formatTime(at), prompt && `“${prompt}”`].filter(Boolean).join(' · ')
+
 /** Says as much as the request alone can, so that the dialog is named before its plan has arrived. */
 export function describeRequest(request: PlanRequest, subject?: Subject, timeline?: Timeline): Heading {
-  const ofTurn = (number: number | undefined): string => {
-    const turn = timeline?.turns.find((candidate) => candidate.turn === number)
-    const prompt = turn?.prompt ?? subject?.prompt
-    return [turn && formatTime(turn.at), prompt && `“${prompt}”`].filter(Boolean).join(' · ')
-  }
+  const ofTurn = (number: number): string => describeMoment(timeline?.turns.find(({ turn }) => turn === number) ?? {})
 
   switch (request.kind) {
     case 'rewind': {
       const { target } = request
       if (typeof target === 'number') return { title: common.rewindTo(target), subtitle: ofTurn(target) }
+      // The point may be of another branch, whose turn numbers mean other turns here.
       const mark = timeline?.marks.find(({ point }) => point === target)
       return {
         title: subject ? text.rewindTo(describePlace(subject)) : text.verbs.rewind.confirm,
-        subtitle: mark ? formatTime(mark.at) : ofTurn(subject?.turn),
+        subtitle: describeMoment({ at: mark?.at, prompt: subject?.prompt }),
       }
     }
     case 'revert':

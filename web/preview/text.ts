@@ -50,7 +50,7 @@ export const text = defineText({
     filesStay: 'The files stay as they are',
     filesStayDetail: (turn: number) =>
       `A new branch opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
-    useConversationOnly: 'Leave the files as they are',
+    useConversationOnly: 'Continue without the files',
 
     keepLabel: 'Changes made outside this chat',
     keepMine: 'Keep my changes',
@@ -119,7 +119,7 @@ export const text = defineText({
     sameFiles: '文件已经是目标状态。',
     filesStay: '文件保持不变',
     filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新分支，并告知智能体文件与对话不一致。`,
-    useConversationOnly: '保持文件不变',
+    useConversationOnly: '改为仅回退对话',
 
     keepLabel: '此对话之外的修改',
     keepMine: '保留我的修改',

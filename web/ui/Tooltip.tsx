@@ -4,8 +4,15 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 const GAP = 6
 const DELAY_MS = 300
 
+export interface TooltipProps {
+  text: string
+  /** For a child that is about whatever lies just below it. */
+  above?: boolean
+  children: ComponentChildren
+}
+
 /** Shows `text` by its one child on hover and on keyboard focus. It sits in the top layer, so nothing clips it. */
-export function Tooltip({ text, children }: { text: string; children: ComponentChildren }): JSX.Element {
+export function Tooltip({ text, above, children }: TooltipProps): JSX.Element {
   const anchor = useRef<HTMLSpanElement>(null)
   const tip = useRef<HTMLSpanElement>(null)
   const [wanted, setWanted] = useState(false)
@@ -14,7 +21,7 @@ export function Tooltip({ text, children }: { text: string; children: ComponentC
     if (!wanted) return
     const timer = setTimeout(() => {
       const target = anchor.current?.firstElementChild
-      if (target && tip.current) show(tip.current, target.getBoundingClientRect())
+      if (target && tip.current) show(tip.current, target.getBoundingClientRect(), above)
     }, DELAY_MS)
     return () => clearTimeout(timer)
   }, [wanted])
@@ -41,11 +48,11 @@ export function Tooltip({ text, children }: { text: string; children: ComponentC
   )
 }
 
-function show(tip: HTMLElement, target: DOMRect): void {
+function show(tip: HTMLElement, target: DOMRect, above = false): void {
   tip.showPopover()
   const { width, height } = tip.getBoundingClientRect()
   const centred = target.left + (target.width - width) / 2
-  const fitsBelow = target.bottom + height + 2 * GAP < innerHeight
+  const goesBelow = above ? target.top < height + 2 * GAP : target.bottom + height + 2 * GAP < innerHeight
   tip.style.left = `${Math.max(GAP, Math.min(centred, innerWidth - width - GAP))}px`
-  tip.style.top = `${fitsBelow ? target.bottom + GAP : target.top - height - GAP}px`
+  tip.style.top = `${goesBelow ? target.bottom + GAP : target.top - height - GAP}px`
 }
