@@ -1,7 +1,7 @@
 import type { JSX, RefObject } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { Empty, Refused } from '../ui/index.ts'
-import type { ContentReader } from './content.ts'
+import type { ContentReader } from './reader.ts'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
 import { DiffView, type StepChange } from './diff/DiffView.tsx'
 import type { DiffStyle } from './diff/layout.ts'
@@ -28,26 +28,28 @@ interface FileBodyProps {
   stepInFile: RefObject<StepChange | null>
 }
 
-const compare: ContentsTools['compare'] = (request, signal) => diffWorker.run('compare', request, signal)
-
 /** One change of one file. It is mounted afresh when its sides or its view change. */
 export function FileBody(props: FileBodyProps): JSX.Element {
   const { entry, sides, view, review, reader } = props
+  const { selection } = review
+  const [index] = entry.indexes
   const [request] = useState(() => new Request<{ contents: Contents; encoding: string | undefined }>())
   const encoding = preferredEncoding.value
-  const load = (): void => {
+
+  function load(): void {
     const wanted = { sides, binary: entry.file.binary, rendered: view !== 'source', encoding }
-    const run = async (signal: AbortSignal) => ({
-      contents: await loadContents(wanted, { reader, compare }, signal),
-      encoding,
-    })
-    void request.run(run, { keep: true })
+    // Ticked hunks came from a search that finished, and must be found again however busy the machine is now.
+    const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
+    const compare: ContentsTools['compare'] = (texts, signal) =>
+      diffWorker.run('compare', { ...texts, ...patience }, signal)
+    void request.run(
+      async (signal) => ({ contents: await loadContents(wanted, { reader, compare }, signal), encoding }),
+      { keep: true },
+    )
   }
   useLayoutEffect(load, [encoding])
   useLayoutEffect(() => () => request.cancel(), [])
 
-  const { selection } = review
-  const [index] = entry.indexes
   const contents = request.value?.contents
   useLayoutEffect(() => {
     if (contents?.kind === 'text' && selection?.isExact(index))

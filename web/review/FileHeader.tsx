@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact'
+import type { ComponentChildren, ComponentProps, JSX } from 'preact'
 import { describeAuthor } from '../text/index.ts'
 import { IconButton } from '../ui/index.ts'
 import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
@@ -38,6 +38,10 @@ function Authors({ entry, onClaim }: { entry: FileEntry; onClaim: ReviewProps['o
   )
 }
 
+function StepButton({ shortcut, ...props }: ComponentProps<typeof IconButton> & { shortcut: string }): JSX.Element {
+  return <IconButton tooltip={`${props.label} (${shortcut})`} aria-keyshortcuts={shortcut} {...props} />
+}
+
 interface FileHeaderProps {
   entry: Entry
   review: ReviewProps
@@ -49,19 +53,6 @@ interface FileHeaderProps {
 export function FileHeader({ entry, review, steps, children }: FileHeaderProps): JSX.Element {
   const path = visibleName(entry.file.path)
   const source = entry.kind === 'file' && entry.source && visibleName(entry.source.path)
-  const stepButton = (icon: 'before' | 'after' | 'left' | 'right', label: string, key: string, step: 1 | -1) => {
-    const byFile = icon === 'left' || icon === 'right'
-    return (
-      <IconButton
-        icon={icon}
-        label={label}
-        tooltip={`${label} (${key})`}
-        aria-keyshortcuts={key}
-        aria-disabled={byFile && !steps.hasFile(step)}
-        onClick={() => (byFile ? steps.file(step) : steps.change(step))}
-      />
-    )
-  }
   return (
     <div class="review-header">
       {steps.back && <IconButton icon="list" label={text.back} onClick={steps.back} />}
@@ -83,10 +74,26 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
         {entry.kind === 'file' && review.actions?.(entry.file)}
         {children}
         <span>
-          {stepButton('before', text.previousChange, 'P', -1)}
-          {stepButton('after', text.nextChange, 'N', 1)}
-          {!review.bare && stepButton('left', text.previousFile, 'K', -1)}
-          {!review.bare && stepButton('right', text.nextFile, 'J', 1)}
+          <StepButton icon="before" label={text.previousChange} shortcut="P" onClick={() => steps.change(-1)} />
+          <StepButton icon="after" label={text.nextChange} shortcut="N" onClick={() => steps.change(1)} />
+          {!review.bare && (
+            <>
+              <StepButton
+                icon="left"
+                label={text.previousFile}
+                shortcut="K"
+                aria-disabled={!steps.hasFile(-1)}
+                onClick={() => steps.file(-1)}
+              />
+              <StepButton
+                icon="right"
+                label={text.nextFile}
+                shortcut="J"
+                aria-disabled={!steps.hasFile(1)}
+                onClick={() => steps.file(1)}
+              />
+            </>
+          )}
         </span>
       </div>
     </div>

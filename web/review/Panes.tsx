@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { Empty } from '../ui/index.ts'
-import { ContentReader } from './content.ts'
+import { ContentReader } from './reader.ts'
 import type { StepChange } from './diff/DiffView.tsx'
 import type { Entry } from './entries.ts'
 import { FilePane } from './FilePane.tsx'

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
-import type { Bytes } from './content.ts'
+import type { Bytes } from './reader.ts'
 import { imageType, SVG, type View } from './contents.ts'
 import type { Sides } from './entries.ts'
 import { describeState } from './facts.ts'

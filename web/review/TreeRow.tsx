@@ -179,6 +179,8 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
               class="link"
               onClick={(event) => {
                 event.stopPropagation()
+                // The group is about to vanish, and the button with it.
+                event.currentTarget.closest<HTMLElement>('[role="tree"]')!.focus()
                 onClaim(entriesOf(node).flatMap(pathsOf).map(wirePath), true)
               }}
             >

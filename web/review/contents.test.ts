@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ContentReader } from './content.ts'
+import { ContentReader } from './reader.ts'
 import { loadContents, viewsOf } from './contents.ts'
 import { compareText } from './diff/compare.ts'
 import { listFacts, summarise } from './facts.ts'

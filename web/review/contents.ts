@@ -1,5 +1,5 @@
 import type { FileState } from '../../shared/files.ts'
-import type { Bytes, ContentReader } from './content.ts'
+import type { Bytes, ContentReader } from './reader.ts'
 import type { CompareRequest, CompareResult } from './diff/compare.ts'
 import { utf16Of } from './diff/encoding.ts'
 import { contentOf, type Sides } from './entries.ts'
