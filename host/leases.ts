@@ -107,6 +107,12 @@ export class Leases {
     }
   }
 
+  /** A restore must not slip in before the leases that a dead engine dropped are back. */
+  async renew(): Promise<void> {
+    const taken = Promise.allSettled([...this.#running.values()].map(({ lease }) => lease.take()))
+    await waitFor(taken, AbortSignal.timeout(PATIENCE_MS))
+  }
+
   /** Resolves when the work that has ended in this conversation holds nothing any more. */
   async released(session: string): Promise<void> {
     await this.#releasing.get(session)?.settled()

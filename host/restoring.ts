@@ -28,6 +28,7 @@ export async function applyPlan(
   { stop, ...options }: ApplyOptions,
 ): Promise<Applied> {
   const self = await host.harness.conversations.read(header.id)
+  await host.leases.renew()
   const plan = await readPlan(host, self, id)
   const forking = (plan.subject?.kind ?? 'rewind') === 'rewind' && destination.kind !== 'here'
   if (plan.kind === 'nothing' && !forking) {

@@ -65,8 +65,12 @@ const NUL = '\0'
 
 /** Splits as a shell does, with quotes but no expansion. */
 export function splitWords(text: string): string[] {
+  // Input methods and pasted text bring wide and non-breaking spaces. Inside quotes they are part of a name.
+  const spaced = text.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|([\u00a0\u3000])/gs, (match, space) =>
+    space ? ' ' : match,
+  )
   try {
-    return split((process.platform === 'win32' ? text.replaceAll('\\', '/') : text).replace(/[\u00a0\u3000]/g, ' '))
+    return split(process.platform === 'win32' ? spaced.replaceAll('\\', '/') : spaced)
   } catch {
     throw refused(
       'bad-request',

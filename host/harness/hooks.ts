@@ -86,12 +86,11 @@ export function watchTurns(ctx: Context, host: Host, sessions: Sessions): void {
   })
 }
 
-/** dsh drops the messages of a step that is stopped before it starts. If we made it wait, they go back in the queue. */
+/** dsh drops the prompts of a step that is stopped before it starts. We may have held it, so they are queued again. */
 function giveBack(agent: Agent, claimed: UserMessage[]): void {
   try {
-    for (const message of claimed.toReversed()) {
-      agent.inbox.prepend(message.source.kind === 'user' ? 'next-turn' : 'next-step', message)
-    }
+    const prompts = claimed.filter(({ source }) => source.kind === 'user')
+    for (const prompt of prompts.toReversed()) agent.inbox.prepend('next-turn', prompt)
   } catch {
     // The agent is being disposed, and has no queue any more.
   }

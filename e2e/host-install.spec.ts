@@ -1,0 +1,60 @@
+import { join } from 'node:path'
+import { ask, readTexts, restore } from './support/host.ts'
+import { bash, call, expect, Session, test, write, writeTree } from './support/index.ts'
+
+for (const preset of ['read-only', 'workspace-write', 'danger-full-access']) {
+  test(`the first turn of a fresh install has a point under ${preset}`, async ({ createDsh, workspace, model }) => {
+    const dsh = await createDsh({ profiles: ['web', 'headless'], env: { DSH_PERMISSION_MODE: preset } })
+    const steps = [write('a.txt', 'a'), bash('printf b > b.txt')]
+    const written = preset === 'read-only' ? {} : { 'a.txt': 'a', 'b.txt': 'b' }
+    model.script('Edit', steps)
+
+    await dsh.headless(workspace, 'Edit')
+    expect(await readTexts(workspace)).toEqual(written)
+    await writeTree(workspace, { 'since.txt': 'x' })
+    expect(await dsh.headless(workspace, '/rewind 1')).toMatchObject({ code: 0 })
+    expect(await readTexts(workspace)).toEqual({})
+
+    await dsh.start()
+    const session = await Session.create(dsh, workspace)
+    await session.play('Edit', steps)
+    expect(await readTexts(workspace)).toEqual(written)
+    await writeTree(workspace, { 'since.txt': 'x' })
+    await restore(session, '/rewind 1')
+    expect(await readTexts(workspace)).toEqual({})
+  })
+}
+
+for (const [preset, step] of Object.entries({
+  minimal: call('str_replace_editor', { command: 'create', path: 'a.txt', file_text: 'a' }),
+  code: call('run_code', { description: 'Write', code: "await tools.write({ file_path: 'a.txt', content: 'a' })" }),
+})) {
+  test(`edits under the ${preset} agent preset have an author, and a fork keeps the preset`, async ({
+    dsh,
+    workspace,
+  }) => {
+    const session = await Session.create(dsh, workspace, preset)
+    const steps = [JSON.parse(JSON.stringify(step).replace('a.txt', join(workspace, 'a.txt')))]
+    await session.play('Edit', steps)
+    const { files } = await ask(session, 'plan', { request: { kind: 'rewind', target: 1 } })
+    expect(files).toMatchObject([{ path: 'a.txt', authors: [{ kind: 'tool' }] }])
+
+    const fork = await restore(session, '/rewind 1')
+
+    expect(await readTexts(workspace)).toEqual({})
+    await fork.play('Edit again', steps)
+    expect(await readTexts(workspace)).toEqual({ 'a.txt': 'a' })
+  })
+}
+
+test.describe('with declareEdits off', () => {
+  test.use({ privateDsh: { settings: { declareEdits: false } } })
+
+  test("the tools' edits are still not taken for the user's", async ({ session, workspace }) => {
+    await session.play('Edit', [write('a.txt', 'a')])
+
+    await restore(session, '/rewind 1 --keep-mine')
+
+    expect(await readTexts(workspace)).toEqual({})
+  })
+})

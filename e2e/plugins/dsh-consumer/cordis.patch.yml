@@ -1,0 +1,3 @@
+- insert:
+    - id: consumer
+      name: dsh-consumer

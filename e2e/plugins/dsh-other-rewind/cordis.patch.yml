@@ -1,0 +1,3 @@
+- insert:
+    - id: other-rewind
+      name: dsh-other-rewind

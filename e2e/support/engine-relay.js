@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+// Passes lines between the host and the real engine, and strikes once as fault.json in the dsh home says.
+import { spawn } from 'node:child_process'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { setTimeout as sleep } from 'node:timers/promises'
+
+const args = process.argv.slice(2)
+const faultFile = join(args[args.indexOf('--own-data') + 1], 'fault.json')
+const engine = spawn(process.env.FILESNAP_ENGINE, args, { stdio: ['pipe', 'pipe', 'inherit'] })
+const calls = new Map()
+
+async function relay(line, target, onAnswer) {
+  const { id, args, type } = JSON.parse(line)
+  if (args) calls.set(id, args[3])
+  const fault = existsSync(faultFile) && JSON.parse(readFileSync(faultFile, 'utf8') || 'null')
+  if (fault && fault.call === calls.get(id) && Boolean(fault.onAnswer) === onAnswer && type !== 'call.progress') {
+    writeFileSync(faultFile, 'null')
+    if (fault.action === 'kill-dsh') process.kill(process.ppid, 'SIGKILL')
+    if (fault.action !== 'stall') return void engine.kill('SIGKILL')
+    while (existsSync(faultFile)) await sleep(20)
+  }
+  target.write(`${line}\n`)
+}
+
+createInterface({ input: process.stdin })
+  .on('line', (line) => relay(line, engine.stdin, false))
+  .on('close', () => engine.stdin.end())
+createInterface({ input: engine.stdout }).on('line', (line) => relay(line, process.stdout, true))
+engine.on('close', (code) => process.exit(code ?? 1))

@@ -1,0 +1,127 @@
+// For specs that drive the host with no browser.
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect } from '@playwright/test'
+import type { Applied } from '../../shared/plan.ts'
+import type { Refusal, Result } from '../../shared/refusal.ts'
+import { type Endpoint, type Endpoints, RPC_CHANNEL } from '../../shared/rpc.ts'
+import type { Dsh } from './dsh.ts'
+import { Session } from './session.ts'
+import { bash, type Step } from './steps.ts'
+import { readTree } from './tree.ts'
+import { until } from './until.ts'
+
+export function rpc<Name extends Endpoint>(
+  session: Session,
+  name: Name,
+  request: object = {},
+): Promise<Result<Endpoints[Name]['value']>> {
+  return session.dsh.api(name, { session: session.id, ...request }, RPC_CHANNEL)
+}
+
+export function valueOf<Value>(result: Result<Value>): Value {
+  if (!result.ok) throw new Error(`Refused with ${result.refusal.code}: ${result.refusal.message}`)
+  return result.value
+}
+
+export function refusalOf(result: Result<unknown>): Refusal {
+  if (result.ok) throw new Error(`Expected a refusal, but got ${JSON.stringify(result.value).slice(0, 500)}`)
+  return result.refusal
+}
+
+export async function ask<Name extends Endpoint>(
+  session: Session,
+  name: Name,
+  request: object = {},
+): Promise<Endpoints[Name]['value']> {
+  return valueOf(await rpc(session, name, request))
+}
+
+/** Types a command with `--json`. */
+export async function typed<Value>(session: Session, line: string): Promise<Result<Value>> {
+  return JSON.parse((await session.command(`${line} --json`)).text ?? '') as Result<Value>
+}
+
+/** Types a command that restores, and returns the conversation that it leads to. */
+export async function restore(session: Session, line: string): Promise<Session> {
+  const applied = valueOf(await typed<Applied>(session, line))
+  expect(applied.outcome).toBe('complete')
+  return new Session(session.dsh, applied.session)
+}
+
+/** Every file of a tree with its text. */
+export async function readTexts(root: string): Promise<Record<string, string>> {
+  const entries = Object.entries(await readTree(root)).filter(([, { type }]) => type !== 'directory')
+  return Object.fromEntries(entries.map(([path, entry]) => [path, 'text' in entry ? entry.text : entry.type]))
+}
+
+/** Plays a turn for each number. Turn N writes N to `state.txt` and adds the file `N.txt`. */
+export async function playNumbered(session: Session, ...numbers: number[]): Promise<void> {
+  for (const n of numbers) await session.play(`Turn ${n}`, [numbered(n)])
+}
+
+export const numbered = (n: number): Step => bash(`printf ${n} | tee state.txt > ${n}.txt`)
+
+/** What `readTexts` gives after those turns. */
+export function afterNumbered(...numbers: number[]): Record<string, string> {
+  return Object.fromEntries(
+    numbers.flatMap((n) => [
+      [`${n}.txt`, `${n}`],
+      ['state.txt', `${n}`],
+    ]),
+  )
+}
+
+/** The plugin's notices among the messages that the model last received. */
+export function notices({ dsh, id }: Session): string[] {
+  const texts = dsh.model.lastMessages(id).map(({ text }) => text)
+  return texts.filter((text) => /^(Some files are no longer|A restore of this workspace)/.test(text))
+}
+
+/** Keeps a shell command running. Its files lie beside the workspace. */
+export class Gate {
+  readonly #dir: string
+
+  private constructor(dir: string) {
+    this.#dir = dir
+  }
+
+  static async beside(workspace: string): Promise<Gate> {
+    return new Gate(await mkdtemp(join(dirname(workspace), 'gate-')))
+  }
+
+  get command(): string {
+    return `touch ${this.#dir}/reached; until [ -e ${this.#dir}/open ]; do sleep 0.05; done`
+  }
+
+  async reached(): Promise<void> {
+    await until('the command to start', () => existsSync(join(this.#dir, 'reached')))
+  }
+
+  open(): Promise<void> {
+    return writeFile(join(this.#dir, 'open'), '')
+  }
+}
+
+/** For the `command` setting: the real engine behind a relay that `setFault` controls. */
+export const RELAYED_ENGINE = join(import.meta.dirname, 'engine-relay.js')
+
+export interface Fault {
+  /** The call's name. */
+  call: string
+  /** Strike when its answer comes back, and not when it is sent. */
+  onAnswer?: boolean
+  /** `stall` holds the line back until the fault is cleared. */
+  action: 'stall' | 'kill-engine' | 'kill-dsh'
+}
+
+/** The fault strikes once. `struck` resolves when it has. */
+export async function setFault(dsh: Dsh, fault: Fault): Promise<{ struck(): Promise<void>; clear(): Promise<void> }> {
+  const file = join(dsh.home, 'fault.json')
+  await writeFile(file, JSON.stringify(fault))
+  return {
+    struck: async () => void (await until('the fault', async () => (await readFile(file, 'utf8')) === 'null')),
+    clear: () => rm(file),
+  }
+}
