@@ -34,6 +34,8 @@ describe('a typed line', () => {
         ],
       },
     ],
+    ['2 --expect -1', { flags: { expect: '-1' } }],
+    [String.raw`purge '\"'"'"`, { operands: [String.raw`\"'`] }],
     ['2 --help', { verb: 'help' }],
   ])('%j is understood', (line, command) => {
     expect(parse(line)).toMatchObject(command)
@@ -56,7 +58,7 @@ describe('a typed line', () => {
     expect(() => parse(line)).toThrow(message)
   })
 
-  test('any line gives a well-formed command or a refusal', { timeout: 0 }, () => {
+  test('any line gives a well-formed command or a refusal', { timeout: 0 }, async () => {
     const vocabulary = Object.values(USAGE).flatMap(({ line }) => line.split(/[ [\]|…]+/))
     const noise = [
       '--',
@@ -76,7 +78,7 @@ describe('a typed line', () => {
       '2',
     ]
     const word = fc.oneof(fc.constantFrom(...vocabulary, ...noise), fc.string({ unit: 'binary', maxLength: 5 }))
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(word, { maxLength: 6 }), fc.constantFrom('rewind', 'redo'), (words, name) => {
         let command
         try {
@@ -93,13 +95,13 @@ describe('a typed line', () => {
     )
   })
 
-  test('any quoted path comes through unchanged', { timeout: 0 }, () => {
+  test('any quoted path comes through unchanged', { timeout: 0 }, async () => {
     const character = fc.oneof(
       fc.constantFrom(...' \u00a0\u3000"\'\\$#\n-'),
       fc.string({ unit: 'binary', minLength: 1, maxLength: 1 }),
     )
     const path = fc.string({ unit: character, minLength: 1 }).filter((text) => !text.includes('\0'))
-    fc.assert(
+    await fc.assert(
       fc.property(path, (typed) => {
         const { flags, takes } = parse(`2 --path=${quote(typed)} ${join(['--take', 'mine', typed])}`)
         return flags.path[0] === typed && takes[0].path === typed
@@ -146,12 +148,12 @@ describe('headless arguments', () => {
   })
 })
 
-test('text for a terminal has no control character, and JSON stays the same JSON', () => {
+test('text for a terminal has no control character, and JSON stays the same JSON', async () => {
   const character = fc.oneof(
     fc.constantFrom(...'\u001b\u009b\u007f\n\u202e\\'),
     fc.string({ unit: 'binary', maxLength: 1 }),
   )
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit: character }), (text) => {
       expect(visible(text)).not.toMatch(/[\p{Cc}\u202e]/u)
       expect(JSON.parse(visible(JSON.stringify(text)))).toBe(text)

@@ -1,6 +1,5 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { split } from 'shlex'
 import { messageOf, type Refused, refused } from '../refusal.ts'
 import { SUBCOMMANDS } from '../store-care.ts'
 
@@ -63,20 +62,22 @@ const CLASHES = [
 /** No argument can hold a NUL, so it can join the two values of `--take` and hide the dash of `-1`. */
 const NUL = '\0'
 
-/** Splits as a shell does, with quotes but no expansion. */
+/** A piece of a word: quoted, escaped or plain. */
+const PIECE = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)|[^\s'"\\]/gs
+const WORD = new RegExp(`(?:${PIECE.source})+`, 'gs')
+
+/** Splits as a shell does, with no expansion, and also at the wide and non-breaking spaces that input methods type. */
 export function splitWords(text: string): string[] {
-  // Input methods and pasted text bring wide and non-breaking spaces. Inside quotes they are part of a name.
-  const spaced = text.replace(/\\.|'[^']*'|"(?:\\.|[^"\\])*"|([\u00a0\u3000])/gs, (match, space) =>
-    space ? ' ' : match,
-  )
-  try {
-    return split(process.platform === 'win32' ? spaced.replaceAll('\\', '/') : spaced)
-  } catch {
+  const line = process.platform === 'win32' ? text.replaceAll('\\', '/') : text
+  if (line.replace(WORD, '').trim()) {
     throw refused(
       'bad-request',
       'A quote is not closed, or a backslash ends the line. Put names with an apostrophe in double quotes.',
     )
   }
+  const unquote = (plain: string, single?: string, double?: string, escaped?: string): string =>
+    single ?? double?.replace(/\\(["\\])/g, '$1') ?? escaped ?? plain
+  return (line.match(WORD) ?? []).map((word) => word.replace(PIECE, unquote))
 }
 
 export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {
@@ -118,13 +119,13 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
     if (word === '--') args.push(word, ...rest.splice(0))
     else if (word === '--take') args.push(`--take=${rest.splice(0, 2).join(NUL)}`)
     else if (word.startsWith('--take=')) args.push([word, ...rest.splice(0, 1)].join(NUL))
-    else args.push(/^-\d/.test(word) ? NUL + word : word)
+    else if (!/^-\d/.test(word)) args.push(word)
+    else if (/^--(path|expect|into)$/.test(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
+    else args.push(NUL + word)
   }
-  const restore = (word: string): string => word.replace(NUL, '')
   try {
     const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true })
-    if (values.path) values.path = values.path.map(restore)
-    return { values, positionals: positionals.map(restore) }
+    return { values, positionals: positionals.map((word) => word.replace(NUL, '')) }
   } catch (error) {
     throw refused(
       'bad-request',
