@@ -4,12 +4,12 @@ import { pathToFileURL } from 'node:url'
 import { afterNumbered, numbered, readTexts } from './support/host.ts'
 import { bash, call, type Dsh, expect, fail, test as base, write, writeTree } from './support/index.ts'
 
-const test = base.extend<{ headless: Dsh; run: (...args: string[]) => ReturnType<Dsh['run']> }>({
-  headless: async ({ createDsh, model }, use) => {
+const test = base.extend<{ cli: Dsh; run: (...args: string[]) => ReturnType<Dsh['run']> }>({
+  cli: async ({ createDsh, model }, use) => {
     for (const n of [1, 2, 3]) model.script(`Turn ${n}`, [numbered(n)])
     await use(await createDsh({ profiles: ['headless'] }))
   },
-  run: ({ headless, workspace }, use) => use((...args) => headless.headless(workspace, ...args)),
+  run: ({ cli, workspace }, use) => use((...args) => cli.headless(workspace, ...args)),
 })
 
 const printed = (text: string | RegExp) => ({
@@ -137,7 +137,7 @@ test('a script runs a task, tests, rewinds and tries again, with requireCapture'
   workspace,
   model,
 }) => {
-  await headless.configure({ settings: { requireCapture: true } })
+  await cli.configure({ settings: { requireCapture: true } })
   await writeTree(workspace, { 'answer.txt': '0' })
   const attempts = ['41', '43', '42']
 
@@ -149,7 +149,7 @@ test('a script runs a task, tests, rewinds and tries again, with requireCapture'
   }
 
   expect(await readTexts(workspace)).toEqual({ 'answer.txt': '42', 'scratch-2.txt': '42' })
-  await headless.configure({ settings: { requireCapture: true, minFreeBytes: 2 ** 52 } })
+  await cli.configure({ settings: { requireCapture: true, minFreeBytes: 2 ** 52 } })
   const { stderr } = await run('--continue', 'Turn 2')
   expect(stderr).toContain('filesnap: Turn 2 has no point')
   expect(model.requests.at(-1).messages.at(-1).text).toContain('"requireCapture" is set')
@@ -162,12 +162,12 @@ test('a save while an approval prompt is open has an unknown author, and stays',
   workspace,
   model,
 }) => {
-  await writeTree(headless.root, {
+  await writeTree(cli.root, {
     'approver.mjs': `import { writeFileSync } from 'node:fs'
       export const apply = (ctx) => void ctx.on('approval/request', async () => (writeFileSync('mine.txt', 'mine'), 'allowed-once'))`,
   })
-  await headless.configure({
-    patch: [{ insert: [{ id: 'approver', name: pathToFileURL(join(headless.root, 'approver.mjs')).href }] }],
+  await cli.configure({
+    patch: [{ insert: [{ id: 'approver', name: pathToFileURL(join(cli.root, 'approver.mjs')).href }] }],
   })
   const escalation = { sandbox_permissions: 'danger-full-access', justification: 'The test asks for it.' }
   model.script('Escalate', [call('bash', { command: 'printf x > built.txt', description: 'Build', ...escalation })])
@@ -179,8 +179,8 @@ test('a save while an approval prompt is open has an unknown author, and stays',
   expect(await readTexts(workspace)).toEqual({ 'mine.txt': 'mine' })
 })
 
-test('it works without the projection registry', async ({ headless, run, workspace }) => {
-  await headless.configure({ patch: [{ id: 'session-projection', disabled: true }] })
+test('it works without the projection registry', async ({ cli, run, workspace }) => {
+  await cli.configure({ patch: [{ id: 'session-projection', disabled: true }] })
   await run('Turn 1')
 
   expect((await run('/rewind 1')).code).toBe(0)
