@@ -54,7 +54,7 @@ pub use hash::Hash;
 pub use history::{Author, Doubt, Drift, FileVersion, Timeline};
 pub use lease::{Lease, Running};
 pub use path::TreePath;
-pub use plan::{Conflict, Goal, Hunk, Hunks, Plan, PlanKind, PlanRequest, PlannedFile, Selection};
+pub use plan::{Conflict, Detail, Goal, Hunk, Hunks, Plan, PlanKind, PlanRequest, PlannedFile, Selection};
 pub use restore::{Apply, Prepared, Recovery, Report, RestoreTo};
 pub use state::{Reason, State, Unprotected};
 pub use store::{Activity, FailedPath, Lineage, Place, Point, PointKind, Restore, RestoreState, StepPhase};

@@ -76,7 +76,7 @@ impl Tree {
     }
 }
 
-fn is_safe_name(name: &[u8]) -> bool {
+pub fn is_safe_name(name: &[u8]) -> bool {
     let is_plain = |part: &[u8]| !matches!(part, b"" | b"." | b"..") && !part.contains(&0);
     if name.contains(&b'/') {
         TreePath::new(name).is_outside() && name.trim_start_with(|c| c == '/').split_str("/").all(is_plain)

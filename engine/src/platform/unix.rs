@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
-use cap_std::fs::{Dir, MetadataExt as _, OpenOptionsExt as _, PermissionsExt as _};
+use cap_std::fs::{Dir, DirBuilderExt as _, MetadataExt as _, OpenOptionsExt as _, PermissionsExt as _};
 use rustix::fs::OFlags;
 
 use super::{Stamp, Stat};
@@ -71,6 +71,10 @@ pub fn finish_file(file: &File, mode: u32, directory: &Dir, replaces: &Path) -> 
         let _ = fchown(file, Some(model.uid()), Some(model.gid()));
     }
     file.set_permissions(Permissions::from_mode(mode))
+}
+
+pub fn create_directory(parent: &Dir, name: &Path, mode: u32) -> io::Result<()> {
+    parent.create_dir_with(name, cap_std::fs::DirBuilder::new().mode(mode))
 }
 
 /// The caller has checked that `name` is a directory. A link put there since cannot lead out of `parent`.

@@ -71,6 +71,10 @@ pub fn finish_file(file: &File, mode: u32, _directory: &Dir, _replaces: &Path) -
     file.set_permissions(permissions)
 }
 
+pub fn create_directory(parent: &Dir, name: &Path, _mode: u32) -> io::Result<()> {
+    parent.create_dir(name)
+}
+
 pub fn set_directory_mode(_parent: &Dir, _name: &Path, _mode: u32) -> io::Result<()> {
     Ok(())
 }

@@ -24,6 +24,7 @@ pub struct Span {
 }
 
 /// One path of a declaration. A side is missing where the path could not be saved, and `after` until it is settled.
+#[derive(Clone)]
 pub struct Edit {
     pub id: i64,
     pub session: String,

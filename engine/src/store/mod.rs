@@ -22,11 +22,12 @@ pub use columns::{Json, Packed};
 pub use memo::Memo;
 pub use objects::{Chunk, ObjectKind};
 pub use points::{Place, Point, PointKind, StepPhase};
-pub use restores::{FailedPath, Journal, KeptPath, Restore, RestoreState, Write};
+pub use restores::{FailedPath, Journal, KeptPath, OWNER_ACCESS, Restore, RestoreState, Write};
 pub use sessions::{Family, Lineage};
-pub use sink::Sink;
+pub use sink::{Sink, WHOLE_UP_TO};
 
 use crate::error::At;
+use crate::history::Counts;
 use crate::lines::Lines;
 use crate::tree::{Difference, Tree};
 use crate::{Error, Hash, Result, faults, platform};
@@ -44,6 +45,7 @@ pub struct Store {
     known_trees: Memo<Hash, Tree>,
     pub known_differences: Memo<(Hash, Hash), Vec<Difference>>,
     pub known_lines: Memo<(Option<Hash>, Option<Hash>), Lines>,
+    pub known_counts: Memo<(Hash, Hash), Counts>,
 }
 
 /// A connection, inside a transaction or not. The queries of each table are methods of it.
@@ -64,6 +66,7 @@ impl Store {
             known_trees: Memo::holding(100_000),
             known_differences: Memo::holding(100_000),
             known_lines: Memo::holding(100_000),
+            known_counts: Memo::holding(100_000),
         };
         match store.read(|db| db.value("PRAGMA user_version", [])) {
             Ok(FORMAT) => Ok(store),

@@ -66,6 +66,11 @@ impl Store {
         }
     }
 
+    /// Checks one object, and not the chunks or children that it names.
+    pub fn check(&self, hash: Hash) -> Result<()> {
+        self.required(hash).map(drop)
+    }
+
     fn required(&self, hash: Hash) -> Result<Object> {
         self.object(hash)?.ok_or_else(|| damaged(hash, "is missing"))
     }

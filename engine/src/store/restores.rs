@@ -6,6 +6,9 @@ use serde_with::skip_serializing_none;
 use super::{Db, Json, Packed};
 use crate::{Conflict, Hash, PlanKind, Result, State, TreePath, Unprotected};
 
+/// What a planned directory is given while the writer works inside it.
+pub const OWNER_ACCESS: u32 = 0o700;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RestoreState {
@@ -65,6 +68,22 @@ pub struct Write {
     pub after: State,
     /// A directory that is made or removed only for the sake of what is inside it. Reports leave it out.
     pub implied: bool,
+}
+
+impl Write {
+    /// Whether this write, carried out in full or cut short, can have left the path in that state. A change between a
+    /// file and a directory passes through absent, and a directory gets its mode last.
+    pub fn may_have_left(&self, state: &State) -> bool {
+        let (was_directory, is_directory) = (self.before.is_directory(), self.after.is_directory());
+        match *state {
+            _ if *state == self.after => true,
+            State::Absent => was_directory != is_directory,
+            State::Directory { mode } => [&self.before, &self.after].into_iter().any(|side| {
+                matches!(*side, State::Directory { mode: planned } if mode == planned | OWNER_ACCESS)
+            }),
+            _ => false,
+        }
+    }
 }
 
 #[skip_serializing_none]

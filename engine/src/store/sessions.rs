@@ -16,6 +16,7 @@ pub struct Lineage {
 }
 
 /// The sessions that are related by forks, oldest first. As a parameter it is a JSON list of their ids.
+#[derive(Clone)]
 pub struct Family(pub Vec<Lineage>);
 
 impl Family {

@@ -10,10 +10,10 @@ use zstd::bulk::Compressor;
 
 use super::{Chunk, Db, ObjectKind, Store};
 use crate::error::At;
-use crate::{Control, Error, Hash, Result};
+use crate::{Control, Error, Hash, Result, State};
 
 /// Larger files are cut where their content says, so that an edit stores only the chunks around it.
-const WHOLE_UP_TO: u64 = 1 << 20;
+pub const WHOLE_UP_TO: u64 = 1 << 20;
 const CHUNK_BYTES: (usize, usize, usize) = (16 << 10, 64 << 10, 256 << 10);
 const BATCH_BYTES: usize = 8 << 20;
 const ZSTD_LEVEL: i32 = 1;
@@ -146,6 +146,16 @@ impl<'a> Sink<'a> {
     fn check_room(&self) -> Result<()> {
         let free = fs4::available_space(&self.store.directory).at(&self.store.directory)?;
         if free < self.min_free_bytes { Err(Error::LowDisk { free, minimum: self.min_free_bytes }) } else { Ok(()) }
+    }
+}
+
+impl Store {
+    /// Stores bytes that the engine made, such as a merge, so that they can be read at once.
+    pub fn put(&self, bytes: &[u8], mode: u32) -> Result<State> {
+        let sink = Sink::new(self);
+        let content = sink.content(bytes)?;
+        self.stage("objects.put", |db| sink.finish(db))?;
+        Ok(State::File { content, size: bytes.len() as u64, mode })
     }
 }
 

@@ -1,0 +1,130 @@
+//! Turns any planner's draft into a plan that obeys the safety rules.
+
+use std::collections::HashMap;
+
+use super::nesting::nest;
+use super::{Conflict, Detail, Draft, Plan, PlanKind, PlannedFile, Planner, StoredPlan};
+use crate::compare::{LISTED_UNPROTECTED, describe, parents_of};
+use crate::exclusions::IGNORE_FILE;
+use crate::scan::Snapshot;
+use crate::store::Write;
+use crate::{Error, Reason, Result, State, TreePath, Unprotected};
+
+impl PlannedFile {
+    pub(super) fn write_of(&self, after: &State) -> Write {
+        Write { path: self.file.path.clone(), before: self.file.before.clone(), after: after.clone(), implied: false }
+    }
+}
+
+impl Planner<'_, '_> {
+    pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
+        let now = draft.now.take();
+        if let Some(now) = &now {
+            self.narrow(&mut draft, now)?;
+            self.obey_exclusions(&mut draft, now)?;
+            self.mark_blocked(&mut draft, now)?;
+        }
+        let Draft { target, about, files, mut left, .. } = draft;
+
+        let all_parents = parents_of(files.keys());
+        let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
+        let (implied, mut files): (Vec<_>, Vec<_>) = files.into_values().partition(|planned| {
+            let parents = if planned.selected { &selected_parents } else { &all_parents };
+            planned.file.is_bare_directory() && parents.contains(&planned.file.path)
+        });
+        if self.request.detail != Detail::Bare {
+            describe(self.store, &mut files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>())?;
+        }
+        left.sort_by_key(|left| (!left.reason.is_surprising(), left.path.clone()));
+        left.dedup_by(|one, other| one.path == other.path);
+        let left_count = left.len();
+        left.truncate(LISTED_UNPROTECTED);
+
+        let sides = now.as_ref().zip(target.as_ref());
+        let plan = Plan {
+            id: String::new(),
+            kind,
+            session: self.request.session.clone(),
+            head_moved: sides.is_some_and(|(now, target)| now.head != target.head),
+            reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
+            target: target.map(|point| point.id),
+            files,
+            left,
+            left_count,
+            subject: self.request.subject.clone(),
+            restore: None,
+            running: vec![],
+        };
+        Ok(StoredPlan { plan, implied, tree: now.map(|now| now.tree), about: about.map(|restore| restore.id) })
+    }
+
+    /// Keeps the requested paths, and the directories that have to be made for them.
+    fn narrow(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let wanted = &self.request.paths;
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let is_wanted = |path: &TreePath| wanted.iter().any(|wanted| wanted.covers(path));
+        for path in wanted {
+            let is_missing = |tree| {
+                self.store.state(tree, path).map(|state| matches!(state, Ok(State::Absent) | Err(Reason::Unvisited)))
+            };
+            let is_planned = draft.files.keys().any(|planned| path.covers(planned));
+            if !is_planned && is_missing(now.tree)? && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))? {
+                return Err(Error::BadRequest(format!(
+                    "{path} is neither in the workspace nor at that point. Give a path relative to the workspace."
+                )));
+            }
+        }
+        let placed = draft.files.iter().filter(|(path, planned)| is_wanted(path) && !planned.file.after.is_absent());
+        let parents = parents_of(placed.map(|(path, _)| path));
+        draft.files.retain(|path, planned| is_wanted(path) || (parents.contains(path) && !planned.file.before.is_directory()));
+        draft.left.retain(|left| is_wanted(&left.path) || wanted.iter().any(|wanted| left.path.covers(wanted)));
+        Ok(())
+    }
+
+    /// Both the live rules and the target's hold. The ignore file itself goes back only when the user asks for it, so a
+    /// rewind cannot lift a rule.
+    fn obey_exclusions(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let patterns = draft.target.as_ref().and_then(|point| point.patterns).filter(|&old| Some(old) != now.patterns);
+        let patterns = patterns.map(|hash| self.store.bytes(hash)).transpose()?;
+        let targets = patterns.map(|bytes| self.locked.workspace.exclusions_with(String::from_utf8_lossy(&bytes).into()));
+        let targets = targets.transpose()?;
+        let Draft { files, left, .. } = draft;
+        files.retain(|path, PlannedFile { file, .. }| {
+            let sides = [&file.before, &file.after].into_iter().filter(|state| !state.is_absent());
+            let mut verdicts = sides.flat_map(|state| {
+                [&*now.exclusions].into_iter().chain(&targets).filter_map(|rules| rules.of(path, state.is_directory()))
+            });
+            let Some(reason) = verdicts.next() else { return true };
+            if !left.last().is_some_and(|above| above.path.covers(path)) {
+                left.push(Unprotected { path: path.clone(), reason });
+            }
+            false
+        });
+        let ignore_file = TreePath::from(IGNORE_FILE);
+        if let Some(planned) = draft.files.get_mut(&ignore_file) {
+            planned.selected &= draft.takes_ignore_file || self.request.paths.contains(&ignore_file);
+        }
+        Ok(())
+    }
+
+    /// What no selection could make possible is left. What only a kept file is in the way of is a conflict.
+    fn mark_blocked(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let everything = draft.files.values().map(|planned| planned.write_of(planned.exact.as_ref().unwrap_or(&planned.file.after)));
+        let at_most = nest(self.store, now.tree, everything, &HashMap::new())?;
+        let blocked = at_most.blocked.into_iter().map(|path| (path, Some(Reason::Blocked)));
+        for (path, reason) in blocked.chain(at_most.spared) {
+            draft.files.remove(&path);
+            draft.left.extend(reason.map(|reason| Unprotected { path, reason }));
+        }
+
+        let selected = draft.files.values().filter(|planned| planned.selected);
+        let by_default = nest(self.store, now.tree, selected.map(|planned| planned.write_of(&planned.file.after)), &HashMap::new())?;
+        let blocked = by_default.blocked.into_iter().map(|path| (path, Some(Conflict::Kind)));
+        for (path, conflict) in blocked.chain(by_default.spared.into_iter().map(|(path, _)| (path, None))) {
+            draft.files.entry(path).and_modify(|planned| (planned.selected, planned.conflict) = (false, conflict));
+        }
+        Ok(())
+    }
+}
