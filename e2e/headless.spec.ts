@@ -1,7 +1,7 @@
 // Every command is a dsh process of its own.
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import { afterNumbered, numbered, readTexts } from './support/host.ts'
+import { afterNumbered, numbered, readTexts, RELAYED_ENGINE, setFault } from './support/host.ts'
 import { bash, call, type Dsh, expect, fail, test as base, write, writeTree } from './support/index.ts'
 
 const test = base.extend<{ cli: Dsh; run: (...args: string[]) => ReturnType<Dsh['run']> }>({
@@ -177,6 +177,34 @@ test('a save while an approval prompt is open has an unknown author, and stays',
   expect(await run('/rewind 1 --keep-mine')).toMatchObject(printed('Kept as they are (1):\n  mine.txt'))
 
   expect(await readTexts(workspace)).toEqual({ 'mine.txt': 'mine' })
+})
+
+test('an interrupted rewind is announced, and a partial restore has its own exit code', async ({
+  cli,
+  run,
+  workspace,
+}) => {
+  await cli.configure({ settings: { command: RELAYED_ENGINE } })
+  await run('Turn 1')
+  await setFault(cli, { call: 'apply', action: 'kill-dsh' })
+  expect((await run('/rewind 1')).code).toBeUndefined()
+
+  expect(await run('/rewind')).toMatchObject(printed('A restore did not finish (the rewind to before turn 1)'))
+  expect((await run('--continue', 'Chat')).stderr).toContain('filesnap: A restore did not finish')
+  expect(await run('/rewind recover finish')).toMatchObject(printed('Finished the interrupted restore.'))
+  expect(await readTexts(workspace)).toEqual({})
+
+  await run('/redo')
+  const fault = await setFault(cli, { call: 'apply', action: 'stall' })
+  const rewinding = run('/rewind 1 --files')
+  await fault.struck()
+  await writeTree(workspace, { 'state.txt': 'saved just now' })
+  await fault.clear()
+  expect(await rewinding).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^Only partly done[^]*Failed \(1\):\n {2}state\.txt/),
+  })
+  expect(await readTexts(workspace)).toEqual({ 'state.txt': 'saved just now' })
 })
 
 test('it works without the projection registry', async ({ cli, run, workspace }) => {

@@ -9,7 +9,8 @@ import { makePlan } from './planning.ts'
 import { attempt, refused } from './refusal.ts'
 import { check, checkRequest, ENDPOINTS, Id } from './requests.ts'
 import { applyPlan } from './restoring.ts'
-import { checkHealth, deletePoints, markPoint, readStatus } from './store-care.ts'
+import { checkHealth, deletePoints, readStatus } from './store-care.ts'
+import { checkName } from './targets.ts'
 import { readTimeline, waitForChange } from './timeline.ts'
 import { waitFor } from './waiting.ts'
 
@@ -49,7 +50,11 @@ export class Operations {
       apply: (header, { plan, destination, ...options }) =>
         host.restores.add(applyPlan(host, header, plan, destination, options)),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
-      mark: (header, { name }) => markPoint(host, header, name),
+      mark: async (header, { name }) => {
+        checkName(name)
+        const { id, session, at } = await host.recorder(header).mark(name)
+        return { point: id, kind: 'named', session, at, name }
+      },
       status: (header, _request, signal) => readStatus(host, header, signal),
       doctor: (header, { verify }, signal) => checkHealth(host, header, verify, signal),
       gc: ({ workspace }, request) => engine.call(workspace, 'gc', request),

@@ -1,15 +1,12 @@
-import { homedir } from 'node:os'
-import { isAbsolute, join } from 'node:path'
+import { isAbsolute } from 'node:path'
 import { z } from 'zod'
+import { expandHome } from './paths.ts'
 
 const MIB = 1024 ** 2
 /** A longer timer would fire at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1
 
-const path = z
-  .string()
-  .min(1)
-  .transform((value) => (/^~($|[/\\])/.test(value) ? join(homedir(), value.slice(1)) : value))
+const path = z.string().min(1).transform(expandHome)
 const milliseconds = z.int().positive().max(MAX_TIMER_MS)
 
 export const Settings = z.preprocess(

@@ -1,33 +1,7 @@
 import type { Health, Removal, Status } from '../shared/store.ts'
-import type { Mark } from '../shared/timeline.ts'
 import type { Header } from './harness.ts'
 import type { Host } from './host.ts'
 import { attempt, refused } from './refusal.ts'
-import { isRelative, parsePosition } from './targets.ts'
-
-/** The words after `/rewind` that are not targets. */
-export const SUBCOMMANDS = [
-  'diff',
-  'revert',
-  'mark',
-  'sessions',
-  'status',
-  'doctor',
-  'gc',
-  'delete',
-  'purge',
-  'recover',
-  'help',
-] as const
-
-export async function markPoint(host: Host, header: Header, name: string): Promise<Mark> {
-  const reserved = SUBCOMMANDS.some((word) => word === name.toLowerCase())
-  if (reserved || parsePosition(name) || isRelative(name) || name.startsWith('-')) {
-    throw refused('bad-request', `"${name}" already means something after /rewind. Choose another name.`)
-  }
-  const { id, session, at } = await host.recorder(header).mark(name)
-  return { point: id, kind: 'named', session, at, name }
-}
 
 export async function readStatus(host: Host, { id, workspace }: Header, signal?: AbortSignal): Promise<Status> {
   const status = await host.engine.call(workspace, 'status', { session: id || undefined }, { signal })

@@ -13,6 +13,21 @@ const RELATIVE =
   /^(?:[-+−~^]\s*\d*|head(?:[~^]\d*)*|last|latest|prev|previous|(?:go )?back(?: \S+)?(?: turns?)?|(?:last|previous) (?:\S+ )?turns?|\S+ (?:turns? )?(?:ago|back))$/i
 const MIN_PREFIX = 4
 
+/** The words after `/rewind` that are not targets. */
+export const SUBCOMMANDS = [
+  'diff',
+  'revert',
+  'mark',
+  'sessions',
+  'status',
+  'doctor',
+  'gc',
+  'delete',
+  'purge',
+  'recover',
+  'help',
+] as const
+
 export interface Position {
   turn: number
   step?: number
@@ -31,7 +46,15 @@ export function parsePosition(target: Target): Position | undefined {
   return { turn: Number(turn), step: Number(step), side: after ? 'after' : 'before' }
 }
 
-export const isRelative = (text: string): boolean => RELATIVE.test(text.trim())
+const isRelative = (text: string): boolean => RELATIVE.test(text)
+
+/** A point's name must be usable as a target. */
+export function checkName(name: string): void {
+  const reserved = SUBCOMMANDS.some((word) => word === name.toLowerCase())
+  if (reserved || parsePosition(name) || isRelative(name) || name.startsWith('-')) {
+    throw refused('bad-request', `"${name}" already means something after /rewind. Choose another name.`)
+  }
+}
 
 export function turnSubject(kind: Subject['kind'], { turn, prompt }: LoggedTurn | Turn): Subject {
   return { kind, turn, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }

@@ -68,9 +68,9 @@ async function readPulse(host: Host, { workspace }: Header): Promise<Pulse & { r
   return { revision, progress: host.engine.progress(workspace), running }
 }
 
-export function toMark({ id, kind, session, at, name }: StoredPoint, stored?: StoredTimeline): Mark | undefined {
+function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTimeline): Mark | undefined {
   if (kind !== 'named' && kind !== 'rescue') return undefined
-  return { point: id, kind, session, at, name, restore: stored?.restores.find(({ rescue }) => rescue === id) }
+  return { point: id, kind, session, at, name, restore: stored.restores.find(({ rescue }) => rescue === id) }
 }
 
 export function turnDescriber(host: Host, stored: StoredTimeline): (turn: LoggedTurn) => Turn {

@@ -1,13 +1,12 @@
-import { homedir } from 'node:os'
-import { join, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Launcher } from '../engine/engine.ts'
+import { expandHome } from '../paths.ts'
 import type { Settings } from '../settings.ts'
 
 export function createLauncher({ subprocess }: Context, { graceMs, maxOutputBytes }: Settings): Launcher {
-  const home = process.env.DSH_HOME?.trim() || '~/.dsh'
   return {
-    ownData: resolve(/^~($|[/\\])/.test(home) ? join(homedir(), home.slice(1)) : home),
+    ownData: resolve(expandHome(process.env.DSH_HOME?.trim() || '~/.dsh')),
     async spawn([program, ...args]) {
       const child = subprocess.spawn({
         argv: [await subprocess.resolveExecutable(program), ...args],
