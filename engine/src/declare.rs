@@ -50,14 +50,20 @@ impl Workspace {
         let before = self.save(&path, &sink, control)?;
         // The tool will make these directories, so they are its changes too.
         let missing = path.ancestors().filter(|parent| fs::symlink_metadata(parent.under(&self.root)).is_err());
-        let edits: Vec<_> = [(path.clone(), before.clone())].into_iter().chain(missing.map(|parent| (parent, Ok(State::Absent)))).collect();
+        let edits: Vec<_> = [(path.clone(), before.clone())]
+            .into_iter()
+            .chain(missing.map(|parent| (parent, Ok(State::Absent))))
+            .collect();
         let id = self.store.write("declare.commit", |db| {
             sink.finish(db)?;
             db.register(session, None)?;
             let mut first = None;
             for (path, before) in &edits {
                 let sql = "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, ?, NULL, ?)";
-                db.run(sql, (first, session, turn, label, path, before.as_ref().ok().map(Json), db.latest_seq()?, now()))?;
+                db.run(
+                    sql,
+                    (first, session, turn, label, path, before.as_ref().ok().map(Json), db.latest_seq()?, now()),
+                )?;
                 first.get_or_insert(db.0.last_insert_rowid());
             }
             Ok(first)
@@ -71,7 +77,8 @@ impl Workspace {
         let open = "until IS NULL AND coalesce(declaration, id) IN (SELECT value FROM json_each(?))";
         let edits = self.store.read(|db| db.edits(open, [Json(declarations)]))?;
         let (sink, exclusions) = (Sink::new(&self.store), self.exclusions()?);
-        let save = |path| exclusions.of(path, false).map_or_else(|| self.save(path, &sink, control), |reason| Ok(Err(reason)));
+        let save =
+            |path| exclusions.of(path, false).map_or_else(|| self.save(path, &sink, control), |reason| Ok(Err(reason)));
         let afters = edits.iter().map(|edit| save(&edit.path)).collect::<Result<Vec<_>>>()?;
         self.store.stage("settle.commit", |db| {
             sink.finish(db)?;
@@ -79,7 +86,10 @@ impl Workspace {
                 if after == edit.before {
                     db.run("DELETE FROM edits WHERE id = ?", [edit.id])?;
                 } else {
-                    db.run("UPDATE edits SET after = ?, until = ? WHERE id = ?", (after.map(Json), db.latest_seq()?, edit.id))?;
+                    db.run(
+                        "UPDATE edits SET after = ?, until = ? WHERE id = ?",
+                        (after.map(Json), db.latest_seq()?, edit.id),
+                    )?;
                 }
             }
             Ok(())
@@ -90,7 +100,10 @@ impl Workspace {
     pub fn begin(&self, activity: &Activity) -> Result<i64> {
         let Activity { session, turn, label, doubt } = activity;
         self.store.stage("activity.begin", |db| {
-            db.run("INSERT INTO activities VALUES (NULL, ?, ?, ?, ?, ?, NULL)", (session, turn, label, doubt, db.latest_seq()?))?;
+            db.run(
+                "INSERT INTO activities VALUES (NULL, ?, ?, ?, ?, ?, NULL)",
+                (session, turn, label, doubt, db.latest_seq()?),
+            )?;
             Ok(db.0.last_insert_rowid())
         })
     }

@@ -111,7 +111,8 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
         use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        let bad_row = matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..));
+        let bad_row =
+            matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..));
         if bad_row || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)) {
             Self::Damaged(error.to_string())
         } else {

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// The BLAKE3 hash that names an object in the store.
@@ -71,8 +71,8 @@ impl<'de> Deserialize<'de> for Hash {
 }
 
 impl ToSql for Hash {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.0.to_sql()
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(to)
     }
 }
 

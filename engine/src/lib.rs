@@ -45,7 +45,7 @@ mod workspace;
 
 pub use capture::{Capture, Captured};
 pub use care::{Coverage, Finding, Health, Level, Removal, SessionUsage, Status, Usage};
-pub use compare::{ChangeKind, Comparison, FileChange};
+pub use compare::{ChangeKind, Comparison, FileChange, LISTED_UNPROTECTED};
 pub use control::{Control, Phase, Progress};
 pub use declare::{Declaration, Declared};
 pub use engine::{Engine, Settings};
@@ -56,6 +56,6 @@ pub use lease::{Lease, Running};
 pub use path::TreePath;
 pub use plan::{Conflict, Detail, Goal, Hunk, Hunks, Plan, PlanKind, PlanRequest, PlannedFile, Selection};
 pub use restore::{Apply, Prepared, Recovery, Report, RestoreTo};
-pub use state::{Reason, State, Unprotected};
+pub use state::{LinkTarget, Reason, State, Unprotected};
 pub use store::{Activity, FailedPath, Lineage, Place, Point, PointKind, Restore, RestoreState, StepPhase};
 pub use workspace::Workspace;

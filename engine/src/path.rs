@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bstr::{BString, ByteSlice};
-use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
 
 use crate::platform;
@@ -119,8 +119,8 @@ impl From<&str> for TreePath {
 }
 
 impl ToSql for TreePath {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        self.bytes().to_sql()
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.bytes().to_sql(to)
     }
 }
 

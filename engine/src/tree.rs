@@ -12,12 +12,24 @@ use crate::{Error, Hash, Reason, Result, State, TreePath};
 /// Trees store the position of each variant, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Node {
-    File { content: Hash, size: u64, mode: u32 },
-    Link { target: BString },
-    Directory { tree: Hash, mode: u32 },
+    File {
+        content: Hash,
+        size: u64,
+        mode: u32,
+    },
+    Link {
+        target: BString,
+    },
+    Directory {
+        tree: Hash,
+        mode: u32,
+    },
     Absent,
     /// `stamp` differs when a file that is not held has changed. It is 0 for anything else.
-    Unknown { reason: Reason, stamp: u64 },
+    Unknown {
+        reason: Reason,
+        stamp: u64,
+    },
 }
 
 impl Node {

@@ -117,7 +117,7 @@ impl Workspace {
 
     /// Adds to what the store knows of forks, so that their inherited points outlive the deletion of their source.
     pub fn register(&self, sessions: &[Lineage]) -> Result<()> {
-        self.store.write("sessions.register", |db| {
+        self.store.stage("sessions.register", |db| {
             for Lineage { session, parent, turns } in sessions {
                 db.register(session, parent.as_deref())?;
                 for turn in turns {

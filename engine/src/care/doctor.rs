@@ -50,7 +50,9 @@ impl Engine {
     pub fn doctor(&self, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
         let mut health = Health::default();
         match self.workspace(directory).and_then(|workspace| workspace.examine(&mut health, verify, control)) {
-            Err(Error::Damaged(cause)) => health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![]),
+            Err(Error::Damaged(cause)) => {
+                health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![])
+            }
             examined => examined?,
         }
         Ok(health)
@@ -61,7 +63,12 @@ impl Workspace {
     fn examine(&self, health: &mut Health, verify: bool, control: &Control) -> Result<()> {
         let (store, minimum) = (&self.store, self.settings.min_free_bytes);
         let count: u64 = store.read(|db| db.value("SELECT count(*) FROM points", []))?;
-        health.add(Level::Ok, "store", format!("The store in {} has format {FORMAT} and {count} points.", store.directory.display()), vec![]);
+        health.add(
+            Level::Ok,
+            "store",
+            format!("The store in {} has format {FORMAT} and {count} points.", store.directory.display()),
+            vec![],
+        );
         let free = fs4::available_space(&store.directory).at(&store.directory)?;
         let low_disk = (free < minimum).then_some(Error::LowDisk { free, minimum });
         let bad_rules = self.exclusions().err();
@@ -78,27 +85,44 @@ impl Workspace {
         let store = &self.store;
         // Without the lock, an object that gc has just removed would pass for damage.
         let _locked = self.lock(control)?;
-        let problems: Vec<String> = store.read(|db| db.column("PRAGMA integrity_check(3)", [])).or_else(|error| match error {
-            Error::Damaged(cause) => Ok(vec![cause]),
-            other => Err(other),
-        })?;
+        let problems: Vec<String> =
+            store.read(|db| db.column("PRAGMA integrity_check(3)", [])).or_else(|error| match error {
+                Error::Damaged(cause) => Ok(vec![cause]),
+                other => Err(other),
+            })?;
         if problems != ["ok"] {
-            health.add(Level::Damage, "database", format!("SQLite finds the database damaged: {}.", problems.join("; ")), vec![]);
+            health.add(
+                Level::Damage,
+                "database",
+                format!("SQLite finds the database damaged: {}.", problems.join("; ")),
+                vec![],
+            );
         }
         let all: Vec<Hash> = store.read(|db| db.column("SELECT hash FROM objects", []))?;
-        let sound = all.par_iter().filter_map(|&hash| is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| sound.then_some(hash)).transpose());
-        let mut audit = Audit { store, sound: sound.collect::<Result<_>>()?, files: HashMap::new(), trees: HashMap::new() };
+        let sound = all.par_iter().filter_map(|&hash| {
+            is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| sound.then_some(hash)).transpose()
+        });
+        let mut audit =
+            Audit { store, sound: sound.collect::<Result<_>>()?, files: HashMap::new(), trees: HashMap::new() };
 
         let mut affected = BTreeMap::<TreePath, Vec<String>>::new();
         let roots = self.roots()?;
         for point in &roots.points {
-            let lost_rules = point.patterns.filter(|patterns| !audit.sound.contains(patterns)).map(|_| crate::exclusions::IGNORE_FILE.into());
+            let lost_rules = point
+                .patterns
+                .filter(|patterns| !audit.sound.contains(patterns))
+                .map(|_| crate::exclusions::IGNORE_FILE.into());
             for path in audit.tree(point.tree)?.iter().cloned().chain(lost_rules) {
                 affected.entry(path).or_default().push(point.id.clone());
             }
         }
         for edit in &roots.edits {
-            if !edit.before.iter().chain(&edit.after).try_fold(true, |sound, state| audit.state(state).map(|this| sound && this))? {
+            if !edit
+                .before
+                .iter()
+                .chain(&edit.after)
+                .try_fold(true, |sound, state| audit.state(state).map(|this| sound && this))?
+            {
                 affected.entry(edit.path.clone()).or_default();
             }
         }
@@ -112,7 +136,9 @@ impl Workspace {
         let is_affected = !affected.is_empty();
         for (path, points) in affected.into_iter().take(NAMED_PATHS) {
             let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
-            let message = format!("A saved copy of {what} is damaged. The next capture mends it if the workspace still has that version.");
+            let message = format!(
+                "A saved copy of {what} is damaged. The next capture mends it if the workspace still has that version."
+            );
             health.add(Level::Damage, "content", message, points);
         }
         if unnamed > 0 {
@@ -121,7 +147,9 @@ impl Workspace {
         if is_affected || !broken.is_empty() {
             // Captures must stop sharing these objects, and store them again.
             store.write("doctor.mark", |db| {
-                broken.iter().try_for_each(|hash| db.run("INSERT OR IGNORE INTO damaged VALUES (?)", [hash]).map(drop))?;
+                broken
+                    .iter()
+                    .try_for_each(|hash| db.run("INSERT OR IGNORE INTO damaged VALUES (?)", [hash]).map(drop))?;
                 forget_content(db, |_, content| broken.contains(&content) || !audit.sound.contains(&content))
             })?;
         }
@@ -157,7 +185,11 @@ impl Audit<'_> {
                 let path = TreePath::new(entry.name);
                 if let Node::Directory { tree, .. } = entry.node {
                     let inside = self.tree(tree)?;
-                    lost.extend(inside.iter().map(|inner| if inner.is_root() { path.clone() } else { path.join(inner.bytes()) }));
+                    lost.extend(
+                        inside
+                            .iter()
+                            .map(|inner| if inner.is_root() { path.clone() } else { path.join(inner.bytes()) }),
+                    );
                 } else if !entry.node.state().map_or(Ok(true), |state| self.state(&state))? {
                     lost.push(path);
                 }

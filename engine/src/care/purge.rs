@@ -14,12 +14,16 @@ impl Workspace {
     pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
         let (path, store) = (self.normalise(path), &self.store);
         if path.is_root() || (path.is_outside() && self.root.starts_with(path.under(&self.root))) {
-            return Err(Error::BadRequest("Name a file or folder to purge. To drop whole points, use `delete`.".into()));
+            return Err(Error::BadRequest(
+                "Name a file or folder to purge. To drop whole points, use `delete`.".into(),
+            ));
         }
         let locked = self.lock(control)?;
         let roots = self.roots()?;
         let mut search = Search { store, purged: &path, contents: HashMap::new(), holders: HashMap::new() };
-        let holding = roots.points.iter().filter_map(|point| search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose());
+        let holding = roots.points.iter().filter_map(|point| {
+            search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose()
+        });
         let holding = holding.collect::<Result<Vec<_>>>()?;
         for edit in &roots.edits {
             edit.before.iter().chain(&edit.after).for_each(|state| search.note(&edit.path, state));
@@ -41,7 +45,9 @@ impl Workspace {
         store.write("purge.points", |db| {
             sink.finish(db)?;
             db.run("INSERT OR IGNORE INTO purged VALUES (?)", [&path])?;
-            trees.into_iter().try_for_each(|values| db.run("UPDATE points SET tree = ? WHERE seq = ?", values).map(drop))?;
+            trees
+                .into_iter()
+                .try_for_each(|values| db.run("UPDATE points SET tree = ? WHERE seq = ?", values).map(drop))?;
             for edit in roots.edits.iter().filter(|edit| path.covers(&edit.path)) {
                 db.run("DELETE FROM edits WHERE id = ?", [edit.id])?;
             }

@@ -40,7 +40,8 @@ impl Workspace {
         let locked = self.lock(control)?;
         let roots = self.roots()?;
         let (mut cleared, holds) = self.store.read(|db| {
-            let cleared: HashMap<String, i64> = db.all("SELECT session, cleared FROM sessions", [], |row| row.try_into())?;
+            let cleared: HashMap<String, i64> =
+                db.all("SELECT session, cleared FROM sessions", [], |row| row.try_into())?;
             let holds: Vec<(String, String)> = db.all("SELECT turn, session FROM holds", [], |row| row.try_into())?;
             Ok((cleared, holds.into_iter().into_group_map()))
         })?;
@@ -50,8 +51,10 @@ impl Workspace {
         let redoers = redoers.filter_map(|restore| Some((restore.rescue.as_ref()?, &restore.session))).into_group_map();
         let is_used = |point: &Point| {
             let holders = point.place.turn.iter().filter_map(|turn| holds.get(turn)).flatten();
-            let mut users = holders.chain(redoers.get(&point.id).into_iter().flatten().copied()).chain([&point.place.session]);
-            Some(&point.id) == unfinished.as_ref() || users.any(|user| cleared.get(user).is_none_or(|&up_to| up_to < point.seq))
+            let mut users =
+                holders.chain(redoers.get(&point.id).into_iter().flatten().copied()).chain([&point.place.session]);
+            Some(&point.id) == unfinished.as_ref()
+                || users.any(|user| cleared.get(user).is_none_or(|&up_to| up_to < point.seq))
         };
         let (kept, doomed): (Vec<_>, Vec<_>) = roots.points.iter().cloned().partition(is_used);
         let kept_points = kept.iter().filter(|point| point.place.session == session).count();

@@ -98,7 +98,8 @@ impl Workspace {
         let mut reach = Reach::<Option<&str>>::new(&self.store, control, |_, _| None);
         roots.points.iter().try_for_each(|point| reach.point(point, Some(&point.place.session)))?;
         roots.edits.iter().try_for_each(|edit| reach.edit(edit, Some(&edit.session)))?;
-        let owned = self.store.inventory()?.into_iter().filter_map(|(hash, bytes)| Some((*reach.owners.get(&hash)?, bytes)));
+        let owned =
+            self.store.inventory()?.into_iter().filter_map(|(hash, bytes)| Some((*reach.owners.get(&hash)?, bytes)));
         let owned = owned.into_grouping_map().sum();
 
         let mut parents: HashMap<String, Option<String>> =
@@ -122,7 +123,8 @@ impl Workspace {
         Ok(Usage {
             data_dir: self.settings.data_dir.display().to_string(),
             workspace: self.root.display().to_string(),
-            other_bytes: disk_bytes.saturating_sub(shared_bytes + sessions.iter().map(|usage| usage.bytes).sum::<u64>()),
+            other_bytes: disk_bytes
+                .saturating_sub(shared_bytes + sessions.iter().map(|usage| usage.bytes).sum::<u64>()),
             logical_bytes: roots.points.iter().map(|point| point.bytes).sum(),
             points: roots.points.len(),
             workspaces: workspaces.sorted_by_key(|usage| std::cmp::Reverse(usage.disk_bytes)).collect(),

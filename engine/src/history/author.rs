@@ -21,11 +21,23 @@ pub enum Doubt {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Author {
-    Tool { session: String, turn: Option<String>, label: String },
+    Tool {
+        session: String,
+        turn: Option<String>,
+        label: String,
+    },
     /// Inferred: the change happened while the command ran.
-    Command { session: String, turn: Option<String>, label: String },
-    Outside { session: Option<String> },
-    Unknown { doubt: Doubt },
+    Command {
+        session: String,
+        turn: Option<String>,
+        label: String,
+    },
+    Outside {
+        session: Option<String>,
+    },
+    Unknown {
+        doubt: Doubt,
+    },
     Restore,
 }
 
@@ -70,7 +82,9 @@ impl Author {
         }
         match (ours, theirs) {
             (Some(_), Some(_)) => Self::Unknown { doubt: Doubt::Overlap },
-            (Some(command), None) => Self::Command { session: command.session, turn: command.turn, label: command.label },
+            (Some(command), None) => {
+                Self::Command { session: command.session, turn: command.turn, label: command.label }
+            }
             (None, None) if gap => Self::Unknown { doubt: Doubt::NoCapture },
             (None, session) => Self::Outside { session },
         }

@@ -48,7 +48,8 @@ impl Workspace {
             .filter(|(path, before, after)| !(is_bare_directory(before, after) && parents.contains(path)))
             .map(|(path, before, after)| DriftedPath { path: path.clone(), change: ChangeKind::between(before, after) })
             .collect();
-        drift.restores = self.store.read(|db| db.restores("rescue IN (SELECT id FROM points WHERE seq > ?)", [seen.seq]))?;
+        drift.restores =
+            self.store.read(|db| db.restores("rescue IN (SELECT id FROM points WHERE seq > ?)", [seen.seq]))?;
         Ok(drift)
     }
 }

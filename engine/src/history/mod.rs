@@ -128,9 +128,7 @@ impl<'a> History<'a> {
     fn place(&self, edit: &Edit) -> Option<i64> {
         let count_up_to = |seq: i64| self.points.partition_point(|point| point.seq <= seq);
         let (declared, settled) = (count_up_to(edit.since), count_up_to(edit.until.unwrap_or(edit.since)));
-        let shows_it = |&index: &usize| {
-            matches!(self.store.state(self.points[index].tree, &edit.path), Ok(Ok(state)) if Some(&state) != edit.before.as_ref())
-        };
+        let shows_it = |&index: &usize| matches!(self.store.state(self.points[index].tree, &edit.path), Ok(Ok(state)) if Some(&state) != edit.before.as_ref());
         let next = (declared..settled).find(shows_it).unwrap_or(settled);
         Some(self.points[next.checked_sub(1)?].seq)
     }
@@ -152,21 +150,32 @@ impl<'a> History<'a> {
                 Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
                 differences => differences?,
             };
-            self.add_interval(&Interval { start, end, end_tree, differences: &differences }, &mut changes, &mut last_seen)?;
+            self.add_interval(
+                &Interval { start, end, end_tree, differences: &differences },
+                &mut changes,
+                &mut last_seen,
+            )?;
             start = end.unwrap_or(start);
         }
         Ok(changes)
     }
 
     /// `last_seen` carries a path's state over the points that do not hold it.
-    fn add_interval(&self, interval: &Interval, changes: &mut Changes, last_seen: &mut HashMap<TreePath, State>) -> Result<()> {
+    fn add_interval(
+        &self,
+        interval: &Interval,
+        changes: &mut Changes,
+        last_seen: &mut HashMap<TreePath, State>,
+    ) -> Result<()> {
         let &Interval { start, end, end_tree, differences } = interval;
         let mut told = self.told_in(interval)?;
         if differences.is_empty() && told.is_empty() {
             return Ok(());
         }
-        let mut sides: HashMap<_, _> =
-            differences.iter().map(|found| (found.path.clone(), (found.before.state().ok(), found.after.state().ok()))).collect();
+        let mut sides: HashMap<_, _> = differences
+            .iter()
+            .map(|found| (found.path.clone(), (found.before.state().ok(), found.after.state().ok())))
+            .collect();
         for path in told.keys() {
             if !sides.contains_key(path) {
                 let unchanged = self.store.state(start.tree, path)?.ok();
@@ -175,22 +184,25 @@ impl<'a> History<'a> {
         }
 
         let end_seq = end.map_or(self.latest_seq + 1, |point| point.seq);
-        let open = self.spans.iter().filter(|span| span.since <= start.seq && span.until.is_none_or(|until| until >= end_seq));
+        let open =
+            self.spans.iter().filter(|span| span.since <= start.seq && span.until.is_none_or(|until| until >= end_seq));
         let ambient = Author::while_open(open, &self.family, end_seq != start.seq + 1);
         let end_at = end.map_or_else(now, |point| point.at);
         for (path, (at_start, at_end)) in sides {
-            let is_unseen = at_start.is_none() || (!self.unseen.is_empty() && self.unseen.contains(&(end_seq, path.clone())));
+            let is_unseen =
+                at_start.is_none() || (!self.unseen.is_empty() && self.unseen.contains(&(end_seq, path.clone())));
             let mut untold = if is_unseen { Author::Unknown { doubt: Doubt::Unseen } } else { ambient.clone() };
             let mut current = at_start.or_else(|| last_seen.remove(&path));
             let mut versions = Vec::new();
-            let mut advance = |current: &mut Option<State>, next: &Option<State>, author: &Author, by: Option<&str>, at| {
-                let Some(after) = next.clone() else { return };
-                if let Some(before) = current.replace(after.clone()).filter(|before| *before != after) {
-                    let (from, to) = (start.id.clone(), end.map(|point| point.id.clone()));
-                    let by = by.or(author.agent().map(|(session, _)| session)).map(Into::into);
-                    versions.push(FileVersion { before, after, author: author.clone(), at, from, to, by });
-                }
-            };
+            let mut advance =
+                |current: &mut Option<State>, next: &Option<State>, author: &Author, by: Option<&str>, at| {
+                    let Some(after) = next.clone() else { return };
+                    if let Some(before) = current.replace(after.clone()).filter(|before| *before != after) {
+                        let (from, to) = (start.id.clone(), end.map(|point| point.id.clone()));
+                        let by = by.or(author.agent().map(|(session, _)| session)).map(Into::into);
+                        versions.push(FileVersion { before, after, author: author.clone(), at, from, to, by });
+                    }
+                };
             for Told { before, after, author, by, at } in told.remove(&path).unwrap_or_default() {
                 advance(&mut current, &before, &untold, None, at);
                 advance(&mut current, &after, &author, Some(&by), at);
@@ -221,7 +233,10 @@ impl<'a> History<'a> {
                 };
                 if after.is_some() {
                     let (by, at) = (restore.session.clone(), interval.start.at);
-                    told.push((write.path, Told { before: Some(write.before), after, author: Author::Restore, by, at }));
+                    told.push((
+                        write.path,
+                        Told { before: Some(write.before), after, author: Author::Restore, by, at },
+                    ));
                 }
             }
         }

@@ -101,7 +101,8 @@ impl Workspace {
                 sessions: family.0.clone(),
                 points: vec![],
                 turns: vec![],
-                failures: db.all(&failures, [&family], |row| Ok(Failure { turn: row.get(0)?, message: row.get(1)? }))?,
+                failures: db
+                    .all(&failures, [&family], |row| Ok(Failure { turn: row.get(0)?, message: row.get(1)? }))?,
                 restores: db.restores(&format!("{} AND state != 'abandoned'", Family::HAS_SESSION), [&family])?,
                 redo: db.redoable(session)?,
                 unfinished: self.unfinished()?,
@@ -164,7 +165,9 @@ impl Workspace {
 
     fn changed(&self, before: Hash, after: Hash) -> Result<Vec<Changed>> {
         let differences = unless_damaged(self.store.differences(before, after))?;
-        let known = differences.iter().filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));
+        let known = differences
+            .iter()
+            .filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));
         Ok(visible(known.collect()))
     }
 

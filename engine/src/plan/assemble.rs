@@ -70,7 +70,10 @@ impl Planner<'_, '_> {
                 self.store.state(tree, path).map(|state| matches!(state, Ok(State::Absent) | Err(Reason::Unvisited)))
             };
             let is_planned = draft.files.keys().any(|planned| path.covers(planned));
-            if !is_planned && is_missing(now.tree)? && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))? {
+            if !is_planned
+                && is_missing(now.tree)?
+                && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))?
+            {
                 return Err(Error::BadRequest(format!(
                     "{path} is neither in the workspace nor at that point. Give a path relative to the workspace."
                 )));
@@ -78,7 +81,9 @@ impl Planner<'_, '_> {
         }
         let placed = draft.files.iter().filter(|(path, planned)| is_wanted(path) && !planned.file.after.is_absent());
         let parents = parents_of(placed.map(|(path, _)| path));
-        draft.files.retain(|path, planned| is_wanted(path) || (parents.contains(path) && !planned.file.before.is_directory()));
+        draft
+            .files
+            .retain(|path, planned| is_wanted(path) || (parents.contains(path) && !planned.file.before.is_directory()));
         draft.left.retain(|left| is_wanted(&left.path) || wanted.iter().any(|wanted| left.path.covers(wanted)));
         Ok(())
     }
@@ -88,7 +93,8 @@ impl Planner<'_, '_> {
     fn obey_exclusions(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
         let patterns = draft.target.as_ref().and_then(|point| point.patterns).filter(|&old| Some(old) != now.patterns);
         let patterns = patterns.map(|hash| self.store.bytes(hash)).transpose()?;
-        let targets = patterns.map(|bytes| self.locked.workspace.exclusions_with(String::from_utf8_lossy(&bytes).into()));
+        let targets =
+            patterns.map(|bytes| self.locked.workspace.exclusions_with(String::from_utf8_lossy(&bytes).into()));
         let targets = targets.transpose()?;
         let Draft { files, left, .. } = draft;
         files.retain(|path, PlannedFile { file, .. }| {
@@ -111,7 +117,8 @@ impl Planner<'_, '_> {
 
     /// What no selection could make possible is left. What only a kept file is in the way of is a conflict.
     fn mark_blocked(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
-        let everything = draft.files.values().map(|planned| planned.write_of(planned.exact.as_ref().unwrap_or(&planned.file.after)));
+        let everything =
+            draft.files.values().map(|planned| planned.write_of(planned.exact.as_ref().unwrap_or(&planned.file.after)));
         let at_most = nest(self.store, now.tree, everything, &HashMap::new())?;
         let blocked = at_most.blocked.into_iter().map(|path| (path, Some(Reason::Blocked)));
         for (path, reason) in blocked.chain(at_most.spared) {
@@ -120,7 +127,8 @@ impl Planner<'_, '_> {
         }
 
         let selected = draft.files.values().filter(|planned| planned.selected);
-        let by_default = nest(self.store, now.tree, selected.map(|planned| planned.write_of(&planned.file.after)), &HashMap::new())?;
+        let by_default =
+            nest(self.store, now.tree, selected.map(|planned| planned.write_of(&planned.file.after)), &HashMap::new())?;
         let blocked = by_default.blocked.into_iter().map(|path| (path, Some(Conflict::Kind)));
         for (path, conflict) in blocked.chain(by_default.spared.into_iter().map(|(path, _)| (path, None))) {
             draft.files.entry(path).and_modify(|planned| (planned.selected, planned.conflict) = (false, conflict));

@@ -29,7 +29,9 @@ fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
 /// Joins each run of changes that `role` gives the same answer for into one change.
 fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -> Role) -> Vec<(Role, &State, &State)> {
     let single = versions.iter().map(|version| (role(version), &version.before, &version.after));
-    single.coalesce(|first, next| if first.0 == next.0 { Ok((first.0, first.1, next.2)) } else { Err((first, next)) }).collect()
+    single
+        .coalesce(|first, next| if first.0 == next.0 { Ok((first.0, first.1, next.2)) } else { Err((first, next)) })
+        .collect()
 }
 
 impl Draft {
@@ -106,7 +108,9 @@ impl Planner<'_, '_> {
             let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };
             let claimed = self.is_claimed(path);
             let mut wanted = Ok(file.before.clone());
-            for (goes, before, after) in runs(versions, |version| is_turns(version) && !version.author.stays(claimed)).into_iter().rev() {
+            for (goes, before, after) in
+                runs(versions, |version| is_turns(version) && !version.author.stays(claimed)).into_iter().rev()
+            {
                 if let (true, Ok(so_far)) = (goes, &wanted) {
                     wanted = merge(self.store, after, so_far, before).map_err(|error| error.about(path))?;
                 }
@@ -131,7 +135,8 @@ impl Planner<'_, '_> {
     ) -> Result<Option<FileChange>> {
         let entry = self.store.entry(now.tree, path)?;
         let before = entry.node.state().map_err(|reason| left.push(Unprotected { path: path.clone(), reason }));
-        let change = |before| FileChange { git_ignored: entry.git_ignored, ..FileChange::new(path.clone(), before, after) };
+        let change =
+            |before| FileChange { git_ignored: entry.git_ignored, ..FileChange::new(path.clone(), before, after) };
         Ok(before.ok().map(change))
     }
 }

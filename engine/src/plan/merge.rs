@@ -31,7 +31,9 @@ pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Resul
     if let Some(Some((content, size))) = pick(bytes_of(base), bytes_of(ours), bytes_of(theirs)) {
         return Ok(Ok(State::File { content, size, mode }));
     }
-    let (Some(base_text), Some(our_text), Some(their_text)) = (store.text(base)?, store.text(ours)?, store.text(theirs)?) else {
+    let (Some(base_text), Some(our_text), Some(their_text)) =
+        (store.text(base)?, store.text(ours)?, store.text(theirs)?)
+    else {
         return Ok(Err(Conflict::Binary));
     };
     for side in [ours, theirs] {

@@ -22,7 +22,9 @@ use crate::path::PathSet;
 use crate::scan::{Scan, Snapshot};
 use crate::store::{Family, Packed, Store};
 use crate::workspace::Locked;
-use crate::{Control, Error, FileChange, Hash, Point, Restore, Result, Running, State, TreePath, Unprotected, Workspace};
+use crate::{
+    Control, Error, FileChange, Hash, Point, Restore, Result, Running, State, TreePath, Unprotected, Workspace,
+};
 
 /// How many plans stay stored. A preview older than that has to be made again.
 const KEPT_PLANS: i64 = 256;
@@ -48,9 +50,13 @@ pub enum Goal {
         keep_mine: bool,
     },
     /// Take back one turn's changes and keep the later ones.
-    Revert { turn: String },
+    Revert {
+        turn: String,
+    },
     /// No files: only the session moves.
-    Nothing { target: Option<String> },
+    Nothing {
+        target: Option<String>,
+    },
     Redo,
     Finish,
     RollBack,
@@ -196,12 +202,15 @@ impl Locked<'_> {
         let workspace = self.workspace;
         let store = &workspace.store;
         let normalise = |paths: &[TreePath]| paths.iter().map(|path| workspace.normalise(path)).collect();
-        let request = PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
+        let request =
+            PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
         let family = store.read(|db| db.family(&request.session, None))?;
         let goal = request.goal.clone();
         let mut planner = Planner { locked: self, store, request, family };
         let (kind, draft) = match goal {
-            Goal::Restore { target, keep_mine } => (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?),
+            Goal::Restore { target, keep_mine } => {
+                (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?)
+            }
             Goal::Revert { turn } => (PlanKind::Revert, planner.revert(&turn)?),
             Goal::Redo => (PlanKind::Redo, planner.redo()?),
             Goal::Finish => (PlanKind::Finish, planner.recover(true)?),

@@ -35,7 +35,8 @@ impl Nested {
         let going = self.writes.values().filter(|write| write.before.is_directory() && !write.after.is_directory());
         for Write { path, after, .. } in going.rev().cloned().collect::<Vec<_>>() {
             let inside = store.inside(&store.entry(now, &path)?.node)?;
-            let is_deleted = |name: &[u8]| self.writes.get(&path.join(name)).is_some_and(|write| write.after.is_absent());
+            let is_deleted =
+                |name: &[u8]| self.writes.get(&path.join(name)).is_some_and(|write| write.after.is_absent());
             let is_emptied = inside.rest.is_none()
                 && inside.entries.iter().all(|entry| entry.node == Node::Absent || is_deleted(&entry.name))
                 && self.writes.range(path.below()).all(|(_, write)| write.after.is_absent());
@@ -58,7 +59,7 @@ impl Nested {
                     Ok(State::Absent) => missing.push(parent),
                     _ => {
                         self.writes.remove(&path);
-                        self.blocked.push(path);
+                        self.blocked.push(path.clone());
                         continue 'paths;
                     }
                 }

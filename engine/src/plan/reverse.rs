@@ -24,7 +24,8 @@ impl Planner<'_, '_> {
         let mut writes = self.store.read(|db| db.journal(&restore.id))?.writes;
         let failed: HashSet<_> = restore.failed.iter().map(|failed| &failed.path).collect();
         // A failed change between a file and a directory may have got half-way.
-        writes.retain(|write| !failed.contains(&write.path) || write.before.is_directory() != write.after.is_directory());
+        writes
+            .retain(|write| !failed.contains(&write.path) || write.before.is_directory() != write.after.is_directory());
         let rescue = self.rescue_of(&restore)?;
         let draft = match (rescue, &restore.source) {
             (Some(rescue), Some(source)) => self.return_to_source(&restore.session, source, rescue, &writes)?,
@@ -47,7 +48,8 @@ impl Planner<'_, '_> {
         }
         let rescue = self.rescue_of(&restore)?;
         let goal: fn(&Write) -> &State = if finish { |write| &write.after } else { |write| &write.before };
-        let mut draft = self.move_writes(&writes, rescue, goal, |write, now| *now == write.before || write.may_have_left(now))?;
+        let mut draft =
+            self.move_writes(&writes, rescue, goal, |write, now| *now == write.before || write.may_have_left(now))?;
         if finish {
             draft.target = self.store.read(|db| db.latest_point("id = ?", [&restore.target]))?;
         }
@@ -87,7 +89,10 @@ impl Planner<'_, '_> {
         let ran_since = "session = ? AND turn NOT NULL AND seq > ?";
         let latest = self.store.read(|db| db.latest_point(ran_since, (source, rescue.seq)))?.unwrap_or(rescue.clone());
         let paths_to_return = |changes: crate::history::Changes| -> PathSet {
-            let forks = changes.0.into_iter().filter(|(_, versions)| versions.iter().any(|version| version.by.as_deref() == Some(fork)));
+            let forks = changes
+                .0
+                .into_iter()
+                .filter(|(_, versions)| versions.iter().any(|version| version.by.as_deref() == Some(fork)));
             forks.map(|(path, _)| path).chain(writes.iter().map(|write| write.path.clone())).collect()
         };
         let scan = self.scan_of(paths_to_return(self.changes_since(&rescue, None)?))?;

@@ -43,7 +43,10 @@ impl StoredPlan {
         let hunks: HashMap<_, _> = selection.hunks.iter().map(|Hunks { file, hunks }| (*file, hunks)).collect();
         let include: HashSet<_> = selection.include.iter().chain(&exact).chain(hunks.keys()).copied().collect();
         if let Some(index) = include.iter().chain(&exclude).find(|&&index| index >= files.len()) {
-            return Err(Error::BadRequest(format!("The selection names file {index}, and the plan has {}.", files.len())));
+            return Err(Error::BadRequest(format!(
+                "The selection names file {index}, and the plan has {}.",
+                files.len()
+            )));
         }
 
         let mut journal = Journal { left: self.plan.left.clone(), ..Journal::default() };
@@ -55,16 +58,22 @@ impl StoredPlan {
                 if is_redo_conflict && !exclude.contains(&index) {
                     undecided.push(file.path.clone());
                 }
-                journal.kept.extend((*kept || conflict.is_some()).then(|| KeptPath { path: file.path.clone(), conflict: *conflict }));
+                journal.kept.extend(
+                    (*kept || conflict.is_some()).then(|| KeptPath { path: file.path.clone(), conflict: *conflict }),
+                );
                 continue;
             }
             let is_merged = planned.exact.is_some() && !exact.contains(&index);
             let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
             let part = hunks.get(&index).map(|hunks| splice(store, planned, whole, hunks)).transpose()?;
-            if !is_merged && file.authors.iter().any(|author| author.stays(false)) {
+            let is_outside = self.about.is_none() && file.authors.iter().any(|author| author.stays(false));
+            if !is_merged && (is_outside || conflict.is_some()) {
                 journal.replaced.push(file.path.clone());
             }
-            chosen.insert(file.path.clone(), (planned.write_of(part.as_ref().unwrap_or(whole)), !selected || exact.contains(&index)));
+            chosen.insert(
+                file.path.clone(),
+                (planned.write_of(part.as_ref().unwrap_or(whole)), !selected || exact.contains(&index)),
+            );
         }
         if !undecided.is_empty() {
             return Err(Error::Conflict(undecided));
@@ -76,7 +85,8 @@ impl StoredPlan {
             let mut inside = chosen.range(directory.file.path.below());
             directory.file.after.is_absent() && inside.any(|(_, (_, on_request))| directory.selected || *on_request)
         });
-        let emptied: Vec<_> = emptied.map(|directory| Write { implied: true, ..directory.write_of(&State::Absent) }).collect();
+        let emptied: Vec<_> =
+            emptied.map(|directory| Write { implied: true, ..directory.write_of(&State::Absent) }).collect();
         let directories = self.implied.iter().chain(files).filter(|planned| planned.file.after.is_directory());
         let directories = directories.map(|planned| (&planned.file.path, &planned.file.after)).collect();
         let nested = nest(store, tree, chosen.into_values().map(|(write, _)| write).chain(emptied), &directories)?;
@@ -88,14 +98,18 @@ impl StoredPlan {
 
 fn splice(store: &Store, planned: &PlannedFile, after: &State, hunks: &[Hunk]) -> Result<State> {
     let (path, before) = (&planned.file.path, &planned.file.before);
-    let refuse = |cause: &str| Error::BadRequest(format!("Cannot apply hunks to {path}: {cause}. Select the whole file."));
-    let (&State::File { content: old, size: old_size, mode }, &State::File { content: new, size: new_size, .. }) = (before, after) else {
+    let refuse =
+        |cause: &str| Error::BadRequest(format!("Cannot apply hunks to {path}: {cause}. Select the whole file."));
+    let (&State::File { content: old, size: old_size, mode }, &State::File { content: new, size: new_size, .. }) =
+        (before, after)
+    else {
         return Err(refuse("it is not a file on both sides"));
     };
     if old_size.max(new_size) > lines::MAX_TEXT_BYTES {
         return Err(refuse("it is over 8 MiB"));
     }
     let bytes = |content| store.bytes(content).map_err(|error| error.about(path));
-    let spliced = lines::splice(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
+    let spliced =
+        lines::splice(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
     store.put(&spliced, mode)
 }

@@ -63,9 +63,11 @@ impl Sides {
                 (Err(reason), _) | (_, Err(reason)) => {
                     let is_named_already = sides.left.last().is_some_and(|above| above.path.covers(&path));
                     // A skipped directory that one side looked into for a single file has not changed by that.
-                    let both_skip = store.inside(&found.before)?.rest.is_some() && store.inside(&found.after)?.rest.is_some();
+                    let both_skip =
+                        store.inside(&found.before)?.rest.is_some() && store.inside(&found.after)?.rest.is_some();
                     let is_directory = |node: &Node| matches!(node, Node::Directory { .. });
-                    if !is_named_already && !(both_skip && (is_directory(&found.before) || is_directory(&found.after))) {
+                    if !is_named_already && !(both_skip && (is_directory(&found.before) || is_directory(&found.after)))
+                    {
                         sides.left.push(Unprotected { path, reason });
                     }
                 }

@@ -16,7 +16,11 @@ impl Workspace {
     /// whatever `control` says.
     pub fn apply(&self, restore: &str, control: &Control) -> Result<Report> {
         let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
-        let requested = || self.store.read(|db| db.latest_restore("id = ? AND state = 'requested'", [restore]))?.ok_or_else(not_prepared);
+        let requested = || {
+            self.store
+                .read(|db| db.latest_restore("id = ? AND state = 'requested'", [restore]))?
+                .ok_or_else(not_prepared)
+        };
         if requested().is_err() || !self.leases.is_restoring(restore)? {
             return Err(not_prepared());
         }
@@ -32,9 +36,11 @@ impl Locked<'_> {
         let (workspace, store) = (self.workspace, &self.workspace.store);
         let journal = store.read(|db| db.journal(&restore.id))?;
         // If this fails too, the request is found later as an interrupted one that wrote nothing.
-        let disk = self.begin_writing(&mut restore, &journal.writes).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
+        let disk =
+            self.begin_writing(&mut restore, &journal.writes).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
 
-        restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: self.control }.write_all(&journal.writes);
+        restore.failed =
+            Writer { disk: &disk, store, restore: &restore.id, control: self.control }.write_all(&journal.writes);
         restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
         restore.recorded = true;
         let mut report = Report::new(restore, journal);
@@ -64,7 +70,8 @@ impl Locked<'_> {
         store.write("restore.rescue", |db| {
             db.register(&session, None)?;
             let place = Place::new(&session, PointKind::Rescue);
-            restore.rescue = snapshot.map(|snapshot| snapshot.record(db, fresh_id(), place)).transpose()?.map(|point| point.id);
+            restore.rescue =
+                snapshot.map(|snapshot| snapshot.record(db, fresh_id(), place)).transpose()?.map(|point| point.id);
             restore.state = RestoreState::Writing;
             db.save_restore(restore)?;
             if restore.kind == PlanKind::Finish {
@@ -104,7 +111,8 @@ impl Locked<'_> {
             }
         };
         let saved: Vec<bool> = writes.par_iter().with_min_len(16).map(is_saved).collect::<Result<_>>()?;
-        let stale: Vec<_> = writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
+        let stale: Vec<_> =
+            writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
         if stale.is_empty() { Ok(snapshot) } else { Err(Error::PlanStale(stale)) }
     }
 }

@@ -34,8 +34,9 @@ impl Disk {
         let spelled = path.under(Path::new(""));
         let is_top = |component: &Component| matches!(component, Component::Prefix(_) | Component::RootDir);
         let top: PathBuf = spelled.components().take_while(is_top).collect();
-        let mut directory = if path.is_outside() { Dir::open_ambient_dir(top, ambient_authority())? } else { self.root.try_clone()? };
-        let mut names = spelled.components().skip_while(is_top);
+        let mut directory =
+            if path.is_outside() { Dir::open_ambient_dir(top, ambient_authority())? } else { self.root.try_clone()? };
+        let mut names = spelled.components().filter(|component| !is_top(component));
         let name = names.next_back().ok_or(ErrorKind::InvalidInput)?.as_os_str().into();
         for step in names {
             directory = match directory.open_dir_nofollow(step) {
@@ -45,7 +46,10 @@ impl Disk {
                     directory.open_dir_nofollow(step).map_err(|error| made.err().unwrap_or(error))?
                 }
                 Err(_) if directory.symlink_metadata(step).is_ok_and(|found| !found.is_dir()) => {
-                    return Err(io::Error::new(ErrorKind::NotADirectory, "a link or a file is in the place of its directory"));
+                    return Err(io::Error::new(
+                        ErrorKind::NotADirectory,
+                        "a link or a file is in the place of its directory",
+                    ));
                 }
                 opened => opened?,
             };
@@ -57,7 +61,9 @@ impl Disk {
     pub fn holds(&self, path: &TreePath, state: &State) -> bool {
         match self.spot(path, false) {
             Ok(spot) if spot.look().is_ok_and(|found| found == *state) => true,
-            Ok(spot) => state.is_absent() && platform::lists_name(&spot.directory, path.name()).is_ok_and(|listed| !listed),
+            Ok(spot) => {
+                state.is_absent() && platform::lists_name(&spot.directory, path.name()).is_ok_and(|listed| !listed)
+            }
             Err(error) => state.is_absent() && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
         }
     }
@@ -80,7 +86,10 @@ impl Spot {
             return Err(io::Error::other("it is a socket, a pipe or a device"));
         }
         let mut options = OpenOptions::new();
-        let file = self.directory.open_with(&self.name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?.into_std();
+        let file = self
+            .directory
+            .open_with(&self.name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?
+            .into_std();
         let before = platform::stat(&file.metadata()?);
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(&file)?;

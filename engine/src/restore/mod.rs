@@ -86,6 +86,8 @@ impl Report {
 pub struct RestoreTo {
     /// The session that can undo it.
     pub session: String,
+    /// The session whose declared paths count, if it is another.
+    pub made_by: Option<String>,
     pub point: String,
     /// Only these files and folders, if there are any.
     pub paths: Vec<TreePath>,
@@ -95,7 +97,7 @@ pub struct RestoreTo {
 
 impl RestoreTo {
     pub fn new(session: &str, point: &str) -> Self {
-        Self { session: session.into(), point: point.into(), paths: vec![], expect: None }
+        Self { session: session.into(), made_by: None, point: point.into(), paths: vec![], expect: None }
     }
 }
 
@@ -107,29 +109,35 @@ pub enum Recovery {
 
 impl Workspace {
     pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
-        let RestoreTo { session, point, paths, expect } = request;
+        let RestoreTo { session, made_by, point, paths, expect } = request;
         let Some(expected) = expect else {
             let goal = Goal::Restore { target: point.clone(), keep_mine: false };
-            return self.plan_and_apply(PlanRequest { paths: paths.clone(), ..PlanRequest::new(session, goal) }, false, control);
+            let request = PlanRequest::new(made_by.as_ref().unwrap_or(session), goal);
+            return self.plan_and_apply(PlanRequest { paths: paths.clone(), ..request }, session, false, control);
         };
         let id = fresh_id();
         let _lease = self.lease_restoring(&id, control)?;
         let mut locked = self.lock(control)?;
         let mut stored = self.load_plan(expected)?;
         if stored.plan.kind != PlanKind::Restore || stored.plan.target.as_ref() != Some(point) {
-            return Err(Error::BadRequest(format!("The plan {expected} does not lead to {point}. Run `diff --to` again.")));
+            return Err(Error::BadRequest(format!(
+                "The plan {expected} does not lead to {point}. Run `diff --to` again."
+            )));
         }
         stored.plan.session.clone_from(session);
         let paths: Vec<_> = paths.iter().map(|path| self.normalise(path)).collect();
-        let is_unwanted = |path: &TreePath| !paths.is_empty() && !paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted));
-        let exclude = itertools::Itertools::positions(stored.plan.files.iter(), |planned| is_unwanted(&planned.file.path));
+        let is_unwanted = |path: &TreePath| {
+            !paths.is_empty() && !paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted))
+        };
+        let exclude =
+            itertools::Itertools::positions(stored.plan.files.iter(), |planned| is_unwanted(&planned.file.path));
         let selection = Selection { exclude: exclude.collect(), ..Selection::default() };
         locked.run(id, &stored, &Apply { plan: expected.clone(), selection, ..Apply::default() })
     }
 
     /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
     pub fn undo(&self, session: &str, force: bool, control: &Control) -> Result<Report> {
-        self.plan_and_apply(PlanRequest::new(session, Goal::Redo), force, control)
+        self.plan_and_apply(PlanRequest::new(session, Goal::Redo), session, force, control)
     }
 
     /// `None` if there is nothing to recover.
@@ -139,7 +147,7 @@ impl Workspace {
             Recovery::Finish => Goal::Finish,
             Recovery::RollBack => Goal::RollBack,
         };
-        match self.plan_and_apply(PlanRequest::new(&unfinished.session, goal), false, control) {
+        match self.plan_and_apply(PlanRequest::new(&unfinished.session, goal), &unfinished.session, false, control) {
             Err(Error::NothingToRecover) => Ok(None),
             report => report.map(Some),
         }
@@ -148,7 +156,9 @@ impl Workspace {
     /// The latest restore, if it was interrupted or some of its writes failed.
     pub fn unfinished(&self) -> Result<Option<Restore>> {
         // A finish or roll-back that is itself cut short leaves the same restore unfinished.
-        let latest = || self.store.read(|db| db.latest_restore("state != 'abandoned' AND kind NOT IN ('finish', 'roll-back')", []));
+        let latest = || {
+            self.store.read(|db| db.latest_restore("state != 'abandoned' AND kind NOT IN ('finish', 'roll-back')", []))
+        };
         let is_under_way = |restore: &Restore| match restore.state {
             // With no fork and no write, nothing has come of the request.
             RestoreState::Requested => restore.source.is_some(),
@@ -157,17 +167,21 @@ impl Workspace {
         Ok(match latest()? {
             Some(restore) if is_under_way(&restore) && !self.leases.is_restoring(&restore.id)? => {
                 // It may have ended in the ordinary way between the two looks.
-                latest()?.filter(|again| again.id == restore.id && (is_under_way(again) || again.state == RestoreState::Partial))
+                latest()?.filter(|again| {
+                    again.id == restore.id && (is_under_way(again) || again.state == RestoreState::Partial)
+                })
             }
             other => other.filter(|restore| restore.state == RestoreState::Partial && !restore.undone),
         })
     }
 
-    fn plan_and_apply(&self, request: PlanRequest, force: bool, control: &Control) -> Result<Report> {
+    /// The record goes under `session`.
+    fn plan_and_apply(&self, request: PlanRequest, session: &str, force: bool, control: &Control) -> Result<Report> {
         let id = fresh_id();
         let _lease = self.lease_restoring(&id, control)?;
         let mut locked = self.lock(control)?;
-        let stored = locked.plan(&PlanRequest { detail: Detail::Bare, ..request })?;
+        let mut stored = locked.plan(&PlanRequest { detail: Detail::Bare, ..request })?;
+        stored.plan.session = session.into();
         locked.run(id, &stored, &Apply { plan: stored.plan.id.clone(), force, ..Apply::default() })
     }
 }

@@ -13,7 +13,9 @@ use crate::{Control, Error, Hash, PlanKind, Restore, RestoreState, Result, Works
 impl Apply {
     fn digest(&self) -> Hash {
         let landing = self.landing.as_deref().map(|landing| if self.fresh { "" } else { landing });
-        Hash::of(&serde_json::to_vec(&(&self.plan, &self.selection, self.force, landing)).expect("a request always encodes"))
+        Hash::of(
+            &serde_json::to_vec(&(&self.plan, &self.selection, self.force, landing)).expect("a request always encodes"),
+        )
     }
 }
 
@@ -45,7 +47,9 @@ impl Workspace {
     fn first_result(&self, apply: &Apply) -> Result<Option<Report>> {
         self.store.read(|db| {
             let latest = db.latest_restore("state != 'abandoned'", [])?;
-            let Some(first) = latest.filter(|latest| latest.request == apply.digest() && latest.recorded) else { return Ok(None) };
+            let Some(first) = latest.filter(|latest| latest.request == apply.digest() && latest.recorded) else {
+                return Ok(None);
+            };
             let journal = db.journal(&first.id)?;
             Ok(Some(Report { repeated: true, ..Report::new(first, journal) }))
         })
@@ -103,8 +107,12 @@ impl Locked<'_> {
         let unfinished = self.workspace.unfinished()?;
         let is_it = |restore: &Restore| Some(&restore.id) == about.as_ref();
         match (plan.kind, unfinished) {
-            (PlanKind::Finish | PlanKind::RollBack, unfinished) => unfinished.filter(is_it).ok_or(Error::NothingToRecover).map(Some),
-            (_, Some(interrupted)) if interrupted.state != RestoreState::Partial => Err(Error::UnfinishedRestore(interrupted.into())),
+            (PlanKind::Finish | PlanKind::RollBack, unfinished) => {
+                unfinished.filter(is_it).ok_or(Error::NothingToRecover).map(Some)
+            }
+            (_, Some(interrupted)) if interrupted.state != RestoreState::Partial => {
+                Err(Error::UnfinishedRestore(interrupted.into()))
+            }
             (PlanKind::Redo, _) => {
                 let redoable = self.workspace.store.read(|db| db.redoable(&plan.session))?;
                 redoable.filter(is_it).ok_or(Error::NothingToRedo).map(Some)

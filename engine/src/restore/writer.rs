@@ -36,7 +36,9 @@ pub fn is_temporary(name: &[u8]) -> bool {
 /// Clears up after an interrupted restore. Most of its writes have left nothing to remove.
 pub fn remove_temporaries(disk: &Disk, restore: &str, writes: &[Write]) {
     for (index, write) in writes.iter().enumerate().filter(|(_, write)| is_placed(write)) {
-        let _ = disk.spot(&write.path, false).and_then(|spot| spot.directory.remove_file_or_symlink(temporary_name(restore, index)));
+        let _ = disk
+            .spot(&write.path, false)
+            .and_then(|spot| spot.directory.remove_file_or_symlink(temporary_name(restore, index)));
     }
 }
 
@@ -64,7 +66,8 @@ impl Writer<'_> {
     pub fn write_all(&self, writes: &[Write]) -> Vec<FailedPath> {
         let mut failures = BTreeMap::new();
         let done = AtomicU64::new(0);
-        let advance = || self.control.report(Phase::Restore, done.fetch_add(1, Ordering::Relaxed) + 1, writes.len() as u64);
+        let advance =
+            || self.control.report(Phase::Restore, done.fetch_add(1, Ordering::Relaxed) + 1, writes.len() as u64);
 
         for write in writes {
             if let State::Directory { mode } = write.before
@@ -86,8 +89,13 @@ impl Writer<'_> {
                 failures.extend(self.make_directory(write, mode | OWNER_ACCESS).err().map(|error| (index, error)));
             }
         }
-        let placed = writes.par_iter().enumerate().with_min_len(16).filter(|(index, write)| is_placed(write) && !failures.contains_key(index));
-        let failed = placed.inspect(|_| advance()).filter_map(|(index, write)| Some((index, self.place(write, index).err()?)));
+        let placed = writes
+            .par_iter()
+            .enumerate()
+            .with_min_len(16)
+            .filter(|(index, write)| is_placed(write) && !failures.contains_key(index));
+        let failed =
+            placed.inspect(|_| advance()).filter_map(|(index, write)| Some((index, self.place(write, index).err()?)));
         failures.extend(failed.collect::<Vec<_>>());
         for (index, write) in writes.iter().enumerate().rev() {
             let is_failed = failures.contains_key(&index);
@@ -100,7 +108,10 @@ impl Writer<'_> {
 
         // A directory that was only to go with its files stays without fuss if something else is in it.
         failures.retain(|&index, error| !(writes[index].implied && error.kind() == ErrorKind::DirectoryNotEmpty));
-        let failed = |(index, error): (usize, io::Error)| FailedPath { path: writes[index].path.clone(), error: error.to_string() };
+        let failed = |(index, error): (usize, io::Error)| FailedPath {
+            path: writes[index].path.clone(),
+            error: error.to_string(),
+        };
         failures.into_iter().map(failed).collect()
     }
 
@@ -156,7 +167,8 @@ impl Writer<'_> {
             State::Link(ref target) => platform::create_link(&spot.directory, &target.0.to_path_lossy(), temporary),
             State::File { content, mode, .. } => {
                 let mut file = platform::create_new(&spot.directory, temporary)?;
-                let write = |piece: &[u8]| faults::step("write.bytes").and_then(|()| file.write_all(piece)).at(temporary);
+                let write =
+                    |piece: &[u8]| faults::step("write.bytes").and_then(|()| file.write_all(piece)).at(temporary);
                 self.store.stream(content, write).map_err(|error| match error {
                     Error::Io { source, .. } => source,
                     other => io::Error::other(other),

@@ -26,7 +26,9 @@ pub struct Totals {
 
 impl Totals {
     pub fn over_budget(&self) -> bool {
-        self.budgeted_entries > BUDGET_ENTRIES || self.budgeted_files > BUDGET_FILES || self.budgeted_bytes > BUDGET_BYTES
+        self.budgeted_entries > BUDGET_ENTRIES
+            || self.budgeted_files > BUDGET_FILES
+            || self.budgeted_bytes > BUDGET_BYTES
     }
 }
 

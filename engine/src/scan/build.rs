@@ -32,7 +32,9 @@ impl Folder {
         for Slot { name, found, git_ignored, .. } in &self.slots {
             let node = found.node();
             match node {
-                Node::File { size, .. } => (self.totals.files, self.totals.bytes) = (self.totals.files + 1, self.totals.bytes + size),
+                Node::File { size, .. } => {
+                    (self.totals.files, self.totals.bytes) = (self.totals.files + 1, self.totals.bytes + size)
+                }
                 Node::Unknown { reason, .. } if reason.is_surprising() => {
                     dropped.push(Unprotected { path: self.path.join(name), reason });
                     // Never reused, so that every scan names the path and tries it again.
@@ -90,7 +92,13 @@ pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -
         }
         let Some((parent, slot)) = folder.parent else {
             dropped.sort_by(|left: &Unprotected, right| left.path.cmp(&right.path));
-            return Ok(Built { tree: hash.expect("the root is never skipped"), totals: folder.totals, dropped, listings, clean });
+            return Ok(Built {
+                tree: hash.expect("the root is never skipped"),
+                totals: folder.totals,
+                dropped,
+                listings,
+                clean,
+            });
         };
         let parent = &mut folders[parent];
         parent.totals += folder.totals;

@@ -80,7 +80,8 @@ impl Repository {
             return PathSet::new();
         };
         // The repository starts either inside the workspace or above it.
-        let from = |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(platform::path_to_bytes).unwrap_or_default();
+        let from =
+            |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(platform::path_to_bytes).unwrap_or_default();
         let base = TreePath::new(from(&self.root, &self.top));
         let above = from(&self.top, &self.root);
         let above = if above.is_empty() { above } else { [above, b"/".to_vec()].concat() };

@@ -189,8 +189,11 @@ impl Walk<'_> {
         let cached = listed.map(|listed| listed.verdict).filter(|was| same_rules && was.directory == is_directory);
         let mut verdict = cached.unwrap_or_else(|| {
             let path = folder.path.join(&name);
-            let excluded =
-                if is_outside { self.exclusions.of(&path, is_directory) } else { self.exclusions.of_entry(&path, is_directory) };
+            let excluded = if is_outside {
+                self.exclusions.of(&path, is_directory)
+            } else {
+                self.exclusions.of_entry(&path, is_directory)
+            };
             Verdict { directory: is_directory, excluded, ignored: false }
         });
         if cached.is_none() && !is_outside {
@@ -228,5 +231,9 @@ impl Walk<'_> {
 /// Like `lstat`, but refuses a path that now leads through a link, since it names another file than was declared.
 pub fn look_outside(path: &Path) -> io::Result<Metadata> {
     let parent = path.parent().unwrap_or(path);
-    if dunce::canonicalize(parent)? == parent { fs::symlink_metadata(path) } else { Err(ErrorKind::InvalidInput.into()) }
+    if dunce::canonicalize(parent)? == parent {
+        fs::symlink_metadata(path)
+    } else {
+        Err(ErrorKind::InvalidInput.into())
+    }
 }

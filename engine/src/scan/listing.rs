@@ -59,7 +59,8 @@ impl<'a> Listing<'a> {
 
 /// Stops the cache from vouching for the files that `is_doubtful` picks, and for any tree. Every process reloads it.
 pub fn forget_content(db: Db, is_doubtful: impl Fn(&TreePath, Hash) -> bool) -> Result<()> {
-    let rows: Vec<(TreePath, Vec<u8>)> = db.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())?;
+    let rows: Vec<(TreePath, Vec<u8>)> =
+        db.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())?;
     for (directory, bytes) in rows {
         let kept = Listing::decode(&bytes).map(|mut listing| {
             listing.tree = None;

@@ -86,7 +86,8 @@ impl Locked<'_> {
 
         let max_entries = self.workspace.settings.max_entries;
         let too_large: Option<Json<(i64, u64)>> = store.read(|db| db.meta("too-large"))?;
-        let stay_reduced = too_large.is_some_and(|Json((at, limit))| limit == max_entries && now() < at + STAY_REDUCED_MS);
+        let stay_reduced =
+            too_large.is_some_and(|Json((at, limit))| limit == max_entries && now() < at + STAY_REDUCED_MS);
         let mut walked = self.walk(&exclusions, &scan.named, Mode { reduced: stay_reduced, reuse: !scan.walk })?;
         let hashed = read::read_changed(&mut walked.folders, self.workspace, &sink, self.control)?;
         let (reduced, full) = (walked.mode.reduced, !walked.reused);
@@ -101,7 +102,10 @@ impl Locked<'_> {
                     db.set_meta("too-large", Json((now(), max_entries)))?;
                 }
                 sink.finish(db)?;
-                built.listings.iter().try_for_each(|(directory, listing)| save_listing(db, directory, listing.as_deref()))
+                built
+                    .listings
+                    .iter()
+                    .try_for_each(|(directory, listing)| save_listing(db, directory, listing.as_deref()))
             })?;
         }
         for (directory, listing) in built.listings {
@@ -133,7 +137,8 @@ impl Locked<'_> {
         let first = self.scan(scan.clone())?;
         let differences = self.workspace.store.differences(first.tree, target)?;
         let overlooked = differences.iter().filter(|difference| {
-            let is_held = difference.after.state().is_ok_and(|state| !state.is_absent() || difference.path.is_outside());
+            let is_held =
+                difference.after.state().is_ok_and(|state| !state.is_absent() || difference.path.is_outside());
             is_held && difference.before.state().is_err_and(Reason::yields_to_a_look)
         });
         let named_before = scan.named.len();
@@ -176,16 +181,24 @@ impl Locked<'_> {
 
     fn walk(&self, exclusions: &Exclusions, named: &PathSet, mode: Mode) -> Result<Walked> {
         let Scanner { listings, repositories, watch, .. } = &*self.scanner;
-        Walk { workspace: self.workspace, control: self.control, exclusions, named, listings, repositories, watch, mode }
-            .run()
+        Walk {
+            workspace: self.workspace,
+            control: self.control,
+            exclusions,
+            named,
+            listings,
+            repositories,
+            watch,
+            mode,
+        }
+        .run()
     }
 }
 
 fn save_listing(db: Db, directory: &TreePath, listing: Option<&[u8]>) -> Result<()> {
     match listing {
-        Some(listing) => {
-            db.run("INSERT INTO stat_cache VALUES (?1, ?2) ON CONFLICT DO UPDATE SET listing = ?2", (directory, listing))
-        }
+        Some(listing) => db
+            .run("INSERT INTO stat_cache VALUES (?1, ?2) ON CONFLICT DO UPDATE SET listing = ?2", (directory, listing)),
         None => db.run("DELETE FROM stat_cache WHERE directory = ?", [directory]),
     }
     .map(drop)

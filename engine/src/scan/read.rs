@@ -63,7 +63,9 @@ impl Found {
     /// Anything that has been neither read nor listed counts as not looked at.
     pub fn node(&self) -> Node {
         match *self {
-            Self::File { stat, content: Some(content), .. } => Node::File { content, size: stat.stamp.size, mode: stat.mode },
+            Self::File { stat, content: Some(content), .. } => {
+                Node::File { content, size: stat.stamp.size, mode: stat.mode }
+            }
             Self::Node(ref node) => node.clone(),
             _ => Node::unknown(Reason::Unvisited),
         }
@@ -139,7 +141,9 @@ pub fn survey(folders: &[Folder], root: &Path, survey: &mut Survey) {
                 Found::File { content: None, .. } if platform::open_to_read(&path.under(root)).is_err() => {
                     survey.unprotected.push(Unprotected { path, reason: Reason::Unreadable });
                 }
-                Found::File { stat, .. } => (survey.files, survey.bytes) = (survey.files + 1, survey.bytes + stat.stamp.size),
+                Found::File { stat, .. } => {
+                    (survey.files, survey.bytes) = (survey.files + 1, survey.bytes + stat.stamp.size)
+                }
                 Found::Node(Node::Unknown { reason, .. }) => survey.unprotected.push(Unprotected { path, reason }),
                 _ => {}
             }

@@ -81,7 +81,8 @@ struct Progress {
 impl Walk<'_> {
     pub fn run(self) -> Result<Walked> {
         let root = &self.workspace.root;
-        let is_vast = root.parent().is_none() || std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_ref() == Some(root);
+        let is_vast = root.parent().is_none()
+            || std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_ref() == Some(root);
         let reduced = Self { mode: Mode { reduced: true, reuse: false }, ..self };
         let walk = if self.mode.reduced || is_vast { reduced } else { self };
         let Some(Progress { mut folders, totals, reused, .. }) = walk.list_all()? else { return reduced.run() };
@@ -102,7 +103,14 @@ impl Walk<'_> {
         let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.clone(), cause: error.to_string() };
         let scope = Scope::around(root, self.exclusions.digest, self.repositories).into();
         let mut progress = Progress {
-            plain: vec![Visit { path: TreePath::default(), depth: 0, parent: None, scope, ignored: false, only_named: None }],
+            plain: vec![Visit {
+                path: TreePath::default(),
+                depth: 0,
+                parent: None,
+                scope,
+                ignored: false,
+                only_named: None,
+            }],
             device: platform::stat(&fs::metadata(root).map_err(unusable)?).device,
             ..Progress::default()
         };
@@ -147,7 +155,8 @@ impl Walk<'_> {
             && let Some((_, mut visit)) = progress.budgeted.pop_first()
         {
             // A directory that was listed before keeps its place, like the files in it, up to a hard limit.
-            let held = !self.mode.reduced && self.listings.get(&visit.path).is_some_and(|row| Listing::was_complete(row));
+            let held =
+                !self.mode.reduced && self.listings.get(&visit.path).is_some_and(|row| Listing::was_complete(row));
             if progress.totals.budgeted_entries > BUDGET_ENTRIES * if held { 5 } else { 1 } {
                 visit.only_named = Some(if self.mode.reduced { Reason::Reduced } else { Reason::Budget });
             }
@@ -162,15 +171,17 @@ impl Walk<'_> {
     /// The node of a directory that has no path in it to look at.
     fn skip(&self, visit: &Visit) -> Option<Node> {
         let leads_to_one = |paths: &PathSet| paths.range(visit.path.below()).next().is_some();
-        visit.only_named.filter(|_| !leads_to_one(self.named) && !leads_to_one(visit.scope.tracked())).map(Node::unknown)
+        visit
+            .only_named
+            .filter(|_| !leads_to_one(self.named) && !leads_to_one(visit.scope.tracked()))
+            .map(Node::unknown)
     }
 
     /// Queues the subdirectories of a listed folder, or settles them without a listing.
     fn take_in(&self, mut folder: Folder, progress: &mut Progress) {
         progress.totals += folder.totals;
         if let Some((parent, slot)) = folder.parent {
-            let on_same_device =
-                matches!(progress.folders[parent].slots[slot].found, Found::Directory(stat) if stat.device == progress.device);
+            let on_same_device = matches!(progress.folders[parent].slots[slot].found, Found::Directory(stat) if stat.device == progress.device);
             folder.watched &= on_same_device;
         }
         for (index, slot) in folder.slots.iter_mut().enumerate() {

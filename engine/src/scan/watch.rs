@@ -54,7 +54,9 @@ impl Watch {
         self.drain();
         let mut unseen = PathSet::new();
         for (directory, old) in before.drain() {
-            if let Some(new) = self.clean.get(&directory).filter(|new| new.setting == old.setting && new.tree != old.tree) {
+            if let Some(new) =
+                self.clean.get(&directory).filter(|new| new.setting == old.setting && new.tree != old.tree)
+            {
                 let differences = store.differences(old.tree, new.tree)?;
                 unseen.extend(differences.iter().map(|difference| directory.join(difference.path.bytes())));
             }

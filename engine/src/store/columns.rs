@@ -1,6 +1,6 @@
 //! How values that are not plain SQL go into columns.
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -12,8 +12,8 @@ fn unwritable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(serde_json::to_string(&self.0).map_err(unwritable)?.into())
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0).map_err(unwritable)?.to_sql(to)
     }
 }
 
@@ -27,9 +27,9 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
 pub struct Packed<T>(pub T);
 
 impl<T: Serialize> ToSql for Packed<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
         let json = serde_json::to_vec(&self.0).map_err(unwritable)?;
-        Ok(zstd::bulk::compress(&json, 1).map_err(unwritable)?.into())
+        zstd::bulk::compress(&json, 1).map_err(unwritable)?.to_sql(to)
     }
 }
 
@@ -44,9 +44,9 @@ impl<T: DeserializeOwned> FromSql for Packed<T> {
 macro_rules! stored_as_words {
     ($($name:ty),*) => {$(
         impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+            fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
                 let word = serde_json::to_value(self).and_then(serde_json::from_value::<String>);
-                Ok(word.map_err(unwritable)?.into())
+                word.map_err(unwritable)?.to_sql(to)
             }
         }
 

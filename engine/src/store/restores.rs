@@ -78,9 +78,9 @@ impl Write {
         match *state {
             _ if *state == self.after => true,
             State::Absent => was_directory != is_directory,
-            State::Directory { mode } => [&self.before, &self.after].into_iter().any(|side| {
-                matches!(*side, State::Directory { mode: planned } if mode == planned | OWNER_ACCESS)
-            }),
+            State::Directory { mode } => [&self.before, &self.after]
+                .into_iter()
+                .any(|side| matches!(*side, State::Directory { mode: planned } if mode == planned | OWNER_ACCESS)),
             _ => false,
         }
     }

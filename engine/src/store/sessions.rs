@@ -1,4 +1,4 @@
-use rusqlite::types::{ToSql, ToSqlOutput};
+use rusqlite::types::{Assign, ToSql};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -28,8 +28,8 @@ impl Family {
 }
 
 impl ToSql for Family {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(self.0.iter().map(|member| member.session.as_str()).collect::<serde_json::Value>().to_string().into())
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.0.iter().map(|member| member.session.as_str()).collect::<serde_json::Value>().to_string().to_sql(to)
     }
 }
 

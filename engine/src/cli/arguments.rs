@@ -1,0 +1,206 @@
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap_complete::Shell;
+use filesnap::{Error, Result, Settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  filesnap capture --session work --turn before-refactor
+  filesnap diff --from before-refactor --patch
+  filesnap restore --session work --turn before-refactor
+  filesnap undo --session work
+
+Piped output is JSON Lines. Exit codes: 0 done, 1 partly done, 2 refused with nothing changed, 3 wrong arguments.";
+
+/// Captures a directory as points and restores it without losing a byte. Git is never touched.
+#[derive(Parser)]
+#[command(name = "filesnap", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub verb: Verb,
+    /// The workspace
+    #[arg(long, global = true, default_value = ".", value_name = "DIR")]
+    pub cwd: PathBuf,
+    /// Print JSON Lines to a terminal too
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Store and limits")]
+pub struct Limits {
+    /// Where the store lives [default: dsh-filesnap-timeline in the platform's data directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Larger files are unprotected [default: 256 MiB]
+    #[arg(long, global = true, value_name = "BYTES")]
+    max_file_bytes: Option<u64>,
+    /// Past this, a workspace gets reduced coverage [default: 500000]
+    #[arg(long, global = true, value_name = "COUNT")]
+    max_entries: Option<u64>,
+    /// Captures stop when the store's disk has less free [default: 1 GiB]
+    #[arg(long, global = true, value_name = "BYTES")]
+    min_free_bytes: Option<u64>,
+    /// Past this, a capture removes the oldest turns
+    #[arg(long, global = true, value_name = "BYTES")]
+    max_store_bytes: Option<u64>,
+    #[arg(long, global = true, hide = true)]
+    own_data: Vec<PathBuf>,
+}
+
+impl Limits {
+    pub fn settings(&self) -> Result<Settings> {
+        let no_home = || Error::BadRequest("This user has no home directory. Pass --data-dir.".into());
+        Ok(self.over(Settings::new(self.data_dir.clone().or_else(Settings::default_data_dir).ok_or_else(no_home)?)))
+    }
+
+    pub fn over(&self, base: Settings) -> Settings {
+        Settings {
+            data_dir: self.data_dir.clone().unwrap_or(base.data_dir),
+            max_file_bytes: self.max_file_bytes.unwrap_or(base.max_file_bytes),
+            max_entries: self.max_entries.unwrap_or(base.max_entries),
+            min_free_bytes: self.min_free_bytes.unwrap_or(base.min_free_bytes),
+            max_store_bytes: self.max_store_bytes.or(base.max_store_bytes),
+            own_data: [base.own_data, self.own_data.clone()].concat(),
+            watch: false,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Turn {
+    /// The session: any name that groups points
+    #[arg(long)]
+    pub session: String,
+    /// The point's id, which is unique in the workspace
+    #[arg(long, visible_alias = "point")]
+    pub turn: String,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The point to start from [default: the workspace now]
+    #[arg(long, value_name = "POINT")]
+    pub from: Option<String>,
+    /// The point to go to [default: the workspace now]
+    #[arg(long, value_name = "POINT")]
+    pub to: Option<String>,
+    /// Whose declared paths count. Alone, it compares its latest point with the workspace
+    #[arg(long)]
+    pub session: Option<String>,
+    /// Only this file or folder; can be repeated
+    #[arg(long, allow_hyphen_values = true)]
+    pub path: Vec<PathBuf>,
+    /// Print a patch for `git apply` in place of the list
+    #[arg(long)]
+    pub patch: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Record the workspace as a point
+    Capture(Turn),
+    /// Record paths before they change, also outside the workspace or in a skipped directory
+    Declare {
+        #[command(flatten)]
+        at: Turn,
+        /// Can be repeated
+        #[arg(long, required = true, allow_hyphen_values = true)]
+        path: Vec<PathBuf>,
+    },
+    /// List a session's points, oldest first
+    Log {
+        /// The session
+        #[arg(long)]
+        session: String,
+        /// Also list steps, ends of turns and rescues
+        #[arg(long)]
+        all: bool,
+    },
+    /// Compare two points, or a point and the workspace
+    #[command(group = ArgGroup::new("side").args(["from", "to", "session"]).required(true).multiple(true))]
+    Diff(Diff),
+    /// Put the files back as they were at a point, after capturing a rescue
+    Restore {
+        #[command(flatten)]
+        at: Turn,
+        /// The session that can undo it [default: --session]
+        #[arg(long, value_name = "SESSION")]
+        undo_for: Option<String>,
+        /// Only this file or folder; can be repeated
+        #[arg(long, allow_hyphen_values = true)]
+        path: Vec<PathBuf>,
+        /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
+        #[arg(long, value_name = "PLAN")]
+        expect: Option<String>,
+    },
+    /// Take back a session's latest restore
+    Undo {
+        /// The session
+        #[arg(long)]
+        session: String,
+        /// Overwrite files that have changed since; a rescue is captured first
+        #[arg(long)]
+        force: bool,
+    },
+    /// Deal with a restore that was interrupted or partly failed
+    #[command(group = ArgGroup::new("way").required(true))]
+    Recover {
+        /// Write what is still missing
+        #[arg(long, group = "way")]
+        finish: bool,
+        /// Take back what was written
+        #[arg(long, group = "way")]
+        roll_back: bool,
+    },
+    /// Show disk use, and what a capture would leave out
+    Status {
+        /// Whose declared paths count
+        #[arg(long)]
+        session: Option<String>,
+    },
+    /// Remove a session's points and rescues, except those that a fork uses
+    Delete {
+        /// The session
+        #[arg(long)]
+        session: String,
+        #[command(flatten)]
+        removal: DryRun,
+    },
+    /// Return the space that no point needs
+    Gc(DryRun),
+    /// Remove a file or folder from every point, and keep it out from now on
+    Purge {
+        /// The file or folder
+        #[arg(long, allow_hyphen_values = true)]
+        path: PathBuf,
+        #[command(flatten)]
+        removal: DryRun,
+    },
+    /// Check the store
+    Doctor {
+        /// The same as --cwd
+        #[arg(long, value_name = "DIR")]
+        workdir: Option<PathBuf>,
+        /// Read every object, and name the points that damage affects
+        #[arg(long)]
+        verify: bool,
+    },
+    /// Answer requests from stdin, one JSON line each, until it closes
+    Serve,
+    /// Print a completion script
+    Completions { shell: Shell },
+    /// The host plugin's private calls. They change with it
+    #[command(hide = true)]
+    Call { name: String, request: String },
+}
+
+#[derive(Args)]
+pub struct DryRun {
+    /// Only say what would go
+    #[arg(long)]
+    pub dry_run: bool,
+}

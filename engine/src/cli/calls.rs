@@ -1,0 +1,207 @@
+//! The host plugin's private calls. host/engine/protocol.ts describes them.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use filesnap::{
+    Activity, Apply, Capture, Control, Declaration, Engine, Error, LISTED_UNPROTECTED, Lineage, PlanRequest, Result,
+    Running, TreePath,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::output::{self, Output};
+
+const MAX_PAGE_BYTES: u64 = 4 << 20;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Call {
+    Capture(Capture),
+    Fail {
+        session: String,
+        turn: String,
+        message: String,
+    },
+    Begin(Activity),
+    Declare(Declaration),
+    Settle {
+        declarations: Vec<i64>,
+    },
+    Register {
+        sessions: Vec<Lineage>,
+    },
+    Current {
+        set: Option<String>,
+    },
+    Timeline {
+        session: String,
+        parent: Option<String>,
+    },
+    Revision {},
+    Compare {
+        session: String,
+        from: Option<String>,
+        to: Option<String>,
+    },
+    Content {
+        content: String,
+        offset: Option<u64>,
+        length: Option<u64>,
+    },
+    FileHistory {
+        session: String,
+        #[serde(flatten)]
+        path: TreePath,
+    },
+    Search {
+        session: String,
+        text: String,
+    },
+    Drift {
+        session: String,
+        parent: Option<String>,
+        last_turn: Option<String>,
+    },
+    Plan(PlanRequest),
+    StoredPlan {
+        plan: String,
+    },
+    Prepare(Apply),
+    Apply {
+        restore: String,
+    },
+    Abandon {
+        restore: String,
+    },
+    Lease(LeaseRequest),
+    Running {},
+    Status {
+        session: Option<String>,
+    },
+    Doctor {
+        #[serde(default)]
+        verify: bool,
+    },
+    Gc {
+        #[serde(default)]
+        dry_run: bool,
+    },
+    Delete {
+        session: String,
+        #[serde(default)]
+        dry_run: bool,
+    },
+    Evict {},
+    Purge {
+        #[serde(flatten)]
+        path: TreePath,
+        #[serde(default)]
+        dry_run: bool,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "lease", rename_all = "lowercase")]
+enum LeaseRequest {
+    Running(Running),
+    Session { session: String, label: String, process: u32 },
+}
+
+#[derive(Serialize)]
+struct Answer<Value> {
+    value: Value,
+}
+
+/// These last until they are cancelled, so the end of `serve` must not wait for them.
+pub fn is_held(name: &str) -> bool {
+    matches!(name, "prepare" | "lease")
+}
+
+fn done(output: &Output, value: impl Serialize) {
+    output.emit("call.done", &Answer { value });
+}
+
+fn hold(output: &Output, value: impl Serialize, control: &Control) {
+    output.emit("call.held", &Answer { value });
+    output::flush();
+    control.wait_until_cancelled();
+}
+
+pub fn call(
+    engine: &Engine,
+    directory: &Path,
+    name: &str,
+    request: &str,
+    output: &Output,
+    control: &Control,
+) -> Result<()> {
+    let call = serde_json::from_str(request)
+        .and_then(|request: serde_json::Value| serde_json::from_value(json!({ name: request })));
+    let call = call.map_err(|error| Error::BadRequest(format!("The call \"{name}\" is malformed: {error}.")))?;
+    let reporter = output.clone();
+    let control = &control.clone().on_progress(move |progress| {
+        reporter.emit("call.progress", &progress);
+        output::flush();
+    });
+    let workspace = || engine.workspace(directory);
+    match call {
+        Call::Capture(capture) => done(output, workspace()?.capture(&capture, control)?.point),
+        Call::Fail { session, turn, message } => {
+            workspace()?.fail_turn(&session, &turn, &message).map(|()| done(output, ()))?
+        }
+        Call::Begin(activity) => done(output, workspace()?.begin(&activity)?),
+        Call::Declare(declaration) => done(output, workspace()?.declare(&declaration, control)?.id),
+        Call::Settle { declarations } => workspace()?.settle(&declarations, control).map(|()| done(output, ()))?,
+        Call::Register { sessions } => workspace()?.register(&sessions).map(|()| done(output, ()))?,
+        Call::Current { set } => {
+            set.map_or(Ok(()), |session| workspace()?.set_current_session(&session))?;
+            done(output, workspace()?.current_session()?);
+        }
+        Call::Timeline { session, parent } => done(output, workspace()?.timeline(&session, parent.as_deref())?),
+        Call::Revision {} => done(output, workspace()?.revision()?),
+        Call::Compare { session, from, to } => {
+            done(output, workspace()?.compare(&session, (from.as_deref(), to.as_deref()), true, control)?)
+        }
+        Call::Content { content, offset, length } => {
+            let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
+            let hash = content.parse().map_err(|_| Error::UnknownContent(content))?;
+            let (bytes, size) = workspace()?.content(hash, start..start.saturating_add(length))?;
+            done(output, json!({ "base64": BASE64_STANDARD.encode(bytes), "size": size }));
+        }
+        Call::FileHistory { session, path } => done(output, workspace()?.file_history(&session, &path)?),
+        Call::Search { session, text } => done(output, workspace()?.search(&session, &text)?),
+        Call::Drift { session, parent, last_turn } => {
+            done(output, workspace()?.drift(&session, parent.as_deref(), last_turn.as_deref())?)
+        }
+        Call::Plan(request) => done(output, workspace()?.plan(&request, control)?),
+        Call::StoredPlan { plan } => done(output, workspace()?.stored_plan(&plan)?),
+        Call::Prepare(apply) => {
+            let prepared = workspace()?.prepare(&apply, control)?;
+            hold(output, &prepared, control);
+        }
+        Call::Apply { restore } => done(output, workspace()?.apply(&restore, control)?),
+        Call::Abandon { restore } => workspace()?.abandon(&restore).map(|()| done(output, ()))?,
+        Call::Lease(request) => {
+            let _lease = match request {
+                LeaseRequest::Running(running) => workspace()?.lease_running(running, control)?,
+                LeaseRequest::Session { session, label, process } => {
+                    workspace()?.lease_session(&session, &label, process, control)?
+                }
+            };
+            hold(output, (), control);
+        }
+        Call::Running {} => done(output, workspace()?.running()?),
+        Call::Status { session } => {
+            let mut status = workspace()?.status(session.as_deref(), control)?;
+            status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
+            done(output, status);
+        }
+        Call::Doctor { verify } => done(output, engine.doctor(directory, verify, control)?),
+        Call::Gc { dry_run } => done(output, workspace()?.gc(dry_run, control)?),
+        Call::Delete { session, dry_run } => done(output, workspace()?.delete(&session, dry_run, control)?),
+        Call::Evict {} => done(output, workspace()?.evict(control)?),
+        Call::Purge { path, dry_run } => done(output, workspace()?.purge(&path, dry_run, control)?),
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! The `filesnap` command. It parses arguments and prints; the library decides.
+
+mod arguments;
+mod calls;
+mod output;
+mod patch;
+mod serve;
+mod terminal;
+mod verbs;
+
+use std::io::IsTerminal;
+
+use clap::{CommandFactory, Parser};
+use filesnap::{Control, Engine, Error};
+
+use self::arguments::{Arguments, Verb};
+use self::output::Output;
+
+pub const DONE: u8 = 0;
+pub const PARTLY_DONE: u8 = 1;
+pub const REFUSED: u8 = 2;
+pub const WRONG_ARGUMENTS: u8 = 3;
+
+/// Returns the exit code.
+pub fn main() -> u8 {
+    let is_terminal = std::io::stdout().is_terminal();
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            // A reader that has gone away is not an error of ours.
+            let _ = error.print();
+            if error.use_stderr() && !is_terminal {
+                Output::Lines.emit("error", &Error::BadRequest(error.to_string()));
+            }
+            output::flush();
+            return if error.use_stderr() { WRONG_ARGUMENTS } else { DONE };
+        }
+    };
+    let output = if is_terminal && !arguments.json { Output::Terminal } else { Output::Lines };
+    let code = match (&arguments.verb, arguments.limits.settings()) {
+        (Verb::Completions { shell }, _) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "filesnap", &mut script);
+            output::write(&script);
+            DONE
+        }
+        (_, Err(error)) => output.refuse(&error),
+        (Verb::Serve, Ok(settings)) => serve::serve(settings),
+        (_, Ok(settings)) => {
+            let control = Control::default();
+            let interrupted = control.clone();
+            // Without a handler a signal is a kill, which the store survives too.
+            let _ = ctrlc::set_handler(move || interrupted.cancel());
+            let control =
+                if std::io::stderr().is_terminal() { control.on_progress(terminal::show_progress) } else { control };
+            verbs::run(&Engine::new(settings), &arguments, &output, &control)
+        }
+    };
+    output::flush();
+    code
+}

@@ -1,0 +1,167 @@
+//! The resident engine: one thread for each request, so that a long one holds up no other.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+use clap::Parser;
+use filesnap::{Control, Engine, Error, Settings};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::arguments::{Arguments, Limits, Verb};
+use super::output::{self, Output};
+use super::{DONE, REFUSED, calls, verbs};
+
+const MAX_REQUEST_BYTES: u64 = 16 << 20;
+const MAX_OPEN_REQUESTS: usize = 1024;
+const IDLE_WORKSPACE: Duration = Duration::from_secs(10 * 60);
+const IDLE_CHECK: Duration = Duration::from_secs(60);
+
+enum Input {
+    Line(Vec<u8>),
+    TooLong,
+    Closed,
+    Signal,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    id: Option<Value>,
+    args: Option<Value>,
+    cancel: Option<Value>,
+}
+
+struct Open {
+    control: Control,
+    is_held: bool,
+}
+
+struct Server {
+    engine: Engine,
+    settings: Settings,
+    open: Mutex<HashMap<Value, Open>>,
+}
+
+pub fn serve(settings: Settings) -> u8 {
+    let (sender, inputs) = mpsc::sync_channel(1);
+    let signals = sender.clone();
+    let _ = ctrlc::set_handler(move || _ = signals.send(Input::Signal));
+    thread::spawn(move || read_lines(&sender));
+
+    let server =
+        Server { engine: Engine::new(Settings { watch: true, ..settings.clone() }), settings, open: Mutex::default() };
+    thread::scope(|scope| {
+        let mut is_ending = false;
+        while !(is_ending && server.open.lock().is_empty()) {
+            match inputs.recv_timeout(if is_ending { Duration::from_millis(2) } else { IDLE_CHECK }) {
+                Ok(Input::Line(_) | Input::TooLong) if is_ending => {}
+                Ok(Input::Line(line)) => server.accept(&line, scope),
+                Ok(Input::TooLong) => reject(None, format!("A request may have at most {MAX_REQUEST_BYTES} bytes.")),
+                // With its input closed it still answers what it was asked. A signal stops whatever can stop safely.
+                Ok(input) => {
+                    is_ending = true;
+                    let open = server.open.lock();
+                    open.values()
+                        .filter(|open| open.is_held || matches!(input, Input::Signal))
+                        .for_each(|open| open.control.cancel());
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            server.engine.close_idle(IDLE_WORKSPACE);
+        }
+    });
+    DONE
+}
+
+fn read_lines(sender: &SyncSender<Input>) {
+    let mut stdin = io::stdin().lock();
+    loop {
+        let mut line = Vec::new();
+        let input = match (&mut stdin).take(MAX_REQUEST_BYTES).read_until(b'\n', &mut line) {
+            Ok(0) | Err(_) => break,
+            Ok(read) if read as u64 == MAX_REQUEST_BYTES && !line.ends_with(b"\n") => {
+                let _ = stdin.skip_until(b'\n');
+                Input::TooLong
+            }
+            Ok(_) => Input::Line(line),
+        };
+        if sender.send(input).is_err() {
+            return;
+        }
+    }
+    let _ = sender.send(Input::Closed);
+}
+
+fn exit(output: &Output, code: u8) {
+    output.emit("exit", &json!({ "code": code }));
+    output::flush();
+}
+
+fn reject(id: Option<Value>, message: String) {
+    let output = Output::Reply(id);
+    exit(&output, output.refuse(&Error::BadRequest(message)));
+}
+
+impl Server {
+    fn accept<'scope>(&'scope self, line: &[u8], scope: &'scope Scope<'scope, '_>) {
+        const SHAPE: &str = r#"Send {"id":1,"args":["status"]} or {"cancel":1}."#;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        let (id, args) = match serde_json::from_slice(line) {
+            _ if line.is_empty() => return,
+            Ok(Request { cancel: Some(id), .. }) => {
+                self.open.lock().get(&id).inspect(|open| open.control.cancel());
+                return;
+            }
+            Ok(Request { id: Some(id @ (Value::Number(_) | Value::String(_))), args, .. }) => {
+                (id, args.unwrap_or_default())
+            }
+            Ok(_) => return reject(None, format!("A request needs a number or a string as its id. {SHAPE}")),
+            Err(error) => return reject(None, format!("The request is not a JSON object: {error}. {SHAPE}")),
+        };
+        let Ok(args) = serde_json::from_value::<Vec<String>>(args) else {
+            return reject(Some(id), format!("`args` must be a list of strings. {SHAPE}"));
+        };
+        let arguments = match Arguments::try_parse_from(["filesnap".into()].into_iter().chain(args)) {
+            Ok(arguments) => arguments,
+            Err(error) => return reject(Some(id), error.to_string()),
+        };
+
+        let control = Control::default();
+        {
+            let mut open = self.open.lock();
+            if open.contains_key(&id) {
+                // An answer with that id would pass for the open request's.
+                return reject(None, format!("The id {id} belongs to an open request. Use another."));
+            }
+            if open.len() >= MAX_OPEN_REQUESTS {
+                return reject(Some(id), format!("{MAX_OPEN_REQUESTS} requests are open. Wait for one to end."));
+            }
+            let is_held = matches!(&arguments.verb, Verb::Call { name, .. } if calls::is_held(name));
+            open.insert(id.clone(), Open { control: control.clone(), is_held });
+        }
+        scope.spawn(move || {
+            let output = Output::Reply(Some(id.clone()));
+            let code =
+                catch_unwind(AssertUnwindSafe(|| self.run(&arguments, &output, &control))).unwrap_or_else(|_| {
+                    let message =
+                        "The engine hit a bug; its stderr has the details. Run `doctor`, and please report it.";
+                    output.emit("error", &json!({ "code": "engine-failed", "message": message }));
+                    REFUSED
+                });
+            self.open.lock().remove(&id);
+            exit(&output, code);
+        });
+    }
+
+    fn run(&self, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
+        let own =
+            (arguments.limits != Limits::default()).then(|| Engine::new(arguments.limits.over(self.settings.clone())));
+        verbs::run(own.as_ref().unwrap_or(&self.engine), arguments, output, control)
+    }
+}

@@ -1,0 +1,175 @@
+//! The same lines as prose and tables, for a person.
+
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use console::style;
+use filesnap::{Phase, Progress};
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use serde_json::Value;
+
+static BAR: OnceLock<ProgressBar> = OnceLock::new();
+
+pub fn show_progress(Progress { phase, done, total }: Progress) {
+    let bar = BAR.get_or_init(ProgressBar::no_length);
+    let template = match phase {
+        Phase::List => "Listing {human_pos} entries",
+        Phase::Capture => "Capturing {bar:30} {human_pos} of {human_len} files",
+        Phase::Restore => "Restoring {bar:30} {human_pos} of {human_len} paths",
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("a valid template"));
+    bar.set_length(total);
+    bar.set_position(done);
+}
+
+pub fn clear_progress() {
+    BAR.get().inspect(|bar| bar.finish_and_clear());
+}
+
+/// Spells out the characters that could move the cursor, recolour or reorder what a terminal shows.
+pub fn inert(text: &str) -> String {
+    let is_active =
+        |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+pub fn colour_patch(patch: &[u8]) -> String {
+    let mut in_header = true;
+    let colour = |line: &[u8]| {
+        in_header &= !line.starts_with(b"@@");
+        let text = style(inert(&line.strip_suffix(b"\n").unwrap_or(line).to_str_lossy()));
+        let styled = match line.first() {
+            _ if in_header => text.bold(),
+            Some(b'@') => text.cyan(),
+            Some(b'+') => text.green(),
+            Some(b'-') => text.red(),
+            _ => text,
+        };
+        format!("{styled}\n")
+    };
+    patch.lines_with_terminator().map(colour).collect()
+}
+
+fn explain(reason: &str) -> &str {
+    match reason {
+        "too-large" => "over --max-file-bytes",
+        "unreadable" => "cannot be read",
+        "changing" => "still being written",
+        "budget" => "git-ignored, and past the budget for such files",
+        "reduced" => "the workspace is too large to cover in full",
+        "dependency" => "a dependency or cache directory",
+        "excluded" => "excluded by .filesnapignore",
+        "special" => "a socket, pipe or device",
+        "own-data" => "the store's own data",
+        "version-control" => "version control",
+        "unvisited" => "not looked at",
+        "blocked" => "something that stays is in its way",
+        other => other,
+    }
+}
+
+pub fn render(r#type: &str, body: &Value) -> String {
+    let text = |key: &str| body[key].as_str().map_or_else(|| body[key].to_string(), inert);
+    let count = |key: &str, noun: &str| format!("{} {noun}{}", body[key], if body[key] == 1 { "" } else { "s" });
+    let bytes = |key: &str| HumanBytes(body[key].as_u64().unwrap_or(0)).to_string();
+    let list = |key: &str| body[key].as_array().into_iter().flatten();
+    let time = || {
+        let at = body["at"].as_i64().and_then(|at| jiff::Timestamp::from_millisecond(at).ok()).unwrap_or_default();
+        at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+    };
+    let row =
+        |label: console::StyledObject<&str>, note: &str| format!("{label:<12}{}{}", text("path"), style(note).dim());
+    let because = format!("  ({})", explain(&text("reason")));
+
+    let (verb, event) = r#type.split_once('.').unwrap_or((r#type, ""));
+    let line = match (verb, event) {
+        (_, "dropped" | "unprotected") => row(style("unprotected").yellow(), &because),
+        (_, "left") => row(style("left").yellow(), &because),
+        (_, "written") => row(style("written").green(), ""),
+        (_, "deleted") => row(style("deleted").red(), ""),
+        (_, "failed") => row(style("failed").red().bold(), &format!("  ({})", text("error"))),
+        (_, "conflict") => row(style("conflict").yellow(), "  (changed since)"),
+        (_, "kept") => row(style("kept").yellow(), "  (changed since)"),
+        (_, "recorded") => row(style("recorded"), if body["existed"] == true { "" } else { "  (does not exist yet)" }),
+        ("capture", "done") => {
+            format!("Captured {}: {} read, {} unchanged.", text("point"), count("hashed", "file"), body["reused"])
+        }
+        ("log", "entry") => format!("{}  {:<7} {}", style(time()).dim(), text("kind"), text("turn")),
+        ("log", "done") if body["entries"] == 0 => {
+            "This session has no points here. `filesnap status` lists the sessions.".into()
+        }
+        ("diff", "file") => {
+            let label = match body["change"].as_str() {
+                Some("create") => style("create").green(),
+                Some("delete") => style("delete").red(),
+                _ => style("modify").cyan(),
+            };
+            row(
+                label,
+                &if body["binary"] == true {
+                    "  binary".into()
+                } else {
+                    format!("  +{} -{}", body["added"], body["removed"])
+                },
+            )
+        }
+        ("diff", "done") if body["plan"].is_null() => format!("{}.", count("files", "change")),
+        ("diff", "done") => {
+            format!("{}. To apply exactly these, pass --expect {} to restore.", count("files", "change"), text("plan"))
+        }
+        ("recover", "done") if body["recovered"] == false => "Nothing to recover.".into(),
+        ("restore" | "undo" | "recover", "done") => {
+            let next = if body["failed"] == 0 {
+                ""
+            } else {
+                "\nFix the cause and run `filesnap recover --finish`, or `--roll-back`."
+            };
+            let (written, deleted, failed) = (&body["written"], &body["deleted"], &body["failed"]);
+            let rescue = body["safety"].as_str().map(|id| format!(" The files as they were are in the point {id}."));
+            format!("{written} written, {deleted} deleted, {failed} failed.{}{next}", rescue.unwrap_or_default())
+        }
+        ("status", "session") => format!(
+            "{}  {:>12}  {:>11}  {}",
+            style(time()).dim(),
+            count("points", "point"),
+            bytes("bytes"),
+            text("session")
+        ),
+        ("status", "usage") => {
+            format!("The store in {} takes {} for {}.", text("dataDir"), bytes("diskBytes"), count("points", "point"))
+        }
+        ("status", "done") => {
+            let reduced =
+                if body["reduced"] == true { " Coverage is reduced: the workspace is too large." } else { "" };
+            format!("A capture would hold {} ({}).{reduced}", count("files", "file"), bytes("bytes"))
+        }
+        ("delete" | "gc" | "purge", "done") => {
+            let shared = list("sameContent").map(|other| {
+                format!("\nThe same content is still stored as {}.", inert(other["path"].as_str().unwrap_or("")))
+            });
+            let points = match verb {
+                "delete" => format!(
+                    ", {} with {}; forks still use {}",
+                    count("points", "point"),
+                    count("rescues", "rescue"),
+                    body["keptPoints"]
+                ),
+                "purge" => format!(" from {}", count("points", "point")),
+                _ => String::new(),
+            };
+            let action = if body["dryRun"] == true { "Would remove" } else { "Removed" };
+            format!("{action} {}{points}.{}", bytes("bytes"), shared.collect::<String>())
+        }
+        ("doctor", "finding") => {
+            let label = match body["level"].as_str() {
+                Some("ok") => style("ok").green(),
+                Some("warning") => style("warning").yellow(),
+                _ => style("damage").red().bold(),
+            };
+            let points = list("points").map(|id| format!("\n{:9}affects {}", "", inert(id.as_str().unwrap_or(""))));
+            format!("{label:<9}{}{}", text("message"), points.collect::<String>())
+        }
+        _ => return String::new(),
+    };
+    line + "\n"
+}

@@ -1,0 +1,229 @@
+//! The documented verbs and their lines.
+
+use std::path::PathBuf;
+
+use filesnap::{
+    Capture, Control, Declaration, Detail, Engine, Error, FileChange, Goal, PlanRequest, PointKind, Recovery, Removal,
+    Report, RestoreTo, Result, TreePath, Unprotected, Workspace,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use super::arguments::{Arguments, Diff, DryRun, Turn, Verb};
+use super::output::Output;
+use super::{DONE, PARTLY_DONE, calls, patch};
+
+/// The fields of two objects in one line.
+#[derive(Serialize)]
+struct Both<First, Second> {
+    #[serde(flatten)]
+    first: First,
+    #[serde(flatten)]
+    second: Second,
+}
+
+fn both(first: impl Serialize, second: impl Serialize) -> impl Serialize {
+    Both { first, second }
+}
+
+/// Returns the exit code.
+pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
+    let outcome = match &arguments.verb {
+        Verb::Doctor { workdir, verify } => {
+            engine.doctor(workdir.as_ref().unwrap_or(&arguments.cwd), *verify, control).map(|health| {
+                output.emit_each("doctor.finding", &health.findings);
+                output.emit("doctor.done", &json!({ "damaged": health.damaged }));
+                if health.damaged { PARTLY_DONE } else { DONE }
+            })
+        }
+        Verb::Call { name, request } => {
+            calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
+        }
+        verb => engine
+            .workspace(&arguments.cwd)
+            .and_then(|workspace| Run { workspace: &workspace, output, control }.verb(verb)),
+    };
+    outcome.unwrap_or_else(|error| output.refuse(&error))
+}
+
+struct Run<'a> {
+    workspace: &'a Workspace,
+    output: &'a Output,
+    control: &'a Control,
+}
+
+impl Run<'_> {
+    fn verb(&self, verb: &Verb) -> Result<u8> {
+        let &Self { workspace, output, control } = self;
+        match verb {
+            Verb::Capture(at) => self.capture(at)?,
+            Verb::Declare { at, path } => self.declare(at, path)?,
+            Verb::Log { session, all } => self.log(session, *all)?,
+            Verb::Diff(diff) => self.diff(diff)?,
+            Verb::Restore { at, undo_for, path, expect } => {
+                let to = RestoreTo::new(undo_for.as_ref().unwrap_or(&at.session), &at.turn);
+                let request = RestoreTo {
+                    paths: self.locate(path),
+                    expect: expect.clone(),
+                    made_by: Some(at.session.clone()),
+                    ..to
+                };
+                return Ok(self.report("restore", &workspace.restore(&request, control)?));
+            }
+            Verb::Undo { session, force } => {
+                let undone = workspace.undo(session, *force, control);
+                if let Err(Error::Conflict(paths)) | Ok(Report { replaced: paths, .. }) = &undone {
+                    output.emit_each("undo.conflict", paths);
+                }
+                return Ok(self.report("undo", &undone?));
+            }
+            Verb::Recover { finish, .. } => {
+                match workspace.recover(if *finish { Recovery::Finish } else { Recovery::RollBack }, control)? {
+                    Some(report) => return Ok(self.report("recover", &report)),
+                    None => output
+                        .emit("recover.done", &json!({ "recovered": false, "written": 0, "deleted": 0, "failed": 0 })),
+                }
+            }
+            Verb::Status { session } => self.status(session.as_deref())?,
+            Verb::Delete { session, removal } => {
+                self.removed("delete", removal, workspace.delete(session, removal.dry_run, control)?)
+            }
+            Verb::Gc(removal) => self.removed("gc", removal, workspace.gc(removal.dry_run, control)?),
+            Verb::Purge { path, removal } => {
+                self.removed("purge", removal, workspace.purge(&workspace.locate(path), removal.dry_run, control)?)
+            }
+            Verb::Serve | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
+                return Err(Error::BadRequest(
+                    "`serve` and `completions` cannot be requests. Run them as commands.".into(),
+                ));
+            }
+        }
+        Ok(DONE)
+    }
+
+    fn locate(&self, paths: &[PathBuf]) -> Vec<TreePath> {
+        paths.iter().map(|path| self.workspace.locate(path)).collect()
+    }
+
+    fn capture(&self, Turn { session, turn }: &Turn) -> Result<()> {
+        let captured = self.workspace.capture(&Capture::turn(session, turn), self.control)?;
+        self.output.emit_each("capture.dropped", &captured.dropped);
+        // The point stands whether or not room could be made, and the next capture tries again.
+        let evicted = self.workspace.evict(self.control).map_or(0, |removal| removal.points);
+        let done = json!({
+            "point": captured.point.id,
+            "manifest": captured.point.tree,
+            "reused": captured.reused,
+            "hashed": captured.hashed,
+            "dropped": captured.dropped.len(),
+            "reduced": captured.point.reduced,
+            "evicted": evicted,
+        });
+        self.output.emit("capture.done", &done);
+        Ok(())
+    }
+
+    fn declare(&self, Turn { session, turn }: &Turn, paths: &[PathBuf]) -> Result<()> {
+        for path in paths {
+            let declaration = Declaration {
+                session: session.clone(),
+                turn: Some(turn.clone()),
+                label: "declare".into(),
+                path: path.clone(),
+            };
+            let declared = self.workspace.declare(&declaration, self.control)?;
+            match declared.before {
+                Ok(before) => self
+                    .output
+                    .emit("declare.recorded", &both(declared.path, json!({ "existed": !before.is_absent() }))),
+                Err(reason) => self.output.emit("declare.dropped", &Unprotected { path: declared.path, reason }),
+            }
+        }
+        self.output.emit("declare.done", &json!({}));
+        Ok(())
+    }
+
+    fn log(&self, session: &str, all: bool) -> Result<()> {
+        let mut points = self.workspace.log(session)?;
+        points.retain(|point| all || matches!(point.place.kind, PointKind::Turn | PointKind::Named));
+        let entry = |point: &filesnap::Point| json!({ "turn": point.id, "point": point.id, "manifest": point.tree, "at": point.at, "kind": point.place.kind });
+        self.output.emit_each("log.entry", points.iter().map(entry));
+        self.output.emit("log.done", &json!({ "entries": points.len() }));
+        Ok(())
+    }
+
+    fn diff(&self, Diff { from, to, session, path, patch }: &Diff) -> Result<()> {
+        let (workspace, paths) = (self.workspace, self.locate(path));
+        let named = match (to.as_ref().or(from.as_ref()), session) {
+            (Some(id), _) => workspace.point(id)?,
+            (None, session) => {
+                let session = session.as_deref().unwrap_or_default();
+                let latest = workspace.log(session)?.into_iter().rfind(|point| point.place.kind != PointKind::Rescue);
+                latest.ok_or_else(|| {
+                    Error::BadRequest(format!("The session \"{session}\" has no points here. Capture one first."))
+                })?
+            }
+        };
+        let session = session.as_ref().unwrap_or(&named.place.session);
+        let (mut files, left, plan): (Vec<FileChange>, _, _) = if from.is_none() && to.is_some() {
+            let request = PlanRequest::new(session, Goal::Restore { target: named.id.clone(), keep_mine: false });
+            let plan = workspace.plan(&PlanRequest { paths, detail: Detail::Lines, ..request }, self.control)?;
+            let selected = plan.files.into_iter().filter(|planned| planned.selected);
+            (selected.map(|planned| planned.file).collect(), plan.left, Some(plan.id))
+        } else {
+            let sides = (Some(from.as_deref().unwrap_or(&named.id)), to.as_deref());
+            let mut comparison = workspace.compare(session, sides, false, self.control)?;
+            let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
+            comparison.files.retain(|file| is_wanted(&file.path));
+            comparison.left.retain(|left| is_wanted(&left.path));
+            (comparison.files, comparison.left, None)
+        };
+
+        if *patch {
+            // `git apply` refuses a whole patch that leaves its directory.
+            files.retain(|file| !file.path.is_outside());
+            for file in &files {
+                self.output.patch(&patch::patch(workspace, file, matches!(self.output, Output::Terminal))?);
+            }
+            if !matches!(self.output, Output::Reply(_)) {
+                return Ok(());
+            }
+        } else {
+            for FileChange { path, change, binary, added, removed, .. } in &files {
+                let facts = json!({ "change": change, "binary": binary, "added": added, "removed": removed });
+                self.output.emit("diff.file", &both(path, facts));
+            }
+            self.output.emit_each("diff.left", left);
+        }
+        self.output.emit("diff.done", &json!({ "plan": plan, "files": files.len() }));
+        Ok(())
+    }
+
+    fn report(&self, verb: &str, report: &Report) -> u8 {
+        let Report { written, deleted, failed, kept, left, restore, .. } = report;
+        self.output.emit_each(&format!("{verb}.deleted"), deleted);
+        self.output.emit_each(&format!("{verb}.written"), written);
+        self.output.emit_each(&format!("{verb}.kept"), kept);
+        self.output.emit_each(&format!("{verb}.left"), left);
+        self.output.emit_each(&format!("{verb}.failed"), failed);
+        let done = json!({ "written": written.len(), "deleted": deleted.len(), "failed": failed.len(), "safety": restore.rescue });
+        let recovered = (verb == "recover").then(|| json!({ "recovered": true }));
+        self.output.emit(&format!("{verb}.done"), &both(done, recovered));
+        if failed.is_empty() { DONE } else { PARTLY_DONE }
+    }
+
+    fn status(&self, session: Option<&str>) -> Result<()> {
+        let mut status = self.workspace.status(session, self.control)?;
+        self.output.emit_each("status.session", &status.usage.sessions);
+        self.output.emit_each("status.unprotected", status.coverage.unprotected.drain(..));
+        self.output.emit("status.usage", &status.usage);
+        let filesnap::Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
+        let done = json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });
+        self.output.emit("status.done", &done);
+        Ok(())
+    }
+
+    fn removed(&self, verb: &str, DryRun { dry_run }: &DryRun, removal: Removal) {
+        self.output.emit(&format!("{verb}.done"), &both(removal, json!({ "dryRun": dry_run })));
+    }
+}
