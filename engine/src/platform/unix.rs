@@ -1,4 +1,4 @@
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, DirEntry, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
@@ -25,6 +25,10 @@ pub fn stat(metadata: &Metadata) -> Stat {
         links: metadata.nlink(),
         device: metadata.dev(),
     }
+}
+
+pub fn entry_metadata(entry: &DirEntry) -> io::Result<Metadata> {
+    entry.metadata()
 }
 
 /// Tells a file from another that later takes its name.

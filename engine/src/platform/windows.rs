@@ -1,7 +1,7 @@
-use std::fs::{self, File, Metadata};
+use std::fs::{self, DirEntry, File, Metadata};
 use std::io;
-use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt, symlink_dir, symlink_file};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -11,13 +11,14 @@ use super::{Stamp, Stat};
 use crate::faults;
 
 const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
+const FILE_ATTRIBUTE_REPARSE_POINT: u32 = 0x400;
 const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_PRIVILEGE_NOT_HELD: i32 = 1314;
 /// File times count 100 ns ticks from 1601.
 const TICKS_BEFORE_1970: i64 = 116_444_736_000_000_000;
 const DIRECTORY_MODE: u32 = 0o755;
 
-/// Windows has one permission bit, read-only. A listing gives no change time, so the creation time stands in for the
+/// Windows has one permission bit, read-only. `Metadata` gives no change time, so the creation time stands in for the
 /// inode and the write time for both times.
 pub fn stat(metadata: &Metadata) -> Stat {
     let modified = faults::clock((metadata.last_write_time() as i64 - TICKS_BEFORE_1970).saturating_mul(100));
@@ -28,6 +29,15 @@ pub fn stat(metadata: &Metadata) -> Stat {
         links: 1,
         device: 0,
     }
+}
+
+/// Asks the file itself: NTFS leaves the size and time in a listing out of date while the file is open for writing.
+pub fn entry_metadata(entry: &DirEntry) -> io::Result<Metadata> {
+    // Windows drops these from the end of a name, so the path would lead to another file or to none.
+    if matches!(entry.file_name().as_encoded_bytes().last(), Some(b'.' | b' ')) {
+        return Err(io::ErrorKind::InvalidFilename.into());
+    }
+    fs::symlink_metadata(entry.path())
 }
 
 /// Tells a file from another that later takes its name.
@@ -44,7 +54,11 @@ pub fn path_to_bytes(path: &Path) -> Vec<u8> {
 }
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)
+    let file = File::options().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)?;
+    let metadata = file.metadata()?;
+    // A cloud or deduplicated file is a reparse point too, and gives its bytes only to an ordinary open.
+    let is_filtered = metadata.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT != 0 && !metadata.is_symlink();
+    if is_filtered { File::open(path) } else { Ok(file) }
 }
 
 /// The user's local application data is private by inheritance.
@@ -79,12 +93,14 @@ pub fn set_directory_mode(_parent: &Dir, _name: &Path, _mode: u32) -> io::Result
     Ok(())
 }
 
+/// Goes by path, since `Dir` refuses an absolute target and cannot tell what kind of thing `..` leads to.
 pub fn create_link(directory: &Dir, target: &Path, name: &Path) -> io::Result<()> {
-    let created = if directory.is_dir(target) {
-        directory.symlink_dir(target, name)
-    } else {
-        directory.symlink_file(target, name)
-    };
+    let directory = winx::file::get_file_path(&directory.try_clone()?.into_std_file())?;
+    // Windows does not follow a relative link that is spelled with `/`.
+    let target = PathBuf::from(target.to_string_lossy().replace('/', "\\"));
+    let link = directory.join(name);
+    let created =
+        if directory.join(&target).is_dir() { symlink_dir(&target, link) } else { symlink_file(&target, link) };
     created.map_err(|error| match error.raw_os_error() {
         Some(ERROR_PRIVILEGE_NOT_HELD) => io::Error::other("Windows allows symbolic links only in Developer Mode"),
         _ => error,
@@ -94,6 +110,8 @@ pub fn create_link(directory: &Dir, target: &Path, name: &Path) -> io::Result<()
 /// Runs a rename over, or a removal of, the file `name`. Windows refuses both while the file is read-only, and while an
 /// indexer or a virus scanner has it open for a moment.
 pub fn displace(directory: &Dir, name: &Path, act: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    let stamp = || directory.symlink_metadata(name).ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+    let checked = stamp();
     let file = directory.symlink_metadata(name).ok().filter(cap_std::fs::Metadata::is_file);
     let read_only = file.map(|metadata| metadata.permissions()).filter(cap_std::fs::Permissions::readonly);
     if let Some(mut writable) = read_only.clone() {
@@ -107,6 +125,10 @@ pub fn displace(directory: &Dir, name: &Path, act: impl Fn() -> io::Result<()>) 
     for pause in [10, 50, 200] {
         if outcome.as_ref().is_err_and(in_use) {
             std::thread::sleep(Duration::from_millis(pause));
+            // Whoever had it open may have been writing bytes that no rescue holds.
+            if stamp() != checked {
+                break;
+            }
             outcome = act();
         }
     }

@@ -17,7 +17,7 @@ use super::watch::Setting;
 use crate::path::names_in;
 use crate::restore::is_temporary;
 use crate::tree::{Node, is_safe_name};
-use crate::{Hash, Reason, TreePath};
+use crate::{Hash, Reason, TreePath, platform};
 
 /// A directory that holds one of these is a cache or a virtual environment, whatever its name.
 const DEPENDENCY_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
@@ -122,7 +122,7 @@ impl Walk<'_> {
             while remembered.next_if(|listed| listed.name < name.as_slice()).is_some() {}
             let listed = remembered.next_if(|listed| listed.name == name.as_slice());
             let metadata = match &entry {
-                Some(entry) => entry.metadata(),
+                Some(entry) => platform::entry_metadata(entry),
                 None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
                 None => fs::symlink_metadata(directory.join(name.to_path_lossy())),
             };
