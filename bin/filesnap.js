@@ -9,7 +9,8 @@ const engine = fileURLToPath(new URL(`../lib/engine/${platform}/${binary}`, impo
 const child = spawn(engine, process.argv.slice(2), { stdio: 'inherit' })
 
 // The engine decides when it is safe to stop, so a signal must not end this process first.
-process.on('SIGINT', () => child.kill('SIGINT'))
+// On Windows `kill` ends a process outright, and the console gives Ctrl-C to the engine too.
+process.on('SIGINT', () => process.platform === 'win32' || child.kill('SIGINT'))
 process.on('SIGTERM', () => child.kill('SIGTERM'))
 
 child.on('error', (/** @type {NodeJS.ErrnoException} */ error) => {

@@ -6,9 +6,13 @@ import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
+const isWindows = process.platform === 'win32'
 
 /** Output goes to stderr, since `npm pack` prints its result on stdout. @type {(...argv: string[]) => boolean} */
-const succeeds = (command, ...args) => spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] }).status === 0
+function succeeds(command, ...args) {
+  // On Windows npm is a batch file, which only a shell runs. So no argument may hold a space.
+  return spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], shell: isWindows }).status === 0
+}
 
 /** @type {(message: string) => never} */
 function fail(message) {
@@ -21,8 +25,9 @@ function suitableNode() {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
   if (major >= 24 || (major === 22 && minor >= 19)) return process.execPath
 
-  const dir = join(root, '.cache/node')
-  const installed = () => [join(dir, 'bin/node'), join(dir, 'node_modules/node/bin/node')].find(existsSync)
+  const dir = join('.cache', 'node')
+  const places = ['bin/node', 'node.exe', 'node_modules/node/bin/node', 'node_modules/node/bin/node.exe']
+  const installed = () => places.map((place) => join(root, dir, place)).find(existsSync)
   if (!installed()) {
     console.error(`dsh does not run on Node ${process.versions.node}. Installing Node 24 into .cache/node.`)
     if (!succeeds('micromamba', 'create', '--yes', '--quiet', '--prefix', dir, '-c', 'conda-forge', 'nodejs=24')) {

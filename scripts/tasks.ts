@@ -3,7 +3,8 @@ import { mkdir, mkdtemp, rm, rmdir } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ExecaError } from 'execa'
-import { buildEngine, buildLib, pack } from './build.ts'
+import { buildEngine, buildLib, pack, packRelease } from './build.ts'
+import { buildPlatform, checkPlatforms, THIS_PLATFORM } from './platforms.ts'
 import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
 import { announce, engineDir, root, run, TaskError } from './tools.ts'
 
@@ -69,7 +70,10 @@ async function format(paths: string[]): Promise<void> {
 
 const tasks: Record<string, (args: string[]) => Promise<void>> = {
   start: async (args) => (await import('./start.ts')).start(args),
-  build: async () => buildLib(join(root, 'lib'), await buildEngine()),
+  build: async () => buildLib(join(root, 'lib'), { [THIS_PLATFORM]: await buildEngine() }),
+  'check:platforms': checkPlatforms,
+  'release:engine': ([platform = THIS_PLATFORM]) => buildPlatform(platform),
+  'release:pack': async (platforms) => console.log(await packRelease(platforms)),
   unit: async (args) => unit(args, await buildEngine()),
   e2e: async (args) => e2e(args, await buildEngine()),
   'bench:browser': async () => (await import('./bench/browser.ts')).benchBrowser(),

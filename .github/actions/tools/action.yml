@@ -1,0 +1,17 @@
+name: Tools
+description: Node and Rust, with their caches
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-node@v5
+      with:
+        node-version: 24
+        cache: npm
+    # Pinned, because a new Clippy brings new warnings.
+    - uses: dtolnay/rust-toolchain@1.95.0
+      with:
+        components: clippy, rustfmt
+    - uses: Swatinem/rust-cache@v2
+      with:
+        workspaces: engine

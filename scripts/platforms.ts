@@ -1,0 +1,88 @@
+// The platforms that a release has an engine for, and the engine's builds for other systems than this one.
+import { existsSync } from 'node:fs'
+import { cp } from 'node:fs/promises'
+import { delimiter, join } from 'node:path'
+import { execa } from 'execa'
+import { ensureRust } from './setup.ts'
+import { announce, cacheDir, engineDir, run, TaskError } from './tools.ts'
+
+/** Rust's target for each `${process.platform}-${process.arch}`. */
+export const TARGETS: Record<string, string> = {
+  'linux-x64': 'x86_64-unknown-linux-gnu',
+  'linux-arm64': 'aarch64-unknown-linux-gnu',
+  'darwin-x64': 'x86_64-apple-darwin',
+  'darwin-arm64': 'aarch64-apple-darwin',
+  'win32-x64': 'x86_64-pc-windows-msvc',
+  'win32-arm64': 'aarch64-pc-windows-msvc',
+}
+export const THIS_PLATFORM = `${process.platform}-${process.arch}`
+
+/** The oldest glibc that Rust supports, from 2012. */
+const GLIBC = '2.17'
+const ZIG_PACKAGES = ['cargo-zigbuild==0.24.1', 'ziglang==0.17.1']
+
+const crossDir = join(cacheDir, 'cross')
+/** Holds `<platform>/<engine>`, as `lib/engine` does. */
+export const enginesDir = join(cacheDir, 'engines')
+
+export function engineName(platform: string): string {
+  return platform.startsWith('win32') ? 'filesnap.exe' : 'filesnap'
+}
+
+async function ensureTargets(platforms: string[]): Promise<string[]> {
+  const targets = platforms.map((platform) => {
+    const target = TARGETS[platform]
+    if (target) return target
+    throw new TaskError(`Unknown platform "${platform}". Choose from: ${Object.keys(TARGETS).join(', ')}.`)
+  })
+  await ensureRust()
+  for (const target of targets) {
+    const { stdout: library } = await execa('rustc', ['--print', 'target-libdir', '--target', target])
+    if (existsSync(library) || !(await run('rustup', ['target', 'add', target], { reject: false })).failed) continue
+    throw new TaskError(`Rust has no library for ${target}, and rustup could not add it. Install rust-std-${target}.`)
+  }
+  return targets
+}
+
+/** Zig links against a chosen glibc, whichever one this machine has. */
+async function ensureZig(): Promise<void> {
+  const venv = join(crossDir, 'zig')
+  process.env.PATH = join(venv, 'bin') + delimiter + process.env.PATH
+  if (existsSync(join(venv, 'bin/cargo-zigbuild'))) return
+  announce('Installing Zig')
+  if ((await run('python3', ['-m', 'venv', venv], { reject: false })).failed) {
+    throw new TaskError('Zig is installed with pip, which needs Python 3 and its venv module.')
+  }
+  await run(join(venv, 'bin/pip'), ['install', '--quiet', ...ZIG_PACKAGES])
+}
+
+/** Clippy for the given platforms, or for all the others. Nothing is linked, so it needs no C compiler or SDK. */
+export async function checkPlatforms(platforms: string[]): Promise<void> {
+  const others = Object.keys(TARGETS).filter((platform) => platform !== THIS_PLATFORM)
+  const targets = await ensureTargets(platforms.length > 0 ? platforms : others)
+  // Each of the three C libraries has its own way to leave its C uncompiled.
+  const withoutZstd = targets.map((target) => `--config=target.${target}.zstd.rustc-link-lib=[]`)
+  const withoutBlake3 = '--features=blake3/pure'
+  const env = { LIBSQLITE3_SYS_USE_PKG_CONFIG: '1', CARGO_TARGET_DIR: crossDir }
+  for (const target of targets) {
+    announce(`Clippy for ${target}`)
+    // The release profile shares its macros and build scripts with `buildPlatform`.
+    const args = ['--release', '--locked', '--target', target, ...withoutZstd, withoutBlake3]
+    await run('cargo', ['clippy', ...args, '--', '-D', 'warnings'], { cwd: engineDir, env })
+  }
+}
+
+/** Builds the engine that a release ships for one platform, into `enginesDir`. */
+export async function buildPlatform(platform: string): Promise<void> {
+  const [target = ''] = await ensureTargets([platform])
+  const isLinux = platform.startsWith('linux')
+  if (isLinux) await ensureZig()
+  else if (!platform.startsWith(process.platform)) {
+    throw new TaskError(`The engine for ${platform} needs that system's SDK, so build it on that system.`)
+  }
+  announce(`Building the engine for ${platform}`)
+  const build = isLinux ? ['zigbuild', '--target', `${target}.${GLIBC}`] : ['build', '--target', target]
+  await run('cargo', [...build, '--release', '--locked'], { cwd: engineDir, env: { CARGO_TARGET_DIR: crossDir } })
+  const name = engineName(platform)
+  await cp(join(crossDir, target, 'release', name), join(enginesDir, platform, name))
+}
