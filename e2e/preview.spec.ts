@@ -97,7 +97,8 @@ test('the files go back to after a step, and the conversation stays', async ({ p
   await shell.open(session)
 
   await page.getByRole('tab', { name: 'Timeline' }).click()
-  await page.getByRole('button', { name: /TODO-step/ }).click()
+  for (const key of ['Home', 'ArrowDown', 'ArrowDown']) await page.getByRole('slider').press(key)
+  await page.getByRole('button', { name: 'Restore after this step' }).click()
   await expect(preview.dialog).toHaveAccessibleName('Rewind to after step 1.2')
   await expect(preview.dialog.getByRole('radio', { name: 'Conversation and files' })).toBeDisabled()
   await preview.confirm()
@@ -124,7 +125,8 @@ test('a revert takes back the ticked files of one turn, tells the model, and lea
   await shell.open(session)
 
   await page.getByRole('tab', { name: 'Timeline' }).click()
-  await page.getByRole('button', { name: /TODO-revert/ }).click()
+  for (const key of ['Home', 'ArrowRight', 'ArrowRight']) await page.getByRole('slider').press(key)
+  await page.getByRole('button', { name: 'Revert turn 3' }).click()
   await expect(preview.dialog).toHaveAccessibleName('Revert turn 3')
   await expect(preview.dialog).toContainText('overlapped has a conflict')
   await preview.tick('unticked').click()
@@ -198,7 +200,7 @@ test('a file saved during a read is kept, and one saved during a command is kept
   await expect(preview.tick('during-command')).toBeChecked()
   await preview.files.getByRole('treeitem', { name: /^during-command/ }).click()
   await expect(preview.dialog).toContainText(/Changed while .*touch/)
-  await preview.dialog.getByRole('button', { name: /TODO-claim/ }).click()
+  await preview.button('This change is mine').click()
   await expect(preview.dialog).toContainText('2 files were changed outside this chat')
   await preview.confirm()
 

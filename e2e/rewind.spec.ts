@@ -1,4 +1,4 @@
-import { AxeBuilder } from '@axe-core/playwright'
+import { expectAccessible } from './support/axe.ts'
 import { bash, expect, fail, Hold, readTree, Shell, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
 
@@ -183,14 +183,6 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
     }
     throw new Error(`${key} does not reach ${target}`)
   }
-  const audit = async () => {
-    for (const colorScheme of ['dark', 'light'] as const) {
-      await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
-      await expect(page.locator('body[data-ds-dark-theme]')).toHaveCount(colorScheme === 'dark' ? 1 : 0)
-      const { violations } = await new AxeBuilder({ page }).include('[data-filesnap]').analyze()
-      expect(violations.map(({ id, nodes }) => [id, nodes.map((node) => node.html)])).toEqual([])
-    }
-  }
   await shell.open(session)
   await shell.composer.focus()
 
@@ -205,7 +197,7 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 3')
   await expect(preview.dialog).toContainText('test("limit")')
   await expect(preview.button('Rewind')).toBeEnabled()
-  await audit()
+  await expectAccessible(page)
   await tabTo(preview.button('Rewind'))
   await page.keyboard.press('Enter')
 
@@ -213,7 +205,7 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   await expect(shell.composer).toBeFocused()
   expect(await readTree(workspace)).toEqual(third)
   await tabTo(preview.redo, 'Shift+Tab')
-  await audit()
+  await expectAccessible(page)
   await page.keyboard.press('Enter')
   await expect(preview.button('Redo')).toBeEnabled()
   await page.keyboard.press('Control+Enter')

@@ -33,8 +33,8 @@ export function TurnRow(props: TurnProps): JSX.Element {
       {facts && <TurnFacts turn={facts} />}
       <span class="turn-row-rule" />
       <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
-        <Button variant="ghost" small icon="rewind" aria-label={common.rewindTo(turn)} {...useRewindButton(props)}>
-          {text.rewindHere}
+        <Button variant="ghost" small icon="rewind" {...useRewindButton(props)}>
+          {common.rewindTo(turn)}
         </Button>
       </Tooltip>
     </div>

@@ -2,7 +2,6 @@ import { defineText, formatNumber } from '../text/index.ts'
 
 export const text = defineText({
   en: {
-    rewindHere: 'Rewind to before this',
     undoFrom: (turn: number) => `Undo turn ${turn} and everything after`,
     previewFirst: 'You see what would change first.',
     capturing: 'Capturing files…',
@@ -18,7 +17,6 @@ export const text = defineText({
     takeBack: 'Take back the last restore',
   },
   zh: {
-    rewindHere: '回退到此之前',
     undoFrom: (turn) => `撤销第 ${turn} 轮及之后的全部内容`,
     previewFirst: '会先显示将要发生的变化。',
     capturing: '正在记录文件…',
