@@ -1,5 +1,5 @@
 import type { JSX, RefObject } from 'preact'
-import { useLayoutEffect, useState } from 'preact/hooks'
+import { useImperativeHandle, useLayoutEffect, useState } from 'preact/hooks'
 import { Empty, Refused } from '../ui/index.ts'
 import type { ContentReader } from './reader.ts'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
@@ -65,10 +65,16 @@ export function FileBody(props: FileBodyProps): JSX.Element {
       ) : state?.status === 'refused' ? (
         <Refused refusal={state.refusal} onRetry={load} />
       ) : (
-        <Waiting />
+        <Pending stepInFile={props.stepInFile} />
       )}
     </>
   )
+}
+
+/** Swallows steps to the next change, which would otherwise pass over a file that nobody has seen. */
+function Pending({ stepInFile }: Pick<FileBodyProps, 'stepInFile'>): JSX.Element {
+  useImperativeHandle(stepInFile, () => () => true)
+  return <Waiting />
 }
 
 function Change({ contents, ...props }: FileBodyProps & { contents: Contents }): JSX.Element {

@@ -41,13 +41,13 @@ const awkwardBytes = fc
   )
   .map((parts) => Buffer.from(parts.join(''), 'latin1'))
 
-test('hunks are ranges of the raw bytes, and together they make the other side exactly', () => {
+test('hunks are ranges of the raw bytes, and together they make the other side exactly', async () => {
   const encodings = fc.constantFrom(
     undefined,
     ...LEGACY_ENCODINGS.filter((name) => name.startsWith('Windows')),
     'GB18030',
   )
-  fc.assert(
+  await fc.assert(
     fc.property(awkwardBytes, awkwardBytes, encodings, (before, after, encoding) => {
       const diff = compare(before, after, { encoding })
       expect(splice(before, after, diff.hunks)).toEqual(after)
@@ -58,11 +58,11 @@ test('hunks are ranges of the raw bytes, and together they make the other side e
   )
 })
 
-test('the right-hand side on show is the file that the chosen hunks write, line for line', () => {
+test('the right-hand side on show is the file that the chosen hunks write, line for line', async () => {
   const run = fc.tuple(fc.integer({ min: 0, max: 5 }), fc.constantFrom(1, 2, 9, 50))
   const file = fc.array(run).map((runs) => Buffer.from(runs.map(([id, count]) => `${id}\n`.repeat(count)).join('')))
   const style = fc.constantFrom('split', 'unified')
-  fc.assert(
+  await fc.assert(
     fc.property(file, file, fc.nat(), style, (before, after, ticks, style) => {
       const model = new DiffModel(compare(before, after))
       const chosen = model.diff.hunks.filter((_, n) => (ticks >> n) & 1)

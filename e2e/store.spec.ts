@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { expectAccessible } from './support/axe.ts'
+import { bash, expect, readTree, Session, test, write, writeTree } from './support/index.ts'
+import { Preview } from './support/preview.ts'
+
+test.use({ privateDsh: { settings: { maxFileBytes: 4_000_000 } } })
+
+const storeFiles = (dsh) =>
+  readdirSync(dsh.dataDir, { recursive: true })
+    .map((name) => join(dsh.dataDir, name))
+    .filter((path) => statSync(path).isFile())
+const diskUse = (dsh) => storeFiles(dsh).reduce((sum, path) => sum + statSync(path).size, 0)
+
+async function openStore(shell, session) {
+  const { page } = shell
+  await shell.open(session)
+  await page.getByRole('button', { name: /^Store: / }).click()
+  const panel = page.getByRole('dialog', { name: 'Rewind store' })
+  await panel.getByRole('region', { name: 'Coverage' }).waitFor()
+  const button = (name) => panel.getByRole('button', { name, exact: true })
+  const sizes = async (name) =>
+    (name ? panel.getByRole('region', { name }) : panel)
+      .locator('data')
+      .evaluateAll((figures) => figures.map(({ value }) => Number(value)))
+  return { panel, button, sizes, question: panel.getByRole('dialog') }
+}
+
+const sum = (numbers) => numbers.reduce((a, b) => a + b, 0)
+
+test('the panel matches the disk, names what is unprotected, and frees what it says a deletion will', async ({
+  page,
+  shell,
+  dsh,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, {
+    'photo.raw': randomBytes(1_000_000),
+    '<b>film.mov': Buffer.alloc(5_000_000),
+    'node_modules/pad/index.js': '',
+  })
+  const old = await Session.create(dsh, workspace)
+  await old.play('Try a data set', [bash('head -c 3000000 /dev/urandom > set.bin')])
+  await old.command('/rewind mark baseline')
+  await old.play('Drop it', [bash('rm set.bin')])
+  await old.rename('<i>Data</i> trial')
+  const first = await readTree(workspace)
+  await session.play('Take notes', [write('notes.md', 'Notes\n')])
+  const elsewhere = join(workspace, '../other')
+  await writeTree(elsewhere, { 'a.txt': 'a\n' })
+  await (await Session.create(dsh, elsewhere)).play('Look around', [bash('ls')])
+  const { panel, button, sizes, question } = await openStore(shell, session)
+
+  const [total, saved] = await sizes()
+  const workspaces = await sizes('Disk use by workspace')
+  expect(workspaces).toEqual([total, expect.any(Number)])
+  expect(Math.abs(sum(workspaces) - diskUse(dsh))).toBeLessThan(100_000)
+  const shares = await sizes('Disk use by conversation')
+  expect(sum(shares)).toBe(total)
+  expect(shares.slice(0, 3).map((bytes) => Math.round(bytes / 1e6))).toEqual([0, 3, 1])
+  expect(saved).toBeGreaterThan(1_000_000)
+
+  const reasons = panel.getByRole('region', { name: 'Coverage' }).getByRole('group')
+  await expect(reasons).toHaveText([/Too large.*maxFileBytes.*<b>film.mov/, /Dependencies.*node_modules/])
+  await button('Quick check').click()
+  await expect(panel).toContainText('No damage found.')
+  await expectAccessible(page, '[data-slot="shell.overlay"]')
+
+  const remove = button('Delete the points of “<i>Data</i> trial”')
+  await remove.click()
+  await expect(question).toContainText(/About 3(\.\d)? MB.*points, for good.*Named points among them: baseline/)
+  await expectAccessible(page, '[data-slot="shell.overlay"]')
+  await page.keyboard.press('Escape')
+  await expect(remove).toBeFocused()
+  const before = diskUse(dsh)
+  expect(before).toBeGreaterThan(4_000_000)
+
+  await remove.click()
+  await button('Delete points').click()
+  await expect(panel).toContainText(/points deleted/)
+  await expect(remove).toBeHidden()
+  await button('Clean up…').click()
+  await expect(question).toContainText('Nothing. Every point can still be restored.')
+  await button('Clean up').click()
+  await expect(panel).toContainText('Cleaned up.')
+  expect(before - diskUse(dsh)).toBeGreaterThan(2_900_000)
+  await expect
+    .poll(async () => Math.abs(sum(await sizes('Disk use by workspace')) - diskUse(dsh)))
+    .toBeLessThan(100_000)
+
+  await button('Close').click()
+  await new Preview(page).rewindTo(1)
+  expect(await readTree(workspace)).toEqual(first)
+})
+
+test('a purge warns of a copy and leaves no byte behind, and a full check finds damage', async ({
+  shell,
+  dsh,
+  session,
+  workspace,
+}) => {
+  // Random bytes do not compress, so the store holds them as they are.
+  const [secret, photo] = [randomBytes(600), randomBytes(600)]
+  const holders = (bytes) => storeFiles(dsh).filter((path) => readFileSync(path).includes(bytes.subarray(100, 132)))
+  await writeTree(workspace, { 'config/key': secret, 'key.bak': secret, 'photo.raw': photo })
+  await session.play('Take notes', [write('notes.md', 'Notes\n')])
+  const { panel, button, question } = await openStore(shell, session)
+  const propose = async (path) => {
+    await panel.getByRole('textbox', { name: 'Path to purge' }).fill(path)
+    await button('Purge…').click()
+  }
+
+  await propose('config/key')
+  await expect(question).toContainText(/Every stored version of it, in \d+ points.*still stored under.*key\.bak/)
+  await button('Purge').click()
+  await expect(panel).toContainText('config/key purged from')
+  expect(holders(secret)).not.toEqual([])
+  await propose('key.bak')
+  await button('Purge').click()
+  await expect(panel).toContainText('key.bak purged from')
+  expect(holders(secret)).toEqual([])
+  expect(readFileSync(join(workspace, 'config/key'))).toEqual(secret)
+  await expect(panel.getByRole('region', { name: 'Coverage' })).toContainText(/Purged from the store.*config\/key/)
+
+  await button('Full check').click()
+  await expect(panel).toContainText('all stored content reads back intact')
+
+  await dsh.stop()
+  for (const path of holders(photo)) {
+    const bytes = readFileSync(path)
+    const start = bytes.indexOf(photo.subarray(100, 132))
+    await writeTree('/', { [path]: bytes.fill(0, start, start + 32) })
+  }
+  await button('Clean up…').click()
+  await expect(question.getByRole('alert')).toBeVisible()
+  await expect(button('Clean up')).toBeDisabled()
+  await dsh.start()
+  await openStore(shell, session)
+  await button('Full check').click()
+  await expect(panel).toContainText(/The store is damaged.*Affects \d+ points/)
+})
