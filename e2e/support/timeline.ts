@@ -53,7 +53,7 @@ export class TimelineTab {
 
   /** The paths in the list of changed files, sorted. */
   async paths(): Promise<string[]> {
-    const names = await this.files.evaluateAll((rows) => rows.map((row) => row.ariaLabel ?? ''))
+    const names = await this.files.allTextContents()
     return names.map((name) => name.split(', ')[0]!).sort()
   }
 

@@ -79,7 +79,7 @@ async function measure({ dsh, browser }: Stage, session: Session, record: Record
     const open = (): Promise<void> => tab.button(`Rewind to before turn ${TURNS - 1}`).click()
     record(
       'Preview of 10,000 files, after the plan arrives',
-      await probe.timeTo('dialog [role=treeitem]', 'plan', open),
+      await probe.timeTo({ within: 'dialog', text: '/file-' }, 'plan', open),
     )
     await page.getByRole('dialog').getByRole('treeitem').nth(1).hover()
     await page.mouse.wheel(0, 100_000)
@@ -99,7 +99,7 @@ async function measure({ dsh, browser }: Stage, session: Session, record: Record
         // The pace of someone who glances at each turn.
         await page.waitForTimeout(250)
         turn += by
-        const row = `[role=treeitem][aria-label*="/part-${turn}.js"]`
+        const row = { within: '.timeline', text: `/part-${turn}.js` }
         record(figure, await probe.timeTo(row, 'key', () => page.keyboard.press(key)))
       }
     }

@@ -34,22 +34,24 @@ export class Probe {
     return new Probe(page)
   }
 
-  /** Milliseconds from the key that `act` presses, or the plan that it causes, to the frame that shows `selector`. */
-  async timeTo(selector: string, from: 'key' | 'plan', act: () => Promise<void>): Promise<number> {
-    await this.#page.evaluate((wanted) => {
+  /** Milliseconds from the key that `act` presses, or the plan that it causes, to the frame that shows a file's row. */
+  async timeTo(row: { within: string; text: string }, from: 'key' | 'plan', act: () => Promise<void>): Promise<number> {
+    await this.#page.evaluate(({ within, text }) => {
       const isThere = (): boolean =>
-        [...document.querySelectorAll('[data-filesnap]')].some((island) => island.shadowRoot?.querySelector(wanted))
-      if (isThere()) throw new Error(`${wanted} is on show already, so there is nothing to time.`)
+        [...document.querySelectorAll('[data-filesnap]')]
+          .flatMap((island) => [...(island.shadowRoot?.querySelectorAll(`${within} [role=treeitem]`) ?? [])])
+          .some((item) => item.textContent.includes(text))
+      if (isThere()) throw new Error(`${text} is on show already, so there is nothing to time.`)
       readings.painted = new Promise((resolve, reject) => {
         const deadline = performance.now() + 120_000
         // A timer that is set in a frame's callback runs after that frame's layout and paint.
         const look = (now: number): unknown => {
           if (isThere()) return setTimeout(() => resolve(performance.now()))
-          return now < deadline ? requestAnimationFrame(look) : reject(new Error(`${wanted} never appeared.`))
+          return now < deadline ? requestAnimationFrame(look) : reject(new Error(`${text} never appeared.`))
         }
         requestAnimationFrame(look)
       })
-    }, selector)
+    }, row)
     await act()
     const painted = await this.#page.evaluate(() => readings.painted!)
     const start = await this.#page.waitForFunction((name) => readings[name], from)

@@ -1,0 +1,134 @@
+import { expectAccessible } from './support/axe.ts'
+import { expect, readTree, test, write, writeTree } from './support/index.ts'
+import { playThreeTurns, Preview } from './support/preview.ts'
+import { playMany, rewindInto, TimelineTab } from './support/timeline.ts'
+
+test.describe('with a restart', () => {
+  test.use({ privateDsh: {} })
+
+  test('after two rewinds and a new prompt, the old branch and the new can each be returned to', async ({
+    page,
+    shell,
+    dsh,
+    model,
+    session,
+    workspace,
+  }) => {
+    const prompts = ['One', 'Two', 'Three', 'Four', 'Five']
+    for (const prompt of prompts) await session.play(prompt, [write(`${prompt}.txt`, `${prompt}\n`)])
+    await session.rename('Original')
+    const original = await readTree(workspace)
+    const second = await rewindInto(await rewindInto(session, 4, 'First try'), 2, 'Second try')
+    await second.play('Another way', [write('other.txt', 'other\n')])
+    const another = await readTree(workspace)
+    await dsh.restart()
+    const tab = await TimelineTab.open(shell, second)
+    const preview = new Preview(page)
+    await expect(tab.branches).toHaveCount(3)
+
+    await tab.choose(/^Original/)
+    await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 5: Five/)
+    await expect.poll(() => tab.paths()).toEqual(['Five.txt'])
+    expect(await readTree(workspace)).toEqual(another)
+
+    await tab.button('Switch to this branch').click()
+    await preview.confirm('Switch')
+    expect((await shell.left(second)).id).toBe(session.id)
+    expect(await readTree(workspace)).toEqual(original)
+    await session.play('Six')
+    expect(model.lastPrompts(session.id)).toEqual([...prompts, 'Six'])
+
+    await tab.show()
+    await tab.choose(/^Second try/)
+    await tab.button('Switch to this branch').click()
+    await preview.confirm('Switch')
+    expect((await shell.left(session)).id).toBe(second.id)
+    expect(await readTree(workspace)).toEqual(another)
+  })
+})
+
+test('200 turns with three nested forks can be zoomed and searched', async ({ page, shell, session }) => {
+  test.slow()
+  await playMany(session, 1, 200, { writeEvery: 40 })
+  let branch = session
+  for (const [name, turn] of Object.entries({ second: 150, third: 152, fourth: 154 })) {
+    branch = await rewindInto(branch, turn, name)
+    await playMany(branch, turn, turn + 2, { branch: name })
+  }
+  const tab = await TimelineTab.open(shell, session)
+  const expectThumb = (value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
+  await expect(tab.branches).toHaveCount(4)
+
+  await test.step('zoom shows the prompts, and keeps the thumb in view', async () => {
+    await tab.press('Home', 'PageUp')
+    await expectThumb(/^Turn 11:/)
+    const label = tab.slider.getByText('(#12)')
+    await expect(label).toBeHidden()
+    for (let times = 0; times < 5; times++) await tab.button('Zoom in').click()
+    await expect(label).toBeInViewport()
+    await tab.press('End')
+    await expect(tab.slider.getByText('(#200)')).toBeInViewport()
+    await page.mouse.click(...(await tab.placeOf(199)))
+    await expectThumb(/^Turn 199:/)
+  })
+
+  await test.step('by prompt', async () => {
+    await tab.search.fill('(#77)')
+    await tab.search.press('Enter')
+    await expectThumb(/^Turn 77:/)
+    await expect(tab.slider.getByText('(#77)')).toBeInViewport()
+  })
+
+  await test.step('by file, in the deepest fork', async () => {
+    await tab.search.fill('FOURTH-155.js')
+    await expect(tab.root.getByRole('search')).toContainText('1 turn')
+    await tab.button('Next match').click()
+    await expect(tab.branches.last()).toBeChecked()
+    await expect(tab.diff).toHaveAccessibleName('Changes in src/login/fourth-155.js')
+    await tab.button('Back to this conversation').click()
+    await expectThumb(/^Turn 200:/)
+  })
+})
+
+test('it is accessible in both themes, fits small screens and speaks Chinese', async ({
+  browser,
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await playThreeTurns(session, workspace)
+  await session.command('/rewind mark green')
+  const fork = await rewindInto(session, 3, 'Another try')
+  await writeTree(workspace, { 'mine.txt': 'by hand\n' })
+  await fork.play('<img src=x onerror=alert(1)>', [write('<i>.txt', 'text\n')])
+  const tab = await TimelineTab.open(shell, fork)
+  await expect(tab.root.getByRole('heading', { name: 'Turn 3 <img src=x onerror=alert(1)>' })).toBeVisible()
+
+  async function checkAccessibility() {
+    await expect(tab.diff).toContainText('text')
+    await expectAccessible(page, '[data-slot="conversation.view"]')
+  }
+  await tab.choose('Compare')
+  await checkAccessibility()
+  await tab.button('History').click()
+  await checkAccessibility()
+  await tab.button('Back to all files').click()
+
+  for (const width of [900, 390]) {
+    await page.setViewportSize({ width, height: 844 })
+    await expect.poll(() => tab.root.evaluate((root) => root.scrollWidth - root.clientWidth)).toBe(0)
+    await tab.button('Rewind to before turn 3').click({ trial: true })
+  }
+
+  await using context = await browser.newContext({ locale: 'zh-CN' })
+  const chinese = await context.newPage()
+  await chinese.addInitScript(
+    (sessionId) => localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId })),
+    fork.id,
+  )
+  await chinese.goto(fork.dsh.url)
+  await chinese.getByRole('tab', { name: '时间线' }).click()
+  await expect(chinese.getByRole('slider')).toHaveAttribute('aria-valuetext', /^第 3 轮/)
+  await expect(chinese.getByRole('button', { name: '撤销第 3 轮' })).toBeVisible()
+})

@@ -1,0 +1,227 @@
+import { truncate } from 'node:fs/promises'
+import { join } from 'node:path'
+import { bash, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
+import { playThreeTurns, Preview } from './support/preview.ts'
+import { TimelineTab } from './support/timeline.ts'
+
+const expectThumb = (tab, value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
+const expectFiles = (tab, paths) => expect.poll(() => tab.paths()).toEqual(paths)
+
+test('the review follows keys, clicks and drags, and stays on the same file', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await playThreeTurns(session, workspace)
+  const tab = await TimelineTab.open(shell, session)
+  await expectThumb(tab, /^Turn 3: Write a test, \d\d:\d\d, 1 file$/)
+  await expect(tab.root.locator('.rail-bar')).toHaveCount(3)
+
+  await test.step('keys', async () => {
+    await tab.press('Home')
+    await expectFiles(tab, ['src/limit.js'])
+    await expect(tab.diff).toContainText('limit = 20')
+    await tab.press('ArrowRight')
+    await expectFiles(tab, ['run.sh', 'src/limit.js', 'src/new.js'])
+    await expect(tab.diff).toContainText('// tidy')
+    await tab.press('End')
+    await expect(tab.root.getByText('Nothing has changed since the last turn')).toBeVisible()
+    await tab.press('ArrowLeft')
+    await expectThumb(tab, /^Turn 3/)
+  })
+
+  await test.step('hover and click', async () => {
+    await page.mouse.move(...(await tab.placeOf(2)))
+    await expect(tab.root.locator('.rail-card')).toContainText('Tidy up')
+    await page.mouse.click(...(await tab.placeOf(2)))
+    await tab.files.filter({ hasText: 'run.sh' }).click()
+  })
+
+  await test.step('a drag, over a turn that lacks the chosen file', async () => {
+    await page.mouse.move(...(await tab.placeOf(2)))
+    await page.mouse.down()
+    await page.mouse.move(...(await tab.placeOf(1)), { steps: 4 })
+    await expect(tab.diff).toHaveAccessibleName('Changes in src/limit.js')
+    await page.mouse.move(...(await tab.placeOf(2)), { steps: 4 })
+    await page.mouse.up()
+    await expect(tab.diff).toHaveAccessibleName('Changes in run.sh')
+  })
+
+  await test.step('what a rewind would change', async () => {
+    await tab.choose('If rewound')
+    await expectFiles(tab, ['run.sh', 'src/limit.js', 'src/old.js', 'test/limit.test.js'])
+  })
+
+  await test.step('two points', async () => {
+    await tab.choose('Compare')
+    await tab.root.getByRole('combobox', { name: 'Compare with' }).selectOption({ index: 0 })
+    await expectFiles(tab, ['src/limit.js'])
+    await page.mouse.move(...(await tab.placeOf(1)))
+    await page.mouse.down()
+    await page.mouse.move(...(await tab.placeOf(3)), { steps: 4 })
+    await page.mouse.up()
+    await expectThumb(tab, /^Turn 2/)
+    await expectFiles(tab, ['run.sh', 'src/limit.js', 'src/new.js'])
+  })
+})
+
+test('a rewind by keyboard alone, retargeted in the preview, and its rescue restored', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, second, , last] = await playThreeTurns(session, workspace)
+  const tab = await TimelineTab.open(shell, session)
+  const preview = new Preview(page)
+
+  await tab.button('Rewind to before turn 3').press('Enter')
+  await preview.dialog.getByRole('slider').press('ArrowLeft')
+  await expect(preview.tick('run.sh')).toBeChecked()
+  await preview.button('Rewind').press('Enter')
+  await shell.left(session)
+  expect(await readTree(workspace)).toEqual(second)
+
+  await tab.show()
+  await tab.press('End', 'ArrowLeft')
+  await expectThumb(tab, /^Rescue: The files just before a rewind to turn 2/)
+  await tab.button('Restore this point').click()
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(last)
+})
+
+test('it grows while the agent works, and a step’s files can be restored', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await session.play('Start', [write('a.txt', 'one\n')])
+  const tab = await TimelineTab.open(shell, session)
+  const hold = new Hold()
+
+  await session.begin('Edit, then break it', [edit('a.txt', 'one', 'two'), { ...bash('rm a.txt && touch junk'), hold }])
+  await hold.reached
+  await expectThumb(tab, /^Turn 2: Edit, then break it/)
+  await expect(tab.root.getByText('Running', { exact: true })).toBeVisible()
+  await expect(tab.diff).toContainText('two')
+  const afterEdit = await readTree(workspace)
+
+  hold.release()
+  await expectFiles(tab, ['a.txt', 'junk'])
+  await expect(tab.root.getByText('Running', { exact: true })).toBeHidden()
+
+  await tab.press('ArrowDown')
+  await expectThumb(tab, 'Step 2.1: edit a.txt')
+  await expectFiles(tab, ['a.txt'])
+  await tab.choose(/^2\.2 bash rm a\.txt/)
+  await tab.button('Restore before this step').click()
+  await new Preview(page).confirm()
+  expect(await readTree(workspace)).toEqual(afterEdit)
+})
+
+test('outside changes and named points have stops of their own', async ({ page, shell, session, workspace }) => {
+  await session.play('Start', [write('a.txt', 'one\n')])
+  const tab = await TimelineTab.open(shell, session)
+  const preview = new Preview(page)
+  const named = await readTree(workspace)
+  const name = async (text) => {
+    await tab.button('Name a point').click()
+    await page.getByRole('textbox', { name: 'Name', exact: true }).fill(text)
+    await page.keyboard.press('Enter')
+  }
+
+  await name('<b>green</b>')
+  await expectThumb(tab, /^Named point: <b>green<\/b>/)
+  await expect(tab.root.getByRole('heading', { name: 'Named point <b>green</b>' })).toBeVisible()
+  await name('<b>green</b>')
+  await expect(preview.dialog.getByRole('alert')).toContainText('name')
+  await page.keyboard.press('Escape')
+
+  await writeTree(workspace, { 'mine.txt': 'by hand\n' })
+  await session.play('Go on', [edit('a.txt', 'one', 'two')])
+  await expect(tab.root.locator('.rail-stop.outside')).toHaveCount(1)
+  await tab.press('ArrowRight')
+  await expectThumb(tab, /^Outside changes: 1 file changed before turn 2/)
+  await expectFiles(tab, ['mine.txt'])
+
+  await tab.press('ArrowLeft')
+  await tab.button('Restore this point').click()
+  await preview.choose('Restore exactly')
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(named)
+})
+
+test('a file’s history steps from change to change, and restores that file alone', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await session.play('Create', [write('a.txt', 'first\n')])
+  await session.play('Something else', [write('b.txt', 'b\n')])
+  await writeTree(workspace, { 'a.txt': 'by hand\n' })
+  await session.play('Change both', [read('a.txt'), write('a.txt', 'last\n'), write('b.txt', 'changed\n')])
+  const before = await readTree(workspace)
+  const tab = await TimelineTab.open(shell, session)
+
+  await tab.button('History').click()
+  const entries = tab.root.getByRole('radiogroup', { name: 'History' }).locator('label')
+  await expect(entries).toHaveText([/^Turn 3 Change both/, /^Outside changes/, /^Turn 1 Create/])
+  await tab.button('Older change').click()
+  await expectThumb(tab, /^Outside changes/)
+  await expect(tab.diff).toContainText(/first.*by hand/s)
+  await tab.button('Older change').click()
+  await expectThumb(tab, /^Step 1\.1/)
+
+  await tab.button('Restore this version').click()
+  await new Preview(page).confirm()
+
+  expect(await readTree(workspace)).toEqual({ ...before, 'a.txt': { ...before['a.txt'], text: 'first\n' } })
+  await expect(entries.first()).toHaveText(/^Restore/)
+  await tab.button('Back to all files').click()
+  await expect(tab.slider).toBeFocused()
+})
+
+test('a turn says that it has unprotected files, or why it has no point', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'huge.bin': '' })
+  await truncate(join(workspace, 'huge.bin'), 300 * 1024 * 1024)
+  await session.play('Beside a huge file', [write('a.txt', 'one\n')])
+  await writeTree(workspace, { '.filesnapignore': '[z-a]\n' })
+  await session.play('With a broken ignore file')
+  await writeTree(workspace, { '.filesnapignore': null })
+  const tab = await TimelineTab.open(shell, session)
+
+  await expectThumb(tab, /^Turn 2.*Capture failed$/)
+  await expect(tab.root.locator('code')).toContainText('.filesnapignore')
+  await expect(tab.root.getByRole('button', { name: /^(Rewind|Revert)/ })).toHaveText(['Rewind the conversation only'])
+
+  await tab.press('Home')
+  await tab.button('1 unprotected').click()
+  await expect(page.getByRole('dialog')).toContainText('huge.bin')
+})
+
+test('a lost connection is explained, and trying again recovers', async ({ page, shell, session, workspace }) => {
+  await playThreeTurns(session, workspace)
+  await page.route('**/filesnap/{timeline,compare}', (route) => route.abort())
+  await shell.open(session)
+  const tab = new TimelineTab(page)
+  const view = page.locator('[data-slot="conversation.view"]')
+
+  await page.getByRole('tab', { name: 'Timeline' }).click()
+  await expect(view.getByRole('alert')).toBeVisible()
+
+  await page.route('**/filesnap/timeline', (route) => route.continue())
+  await expect(tab.slider).toBeVisible()
+  await expect(view.getByRole('alert')).toBeVisible()
+
+  await page.unrouteAll()
+  await tab.button('Try again').click()
+  await expectFiles(tab, ['test/limit.test.js'])
+})
