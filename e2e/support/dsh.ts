@@ -101,8 +101,8 @@ export class Dsh {
   }
 
   /** Runs `dsh <args>` to its end. A failure is a result, not an exception. */
-  async run(args: string[], cwd = this.root): Promise<RunResult> {
-    const options = { ...this.#spawnOptions(), cwd, timeout: 90_000 }
+  async run(args: string[], cwd = this.root, timeout = 90_000): Promise<RunResult> {
+    const options = { ...this.#spawnOptions(), cwd, timeout }
     const { stdout, stderr, exitCode } = await execa(process.execPath, [DSH_BIN, ...args], options)
     return { stdout, stderr, code: exitCode }
   }
