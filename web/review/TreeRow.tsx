@@ -5,6 +5,7 @@ import { linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
 import { LineCounts, StatusLetter } from './marks.tsx'
 import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from './paths.ts'
 import type { ReviewProps } from './props.ts'
+import { isPureRename } from './selection.ts'
 import { listText as text } from './text.ts'
 import { entriesOf, isBranch, type Branch, type Node, type Row } from './tree.ts'
 
@@ -33,9 +34,10 @@ function titleOf({ kind, name, group }: Branch, { selection }: TreeOptions): str
   return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
 }
 
-function marksOf({ file, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
+function marksOf({ file, source, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
   const marks: (keyof typeof text.marks)[] = []
   if (isOutsideWorkspace(file.path)) marks.push('outside')
+  if (source && !isPureRename(source, file)) marks.push('edited')
   if (file.asOf) marks.push('asOf')
   if (file.exact && !selection?.isExact(indexes[0])) marks.push('merged')
   if (file.kept && selection?.tick(indexes[0]) === 'off') marks.push('kept')
@@ -79,8 +81,8 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
     <>
       {name}
       <span class="review-aside truncate">
-        {from && `← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
         {marks.map((mark) => !MARK_ICONS[mark] && <span class={`review-mark ${mark}`}>{text.marks[mark]}</span>)}
+        {from && ` ← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
       </span>
       {marks.map((mark) => MARK_ICONS[mark] && <Icon name={MARK_ICONS[mark]} size={14} />)}
       <LineCounts {...linesOf(entry, options.selection)} />

@@ -47,7 +47,7 @@ test.each([
   [put('a\nb\n'), put('a\r\nc\n'), 'The line endings change too: LF → mixed.'],
   [put('a\n'), put('\ufeffa\n'), 'The encoding changes: UTF-8 → UTF-8 with BOM.'],
   [link('a'), link('b'), 'The symbolic link points somewhere else.'],
-  [put('a'), link('b'), 'A file becomes a symbolic link. Link to b'],
+  [put('a'), link('b'), 'A file becomes a symbolic link.'],
   [link('a'), ABSENT, 'A symbolic link is deleted. What it points to is not touched.'],
   [ABSENT, put(''), 'An empty file is added.'],
   [{ kind: 'directory', mode: 0o755 }, ABSENT, 'An empty folder is deleted.'],

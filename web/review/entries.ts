@@ -1,7 +1,7 @@
 import type { Author, FileState, LeftPath, WirePath } from '../../shared/files.ts'
 import { pathKey } from './paths.ts'
 import type { ReviewFile } from './props.ts'
-import { isPureRename, type LineCounts, type SelectionModel } from './selection.ts'
+import type { LineCounts, SelectionModel } from './selection.ts'
 
 /** In the order of the list: what needs a decision comes first. */
 export const GROUP_KINDS = [
@@ -122,9 +122,6 @@ export const contentOf = (state: FileState): string | undefined => (state.kind =
 /** Whether the conversation only seems to have made the change, so that the user may know better. */
 export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')
 
-/** The lines that an entry changes, as far as it is ticked. */
-export function linesOf(entry: FileEntry, selection?: SelectionModel): LineCounts {
-  if (entry.source && isPureRename(entry.source, entry.file)) return { added: 0, removed: 0 }
-  const { added, removed } = selection?.lines(entry.indexes[0]) ?? entry.file
-  return { added, removed: removed + (entry.source?.removed ?? 0) }
-}
+/** The lines that an entry changes, as far as it is ticked. A rename has only its halves' counts, which would mislead. */
+export const linesOf = (entry: FileEntry, selection?: SelectionModel): LineCounts =>
+  entry.source ? { added: 0, removed: 0 } : (selection?.lines(entry.indexes[0]) ?? entry.file)

@@ -62,9 +62,7 @@ export function listFacts(contents: Contents, sides: Sides): string[] {
   const mode = modeChange(sides)
   if (mode) facts.push(contentOf(before) === contentOf(after) ? text.onlyMode(mode) : text.modeChange(mode))
   if (before.kind !== after.kind && before.kind !== 'absent' && after.kind !== 'absent') {
-    const becomes = text.becomes(text.kinds[before.kind], text.kinds[after.kind])
-    const link = [before, after].find(({ kind }) => kind === 'link')
-    facts.push(link ? `${becomes} ${describeState(link)}` : becomes)
+    facts.push(text.becomes(text.kinds[before.kind], text.kinds[after.kind]))
   }
   return facts
 }

@@ -31,7 +31,13 @@ export const listText = defineText({
     claimAll: 'These are mine',
     claim: 'This change is mine',
     unclaim: 'Not mine',
-    marks: { outside: 'Outside workspace', merged: 'Merged', kept: 'Kept', asOf: 'As of a later turn' },
+    marks: {
+      outside: 'Outside workspace',
+      edited: 'Edited',
+      merged: 'Merged',
+      kept: 'Kept',
+      asOf: 'As of a later turn',
+    },
   },
   zh: {
     tree: '有变化的文件',
@@ -63,7 +69,7 @@ export const listText = defineText({
     claimAll: '这些是我改的',
     claim: '这是我改的',
     unclaim: '不是我改的',
-    marks: { outside: '工作区之外', merged: '已合并', kept: '保留', asOf: '以之后的一轮为准' },
+    marks: { outside: '工作区之外', edited: '有改动', merged: '已合并', kept: '保留', asOf: '以之后的一轮为准' },
   },
 })
 
@@ -144,9 +150,9 @@ export const paneText = defineText({
     kept: '已保留：此文件中的修改不会被撤回。勾选后将按下方内容覆盖。',
     keptTicked: '这会覆盖原本会保留的修改，它们会保存在救援点中。',
     merged: '已合并：此文件中的其他修改会保留。',
-    exact: '精确恢复：此文件中的其他修改也会被覆盖。',
+    exact: '完全恢复：此文件中的其他修改也会被覆盖。',
     version: '要写入的版本',
-    versions: { merged: '合并', exact: '精确' },
+    versions: { merged: '合并', exact: '完全恢复' },
     conflicts: {
       overlap: '冲突：双方修改了相同的行。',
       binary: '冲突：双方都修改了此文件，且无法按行合并。',

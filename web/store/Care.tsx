@@ -6,7 +6,6 @@ import type { StoreModel } from './model.ts'
 import { RefusalNotice, Section } from './parts.tsx'
 import { text } from './text.ts'
 
-const FINDING_ICONS = { ok: 'check', warning: 'warning', damage: 'error' } as const
 const MAX_NAMED_POINTS = 5
 
 function Task(props: {
@@ -39,15 +38,16 @@ function HealthReport({ model }: { model: StoreModel }): JSX.Element | null {
     )
   }
   const { damaged, verified, findings } = state.value
+  const problems = findings.filter(({ level }) => level !== 'ok')
   return (
     <>
       <p class={`store-finding ${damaged ? 'damage' : 'ok'}`}>
         <Icon name={damaged ? 'error' : 'shield'} />
         <strong>{damaged ? text.damaged : verified ? text.verified : text.healthy}</strong>
       </p>
-      {findings.map(({ level, message, points = [] }) => (
+      {problems.map(({ level, message, points = [] }) => (
         <p class={`store-finding ${level}`}>
-          <Icon name={FINDING_ICONS[level]} />
+          <Icon name={level === 'damage' ? 'error' : 'warning'} />
           <span>
             {message}{' '}
             {points.length > 0 && (

@@ -20,17 +20,12 @@ function Size({ bytes }: { bytes: number }): JSX.Element {
 }
 
 export function Totals({ usage }: { usage: Usage }): JSX.Element {
-  const saving = savingOf(usage)
-  const copies = formatBytes(usage.logicalBytes)
+  const { stored, saved } = savingOf(usage)
   const everywhere = usage.workspaces.reduce((sum, { diskBytes }) => sum + diskBytes, 0)
   const tiles = [
     [text.onDisk, <Size bytes={usage.diskBytes} />, text.ofAll(formatBytes(everywhere))],
     [text.pointsKept, formatNumber(usage.points), text.inConversations(usage.sessions.length)],
-    [
-      text.saved,
-      <Size bytes={saving.bytes} />,
-      saving.bytes ? text.savedHow(saving.percent, copies) : text.savedNothing(copies),
-    ],
+    [text.saved, <Size bytes={saved} />, text.savedHow(formatBytes(usage.logicalBytes), formatBytes(stored))],
   ]
   return (
     <dl class="store-totals">

@@ -17,10 +17,10 @@ export function sharesOf({ sessions, sharedBytes, otherBytes }: Usage, current: 
   ]
 }
 
-/** Against plain copies of every point. A store of a few tiny files is larger than they are, and saves nothing. */
-export function savingOf({ logicalBytes, diskBytes }: Usage): { bytes: number; percent: number } {
-  const bytes = Math.max(0, logicalBytes - diskBytes)
-  return { bytes, percent: bytes && Math.floor((100 * bytes) / logicalBytes) }
+/** What the points take as stored, and what that saves against a plain copy of each. */
+export function savingOf({ logicalBytes, diskBytes, otherBytes }: Usage): { stored: number; saved: number } {
+  const stored = diskBytes - otherBytes
+  return { stored, saved: Math.max(0, logicalBytes - stored) }
 }
 
 /** Left out by design or at the user's wish, so no cause for concern. */

@@ -63,9 +63,9 @@ test('shares list the open conversation first and leave no byte out', () => {
   expect(shares.map(({ bytes }) => bytes)).toEqual([2, 30, 1, 400, 5000])
 })
 
-test('a store that is larger than plain copies saves nothing', () => {
-  expect(savingOf({ logicalBytes: 1000, diskBytes: 1 })).toEqual({ bytes: 999, percent: 99 })
-  expect(savingOf({ logicalBytes: 0, diskBytes: 4096 })).toEqual({ bytes: 0, percent: 0 })
+test('the saving leaves the indexes out, and is never negative', () => {
+  expect(savingOf({ logicalBytes: 1000, diskBytes: 5100, otherBytes: 5000 })).toEqual({ stored: 100, saved: 900 })
+  expect(savingOf({ logicalBytes: 3, diskBytes: 5100, otherBytes: 5000 }).saved).toBe(0)
 })
 
 test('reasons that need attention come before those that are by design', () => {
