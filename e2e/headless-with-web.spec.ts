@@ -13,6 +13,7 @@ import {
 import { expect, Hold, Session, test } from './support/index.ts'
 
 test.use({ privateDsh: { profiles: ['web', 'headless'] } })
+test.slow()
 
 test("headless commands work on the browser's open conversation, but a prompt is refused", async ({
   dsh,

@@ -12,6 +12,9 @@ const test = base.extend<{ cli: Dsh; run: (...args: string[]) => ReturnType<Dsh[
   run: ({ cli, workspace }, use) => use((...args) => cli.headless(workspace, ...args)),
 })
 
+// Each run boots a whole dsh.
+test.slow()
+
 const printed = (text: string | RegExp) => ({
   code: 0,
   stdout: typeof text === 'string' ? expect.stringContaining(text) : expect.stringMatching(text),
@@ -132,7 +135,7 @@ test('prompts and file names cannot send control sequences to the terminal', asy
 })
 
 test('a script runs a task, tests, rewinds and tries again, with requireCapture', async ({
-  headless,
+  cli,
   run,
   workspace,
   model,
@@ -157,7 +160,7 @@ test('a script runs a task, tests, rewinds and tries again, with requireCapture'
 })
 
 test('a save while an approval prompt is open has an unknown author, and stays', async ({
-  headless,
+  cli,
   run,
   workspace,
   model,
@@ -179,11 +182,7 @@ test('a save while an approval prompt is open has an unknown author, and stays',
   expect(await readTexts(workspace)).toEqual({ 'mine.txt': 'mine' })
 })
 
-test('an interrupted rewind is announced, and a partial restore has its own exit code', async ({
-  cli,
-  run,
-  workspace,
-}) => {
+test('an interrupted rewind is announced, and can be finished', async ({ cli, run, workspace }) => {
   await cli.configure({ settings: { command: RELAYED_ENGINE } })
   await run('Turn 1')
   await setFault(cli, { call: 'apply', action: 'kill-dsh' })
@@ -193,18 +192,24 @@ test('an interrupted rewind is announced, and a partial restore has its own exit
   expect((await run('--continue', 'Chat')).stderr).toContain('filesnap: A restore did not finish')
   expect(await run('/rewind recover finish')).toMatchObject(printed('Finished the interrupted restore.'))
   expect(await readTexts(workspace)).toEqual({})
+})
 
-  await run('/redo')
-  const fault = await setFault(cli, { call: 'apply', action: 'stall' })
-  const rewinding = run('/rewind 1 --files')
-  await fault.struck()
-  await writeTree(workspace, { 'state.txt': 'saved just now' })
-  await fault.clear()
-  expect(await rewinding).toMatchObject({
-    code: 1,
-    stdout: expect.stringMatching(/^Only partly done[^]*Failed \(1\):\n {2}state\.txt/),
-  })
-  expect(await readTexts(workspace)).toEqual({ 'state.txt': 'saved just now' })
+test('a partial restore names the failed path, and has its own exit code', async ({ cli, run, workspace, model }) => {
+  // A limit on file size stops even root. The large file compresses well, so the store stays below it.
+  const limited = `#!/bin/sh\ntrap '' XFSZ; ulimit -f 16384; exec "$FILESNAP_ENGINE" "$@"`
+  await writeTree(cli.root, { engine: { content: limited, mode: 0o755 } })
+  await cli.configure({ settings: { command: join(cli.root, 'engine') } })
+  await writeTree(workspace, { 'large.bin': new Uint8Array(20_000_000), 'small.txt': 'small' })
+  model.script('Clean up', [bash('rm large.bin small.txt')])
+  await run('Clean up')
+
+  const { code, stdout } = await run('/rewind 1')
+
+  expect(code).toBe(1)
+  expect(stdout).toMatch(/^Only partly done[^]*Failed \(1\):\n {2}large\.bin: [^]*recover finish/)
+  expect(await readTexts(workspace)).toEqual({ 'small.txt': 'small' })
+  expect(await run('/rewind recover roll-back')).toMatchObject(printed('Rolled back'))
+  expect(await readTexts(workspace)).toEqual({})
 })
 
 test('it works without the projection registry', async ({ cli, run, workspace }) => {

@@ -142,6 +142,22 @@ test('a dev server leaves the preview working, makes authors unknown, and is sto
 test.describe('during a restore', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
 
+  test('a save after the fork refuses the rewind, and the fork is put away', async ({ dsh, session, workspace }) => {
+    await playNumbered(session, 1, 2)
+    const fault = await setFault(dsh, { call: 'apply', action: 'stall' })
+    const rewinding = typed(session, '/rewind 2')
+    await fault.struck()
+    await writeTree(workspace, { 'state.txt': 'saved just now' })
+    await fault.clear()
+
+    expect(refusalOf(await rewinding).code).toBe('plan-stale')
+
+    expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1, 2), 'state.txt': 'saved just now' })
+    const [fork] = await session.children()
+    expect(await dsh.api('workspace.list')).toMatchObject({ archivedSessionIds: [fork.id] })
+    expect((await ask(session, 'timeline')).branches).toHaveLength(1)
+  })
+
   test('a new turn waits, and a prompt that is stopped meanwhile is not lost', async ({
     dsh,
     session,

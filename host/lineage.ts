@@ -35,7 +35,7 @@ export class Lineage {
       const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
       return member ? [{ ...member, parent: parents.get(id) }] : []
     })
-    const members = (await Promise.all(related)).flat()
+    const members = (await Promise.all(related)).flat().filter(({ id }) => id === self.id || !isDiscarded(id, stored))
     return { self: { ...self, parent: parents.get(self.id) }, members, stored }
   }
 
@@ -77,6 +77,13 @@ export class Lineage {
     }
     return best.id
   }
+}
+
+/** A fork whose restore was refused at the last moment, and that has not been used since. */
+function isDiscarded(id: string, { restores, points }: StoredTimeline): boolean {
+  const landings = restores.filter(({ session, source }) => session === id && source)
+  const abandoned = landings.every(({ state, subject }) => state === 'abandoned' && subject?.kind === 'rewind')
+  return landings.length > 0 && abandoned && !points.some((point) => point.session === id && point.kind === 'turn')
 }
 
 type Parents = Map<string, string | undefined>
