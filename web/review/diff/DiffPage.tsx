@@ -67,7 +67,8 @@ export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX
     return () => abort.abort()
   }, [wanted])
 
-  const height = measured.current?.rows === page.rows ? measured.current.height : page.rows * LINE_HEIGHT
+  const height =
+    measured.current?.rows === page.rows ? measured.current.height : page.rows * model.diff.wrap * LINE_HEIGHT
   return (
     <div ref={element} style={{ height: drawn ? undefined : `${height}px` }}>
       {drawn?.map(({ block, html }) =>

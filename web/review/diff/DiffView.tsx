@@ -52,7 +52,7 @@ export function DiffView({ path, diff, style, chosen, onToggle, scroller, stepCh
     return new Set(hunks.filter(({ before }) => wanted.has(before[0])))
   }, [hunks, starts])
   const pages = useMemo(
-    () => layOut({ hunks, beforeLength: diff.before.lines.length, style, chosen: applied, opened }),
+    () => layOut({ hunks, beforeLength: diff.before.lines.length, wrap: diff.wrap, style, chosen: applied, opened }),
     [diff, style, applied, opened],
   )
   const ticks: HunkTicks | undefined = chosen && { isOn: (hunk) => chosen.length > 0 && applied.has(hunk), onToggle }

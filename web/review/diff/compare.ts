@@ -25,6 +25,8 @@ export interface TextDiff {
   /** The hunks are ranges of the raw lines, so the engine can apply some of them. */
   spliceable: boolean
   onlyEndings: boolean
+  /** About how many rows a line wraps to, on average: many in a minified file. */
+  wrap: number
   /** The search for a small diff ran out of time, and one hunk spans every change. */
   coarse: boolean
   /** Some changed line is shown only up to `MAX_LINE_LENGTH`. */
@@ -43,6 +45,7 @@ export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-li
 
 /** Beyond this the diff would be taller than browsers let an element be. */
 const MAX_LINES = 400_000
+const ROW_LENGTH = 80
 const INVISIBLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu
 
 const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
@@ -120,6 +123,11 @@ function displayLines(text: string, show: { carriageReturns: boolean; bom: boole
   })
 }
 
+function wrapOf({ lines }: TextSide): number {
+  const characters = lines.reduce((sum, line) => sum + line.length, 0)
+  return Math.max(1, Math.round(characters / Math.max(1, lines.length) / ROW_LENGTH))
+}
+
 /** Diffs two files by line. Terminators and byte order marks count, so every differing byte is inside a hunk. */
 export function compareText({ before, after, encoding, timeoutMs = 3000 }: CompareRequest): CompareResult {
   const [old, next] = [decode(before, encoding), decode(after, encoding)]
@@ -156,6 +164,7 @@ export function compareText({ before, after, encoding, timeoutMs = 3000 }: Compa
     hunks,
     spliceable,
     onlyEndings: hunks.length > 0 && withLf(oldLines) === withLf(nextLines),
+    wrap: Math.max(wrapOf(sides.before), wrapOf(sides.after)),
     coarse: !found,
     cut: hunks.some((hunk) => isCut(hunk, 'before') || isCut(hunk, 'after')),
   }

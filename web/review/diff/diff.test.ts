@@ -27,6 +27,7 @@ const blocksOf = (model, { chosen = model.diff.hunks, style = 'split' } = {}) =>
   layOut({
     hunks: model.diff.hunks,
     beforeLength: model.diff.before.lines.length,
+    wrap: model.diff.wrap,
     style,
     chosen: new Set(chosen),
     opened: model.opened.value,
@@ -115,6 +116,12 @@ test('unchanged lines are folded around three of context, and open from either e
   model.expand(folds()[0], 'bottom')
   model.expand(folds()[1], 'all')
   expect(folds().map(({ hidden }) => hidden)).toEqual([76])
+})
+
+test('very long lines are cut, say so, and are drawn a few at a time', () => {
+  const model = new DiffModel(compare('', `${'x'.repeat(9000)}\n`.repeat(10)))
+  expect(model.diff.cut).toBe(true)
+  expect(blocksOf(model)).toHaveLength(10)
 })
 
 test('stepping stops at either end, and starts from between two changes', () => {

@@ -42,6 +42,8 @@ export interface Opened {
 export interface LayoutInput {
   hunks: readonly Hunk[]
   beforeLength: number
+  /** About how many rows a line wraps to. */
+  wrap: number
   style: DiffStyle
   /** The hunks to show as applied. */
   chosen: ReadonlySet<Hunk>
@@ -52,21 +54,18 @@ export const MAX_LINE_LENGTH = 5000
 const CONTEXT = 3
 /** A fold takes about this much room itself. */
 const MIN_FOLD = 3
-const PIECE_LINES = 40
-const PAGE_SPAN = 120
+const PIECE_ROWS = 40
+const PIECES_PER_PAGE = 3
 
 export const length = ([start, end]: Range): number => end - start
 
-function slices([start, end]: Range): Range[] {
-  const count = Math.ceil((end - start) / PIECE_LINES)
-  return Array.from({ length: count }, (_, n) => [
-    start + n * PIECE_LINES,
-    Math.min(start + (n + 1) * PIECE_LINES, end),
-  ])
+function slices([start, end]: Range, size: number): Range[] {
+  const count = Math.ceil((end - start) / size)
+  return Array.from({ length: count }, (_, n) => [start + n * size, Math.min(start + (n + 1) * size, end)])
 }
 
-function hunkSlices(hunk: Hunk, style: DiffStyle): Hunk[] {
-  const [removed, added] = [slices(hunk.before), slices(hunk.after)]
+function hunkSlices(hunk: Hunk, style: DiffStyle, size: number): Hunk[] {
+  const [removed, added] = [slices(hunk.before, size), slices(hunk.after, size)]
   const at = (line: number): Range => [line, line]
   const count = Math.max(removed.length, added.length)
   if (style === 'unified' && count > 1) {
@@ -88,11 +87,12 @@ export function rowsOf(block: Block, style: DiffStyle): number {
 }
 
 /** Arranges a diff as it looks with only the chosen hunks applied. */
-export function layOut({ hunks, beforeLength, style, chosen, opened }: LayoutInput): Page[] {
+export function layOut({ hunks, beforeLength, wrap, style, chosen, opened }: LayoutInput): Page[] {
+  const size = Math.ceil(PIECE_ROWS / wrap)
   const pages: Page[] = []
   // A block's page depends only on its place in the two files, so a tick or an opened fold moves no other block.
   const add = (block: Block, beforeLine: number, afterLine: number): void => {
-    const key = Math.floor((beforeLine + afterLine) / PAGE_SPAN)
+    const key = Math.floor((beforeLine + afterLine) / (size * PIECES_PER_PAGE))
     if (pages.at(-1)?.key !== key) pages.push({ key, blocks: [], rows: 0 })
     const page = pages.at(-1)!
     page.blocks.push(block)
@@ -108,7 +108,7 @@ export function layOut({ hunks, beforeLength, style, chosen, opened }: LayoutInp
     resultStart: before[0] + resultShift,
   })
   const addSame = (range: Range): void => {
-    for (const before of slices(range)) add(same(before), before[0], before[0] + afterShift)
+    for (const before of slices(range, size)) add(same(before), before[0], before[0] + afterShift)
   }
 
   const addGap = (gap: number, [start, end]: Range): void => {
@@ -123,14 +123,14 @@ export function layOut({ hunks, beforeLength, style, chosen, opened }: LayoutInp
   const addHunk = (hunk: Hunk, index: number): void => {
     const first = { key: `hunk-${index}`, hunk: index }
     if (chosen.has(hunk)) {
-      hunkSlices(hunk, style).forEach(({ before, after }, n) => {
+      hunkSlices(hunk, style, size).forEach(({ before, after }, n) => {
         const resultStart = hunk.before[0] + resultShift + after[0] - hunk.after[0]
         const piece: Piece = { kind: 'change', key: `hunk-${index}-${n}`, before, after, resultStart }
         add(n === 0 ? { ...piece, ...first } : piece, before[0], after[0])
       })
       resultShift += length(hunk.after) - length(hunk.before)
     } else {
-      const [head = hunk.before, ...rest] = slices(hunk.before)
+      const [head = hunk.before, ...rest] = slices(hunk.before, size)
       add({ ...same(head), ...first }, hunk.before[0], hunk.after[0])
       for (const before of rest) add(same(before), before[0], hunk.after[0])
     }
