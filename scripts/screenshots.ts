@@ -16,7 +16,7 @@ const IMAGES = join(root, 'docs/images')
 export function takeScreenshots(): Promise<void> {
   return onStage(DEMO_SETTINGS, async (stage) => {
     await mkdir(IMAGES, { recursive: true })
-    const page = await stage.browser.newPage({ locale: 'en-US', viewport: { width: 1360, height: 860 } })
+    const page = await stage.browser.newPage({ locale: 'en-US', viewport: { width: 1440, height: 900 } })
     const shell = new Shell(page, stage.dsh)
     announce('The demo')
     await ofDemo(stage, shell)
@@ -45,10 +45,10 @@ async function ofDemo(stage: Stage, shell: Shell): Promise<void> {
   await preview.turnButton(2).click()
   await preview.files.getByRole('treeitem', { name: /^src\/limiter\.js/ }).click()
   await preview.dialog.getByText('buckets').first().waitFor()
-  await save(page, 'preview')
+  await save(page, 'preview', preview.dialog)
   await preview.button('Cancel').click()
 
-  await page.getByRole('button', { name: /^Rewind store/ }).click()
+  await page.getByRole('button', { name: /^Store: / }).click()
   await preview.dialog.getByText('geoip.mmdb').first().waitFor()
   await save(page, 'store', preview.dialog)
 }

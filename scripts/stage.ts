@@ -32,7 +32,9 @@ export async function onStage(settings: Record<string, unknown>, play: (stage: S
   try {
     await dsh.install(await pack(root, engine))
     await dsh.start()
-    browser = await chromium.launch(launchOptions())
+    const options = launchOptions()
+    // Subpixel text has coloured fringes on any other screen, and makes a picture larger.
+    browser = await chromium.launch({ ...options, args: [...(options.args ?? []), '--disable-lcd-text'] })
     await play({ dsh, browser, workspace })
   } finally {
     await browser?.close()

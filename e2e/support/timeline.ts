@@ -67,11 +67,16 @@ export class TimelineTab {
   }
 }
 
+/** Runs a command, and throws if it is refused. */
+export async function succeed(session: Session, line: string): Promise<void> {
+  const { kind, text } = await session.command(line)
+  if (kind !== 'success') throw new Error(`${line} failed: ${text}`)
+}
+
 /** Rewinds by command, and returns the fork. */
 export async function rewindInto(source: Session, turn: number, title: string): Promise<Session> {
   const known = new Set((await source.children()).map(({ id }) => id))
-  const { kind, text } = await source.command(`/rewind ${turn}`)
-  if (kind !== 'success') throw new Error(`/rewind ${turn} failed: ${text}`)
+  await succeed(source, `/rewind ${turn}`)
   const fork = await until('the fork', async () => (await source.children()).find(({ id }) => !known.has(id)))
   await fork.rename(title)
   return fork

@@ -1,14 +1,13 @@
-import { appendFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Dsh } from '../../e2e/support/dsh.ts'
 import { Session } from '../../e2e/support/session.ts'
-import { createSample } from './sample.ts'
+import { rewindInto, succeed } from '../../e2e/support/timeline.ts'
+import { createSample, editByHand } from './sample.ts'
 import * as turns from './turns.ts'
 
 export interface Demo {
   main: Session
-  /** Branched after turn 2, with one turn of its own. */
+  /** Rewound to before turn 3, with one turn of its own. */
   branch: Session
 }
 
@@ -27,20 +26,19 @@ export async function playDemo(dsh: Dsh, workspace: string, onTurn?: (prompt: st
   await play(main, turns.addLimiter)
   await main.rename('Rate limiting')
   await play(main, turns.limitPerClient)
-
-  await sleep(SETTLE_MS)
-  const branch = await main.branch()
-  await branch.rename('Limits across servers')
-  await play(branch, turns.sketchRedis)
-
   await play(main, turns.writeTests)
+
+  // A detour: rewind, try something else, and come back.
+  const branch = await rewindInto(main, 3, 'Limits across servers')
+  await play(branch, turns.sketchRedis)
+  await succeed(branch, '/redo')
   await play(main, turns.renameStore)
 
-  // The user's own edit, between two turns.
   await sleep(SETTLE_MS)
-  await appendFile(join(workspace, 'NOTES.md'), '- Ask Mei whether 20 a minute is enough for the mobile app.\n')
+  await editByHand(workspace)
 
   await play(main, turns.deleteLegacy)
+  await succeed(main, '/rewind mark ready for review')
   await play(main, turns.recolourLogo)
 
   // A visitor may open any directory in the shell. With the scripts gone, no prompt can make the model change it.

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { cp } from 'node:fs/promises'
+import { appendFile, cp } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { writeTree } from '../../e2e/support/tree.ts'
@@ -15,7 +15,6 @@ export async function createSample(dir: string): Promise<void> {
   await writeTree(dir, {
     '.gitignore': '.env\ndata/\n',
     '.env': 'PORT=8080\n',
-    'data/geoip.mmdb': randomBytes(DEMO_SETTINGS.maxFileBytes + MIB),
   })
   await execa(process.execPath, ['tools/draw-logo.js'], { cwd: dir })
 
@@ -24,4 +23,10 @@ export async function createSample(dir: string): Promise<void> {
   if ((await git('git', ['init'])).failed) return
   await git('git', ['add', '.'])
   await git('git', ['-c', 'user.name=Demo', '-c', 'user.email=demo@example.com', 'commit', '-m', 'Release 0.3.0'])
+}
+
+/** What the user does between two turns: writes a note, and copies in a file that is too large to protect. */
+export async function editByHand(dir: string): Promise<void> {
+  await appendFile(join(dir, 'NOTES.md'), '- Ask Mei whether 20 a minute is enough for the mobile app.\n')
+  await writeTree(dir, { 'data/geoip.mmdb': randomBytes(DEMO_SETTINGS.maxFileBytes + MIB) })
 }

@@ -1,6 +1,7 @@
 import { useSignal, useSignalEffect } from '@preact/signals'
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
+import { useSize } from '../review/size.ts'
 import { addStyles } from '../ui/index.ts'
 import { announce } from './describe.ts'
 import css from './rail.css?inline'
@@ -51,7 +52,7 @@ export function Rail(props: RailProps): JSX.Element {
 
   // Not while dragging: the rail would slide under the pointer, and the thumb would run away.
   useLayoutEffect(() => {
-    if (thumb && !dragged.current) scale.reveal(thumb.x)
+    if (thumb && !dragged.current && scale.width.value > 0) scale.reveal(thumb.x)
   }, [scale, thumb?.x, scale.width.value])
 
   const pixelOf = (event: MouseEvent): number => event.clientX - element.current!.getBoundingClientRect().left
@@ -165,13 +166,10 @@ export const between = (from: number, to: number): Record<string, number> => ({ 
 /** Tells the scale how wide the element is, and scrolls the element as the scale says. */
 function useScroller(scale: Scale): { current: HTMLDivElement | null } {
   const element = useRef<HTMLDivElement>(null)
+  const width = useSize(element, 'clientWidth')
   useLayoutEffect(() => {
-    const measure = (): void => void (scale.width.value = element.current?.clientWidth ?? 0)
-    const observer = new ResizeObserver(measure)
-    observer.observe(element.current!)
-    measure()
-    return () => observer.disconnect()
-  }, [scale])
+    if (width > 0) scale.width.value = width
+  }, [scale, width])
 
   const scroll = (offset: number): void => {
     if (element.current && Math.abs(element.current.scrollLeft - offset) >= 1) element.current.scrollLeft = offset
