@@ -35,6 +35,7 @@ export interface Conversations {
   read(id: string, stamp?: string): Promise<Conversation>
   /** Oldest first, without subagents. `recent` accepts a list from a moment ago. */
   list(workspace: string, recent?: boolean): Promise<Header[]>
+  isArchived(id: string): boolean
 }
 
 export interface Forks {

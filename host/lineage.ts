@@ -35,7 +35,11 @@ export class Lineage {
       const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
       return member ? [{ ...member, parent: parents.get(id) }] : []
     })
-    const members = (await Promise.all(related)).flat().filter(({ id }) => id === self.id || !isDiscarded(id, stored))
+    const all = (await Promise.all(related)).flat()
+    // The shell cannot open an archived conversation, so it stays only as the link to its forks.
+    const isShown = ({ id }: Conversation): boolean =>
+      id === self.id || !this.#conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
+    const members = all.filter(isShown)
     return { self: { ...self, parent: parents.get(self.id) }, members, stored }
   }
 
@@ -77,13 +81,6 @@ export class Lineage {
     }
     return best.id
   }
-}
-
-/** A fork whose restore was refused at the last moment, and that has not been used since. */
-function isDiscarded(id: string, { restores, points }: StoredTimeline): boolean {
-  const landings = restores.filter(({ session, source }) => session === id && source)
-  const abandoned = landings.every(({ state, subject }) => state === 'abandoned' && subject?.kind === 'rewind')
-  return landings.length > 0 && abandoned && !points.some((point) => point.session === id && point.kind === 'turn')
 }
 
 type Parents = Map<string, string | undefined>

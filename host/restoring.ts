@@ -135,8 +135,7 @@ async function checkInto(host: Host, { source, turn }: Cut, id: string, plan: En
     [`does not end just before turn ${turn.turn}`]: child.turns.length !== kept || sharedTurns(child, source) !== kept,
     'is running': host.harness.work().some(({ session }) => session === id),
     'has been rewound into already': stored.restores.some(
-      ({ session, state, target, undone }) =>
-        session === id && state !== 'abandoned' && (undone || target !== plan.target),
+      ({ session, target, undone }) => session === id && (undone || target !== plan.target),
     ),
   }
   const problem = Object.keys(problems).find((name) => problems[name])

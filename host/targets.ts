@@ -150,7 +150,7 @@ export function latestPoint({ members, stored }: Family, branch: Conversation): 
   for (const point of stored.points) {
     const restore = rescues.get(point.id)
     if (belongsToTurn(point)) onDisk = point.session
-    else if (!restore || restore.kind === 'nothing' || restore.state === 'abandoned') continue
+    else if (!restore || restore.kind === 'nothing') continue
     if (onDisk === branch.id) latest = point.id
     if (!restore) continue
     onDisk = landingOf(restore)

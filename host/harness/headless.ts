@@ -40,6 +40,9 @@ export function serveHeadless(ctx: Context, operations: Operations, sessions: Se
     // A reader that closes the pipe early, like `head`, is no reason to crash.
     await new Promise((resolve) => stream.on('error', resolve).write(`${reply.text}\n`, resolve))
     ctx.get('appExit')?.(reply.exit)
+    // A quick command can end while dsh is still starting its file watchers. Left alone, the process would then hang,
+    // or exit with 13. dsh sets the exit code when it has shut everything else down.
+    setInterval(() => process.exitCode !== undefined && process.exit(reply.exit), 20)
   })()
 }
 

@@ -72,6 +72,10 @@ export class Sessions implements Conversations {
     return matches.flat().sort((a, b) => a.at - b.at)
   }
 
+  isArchived(id: string): boolean {
+    return this.#ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id as SessionId) ?? false
+  }
+
   async log(id: string): Promise<Log> {
     const live = this.#live(id)
     if (live?.events) return live
