@@ -1,7 +1,8 @@
 // `npm run screenshots`: the pictures in the README and the guide, taken from the real product.
-import { mkdir } from 'node:fs/promises'
+import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Locator, Page } from '@playwright/test'
+import UPNG from 'upng-js'
 import { Preview } from '../e2e/support/preview.ts'
 import { Session } from '../e2e/support/session.ts'
 import { Shell } from '../e2e/support/shell.ts'
@@ -12,6 +13,8 @@ import { onStage, type Stage } from './stage.ts'
 import { announce, root } from './tools.ts'
 
 const IMAGES = join(root, 'docs/images')
+/** A picture of a dialog alone would have scraps of the page in its rounded corners. */
+const SQUARE_DIALOG = 'dialog { border-radius: 0 !important; border-color: var(--line) !important }'
 
 export function takeScreenshots(): Promise<void> {
   return onStage(DEMO_SETTINGS, async (stage) => {
@@ -69,16 +72,25 @@ async function ofLongConversation(stage: Stage, shell: Shell): Promise<void> {
 
   await shell.page.emulateMedia({ colorScheme: 'dark' })
   const tab = await TimelineTab.open(shell, branch)
-  await tab.search.fill('billing')
-  await tab.button('Next match').click()
+  await shell.page.mouse.click(...(await tab.placeOf(132)))
   await tab.diff.getByText('rule0').waitFor()
-  await save(shell.page, 'branches', tab.root)
+  const [top, review] = await Promise.all([tab.root.boundingBox(), tab.root.locator('.timeline-body').boundingBox()])
+  await save(shell.page, 'branches', tab.root, review!.y - top!.y)
 }
 
-async function save(page: Page, name: string, part?: Locator): Promise<void> {
+async function save(page: Page, name: string, part?: Locator, height?: number): Promise<void> {
   await page.mouse.move(0, 0)
   // Syntax colours follow the lines, and nothing announces them.
   await page.waitForTimeout(1000)
-  await (part ?? page).screenshot({ path: join(IMAGES, `${name}.png`), animations: 'disabled' })
+  const box = await part?.boundingBox()
+  const clip = box ? { ...box, height: height ?? box.height } : undefined
+  const shot = await page.screenshot({ clip, animations: 'disabled', style: SQUARE_DIALOG })
+  await writeFile(join(IMAGES, `${name}.png`), withPalette(shot))
   console.error(`  docs/images/${name}.png`)
+}
+
+/** 256 colours are enough for flat panels and text, and take a fraction of the space. */
+function withPalette(png: Buffer): Uint8Array {
+  const image = UPNG.decode(new Uint8Array(png).buffer)
+  return new Uint8Array(UPNG.encode(UPNG.toRGBA8(image), image.width, image.height, 256))
 }

@@ -3,11 +3,12 @@ import { cpus, loadavg } from 'node:os'
 import { Session } from '../../e2e/support/session.ts'
 import { Shell } from '../../e2e/support/shell.ts'
 import { bash } from '../../e2e/support/steps.ts'
-import { playMany, TimelineTab } from '../../e2e/support/timeline.ts'
+import { playMany } from '../../e2e/support/timeline.ts'
 import { writeTree } from '../../e2e/support/tree.ts'
+import { until } from '../../e2e/support/until.ts'
 import { onStage, type Stage } from '../stage.ts'
 import { announce } from '../tools.ts'
-import { Probe } from './probe.ts'
+import { Probe, type Query } from './probe.ts'
 
 const TURNS = 500
 const FILES = 10_000
@@ -57,39 +58,44 @@ async function playConversation(stage: Stage): Promise<Session> {
 async function measure({ dsh, browser }: Stage, session: Session, record: Recorder): Promise<void> {
   const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1400, height: 900 } })
   const probe = await Probe.attach(page)
-  const tab = new TimelineTab(page)
+  const { mouse, keyboard } = page
   await new Shell(page, dsh).open(session)
+  await page.getByRole('tab', { name: 'Timeline' }).focus()
 
   const diff = await probe.longestTask(async () => {
-    await tab.show()
-    await tab.diff.getByText('fresh1', { exact: true }).waitFor({ timeout: 120_000 })
-    await tab.diff.hover()
+    await keyboard.press('Enter')
+    await mouse.click(...(await probe.locate(['.d2h-ins', 'fresh1 '])))
     for (let turn = 0; turn < 30; turn++) {
-      await page.mouse.wheel(0, 1500)
+      await mouse.wheel(0, 1500)
       await page.waitForTimeout(50)
     }
-    await tab.diff.press('End')
-    await tab.diff.getByText(`fresh${DIFF_LINES - 1}`, { exact: true }).waitFor({ timeout: 120_000 })
+    await until('the end of the diff', async () => {
+      await mouse.wheel(0, 100_000)
+      return probe.shows(['.d2h-ins', `fresh${DIFF_LINES - 1} `])
+    })
   })
   record('Longest block: opening and scrolling a 20,000-line diff', diff)
 
+  await page.getByRole('slider').focus()
   const many = await probe.longestTask(async () => {
-    await tab.press('ArrowLeft')
-    await tab.files.filter({ hasText: 'file-' }).first().waitFor({ timeout: 120_000 })
-    const open = (): Promise<void> => tab.button(`Rewind to before turn ${TURNS - 1}`).click()
+    await keyboard.press('ArrowLeft')
+    await probe.locate(['.timeline [role=treeitem]', '/file-'])
+    const button = await probe.locate(['.timeline button', `Rewind to before turn ${TURNS - 1}`])
+    const row: Query = ['dialog [role=treeitem]', '/file-']
     record(
       'Preview of 10,000 files, after the plan arrives',
-      await probe.timeTo({ within: 'dialog', text: '/file-' }, 'plan', open),
+      await probe.timeTo(row, 'plan', () => mouse.click(...button)),
     )
-    await page.getByRole('dialog').getByRole('treeitem').nth(1).hover()
-    await page.mouse.wheel(0, 100_000)
+    await mouse.move(...(await probe.locate(row)))
+    await mouse.wheel(0, 100_000)
     await page.waitForTimeout(500)
-    await page.keyboard.press('Escape')
+    await keyboard.press('Escape')
   })
   record('Longest block: 10,000 files in the Timeline and the preview', many)
 
+  await page.getByRole('slider').focus()
   const scrubbing = await probe.longestTask(async () => {
-    await tab.press('Home')
+    await keyboard.press('Home')
     let turn = 1
     for (const [figure, key, by] of [
       ['Scrub to the next turn', 'ArrowRight', 1],
@@ -99,15 +105,15 @@ async function measure({ dsh, browser }: Stage, session: Session, record: Record
         // The pace of someone who glances at each turn.
         await page.waitForTimeout(250)
         turn += by
-        const row = { within: '.timeline', text: `/part-${turn}.js` }
-        record(figure, await probe.timeTo(row, 'key', () => page.keyboard.press(key)))
+        const row: Query = ['.timeline [role=treeitem]', `/part-${turn}.js`]
+        record(figure, await probe.timeTo(row, 'key', () => keyboard.press(key)))
       }
     }
-    await page.mouse.move(...(await tab.placeOf(turn)))
-    await page.mouse.down()
-    await page.mouse.move(...(await tab.placeOf(TURNS - 20)), { steps: 60 })
-    await page.mouse.up()
-    await tab.press('+', '+', '+', '+', '+', '+', '+')
+    await mouse.move(...(await probe.locate(['.rail-thumb'])))
+    await mouse.down()
+    await mouse.move(...(await probe.locate(['.rail-stop', `(#${TURNS - 100})`])), { steps: 60 })
+    await mouse.up()
+    for (let times = 0; times < 7; times++) await keyboard.press('+')
   })
   record('Longest block: scrubbing, dragging and zooming', scrubbing)
   await page.close()

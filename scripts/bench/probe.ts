@@ -1,5 +1,8 @@
 import type { Page } from '@playwright/test'
 
+/** An element in one of the plugin's views: a CSS selector, and text that it holds. */
+export type Query = [selector: string, text?: string]
+
 interface Readings {
   /** When the latest key went down. Times are on the page's clock. */
   key: number
@@ -7,11 +10,17 @@ interface Readings {
   plan: number
   longestTask: number
   painted?: Promise<number>
+  find(query: Query): Element | undefined
 }
 
 declare const readings: Readings
 
-/** Takes times inside the page, so that Playwright's own round trips are in none of them. */
+const PATIENCE_MS = 120_000
+
+/**
+ * Takes times inside the page, so that Playwright's round trips are in none of them. It also finds elements by itself,
+ * because Playwright's locators search the whole page on its main thread, and that would count as a block.
+ */
 export class Probe {
   readonly #page: Page
 
@@ -22,7 +31,11 @@ export class Probe {
   /** Call before the page loads. */
   static async attach(page: Page): Promise<Probe> {
     await page.addInitScript(() => {
-      Object.assign(window, { readings: { key: 0, plan: 0, longestTask: 0 } })
+      const find: Readings['find'] = ([selector, text = '']) =>
+        [...document.querySelectorAll('[data-filesnap]')]
+          .flatMap((island) => [...(island.shadowRoot?.querySelectorAll(selector) ?? [])])
+          .find((element) => element.textContent.includes(text))
+      Object.assign(window, { readings: { key: 0, plan: 0, longestTask: 0, find } })
       addEventListener('keydown', (event) => (readings.key = event.timeStamp), true)
       new PerformanceObserver((list) => {
         for (const { entryType, name, startTime, duration } of list.getEntries()) {
@@ -34,24 +47,40 @@ export class Probe {
     return new Probe(page)
   }
 
-  /** Milliseconds from the key that `act` presses, or the plan that it causes, to the frame that shows a file's row. */
-  async timeTo(row: { within: string; text: string }, from: 'key' | 'plan', act: () => Promise<void>): Promise<number> {
-    await this.#page.evaluate(({ within, text }) => {
-      const isThere = (): boolean =>
-        [...document.querySelectorAll('[data-filesnap]')]
-          .flatMap((island) => [...(island.shadowRoot?.querySelectorAll(`${within} [role=treeitem]`) ?? [])])
-          .some((item) => item.textContent.includes(text))
-      if (isThere()) throw new Error(`${text} is on show already, so there is nothing to time.`)
-      readings.painted = new Promise((resolve, reject) => {
-        const deadline = performance.now() + 120_000
-        // A timer that is set in a frame's callback runs after that frame's layout and paint.
-        const look = (now: number): unknown => {
-          if (isThere()) return setTimeout(() => resolve(performance.now()))
-          return now < deadline ? requestAnimationFrame(look) : reject(new Error(`${text} never appeared.`))
-        }
-        requestAnimationFrame(look)
-      })
-    }, row)
+  shows(query: Query): Promise<boolean> {
+    return this.#page.evaluate((wanted) => readings.find(wanted) !== undefined, query)
+  }
+
+  /** Waits for an element, and returns its centre. */
+  async locate(query: Query): Promise<[x: number, y: number]> {
+    const found = await this.#page.waitForFunction(
+      (wanted) => readings.find(wanted)?.getBoundingClientRect().toJSON() as DOMRect,
+      query,
+      { polling: 100, timeout: PATIENCE_MS },
+    )
+    const { x, y, width, height } = await found.jsonValue()
+    return [x + width / 2, y + height / 2]
+  }
+
+  /** Milliseconds from the key that `act` presses, or the plan that it causes, to the frame that shows an element. */
+  async timeTo(query: Query, from: 'key' | 'plan', act: () => Promise<void>): Promise<number> {
+    if (await this.shows(query)) throw new Error(`${query.join(' ')} is on show already, so there is nothing to time.`)
+    await this.#page.evaluate(
+      ([wanted, patience]) => {
+        readings.key = readings.plan = 0
+        readings.painted = new Promise((resolve, reject) => {
+          const deadline = performance.now() + patience
+          const look = (now: number): void => {
+            // A timer that is set in a frame's callback runs after that frame's layout and paint.
+            if (readings.find(wanted)) setTimeout(() => resolve(performance.now()))
+            else if (now < deadline) requestAnimationFrame(look)
+            else reject(new Error(`${wanted.join(' ')} never appeared.`))
+          }
+          requestAnimationFrame(look)
+        })
+      },
+      [query, PATIENCE_MS] as const,
+    )
     await act()
     const painted = await this.#page.evaluate(() => readings.painted!)
     const start = await this.#page.waitForFunction((name) => readings[name], from)
