@@ -105,6 +105,23 @@ test('a merge, its exact version and a conflict are written as shown, hunk by hu
   ])
 })
 
+test('a path outside the workspace is marked, with the turn that its contents date from', async ({
+  shell,
+  session,
+  workspace,
+}) => {
+  const path = join(workspace, '../other/notes.txt')
+  await writeTree(workspace, { '../other/notes.txt': 'old\n' })
+  await session.play('Look around', [bash('ls')])
+  await session.play('Edit the notes', [read(path), edit(path, 'old', 'new')])
+  const review = await Review.open(shell, session)
+
+  await expect(review.row(path)).toHaveAccessibleName(/Outside workspace, As of a later turn/)
+  await expect(review.diff).toContainText(/outside the workspace.*As of turn 2/)
+  await review.confirm()
+  expect(readFileSync(path, 'utf8')).toBe('old\n')
+})
+
 test('keys lead through thousands of files and a long diff, of which only a part is ever drawn', async ({
   page,
   shell,

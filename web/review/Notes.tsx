@@ -89,6 +89,7 @@ interface NotesProps {
 export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Element {
   const paths = pathsOf(entry)
   const { asOf } = entry.file
+  const byHunk = review.selection?.tick(entry.indexes[0]) === 'mixed'
   const isLegacy = contents?.kind === 'text' && [contents.before.encoding, contents.after.encoding].includes('other')
   return (
     <div class="review-notes">
@@ -96,7 +97,7 @@ export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Eleme
       {paths.some(({ path }) => isOutsideWorkspace(path)) && <Notice tone="warning">{text.outside}</Notice>}
       {asOf && <Notice>{text.asOf(review.turnNumber?.(asOf))}</Notice>}
       {paths.some(({ pathBytes }) => pathBytes) && <Notice>{text.rawName}</Notice>}
-      {contents && listFacts(contents, sides).map((fact) => <Notice key={fact}>{fact}</Notice>)}
+      {contents && listFacts(contents, sides, byHunk).map((fact) => <Notice key={fact}>{fact}</Notice>)}
       {isLegacy && <EncodingChoice />}
     </div>
   )

@@ -64,6 +64,12 @@ test('UTF-16 is read although the engine calls it binary', async () => {
   )
 })
 
+test('no change of permissions is announced for a file that is restored in part', () => {
+  const sides = { before: put('a'), after: put('b', 0o755) }
+  const diff = compareText({ before: Buffer.from('a'), after: Buffer.from('b') })
+  expect([listFacts(diff, sides).length, listFacts(diff, sides, true).length]).toEqual([1, 0])
+})
+
 test('only the start of a binary file is fetched', async () => {
   const { reader, put, requests } = memoryStore()
   const sides = { before: put('\0'.repeat(5000)), after: ABSENT }

@@ -55,11 +55,12 @@ function textFacts({ before, after, ...diff }: TextDiff): string[] {
 }
 
 /** What differs, or is held back, beyond what the diff or the summary shows. */
-export function listFacts(contents: Contents, sides: Sides): string[] {
+export function listFacts(contents: Contents, sides: Sides, byHunk = false): string[] {
   if (contents.kind === 'none') return []
   const { before, after } = sides
   const facts = contents.kind === 'text' ? textFacts(contents) : []
-  const mode = modeChange(sides)
+  // A file that takes only some of its hunks keeps its permissions.
+  const mode = !byHunk && modeChange(sides)
   if (mode) facts.push(contentOf(before) === contentOf(after) ? text.onlyMode(mode) : text.modeChange(mode))
   if (before.kind !== after.kind && before.kind !== 'absent' && after.kind !== 'absent') {
     facts.push(text.becomes(text.kinds[before.kind], text.kinds[after.kind]))
