@@ -135,7 +135,8 @@ test('typed commands move the page, and a bare /rewind leads through a picker to
   await expect(shell.composer).toHaveValue('Tidy up')
   expect(await readTree(workspace)).toEqual(second)
 
-  await shell.command('/redo')
+  // Without the space, the shell takes the first Enter as choosing the command.
+  await shell.command('/redo ')
   await expect(shell.prompts).toHaveCount(3)
   expect(await readTree(workspace)).toEqual(last)
 
