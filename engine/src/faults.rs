@@ -24,7 +24,7 @@ mod injected {
     use std::sync::atomic::{AtomicUsize, Ordering};
     use std::{env, io, process};
 
-    /// `FILESNAP_FAULT=<step prefix>:<n>:<action>` acts at the nth matching step. The action is `kill`, `full` for a
+    /// `FILESNAP_FAULT=<step prefix>:<n>:<action>` acts at the nth matching step, or with `*` at each. The action is `kill`, `full` for a
     /// disk that is full from then on, or else a shell command.
     pub fn step(name: &str) -> io::Result<()> {
         static FAULT: LazyLock<String> = LazyLock::new(|| env::var("FILESNAP_FAULT").unwrap_or_default());
@@ -33,7 +33,8 @@ mod injected {
         if !name.starts_with(prefix) {
             return Ok(());
         }
-        let (seen, nth) = (SEEN.fetch_add(1, Ordering::SeqCst) + 1, nth.parse().expect("a step count"));
+        let seen = SEEN.fetch_add(1, Ordering::SeqCst) + 1;
+        let nth = if nth == "*" { seen } else { nth.parse().expect("a step count") };
         if seen == nth {
             eprintln!("fault at {name}");
         }

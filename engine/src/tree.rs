@@ -167,3 +167,51 @@ impl Store {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample() -> Tree {
+        let hash = Hash::of(b"");
+        let nodes = [
+            ("/outside/file", Node::Absent),
+            ("directory", Node::Directory { tree: hash, mode: 0o755 }),
+            ("file", Node::File { content: hash, size: 300, mode: 0o644 }),
+            ("link", Node::Link { target: "../x".into() }),
+            ("unknown", Node::Unknown { reason: Reason::TooLarge, stamp: 7 }),
+        ];
+        let entries = nodes.map(|(name, node)| Entry { name: name.into(), node, git_ignored: true });
+        Tree { entries: entries.into(), rest: Some(Reason::Budget) }
+    }
+
+    #[test]
+    fn names_that_could_lead_elsewhere_do_not_decode() {
+        for name in ["", ".", "..", "a/b", "/a/../b", "a\0"] {
+            let entries = vec![Entry { name: name.into(), node: Node::Absent, git_ignored: false }];
+            assert!(Tree::decode(&Tree { entries, rest: None }.encode()).is_err(), "{name:?}");
+        }
+    }
+
+    #[test]
+    fn mutated_bytes_decode_to_a_sound_tree_or_to_an_error() {
+        let (mut random, valid) = (fastrand::Rng::with_seed(1), sample().encode());
+        assert_eq!(Tree::decode(&valid).unwrap(), sample());
+        let rounds = if std::env::var_os("FILESNAP_LONG").is_some() { 200_000_000 } else { 50_000 };
+        let mut decoded = 0;
+        for _ in 0..rounds {
+            let mut bytes = valid.clone();
+            for _ in 0..random.usize(1..4) {
+                let at = random.usize(..bytes.len());
+                bytes.splice(at..at + random.usize(..2), std::iter::repeat_n(random.u8(..), random.usize(..10) / 3));
+            }
+            if let Ok(tree) = Tree::decode(&bytes) {
+                assert!(tree.entries.iter().enumerate().all(|(index, entry)| tree.find(&entry.name) == Ok(index)));
+                assert_eq!(Tree::decode(&tree.encode()).unwrap(), tree);
+                decoded += 1;
+            }
+        }
+        assert!(decoded > 0 && decoded < rounds);
+        println!("{rounds} trees, {decoded} of them decoded");
+    }
+}
