@@ -63,10 +63,10 @@ export async function checkPlatforms(platforms: string[]): Promise<void> {
   // Each of the three C libraries has its own way to leave its C uncompiled.
   const withoutZstd = targets.map((target) => `--config=target.${target}.zstd.rustc-link-lib=[]`)
   const withoutBlake3 = '--features=blake3/pure'
-  const env = { LIBSQLITE3_SYS_USE_PKG_CONFIG: '1', CARGO_TARGET_DIR: crossDir }
+  const env = { LIBSQLITE3_SYS_USE_PKG_CONFIG: '1', CARGO_TARGET_DIR: join(crossDir, 'check') }
   for (const target of targets) {
     announce(`Clippy for ${target}`)
-    // The release profile shares its macros and build scripts with `buildPlatform`.
+    // The dev profile would spend minutes optimising macros.
     const args = ['--release', '--locked', '--target', target, ...withoutZstd, withoutBlake3]
     await run('cargo', ['clippy', ...args, '--', '-D', 'warnings'], { cwd: engineDir, env })
   }
@@ -82,7 +82,8 @@ export async function buildPlatform(platform: string): Promise<void> {
   }
   announce(`Building the engine for ${platform}`)
   const build = isLinux ? ['zigbuild', '--target', `${target}.${GLIBC}`] : ['build', '--target', target]
-  await run('cargo', [...build, '--release', '--locked'], { cwd: engineDir, env: { CARGO_TARGET_DIR: crossDir } })
+  const targetDir = join(crossDir, 'build')
+  await run('cargo', [...build, '--release', '--locked'], { cwd: engineDir, env: { CARGO_TARGET_DIR: targetDir } })
   const name = engineName(platform)
-  await cp(join(crossDir, target, 'release', name), join(enginesDir, platform, name))
+  await cp(join(targetDir, target, 'release', name), join(enginesDir, platform, name))
 }

@@ -10,7 +10,11 @@ export async function ensureRust(): Promise<void> {
   // A shell that was open while rustup ran does not have this on its PATH yet.
   process.env.PATH += delimiter + join(homedir(), '.cargo/bin')
   const { failed } = await execa('cargo', ['--version'], { reject: false })
-  if (failed) throw new TaskError('The engine needs Rust, and cargo was not found. Install it from https://rustup.rs')
+  if (!failed) return
+  throw new TaskError(
+    'The engine needs Rust, and cargo was not found. Install it from https://rustup.rs\n' +
+      "To use the plugin without building it, install a release's tarball (docs/install.md).",
+  )
 }
 
 export async function ensureHarness(): Promise<void> {
