@@ -149,7 +149,7 @@ impl Store {
             if matches!(pair, Both(left, right) if left.node == right.node) {
                 continue;
             }
-            let any = pair.clone().reduce(|_, right| right);
+            let any = pair.reduce(|_, right| right);
             let path = at.join(&any.name);
             let (left, right) = pair.left_and_right();
             let before = left.map_or_else(|| old.unlisted(&path), |entry| entry.node.clone());

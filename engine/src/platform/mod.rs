@@ -36,7 +36,6 @@ pub struct Stat {
 }
 
 /// Something that happened in a watched directory.
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub struct Event {
     pub directory: TreePath,
     /// A file that was open for writing. Its stamp may not show what was written through a memory map.
