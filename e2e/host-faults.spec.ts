@@ -5,7 +5,6 @@ import {
   afterNumbered,
   ask,
   notices,
-  numbered,
   playNumbered,
   readTexts,
   refusalOf,
@@ -90,13 +89,10 @@ test.describe('with a slow engine', () => {
     dsh,
     session,
     workspace,
-    model,
   }) => {
     await session.command('/rewind')
     const fault = await setFault(dsh, { call: 'capture', action: 'stall' })
-    await session.begin('Turn 1', [numbered(1)])
-    await expect.poll(() => model.requests.length).toBeGreaterThan(0)
-    await session.idle()
+    await playNumbered(session, 1)
     await session.command('/rewind')
     await fault.clear()
     await playNumbered(session, 2)
@@ -109,6 +105,25 @@ test.describe('with a slow engine', () => {
     expect((await ask(session, 'timeline')).turns).toMatchObject([{ state: 'failed' }, { state: 'complete' }])
     await restore(session, '/rewind 2')
     expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+  })
+})
+
+test.describe('with a capture that hangs', () => {
+  test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
+
+  test('chat goes on, a tool waits, and Stop ends the wait without running it', async ({ dsh, session, workspace }) => {
+    const fault = await setFault(dsh, { call: 'capture', action: 'stall' })
+    await session.play('Chat')
+    await session.begin('Write', [bash('touch early.txt')])
+    await expect.poll(async () => (await ask(session, 'timeline')).turns[1]?.steps).toHaveLength(1)
+
+    await session.stop()
+
+    expect((await ask(session, 'timeline')).turns).toMatchObject([{ state: 'capturing' }, { state: 'capturing' }])
+    await fault.clear()
+    await session.command('/rewind')
+    expect((await ask(session, 'timeline')).turns).toMatchObject([{ state: 'complete' }, { state: 'complete' }])
+    expect(await readTexts(workspace)).toEqual({})
   })
 })
 

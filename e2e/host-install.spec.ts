@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { ask, readTexts, restore } from './support/host.ts'
-import { bash, call, expect, Session, test, write, writeTree } from './support/index.ts'
+import { ask, readTexts, restore, rpc } from './support/host.ts'
+import { bash, call, expect, Hold, Session, test, write, writeTree } from './support/index.ts'
 
 for (const preset of ['read-only', 'workspace-write', 'danger-full-access']) {
   test(`the first turn of a fresh install has a point under ${preset}`, async ({ createDsh, workspace, model }) => {
@@ -56,5 +56,26 @@ test.describe('with declareEdits off', () => {
     await restore(session, '/rewind 1 --keep-mine')
 
     expect(await readTexts(workspace)).toEqual({})
+  })
+})
+
+test.describe('when the settings change during a turn', () => {
+  test.use({ privateDsh: {} })
+
+  test('the plugin is loaded again, and the whole turn can be rewound', async ({ dsh, session, workspace }) => {
+    await writeTree(workspace, { 'large.txt': 'x'.repeat(100) })
+    const hold = new Hold()
+    await session.begin('Edit', [write('a.txt', 'a'), { ...write('b.txt', 'b'), hold }, bash('printf c > c.txt')])
+    await hold.reached
+
+    await dsh.configure({ settings: { maxFileBytes: 50 } })
+    const reloaded = { value: { coverage: { unprotected: [{ path: 'large.txt', reason: 'too-large' }] } } }
+    await expect.poll(() => rpc(session, 'status').catch(() => ({}))).toMatchObject(reloaded)
+    expect((await session.command('/rewind 1')).text).toContain('still running')
+    hold.release()
+    await session.idle()
+
+    await restore(session, '/rewind 1 --keep-mine')
+    expect(Object.keys(await readTexts(workspace))).toEqual(['large.txt'])
   })
 })

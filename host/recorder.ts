@@ -93,6 +93,12 @@ export class Recorder {
     this.#events.changed()
   }
 
+  /** Picks up a turn whose start this recorder did not see, as when the plugin was loaded again meanwhile. */
+  joinTurn(key: string, step: number): void {
+    this.#turn ??= { key, step, stepHasTools: false }
+    this.#lastKey = this.#turn.key
+  }
+
   startStep(step: number): void {
     const turn = this.#turn
     if (!turn) return

@@ -152,7 +152,9 @@ export function plan({ id, subject, files, left, leftCount, headMoved, reduced, 
   const written = lines(({ selected }) => selected)
   const rewind = `A rewind to ${describeTarget(subject)}${quoted(subject.prompt)}`
   return [
-    ...(written.length > 0 ? section(`${rewind} would`, written) : [`${rewind} would change no file.`]),
+    ...(written.length > 0
+      ? section(`${rewind} would change these files`, written)
+      : [`${rewind} would change no file.`]),
     ...section(
       'Conflicts, which stay unless you add --take point <path>',
       lines(({ conflict }) => conflict),
@@ -257,6 +259,7 @@ export function health({ damaged, findings }: Health): string[] {
 }
 
 export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRun = false): string[] {
+  if (verb === 'purge' && removed.points === 0) return ['No point holds that path. Check its spelling.']
   const points = count(removed.points, 'point')
   const what = {
     gc: 'unused data',

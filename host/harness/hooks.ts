@@ -111,6 +111,10 @@ export function watchTools(ctx: Context, host: Host, sessions: Sessions): void {
     async (exec, next) => {
       const { recorder, workspace = '' } = recorderOf(exec.agent) ?? {}
       if (!recorder || !exec.agent) return next()
+      if (!recorder.runningTurn && exec.agent.status === 'running' && !isSubagent(exec.agent)) {
+        const turn = (await sessions.read(exec.agent.id).catch(() => undefined))?.turns.at(-1)
+        if (turn) recorder.joinTurn(turn.key, Math.max(1, ...turn.steps.keys()))
+      }
       const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
       const writes = writesOf(exec.name, declareEdits)
       const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
