@@ -63,7 +63,7 @@ test('200 turns with three nested forks can be zoomed and searched', async ({ pa
     await tab.press('Home', 'PageUp')
     await expectThumb(/^Turn 11:/)
     const label = tab.slider.getByText('(#12)')
-    await expect(label).toBeHidden()
+    await expect(label).toHaveCount(0)
     for (let times = 0; times < 5; times++) await tab.button('Zoom in').click()
     await expect(label).toBeInViewport()
     await tab.press('End')

@@ -16,7 +16,7 @@ test('the review follows keys, clicks and drags, and stays on the same file', as
   await playThreeTurns(session, workspace)
   const tab = await TimelineTab.open(shell, session)
   await expectThumb(tab, /^Turn 3: Write a test, \d\d:\d\d, 1 file$/)
-  await expect(tab.root.locator('.rail-bar')).toHaveCount(3)
+  await expect(tab.root.locator('.rail-bars .added')).toHaveAttribute('d', /^M0 .+M1 .+M2 /)
 
   await test.step('keys', async () => {
     await tab.press('Home')

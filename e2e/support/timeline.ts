@@ -58,12 +58,12 @@ export class TimelineTab {
   }
 
   /** Where the nth turn of the rail is on the page. */
-  async placeOf(nth: number): Promise<[x: number, y: number]> {
-    const { x, y } = await this.root
-      .locator('.rail-stop.turn')
-      .nth(nth - 1)
-      .evaluate((stop) => stop.getBoundingClientRect())
-    return [x, y]
+  placeOf(nth: number): Promise<[x: number, y: number]> {
+    return this.root.locator('.rail-track').evaluate((track, column): [number, number] => {
+      const pixels = (name: string): number => parseFloat(track.style.getPropertyValue(name))
+      const { left, top, height } = track.getBoundingClientRect()
+      return [left + pixels('--origin') + column * pixels('--column'), top + height / 2]
+    }, nth - 1)
   }
 }
 

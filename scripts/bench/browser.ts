@@ -111,7 +111,7 @@ async function measure({ dsh, browser }: Stage, session: Session, record: Record
     }
     await mouse.move(...(await probe.locate(['.rail-thumb'])))
     await mouse.down()
-    await mouse.move(...(await probe.locate(['.rail-stop', `(#${TURNS - 100})`])), { steps: 60 })
+    await mouse.move(...(await probe.locate(['.rail-label', String(TURNS - 100)])), { steps: 60 })
     await mouse.up()
     for (let times = 0; times < 7; times++) await keyboard.press('+')
   })

@@ -42,7 +42,7 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
             </label>
             <div class="branch-window" onClick={(event) => pick(lane, event)}>
               <div
-                class={scale.column.value >= 18 ? 'branch-track dotted' : 'branch-track'}
+                class={scale.density === 'dense' ? 'branch-track' : 'branch-track dotted'}
                 style={{ ...axisOf(scale), translate: `${-scale.offset.value}px` }}
               >
                 <Line lane={lane} reach={reach.get(lane)} found={search.keys.value} />

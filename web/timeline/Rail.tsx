@@ -3,6 +3,7 @@ import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
 import { useSize } from '../review/size.ts'
 import { addStyles } from '../ui/index.ts'
+import { Bars } from './Bars.tsx'
 import { announce } from './describe.ts'
 import css from './rail.css?inline'
 import { clamp, type Scale } from './scale.ts'
@@ -48,7 +49,13 @@ export function Rail(props: RailProps): JSX.Element {
   const stride = scale.stride.value
   const steps = props.steps && (column * STEPS_SPAN) / props.steps.length >= STEP_PIXELS ? props.steps : []
   const index = thumb ? stops.findLastIndex(({ x }) => x <= thumb.x) : -1
-  const marks = useMemo(() => <StopMarks stops={stops} stride={stride} lit={lit} />, [stops, stride, lit])
+  const { density } = scale
+  const [from, to] = scale.nearby
+  const marks = useMemo(
+    () => <StopMarks {...{ stops, from, to, density, stride, lit }} />,
+    [stops, from, to, density, stride, lit],
+  )
+  const bars = useMemo(() => <Bars stops={stops} lit={lit} />, [stops, lit])
 
   // Not while dragging: the rail would slide under the pointer, and the thumb would run away.
   useLayoutEffect(() => {
@@ -110,7 +117,6 @@ export function Rail(props: RailProps): JSX.Element {
     event.preventDefault()
   }
 
-  const density = column >= 84 ? 'roomy' : column >= 18 ? 'close' : 'dense'
   const [first, last] = [stops[0]?.x ?? 0, stops.at(-1)?.x ?? 0]
   return (
     <div class={`rail ${density} ${compact ? 'compact' : ''}`}>
@@ -139,6 +145,7 @@ export function Rail(props: RailProps): JSX.Element {
         >
           <i class="rail-line" style={between(first, last)} />
           {range && <i class="rail-line covered" style={between(...range)} />}
+          {bars}
           {marks}
           {steps.map((step) => (
             <i key={step.id} class="rail-step" style={at(step.x)} />

@@ -54,3 +54,16 @@ test('revealing scrolls only to a column that is out of view', () => {
     expect(scale.pixelOf(x)).toBeLessThan(1000)
   }
 })
+
+test('wherever it is scrolled, the nearby columns hold the visible ones and little more', () => {
+  const { scale } = scaleOf(500)
+  scale.zoom(16, 0)
+
+  for (let offset = 0; offset < scale.length.value; offset += 333) {
+    scale.scrollTo(offset)
+    const [from, to] = scale.nearby
+    expect(from).toBeLessThan(scale.columnAt(0) - 1)
+    expect(to).toBeGreaterThan(scale.columnAt(1000))
+    expect(to - from).toBeLessThan(70)
+  }
+})

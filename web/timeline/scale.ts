@@ -8,6 +8,9 @@ const PADDING = 16
 const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 const LABEL_WIDTH = 32
 
+/** Room for each turn's prompt, for its dot, or for its bar alone. */
+export type Density = 'roomy' | 'close' | 'dense'
+
 /** Maps the rail's columns to pixels. It fits them all until the user zooms in. */
 export class Scale {
   /** Of the visible part, in pixels. */
@@ -21,6 +24,8 @@ export class Scale {
   readonly stride: ReadonlySignal<number>
   readonly canZoomIn: ReadonlySignal<boolean>
   readonly canZoomOut: ReadonlySignal<boolean>
+  /** How many whole widths the rail is scrolled by. */
+  readonly #page = computed(() => Math.floor(this.offset.value / (this.width.value || 1)))
   readonly #zoomed = signal(0)
   readonly #scrolled = signal(0)
 
@@ -36,6 +41,16 @@ export class Scale {
     this.stride = computed(() => STRIDES.find((stride) => stride * this.column.value >= LABEL_WIDTH) ?? STRIDES.at(-1)!)
     this.canZoomIn = computed(() => this.column.value < MAX_COLUMN)
     this.canZoomOut = computed(() => this.column.value > fitted.value)
+  }
+
+  get density(): Density {
+    return this.column.value >= 84 ? 'roomy' : this.column.value >= 18 ? 'close' : 'dense'
+  }
+
+  /** The columns in and near the visible part. It changes once per width scrolled, and not with every pixel. */
+  get nearby(): [from: number, to: number] {
+    const [page, perPage] = [this.#page.value, this.width.value / this.column.value]
+    return [page * perPage - 2, (page + 2) * perPage + 1]
   }
 
   /** Where column 0 is on the rail, in pixels. */
