@@ -46,12 +46,14 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
       {facts.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(facts.outsideWorkspace))}</Notice>
       )}
-      {plan.headMoved && <Notice>{text.headMoved}</Notice>}
-      {facts.lockfiles.length > 0 && (
-        <Notice>
-          {text.lockfile(nameSome(facts.lockfiles))} <code>{facts.installers.join('; ')}</code>
-        </Notice>
-      )}
+      <div class="preview-hints">
+        {plan.headMoved && <Notice>{text.headMoved}</Notice>}
+        {facts.lockfiles.length > 0 && (
+          <Notice>
+            {text.lockfile(nameSome(facts.lockfiles))} <code>{facts.installers.join('; ')}</code>
+          </Notice>
+        )}
+      </div>
     </>
   )
 }
@@ -99,7 +101,7 @@ export function SetbackNotice({ setback }: { setback: Setback }): JSX.Element {
 export function RunningNotice({ running }: { running: Running[] }): JSX.Element {
   return (
     <Notice tone="warning">
-      {running.some((work) => work.process !== undefined) ? text.runningElsewhere : text.running}
+      {running.some((work) => work.process !== undefined) ? text.runningElsewhere : text.running}{' '}
       <ul class="preview-running">
         {running.map(({ kind, label, process }) => (
           <li>

@@ -96,6 +96,10 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
   const request = model.request.value
   const state = model.shown.value
   const isPlanning = model.activity.value === 'planning'
+  const setback = model.setback.value
+  useEffect(() => {
+    if (setback?.kind === 'stale' && setback.changed[0]) setFocused(setback.changed[0])
+  }, [setback])
 
   if (state.status === 'refused' && !isPlanning) {
     const { code } = state.refusal

@@ -39,7 +39,10 @@ const text = defineText<Sentences>({
     'plan-stale': ['Files changed after this preview was made.', 'Review it again.'],
     conflict: ['Some files have changed since the rewind.', 'Review them before overwriting.'],
     busy: ['Something is still running in this workspace.', 'Stop it, or wait for it to finish.'],
-    'unfinished-restore': ['An earlier restore is unfinished.', 'Finish it or roll it back first.'],
+    'unfinished-restore': [
+      'A restore was interrupted, so the files may be half restored.',
+      'Finish it or roll it back first.',
+    ],
   },
   zh: {
     'bad-request': ['无法理解该请求。', '请重新加载页面后再试。'],
@@ -73,7 +76,7 @@ const text = defineText<Sentences>({
     'plan-stale': ['生成预览后文件又有变化。', '请重新查看。'],
     conflict: ['部分文件在回退后又被修改。', '覆盖前请先查看。'],
     busy: ['此工作区中仍有任务在运行。', '请停止它，或等待其结束。'],
-    'unfinished-restore': ['之前的一次恢复尚未完成。', '请先完成或撤销它。'],
+    'unfinished-restore': ['一次恢复被中断，文件可能只恢复了一部分。', '请先继续完成或回滚。'],
   },
 })
 
