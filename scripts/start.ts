@@ -33,7 +33,7 @@ async function startDemo(): Promise<void> {
         await writeFile(played, '')
       }
       return [
-        'Choose "Rate limiting" in the sidebar, then click the rewind button above any prompt, or open its Timeline tab.',
+        'Choose "Rate limiting" in the sidebar. Open its Timeline tab, or click Rewind above any prompt.',
         `The model is scripted, and the sample project is in ${workspace}`,
         'For your own project and the real model, set DEEPSEEK_API_KEY and run: npm start -- <directory>',
       ]

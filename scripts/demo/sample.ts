@@ -15,6 +15,7 @@ export async function createSample(dir: string): Promise<void> {
   await writeTree(dir, {
     '.gitignore': '.env\ndata/\n',
     '.env': 'PORT=8080\n',
+    data: { directory: true },
   })
   await execa(process.execPath, ['tools/draw-logo.js'], { cwd: dir })
 

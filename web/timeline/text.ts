@@ -162,7 +162,7 @@ export const text = defineText({
     outsideDetail: (files, turn) => `第 ${turn} 轮之前有 ${formatNumber(files)} 个文件在此对话之外被修改`,
     named: '命名还原点',
     rescue: '救援点',
-    rescueDetail: (cause) => `${cause}之前的文件`,
+    rescueDetail: (cause) => `执行“${cause}”时先保存的文件`,
     causes: {
       rewind: (turn) => (turn === undefined ? '恢复' : `回退到第 ${turn} 轮`),
       revert: (turn) => (turn === undefined ? '撤销' : `撤销第 ${turn} 轮`),
@@ -209,7 +209,7 @@ export const text = defineText({
     restoreAfter: '恢复到此步骤之后',
     restoreOutside: '恢复到这些修改之前',
     restoreTurn: '将文件恢复到本轮之前',
-    restorePoint: '恢复到此还原点',
+    restorePoint: '恢复到此处',
 
     nameAction: '命名还原点',
     nameIntro: '记录文件当前的状态。命名还原点会一直保留，直到你删除其对话的还原点。',
