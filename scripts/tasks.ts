@@ -60,6 +60,16 @@ async function test(): Promise<void> {
   await e2e(['--forbid-only'], engine)
 }
 
+/** The engine's seeded tests at full length: optimised, with overflow checks still on. */
+async function testLong(filters: string[]): Promise<void> {
+  await ensureRust()
+  const build = ['--config', 'profile.dev.opt-level=2', '--all-features', '--lib', '--test', 'engine']
+  await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], {
+    cwd: engineDir,
+    env: { FILESNAP_LONG: '1' },
+  })
+}
+
 /** Formats the given paths, or else everything, the engine included. */
 async function format(paths: string[]): Promise<void> {
   await run('prettier', ['--write', '--log-level=warn', '--ignore-unknown', ...(paths.length > 0 ? paths : ['.'])])
@@ -76,9 +86,12 @@ const tasks: Record<string, (args: string[]) => Promise<void>> = {
   'release:pack': async (platforms) => console.log(await packRelease(platforms)),
   unit: async (args) => unit(args, await buildEngine()),
   e2e: async (args) => e2e(args, await buildEngine()),
+  bench: async (args) => (await import('./bench/engine.ts')).benchEngine(args),
+  'bench:turn': async (args) => (await import('./bench/turn.ts')).benchTurn(args),
   'bench:browser': async () => (await import('./bench/browser.ts')).benchBrowser(),
   screenshots: async () => (await import('./screenshots.ts')).takeScreenshots(),
   test,
+  'test:long': testLong,
   lint,
   format,
 }

@@ -5,6 +5,8 @@ import { until } from './until.ts'
 export interface SessionEvent {
   type: string
   seq: number
+  /** Milliseconds since the epoch. */
+  time: number
   data: Record<string, unknown>
 }
 

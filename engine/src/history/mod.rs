@@ -229,7 +229,7 @@ impl<'a> History<'a> {
                 let after = match interval.end_tree {
                     _ if certain => Some(write.after.clone()),
                     Some(tree) => self.store.state(tree, &write.path)?.ok().filter(|state| write.may_have_left(state)),
-                    None => None,
+                    None => Some(write.after.clone()).filter(|_| restore.recorded && !failed.contains(&write.path)),
                 };
                 if after.is_some() {
                     let (by, at) = (restore.session.clone(), interval.start.at);

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::disk::{Disk, Spot};
 use crate::error::At;
 use crate::store::{OWNER_ACCESS, Store, Write};
-use crate::{Control, Error, FailedPath, Phase, State, faults, platform};
+use crate::{Control, Error, FailedPath, Phase, State, TreePath, faults, platform};
 
 pub struct Writer<'a> {
     pub disk: &'a Disk,
@@ -81,12 +81,17 @@ impl Writer<'_> {
             failures.extend(self.remove(write).err().map(|error| (index, error)));
             advance();
         }
+        let mut unmade: Vec<&TreePath> = Vec::new();
         for (index, write) in writes.iter().enumerate() {
-            if let State::Directory { mode } = write.after
+            if unmade.iter().any(|directory| directory.covers(&write.path)) {
+                failures.insert(index, io::Error::other("its directory could not be made"));
+            } else if let State::Directory { mode } = write.after
                 && !write.before.is_directory()
-                && !failures.contains_key(&index)
+                && let Err(error) =
+                    failures.remove(&index).map_or_else(|| self.make_directory(write, mode | OWNER_ACCESS), Err)
             {
-                failures.extend(self.make_directory(write, mode | OWNER_ACCESS).err().map(|error| (index, error)));
+                failures.insert(index, error);
+                unmade.push(&write.path);
             }
         }
         let placed = writes

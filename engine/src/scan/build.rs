@@ -7,7 +7,7 @@ use super::list::{Folder, Slot};
 use super::listing::{Listed, Listing};
 use super::read::Found;
 use super::walk::Walked;
-use super::watch::Clean;
+use super::watch::Subtree;
 use crate::store::Sink;
 use crate::tree::{Entry, Node, Tree};
 use crate::{Hash, Reason, Result, TreePath, Unprotected};
@@ -18,7 +18,7 @@ pub struct Built {
     pub dropped: Vec<Unprotected>,
     /// The cache rows that changed. `None` removes one.
     pub listings: Vec<(TreePath, Option<Vec<u8>>)>,
-    pub clean: Vec<(TreePath, Clean)>,
+    pub subtrees: Vec<(TreePath, Subtree)>,
 }
 
 impl Folder {
@@ -63,7 +63,7 @@ impl Folder {
 
 pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -> Result<Built> {
     let Walked { mut folders, reused, over_budget, .. } = walked;
-    let (mut dropped, mut listings, mut clean) = (vec![], vec![], vec![]);
+    let (mut dropped, mut listings, mut subtrees) = (vec![], vec![], vec![]);
     if !reused {
         let listed: HashSet<_> = folders.iter().map(|folder| &folder.path).collect();
         listings.extend(cached.keys().filter(|path| !listed.contains(path)).map(|path| (path.clone(), None)));
@@ -86,9 +86,8 @@ pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -
                 dropped.push(rest);
                 folder.watched = false;
             }
-            if folder.watched && !(over_budget && folder.totals.budgeted_entries > 0) {
-                clean.push((folder.path, Clean { setting: folder.setting, tree, totals: folder.totals }));
-            }
+            let watched = folder.watched && !(over_budget && folder.totals.budgeted_entries > 0);
+            subtrees.push((folder.path, Subtree { watched, setting: folder.setting, tree, totals: folder.totals }));
         }
         let Some((parent, slot)) = folder.parent else {
             dropped.sort_by(|left: &Unprotected, right| left.path.cmp(&right.path));
@@ -97,7 +96,7 @@ pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -
                 totals: folder.totals,
                 dropped,
                 listings,
-                clean,
+                subtrees,
             });
         };
         let parent = &mut folders[parent];

@@ -117,7 +117,7 @@ impl Locked<'_> {
 
         let Totals { files, bytes, .. } = built.totals;
         let snapshot = Snapshot {
-            unseen: self.scanner.watch.finish_scan(built.clean, full, store)?,
+            unseen: self.scanner.watch.finish_scan(built.subtrees, full, store)?,
             tree: built.tree,
             head: git::head(&self.workspace.root),
             dropped: built.dropped,

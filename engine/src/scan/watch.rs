@@ -17,8 +17,10 @@ pub struct Setting {
     pub only_named: Option<Reason>,
 }
 
-/// A subtree in which nothing has happened since it was scanned.
-pub struct Clean {
+/// A directory as a scan left it.
+pub struct Subtree {
+    /// Whether it can be reused for as long as no event names it.
+    pub watched: bool,
     pub setting: Setting,
     pub tree: Hash,
     pub totals: Totals,
@@ -28,7 +30,8 @@ pub struct Clean {
 pub struct Watch {
     watcher: Option<Watcher>,
     refusal: Option<String>,
-    clean: HashMap<TreePath, Clean>,
+    /// The subtrees in which nothing has happened since they were scanned.
+    clean: HashMap<TreePath, Subtree>,
     named: PathSet,
     written: HashSet<TreePath>,
 }
@@ -46,35 +49,45 @@ impl Watch {
         before.symmetric_difference(named).for_each(|path| soil(&mut self.clean, path));
     }
 
-    /// Takes what the scan found to be clean. After a full walk, returns the changes that no event had announced.
-    pub fn finish_scan(&mut self, found: Vec<(TreePath, Clean)>, walked: bool, store: &Store) -> Result<PathSet> {
+    /// Takes every subtree that the scan built. After a full walk, returns the changes that no event had announced.
+    pub fn finish_scan(&mut self, built: Vec<(TreePath, Subtree)>, walked: bool, store: &Store) -> Result<PathSet> {
         self.written.clear();
-        let mut before = if walked { std::mem::take(&mut self.clean) } else { HashMap::new() };
-        self.clean.extend(found);
-        self.drain();
-        let mut unseen = PathSet::new();
-        for (directory, old) in before.drain() {
-            if let Some(new) =
-                self.clean.get(&directory).filter(|new| new.setting == old.setting && new.tree != old.tree)
-            {
-                let differences = store.differences(old.tree, new.tree)?;
-                unseen.extend(differences.iter().map(|difference| directory.join(difference.path.bytes())));
+        let before = if walked { std::mem::take(&mut self.clean) } else { HashMap::new() };
+        let mut surprises = HashMap::new();
+        for (directory, new) in built {
+            if let Some(old) = before.get(&directory).filter(|old| old.setting == new.setting && old.tree != new.tree) {
+                surprises.insert(directory.clone(), (old.tree, new.tree));
             }
+            if new.watched {
+                self.clean.insert(directory, new);
+            }
+        }
+        // What changed during the walk has its event by now.
+        let Some(announced) = self.drain() else { return Ok(PathSet::new()) };
+        announced.iter().for_each(|directory| soil(&mut surprises, directory));
+        let mut unseen = PathSet::new();
+        for (directory, (old, new)) in surprises {
+            unseen.extend(store.differences(old, new)?.iter().map(|found| directory.join(found.path.bytes())));
         }
         Ok(unseen)
     }
 
-    fn drain(&mut self) {
-        let Some(watcher) = &mut self.watcher else { return };
+    /// Returns the directories in which something happened, if that is known.
+    fn drain(&mut self) -> Option<HashSet<TreePath>> {
+        let watcher = self.watcher.as_mut()?;
         self.refusal = watcher.failure();
         let Some(events) = watcher.drain().filter(|_| self.refusal.is_none()) else {
             self.watcher = None;
-            return self.forget_all();
+            self.forget_all();
+            return None;
         };
+        let mut directories = HashSet::new();
         for event in events {
-            soil(&mut self.clean, &event.directory);
+            directories.insert(event.directory);
             self.written.extend(event.written);
         }
+        directories.iter().for_each(|directory| soil(&mut self.clean, directory));
+        Some(directories)
     }
 
     pub fn forget_all(&mut self) {
@@ -86,7 +99,7 @@ impl Watch {
         self.watcher.as_ref().is_some_and(|watcher| watcher.watch(directory, path))
     }
 
-    pub fn clean(&self, directory: &TreePath, setting: Setting) -> Option<&Clean> {
+    pub fn clean(&self, directory: &TreePath, setting: Setting) -> Option<&Subtree> {
         self.clean.get(directory).filter(|clean| clean.setting == setting)
     }
 
@@ -99,7 +112,7 @@ impl Watch {
     }
 }
 
-fn soil(clean: &mut HashMap<TreePath, Clean>, path: &TreePath) {
+fn soil<Value>(clean: &mut HashMap<TreePath, Value>, path: &TreePath) {
     for directory in [path.clone(), TreePath::default()].into_iter().chain(path.ancestors()) {
         clean.remove(&directory);
     }

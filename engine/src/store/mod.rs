@@ -133,8 +133,10 @@ fn connect(path: &Path) -> Result<Connection> {
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     connection.set_prepared_statement_cache_capacity(64);
-    connection
-        .execute_batch("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 1048576; PRAGMA fullfsync = ON")?;
+    connection.execute_batch(
+        "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;
+         PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = 393216",
+    )?;
     Ok(connection)
 }
 

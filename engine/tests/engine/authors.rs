@@ -62,6 +62,8 @@ fn outside_changes_stay_and_are_merged_and_redo_gives_the_exact_bytes() {
         ["a tool+outside merged", "b outside stays", "made/deep/c tool goes", "project/p outside stays"]
     );
     let fork = agent.rewind(&plan, "fork");
+    let told = agent.workspace.drift("fork", None, Some("t1")).unwrap().paths;
+    assert_eq!(told.iter().map(|drifted| drifted.path.to_string()).collect::<Vec<_>>(), ["a"]);
     assert_eq!(
         (changed_lines(&sandbox), sandbox.sh("ls; cat b")),
         (vec!["mine".into()], "a\nb\nproject\nmine\n".into())

@@ -57,6 +57,7 @@ struct Point {
     tree: Tree,
     /// Which hidden paths it looked at.
     looked: BTreeSet<&'static str>,
+    is_rescue: bool,
     clock: usize,
 }
 
@@ -144,42 +145,33 @@ impl Model {
         set(&mut self.tree, path, item);
     }
 
-    fn add_point(&mut self, id: String, session: usize, mut looked: BTreeSet<&'static str>) {
-        looked.extend(self.sessions[session].declarations.iter().map(|(_, path, _)| path));
-        self.points.push(Point { id, session, tree: self.tree.clone(), looked, clock: self.clock });
+    /// A rescue also holds the paths that its restore was `writing`.
+    fn add_point(&mut self, id: String, session: usize, writing: Option<&BTreeSet<PathBuf>>) {
+        let written = HIDDEN.into_iter().filter(|path| writing.is_some_and(|paths| paths.contains(Path::new(path))));
+        let looked = written.chain(self.sessions[session].declarations.iter().map(|(_, path, _)| *path)).collect();
+        let (tree, is_rescue) = (self.tree.clone(), writing.is_some());
+        self.points.push(Point { id, session, tree, looked, is_rescue, clock: self.clock });
     }
 
     fn restore(&mut self, session: usize, index: usize) {
-        let point = &self.points[index];
-        let mut expected = point.tree.clone();
-        for path in HIDDEN.into_iter().filter(|path| !point.looked.contains(path)) {
-            let later = self.sessions[session]
-                .declarations
-                .iter()
-                .find(|(clock, declared, _)| *clock > point.clock && *declared == path);
-            set(
-                &mut expected,
-                path.as_ref(),
-                later.map_or(self.tree.get(Path::new(path)), |(.., before)| before.as_ref()),
-            );
-        }
+        let (point, declarations) = (&self.points[index], &self.sessions[session].declarations);
         let report = self.workspace.restore(&RestoreTo::new(SESSIONS[session], &point.id), &self.control).unwrap();
         assert!(report.failed.is_empty(), "{report:?}");
-        // A plan looks for a hidden file that its target holds, and for one outside that its target knows to be absent.
-        let looked = point
-            .looked
-            .iter()
-            .copied()
-            .filter(|path| path.starts_with("..") || point.tree.contains_key(Path::new(path)));
-        let looked: BTreeSet<_> = looked.collect();
-        for path in point
-            .looked
-            .difference(&looked)
-            .filter(|path| self.sessions[session].declarations.iter().all(|(_, declared, _)| declared != *path))
-        {
-            set(&mut expected, path.as_ref(), self.tree.get(Path::new(path)));
+
+        let (mut expected, on_disk) = (point.tree.clone(), self.on_disk());
+        for name in HIDDEN {
+            let (path, mut declared) = (Path::new(name), declarations.iter().filter(|(_, path, _)| *path == name));
+            // A file in a skipped directory is deleted only if this session has declared it.
+            let is_sought =
+                point.tree.contains_key(path) || name.starts_with("..") || declared.clone().next().is_some();
+            // A rescue may hold more than it has to.
+            let is_held = point.looked.contains(name) || (point.is_rescue && on_disk.get(path) == point.tree.get(path));
+            if !(is_held && is_sought) {
+                let later = declared.find(|(clock, ..)| *clock > point.clock);
+                set(&mut expected, path, later.map_or(self.tree.get(path), |(.., before)| before.as_ref()));
+            }
         }
-        self.add_point(report.restore.rescue.unwrap(), session, looked);
+        self.add_point(report.restore.rescue.unwrap(), session, Some(&differing(&self.tree, &expected)));
         self.sessions[session].restores.push((self.tree.clone(), expected.clone()));
         self.tree = expected;
     }
@@ -198,8 +190,7 @@ impl Model {
             undone => undone.unwrap(),
         };
         self.sessions[session].restores.pop();
-        let looked = HIDDEN.into_iter().filter(|path| written.contains(Path::new(path)));
-        self.add_point(report.restore.rescue.unwrap(), session, looked.collect());
+        self.add_point(report.restore.rescue.unwrap(), session, Some(&written));
 
         let now = self.on_disk();
         for path in differing(&self.tree, &now) {
@@ -233,7 +224,7 @@ impl Model {
             Operation::Capture(session) => {
                 let id = format!("p{}", self.clock);
                 self.workspace.capture(&Capture::turn(SESSIONS[session], &id), &self.control).unwrap();
-                self.add_point(id, session, BTreeSet::new());
+                self.add_point(id, session, None);
             }
             Operation::Restore(..) if self.points.is_empty() => {}
             Operation::Restore(session, index) => self.restore(session, index % self.points.len()),
