@@ -88,6 +88,16 @@ test('200 turns with three nested forks can be zoomed and searched', async ({ pa
     await tab.button('Back to this conversation').click()
     await expectThumb(/^Turn 200:/)
   })
+
+  await test.step('a click on a branch’s line looks at that turn, and the tree folds away', async () => {
+    await tab.press('-', '-', '-', '-', '-', '-')
+    const [x] = await tab.placeOf(151)
+    const row = await tab.branches.nth(1).boundingBox()
+    await page.mouse.click(x, row.y + row.height / 2)
+    await expectThumb(/^Turn 151: .* second /)
+    await tab.button('4 branches').click()
+    await expect(tab.branches).toHaveCount(0)
+  })
 })
 
 test('it is accessible in both themes, fits small screens and speaks Chinese', async ({

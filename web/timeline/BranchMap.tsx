@@ -1,5 +1,7 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useRef } from 'preact/hooks'
+import { addStyles } from '../ui/index.ts'
+import css from './branches.css?inline'
 import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
 import { titleOfLane } from './describe.ts'
 import type { TimelineModel } from './model.ts'
@@ -9,6 +11,8 @@ import { clamp } from './scale.ts'
 import { at } from './StopMarks.tsx'
 import { LEAD } from './stops.ts'
 import { text } from './text.ts'
+
+addStyles(css)
 
 /** Deeper forks are still drawn as such. Only their titles stop moving right. */
 const MAX_INDENT = 5
