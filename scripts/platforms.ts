@@ -63,12 +63,14 @@ export async function checkPlatforms(platforms: string[]): Promise<void> {
   // Each of the three C libraries has its own way to leave its C uncompiled.
   const withoutZstd = targets.map((target) => `--config=target.${target}.zstd.rustc-link-lib=[]`)
   const withoutBlake3 = '--features=blake3/pure'
+  // The other tests use what only Unix has.
+  const portable = ['--all-features', '--lib', '--bins', '--test=portable']
   const env = { LIBSQLITE3_SYS_USE_PKG_CONFIG: '1', CARGO_TARGET_DIR: join(crossDir, 'check') }
   for (const target of targets) {
     announce(`Clippy for ${target}`)
     // The dev profile would spend minutes optimising macros.
     const args = ['--release', '--locked', '--target', target, ...withoutZstd, withoutBlake3]
-    await run('cargo', ['clippy', ...args, '--', '-D', 'warnings'], { cwd: engineDir, env })
+    await run('cargo', ['clippy', ...portable, ...args, '--', '-D', 'warnings'], { cwd: engineDir, env })
   }
 }
 
