@@ -72,7 +72,9 @@ test('the turn after a stopped one, a stopped, an errored and the first turn rew
     current = await shell.left(current)
     expect(await readTree(workspace)).toEqual(trees[turn - 1])
     await expect(shell.composer).toHaveValue(prompts[turn - 1])
+    await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn - 1)
     await current.play('Again')
+    await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn)
     expect(model.lastPrompts(current.id)).toEqual([...prompts.slice(0, turn - 1), 'Again'])
   }
 })
@@ -215,7 +217,7 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   expect(await readTree(workspace)).toEqual(last)
 })
 
-test('the chat works when our code cannot be loaded or our host answers nonsense', async ({ page, shell, session }) => {
+test('the chat works when our code cannot be loaded or our host does not answer', async ({ page, shell, session }) => {
   await session.play('Start', [bash('touch a.txt')])
   await page.route('**/lazy/shell.js', (route) => route.abort(), { times: 1 })
   await shell.open(session)

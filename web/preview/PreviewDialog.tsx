@@ -41,7 +41,6 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const setback = model.setback.value
   const running = model.running.value
   const isApplying = model.activity.value === 'applying'
-  const isUnfinished = setback?.kind === 'refused' && setback.refusal.code === 'unfinished-restore'
   return (
     <Dialog
       {...describeRequest(request, model.ready.value?.plan.subject, timeline)}
@@ -70,21 +69,13 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
         {running.length > 0 && <RunningNotice running={running} />}
         {setback && <SetbackNotice setback={setback} />}
       </div>
-      {isUnfinished ? (
-        <div class="preview-footer">
-          <div class="preview-confirm">
-            <RecoverButtons app={app} session={session} />
-          </div>
-        </div>
-      ) : (
-        <Footer
-          model={model}
-          session={session}
-          progress={live.progress.value}
-          onCancel={() => app.closeDialog()}
-          onConfirm={() => void confirm()}
-        />
-      )}
+      <Footer
+        model={model}
+        session={session}
+        progress={live.progress.value}
+        onCancel={() => app.closeDialog()}
+        onConfirm={() => void confirm()}
+      />
     </Dialog>
   )
 }

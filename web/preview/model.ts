@@ -177,6 +177,9 @@ export class PreviewModel {
     if (refusal.code === 'plan-stale' || refusal.code === 'unknown-plan') {
       this.setback.value = { kind: 'stale', changed: refusal.code === 'plan-stale' ? refusal.changed : [] }
       await this.plan()
+    } else if (refusal.code === 'unfinished-restore') {
+      // The disk may be anywhere between the plan's two sides, so the plan is no longer worth showing.
+      this.shown.value = { status: 'refused', refusal }
     } else if (refusal.code === 'busy' && this.running.peek().length === 0) {
       this.running.value = refusal.running
     } else {

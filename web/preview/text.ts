@@ -83,7 +83,7 @@ export const text = defineText({
     process: (id: number) => `process ${id}`,
 
     partialTitle: 'Partly restored',
-    partialAdvice: 'Fix the cause and finish the restore, or roll back to how things were before it.',
+    partialAdvice: 'Fix the cause and finish the restore, or roll all of it back.',
     later: 'Decide later',
   },
   zh: {

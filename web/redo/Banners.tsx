@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
+import { visibleName } from '../review/paths.ts'
 import { common, describeProgress } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
@@ -31,7 +32,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
     )
   }
 
-  if (unfinished) return <Unfinished app={app} session={session} restore={unfinished} />
+  if (unfinished && !isDismissed(unfinished.id)) return <Unfinished app={app} session={session} restore={unfinished} />
 
   if (redo && !isDismissed(`${session} ${redo.id}`)) {
     return (
@@ -71,8 +72,10 @@ function Unfinished({ app, session, restore }: SessionProps & { restore: Restore
   return (
     <Banner
       icon="warning"
+      // An interrupted restore blocks all others. One that partly failed does not, and the user may accept it.
+      dismissAs={restore.state === 'partial' ? restore.id : undefined}
       title={first ? text.partial(failed.length) : text.interrupted}
-      detail={first ? `${first.path}: ${first.error}` : text.interruptedDetail}
+      detail={first ? `${visibleName(first.path)}: ${first.error}` : text.interruptedDetail}
     >
       <Button small onClick={() => app.openPreview(session, { kind: 'roll-back' })}>
         {text.rollBack}

@@ -1,4 +1,4 @@
-import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
+import type { ClientContext, ConversationNodeDefinition } from '@deepseek-ai/dsh-client-runtime/client'
 import { effect, type ReadonlySignal } from '@preact/signals'
 
 export const TURN_ROW = 'filesnap-turn'
@@ -11,26 +11,31 @@ declare module '@deepseek-ai/dsh-client-ui-conversation/client' {
 
 /** Adds a row of our own above every prompt. Prompts have no slot, and a turn that failed has no answer to sit by. */
 export function addTurnRows(ctx: ClientContext): void {
-  ctx.conversationEvents.register({
+  const definition: ConversationNodeDefinition<{ hasStep: boolean }> = {
     kind: TURN_ROW,
     target: 'chat',
-    match: (event) => (event.type === 'turn/start' ? { id: String(event.data.turn), role: 'start' } : null),
-    start: ({ id }) => ({ turn: Number(id) }),
-    update: ({ state }) => state,
+    match(event) {
+      if (event.type === 'turn/start') return { id: String(event.data.turn), role: 'start' }
+      return event.type === 'step/start' ? { id: String(event.data.turn), role: 'update' } : null
+    },
+    // A turn without a step has no prompt and no point. A fork from before turn 1 opens with one.
+    start: () => ({ hasStep: false }),
+    update: () => ({ hasStep: true }),
     buildViewNode: ({ key, id, state, start }) =>
-      start
+      start && state?.hasStep
         ? {
             key,
             id,
             kind: TURN_ROW,
             target: 'chat',
-            data: state,
+            data: { turn: Number(id) },
             anchorSeq: start.event.seq,
             location: start.location,
             visibility: 'visible',
           }
         : null,
-  })
+  }
+  ctx.conversationEvents.register(definition)
 }
 
 /** Fades everything below the aimed turn's row. Returns what stops it. */
