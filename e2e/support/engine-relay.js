@@ -7,10 +7,11 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const args = process.argv.slice(2)
-const faultFile = join(args[args.indexOf('--own-data') + 1], 'fault.json')
-const engine = spawn(process.env.FILESNAP_ENGINE, args, { stdio: ['pipe', 'pipe', 'inherit'] })
+const faultFile = join(args[args.indexOf('--own-data') + 1] ?? '', 'fault.json')
+const engine = spawn(process.env.FILESNAP_ENGINE ?? '', args, { stdio: ['pipe', 'pipe', 'inherit'] })
 const calls = new Map()
 
+/** @type {(line: string, target: NodeJS.WritableStream, onAnswer: boolean) => Promise<void>} */
 async function relay(line, target, onAnswer) {
   const { id, args, type } = JSON.parse(line)
   if (args) calls.set(id, args[3])
