@@ -168,3 +168,13 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
     { before: { kind: 'absent' }, author: { kind: 'tool' } },
   ])
 })
+
+test('the health check names what the page says that its shell lacks', async ({ dsh, session }) => {
+  const report = (shellLacks) => dsh.api('timeline', { session: session.id, shellLacks }, '/filesnap')
+
+  await report(['commandUi'])
+  expect((await session.command('/rewind doctor')).text).toContain('has no "commandUi", so a bare /rewind')
+
+  await report([])
+  expect((await session.command('/rewind doctor')).text).not.toContain('commandUi')
+})

@@ -1,5 +1,6 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
 import type { Running } from '../shared/plan.ts'
+import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
 
 export interface Header {
@@ -61,7 +62,7 @@ export interface Harness {
   forks: Forks
   work(): Work[]
   /** What this dsh lacks, for the health check. */
-  findings(): Finding[]
+  findings(shellLacks: ShellFeature[]): Finding[]
   warn(message: string): void
 }
 

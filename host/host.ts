@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import type { ShellFeature } from '../shared/rpc.ts'
 import type { Engine } from './engine/engine.ts'
 import type { Harness, Header } from './harness.ts'
 import { Leases } from './leases.ts'
@@ -16,6 +17,8 @@ export class Host {
   readonly leases: Leases
   readonly lineage: Lineage
   readonly restores = new Pending()
+  /** As the latest page reported it. */
+  shellLacks: ShellFeature[] = []
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, Activity>()
   readonly #versions = new Map<string, string>()

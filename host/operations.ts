@@ -5,10 +5,10 @@ import type { Result } from '../shared/refusal.ts'
 import type { Endpoint, Endpoints } from '../shared/rpc.ts'
 import type { Header } from './harness.ts'
 import type { Host } from './host.ts'
-import { makePlan } from './planning.ts'
+import { makePlan, readPlan } from './planning.ts'
 import { attempt, refused } from './refusal.ts'
 import { check, checkRequest, ENDPOINTS, Id } from './requests.ts'
-import { applyPlan } from './restoring.ts'
+import { applyPlan, requireQuiet } from './restoring.ts'
 import { checkHealth, deletePoints, readStatus } from './store-care.ts'
 import { checkName } from './targets.ts'
 import { readTimeline, waitForChange } from './timeline.ts'
@@ -35,7 +35,8 @@ export class Operations {
     const { engine } = host
     this.host = host
     this.#handlers = {
-      timeline: async (header) => {
+      timeline: async (header, { shellLacks }) => {
+        host.shellLacks = shellLacks ?? host.shellLacks
         await waitFor(host.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
         return readTimeline(host, header)
       },
@@ -46,6 +47,10 @@ export class Operations {
       fileHistory: ({ id, workspace }, request) => engine.call(workspace, 'fileHistory', { ...request, session: id }),
       search: ({ id, workspace }, request) => engine.call(workspace, 'search', { ...request, session: id }),
       plan: (header, { request }, signal) => makePlan(host, header, request, signal),
+      stop: async (header, { plan }) => {
+        await requireQuiet(host, header, await readPlan(host, header, plan), true)
+        return null
+      },
       // No signal: a closed tab must not interrupt a restore.
       apply: (header, { plan, destination, ...options }) =>
         host.restores.add(applyPlan(host, header, plan, destination, options)),

@@ -1,10 +1,9 @@
 // What the browser and other plugins may ask. Unknown keys are refused: a misspelt `keepMine` must not overwrite files.
 import { z } from 'zod'
-import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE } from '../shared/rpc.ts'
+import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE, MAX_NAME_LENGTH, SHELL_FEATURES } from '../shared/rpc.ts'
 import { refused } from './refusal.ts'
 
 const MAX_PATH = 32_768
-const MAX_NAME = 100
 
 export const Id = z.string().min(1).max(256)
 const index = z.int().nonnegative()
@@ -46,16 +45,17 @@ const selection = z.strictObject({
 })
 
 const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = {
-  timeline: z.strictObject({}),
+  timeline: z.strictObject({ shellLacks: z.array(z.enum(SHELL_FEATURES)).optional() }),
   wait: z.strictObject({ revision: z.string().max(256) }),
   compare: z.strictObject({ from: Id.optional(), to: Id.optional() }),
   content: z.strictObject({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),
   fileHistory: z.strictObject(wirePath),
   search: z.strictObject({ text: z.string().max(MAX_PATH) }),
   plan: z.strictObject({ request: planRequest }),
+  stop: z.strictObject({ plan: Id }),
   apply: z.strictObject({ plan: Id, destination, selection: selection.optional(), stop: flag, force: flag }),
   lastCommand: z.strictObject({}),
-  mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME) }),
+  mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
   status: z.strictObject({}),
   doctor: z.strictObject({ verify: flag }),
   gc: z.strictObject({ dryRun: flag }),

@@ -142,7 +142,7 @@ async function checkInto(host: Host, { source, turn }: Cut, id: string, plan: En
   if (problem) throw refused('bad-destination', `${id} ${problem}. Pass a fresh fork from before turn ${turn.turn}.`)
 }
 
-async function requireQuiet(host: Host, self: Conversation, plan: EnginePlan, stop = false): Promise<void> {
+export async function requireQuiet(host: Host, self: Header, plan: EnginePlan, stop = false): Promise<void> {
   const running = await runningAgainst(host, self, plan)
   if (stop) await stopWork(host, host.leases.active(running))
   await Promise.all(running.map(({ session }) => host.leases.released(session)))

@@ -26,7 +26,7 @@ export async function checkHealth(
   const { damaged, findings }: Health = result.ok
     ? result.value
     : { damaged: true, findings: [{ level: 'damage', code: result.refusal.code, message: result.refusal.message }] }
-  return { damaged, findings: [...findings, ...host.harness.findings()] }
+  return { damaged, findings: [...findings, ...host.harness.findings(host.shellLacks)] }
 }
 
 export async function deletePoints(

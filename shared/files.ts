@@ -82,3 +82,6 @@ export interface ContentPage {
   /** Of the whole file. */
   size: number
 }
+
+/** Whether keeping outside changes keeps this author's. */
+export const isNotOurs = ({ kind }: Author): boolean => kind === 'outside' || kind === 'unknown'

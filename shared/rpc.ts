@@ -8,10 +8,15 @@ export const RPC_CHANNEL = '/filesnap'
 /** The host serves every file of `lib/lazy/` below this path. */
 export const LAZY_ROUTE = `/plugins/${PACKAGE_NAME}/lazy/`
 export const MAX_CONTENT_PAGE = 4 * 1024 * 1024
+export const MAX_NAME_LENGTH = 100
+
+export const SHELL_FEATURES = ['conversationEvents', 'commandUi', 'navigation'] as const
+export type ShellFeature = (typeof SHELL_FEATURES)[number]
 
 /** Every request also has `session`, the calling conversation, and every reply is a `Result` of its value. */
 export interface Endpoints {
-  timeline: { request: object; value: Timeline }
+  /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
+  timeline: { request: { shellLacks?: ShellFeature[] }; value: Timeline }
   /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
   wait: { request: { revision: string }; value: Pulse }
   /** Two point ids. A missing side is the workspace now. */
@@ -21,6 +26,8 @@ export interface Endpoints {
   /** The keys of the turns that changed a path holding this text, in any case. */
   search: { request: { text: string }; value: string[] }
   plan: { request: { request: PlanRequest }; value: Plan }
+  /** Stops what would refuse a plan. That may have written until it ended, so plan again afterwards. */
+  stop: { request: { plan: string }; value: null }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
   lastCommand: { request: object; value: Applied | null }

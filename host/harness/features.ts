@@ -1,7 +1,7 @@
 // What this dsh has and lacks. Only 0.1.0 can be installed for tests; the later lines are handled by feature.
 import type { Context } from '@deepseek-ai/cordis'
 import * as session from '@deepseek-ai/dsh-session'
-import { PACKAGE_NAME } from '../../shared/rpc.ts'
+import { PACKAGE_NAME, type ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
 import { LAST_FORKABLE_FORMAT } from './forks.ts'
 import type { LaterSessionQuery } from './seams.ts'
@@ -13,12 +13,21 @@ const WITHOUT = {
   jobs: 'background jobs do not hold back a restore',
 }
 const WITHOUT_IN_BROWSER = {
-  sessionProjections: 'the chat has no rewind row above each prompt',
+  sessionProjections: 'other plugins get no "filesnap" projection',
   webServer: 'the browser cannot load the timeline and the preview',
 }
+const WITHOUT_IN_SHELL: Record<ShellFeature, string> = {
+  conversationEvents: 'the chat has no rewind row above each prompt',
+  commandUi: 'a bare /rewind lists the turns and opens no picker',
+  navigation: 'a rewind does not open its fork, which is in the sidebar',
+}
+
+const warning = (code: string, message: string): Finding => ({ level: 'warning', code, message })
+
+export const shellFinding = (feature: ShellFeature): Finding =>
+  warning('dsh-feature', `This dsh's web shell has no "${feature}", so ${WITHOUT_IN_SHELL[feature]}.`)
 
 export function featureFindings(ctx: Context, format: number = session.SESSION_FORMAT_VERSION): Finding[] {
-  const warning = (code: string, message: string): Finding => ({ level: 'warning', code, message })
   const needs = Object.entries({ ...WITHOUT, ...(ctx.get('connection') && WITHOUT_IN_BROWSER) })
   const findings = needs
     .filter(([service]) => !ctx.get(service))

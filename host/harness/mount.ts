@@ -7,7 +7,7 @@ import { createService } from '../service.ts'
 import type { Settings } from '../settings.ts'
 import { visible } from '../words.ts'
 import { registerCommands } from './commands.ts'
-import { featureFindings, rivals } from './features.ts'
+import { featureFindings, rivals, shellFinding } from './features.ts'
 import { createForks } from './forks.ts'
 import { isHeadless, serveHeadless } from './headless.ts'
 import { watchTools, watchTurns } from './hooks.ts'
@@ -28,7 +28,7 @@ export function apply(ctx: Context, settings: Settings): void {
     conversations: sessions,
     forks: createForks(ctx, sessions),
     work: () => listWork(ctx, sessions),
-    findings: () => [...featureFindings(ctx), ...clashes],
+    findings: (shellLacks) => [...featureFindings(ctx), ...shellLacks.map(shellFinding), ...clashes],
     // dsh shows its own log nowhere by default.
     warn: (message) => console.error(`filesnap: ${visible(message)}`),
   })

@@ -17,7 +17,7 @@ export const text = defineText({
     takeBack: 'Take back the last restore',
   },
   zh: {
-    undoFrom: (turn) => `撤销第 ${turn} 轮及之后的全部内容`,
+    undoFrom: (turn) => `回退第 ${turn} 轮及之后的全部内容`,
     previewFirst: '会先显示将要发生的变化。',
     capturing: '正在记录文件…',
     notCaptured: '未记录文件',

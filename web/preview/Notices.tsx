@@ -1,16 +1,16 @@
 import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
 import type { Running } from '../../shared/plan.ts'
-import { visibleName } from '../review/paths.ts'
-import { common, explainRefusal } from '../text/index.ts'
-import { Icon, Notice, Segmented } from '../ui/index.ts'
+import { visibleName } from '../paths.ts'
+import { common } from '../text/index.ts'
+import { Icon, Notice, RefusalNotice, Segmented } from '../ui/index.ts'
 import { gatherFacts, type Facts } from './facts.ts'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { text } from './text.ts'
 
 const NAMED_PATHS = 3
 
-function nameSome(paths: readonly WirePath[]): string {
+export function nameSome(paths: readonly WirePath[]): string {
   const names = paths.slice(0, NAMED_PATHS).map(({ path }) => visibleName(path))
   const rest = paths.length - names.length
   return names.join(', ') + (rest > 0 ? ` ${common.more(rest)}` : '')
@@ -24,7 +24,8 @@ interface PlanNoticesProps {
 
 /** What to know about a plan before reading its files. */
 export function PlanNotices({ model, shown: { plan, selection }, onFocus }: PlanNoticesProps): JSX.Element {
-  const facts = gatherFacts(selection)
+  const request = model.request.value
+  const facts = gatherFacts(selection, 'claim' in request ? request.claim : [])
   const conflicts = facts.conflicts.map((index) => plan.files[index]!)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
@@ -90,12 +91,7 @@ export function SetbackNotice({ setback }: { setback: Setback }): JSX.Element {
       </div>
     )
   }
-  const { cause, next, detail } = explainRefusal(setback.refusal)
-  return (
-    <Notice tone="error">
-      <strong>{cause}</strong> {next} {detail && <code>{detail}</code>}
-    </Notice>
-  )
+  return <RefusalNotice refusal={setback.refusal} />
 }
 
 export function RunningNotice({ running }: { running: Running[] }): JSX.Element {

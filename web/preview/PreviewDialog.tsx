@@ -5,6 +5,7 @@ import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
+import { pathKey } from '../paths.ts'
 import { Review, warmUpReview } from '../review/Review.tsx'
 import { common } from '../text/index.ts'
 import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
@@ -12,10 +13,10 @@ import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } fro
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
 import { PreviewModel } from './model.ts'
-import { PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
+import { nameSome, PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
 import css from './preview.css?inline'
 import { text } from './text.ts'
-import { FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
+import { BlockedReport, FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
 
 addStyles(css)
 
@@ -24,15 +25,20 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const { session } = opening
   const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening.mode))
   const [partial, setPartial] = useState<Applied>()
+  const [blocked, setBlocked] = useState<WirePath[]>()
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
   usePlanning(model, timeline)
   if (partial) return <PartialReport app={app} applied={partial} />
+  if (blocked) return <BlockedReport app={app} blocked={blocked} />
 
   async function confirm(): Promise<void> {
     const applied = await model.confirm()
     if (!applied) return
+    const announced = new Set(model.ready.peek()?.plan.left.map(pathKey))
+    const surprises = applied.left.filter((path) => !announced.has(pathKey(path)))
     if (applied.outcome === 'partial') setPartial(applied)
+    else if (surprises.length > 0) setBlocked(surprises)
     else app.closeDialog()
     app.follow(session, applied)
   }
@@ -41,9 +47,12 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const setback = model.setback.value
   const running = model.running.value
   const isApplying = model.activity.value === 'applying'
+  const { title, subtitle } = describeRequest(request, model.ready.value?.plan.subject, timeline)
+  const only = 'paths' in request && request.paths && text.onlyPaths(nameSome(request.paths))
   return (
     <Dialog
-      {...describeRequest(request, model.ready.value?.plan.subject, timeline)}
+      title={title}
+      subtitle={[only, subtitle].filter(Boolean).join(' · ')}
       size="large"
       locked={isApplying}
       onClose={() => app.closeDialog()}

@@ -1,12 +1,14 @@
 import type { JSX } from 'preact'
+import type { WirePath } from '../../shared/files.ts'
 import type { Applied, FailedPath } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import type { Controller } from '../controller.ts'
 import { describeWrites } from '../redo/describe.ts'
 import { text as restoreText } from '../redo/text.ts'
-import { visibleName } from '../review/paths.ts'
+import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { Button, Dialog, Notice } from '../ui/index.ts'
+import { nameSome } from './Notices.tsx'
 import { text } from './text.ts'
 
 const LISTED_PATHS = 200
@@ -52,6 +54,22 @@ export function PartialReport({ app, applied }: { app: Controller; applied: Appl
           {text.later}
         </Button>
         <RecoverButtons app={app} session={applied.session} />
+      </div>
+    </Dialog>
+  )
+}
+
+/** A ticked path cannot be written while an unticked one needs its place, as a file does inside a folder. */
+export function BlockedReport({ app, blocked }: { app: Controller; blocked: WirePath[] }): JSX.Element {
+  return (
+    <Dialog title={text.partialTitle} onClose={() => app.closeDialog()}>
+      <div class="dialog-body">
+        <Notice tone="warning">
+          {text.blocked} {nameSome(blocked)}
+        </Notice>
+      </div>
+      <div class="dialog-actions">
+        <Button onClick={() => app.closeDialog()}>{common.ok}</Button>
       </div>
     </Dialog>
   )

@@ -1,5 +1,6 @@
+import { isNotOurs, type WirePath } from '../../shared/files.ts'
 import type { PlannedFile } from '../../shared/plan.ts'
-import { baseName, isOutsideWorkspace } from '../review/paths.ts'
+import { baseName, isOutsideWorkspace, pathKey } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
 
 /** What brings the installed dependencies back in line with each lockfile. */
@@ -37,10 +38,11 @@ export interface Facts {
   installers: string[]
 }
 
-export function gatherFacts(selection: SelectionModel): Facts {
+export function gatherFacts(selection: SelectionModel, claimed: readonly WirePath[] = []): Facts {
+  const mine = new Set(claimed.map(pathKey))
   const facts: Facts = { notOurs: 0, replaced: 0, conflicts: [], outsideWorkspace: [], lockfiles: [], installers: [] }
   selection.files.forEach((file, index) => {
-    const notOurs = file.kept || file.exact || file.authors.some(({ kind }) => kind === 'outside' || kind === 'unknown')
+    const notOurs = file.kept || file.exact || file.authors.some(isNotOurs) || mine.has(pathKey(file))
     if (notOurs) facts.notOurs++
     if (selection.tick(index) === 'off') {
       if (file.conflict) facts.conflicts.push(index)

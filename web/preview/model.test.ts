@@ -73,8 +73,40 @@ test('work that started after the preview is stopped only once the user has seen
   await answer({ ok: false, refusal: { code: 'busy', running: [{ kind: 'job', label: 'npm run dev' }] } })
 
   void model.confirm()
+  await answer({ ok: true, value: null })
+  await answer(plan('second', [file('a'), file('server.log', { gitIgnored: true })]))
 
-  expect(calls.slice(1).map(({ sent }) => sent.stop)).toEqual([false, true])
+  expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'apply', 'stop', 'plan', 'apply'])
+  expect(calls.at(-1).sent).toMatchObject({ plan: 'second', selection: { exclude: [1] } })
+})
+
+test('a refusal for work that has just ended is shown', async () => {
+  const { model, answer } = await openPreview(plan('first'))
+  void model.confirm()
+
+  await answer({ ok: false, refusal: { code: 'busy', running: [] } })
+
+  expect(model.setback.value).toMatchObject({ refusal: { code: 'busy' } })
+})
+
+test('the conversation alone stays chosen, and a file unticked, on the way over other stops', async () => {
+  const { model, calls, answer } = await openPreview(plan('first', [file('a'), file('b')]))
+  const restOn = async (target, reply) => {
+    const count = calls.length
+    model.setTarget(target)
+    await vi.waitFor(() => expect(calls).toHaveLength(count + 1))
+    await answer(reply)
+    return calls.at(-1).sent.request.conversationOnly
+  }
+  model.ready.value.selection.set([0], false)
+  await restOn(3, plan('later', [file('b')]))
+  await restOn(2, plan('first', [file('a'), file('b')]))
+  expect(model.ready.value.selection.wire.value).toEqual({ exclude: [0] })
+
+  model.setMode('conversation')
+  expect(await restOn('a-rescue', plan('rescue', undefined, { subject: { point: 'rescue' } }))).toBe(false)
+  expect(await restOn(3, plan('none', [], { kind: 'nothing' }))).toBe(true)
+  expect(model.mode.value).toBe('conversation')
 })
 
 test('work in another dsh process blocks the confirmation', async () => {

@@ -3,7 +3,7 @@ import type { WirePath } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Plan, PlanRequest, Running, Target } from '../../shared/plan.ts'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Host, Loadable, Mode } from '../app.ts'
-import { pathKey } from '../review/paths.ts'
+import { pathKey } from '../paths.ts'
 import { SelectionModel } from '../review/selection.ts'
 
 export interface Shown {
@@ -53,6 +53,8 @@ export class PreviewModel {
   readonly #host: Host
   readonly #session: string
   readonly #chosenMode = signal<Mode>('both')
+  /** A drag may pass over points that cannot fork, and the choice of the conversation alone must outlast that. */
+  #forkablePoint: Target | undefined
   #planning: AbortController | undefined
   /** Outlasts plans with no files, so that a look at another mode does not cost the user's ticks. */
   #ticks: SelectionModel | undefined
@@ -64,6 +66,7 @@ export class PreviewModel {
     this.request.value = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
     if (request.kind === 'rewind') {
       this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : request.paths ? 'files' : 'both')
+      if (this.#chosenMode.value === 'conversation') this.#forkablePoint = request.target
     }
   }
 
@@ -76,18 +79,7 @@ export class PreviewModel {
     if (delayMs > 0) await new Promise((resolve) => setTimeout(resolve, delayMs))
     if (abort.aborted) return
 
-    const asked = this.request.peek()
-    const conversationOnly = this.#chosenMode.peek() === 'conversation'
-    const request = asked.kind === 'rewind' ? { ...asked, conversationOnly } : asked
-    const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
-    if (abort.aborted) return
-    batch(() => {
-      this.shown.value = reply.ok
-        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value, request) } }
-        : { status: 'refused', refusal: reply.refusal }
-      this.running.value = reply.ok ? reply.value.running : []
-      this.activity.value = 'idle'
-    })
+    await this.#load(abort, 'idle')
   }
 
   /** Plans again although the user changed nothing, and says so if that gives another plan. */
@@ -104,14 +96,15 @@ export class PreviewModel {
   setMode(mode: Mode): void {
     if (this.activity.peek() === 'applying') return
     const needsPlan = mode === 'conversation' || this.#chosenMode.peek() === 'conversation'
+    const request = this.request.peek()
     this.#chosenMode.value = mode
-    if (needsPlan) this.#ask({ ...this.request.peek() })
+    if (mode === 'conversation' && request.kind === 'rewind') this.#forkablePoint = request.target
+    if (needsPlan) this.#ask({ ...request })
   }
 
   setTarget(target: Target): void {
     const request = this.request.peek()
     if (request.kind !== 'rewind' || request.target === target || this.activity.peek() === 'applying') return
-    if (typeof target !== 'number' && this.#chosenMode.peek() === 'conversation') this.#chosenMode.value = 'both'
     this.#ask({ ...request, target }, SCRUB_DELAY_MS)
   }
 
@@ -135,20 +128,19 @@ export class PreviewModel {
   /** Applies the plan on screen, after stopping the work that is listed. Undefined if nothing was restored. */
   async confirm(): Promise<Applied | undefined> {
     if (!this.canConfirm.peek()) return undefined
-    const shown = this.ready.peek()!
     batch(() => {
       this.activity.value = 'applying'
       this.setback.value = undefined
     })
+    const shown = this.running.peek().length > 0 ? await this.#stop(this.ready.peek()!) : this.ready.peek()
+    if (!shown) return undefined
     const reply = await this.#host.call('apply', {
       session: this.#session,
       plan: shown.plan.id,
       destination: { kind: this.mode.peek() === 'files' ? 'here' : 'fork' },
-      stop: this.running.peek().length > 0,
       ...chosenWrites(shown),
     })
     if (reply.ok) return reply.value
-    this.activity.value = 'idle'
     await this.#recover(reply.refusal)
     return undefined
   }
@@ -166,6 +158,37 @@ export class PreviewModel {
     })
   }
 
+  async #load(abort: AbortSignal | undefined, then: 'idle' | 'applying'): Promise<void> {
+    let request = this.request.peek()
+    if (request.kind === 'rewind') {
+      const canFork = typeof request.target === 'number' || request.target === this.#forkablePoint
+      request = { ...request, conversationOnly: canFork && this.#chosenMode.peek() === 'conversation' }
+    }
+    const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
+    if (abort?.aborted) return
+    batch(() => {
+      this.shown.value = reply.ok
+        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value, request) } }
+        : { status: 'refused', refusal: reply.refusal }
+      this.running.value = reply.ok ? reply.value.running : []
+      this.activity.value = then
+    })
+  }
+
+  /** What was stopped may have written until it ended. Returns a fresh plan if it does just what the user has seen. */
+  async #stop(seen: Shown): Promise<Shown | undefined> {
+    const stopped = await this.#host.call('stop', { session: this.#session, plan: seen.plan.id })
+    if (!stopped.ok) return void (await this.#recover(stopped.refusal))
+    await this.#load(undefined, 'applying')
+    const fresh = this.ready.peek()
+    if (fresh?.selection.writesTheSameAs(seen.selection)) return fresh
+    batch(() => {
+      this.activity.value = 'idle'
+      this.setback.value = fresh && { kind: 'stale', changed: [] }
+    })
+    return undefined
+  }
+
   #select(plan: Plan, request: PlanRequest): SelectionModel {
     const ignoredDefaults = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
     const selection = new SelectionModel(plan, { ignoredDefaults, previous: this.#ticks })
@@ -174,13 +197,14 @@ export class PreviewModel {
   }
 
   async #recover(refusal: Refusal): Promise<void> {
+    this.activity.value = 'idle'
     if (refusal.code === 'plan-stale' || refusal.code === 'unknown-plan') {
       this.setback.value = { kind: 'stale', changed: refusal.code === 'plan-stale' ? refusal.changed : [] }
       await this.plan()
     } else if (refusal.code === 'unfinished-restore') {
       // The disk may be anywhere between the plan's two sides, so the plan is no longer worth showing.
       this.shown.value = { status: 'refused', refusal }
-    } else if (refusal.code === 'busy' && this.running.peek().length === 0) {
+    } else if (refusal.code === 'busy' && this.running.peek().length === 0 && refusal.running.length > 0) {
       this.running.value = refusal.running
     } else {
       if (refusal.code === 'busy') this.running.value = refusal.running

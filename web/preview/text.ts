@@ -22,6 +22,7 @@ export const text = defineText({
       'roll-back': { confirm: 'Roll back', stopFirst: 'Stop and roll back', after: 'After rolling back' },
     } satisfies Record<PlanRequest['kind'], Verbs>,
     rewindTo: (place: string) => `Rewind to ${place}`,
+    onlyPaths: (names: string) => `Only ${names}`,
     revertTurn: (turn: number) => `Revert turn ${turn}`,
     switchTo: (place: string) => `Switch to ${place}`,
     switchBranch: 'Switch branch',
@@ -58,7 +59,7 @@ export const text = defineText({
     allKept: (count: number) => `${were(count)} changed outside this chat. Those changes stay.`,
     someReplaced: (count: number) =>
       `Changes made outside this chat will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
-    nothingOutside: 'Every file goes back to exactly what it was.',
+    nothingOutside: 'The ticked files go back to exactly what they were.',
     conflicts: (count: number, names: string) =>
       count === 1
         ? `${names} has a conflict, and stays as it is unless you tick it.`
@@ -85,6 +86,7 @@ export const text = defineText({
     partialTitle: 'Partly restored',
     partialAdvice: 'Fix the cause and finish the restore, or roll all of it back.',
     later: 'Decide later',
+    blocked: 'These were left as they are, because something that you unticked is in their way:',
   },
   zh: {
     verbs: {
@@ -96,6 +98,7 @@ export const text = defineText({
       'roll-back': { confirm: '回滚', stopFirst: '停止并回滚', after: '回滚后' },
     },
     rewindTo: (place) => `回退到${place}`,
+    onlyPaths: (names) => `仅 ${names}`,
     revertTurn: (turn) => `撤销第 ${turn} 轮`,
     switchTo: (place) => `切换到${place}`,
     switchBranch: '切换分支',
@@ -126,7 +129,7 @@ export const text = defineText({
     exact: '完全恢复',
     allKept: (count) => `${formatNumber(count)} 个文件在此对话之外被修改过，这些修改会保留。`,
     someReplaced: (count) => `${formatNumber(count)} 个文件中来自此对话之外的修改将被替换，可通过重做找回。`,
-    nothingOutside: '所有文件都将完全恢复原样。',
+    nothingOutside: '已勾选的文件将完全恢复原样。',
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     show: '查看',
@@ -147,5 +150,6 @@ export const text = defineText({
     partialTitle: '仅恢复了一部分',
     partialAdvice: '排除原因后继续完成，或回滚到恢复之前的状态。',
     later: '稍后决定',
+    blocked: '以下路径被未勾选的内容挡住，因此保持不变：',
   },
 })

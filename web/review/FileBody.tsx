@@ -13,7 +13,7 @@ import { Notes } from './Notes.tsx'
 import { preferredEncoding } from './preferences.ts'
 import type { ReviewProps } from './props.ts'
 import { Rendered, SIDES } from './Rendered.tsx'
-import { Request } from './request.ts'
+import { Request } from '../request.ts'
 import { countLines } from './selection.ts'
 import { paneText as text } from './text.ts'
 

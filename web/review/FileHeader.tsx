@@ -3,7 +3,7 @@ import { describeAuthor } from '../text/index.ts'
 import { IconButton } from '../ui/index.ts'
 import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
 import { LineCounts } from './marks.tsx'
-import { baseName, folderName, visibleName, wirePath } from './paths.ts'
+import { baseName, folderName, pathKey, visibleName, wirePath } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
 import { listText, paneText as text } from './text.ts'
 
@@ -21,8 +21,9 @@ function describeAuthors({ file }: FileEntry): string {
   return visibleName([...new Set(file.authors.map(describe))].join(' · '))
 }
 
-function Authors({ entry, onClaim }: { entry: FileEntry; onClaim: ReviewProps['onClaim'] }): JSX.Element {
-  const claimed = entry.group.kind === 'claimed'
+function Authors({ entry, review }: { entry: FileEntry; review: ReviewProps }): JSX.Element {
+  const { onClaim } = review
+  const claimed = review.claimed?.some((path) => pathKey(path) === entry.key) ?? false
   const authors = claimed ? listText.groups.claimed : describeAuthors(entry)
   return (
     <p class="review-authors">
@@ -68,7 +69,7 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
             </>
           )}
         </h3>
-        {entry.kind === 'file' && <Authors entry={entry} onClaim={review.onClaim} />}
+        {entry.kind === 'file' && <Authors entry={entry} review={review} />}
       </div>
       <div class="review-tools">
         {entry.kind === 'file' && review.actions?.(entry.file)}

@@ -2,17 +2,16 @@ import type { JSX, RefObject } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { LeftPath } from '../../shared/files.ts'
 import { adviseOnReason, describeReason } from '../text/index.ts'
-import { Empty, ErrorBoundary, Segmented } from '../ui/index.ts'
+import { Empty, ErrorBoundary, Segmented, useSize } from '../ui/index.ts'
 import type { ContentReader } from './reader.ts'
 import { viewsOf, type View } from './contents.ts'
 import type { StepChange } from './diff/DiffView.tsx'
 import { sidesOf, type Entry } from './entries.ts'
 import { FileBody } from './FileBody.tsx'
 import { FileHeader, type Steps } from './FileHeader.tsx'
-import { visibleName } from './paths.ts'
+import { visibleName } from '../paths.ts'
 import { preferredStyle, preferStyle } from './preferences.ts'
 import type { ReviewProps } from './props.ts'
-import { useSize } from './size.ts'
 import { paneText as text } from './text.ts'
 
 /** Below this, two columns of code are too narrow to read. */
@@ -43,7 +42,9 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
 
   const exact = entry.kind === 'file' && !!review.selection?.isExact(entry.indexes[0])
   const sides = useMemo(() => (entry.kind === 'file' ? sidesOf(entry, exact) : undefined), [entry, exact])
-  const views = sides ? viewsOf(entry.file.path, sides) : []
+  // Only the source can show a file that takes some of its hunks.
+  const byHunk = entry.kind === 'file' && review.selection?.tick(entry.indexes[0]) === 'mixed'
+  const views: View[] = byHunk ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
   const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
   const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
   const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH

@@ -1,15 +1,14 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { Empty } from '../ui/index.ts'
+import { Empty, useSize } from '../ui/index.ts'
 import { ContentReader } from './reader.ts'
 import type { StepChange } from './diff/DiffView.tsx'
 import type { Entry } from './entries.ts'
 import { FilePane } from './FilePane.tsx'
 import { FileTree } from './FileTree.tsx'
 import type { FileList } from './list.ts'
-import { pathKey, wirePath } from './paths.ts'
+import { pathKey, wirePath } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
-import { useSize } from './size.ts'
 import { listText as text } from './text.ts'
 
 /** Below this, the list and the file do not fit side by side. */

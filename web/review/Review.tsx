@@ -7,7 +7,7 @@ import { FileList, ListState } from './list.ts'
 import { Waiting } from './marks.tsx'
 import paneCss from './pane.css?inline'
 import { Panes } from './Panes.tsx'
-import { pathKey } from './paths.ts'
+import { pathKey } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
 import treeCss from './tree.css?inline'
 

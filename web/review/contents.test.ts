@@ -4,7 +4,7 @@ import { loadContents, viewsOf } from './contents.ts'
 import { compareText } from './diff/compare.ts'
 import { listFacts, summarise } from './facts.ts'
 import { ABSENT, stored } from './fixtures.ts'
-import { Request } from './request.ts'
+import { Request } from '../request.ts'
 
 const { signal } = new AbortController()
 

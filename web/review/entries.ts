@@ -1,5 +1,5 @@
-import type { Author, FileState, LeftPath, WirePath } from '../../shared/files.ts'
-import { pathKey } from './paths.ts'
+import { isNotOurs, type Author, type FileState, type LeftPath, type WirePath } from '../../shared/files.ts'
+import { pathKey } from '../paths.ts'
 import type { ReviewFile } from './props.ts'
 import type { LineCounts, SelectionModel } from './selection.ts'
 
@@ -61,7 +61,7 @@ function groupOf(file: ReviewFile, claimed: ReadonlySet<string>): Group {
   if (file.gitIgnored) return { kind: 'ignored' }
   const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
   if (file.authors.some(isOurs)) {
-    if (has('outside') || has('unknown')) return { kind: 'both' }
+    if (file.authors.some(isNotOurs)) return { kind: 'both' }
     // One inferred change is enough to put the file where the user looks for their own.
     const command = file.authors.findLast((author) => author.kind === 'command')
     return command ? { kind: 'command', label: command.label } : { kind: 'agent' }

@@ -17,13 +17,13 @@ test('an untouched selection departs from nothing, and counts what the plan does
     ],
   })
   expect(selection.wire.value).toEqual({})
-  expect(selection.counts.value).toEqual({ written: 1, deleted: 1, added: 2, removed: 5, conflicts: 1 })
+  expect(selection.counts.value).toEqual({ written: 1, deleted: 1 })
 
   expect(selection.tickOfAll([0, 1, 2])).toBe('mixed')
   selection.toggle([0, 1, 2])
   selection.toggle([1])
   expect(selection.wire.value).toEqual({ include: [2], exclude: [1] })
-  expect(selection.counts.value).toEqual({ written: 2, deleted: 0, added: 4, removed: 2, conflicts: 0 })
+  expect(selection.counts.value).toEqual({ written: 2, deleted: 0 })
 })
 
 test('ignored by-products start unticked, unless they were deleted or the agent edited them', () => {
@@ -47,7 +47,7 @@ test('some hunks go on the wire in order, while all or none are the whole file',
   selection.toggleHunk(0, HUNKS, HUNKS[0])
   expect(selection.tick(0)).toBe('mixed')
   expect(selection.wire.value).toEqual({ include: [0], hunks: [{ file: 0, hunks: [HUNKS[0], HUNKS[2]] }] })
-  expect(selection.counts.value).toMatchObject({ written: 1, added: 3, removed: 3 })
+  expect(selection.lines(0)).toEqual({ added: 3, removed: 3 })
 
   selection.toggleHunk(0, HUNKS, HUNKS[1])
   expect(selection.wire.value).toEqual({ include: [0] })
@@ -61,14 +61,12 @@ test('hunks of a merge are dropped on a switch to the exact version, whose lines
   selection.setExact(0, true)
   selection.noteExactLines(0, { added: 7, removed: 8 })
   expect(selection.wire.value).toEqual({ exact: [0] })
-  expect(selection.counts.value).toMatchObject({ added: 7, removed: 8 })
+  expect(selection.lines(0)).toEqual({ added: 7, removed: 8 })
 })
 
-test('a rename counts no lines while both its halves are ticked', () => {
-  const selection = new SelectionModel({ files: renamed('old', 'new') })
-  expect(selection.counts.value).toMatchObject({ written: 1, deleted: 1, added: 0, removed: 0 })
-  selection.toggle([0])
-  expect(selection.counts.value).toMatchObject({ written: 1, deleted: 0, added: 5, removed: 0 })
+test('both halves of an ignored rename start ticked', () => {
+  const files = renamed('dist/a.js', 'dist/b.js').map((file) => ({ ...file, gitIgnored: true, authors: [] }))
+  expect(new SelectionModel({ files }, { ignoredDefaults: true }).wire.value).toEqual({})
 })
 
 test('choices follow their files into a new plan, and never grow to cover edits made since', () => {

@@ -1,7 +1,7 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
-import type { FileChange, FileState } from '../../shared/files.ts'
+import type { FileChange } from '../../shared/files.ts'
 import type { Hunk, PlannedFile, Selection } from '../../shared/plan.ts'
-import { pathKey } from './paths.ts'
+import { pathKey } from '../paths.ts'
 
 export type Tick = 'on' | 'off' | 'mixed'
 
@@ -10,11 +10,9 @@ export interface LineCounts {
   removed: number
 }
 
-export interface SelectionCounts extends LineCounts {
+export interface SelectionCounts {
   written: number
   deleted: number
-  /** Conflicts that stay as they are on disk. */
-  conflicts: number
 }
 
 export interface SelectionOptions {
@@ -32,6 +30,8 @@ interface Choice {
   hunks?: Hunk[]
 }
 
+type Chosen = [PlannedFile, Choice]
+
 const TICKED: Choice = { ticked: true }
 const UNTICKED: Choice = { ticked: false }
 
@@ -40,12 +40,12 @@ const GENERATED_FILE =
   /\.(log(\.\d+)?|(db|sqlite3?)(-wal|-shm|-journal)?|duckdb|rdb|pid|o|a|so|pyc|class|map|tsbuildinfo)$/i
 
 function isByProduct(file: PlannedFile): boolean {
-  if (!file.gitIgnored || file.change === 'create') return false
+  if (!file.gitIgnored || file.change === 'create' || file.renamePair !== undefined) return false
   if (file.authors.some((author) => author.kind === 'tool')) return false
   return GENERATED_FOLDER.test(file.path) || GENERATED_FILE.test(file.path)
 }
 
-const sameState = (a?: FileState, b?: FileState): boolean => JSON.stringify(a) === JSON.stringify(b)
+const sidesKey = ({ before, after, exact }: PlannedFile): string => JSON.stringify([before, after, exact])
 
 export const isPureRename = ({ before }: FileChange, { after }: FileChange): boolean =>
   before.kind === 'file' && after.kind === 'file' && before.content === after.content
@@ -68,6 +68,8 @@ export class SelectionModel {
 
   private readonly defaults: readonly boolean[]
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
+  /** Choices about files that this plan lacks, kept for a later plan that has them again. */
+  private readonly elsewhere: Chosen[] = []
   /** A plan counts the lines of a merge. Those of the exact version are known once it has been shown. */
   private readonly exactLines = signal<ReadonlyMap<number, LineCounts>>(new Map())
 
@@ -131,6 +133,10 @@ export class SelectionModel {
     return (exact && this.exactLines.value.get(index)) || this.files[index]!
   }
 
+  writesTheSameAs(other: SelectionModel): boolean {
+    return this.describeWrites() === other.describeWrites()
+  }
+
   private choice(index: number): Choice {
     return this.choices.value.get(index) ?? (this.defaults[index] ? TICKED : UNTICKED)
   }
@@ -140,15 +146,14 @@ export class SelectionModel {
   }
 
   private carryOver(previous: SelectionModel): void {
+    const made = [...previous.choices.peek()].map(([index, choice]): Chosen => [previous.files[index]!, choice])
     const indexes = new Map(this.files.map((file, index) => [pathKey(file), index]))
     const choices = new Map<number, Choice>()
-    for (const [oldIndex, choice] of previous.choices.peek()) {
-      const old = previous.files[oldIndex]!
+    for (const [old, choice] of [...previous.elsewhere, ...made]) {
       const index = indexes.get(pathKey(old))
-      if (index === undefined) continue
-      const file = this.files[index]!
-      const sameBytes = (['before', 'after', 'exact'] as const).every((side) => sameState(old[side], file[side]))
-      if (sameBytes && old.selected === file.selected) choices.set(index, choice)
+      const file = this.files[index ?? -1]
+      if (index === undefined || !file) this.elsewhere.push([old, choice])
+      else if (sidesKey(old) === sidesKey(file) && old.selected === file.selected) choices.set(index, choice)
       // The user wanted to keep some or all of this file. Newer edits in it are no reason to overwrite it whole.
       else if (!choice.ticked || choice.hunks) choices.set(index, { ticked: false })
     }
@@ -156,28 +161,20 @@ export class SelectionModel {
   }
 
   private count(): SelectionCounts {
-    const counts = { written: 0, deleted: 0, added: 0, removed: 0, conflicts: 0 }
+    const counts = { written: 0, deleted: 0 }
     this.files.forEach((file, index) => {
       const { ticked, exact } = this.choice(index)
-      if (!ticked) {
-        if (file.conflict) counts.conflicts++
-        return
-      }
-      const after = (exact && file.exact) || file.after
-      counts[after.kind === 'absent' ? 'deleted' : 'written']++
-      if (this.isMovedWhole(index)) return
-      const lines = this.lines(index)
-      counts.added += lines.added
-      counts.removed += lines.removed
+      if (ticked) counts[((exact && file.exact) || file.after).kind === 'absent' ? 'deleted' : 'written']++
     })
     return counts
   }
 
-  private isMovedWhole(index: number): boolean {
-    const file = this.files[index]!
-    if (file.renamePair === undefined || !this.choice(file.renamePair).ticked) return false
-    const other = this.files[file.renamePair]!
-    return isPureRename(file, other) || isPureRename(other, file)
+  private describeWrites(): string {
+    const writes = this.files.flatMap((file, index) => {
+      const { ticked, exact = false, hunks } = this.choice(index)
+      return ticked ? [[pathKey(file), sidesKey(file), exact, hunks]] : []
+    })
+    return JSON.stringify(writes)
   }
 
   private toWire(): Selection {

@@ -202,6 +202,15 @@ describe('on a dsh that differs in some other way', () => {
     expect([...shell.seats.keys()].sort()).toEqual(SLOTS)
   })
 
+  test('the host hears what the shell lacks', async () => {
+    const endpoints = { timeline: ({ shellLacks }) => ok(shellLacks) }
+    const lacks = async (without) =>
+      (await startShell(line, { endpoints, without })).app.host.call('timeline', { session: 'source' })
+
+    expect(await lacks([])).toEqual(ok([]))
+    expect(await lacks(['commandUi', 'uiWorkspace'])).toEqual(ok(['commandUi', 'navigation']))
+  })
+
   test('a slot that rejects us costs only that seat', async () => {
     const shell = await startShell(line, { rejectedSlot: 'conversation.view' })
 

@@ -4,6 +4,7 @@ import { signal, type ReadonlySignal } from '@preact/signals'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
+import { reportingFeatures } from './features.ts'
 import { withBrowserFork } from './fork.ts'
 import { connectHost, type Rpc } from './host.ts'
 import type { React } from './island.ts'
@@ -19,7 +20,7 @@ export function mount(root: ClientContext, React: React): void {
     const { rpc } = ctx.get('connection') as { rpc: Rpc }
     const navigation = new ShellNavigation({ sessions: ctx.sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
     const host = withBrowserFork(connectHost(rpc), { sessions: ctx.sessions, workspaces: () => ctx.get('workspaces') })
-    const app = new Controller(host, navigation, watchVisibility(ctx))
+    const app = new Controller(reportingFeatures(host, ctx, navigation), navigation, watchVisibility(ctx))
 
     ctx.effect(() => () => navigation.dispose())
     ctx.effect(() => fadeAimedTurns(app.aimedTurn))

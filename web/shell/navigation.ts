@@ -24,6 +24,10 @@ export class ShellNavigation implements Navigation {
     this.#services = services
   }
 
+  get canOpen(): boolean {
+    return Boolean(this.#services.uiWorkspace()?.openSession ?? this.#services.sessions.open)
+  }
+
   open(session: string): void {
     this.dispose()
     const { list } = this.#services.sessions

@@ -14,6 +14,7 @@ import type { ShellNavigation } from './navigation.ts'
 import { TURN_ROW, useAnswerTurn } from './transcript.ts'
 
 const TimelineTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).TimelineTab)
+const SubagentTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).SubagentTab)
 
 const id = 'filesnap'
 /** An island that draws nothing then leaves no gap in the shell's flex layout. */
@@ -51,9 +52,13 @@ export function takeSeats(ctx: ClientContext, React: React, app: Controller, nav
   )
 
   seat('conversation.view', () =>
-    slots.register({ name: 'conversation.view', id, order: 100, label: () => common.timeline }, ({ sessionId }) =>
+    slots.register({ name: 'conversation.view', id, order: 100, label: () => common.timeline }, (slot) =>
       island({
-        view: <TimelineTab key={sessionId} app={app} session={sessionId} />,
+        view: useIsSubagent(slot) ? (
+          <SubagentTab />
+        ) : (
+          <TimelineTab key={slot.sessionId} app={app} session={slot.sessionId} />
+        ),
         quiet: false,
         attributes: tabAttributes,
       }),

@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { common } from '../text/index.ts'
-import { Button, Icon } from '../ui/index.ts'
+import { Button, Icon, RefusalNotice } from '../ui/index.ts'
 import type { StoreModel } from './model.ts'
-import { RefusalNotice, Section } from './parts.tsx'
+import { Section } from './parts.tsx'
 import { text } from './text.ts'
 
 const MAX_NAMED_POINTS = 5

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact'
 import type { Removal } from '../../shared/store.ts'
-import { visibleName } from '../review/paths.ts'
+import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
-import { Button, Dialog, Loading, Notice, Refused } from '../ui/index.ts'
+import { Button, Dialog, Loading, Notice, Refused, RefusalNotice } from '../ui/index.ts'
 import { describeForecast } from './consequences.ts'
 import type { Action, StoreModel } from './model.ts'
-import { PathList, RefusalNotice } from './parts.tsx'
+import { PathList } from './parts.tsx'
 import { text } from './text.ts'
 
 function Forecast({ action, removal }: { action: Action; removal: Removal }): JSX.Element {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import type { Usage } from '../../shared/store.ts'
-import { baseName, visibleName } from '../review/paths.ts'
+import { baseName, visibleName } from '../paths.ts'
 import { formatBytes, formatNumber, formatTime } from '../text/index.ts'
 import { IconButton } from '../ui/index.ts'
 import { savingOf, sharesOf, type Share } from './figures.ts'

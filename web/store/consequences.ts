@@ -1,5 +1,5 @@
 import type { Removal } from '../../shared/store.ts'
-import { visibleName } from '../review/paths.ts'
+import { visibleName } from '../paths.ts'
 import { formatBytes } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'

@@ -3,7 +3,7 @@ import type { WirePath } from '../../shared/files.ts'
 import type { Result } from '../../shared/refusal.ts'
 import type { Health, Removal, Status } from '../../shared/store.ts'
 import type { Host } from '../app.ts'
-import { Request, unwrap } from '../review/request.ts'
+import { Request, unwrap } from '../request.ts'
 
 export type Action =
   { kind: 'gc' } | { kind: 'delete'; target: string; title: string } | { kind: 'purge'; path: WirePath }

@@ -1,10 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
-import type { Refusal } from '../../shared/refusal.ts'
-import { visibleName } from '../review/paths.ts'
-import { describeRefusal, explainRefusal } from '../text/index.ts'
-import { Notice } from '../ui/index.ts'
+import { visibleName } from '../paths.ts'
 import { text } from './text.ts'
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
@@ -43,14 +40,4 @@ export function PathList({ paths }: { paths: readonly WirePath[] }): JSX.Element
     </li>
   ))
   return <ShortList class="store-paths" items={items} />
-}
-
-export function RefusalNotice({ refusal }: { refusal: Refusal }): JSX.Element {
-  const { detail } = explainRefusal(refusal)
-  return (
-    <Notice tone="error">
-      <p>{describeRefusal(refusal)}</p>
-      {detail && <code>{detail}</code>}
-    </Notice>
-  )
 }

@@ -7,6 +7,7 @@ export const common = defineText({
   en: {
     cancel: 'Cancel',
     close: 'Close',
+    ok: 'OK',
     retry: 'Try again',
     reload: 'Reload the page',
     loading: 'Loading…',
@@ -26,6 +27,7 @@ export const common = defineText({
   zh: {
     cancel: '取消',
     close: '关闭',
+    ok: '好',
     retry: '重试',
     reload: '重新加载页面',
     loading: '加载中…',

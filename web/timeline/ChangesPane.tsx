@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
-import type { WirePath } from '../../shared/files.ts'
-import { pathKey, wirePath } from '../review/paths.ts'
+import { isNotOurs, type WirePath } from '../../shared/files.ts'
+import { pathKey, wirePath } from '../paths.ts'
 import { Review } from '../review/Review.tsx'
 import { Button, Empty, Loading, Refused, Tooltip } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
@@ -27,8 +27,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   const { scene, comparison } = shown
   if (scene.lacking) return <NoPoint app={app} session={session} model={model} stop={scene.lacking} />
   const isRewind = scene.span !== undefined && scene.span.from === undefined
-  const replacesOutsideChanges =
-    isRewind && files.some(({ authors }) => authors.some(({ kind }) => kind === 'outside' || kind === 'unknown'))
+  const replacesOutsideChanges = isRewind && files.some(({ authors }) => authors.some(isNotOurs))
 
   return (
     <div class="timeline-review" aria-busy={changes.loading.value}>

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useRef } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
-import { visibleName } from '../review/paths.ts'
+import { visibleName } from '../paths.ts'
 import { common, describeAuthor, formatTime } from '../text/index.ts'
 import { Empty, IconButton, Loading, Refused } from '../ui/index.ts'
 import { actionsOnFile } from './actions.ts'

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { Refusal } from '../../shared/refusal.ts'
+import { MAX_NAME_LENGTH } from '../../shared/rpc.ts'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
-import { common, describeProgress, describeRefusal } from '../text/index.ts'
-import { Button, Dialog, Notice } from '../ui/index.ts'
+import { common, describeProgress } from '../text/index.ts'
+import { Button, Dialog, Notice, RefusalNotice } from '../ui/index.ts'
 import { text } from './text.ts'
 
 /** Captures a named point. It closes with the point, or with nothing if the user cancels. */
@@ -32,6 +33,7 @@ export function NameDialog({ app, session, onClose }: SessionProps & { onClose(m
           <input
             class="input"
             autofocus
+            maxLength={MAX_NAME_LENGTH}
             aria-label={text.name}
             placeholder={text.nameExample}
             readOnly={busy}
@@ -41,7 +43,11 @@ export function NameDialog({ app, session, onClose }: SessionProps & { onClose(m
               setRefusal(undefined)
             }}
           />
-          {refusal && <Notice tone="error">{describeRefusal(refusal)}</Notice>}
+          {refusal?.code === 'bad-request' ? (
+            <Notice tone="error">{text.nameReserved}</Notice>
+          ) : (
+            refusal && <RefusalNotice refusal={refusal} />
+          )}
           {progress && <p role="status">{describeProgress(progress)}</p>}
         </div>
         <div class="dialog-actions">

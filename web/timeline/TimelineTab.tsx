@@ -134,3 +134,11 @@ function Scrubber({ model }: { model: TimelineModel }): JSX.Element {
     />
   )
 }
+
+export function SubagentTab(): JSX.Element {
+  return (
+    <Empty title={text.subagent}>
+      <p>{text.subagentDetail}</p>
+    </Empty>
+  )
+}

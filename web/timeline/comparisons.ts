@@ -10,7 +10,7 @@ const MAX_FILES = 50_000
 const LIVE_MS = 3_000
 
 export const spanKey = ({ from, to }: Span): string => JSON.stringify([from, to])
-export const isLive = ({ from, to }: Span): boolean => from === undefined || to === undefined
+const isLive = ({ from, to }: Span): boolean => from === undefined || to === undefined
 
 interface Entry {
   comparison: Comparison

@@ -44,7 +44,9 @@ export function detailOf(stop: Stop): string {
 
 function causeOf({ restore }: Mark): string {
   const kind = restore?.subject?.kind ?? restore?.kind ?? 'restore'
-  return text.causes[kind === 'restore' || kind === 'nothing' ? 'rewind' : kind](restore?.subject?.turn)
+  return text.causes[kind === 'restore' || kind === 'nothing' ? 'rewind' : kind](
+    restore?.subject?.point === 'turn' ? restore.subject.turn : undefined,
+  )
 }
 
 /** Only these stops know when they happened. */

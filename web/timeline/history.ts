@@ -31,7 +31,7 @@ export const turnKeyOf = (entry: Entry): string | undefined =>
   entry.authors.map((author) => ('turn' in author ? author.turn : undefined)).findLast(Boolean)
 
 /** The stop of this rail at which a change happened, if it happened on this rail. */
-export function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
+function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
   const key = turnKeyOf(entry)
   if (key !== undefined) return stops.find(({ id }) => id === turnId(key))
   if (entry.authors.some(({ kind }) => kind === 'restore')) {

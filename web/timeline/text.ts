@@ -39,7 +39,7 @@ export const text = defineText({
     rescue: 'Rescue',
     rescueDetail: (cause: string) => `The files just before ${cause}`,
     causes: {
-      rewind: (turn: number | undefined) => (turn === undefined ? 'a restore' : `a rewind to turn ${turn}`),
+      rewind: (turn: number | undefined) => (turn === undefined ? 'a restore' : `a rewind to before turn ${turn}`),
       revert: (turn: number | undefined) => (turn === undefined ? 'a revert' : `turn ${turn} was reverted`),
       switch: () => 'a switch of branch',
       redo: () => 'a redo',
@@ -91,6 +91,9 @@ export const text = defineText({
     name: 'Name',
     nameExample: 'tests pass',
     nameSave: 'Capture',
+    nameReserved: 'After /rewind, that would mean a turn, a flag or a command. Choose another name.',
+    subagent: 'A subagent has no timeline of its own',
+    subagentDetail: 'Its changes are in the conversation that started it, under that turn.',
 
     history: 'History',
     historyHint: 'Every change to this file',
@@ -164,7 +167,7 @@ export const text = defineText({
     rescue: '救援点',
     rescueDetail: (cause) => `执行“${cause}”时先保存的文件`,
     causes: {
-      rewind: (turn) => (turn === undefined ? '恢复' : `回退到第 ${turn} 轮`),
+      rewind: (turn) => (turn === undefined ? '恢复' : `回退到第 ${turn} 轮之前`),
       revert: (turn) => (turn === undefined ? '撤销' : `撤销第 ${turn} 轮`),
       switch: () => '切换分支',
       redo: () => '重做',
@@ -179,7 +182,7 @@ export const text = defineText({
     failed: '记录失败',
     missing: '无还原点',
     unprotected: (count) => `${formatNumber(count)} 项未受保护`,
-    reduced: '覆盖范围受限',
+    reduced: '保护范围已缩减',
     seeCoverage: '回退到此处不会改动这些路径。查看具体路径和原因。',
     noChanges: '无修改',
 
@@ -216,6 +219,9 @@ export const text = defineText({
     name: '名称',
     nameExample: '测试通过',
     nameSave: '记录',
+    nameReserved: '这个名称在 /rewind 之后会被当作轮次、选项或命令。请换一个名称。',
+    subagent: '子智能体没有单独的时间线',
+    subagentDetail: '它的修改记录在发起它的对话中，归在那一轮之下。',
 
     history: '历史',
     historyHint: '此文件的每一次修改',

@@ -88,6 +88,15 @@ export function Notice({
   )
 }
 
+export function RefusalNotice({ refusal }: { refusal: Refusal }): JSX.Element {
+  const { cause, next, detail } = explainRefusal(refusal)
+  return (
+    <Notice tone="error">
+      <strong>{cause}</strong> {next} {detail && <code>{detail}</code>}
+    </Notice>
+  )
+}
+
 /** Keeps a bug in one view from reaching the others. `quiet` shows nothing, for places too small for a message. */
 export function ErrorBoundary({
   quiet,

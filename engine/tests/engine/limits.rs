@@ -14,6 +14,7 @@ fn peak_megabytes(sandbox: &Sandbox, requests: &[&str]) -> u64 {
         rustix::process::prlimit(Some(rustix::process::Pid::from_child(&serve.child)), resource, limit).unwrap();
     };
     limit(rustix::process::Resource::Cpu, 120);
+    limit(rustix::process::Resource::Data, 512 << 20);
     for request in requests {
         serve.request(1, request);
         serve.answer(1).exits(0);

@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff'
 import type { Hunk } from '../../../shared/plan.ts'
-import { visibleCharacter } from '../paths.ts'
+import { visibleCharacter } from '../../paths.ts'
 import { utf16Of } from './encoding.ts'
 import { MAX_LINE_LENGTH } from './layout.ts'
 

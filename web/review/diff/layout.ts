@@ -80,7 +80,7 @@ function hunkSlices(hunk: Hunk, style: DiffStyle, size: number): Hunk[] {
   }))
 }
 
-export function rowsOf(block: Block, style: DiffStyle): number {
+function rowsOf(block: Block, style: DiffStyle): number {
   if (block.kind === 'fold') return 1
   const [removed, added] = [length(block.before), length(block.after)]
   return Math.max(1, style === 'split' ? Math.max(removed, added) : removed + added)

@@ -8,7 +8,7 @@ import haskell from 'highlight.js/lib/languages/haskell'
 import powershell from 'highlight.js/lib/languages/powershell'
 import protobuf from 'highlight.js/lib/languages/protobuf'
 import scala from 'highlight.js/lib/languages/scala'
-import { baseName } from '../paths.ts'
+import { baseName } from '../../paths.ts'
 import { TOKENS, type Colours } from './colours.ts'
 
 const EXTRA_LANGUAGES = { cmake, dart, dockerfile, elixir, groovy, haskell, powershell, protobuf, scala }

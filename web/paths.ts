@@ -1,4 +1,4 @@
-import type { WirePath } from '../../shared/files.ts'
+import type { WirePath } from '../shared/files.ts'
 
 /** Identifies a path. Two names that are not UTF-8 can display alike, so their bytes decide. */
 export const pathKey = (path: WirePath): string => (path.pathBytes ? `\0${path.pathBytes}` : path.path)

@@ -1,9 +1,9 @@
 import { signal } from '@preact/signals'
-import type { Refusal, Result } from '../../shared/refusal.ts'
-import type { Loadable } from '../app.ts'
+import type { Refusal, Result } from '../shared/refusal.ts'
+import type { Loadable } from './app.ts'
 
 /** Carries a refusal out of a chain of calls, up to the `Request` that runs it. */
-export class RefusedError extends Error {
+class RefusedError extends Error {
   readonly refusal: Refusal
 
   constructor(refusal: Refusal) {
