@@ -262,3 +262,47 @@ test('a stale preview writes nothing and refreshes, with its hints about HEAD an
   await expect(page.getByText('Files rewound to before turn 1')).toBeVisible()
   expect(await session.children()).toEqual([])
 })
+
+test('what a turn writes after the preview opened is shown before it is stopped and rewound', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [first, second] = [new Hold(), new Hold()]
+  await session.begin('Write both', [
+    write('early', 'early\n'),
+    { ...write('late', 'late\n'), hold: first },
+    { ...read('late'), hold: second },
+  ])
+  await first.reached
+  const preview = new Preview(page)
+  await shell.open(session)
+  await preview.turnButton(1).click()
+  await expect(preview.tick('early')).toBeChecked()
+  first.release()
+  await second.reached
+
+  await preview.button('Stop and rewind').click()
+  await expect(preview.dialog.getByRole('alert')).toContainText('this preview was refreshed')
+  await expect(preview.tick('late')).toBeChecked()
+  await preview.confirm()
+
+  expect(await readTree(workspace)).toEqual({})
+})
+
+test('a ticked path that an unticked one is in the way of is reported', async ({ page, shell, session, workspace }) => {
+  await writeTree(workspace, { config: 'file\n' })
+  await session.play('Split it', [bash('rm config; mkdir config; echo a > config/a; echo b > config/b')])
+  const { 'config/b': _deleted, ...rest } = await readTree(workspace)
+  const preview = new Preview(page)
+  await shell.open(session)
+
+  await preview.turnButton(1).click()
+  await preview.tick('config/a').click()
+  await preview.button('Rewind').click()
+
+  await expect(preview.dialog).toContainText('is in their way: config')
+  await preview.confirm('OK')
+  expect(await readTree(workspace)).toEqual(rest)
+})

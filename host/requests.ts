@@ -15,7 +15,8 @@ const wirePath = {
     .max(2 * MAX_PATH)
     .optional(),
 }
-const paths = z.array(z.object(wirePath)).optional()
+/** The empty path is the workspace. */
+const paths = z.array(z.object({ ...wirePath, path: z.string().max(MAX_PATH) })).optional()
 const lines = z.tuple([index, index])
 
 const planRequest = z.discriminatedUnion('kind', [

@@ -69,9 +69,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
   const { verb, flags, operands } = command
   const [operand = '', second] = operands
   const dryRun = flags['dry-run']
-  const paths = flags.path?.map((path) => wirePath(header.workspace, path))
-  // The workspace itself is the same as no limit.
-  const only = paths?.includes('') ? undefined : paths?.map((path) => ({ path }))
+  const only = flags.path?.map((path) => ({ path: wirePath(header.workspace, path) }))
   const rewind: PlanRequest = {
     kind: 'rewind',
     target: operand,

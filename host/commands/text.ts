@@ -192,6 +192,13 @@ export function applied(
   const partial = report.outcome === 'partial'
   const conflicts = kept.flatMap(({ path, conflict }) => (conflict ? `${path} (${CONFLICTS[conflict]})` : []))
   const moved = `${subject.kind === 'rewind' ? 'Fork' : 'Conversation'}: ${session}${headless ? ' (--continue "<prompt>" goes on there)' : ''}`
+  // In a fork the turn's number no longer names the point.
+  const overwrite =
+    subject.kind === 'rewind'
+      ? `; \`/rewind ${restore.target} --files --path <path>\` overwrites one`
+      : subject.kind === 'revert'
+        ? '; --take point <path> overwrites one'
+        : ''
   const redoable = subject.kind !== 'redo' && subject.kind !== 'roll-back' && !partial
   return [
     (partial ? 'Only partly done: ' : '') +
@@ -205,7 +212,7 @@ export function applied(
       failed.map(({ path, error }) => `${path}: ${error}`),
     ),
     ...section('Outside changes that this replaced', names(replaced)),
-    ...section('Conflicts, left as they are; --take point <path> overwrites one', conflicts),
+    ...section(`Conflicts, left as they are${overwrite}`, conflicts),
     ...section('Kept as they are', names(kept.filter(({ conflict }) => !conflict))),
     ...section('Could not be restored', withReasons(left)),
     ...(session === header.id ? [] : [moved]),
@@ -260,10 +267,10 @@ export function health({ damaged, findings }: Health): string[] {
 
 export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRun = false): string[] {
   if (verb === 'purge' && removed.points === 0) return ['No point holds that path. Check its spelling.']
-  const points = count(removed.points, 'point')
+  const points = `${count(removed.points, 'point')} (${count(removed.rescues, 'rescue')})`
   const what = {
     gc: 'unused data',
-    delete: `${points} (${count(removed.rescues, 'rescue')})`,
+    delete: points,
     purge: `the path from ${points}`,
   }[verb]
   return [

@@ -216,8 +216,8 @@ export class PreviewModel {
 /** A redo refuses conflicts unless forced. The user has seen each one here, so each goes out as ticked or not. */
 function chosenWrites({ plan, selection }: Shown): Pick<ApplyOptions, 'selection' | 'force'> {
   const wire = selection.wire.peek()
-  const conflicts = plan.kind === 'redo' ? plan.files.flatMap((file, index) => (file.conflict ? [index] : [])) : []
-  if (conflicts.length === 0) return { selection: wire }
+  if (plan.kind !== 'redo') return { selection: wire }
+  const conflicts = plan.files.flatMap((file, index) => (file.conflict ? [index] : []))
   const exclude = new Set([...(wire.exclude ?? []), ...conflicts.filter((index) => selection.tick(index) === 'off')])
   return { selection: { ...wire, exclude: [...exclude] }, force: true }
 }

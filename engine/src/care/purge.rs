@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use super::Removal;
 use crate::error::At;
 use crate::scan::forget_content;
-use crate::store::{Sink, Store};
+use crate::store::{Json, Sink, Store};
 use crate::tree::{Entry, Node, Tree};
-use crate::{Control, Error, Hash, Reason, Result, State, TreePath, Workspace, faults};
+use crate::{Control, Error, Hash, Point, Reason, Result, State, TreePath, Workspace, faults};
 
 impl Workspace {
-    /// The path stays excluded afterwards. If this is interrupted, run it again.
+    /// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
     pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
         let (path, store) = (self.normalise(path), &self.store);
         if path.is_root() || (path.is_outside() && self.root.starts_with(path.under(&self.root))) {
@@ -42,9 +44,14 @@ impl Workspace {
         let mut rewrite = Rewrite { store, sink: &sink, purged: &path, done: HashMap::new() };
         let trees = holding.iter().map(|point| Ok((rewrite.tree(point.tree, &path.steps())?, point.seq)));
         let trees = trees.collect::<Result<Vec<_>>>()?;
+        let commands = commands_that_changed(store, &roots.points, &path)?;
         store.write("purge.points", |db| {
             sink.finish(db)?;
-            db.run("INSERT OR IGNORE INTO purged VALUES (?)", [&path])?;
+            if !holding.is_empty() || roots.edits.iter().any(|edit| path.covers(&edit.path)) {
+                db.run("INSERT OR IGNORE INTO purged VALUES (?)", [&path])?;
+            }
+            let sql = "UPDATE activities SET label = 'a command' WHERE id IN (SELECT value FROM json_each(?))";
+            db.run(sql, [Json(commands)])?;
             trees
                 .into_iter()
                 .try_for_each(|values| db.run("UPDATE points SET tree = ? WHERE seq = ?", values).map(drop))?;
@@ -65,6 +72,19 @@ impl Workspace {
         store.read(|db| Ok(db.0.execute_batch("VACUUM")?))?;
         store.checkpoint().map(|()| removal)
     }
+}
+
+/// A command's own text may hold what it wrote, as `echo KEY=… > .env` does.
+fn commands_that_changed(store: &Store, points: &[Point], path: &TreePath) -> Result<Vec<i64>> {
+    let mut changes = Vec::new();
+    for (before, after) in points.iter().tuple_windows() {
+        if store.entry(before.tree, path)?.node != store.entry(after.tree, path)?.node {
+            changes.push((before.seq, after.seq));
+        }
+    }
+    let sql = "SELECT id FROM activities WHERE until IS NULL
+               OR EXISTS (SELECT 1 FROM json_each(?) WHERE since < value ->> 1 AND until > value ->> 0)";
+    store.read(|db| db.column(sql, [Json(changes)]))
 }
 
 #[derive(Default)]

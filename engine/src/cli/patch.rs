@@ -1,9 +1,12 @@
 //! Git's patch format. A binary file is written as lines too, as `git diff --text` does, which `git apply` accepts.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use filesnap::{FileChange, Result, State, TreePath, Workspace};
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
+const CONTEXT: u32 = 3;
 const NOTHING: &str = "/dev/null";
 
 /// Git's mode and bytes for a state. It has none for a directory.
@@ -49,9 +52,42 @@ fn entry(path: &TreePath, before: Option<(u32, Vec<u8>)>, after: Option<(u32, Ve
     if hide_lines {
         return format!("{header}Binary files {old_name} and {new_name} differ\n").into();
     }
-    let unified = diffy::create_patch_bytes(&old, &new).to_bytes();
-    let hunks = unified.splitn(3, |&byte| byte == b'\n').last().unwrap_or_default();
-    [format!("{header}--- {old_name}\n+++ {new_name}\n").as_bytes(), hunks].concat()
+    [format!("{header}--- {old_name}\n+++ {new_name}\n").into(), hunks(&old, &new)].concat()
+}
+
+/// imara-diff prints only text, and diffy, which prints bytes, takes minutes on a large rewrite.
+fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    let changes: Vec<_> = diff.hunks().collect();
+    let mut patch = Vec::new();
+    let print = |patch: &mut Vec<u8>, sign: u8, side: &[Token], lines: Range<u32>| {
+        for line in lines.map(|index| input.interner[side[index as usize]]) {
+            let end: &[u8] = if line.ends_with(b"\n") { b"" } else { b"\n\\ No newline at end of file\n" };
+            patch.extend([&[sign], line, end].concat());
+        }
+    };
+    for group in changes.chunk_by(|one, next| next.before.start - one.before.end <= 2 * CONTEXT) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let (above, below) =
+            (first.before.start.min(CONTEXT), (input.before.len() as u32 - last.before.end).min(CONTEXT));
+        let span = |start: u32, end: u32| {
+            let count = above + end - start + below;
+            format!("{},{count}", start - above + u32::from(count > 0))
+        };
+        let (old_span, new_span) = (span(first.before.start, last.before.end), span(first.after.start, last.after.end));
+        patch.extend(format!("@@ -{old_span} +{new_span} @@\n").bytes());
+        let mut next = first.before.start - above;
+        for change in group {
+            print(&mut patch, b' ', &input.before, next..change.before.start);
+            print(&mut patch, b'-', &input.before, change.before.clone());
+            print(&mut patch, b'+', &input.after, change.after.clone());
+            next = change.before.end;
+        }
+        print(&mut patch, b' ', &input.before, next..next + below);
+    }
+    patch
 }
 
 /// As a C string, unless the name is plain.

@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::Restore;
 use crate::store::{Edit, Family, Span};
 
 /// Why nobody can be named for a change.
@@ -10,7 +11,7 @@ pub enum Doubt {
     Background,
     Approval,
     NoCapture,
-    /// Two sessions' commands ran at once.
+    /// Another session's command or job ran at the same time as ours.
     Overlap,
     /// Only a later look found it.
     Unseen,
@@ -68,23 +69,27 @@ impl Author {
         }
     }
 
+    pub(super) fn of_restore(restore: &Restore, family: &Family) -> Self {
+        // A fork may not be registered yet, but its source is.
+        let session = restore.source.as_ref().unwrap_or(&restore.session);
+        if family.has(session) { Self::Restore } else { Self::Outside { session: Some(session.clone()) } }
+    }
+
     /// The author of changes that nothing declared, while these activities were open. `gap` says that points have been
     /// removed from that time, and with them the knowledge of what else ran.
     pub(super) fn while_open<'a>(open: impl Iterator<Item = &'a Span>, family: &Family, gap: bool) -> Self {
-        let (mut ours, mut theirs) = (None, None);
+        let (mut ours, mut theirs, mut overlap) = (None, None, false);
         for Span { activity, .. } in open {
             match (family.has(&activity.session), activity.doubt) {
                 (true, Some(doubt)) => return Self::Unknown { doubt },
                 (true, None) => ours = Some(activity.clone()),
                 (false, None) => theirs = Some(activity.session.clone()),
-                (false, Some(_)) => {}
+                (false, Some(_)) => overlap = true,
             }
         }
         match (ours, theirs) {
-            (Some(_), Some(_)) => Self::Unknown { doubt: Doubt::Overlap },
-            (Some(command), None) => {
-                Self::Command { session: command.session, turn: command.turn, label: command.label }
-            }
+            (Some(_), theirs) if overlap || theirs.is_some() => Self::Unknown { doubt: Doubt::Overlap },
+            (Some(command), _) => Self::Command { session: command.session, turn: command.turn, label: command.label },
             (None, None) if gap => Self::Unknown { doubt: Doubt::NoCapture },
             (None, session) => Self::Outside { session },
         }

@@ -4,7 +4,7 @@ use serde_with::skip_serializing_none;
 use super::{FileVersion, History};
 use crate::compare::parents_of;
 use crate::state::is_bare_directory;
-use crate::{Author, ChangeKind, Restore, Result, TreePath, Workspace};
+use crate::{ChangeKind, Restore, Result, TreePath, Workspace};
 
 /// How the files differ from what a session last saw, through restores or the turns of related sessions.
 #[skip_serializing_none]
@@ -36,7 +36,7 @@ impl Workspace {
 
         let is_news = |version: &FileVersion| match version.author.agent() {
             Some((by, turn)) => by != session && turn != Some(last_turn),
-            None => version.author == Author::Restore,
+            None => version.restored,
         };
         let changes = History::load(&self.store, family, seen.seq)?.changes(seen.seq, None, None)?;
         let drifted = changes.0.iter().filter_map(|(path, versions)| {

@@ -33,6 +33,9 @@ pub struct FileVersion {
     /// The session whose agent made it, or that its restore landed in.
     #[serde(skip)]
     pub(crate) by: Option<String>,
+    /// A restore made it. If that was an unrelated session's, its author is still `Outside`.
+    #[serde(skip)]
+    pub(crate) restored: bool,
 }
 
 /// The changes to each path, oldest first. Each starts from the state that the one before it left.
@@ -62,6 +65,7 @@ struct Told {
     author: Author,
     by: String,
     at: i64,
+    restored: bool,
 }
 
 /// The time from one point to the next, or to now.
@@ -194,19 +198,23 @@ impl<'a> History<'a> {
             let mut untold = if is_unseen { Author::Unknown { doubt: Doubt::Unseen } } else { ambient.clone() };
             let mut current = at_start.or_else(|| last_seen.remove(&path));
             let mut versions = Vec::new();
-            let mut advance =
-                |current: &mut Option<State>, next: &Option<State>, author: &Author, by: Option<&str>, at| {
-                    let Some(after) = next.clone() else { return };
-                    if let Some(before) = current.replace(after.clone()).filter(|before| *before != after) {
-                        let (from, to) = (start.id.clone(), end.map(|point| point.id.clone()));
-                        let by = by.or(author.agent().map(|(session, _)| session)).map(Into::into);
-                        versions.push(FileVersion { before, after, author: author.clone(), at, from, to, by });
-                    }
-                };
-            for Told { before, after, author, by, at } in told.remove(&path).unwrap_or_default() {
-                advance(&mut current, &before, &untold, None, at);
-                advance(&mut current, &after, &author, Some(&by), at);
-                untold = if after.is_some() { ambient.clone() } else { author };
+            let mut advance = |current: &mut Option<State>,
+                               next: &Option<State>,
+                               author: &Author,
+                               told: Option<&Told>,
+                               at| {
+                let Some(after) = next.clone() else { return };
+                if let Some(before) = current.replace(after.clone()).filter(|before| *before != after) {
+                    let (from, to) = (start.id.clone(), end.map(|point| point.id.clone()));
+                    let by = told.map(|told| told.by.clone()).or(author.agent().map(|(session, _)| session.into()));
+                    let restored = told.is_some_and(|told| told.restored);
+                    versions.push(FileVersion { before, after, author: author.clone(), at, from, to, by, restored });
+                }
+            };
+            for told in told.remove(&path).unwrap_or_default() {
+                advance(&mut current, &told.before, &untold, None, told.at);
+                advance(&mut current, &told.after, &told.author, Some(&told), told.at);
+                untold = if told.after.is_some() { ambient.clone() } else { told.author };
             }
             advance(&mut current, &at_end, &untold, None, end_at);
             if let (None, Some(state)) = (at_end, current) {
@@ -232,17 +240,18 @@ impl<'a> History<'a> {
                     None => Some(write.after.clone()).filter(|_| restore.recorded && !failed.contains(&write.path)),
                 };
                 if after.is_some() {
-                    let (by, at) = (restore.session.clone(), interval.start.at);
-                    told.push((
-                        write.path,
-                        Told { before: Some(write.before), after, author: Author::Restore, by, at },
-                    ));
+                    let (author, by, at) =
+                        (Author::of_restore(restore, &self.family), restore.session.clone(), interval.start.at);
+                    told.push((write.path, Told { before: Some(write.before), after, author, by, at, restored: true }));
                 }
             }
         }
         for edit in self.edits.get(&interval.start.seq).into_iter().flatten() {
             let Edit { path, before, after, session, at, .. } = edit.clone();
-            told.push((path, Told { before, after, author: Author::of_edit(edit, &self.family), by: session, at }));
+            told.push((
+                path,
+                Told { before, after, author: Author::of_edit(edit, &self.family), by: session, at, restored: false },
+            ));
         }
         Ok(told.into_iter().into_group_map())
     }

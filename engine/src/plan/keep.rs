@@ -8,7 +8,7 @@ use super::merge::{Merged, merge};
 use super::sides::{Past, Sides};
 use super::{Detail, Draft, PlannedFile, Planner};
 use crate::history::Changes;
-use crate::{Author, Error, FileChange, FileVersion, Point, Result, State, TreePath, Unprotected};
+use crate::{Author, Error, FileChange, FileVersion, Point, PointKind, Result, State, TreePath, Unprotected};
 
 /// What goes into a plan when the point has `file.after` and the user is to get `wanted`.
 fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
@@ -73,14 +73,14 @@ impl Planner<'_, '_> {
         // A restore that brings back an earlier state also brings back the outside changes that were in it, and no others.
         let mut wanted_at = HashMap::from([(at_point, wanted.clone())]);
         for version in versions {
-            if version.author.stays(claimed) {
+            if let Some(earlier) = wanted_at.get(&version.after).filter(|_| version.restored) {
+                wanted = earlier.clone();
+            } else if version.author.stays(claimed) {
                 wanted = match wanted {
                     Ok(so_far) => merge(self.store, &version.before, &so_far, &version.after)?,
                     // A change that the user has taken back again is in conflict with nothing.
                     Err(conflict) => wanted_at.get(&version.after).cloned().unwrap_or(Err(conflict)),
                 };
-            } else if version.author == Author::Restore {
-                wanted = wanted_at.get(&version.after).cloned().unwrap_or(wanted);
             }
             wanted_at.insert(&version.after, wanted.clone());
         }
@@ -91,7 +91,9 @@ impl Planner<'_, '_> {
         let points = self.store.read(|db| db.points("turn = ?", [turn]))?;
         let first = points.first().ok_or_else(|| Error::UnknownPoint(turn.into()))?;
         let is_turns = |version: &FileVersion| version.author.agent().is_some_and(|(_, of)| of == Some(turn));
-        let during = &points[..points.len() - 1];
+        let last = &points[points.len() - 1];
+        // Without its closing capture, the turn may have gone on after its last point.
+        let during = &points[..points.len() - usize::from(last.place.kind == PointKind::End)];
         let is_doubtful = |version: &FileVersion| {
             let is_unknown = matches!(version.author, Author::Unknown { .. });
             is_turns(version) || (is_unknown && during.iter().any(|point| point.id == version.from))
@@ -102,7 +104,8 @@ impl Planner<'_, '_> {
         let now = self.locked.scan(scan)?;
         let changes = self.changes_since(first, Some(&now))?;
 
-        let mut draft = Draft::default();
+        let Sides { left, .. } = Sides::between(self.store, &self.family, (last.tree, Some(last.seq)), first)?;
+        let mut draft = Draft { left, ..Draft::default() };
         for (path, versions) in &changes.0 {
             let Some(earliest) = versions.iter().find(|version| is_doubtful(version)) else { continue };
             let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };

@@ -7,7 +7,7 @@ use super::{Conflict, Draft, PlannedFile, Planner};
 use crate::exclusions::IGNORE_FILE;
 use crate::path::PathSet;
 use crate::store::Write;
-use crate::{Error, FileChange, Point, Restore, RestoreState, Result, State, Unprotected};
+use crate::{Author, Error, FileChange, FileVersion, Point, Restore, RestoreState, Result, State, Unprotected};
 
 impl Draft {
     fn add(&mut self, file: Option<FileChange>, is_expected: impl FnOnce(&State) -> bool) {
@@ -100,8 +100,18 @@ impl Planner<'_, '_> {
         let changes = self.changes_since(&latest, Some(&now))?;
         let past = Past::at(self.store, &self.family, &latest, None)?;
 
+        let since_rescue = self.changes_since(&rescue, Some(&now))?;
+        let forks_points = self.store.read(|db| db.points(ran_since, (fork, rescue.seq)))?;
+        let may_be_forks = |version: &FileVersion| {
+            matches!(version.author, Author::Unknown { .. })
+                && forks_points.iter().any(|point| point.id == version.from)
+        };
+        let doubtful = since_rescue.0.iter().filter(|(_, versions)| versions.iter().any(may_be_forks));
+        let doubtful: PathSet = doubtful.map(|(path, _)| path.clone()).collect();
+        let returning = paths_to_return(since_rescue);
+
         let mut draft = Draft::default();
-        for path in paths_to_return(self.changes_since(&rescue, Some(&now))?) {
+        for path in returning.union(&doubtful).cloned() {
             let (after, as_of) = match past.recall(&path)? {
                 Ok(recalled) => recalled,
                 Err(reason) => {
@@ -117,7 +127,11 @@ impl Planner<'_, '_> {
                 }
             }
             let file = self.change_to(&now, &path, after, &mut draft.left)?;
-            draft.add(file.map(|file| FileChange { as_of, ..file }), |state| forks_own.contains(state));
+            let is_kept = !returning.contains(&path);
+            draft.add(file.map(|file| FileChange { as_of, ..file }), |state| is_kept || forks_own.contains(state));
+            if is_kept {
+                draft.files.entry(path).and_modify(|planned| (planned.selected, planned.kept) = (false, true));
+            }
         }
         draft.name_authors(&changes);
         Ok(Draft { now: Some(now), target: Some(latest), ..draft })

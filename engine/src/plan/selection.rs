@@ -75,6 +75,12 @@ impl StoredPlan {
                 (planned.write_of(part.as_ref().unwrap_or(whole)), !selected || exact.contains(&index)),
             );
         }
+        if self.plan.kind == PlanKind::Redo && !force {
+            // A redo can be used only once, so it does not go ahead in part unasked.
+            let stuck =
+                self.plan.left.iter().filter(|left| left.reason == Reason::Blocked || left.reason.is_surprising());
+            undecided.extend(stuck.map(|left| left.path.clone()));
+        }
         if !undecided.is_empty() {
             return Err(Error::Conflict(undecided));
         }

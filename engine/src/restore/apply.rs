@@ -78,6 +78,12 @@ impl Locked<'_> {
                 // From here on the restore that this finishes has writes to roll back, and needs a rescue for its redo.
                 let sql = "UPDATE restores SET state = 'writing', rescue = ? WHERE id = ? AND state = 'requested'";
                 db.run(sql, (&restore.rescue, &restore.about))?;
+            } else if restore.kind != PlanKind::RollBack {
+                // An earlier partial restore is now history, even if this one's record is deleted later.
+                db.run(
+                    "INSERT OR REPLACE INTO meta SELECT 'superseded', seq - 1 FROM restores WHERE id = ?",
+                    [&restore.id],
+                )?;
             }
             self.control.check()
         })?;

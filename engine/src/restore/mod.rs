@@ -156,9 +156,9 @@ impl Workspace {
     /// The latest restore, if it was interrupted or some of its writes failed.
     pub fn unfinished(&self) -> Result<Option<Restore>> {
         // A finish or roll-back that is itself cut short leaves the same restore unfinished.
-        let latest = || {
-            self.store.read(|db| db.latest_restore("state != 'abandoned' AND kind NOT IN ('finish', 'roll-back')", []))
-        };
+        let condition = "state != 'abandoned' AND kind NOT IN ('finish', 'roll-back')
+                         AND seq > coalesce((SELECT value FROM meta WHERE key = 'superseded'), 0)";
+        let latest = || self.store.read(|db| db.latest_restore(condition, []));
         let is_under_way = |restore: &Restore| match restore.state {
             // With no fork and no write, nothing has come of the request.
             RestoreState::Requested => restore.source.is_some(),

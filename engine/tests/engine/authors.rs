@@ -280,3 +280,45 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
     assert_eq!((counts.files, counts.added, counts.removed), (2, 0, 0));
     assert_eq!(agent.workspace.search("s", "RENAM").unwrap(), ["t2"]);
 }
+
+#[test]
+fn what_another_sessions_restore_or_job_wrote_stays() {
+    let (sandbox, mut agent) = setup();
+    let mut other = Agent::new(&agent.workspace, "other");
+    other.turn("o1");
+    other.tool("theirs", || sandbox.write("theirs", "theirs"));
+    other.apply(&other.plan(Goal::Revert { turn: "o1".into() }));
+    agent.turn("t2");
+    other.redo();
+    let job = other.begin(Some(Doubt::Background));
+    agent.command(|| sandbox.write("output", "of the job"));
+    other.step(&[job]);
+
+    assert_eq!(summary(&agent.keep_mine("t2")), ["output Overlap stays", "theirs other stays"]);
+    assert_eq!(agent.workspace.drift("s", None, Some("t1")).unwrap().restores.len(), 2);
+}
+
+#[test]
+fn a_revert_names_what_it_cannot_take_back_and_what_a_killed_turn_may_have_changed() {
+    let (sandbox, agent) = setup();
+    agent.command(|| sandbox.sh("truncate -s 1G b"));
+    agent.begin(None);
+    sandbox.sh("rm a");
+
+    let plan = agent.plan(Goal::Revert { turn: "t1".into() });
+    assert_eq!(summary(&plan), ["a NoCapture stays"]);
+    assert_eq!(serde_json::json!(plan.left), serde_json::json!([{ "path": "b", "reason": "too-large" }]));
+}
+
+#[test]
+fn redo_offers_what_the_fork_may_have_changed_while_a_job_ran() {
+    let (sandbox, source) = setup();
+    let mut fork = source.rewind(&source.exact("t1"), "fork");
+    fork.turn("f1");
+    let job = fork.begin(Some(Doubt::Background));
+    fork.command(|| sandbox.write("new", "new"));
+    fork.step(&[job]);
+
+    assert_eq!(summary(&fork.plan(Goal::Redo)), ["new Background stays"]);
+    assert_eq!(fork.redo().kept.len(), 1);
+}

@@ -239,6 +239,21 @@ fn a_purge_leaves_no_byte_of_the_path_and_every_other_path_whole() {
 }
 
 #[test]
+fn a_purge_takes_the_command_that_wrote_the_path_and_a_mistyped_one_excludes_nothing() {
+    let sandbox = Sandbox::with("");
+    let mut agent = Agent::new(&sandbox.workspace(false), "s");
+    agent.turn("t1");
+    agent.command(|| sandbox.write(".env", "secret"));
+    sandbox.ok("purge --path env");
+    assert!(sandbox.stores("npm test"));
+    sandbox.write("env", "no secret");
+
+    sandbox.ok("purge --path .env");
+    assert!(!sandbox.stores("npm test"));
+    assert_eq!(sandbox.ok("status").paths("unprotected"), [".env: purged"]);
+}
+
+#[test]
 fn the_store_is_owner_only() {
     let sandbox = Sandbox::with("echo 1 > a");
     let mut serve = sandbox.serve();

@@ -100,10 +100,19 @@ fn a_patch_applies_with_git() {
     );
     sandbox.write("edited", numbered(50));
     sandbox.write("binary", noise(1, 3000));
+    sandbox.write("rewritten", numbered(100_000));
     sandbox.capture("t1");
     sandbox.sh("cp -a . ../copy; rm -r d empty link to-file; chmod 755 mode; ln -s b link; echo f > to-file; printf 'a\\r\\nc\\r\\n' > crlf; : > made");
-    sandbox.write("edited", numbered(50).replace("line 3\n", "").replace("line 40", "\n--- forty"));
+    sandbox.write(
+        "edited",
+        numbered(50)
+            .replace("line 3\n", "")
+            .replace("line 9\n", "")
+            .replace("line 50\n", "last")
+            .replace("line 40", "\n--- forty"),
+    );
     sandbox.write("binary", noise(2, 3000));
+    sandbox.write("rewritten", numbered(100_000).replace("line", "row"));
     ["with space", "中\"文\n"].iter().for_each(|name| sandbox.write(name, name));
 
     sandbox.sh("$FILESNAP --data-dir ../data diff --from t1 --patch > ../patch; cd ../copy; git apply ../patch");

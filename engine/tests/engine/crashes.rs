@@ -235,3 +235,12 @@ fn kills_at_random_moments_lose_nothing() {
     }
     println!("{kills} kills, {recoveries} of them during writes; {} points restored exactly", points.len());
 }
+
+#[test]
+fn a_superseded_partial_restore_stays_so_when_the_later_one_is_deleted() {
+    let (sandbox, ..) = changed();
+    sandbox.run_with_fault("restore --session s --turn old", "write.rename:1:full").exits(1);
+    sandbox.ok("restore --session s --turn old --undo-for other");
+    sandbox.ok("delete --session other");
+    assert_eq!(sandbox.ok("recover --roll-back").last()["recovered"], false);
+}

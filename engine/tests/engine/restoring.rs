@@ -193,3 +193,18 @@ fn undo_names_later_changes_and_overwrites_them_only_with_force_and_a_rescue() {
     sandbox.restore(forced.last()["safety"].as_str().unwrap());
     assert_eq!(sandbox.tree(), edited);
 }
+
+#[test]
+fn an_undo_that_a_later_file_is_in_the_way_of_writes_nothing_unless_forced() {
+    let sandbox = Sandbox::with("mkdir f; echo a > f/a");
+    sandbox.capture("t1");
+    sandbox.sh("rm -r f; echo file > f");
+    sandbox.restore("t1");
+    sandbox.write("f/mine", "mine");
+    let before = sandbox.tree();
+
+    sandbox.run("undo --session s").refuses("conflict");
+    assert_eq!(sandbox.tree(), before);
+    assert_eq!(sandbox.ok("undo --session s --force").paths("left"), ["f: blocked"]);
+    assert_eq!(sandbox.read("f/mine"), "mine");
+}
