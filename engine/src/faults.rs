@@ -24,8 +24,8 @@ mod injected {
     use std::sync::atomic::{AtomicUsize, Ordering};
     use std::{env, io, process};
 
-    /// `FILESNAP_FAULT=<step prefix>:<n>:<action>` acts at the nth matching step, or with `*` at each. The action is `kill`, `full` for a
-    /// disk that is full from then on, or else a shell command.
+    /// `FILESNAP_FAULT=<step prefix>:<n>:<action>` acts at the nth matching step, or with `*` at each. The action is
+    /// `kill`, `full` for a disk that is full from then on, or else a shell command.
     pub fn step(name: &str) -> io::Result<()> {
         static FAULT: LazyLock<String> = LazyLock::new(|| env::var("FILESNAP_FAULT").unwrap_or_default());
         static SEEN: AtomicUsize = AtomicUsize::new(0);

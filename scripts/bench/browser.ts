@@ -1,5 +1,4 @@
 // `npm run bench:browser`: how quick the preview, the scrubber and the diff are in the real shell.
-import { cpus, loadavg } from 'node:os'
 import { Session } from '../../e2e/support/session.ts'
 import { Shell } from '../../e2e/support/shell.ts'
 import { bash } from '../../e2e/support/steps.ts'
@@ -8,6 +7,7 @@ import { writeTree } from '../../e2e/support/tree.ts'
 import { until } from '../../e2e/support/until.ts'
 import { onStage, type Stage } from '../stage.ts'
 import { announce } from '../tools.ts'
+import { describeMachine, median, printTable } from './figures.ts'
 import { Probe, type Query } from './probe.ts'
 
 const TURNS = 500
@@ -121,12 +121,10 @@ async function measure({ dsh, browser }: Stage, session: Session, record: Record
 
 function report(samples: Map<string, number[]>, chromium: string): void {
   const show = (ms: number): string => (ms === 0 ? '< 50 ms' : `${Math.round(ms)} ms`)
-  console.log(`\n${TURNS} turns. Chromium ${chromium}, ${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]}.\n`)
-  console.log('| Figure | Samples | Median | Worst | Target | Over target |\n| --- | --- | --- | --- | --- | --- |')
-  for (const [figure, target] of Object.entries(TARGETS)) {
-    const sorted = samples.get(figure)!.toSorted((a, b) => a - b)
-    const [median, worst] = [sorted[sorted.length >> 1]!, sorted.at(-1)!]
-    const over = sorted.filter((ms) => ms >= target).length
-    console.log(`| ${figure} | ${sorted.length} | ${show(median)} | ${show(worst)} | ${target} ms | ${over} |`)
-  }
+  const rows = Object.entries(TARGETS).map(([figure, target]) => {
+    const times = samples.get(figure) ?? []
+    return [figure, `${times.length}`, show(median(times)), show(Math.max(...times)), `${target} ms`]
+  })
+  console.log(`${describeMachine()}, Chromium ${chromium}, ${TURNS} turns`)
+  printTable([['', 'Samples', 'Median', 'Worst', 'Target'], ...rows])
 }
