@@ -6,6 +6,7 @@ export default defineConfig({
   testMatch: '*.spec.ts',
   testIgnore: 'harness/**',
   fullyParallel: true,
+  workers: 2,
   // The limits are generous because each worker runs a browser, a dsh and an engine.
   timeout: 120_000,
   expect: { timeout: 20_000 },

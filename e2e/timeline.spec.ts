@@ -85,7 +85,7 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
 
   await tab.show()
   await tab.press('End', 'ArrowLeft')
-  await expectThumb(tab, /^Rescue: The files just before a rewind to turn 2/)
+  await expectThumb(tab, /^Rescue: The files just before a rewind to before turn 2/)
   await tab.button('Restore this point').click()
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(last)
