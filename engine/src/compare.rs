@@ -11,7 +11,7 @@ use crate::plan::Sides;
 use crate::scan::Scan;
 use crate::state::is_bare_directory;
 use crate::store::Store;
-use crate::{Author, Control, Hash, Result, State, TreePath, Unprotected, Workspace};
+use crate::{Author, Control, Detail, Hash, Result, State, TreePath, Unprotected, Workspace};
 
 /// Long lists of unprotected paths are cut to this on the wire.
 pub const LISTED_UNPROTECTED: usize = 1000;
@@ -95,12 +95,12 @@ pub struct Comparison {
 }
 
 impl Workspace {
-    /// A missing side is the workspace now. Authors are worked out, as `session` sees them, if `with_authors` is set.
+    /// A missing side is the workspace now. Authors are as `session` sees them.
     pub fn compare(
         &self,
         session: &str,
         (from, to): (Option<&str>, Option<&str>),
-        with_authors: bool,
+        detail: Detail,
         control: &Control,
     ) -> Result<Comparison> {
         let point = |id: Option<&str>| id.map(|id| self.point(id)).transpose();
@@ -121,7 +121,7 @@ impl Workspace {
         };
         let until = newer.map(|point| point.seq);
         let Sides { mut files, mut left } = Sides::between(&self.store, &family, (newer_tree, until), &older)?;
-        if with_authors {
+        if detail == Detail::LinesAndAuthors {
             let live = until.is_none().then_some(newer_tree);
             let changes = History::load(&self.store, family, older.seq)?.changes(older.seq, until, live)?;
             files.iter_mut().for_each(|(path, file)| file.authors = changes.authors(path));
@@ -135,7 +135,9 @@ impl Workspace {
                 file.change = ChangeKind::between(&file.before, &file.after);
             }
         }
-        describe(&self.store, &mut files.iter_mut().collect::<Vec<_>>())?;
+        if detail != Detail::Bare {
+            describe(&self.store, &mut files.iter_mut().collect::<Vec<_>>())?;
+        }
         let left_count = left.len();
         left.truncate(LISTED_UNPROTECTED);
         Ok(Comparison { files, left, left_count })

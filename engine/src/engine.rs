@@ -74,6 +74,13 @@ impl Engine {
         Ok(workspace)
     }
 
+    /// For a process that is about to end. Closing a store moves its log into the database, which costs more than a small
+    /// capture does, so a short log is left for the next process, as a kill would leave it.
+    pub fn leave(self) {
+        let workspaces = self.open.into_inner().into_values();
+        workspaces.filter(|(workspace, _)| workspace.store.has_short_log()).for_each(std::mem::forget);
+    }
+
     /// Gives up the watches, caches and connections of workspaces that nothing has used for this long.
     pub fn close_idle(&self, idle: Duration) {
         self.open.lock().retain(|_, (workspace, used)| used.elapsed() < idle || Arc::strong_count(workspace) > 1);

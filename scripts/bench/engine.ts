@@ -5,16 +5,21 @@ import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { buildEngine } from '../build.ts'
 import { announce, fromUserDir, TaskError } from '../tools.ts'
-import { execute, oneShot, resident, shadowGit, type Contender } from './contenders.ts'
+import { oneShot, resident, shadowGit, type Contender } from './contenders.ts'
 import { describeMachine, figure, median, printTable, timed } from './figures.ts'
+import { endShell, execute } from './shell.ts'
 import { benchDir, DEFAULT_TREES, prepareTree, type Tree } from './trees.ts'
 
 const stores = join(benchDir, 'stores')
 const USUAL_POINTS = 500
 
-export async function benchEngine(args: string[]): Promise<void> {
+export function benchEngine(args: string[]): Promise<void> {
+  return runAll(args).finally(endShell)
+}
+
+async function runAll(args: string[]): Promise<void> {
   const engine = await buildEngine()
-  console.log(`${describeMachine()}, ${execute('git', ['--version'], '.').trim()}`)
+  console.log(`${describeMachine()}, ${(await execute('git', '--version')).trim()}`)
   for (const name of args.length > 0 ? args : DEFAULT_TREES) {
     const tree = await prepareTree(DEFAULT_TREES.includes(name) ? name : fromUserDir(name))
     announce(`${name}: ${tree.files.length} files`)
@@ -32,7 +37,10 @@ async function afresh(work: () => Promise<void>): Promise<void> {
   await rm(stores, { recursive: true })
 }
 
-const megabytesOnDisk = (dir: string): number => (parseInt(execute('du', ['-sk', dir], '.')) * 1024) / 1e6
+async function megabytesOnDisk(all: Contender[]): Promise<number[]> {
+  const lines = (await execute('du', '-sk', ...all.map((one) => one.store))).trim().split('\n')
+  return lines.map((line) => (parseInt(line) * 1024) / 1e6)
+}
 
 /** Appends a line to files that are spread over the tree, and that differ from one call to the next. */
 function editor({ dir, files }: Tree): { pick(count: number): string[]; edit(paths: string[]): void } {
@@ -58,7 +66,11 @@ function check(what: string, found: unknown, expected: unknown): void {
 
 async function compare(engine: string, tree: Tree): Promise<void> {
   const stays = resident(engine, tree.dir, join(stores, 'resident'))
-  const all = [shadowGit(tree.dir, join(stores, 'git')), oneShot(engine, tree.dir, join(stores, 'one-shot')), stays]
+  const all = [
+    await shadowGit(tree.dir, join(stores, 'git')),
+    oneShot(engine, tree.dir, join(stores, 'one-shot')),
+    stays,
+  ]
   const { pick, edit } = editor(tree)
   const rows = [[tree.name, 'Shadow git', 'One process per call', 'Resident']]
   const addRow = (label: string, unit: string, samples: number[][]): void => {
@@ -95,21 +107,26 @@ async function compare(engine: string, tree: Tree): Promise<void> {
   // Reading every file once gives each contender the same warm cache.
   for (const file of tree.files) readFileSync(join(tree.dir, file))
   await measure('First capture', 1, async () => (one) => timed(one.capture))
-  const [peak, sizes] = [stays.memory('VmHWM'), all.map((one) => megabytesOnDisk(one.store))]
-  execute('sync', [], '.')
+  const [peak, sizes] = [stays.memory('VmHWM'), await megabytesOnDisk(all)]
+  await execute('sync')
   await captureAll()
   await measure('Capture, no change', tree.rounds, async () => (one) => timed(one.capture))
   await measure('Capture, 10 edits', tree.rounds, async () => {
     edit(pick(10))
     return (one) => timed(one.capture)
   })
-  await measure('Diff of two points', tree.rounds, async () => {
-    const [from, edited] = [await captureAll(), pick(10)]
-    edit(edited)
-    const to = await captureAll()
-    return (one, index) =>
-      timed(async () => check('Diff', await one.diff(from[index] ?? '', to[index] ?? ''), edited.length))
-  })
+  for (const [label, diff] of [
+    ['Diff of two points', 'diff'],
+    ['The same with line counts', 'diffWithLines'],
+  ] as const) {
+    await measure(label, tree.rounds, async () => {
+      const [from, edited] = [await captureAll(), pick(10)]
+      edit(edited)
+      const to = await captureAll()
+      return (one, index) =>
+        timed(async () => check(label, await one[diff](from[index] ?? '', to[index] ?? ''), edited.length))
+    })
+  }
   await measure('Preview against the live tree', tree.rounds, async () => {
     const [points, edited] = [await captureAll(), pick(10)]
     edit(edited)
@@ -136,7 +153,7 @@ async function compare(engine: string, tree: Tree): Promise<void> {
     sizes.map((size) => [size]),
   )
   await captureAll()
-  const before = all.map((one) => megabytesOnDisk(one.store))
+  const before = await megabytesOnDisk(all)
   for (let capture = 0; capture < 100; capture++) {
     edit(pick(3))
     await captureAll()
@@ -144,7 +161,7 @@ async function compare(engine: string, tree: Tree): Promise<void> {
   addRow(
     'Growth over 100 captures of 3 edits',
     'MB',
-    all.map((one, index) => [megabytesOnDisk(one.store) - (before[index] ?? NaN)]),
+    (await megabytesOnDisk(all)).map((size, index) => [size - (before[index] ?? NaN)]),
   )
   rows.push(['Memory: first capture, then idle', '', '', `${figure(peak)} MB, ${figure(stays.memory('VmRSS'))} MB`])
   await stays.stop()
@@ -154,10 +171,11 @@ async function compare(engine: string, tree: Tree): Promise<void> {
 async function editLargeFile(engine: string): Promise<void> {
   const [dir, bytes] = [join(stores, 'large'), randomBytes(100e6)]
   await mkdir(dir)
-  const all = [shadowGit(dir, join(stores, 'git')), oneShot(engine, dir, join(stores, 'one-shot'))]
-  const captureAll = (): Promise<number[]> => {
+  const all = [await shadowGit(dir, join(stores, 'git')), oneShot(engine, dir, join(stores, 'one-shot'))]
+  const captureAll = async (): Promise<number[]> => {
     writeFileSync(join(dir, 'file'), bytes)
-    return Promise.all(all.map((one) => one.capture().then(() => megabytesOnDisk(one.store))))
+    for (const one of all) await one.capture()
+    return megabytesOnDisk(all)
   }
   const before = await captureAll()
   bytes.fill(0, 50e6, 50e6 + 1000)

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use filesnap::{
-    Activity, Apply, Capture, Control, Declaration, Engine, Error, LISTED_UNPROTECTED, Lineage, PlanRequest, Result,
-    Running, TreePath,
+    Activity, Apply, Capture, Control, Declaration, Detail, Engine, Error, LISTED_UNPROTECTED, Lineage, PlanRequest,
+    Result, Running, TreePath,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -160,9 +160,10 @@ pub fn call(
         }
         Call::Timeline { session, parent } => done(output, workspace()?.timeline(&session, parent.as_deref())?),
         Call::Revision {} => done(output, workspace()?.revision()?),
-        Call::Compare { session, from, to } => {
-            done(output, workspace()?.compare(&session, (from.as_deref(), to.as_deref()), true, control)?)
-        }
+        Call::Compare { session, from, to } => done(
+            output,
+            workspace()?.compare(&session, (from.as_deref(), to.as_deref()), Detail::LinesAndAuthors, control)?,
+        ),
         Call::Content { content, offset, length } => {
             let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
             let hash = content.parse().map_err(|_| Error::UnknownContent(content))?;

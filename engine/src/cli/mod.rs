@@ -53,7 +53,10 @@ pub fn main() -> u8 {
             let _ = ctrlc::set_handler(move || interrupted.cancel());
             let control =
                 if std::io::stderr().is_terminal() { control.on_progress(terminal::show_progress) } else { control };
-            verbs::run(&Engine::new(settings), &arguments, &output, &control)
+            let engine = Engine::new(settings);
+            let code = verbs::run(&engine, &arguments, &output, &control);
+            engine.leave();
+            code
         }
     };
     output::flush();

@@ -104,14 +104,11 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 Some("delete") => style("delete").red(),
                 _ => style("modify").cyan(),
             };
-            row(
-                label,
-                &if body["binary"] == true {
-                    "  binary".into()
-                } else {
-                    format!("  +{} -{}", body["added"], body["removed"])
-                },
-            )
+            match body["binary"].as_bool() {
+                Some(true) => row(label, "  binary"),
+                Some(false) => row(label, &format!("  +{} -{}", body["added"], body["removed"])),
+                None => row(label, ""),
+            }
         }
         ("diff", "done") if body["plan"].is_null() => format!("{}.", count("files", "change")),
         ("diff", "done") => {

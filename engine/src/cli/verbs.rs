@@ -152,7 +152,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn diff(&self, Diff { from, to, session, path, patch }: &Diff) -> Result<()> {
+    fn diff(&self, Diff { from, to, session, path, patch, names }: &Diff) -> Result<()> {
         let (workspace, paths) = (self.workspace, self.locate(path));
         let named = match (to.as_ref().or(from.as_ref()), session) {
             (Some(id), _) => workspace.point(id)?,
@@ -165,14 +165,15 @@ impl Run<'_> {
             }
         };
         let session = session.as_ref().unwrap_or(&named.place.session);
+        let detail = if *names { Detail::Bare } else { Detail::Lines };
         let (mut files, left, plan): (Vec<FileChange>, _, _) = if from.is_none() && to.is_some() {
             let request = PlanRequest::new(session, Goal::Restore { target: named.id.clone(), keep_mine: false });
-            let plan = workspace.plan(&PlanRequest { paths, detail: Detail::Lines, ..request }, self.control)?;
+            let plan = workspace.plan(&PlanRequest { paths, detail, ..request }, self.control)?;
             let selected = plan.files.into_iter().filter(|planned| planned.selected);
             (selected.map(|planned| planned.file).collect(), plan.left, Some(plan.id))
         } else {
             let sides = (Some(from.as_deref().unwrap_or(&named.id)), to.as_deref());
-            let mut comparison = workspace.compare(session, sides, false, self.control)?;
+            let mut comparison = workspace.compare(session, sides, detail, self.control)?;
             let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
             comparison.files.retain(|file| is_wanted(&file.path));
             comparison.left.retain(|left| is_wanted(&left.path));
@@ -190,8 +191,8 @@ impl Run<'_> {
             }
         } else {
             for FileChange { path, change, binary, added, removed, .. } in &files {
-                let facts = json!({ "change": change, "binary": binary, "added": added, "removed": removed });
-                self.output.emit("diff.file", &both(path, facts));
+                let lines = (!names).then(|| json!({ "binary": binary, "added": added, "removed": removed }));
+                self.output.emit("diff.file", &both(both(path, json!({ "change": change })), lines));
             }
             self.output.emit_each("diff.left", left);
         }

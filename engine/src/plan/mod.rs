@@ -62,7 +62,7 @@ pub enum Goal {
     RollBack,
 }
 
-/// How much a plan says beyond what it writes.
+/// How much a plan or a comparison says beyond the two states of each path.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detail {
     Bare,

@@ -2,6 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
+use rayon::prelude::*;
+
 use super::budget::Totals;
 use super::list::{Folder, Slot};
 use super::listing::{Listed, Listing};
@@ -59,6 +62,39 @@ impl Folder {
         let (complete, rules) = (self.rest.is_none(), self.scope.digest);
         Listing { complete, rules, tree: Some(tree), entries: entries.collect() }.encode()
     }
+
+    /// Whether nothing in it is still to be read, listed or weighed against the budget.
+    pub fn is_settled(&self) -> bool {
+        let is_open = |found: &Found| matches!(found, Found::Directory(_) | Found::File { content: None, .. });
+        !self.slots.iter().any(|slot| slot.budgeted || is_open(&slot.found))
+    }
+
+    /// Turns its slots, which are most of a scan's memory, into a tree. One that was not looked into gets none.
+    pub fn seal(&mut self, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -> Result<()> {
+        if self.sealed.is_some() || (self.rest.is_some() && self.slots.is_empty() && self.parent.is_some()) {
+            return Ok(());
+        }
+        let mut dropped = vec![];
+        let encoded = self.tree(&mut dropped).encode();
+        let tree = Hash::of_tree(&encoded);
+        if self.stored_tree != Some(tree) {
+            sink.tree(tree, &encoded)?;
+        }
+        let listing = Some(self.listing(tree)).filter(|listing| cached.get(&self.path) != Some(listing));
+        if let Some(rest) = self.unprotected_rest().filter(|rest| rest.reason.is_surprising()) {
+            dropped.push(rest);
+            self.watched = false;
+        }
+        (self.slots, self.sealed) = (vec![], Some(Sealed { tree, listing, dropped }));
+        Ok(())
+    }
+}
+
+pub struct Sealed {
+    tree: Hash,
+    /// The cache row, if it changed.
+    listing: Option<Vec<u8>>,
+    dropped: Vec<Unprotected>,
 }
 
 pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -> Result<Built> {
@@ -68,45 +104,34 @@ pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -
         let listed: HashSet<_> = folders.iter().map(|folder| &folder.path).collect();
         listings.extend(cached.keys().filter(|path| !listed.contains(path)).map(|path| (path.clone(), None)));
     }
-    loop {
-        let mut folder = folders.pop().expect("the root is the last folder");
-        let skipped = folder.rest.filter(|_| folder.slots.is_empty() && folder.parent.is_some());
-        let mut hash = None;
-        if skipped.is_none() {
-            let encoded = folder.tree(&mut dropped).encode();
-            let tree = *hash.insert(Hash::of_tree(&encoded));
-            if folder.stored_tree != hash {
-                sink.tree(tree, &encoded)?;
+    // The walk lists by depth, so the folders come in long runs of which none is another's parent.
+    let runs = folders.iter().map(|folder| folder.depth).dedup_with_count().map(|(length, _)| length).collect_vec();
+    for length in runs.into_iter().rev() {
+        let mut run = folders.split_off(folders.len() - length);
+        run.par_iter_mut().with_min_len(2).try_for_each(|folder| folder.seal(cached, sink))?;
+        for folder in run {
+            let hash = folder.sealed.as_ref().map(|sealed| sealed.tree);
+            if let Some(Sealed { tree, listing, dropped: own }) = folder.sealed {
+                dropped.extend(own);
+                listings.extend(listing.map(|listing| (folder.path.clone(), Some(listing))));
+                let watched = folder.watched && !(over_budget && folder.totals.budgeted_entries > 0);
+                subtrees.push((folder.path, Subtree { watched, setting: folder.setting, tree, totals: folder.totals }));
             }
-            let listing = folder.listing(tree);
-            if cached.get(&folder.path) != Some(&listing) {
-                listings.push((folder.path.clone(), Some(listing)));
-            }
-            if let Some(rest) = folder.unprotected_rest().filter(|rest| rest.reason.is_surprising()) {
-                dropped.push(rest);
-                folder.watched = false;
-            }
-            let watched = folder.watched && !(over_budget && folder.totals.budgeted_entries > 0);
-            subtrees.push((folder.path, Subtree { watched, setting: folder.setting, tree, totals: folder.totals }));
-        }
-        let Some((parent, slot)) = folder.parent else {
-            dropped.sort_by(|left: &Unprotected, right| left.path.cmp(&right.path));
-            return Ok(Built {
-                tree: hash.expect("the root is never skipped"),
-                totals: folder.totals,
-                dropped,
-                listings,
-                subtrees,
+            let Some((parent, slot)) = folder.parent else {
+                dropped.sort_by(|left, right| left.path.cmp(&right.path));
+                let tree = hash.expect("the root is never skipped");
+                return Ok(Built { tree, totals: folder.totals, dropped, listings, subtrees });
+            };
+            let parent = &mut folders[parent];
+            parent.totals += folder.totals;
+            parent.watched &= folder.watched;
+            let found = &mut parent.slots[slot].found;
+            *found = Found::Node(match (hash, &*found) {
+                (Some(tree), Found::Directory(stat)) => Node::Directory { tree, mode: stat.mode },
+                _ if folder.vanished => Node::Absent,
+                _ => Node::unknown(folder.rest.unwrap_or(Reason::Unvisited)),
             });
-        };
-        let parent = &mut folders[parent];
-        parent.totals += folder.totals;
-        parent.watched &= folder.watched;
-        let found = &mut parent.slots[slot].found;
-        *found = Found::Node(match (hash, &*found) {
-            (Some(tree), Found::Directory(stat)) => Node::Directory { tree, mode: stat.mode },
-            _ if folder.vanished => Node::Absent,
-            _ => Node::unknown(skipped.unwrap_or(Reason::Unvisited)),
-        });
+        }
     }
+    unreachable!("the root is the first folder")
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 
 use super::budget::{BUDGET_ENTRIES, Totals};
+use super::build::Sealed;
 use super::git::Scope;
 use super::listing::{Listed, Listing, Verdict};
 use super::read::Found;
@@ -56,6 +57,9 @@ pub struct Folder {
     /// Whether the watcher would see every change in it and below it.
     pub watched: bool,
     pub totals: Totals,
+    /// Whether it has a new name of a file that has others. No event tells their directories of that.
+    pub has_new_link: bool,
+    pub sealed: Option<Sealed>,
 }
 
 pub struct Slot {
@@ -86,6 +90,8 @@ impl Walk<'_> {
             stored_tree: cached.as_ref().and_then(|listing| listing.tree),
             watched: !self.mode.reduced && self.watch.add(&visit.path, &directory),
             totals: Totals::default(),
+            has_new_link: false,
+            sealed: None,
         };
         let (rules, remembered) = cached.map_or((None, vec![]), |listing| (Some(listing.rules), listing.entries));
 
@@ -216,7 +222,9 @@ impl Walk<'_> {
         let totals = &mut folder.totals;
         *if budgeted { &mut totals.budgeted_entries } else { &mut totals.plain_entries } += 1;
         if let Found::File { stat, content, .. } = &mut found {
-            let remembered = listed.and_then(|listed| listed.file).filter(|(stamp, _)| *stamp == stat.stamp);
+            let remembered = listed.and_then(|listed| listed.file);
+            folder.has_new_link |= stat.links > 1 && remembered.is_none_or(|(was, _)| was.inode != stat.stamp.inode);
+            let remembered = remembered.filter(|(stamp, _)| *stamp == stat.stamp);
             *content = remembered.map(|(_, hash)| hash).filter(|_| !self.watch.was_written(&folder.path, &name));
             // A write through another name of the file raises no event here.
             folder.watched &= stat.links == 1;

@@ -88,7 +88,8 @@ impl Locked<'_> {
         let too_large: Option<Json<(i64, u64)>> = store.read(|db| db.meta("too-large"))?;
         let stay_reduced =
             too_large.is_some_and(|Json((at, limit))| limit == max_entries && now() < at + STAY_REDUCED_MS);
-        let mut walked = self.walk(&exclusions, &scan.named, Mode { reduced: stay_reduced, reuse: !scan.walk })?;
+        let mut walked =
+            self.walk(&exclusions, &scan.named, Mode { reduced: stay_reduced, reuse: !scan.walk }, Some(&sink))?;
         let hashed = read::read_changed(&mut walked.folders, self.workspace, &sink, self.control)?;
         let (reduced, full) = (walked.mode.reduced, !walked.reused);
         let built = build::build(walked, &self.scanner.listings, &sink)?;
@@ -149,7 +150,8 @@ impl Locked<'_> {
     pub fn survey(&mut self, named: &PathSet) -> Result<Survey> {
         let exclusions = self.workspace.exclusions()?;
         self.catch_up(named)?;
-        let Walked { folders, mode, .. } = self.walk(&exclusions, named, Mode { reduced: false, reuse: false })?;
+        let Walked { folders, mode, .. } =
+            self.walk(&exclusions, named, Mode { reduced: false, reuse: false }, None)?;
         let unwatched = self.scanner.watch.why_not().or(mode.reduced.then(|| "the workspace is too large".into()));
         let mut survey = Survey { files: 0, bytes: 0, reduced: mode.reduced, unprotected: vec![], unwatched };
         read::survey(&folders, &self.workspace.root, &mut survey);
@@ -179,7 +181,7 @@ impl Locked<'_> {
         Ok(())
     }
 
-    fn walk(&self, exclusions: &Exclusions, named: &PathSet, mode: Mode) -> Result<Walked> {
+    fn walk(&self, exclusions: &Exclusions, named: &PathSet, mode: Mode, sink: Option<&Sink>) -> Result<Walked> {
         let Scanner { listings, repositories, watch, .. } = &*self.scanner;
         Walk {
             workspace: self.workspace,
@@ -189,6 +191,7 @@ impl Locked<'_> {
             listings,
             repositories,
             watch,
+            sink,
             mode,
         }
         .run()

@@ -15,6 +15,7 @@ use super::read::Found;
 use super::watch::Watch;
 use crate::exclusions::Exclusions;
 use crate::path::PathSet;
+use crate::store::Sink;
 use crate::tree::Node;
 use crate::{Control, Error, Phase, Reason, Result, TreePath, Workspace, platform};
 
@@ -55,6 +56,8 @@ pub struct Walk<'a> {
     pub listings: &'a HashMap<TreePath, Vec<u8>>,
     pub repositories: &'a Repositories,
     pub watch: &'a Watch,
+    /// With one, a folder is sealed as soon as it can be.
+    pub sink: Option<&'a Sink<'a>>,
     pub mode: Mode,
 }
 
@@ -87,8 +90,9 @@ impl Walk<'_> {
         let walk = if self.mode.reduced || is_vast { reduced } else { self };
         let Some(Progress { mut folders, totals, reused, .. }) = walk.list_all()? else { return reduced.run() };
         let over_budget = totals.over_budget();
-        if over_budget && reused.is_some_and(|reused| reused.budgeted_entries > 0) {
-            // Which files fit depends on all of them.
+        let has_new_link = folders.iter().any(|folder| folder.has_new_link);
+        // Which files fit the budget depends on all of them.
+        if reused.is_some_and(|reused| has_new_link || (over_budget && reused.budgeted_entries > 0)) {
             return Self { mode: Mode { reuse: false, ..walk.mode }, ..walk }.run();
         }
         if over_budget {
@@ -126,13 +130,19 @@ impl Walk<'_> {
                 if !self.mode.reduced && *entries.lock() > max_entries {
                     return None;
                 }
-                Some(self.list(visit).inspect(|folder| *entries.lock() += folder.totals.plain_entries))
+                Some(self.list(visit).map_err(unusable).and_then(|mut folder| {
+                    *entries.lock() += folder.totals.plain_entries;
+                    if let Some(sink) = self.sink.filter(|_| folder.is_settled()) {
+                        folder.seal(self.listings, sink)?;
+                    }
+                    Ok(folder)
+                }))
             };
             let listed: Option<Vec<_>> =
                 if batch.len() == 1 { batch.iter().map(list).collect() } else { batch.par_iter().map(list).collect() };
             let Some(listed) = listed else { return Ok(None) };
             for folder in listed {
-                let folder = folder.map_err(unusable)?;
+                let folder = folder?;
                 if !self.mode.reduced && folder.rest == Some(Reason::Reduced) {
                     return Ok(None);
                 }

@@ -4,6 +4,7 @@ mod authors;
 mod columns;
 mod memo;
 mod objects;
+mod packing;
 mod points;
 mod restores;
 mod sessions;
@@ -26,6 +27,7 @@ pub use restores::{FailedPath, Journal, KeptPath, OWNER_ACCESS, Restore, Restore
 pub use sessions::{Family, Lineage};
 pub use sink::{Sink, WHOLE_UP_TO};
 
+use self::packing::PAGE_BYTES;
 use crate::error::At;
 use crate::history::Counts;
 use crate::lines::Lines;
@@ -34,6 +36,8 @@ use crate::{Error, Hash, Result, faults, platform};
 
 pub const FORMAT: u32 = 1;
 pub const DATABASE: &str = "store.db";
+/// The next process to open the store reads the whole log.
+const SHORT_LOG_BYTES: u64 = 192 << 10;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Store {
@@ -121,6 +125,10 @@ impl Store {
         result
     }
 
+    pub fn has_short_log(&self) -> bool {
+        fs::metadata(self.directory.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() <= SHORT_LOG_BYTES)
+    }
+
     /// Moves the log into the database and empties it.
     pub fn checkpoint(&self) -> Result<()> {
         let blocked: bool = self.read(|db| db.value("PRAGMA wal_checkpoint(TRUNCATE)", []))?;
@@ -135,7 +143,7 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.set_prepared_statement_cache_capacity(64);
     connection.execute_batch(
         "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;
-         PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = 393216",
+         PRAGMA wal_autocheckpoint = 192; PRAGMA journal_size_limit = 1048576",
     )?;
     Ok(connection)
 }
@@ -159,8 +167,8 @@ fn create(directory: &Path) -> Result<()> {
     platform::open_private(&draft).at(&draft)?;
     let schema = include_str!("schema.sql");
     connect(&draft)?.execute_batch(&format!(
-        "PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;
-         PRAGMA journal_mode = WAL"
+        "PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;
+         BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL"
     ))?;
     faults::step("store.create").at(directory)?;
     fs::rename(&draft, &path).at(&path)?;

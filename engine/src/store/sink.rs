@@ -8,6 +8,7 @@ use fastcdc::v2020::StreamCDC;
 use parking_lot::Mutex;
 use zstd::bulk::Compressor;
 
+use super::packing::in_packing_order;
 use super::{Chunk, Db, ObjectKind, Store};
 use crate::error::At;
 use crate::{Control, Error, Hash, Result, State};
@@ -17,6 +18,8 @@ pub const WHOLE_UP_TO: u64 = 1 << 20;
 const CHUNK_BYTES: (usize, usize, usize) = (16 << 10, 64 << 10, 256 << 10);
 const BATCH_BYTES: usize = 8 << 20;
 const ZSTD_LEVEL: i32 = 1;
+/// What an object's row holds besides its data, at most.
+const RECORD_BYTES: usize = 44;
 
 struct Encoded {
     hash: Hash,
@@ -161,7 +164,8 @@ impl Store {
 
 fn insert(db: Db, batch: Batch) -> Result<()> {
     let any_damaged: bool = db.value("SELECT EXISTS (SELECT 1 FROM damaged)", [])?;
-    for Encoded { hash, kind, size, data } in batch.objects {
+    for Encoded { hash, kind, size, data } in in_packing_order(batch.objects, |object| RECORD_BYTES + object.data.len())
+    {
         let sql = "INSERT OR REPLACE INTO objects (hash, kind, size, data) VALUES (?, ?, ?, ?)";
         db.run(sql, (hash, kind as u8, size, data))?;
         if any_damaged {

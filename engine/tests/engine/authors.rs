@@ -270,7 +270,11 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
     agent.command(|| sandbox.sh("mv b moved"));
     agent.turn("t2");
     agent.command(|| sandbox.sh("sed 1d a > renamed; rm a; echo unrelated > new"));
-    let files = agent.workspace.compare("s", (Some("t1"), None), true, &agent.control).unwrap().files;
+    let files = agent
+        .workspace
+        .compare("s", (Some("t1"), None), filesnap::Detail::LinesAndAuthors, &agent.control)
+        .unwrap()
+        .files;
     let pairs: Vec<_> = files
         .iter()
         .map(|file| file.rename_pair.map(|index| files[index].path.to_string()).unwrap_or_default())

@@ -38,6 +38,8 @@ fn every_verb_prints_its_documented_lines() {
     check("capture --session s --point t1", "capture.dropped capture.done");
     check("declare --session s --turn t1 --path b", "declare.recorded declare.done");
     sandbox.sh("echo 2 > a; echo 1 > b");
+    let uncounted = "diff.file lacks binary lacks added lacks removed";
+    check("diff --from t1 --names", &format!("{uncounted} {uncounted} diff.done"));
     check("log --session s", "log.entry log.done");
     check("diff --session s", "diff.file diff.file diff.done");
     check("restore --session s --turn t1", "restore.deleted restore.written restore.done");

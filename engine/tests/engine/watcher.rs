@@ -92,6 +92,16 @@ fn more_events_than_the_queue_holds_lead_to_a_walk() {
 }
 
 #[test]
+fn a_write_through_a_new_hard_link_shows_under_both_names() {
+    let sandbox = Sandbox::with("mkdir d e; echo 1 > d/a");
+    let mut agent = Agent::new(&sandbox.workspace(true), "s");
+    agent.turn("t1");
+    sandbox.sh("ln d/a e/b; echo 2 > e/b");
+    let paths: Vec<_> = agent.exact("t1").files.iter().map(|planned| planned.file.path.to_string()).collect();
+    assert_eq!(paths, ["d/a", "e/b"]);
+}
+
+#[test]
 fn a_write_that_raises_no_event_is_found_by_the_next_walk_with_an_unknown_author() {
     let sandbox = Sandbox::with("mkdir d; echo 1 > d/a");
     let mut agent = Agent::new(&sandbox.workspace(true), "s");
