@@ -13,7 +13,7 @@ import { describeMachine, figure, median, printTable } from './figures.ts'
 import { benchDir, DEFAULT_TREES, prepareTree } from './trees.ts'
 
 const MODEL_MS = 1000
-const ROUNDS = 7
+const ROUNDS = 15
 
 export async function benchTurn(args: string[]): Promise<void> {
   const engine = await buildEngine()
