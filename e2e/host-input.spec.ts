@@ -169,12 +169,13 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
   ])
 })
 
-test('the health check names what the page says that its shell lacks', async ({ dsh, session }) => {
+test('the health check names what the page says that its shell lacks', async ({ dsh, session, shell }) => {
   const report = (shellLacks) => dsh.api('timeline', { session: session.id, shellLacks }, '/filesnap')
 
   await report(['commandUi'])
   expect((await session.command('/rewind doctor')).text).toContain('has no "commandUi", so a bare /rewind')
 
-  await report([])
-  expect((await session.command('/rewind doctor')).text).not.toContain('commandUi')
+  await session.play('Hello')
+  await shell.open(session)
+  await expect.poll(async () => (await session.command('/rewind doctor')).text).not.toContain('web shell has no')
 })

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { bash, call, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
+import { Review } from './support/review.ts'
 
 /** A hundred numbered lines, some of them replaced. */
 const lines = (replaced = {}) =>
@@ -63,6 +64,40 @@ test('an edit elsewhere in a file is merged, and one on the same line is a confl
 
   await preview.takeBack()
   expect(await readTree(workspace)).toEqual(last)
+})
+
+test('a binary and a deleted file conflict with an edit, and redo takes back one restore after another', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { binary: 'old\0' })
+  await session.play('Change and add', [bash(String.raw`printf 'agent\0' > binary`), write('added', 'agent\n')])
+  await writeTree(workspace, { binary: 'mine\0', added: 'agent\nmine\n' })
+  const trees = [await readTree(workspace)]
+  const review = new Review(page)
+  await shell.open(session)
+
+  for (const [path, conflict] of [
+    ['binary', 'it cannot be merged by line'],
+    ['added', 'one side edited this file, and the other does not have it'],
+  ]) {
+    await review.turnButton(1).click()
+    await review.choose('Files only')
+    await review.show(path)
+    await expect(review.diff).toContainText(conflict)
+    await review.tick(path).check()
+    await review.confirm()
+    trees.push(await readTree(workspace))
+  }
+  expect(trees[1]).toEqual(withText(trees[0], 'binary', 'old\0'))
+  expect(trees[2]).toEqual({ binary: trees[1].binary })
+
+  for (const tree of [trees[1], trees[0]]) {
+    await review.takeBack()
+    expect(await readTree(workspace)).toEqual(tree)
+  }
 })
 
 test('a redo names what has changed since, and overwrites only what is ticked', async ({

@@ -20,7 +20,7 @@ test('the tree shows renames, deletions and ignored files, and only what is tick
   const before = await playChange(session, workspace, {
     'src/a.ts': [code(100), code(100, { 5: 5, 90: "'new'" })],
     'src/old-name.ts': [code(7), null],
-    'src/new-name.ts': [null, code(7)],
+    'src/new-name.ts': [null, code(8)],
     'docs/one.md': ['one\n', 'ONE\n'],
     'docs/two.md': ['two\n', 'TWO\n'],
     'scratch.txt': [null, 'scratch\n'],
@@ -30,7 +30,9 @@ test('the tree shows renames, deletions and ignored files, and only what is tick
   const changed = await readTree(workspace)
   const review = await Review.open(shell, session)
 
-  await expect(review.row('src/old-name.ts')).toHaveAccessibleName(/Renamed from src\/new-name.ts/)
+  await expect(review.row('src/old-name.ts')).toHaveAccessibleName(
+    /Renamed from src\/new-name.ts, 0 lines added, 1 removed/,
+  )
   await expect(review.row('scratch.txt')).toHaveAccessibleName(/Deleted, 0 lines added, 1 removed/)
   await expect(review.row('Git-ignored')).toHaveAttribute('aria-expanded', 'false')
   await review.row('Git-ignored').click()

@@ -31,6 +31,16 @@ test.describe('with a restart', () => {
     await expect.poll(() => tab.paths()).toEqual(['Five.txt'])
     expect(await readTree(workspace)).toEqual(another)
 
+    await test.step('the ends of two branches are compared', async () => {
+      await tab.choose('Compare')
+      await tab.press('End')
+      await tab.button('Pin this stop').click()
+      await tab.choose(/^Second try/)
+      await tab.press('End')
+      await expect.poll(() => tab.paths()).toEqual(['Five.txt', 'Four.txt', 'Three.txt', 'Two.txt', 'other.txt'])
+      await tab.choose(/^Original/)
+    })
+
     await tab.button('Switch to this branch').click()
     await preview.confirm('Switch')
     expect((await shell.left(second)).id).toBe(session.id)

@@ -38,6 +38,8 @@ export interface FileChange extends WirePath {
   gitIgnored: boolean
   /** A rename is a delete and a create, each holding the other's index in the same list. */
   renamePair?: number
+  /** On the create of an edited rename, the lines that differ from the deleted file. */
+  renameLines?: [added: number, removed: number]
   /** The older point never looked at this path, so its side is the pre-image declared in the turn with this key. */
   asOf?: string
 }

@@ -10,7 +10,17 @@ export const LAZY_ROUTE = `/plugins/${PACKAGE_NAME}/lazy/`
 export const MAX_CONTENT_PAGE = 4 * 1024 * 1024
 export const MAX_NAME_LENGTH = 100
 
-export const SHELL_FEATURES = ['conversationEvents', 'commandUi', 'navigation'] as const
+export const SHELL_SLOTS = [
+  'shell.overlay',
+  'conversation.view',
+  'conversation.chat.node',
+  'conversation.chat.assistant-actions',
+  'conversation.session.header.utilities',
+  'conversation.input.dock',
+] as const
+export const SHELL_SERVICES = ['conversationEvents', 'commandUi'] as const
+export const SHELL_FEATURES = [...SHELL_SERVICES, 'navigation', ...SHELL_SLOTS] as const
+export type ShellSlot = (typeof SHELL_SLOTS)[number]
 export type ShellFeature = (typeof SHELL_FEATURES)[number]
 
 /** Every request also has `session`, the calling conversation, and every reply is a `Result` of its value. */

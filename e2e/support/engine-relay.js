@@ -10,6 +10,8 @@ const args = process.argv.slice(2)
 const faultFile = join(args[args.indexOf('--own-data') + 1] ?? '', 'fault.json')
 const engine = spawn(process.env.FILESNAP_ENGINE ?? '', args, { stdio: ['pipe', 'pipe', 'inherit'] })
 const calls = new Map()
+/** The latest line of each answer, which the next one waits for. */
+const answers = new Map()
 
 /** @type {(line: string, target: NodeJS.WritableStream, onAnswer: boolean) => Promise<void>} */
 async function relay(line, target, onAnswer) {
@@ -28,5 +30,11 @@ async function relay(line, target, onAnswer) {
 createInterface({ input: process.stdin })
   .on('line', (line) => relay(line, engine.stdin, false))
   .on('close', () => engine.stdin.end())
-createInterface({ input: engine.stdout }).on('line', (line) => relay(line, process.stdout, true))
+createInterface({ input: engine.stdout }).on('line', (line) => {
+  const { id } = JSON.parse(line)
+  answers.set(
+    id,
+    Promise.resolve(answers.get(id)).then(() => relay(line, process.stdout, true)),
+  )
+})
 engine.on('close', (code) => process.exit(code ?? 1))

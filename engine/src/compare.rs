@@ -54,6 +54,8 @@ pub struct FileChange {
     pub git_ignored: bool,
     /// A rename is a delete and a create, each holding the other's index in the same list.
     pub rename_pair: Option<usize>,
+    /// On the create of an edited rename, the lines added to and removed from the deleted file.
+    pub rename_lines: Option<(u32, u32)>,
     /// The older side never looked at this path, so it is the pre-image that was declared in this turn.
     pub as_of: Option<String>,
 }
@@ -71,6 +73,7 @@ impl FileChange {
             authors: vec![],
             git_ignored: false,
             rename_pair: None,
+            rename_lines: None,
             as_of: None,
         }
     }
@@ -167,6 +170,10 @@ pub(crate) fn describe(store: &Store, files: &mut [&mut FileChange]) -> Result<(
     })?;
     for (deleted, created) in renames(store, files)? {
         (files[deleted].rename_pair, files[created].rename_pair) = (Some(created), Some(deleted));
+        if files[deleted].before.content() != files[created].after.content() {
+            let lines = store.lines(&files[deleted].before, &files[created].after)?;
+            files[created].rename_lines = Some((lines.added, lines.removed));
+        }
     }
     Ok(())
 }

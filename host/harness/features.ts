@@ -20,6 +20,12 @@ const WITHOUT_IN_SHELL: Record<ShellFeature, string> = {
   conversationEvents: 'the chat has no rewind row above each prompt',
   commandUi: 'a bare /rewind lists the turns and opens no picker',
   navigation: 'a rewind does not open its fork, which is in the sidebar',
+  'shell.overlay': 'previews and the store panel cannot open, and only typed commands restore',
+  'conversation.view': 'there is no Timeline tab',
+  'conversation.chat.node': 'the chat has no rewind row above each prompt',
+  'conversation.chat.assistant-actions': 'answers have no rewind button',
+  'conversation.session.header.utilities': 'the header has no Redo and no Store',
+  'conversation.input.dock': 'there are no banners, and a rewound prompt does not return to the composer',
 }
 
 const warning = (code: string, message: string): Finding => ({ level: 'warning', code, message })

@@ -17,7 +17,7 @@ export const EXPLANATION = `This is a demo with a scripted model, so I cannot ac
 To work on your own project with the real model, set \`DEEPSEEK_API_KEY\` and run \`npm start -- <directory>\`.`
 
 export const addLimiter: Turn = {
-  prompt: 'Someone is flooding POST /links. Add a rate limit of 20 requests a minute.',
+  prompt: 'Someone is flooding us with new links. Add a rate limit of 20 requests a minute.',
   steps: [
     { ...read('src/server.js'), text: "I'll look at how requests are handled first." },
     write(

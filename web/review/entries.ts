@@ -122,6 +122,8 @@ export const contentOf = (state: FileState): string | undefined => (state.kind =
 /** Whether the conversation only seems to have made the change, so that the user may know better. */
 export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')
 
-/** The lines that an entry changes, as far as it is ticked. A rename has only its halves' counts, which would mislead. */
-export const linesOf = (entry: FileEntry, selection?: SelectionModel): LineCounts =>
-  entry.source ? { added: 0, removed: 0 } : (selection?.lines(entry.indexes[0]) ?? entry.file)
+/** The lines that an entry changes, as far as it is ticked. */
+export function linesOf(entry: FileEntry, selection?: SelectionModel): LineCounts {
+  const [added, removed] = entry.file.renameLines ?? [0, 0]
+  return entry.source ? { added, removed } : (selection?.lines(entry.indexes[0]) ?? entry.file)
+}

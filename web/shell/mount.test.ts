@@ -204,11 +204,12 @@ describe('on a dsh that differs in some other way', () => {
 
   test('the host hears what the shell lacks', async () => {
     const endpoints = { timeline: ({ shellLacks }) => ok(shellLacks) }
-    const lacks = async (without) =>
-      (await startShell(line, { endpoints, without })).app.host.call('timeline', { session: 'source' })
+    const lacks = async (without, rejectedSlot = '') =>
+      (await startShell(line, { endpoints, without, rejectedSlot })).app.host.call('timeline', { session: 'source' })
 
     expect(await lacks([])).toEqual(ok([]))
     expect(await lacks(['commandUi', 'uiWorkspace'])).toEqual(ok(['commandUi', 'navigation']))
+    expect(await lacks([], 'conversation.view')).toEqual(ok(['conversation.view']))
   })
 
   test('a slot that rejects us costs only that seat', async () => {

@@ -1,6 +1,7 @@
 import type {} from '@deepseek-ai/dsh-client-locale/client'
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { signal, type ReadonlySignal } from '@preact/signals'
+import type { ShellSlot } from '../../shared/rpc.ts'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
@@ -20,11 +21,12 @@ export function mount(root: ClientContext, React: React): void {
     const { rpc } = ctx.get('connection') as { rpc: Rpc }
     const navigation = new ShellNavigation({ sessions: ctx.sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
     const host = withBrowserFork(connectHost(rpc), { sessions: ctx.sessions, workspaces: () => ctx.get('workspaces') })
-    const app = new Controller(reportingFeatures(host, ctx, navigation), navigation, watchVisibility(ctx))
+    const seated = new Set<ShellSlot>()
+    const app = new Controller(reportingFeatures(host, ctx, navigation, seated), navigation, watchVisibility(ctx))
 
     ctx.effect(() => () => navigation.dispose())
     ctx.effect(() => fadeAimedTurns(app.aimedTurn))
-    takeSeats(ctx, React, app, navigation)
+    takeSeats(ctx, React, app, navigation, seated)
     followCommands(ctx, app)
     ctx.inject(['conversationEvents'], addTurnRows)
     ctx.inject(['commandUi'], (inner) => addPicker(inner, app))

@@ -2,6 +2,7 @@ import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import type {} from '@deepseek-ai/dsh-client-ui-conversation/client'
 import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
+import type { ShellSlot } from '../../shared/rpc.ts'
 import { AnswerButton, TurnRow } from '../chat/TurnRow.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { Controller } from '../controller.ts'
@@ -39,13 +40,25 @@ type SessionSlot = Pick<PropsRuntime<'conversation.view'>, 'sessionId' | 'useSes
 const useIsSubagent = (slot: SessionSlot): boolean =>
   slot.useSessions((list) => list.byId[slot.sessionId]?.origin === 'subagent')
 
-/** Puts our views in the shell's slots. A slot that this dsh lacks is simply never filled. */
-export function takeSeats(ctx: ClientContext, React: React, app: Controller, navigation: ShellNavigation): void {
+/** Puts our views in the shell's slots. One that this dsh lacks is never filled, and never enters `seated`. */
+export function takeSeats(
+  ctx: ClientContext,
+  React: React,
+  app: Controller,
+  navigation: ShellNavigation,
+  seated: Set<ShellSlot>,
+): void {
   const { slots } = ctx
   const island = defineIsland(React)
   // In a fiber of its own, a slot that rejects our options takes no other with it.
-  const seat = (...args: Parameters<typeof slots.inject>): void =>
-    void ctx.inject(['slots'], (own) => void own.slots.inject(...args))
+  const seat = (name: ShellSlot, register: () => () => void): void =>
+    void ctx.inject(['slots'], (own) => {
+      own.slots.inject(name, () => {
+        const leave = register()
+        seated.add(name)
+        return leave
+      })
+    })
 
   seat('shell.overlay', () =>
     slots.register({ name: 'shell.overlay', id }, () => island({ view: <Overlay app={app} />, attributes: boxless })),

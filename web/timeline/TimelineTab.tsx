@@ -86,7 +86,7 @@ function Panes(tab: TabProps): JSX.Element {
       <div ref={scrubber} class={branched ? 'timeline-scrubber branched' : 'timeline-scrubber'}>
         {branched && (
           <div class="timeline-axes muted" aria-hidden="true">
-            <span>{text.barsAxis}</span>
+            <span class="truncate">{text.barsAxis}</span>
             <span>{text.turnsAxis}</span>
           </div>
         )}

@@ -280,6 +280,7 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
         .map(|file| file.rename_pair.map(|index| files[index].path.to_string()).unwrap_or_default())
         .collect();
     assert_eq!(pairs, ["renamed", "moved", "b", "", "a"]);
+    assert_eq!((files[2].rename_lines, files[4].rename_lines), (None, Some((0, 1))));
     let counts = agent.workspace.timeline("s", None).unwrap().turns[0].counts;
     assert_eq!((counts.files, counts.added, counts.removed), (2, 0, 0));
     assert_eq!(agent.workspace.search("s", "RENAM").unwrap(), ["t2"]);
