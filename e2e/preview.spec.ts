@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa } from 'execa'
+import { RELAYED_ENGINE, setFault } from './support/host.ts'
 import { bash, call, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
 import { Review } from './support/review.ts'
@@ -340,4 +341,36 @@ test('a ticked path that an unticked one is in the way of is reported', async ({
   await expect(preview.dialog).toContainText('is in their way: config')
   await preview.confirm('OK')
   expect(await readTree(workspace)).toEqual(rest)
+})
+
+test.describe('with a slow engine', () => {
+  test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
+
+  test('a long restore shows its progress, and the preview stays until it is done', async ({
+    page,
+    shell,
+    dsh,
+    session,
+    workspace,
+  }) => {
+    await writeTree(workspace, Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`many/${n}.txt`, `${n}`])))
+    const before = await readTree(workspace)
+    await session.play('Clear it out', [bash('rm many/*')])
+    await shell.open(session)
+    const preview = new Preview(page)
+    const fault = await setFault(dsh, { call: 'apply', onAnswer: true, crawl: true, action: 'stall' })
+
+    await preview.turnButton(1).click()
+    await preview.button('Rewind').click()
+    await fault.struck()
+
+    await expect(preview.dialog).toContainText(/Restoring files · [\d,]+ \/ 2,000/)
+    await expect(preview.dialog.getByRole('progressbar', { name: 'Restoring files' })).toBeVisible()
+    await page.keyboard.press('Escape')
+    await expect(preview.button('Cancel')).toBeDisabled()
+
+    await fault.clear()
+    await shell.left(session)
+    expect(await readTree(workspace)).toEqual(before)
+  })
 })

@@ -209,6 +209,31 @@ test('a turn says that it has unprotected files, or why it has no point', async 
   await expect(page.getByRole('dialog')).toContainText('huge.bin')
 })
 
+test('a turn whose point is gone says so, and rewinds without its files', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const [, , , last] = await playThreeTurns(session, workspace)
+  await session.command(`/rewind delete ${session.id}`)
+  const tab = await TimelineTab.open(shell, session)
+  const preview = new Preview(page)
+
+  await expectThumb(tab, /^Turn 3.*No point$/)
+  await expect(tab.root.getByText('No point holds the files of this moment')).toBeVisible()
+
+  await page.getByRole('tab', { name: 'Chat' }).click()
+  await preview.turnButton(3).click()
+  await expect(preview.dialog).toContainText('The files were not captured before this turn.')
+  await preview.button('Continue without the files').click()
+  await preview.confirm()
+
+  await shell.left(session)
+  await expect(shell.prompts).toHaveCount(2)
+  expect(await readTree(workspace)).toEqual(last)
+})
+
 test.describe('with a slow first capture', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
 

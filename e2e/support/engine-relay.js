@@ -13,12 +13,25 @@ const calls = new Map()
 /** The latest line of each answer, which the next one waits for. */
 const answers = new Map()
 
+/** Lets the engine run for only an instant between two reports of progress, until the call is answered. */
+async function crawl(id) {
+  while (calls.has(id)) {
+    engine.kill('SIGSTOP')
+    await sleep(200)
+    engine.kill('SIGCONT')
+    await sleep(10)
+  }
+}
+
 /** @type {(line: string, target: NodeJS.WritableStream, onAnswer: boolean) => Promise<void>} */
 async function relay(line, target, onAnswer) {
   const { id, args, type } = JSON.parse(line)
   if (args) calls.set(id, args[3])
   const fault = existsSync(faultFile) && JSON.parse(readFileSync(faultFile, 'utf8') || 'null')
-  if (fault && fault.call === calls.get(id) && Boolean(fault.onAnswer) === onAnswer && type !== 'call.progress') {
+  const isTarget = fault && fault.call === calls.get(id)
+  if (isTarget && fault.crawl && args) void crawl(id)
+  if (isTarget && Boolean(fault.onAnswer) === onAnswer && type !== 'call.progress') {
+    calls.delete(id)
     writeFileSync(faultFile, 'null')
     if (fault.action === 'kill-dsh') process.kill(process.ppid, 'SIGKILL')
     if (fault.action !== 'stall') return void engine.kill('SIGKILL')

@@ -112,6 +112,8 @@ export interface Fault {
   call: string
   /** Strike when its answer comes back, and not when it is sent. */
   onAnswer?: boolean
+  /** With `onAnswer`: slow the engine down until then, so that it reports progress on any machine. */
+  crawl?: boolean
   /** `stall` holds the line back until the fault is cleared. */
   action: 'stall' | 'kill-engine' | 'kill-dsh'
 }
