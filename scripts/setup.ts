@@ -31,7 +31,14 @@ export async function ensureChromium(): Promise<void> {
   if (process.getuid?.() === 0) {
     const apt = run({ reject: false, env: { DEBIAN_FRONTEND: 'noninteractive' } })
     await apt('apt-get', ['update', '-qq'])
-    await apt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'])
+    await apt('apt-get', [
+      'install',
+      '-y',
+      '-qq',
+      '--no-install-recommends',
+      'chromium-headless-shell',
+      'fonts-dejavu-core',
+    ])
     if (findChromium()) return
   }
   await run('playwright', ['install', '--no-shell', 'chromium'], { reject: false })

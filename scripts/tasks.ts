@@ -34,7 +34,8 @@ async function e2e(args: string[], engine: string): Promise<void> {
   try {
     const tarball = await pack(scratch, engine)
     announce('End-to-end tests')
-    const env = { FILESNAP_ENGINE: engine, FILESNAP_TARBALL: tarball }
+    // The compile cache shortens each of the many starts of dsh.
+    const env = { FILESNAP_ENGINE: engine, FILESNAP_TARBALL: tarball, NODE_COMPILE_CACHE: join(scratch, 'compiled') }
     await run('playwright', ['test', '--output', output, ...args], { env })
   } finally {
     await rm(scratch, { recursive: true, force: true })
