@@ -71,8 +71,8 @@ impl Watcher {
             if flags.contains(ReadFlags::IGNORED) {
                 directories.remove(&event.wd());
             }
-            let name = event.file_name().filter(|_| flags.contains(ReadFlags::CLOSE_WRITE));
-            events.push(Event { written: name.map(|name| directory.join(name.to_bytes())), directory });
+            let path = event.file_name().map_or_else(|| directory.clone(), |name| directory.join(name.to_bytes()));
+            events.push(Event { directory, path, written: flags.contains(ReadFlags::CLOSE_WRITE) });
         }
     }
 

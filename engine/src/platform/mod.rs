@@ -38,8 +38,10 @@ pub struct Stat {
 /// Something that happened in a watched directory.
 pub struct Event {
     pub directory: TreePath,
-    /// A file that was open for writing. Its stamp may not show what was written through a memory map.
-    pub written: Option<TreePath>,
+    /// What it happened to: the directory itself, or a name in it.
+    pub path: TreePath,
+    /// The file was open for writing. Its stamp may not show what was written through a memory map.
+    pub written: bool,
 }
 
 /// Whether the directory lists this very name. On a file system that folds case or normalises Unicode, a look-up also

@@ -52,15 +52,8 @@ impl Folder {
     }
 
     fn listing(&self, tree: Hash) -> Vec<u8> {
-        let entries = self.slots.iter().map(|slot| {
-            let (held, file) = match slot.found {
-                Found::File { stat, content, racy } => (true, content.filter(|_| !racy).map(|hash| (stat.stamp, hash))),
-                _ => (false, None),
-            };
-            Listed { name: &slot.name, verdict: slot.verdict, held, file }
-        });
         let (complete, rules) = (self.rest.is_none(), self.scope.digest);
-        Listing { complete, rules, tree: Some(tree), entries: entries.collect() }.encode()
+        Listing { complete, rules, tree: Some(tree), entries: self.slots.iter().map(Listed::of).collect() }.encode()
     }
 
     /// Whether nothing in it is still to be read, listed or weighed against the budget.

@@ -11,11 +11,12 @@ use bstr::{BString, ByteSlice};
 use super::budget::{BUDGET_ENTRIES, Totals};
 use super::build::Sealed;
 use super::git::Scope;
-use super::listing::{Listed, Listing, Verdict};
+use super::listing::{Listed, ListedFile, Listing, Verdict};
 use super::read::Found;
 use super::walk::Walk;
 use super::watch::Setting;
 use crate::path::names_in;
+use crate::platform::Stat;
 use crate::restore::is_temporary;
 use crate::tree::{Node, is_safe_name};
 use crate::{Hash, Reason, TreePath, platform};
@@ -56,6 +57,8 @@ pub struct Folder {
     pub stored_tree: Option<Hash>,
     /// Whether the watcher would see every change in it and below it.
     pub watched: bool,
+    /// Whether the watcher's word was taken for its files.
+    pub followed: bool,
     pub totals: Totals,
     /// Whether it has a new name of a file that has others. No event tells their directories of that.
     pub has_new_link: bool,
@@ -89,6 +92,7 @@ impl Walk<'_> {
             vanished: false,
             stored_tree: cached.as_ref().and_then(|listing| listing.tree),
             watched: !self.mode.reduced && self.watch.add(&visit.path, &directory),
+            followed: self.mode.reuse && self.watch.follows(&visit.path),
             totals: Totals::default(),
             has_new_link: false,
             sealed: None,
@@ -127,14 +131,27 @@ impl Walk<'_> {
         for (name, entry) in names {
             while remembered.next_if(|listed| listed.name < name.as_slice()).is_some() {}
             let listed = remembered.next_if(|listed| listed.name == name.as_slice());
-            let metadata = match &entry {
-                Some(entry) => platform::entry_metadata(entry),
-                None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
-                None => fs::symlink_metadata(directory.join(name.to_path_lossy())),
+            let is_followed = folder.followed && entry.is_some() && !self.watch.was_touched(&folder.path, &name);
+            let found = match listed.and_then(Listed::file).filter(|_| is_followed) {
+                // A followed directory has no file with a second name, and only a directory's device matters.
+                Some(ListedFile { stamp, mode, .. }) => {
+                    Found::File { stat: Stat { stamp, mode, links: 1, device: 0 }, content: None, racy: false }
+                }
+                None => self.look(&directory, &name, entry),
             };
-            self.add_slot(&mut folder, &directory, name, metadata, listed, same_rules);
+            self.add_slot(&mut folder, &directory, name, found, listed, same_rules);
         }
         Ok(folder)
+    }
+
+    fn look(&self, directory: &Path, name: &[u8], entry: Option<DirEntry>) -> Found {
+        let on_disk = || directory.join(name.to_path_lossy());
+        let metadata = match entry {
+            Some(entry) => platform::entry_metadata(&entry),
+            None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
+            None => fs::symlink_metadata(on_disk()),
+        };
+        Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes)
     }
 
     /// Sorted. The inner error is a reason not to take the directory whole.
@@ -185,13 +202,12 @@ impl Walk<'_> {
         folder: &mut Folder,
         directory: &Path,
         name: BString,
-        metadata: io::Result<Metadata>,
+        found: Found,
         listed: Option<&Listed>,
         same_rules: bool,
     ) {
-        let is_directory = metadata.as_ref().is_ok_and(Metadata::is_dir);
+        let is_directory = matches!(found, Found::Directory(_));
         let is_outside = name.contains(&b'/');
-        let on_disk = || directory.join(name.to_path_lossy());
         let cached = listed.map(|listed| listed.verdict).filter(|was| same_rules && was.directory == is_directory);
         let mut verdict = cached.unwrap_or_else(|| {
             let path = folder.path.join(&name);
@@ -203,13 +219,14 @@ impl Walk<'_> {
             Verdict { directory: is_directory, excluded, ignored: false }
         });
         if cached.is_none() && !is_outside {
-            verdict.ignored = folder.setting.ignored || folder.scope.ignores(&on_disk(), is_directory);
+            verdict.ignored =
+                folder.setting.ignored || folder.scope.ignores(&directory.join(name.to_path_lossy()), is_directory);
         }
 
         let mut found = match verdict.excluded {
             Some(reason) => Found::Node(Node::unknown(reason)),
             None if is_outside && is_directory => Found::Node(Node::unknown(Reason::Unvisited)),
-            None => Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes),
+            None => found,
         };
         let (mut git_ignored, mut budgeted) = (false, false);
         if verdict.ignored || self.mode.reduced {
@@ -222,10 +239,10 @@ impl Walk<'_> {
         let totals = &mut folder.totals;
         *if budgeted { &mut totals.budgeted_entries } else { &mut totals.plain_entries } += 1;
         if let Found::File { stat, content, .. } = &mut found {
-            let remembered = listed.and_then(|listed| listed.file);
-            folder.has_new_link |= stat.links > 1 && remembered.is_none_or(|(was, _)| was.inode != stat.stamp.inode);
-            let remembered = remembered.filter(|(stamp, _)| *stamp == stat.stamp);
-            *content = remembered.map(|(_, hash)| hash).filter(|_| !self.watch.was_written(&folder.path, &name));
+            let remembered = listed.and_then(Listed::file);
+            folder.has_new_link |= stat.links > 1 && remembered.is_none_or(|was| was.stamp.inode != stat.stamp.inode);
+            let remembered = remembered.filter(|was| was.stamp == stat.stamp);
+            *content = remembered.map(|was| was.content).filter(|_| !self.watch.was_written(&folder.path, &name));
             // A write through another name of the file raises no event here.
             folder.watched &= stat.links == 1;
             totals.budgeted_files += u64::from(budgeted);

@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::list::Slot;
+use super::read::Found;
 use super::save_listing;
-use crate::platform::Stamp;
+use crate::platform::{Stamp, Stat};
 use crate::store::Db;
 use crate::{Hash, Reason, Result, TreePath};
 
@@ -27,8 +29,34 @@ pub struct Listed<'a> {
     pub verdict: Verdict,
     /// A held file keeps its place in the budget.
     pub held: bool,
-    /// Missing when the file was read so soon after a change that another could leave the same stamp.
-    pub file: Option<(Stamp, Hash)>,
+    file: Option<ListedFile>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct ListedFile {
+    pub stamp: Stamp,
+    pub mode: u32,
+    pub content: Hash,
+    /// It was read so soon after a change that another could leave the same stamp. Such a file is flagged and not left
+    /// out, so that an edit keeps the row's length: SQLite then rewrites only the pages that differ.
+    racy: bool,
+}
+
+impl<'a> Listed<'a> {
+    pub fn of(Slot { name, verdict, found, .. }: &'a Slot) -> Self {
+        let (held, file) = match *found {
+            Found::File { stat: Stat { stamp, mode, .. }, content, racy } => {
+                (true, content.map(|content| ListedFile { stamp, mode, content, racy }))
+            }
+            _ => (false, None),
+        };
+        Self { name, verdict: *verdict, held, file }
+    }
+
+    /// The file, if the same stamp means the same content.
+    pub fn file(&self) -> Option<ListedFile> {
+        self.file.filter(|file| !file.racy)
+    }
 }
 
 fn as_bytes<S: serde::Serializer>(name: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
@@ -65,7 +93,7 @@ pub fn forget_content(db: Db, is_doubtful: impl Fn(&TreePath, Hash) -> bool) -> 
         let kept = Listing::decode(&bytes).map(|mut listing| {
             listing.tree = None;
             for Listed { name, file, .. } in &mut listing.entries {
-                file.take_if(|(_, content)| is_doubtful(&directory.join(name), *content));
+                file.take_if(|file| is_doubtful(&directory.join(name), file.content));
             }
             listing.encode()
         });

@@ -43,7 +43,7 @@ const DEPENDENCY_DIRECTORIES: [&str; 13] = [
 #[derive(Clone, Copy)]
 pub struct Mode {
     pub reduced: bool,
-    /// Take the subtrees that the watcher vouches for as they are.
+    /// Take the subtrees and files that the watcher vouches for as they are.
     pub reuse: bool,
 }
 
@@ -190,6 +190,9 @@ impl Walk<'_> {
     /// Queues the subdirectories of a listed folder, or settles them without a listing.
     fn take_in(&self, mut folder: Folder, progress: &mut Progress) {
         progress.totals += folder.totals;
+        if folder.followed {
+            progress.reused.get_or_insert_default();
+        }
         if let Some((parent, slot)) = folder.parent {
             let on_same_device = matches!(progress.folders[parent].slots[slot].found, Found::Directory(stat) if stat.device == progress.device);
             folder.watched &= on_same_device;

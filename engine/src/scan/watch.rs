@@ -32,8 +32,11 @@ pub struct Watch {
     refusal: Option<String>,
     /// The subtrees in which nothing has happened since they were scanned.
     clean: HashMap<TreePath, Subtree>,
+    /// The directories that were clean until events came. Their files that no event names are as they were.
+    soiled: HashSet<TreePath>,
+    /// What the events since the last scan name, and whether it was open for writing.
+    touched: HashMap<TreePath, bool>,
     named: PathSet,
-    written: HashSet<TreePath>,
 }
 
 impl Watch {
@@ -46,12 +49,13 @@ impl Watch {
             }
         }
         let before = std::mem::replace(&mut self.named, named.clone());
-        before.symmetric_difference(named).for_each(|path| soil(&mut self.clean, path));
+        before.symmetric_difference(named).for_each(|path| _ = soil(&mut self.clean, path));
     }
 
     /// Takes every subtree that the scan built. After a full walk, returns the changes that no event had announced.
     pub fn finish_scan(&mut self, built: Vec<(TreePath, Subtree)>, walked: bool, store: &Store) -> Result<PathSet> {
-        self.written.clear();
+        self.soiled.clear();
+        self.touched.clear();
         let before = if walked { std::mem::take(&mut self.clean) } else { HashMap::new() };
         let mut surprises = HashMap::new();
         for (directory, new) in built {
@@ -64,7 +68,7 @@ impl Watch {
         }
         // What changed during the walk has its event by now.
         let Some(announced) = self.drain() else { return Ok(PathSet::new()) };
-        announced.iter().for_each(|directory| soil(&mut surprises, directory));
+        announced.iter().for_each(|directory| _ = soil(&mut surprises, directory));
         let mut unseen = PathSet::new();
         for (directory, (old, new)) in surprises {
             unseen.extend(store.differences(old, new)?.iter().map(|found| directory.join(found.path.bytes())));
@@ -84,14 +88,15 @@ impl Watch {
         let mut directories = HashSet::new();
         for event in events {
             directories.insert(event.directory);
-            self.written.extend(event.written);
+            *self.touched.entry(event.path).or_default() |= event.written;
         }
-        directories.iter().for_each(|directory| soil(&mut self.clean, directory));
+        self.soiled.extend(directories.iter().flat_map(|directory| soil(&mut self.clean, directory)));
         Some(directories)
     }
 
     pub fn forget_all(&mut self) {
         self.clean.clear();
+        self.soiled.clear();
     }
 
     /// Call this before listing the directory. False if changes in it could go unseen.
@@ -103,8 +108,17 @@ impl Watch {
         self.clean.get(directory).filter(|clean| clean.setting == setting)
     }
 
+    /// Whether an event names every file in the directory that has changed since it was last listed.
+    pub fn follows(&self, directory: &TreePath) -> bool {
+        self.soiled.contains(directory) && !self.touched.contains_key(directory)
+    }
+
+    pub fn was_touched(&self, directory: &TreePath, name: &[u8]) -> bool {
+        self.touched.contains_key(&directory.join(name))
+    }
+
     pub fn was_written(&self, directory: &TreePath, name: &[u8]) -> bool {
-        !self.written.is_empty() && self.written.contains(&directory.join(name))
+        !self.touched.is_empty() && self.touched.get(&directory.join(name)) == Some(&true)
     }
 
     pub fn why_not(&self) -> Option<String> {
@@ -112,8 +126,8 @@ impl Watch {
     }
 }
 
-fn soil<Value>(clean: &mut HashMap<TreePath, Value>, path: &TreePath) {
-    for directory in [path.clone(), TreePath::default()].into_iter().chain(path.ancestors()) {
-        clean.remove(&directory);
-    }
+/// Removes the path and the directories above it, and returns those that were there.
+fn soil<Value>(clean: &mut HashMap<TreePath, Value>, path: &TreePath) -> Vec<TreePath> {
+    let above = [path.clone(), TreePath::default()].into_iter().chain(path.ancestors());
+    above.filter(|directory| clean.remove(directory).is_some()).collect()
 }

@@ -79,6 +79,23 @@ fn a_watched_capture_always_equals_a_fresh_walk() {
 }
 
 #[test]
+fn in_a_directory_with_events_only_the_files_that_they_name_are_looked_at() {
+    let sandbox =
+        Sandbox::with("mkdir d; cd d; for name in edited moded replaced silent still; do echo 1 > $name; done");
+    // Files that are this new would be read again anyway.
+    std::thread::sleep(std::time::Duration::from_millis(30));
+    let mut agent = Agent::new(&sandbox.workspace(true), "s");
+    agent.turn("t1");
+    sandbox.sh("ln d/silent ../elsewhere; echo 2 > ../elsewhere");
+    sandbox.sh("cd d; echo 2 > edited; chmod +x moded; echo 2 > new; mv new replaced");
+    let changed = || agent.exact("t1").files.iter().map(|planned| planned.file.path.to_string()).collect::<Vec<_>>();
+    assert_eq!(changed(), ["d/edited", "d/moded", "d/replaced"]);
+
+    agent.workspace.capture(&Capture { walk: true, ..Capture::turn("s", "t2") }, &agent.control).unwrap();
+    assert_eq!(changed(), ["d/edited", "d/moded", "d/replaced", "d/silent"]);
+}
+
+#[test]
 fn more_events_than_the_queue_holds_lead_to_a_walk() {
     let sandbox = Sandbox::with("mkdir busy quiet; echo 1 > quiet/a");
     let mut agent = Agent::new(&sandbox.workspace(true), "s");
