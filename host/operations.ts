@@ -1,5 +1,6 @@
 // Everything that can be asked of the host. The service, the commands and the RPC route all come through here.
 import { z } from 'zod'
+import { packReply } from '../shared/packing.ts'
 import type { Applied } from '../shared/plan.ts'
 import type { Result } from '../shared/refusal.ts'
 import type { Endpoint, Endpoints } from '../shared/rpc.ts'
@@ -81,12 +82,13 @@ export class Operations {
   }
 
   /** Answers the browser, which may send anything. */
-  answer(endpoint: string, payload: unknown, signal?: AbortSignal): Promise<Result<unknown>> {
-    return attempt(async () => {
+  async answer(endpoint: string, payload: unknown, signal?: AbortSignal): Promise<Result<unknown>> {
+    const reply = await attempt(async () => {
       const name = ENDPOINTS.find((known) => known === endpoint)
       if (!name) throw refused('bad-request', `There is no endpoint "${endpoint}". Reload the page.`)
       const { session, ...request } = check(z.looseObject({ session: Id }), `${name} request`, payload)
       return this.run(await this.host.harness.conversations.header(session), name, request, signal)
     })
+    return packReply(endpoint, reply)
   }
 }

@@ -23,7 +23,10 @@ export const SHELL_FEATURES = [...SHELL_SERVICES, 'navigation', ...SHELL_SLOTS] 
 export type ShellSlot = (typeof SHELL_SLOTS)[number]
 export type ShellFeature = (typeof SHELL_FEATURES)[number]
 
-/** Every request also has `session`, the calling conversation, and every reply is a `Result` of its value. */
+/**
+ * Every request also has `session`, the calling conversation, and every reply is a `Result` of its value.
+ * Lists of files travel as `packing.ts` says.
+ */
 export interface Endpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
   timeline: { request: { shellLacks?: ShellFeature[] }; value: Timeline }

@@ -13,7 +13,10 @@ const calls = new Map()
 /** The latest line of each answer, which the next one waits for. */
 const answers = new Map()
 
-/** Lets the engine run for only an instant between two reports of progress, until the call is answered. */
+/**
+ * Lets the engine run for only an instant between two reports of progress, until the call is answered.
+ * @param {number} id
+ */
 async function crawl(id) {
   while (calls.has(id)) {
     engine.kill('SIGSTOP')

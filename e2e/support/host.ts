@@ -3,6 +3,7 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect } from '@playwright/test'
+import { unpackReply } from '../../shared/packing.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import { type Endpoint, type Endpoints, RPC_CHANNEL } from '../../shared/rpc.ts'
@@ -12,12 +13,13 @@ import { bash, type Step } from './steps.ts'
 import { readTree } from './tree.ts'
 import { until } from './until.ts'
 
-export function rpc<Name extends Endpoint>(
+export async function rpc<Name extends Endpoint>(
   session: Session,
   name: Name,
   request: object = {},
 ): Promise<Result<Endpoints[Name]['value']>> {
-  return session.dsh.api(name, { session: session.id, ...request }, RPC_CHANNEL)
+  const reply = await session.dsh.api<Result<unknown>>(name, { session: session.id, ...request }, RPC_CHANNEL)
+  return unpackReply(name, reply) as Result<Endpoints[Name]['value']>
 }
 
 export function valueOf<Value>(result: Result<Value>): Value {

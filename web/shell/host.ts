@@ -1,3 +1,4 @@
+import { unpackReply } from '../../shared/packing.ts'
 import type { Result } from '../../shared/refusal.ts'
 import { RPC_CHANNEL } from '../../shared/rpc.ts'
 import type { Host } from '../app.ts'
@@ -9,7 +10,7 @@ export interface Rpc {
     endpoint: string,
     payload: unknown,
     signal?: AbortSignal,
-  ): Promise<{ ok: true; value: unknown } | { ok: false; error: { message: string } }>
+  ): Promise<{ ok: true; value: Result<unknown> } | { ok: false; error: { message: string } }>
 }
 
 /** dsh 0.1.0 gives a plugin a channel of its own. Later lines only give it routes below `/api`. */
@@ -30,7 +31,7 @@ export function connectHost(rpc: Rpc): Host {
       try {
         const reply = await rpc.call(route.channel, route.prefix + endpoint, request, signal)
         routes = [route]
-        return reply.ok ? reply.value : failure(reply.error.message)
+        return reply.ok ? unpackReply(endpoint, reply.value) : failure(reply.error.message)
       } catch (error) {
         firstError ??= error
         if (!NO_SUCH_ROUTE.test(String(error))) break
