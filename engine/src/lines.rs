@@ -1,5 +1,7 @@
 //! Counts, merges and splices lines. All of it works on bytes, so line endings and encodings survive.
 
+use std::collections::HashSet;
+
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use crate::store::Store;
@@ -23,6 +25,13 @@ impl Store {
             State::File { content, .. } => Ok(Some(self.bytes(content)?).filter(|bytes| !bytes.contains(&0))),
             _ => Ok(Some(vec![])),
         }
+    }
+
+    /// The lines that `after` has and `before` has nowhere. A binary has no lines.
+    pub fn new_lines(&self, before: &State, after: &State) -> Result<HashSet<Vec<u8>>> {
+        let (old, new) = (self.text(before)?.unwrap_or_default(), self.text(after)?.unwrap_or_default());
+        let old: HashSet<_> = split(&old).collect();
+        Ok(split(&new).filter(|line| !old.contains(line)).map(Vec::from).collect())
     }
 
     /// Content that is damaged has no counts, so that a preview still opens and the other files can be restored.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::merge::{Merged, merge};
 use super::sides::{Past, Sides};
-use super::{Detail, Draft, PlannedFile, Planner};
+use super::{Conflict, Detail, Draft, PlannedFile, Planner};
 use crate::history::Changes;
 use crate::{Author, Error, FileChange, FileVersion, Point, PointKind, Result, State, TreePath, Unprotected};
 
@@ -72,6 +72,7 @@ impl Planner<'_, '_> {
         let mut wanted = Ok(at_point.clone());
         // A restore that brings back an earlier state also brings back the outside changes that were in it, and no others.
         let mut wanted_at = HashMap::from([(at_point, wanted.clone())]);
+        let mut staying = Vec::new();
         for version in versions {
             if let Some(earlier) = wanted_at.get(&version.after).filter(|_| version.restored) {
                 wanted = earlier.clone();
@@ -81,10 +82,31 @@ impl Planner<'_, '_> {
                     // A change that the user has taken back again is in conflict with nothing.
                     Err(conflict) => wanted_at.get(&version.after).cloned().unwrap_or(Err(conflict)),
                 };
+                staying.push(version);
+            } else if let (true, Ok(so_far)) = (version.restored, &wanted)
+                && self.revives(version, &staying, so_far)?
+            {
+                wanted = Err(Conflict::Overlap);
             }
             wanted_at.insert(&version.after, wanted.clone());
         }
         Ok(wanted)
+    }
+
+    /// A restore of some hunks, or of a merge, makes a state that never was, in which changes can no longer be told
+    /// apart. It may hold a line of the user's that an earlier restore had taken out of `wanted`.
+    fn revives(&self, restore: &FileVersion, staying: &[&FileVersion], wanted: &State) -> Result<bool> {
+        if staying.is_empty() {
+            return Ok(false);
+        }
+        let lacking =
+            &self.store.new_lines(&restore.before, &restore.after)? & &self.store.new_lines(wanted, &restore.after)?;
+        for change in staying.iter().filter(|_| !lacking.is_empty()) {
+            if !lacking.is_disjoint(&self.store.new_lines(&change.before, &change.after)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {

@@ -287,6 +287,24 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
 }
 
 #[test]
+fn a_line_of_the_users_that_was_replaced_and_then_restored_by_hunk_is_not_lost() {
+    let (sandbox, agent) = setup();
+    agent.tool("a", || change_line(&sandbox, 90, "agent"));
+    change_line(&sandbox, 10, "mine");
+    let rescue = agent.apply(&agent.exact("t1")).restore.rescue.unwrap();
+    let hunks = vec![Hunks { file: 0, hunks: vec![Hunk { before: (9, 10), after: (9, 10) }] }];
+    let only_mine = Apply { selection: Selection { hunks, ..Selection::default() }, ..Apply::default() };
+    agent.try_apply(&agent.exact(&rescue), only_mine).unwrap();
+    agent.tool("a", || change_line(&sandbox, 50, "later"));
+
+    let plan = agent.keep_mine("t1");
+    agent.apply(&plan);
+
+    assert_eq!(summary(&plan), ["a tool+outside+restore conflict"]);
+    assert_eq!(changed_lines(&sandbox), ["mine", "later"]);
+}
+
+#[test]
 fn what_another_sessions_restore_or_job_wrote_stays() {
     let (sandbox, mut agent) = setup();
     let mut other = Agent::new(&agent.workspace, "other");
