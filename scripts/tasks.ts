@@ -61,14 +61,13 @@ async function test(): Promise<void> {
   await e2e(['--forbid-only'], engine)
 }
 
-/** The engine's seeded tests at full length: optimised, with overflow checks still on. */
+/** The seeded tests at full length. The engine's are optimised, with overflow checks still on. */
 async function testLong(filters: string[]): Promise<void> {
   await ensureRust()
   const build = ['--config', 'profile.dev.opt-level=2', '--all-features', '--lib', '--test', 'engine']
-  await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], {
-    cwd: engineDir,
-    env: { FILESNAP_LONG: '1' },
-  })
+  const env = { FILESNAP_LONG: '1' }
+  await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir, env })
+  if (filters.length === 0) await run('vitest', ['run', '--testTimeout=0', 'host/commands/parse'], { env })
 }
 
 /** Formats the given paths, or else everything, the engine included. */

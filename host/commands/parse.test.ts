@@ -9,8 +9,7 @@ import { OUR_ARGUMENTS, parseHeadlessArguments } from './headless-args.ts'
 import { parseCommand, splitWords, USAGE } from './parse.ts'
 
 const parse = (line: string) => parseCommand('rewind', splitWords(line))
-/** `FUZZ_RUNS=5000000` makes it a long run, and `FUZZ_SEED` another one. */
-const fuzz = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 3000) }
+const fuzz = { seed: Number(process.env.FILESNAP_SEED ?? 1), numRuns: process.env.FILESNAP_LONG ? 2_000_000 : 3000 }
 
 describe('a typed line', () => {
   test.each([
