@@ -1,5 +1,6 @@
 // Who changed what, and going back by less than everything.
-import { mkdir, mkdtemp, readFile, rm } from 'node:fs/promises'
+import { mkdtemp, readFile, realpath, rm } from 'node:fs/promises'
+import { homedir, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Applied, Plan } from '../shared/plan.ts'
 import { ask, Gate, notices, readTexts, restore, typed, valueOf } from './support/host.ts'
@@ -186,10 +187,9 @@ test('an edit outside the workspace is marked and restored', async ({ session, w
 })
 
 test('a write that the sandbox refuses does not put the file into later plans', async ({ session, workspace }) => {
-  // The sandbox lets the agent write anywhere in the system's temporary directory.
-  const cache = join(import.meta.dirname, '../.cache')
-  await mkdir(cache, { recursive: true })
-  const outside = await mkdtemp(join(cache, 'outside-'))
+  // The sandbox lets the agent write anywhere in the system's temporary directory, and a checkout may lie there too.
+  const elsewhere = tmpdir().startsWith('/var/tmp') ? homedir() : '/var/tmp'
+  const outside = await realpath(await mkdtemp(join(elsewhere, 'filesnap-outside-')))
   const file = join(outside, 'notes.txt')
   try {
     await writeTree(outside, { 'notes.txt': 'original' })
