@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir, writeFile } from 'node:fs/promises'
+import { mkdir, rename, writeFile } from 'node:fs/promises'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { execa, type ResultPromise } from 'execa'
 import pkg from '../../package.json' with { type: 'json' }
@@ -89,7 +89,10 @@ export class Dsh {
     const defaultIsPrivate = process.platform === 'linux' && this.#options.model !== 'real'
     const config = defaultIsPrivate ? settings : { dataDir: this.dataDir, ...settings }
     const entries = config ? [{ id: 'filesnap', config }, ...patch] : patch
-    await writeFile(join(this.home, 'cordis.patch.yml'), JSON.stringify(entries, null, 2))
+    // In one step: dsh's watcher could read the file while it is empty, and drop the event that follows so soon.
+    const draft = join(this.root, 'cordis.patch.draft')
+    await writeFile(draft, JSON.stringify(entries, null, 2))
+    await rename(draft, join(this.home, 'cordis.patch.yml'))
   }
 
   async install(tarball: string, profile: Profile = 'web'): Promise<void> {
