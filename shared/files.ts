@@ -66,9 +66,26 @@ export interface Unprotected extends WirePath {
   reason: UnprotectedReason
 }
 
-/** A path that differs, or may, and that a restore leaves as it is. `blocked`: something that stays is in its way. */
+export type LeftCause =
+  /** Another program has it open for writing, or has its database open. `by` names the program, where known. */
+  | 'open'
+  /** It is part of a database of which another part, `by`, stays. */
+  | 'database'
+  /** A nested repository or work tree that was cloned or moved since. At its old place, `by` is the new one. */
+  | 'repository'
+  /** It is half of a move whose other half, `by`, stays. */
+  | 'move'
+  /** It was moved in from where the point did not hold it, and was not selected. */
+  | 'only-copy'
+  /** The point did not hold it and it is gone now, so it may have moved to a path that the plan deletes. */
+  | 'vanished'
+
+/** A path that differs, or may, and that a restore leaves as it is. */
 export interface LeftPath extends WirePath {
+  /** `blocked` without a `cause`: something that stays is in its way. */
   reason: UnprotectedReason | 'blocked'
+  cause?: LeftCause
+  by?: string
 }
 
 export interface Comparison {

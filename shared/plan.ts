@@ -16,6 +16,13 @@ export interface PlannedFile extends FileChange {
 
 export type PlanKind = 'restore' | 'revert' | 'redo' | 'finish' | 'roll-back' | 'nothing'
 
+/** Files that a restore takes all together or not at all. They share one `selected`. */
+export interface Unit {
+  kind: 'database' | 'move'
+  /** Indexes into the plan's `files`. A database's main file comes first, if it changes. */
+  files: number[]
+}
+
 export interface StoredPlan extends Comparison {
   /** The same request on the same files gives the same id. */
   id: string
@@ -23,6 +30,12 @@ export interface StoredPlan extends Comparison {
   /** The point that the files go to. */
   target?: string
   files: PlannedFile[]
+  /** No file is in two of them. */
+  units: Unit[]
+  /** Indexes of kept files that were moved in from where the point did not hold them. No point has a copy. */
+  onlyCopies: number[]
+  /** Indexes of the git-ignored logs and build output that `spareByProducts` left unselected. */
+  byProducts: number[]
   /** Git's HEAD is not where it was at the target. */
   headMoved: boolean
   /** One side has reduced coverage, so changes may be missing. */
@@ -35,13 +48,16 @@ export interface Hunk {
   after: [number, number]
 }
 
-/** Departures from a plan's defaults. Every number is an index into its `files`. */
+/**
+ * Departures from a plan's defaults. Every number is an index into its `files`.
+ * Naming one file of a unit names them all, and `exclude` wins.
+ */
 export interface Selection {
   include?: number[]
   exclude?: number[]
   /** Write the point's own side in place of the merge. */
   exact?: number[]
-  /** Apply only these hunks, in order, of a file that is a regular file on both sides. */
+  /** Apply only these hunks, in order, of a file that is a regular file on both sides and no database. */
   hunks?: { file: number; hunks: Hunk[] }[]
 }
 
@@ -59,10 +75,12 @@ export type PlanRequest =
       paths?: WirePath[]
       /** Plan no files. It works for a turn that has no point, too. */
       conversationOnly?: boolean
+      /** Leave git-ignored logs and build output that merely changed unselected. */
+      spareByProducts?: boolean
     }
-  | { kind: 'revert'; turn: number; claim?: WirePath[]; paths?: WirePath[] }
+  | { kind: 'revert'; turn: number; claim?: WirePath[]; paths?: WirePath[]; spareByProducts?: boolean }
   /** Go to the latest state of a related conversation. */
-  | { kind: 'switch'; branch: string; keepMine?: boolean; claim?: WirePath[] }
+  | { kind: 'switch'; branch: string; keepMine?: boolean; claim?: WirePath[]; spareByProducts?: boolean }
   | { kind: 'redo' }
   | { kind: 'finish' }
   | { kind: 'roll-back' }
