@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Engine } from './engine/engine.ts'
 import type { Harness, Header } from './harness.ts'
-import { Leases } from './leases.ts'
-import { Lineage } from './lineage.ts'
-import { type Activity, Recorder } from './recorder.ts'
-import { messageOf } from './refusal.ts'
+import { Leases } from './capture/leases.ts'
+import { Lineage } from './timeline/families.ts'
+import { type Activity, Recorder } from './capture/recorder.ts'
+import { messageOf } from './support/refusal.ts'
 import type { Settings } from './settings.ts'
-import { Pending, waitFor } from './waiting.ts'
+import { Pending, waitFor } from './support/waiting.ts'
 
 /** The parts of one loaded plugin, and what it knows that the store does not. */
 export class Host {

@@ -1,11 +1,11 @@
-import type { Filesnap } from './service.ts'
+import type { Filesnap } from './entry/service.ts'
 
 export type * from '../shared/files.ts'
 export type * from '../shared/plan.ts'
 export type * from '../shared/refusal.ts'
 export type * from '../shared/store.ts'
 export type * from '../shared/timeline.ts'
-export type { AgentOrId, Filesnap, Point } from './service.ts'
+export type { AgentOrId, Filesnap, Point } from './entry/service.ts'
 
 declare module '@deepseek-ai/cordis' {
   interface Context {

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path'
 import { z } from 'zod'
-import { expandHome } from './paths.ts'
+import { expandHome } from './support/paths.ts'
 
 const MIB = 1024 ** 2
 /** A longer timer would fire at once. */

@@ -67,7 +67,7 @@ async function testLong(filters: string[]): Promise<void> {
   const build = ['--config', 'profile.dev.opt-level=2', '--all-features', '--lib', '--test', 'engine']
   const env = { FILESNAP_LONG: '1' }
   await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir, env })
-  if (filters.length === 0) await run('vitest', ['run', '--testTimeout=0', 'host/commands/parse'], { env })
+  if (filters.length === 0) await run('vitest', ['run', '--testTimeout=0', 'host/entry/commands/parse'], { env })
 }
 
 /** Formats the given paths, or else everything, the engine included. */

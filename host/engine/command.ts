@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { type Refused, refused } from '../refusal.ts'
+import { type Refused, refused } from '../support/refusal.ts'
 import type { Settings } from '../settings.ts'
 
 const PLATFORM = `${process.platform}-${process.arch}`

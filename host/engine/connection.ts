@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { z } from 'zod'
-import { messageOf, type Refused, refused } from '../refusal.ts'
-import { waitFor } from '../waiting.ts'
+import { messageOf, type Refused, refused } from '../support/refusal.ts'
+import { waitFor } from '../support/waiting.ts'
 
 export interface Child {
   stdin: Writable

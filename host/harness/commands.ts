@@ -1,9 +1,9 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { CommandDefinition } from '@deepseek-ai/dsh-commands'
-import { splitWords } from '../commands/parse.ts'
-import { EXIT, refusalReply, runCommand } from '../commands/run.ts'
-import type { Operations } from '../operations.ts'
-import { attempt } from '../refusal.ts'
+import { splitWords } from '../entry/commands/parse.ts'
+import { EXIT, refusalReply, runCommand } from '../entry/commands/run.ts'
+import type { Operations } from '../entry/operations.ts'
+import { attempt } from '../support/refusal.ts'
 
 const COMMANDS = [
   {

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { ModelSelection } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Forks } from '../harness.ts'
-import { Refused, refused } from '../refusal.ts'
+import { Refused, refused } from '../support/refusal.ts'
 import type { Log, Sessions } from './sessions.ts'
 
 /** Permissions are log events, so a plain cut would rewind them too. */

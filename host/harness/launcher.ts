@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Launcher } from '../engine/engine.ts'
-import { expandHome } from '../paths.ts'
+import { expandHome } from '../support/paths.ts'
 import type { Settings } from '../settings.ts'
 
 export function createLauncher({ subprocess }: Context, { graceMs, maxOutputBytes }: Settings): Launcher {

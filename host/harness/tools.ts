@@ -1,6 +1,6 @@
-import { wirePath } from '../paths.ts'
-import type { ToolUse } from '../recorder.ts'
-import { excerpt } from '../words.ts'
+import { wirePath } from '../support/paths.ts'
+import type { ToolUse } from '../capture/recorder.ts'
+import { excerpt } from '../support/english.ts'
 
 /** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
 const WRITES_NOTHING =

@@ -5,7 +5,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { HostConnectionHandle } from '@deepseek-ai/dsh-client-connection'
 import { z } from 'zod'
 import { LAZY_ROUTE, RPC_CHANNEL } from '../../shared/rpc.ts'
-import { ENDPOINTS } from '../requests.ts'
+import { ENDPOINTS } from '../entry/requests.ts'
 
 type Answer = (endpoint: string, payload: unknown, signal: AbortSignal) => Promise<unknown>
 

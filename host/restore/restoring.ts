@@ -1,14 +1,14 @@
 // The order of a restore: quiet the workspace, hold it and journal the request, fork, then write.
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Applied, ApplyOptions, Destination, Report, Restore, Running } from '../shared/plan.ts'
-import type { EnginePlan } from './engine/protocol.ts'
-import { type Conversation, type Header, type LoggedTurn, sharedTurns } from './harness.ts'
-import type { Host } from './host.ts'
+import type { Applied, ApplyOptions, Destination, Report, Restore, Running } from '../../shared/plan.ts'
+import type { EnginePlan } from '../engine/protocol.ts'
+import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
+import type { Host } from '../host.ts'
 import { cannotFork, readPlan, runningAgainst } from './planning.ts'
-import { hasCode, messageOf, Refused, refused } from './refusal.ts'
+import { hasCode, messageOf, Refused, refused } from '../support/refusal.ts'
 import { findTurn } from './targets.ts'
-import { describeRunning, listed } from './words.ts'
+import { describeRunning, listed } from '../support/english.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */

@@ -1,7 +1,7 @@
-import type { Header } from './harness.ts'
-import type { Host } from './host.ts'
+import type { Header } from '../harness.ts'
+import type { Host } from '../host.ts'
 import { PATIENCE_MS } from './leases.ts'
-import { count, describeSubject, listed } from './words.ts'
+import { count, describeSubject, listed } from '../support/english.ts'
 
 export interface Notice {
   /** For the model. */

@@ -1,13 +1,13 @@
 // Joins the turns of the session logs with the points of the store.
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Running } from '../shared/plan.ts'
-import type { Branch, Mark, Pulse, Step, Timeline, Turn } from '../shared/timeline.ts'
-import type { StoredPoint, StoredTimeline } from './engine/protocol.ts'
-import { type Header, type LoggedTurn, sharedTurns } from './harness.ts'
-import type { Host } from './host.ts'
-import type { Family } from './lineage.ts'
-import { excerpt } from './words.ts'
+import type { Running } from '../../shared/plan.ts'
+import type { Branch, Mark, Pulse, Step, Timeline, Turn } from '../../shared/timeline.ts'
+import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
+import { type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
+import type { Host } from '../host.ts'
+import type { Family } from './families.ts'
+import { excerpt } from '../support/english.ts'
 
 export const PROMPT_LENGTH = 200
 const POLL_MS = 250

@@ -1,12 +1,12 @@
 // From what a user typed to a point.
-import type { Restore, Subject, Target } from '../shared/plan.ts'
-import type { Turn } from '../shared/timeline.ts'
-import type { StoredPoint } from './engine/protocol.ts'
-import type { Conversation, LoggedTurn } from './harness.ts'
-import type { Family } from './lineage.ts'
-import { Refused, refused } from './refusal.ts'
-import { belongsToTurn, PROMPT_LENGTH } from './timeline.ts'
-import { excerpt, listed } from './words.ts'
+import type { Restore, Subject, Target } from '../../shared/plan.ts'
+import type { Turn } from '../../shared/timeline.ts'
+import type { StoredPoint } from '../engine/protocol.ts'
+import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { Family } from '../timeline/families.ts'
+import { Refused, refused } from '../support/refusal.ts'
+import { belongsToTurn, PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { excerpt, listed } from '../support/english.ts'
 
 const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
 const RELATIVE =

@@ -1,8 +1,8 @@
-import type { Doubt } from '../shared/files.ts'
-import type { Engine } from './engine/engine.ts'
-import type { Place, StoredPoint } from './engine/protocol.ts'
-import type { Header } from './harness.ts'
-import { hasCode, messageOf } from './refusal.ts'
+import type { Doubt } from '../../shared/files.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Place, StoredPoint } from '../engine/protocol.ts'
+import type { Header } from '../harness.ts'
+import { hasCode, messageOf } from '../support/refusal.ts'
 
 /** A time in which changes get another author than "outside". `id` is the engine's. */
 export interface Activity {

@@ -1,9 +1,9 @@
-import type { Plan, PlanRequest, Running, Subject } from '../shared/plan.ts'
-import type { EnginePlan, EnginePlanRequest } from './engine/protocol.ts'
-import type { Conversation, Header } from './harness.ts'
-import type { Host } from './host.ts'
-import type { Family } from './lineage.ts'
-import { refused } from './refusal.ts'
+import type { Plan, PlanRequest, Running, Subject } from '../../shared/plan.ts'
+import type { EnginePlan, EnginePlanRequest } from '../engine/protocol.ts'
+import type { Conversation, Header } from '../harness.ts'
+import type { Host } from '../host.ts'
+import type { Family } from '../timeline/families.ts'
+import { refused } from '../support/refusal.ts'
 import {
   findTurn,
   landingOf,
@@ -14,7 +14,7 @@ import {
   resolveTarget,
   turnSubject,
 } from './targets.ts'
-import { turnDescriber } from './timeline.ts'
+import { turnDescriber } from '../timeline/timeline.ts'
 
 export async function makePlan(host: Host, header: Header, request: PlanRequest, signal?: AbortSignal): Promise<Plan> {
   const self = await host.harness.conversations.read(header.id)

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Running } from '../shared/plan.ts'
-import type { Engine } from './engine/engine.ts'
-import type { Calls } from './engine/protocol.ts'
-import type { Header, Work } from './harness.ts'
-import { hasCode } from './refusal.ts'
-import { Pending, waitFor } from './waiting.ts'
+import type { Running } from '../../shared/plan.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Calls } from '../engine/protocol.ts'
+import type { Header, Work } from '../harness.ts'
+import { hasCode } from '../support/refusal.ts'
+import { Pending, waitFor } from '../support/waiting.ts'
 
 const RETAKE_AFTER_MS = 200
 /** How long to wait for the engine before a turn or a conversation goes ahead without it. */

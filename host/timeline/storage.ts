@@ -1,7 +1,7 @@
-import type { Health, Removal, Status } from '../shared/store.ts'
-import type { Header } from './harness.ts'
-import type { Host } from './host.ts'
-import { attempt, refused } from './refusal.ts'
+import type { Health, Removal, Status } from '../../shared/store.ts'
+import type { Header } from '../harness.ts'
+import type { Host } from '../host.ts'
+import { attempt, refused } from '../support/refusal.ts'
 
 export async function readStatus(host: Host, { id, workspace }: Header, signal?: AbortSignal): Promise<Status> {
   const status = await host.engine.call(workspace, 'status', { session: id || undefined }, { signal })

@@ -1,6 +1,6 @@
-import type { Engine } from './engine/engine.ts'
-import type { StoredTimeline } from './engine/protocol.ts'
-import { type Conversation, type Conversations, type Header, sharedTurns } from './harness.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { StoredTimeline } from '../engine/protocol.ts'
+import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
 
 /** A conversation, those related to it by forks, and what the store holds of them. */
 export interface Family {

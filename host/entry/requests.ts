@@ -1,7 +1,7 @@
 // What the browser and other plugins may ask. Unknown keys are refused: a misspelt `keepMine` must not overwrite files.
 import { z } from 'zod'
-import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE, MAX_NAME_LENGTH, SHELL_FEATURES } from '../shared/rpc.ts'
-import { refused } from './refusal.ts'
+import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE, MAX_NAME_LENGTH, SHELL_FEATURES } from '../../shared/rpc.ts'
+import { refused } from '../support/refusal.ts'
 
 const MAX_PATH = 32_768
 

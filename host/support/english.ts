@@ -1,5 +1,5 @@
 // English for the commands, the refusals and the model's notice.
-import type { Running, Subject } from '../shared/plan.ts'
+import type { Running, Subject } from '../../shared/plan.ts'
 
 /** Control characters, line separators and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu

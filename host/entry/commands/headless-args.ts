@@ -1,4 +1,4 @@
-import { refused } from '../refusal.ts'
+import { refused } from '../../support/refusal.ts'
 import { splitWords } from './parse.ts'
 
 /** The arguments that we take from dsh's own runner. cordis.patch.yml switches that runner off with the same pattern. */

@@ -1,4 +1,4 @@
-import type { PlainCode, Refusal, Result } from '../shared/refusal.ts'
+import type { PlainCode, Refusal, Result } from '../../shared/refusal.ts'
 
 /** Carries a refusal up to the service, which returns it as a value. */
 export class Refused extends Error {

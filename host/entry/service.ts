@@ -1,14 +1,14 @@
-import type { Comparison } from '../shared/files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../shared/plan.ts'
-import type { Result } from '../shared/refusal.ts'
-import type { Status } from '../shared/store.ts'
-import type { Mark, Timeline, Turn } from '../shared/timeline.ts'
-import type { Header } from './harness.ts'
+import type { Comparison } from '../../shared/files.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../../shared/plan.ts'
+import type { Result } from '../../shared/refusal.ts'
+import type { Status } from '../../shared/store.ts'
+import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
+import type { Header } from '../harness.ts'
 import type { Operations } from './operations.ts'
-import { resolve } from './planning.ts'
-import { attempt } from './refusal.ts'
+import { resolve } from '../restore/planning.ts'
+import { attempt } from '../support/refusal.ts'
 import { check, Id } from './requests.ts'
-import { stopWork } from './restoring.ts'
+import { stopWork } from '../restore/restoring.ts'
 
 /** An agent, or the id of its session. The conversation need not be open. */
 export type AgentOrId = { readonly id: string } | string

@@ -1,9 +1,9 @@
 // The commands' answers, as lines. The shell logs an answer for good, so long lists are cut; `--json` has them whole.
-import type { Author, Comparison, FileChange, LeftPath, WirePath } from '../../shared/files.ts'
-import type { Applied, Conflict, Plan, PlannedFile, Restore, Subject } from '../../shared/plan.ts'
-import type { Health, Removal, Status } from '../../shared/store.ts'
-import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
-import { count, describeRunning, describeSubject, describeTarget, excerpt, listed } from '../words.ts'
+import type { Author, Comparison, FileChange, LeftPath, WirePath } from '../../../shared/files.ts'
+import type { Applied, Conflict, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
+import type { Health, Removal, Status } from '../../../shared/store.ts'
+import type { Mark, Timeline, Turn } from '../../../shared/timeline.ts'
+import { count, describeRunning, describeSubject, describeTarget, excerpt, listed } from '../../support/english.ts'
 
 export interface SessionRow {
   session: string
