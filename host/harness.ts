@@ -51,7 +51,7 @@ export interface Forks {
 }
 
 /** Something that runs in this process. `session` is its root conversation. */
-export interface Work extends Omit<Running, 'process'> {
+export interface RunningHere extends Omit<Running, 'process'> {
   id: string
   root: Header
   stop(): Promise<void>
@@ -60,7 +60,7 @@ export interface Work extends Omit<Running, 'process'> {
 export interface Harness {
   conversations: Conversations
   forks: Forks
-  work(): Work[]
+  running(): RunningHere[]
   /** What this dsh lacks, for the health check. */
   findings(shellLacks: ShellFeature[]): Finding[]
   warn(message: string): void

@@ -1,4 +1,20 @@
-import type { Filesnap } from './entry/service.ts'
+// The plugin's entry, and the one place that puts its parts together.
+import { Leases } from './capture/leases.ts'
+import { Notices } from './capture/notice.ts'
+import { Recorders } from './capture/recorders.ts'
+import { Engine } from './engine/engine.ts'
+import { answerComposer } from './entry/commands/composer.ts'
+import { Headless } from './entry/headless.ts'
+import { Operations } from './entry/operations.ts'
+import { answerBrowser } from './entry/rpc.ts'
+import { createService, type Filesnap } from './entry/service.ts'
+import { adaptDsh, type Context } from './harness/dsh.ts'
+import type { Parts } from './parts.ts'
+import type { Settings } from './settings.ts'
+import { waitFor } from './support/waiting.ts'
+import { Families } from './timeline/families.ts'
+import { Revisions } from './timeline/revisions.ts'
+import { evict } from './timeline/storage.ts'
 
 export type * from '../shared/files.ts'
 export type * from '../shared/plan.ts'
@@ -14,5 +30,33 @@ declare module '@deepseek-ai/cordis' {
 }
 
 export const name = 'filesnap'
-export { apply, inject } from './harness/mount.ts'
+export { inject } from './harness/dsh.ts'
 export { Settings as Config } from './settings.ts'
+
+export function apply(ctx: Context, settings: Settings): void {
+  const { harness, launcher, attach } = adaptDsh(ctx, settings)
+  const engine = new Engine(settings, launcher)
+  const leases = new Leases(engine)
+  const revisions = new Revisions()
+  const recorders = new Recorders(engine, leases, {
+    changed: (workspace) => revisions.touch(workspace),
+    warn: (message) => harness.warn(message),
+    turnCaptured: (workspace) => evict(parts, workspace),
+  })
+  const notices = new Notices(engine, harness.conversations)
+  const families = new Families(engine, harness.conversations)
+  const parts: Parts = { settings, harness, engine, leases, recorders, notices, families, revisions }
+  const operations = new Operations(parts)
+
+  ctx.effect(() => async () => {
+    // A restore is always finished. Captures get the grace period.
+    await Promise.all([operations.restoresEnded(), waitFor(recorders.close(), AbortSignal.timeout(settings.graceMs))])
+    await engine.close()
+  })
+  attach(parts, {
+    service: createService(operations),
+    browser: (...request) => answerBrowser(operations, ...request),
+    composer: (...request) => answerComposer(operations, ...request),
+    headless: new Headless(operations, harness.warn),
+  })
+}

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Running } from '../../shared/plan.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header, Work } from '../harness.ts'
+import type { Header, RunningHere } from '../harness.ts'
 import { hasCode } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
 
@@ -58,7 +58,7 @@ class Lease {
 /** Tells every dsh process what runs in this one, and which conversations it has open. */
 export class Leases {
   readonly #engine: Engine
-  readonly #running = new Map<string, { work: Work; lease: Lease }>()
+  readonly #running = new Map<string, { work: RunningHere; lease: Lease }>()
   readonly #releasing = new Map<string, Pending>()
   readonly #sessions = new Map<string, Lease>()
 
@@ -67,7 +67,7 @@ export class Leases {
   }
 
   /** The work that started or ended since the last call. */
-  changes(current: Work[]): { started: Work[]; ended: Work[] } {
+  changes(current: RunningHere[]): { started: RunningHere[]; ended: RunningHere[] } {
     const ids = new Set(current.map(({ id }) => id))
     return {
       started: current.filter(({ id }) => !this.#running.has(id)),
@@ -75,14 +75,14 @@ export class Leases {
     }
   }
 
-  start(work: Work): void {
+  start(work: RunningHere): void {
     const { kind, session, label, workspace } = work
     const lease = new Lease(this.#engine, workspace, { lease: 'running', kind, session, label, process: process.pid })
     this.#running.set(work.id, { work, lease })
   }
 
   /** The lease outlasts the work until `captured`, or a restore could get into the work's last point. */
-  end({ id, session }: Work, captured: Promise<void>): void {
+  end({ id, session }: RunningHere, captured: Promise<void>): void {
     const lease = this.#running.get(id)?.lease
     this.#running.delete(id)
     const releasing = this.#releasing.get(session) ?? new Pending()
@@ -123,7 +123,7 @@ export class Leases {
     const ours = [...this.#running.values()].map(({ work }) => work)
     const shown = running.flatMap(({ process: owner, ...entry }) => {
       if (owner !== process.pid) return [{ ...entry, process: owner }]
-      const same = (work: Work): boolean => work.session === entry.session && work.kind === entry.kind
+      const same = (work: RunningHere): boolean => work.session === entry.session && work.kind === entry.kind
       return ours.some(same) ? [entry] : []
     })
     return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]

@@ -1,7 +1,8 @@
-import type { Header } from '../harness.ts'
-import type { Host } from '../host.ts'
-import { PATIENCE_MS } from './leases.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Calls } from '../engine/protocol.ts'
+import type { Conversations, Header } from '../harness.ts'
 import { count, describeSubject, listed } from '../support/english.ts'
+import { PATIENCE_MS } from './leases.ts'
 
 export interface Notice {
   /** For the model. */
@@ -12,12 +13,30 @@ export interface Notice {
 
 const CHANGES = { modify: 'Content changed', create: 'Now exist', delete: 'No longer exist' } as const
 
-/** What the model must know at the start of a turn, if the files are not what its conversation shows. */
-export async function driftNotice(host: Host, header: Header, signal: AbortSignal): Promise<Notice | undefined> {
-  const { turns } = await host.harness.conversations.read(header.id)
-  const request = { session: header.id, parent: header.parent, lastTurn: turns.at(-1)?.key }
-  const options = { timeoutMs: PATIENCE_MS, signal }
-  const { paths, restores, unfinished } = await host.engine.call(header.workspace, 'drift', request, options)
+/** Tells the model when the files are not what its conversation shows. */
+export class Notices {
+  readonly #engine: Engine
+  readonly #conversations: Conversations
+
+  constructor(engine: Engine, conversations: Conversations) {
+    this.#engine = engine
+    this.#conversations = conversations
+  }
+
+  /** Call it before every step, and for the first before the turn's capture starts. It never rejects. */
+  async beforeStep(header: Header, step: number, signal: AbortSignal): Promise<Notice | undefined> {
+    if (step > 1) return undefined
+    try {
+      const { turns } = await this.#conversations.read(header.id)
+      const request = { session: header.id, parent: header.parent, lastTurn: turns.at(-1)?.key }
+      return describe(await this.#engine.call(header.workspace, 'drift', request, { timeoutMs: PATIENCE_MS, signal }))
+    } catch {
+      return undefined
+    }
+  }
+}
+
+function describe({ paths, restores, unfinished }: Calls['drift']['value']): Notice | undefined {
   const lines: string[] = []
 
   if (paths.length > 0) {

@@ -27,9 +27,9 @@ interface OpenTurn {
 }
 
 export interface RecorderEvents {
-  changed(): void
+  changed(workspace: string): void
   warn(message: string): void
-  turnCaptured(): Promise<void>
+  turnCaptured(workspace: string): Promise<void>
 }
 
 /**
@@ -87,10 +87,10 @@ export class Recorder {
         void this.#reportFailures()
       }
       this.capturing.delete(key)
-      this.#events.changed()
+      this.#events.changed(this.#header.workspace)
       for (const activity of ongoing) await this.#announce(activity, key)
     })
-    this.#events.changed()
+    this.#events.changed(this.#header.workspace)
   }
 
   /** Picks up a turn whose start this recorder did not see, as when the plugin was loaded again meanwhile. */
@@ -111,8 +111,8 @@ export class Recorder {
     if (!this.#turn) return
     this.#turn = undefined
     this.#capture()
-    void this.#enqueue(() => this.#events.turnCaptured())
-    this.#events.changed()
+    void this.#enqueue(() => this.#events.turnCaptured(this.#header.workspace))
+    this.#events.changed(this.#header.workspace)
   }
 
   /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
@@ -149,7 +149,7 @@ export class Recorder {
   }
 
   /** A subagent or a job has ended, perhaps long after its turn. */
-  workEnded(): void {
+  backgroundEnded(): void {
     if (this.#turn) this.closeFinished()
     else this.#capture()
   }
@@ -159,7 +159,8 @@ export class Recorder {
     return this.#enqueue(() => this.#engine.call(this.#header.workspace, 'declare', request))
   }
 
-  settle(declarations: number[]): void {
+  /** After the tool: records what it wrote to the paths that it declared. */
+  closeDeclarations(declarations: number[]): void {
     void this.#enqueue(() => this.#engine.call(this.#header.workspace, 'settle', { declarations }))
   }
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { type Refused, refused } from '../support/refusal.ts'
 import type { Settings } from '../settings.ts'
+import { type Refused, refused } from '../support/refusal.ts'
 
 const PLATFORM = `${process.platform}-${process.arch}`
 /** The bundle sits in `lib/`, beside `engine/`. */

@@ -1,7 +1,7 @@
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Progress } from '../../shared/timeline.ts'
-import { messageOf, Refused, refused } from '../support/refusal.ts'
 import type { Settings } from '../settings.ts'
+import { messageOf, Refused, refused } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import { cannotStart, serveCommand } from './command.ts'
 import { type Child, Connection } from './connection.ts'

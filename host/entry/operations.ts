@@ -1,22 +1,22 @@
-// Everything that can be asked of the host. The service, the commands and the RPC route all come through here.
-import { z } from 'zod'
-import { packReply } from '../../shared/packing.ts'
-import type { Applied } from '../../shared/plan.ts'
-import type { Result } from '../../shared/refusal.ts'
-import type { Endpoint, Endpoints } from '../../shared/rpc.ts'
+// Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
+import type { Comparison } from '../../shared/files.ts'
+import type { Applied, Plan, PlanRequest, Subject, Target } from '../../shared/plan.ts'
+import type { Endpoint, Endpoints, ShellFeature } from '../../shared/rpc.ts'
+import type { StoredTimeline } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
-import type { Host } from '../host.ts'
-import { makePlan, readPlan } from '../restore/planning.ts'
-import { attempt, refused } from '../support/refusal.ts'
-import { check, checkRequest, ENDPOINTS, Id } from './requests.ts'
-import { applyPlan, requireQuiet } from '../restore/restoring.ts'
-import { checkHealth, deletePoints, readStatus } from '../timeline/storage.ts'
+import type { Parts } from '../parts.ts'
+import { makePlan, present, readPlan, resolve } from '../restore/planning.ts'
+import { applyPlan, requireQuiet, stopWork } from '../restore/restoring.ts'
 import { checkName } from '../restore/targets.ts'
+import { Pending, waitFor } from '../support/waiting.ts'
+import { checkHealth, deletePoints, listSessions, readStatus, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
-import { waitFor } from '../support/waiting.ts'
+import { checkRequest } from './requests.ts'
 
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
 const TIMELINE_WAIT_MS = 300
+/** The browser asks for these while a turn runs. */
+const NEED_NO_CAPTURES: Endpoint[] = ['timeline', 'wait', 'content', 'lastCommand', 'compare']
 
 type Handlers = {
   [Name in Endpoint]: (
@@ -29,44 +29,60 @@ type Handlers = {
 export class Operations {
   /** What each conversation's latest typed command restored. */
   readonly lastCommands = new Map<string, Applied>()
-  readonly host: Host
+  readonly #parts: Parts
   readonly #handlers: Handlers
+  readonly #restores = new Pending()
+  /** As the latest page reported it. */
+  #shellLacks: ShellFeature[] = []
 
-  constructor(host: Host) {
-    const { engine } = host
-    this.host = host
+  constructor(parts: Parts) {
+    const { engine, recorders } = parts
+    this.#parts = parts
     this.#handlers = {
       timeline: async (header, { shellLacks }) => {
-        host.shellLacks = shellLacks ?? host.shellLacks
-        await waitFor(host.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-        return readTimeline(host, header)
+        this.#shellLacks = shellLacks ?? this.#shellLacks
+        await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
+        return readTimeline(parts, header)
       },
-      wait: (header, { revision }, signal) => waitForChange(host, header, revision, signal),
+      wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
       compare: ({ id, workspace }, request, signal) =>
         engine.call(workspace, 'compare', { ...request, session: id }, { signal }),
       content: ({ workspace }, request, signal) => engine.call(workspace, 'content', request, { signal }),
       fileHistory: ({ id, workspace }, request) => engine.call(workspace, 'fileHistory', { ...request, session: id }),
       search: ({ id, workspace }, request) => engine.call(workspace, 'search', { ...request, session: id }),
-      plan: (header, { request }, signal) => makePlan(host, header, request, signal),
+      plan: (header, { request }, signal) => makePlan(parts, header, request, signal),
       stop: async (header, { plan }) => {
-        await requireQuiet(host, header, await readPlan(host, header, plan), true)
+        await requireQuiet(parts, header, await readPlan(parts, header, plan), true)
         return null
       },
       // No signal: a closed tab must not interrupt a restore.
       apply: (header, { plan, destination, ...options }) =>
-        host.restores.add(applyPlan(host, header, plan, destination, options)),
+        this.#restores.add(applyPlan(parts, header, plan, destination, options)),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
       mark: async (header, { name }) => {
         checkName(name)
-        const { id, session, at } = await host.recorder(header).mark(name)
+        const { id, session, at } = await recorders.of(header).mark(name)
         return { point: id, kind: 'named', session, at, name }
       },
-      status: (header, _request, signal) => readStatus(host, header, signal),
-      doctor: (header, { verify }, signal) => checkHealth(host, header, verify, signal),
+      status: (header, _request, signal) => readStatus(parts, header, signal),
+      doctor: (header, { verify }, signal) => checkHealth(parts, header, this.#shellLacks, verify, signal),
       gc: ({ workspace }, request) => engine.call(workspace, 'gc', request),
-      delete: (header, { target, dryRun }) => deletePoints(host, header, target, dryRun),
+      delete: (header, { target, dryRun }) => deletePoints(parts, header, target, dryRun),
       purge: ({ workspace }, request) => engine.call(workspace, 'purge', request),
     }
+  }
+
+  header(session: string): Promise<Header> {
+    return this.#parts.harness.conversations.header(session)
+  }
+
+  /** Waits for the conversation's pending captures. */
+  settled(header: Header): Promise<void> {
+    return this.#parts.recorders.settled(header)
+  }
+
+  restoresEnded(): Promise<void> {
+    return this.#restores.settled()
   }
 
   /** Checks the request, waits for the conversation's pending captures where they matter, and throws refusals. */
@@ -77,18 +93,43 @@ export class Operations {
     signal?: AbortSignal,
   ): Promise<Endpoints[Name]['value']> {
     const checked = checkRequest(name, request)
-    if (!['timeline', 'wait', 'content', 'lastCommand', 'compare'].includes(name)) await this.host.settled(header)
+    if (!NEED_NO_CAPTURES.includes(name)) await this.settled(header)
     return this.#handlers[name](header, checked, signal)
   }
 
-  /** Answers the browser, which may send anything. */
-  async answer(endpoint: string, payload: unknown, signal?: AbortSignal): Promise<Result<unknown>> {
-    const reply = await attempt(async () => {
-      const name = ENDPOINTS.find((known) => known === endpoint)
-      if (!name) throw refused('bad-request', `There is no endpoint "${endpoint}". Reload the page.`)
-      const { session, ...request } = check(z.looseObject({ session: Id }), `${name} request`, payload)
-      return this.run(await this.host.harness.conversations.header(session), name, request, signal)
-    })
-    return packReply(endpoint, reply)
+  /** What is stopped may write until it ends, so with `stop` the plan is made again afterwards. */
+  async planQuietly(header: Header, request: PlanRequest, stop = false): Promise<Plan> {
+    const plan = await this.run(header, 'plan', { request })
+    if (!stop || plan.running.length === 0) return plan
+    await stopWork(this.#parts, plan.running)
+    return this.run(header, 'plan', { request })
+  }
+
+  async storedPlan(header: Header, id: string): Promise<Plan> {
+    return present(await readPlan(this.#parts, header, id), [])
+  }
+
+  async subjectOf(header: Header, target: Target): Promise<Subject> {
+    return (await resolve(this.#parts, await this.#parts.harness.conversations.read(header.id), target)).subject
+  }
+
+  async compareTargets(header: Header, from: Target, to?: Target): Promise<Comparison> {
+    const self = await this.#parts.harness.conversations.read(header.id)
+    const pointOf = async (target: Target): Promise<string> => (await resolve(this.#parts, self, target)).point
+    return this.run(header, 'compare', { from: await pointOf(from), to: to === undefined ? to : await pointOf(to) })
+  }
+
+  sessions(header: Header): Promise<SessionRow[]> {
+    return listSessions(this.#parts, header)
+  }
+
+  /** What the store holds of a conversation. It needs no session log. */
+  outline({ id, workspace }: Header): Promise<StoredTimeline> {
+    return this.#parts.engine.call(workspace, 'timeline', { session: id })
+  }
+
+  /** Reads or sets the conversation that headless dsh goes on with in a workspace. */
+  current(workspace: string, set?: string): Promise<string | null> {
+    return this.#parts.engine.call(workspace, 'current', { set })
   }
 }

@@ -4,11 +4,9 @@ import type { Result } from '../../shared/refusal.ts'
 import type { Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { Header } from '../harness.ts'
-import type { Operations } from './operations.ts'
-import { resolve } from '../restore/planning.ts'
 import { attempt } from '../support/refusal.ts'
+import type { Operations } from './operations.ts'
 import { check, Id } from './requests.ts'
-import { stopWork } from '../restore/restoring.ts'
 
 /** An agent, or the id of its session. The conversation need not be open. */
 export type AgentOrId = { readonly id: string } | string
@@ -46,13 +44,13 @@ export function createService(operations: Operations): Filesnap {
   const as = <Value>(agent: AgentOrId, work: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
     attempt(async () => {
       const id = check(Id, 'agent or session id', typeof agent === 'string' ? agent : agent?.id)
-      const header = await operations.host.harness.conversations.header(id)
-      await operations.host.settled(header)
+      const header = await operations.header(id)
+      await operations.settled(header)
       return work(header)
     })
   const restore = (agent: AgentOrId, request: PlanRequest, destination?: Destination, options?: ApplyOptions) =>
     as(agent, async (header) => {
-      const plan = await planQuietly(operations, header, request, options?.stop)
+      const plan = await operations.planQuietly(header, request, options?.stop)
       return operations.run(header, 'apply', {
         ...options,
         plan: plan.id,
@@ -73,7 +71,7 @@ export function createService(operations: Operations): Filesnap {
     plan: (agent, request) => as(agent, (header) => operations.run(header, 'plan', { request })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
       as(agent, (header) => operations.run(header, 'apply', { ...options, plan, destination })),
-    compare: (agent, from, to) => as(agent, (header) => compareTargets(operations, header, from, to)),
+    compare: (agent, from, to) => as(agent, (header) => operations.compareTargets(header, from, to)),
     mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
   }
 }
@@ -81,29 +79,3 @@ export function createService(operations: Operations): Filesnap {
 export const naturalDestination = ({ subject }: Plan): Destination => ({
   kind: subject.point === 'turn' ? 'fork' : 'here',
 })
-
-/** What is stopped may write until it ends, so with `stop` the plan is made again afterwards. */
-export async function planQuietly(
-  operations: Operations,
-  header: Header,
-  request: PlanRequest,
-  stop = false,
-): Promise<Plan> {
-  const plan = await operations.run(header, 'plan', { request })
-  if (!stop || plan.running.length === 0) return plan
-  await stopWork(operations.host, plan.running)
-  return operations.run(header, 'plan', { request })
-}
-
-export async function compareTargets(
-  operations: Operations,
-  header: Header,
-  from: Target,
-  to?: Target,
-): Promise<Comparison> {
-  const { host } = operations
-  await host.settled(header)
-  const self = await host.harness.conversations.read(header.id)
-  const pointOf = async (target: Target): Promise<string> => (await resolve(host, self, target)).point
-  return operations.run(header, 'compare', { from: await pointOf(from), to: to === undefined ? to : await pointOf(to) })
-}

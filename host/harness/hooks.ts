@@ -5,9 +5,8 @@ import type { FsTarget } from '@deepseek-ai/dsh-fs'
 import { createUserMessage } from '@deepseek-ai/dsh-llm'
 import type { UserMessage } from '@deepseek-ai/dsh-session'
 import type { ToolExecution } from '@deepseek-ai/dsh-tools'
-import type { Host } from '../host.ts'
-import { driftNotice } from '../capture/notice.ts'
 import type { Recorder } from '../capture/recorder.ts'
+import type { Parts } from '../parts.ts'
 import { messageOf } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import type { Sessions } from './sessions.ts'
@@ -19,12 +18,12 @@ const SHOWN_ON_TIMELINE = new Set(['user/message', 'tool/call', 'session/title']
 
 const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
 
-export function watchTurns(ctx: Context, host: Host, sessions: Sessions): void {
+export function watchTurns(ctx: Context, parts: Parts, sessions: Sessions): void {
   const sync = (): void => {
     try {
-      host.syncWork()
+      parts.recorders.sync(parts.harness.running())
     } catch (error) {
-      host.harness.warn(`Could not tell what is running: ${messageOf(error)}`)
+      parts.harness.warn(`Could not tell what is running: ${messageOf(error)}`)
     }
   }
   ctx.on('agent/status', sync)
@@ -41,26 +40,24 @@ export function watchTurns(ctx: Context, host: Host, sessions: Sessions): void {
   ): Promise<UserMessage | undefined> {
     const root = sessions.root(agent.session)
     if (!root) return undefined
-    const recorder = host.recorder(root)
+    const recorder = parts.recorders.of(root)
     const key = messages[0]?.id
-    if (isSubagent(agent)) recorder.closeFinished()
-    else if (step > 1) recorder.startStep(step)
-    else if (key) {
-      const notice = await driftNotice(host, root, signal).catch(() => undefined)
-      if (signal.aborted) return undefined
-      recorder.startTurn(key, turn)
-      if (!notice) return undefined
-      const source = { kind: 'plugin', plugin: 'filesnap', form: 'notice', summary: notice.summary } as const
-      return createUserMessage({ content: [{ type: 'text', text: notice.text }], source })
-    }
-    return undefined
+    if (isSubagent(agent)) return void recorder.closeFinished()
+    if (step === 1 && !key) return undefined
+    if (step > 1) recorder.startStep(step)
+    const notice = await parts.notices.beforeStep(root, step, signal)
+    if (signal.aborted) return undefined
+    if (step === 1 && key) recorder.startTurn(key, turn)
+    if (!notice) return undefined
+    const source = { kind: 'plugin', plugin: 'filesnap', form: 'notice', summary: notice.summary } as const
+    return createUserMessage({ content: [{ type: 'text', text: notice.text }], source })
   }
 
   ctx.on(
     'agent/pre-step',
     async ({ agent, turn, step, signal, messages: claimed }, next): Promise<PreStepDecision> => {
       // Before `next`, since other listeners read instructions from the files that a restore may be writing.
-      await host.leases.admit(agent.id, signal)
+      await parts.leases.admit(agent.id, signal)
       const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
       const notice =
         decision.kind === 'enter' && (await enter(agent, turn, step, signal, decision.messages).catch(() => undefined))
@@ -75,14 +72,14 @@ export function watchTurns(ctx: Context, host: Host, sessions: Sessions): void {
     const root = sessions.root(session)
     if (root?.id !== session.id) return
     // A stopped turn may log no end. It ends when its agent goes idle, or when the next turn starts.
-    if (type === 'turn/end') host.recorder(root).endTurn()
-    else host.touch(root.workspace)
+    if (type === 'turn/end') parts.recorders.of(root).endTurn()
+    else parts.revisions.touch(root.workspace)
   })
 
   // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.
   ctx.on('session/flush', async (session) => {
     const root = sessions.root(session)
-    if (root?.id === session.id && ctx.agents.get(session.id)?.status === 'idle') await host.settled(root)
+    if (root?.id === session.id && ctx.agents.get(session.id)?.status === 'idle') await parts.recorders.settled(root)
   })
 }
 
@@ -96,12 +93,12 @@ function giveBack(agent: Agent, claimed: UserMessage[]): void {
   }
 }
 
-export function watchTools(ctx: Context, host: Host, sessions: Sessions): void {
-  const { declareEdits, requireCapture } = host.settings
+export function watchTools(ctx: Context, parts: Parts, sessions: Sessions): void {
+  const { declareEdits, requireCapture } = parts.settings
   const declarations = new Map<unknown, number[]>()
   const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
     const root = agent && sessions.root(agent.session)
-    return root && { recorder: host.recorder(root), workspace: root.workspace }
+    return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
   }
   const unprotected = (cause: string): Error =>
     new Error(`The tool was not run, because "requireCapture" is set and the files could not be captured. ${cause}`)
@@ -129,7 +126,7 @@ export function watchTools(ctx: Context, host: Host, sessions: Sessions): void {
         declarations.delete(exec.token)
         if (activity) recorder.finish(activity)
         if (declared.length > 0) {
-          recorder.settle(declared)
+          recorder.closeDeclarations(declared)
           await waitFor(recorder.settled(), exec.signal)
         }
       }
@@ -151,7 +148,7 @@ export function watchTools(ctx: Context, host: Host, sessions: Sessions): void {
     } catch (error) {
       if (requireCapture) throw unprotected(messageOf(error))
       if (recorder?.failure === undefined)
-        host.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
+        parts.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
     }
     return await next()
   }

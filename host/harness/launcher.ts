@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Launcher } from '../engine/engine.ts'
-import { expandHome } from '../support/paths.ts'
 import type { Settings } from '../settings.ts'
+import { expandHome } from '../support/paths.ts'
 
 export function createLauncher({ subprocess }: Context, { graceMs, maxOutputBytes }: Settings): Launcher {
   return {

@@ -1,6 +1,6 @@
-import { wirePath } from '../support/paths.ts'
 import type { ToolUse } from '../capture/recorder.ts'
 import { excerpt } from '../support/english.ts'
+import { wirePath } from '../support/paths.ts'
 
 /** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
 const WRITES_NOTHING =

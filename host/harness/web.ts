@@ -7,7 +7,7 @@ import { z } from 'zod'
 import { LAZY_ROUTE, RPC_CHANNEL } from '../../shared/rpc.ts'
 import { ENDPOINTS } from '../entry/requests.ts'
 
-type Answer = (endpoint: string, payload: unknown, signal: AbortSignal) => Promise<unknown>
+export type Answer = (endpoint: string, payload: unknown, signal: AbortSignal) => Promise<unknown>
 
 /** From dsh 0.1.5, a plugin gets routes below `/api`, and `rpc.handle` throws. */
 interface LaterConnection extends HostConnectionHandle {

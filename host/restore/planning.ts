@@ -1,9 +1,10 @@
 import type { Plan, PlanRequest, Running, Subject } from '../../shared/plan.ts'
 import type { EnginePlan, EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
-import type { Host } from '../host.ts'
-import type { Family } from '../timeline/families.ts'
+import type { Parts } from '../parts.ts'
 import { refused } from '../support/refusal.ts'
+import type { Family } from '../timeline/families.ts'
+import { turnDescriber } from '../timeline/timeline.ts'
 import {
   findTurn,
   landingOf,
@@ -14,16 +15,20 @@ import {
   resolveTarget,
   turnSubject,
 } from './targets.ts'
-import { turnDescriber } from '../timeline/timeline.ts'
 
-export async function makePlan(host: Host, header: Header, request: PlanRequest, signal?: AbortSignal): Promise<Plan> {
-  const self = await host.harness.conversations.read(header.id)
-  const planned = await host.engine.call(self.workspace, 'plan', await translate(host, self, request), { signal })
-  return present(planned, host.leases.active(await runningAgainst(host, self, planned)))
+export async function makePlan(
+  parts: Parts,
+  header: Header,
+  request: PlanRequest,
+  signal?: AbortSignal,
+): Promise<Plan> {
+  const self = await parts.harness.conversations.read(header.id)
+  const planned = await parts.engine.call(self.workspace, 'plan', await translate(parts, self, request), { signal })
+  return present(planned, parts.leases.active(await runningAgainst(parts, self, planned)))
 }
 
-export async function readPlan(host: Host, header: Header, id: string): Promise<EnginePlan> {
-  const plan = await host.engine.call(header.workspace, 'storedPlan', { plan: id })
+export async function readPlan(parts: Parts, header: Header, id: string): Promise<EnginePlan> {
+  const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
   if (plan.session === header.id) return plan
   throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
 }
@@ -36,24 +41,24 @@ export function present(
 }
 
 /** The engine looks at the planned paths. A turn in progress in the conversation itself may yet write any other. */
-export async function runningAgainst(host: Host, { id, workspace }: Header, plan: EnginePlan): Promise<Running[]> {
+export async function runningAgainst(parts: Parts, { id, workspace }: Header, plan: EnginePlan): Promise<Running[]> {
   if (plan.kind === 'nothing') return []
-  const all = await host.engine.call(workspace, 'running', {})
+  const all = await parts.engine.call(workspace, 'running', {})
   return [...plan.running, ...all.filter(({ session }) => session === id)]
 }
 
-export async function resolve(host: Host, self: Conversation, target: number | string): Promise<Resolved> {
+export async function resolve(parts: Parts, self: Conversation, target: number | string): Promise<Resolved> {
   // The store may be the cause of a failed capture, and unable to say so.
   const position = parsePosition(target)
   if (position && !position.side) {
-    const { failure } = host.turnState(findTurn(self, position.turn).key)
+    const { failure } = parts.recorders.turnState(findTurn(self, position.turn).key)
     if (failure !== undefined) throw noPoint(position.turn, failure)
   }
-  const family = await host.lineage.family(self)
-  return resolveTarget(family, turnDescriber(host, family.stored), target)
+  const family = await parts.families.family(self)
+  return resolveTarget(family, turnDescriber(parts, family.stored), target)
 }
 
-async function translate(host: Host, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
+async function translate(parts: Parts, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
   const session = self.id
   switch (request.kind) {
     case 'rewind': {
@@ -61,22 +66,22 @@ async function translate(host: Host, self: Conversation, request: PlanRequest): 
       const position = parsePosition(target)
       if (conversationOnly && position && !position.side) {
         const turn = findTurn(self, position.turn)
-        const { stored } = await host.lineage.family(self)
-        const { point } = turnDescriber(host, stored)(turn)
+        const { stored } = await parts.families.family(self)
+        const { point } = turnDescriber(parts, stored)(turn)
         return { kind: 'nothing', session, target: point, subject: turnSubject('rewind', turn) }
       }
-      const { point, subject } = await resolve(host, self, target)
+      const { point, subject } = await resolve(parts, self, target)
       if (!conversationOnly) return { kind: 'restore', session, target: point, subject, keepMine, claim, paths }
       if (subject.point !== 'turn') throw cannotFork()
       return { kind: 'nothing', session, target: point, subject }
     }
     case 'revert': {
-      const { point, subject } = await resolve(host, self, request.turn)
+      const { point, subject } = await resolve(parts, self, request.turn)
       const { claim, paths } = request
       return { kind: 'revert', session, turn: point, subject: { ...subject, kind: 'revert' }, claim, paths }
     }
     case 'switch': {
-      const family = await host.lineage.family(self)
+      const family = await parts.families.family(self)
       const branch = family.members.find(({ id }) => id === request.branch)
       if (!branch) throw refused('unknown-session', `${request.branch} is not a branch of this conversation.`)
       const subject: Subject = { kind: 'switch', name: branch.title, leadsTo: branch.id }
@@ -84,7 +89,7 @@ async function translate(host: Host, self: Conversation, request: PlanRequest): 
       return { kind: 'restore', session, target: latestPoint(family, branch), subject, keepMine, claim }
     }
     default:
-      return { kind: request.kind, session, subject: followUpSubject(request.kind, await host.lineage.family(self)) }
+      return { kind: request.kind, session, subject: followUpSubject(request.kind, await parts.families.family(self)) }
   }
 }
 

@@ -3,10 +3,10 @@ import type { Restore, Subject, Target } from '../../shared/plan.ts'
 import type { Turn } from '../../shared/timeline.ts'
 import type { StoredPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
-import type { Family } from '../timeline/families.ts'
-import { Refused, refused } from '../support/refusal.ts'
-import { belongsToTurn, PROMPT_LENGTH } from '../timeline/timeline.ts'
 import { excerpt, listed } from '../support/english.ts'
+import { Refused, refused } from '../support/refusal.ts'
+import type { Family } from '../timeline/families.ts'
+import { belongsToTurn, PROMPT_LENGTH } from '../timeline/timeline.ts'
 
 const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
 const RELATIVE =

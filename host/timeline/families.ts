@@ -11,7 +11,7 @@ export interface Family {
 }
 
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
-export class Lineage {
+export class Families {
   readonly #engine: Engine
   readonly #conversations: Conversations
   readonly #linked = new Set<string>()

@@ -5,20 +5,20 @@ import type { Running } from '../../shared/plan.ts'
 import type { Branch, Mark, Pulse, Step, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
-import type { Host } from '../host.ts'
-import type { Family } from './families.ts'
+import type { Parts } from '../parts.ts'
 import { excerpt } from '../support/english.ts'
+import type { Family } from './families.ts'
 
 export const PROMPT_LENGTH = 200
 const POLL_MS = 250
 const LONG_POLL_MS = 25_000
 
-export async function readTimeline(host: Host, header: Header): Promise<Timeline> {
+export async function readTimeline(parts: Parts, header: Header): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
-  const { running, ...pulse } = await readPulse(host, header)
-  const family = await host.lineage.family(await host.harness.conversations.read(header.id))
+  const { running, ...pulse } = await readPulse(parts, header)
+  const family = await parts.families.family(await parts.harness.conversations.read(header.id))
   const { self, members, stored } = family
-  const describe = turnDescriber(host, stored)
+  const describe = turnDescriber(parts, stored)
   const branches = members.map((member): Branch => {
     const inherited = sharedTurns(
       member,
@@ -44,28 +44,28 @@ export async function readTimeline(host: Host, header: Header): Promise<Timeline
 }
 
 /** Other processes change the store too, so this polls. */
-export async function waitForChange(host: Host, header: Header, known: string, signal?: AbortSignal): Promise<Pulse> {
+export async function waitForChange(parts: Parts, header: Header, known: string, signal?: AbortSignal): Promise<Pulse> {
   const deadline = Date.now() + LONG_POLL_MS
-  const shown = host.engine.progress(header.workspace)
+  const shown = parts.engine.progress(header.workspace)
   for (let first = true; ; first = false) {
-    const { revision, progress } = await readPulse(host, header)
+    const { revision, progress } = await readPulse(parts, header)
     const progressed = !first && progress !== shown
     if (revision !== known || progressed || signal?.aborted || Date.now() > deadline) return { revision, progress }
     await sleep(POLL_MS, undefined, { ref: false })
   }
 }
 
-async function readPulse(host: Host, { workspace }: Header): Promise<Pulse & { running: Running[] }> {
-  const version = host.version(workspace)
+async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & { running: Running[] }> {
+  const version = parts.revisions.of(workspace)
   const [stored, leases] = await Promise.all([
-    host.engine.call(workspace, 'revision', {}),
-    host.engine.call(workspace, 'running', {}),
+    parts.engine.call(workspace, 'revision', {}),
+    parts.engine.call(workspace, 'running', {}),
   ])
-  const running = host.leases.active(leases)
+  const running = parts.leases.active(leases)
   const revision = createHash('sha256')
     .update(JSON.stringify([version, stored, running]))
     .digest('base64url')
-  return { revision, progress: host.engine.progress(workspace), running }
+  return { revision, progress: parts.engine.progress(workspace), running }
 }
 
 function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTimeline): Mark | undefined {
@@ -73,13 +73,13 @@ function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTime
   return { point: id, kind, session, at, name, restore: stored.restores.find(({ rescue }) => rescue === id) }
 }
 
-export function turnDescriber(host: Host, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
+export function turnDescriber(parts: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
   const pointsByTurn = Map.groupBy(stored.points.filter(belongsToTurn), ({ turn }) => turn)
   const summaries = new Map(stored.turns.map((turn) => [turn.key, turn]))
   const failures = new Map(stored.failures.map(({ turn, message }) => [turn, message]))
 
   return ({ turn, key, prompt, origin, at, answer, steps }) => {
-    const { running, capturing, failure = failures.get(key) } = host.turnState(key)
+    const { running, capturing, failure = failures.get(key) } = parts.recorders.turnState(key)
     const points = pointsByTurn.get(key) ?? []
     const point = failure === undefined ? points.find(({ id }) => id === key) : undefined
     const captured = point?.unprotected ? 'unprotected' : 'complete'

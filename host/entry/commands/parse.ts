@@ -1,7 +1,7 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { messageOf, type Refused, refused } from '../../support/refusal.ts'
 import { SUBCOMMANDS } from '../../restore/targets.ts'
+import { messageOf, type Refused, refused } from '../../support/refusal.ts'
 
 const FLAGS = {
   all: { type: 'boolean' },

@@ -3,12 +3,11 @@ import type { Applied, Destination, Plan, PlannedFile, PlanRequest, Selection } 
 import type { Refusal } from '../../../shared/refusal.ts'
 import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
-import type { Operations } from '../operations.ts'
-import { isWithin, wirePath } from '../../support/paths.ts'
-import { present, readPlan, resolve } from '../../restore/planning.ts'
-import { attempt, Refused, refused } from '../../support/refusal.ts'
-import { compareTargets, naturalDestination, planQuietly } from '../service.ts'
 import { count, listed, visible } from '../../support/english.ts'
+import { isWithin, wirePath } from '../../support/paths.ts'
+import { attempt, Refused, refused } from '../../support/refusal.ts'
+import type { Operations } from '../operations.ts'
+import { naturalDestination } from '../service.ts'
 import { type Command, parseCommand, USAGE } from './parse.ts'
 import * as text from './text.ts'
 
@@ -65,7 +64,6 @@ export function refusalReply(refusal: Refusal, json: boolean): Reply {
 
 async function execute(operations: Operations, caller: Caller, command: Command): Promise<Outcome> {
   const { header, signal } = caller
-  const { host } = operations
   const { verb, flags, operands } = command
   const [operand = '', second] = operands
   const dryRun = flags['dry-run']
@@ -78,7 +76,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     conversationOnly: flags.conversation,
   }
   const show = <Value>(value: Value, render: (value: Value) => string[]): Outcome => ({ value, lines: render(value) })
-  await host.settled(header)
+  await operations.settled(header)
 
   switch (verb) {
     case 'help':
@@ -91,7 +89,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     case 'rewind':
       return restore(operations, caller, command, rewind)
     case 'revert': {
-      const { subject } = await resolve(host, await host.harness.conversations.read(header.id), operand)
+      const subject = await operations.subjectOf(header, operand)
       if (subject.point !== 'turn' || subject.turn === undefined || !/^\D*\d+$/.test(operand)) {
         throw refused('bad-request', `Only a whole turn can be reverted, by its number. Usage: ${USAGE.revert.line}`)
       }
@@ -105,7 +103,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       if (second === undefined)
         return show(await operations.run(header, 'plan', { request: rewind }, signal), text.plan)
       if (flags['keep-mine']) throw refused('bad-request', '--keep-mine applies to a rewind, not to two points.')
-      const comparison = await compareTargets(operations, header, operand, second)
+      const comparison = await operations.compareTargets(header, operand, second)
       const files = comparison.files.filter((file) => only?.some(({ path }) => isWithin(path, file.path)) ?? true)
       const kept = only ? files.map(({ renamePair: _index, ...file }) => file) : files
       return show({ ...comparison, files: kept }, (value) => text.comparison(value, operand, second))
@@ -113,7 +111,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     case 'mark':
       return show(await operations.run(header, 'mark', { name: operand }), text.mark)
     case 'sessions':
-      return show(await listSessions(operations, header), text.sessions)
+      return show(await operations.sessions(header), text.sessions)
     case 'status':
       return show(await operations.run(header, 'status', {}, signal), text.status)
     case 'doctor': {
@@ -141,10 +139,8 @@ async function restore(
 ): Promise<Outcome> {
   const { header } = caller
   const { flags } = command
-  const fresh = await planQuietly(operations, header, request, flags.stop)
-  const plan = flags.expect
-    ? matching(present(await readPlan(operations.host, header, flags.expect), []), fresh)
-    : fresh
+  const fresh = await operations.planQuietly(header, request, flags.stop)
+  const plan = flags.expect ? matching(await operations.storedPlan(header, flags.expect), fresh) : fresh
   const selection = select(plan, command, header.workspace)
   const asked: Destination | undefined = flags.into ? { kind: 'into', session: flags.into } : undefined
   const destination = asked ?? (flags.files ? { kind: 'here' } : naturalDestination(plan))
@@ -194,19 +190,6 @@ function select({ files }: Plan, { flags, takes }: Command, workspace: string): 
     exclude: taking('mine'),
     exact: taking('point').filter((index) => files[index]?.exact),
   }
-}
-
-async function listSessions({ host }: Operations, header: Header): Promise<text.SessionRow[]> {
-  const { conversations } = host.harness
-  const rows: text.SessionRow[] = []
-  for (const { id, parent, at } of await conversations.list(header.workspace)) {
-    const conversation = await conversations.read(id).catch(() => undefined)
-    const turns = conversation?.turns.length ?? 0
-    const current = id === header.id
-    if (conversation && turns === 0 && !parent && !current) continue
-    rows.push({ session: id, title: conversation?.title ?? '(cannot be read)', parent, turns, at, current })
-  }
-  return rows
 }
 
 /** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */

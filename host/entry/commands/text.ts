@@ -4,15 +4,7 @@ import type { Applied, Conflict, Plan, PlannedFile, Restore, Subject } from '../
 import type { Health, Removal, Status } from '../../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../../shared/timeline.ts'
 import { count, describeRunning, describeSubject, describeTarget, excerpt, listed } from '../../support/english.ts'
-
-export interface SessionRow {
-  session: string
-  title: string
-  parent?: string
-  turns: number
-  at: number
-  current: boolean
-}
+import type { SessionRow } from '../../timeline/storage.ts'
 
 const MAX_ROWS = 50
 

@@ -1,22 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
-import type { Work } from '../harness.ts'
-import { waitFor } from '../support/waiting.ts'
+import type { RunningHere } from '../harness.ts'
 import { excerpt } from '../support/english.ts'
+import { waitFor } from '../support/waiting.ts'
 import { textOf } from './log.ts'
 import type { Sessions } from './sessions.ts'
 
 const STOP_WAIT_MS = 2000
 
 /** The agents, subagents and background jobs that run in this process. An idle agent may still own the other two. */
-export function listWork(ctx: Context, sessions: Sessions): Work[] {
+export function listRunning(ctx: Context, sessions: Sessions): RunningHere[] {
   const jobs = ctx.get('jobs')
   return ctx.agents.list().flatMap((agent) => {
     const root = sessions.root(agent.session)
     if (!root) return []
     const place = { root, session: root.id, workspace: root.workspace }
-    const work: Work[] = (jobs?.list(agent) ?? [])
+    const running: RunningHere[] = (jobs?.list(agent) ?? [])
       .filter(
         ({ status, ownerSession }) => ownerSession === agent.id && (status === 'running' || status === 'stopping'),
       )
@@ -29,9 +29,9 @@ export function listWork(ctx: Context, sessions: Sessions): Work[] {
       }))
     if (agent.status === 'running') {
       const kind = agent.id === root.id ? 'agent' : 'subagent'
-      work.push({ ...place, id: agent.id, kind, label: labelOf(ctx, agent), stop: () => stopAgent(ctx, agent) })
+      running.push({ ...place, id: agent.id, kind, label: labelOf(ctx, agent), stop: () => stopAgent(ctx, agent) })
     }
-    return work
+    return running
   })
 }
 

@@ -1,0 +1,22 @@
+import { attempt } from '../../support/refusal.ts'
+import type { Operations } from '../operations.ts'
+import { splitWords } from './parse.ts'
+import { EXIT, refusalReply, runCommand } from './run.ts'
+
+/** Answers a command that was typed in the browser, and keeps what it restored for the page to follow. */
+export async function answerComposer(
+  operations: Operations,
+  session: string,
+  name: 'rewind' | 'redo',
+  line: string,
+  signal?: AbortSignal,
+): Promise<{ kind: 'success' | 'error'; text: string }> {
+  operations.lastCommands.delete(session)
+  const result = await attempt(async () => {
+    const header = await operations.header(session)
+    return runCommand(operations, { header, headless: false, signal }, name, splitWords(line))
+  })
+  const { exit, text, applied } = result.ok ? result.value : refusalReply(result.refusal, false)
+  if (applied) operations.lastCommands.set(session, applied)
+  return { kind: exit === EXIT.done ? 'success' : 'error', text }
+}

@@ -1,0 +1,20 @@
+import type { Leases } from './capture/leases.ts'
+import type { Notices } from './capture/notice.ts'
+import type { Recorders } from './capture/recorders.ts'
+import type { Engine } from './engine/engine.ts'
+import type { Harness } from './harness.ts'
+import type { Settings } from './settings.ts'
+import type { Families } from './timeline/families.ts'
+import type { Revisions } from './timeline/revisions.ts'
+
+/** The parts of one loaded plugin. `index.ts` makes them. */
+export interface Parts {
+  settings: Settings
+  harness: Harness
+  engine: Engine
+  leases: Leases
+  recorders: Recorders
+  notices: Notices
+  families: Families
+  revisions: Revisions
+}
