@@ -58,8 +58,8 @@ export interface Lineage {
 }
 
 export type EnginePlanRequest = { session: string; subject?: Subject; paths?: WirePath[] } & (
-  | { kind: 'restore'; target: string; keepMine?: boolean; claim?: WirePath[] }
-  | { kind: 'revert'; turn: string; claim?: WirePath[] }
+  | { kind: 'restore'; target: string; keepMine?: boolean; claim?: WirePath[]; spareByProducts?: boolean }
+  | { kind: 'revert'; turn: string; claim?: WirePath[]; spareByProducts?: boolean }
   /** No files. `target` is what the fork will believe the files to be, if that point exists. */
   | { kind: 'nothing'; target?: string }
   | { kind: 'redo' | 'finish' | 'roll-back' }

@@ -27,9 +27,10 @@ const planRequest = z.discriminatedUnion('kind', [
     claim: paths,
     paths,
     conversationOnly: flag,
+    spareByProducts: flag,
   }),
-  z.strictObject({ kind: z.literal('revert'), turn: z.int(), claim: paths, paths }),
-  z.strictObject({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths }),
+  z.strictObject({ kind: z.literal('revert'), turn: z.int(), claim: paths, paths, spareByProducts: flag }),
+  z.strictObject({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths, spareByProducts: flag }),
   z.strictObject({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
 ])
 

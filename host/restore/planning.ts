@@ -62,7 +62,7 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
   const session = self.id
   switch (request.kind) {
     case 'rewind': {
-      const { target, conversationOnly, keepMine, claim, paths } = request
+      const { target, conversationOnly, keepMine, claim, paths, spareByProducts } = request
       const position = parsePosition(target)
       if (conversationOnly && position && !position.side) {
         const turn = findTurn(self, position.turn)
@@ -71,22 +71,39 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
         return { kind: 'nothing', session, target: point, subject: turnSubject('rewind', turn) }
       }
       const { point, subject } = await resolve(parts, self, target)
-      if (!conversationOnly) return { kind: 'restore', session, target: point, subject, keepMine, claim, paths }
+      if (!conversationOnly)
+        return { kind: 'restore', session, target: point, subject, keepMine, claim, paths, spareByProducts }
       if (subject.point !== 'turn') throw cannotFork()
       return { kind: 'nothing', session, target: point, subject }
     }
     case 'revert': {
       const { point, subject } = await resolve(parts, self, request.turn)
-      const { claim, paths } = request
-      return { kind: 'revert', session, turn: point, subject: { ...subject, kind: 'revert' }, claim, paths }
+      const { claim, paths, spareByProducts } = request
+      return {
+        kind: 'revert',
+        session,
+        turn: point,
+        subject: { ...subject, kind: 'revert' },
+        claim,
+        paths,
+        spareByProducts,
+      }
     }
     case 'switch': {
       const family = await parts.families.family(self)
       const branch = family.members.find(({ id }) => id === request.branch)
       if (!branch) throw refused('unknown-session', `${request.branch} is not a branch of this conversation.`)
       const subject: Subject = { kind: 'switch', name: branch.title, leadsTo: branch.id }
-      const { keepMine, claim } = request
-      return { kind: 'restore', session, target: latestPoint(family, branch), subject, keepMine, claim }
+      const { keepMine, claim, spareByProducts } = request
+      return {
+        kind: 'restore',
+        session,
+        target: latestPoint(family, branch),
+        subject,
+        keepMine,
+        claim,
+        spareByProducts,
+      }
     }
     default:
       return { kind: request.kind, session, subject: followUpSubject(request.kind, await parts.families.family(self)) }
