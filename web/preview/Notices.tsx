@@ -4,7 +4,7 @@ import type { Running } from '../../shared/plan.ts'
 import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { Icon, Notice, RefusalNotice, Segmented } from '../ui/index.ts'
-import { gatherFacts, type Facts } from './facts.ts'
+import { gatherFacts, type Facts } from './consequences.ts'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { text } from './text.ts'
 

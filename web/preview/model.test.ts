@@ -1,6 +1,6 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
 import { expect, test, vi } from 'vitest'
-import { gatherFacts } from './facts.ts'
+import { gatherFacts } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
 const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })

@@ -3,13 +3,13 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { addStyles } from '../ui/index.ts'
 import { diffWorker, syntaxWorker } from './diff/workers.ts'
 import { listEntries } from './entries.ts'
-import { FileList, ListState } from './list.ts'
+import { FileList, ListState } from './list/list.ts'
 import { Waiting } from './marks.tsx'
-import paneCss from './pane.css?inline'
+import paneCss from './file/pane.css?inline'
 import { Panes } from './Panes.tsx'
 import { pathKey } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
-import treeCss from './tree.css?inline'
+import treeCss from './list/tree.css?inline'
 
 addStyles(treeCss + paneCss)
 

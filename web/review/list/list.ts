@@ -1,7 +1,7 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
-import type { WirePath } from '../../shared/files.ts'
-import { pathsOf, type Entry } from './entries.ts'
-import { pathKey } from '../paths.ts'
+import type { WirePath } from '../../../shared/files.ts'
+import { pathsOf, type Entry } from '../entries.ts'
+import { pathKey } from '../../paths.ts'
 import { buildTree, flatten, isBranch, type Branch, type Row } from './tree.ts'
 
 /** What the user has done to the list. It outlives the files, so that scrubbing keeps it. */

@@ -1,14 +1,14 @@
 import type { ComponentChildren, JSX } from 'preact'
-import { Notice, Segmented } from '../ui/index.ts'
+import { Notice, Segmented } from '../../ui/index.ts'
 import type { Contents } from './contents.ts'
-import { LEGACY_ENCODINGS } from './diff/encoding.ts'
-import { pathsOf, type FileEntry, type Sides } from './entries.ts'
-import { listFacts } from './facts.ts'
-import { baseName, isOutsideWorkspace } from '../paths.ts'
+import { LEGACY_ENCODINGS } from '../diff/encoding.ts'
+import { pathsOf, type FileEntry, type Sides } from '../entries.ts'
+import { listFacts } from './describe.ts'
+import { baseName, isOutsideWorkspace } from '../../paths.ts'
 import { preferredEncoding } from './preferences.ts'
-import type { ReviewProps } from './props.ts'
-import type { SelectionModel } from './selection.ts'
-import { paneText as text } from './text.ts'
+import type { ReviewProps } from '../props.ts'
+import type { SelectionModel } from '../selection.ts'
+import { paneText as text } from '../text.ts'
 
 function Choice(props: { tone?: 'warning'; note: string; children: ComponentChildren }): JSX.Element {
   return (

@@ -1,11 +1,11 @@
-import type { FileState } from '../../shared/files.ts'
-import { formatBytes } from '../text/index.ts'
+import type { FileState } from '../../../shared/files.ts'
+import { formatBytes } from '../../text/index.ts'
 import type { Contents } from './contents.ts'
-import type { TextDiff, TextSide } from './diff/compare.ts'
-import { MAX_LINE_LENGTH } from './diff/layout.ts'
-import { contentOf, type Sides } from './entries.ts'
-import { visibleName } from '../paths.ts'
-import { factText as text } from './text.ts'
+import type { TextDiff, TextSide } from '../diff/compare.ts'
+import { MAX_LINE_LENGTH } from '../diff/layout.ts'
+import { contentOf, type Sides } from '../entries.ts'
+import { visibleName } from '../../paths.ts'
+import { factText as text } from '../text.ts'
 
 const octal = (mode: number): string => (mode & 0o7777).toString(8).padStart(3, '0')
 

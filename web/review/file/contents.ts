@@ -1,8 +1,8 @@
-import type { FileState } from '../../shared/files.ts'
+import type { FileState } from '../../../shared/files.ts'
 import type { Bytes, ContentReader } from './reader.ts'
-import type { CompareRequest, CompareResult } from './diff/compare.ts'
-import { utf16Of } from './diff/encoding.ts'
-import { contentOf, type Sides } from './entries.ts'
+import type { CompareRequest, CompareResult } from '../diff/compare.ts'
+import { utf16Of } from '../diff/encoding.ts'
+import { contentOf, type Sides } from '../entries.ts'
 
 export type View = 'source' | 'pictures' | 'overlay' | 'pages'
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { linesOf, listEntries } from './entries.ts'
-import { ABSENT, BY_TOOL, byCommand, planned, renamed } from './fixtures.ts'
+import { linesOf, listEntries } from '../entries.ts'
+import { ABSENT, BY_TOOL, byCommand, planned, renamed } from '../fixtures.ts'
 import { FileList, ListState } from './list.ts'
 import { isBranch } from './tree.ts'
 

@@ -1,11 +1,11 @@
 import type { ComponentChildren, ComponentProps, JSX } from 'preact'
-import { describeAuthor } from '../text/index.ts'
-import { IconButton } from '../ui/index.ts'
-import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from './entries.ts'
-import { LineCounts } from './marks.tsx'
-import { baseName, folderName, pathKey, visibleName, wirePath } from '../paths.ts'
-import type { ReviewProps } from './props.ts'
-import { listText, paneText as text } from './text.ts'
+import { describeAuthor } from '../../text/index.ts'
+import { IconButton } from '../../ui/index.ts'
+import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from '../entries.ts'
+import { LineCounts } from '../marks.tsx'
+import { baseName, folderName, pathKey, visibleName, wirePath } from '../../paths.ts'
+import type { ReviewProps } from '../props.ts'
+import { listText, paneText as text } from '../text.ts'
 
 export interface Steps {
   file(step: 1 | -1): void

@@ -2,10 +2,10 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import type { Bytes } from './reader.ts'
 import { imageType, SVG, type View } from './contents.ts'
-import type { Sides } from './entries.ts'
-import { describeState } from './facts.ts'
-import type { ReviewProps } from './props.ts'
-import { paneText as text } from './text.ts'
+import type { Sides } from '../entries.ts'
+import { describeState } from './describe.ts'
+import type { ReviewProps } from '../props.ts'
+import { paneText as text } from '../text.ts'
 
 export const SIDES = ['before', 'after'] as const
 

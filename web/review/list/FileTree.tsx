@@ -1,9 +1,9 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { Icon, useSize } from '../ui/index.ts'
-import type { Entry } from './entries.ts'
+import { Icon, useSize } from '../../ui/index.ts'
+import type { Entry } from '../entries.ts'
 import type { FileList } from './list.ts'
-import { listText as text } from './text.ts'
+import { listText as text } from '../text.ts'
 import { isBranch, type Row } from './tree.ts'
 import { heightOf, indexesOf, TreeRow, type TreeOptions } from './TreeRow.tsx'
 

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest'
 import { ContentReader } from './reader.ts'
 import { loadContents, viewsOf } from './contents.ts'
-import { compareText } from './diff/compare.ts'
-import { listFacts, summarise } from './facts.ts'
-import { ABSENT, stored } from './fixtures.ts'
-import { Request } from '../request.ts'
+import { compareText } from '../diff/compare.ts'
+import { listFacts, summarise } from './describe.ts'
+import { ABSENT, stored } from '../fixtures.ts'
+import { Request } from '../../request.ts'
 
 const { signal } = new AbortController()
 

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals'
-import { readSaved, save } from '../saved.ts'
-import type { DiffStyle } from './diff/layout.ts'
+import { readSaved, save } from '../../saved.ts'
+import type { DiffStyle } from '../diff/layout.ts'
 
 export const preferredStyle = signal<DiffStyle>(readSaved('diff-style') === 'unified' ? 'unified' : 'split')
 

@@ -1,5 +1,5 @@
-import { GROUP_KINDS, type Entry, type Group } from './entries.ts'
-import { folderName, isOutsideWorkspace } from '../paths.ts'
+import { GROUP_KINDS, type Entry, type Group } from '../entries.ts'
+import { folderName, isOutsideWorkspace } from '../../paths.ts'
 
 export interface Branch {
   kind: 'group' | 'folder'

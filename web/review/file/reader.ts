@@ -1,6 +1,6 @@
-import type { FileState } from '../../shared/files.ts'
-import type { Host } from '../app.ts'
-import { unwrap } from '../request.ts'
+import type { FileState } from '../../../shared/files.ts'
+import type { Host } from '../../app.ts'
+import { unwrap } from '../../request.ts'
 
 /** Small enough that decoding one never holds up the page. */
 const PAGE_BYTES = 1024 * 1024
