@@ -4,6 +4,7 @@ import type { Refusal, Result } from '../shared/refusal.ts'
 import type { Endpoint, Endpoints } from '../shared/rpc.ts'
 import type { Progress, Timeline } from '../shared/timeline.ts'
 
+/** The connection to the plugin's other half, which runs in dsh. */
 export interface Host {
   /** Never throws: a lost connection or an abort comes back as a refusal. */
   call<Name extends Endpoint>(
@@ -19,7 +20,7 @@ export type Loadable<Value> =
 /** One conversation's timeline. It follows the host for as long as a component or an effect reads `state`. */
 export interface LiveTimeline {
   state: ReadonlySignal<Loadable<Timeline>>
-  /** Of the capture or restore that is under way. */
+  /** How far the running capture or restore has got. */
   progress: ReadonlySignal<Progress | undefined>
   /** Asks again now, for example after a refusal. */
   refresh(): void

@@ -18,7 +18,7 @@ interface TurnProps extends ControllerProps {
 
 interface AnswerProps extends ControllerProps {
   message: string
-  /** If the shell can tell. Otherwise the host does. */
+  /** Set if the shell knows it. Otherwise it is looked up in the timeline. */
   turn: number | undefined
 }
 

@@ -4,7 +4,7 @@ import type { Running } from '../../shared/plan.ts'
 import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { Icon, Notice, RefusalNotice, Segmented } from '../ui/index.ts'
-import { gatherFacts, type Facts } from './consequences.ts'
+import { consequencesOf, type Consequences } from './consequences.ts'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { text } from './text.ts'
 
@@ -25,33 +25,33 @@ interface PlanNoticesProps {
 /** What to know about a plan before reading its files. */
 export function PlanNotices({ model, shown: { plan, selection }, onFocus }: PlanNoticesProps): JSX.Element {
   const request = model.request.value
-  const facts = gatherFacts(selection, 'claim' in request ? request.claim : [])
-  const conflicts = facts.conflicts.map((index) => plan.files[index]!)
+  const consequences = consequencesOf(selection, 'claim' in request ? request.claim : [])
+  const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
     <>
-      <KeepMine model={model} facts={facts} />
+      <KeepMine model={model} consequences={consequences} />
       {conflicts[0] && (
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
           <button
             type="button"
             class="link"
-            onClick={() => (changedSince ? selection.set(facts.conflicts, true) : onFocus(conflicts[0]!))}
+            onClick={() => (changedSince ? selection.set(consequences.conflicts, true) : onFocus(conflicts[0]!))}
           >
             {changedSince ? text.overwrite : text.show}
           </button>
         </Notice>
       )}
       {plan.reduced && <Notice tone="warning">{text.reduced}</Notice>}
-      {facts.outsideWorkspace.length > 0 && (
-        <Notice tone="warning">{text.outsideWorkspace(nameSome(facts.outsideWorkspace))}</Notice>
+      {consequences.outsideWorkspace.length > 0 && (
+        <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
       <div class="preview-hints">
         {plan.headMoved && <Notice>{text.headMoved}</Notice>}
-        {facts.lockfiles.length > 0 && (
+        {consequences.lockfiles.length > 0 && (
           <Notice>
-            {text.lockfile(nameSome(facts.lockfiles))} <code>{facts.installers.join('; ')}</code>
+            {text.lockfile(nameSome(consequences.lockfiles))} <code>{consequences.installers.join('; ')}</code>
           </Notice>
         )}
       </div>
@@ -60,10 +60,10 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
 }
 
 /** With no outside changes both choices give the same files, so the question is not asked. */
-function KeepMine({ model, facts }: { model: PreviewModel; facts: Facts }): JSX.Element | null {
+function KeepMine({ model, consequences }: { model: PreviewModel; consequences: Consequences }): JSX.Element | null {
   const request = model.request.value
-  if (!('keepMine' in request) || (request.keepMine && facts.notOurs === 0)) return null
-  const { replaced, notOurs } = facts
+  if (!('keepMine' in request) || (request.keepMine && consequences.notOurs === 0)) return null
+  const { replaced, notOurs } = consequences
   return (
     <div class={replaced > 0 ? 'notice warning preview-keep' : 'notice preview-keep'}>
       <Icon name={replaced > 0 ? 'warning' : 'shield'} />
@@ -101,7 +101,7 @@ export function RunningNotice({ running }: { running: Running[] }): JSX.Element 
       <ul class="preview-running">
         {running.map(({ kind, label, process }) => (
           <li>
-            <strong>{text.work[kind]}</strong>
+            <strong>{text.runningKinds[kind]}</strong>
             <span class="truncate" title={label}>
               {kind === 'job' ? <code>{label}</code> : label}
             </span>

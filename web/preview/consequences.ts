@@ -26,7 +26,7 @@ const INSTALLERS = new Map([
 ])
 
 /** What the user should know about the files as they are ticked now. */
-export interface Facts {
+export interface Consequences {
   /** Files that someone other than this conversation changed, or may have. */
   notOurs: number
   /** Those of them that would lose such a change. */
@@ -38,23 +38,30 @@ export interface Facts {
   installers: string[]
 }
 
-export function gatherFacts(selection: SelectionModel, claimed: readonly WirePath[] = []): Facts {
+export function consequencesOf(selection: SelectionModel, claimed: readonly WirePath[] = []): Consequences {
   const mine = new Set(claimed.map(pathKey))
-  const facts: Facts = { notOurs: 0, replaced: 0, conflicts: [], outsideWorkspace: [], lockfiles: [], installers: [] }
+  const consequences: Consequences = {
+    notOurs: 0,
+    replaced: 0,
+    conflicts: [],
+    outsideWorkspace: [],
+    lockfiles: [],
+    installers: [],
+  }
   selection.files.forEach((file, index) => {
     const notOurs = file.kept || file.exact || file.authors.some(isNotOurs) || mine.has(pathKey(file))
-    if (notOurs) facts.notOurs++
+    if (notOurs) consequences.notOurs++
     if (selection.tick(index) === 'off') {
-      if (file.conflict) facts.conflicts.push(index)
+      if (file.conflict) consequences.conflicts.push(index)
       return
     }
     const isMerged = file.exact && !selection.isExact(index)
-    if (notOurs && !isMerged) facts.replaced++
-    if (isOutsideWorkspace(file.path)) facts.outsideWorkspace.push(file)
+    if (notOurs && !isMerged) consequences.replaced++
+    if (isOutsideWorkspace(file.path)) consequences.outsideWorkspace.push(file)
     const installer = file.after.kind === 'file' && INSTALLERS.get(baseName(file.path))
     if (!installer) return
-    facts.lockfiles.push(file)
-    if (!facts.installers.includes(installer)) facts.installers.push(installer)
+    consequences.lockfiles.push(file)
+    if (!consequences.installers.includes(installer)) consequences.installers.push(installer)
   })
-  return facts
+  return consequences
 }

@@ -1,6 +1,6 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
 import { expect, test, vi } from 'vitest'
-import { gatherFacts } from './consequences.ts'
+import { consequencesOf } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
 const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
@@ -152,7 +152,7 @@ test('the hints follow the ticks', async () => {
     file('merged', { authors, exact: state('exact') }),
   ]
   const { selection } = (await openPreview(plan('first', files))).model.ready.value
-  expect(gatherFacts(selection)).toMatchObject({
+  expect(consequencesOf(selection)).toMatchObject({
     notOurs: 2,
     replaced: 0,
     installers: ['npm install'],
@@ -163,5 +163,5 @@ test('the hints follow the ticks', async () => {
   selection.set([2], true)
   selection.setExact(3, true)
 
-  expect(gatherFacts(selection)).toMatchObject({ notOurs: 2, replaced: 2, installers: [], outsideWorkspace: [] })
+  expect(consequencesOf(selection)).toMatchObject({ notOurs: 2, replaced: 2, installers: [], outsideWorkspace: [] })
 })

@@ -53,10 +53,10 @@ export class PreviewModel {
   readonly #host: Host
   readonly #session: string
   readonly #chosenMode = signal<Mode>('both')
-  /** A drag may pass over points that cannot fork, and the choice of the conversation alone must outlast that. */
+  /** The point for which "conversation only" was chosen. That choice survives a drag over points that cannot fork. */
   #forkablePoint: Target | undefined
   #planning: AbortController | undefined
-  /** Outlasts plans with no files, so that a look at another mode does not cost the user's ticks. */
+  /** The ticks of the last plan that had files, so that trying "conversation only" does not lose them. */
   #ticks: SelectionModel | undefined
 
   constructor(host: Host, session: string, request: PlanRequest, mode?: Mode) {
@@ -85,10 +85,10 @@ export class PreviewModel {
   /** Plans again although the user changed nothing, and says so if that gives another plan. */
   async refresh(): Promise<void> {
     const [request, before] = [this.request.peek(), this.ready.peek()?.plan.id]
-    const wasSettled = this.activity.peek() === 'idle'
+    const wasIdle = this.activity.peek() === 'idle'
     await this.plan()
     const after = this.ready.peek()?.plan.id
-    if (wasSettled && request === this.request.peek() && before && after && before !== after) {
+    if (wasIdle && request === this.request.peek() && before && after && before !== after) {
       this.setback.value = { kind: 'stale', changed: [] }
     }
   }
@@ -175,7 +175,10 @@ export class PreviewModel {
     })
   }
 
-  /** What was stopped may have written until it ended. Returns a fresh plan if it does just what the user has seen. */
+  /**
+   * Stops what is running and plans again, since it may have written until it ended.
+   * Returns the new plan only if it writes what the user agreed to.
+   */
   async #stop(seen: Shown): Promise<Shown | undefined> {
     const stopped = await this.#host.call('stop', { session: this.#session, plan: seen.plan.id })
     if (!stopped.ok) return void (await this.#recover(stopped.refusal))

@@ -80,7 +80,10 @@ export const text = defineText({
     outsideWorkspace: (names: string) => `This also changes files outside the workspace: ${names}`,
     running: 'Still running, and will be stopped first:',
     runningElsewhere: 'Still running in this workspace. Work in another dsh process has to be stopped there:',
-    work: { agent: 'Agent', subagent: 'Subagent', job: 'Background job' } satisfies Record<Running['kind'], string>,
+    runningKinds: { agent: 'Agent', subagent: 'Subagent', job: 'Background job' } satisfies Record<
+      Running['kind'],
+      string
+    >,
     process: (id: number) => `process ${id}`,
 
     partialTitle: 'Partly restored',
@@ -144,7 +147,7 @@ export const text = defineText({
     outsideWorkspace: (names) => `这也会改动工作区之外的文件：${names}`,
     running: '以下任务仍在此工作区中运行，将先被停止：',
     runningElsewhere: '以下任务仍在此工作区中运行。其他 dsh 进程中的任务需要在那里停止：',
-    work: { agent: '智能体', subagent: '子智能体', job: '后台任务' },
+    runningKinds: { agent: '智能体', subagent: '子智能体', job: '后台任务' },
     process: (id) => `进程 ${id}`,
 
     partialTitle: '仅恢复了一部分',

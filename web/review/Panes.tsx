@@ -27,7 +27,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
   const shown = list.shown(focused)
 
   const narrow = useSize(root, 'clientWidth') < MIN_WIDE && !props.bare
-  /** Where the user went last. A narrow review shows only that. */
+  /** The pane that the user last went to. A narrow review shows only that one. */
   const [place, setPlace] = useState<{ on: 'list' | 'file'; takeFocus?: boolean }>({ on: 'list' })
   useLayoutEffect(() => {
     if (place.takeFocus)

@@ -33,11 +33,11 @@ export interface FileEntry {
   key: string
   group: Group
   status: Status
-  /** Of a rename, the half that is created. */
+  /** For a rename, the half that is created. */
   file: ReviewFile
   /** The half of a rename that is deleted. */
   source?: ReviewFile
-  /** Into the list of files. The first is that of `file`. */
+  /** Indexes into the list of files. The first is that of `file`. */
   indexes: [number, ...number[]]
 }
 
@@ -62,7 +62,7 @@ function groupOf(file: ReviewFile, claimed: ReadonlySet<string>): Group {
   const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
   if (file.authors.some(isOurs)) {
     if (file.authors.some(isNotOurs)) return { kind: 'both' }
-    // One inferred change is enough to put the file where the user looks for their own.
+    // A change during a command may be the user's, so the file goes in the group where they can claim it.
     const command = file.authors.findLast((author) => author.kind === 'command')
     return command ? { kind: 'command', label: command.label } : { kind: 'agent' }
   }
@@ -119,7 +119,7 @@ export const sidesOf = ({ file, source }: FileEntry, exact = false): Sides => ({
 
 export const contentOf = (state: FileState): string | undefined => (state.kind === 'file' ? state.content : undefined)
 
-/** Whether the conversation only seems to have made the change, so that the user may know better. */
+/** Whether the author was inferred from a command that ran, so that the user may claim the change. */
 export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')
 
 /** The lines that an entry changes, as far as it is ticked. */

@@ -176,7 +176,7 @@ export const paneText = defineText({
   },
 })
 
-export const factText = defineText({
+export const changeText = defineText({
   en: {
     absent: 'Does not exist',
     directory: 'Folder',

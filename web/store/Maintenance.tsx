@@ -90,7 +90,7 @@ function PurgeForm({ model }: { model: StoreModel }): JSX.Element {
   )
 }
 
-export function Care({ model }: { model: StoreModel }): JSX.Element {
+export function Maintenance({ model }: { model: StoreModel }): JSX.Element {
   const checks = (
     <span>
       <Button small onClick={() => model.check(false)}>
@@ -107,7 +107,7 @@ export function Care({ model }: { model: StoreModel }): JSX.Element {
     </Button>
   )
   return (
-    <Section title={text.care}>
+    <Section title={text.maintenance}>
       <div class="store-card">
         <Task title={text.health} how={text.healthHow} controls={checks}>
           <div class="store-health" role="status">

@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
 import type { SessionProps } from '../app.ts'
 import { addStyles, Icon, Loading, Refused } from '../ui/index.ts'
-import { Care } from './Maintenance.tsx'
+import { Maintenance } from './Maintenance.tsx'
 import { Confirmation } from './Confirmation.tsx'
 import { describeOutcome } from './consequences.ts'
 import { CoverageReport } from './CoverageReport.tsx'
@@ -39,7 +39,7 @@ export function StorePanel({ app, session }: SessionProps): JSX.Element {
         <Loading label={text.measuring} />
       )}
       {/* Also without a status, since a store that cannot give one is most in need of a check. */}
-      <Care model={model} />
+      <Maintenance model={model} />
       <div class="store-outcome" role="status">
         {outcome && (
           <p>

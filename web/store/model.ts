@@ -14,9 +14,9 @@ export class StoreModel {
   readonly health = new Request<Health & { verified: boolean }>()
   /** The action that waits for the user's answer. */
   readonly proposed = signal<Action | undefined>(undefined)
-  /** What it would remove. */
+  /** What the proposed action would remove. */
   readonly forecast = new Request<Removal>()
-  /** Of the action that was confirmed last. */
+  /** The result of the action that was confirmed last. */
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
   readonly #host: Host
   readonly #session: string

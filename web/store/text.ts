@@ -32,7 +32,7 @@ export const text = defineText({
     watching: 'Changes are found by watching the workspace.',
     walking: 'Changes are found by walking the workspace.',
 
-    care: 'Maintenance',
+    maintenance: 'Maintenance',
     health: 'Health check',
     healthHow: 'Looks for damage and changes nothing. A full check also reads back all stored content.',
     quickCheck: 'Quick check',
@@ -108,7 +108,7 @@ export const text = defineText({
     watching: '通过监视工作区发现更改。',
     walking: '通过遍历工作区发现更改。',
 
-    care: '维护',
+    maintenance: '维护',
     health: '健康检查',
     healthHow: '查找损坏，不做任何更改。完整检查还会读取所有已存内容。',
     quickCheck: '快速检查',

@@ -16,7 +16,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   const only = history.path.value
   const all = shown?.comparison.files
   const files = useMemo(
-    // A pair is an index into the whole list, so alone a rename is shown as its own half.
+    // `renamePair` indexes the unfiltered list, so it is dropped, and the file shows as added or deleted.
     () => (only ? all?.filter((file) => pathKey(file) === pathKey(only)).map(({ renamePair, ...file }) => file) : all),
     [all, only],
   )

@@ -29,7 +29,7 @@ export function CompactScrubber({ app, session, point, onPick }: CompactScrubber
   if (stops.length <= 2) return null
 
   function move(wanted: Stop): void {
-    // Now ends the line, but is nothing to go back to.
+    // Now is drawn at the end of the rail, but cannot be picked.
     const stop = wanted.kind === 'now' ? stops.at(-2)! : wanted
     const target = targetOf(stop)
     if (target !== undefined && stop.id !== thumb?.id) onPick(target)

@@ -87,7 +87,7 @@ export function Rail(props: RailProps): JSX.Element {
     const go = (to: number) => () => onMove(stops[clamp(to, 0, stops.length - 1)]!)
     const zoom = (factor: number) => () => scale.zoom(factor, thumb?.x ?? 0)
     const keys: Record<string, () => void> = {
-      // From a step, the stop to the left is its own turn.
+      // Going left from a step leads to the turn that holds it.
       ArrowLeft: go(thumb?.kind === 'step' ? index : index - 1),
       ArrowRight: go(index + 1),
       ArrowUp: onStep ? () => onStep(-1) : go(index + 1),

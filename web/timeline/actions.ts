@@ -41,7 +41,7 @@ function restoresAt(stop: Stop, timeline: Timeline): Action[] {
     case 'step':
       return [...restore(text.restoreBefore, stop.step.before), ...restore(text.restoreAfter, stop.step.after)]
     case 'outside':
-      // Keeping outside changes would leave the very ones that the user is pointing at.
+      // This stop is the outside changes, so a restore that kept them would do nothing.
       return restore(text.restoreOutside, stop.turn.outside?.from, { keepMine: false })
     case 'mark':
       return restore(text.restorePoint, stop.mark.point)

@@ -40,7 +40,7 @@ export function lanesOf(timeline: Timeline): Lane[] {
 /** The column of a lane's first own turn. */
 export const startOf = (lane: Lane): number => (lane.parent ? Math.min(lane.branch.inherited, lane.turns.length) : 0)
 
-/** For a lane and each of its ancestors, how many columns of that lane lead to this one. */
+/** For a lane and each of its ancestors, how many of its columns are part of this lane's history. */
 export function reachOf(lane: Lane): Map<Lane, number> {
   const reach = new Map<Lane, number>([[lane, Infinity]])
   let columns = Infinity

@@ -55,7 +55,7 @@ export class History {
   readonly entry: ReadonlySignal<Entry | undefined>
   /** Where each entry lies on the rail. */
   readonly places: ReadonlySignal<Map<Entry, Stop>>
-  /** A choice lasts while the thumb stays where the choice left it. */
+  /** The entry that the user picked. It holds until the thumb moves away. */
   readonly #chosen = signal<{ from: string; thumb: string | undefined }>()
   readonly #cursor: Cursor
   readonly #read: ReadHistory

@@ -50,7 +50,7 @@ export class TimelineModel {
 
   /** Follows the thumb and the host, until the returned function is called. */
   start(): () => void {
-    // Coming back from the chat after new turns, the user wants to see those.
+    // If turns were added while the tab was hidden, the thumb goes to the latest.
     if (this.timeline.value?.turns.length !== this.#turnsSeen && !this.history.path.value) this.cursor.follow()
 
     const revision = computed(() => this.timeline.value?.revision)
@@ -109,7 +109,7 @@ export class TimelineModel {
     })
   }
 
-  /** Even a file that the user did not choose is the one that they are reading. */
+  /** Notes the file on show, chosen or not, so that the next stop opens on it too. */
   saw(path: WirePath): void {
     this.#seenFile = path
   }
@@ -121,7 +121,7 @@ export class TimelineModel {
     return this.#chosenFile.value ?? match ?? this.#seenFile
   }
 
-  /** Moves to the next or previous match, and to the file that made it one. */
+  /** Moves to the next or previous turn that matches the search, and shows its matching file. */
   find(delta: 1 | -1): void {
     batch(() => {
       this.history.close()

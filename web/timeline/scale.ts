@@ -20,7 +20,7 @@ export class Scale {
   readonly length: ReadonlySignal<number>
   /** How far the rail is scrolled, in pixels. */
   readonly offset: ReadonlySignal<number>
-  /** Every how many turns there is room for a number. */
+  /** The gap, in turns, between two numbers on the rail. */
   readonly stride: ReadonlySignal<number>
   readonly canZoomIn: ReadonlySignal<boolean>
   readonly canZoomOut: ReadonlySignal<boolean>

@@ -9,14 +9,14 @@ const TYPING_MS = 150
 /** Finds turns, in every branch, by their prompt or by a file that they changed. */
 export class Search {
   readonly text = signal('')
-  /** The host has yet to answer for the files. */
+  /** The search by file name is still waiting for the host. */
   readonly pending = signal(false)
   readonly refusal = signal<Refusal>()
-  /** Each turn once, with the first branch that has it: the open one, where it can be. */
+  /** Each turn once. A turn that several branches share is listed under the open one, or else the first. */
   readonly matches: ReadonlySignal<{ key: string; session: string }[]>
   /** Undefined while there is nothing to search for. */
   readonly keys: ReadonlySignal<ReadonlySet<string> | undefined>
-  /** Of the thumb's turn among the matches, or -1. */
+  /** The index of the thumb's turn among the matches, or -1. */
   readonly index: ReadonlySignal<number>
   readonly #byFile = signal<ReadonlySet<string>>(new Set())
   readonly #cursor: Cursor

@@ -102,7 +102,7 @@ export function pointOf(stop: Stop): string | undefined {
 /** Names a stop of the open conversation to the host. A turn goes by its number, which works without a point. */
 export const targetOf = (stop: Stop): Target | undefined => (stop.kind === 'turn' ? stop.turn.turn : pointOf(stop))
 
-/** What happened at a stop, if it stands for a stretch of time whose start was captured. */
+/** The points before and after what happened at a stop. Undefined for a mark, or if the first is missing. */
 export function changesOf(stop: Stop): Span | undefined {
   const from = stop.kind === 'now' ? stop.last : pointOf(stop)
   if (!from) return undefined

@@ -6,7 +6,7 @@ import { text } from './text.ts'
 /** What happened at the stop, what going back to it would change, or how it differs from a second stop. */
 export type View = 'own' | 'rewind' | 'compare'
 
-/** What the review shows. It has a span, or else the stop that lacks a point. */
+/** What the review shows: a span to compare, or else the stop whose point is missing. */
 export interface Scene {
   span?: Span
   lacking?: Stop
@@ -21,7 +21,7 @@ export function sceneOf(view: View, stop: Stop, pin: Stop | undefined): Scene {
     const span = changesOf(stop)
     const kind = stop.kind === 'turn' && stop.turn.running ? 'running' : stop.kind
     const nothing = text.nothing[kind === 'mark' || kind === 'tip' ? 'outside' : kind]
-    // With no finished turn before it, Now has nothing to differ from, which is no fault.
+    // Before the first turn ends, Now has nothing to be compared with. That is not a missing point.
     return { span, lacking: span || stop.kind === 'now' ? undefined : stop, labels: sidesOf(stop), nothing }
   }
 

@@ -6,7 +6,7 @@ const DELAY_MS = 300
 
 export interface TooltipProps {
   text: string
-  /** For a child that is about whatever lies just below it. */
+  /** For a child whose tooltip would otherwise cover what it acts on. */
   above?: boolean
   children: ComponentChildren
 }

@@ -47,7 +47,7 @@ export function DiffView({ path, diff, style, chosen, onToggle, scroller, stepCh
   const opened = model.opened.value
   const starts = chosen?.map(({ before }) => before[0]).join()
   const applied = useMemo(() => {
-    // With nothing ticked there would be nothing to see, so the whole change is shown.
+    // With no hunk ticked the diff would be empty, so it shows what ticking them all would do.
     const wanted = new Set((chosen?.length ? chosen : hunks).map(({ before }) => before[0]))
     return new Set(hunks.filter(({ before }) => wanted.has(before[0])))
   }, [hunks, starts])

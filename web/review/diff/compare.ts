@@ -78,7 +78,7 @@ function commonLines(lines: string[], other: string[]): number[] {
 }
 
 function findHunks(before: string[], after: string[], timeout: number): Hunk[] | undefined {
-  // The search takes time by the square of the changes, and a line that only one side has needs no search.
+  // The search is quadratic in the changes. Lines that only one side has are changes for sure, so it skips them.
   const [old, next] = [commonLines(before, after), commonLines(after, before)]
   const parts = diffArrays(
     old.map((line) => before[line]!),
@@ -141,7 +141,7 @@ export function compareText({ before, after, encoding, timeoutMs = 3000 }: Compa
   const found = findHunks(oldLines, nextLines, timeoutMs)
   const hunks = found ?? [spanningHunk(oldLines, nextLines)]
 
-  // What both sides have throughout is noise. It is shown only where it can be the difference.
+  // Line endings and byte order marks are spelled out only when they may be what differs.
   const hasBom = (text: string): boolean => text.startsWith('\ufeff')
   const show = {
     carriageReturns: endingsOf(`${old.text} ${next.text}`) === 'mixed',

@@ -38,7 +38,7 @@ export function FileBody(props: FileBodyProps): JSX.Element {
 
   function load(): void {
     const wanted = { sides, binary: entry.file.binary, rendered: view !== 'source', encoding }
-    // Ticked hunks came from a search that finished, and must be found again however busy the machine is now.
+    // A diff that timed out would give one big hunk, which would not match the hunks that the user has ticked.
     const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
     const compare: ContentsTools['compare'] = (texts, signal) =>
       diffWorker.run('compare', { ...texts, ...patience }, signal)
@@ -71,7 +71,7 @@ export function FileBody(props: FileBodyProps): JSX.Element {
   )
 }
 
-/** Swallows steps to the next change, which would otherwise pass over a file that nobody has seen. */
+/** Ignores "next change" while the file loads, or the key would skip a file that the user has not seen. */
 function Pending({ stepInFile }: Pick<FileBodyProps, 'stepInFile'>): JSX.Element {
   useImperativeHandle(stepInFile, () => () => true)
   return <Waiting />

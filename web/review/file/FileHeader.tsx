@@ -11,7 +11,7 @@ export interface Steps {
   file(step: 1 | -1): void
   change(step: 1 | -1): void
   hasFile(step: 1 | -1): boolean
-  /** To the list, while that is out of sight. */
+  /** Returns to the list. Set only when the review is too narrow to show both. */
   back: (() => void) | undefined
 }
 

@@ -42,7 +42,7 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
 
   const exact = entry.kind === 'file' && !!review.selection?.isExact(entry.indexes[0])
   const sides = useMemo(() => (entry.kind === 'file' ? sidesOf(entry, exact) : undefined), [entry, exact])
-  // Only the source can show a file that takes some of its hunks.
+  // When only some hunks are ticked, the source is the only view that can show the result.
   const byHunk = entry.kind === 'file' && review.selection?.tick(entry.indexes[0]) === 'mixed'
   const views: View[] = byHunk ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
   const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
@@ -50,7 +50,7 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
   const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
   const style = canSplit ? preferredStyle.value : 'unified'
 
-  // A new plan or comparison that holds the same change leaves the reader where they are.
+  // Scroll to the top only when the change itself differs, and not for every new plan or comparison.
   const change = JSON.stringify([entry.key, sides, view])
   useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [change])
 

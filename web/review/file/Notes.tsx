@@ -3,7 +3,7 @@ import { Notice, Segmented } from '../../ui/index.ts'
 import type { Contents } from './contents.ts'
 import { LEGACY_ENCODINGS } from '../diff/encoding.ts'
 import { pathsOf, type FileEntry, type Sides } from '../entries.ts'
-import { listFacts } from './describe.ts'
+import { listRemarks } from './describe.ts'
 import { baseName, isOutsideWorkspace } from '../../paths.ts'
 import { preferredEncoding } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
@@ -97,7 +97,7 @@ export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Eleme
       {paths.some(({ path }) => isOutsideWorkspace(path)) && <Notice tone="warning">{text.outside}</Notice>}
       {asOf && <Notice>{text.asOf(review.turnNumber?.(asOf))}</Notice>}
       {paths.some(({ pathBytes }) => pathBytes) && <Notice>{text.rawName}</Notice>}
-      {contents && listFacts(contents, sides, byHunk).map((fact) => <Notice key={fact}>{fact}</Notice>)}
+      {contents && listRemarks(contents, sides, byHunk).map((remark) => <Notice key={remark}>{remark}</Notice>)}
       {isLegacy && <EncodingChoice />}
     </div>
   )

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { ContentReader } from './reader.ts'
 import { loadContents, viewsOf } from './contents.ts'
 import { compareText } from '../diff/compare.ts'
-import { listFacts, summarise } from './describe.ts'
+import { listRemarks, summarise } from './describe.ts'
 import { ABSENT, stored } from '../fixtures.ts'
 import { Request } from '../../request.ts'
 
@@ -36,7 +36,7 @@ const link = (target) => ({ kind: 'link', target })
 async function linesFor(before, after, binary = false) {
   const sides = { before, after }
   const contents = await loadContents({ sides, binary }, { reader, compare: compareText }, signal)
-  return [...(contents.hunks?.length ? [] : [summarise(contents, sides)]), ...listFacts(contents, sides)].join(' ')
+  return [...(contents.hunks?.length ? [] : [summarise(contents, sides)]), ...listRemarks(contents, sides)].join(' ')
 }
 
 test.each([
@@ -67,7 +67,7 @@ test('UTF-16 is read although the engine calls it binary', async () => {
 test('no change of permissions is announced for a file that is restored in part', () => {
   const sides = { before: put('a'), after: put('b', 0o755) }
   const diff = compareText({ before: Buffer.from('a'), after: Buffer.from('b') })
-  expect([listFacts(diff, sides).length, listFacts(diff, sides, true).length]).toEqual([1, 0])
+  expect([listRemarks(diff, sides).length, listRemarks(diff, sides, true).length]).toEqual([1, 0])
 })
 
 test('only the start of a binary file is fetched', async () => {

@@ -5,7 +5,7 @@ import type { TextDiff, TextSide } from '../diff/compare.ts'
 import { MAX_LINE_LENGTH } from '../diff/layout.ts'
 import { contentOf, type Sides } from '../entries.ts'
 import { visibleName } from '../../paths.ts'
-import { factText as text } from '../text.ts'
+import { changeText as text } from '../text.ts'
 
 const octal = (mode: number): string => (mode & 0o7777).toString(8).padStart(3, '0')
 
@@ -40,30 +40,30 @@ function encodingName({ encoding, bom }: TextSide): string {
   return bom && encoding === 'utf-8' ? text.withBom(name) : name
 }
 
-function textFacts({ before, after, ...diff }: TextDiff): string[] {
-  const facts: string[] = []
+function textRemarks({ before, after, ...diff }: TextDiff): string[] {
+  const remarks: string[] = []
   if (before.endings && after.endings && (diff.onlyEndings || before.endings !== after.endings)) {
     const change = `${text.endings[before.endings]} → ${text.endings[after.endings]}`
-    facts.push(diff.onlyEndings ? text.onlyEndings(change) : text.endingsChange(change))
+    remarks.push(diff.onlyEndings ? text.onlyEndings(change) : text.endingsChange(change))
   }
   const encodings = [...new Set([before, after].filter(({ lines }) => lines.length > 0).map(encodingName))]
-  if (encodings.length > 1) facts.push(text.encodingChange(encodings.join(' → ')))
-  else if (!diff.spliceable && encodings[0]) facts.push(text.decodedFrom(encodings[0]))
-  if (diff.coarse) facts.push(text.coarse)
-  if (diff.cut) facts.push(text.cut(MAX_LINE_LENGTH))
-  return facts
+  if (encodings.length > 1) remarks.push(text.encodingChange(encodings.join(' → ')))
+  else if (!diff.spliceable && encodings[0]) remarks.push(text.decodedFrom(encodings[0]))
+  if (diff.coarse) remarks.push(text.coarse)
+  if (diff.cut) remarks.push(text.cut(MAX_LINE_LENGTH))
+  return remarks
 }
 
 /** What differs, or is held back, beyond what the diff or the summary shows. */
-export function listFacts(contents: Contents, sides: Sides, byHunk = false): string[] {
+export function listRemarks(contents: Contents, sides: Sides, byHunk = false): string[] {
   if (contents.kind === 'none') return []
   const { before, after } = sides
-  const facts = contents.kind === 'text' ? textFacts(contents) : []
+  const remarks = contents.kind === 'text' ? textRemarks(contents) : []
   // A file that takes only some of its hunks keeps its permissions.
   const mode = !byHunk && modeChange(sides)
-  if (mode) facts.push(contentOf(before) === contentOf(after) ? text.onlyMode(mode) : text.modeChange(mode))
+  if (mode) remarks.push(contentOf(before) === contentOf(after) ? text.onlyMode(mode) : text.modeChange(mode))
   if (before.kind !== after.kind && before.kind !== 'absent' && after.kind !== 'absent') {
-    facts.push(text.becomes(text.kinds[before.kind], text.kinds[after.kind]))
+    remarks.push(text.becomes(text.kinds[before.kind], text.kinds[after.kind]))
   }
-  return facts
+  return remarks
 }

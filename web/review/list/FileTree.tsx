@@ -4,7 +4,7 @@ import { Icon, useSize } from '../../ui/index.ts'
 import type { Entry } from '../entries.ts'
 import type { FileList } from './list.ts'
 import { listText as text } from '../text.ts'
-import { isBranch, type Row } from './tree.ts'
+import { isContainer, type Row } from './tree.ts'
 import { heightOf, indexesOf, TreeRow, type TreeOptions } from './TreeRow.tsx'
 
 /** Rows are drawn this far beyond the viewport, so that scrolling shows no gap. */
@@ -27,7 +27,7 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
   const viewHeight = useSize(tree, 'clientHeight')
   const [scrollTop, setScrollTop] = useState(0)
   /** Set while the keyboard is on a group or a folder. Otherwise it is on the file on show. */
-  const [activeBranch, setActiveBranch] = useState<string>()
+  const [activeContainer, setActiveContainer] = useState<string>()
 
   const rows = list.rows.value
   const tops = useMemo(() => {
@@ -36,8 +36,8 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
   }, [rows])
   const indexOf = (key: string | undefined): number => rows.findIndex(({ node }) => node.key === key)
   const active = useMemo(
-    () => [indexOf(activeBranch), indexOf(shown.key), 0].find((index) => index >= 0)!,
-    [rows, activeBranch, shown.key],
+    () => [indexOf(activeContainer), indexOf(shown.key), 0].find((index) => index >= 0)!,
+    [rows, activeContainer, shown.key],
   )
 
   function scrollTo(index: number): void {
@@ -47,21 +47,21 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
     setScrollTop(element.scrollTop)
   }
 
-  useLayoutEffect(() => setActiveBranch(undefined), [shown.key])
+  useLayoutEffect(() => setActiveContainer(undefined), [shown.key])
   useLayoutEffect(() => {
     if (viewHeight > 0) scrollTo(indexOf(shown.key))
   }, [shown.key, list, viewHeight > 0])
 
   function goTo(row: Row | undefined): void {
     if (!row) return
-    setActiveBranch(isBranch(row.node) ? row.node.key : undefined)
-    if (!isBranch(row.node)) onShow(row.node)
+    setActiveContainer(isContainer(row.node) ? row.node.key : undefined)
+    if (!isContainer(row.node)) onShow(row.node)
     scrollTo(rows.indexOf(row))
   }
 
   function activate(row: Row, byKey = true): void {
     goTo(row)
-    if (isBranch(row.node)) list.setOpen([row.node], !list.isOpen(row.node))
+    if (isContainer(row.node)) list.setOpen([row.node], !list.isOpen(row.node))
     else onOpen(byKey)
   }
 
@@ -69,7 +69,7 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
     const row = rows[active]
     if (!row || event.target !== tree.current || event.altKey || event.ctrlKey || event.metaKey) return
     const { node } = row
-    const open = isBranch(node) ? list.isOpen(node) : undefined
+    const open = isContainer(node) ? list.isOpen(node) : undefined
     const move = (by: number): void => goTo(rows[Math.max(0, Math.min(rows.length - 1, active + by))])
     const keys: Record<string, () => unknown> = {
       ArrowDown: () => move(1),
@@ -110,7 +110,7 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
           onKeyDown={(event) => {
             if (event.isComposing || (event.key !== 'ArrowDown' && event.key !== 'Enter')) return
             event.preventDefault()
-            goTo(rows.find(({ node }) => !isBranch(node)))
+            goTo(rows.find(({ node }) => !isContainer(node)))
             tree.current!.focus()
           }}
         />
@@ -141,7 +141,7 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
                 id={`${id}-${index}`}
                 row={row}
                 top={tops[index]!}
-                open={isBranch(row.node) ? list.isOpen(row.node) : undefined}
+                open={isContainer(row.node) ? list.isOpen(row.node) : undefined}
                 shown={row.node === shown}
                 active={index === active}
                 options={options}

@@ -7,7 +7,7 @@ import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from 
 import type { ReviewProps } from '../props.ts'
 import { isPureRename } from '../selection.ts'
 import { listText as text } from '../text.ts'
-import { entriesOf, isBranch, type Branch, type Node, type Row } from './tree.ts'
+import { entriesOf, isContainer, type Container, type Node, type Row } from './tree.ts'
 
 const ROW_HEIGHT = 26
 const GROUP_HEIGHT = 32
@@ -17,7 +17,7 @@ export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | '
 
 export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
 
-function hintOf({ kind, group, size }: Branch, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
+function hintOf({ kind, group, size }: Container, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
   if (kind !== 'group') return undefined
   if (group.kind === 'command') return text.inferred
   return group.kind === 'left' && leftCount > left.length && size === left.length ? text.firstOf(size) : undefined
@@ -28,7 +28,7 @@ export function heightOf(node: Node, options: TreeOptions): number {
   return GROUP_HEIGHT + (hintOf(node, options) ? HINT_HEIGHT : 0)
 }
 
-function titleOf({ kind, name, group }: Branch, { selection }: TreeOptions): string {
+function titleOf({ kind, name, group }: Container, { selection }: TreeOptions): string {
   if (kind === 'folder') return visibleName(name) || '/'
   if (group.label) return text.whileRunning(visibleName(group.label))
   return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
@@ -56,7 +56,7 @@ function labelOf(entry: Entry, options: TreeOptions): string {
   ].join(', ')
 }
 
-/** These say their few words only on hover, since they must never squeeze out the name. */
+/** These marks are drawn as icons, because their text would squeeze out the file's name. */
 const MARK_ICONS: Partial<Record<keyof typeof text.marks, IconName>> = { outside: 'warning', asOf: 'history' }
 
 function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options: TreeOptions }): JSX.Element {
@@ -91,23 +91,25 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
   )
 }
 
-function BranchContent({
-  branch,
+function ContainerContent({
+  container,
   open,
   options,
 }: {
-  branch: Branch
+  container: Container
   open: boolean
   options: TreeOptions
 }): JSX.Element {
-  const isGroup = branch.kind === 'group'
+  const isGroup = container.kind === 'group'
   return (
     <>
-      {isGroup && branch.group.kind === 'conflict' && <Icon name="warning" size={14} />}
-      <span class="truncate">{titleOf(branch, options)}</span>
+      {isGroup && container.group.kind === 'conflict' && <Icon name="warning" size={14} />}
+      <span class="truncate">{titleOf(container, options)}</span>
       <span class="review-aside" />
-      {!open && branch.deletions > 0 && <span class="review-mark deleted">{text.deletions(branch.deletions)}</span>}
-      {(isGroup || !open) && <span class="review-size">{formatNumber(branch.size)}</span>}
+      {!open && container.deletions > 0 && (
+        <span class="review-mark deleted">{text.deletions(container.deletions)}</span>
+      )}
+      {(isGroup || !open) && <span class="review-size">{formatNumber(container.size)}</span>}
     </>
   )
 }
@@ -130,10 +132,11 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
   const { selection, onClaim } = options
   const indexes = indexesOf(node)
   const tick = indexes.length > 0 ? selection?.tickOfAll(indexes) : undefined
-  const branch = isBranch(node) ? node : undefined
-  const name = node.kind === 'group' ? titleOf(node, options) : visibleName(isBranch(node) ? node.path : node.file.path)
-  const label = isBranch(node) ? `${name}, ${common.files(node.size)}` : labelOf(node, options)
-  const hint = branch && hintOf(branch, options)
+  const container = isContainer(node) ? node : undefined
+  const name =
+    node.kind === 'group' ? titleOf(node, options) : visibleName(isContainer(node) ? node.path : node.file.path)
+  const label = isContainer(node) ? `${name}, ${common.files(node.size)}` : labelOf(node, options)
+  const hint = container && hintOf(container, options)
 
   return (
     <div
@@ -151,7 +154,7 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
     >
       <span class="visually-hidden">{label}</span>
       <div>
-        <span class="review-twisty">{branch && <Icon name={open ? 'down' : 'right'} size={12} />}</span>
+        <span class="review-twisty">{container && <Icon name={open ? 'down' : 'right'} size={12} />}</span>
         {tick && (
           <label class="review-tick" onClick={(event) => event.stopPropagation()}>
             <input
@@ -165,8 +168,8 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
           </label>
         )}
         <span class="review-content" title={label} aria-hidden="true">
-          {isBranch(node) ? (
-            <BranchContent branch={node} open={!!open} options={options} />
+          {isContainer(node) ? (
+            <ContainerContent container={node} open={!!open} options={options} />
           ) : (
             <EntryContent entry={node} row={row} options={options} />
           )}

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { linesOf, listEntries } from '../entries.ts'
 import { ABSENT, BY_TOOL, byCommand, planned, renamed } from '../fixtures.ts'
 import { FileList, ListState } from './list.ts'
-import { isBranch } from './tree.ts'
+import { isContainer } from './tree.ts'
 
 const listOf = (...args) => new FileList(listEntries(...args), new ListState())
 const outline = (list) =>
@@ -74,7 +74,7 @@ test('halves of a rename that a restore treats differently stay apart', () => {
   ])
 })
 
-test('the filter takes words in any order, case and Unicode form, and sees into folded branches', () => {
+test('the filter takes words in any order, case and Unicode form, and sees into folded containers', () => {
   const list = listOf([planned('docs/Cafe\u0301.md', { gitIgnored: true }), planned('docs/tea.md'), planned('café.ts')])
   list.setFilter('CAFÉ')
   expect(outline(list)).toEqual(['[agent]', '  café.ts', '[ignored]', '  docs/Cafe\u0301.md'])
@@ -101,6 +101,6 @@ test('stepping follows the order on screen and opens what is folded', () => {
 test('names that display alike but differ in bytes are told apart', () => {
   const files = ['/w==', '/g=='].map((pathBytes) => planned('\ufffd', { pathBytes }))
   const list = listOf(files)
-  expect(new Set(list.rows.value.filter(({ node }) => !isBranch(node)).map(({ node }) => node.key)).size).toBe(2)
+  expect(new Set(list.rows.value.filter(({ node }) => !isContainer(node)).map(({ node }) => node.key)).size).toBe(2)
   expect(list.shown(files[1]).indexes).toEqual([1])
 })

@@ -2,12 +2,12 @@ import { computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../../shared/files.ts'
 import { pathsOf, type Entry } from '../entries.ts'
 import { pathKey } from '../../paths.ts'
-import { buildTree, flatten, isBranch, type Branch, type Row } from './tree.ts'
+import { buildTree, flatten, isContainer, type Container, type Row } from './tree.ts'
 
-/** What the user has done to the list. It outlives the files, so that scrubbing keeps it. */
+/** The user's filter and folds. They are kept apart from the files, so that they survive a move to another turn. */
 export class ListState {
   readonly filter = signal('')
-  /** Branches that the user has opened or folded, by key. */
+  /** Containers that the user has opened or folded, by key. */
   readonly toggled = signal<ReadonlyMap<string, boolean>>(new Map())
 }
 
@@ -21,26 +21,28 @@ const searchable = (text: string): string => text.normalize().toLowerCase()
 export class FileList {
   readonly entries: readonly Entry[]
   readonly state: ListState
-  readonly groups: ReadonlySignal<Branch[]> = computed(() => buildTree(this.#matching()))
-  readonly rows: ReadonlySignal<Row[]> = computed(() => flatten(this.groups.value, (branch) => this.isOpen(branch)))
+  readonly groups: ReadonlySignal<Container[]> = computed(() => buildTree(this.#matching()))
+  readonly rows: ReadonlySignal<Row[]> = computed(() =>
+    flatten(this.groups.value, (container) => this.isOpen(container)),
+  )
   /** The rows of every entry that passes the filter, folded away or not. */
-  readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isBranch(node)))
+  readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isContainer(node)))
 
   constructor(entries: readonly Entry[], state: ListState) {
     this.entries = entries
     this.state = state
   }
 
-  isOpen(branch: Branch): boolean {
-    const chosen = this.state.toggled.value.get(branch.key)
+  isOpen(container: Container): boolean {
+    const chosen = this.state.toggled.value.get(container.key)
     if (chosen !== undefined) return chosen
-    if (branch.kind === 'folder' || this.state.filter.value.trim() || this.groups.value.length === 1) return true
-    return branch.group.kind === 'left' ? branch.size <= MAX_OPEN_LEFT : branch.group.kind !== 'ignored'
+    if (container.kind === 'folder' || this.state.filter.value.trim() || this.groups.value.length === 1) return true
+    return container.group.kind === 'left' ? container.size <= MAX_OPEN_LEFT : container.group.kind !== 'ignored'
   }
 
-  setOpen(branches: readonly Branch[], open: boolean): void {
+  setOpen(containers: readonly Container[], open: boolean): void {
     const toggled = new Map(this.state.toggled.peek())
-    for (const { key } of branches) toggled.set(key, open)
+    for (const { key } of containers) toggled.set(key, open)
     this.state.toggled.value = toggled
   }
 
@@ -57,17 +59,17 @@ export class FileList {
     return found || (this.#leaves.value[0]?.node as Entry | undefined) || this.entries[0]
   }
 
-  /** From an entry that the filter hides, the next one is the first. */
+  /** The next or previous entry on screen. If the filter hides `entry`, the next is the first that it shows. */
   neighbour(entry: Entry, step: 1 | -1): Entry | undefined {
     const leaves = this.#leaves.value
     return leaves[leaves.findIndex(({ node }) => node === entry) + step]?.node as Entry | undefined
   }
 
-  /** Opens the branches above an entry. */
+  /** Opens the containers above an entry. */
   reveal(entry: Entry): void {
-    const folded: Branch[] = []
+    const folded: Container[] = []
     for (let row = this.#leaves.value.find(({ node }) => node === entry); row; row = row.parent) {
-      if (isBranch(row.node) && !this.isOpen(row.node)) folded.push(row.node)
+      if (isContainer(row.node) && !this.isOpen(row.node)) folded.push(row.node)
     }
     if (folded.length > 0) this.setOpen(folded, true)
   }
