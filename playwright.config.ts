@@ -6,7 +6,8 @@ export default defineConfig({
   testMatch: '*.spec.ts',
   testIgnore: 'harness/**',
   fullyParallel: true,
-  workers: 2,
+  // On two cores, a third worker runs while the others wait for a process or a disk.
+  workers: 3,
   // The limits are generous because each worker runs a browser, a dsh and an engine.
   timeout: 120_000,
   expect: { timeout: 20_000 },

@@ -5,10 +5,23 @@ import { delimiter, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { execa } from 'execa'
 import pkg from '../package.json' with { type: 'json' }
-import { readTexts, restore } from './support/host.ts'
-import { type Dsh, expect, readTree, Session, tarball, test, write, writeTree } from './support/index.ts'
+import { ask, readTexts, restore } from './support/host.ts'
+import {
+  bash,
+  type Dsh,
+  edit,
+  expect,
+  read,
+  readTree,
+  Session,
+  tarball,
+  test,
+  write,
+  writeTree,
+} from './support/index.ts'
 
 const PROFILES = ['web', 'headless'] as const
+const RELEASED_COMMIT = 'be73eba'
 const repository = resolve(import.meta.dirname, '..')
 
 /** Plays a turn in each profile, then runs `between`, and then rewinds both turns. */
@@ -59,50 +72,117 @@ async function packAsVersion(scratch: string, version: string) {
   return join(dir, `${version}.tgz`)
 }
 
-test('the tarball installs and rewinds with no Rust on PATH', async ({ createDsh, workspace }) => {
+/** The package as it was released, built by its own scripts. */
+async function packReleased(scratch: string) {
+  const dir = await mkdtemp(join(scratch, 'released-'))
+  await execa({ cwd: repository })`git archive --output ${join(dir, 'source.tar')} ${RELEASED_COMMIT}`
+  const env = {
+    FILESNAP_ENGINE: process.env.FILESNAP_RELEASED_ENGINE ?? '',
+    // A directory of its own, or this build would replace the engine under test.
+    CARGO_TARGET_DIR: resolve(repository, process.env.CARGO_TARGET_DIR ?? '.cache', 'released'),
+  }
+  const run = execa({ cwd: dir, env })
+  await run`tar -xf source.tar`
+  return join(dir, (await run`npm pack --silent`).stdout.trim())
+}
+
+async function installInBothProfiles(dsh: Dsh, file: string) {
+  for (const profile of PROFILES) await dsh.install(file, profile)
+}
+
+/** Installs this run's package under a higher version, and starts dsh again. */
+async function upgrade(dsh: Dsh, scratch: string) {
+  await dsh.stop()
+  await installInBothProfiles(dsh, await packAsVersion(scratch, '99.0.0'))
+  for (const profile of PROFILES) {
+    const manifest = join(dsh.profileDir(profile), 'node_modules', pkg.name, 'package.json')
+    expect(JSON.parse(await readFile(manifest, 'utf8')).version).toBe('99.0.0')
+  }
+  await dsh.start()
+}
+
+test('the tarball installs, is replaced by a later version, and rewinds, with no Rust on PATH', async ({
+  createDsh,
+  workspace,
+  scratch,
+}) => {
   const hasRust = (dir: string) => ['cargo', 'rustc'].some((tool) => existsSync(join(dir, tool)))
   const dirs = process.env.PATH.split(delimiter).filter((dir) => !hasRust(dir))
-  const dsh = await createDsh({ profiles: [...PROFILES], env: { PATH: dirs.join(delimiter), FILESNAP_ENGINE: '' } })
+  const dsh = await createDsh({ profiles: [], env: { PATH: dirs.join(delimiter), FILESNAP_ENGINE: '' } })
+  await installInBothProfiles(dsh, tarball())
 
-  await rewindInBothProfiles(dsh, workspace)
+  await rewindInBothProfiles(dsh, workspace, () => upgrade(dsh, scratch))
 })
 
-test('a git URL installs with the allow-build flag, and rewinds', async ({ createDsh, workspace, scratch }) => {
-  // pnpm installs the build tools and bundles the plugin. FILESNAP_ENGINE spares it the engine's build.
-  test.setTimeout(900_000)
-  const { url, commit } = await commitSource(scratch)
-  const dsh = await createDsh({ profiles: [], env: { npm_config_store_dir: join(scratch, 'pnpm-store') } })
+test(
+  'a git URL installs with the allow-build flag, and rewinds',
+  { tag: '@long' },
+  async ({ createDsh, workspace, scratch }) => {
+    // pnpm installs the build tools and bundles the plugin. FILESNAP_ENGINE spares it the engine's build.
+    test.setTimeout(900_000)
+    const { url, commit } = await commitSource(scratch)
+    const dsh = await createDsh({ profiles: [] })
 
-  for (const profile of PROFILES) {
-    const args = [
-      'plugin',
-      '--profile',
-      profile,
-      'add',
-      `--allow-build=${pkg.name}@${url}#${commit}`,
-      `${url}#${commit}`,
-    ]
-    const { code, stdout, stderr } = await dsh.run(args, dsh.root, 600_000)
-    expect(code, stdout + stderr).toBe(0)
-  }
-
-  await rewindInBothProfiles(dsh, workspace)
-})
-
-test('an upgrade keeps the points', async ({ createDsh, workspace, scratch }) => {
-  const dsh = await createDsh({ profiles: [...PROFILES] })
-  const newer = await packAsVersion(scratch, '99.0.0')
-
-  await rewindInBothProfiles(dsh, workspace, async () => {
-    await dsh.stop()
     for (const profile of PROFILES) {
-      await dsh.install(newer, profile)
-      const manifest = join(dsh.home, 'profiles', profile, 'node_modules', pkg.name, 'package.json')
-      expect(JSON.parse(await readFile(manifest, 'utf8')).version).toBe('99.0.0')
+      const args = [
+        'plugin',
+        '--profile',
+        profile,
+        'add',
+        `--allow-build=${pkg.name}@${url}#${commit}`,
+        `${url}#${commit}`,
+      ]
+      const { code, stdout, stderr } = await dsh.run(args, dsh.root, 600_000)
+      expect(code, stdout + stderr).toBe(0)
     }
+
+    await rewindInBothProfiles(dsh, workspace)
+  },
+)
+
+test(
+  'an upgrade from the release keeps points, authors, forks and a redo',
+  { tag: '@long' },
+  async ({ createDsh, workspace, scratch }) => {
+    test.setTimeout(1_800_000)
+    const dsh = await createDsh({ profiles: [] })
+    await installInBothProfiles(dsh, await packReleased(scratch))
     await dsh.start()
-  })
-})
+    await writeTree(workspace, { 'app.js': 'one\n', 'run.sh': { content: '#!/bin/sh\n', mode: 0o755 } })
+    const atFirst = await readTree(workspace)
+    const source = await Session.create(dsh, workspace)
+    await source.play('Edit', [read('app.js'), edit('app.js', 'one', 'two')])
+    await writeTree(workspace, { 'notes.md': 'mine\n' })
+    await source.play('Build', [bash('mv run.sh start.sh')])
+    await source.play('Try', [write('attempt.js', 'first\n')])
+    const sourceAtLast = await readTree(workspace)
+    const fork = await restore(source, '/rewind 3')
+    const forkAtFirst = await readTree(workspace)
+    const history = async () => {
+      const { turns, branches, marks, redo } = await ask(fork, 'timeline')
+      const { files } = await ask(fork, 'compare', { from: turns[0].point })
+      return { turns, branches, marks, redo, files }
+    }
+    const released = await history()
+    expect(released.files.map(({ path, authors }) => [path, ...authors.map(({ kind }) => kind)])).toEqual([
+      ['app.js', 'tool'],
+      ['notes.md', 'outside'],
+      ['run.sh', 'command'],
+      ['start.sh', 'command'],
+    ])
+
+    await upgrade(dsh, scratch)
+
+    expect(await history()).toMatchObject(released)
+    const earliest = await restore(fork, '/rewind 1 --keep-mine')
+    expect(await readTree(workspace)).toEqual({ ...atFirst, 'notes.md': sourceAtLast['notes.md'] })
+    expect((await restore(earliest, '/redo')).id).toBe(fork.id)
+    expect(await readTree(workspace)).toEqual(forkAtFirst)
+    expect((await restore(fork, '/redo')).id).toBe(source.id)
+    expect(await readTree(workspace)).toEqual(sourceAtLast)
+    expect(await ask(source, 'doctor', { verify: true })).toMatchObject({ damaged: false })
+  },
+)
 
 test('after removal a headless conversation and its fork open and take a turn', async ({
   createDsh,

@@ -57,58 +57,62 @@ test.describe('with a restart', () => {
   })
 })
 
-test('200 turns with three nested forks can be zoomed and searched', async ({ page, shell, session }) => {
-  test.slow()
-  await playMany(session, 1, 200, { writeEvery: 40 })
-  let branch = session
-  for (const [name, turn] of Object.entries({ second: 150, third: 152, fourth: 154 })) {
-    branch = await rewindInto(branch, turn, name)
-    await playMany(branch, turn, turn + 2, { branch: name })
-  }
-  const tab = await TimelineTab.open(shell, session)
-  const expectThumb = (value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
-  await expect(tab.branches).toHaveCount(4)
+test(
+  '200 turns with three nested forks can be zoomed and searched',
+  { tag: '@long' },
+  async ({ page, shell, session }) => {
+    test.slow()
+    await playMany(session, 1, 200, { writeEvery: 40 })
+    let branch = session
+    for (const [name, turn] of Object.entries({ second: 150, third: 152, fourth: 154 })) {
+      branch = await rewindInto(branch, turn, name)
+      await playMany(branch, turn, turn + 2, { branch: name })
+    }
+    const tab = await TimelineTab.open(shell, session)
+    const expectThumb = (value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
+    await expect(tab.branches).toHaveCount(4)
 
-  await test.step('zoom shows the prompts, and keeps the thumb in view', async () => {
-    await tab.press('Home', 'PageUp')
-    await expectThumb(/^Turn 11:/)
-    const label = tab.slider.getByText('(#12)')
-    await expect(label).toHaveCount(0)
-    for (let times = 0; times < 5; times++) await tab.button('Zoom in').click()
-    await expect(label).toBeInViewport()
-    await tab.press('End')
-    await expect(tab.slider.getByText('(#200)')).toBeInViewport()
-    await page.mouse.click(...(await tab.placeOf(199)))
-    await expectThumb(/^Turn 199:/)
-  })
+    await test.step('zoom shows the prompts, and keeps the thumb in view', async () => {
+      await tab.press('Home', 'PageUp')
+      await expectThumb(/^Turn 11:/)
+      const label = tab.slider.getByText('(#12)')
+      await expect(label).toHaveCount(0)
+      for (let times = 0; times < 5; times++) await tab.button('Zoom in').click()
+      await expect(label).toBeInViewport()
+      await tab.press('End')
+      await expect(tab.slider.getByText('(#200)')).toBeInViewport()
+      await page.mouse.click(...(await tab.placeOf(199)))
+      await expectThumb(/^Turn 199:/)
+    })
 
-  await test.step('by prompt', async () => {
-    await tab.search.fill('(#77)')
-    await tab.search.press('Enter')
-    await expectThumb(/^Turn 77:/)
-    await expect(tab.slider.getByText('(#77)')).toBeInViewport()
-  })
+    await test.step('by prompt', async () => {
+      await tab.search.fill('(#77)')
+      await tab.search.press('Enter')
+      await expectThumb(/^Turn 77:/)
+      await expect(tab.slider.getByText('(#77)')).toBeInViewport()
+    })
 
-  await test.step('by file, in the deepest fork', async () => {
-    await tab.search.fill('FOURTH-155.js')
-    await expect(tab.root.getByRole('search')).toContainText('1 turn')
-    await tab.button('Next match').click()
-    await expect(tab.branches.last()).toBeChecked()
-    await expect(tab.diff).toHaveAccessibleName('Changes in src/login/fourth-155.js')
-    await tab.button('Back to this conversation').click()
-    await expectThumb(/^Turn 200:/)
-  })
+    await test.step('by file, in the deepest fork', async () => {
+      await tab.search.fill('FOURTH-155.js')
+      await expect(tab.root.getByRole('search')).toContainText('1 turn')
+      await tab.button('Next match').click()
+      await expect(tab.branches.last()).toBeChecked()
+      await expect(tab.diff).toHaveAccessibleName('Changes in src/login/fourth-155.js')
+      await tab.button('Back to this conversation').click()
+      await expectThumb(/^Turn 200:/)
+    })
 
-  await test.step('a click on a branch’s line looks at that turn, and the tree folds away', async () => {
-    await tab.press('-', '-', '-', '-', '-', '-')
-    const [x] = await tab.placeOf(151)
-    const row = await tab.branches.nth(1).boundingBox()
-    await page.mouse.click(x, row.y + row.height / 2)
-    await expectThumb(/^Turn 151: .* second /)
-    await tab.button('4 branches').click()
-    await expect(tab.branches).toHaveCount(0)
-  })
-})
+    await test.step('a click on a branch’s line looks at that turn, and the tree folds away', async () => {
+      await tab.press('-', '-', '-', '-', '-', '-')
+      const [x] = await tab.placeOf(151)
+      const row = await tab.branches.nth(1).boundingBox()
+      await page.mouse.click(x, row.y + row.height / 2)
+      await expectThumb(/^Turn 151: .* second /)
+      await tab.button('4 branches').click()
+      await expect(tab.branches).toHaveCount(0)
+    })
+  },
+)
 
 test('it is accessible in both themes, fits small screens and speaks Chinese', async ({
   browser,

@@ -6,7 +6,10 @@ import { ExecaError } from 'execa'
 import { buildEngine, buildLib, pack, packRelease } from './build.ts'
 import { buildPlatform, checkPlatforms, THIS_PLATFORM } from './platforms.ts'
 import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
-import { announce, engineDir, root, run, TaskError } from './tools.ts'
+import { announce, engineDir, root, run, sideBySide, TaskError } from './tools.ts'
+
+/** Marks the Playwright tests that `npm test` leaves to `npm run test:long`. */
+const LONG_TAG = '@long'
 
 const cargo = (...args: string[]): Promise<unknown> => run('cargo', args, { cwd: engineDir })
 
@@ -45,29 +48,39 @@ async function e2e(args: string[], engine: string): Promise<void> {
   }
 }
 
-/** Everything, the quickest checks first. */
-async function test(): Promise<void> {
-  await ensureRust()
+async function checkFormat(): Promise<void> {
   announce('Formatting')
   await run('prettier', ['--check', '.'])
   await cargo('fmt', '--check')
-  await lint()
+}
+
+async function testEngine(): Promise<void> {
   announce('Clippy')
   await cargo('clippy', '--all-targets', '--all-features', '--', '-D', 'warnings')
   announce('Engine tests')
   await cargo('test', '--all-features')
-  const engine = await buildEngine()
-  await unit([], engine)
-  await e2e(['--forbid-only'], engine)
 }
 
-/** The seeded tests at full length. The engine's are optimised, with overflow checks still on. */
+/** Everything but the long runs, the quickest checks first. */
+async function test(): Promise<void> {
+  await ensureRust()
+  await sideBySide(checkFormat(), lint())
+  // Each of these leaves a core idle for much of its time. Cargo locks the debug and release builds separately.
+  const [engine] = await sideBySide(buildEngine(), testEngine(), ensureHarness().then(ensureChromium))
+  await unit([], engine)
+  await e2e(['--forbid-only', '--grep-invert', LONG_TAG], engine)
+}
+
+/** The seeded tests at full length, and the slowest end-to-end tests. Filters pick among the engine's alone. */
 async function testLong(filters: string[]): Promise<void> {
   await ensureRust()
+  // Optimised, with overflow checks still on.
   const build = ['--config', 'profile.dev.opt-level=2', '--all-features', '--lib', '--test', 'engine']
   const env = { FILESNAP_LONG: '1' }
   await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir, env })
-  if (filters.length === 0) await run('vitest', ['run', '--testTimeout=0', 'host/entry/commands/parse'], { env })
+  if (filters.length > 0) return
+  await run('vitest', ['run', '--testTimeout=0', 'commands/parse'], { env })
+  await e2e(['--forbid-only', '--grep', LONG_TAG], await buildEngine())
 }
 
 /** Formats the given paths, or else everything, the engine included. */

@@ -14,6 +14,14 @@ export const run = execa({ cwd: root, stdio: 'inherit' })
 /** As `run`, but all output goes to stderr: `npm pack` builds first, and its stdout is its result. */
 export const runAside = execa({ cwd: root, stdio: ['ignore', 2, 2] })
 
+/** As `Promise.all`, but a failure waits for the other steps, so that none of their processes outlives the task. */
+export async function sideBySide<Results extends unknown[]>(
+  ...steps: { [Index in keyof Results]: Promise<Results[Index]> }
+): Promise<Results> {
+  await Promise.allSettled(steps)
+  return Promise.all(steps) as Promise<Results>
+}
+
 export function announce(step: string): void {
   console.error(`\n▸ ${step}`)
 }

@@ -83,6 +83,11 @@ export class Dsh {
     return this.#web?.pid
   }
 
+  /** Where a profile's plugins are installed. */
+  profileDir(profile: Profile): string {
+    return join(this.home, 'profiles', profile)
+  }
+
   /** Replaces the patch of both profiles. A running `dsh web` reloads the rows that changed. */
   async configure({ settings, patch = [] }: DshConfig): Promise<void> {
     // Where XDG_DATA_HOME keeps the store private, the plugin's default location gets exercised.

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { cp, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test as base, expect, type TestInfo } from '@playwright/test'
@@ -8,7 +8,7 @@ import { addWorkspace, listSessions, Session } from './session.ts'
 import { Shell } from './shell.ts'
 
 export interface PrivateDshOptions extends Pick<DshOptions, 'settings' | 'patch' | 'env'> {
-  /** Where to install the plugin. The default is the web profile. */
+  /** The profiles that have the plugin. The default is the web profile. */
   profiles?: Profile[]
 }
 
@@ -33,6 +33,8 @@ interface TestFixtures {
 interface WorkerFixtures {
   scratch: string
   workerModel: ScriptedModel
+  /** Makes a home with a copy of each profile, so that a worker installs the plugin only once. */
+  prepareDsh: (options: PrivateDshOptions) => Promise<Dsh>
   /** Starts on first use, so that tests with a private dsh do not pay for it. */
   sharedDsh: () => Promise<Dsh>
 }
@@ -57,11 +59,33 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     { scope: 'worker' },
   ],
 
+  prepareDsh: [
+    async ({ scratch, workerModel: model }, use) => {
+      // pnpm records the paths of the tarball and of its store, so all homes lie side by side and share one store.
+      const create = async (options: PrivateDshOptions) => {
+        const env = { npm_config_store_dir: join(scratch, 'pnpm-store'), ...options.env }
+        return Dsh.create({ ...options, env, root: await mkdtemp(join(scratch, 'dsh-')), model })
+      }
+      const template = await create({})
+      const installed = new Set<Profile>()
+      await use(async (options) => {
+        const dsh = await create(options)
+        for (const profile of options.profiles ?? ['web']) {
+          if (!installed.has(profile)) await template.install(tarball(), profile)
+          installed.add(profile)
+          await cp(template.profileDir(profile), dsh.profileDir(profile), { recursive: true, verbatimSymlinks: true })
+        }
+        return dsh
+      })
+    },
+    { scope: 'worker' },
+  ],
+
   sharedDsh: [
-    async ({ scratch, workerModel }, use) => {
+    async ({ prepareDsh }, use) => {
       let dsh: Dsh | undefined
       await use(async () => {
-        dsh ??= await installDsh(scratch, workerModel, {})
+        dsh ??= await prepareDsh({})
         if (!dsh.pid) await dsh.start()
         return dsh
       })
@@ -83,10 +107,11 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
     await use(dir)
   },
 
-  createDsh: async ({ scratch, model }, use, testInfo) => {
+  // Asking for `model` clears the scripts of the test before.
+  createDsh: async ({ prepareDsh, model: _model }, use, testInfo) => {
     const created: Dsh[] = []
     await use(async (options = {}) => {
-      const dsh = await installDsh(scratch, model, options)
+      const dsh = await prepareDsh(options)
       created.push(dsh)
       return dsh
     })
@@ -134,12 +159,6 @@ export function tarball(): string {
   const path = process.env.FILESNAP_TARBALL
   if (!path) throw new Error('FILESNAP_TARBALL is not set. Run the tests with `npm run e2e`, which packs the plugin.')
   return path
-}
-
-async function installDsh(scratch: string, model: ScriptedModel, options: PrivateDshOptions): Promise<Dsh> {
-  const dsh = await Dsh.create({ ...options, root: await mkdtemp(join(scratch, 'dsh-')), model })
-  for (const profile of options.profiles ?? ['web']) await dsh.install(tarball(), profile)
-  return dsh
 }
 
 /** Leaves the shared dsh with nothing running and an empty sidebar for the next test. */
