@@ -1,7 +1,7 @@
-import { serveJobs } from '../review/diff/jobs.ts'
+import { expose } from 'comlink'
 import { colourLines } from '../review/diff/syntax.ts'
 
 const jobs = { colour: colourLines }
 export type SyntaxJobs = typeof jobs
 
-serveJobs(jobs)
+expose(jobs)

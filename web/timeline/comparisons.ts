@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import type { Comparison } from '../../shared/files.ts'
 import type { Result } from '../../shared/refusal.ts'
 import type { Span } from './stops.ts'
@@ -21,8 +22,12 @@ interface Entry {
 /** Fetches comparisons once, keeps the recent ones, and cancels those that the thumb has left behind. */
 export class Comparisons {
   readonly #compare: Compare
-  /** Least recently used first. */
-  readonly #entries = new Map<string, Entry>()
+  readonly #entries = new LRUCache<string, Entry>({
+    max: MAX_ENTRIES,
+    maxSize: MAX_FILES,
+    // The cache refuses a size of 0, and would not hold a comparison that is over the limit on its own.
+    sizeCalculation: ({ comparison }) => Math.min(MAX_FILES, comparison.files.length + 1),
+  })
   readonly #requests = new Map<string, { reply: Promise<Result<Comparison>>; abort: AbortController; live: boolean }>()
 
   constructor(compare: Compare) {
@@ -31,16 +36,13 @@ export class Comparisons {
 
   /** What is known already, which for a live side may be a few seconds old. */
   peek(span: Span): Comparison | undefined {
-    return this.#entries.get(spanKey(span))?.comparison
+    return this.#entries.peek(spanKey(span))?.comparison
   }
 
   get(span: Span): Promise<Result<Comparison>> {
     const key = spanKey(span)
     const entry = this.#entries.get(key)
-    if (entry && Date.now() < entry.staleAt) {
-      this.#keep(key, entry)
-      return Promise.resolve({ ok: true, value: entry.comparison })
-    }
+    if (entry && Date.now() < entry.staleAt) return Promise.resolve({ ok: true, value: entry.comparison })
     return this.#requests.get(key)?.reply ?? this.#fetch(key, span)
   }
 
@@ -51,7 +53,7 @@ export class Comparisons {
 
   /** Call when the disk may have changed. */
   forgetLive(): void {
-    for (const [key, { live }] of this.#entries) if (live) this.#entries.delete(key)
+    for (const [key, { live }] of Array.from(this.#entries)) if (live) this.#entries.delete(key)
     for (const [key, { live }] of this.#requests) if (live) this.#cancel(key)
   }
 
@@ -71,23 +73,11 @@ export class Comparisons {
     const reply = this.#compare(span, abort.signal).then((result) => {
       if (abort.signal.aborted) return result
       this.#requests.delete(key)
-      if (result.ok)
-        this.#keep(key, { comparison: result.value, live, staleAt: live ? Date.now() + LIVE_MS : Infinity })
+      const staleAt = live ? Date.now() + LIVE_MS : Infinity
+      if (result.ok) this.#entries.set(key, { comparison: result.value, live, staleAt })
       return result
     })
     this.#requests.set(key, { reply, abort, live })
     return reply
-  }
-
-  #keep(key: string, entry: Entry): void {
-    this.#entries.delete(key)
-    this.#entries.set(key, entry)
-    let files = 0
-    for (const { comparison } of this.#entries.values()) files += comparison.files.length
-    for (const [oldest, { comparison }] of this.#entries) {
-      if (oldest === key || (this.#entries.size <= MAX_ENTRIES && files <= MAX_FILES)) break
-      this.#entries.delete(oldest)
-      files -= comparison.files.length
-    }
   }
 }

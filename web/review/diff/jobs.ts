@@ -1,25 +1,14 @@
+import { wrap } from 'comlink'
+
 /** Functions that a worker offers, by name. */
-export type Jobs = Record<string, (request: never) => unknown>
-
-type Reply = { value: unknown } | { error: string }
-
-/** The worker's side. */
-export function serveJobs(jobs: Jobs): void {
-  self.onmessage = ({ data }: MessageEvent<{ name: string; request: never }>) => {
-    try {
-      self.postMessage({ value: jobs[data.name]!(data.request) } satisfies Reply)
-    } catch (error) {
-      self.postMessage({ error: String(error) } satisfies Reply)
-    }
-  }
-}
+type Jobs = Record<string, (request: never) => unknown>
 
 const JOB_LIMIT_MS = 30_000
 
-/** The page's side. Jobs wait here, not in the worker, so that those nobody wants any more are never started. */
+/** Runs a worker's jobs in turn. They wait here, not in the worker, so that a cancelled one is never started. */
 export class JobQueue<Offered extends Jobs> {
   private readonly url: string
-  private worker: Worker | undefined
+  private running: { worker: Worker; jobs: Jobs } | undefined
   private last: Promise<unknown> = Promise.resolve()
 
   constructor(url: string) {
@@ -31,44 +20,43 @@ export class JobQueue<Offered extends Jobs> {
     this.start()
   }
 
-  run<Name extends keyof Offered>(
+  run<Name extends keyof Offered & string>(
     name: Name,
     request: Parameters<Offered[Name]>[0],
     signal: AbortSignal,
   ): Promise<ReturnType<Offered[Name]>> {
     const result = this.last.then(() => {
       signal.throwIfAborted()
-      return this.send({ name, request })
+      return this.send(name, request)
     })
     this.last = result.catch(() => {})
     return result as Promise<ReturnType<Offered[Name]>>
   }
 
-  private start(): Worker {
-    if (!this.worker) {
-      this.worker = new Worker(this.url, { type: 'module' })
-      this.worker.addEventListener('error', () => this.stop())
+  private start(): { worker: Worker; jobs: Jobs } {
+    if (!this.running) {
+      const worker = new Worker(this.url, { type: 'module' })
+      worker.addEventListener('error', () => this.stop())
+      this.running = { worker, jobs: wrap<Jobs>(worker) }
     }
-    return this.worker
+    return this.running
   }
 
   /** The next job starts a fresh worker. */
   private stop(): void {
-    this.worker?.terminate()
-    this.worker = undefined
+    this.running?.worker.terminate()
+    this.running = undefined
   }
 
-  private send(message: object): Promise<unknown> {
-    const worker = this.start()
-    const { promise, resolve, reject } = Promise.withResolvers<unknown>()
+  /** Comlink would wait for ever on a worker that hangs or fails to load. */
+  private send(name: string, request: never): Promise<unknown> {
+    const { worker, jobs } = this.start()
+    const { promise: failure, reject } = Promise.withResolvers<never>()
     const timer = setTimeout(() => {
       this.stop()
       reject(new Error('The worker did not answer.'))
     }, JOB_LIMIT_MS)
-    worker.onmessage = ({ data }: MessageEvent<Reply>) =>
-      'error' in data ? reject(new Error(data.error)) : resolve(data.value)
     worker.onerror = () => reject(new Error(`Could not load ${this.url}.`))
-    worker.postMessage(message)
-    return promise.finally(() => clearTimeout(timer))
+    return Promise.race([jobs[name]!(request), failure]).finally(() => clearTimeout(timer))
   }
 }

@@ -37,7 +37,7 @@ export function FileBody(props: FileBodyProps): JSX.Element {
   const encoding = preferredEncoding.value
 
   function load(): void {
-    const wanted = { sides, binary: entry.file.binary, rendered: view !== 'source', encoding }
+    const wanted = { sides, rendered: view !== 'source', encoding }
     // A diff that timed out would give one big hunk, which would not match the hunks that the user has ticked.
     const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
     const compare: ContentsTools['compare'] = (texts, signal) =>

@@ -33,9 +33,9 @@ const { reader, put } = memoryStore()
 const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le')
 const link = (target) => ({ kind: 'link', target })
 
-async function linesFor(before, after, binary = false) {
+async function linesFor(before, after) {
   const sides = { before, after }
-  const contents = await loadContents({ sides, binary }, { reader, compare: compareText }, signal)
+  const contents = await loadContents({ sides }, { reader, compare: compareText }, signal)
   return [...(contents.hunks?.length ? [] : [summarise(contents, sides)]), ...listRemarks(contents, sides)].join(' ')
 }
 
@@ -51,6 +51,7 @@ test.each([
   [link('a'), ABSENT, 'A symbolic link is deleted. What it points to is not touched.'],
   [ABSENT, put(''), 'An empty file is added.'],
   [{ kind: 'directory', mode: 0o755 }, ABSENT, 'An empty folder is deleted.'],
+  [put('\0'.repeat(5000)), ABSENT, 'This is a binary file, so there are no lines to compare.'],
   [put('a'), put('a'), 'The contents are the same.'],
   [put('a'), { ...stored('unread'), size: 9e6 }, 'This file is too large to show. It is still restored in full.'],
 ])('a change that a diff does not show is put in words: %#', async (before, after, expected) => {
@@ -58,8 +59,8 @@ test.each([
 })
 
 test('UTF-16 is read although the engine calls it binary', async () => {
-  expect(await linesFor(put(utf16('a')), put(utf16('b')), true)).toMatch(/^Read as UTF-16LE/)
-  expect(await linesFor(put('a'), put(utf16('a')), true)).toBe(
+  expect(await linesFor(put(utf16('a')), put(utf16('b')))).toMatch(/^Read as UTF-16LE/)
+  expect(await linesFor(put('a'), put(utf16('a')))).toBe(
     'The text is the same, but it is stored as different bytes. The encoding changes: UTF-8 → UTF-16LE.',
   )
 })
@@ -68,13 +69,6 @@ test('no change of permissions is announced for a file that is restored in part'
   const sides = { before: put('a'), after: put('b', 0o755) }
   const diff = compareText({ before: Buffer.from('a'), after: Buffer.from('b') })
   expect([listRemarks(diff, sides).length, listRemarks(diff, sides, true).length]).toEqual([1, 0])
-})
-
-test('only the start of a binary file is fetched', async () => {
-  const { reader, put, requests } = memoryStore()
-  const sides = { before: put('\0'.repeat(5000)), after: ABSENT }
-  expect(await loadContents({ sides, binary: true }, { reader }, signal)).toEqual({ kind: 'binary' })
-  expect(requests).toEqual([[0, 2]])
 })
 
 test('content is fetched in pages, once', async () => {

@@ -1,7 +1,6 @@
 import type { FileState } from '../../../shared/files.ts'
 import type { Bytes, ContentReader } from './reader.ts'
 import type { CompareRequest, CompareResult } from '../diff/compare.ts'
-import { utf16Of } from '../diff/encoding.ts'
 import { contentOf, type Sides } from '../entries.ts'
 
 export type View = 'source' | 'pictures' | 'overlay' | 'pages'
@@ -16,8 +15,6 @@ export type Contents =
 
 export interface ContentsRequest {
   sides: Sides
-  /** The engine counted no lines. */
-  binary: boolean
   rendered: boolean
   encoding: string | undefined
 }
@@ -56,7 +53,7 @@ export function viewsOf(path: string, { before, after }: Sides): [View, ...View[
 }
 
 export async function loadContents(
-  { sides, binary, rendered, encoding }: ContentsRequest,
+  { sides, rendered, encoding }: ContentsRequest,
   { reader, compare }: ContentsTools,
   signal: AbortSignal,
 ): Promise<Contents> {
@@ -64,10 +61,7 @@ export async function loadContents(
   if (largest === 0 || (!rendered && contentOf(sides.before) === contentOf(sides.after))) return { kind: 'none' }
   if (largest > (rendered ? MAX_RENDERED_BYTES : MAX_TEXT_BYTES)) return { kind: 'too-large' }
 
-  const read = (limit?: number): Promise<[Bytes, Bytes]> =>
-    Promise.all([reader.read(sides.before, signal, limit), reader.read(sides.after, signal, limit)])
-  // UTF-16 is full of NUL bytes, so the engine takes it for binary.
-  if (binary && !rendered && !(await read(2)).some(utf16Of)) return { kind: 'binary' }
-  const [before, after] = await read()
+  // What the engine calls binary is read too, because that includes UTF-16 text.
+  const [before, after] = await Promise.all([reader.read(sides.before, signal), reader.read(sides.after, signal)])
   return rendered ? { kind: 'rendered', before, after } : compare({ before, after, encoding }, signal)
 }

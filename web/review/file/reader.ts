@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import type { FileState } from '../../../shared/files.ts'
 import type { Host } from '../../app.ts'
 import { unwrap } from '../../request.ts'
@@ -12,40 +13,28 @@ export type Bytes = Uint8Array<ArrayBuffer>
 export class ContentReader {
   readonly #host: Host
   readonly #session: string
-  /** Oldest first. */
-  readonly #cache = new Map<string, Bytes>()
-  #cachedBytes = 0
+  readonly #cache = new LRUCache<string, Bytes>({ maxSize: CACHE_BYTES, sizeCalculation: (bytes) => bytes.length })
 
   constructor(host: Host, session: string) {
     this.#host = host
     this.#session = session
   }
 
-  /** A file's bytes, or its first `limit`. Anything but a file has none. */
-  async read(state: FileState, signal: AbortSignal, limit = Infinity): Promise<Bytes> {
-    if (state.kind !== 'file') return new Uint8Array()
+  /** A file's bytes. Anything but a file has none. */
+  async read(state: FileState, signal: AbortSignal): Promise<Bytes> {
+    if (state.kind !== 'file' || state.size === 0) return new Uint8Array()
     const { content, size } = state
     const cached = this.#cache.get(content)
-    if (cached) return cached.subarray(0, Math.min(size, limit))
+    if (cached) return cached
 
-    const bytes = new Uint8Array(Math.min(size, limit))
+    const bytes = new Uint8Array(size)
     for (let offset = 0; offset < bytes.length;) {
       const request = { session: this.#session, content, offset, length: Math.min(PAGE_BYTES, bytes.length - offset) }
       const page = atob(unwrap(await this.#host.call('content', request, signal)).base64)
       if (!page) throw new Error(`The content ended after ${offset} of ${size} bytes.`)
       for (let index = 0; index < page.length; index++) bytes[offset++] = page.charCodeAt(index)
     }
-    if (bytes.length === size) this.#keep(content, bytes)
-    return bytes
-  }
-
-  #keep(content: string, bytes: Bytes): void {
-    if (!this.#cache.has(content)) this.#cachedBytes += bytes.length
     this.#cache.set(content, bytes)
-    for (const [oldest, { length }] of this.#cache) {
-      if (this.#cachedBytes <= CACHE_BYTES) break
-      this.#cache.delete(oldest)
-      this.#cachedBytes -= length
-    }
+    return bytes
   }
 }
