@@ -27,6 +27,8 @@ export type PlainCode =
   | 'engine-missing'
   | 'engine-failed'
   | 'unsupported'
+  /** A bug in the plugin. */
+  | 'internal'
 
 /** Nothing changed. `message` is English, and names the cause and the next step. */
 export type Refusal = {

@@ -37,7 +37,7 @@ export class Request<Value> {
       (value): Loadable<Value> => ({ status: 'ready', value }),
       (error: unknown): Loadable<Value> => ({
         status: 'refused',
-        refusal: error instanceof RefusedError ? error.refusal : { code: 'engine-failed', message: String(error) },
+        refusal: error instanceof RefusedError ? error.refusal : { code: 'internal', message: String(error) },
       }),
     )
     if (!signal.aborted) this.state.value = state

@@ -29,6 +29,7 @@ const text = defineText<Sentences>({
     'engine-missing': ['The filesnap engine was not found.', 'Reinstall the plugin, or correct its command setting.'],
     'engine-failed': ['Rewind is not answering.', 'Check that dsh is running, and try again.'],
     unsupported: ['This version of dsh cannot do that.', 'Update dsh or the plugin.'],
+    internal: ['The plugin hit a bug.', 'Reload the page, and please report it.'],
     'unknown-target': ['There is no such turn or point.', 'Choose one from the Timeline.'],
     'relative-target': ['A rewind needs an exact target.', 'Give a turn number or a name.'],
     'ambiguous-target': ['Several points match.', 'Choose one from the Timeline.'],
@@ -69,6 +70,7 @@ const text = defineText<Sentences>({
     'engine-missing': ['找不到 filesnap 引擎。', '请重新安装插件，或修正其 command 设置。'],
     'engine-failed': ['回退功能没有响应。', '请确认 dsh 仍在运行后再试。'],
     unsupported: ['此版本的 dsh 不支持该操作。', '请更新 dsh 或插件。'],
+    internal: ['插件出现了内部错误。', '请重新加载页面，并向我们反馈。'],
     'unknown-target': ['没有这一轮或这个还原点。', '请从时间线中选择。'],
     'relative-target': ['回退需要明确的目标。', '请给出轮次或名称。'],
     'ambiguous-target': ['有多个还原点匹配。', '请从时间线中选择。'],
@@ -81,7 +83,7 @@ const text = defineText<Sentences>({
 })
 
 /** Codes whose English message names a path, a setting or an error that the sentences above cannot. */
-const DETAILED = /^(bad-|store-|engine-|io$|low-disk|cannot-fork|unsupported)/
+const DETAILED = /^(bad-|store-|engine-|io$|low-disk|cannot-fork|unsupported|internal)/
 
 export interface Explanation {
   cause: string
