@@ -4,7 +4,7 @@ import * as session from '@deepseek-ai/dsh-session'
 import { PACKAGE_NAME, type ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
 import { LAST_FORKABLE_FORMAT } from './forks.ts'
-import type { LaterSessionQuery } from './seams.ts'
+import type { LaterSessionQuery } from './dsh-types.ts'
 
 const WITHOUT = {
   sessionQuery: 'only open conversations can be rewound, and forks that were never opened are not seen',

@@ -6,7 +6,7 @@ import type { Conversation, Conversations, Header } from '../harness.ts'
 import { excerpt } from '../support/english.ts'
 import { messageOf, refused } from '../support/refusal.ts'
 import { LogReader } from './log.ts'
-import type { LaterHeader, LaterSessionQuery } from './seams.ts'
+import type { LaterHeader, LaterSessionQuery } from './dsh-types.ts'
 
 const RECENT_MS = 10_000
 
