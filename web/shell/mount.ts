@@ -7,10 +7,10 @@ import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
 import { reportingFeatures } from './features.ts'
 import { withBrowserFork } from './fork.ts'
-import { connectHost, type Rpc } from './host.ts'
+import { connectHost, type Rpc } from './rpc.ts'
 import type { React } from './island.ts'
 import { ShellNavigation } from './navigation.ts'
-import { takeSeats } from './seats.tsx'
+import { takeSeats } from './slots.tsx'
 import { addTurnRows, fadeAimedTurns } from './transcript.ts'
 
 /** Each feature waits for its own services, so a dsh that lacks one, or a throw, costs only that feature. */
