@@ -1,5 +1,5 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
-import type { Running } from '../shared/plan.ts'
+import type { BlindSpot, Running } from '../shared/plan.ts'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
 
@@ -27,6 +27,8 @@ export interface LoggedTurn {
 export interface Conversation extends Header {
   title: string
   turns: LoggedTurn[]
+  /** Later versions of dsh can move a conversation to another directory. Its workspace stays the first one. */
+  leftWorkspace?: boolean
 }
 
 export interface Conversations {
@@ -61,6 +63,8 @@ export interface Harness {
   conversations: Conversations
   forks: Forks
   running(): RunningHere[]
+  /** What a restore in this conversation cannot take into account. */
+  blindSpots(conversation: Conversation): BlindSpot[]
   /** What this dsh lacks, for the health check. */
   findings(shellLacks: ShellFeature[]): Finding[]
   warn(message: string): void

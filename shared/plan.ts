@@ -112,8 +112,15 @@ export interface Running {
   process?: number
 }
 
+/**
+ * What a restore cannot take into account. `jobs`: this dsh does not show its background jobs. `directory`: the
+ * conversation has moved to a directory outside its workspace.
+ */
+export type BlindSpot = 'jobs' | 'directory'
+
 export interface Plan extends StoredPlan {
   subject: Subject
+  blindSpots?: BlindSpot[]
   /** What would refuse this plan right now. */
   running: Running[]
 }
@@ -170,6 +177,7 @@ export interface Report {
 }
 
 export interface Applied extends Report {
+  blindSpots?: BlindSpot[]
   /** The conversation to show next: the fork, the branch, the source after a redo, or the same one. */
   session: string
   /** The whole rewound prompt, for the fork's composer. */

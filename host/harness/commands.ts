@@ -1,4 +1,4 @@
-import type { Context } from '@deepseek-ai/cordis'
+import type { Features } from './features.ts'
 
 export type AnswerComposer = (
   session: string,
@@ -16,9 +16,12 @@ const COMMANDS = [
   { name: 'redo', description: 'Take back the latest rewind or revert', hint: '[--force]' },
 ] as const
 
-/** Calls `taken` for a name that another plugin has. Ours come last, since the second to register fails the boot. */
-export function registerCommands(ctx: Context, answer: AnswerComposer, taken: (name: string) => void): void {
-  ctx.inject(['commands'], (inner) => {
+/**
+ * Calls `taken` for a name that another plugin has. Registering a name twice throws, which would fail the other
+ * plugin's boot, so ours wait until every plugin has loaded.
+ */
+export function registerCommands(features: Features, answer: AnswerComposer, taken: (name: string) => void): void {
+  features.use('commands', (inner) => {
     let active = true
     inner.effect(() => () => void (active = false))
     const register = (): void => {
@@ -35,6 +38,6 @@ export function registerCommands(ctx: Context, answer: AnswerComposer, taken: (n
         }
       }
     }
-    void Promise.resolve(ctx.get('loader')?.await()).then(register, register)
+    void Promise.resolve(features.service('loader')?.await()).then(register, register)
   })
 }

@@ -9,7 +9,7 @@ import type { FsTarget } from '@deepseek-ai/dsh-fs'
 import type {} from '@deepseek-ai/dsh-host-webserver'
 import type {} from '@deepseek-ai/dsh-jobs'
 import type {} from '@deepseek-ai/dsh-permission-presets'
-import type { Session, SessionEvent, SessionHeader } from '@deepseek-ai/dsh-session'
+import type { SessionEvent, SessionHeader } from '@deepseek-ai/dsh-session'
 import type {} from '@deepseek-ai/dsh-session-projection'
 import type {} from '@deepseek-ai/dsh-session-query'
 import type {} from '@deepseek-ai/dsh-session-title'
@@ -21,16 +21,44 @@ import type { TurnsProjection } from '../../shared/timeline.ts'
 
 export type LaterHeader = SessionHeader & { isSeeded?: boolean }
 
+export interface LaterSession {
+  /** Replaces `events`. */
+  snapshotEvents?(): readonly SessionEvent[]
+}
+
 export interface LaterSessionQuery {
-  observeSession?(id: string): Promise<{ header: SessionHeader; events: readonly SessionEvent[] } & Partial<Disposable>>
+  observeSession?(
+    id: string,
+  ): Promise<
+    { header: SessionHeader; events: readonly SessionEvent[]; persistedEventCount?: number } & Partial<Disposable>
+  >
+}
+
+export interface LaterSessionModule {
+  /** Marks the end of the inherited events, and closes a turn that is still open there. */
+  buildForkSeed?(events: readonly SessionEvent[], lastIndex: number): SessionEvent[]
+}
+
+/** From 0.1.7, jobs belong to a session id and not to an agent. */
+export interface LaterJobs {
+  events: { subscribe(filter: { owners: 'all' }, listener: (event: { type: string }) => void): () => void }
+  list(session: string): unknown
+  kill(job: string, session: string, reason: string): unknown
 }
 
 declare module '@deepseek-ai/cordis' {
-  interface Context {
-    workingDirectory?: { get(session: Session): string | undefined }
-  }
   interface Events {
     'fs/delete-intent'(target: FsTarget, actor: object | undefined, next: () => Promise<unknown>): Promise<unknown>
+  }
+}
+
+declare module '@deepseek-ai/dsh-session/types' {
+  interface SessionEventMap {
+    /** Stands in for the `user/message` of a turn that continues a failed one. */
+    'agent/retry': { inputId: string }
+    'working-directory/change': { cwd: string }
+    /** The name of `working-directory/change` after 0.2.2-rc.3. */
+    'workspace-root/change': { cwd: string }
   }
 }
 

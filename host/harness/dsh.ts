@@ -7,17 +7,20 @@ import type { Harness } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import type { Settings } from '../settings.ts'
 import { visible } from '../support/english.ts'
+import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
-import { featureFindings, rivals, shellFinding } from './features.ts'
+import { Features, rivals, shellFinding } from './features.ts'
 import { createForks } from './forks.ts'
 import { isHeadless, serveHeadless } from './headless.ts'
-import { watchTools, watchTurns } from './hooks.ts'
+import { watchTurns } from './hooks.ts'
+import { Jobs } from './jobs.ts'
 import { createLauncher } from './launcher.ts'
 import { registerProjection } from './log.ts'
 import { listRunning } from './running.ts'
 import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
-import { type Answer, serveLazyFiles, serveRpc } from './web.ts'
+import { watchTools } from './tool-hooks.ts'
+import { type Answer, serveBrowser } from './web.ts'
 
 export type { Context }
 
@@ -41,14 +44,22 @@ export interface Dsh {
 
 export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const clashes: Finding[] = []
-  const sessions = new Sessions(ctx)
+  // dsh shows its own log nowhere by default.
+  const warn = (message: string): void => console.error(`filesnap: ${visible(message)}`)
+  const features = new Features(ctx, warn)
+  const sessions = new Sessions(ctx, features)
+  const jobs = new Jobs(features)
+  const adapters: Adapters = { features, sessions, jobs }
   const harness: Harness = {
     conversations: sessions,
-    forks: createForks(ctx, sessions),
-    running: () => listRunning(ctx, sessions),
-    findings: (shellLacks) => [...featureFindings(ctx), ...shellLacks.map(shellFinding), ...clashes],
-    // dsh shows its own log nowhere by default.
-    warn: (message) => console.error(`filesnap: ${visible(message)}`),
+    forks: createForks(ctx, features, sessions),
+    running: () => listRunning(ctx, features, sessions, jobs),
+    blindSpots: ({ leftWorkspace }) => [
+      ...(jobs.areVisible ? [] : (['jobs'] as const)),
+      ...(leftWorkspace ? (['directory'] as const) : []),
+    ],
+    findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...clashes],
+    warn,
   }
 
   function clash(problem: string): void {
@@ -58,17 +69,20 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   }
 
   function attach(parts: Parts, entries: Entries): void {
-    for (const name of rivals(ctx)) clash(`The plugin ${name} is installed too.`)
+    for (const name of rivals(features)) clash(`The plugin ${name} is installed too.`)
     ctx.provide('filesnap', entries.service)
-    registerCommands(ctx, entries.composer, (name) => clash(`Another plugin has the /${name} command, so ours is off.`))
+    registerCommands(features, entries.composer, (name) =>
+      clash(`Another plugin has the /${name} command, so ours is off.`),
+    )
 
-    watchTurns(ctx, parts, sessions)
-    watchTools(ctx, parts, sessions)
-    ctx.inject(['sessionProjections'], registerProjection)
-    serveRpc(ctx, entries.browser)
-    serveLazyFiles(ctx)
-    const headless = isHeadless(ctx)
-    leaseSessions(ctx, parts, sessions, headless ? 'a headless dsh' : 'dsh web')
+    features.use('sessionProjections', registerProjection)
+    serveBrowser(features, entries.browser)
+    const headless = isHeadless(features)
+    if (features.service('agents') && features.service('sessions')) {
+      watchTurns(ctx, parts, adapters)
+      watchTools(ctx, parts, adapters)
+      leaseSessions(ctx, parts, sessions, headless ? 'a headless dsh' : 'dsh web')
+    }
     if (headless) serveHeadless(ctx, entries.headless, sessions)
   }
 

@@ -3,16 +3,23 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { ModelSelection } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Forks } from '../harness.ts'
-import { Refused, refused } from '../support/refusal.ts'
+import { messageOf, Refused, refused } from '../support/refusal.ts'
+import type { Features } from './features.ts'
+import { logFormat, seedBuilder, TESTED_FORMAT } from './log-format.ts'
 import type { Log, Sessions } from './sessions.ts'
 
 /** Permissions are log events, so a plain cut would rewind them too. */
 const PERMISSION_EVENTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
 const SANDBOX_MODES = ['read-only', 'workspace-write', 'danger-full-access']
-/** The last log format whose seed is a plain prefix of the source's events. */
-export const LAST_FORKABLE_FORMAT = 3
 
 type Entry = { type: string; data: unknown }
+
+interface SeedOptions {
+  seed: SessionEvent[]
+  meta: { seedLength?: number; isSeeded?: true }
+  inheritedEventCount?: number
+  parentSource?: { sessionId: string; endSeq: number }
+}
 
 const latest = (events: readonly Entry[], type: string): Entry | undefined =>
   events.findLast((event) => event.type === type)
@@ -44,15 +51,34 @@ function emptyTurn({ events }: Log): Entry[] {
   ]
 }
 
-export function createForks(ctx: Context, sessions: Sessions): Forks {
+/** How this dsh wants to be told of the inherited `events`, of which the first `shared` are the source's own. */
+function seedOptions({ header, stored = Infinity }: Log, events: SessionEvent[], shared: number): SeedOptions {
+  if (!('isSeeded' in header)) return { seed: events, meta: { seedLength: events.length } }
+  const buildSeed = events.length > 0 && seedBuilder()
+  return {
+    seed: buildSeed ? buildSeed(events, events.length - 1) : events,
+    meta: { isSeeded: true },
+    inheritedEventCount: events.length,
+    // Versions that store sessions in SQLite refer to the source's events, and do not copy them.
+    parentSource: { sessionId: header.id, endSeq: Math.min(shared, stored) },
+  }
+}
+
+/** An agent that is made through the plugin's own context would end with the plugin. `root` throws after 0.2.2-rc.2. */
+const rootOf = (ctx: Context): Context => Reflect.get(ctx, Symbol.for('cordis.root')) ?? ctx.root
+
+/** A refusal on which the browser forks through the shell, and asks again. */
+function leaveToBrowser({ events }: Log, turn: number, cause: string): Refused {
+  const atSeq = events.findLast((event) => event.type === 'turn/end' && event.data.turn < turn)?.seq
+  const advice = 'Use the rewind button, restore the files alone with --files, or branch first and pass --into.'
+  return new Refused({ code: 'cannot-fork', message: `${cause} ${advice}`, browserFork: { atSeq } })
+}
+
+export function createForks(ctx: Context, features: Features, sessions: Sessions): Forks {
   return {
     async check(source, turn) {
-      const { header, events } = await sessions.log(source)
-      if (header.version <= LAST_FORKABLE_FORMAT) return
-      const atSeq = events.findLast((event) => event.type === 'turn/end' && event.data.turn < turn)?.seq
-      const advice = 'Use the rewind button, restore the files alone with --files, or branch first and pass --into.'
-      const message = `This version of dsh does not let a plugin fork a conversation. ${advice}`
-      throw new Refused({ code: 'cannot-fork', message, browserFork: { atSeq } })
+      if (features.canFork) return
+      throw leaveToBrowser(await sessions.log(source), turn, 'The plugin does not know how this version of dsh forks.')
     },
 
     async create(sourceId, key, id) {
@@ -61,41 +87,36 @@ export function createForks(ctx: Context, sessions: Sessions): Forks {
       const { header, events } = log
       const turn = source.turns.find((logged) => logged.key === key)?.turn
       const cut = events.findIndex((event) => event.type === 'turn/start' && event.data.turn === turn)
-      if (cut < 0) throw new Error('the turn is no longer in its log')
+      if (turn === undefined || cut < 0) throw new Error('the turn is no longer in its log')
 
       const preset =
         events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? header.agentPreset
       const kept = events.slice(0, cut)
       const blank = !latest(kept, 'turn/start') && (preset !== undefined || ctx.get('workspaceRegistry') !== undefined)
-      const added = [...permissionEntries(events, kept), ...(blank ? emptyTurn(log) : [])]
-      const seed = [
-        ...kept,
-        ...added.map((entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent),
-      ]
+      const added = [...permissionEntries(events, kept), ...(blank ? emptyTurn(log) : [])].map(
+        (entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent,
+      )
+      const { meta, ...seed } = seedOptions(log, [...kept, ...added], cut)
       const { provider, model } = loggedModel(events) ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
-      const countsSeed = 'isSeeded' in header
 
-      // An agent that is made through the plugin's own context would end with the plugin.
-      const { agent } = await ctx.root.agents.create({
-        sessionId: id as SessionId,
-        seed,
-        agentOptions: { provider, model },
-        meta: {
-          cwd: header.cwd,
-          parentSession: header.id,
-          ...(preset && { agentPreset: preset }),
-          ...(countsSeed ? { isSeeded: true } : { seedLength: seed.length }),
-        },
-        ...(countsSeed && { inheritedEventCount: seed.length }),
-        setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
-      })
+      const { agent } = await rootOf(ctx)
+        .agents.create({
+          ...seed,
+          sessionId: id as SessionId,
+          agentOptions: { provider, model },
+          meta: { ...meta, cwd: header.cwd, parentSession: header.id, ...(preset && { agentPreset: preset }) },
+          setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
+        })
+        .catch((error: unknown) => {
+          if (logFormat() === TESTED_FORMAT) throw error
+          throw leaveToBrowser(log, turn, `dsh refused the fork, so no file was changed (${messageOf(error)}).`)
+        })
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
-      ctx
-        .get('sessionTitle')
-        ?.rename(agent.session, `${source.title.replace(/ \(before turn \d+\)$/, '')} (before turn ${turn})`)
+      const title = `${source.title.replace(/ \(before turn \d+\)$/, '')} (before turn ${turn})`
+      features.service('sessionTitle')?.rename(agent.session, title)
       await ctx.sessions.flush(agent.session)
-      const workspaces = ctx.get('workspaceRegistry')?.list()
+      const workspaces = features.service('workspaceRegistry')?.list()
       await workspaces?.find(({ sessionIds }) => sessionIds.includes(header.id))?.attachSession(agent.id)
     },
 
@@ -114,7 +135,7 @@ export function createForks(ctx: Context, sessions: Sessions): Forks {
     },
 
     async discard(id) {
-      await ctx.get('workspaceRegistry')?.archiveSession(id as SessionId)
+      await features.service('workspaceRegistry')?.archiveSession(id as SessionId)
     },
   }
 }

@@ -1,7 +1,7 @@
 // Stock headless dsh has no commands and cannot resume. For our arguments its runner is switched off, and this runs.
 import type { Context } from '@deepseek-ai/cordis'
 import * as agents from '@deepseek-ai/dsh-agent'
-import { createUserMessage } from '@deepseek-ai/dsh-llm'
+import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionId } from '@deepseek-ai/dsh-session'
 import { OUR_ARGUMENTS } from '../entry/commands/headless-args.ts'
 import { EXIT, type Reply } from '../entry/commands/run.ts'
@@ -9,6 +9,7 @@ import type { Headless } from '../entry/headless.ts'
 import type { Header } from '../harness.ts'
 import { visible } from '../support/english.ts'
 import { Pending } from '../support/waiting.ts'
+import type { Features } from './features.ts'
 import { loggedModel } from './forks.ts'
 import { textOf } from './log.ts'
 import type { Sessions } from './sessions.ts'
@@ -16,13 +17,16 @@ import type { Sessions } from './sessions.ts'
 /** The plugin is loaded again when its settings change, and must not repeat the command. */
 let started = false
 
-export const isHeadless = (ctx: Context): boolean =>
-  [...(ctx.get('loader')?.entries() ?? [])].some(({ options }) => options.id === 'headless-runner')
+export const isHeadless = (features: Features): boolean =>
+  [...(features.service('loader')?.entries() ?? [])].some(({ options }) => options.id === 'headless-runner')
 
 export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessions): void {
   followTasks(ctx, headless, sessions)
   const argv = ctx.get('cmdlineArgs')?.get() ?? []
-  if (started || !OUR_ARGUMENTS.test(argv.join(' '))) return
+  if (!OUR_ARGUMENTS.test(argv.join(' '))) return
+  // From 0.2.1 the sandbox, and with it every file and shell tool, waits for this service of the row that we switch off.
+  if (!ctx.get('headlessStartup')) ctx.provide('headlessStartup', { json: false })
+  if (started) return
   started = true
   // Not awaited: the loader waits for this plugin.
   void (async () => {
@@ -77,7 +81,7 @@ async function continueWith(
   })
   await agent.whenIdle()
   const known = (await sessions.log(header.id)).events.length
-  agent.followup(createUserMessage({ content: [{ type: 'text', text: prompt }], source: { kind: 'user' } }))
+  agent.followup(llm.createUserMessage({ content: [{ type: 'text', text: prompt }], source: { kind: 'user' } }))
   await agent.whenIdle()
   await ctx.sessions.flush(agent.session)
 

@@ -1,24 +1,37 @@
-// Tells the recorders what agents do. A throw in a hook would fail a tool or lose a prompt, so none may escape.
+// Tells the recorders what agents do. A throw in a hook would lose a prompt, so none may escape.
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
-import type { FsTarget } from '@deepseek-ai/dsh-fs'
-import { createUserMessage } from '@deepseek-ai/dsh-llm'
 import type { UserMessage } from '@deepseek-ai/dsh-session'
-import type { ToolExecution } from '@deepseek-ai/dsh-tools'
-import type { Recorder } from '../capture/recorder.ts'
 import type { Parts } from '../parts.ts'
 import { messageOf } from '../support/refusal.ts'
-import { waitFor } from '../support/waiting.ts'
-import type { Sessions } from './sessions.ts'
-import { authorLabel, toolLabel, writesOf } from './tools.ts'
+import type { Adapters } from './adapters.ts'
+import { noticeMessage } from './log-format.ts'
 
-/** Ours must be outermost: to see the final messages, to be called at all for intents, and to spare a tool's timeout. */
-const FIRST = { prepend: true }
-const SHOWN_ON_TIMELINE = new Set(['user/message', 'tool/call', 'session/title'])
+/**
+ * Puts our listener before all others. Only there does it see a step's final messages, hear of intents at all, and wait
+ * for a capture without using up the tool's own timeout.
+ */
+export const FIRST = { prepend: true }
+const SHOWN_ON_TIMELINE = new Set(['user/message', 'agent/retry', 'tool/call', 'session/title'])
 
-const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
+export const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
 
-export function watchTurns(ctx: Context, parts: Parts, sessions: Sessions): void {
+interface Step {
+  agent: Agent
+  turn: number
+  step: number
+  signal: AbortSignal
+  messages: UserMessage[]
+}
+
+const isStep = ({ agent, turn, step, signal, messages }: Partial<Step> = {}): boolean =>
+  agent?.session?.header !== undefined &&
+  typeof turn === 'number' &&
+  typeof step === 'number' &&
+  signal instanceof AbortSignal &&
+  Array.isArray(messages)
+
+export function watchTurns(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
   const sync = (): void => {
     try {
       parts.recorders.sync(parts.harness.running())
@@ -28,16 +41,11 @@ export function watchTurns(ctx: Context, parts: Parts, sessions: Sessions): void
   }
   ctx.on('agent/status', sync)
   ctx.on('agent/disposed', sync)
-  ctx.inject(['jobs'], ({ jobs }) => void jobs.onJobsChanged(sync))
+  jobs.watch(sync)
   sync()
 
-  async function enter(
-    agent: Agent,
-    turn: number,
-    step: number,
-    signal: AbortSignal,
-    messages: UserMessage[],
-  ): Promise<UserMessage | undefined> {
+  /** Records the step, and returns the notice for the model if one is due. */
+  async function enter({ agent, turn, step, signal, messages }: Step): Promise<UserMessage | undefined> {
     const root = sessions.root(agent.session)
     if (!root) return undefined
     const recorder = parts.recorders.of(root)
@@ -48,19 +56,28 @@ export function watchTurns(ctx: Context, parts: Parts, sessions: Sessions): void
     const notice = await parts.notices.beforeStep(root, step, signal)
     if (signal.aborted) return undefined
     if (step === 1 && key) recorder.startTurn(key, turn)
-    if (!notice) return undefined
-    const source = { kind: 'plugin', plugin: 'filesnap', form: 'notice', summary: notice.summary } as const
-    return createUserMessage({ content: [{ type: 'text', text: notice.text }], source })
+    return notice && features.attempt('notice', () => noticeMessage(notice))
   }
 
+  /** Undefined until a turn starts. A dsh that has renamed the hook leaves it false. */
+  let announcesSteps: boolean | undefined
   ctx.on(
     'agent/pre-step',
-    async ({ agent, turn, step, signal, messages: claimed }, next): Promise<PreStepDecision> => {
+    async (request, next): Promise<PreStepDecision> => {
+      announcesSteps = true
+      if (!isStep(request)) {
+        features.failed('agent/pre-step', 'it lacks the agent, the turn, the step, the signal or the messages')
+        return next()
+      }
+      const { agent, signal, messages: claimed } = request
       // Before `next`, since other listeners read instructions from the files that a restore may be writing.
       await parts.leases.admit(agent.id, signal)
       const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
       const notice =
-        decision.kind === 'enter' && (await enter(agent, turn, step, signal, decision.messages).catch(() => undefined))
+        decision.kind === 'enter' &&
+        (await enter({ ...request, messages: decision.messages }).catch((error: unknown) =>
+          features.failed('agent/pre-step', error),
+        ))
       if (signal.aborted && !isSubagent(agent)) giveBack(agent, claimed)
       return notice ? { ...decision, messages: [...decision.messages, notice] } : decision
     },
@@ -68,6 +85,9 @@ export function watchTurns(ctx: Context, parts: Parts, sessions: Sessions): void
   )
 
   ctx.on('session/event', (session, { type }) => {
+    // Only a turn whose start we saw can tell: the plugin may have been loaded in the middle of a step.
+    if (type === 'turn/start') announcesSteps ??= false
+    if (type === 'step/start' && announcesSteps === false) features.failed('agent/pre-step', 'it never came')
     if (type !== 'turn/end' && !SHOWN_ON_TIMELINE.has(type)) return
     const root = sessions.root(session)
     if (root?.id !== session.id) return
@@ -91,88 +111,4 @@ function giveBack(agent: Agent, claimed: UserMessage[]): void {
   } catch {
     // The agent is being disposed, and has no queue any more.
   }
-}
-
-export function watchTools(ctx: Context, parts: Parts, sessions: Sessions): void {
-  const { declareEdits, requireCapture } = parts.settings
-  const declarations = new Map<unknown, number[]>()
-  const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
-    const root = agent && sessions.root(agent.session)
-    return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
-  }
-  const unprotected = (cause: string): Error =>
-    new Error(`The tool was not run, because "requireCapture" is set and the files could not be captured. ${cause}`)
-
-  ctx.on(
-    'tools/execute',
-    async (exec, next) => {
-      const { recorder, workspace = '' } = recorderOf(exec.agent) ?? {}
-      if (!recorder || !exec.agent) return next()
-      if (!recorder.runningTurn && exec.agent.status === 'running' && !isSubagent(exec.agent)) {
-        const turn = (await sessions.read(exec.agent.id).catch(() => undefined))?.turns.at(-1)
-        if (turn) recorder.joinTurn(turn.key, Math.max(1, ...turn.steps.keys()))
-      }
-      const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
-      const writes = writesOf(exec.name, declareEdits)
-      const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
-      const declared: number[] = []
-      declarations.set(exec.token, declared)
-      try {
-        // After Stop, `next` refuses to run the tool, so the capture may go on.
-        await waitFor(recorder.settled(), exec.signal)
-        if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
-        return await next()
-      } finally {
-        declarations.delete(exec.token)
-        if (activity) recorder.finish(activity)
-        if (declared.length > 0) {
-          recorder.closeDeclarations(declared)
-          await waitFor(recorder.settled(), exec.signal)
-        }
-      }
-    },
-    FIRST,
-  )
-
-  async function declare<Intent>(
-    target: FsTarget,
-    actor: object | undefined,
-    next: () => Intent,
-  ): Promise<Awaited<Intent>> {
-    const exec = actor as ToolExecution | undefined
-    const { recorder, workspace = '' } = recorderOf(exec?.agent) ?? {}
-    try {
-      const path = exec && recorder && ctx.get('fs')?.processPath(target)
-      const id = path && (await recorder.declare(toolLabel(exec.name, exec.arguments, workspace), path))
-      if (typeof id === 'number') declarations.get(exec?.token)?.push(id)
-    } catch (error) {
-      if (requireCapture) throw unprotected(messageOf(error))
-      if (recorder?.failure === undefined)
-        parts.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
-    }
-    return await next()
-  }
-  if (declareEdits) {
-    ctx.on('fs/write-intent', declare, FIRST)
-    ctx.on('fs/edit-intent', declare, FIRST)
-    ctx.on('fs/delete-intent', declare, FIRST)
-  }
-
-  // The user may edit files while the question is open, and the tool that asked may already count as running.
-  ctx.on(
-    'approval/request',
-    async ({ agent, toolName, signal }, next) => {
-      const recorder = recorderOf(agent)?.recorder
-      if (!recorder) return next()
-      const activity = recorder.begin({ label: toolName, doubt: 'approval' })
-      try {
-        return await next()
-      } finally {
-        recorder.finish(activity)
-        recorder.closeFinished()
-        await (signal ? waitFor(recorder.settled(), signal) : recorder.settled())
-      }
-    },
-    FIRST,
-  )
 }

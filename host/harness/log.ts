@@ -1,4 +1,6 @@
 // Reads turns out of native session events. Nothing of ours is ever written to a log.
+import { realpathSync } from 'node:fs'
+import { isAbsolute, relative, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
 import { z } from 'zod'
@@ -6,7 +8,7 @@ import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from '../harness.ts'
 import { toolLabel } from './tools.ts'
 
-/** `opening` is a turn that has no key yet. Its key is the first message after its first `step/start`. */
+/** `opening` is a turn that has no key yet. Its key is the id of the first input after its first `step/start`. */
 interface Keys extends TurnsProjection {
   opening: { turn: number; stepped: boolean } | null
 }
@@ -15,8 +17,27 @@ function foldKeys(keys: Keys, event: SessionEvent): Keys {
   const { opening, turns } = keys
   if (event.type === 'turn/start') return { turns, opening: { turn: event.data.turn, stepped: false } }
   if (event.type === 'step/start' && opening) return { turns, opening: { ...opening, stepped: true } }
-  if (event.type !== 'user/message' || !opening?.stepped) return keys
-  return { turns: [...turns, { turn: opening.turn, key: event.data.id }], opening: null }
+  const key = inputId(event)
+  if (key === undefined || !opening?.stepped) return keys
+  return { turns: [...turns, { turn: opening.turn, key }], opening: null }
+}
+
+function inputId(event: SessionEvent): string | undefined {
+  if (event.type === 'user/message') return event.data.id
+  return event.type === 'agent/retry' ? event.data.inputId : undefined
+}
+
+/** dsh logs a new directory with its links resolved, and the first one as the user named it. */
+function isInside(workspace: string, directory: string): boolean {
+  const holds = (root: string): boolean => {
+    const path = relative(root, directory)
+    return path.split(sep)[0] !== '..' && !isAbsolute(path)
+  }
+  try {
+    return holds(workspace) || holds(realpathSync.native(workspace))
+  } catch {
+    return false
+  }
 }
 
 export const textOf = ({ content }: Pick<UserMessage, 'content'>): string =>
@@ -26,6 +47,7 @@ export const textOf = ({ content }: Pick<UserMessage, 'content'>): string =>
 export class LogReader {
   readonly turns: LoggedTurn[] = []
   title: string | undefined
+  leftWorkspace = false
   readonly #workspace: string
   #keys: Keys = { turns: [], opening: null }
   #read = 0
@@ -56,6 +78,11 @@ export class LogReader {
       if (source.kind !== 'user' || !this.#entering) return
       Object.assign(this.#entering, { prompt: textOf(event.data), origin: 'user' })
       this.#entering = undefined
+    } else if (event.type === 'agent/retry' && keyed) {
+      const prompt = this.turns.at(-1)?.prompt ?? ''
+      this.turns.push({ ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() })
+    } else if (event.type === 'working-directory/change' || event.type === 'workspace-root/change') {
+      this.leftWorkspace ||= !isInside(this.#workspace, event.data.cwd)
     } else if (event.type === 'step/end' || event.type === 'turn/start') this.#entering = undefined
     else if (event.type === 'session/title') this.title = event.data.title
     else if (event.type === 'assistant/message') {
@@ -87,7 +114,7 @@ export async function registerProjection(ctx: Context): Promise<void> {
   const later = { stateSchema, wire: { viewSchema: schema, view } }
   await ctx.sessionProjections.register({
     key: 'filesnap',
-    stateVersion: 1,
+    stateVersion: 2,
     init,
     apply: foldKeys,
     schema,

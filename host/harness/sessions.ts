@@ -5,24 +5,29 @@ import type { Session, SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Conversation, Conversations, Header } from '../harness.ts'
 import { excerpt } from '../support/english.ts'
 import { messageOf, refused } from '../support/refusal.ts'
+import type { Features } from './features.ts'
 import { LogReader } from './log.ts'
-import type { LaterHeader, LaterSessionQuery } from './dsh-types.ts'
+import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
 
 const RECENT_MS = 10_000
 
 export interface Log {
   header: LaterHeader
   events: readonly SessionEvent[]
+  /** How many of the events are on disk. Later versions add repairs to a log as they read it. */
+  stored?: number
 }
 
 export class Sessions implements Conversations {
   readonly #ctx: Context
+  readonly #features: Features
   readonly #readers = new WeakMap<Session, LogReader>()
   readonly #closed = new Map<string, { stamp: string | undefined; conversation: Conversation }>()
   #listing: { at: number; headers: Promise<LaterHeader[]> } | undefined
 
-  constructor(ctx: Context) {
+  constructor(ctx: Context, features: Features) {
     this.#ctx = ctx
+    this.#features = features
   }
 
   /** The conversation that a session works for: itself, or for a subagent, the one at the top. */
@@ -45,8 +50,13 @@ export class Sessions implements Conversations {
     const log = await this.log(id)
     const header = this.#toHeader(log.header)
     const reader = (live && this.#readers.get(live)) ?? new LogReader(header.workspace)
-    const { title, turns } = reader.catchUp(log.events)
-    const conversation = { ...header, title: title ?? excerpt(turns[0]?.prompt ?? id), turns: [...turns] }
+    const { title, turns, leftWorkspace } = reader.catchUp(log.events)
+    const conversation = {
+      ...header,
+      title: title ?? excerpt(turns[0]?.prompt ?? id),
+      turns: [...turns],
+      leftWorkspace,
+    }
     if (live) {
       this.#readers.set(live, reader)
       this.#closed.delete(id)
@@ -56,7 +66,7 @@ export class Sessions implements Conversations {
 
   async list(workspace: string, recent = false): Promise<Header[]> {
     if (!recent || !this.#listing || Date.now() - this.#listing.at > RECENT_MS) {
-      const records = this.#ctx.get('sessionQuery')?.listSessions() ?? Promise.resolve([])
+      const records = this.#features.service('sessionQuery')?.listSessions() ?? Promise.resolve([])
       this.#listing = { at: Date.now(), headers: records.then((all) => all.map(({ header }) => header)) }
     }
     const all = [...(await this.#listing.headers), ...this.#ctx.sessions.list().map(({ header }) => header)]
@@ -79,14 +89,18 @@ export class Sessions implements Conversations {
   async log(id: string): Promise<Log> {
     const live = this.#live(id)
     if (live?.events) return live
-    const query = this.#ctx.get('sessionQuery')
-    if (!query) throw refused('unknown-session', `${id} is not open, and this dsh cannot read closed conversations.`)
+    const query = this.#features.service('sessionQuery')
+    if (!query) {
+      const events = (live as LaterSession | undefined)?.snapshotEvents?.()
+      if (live && events) return { header: live.header, events }
+      throw refused('unknown-session', `${id} is not open, and this dsh cannot read closed conversations.`)
+    }
     try {
       // Where `observeSession` exists, `readSession` throws for forks.
       const observed = await (query as LaterSessionQuery).observeSession?.(id)
       if (!observed)
         return await query.readSession(id as SessionId).then(({ session, events }) => ({ header: session, events }))
-      const log = { header: observed.header, events: [...observed.events] }
+      const log = { header: observed.header, events: [...observed.events], stored: observed.persistedEventCount }
       observed[Symbol.dispose]?.()
       return log
     } catch (error) {
@@ -99,15 +113,14 @@ export class Sessions implements Conversations {
     return id === undefined ? undefined : this.#ctx.sessions.get(id as SessionId)
   }
 
-  #toHeader({ id, cwd, origin, parentSession, isSeeded, createdAt }: LaterHeader): Header {
+  /** The workspace is the first directory for good, so that all of a conversation's points are in one store. */
+  #toHeader({ id, cwd: workspace, origin, parentSession, isSeeded, createdAt }: LaterHeader): Header {
     if (origin === 'subagent') {
       throw refused(
         'unsupported',
         "A subagent's changes are recorded in the conversation that started it. Rewind there.",
       )
     }
-    const live = this.#live(id)
-    const workspace = (live && this.#ctx.get('workingDirectory')?.get(live)) ?? cwd
     if (workspace === undefined)
       throw refused('bad-workspace', 'This conversation has no directory, so it has no files to rewind.')
     return {

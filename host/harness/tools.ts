@@ -23,3 +23,5 @@ export function toolLabel(tool: string, args: unknown, workspace: string): strin
 
 /** A shell's command stands alone, as in "changed while `npm test` ran". */
 export const authorLabel = (label: string): string => label.replace(/^(bash|pwsh) /, '')
+
+export const runsInBackground = (args: unknown): boolean => Object(args).run_in_background === true

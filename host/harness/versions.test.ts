@@ -1,150 +1,28 @@
-// dsh 0.1.5 and 0.2 cannot be installed here. These fakes follow what their sources and upgrade guides say, and the
-// plugin is mounted on them with the real Cordis and the real engine.
-import { spawn } from 'node:child_process'
-import { randomUUID } from 'node:crypto'
-import { once } from 'node:events'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Context } from '@deepseek-ai/cordis'
 import { satisfies } from 'semver'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import pkg from '../../package.json' with { type: 'json' }
-import * as plugin from '../index.ts'
-import { featureFindings } from './features.ts'
+import { startDsh } from './fakes/dsh.ts'
+import { type Line, since } from './fakes/lines.ts'
+import { sessionModule } from './fakes/session.ts'
 
-type Line = '0.1.0' | '0.1.5' | '0.2'
-const FORMATS = { '0.1.0': 0, '0.1.5': 3, '0.2': 4 }
+const sessionExports = vi.hoisted(() => ({ SESSION_FORMAT_VERSION: 0, buildForkSeed: undefined }))
+vi.mock('@deepseek-ai/dsh-session', () => sessionExports)
 
-async function mount(line: Line, without: string[] = []) {
-  const later = line !== '0.1.0'
-  const root = realpathSync(mkdtempSync(join(tmpdir(), 'filesnap-unit-')))
-  const workspace = join(root, 'project')
-  mkdirSync(workspace)
-  const ctx = new Context()
-  const agents = new Map()
-  const seen = { created: [], projections: [], routes: [], raw: [], handled: [], commands: [] }
-  let clock = 0
-
-  function addAgent(id: string, meta = {}, seed = []) {
-    const log = [...seed]
-    const header = {
-      id,
-      version: FORMATS[line],
-      createdAt: ++clock,
-      cwd: workspace,
-      ...(later && { isSeeded: false }),
-      ...meta,
-    }
-    // Later lines replay the inbox of a seed.
-    const inbox = { hasPending: later && seed.length > 0, nextTurn: [], clear: () => (inbox.hasPending = false) }
-    const agent = { id, log, inbox, status: 'idle', session: { id, header, ...(!later && { events: log }) } }
-    agents.set(id, agent)
-    return agent
-  }
-
-  const services = {
-    agents: {
-      get: (id) => agents.get(id),
-      list: () => [...agents.values()],
-      create: async (options) => {
-        seen.created.push(options)
-        return { agent: addAgent(options.sessionId, options.meta, options.seed) }
-      },
-    },
-    sessions: {
-      get: (id) => agents.get(id)?.session,
-      list: () => [...agents.values()].map(({ session }) => session),
-      flush: async () => {},
-    },
-    sessionQuery: {
-      listSessions: async () => [...agents.values()].map(({ session }) => ({ header: session.header })),
-      readSession: () => Promise.reject(new Error(later ? 'readSession throws for forks' : 'not found')),
-      ...(later && {
-        observeSession: async (id) => {
-          observing.add(id)
-          return {
-            header: agents.get(id).session.header,
-            events: agents.get(id).log,
-            [Symbol.dispose]: () => observing.delete(id),
-          }
-        },
-      }),
-    },
-    sessionPersistence: new Proxy(
-      {},
-      { get: (_target, key) => (['inspect', 'load', 'list', 'open'].includes(key) ? expect.unreachable() : undefined) },
-    ),
-    sessionProjections: {
-      register(definition) {
-        seen.projections.push(definition)
-        return line === '0.2' ? Promise.resolve({ handle: true }) : () => {}
-      },
-    },
-    connection: {
-      rpc: { handle: (...args) => (later ? expect.unreachable() : seen.handled.push(args)) },
-      ...(later && { fetch: { register: (route) => seen.routes.push(route) } }),
-    },
-    webServer: { register: (route) => (seen.raw.push(route.path), () => {}) },
-    commands: { register: (definition) => seen.commands.push(definition) },
-    jobs: { list: () => [], onJobsChanged() {} },
-    fs: { processPath: (target) => target.path },
-    ...(line === '0.2' && { workingDirectory: { get: (session) => session.moved } }),
-    subprocess: {
-      resolveExecutable: async (command) => command,
-      // No `pid`, as on the later lines.
-      spawn({ argv: [program, ...args] }) {
-        const child = spawn(program, args, { stdio: ['pipe', 'pipe', 'inherit'] })
-        const done = once(child, 'close').then(([exitCode, signal]) => ({ exitCode, signal }))
-        return { stdin: child.stdin, stdout: child.stdout, collected: {}, done, terminate: () => child.kill() }
-      },
-    },
-  }
-  const observing = new Set()
-  for (const [name, service] of Object.entries(services)) if (!without.includes(name)) ctx.provide(name, service)
-  const fiber = ctx.plugin(plugin, {
-    command: process.env.FILESNAP_ENGINE,
-    dataDir: join(root, 'data'),
-    minFreeBytes: 0,
-  })
-  await fiber
-  onTestFinished(async () => {
-    await fiber.dispose()
-    rmSync(root, { recursive: true })
-  })
-
-  /** Plays a turn with one tool call, and returns the pre-step decision. */
-  async function play(agent, tool: string, work: (exec: object) => unknown) {
-    const append = (type, data) => agent.log.push({ type, data, seq: agent.log.length, time: Date.now() })
-    const setStatus = (status) => ctx.emit('agent/status', { agent: Object.assign(agent, { status }), status })
-    const turn = agent.log.filter(({ type }) => type === 'turn/start').length + 1
-    const messages = [{ id: randomUUID(), content: [{ type: 'text', text: `Turn ${turn}` }], source: { kind: 'user' } }]
-    const { signal } = new AbortController()
-    setStatus('running')
-    append('turn/start', { turn })
-    const entered = { kind: 'enter', messages, ...(later && { startsRequestSeries: true }) }
-    const decision = await ctx.waterfall(
-      'agent/pre-step',
-      { agent, messages, turn, step: 1, signal },
-      async () => entered,
-    )
-    append('step/start', { turn, step: 1 })
-    for (const message of decision.messages) append('user/message', message)
-    const exec = { name: tool, arguments: {}, agent, signal, token: Symbol() }
-    await ctx.waterfall('tools/execute', exec, async () => work(exec))
-    append('turn/end', { turn })
-    setStatus('idle')
-    await ctx.parallel('session/flush', agent.session)
-    return decision
-  }
-
-  const source = addAgent('source')
-  const add = (name: string, agent = source, dir = workspace) =>
-    play(agent, 'bash', () => writeFileSync(join(dir, name), name))
-  await add('1')
-  await add('2')
-  return { ctx, filesnap: ctx.get('filesnap'), root, workspace, agents, seen, observing, source, addAgent, play, add }
+async function start(line: Line, replaced?: (services) => object) {
+  Object.assign(sessionExports, sessionModule(line))
+  const dsh = await startDsh(line, replaced)
+  const ask = async (endpoint, request = {}) =>
+    (await dsh.connection.call(endpoint, { session: 'source', ...request })).value.value
+  // Some tests take away one of the two ways to the health check.
+  const health = () => ask('doctor').catch(async () => JSON.parse((await dsh.type('doctor --json')).text).value)
+  const warnings = async () =>
+    (await health()).findings.filter(({ code }) => code === 'dsh-feature').map(({ message }) => message)
+  return { ...dsh, ask, warnings, files: () => readdirSync(dsh.workspace) }
 }
+
+const rewindTo = (target: number) => ({ request: { kind: 'rewind', target } })
 
 test.each(['0.1.0-rc.8', '0.1.5-rc.2', '0.2.0-rc.2', '0.2.3-alpha.1'])('the version gate admits dsh %s', (version) => {
   const peers = Object.entries(pkg.peerDependencies).filter(([name]) => name.startsWith('@deepseek-ai/dsh'))
@@ -156,117 +34,82 @@ test.each(['0.1.0-rc.8', '0.1.5-rc.2', '0.2.0-rc.2', '0.2.3-alpha.1'])('the vers
   }
 })
 
-describe.each<Line>(['0.1.0', '0.1.5', '0.2'])('on dsh %s', (line) => {
-  test('the projection has the fields that this line reads', async () => {
-    const { seen, source } = await mount(line)
-    const [definition] = seen.projections
-    const state = source.log.reduce(definition.apply, definition.init())
-
-    const value =
-      line === '0.1.0'
-        ? definition.schema.parse(definition.view(state))
-        : definition.wire.viewSchema.parse(definition.wire.view(definition.stateSchema.parse(state)))
+describe.each<Line>(['0.1.0', '0.1.5', '0.1.7', '0.2.3'])('on dsh %s', (line) => {
+  test('the browser reaches the host and the projection, and the health check finds nothing missing', async () => {
+    const { ask, connection, projections, source, rawRoutes, observing } = await start(line)
 
     const keys = source.log.filter(({ type }) => type === 'user/message').map(({ data }) => data.id)
-    expect(value).toEqual({
-      turns: [
-        { turn: 1, key: keys[0] },
-        { turn: 2, key: keys[1] },
-      ],
+    expect(projections.valueOf('filesnap', source.log).turns).toEqual(keys.map((key, i) => ({ turn: i + 1, key })))
+    expect((await ask('timeline')).turns).toMatchObject([{ state: 'complete' }, { state: 'complete' }])
+    const codes = (await ask('doctor')).findings.map(({ code }) => code).filter((code) => code.startsWith('dsh'))
+    expect(codes).toEqual([line === '0.1.0' ? 'dsh' : 'dsh-untested'])
+    if (since('0.1.5', line)) expect((await connection.post('timeline', '{')).status).toBe(400)
+    expect([rawRoutes, observing.size]).toEqual([['/plugins/dsh-filesnap-timeline/lazy'], 0])
+  })
+
+  test('the turn after a files-only rewind runs, with a notice that this log accepts', async () => {
+    const { type, files, write } = await start(line)
+
+    expect(await type(' 2 --files')).toMatchObject({ kind: 'success' })
+    expect(files()).toEqual(['1'])
+
+    const { messages, startsRequestSeries } = await write('3')
+    const notice = since('0.1.7', line) ? 'plugin:filesnap' : 'plugin'
+    expect(messages.map(({ source }) => source.kind)).toEqual(['user', notice])
+    expect(startsRequestSeries).toBe(since('0.1.5', line) || undefined)
+  })
+
+  test.each([1, 2])('a typed rewind to turn %i forks, and no prompt is queued again', async (turn) => {
+    const { type, files, open, source } = await start(line)
+
+    expect(await type(`${turn}`)).toMatchObject({ kind: 'success' })
+
+    const fork = [...open.values()].at(-1)
+    const inherited = fork.log.filter((event) => event.type !== 'session/end-seed')
+    expect(inherited).toEqual(source.log.slice(0, 4 * (turn - 1)))
+    expect([fork.inbox.hasPending, files()]).toEqual([false, turn === 1 ? [] : ['1']])
+  })
+
+  test('a background job holds a restore back until it is stopped', async () => {
+    const { filesnap, type, jobs, files, ask } = await start(line)
+    const job = jobs.start('source', 'npm run dev')
+
+    await vi.waitFor(async () => expect((await ask('plan', rewindTo(2))).running).toHaveLength(1))
+    expect(await filesnap.rewind('source', 2)).toMatchObject({
+      refusal: { code: 'busy', running: [{ kind: 'job', label: 'npm run dev' }] },
     })
+    expect(await type('2 --files --stop')).toMatchObject({ kind: 'success' })
+
+    expect([job.status, files()]).toEqual(['killed', ['1']])
   })
 
-  test('the browser reaches the host behind the fence, and only code is on a raw route', async () => {
-    const { seen, observing } = await mount(line)
-    const payload = { session: 'source' }
-    const result = { ok: true, value: { ok: true, value: { turns: [{ state: 'complete' }, { state: 'complete' }] } } }
-
-    if (line === '0.1.0') {
-      const [[channel, handler, options]] = seen.handled
-      expect([channel, options, await handler('timeline', payload)]).toMatchObject([
-        '/filesnap',
-        { authority: 'trusted-host' },
-        result,
-      ])
-    } else {
-      const route = seen.routes.find(({ path }) => path === '/api/filesnap/timeline')
-      const post = (body: string) => route.fetch(new Request('http://127.0.0.1/', { method: 'POST', body }))
-      expect(await (await post(JSON.stringify({ rpcId: 'r1', payload }))).json()).toMatchObject({
-        type: 'server-response',
-        rpcId: 'r1',
-        result,
-      })
-      expect((await post('{')).status).toBe(400)
-    }
-    expect(seen.raw).toEqual(['/plugins/dsh-filesnap-timeline/lazy'])
-    expect(observing.size).toBe(0)
-  })
-
-  test("a typed command restores files, and the notice joins dsh's own decision", async () => {
-    const { seen, source, workspace, add } = await mount(line)
-    const { handler } = seen.commands.find(({ name }) => name === 'rewind')
-
-    expect(await handler({ agent: source, rawInput: ' 2 --files' })).toEqual({
-      kind: 'success',
-      text: expect.any(String),
+  test('a foreground command is not taken for a background job, unless it leaves one behind', async () => {
+    const { filesnap, play, source, jobs, workspace } = await start(line)
+    const running = async () => (await filesnap.plan('source', rewindTo(2).request)).value.running
+    let during
+    await play(source, 'bash', async () => {
+      jobs.start('source', 'a command that timed out')
+      writeFileSync(join(workspace, '3'), '3')
+      await vi.waitFor(async () => expect((during = await running())).not.toEqual([]))
     })
 
-    expect(readdirSync(workspace)).toEqual(['1'])
-    const decision = await add('3')
-    expect(decision.messages.map(({ source }) => source.kind)).toEqual(['user', 'plugin'])
-    expect(decision.startsRequestSeries).toBe(line === '0.1.0' ? undefined : true)
-  })
-
-  test('the health check says whether this line was run', async () => {
-    const { ctx } = await mount(line)
-
-    const codes = { '0.1.0': ['dsh'], '0.1.5': ['dsh-untested'], '0.2': ['dsh-feature', 'dsh-untested'] }[line]
-    expect(featureFindings(ctx, FORMATS[line]).map(({ code }) => code)).toEqual(codes)
+    expect(during.map(({ kind }) => kind)).toEqual(['agent'])
+    await vi.waitFor(async () => expect(await running()).toMatchObject([{ label: 'a command that timed out' }]))
   })
 })
 
-test.each([
-  ['0.1.0', { meta: { seedLength: 4 } }],
-  ['0.1.5', { meta: { isSeeded: true }, inheritedEventCount: 4 }],
-] as const)('on dsh %s the host forks with %j, and no prompt is queued again', async (line, options) => {
-  const { filesnap, seen, source, agents, workspace } = await mount(line)
-  // A migration may renumber the log between a turn and its rewind.
-  for (const event of source.log) event.seq += 100
+describe('on dsh 0.2.3', () => {
+  test('a retried turn has a point', async () => {
+    const { write, type, files, ask } = await start('0.2.3')
+    await write('3', 'retry')
 
-  const { value } = await filesnap.rewind(source, 2)
-
-  expect(seen.created).toMatchObject([{ ...options, seed: source.log.slice(0, 4) }])
-  expect('seedLength' in seen.created[0].meta).toBe(line === '0.1.0')
-  expect(agents.get(value.session).inbox.hasPending).toBe(false)
-  expect(readdirSync(workspace)).toEqual(['1'])
-})
-
-describe('on dsh 0.2 alone', () => {
-  test('the browser forks, and the lineage is kept although dsh records no parent', async () => {
-    const { filesnap, source, addAgent, workspace } = await mount('0.2')
-
-    expect(await filesnap.rewind(source, 1)).toMatchObject({
-      refusal: { code: 'cannot-fork', browserFork: { atSeq: undefined } },
-    })
-    expect(await filesnap.rewind(source, 2)).toMatchObject({
-      refusal: { code: 'cannot-fork', browserFork: { atSeq: 3 } },
-    })
-    expect(readdirSync(workspace)).toEqual(['1', '2'])
-    const child = addAgent('child', { isSeeded: true }, source.log.slice(0, 4))
-    addAgent('branch', { isSeeded: true }, source.log)
-    expect(await filesnap.rewind(source, 2, { kind: 'into', session: 'child' })).toMatchObject({ ok: true })
-
-    expect([readdirSync(workspace), child.inbox.hasPending]).toEqual([['1'], false])
-    expect((await filesnap.timeline('branch')).value.branches).toMatchObject([
-      { session: 'source' },
-      { session: 'child', parent: 'source', inherited: 1 },
-      { session: 'branch', parent: 'source', inherited: 2 },
-    ])
-    expect(await filesnap.redo(child)).toMatchObject({ value: { session: 'source' } })
+    expect((await ask('timeline')).turns[2]).toMatchObject({ turn: 3, state: 'complete', prompt: 'Turn 2' })
+    await type('3 --files')
+    expect(files()).toEqual(['1', '2'])
   })
 
   test('a delete intent declares its file', async () => {
-    const { ctx, filesnap, source, root, play } = await mount('0.2')
+    const { ctx, filesnap, source, root, play } = await start('0.2.3')
     const path = join(root, 'outside.txt')
     writeFileSync(path, 'keep')
     await play(source, 'apply_patch', (exec) =>
@@ -279,29 +122,122 @@ describe('on dsh 0.2 alone', () => {
     expect(existsSync(path)).toBe(true)
   })
 
-  test("after a change of directory, one directory's points are never restored into another", async () => {
-    const { filesnap, source, root, workspace, add } = await mount('0.2')
-    const moved = join(root, 'moved')
-    mkdirSync(moved)
-    source.session.moved = moved
-    await add('3', source, moved)
+  // packages/session/working-directory/src/index.ts, and guide v0.2.2-rc.3/working-directory-tool-removed.
+  test.each(['working-directory/change', 'workspace-root/change'])(
+    'after a %s, all turns keep their points, open or closed, and a move outside is named',
+    async (event) => {
+      let cwd
+      const workingDirectory = { get: ({ header }) => cwd ?? header.cwd }
+      const { filesnap, source, root, workspace, play, files, open } = await start('0.2.3', () => ({
+        workingDirectory,
+      }))
+      const moveTo = (directory: string) =>
+        play(source, 'enter_worktree', () => {
+          mkdirSync(directory, { recursive: true })
+          source.session.append(event, { cwd: (cwd = directory) })
+          writeFileSync(join(directory, 'work'), 'work')
+        })
+      const states = async () => (await filesnap.timeline('source')).value.turns.map(({ state }) => state)
 
-    expect(await filesnap.rewind(source, 2, { kind: 'here' })).toMatchObject({ refusal: { code: 'no-point' } })
-    await filesnap.rewind(source, 3, { kind: 'here' })
+      await moveTo(join(workspace, '.agents/worktrees/a'))
+      await moveTo(join(root, 'elsewhere'))
 
-    expect([readdirSync(workspace), readdirSync(moved)]).toEqual([['1', '2'], []])
+      expect(await states()).toEqual(Array(4).fill('complete'))
+      open.delete('source')
+      expect(await states()).toEqual(Array(4).fill('complete'))
+      await filesnap.rewind('source', 2, { kind: 'here' })
+      expect([files(), readdirSync(join(root, 'elsewhere'))]).toEqual([['1'], ['work']])
+    },
+  )
+
+  test('a fork that dsh refuses is left to the browser', async () => {
+    const create = () => Promise.reject(new Error('a new option is required'))
+    const { filesnap, files } = await start('0.2.3', ({ agents }) => ({ agents: { ...agents, create } }))
+
+    expect(await filesnap.rewind('source', 2)).toMatchObject({
+      refusal: { message: expect.stringContaining('a new option is required'), browserFork: { atSeq: 3 } },
+    })
+    expect(files()).toEqual(['1', '2'])
   })
 })
 
-test.each(['sessionQuery', 'sessionProjections', 'webServer', 'commands', 'fs', 'jobs'])(
-  'without %s a rewind still works, and the health check names the service',
-  async (service) => {
-    const { ctx, filesnap, source, workspace } = await mount('0.1.0', [service])
+describe('on a dsh that we do not know', () => {
+  test('the browser forks, and the lineage is kept although dsh records no parent', async () => {
+    const { filesnap, source, addAgent, files } = await start('unknown')
+    const fork = (id, seed) => addAgent(id, { seed, meta: { isSeeded: true }, inheritedEventCount: seed.length })
 
-    expect(await filesnap.rewind(source, 2)).toMatchObject({ ok: true })
+    expect(await filesnap.rewind(source, 1)).toMatchObject({
+      refusal: { code: 'cannot-fork', browserFork: { atSeq: undefined } },
+    })
+    expect(await filesnap.rewind(source, 2)).toMatchObject({
+      refusal: { code: 'cannot-fork', browserFork: { atSeq: 3 } },
+    })
+    expect(files()).toEqual(['1', '2'])
+    const child = fork('child', source.log.slice(0, 4))
+    fork('branch', source.log)
+    expect(await filesnap.rewind(source, 2, { kind: 'into', session: 'child' })).toMatchObject({ ok: true })
 
-    expect(readdirSync(workspace)).toEqual(['1'])
-    const warnings = featureFindings(ctx).filter(({ level }) => level === 'warning')
-    expect(warnings).toMatchObject([{ message: expect.stringContaining(`"${service}"`) }])
-  },
-)
+    expect([files(), child.inbox.hasPending]).toEqual([['1'], false])
+    expect((await filesnap.timeline('branch')).value.branches).toMatchObject([
+      { session: 'source' },
+      { session: 'child', parent: 'source', inherited: 1 },
+      { session: 'branch', parent: 'source', inherited: 2 },
+    ])
+    expect(await filesnap.redo(child)).toMatchObject({ value: { session: 'source' } })
+  })
+
+  test('a rewind says that jobs are not seen, the next turn runs with no notice, and the health check names both', async () => {
+    const { type, write, warnings } = await start('unknown')
+
+    expect(await type('2 --files')).toEqual({ kind: 'success', text: expect.any(String) })
+    expect((await write('3')).messages).toHaveLength(1)
+
+    expect(await warnings()).toEqual([
+      expect.stringContaining('"jobs"'),
+      expect.stringContaining('the model is not told'),
+      expect.stringContaining('--files or --into'),
+    ])
+  })
+
+  test('a list of jobs in another form hides no running agent', async () => {
+    const { ask, play, source, warnings } = await start('0.2.3', ({ jobs }) => ({
+      jobs: { ...jobs, list: async () => [] },
+    }))
+
+    await play(source, 'bash', () =>
+      vi.waitFor(async () => expect(await ask('plan', rewindTo(2))).toMatchObject({ running: [{ kind: 'agent' }] })),
+    )
+    expect(await warnings()).toEqual([expect.stringContaining('"jobs" failed')])
+  })
+
+  test('hooks with other arguments fail no turn and are named', async () => {
+    const { ctx, warnings } = await start('0.2.3')
+
+    expect(await ctx.waterfall('agent/pre-step', { context: {} }, async () => 'entered')).toBe('entered')
+    expect(await ctx.waterfall('tools/execute', { call: {} }, async () => 'ran')).toBe('ran')
+
+    expect(await warnings()).toEqual([
+      expect.stringContaining('"agent/pre-step"'),
+      expect.stringContaining('"tools/execute"'),
+    ])
+  })
+
+  const services = ['sessionQuery', 'sessionProjections', 'commands', 'fs', 'jobs']
+  const refusing = { register: () => expect.unreachable('a new option is required') }
+  test.each([
+    ...[...services, 'webServer'].map((name) => [name, 'missing', '0.1.0', undefined]),
+    ...[...services, 'webServer', 'connection', 'sessionTitle', 'workspaceRegistry', 'loader'].map((name) => [
+      name,
+      'of another shape',
+      '0.2.3',
+      { renamed() {} },
+    ]),
+    ...['sessionProjections', 'webServer'].map((name) => [name, 'throwing', '0.2.3', refusing]),
+  ])('with %s %s, a rewind still works and the health check names it alone', async (name, _how, line, service) => {
+    const { filesnap, files, warnings } = await start(line, () => ({ [name]: service }))
+
+    expect(await filesnap.rewind('source', 2)).toMatchObject({ ok: true })
+
+    expect([files(), await warnings()]).toEqual([['1'], [expect.stringContaining(`"${name}"`)]])
+  })
+})

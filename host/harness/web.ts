@@ -1,72 +1,88 @@
-import { readFile } from 'node:fs/promises'
+import { readdir, readFile } from 'node:fs/promises'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { extname, join } from 'node:path'
-import type { Context } from '@deepseek-ai/cordis'
 import type { HostConnectionHandle } from '@deepseek-ai/dsh-client-connection'
 import { z } from 'zod'
 import { LAZY_ROUTE, RPC_CHANNEL } from '../../shared/rpc.ts'
 import { ENDPOINTS } from '../entry/requests.ts'
+import type { Features } from './features.ts'
 
 export type Answer = (endpoint: string, payload: unknown, signal: AbortSignal) => Promise<unknown>
 
-/** From dsh 0.1.5, a plugin gets routes below `/api`, and `rpc.handle` throws. */
-interface LaterConnection extends HostConnectionHandle {
-  fetch?: {
-    register(route: {
-      path: string
-      methods: string[]
-      requestBody: 'buffered'
-      fetch(request: Request): Promise<Response>
-    }): unknown
-  }
+interface ApiRoutes {
+  register(route: {
+    path: string
+    methods: string[]
+    requestBody: 'buffered'
+    fetch(request: Request): Promise<Response>
+  }): unknown
 }
+
+/** From dsh 0.1.5, a plugin gets routes below `/api`, and `rpc.handle` throws. */
+type Connection = HostConnectionHandle & { fetch?: ApiRoutes }
 
 const Envelope = z.object({ rpcId: z.string(), payload: z.unknown() })
 const LAZY_TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': 'text/css', '.map': 'application/json' }
 
-/** Both routes sit behind the shell's origin fence. Refusals travel inside a success, since its error codes are fixed. */
-export function serveRpc(ctx: Context, answer: Answer): void {
-  ctx.inject(['connection'], (inner) => {
-    const { fetch } = inner.get('connection') as LaterConnection
-    if (!fetch) {
-      return void inner.inject(['connection', 'webServer'], (web) => {
-        const { rpc } = web.get('connection') as LaterConnection
-        rpc.handle(RPC_CHANNEL, async (...call) => ({ ok: true, value: await answer(...call) }), {
-          authority: 'trusted-host',
-        })
-      })
-    }
-    for (const endpoint of ENDPOINTS) {
-      fetch.register({
-        path: `/api${RPC_CHANNEL}/${endpoint}`,
-        methods: ['POST'],
-        requestBody: 'buffered',
-        fetch: async (request) => {
-          const { data } = Envelope.safeParse(await request.json().catch(() => undefined))
-          if (!data) return new Response('The body is not a client request.', { status: 400 })
-          const result = { ok: true, value: await answer(endpoint, data.payload, request.signal) }
-          return Response.json({ type: 'server-response', rpcId: data.rpcId, result })
-        },
-      })
-    }
+const LAZY_DIRECTORY = join(import.meta.dirname, 'lazy')
+
+export function serveBrowser(features: Features, answer: Answer): void {
+  // dsh's error codes are a fixed list, so our refusals travel inside a success.
+  const succeed = async (...call: Parameters<Answer>): Promise<{ ok: true; value: unknown }> => ({
+    ok: true,
+    value: await answer(...call),
+  })
+
+  // dsh checks the origin of every request on both of these routes.
+  features.use('connection', async (ctx) => {
+    const routes = (ctx.get('connection') as Connection).fetch
+    if (routes) return serveBelowApi(routes, succeed)
+    ctx.inject(['connection', 'webServer'], (web) => {
+      const { rpc } = web.get('connection') as Connection
+      features.attempt('connection', () => rpc.handle(RPC_CHANNEL, succeed, { authority: 'trusted-host' }))
+    })
+  })
+
+  // On dsh 0.1.0 anyone can reach this route, so it serves the package's own code and nothing else.
+  features.use('webServer', (ctx) => {
+    ctx.effect(() => ctx.webServer.register({ kind: 'prefix', path: LAZY_ROUTE.slice(0, -1), handler: sendLazyFile }))
   })
 }
 
-/** This route has no fence, so it serves the package's own code and nothing else. */
-export function serveLazyFiles(ctx: Context): void {
-  async function handler(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const name = (request.url ?? '').split('?')[0]?.slice(LAZY_ROUTE.length) ?? ''
-    const type = /^\w[\w.-]*$/.test(name) && LAZY_TYPES[extname(name)]
-    const body = type && (await readFile(join(import.meta.dirname, 'lazy', name)).catch(() => undefined))
-    if (!body) return void response.writeHead(404).end()
-    const headers = {
-      'content-type': `${type}; charset=utf-8`,
-      'cache-control': 'no-cache',
-      'x-content-type-options': 'nosniff',
-    }
-    response.writeHead(200, headers).end(body)
+async function serveBelowApi(routes: ApiRoutes, answer: Answer): Promise<void> {
+  for (const endpoint of ENDPOINTS) {
+    routes.register({
+      path: `/api${RPC_CHANNEL}/${endpoint}`,
+      methods: ['POST'],
+      requestBody: 'buffered',
+      fetch: async (request) => {
+        const { data } = Envelope.safeParse(await request.json().catch(() => undefined))
+        if (!data) return new Response('The body is not a client request.', { status: 400 })
+        const result = await answer(endpoint, data.payload, request.signal)
+        return Response.json({ type: 'server-response', rpcId: data.rpcId, result })
+      },
+    })
   }
-  ctx.inject(['webServer'], (web) => {
-    web.effect(() => web.webServer.register({ kind: 'prefix', path: LAZY_ROUTE.slice(0, -1), handler }))
-  })
+  // dsh Desktop may have no web server, so the browser's code is here too. These routes cannot be prefixes.
+  for (const name of await readdir(LAZY_DIRECTORY).catch(() => [])) {
+    const path = `/api${RPC_CHANNEL}/lazy/${name}`
+    routes.register({ path, methods: ['GET'], requestBody: 'buffered', fetch: () => lazyFile(name) })
+  }
+}
+
+async function lazyFile(name: string): Promise<Response> {
+  const type = /^\w[\w.-]*$/.test(name) && LAZY_TYPES[extname(name)]
+  const body = type && (await readFile(join(LAZY_DIRECTORY, name)).catch(() => undefined))
+  if (!body) return new Response(null, { status: 404 })
+  const headers = {
+    'content-type': `${type}; charset=utf-8`,
+    'cache-control': 'no-cache',
+    'x-content-type-options': 'nosniff',
+  }
+  return new Response(body, { headers })
+}
+
+async function sendLazyFile(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  const file = await lazyFile((request.url ?? '').split('?')[0]?.slice(LAZY_ROUTE.length) ?? '')
+  response.writeHead(file.status, Object.fromEntries(file.headers)).end(Buffer.from(await file.arrayBuffer()))
 }

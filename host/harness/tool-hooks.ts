@@ -1,0 +1,102 @@
+// Tells the recorders what tools do. A throw in a hook would fail the tool, so only `requireCapture` may cause one.
+import type { Context } from '@deepseek-ai/cordis'
+import type { Agent } from '@deepseek-ai/dsh-agent'
+import type { FsTarget } from '@deepseek-ai/dsh-fs'
+import type { ToolExecution } from '@deepseek-ai/dsh-tools'
+import type { Recorder } from '../capture/recorder.ts'
+import type { Parts } from '../parts.ts'
+import { messageOf } from '../support/refusal.ts'
+import { waitFor } from '../support/waiting.ts'
+import type { Adapters } from './adapters.ts'
+import { FIRST, isSubagent } from './hooks.ts'
+import { authorLabel, runsInBackground, toolLabel, writesOf } from './tools.ts'
+
+export function watchTools(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
+  const { declareEdits, requireCapture } = parts.settings
+  const declarations = new Map<unknown, number[]>()
+  const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
+    const root = agent?.session && sessions.root(agent.session)
+    return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
+  }
+  const unprotected = (cause: string): Error =>
+    new Error(`The tool was not run, because "requireCapture" is set and the files could not be captured. ${cause}`)
+
+  ctx.on(
+    'tools/execute',
+    async (exec, next) => {
+      if (typeof exec?.name !== 'string' || !(exec.signal instanceof AbortSignal)) {
+        features.failed('tools/execute', 'it names no tool, or has no signal')
+        if (requireCapture) throw unprotected('Run `/rewind doctor`.')
+        return next()
+      }
+      const { recorder, workspace = '' } = recorderOf(exec.agent) ?? {}
+      if (!recorder || !exec.agent) return next()
+      if (!recorder.runningTurn && exec.agent.status === 'running' && !isSubagent(exec.agent)) {
+        const turn = (await sessions.read(exec.agent.id).catch(() => undefined))?.turns.at(-1)
+        if (turn) recorder.joinTurn(turn.key, Math.max(1, ...turn.steps.keys()))
+      }
+      const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
+      const writes = writesOf(exec.name, declareEdits)
+      const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
+      const declared: number[] = []
+      declarations.set(exec.token, declared)
+      try {
+        // After Stop, `next` refuses to run the tool, so the capture may go on.
+        await waitFor(recorder.settled(), exec.signal)
+        if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
+        const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
+        return await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
+      } finally {
+        declarations.delete(exec.token)
+        if (activity) recorder.finish(activity)
+        if (declared.length > 0) {
+          recorder.closeDeclarations(declared)
+          await waitFor(recorder.settled(), exec.signal)
+        }
+      }
+    },
+    FIRST,
+  )
+
+  async function declare<Intent>(
+    target: FsTarget,
+    actor: object | undefined,
+    next: () => Intent,
+  ): Promise<Awaited<Intent>> {
+    const exec = actor as ToolExecution | undefined
+    const { recorder, workspace = '' } = recorderOf(exec?.agent) ?? {}
+    try {
+      const path = exec && recorder && features.service('fs')?.processPath(target)
+      const id = path && (await recorder.declare(toolLabel(exec.name, exec.arguments, workspace), path))
+      if (typeof id === 'number') declarations.get(exec?.token)?.push(id)
+    } catch (error) {
+      if (requireCapture) throw unprotected(messageOf(error))
+      if (recorder?.failure === undefined)
+        parts.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
+    }
+    return await next()
+  }
+  if (declareEdits) {
+    ctx.on('fs/write-intent', declare, FIRST)
+    ctx.on('fs/edit-intent', declare, FIRST)
+    ctx.on('fs/delete-intent', declare, FIRST)
+  }
+
+  // The user may edit files while the question is open, and the tool that asked may already count as running.
+  ctx.on(
+    'approval/request',
+    async ({ agent, toolName, signal }, next) => {
+      const recorder = recorderOf(agent)?.recorder
+      if (!recorder) return next()
+      const activity = recorder.begin({ label: toolName, doubt: 'approval' })
+      try {
+        return await next()
+      } finally {
+        recorder.finish(activity)
+        recorder.closeFinished()
+        await (signal ? waitFor(recorder.settled(), signal) : recorder.settled())
+      }
+    },
+    FIRST,
+  )
+}
