@@ -4,24 +4,22 @@ import { pickerOptions, pickedTarget } from '../chat/picker.ts'
 import type { Controller } from '../controller.ts'
 import { describeRefusal } from '../text/index.ts'
 
-/** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. */
-export function addPicker(ctx: ClientContext, app: Controller): void {
-  ctx.effect(() =>
-    ctx.commandUi.decorate({
-      name: 'rewind',
-      available: () => true,
-      ui: {
-        kind: 'popupSelect',
-        async options({ sessionId }, signal) {
-          const reply = await app.host.call('timeline', { session: sessionId }, signal)
-          // The list shows an error's message, with a button to try again.
-          if (!reply.ok) throw new Error(describeRefusal(reply.refusal))
-          return pickerOptions(reply.value)
-        },
-        onSelect: ({ id }, { sessionId }) => app.openPreview(sessionId, { kind: 'rewind', target: pickedTarget(id) }),
+/** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. Returns what undoes it. */
+export function addPicker(ctx: ClientContext, app: Controller): () => void {
+  return ctx.commandUi.decorate({
+    name: 'rewind',
+    available: () => true,
+    ui: {
+      kind: 'popupSelect',
+      async options({ sessionId }, signal) {
+        const reply = await app.host.call('timeline', { session: sessionId }, signal)
+        // The list shows an error's message, with a button to try again.
+        if (!reply.ok) throw new Error(describeRefusal(reply.refusal))
+        return pickerOptions(reply.value)
       },
-    }),
-  )
+      onSelect: ({ id }, { sessionId }) => app.openPreview(sessionId, { kind: 'rewind', target: pickedTarget(id) }),
+    },
+  })
 }
 
 /** A typed `/rewind 2` or `/redo` runs on the host. Only the tab that typed it hears this event, and follows. */

@@ -1,14 +1,23 @@
-// Only dsh 0.1.0 can be installed, so the later lines are small fakes of what their source and upgrade guides show.
+// Only dsh 0.1.0 can be installed. The fakes follow github.com/deepseek-ai/deepseek-harness, and name their files there.
 import { Context } from '@deepseek-ai/cordis'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { locale } from '../text/index.ts'
 import { mount } from './mount.ts'
 
 const LINES = {
-  '0.1.0': { route: '/filesnap/', opens: ['sessions'], chatHook: 'useSession' },
-  '0.1.5': { route: '/api/filesnap/', opens: ['uiWorkspace', 'sessions'], chatHook: 'useChat' },
-  '0.2': { route: '/api/filesnap/', opens: ['uiWorkspace'], chatHook: 'useChat' },
+  '0.1.0': { route: '/filesnap/', opens: ['sessions'], later: false },
+  '0.1.5': { route: '/api/filesnap/', opens: ['uiWorkspace', 'sessions'], later: true },
+  '0.2': { route: '/api/filesnap/', opens: ['uiWorkspace'], later: true },
 }
+
+/** packages/client/ui-chat/src/client/contract/snapshot.ts, 0.2.1: `nodes` is a store, and the list is in `legacy`. */
+const transcriptHooks = (line, nodes) =>
+  line.later
+    ? { useSession: (pick) => pick({}), useChat: (pick) => pick({ nodes: new Map(), legacy: { nodes } }) }
+    : { useSession: (pick) => pick({ nodes }) }
+
+/** packages/client/ui-chat/src/client/chat/ChatNodeSeat.tsx, 0.2.2: a plugin's row in a turn is folded with its tools. */
+const isFolded = (line, node) => line.later && ['turn', 'step'].includes(node.location.kind)
 
 const SLOTS = [
   'conversation.chat.assistant-actions',
@@ -44,16 +53,17 @@ afterEach(() => {
 
 const settle = () => vi.advanceTimersByTimeAsync(100)
 
-async function startShell(line, { endpoints = {}, without = [], rejectedSlot = '' } = {}) {
+async function startShell(line, { endpoints = {}, without = [], replaced = {}, rejectedSlot = '' } = {}) {
   const listeners = new Set<() => void>()
   const byId = { source: { cwd: '/project' } }
   const shell = {
     ctx: new Context(),
-    seats: new Map(),
+    slots: new Map(),
     posts: [],
     opened: [],
     made: [],
     picker: undefined,
+    rows: new Map(),
     list(id) {
       byId[id] = {}
       for (const listener of listeners) listener()
@@ -61,7 +71,7 @@ async function startShell(line, { endpoints = {}, without = [], rejectedSlot = '
     },
     /** The Preact view that a slot's component hands to its island. It gets only the props that all lines share. */
     view: (slot, props = {}) =>
-      shell.seats.get(slot)({ sessionId: 'source', useSessions: (pick) => pick({ byId }), ...props })?.view,
+      shell.slots.get(slot)({ sessionId: 'source', useSessions: (pick) => pick({ byId }), ...props })?.view,
   }
   const opener = (by) => (id) => {
     if (!byId[id]) throw new Error(`unknown session ${id}`)
@@ -69,18 +79,30 @@ async function startShell(line, { endpoints = {}, without = [], rejectedSlot = '
   }
   const make = async (options) => shell.list(`child-${shell.made.push(options)}`)
 
+  // packages/client/ui-conversation/src/client/conversation/event-registry.ts. It moved to `uiConversation` in 0.1.2.
+  const events = {
+    register(definition) {
+      if (shell.rows.has(definition.kind)) throw new Error(`${definition.kind} is already registered`)
+      shell.rows.set(definition.kind, definition)
+      return () => shell.rows.delete(definition.kind)
+    },
+  }
+
   const services = {
     locale: { getLocale: () => ({ active: 'en' }) },
+    // packages/client/connection/src/client/rpc.ts: a status other than 200 rejects.
     connection: {
       rpc: {
         async call(channel, endpoint, payload) {
           const path = `${channel}/${endpoint}`
           shell.posts.push(path)
           if (!path.startsWith(line.route)) throw new Error(`transport failure for ${path}: HTTP 405`)
-          return ok(endpoints[path.slice(line.route.length)](payload))
+          const refusal = { ok: false, refusal: { code: 'bad-request' } }
+          return ok(payload.session ? endpoints[path.slice(line.route.length)](payload) : refusal)
         },
       },
     },
+    // packages/api/session-controller/src/client/contract/sessions.ts. `open` is gone in 0.2.
     sessions: {
       list: {
         getSnapshot: () => ({ byId }),
@@ -96,34 +118,54 @@ async function startShell(line, { endpoints = {}, without = [], rejectedSlot = '
       inject: (_name, register) => register(),
       register({ name }, component) {
         if (name === rejectedSlot) throw new Error(`${name} is of another kind`)
-        shell.seats.set(name, component)
+        shell.slots.set(name, component)
+        return () => shell.slots.delete(name)
       },
     },
-    conversationEvents: { register() {} },
+    ...(line.later ? { uiConversation: { events } } : { conversationEvents: events }),
     commandUi: { decorate: ({ ui }) => ((shell.picker = ui), () => (shell.picker = undefined)) },
+    ...replaced,
   }
   for (const [name, service] of Object.entries(services)) if (!without.includes(name)) shell.ctx.provide(name, service)
 
   const React = { createElement: (_type, props) => props, useEffect: (run) => void run() }
-  const plugin = shell.ctx.plugin((ctx) => mount(ctx, React))
+  let outcome = 'waiting'
+  const plugin = shell.ctx.plugin((ctx) => {
+    mount(ctx, React).then(
+      () => (outcome = 'started'),
+      (error) => (outcome = error.message),
+    )
+  })
   await settle()
   return Object.assign(shell, {
     plugin,
-    app: shell.seats.has('shell.overlay') && shell.view('shell.overlay').props.app,
+    outcome,
+    app: shell.slots.has('shell.overlay') && shell.view('shell.overlay').props.app,
   })
 }
 
 describe.each(Object.entries(LINES))('on dsh %s', (_version, line) => {
-  test('takes its seats, and leaves no style or picker behind when unloaded', async () => {
+  test('fills its slots, and leaves no style, row or picker behind when unloaded', async () => {
     const shell = await startShell(line)
-    expect([...shell.seats.keys()].sort()).toEqual(SLOTS)
-    expect(styleTags.size).toBe(1)
+    expect([...shell.slots.keys()].sort()).toEqual(SLOTS)
+    expect([shell.outcome, styleTags.size, shell.rows.size]).toEqual(['started', 1, 1])
     expect(shell.picker.kind).toBe('popupSelect')
 
     await shell.plugin.dispose()
 
-    expect(styleTags.size).toBe(0)
+    expect([styleTags.size, shell.rows.size]).toEqual([0, 0])
     expect(shell.picker).toBeUndefined()
+  })
+
+  test('puts a row at the start of a turn, where the shell does not fold it away', async () => {
+    const [definition] = (await startShell(line)).rows.values()
+    const event = { type: 'turn/start', seq: 4, data: { turn: 2 } }
+    const { id } = definition.match(event)
+
+    const start = { event, location: { kind: 'turn' } }
+    const node = definition.buildViewNode({ key: 'row', id, state: definition.update(), start })
+
+    expect([node.data, node.anchorSeq, isFolded(line, node)]).toEqual([{ turn: 2 }, 4, false])
   })
 
   test('finds the route to the host once', async () => {
@@ -168,7 +210,7 @@ describe.each(Object.entries(LINES))('on dsh %s', (_version, line) => {
   test('finds the turn of an answer', async () => {
     const shell = await startShell(line)
     const nodes = [3, 4].map((turn) => ({ kind: 'assistant', messageId: `answer-${turn}`, turn }))
-    const hooks = { useSession: (pick) => pick({}), [line.chatHook]: (pick) => pick({ nodes }) }
+    const hooks = transcriptHooks(line, nodes)
 
     const button = shell.view('conversation.chat.assistant-actions', { messageId: 'answer-3', ...hooks })
 
@@ -196,26 +238,34 @@ describe.each(Object.entries(LINES))('on dsh %s', (_version, line) => {
 describe('on a dsh that differs in some other way', () => {
   const line = LINES['0.2']
 
-  test.each(['locale', 'commandUi', 'conversationEvents', 'workspaces'])('a missing %s costs no seat', async (name) => {
+  test.each(['locale', 'commandUi', 'uiConversation', 'workspaces'])('a missing %s costs no slot', async (name) => {
     const shell = await startShell(line, { without: [name] })
 
-    expect([...shell.seats.keys()].sort()).toEqual(SLOTS)
+    expect([...shell.slots.keys()].sort()).toEqual(SLOTS)
   })
 
   test('the host hears what the shell lacks', async () => {
     const endpoints = { timeline: ({ shellLacks }) => ok(shellLacks) }
-    const lacks = async (without, rejectedSlot = '') =>
-      (await startShell(line, { endpoints, without, rejectedSlot })).app.host.call('timeline', { session: 'source' })
+    const lacks = async (without, rejectedSlot = '', replaced = {}) =>
+      (await startShell(line, { endpoints, without, rejectedSlot, replaced })).app.host.call('timeline', {
+        session: 'source',
+      })
 
     expect(await lacks([])).toEqual(ok([]))
     expect(await lacks(['commandUi', 'uiWorkspace'])).toEqual(ok(['commandUi', 'navigation']))
     expect(await lacks([], 'conversation.view')).toEqual(ok(['conversation.view']))
+    expect(await lacks([], '', { uiConversation: {}, commandUi: {} })).toEqual(ok(['conversationEvents', 'commandUi']))
   })
 
-  test('a slot that rejects us costs only that seat', async () => {
+  test('the loader hears when the app cannot start', async () => {
+    expect((await startShell(line, { replaced: { connection: {} } })).outcome).toContain('connection.rpc.call')
+    expect((await startShell(line, { without: ['slots'] })).outcome).toBe('waiting')
+  })
+
+  test('a slot that rejects us costs only that slot', async () => {
     const shell = await startShell(line, { rejectedSlot: 'conversation.view' })
 
-    expect([...shell.seats.keys()].sort()).toEqual(SLOTS.filter((slot) => slot !== 'conversation.view'))
+    expect([...shell.slots.keys()].sort()).toEqual(SLOTS.filter((slot) => slot !== 'conversation.view'))
     expect(shell.picker).toBeDefined()
   })
 
@@ -239,7 +289,7 @@ test('a restore whose connection breaks is refused, and is not sent again by the
   const reply = await shell.app.host.call('apply', { session: 'source' })
 
   expect(reply).toEqual({ ok: false, refusal: { code: 'engine-failed', message: 'Failed to fetch' } })
-  expect(shell.posts).toEqual(['/filesnap/apply'])
+  expect(shell.posts).toEqual(['/filesnap/lastCommand', '/filesnap/apply'])
 })
 
 test('a fork that is listed long after its rewind does not pull the user away', async () => {

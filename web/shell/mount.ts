@@ -1,36 +1,56 @@
 import type {} from '@deepseek-ai/dsh-client-locale/client'
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { signal, type ReadonlySignal } from '@preact/signals'
-import type { ShellSlot } from '../../shared/rpc.ts'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
-import { reportingFeatures } from './features.ts'
+import { ShellFeatures } from './features.ts'
 import { withBrowserFork } from './fork.ts'
 import { connectHost, type Rpc } from './rpc.ts'
 import type { React } from './island.ts'
 import { ShellNavigation } from './navigation.ts'
-import { takeSeats } from './slots.tsx'
+import { fillSlots } from './slots.tsx'
 import { addTurnRows, fadeAimedTurns } from './transcript.ts'
 
-/** Each feature waits for its own services, so a dsh that lacks one, or a throw, costs only that feature. */
-export function mount(root: ClientContext, React: React): void {
+/** Resolves when the app has started, and rejects if the shell's basic services are not as we know them. */
+export function mount(root: ClientContext, React: React): Promise<void> {
   root.inject(['locale'], followLocale)
-
-  root.inject(['connection', 'sessions', 'slots'], (ctx) => {
-    const { rpc } = ctx.get('connection') as { rpc: Rpc }
-    const navigation = new ShellNavigation({ sessions: ctx.sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
-    const host = withBrowserFork(connectHost(rpc), { sessions: ctx.sessions, workspaces: () => ctx.get('workspaces') })
-    const seated = new Set<ShellSlot>()
-    const app = new Controller(reportingFeatures(host, ctx, navigation, seated), navigation, watchVisibility(ctx))
-
-    ctx.effect(() => () => navigation.dispose())
-    ctx.effect(() => fadeAimedTurns(app.aimedTurn))
-    takeSeats(ctx, React, app, navigation, seated)
-    followCommands(ctx, app)
-    ctx.inject(['conversationEvents'], addTurnRows)
-    ctx.inject(['commandUi'], (inner) => addPicker(inner, app))
+  return new Promise((resolve, reject) => {
+    root.inject(['connection', 'sessions', 'slots'], (ctx) => {
+      try {
+        resolve(start(ctx, React))
+      } catch (error) {
+        reject(error)
+      }
+    })
   })
+}
+
+function start(ctx: ClientContext, React: React): void {
+  const { sessions, slots } = ctx
+  const { rpc } = ctx.get('connection') as { rpc: Rpc }
+  const basics = {
+    'connection.rpc.call': rpc?.call,
+    'sessions.list.getSnapshot': sessions.list?.getSnapshot,
+    'sessions.list.subscribe': sessions.list?.subscribe,
+    'slots.inject': slots.inject,
+    'slots.register': slots.register,
+  }
+  for (const [name, method] of Object.entries(basics)) {
+    if (typeof method !== 'function') throw new Error(`dsh's web shell has no ${name}`)
+  }
+
+  const navigation = new ShellNavigation({ sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
+  const features = new ShellFeatures(ctx, navigation)
+  const host = withBrowserFork(connectHost(rpc), { sessions, workspaces: () => ctx.get('workspaces') })
+  const app = new Controller(features.reportedTo(host), navigation, watchVisibility(ctx))
+
+  ctx.effect(() => () => navigation.dispose())
+  ctx.effect(() => fadeAimedTurns(app.aimedTurn))
+  fillSlots(ctx, React, app, navigation, features)
+  followCommands(ctx, app)
+  addTurnRows(features)
+  features.add('commandUi', 'commandUi', (inner) => addPicker(inner, app))
 }
 
 function followLocale(ctx: ClientContext): void {

@@ -11,7 +11,7 @@ export interface NavigationServices {
   uiWorkspace(): { openSession?(session: string): unknown } | undefined
 }
 
-/** After this the user has moved on, and a jump would be a surprise. */
+/** A fork that is listed later than this is not opened: the user has moved on, and a jump would be a surprise. */
 const LISTING_WAIT_MS = 15_000
 
 export class ShellNavigation implements Navigation {

@@ -19,25 +19,29 @@ const ROUTES = [
   { channel: '/api', prefix: `${RPC_CHANNEL.slice(1)}/` },
 ] as const
 
-/** These mean that no handler ran, so even a restore can safely be sent again by the other route. */
-const NO_SUCH_ROUTE = /HTTP 40[45]\b/
+type Route = (typeof ROUTES)[number]
+
+/** Asks each route something harmless, so that no real request is ever sent twice. Any answer will do. */
+async function findRoute(rpc: Rpc): Promise<Route> {
+  const answers = (route: Route): Promise<Route> =>
+    rpc.call(route.channel, `${route.prefix}lastCommand`, {}).then(() => route)
+  return answers(ROUTES[0]).catch((error: unknown) => answers(ROUTES[1]).catch(() => Promise.reject(error)))
+}
 
 export function connectHost(rpc: Rpc): Host {
-  let routes: readonly (typeof ROUTES)[number][] = ROUTES
+  let found: Promise<Route> | undefined
 
   async function send(endpoint: string, request: object, signal?: AbortSignal): Promise<unknown> {
-    let firstError: unknown
-    for (const route of routes) {
-      try {
-        const reply = await rpc.call(route.channel, route.prefix + endpoint, request, signal)
-        routes = [route]
-        return reply.ok ? unpackReply(endpoint, reply.value) : failure(reply.error.message)
-      } catch (error) {
-        firstError ??= error
-        if (!NO_SUCH_ROUTE.test(String(error))) break
-      }
+    try {
+      const route = await (found ??= findRoute(rpc).catch((error: unknown) => {
+        found = undefined
+        throw error
+      }))
+      const reply = await rpc.call(route.channel, route.prefix + endpoint, request, signal)
+      return reply.ok ? unpackReply(endpoint, reply.value) : failure(reply.error.message)
+    } catch (error) {
+      return failure(error instanceof Error ? error.message : String(error), signal?.aborted)
     }
-    return failure(firstError instanceof Error ? firstError.message : String(firstError), signal?.aborted)
   }
 
   return { call: send as Host['call'] }

@@ -10,6 +10,7 @@ import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
 import { lazyView } from '../ui/index.ts'
+import type { ShellFeatures } from './features.ts'
 import { defineIsland, type React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
 import { TURN_ROW, useAnswerTurn } from './transcript.ts'
@@ -18,7 +19,7 @@ const TimelineTab = lazyView(async () => (await import('../timeline/TimelineTab.
 const SubagentTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).SubagentTab)
 
 const id = 'filesnap'
-/** An island that draws nothing then leaves no gap in the shell's flex layout. */
+/** Without a box of its own, an empty island leaves no gap in the shell's flex layout. */
 const boxless = { style: { display: 'contents' } }
 
 const tabAttributes = {
@@ -40,31 +41,23 @@ type SessionSlot = Pick<PropsRuntime<'conversation.view'>, 'sessionId' | 'useSes
 const useIsSubagent = (slot: SessionSlot): boolean =>
   slot.useSessions((list) => list.byId[slot.sessionId]?.origin === 'subagent')
 
-/** Puts our views in the shell's slots. One that this dsh lacks is never filled, and never enters `seated`. */
-export function takeSeats(
-  ctx: ClientContext,
+/** Puts our views in the shell's slots. `slots.inject` waits for a slot, so one that this dsh lacks is never filled. */
+export function fillSlots(
+  { slots }: ClientContext,
   React: React,
   app: Controller,
   navigation: ShellNavigation,
-  seated: Set<ShellSlot>,
+  features: ShellFeatures,
 ): void {
-  const { slots } = ctx
   const island = defineIsland(React)
-  // In a fiber of its own, a slot that rejects our options takes no other with it.
-  const seat = (name: ShellSlot, register: () => () => void): void =>
-    void ctx.inject(['slots'], (own) => {
-      own.slots.inject(name, () => {
-        const leave = register()
-        seated.add(name)
-        return leave
-      })
-    })
+  const fill = (name: ShellSlot, register: () => () => void): void =>
+    void slots.inject(name, () => features.start(name, register))
 
-  seat('shell.overlay', () =>
+  fill('shell.overlay', () =>
     slots.register({ name: 'shell.overlay', id }, () => island({ view: <Overlay app={app} />, attributes: boxless })),
   )
 
-  seat('conversation.view', () =>
+  fill('conversation.view', () =>
     slots.register({ name: 'conversation.view', id, order: 100, label: () => common.timeline }, (slot) =>
       island({
         view: useIsSubagent(slot) ? (
@@ -78,7 +71,7 @@ export function takeSeats(
     ),
   )
 
-  seat('conversation.chat.node', () =>
+  fill('conversation.chat.node', () =>
     slots.register({ name: 'conversation.chat.node', key: TURN_ROW }, (slot) => {
       const { turn } = slot.node.data
       if (useIsSubagent(slot)) return null
@@ -89,7 +82,7 @@ export function takeSeats(
     }),
   )
 
-  seat('conversation.chat.assistant-actions', () =>
+  fill('conversation.chat.assistant-actions', () =>
     slots.register({ name: 'conversation.chat.assistant-actions', id, order: 100 }, (slot) => {
       const turn = useAnswerTurn(slot)
       if (useIsSubagent(slot)) return null
@@ -100,7 +93,7 @@ export function takeSeats(
     }),
   )
 
-  seat('conversation.session.header.utilities', () =>
+  fill('conversation.session.header.utilities', () =>
     slots.register({ name: 'conversation.session.header.utilities', id, order: -10 }, (slot) =>
       useIsSubagent(slot)
         ? null
@@ -108,8 +101,8 @@ export function takeSeats(
     ),
   )
 
-  // The one slot that a blank conversation also shows, which is what a rewind to before turn 1 leads to.
-  seat('conversation.input.dock', () =>
+  // A rewind to before turn 1 leads to a blank conversation, and this is the only slot of ours that shows there.
+  fill('conversation.input.dock', () =>
     slots.register({ name: 'conversation.input.dock', id, order: -10 }, (slot) => {
       useOfferedDraft(React, navigation, slot)
       if (useIsSubagent(slot)) return null

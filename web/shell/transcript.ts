@@ -1,5 +1,6 @@
 import type { ClientContext, ConversationNodeDefinition } from '@deepseek-ai/dsh-client-runtime/client'
 import { effect, type ReadonlySignal } from '@preact/signals'
+import type { ShellFeatures } from './features.ts'
 
 export const TURN_ROW = 'filesnap-turn'
 
@@ -10,7 +11,7 @@ declare module '@deepseek-ai/dsh-client-ui-conversation/client' {
 }
 
 /** Adds a row of our own above every prompt. Prompts have no slot, and a turn that failed has no answer to sit by. */
-export function addTurnRows(ctx: ClientContext): void {
+export function addTurnRows(features: ShellFeatures): void {
   const definition: ConversationNodeDefinition<{ hasStep: boolean }> = {
     kind: TURN_ROW,
     target: 'chat',
@@ -30,12 +31,17 @@ export function addTurnRows(ctx: ClientContext): void {
             target: 'chat',
             data: { turn: Number(id) },
             anchorSeq: start.event.seq,
-            location: start.location,
+            // Later shells move a row that belongs to a turn below its prompt, and fold it away with the tool calls.
+            location: { kind: 'session' },
             visibility: 'visible',
           }
         : null,
   }
-  ctx.conversationEvents.register(definition)
+  features.add('conversationEvents', 'conversationEvents', (ctx) => ctx.conversationEvents.register(definition))
+  // The registry is here from dsh 0.1.2.
+  features.add('conversationEvents', 'uiConversation', (ctx) =>
+    (ctx.get('uiConversation') as { events: ClientContext['conversationEvents'] }).events.register(definition),
+  )
 }
 
 /** Fades everything below the aimed turn's row. Returns what stops it. */
@@ -55,20 +61,22 @@ export function fadeAimedTurns(aimedTurn: ReadonlySignal<number | undefined>): (
   }
 }
 
-type UseNodes = <Picked>(
-  pick: (chat: { nodes?: readonly { kind: string; messageId?: string; turn?: number | null }[] }) => Picked,
-) => Picked
+interface Transcript {
+  nodes?: readonly { kind: string; messageId?: string; turn?: number | null }[]
+}
+
+type UseTranscript = <Picked>(pick: (chat: Transcript & { legacy?: Transcript }) => Picked) => Picked
 
 export interface AnswerSlot {
   messageId: string
-  useSession: UseNodes
-  /** Since dsh 0.1.5 the transcript is here. */
-  useChat?: UseNodes
+  useSession: UseTranscript
+  /** Since dsh 0.1.5 the transcript is here, and its list of nodes is under `legacy`. */
+  useChat?: UseTranscript
 }
 
 export function useAnswerTurn({ messageId, useSession, useChat = useSession }: AnswerSlot): number | undefined {
-  return useChat(
-    ({ nodes }) =>
-      nodes?.findLast?.((node) => node.kind === 'assistant' && node.messageId === messageId)?.turn ?? undefined,
-  )
+  return useChat((chat) => {
+    const { nodes } = chat.legacy ?? chat
+    return nodes?.findLast?.((node) => node.kind === 'assistant' && node.messageId === messageId)?.turn ?? undefined
+  })
 }
