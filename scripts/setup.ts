@@ -1,10 +1,11 @@
 // Provides what a fresh machine lacks, beyond the Node and npm packages that run.js installs.
-import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import { findChromium } from '../e2e/support/chromium.ts'
-import { announce, root, run, TaskError } from './tools.ts'
+import { announce, run, TaskError } from './tools.ts'
+
+export { ensureHarness } from './harness.ts'
 
 export async function ensureRust(): Promise<void> {
   // A shell that was open while rustup ran does not have this on its PATH yet.
@@ -15,14 +16,6 @@ export async function ensureRust(): Promise<void> {
     'The engine needs Rust, and cargo was not found. Install it from https://rustup.rs\n' +
       "To use the plugin without building it, install a release's tarball (docs/install.md).",
   )
-}
-
-export async function ensureHarness(): Promise<void> {
-  const cwd = join(root, 'e2e/harness')
-  const installed = join(cwd, 'node_modules/.pnpm/lock.yaml')
-  if (existsSync(installed) && readFileSync(installed).equals(readFileSync(join(cwd, 'pnpm-lock.yaml')))) return
-  announce('Installing the pinned DeepSeek Harness')
-  await run('pnpm', ['install', '--frozen-lockfile', '--reporter=append-only', '--loglevel=warn'], { cwd })
 }
 
 export async function ensureChromium(): Promise<void> {

@@ -31,7 +31,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
       - run: npm run release:engine -- ${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: engine-${{ matrix.platform }}
           path: .cache/engines
@@ -48,13 +48,13 @@ jobs:
           node-version: 24
       - name: The tag names the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node --print 'require("./package.json").version')"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           pattern: engine-*
           merge-multiple: true
           path: .cache/engines
       - run: npm run release:pack
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: package
           path: .cache/release/*.tgz
@@ -66,14 +66,14 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: package
       - run: bash .github/try-package.sh dsh-filesnap-timeline-*.tgz
@@ -84,7 +84,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           name: package
       - env:

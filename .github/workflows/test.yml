@@ -22,7 +22,7 @@ jobs:
       - uses: ./.github/actions/tools
       - run: npm test
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: test-results-${{ matrix.os }}
           path: test-results

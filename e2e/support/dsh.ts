@@ -4,11 +4,12 @@ import { mkdir, rename, writeFile } from 'node:fs/promises'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { execa, type ResultPromise } from 'execa'
 import pkg from '../../package.json' with { type: 'json' }
+import { harnessDir } from './harness.ts'
 import type { ScriptedModel } from './model.ts'
 import { until } from './until.ts'
 
 const repository = resolve(import.meta.dirname, '../..')
-const DSH_BIN = join(repository, 'e2e/harness/node_modules/@deepseek-ai/dsh/lib/bin.js')
+const DSH_BIN = join(harnessDir, 'node_modules/@deepseek-ai/dsh/lib/bin.js')
 
 /** Marks the welcome notice of the pinned release as read, since its dialog covers the page. */
 const SHELL_SETTINGS = 'ui-onboarding:\n  welcomeNoticeVersion: 2026-08-13.1\n'

@@ -7,6 +7,8 @@ runs:
     - uses: actions/setup-node@v5
       with:
         node-version: 24
+        # The newest dsh needs a recent 24, and a runner may have an older one at hand.
+        check-latest: true
         cache: npm
     # Pinned, because a new Clippy brings new warnings.
     - uses: dtolnay/rust-toolchain@1.95.0
