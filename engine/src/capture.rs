@@ -1,8 +1,13 @@
 use serde::Deserialize;
 
+use crate::control::Control;
+use crate::error::{Error, Result};
 use crate::scan::{Scan, Snapshot};
-use crate::store::{Db, Json, fresh_id, now};
-use crate::{Control, Error, Place, Point, PointKind, Result, Unprotected, Workspace};
+use crate::state::Unprotected;
+use crate::store::columns::Json;
+use crate::store::points::{Place, Point, PointKind};
+use crate::store::{Db, fresh_id, now_ms};
+use crate::workspace::Workspace;
 
 const MAX_ID_BYTES: usize = 512;
 
@@ -62,7 +67,12 @@ impl Workspace {
             }
             db.declared_paths(&family)
         })?;
-        let snapshot = locked.scan(Scan { named, walk: *walk, min_free_bytes: self.settings.min_free_bytes })?;
+        let snapshot = locked.scan(Scan {
+            named,
+            walk: *walk,
+            min_free_bytes: self.settings.min_free_bytes,
+            ..Scan::default()
+        })?;
         let point = self.store.write("capture.commit", |db| {
             db.register(&place.session, parent.as_deref())?;
             let point = snapshot.record(db, id, place.clone())?;
@@ -78,9 +88,16 @@ impl Workspace {
     /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
     pub fn fail_turn(&self, session: &str, turn: &str, message: &str) -> Result<()> {
         self.store.write("capture.fail", |db| {
+            // A fork inherits its source's turns, and cannot fail them.
+            if db.latest_point("id = ? AND session != ?", [turn, session])?.is_some() {
+                return Ok(());
+            }
             db.register(session, None)?;
             db.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", (turn, session, message))?;
-            db.retire_points(&[turn])
+            if db.latest_point("id = ? AND kind = 'turn'", [turn])?.is_some() {
+                db.retire_points(&[turn])?;
+            }
+            Ok(())
         })
     }
 }
@@ -90,7 +107,7 @@ impl Snapshot {
         let point = db.insert_point(Point {
             id,
             place,
-            at: now(),
+            at: now_ms(),
             unprotected: self.dropped.len() as u64,
             reduced: self.reduced,
             tree: self.tree,
@@ -99,6 +116,7 @@ impl Snapshot {
             head: self.head.clone(),
             bytes: self.bytes,
         })?;
+        db.set_meta("began", self.began)?;
         for path in &self.unseen {
             db.run("INSERT INTO unseen VALUES (?, ?)", (point.seq, path))?;
         }

@@ -6,12 +6,19 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::hash::Hash;
 use crate::history::History;
-use crate::plan::Sides;
+use crate::history::author::Author;
+use crate::path::TreePath;
+use crate::plan::Detail;
+use crate::plan::sides::Sides;
 use crate::scan::Scan;
-use crate::state::is_bare_directory;
+use crate::state::{State, Unprotected, is_bare_directory};
 use crate::store::Store;
-use crate::{Author, Control, Detail, Hash, Result, State, TreePath, Unprotected, Workspace};
+use crate::store::points::Point;
+use crate::workspace::Workspace;
 
 /// Long lists of unprotected paths are cut to this on the wire.
 pub const LISTED_UNPROTECTED: usize = 1000;
@@ -108,7 +115,7 @@ impl Workspace {
     ) -> Result<Comparison> {
         let point = |id: Option<&str>| id.map(|id| self.point(id)).transpose();
         let (from, to) = (point(from)?, point(to)?);
-        let order = |side: &Option<crate::Point>| side.as_ref().map_or(i64::MAX, |point| point.seq);
+        let order = |side: &Option<Point>| side.as_ref().map_or(i64::MAX, |point| point.seq);
         let backwards = order(&from) > order(&to);
         let (Some(older), newer) = (if backwards { (to, from) } else { (from, to) }) else {
             return Ok(Comparison { files: vec![], left: vec![], left_count: 0 });
@@ -143,7 +150,7 @@ impl Workspace {
         }
         let left_count = left.len();
         left.truncate(LISTED_UNPROTECTED);
-        Ok(Comparison { files, left, left_count })
+        Ok(Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count })
     }
 }
 
@@ -166,9 +173,10 @@ pub(crate) fn describe(store: &Store, files: &mut [&mut FileChange]) -> Result<(
     files.par_iter_mut().with_min_len(32).try_for_each(|file| {
         let lines = store.lines(&file.before, &file.after)?;
         (file.binary, file.added, file.removed) = (lines.binary, lines.added, lines.removed);
-        Ok::<_, crate::Error>(())
+        Ok::<_, Error>(())
     })?;
-    for (deleted, created) in renames(store, files)? {
+    for (deleted, created) in renames(store, &files.iter().map(|file| (&file.before, &file.after)).collect::<Vec<_>>())?
+    {
         (files[deleted].rename_pair, files[created].rename_pair) = (Some(created), Some(deleted));
         if files[deleted].before.content() != files[created].after.content() {
             let lines = store.lines(&files[deleted].before, &files[created].after)?;
@@ -178,11 +186,12 @@ pub(crate) fn describe(store: &Store, files: &mut [&mut FileChange]) -> Result<(
     Ok(())
 }
 
-/// Pairs equal files first, and then text files that share at least half of their lines.
-fn renames(store: &Store, files: &[&mut FileChange]) -> Result<Vec<(usize, usize)>> {
+/// Among changes given as their two sides, pairs each deleted file with a created one: equal files first, and then text
+/// files that share at least half of their lines.
+pub fn renames(store: &Store, changes: &[(&State, &State)]) -> Result<Vec<(usize, usize)>> {
     let (mut deleted, mut created) = (HashMap::<Hash, Vec<usize>>::new(), Vec::new());
-    for (index, file) in files.iter().enumerate().rev() {
-        match (&file.before, &file.after) {
+    for (index, change) in changes.iter().enumerate().rev() {
+        match change {
             (State::File { content, size: 1.., .. }, State::Absent) => deleted.entry(*content).or_default().push(index),
             (State::Absent, State::File { content, size: 1.., .. }) => created.push((index, *content)),
             _ => {}
@@ -195,17 +204,20 @@ fn renames(store: &Store, files: &[&mut FileChange]) -> Result<Vec<(usize, usize
             None => unpaired.push(index),
         }
     }
-    let mut sources: Vec<usize> = deleted.into_values().flatten().filter(|&index| !files[index].binary).collect();
+    let mut sources: Vec<usize> = deleted.into_values().flatten().collect();
     sources.sort_unstable();
-    if sources.len() * unpaired.len() > MAX_RENAME_PAIRS {
+    if sources.is_empty() || sources.len() * unpaired.len() > MAX_RENAME_PAIRS {
         return Ok(pairs);
     }
-    for index in unpaired.into_iter().filter(|&index| !files[index].binary) {
-        let mut best = None;
+    // A binary has no lines, so it is like no other file.
+    let line_count = |state| store.lines(&State::Absent, state).map(|lines| lines.added);
+    for index in unpaired {
+        let (mut best, arrived) = (None, changes[index].1);
         for (position, &source) in sources.iter().enumerate() {
-            let (old, new) = (files[source].removed, files[index].added);
-            if 2 * old.min(new) >= old.max(new) {
-                let shared = new.saturating_sub(store.lines(&files[source].before, &files[index].after)?.added);
+            let gone = changes[source].0;
+            let (old, new) = (line_count(gone)?, line_count(arrived)?);
+            if old > 0 && 2 * old.min(new) >= old.max(new) {
+                let shared = new.saturating_sub(store.lines(gone, arrived)?.added);
                 best = best.max(Some((shared, position)).filter(|_| 2 * shared >= old.max(new)));
             }
         }

@@ -5,9 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::scan::{Found, look_outside, read_file};
-use crate::store::{Json, Sink, now};
-use crate::{Activity, Control, Error, Reason, Result, State, TreePath, Workspace};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::path::TreePath;
+use crate::scan::git;
+use crate::scan::list::look_outside;
+use crate::scan::read::{Found, read_file};
+use crate::state::{Reason, State};
+use crate::store::authors::Activity;
+use crate::store::columns::Json;
+use crate::store::now_ms;
+use crate::store::sink::Sink;
+use crate::workspace::Workspace;
 
 /// Dangling links are followed this deep, which also ends a loop of them.
 const MAX_LINKS: usize = 8;
@@ -43,7 +52,10 @@ impl Workspace {
         let on_disk = path.under(&self.root);
         let _locked = self.lock(control)?;
         let is_vast = on_disk.is_dir() && (path.is_root() || path.is_outside());
-        if let Some(reason) = self.exclusions()?.of(&path, on_disk.is_dir()).or(is_vast.then_some(Reason::Unvisited)) {
+        let in_repository = self.is_in_repository(&path)?.then_some(Reason::VersionControl);
+        if let Some(reason) =
+            self.exclusions()?.of(&path, on_disk.is_dir()).or(in_repository).or(is_vast.then_some(Reason::Unvisited))
+        {
             return Ok(Declared { id: None, path, before: Err(reason) });
         }
         let sink = Sink::new(&self.store).leaving_free(self.settings.min_free_bytes)?;
@@ -62,7 +74,7 @@ impl Workspace {
                 let sql = "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL, ?, NULL, ?)";
                 db.run(
                     sql,
-                    (first, session, turn, label, path, before.as_ref().ok().map(Json), db.latest_seq()?, now()),
+                    (first, session, turn, label, path, before.as_ref().ok().map(Json), db.latest_seq()?, now_ms()),
                 )?;
                 first.get_or_insert(db.0.last_insert_rowid());
             }
@@ -106,6 +118,15 @@ impl Workspace {
             )?;
             Ok(db.0.last_insert_rowid())
         })
+    }
+
+    /// The latest point knows whether a repository is only a fixture: then it holds its files.
+    fn is_in_repository(&self, path: &TreePath) -> Result<bool> {
+        if !git::is_in_repository(&path.under(&self.root)) {
+            return Ok(false);
+        }
+        let latest = self.store.read(|db| db.latest_point("true", []))?;
+        latest.map_or(Ok(true), |point| Ok(self.store.state(point.tree, path)?.is_err()))
     }
 
     /// Stores one path as it is now.

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::{Error, Result, Workspace};
+use crate::error::{Error, Result};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use crate::{Restore, Running, TreePath};
+use crate::lease::Running;
+use crate::path::TreePath;
+use crate::store::restores::Restore;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -33,7 +35,7 @@ pub enum Error {
     NothingToRecover,
     #[error("{} changed after the preview, so nothing was written. Preview again.", list(.0))]
     PlanStale(Vec<TreePath>),
-    #[error("{} changed after the restore, so nothing was written. Use --force to overwrite; a rescue is taken first.", list(.0))]
+    #[error("{} changed after the restore or cannot be written now, so nothing was written. Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first.", list(.0))]
     Conflict(Vec<TreePath>),
     #[error("Still running in this workspace: {}. Wait for it or stop it, then try again.", labels(.0))]
     Busy(Vec<Running>),

@@ -6,7 +6,10 @@ use std::{fs, io};
 use bstr::ByteSlice;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::{Error, Hash, Reason, Result, TreePath};
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::state::Reason;
 
 pub const IGNORE_FILE: &str = ".filesnapignore";
 const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
@@ -26,7 +29,7 @@ impl Exclusions {
     pub fn new(root: &Path, patterns: String, fixed: Vec<(TreePath, Reason)>) -> Result<Self> {
         let mut builder = GitignoreBuilder::new(".");
         for line in patterns.lines() {
-            builder.add_line(None, line).map_err(|error| bad_file(root, &error))?;
+            builder.add_line(None, &with_plain_braces(line)).map_err(|error| bad_file(root, &error))?;
         }
         let matcher = builder.build().map_err(|error| bad_file(root, &error))?;
         let digest = fixed.iter().fold(Hash::of(patterns.as_bytes()), |digest, (path, _)| digest.then(path.bytes()));
@@ -68,9 +71,28 @@ impl Exclusions {
     }
 }
 
+/// To Git a brace is an ordinary character, and to the matcher it is one only when escaped.
+pub fn with_plain_braces(pattern: &str) -> String {
+    let (mut plain, mut in_class, mut is_escaped) = (String::new(), false, false);
+    for character in pattern.chars() {
+        match character {
+            _ if is_escaped => {}
+            '[' => in_class = pattern.contains(']'),
+            ']' => in_class = false,
+            '{' | '}' if !in_class => plain.push('\\'),
+            _ => {}
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        plain.push(character);
+    }
+    plain
+}
+
 /// In any case, since a file system that folds case opens `.GIT` as `.git`.
-fn is_version_control(name: &[u8]) -> bool {
-    [".git", ".jj", ".hg", ".svn"].iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+pub fn is_version_control(name: &[u8]) -> bool {
+    [".git", ".jj", ".hg", ".svn", ".sl", ".bzr", ".pijul", "_darcs"]
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 /// The patterns of the workspace's ignore file. One that cannot be read is an error: going on without it would store

@@ -4,6 +4,8 @@ use std::str::FromStr;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::error::Result;
+
 /// The BLAKE3 hash that names an object in the store.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Hash([u8; 32]);

@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::At;
-use crate::store::{Write, fresh_id};
-use crate::{Control, Error, Result, TreePath, Workspace, platform};
+use crate::control::Control;
+use crate::error::{At, Error, Result};
+use crate::path::TreePath;
+use crate::platform;
+use crate::store::fresh_id;
+use crate::store::restores::Write;
+use crate::workspace::Workspace;
 
 /// An agent, subagent or job that may write in its workspace.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -20,10 +20,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod access;
+mod api;
 mod capture;
 mod care;
+mod cli;
 mod compare;
 mod control;
+mod database;
 mod declare;
 mod engine;
 mod error;
@@ -32,7 +36,9 @@ mod faults;
 mod hash;
 mod history;
 mod lease;
+mod left;
 mod lines;
+mod open_files;
 mod path;
 mod plan;
 mod platform;
@@ -43,19 +49,31 @@ mod store;
 mod tree;
 mod workspace;
 
+pub use api::released::Prepared;
+pub use api::released::{Plan, Removal, Report};
+pub use api::{Engine, Workspace};
 pub use capture::{Capture, Captured};
-pub use care::{Coverage, Finding, Health, Level, Removal, SessionUsage, Status, Usage};
+pub use care::doctor::{Finding, Health, Level};
+pub use care::status::{Coverage, SessionUsage, Status, Usage};
+#[doc(hidden)]
+pub use cli::main as run_command_line;
 pub use compare::{ChangeKind, Comparison, FileChange, LISTED_UNPROTECTED};
 pub use control::{Control, Phase, Progress};
 pub use declare::{Declaration, Declared};
-pub use engine::{Engine, Settings};
+pub use engine::Settings;
 pub use error::{Error, Result};
 pub use hash::Hash;
-pub use history::{Author, Doubt, Drift, FileVersion, Timeline};
+pub use history::FileVersion;
+pub use history::author::{Author, Doubt};
+pub use history::drift::Drift;
+pub use history::timeline::Timeline;
 pub use lease::{Lease, Running};
 pub use path::TreePath;
-pub use plan::{Conflict, Detail, Goal, Hunk, Hunks, Plan, PlanKind, PlanRequest, PlannedFile, Selection};
-pub use restore::{Apply, Prepared, Recovery, Report, RestoreTo};
+pub use plan::selection::{Hunk, Hunks, Selection};
+pub use plan::{Conflict, Detail, Goal, PlanKind, PlanRequest, PlannedFile};
+pub use restore::{Apply, Recovery, RestoreTo};
 pub use state::{LinkTarget, Reason, State, Unprotected};
-pub use store::{Activity, FailedPath, Lineage, Place, Point, PointKind, Restore, RestoreState, StepPhase};
-pub use workspace::Workspace;
+pub use store::authors::Activity;
+pub use store::points::{Place, Point, PointKind, StepPhase};
+pub use store::restores::{FailedPath, Restore, RestoreState};
+pub use store::sessions::Lineage;

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
+use crate::error::{Error, Result};
+use crate::plan::selection::Hunk;
+use crate::state::State;
 use crate::store::Store;
-use crate::{Error, Hunk, Result, State};
 
 /// Larger files are treated as binary.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;

@@ -1,7 +1,7 @@
-mod cli;
+//! The `filesnap` command.
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    ExitCode::from(cli::main())
+    ExitCode::from(filesnap::run_command_line())
 }

@@ -8,6 +8,7 @@ use bstr::{BString, ByteSlice};
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::platform;
 
 /// A path as a point holds it: relative to the workspace with `/`, or absolute outside it. Empty for the workspace.
@@ -55,6 +56,11 @@ impl TreePath {
 
     pub(crate) fn name(&self) -> &[u8] {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The directory whose tree lists it. That is the workspace for an outside path too.
+    pub(crate) fn parent(&self) -> Self {
+        self.ancestors().next().unwrap_or_default()
     }
 
     /// The names that lead to it from a point's root tree, where an outside path is a single entry.

@@ -1,8 +1,8 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use crate::path::{from_wire, to_wire};
-use crate::{Hash, TreePath};
+use crate::hash::Hash;
+use crate::path::{TreePath, from_wire, to_wire};
 
 /// What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ impl State {
 
     pub fn is_directory(&self) -> bool {
         matches!(self, Self::Directory { .. })
+    }
+
+    pub(crate) fn directory_mode(&self) -> Option<u32> {
+        if let Self::Directory { mode } = *self { Some(mode) } else { None }
     }
 
     pub fn content(&self) -> Option<Hash> {
@@ -101,3 +105,13 @@ pub struct Unprotected {
     pub path: TreePath,
     pub reason: Reason,
 }
+
+/// A user and a group, by number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    pub user: u32,
+    pub group: u32,
+}
+
+/// The bits that make a program run as its owner or its group.
+pub const SET_ID_BITS: u32 = 0o6000;

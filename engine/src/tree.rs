@@ -5,9 +5,11 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use crate::state::LinkTarget;
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::state::{LinkTarget, Owner, Reason, State};
 use crate::store::Store;
-use crate::{Error, Hash, Reason, Result, State, TreePath};
 
 /// Trees store the position of each variant, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,16 +64,25 @@ pub struct Tree {
     pub entries: Vec<Entry>,
     /// Why names that are not listed are unknown. With none, the directory was listed in full and they are absent.
     pub rest: Option<Reason>,
+    /// The entries whose owner is not the directory's, or that run as their owner, sorted by name. They are encoded after
+    /// the tree and only if there are any, so most trees are the same in every format.
+    #[serde(skip)]
+    pub owners: Vec<(BString, Owner)>,
 }
 
 impl Tree {
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(self).expect("a tree always encodes")
+        let encoded =
+            if self.owners.is_empty() { postcard::to_stdvec(self) } else { postcard::to_stdvec(&(self, &self.owners)) };
+        encoded.expect("a tree always encodes")
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
         let damaged = || Error::Damaged("a tree cannot be decoded".into());
-        let (tree, trailing): (Self, _) = postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
+        let (mut tree, mut trailing): (Self, _) = postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
+        if !trailing.is_empty() {
+            (tree.owners, trailing) = postcard::take_from_bytes(trailing).map_err(|_| damaged())?;
+        }
         let sorted = tree.entries.is_sorted_by(|left, right| left.name < right.name);
         let named_safely = tree.entries.iter().all(|entry| is_safe_name(&entry.name));
         if trailing.is_empty() && sorted && named_safely { Ok(tree) } else { Err(damaged()) }
@@ -79,6 +90,15 @@ impl Tree {
 
     pub fn find(&self, name: &[u8]) -> Result<usize, usize> {
         self.entries.binary_search_by(|entry| entry.name.as_slice().cmp(name))
+    }
+
+    pub fn node(&self, name: &[u8]) -> Option<&Node> {
+        self.find(name).ok().map(|index| &self.entries[index].node)
+    }
+
+    pub fn owner(&self, name: &[u8]) -> Option<Owner> {
+        let index = self.owners.binary_search_by(|(owned, _)| owned.as_slice().cmp(name)).ok()?;
+        Some(self.owners[index].1)
     }
 
     /// What a name that is not listed stands for. An outside path is known only where it is listed.
@@ -110,7 +130,7 @@ impl Store {
     pub fn inside(&self, node: &Node) -> Result<Arc<Tree>> {
         match *node {
             Node::Directory { tree, .. } => self.tree(tree),
-            Node::Unknown { reason, .. } => Ok(Arc::new(Tree { entries: vec![], rest: Some(reason) })),
+            Node::Unknown { reason, .. } => Ok(Arc::new(Tree { rest: Some(reason), ..Tree::default() })),
             _ => Ok(Arc::default()),
         }
     }
@@ -126,6 +146,11 @@ impl Store {
             }
         }
         Ok(entry)
+    }
+
+    /// What is inside the directory at this path.
+    pub fn listing(&self, root: Hash, directory: &TreePath) -> Result<Arc<Tree>> {
+        self.inside(&self.entry(root, directory)?.node)
     }
 
     pub fn state(&self, root: Hash, path: &TreePath) -> Result<Result<State, Reason>> {
@@ -182,14 +207,18 @@ mod tests {
             ("unknown", Node::Unknown { reason: Reason::TooLarge, stamp: 7 }),
         ];
         let entries = nodes.map(|(name, node)| Entry { name: name.into(), node, git_ignored: true });
-        Tree { entries: entries.into(), rest: Some(Reason::Budget) }
+        Tree {
+            entries: entries.into(),
+            rest: Some(Reason::Budget),
+            owners: vec![("file".into(), Owner { user: 1, group: 2 })],
+        }
     }
 
     #[test]
     fn names_that_could_lead_elsewhere_do_not_decode() {
         for name in ["", ".", "..", "a/b", "/a/../b", "a\0"] {
             let entries = vec![Entry { name: name.into(), node: Node::Absent, git_ignored: false }];
-            assert!(Tree::decode(&Tree { entries, rest: None }.encode()).is_err(), "{name:?}");
+            assert!(Tree::decode(&Tree { entries, ..Tree::default() }.encode()).is_err(), "{name:?}");
         }
     }
 

@@ -4,12 +4,19 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::error::At;
+use crate::control::Control;
+use crate::engine::Settings;
+use crate::error::{At, Error, Result};
 use crate::exclusions::{Exclusions, read_patterns};
+use crate::hash::Hash;
 use crate::lease::Leases;
+use crate::path::TreePath;
+use crate::platform;
 use crate::scan::{Scanner, Snapshot};
+use crate::state::Reason;
 use crate::store::Store;
-use crate::{Control, Error, Hash, Lineage, Point, Reason, Result, Settings, TreePath, platform};
+use crate::store::points::Point;
+use crate::store::sessions::Lineage;
 
 pub const WORKSPACES: &str = "workspaces";
 /// The file beside each database that says whose it is.

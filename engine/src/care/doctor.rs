@@ -2,14 +2,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::error::At;
-use crate::scan::forget_content;
-use crate::store::{FORMAT, Store, WHOLE_UP_TO};
+use crate::control::Control;
+use crate::engine::Engine;
+use crate::error::{At, Error, Result};
+use crate::exclusions::IGNORE_FILE;
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::scan::listing::forget_content;
+use crate::state::State;
+use crate::store::Store;
+use crate::store::migrations::FORMAT;
+use crate::store::sink::WHOLE_UP_TO;
 use crate::tree::Node;
-use crate::{Control, Engine, Error, Hash, Result, State, TreePath, Workspace};
+use crate::workspace::Workspace;
 
 /// Damage to a whole page or disk is better told by a count.
 const NAMED_PATHS: usize = 100;
@@ -76,6 +85,31 @@ impl Workspace {
         for problem in [low_disk, bad_rules, unfinished].into_iter().flatten() {
             health.add(Level::Warning, problem.code(), problem.to_string(), vec![]);
         }
+        let missed = store.read(|db| db.missed_directories())?;
+        if !missed.is_empty() {
+            let named = missed
+                .iter()
+                .take(5)
+                .map(|directory| if directory.is_root() { ".".into() } else { directory.to_string() })
+                .join(", ");
+            let message = format!(
+                "A walk found changes that the watcher had missed, in {named} ({} in all). Every capture now lists those directories. Steps before that walk may lack the changes.",
+                missed.len()
+            );
+            health.add(Level::Warning, "watcher-missed", message, vec![]);
+        }
+        let patterns = self.exclusions().map(|rules| rules.patterns).unwrap_or_default();
+        let lists_choices = |rule: &&str| {
+            rule.split_once('{')
+                .and_then(|(_, rest)| rest.split_once('}'))
+                .is_some_and(|(inside, _)| inside.contains(','))
+        };
+        for rule in patterns.lines().filter(lists_choices) {
+            let message = format!(
+                "The rule {rule} in {IGNORE_FILE} matches only names that hold those braces, as in Git. Write one rule for each choice."
+            );
+            health.add(Level::Warning, "ignore-braces", message, vec![]);
+        }
         let known_damage = "SELECT EXISTS (SELECT 1 FROM damaged)
                             OR EXISTS (SELECT 1 FROM points WHERE tree NOT IN (SELECT hash FROM objects))";
         if verify || store.read(|db| db.value(known_damage, []))? { self.verify(health, control) } else { Ok(()) }
@@ -108,10 +142,8 @@ impl Workspace {
         let mut affected = BTreeMap::<TreePath, Vec<String>>::new();
         let roots = self.roots()?;
         for point in &roots.points {
-            let lost_rules = point
-                .patterns
-                .filter(|patterns| !audit.sound.contains(patterns))
-                .map(|_| crate::exclusions::IGNORE_FILE.into());
+            let lost_rules =
+                point.patterns.filter(|patterns| !audit.sound.contains(patterns)).map(|_| IGNORE_FILE.into());
             for path in audit.tree(point.tree)?.iter().cloned().chain(lost_rules) {
                 affected.entry(path).or_default().push(point.id.clone());
             }

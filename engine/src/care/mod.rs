@@ -1,20 +1,20 @@
 //! Looks after the store: what it holds, whether it is sound, and giving space back.
 
-mod doctor;
-mod purge;
-mod reach;
-mod remove;
-mod status;
+pub mod doctor;
+pub mod purge;
+pub mod reach;
+pub mod remove;
+pub mod status;
 
 use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
 
-pub use doctor::{Finding, Health, Level};
-pub use status::{Coverage, SessionUsage, Status, Usage};
-
-use crate::{TreePath, Workspace};
+use crate::error::Error;
+use crate::path::TreePath;
+use crate::store::points::{Point, PointKind};
+use crate::workspace::Workspace;
 
 /// What a clean-up, deletion or purge removed or, in a dry run, would remove.
 #[derive(Debug, Default, Serialize)]
@@ -30,20 +30,23 @@ pub struct Removal {
     pub kept_points: usize,
     /// Other paths whose content equals a purged one's, and so is still stored.
     pub same_content: Vec<TreePath>,
+    /// What stopped it after it had changed the store. Running it again finishes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
 }
 
 impl Removal {
-    fn of<'a>(points: impl Iterator<Item = &'a crate::Point> + Clone) -> Self {
+    pub fn of<'a>(points: impl Iterator<Item = &'a Point> + Clone) -> Self {
         Self {
             points: points.clone().count(),
-            rescues: points.clone().filter(|point| point.place.kind == crate::PointKind::Rescue).count(),
+            rescues: points.clone().filter(|point| point.place.kind == PointKind::Rescue).count(),
             named: points.filter_map(|point| point.place.name.clone()).collect(),
             ..Self::default()
         }
     }
 }
 
-fn directory_bytes(directory: &Path) -> u64 {
+pub fn directory_bytes(directory: &Path) -> u64 {
     let files = fs::read_dir(directory).into_iter().flatten().flatten();
     // A listing's own sizes lag behind open files on Windows.
     files.filter_map(|entry| fs::metadata(entry.path()).ok()).map(|metadata| metadata.len()).sum()
@@ -54,4 +57,9 @@ impl Workspace {
     pub fn disk_bytes(&self) -> u64 {
         directory_bytes(&self.store.directory)
     }
+}
+
+/// Once a removal has changed the store, a failure must not pass for a refusal.
+pub fn unfinished_removal(cause: Error) -> String {
+    format!("The removal was made, but its content is not yet cleared from the store's files. Run it again. {cause}")
 }

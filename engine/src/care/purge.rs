@@ -4,12 +4,20 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Removal;
-use crate::error::At;
-use crate::scan::forget_content;
-use crate::store::{Json, Sink, Store};
+use crate::care::{Removal, unfinished_removal};
+use crate::control::Control;
+use crate::error::{At, Error, Result};
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::scan::listing::forget_content;
+use crate::state::{Reason, State};
+use crate::store::Store;
+use crate::store::columns::Json;
+use crate::store::points::Point;
+use crate::store::sink::Sink;
 use crate::tree::{Entry, Node, Tree};
-use crate::{Control, Error, Hash, Point, Reason, Result, State, TreePath, Workspace, faults};
+use crate::workspace::Workspace;
+use crate::{database, faults};
 
 impl Workspace {
     /// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
@@ -21,7 +29,31 @@ impl Workspace {
             ));
         }
         let locked = self.lock(control)?;
-        let roots = self.roots()?;
+        let mut removal = self.take_out(&path, dry_run)?;
+        let finish = |removal: &mut Removal| {
+            // A database's log holds its latest rows.
+            for side in side_files_held(store, &self.roots()?.points, &path)? {
+                removal.bytes += self.take_out(&side, dry_run)?.bytes;
+            }
+            if dry_run {
+                return Ok(());
+            }
+            // The store has changed, so it is too late to cancel.
+            locked.sweep(locked.garbage(&self.roots()?, &Control::default())?)?;
+            faults::step("purge.vacuum").at(&store.directory)?;
+            // Secure delete zeroes what is freed, but SQLite can leave stale copies of rows that it once moved between pages.
+            store.read(|db| Ok(db.0.execute_batch("VACUUM")?))?;
+            store.checkpoint()
+        };
+        match finish(&mut removal) {
+            Err(error) if !dry_run => Ok(Removal { unfinished: Some(unfinished_removal(error)), ..removal }),
+            finished => finished.map(|()| removal),
+        }
+    }
+
+    /// Makes the path unknown in every point and record. Its content is garbage afterwards.
+    fn take_out(&self, path: &TreePath, dry_run: bool) -> Result<Removal> {
+        let (path, store, roots) = (path.clone(), &self.store, self.roots()?);
         let mut search = Search { store, purged: &path, contents: HashMap::new(), holders: HashMap::new() };
         let holding = roots.points.iter().filter_map(|point| {
             search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose()
@@ -63,15 +95,27 @@ impl Workspace {
                 journal.writes.retain(|write| !path.covers(&write.path));
                 db.save_journal(&restore.id, &journal)?;
             }
+            db.forget_moves(&path)?;
             db.run("DELETE FROM plans", [])?;
             forget_content(db, |file, _| path.covers(file))
         })?;
-        locked.sweep(locked.garbage(&self.roots()?)?)?;
-        faults::step("purge.vacuum").at(&store.directory)?;
-        // Secure delete zeroes what is freed, but SQLite can leave stale copies of rows that it once moved between pages.
-        store.read(|db| Ok(db.0.execute_batch("VACUUM")?))?;
-        store.checkpoint().map(|()| removal)
+        Ok(removal)
     }
+}
+
+fn side_files_held(store: &Store, points: &[Point], main: &TreePath) -> Result<Vec<TreePath>> {
+    let mut held = Vec::new();
+    for side in database::sides_of(main.bytes()).map(TreePath::new) {
+        for point in points {
+            if let Ok(State::File { content, .. }) = store.state(point.tree, &side)?
+                && database::starts_like_a_side_file(&store.head(content)?)
+            {
+                held.push(side);
+                break;
+            }
+        }
+    }
+    Ok(held)
 }
 
 /// A command's own text may hold what it wrote, as `echo KEY=… > .env` does.

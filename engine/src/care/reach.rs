@@ -3,9 +3,16 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use crate::store::{Edit, Store, WHOLE_UP_TO};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::state::State;
+use crate::store::Store;
+use crate::store::authors::Edit;
+use crate::store::points::Point;
+use crate::store::restores::Restore;
+use crate::store::sink::WHOLE_UP_TO;
 use crate::tree::Node;
-use crate::{Control, Error, Hash, Point, Restore, Result, State};
 
 pub struct Reach<'a, Owner> {
     store: &'a Store,

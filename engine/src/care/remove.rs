@@ -4,12 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Removal;
-use super::reach::Reach;
-use crate::scan::forget_content;
-use crate::store::{Edit, Json};
-use crate::workspace::Locked;
-use crate::{Control, Hash, Point, Restore, Result, Workspace};
+use crate::care::reach::Reach;
+use crate::care::{Removal, unfinished_removal};
+use crate::control::Control;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::scan::listing::forget_content;
+use crate::store::authors::Edit;
+use crate::store::columns::Json;
+use crate::store::points::Point;
+use crate::store::restores::Restore;
+use crate::workspace::{Locked, Workspace};
 
 /// Freed pages are zeroed through the log, so a sweep needs this much room and never a second copy of the store.
 const SWEEP_BYTES: u64 = 16 << 20;
@@ -114,7 +119,7 @@ impl Locked<'_> {
         roots.edits = edits;
         roots.restores.retain(|restore| restore.rescue.as_deref().is_none_or(|rescue| !ids.contains(rescue)));
 
-        let garbage = self.garbage(&roots)?;
+        let garbage = self.garbage(&roots, self.control)?;
         if dry_run {
             let free_pages = "SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size";
             let unused: u64 = store.read(|db| db.value(free_pages, []))?;
@@ -131,14 +136,14 @@ impl Locked<'_> {
             db.run("DELETE FROM failures WHERE session = ?", [session])?;
             db.run("UPDATE sessions SET cleared = ? WHERE session = ?", (db.latest_seq()?, session))
         })?;
-        self.sweep(garbage)?;
-        Ok(Removal { bytes: before.saturating_sub(workspace.disk_bytes()), ..Removal::of(doomed.iter()) })
+        let unfinished = self.sweep(garbage).err().map(unfinished_removal);
+        Ok(Removal { unfinished, bytes: before.saturating_sub(workspace.disk_bytes()), ..Removal::of(doomed.iter()) })
     }
 
     /// The objects that these roots do not need, with their sizes.
-    pub(super) fn garbage(&self, roots: &Roots) -> Result<HashMap<Hash, u64>> {
+    pub(super) fn garbage(&self, roots: &Roots, control: &Control) -> Result<HashMap<Hash, u64>> {
         let store = &self.workspace.store;
-        let mut reach = Reach::new(store, self.control, |(), ()| ());
+        let mut reach = Reach::new(store, control, |(), ()| ());
         roots.points.iter().try_for_each(|point| reach.point(point, ()))?;
         roots.edits.iter().try_for_each(|edit| reach.edit(edit, ()))?;
         roots.restores.iter().try_for_each(|restore| reach.restore(restore, ()))?;

@@ -6,10 +6,12 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::directory_bytes;
-use super::reach::Reach;
-use crate::workspace::{LABEL, WORKSPACES};
-use crate::{Control, Result, Unprotected, Workspace};
+use crate::care::directory_bytes;
+use crate::care::reach::Reach;
+use crate::control::Control;
+use crate::error::Result;
+use crate::state::Unprotected;
+use crate::workspace::{LABEL, WORKSPACES, Workspace};
 
 #[derive(Debug, Serialize)]
 pub struct Status {

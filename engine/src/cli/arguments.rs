@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
-use filesnap::{Error, Result, Settings};
+
+use crate::engine::Settings;
+use crate::error::{Error, Result};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,14 +3,23 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use filesnap::{
-    Activity, Apply, Capture, Control, Declaration, Detail, Engine, Error, LISTED_UNPROTECTED, Lineage, PlanRequest,
-    Result, Running, TreePath,
-};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::output::{self, Output};
+use crate::capture::Capture;
+use crate::cli::output;
+use crate::cli::output::Output;
+use crate::compare::LISTED_UNPROTECTED;
+use crate::control::Control;
+use crate::declare::Declaration;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::lease::Running;
+use crate::path::TreePath;
+use crate::plan::{Detail, PlanOptions, PlanRequest};
+use crate::restore::Apply;
+use crate::store::authors::Activity;
+use crate::store::sessions::Lineage;
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
 
@@ -63,7 +72,16 @@ enum Call {
         parent: Option<String>,
         last_turn: Option<String>,
     },
-    Plan(PlanRequest),
+    Plan {
+        #[serde(flatten)]
+        request: PlanRequest,
+        #[serde(default)]
+        spare_by_products: bool,
+    },
+    Outline {
+        session: String,
+        parent: Option<String>,
+    },
     StoredPlan {
         plan: String,
     },
@@ -175,7 +193,10 @@ pub fn call(
         Call::Drift { session, parent, last_turn } => {
             done(output, workspace()?.drift(&session, parent.as_deref(), last_turn.as_deref())?)
         }
-        Call::Plan(request) => done(output, workspace()?.plan(&request, control)?),
+        Call::Outline { session, parent } => done(output, workspace()?.outline(&session, parent.as_deref())?),
+        Call::Plan { request, spare_by_products } => {
+            done(output, workspace()?.plan(&request, PlanOptions { spare_by_products }, control)?)
+        }
         Call::StoredPlan { plan } => done(output, workspace()?.stored_plan(&plan)?),
         Call::Prepare(apply) => {
             let prepared = workspace()?.prepare(&apply, control)?;

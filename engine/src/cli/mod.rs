@@ -11,10 +11,12 @@ mod verbs;
 use std::io::IsTerminal;
 
 use clap::{CommandFactory, Parser};
-use filesnap::{Control, Engine, Error};
 
-use self::arguments::{Arguments, Verb};
-use self::output::Output;
+use crate::cli::arguments::{Arguments, Verb};
+use crate::cli::output::Output;
+use crate::control::Control;
+use crate::engine::Engine;
+use crate::error::Error;
 
 pub const DONE: u8 = 0;
 pub const PARTLY_DONE: u8 = 1;

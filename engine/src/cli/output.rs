@@ -2,12 +2,12 @@ use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use filesnap::Error;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{REFUSED, WRONG_ARGUMENTS, terminal};
+use crate::cli::{REFUSED, WRONG_ARGUMENTS, terminal};
+use crate::error::Error;
 
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
     LazyLock::new(|| Mutex::new(BufWriter::with_capacity(1 << 16, io::stdout())));

@@ -3,8 +3,13 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use filesnap::{FileChange, Result, State, TreePath, Workspace};
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
+
+use crate::compare::FileChange;
+use crate::error::Result;
+use crate::path::TreePath;
+use crate::state::State;
+use crate::workspace::Workspace;
 
 const CONTEXT: u32 = 3;
 const NOTHING: &str = "/dev/null";

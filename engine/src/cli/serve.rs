@@ -8,14 +8,16 @@ use std::thread::{self, Scope};
 use std::time::Duration;
 
 use clap::Parser;
-use filesnap::{Control, Engine, Error, Settings};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::arguments::{Arguments, Limits, Verb};
-use super::output::{self, Output};
-use super::{DONE, REFUSED, calls, verbs};
+use crate::cli::arguments::{Arguments, Limits, Verb};
+use crate::cli::output::Output;
+use crate::cli::{DONE, REFUSED, calls, output, verbs};
+use crate::control::Control;
+use crate::engine::{Engine, Settings};
+use crate::error::Error;
 
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
 const MAX_OPEN_REQUESTS: usize = 1024;
@@ -24,7 +26,8 @@ const IDLE_CHECK: Duration = Duration::from_secs(60);
 
 enum Input {
     Line(Vec<u8>),
-    TooLong,
+    /// With the request's id, if that came before the limit.
+    TooLong(Option<Value>),
     Closed,
     Signal,
 }
@@ -59,9 +62,9 @@ pub fn serve(settings: Settings) -> u8 {
         let mut is_ending = false;
         while !(is_ending && server.open.lock().is_empty()) {
             match inputs.recv_timeout(if is_ending { Duration::from_millis(2) } else { IDLE_CHECK }) {
-                Ok(Input::Line(_) | Input::TooLong) if is_ending => {}
+                Ok(Input::Line(_) | Input::TooLong(_)) if is_ending => {}
                 Ok(Input::Line(line)) => server.accept(&line, scope),
-                Ok(Input::TooLong) => reject(None, format!("A request may have at most {MAX_REQUEST_BYTES} bytes.")),
+                Ok(Input::TooLong(id)) => reject(id, format!("A request may have at most {MAX_REQUEST_BYTES} bytes.")),
                 // With its input closed it still answers what it was asked. A signal stops whatever can stop safely.
                 Ok(input) => {
                     is_ending = true;
@@ -87,7 +90,7 @@ fn read_lines(sender: &SyncSender<Input>) {
             Ok(0) | Err(_) => break,
             Ok(read) if read as u64 == MAX_REQUEST_BYTES && !line.ends_with(b"\n") => {
                 let _ = stdin.skip_until(b'\n');
-                Input::TooLong
+                Input::TooLong(leading_id(&line))
             }
             Ok(_) => Input::Line(line),
         };
@@ -96,6 +99,18 @@ fn read_lines(sender: &SyncSender<Input>) {
         }
     }
     let _ = sender.send(Input::Closed);
+}
+
+/// The id of a request that is cut off, if it is the first field.
+fn leading_id(line: &[u8]) -> Option<Value> {
+    let value = ["{", "\"id\"", ":"]
+        .iter()
+        .try_fold(line, |rest, token| rest.trim_ascii_start().strip_prefix(token.as_bytes()))?;
+    serde_json::Deserializer::from_slice(value)
+        .into_iter()
+        .next()?
+        .ok()
+        .filter(|id: &Value| id.is_number() || id.is_string())
 }
 
 fn exit(output: &Output, code: u8) {

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use console::style;
-use filesnap::{Phase, Progress};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde_json::Value;
+
+use crate::control::{Phase, Progress};
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
@@ -79,7 +80,22 @@ pub fn render(r#type: &str, body: &Value) -> String {
     };
     let row =
         |label: console::StyledObject<&str>, note: &str| format!("{label:<12}{}{}", text("path"), style(note).dim());
-    let because = format!("  ({})", explain(&text("reason")));
+    let by = body["by"].as_str().map(inert);
+    let because = match (body["cause"].as_str(), by) {
+        (Some("open"), by) => format!("open in {}; close it and try again", by.as_deref().unwrap_or("another program")),
+        (Some("database"), Some(by)) => format!("one database with {by}, which stays"),
+        (Some("move"), Some(by)) => format!("one move with {by}, which stays"),
+        (Some("repository"), Some(by)) => {
+            format!("a repository that was moved, and stays whole; its other place is {by}")
+        }
+        (Some("repository"), None) => "a repository that was made or moved here since, and stays whole".into(),
+        (Some("only-copy"), _) => {
+            "moved in from elsewhere, so this is the only copy; name it with --path to take it back".into()
+        }
+        (Some("vanished"), _) => "was not held and is gone; check that it was not moved to a deleted path".into(),
+        _ => explain(&text("reason")).to_owned(),
+    };
+    let because = format!("  ({because})");
 
     let (verb, event) = r#type.split_once('.').unwrap_or((r#type, ""));
     let line = match (verb, event) {
@@ -155,7 +171,8 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 _ => String::new(),
             };
             let action = if body["dryRun"] == true { "Would remove" } else { "Removed" };
-            format!("{action} {}{points}.{}", bytes("bytes"), shared.collect::<String>())
+            let unfinished = body["unfinished"].as_str().map(|cause| format!("\n{}", inert(cause))).unwrap_or_default();
+            format!("{action} {}{points}.{}{unfinished}", bytes("bytes"), shared.collect::<String>())
         }
         ("doctor", "finding") => {
             let label = match body["level"].as_str() {

@@ -2,16 +2,27 @@
 
 use std::path::PathBuf;
 
-use filesnap::{
-    Capture, Control, Declaration, Detail, Engine, Error, FileChange, Goal, PlanRequest, PointKind, Recovery, Removal,
-    Report, RestoreTo, Result, TreePath, Unprotected, Workspace,
-};
 use serde::Serialize;
 use serde_json::json;
 
-use super::arguments::{Arguments, Diff, DryRun, Turn, Verb};
-use super::output::Output;
-use super::{DONE, PARTLY_DONE, calls, patch};
+use crate::capture::Capture;
+use crate::care::Removal;
+use crate::care::status::Coverage;
+use crate::cli::arguments::{Arguments, Diff, DryRun, Turn, Verb};
+use crate::cli::output::Output;
+use crate::cli::{DONE, PARTLY_DONE, calls, patch};
+use crate::compare::FileChange;
+use crate::control::Control;
+use crate::declare::Declaration;
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::left::{Cause, Left};
+use crate::path::TreePath;
+use crate::plan::{Detail, Goal, PlanOptions, PlanRequest};
+use crate::restore::{Recovery, Report, RestoreTo};
+use crate::state::Unprotected;
+use crate::store::points::{Point, PointKind};
+use crate::workspace::Workspace;
 
 /// The fields of two objects in one line.
 #[derive(Serialize)]
@@ -86,11 +97,15 @@ impl Run<'_> {
             }
             Verb::Status { session } => self.status(session.as_deref())?,
             Verb::Delete { session, removal } => {
-                self.removed("delete", removal, workspace.delete(session, removal.dry_run, control)?)
+                return Ok(self.removed("delete", removal, workspace.delete(session, removal.dry_run, control)?));
             }
-            Verb::Gc(removal) => self.removed("gc", removal, workspace.gc(removal.dry_run, control)?),
+            Verb::Gc(removal) => return Ok(self.removed("gc", removal, workspace.gc(removal.dry_run, control)?)),
             Verb::Purge { path, removal } => {
-                self.removed("purge", removal, workspace.purge(&workspace.locate(path), removal.dry_run, control)?)
+                return Ok(self.removed(
+                    "purge",
+                    removal,
+                    workspace.purge(&workspace.locate(path), removal.dry_run, control)?,
+                ));
             }
             Verb::Serve | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
                 return Err(Error::BadRequest(
@@ -146,7 +161,7 @@ impl Run<'_> {
     fn log(&self, session: &str, all: bool) -> Result<()> {
         let mut points = self.workspace.log(session)?;
         points.retain(|point| all || matches!(point.place.kind, PointKind::Turn | PointKind::Named));
-        let entry = |point: &filesnap::Point| json!({ "turn": point.id, "point": point.id, "manifest": point.tree, "at": point.at, "kind": point.place.kind });
+        let entry = |point: &Point| json!({ "turn": point.id, "point": point.id, "manifest": point.tree, "at": point.at, "kind": point.place.kind });
         self.output.emit_each("log.entry", points.iter().map(entry));
         self.output.emit("log.done", &json!({ "entries": points.len() }));
         Ok(())
@@ -168,16 +183,24 @@ impl Run<'_> {
         let detail = if *names { Detail::Bare } else { Detail::Lines };
         let (mut files, left, plan): (Vec<FileChange>, _, _) = if from.is_none() && to.is_some() {
             let request = PlanRequest::new(session, Goal::Restore { target: named.id.clone(), keep_mine: false });
-            let plan = workspace.plan(&PlanRequest { paths, detail, ..request }, self.control)?;
+            let plan =
+                workspace.plan(&PlanRequest { paths, detail, ..request }, PlanOptions::default(), self.control)?;
+            let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
+            let left = plan
+                .left
+                .into_iter()
+                .chain(only_copies.map(|path| Left::blocked(path, Cause::OnlyCopy, None)))
+                .collect();
             let selected = plan.files.into_iter().filter(|planned| planned.selected);
-            (selected.map(|planned| planned.file).collect(), plan.left, Some(plan.id))
+            (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
         } else {
             let sides = (Some(from.as_deref().unwrap_or(&named.id)), to.as_deref());
             let mut comparison = workspace.compare(session, sides, detail, self.control)?;
             let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
             comparison.files.retain(|file| is_wanted(&file.path));
             comparison.left.retain(|left| is_wanted(&left.path));
-            (comparison.files, comparison.left, None)
+            let left = comparison.left.into_iter().map(|left| Left::new(left.path, left.reason));
+            (comparison.files, left.collect::<Vec<_>>(), None)
         };
 
         if *patch {
@@ -218,13 +241,14 @@ impl Run<'_> {
         self.output.emit_each("status.session", &status.usage.sessions);
         self.output.emit_each("status.unprotected", status.coverage.unprotected.drain(..));
         self.output.emit("status.usage", &status.usage);
-        let filesnap::Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
+        let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
         let done = json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });
         self.output.emit("status.done", &done);
         Ok(())
     }
 
-    fn removed(&self, verb: &str, DryRun { dry_run }: &DryRun, removal: Removal) {
-        self.output.emit(&format!("{verb}.done"), &both(removal, json!({ "dryRun": dry_run })));
+    fn removed(&self, verb: &str, DryRun { dry_run }: &DryRun, removal: Removal) -> u8 {
+        self.output.emit(&format!("{verb}.done"), &both(&removal, json!({ "dryRun": dry_run })));
+        if removal.unfinished.is_none() { DONE } else { PARTLY_DONE }
     }
 }

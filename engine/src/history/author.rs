@@ -1,8 +1,9 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::Restore;
-use crate::store::{Edit, Family, Span};
+use crate::store::authors::{Edit, Span};
+use crate::store::restores::Restore;
+use crate::store::sessions::Family;
 
 /// Why nobody can be named for a change.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

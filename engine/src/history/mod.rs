@@ -1,9 +1,9 @@
 //! Every change between two points, with its author. It is worked out on demand from points, declarations, activities
 //! and journals, so that a capture costs nothing for it.
 
-mod author;
-mod drift;
-mod timeline;
+pub mod author;
+pub mod drift;
+pub mod timeline;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -11,13 +11,17 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-pub use author::{Author, Doubt};
-pub use drift::Drift;
-pub use timeline::{Counts, Timeline};
-
-use crate::store::{Edit, Family, Span, Store, now};
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::history::author::{Author, Doubt};
+use crate::path::TreePath;
+use crate::state::State;
+use crate::store::authors::{Edit, Span};
+use crate::store::points::{Point, PointKind};
+use crate::store::restores::Restore;
+use crate::store::sessions::Family;
+use crate::store::{Store, now_ms};
 use crate::tree::Difference;
-use crate::{Error, Hash, Point, PointKind, Restore, Result, State, TreePath};
 
 /// One change to one path.
 #[skip_serializing_none]
@@ -191,7 +195,7 @@ impl<'a> History<'a> {
         let open =
             self.spans.iter().filter(|span| span.since <= start.seq && span.until.is_none_or(|until| until >= end_seq));
         let ambient = Author::while_open(open, &self.family, end_seq != start.seq + 1);
-        let end_at = end.map_or_else(now, |point| point.at);
+        let end_at = end.map_or_else(now_ms, |point| point.at);
         for (path, (at_start, at_end)) in sides {
             let is_unseen =
                 at_start.is_none() || (!self.unseen.is_empty() && self.unseen.contains(&(end_seq, path.clone())));

@@ -7,11 +7,16 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use super::{FileVersion, History};
 use crate::compare::parents_of;
-use crate::state::is_bare_directory;
-use crate::store::Family;
-use crate::{Error, Hash, Lineage, Point, Restore, Result, State, TreePath, Workspace};
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::history::{FileVersion, History};
+use crate::path::TreePath;
+use crate::state::{State, is_bare_directory};
+use crate::store::points::Point;
+use crate::store::restores::Restore;
+use crate::store::sessions::{Family, Lineage};
+use crate::workspace::Workspace;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
 #[skip_serializing_none]
@@ -91,15 +96,15 @@ fn turn_ends(points: &[Point]) -> Vec<(&str, &Point, &Point)> {
 }
 
 impl Workspace {
-    /// `parent` links a fork that the store has not been told of yet.
-    pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
+    /// The timeline without its turns and without counts, so that no tree is read.
+    pub fn outline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
         let (family, points) = self.family_points(session, parent)?;
-        let mut timeline = self.store.read(|db| {
+        self.store.read(|db| {
             let failures = format!("SELECT turn, message FROM failures WHERE {} ORDER BY rowid", Family::HAS_SESSION);
             Ok(Timeline {
                 workspace: self.root.display().to_string(),
                 sessions: family.0.clone(),
-                points: vec![],
+                points: points.into_iter().map(|point| TimelinePoint { point, changed: 0 }).collect(),
                 turns: vec![],
                 failures: db
                     .all(&failures, [&family], |row| Ok(Failure { turn: row.get(0)?, message: row.get(1)? }))?,
@@ -108,9 +113,18 @@ impl Workspace {
                 unfinished: self.unfinished()?,
                 store_bytes: self.disk_bytes(),
             })
-        })?;
+        })
+    }
 
-        let history = History::load(&self.store, family, points.first().map_or(i64::MAX, |point| point.seq))?;
+    /// `parent` links a fork that the store has not been told of yet.
+    pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
+        let mut timeline = self.outline(session, parent)?;
+        let points: Vec<_> = timeline.points.drain(..).map(|counted| counted.point).collect();
+        let history = History::load(
+            &self.store,
+            Family(timeline.sessions.clone()),
+            points.first().map_or(i64::MAX, |point| point.seq),
+        )?;
         for (key, first, last) in turn_ends(&points) {
             let earlier = &points[..points.partition_point(|point| point.seq < first.seq)];
             let previous = earlier.iter().rfind(|point| point.place.turn.is_some());

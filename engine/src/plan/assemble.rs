@@ -2,17 +2,24 @@
 
 use std::collections::HashMap;
 
-use super::nesting::nest;
-use super::{Conflict, Detail, Draft, Plan, PlanKind, PlannedFile, Planner, StoredPlan};
+use itertools::Itertools;
+
 use crate::compare::{LISTED_UNPROTECTED, describe, parents_of};
+use crate::error::{Error, Result};
 use crate::exclusions::IGNORE_FILE;
+use crate::left::{Cause, Left};
+use crate::path::{PathSet, TreePath};
+use crate::plan::bonds::{Bond, Database, units_of};
+use crate::plan::nesting::nest;
+use crate::plan::{Conflict, Detail, Draft, Plan, PlanKind, PlannedFile, Planner, StoredPlan};
 use crate::scan::Snapshot;
-use crate::store::Write;
-use crate::{Error, Reason, Result, State, TreePath, Unprotected};
+use crate::state::{Reason, State};
+use crate::store::restores::Write;
+use crate::{database, open_files};
 
 impl PlannedFile {
     pub(super) fn write_of(&self, after: &State) -> Write {
-        Write { path: self.file.path.clone(), before: self.file.before.clone(), after: after.clone(), implied: false }
+        Write::new(self.file.path.clone(), self.file.before.clone(), after.clone())
     }
 }
 
@@ -20,11 +27,24 @@ impl Planner<'_, '_> {
     pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
         let now = draft.now.take();
         if let Some(now) = &now {
+            if let Some(target) = &draft.target.clone() {
+                self.keep_repositories_whole(&mut draft, now, target)?;
+                self.bond_databases(&mut draft, kind, now, target)?;
+                self.bond_moves(&mut draft, kind, now, target)?;
+            }
             self.narrow(&mut draft, now)?;
             self.obey_exclusions(&mut draft, now)?;
+            if self.options.spare_by_products {
+                draft.spare_by_products();
+            }
+            self.leave_open_files(&mut draft);
+            // Each can take away what the other has let stand.
             self.mark_blocked(&mut draft, now)?;
+            while draft.tighten_bonds() {
+                self.mark_blocked(&mut draft, now)?;
+            }
         }
-        let Draft { target, about, files, mut left, .. } = draft;
+        let Draft { target, about, files, mut left, bonds, forgone, only_copies, by_products, .. } = draft;
 
         let all_parents = parents_of(files.keys());
         let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
@@ -35,11 +55,14 @@ impl Planner<'_, '_> {
         if self.request.detail != Detail::Bare {
             describe(self.store, &mut files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>())?;
         }
-        left.sort_by_key(|left| (!left.reason.is_surprising(), left.path.clone()));
-        left.dedup_by(|one, other| one.path == other.path);
+        // The last word on a path is the most exact.
+        left = left.into_iter().rev().unique_by(|left| left.path.clone()).collect();
+        left.sort_by_cached_key(|left| (left.cause.is_none() && !left.reason.is_surprising(), left.path.clone()));
         let left_count = left.len();
         left.truncate(LISTED_UNPROTECTED);
 
+        let indexes_of =
+            |paths: &PathSet| files.iter().positions(|planned| paths.contains(&planned.file.path)).collect();
         let sides = now.as_ref().zip(target.as_ref());
         let plan = Plan {
             id: String::new(),
@@ -48,6 +71,9 @@ impl Planner<'_, '_> {
             head_moved: sides.is_some_and(|(now, target)| now.head != target.head),
             reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
             target: target.map(|point| point.id),
+            units: units_of(&bonds, &files),
+            only_copies: indexes_of(&only_copies),
+            by_products: indexes_of(&by_products),
             files,
             left,
             left_count,
@@ -55,16 +81,28 @@ impl Planner<'_, '_> {
             restore: None,
             running: vec![],
         };
-        Ok(StoredPlan { plan, implied, tree: now.map(|now| now.tree), about: about.map(|restore| restore.id) })
+        let databases = bonds
+            .into_iter()
+            .filter_map(|bond| if let Bond::Database(database) = bond { Some(database) } else { None });
+        Ok(StoredPlan {
+            plan,
+            implied,
+            forgone,
+            databases: databases.collect(),
+            tree: now.map(|now| now.tree),
+            about: about.map(|restore| restore.id),
+        })
     }
 
-    /// Keeps the requested paths, and the directories that have to be made for them.
+    /// Keeps the requested paths, what they are bound to, and the directories that have to be made for them.
     fn narrow(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
         let wanted = &self.request.paths;
         if wanted.is_empty() {
             return Ok(());
         }
-        let is_wanted = |path: &TreePath| wanted.iter().any(|wanted| wanted.covers(path));
+        let is_named = |path: &TreePath| wanted.iter().any(|wanted| wanted.covers(path));
+        let bound = draft.keep_bonds_of(is_named);
+        let is_wanted = |path: &TreePath| is_named(path) || bound.contains(path);
         for path in wanted {
             let is_missing = |tree| {
                 self.store.state(tree, path).map(|state| matches!(state, Ok(State::Absent) | Err(Reason::Unvisited)))
@@ -104,7 +142,7 @@ impl Planner<'_, '_> {
             });
             let Some(reason) = verdicts.next() else { return true };
             if !left.last().is_some_and(|above| above.path.covers(path)) {
-                left.push(Unprotected { path: path.clone(), reason });
+                left.push(Left::new(path.clone(), reason));
             }
             false
         });
@@ -115,6 +153,31 @@ impl Planner<'_, '_> {
         Ok(())
     }
 
+    /// A database is in use if any of its parts is, also one that need not be written.
+    fn leave_open_files(&self, draft: &mut Draft) {
+        let mut main_of = HashMap::new();
+        for Database { main, on_disk, .. } in draft.bonds.iter().filter_map(Bond::as_database) {
+            main_of.extend(on_disk.iter().chain([main]).map(|part| (part.clone(), main.clone())));
+        }
+        let replaced = draft
+            .files
+            .values()
+            .filter(|planned| planned.file.before.content().is_some())
+            .map(|planned| &planned.file.path);
+        // What would not hold still is left already, and its program is worth naming.
+        let changing = draft.left.iter().filter(|left| left.reason == Reason::Changing).map(|left| &left.path);
+        let files = replaced.chain(changing).chain(main_of.keys()).unique();
+        let files: Vec<_> = files.map(|path| (path.clone(), main_of.contains_key(path))).collect();
+        for (path, program) in open_files::in_use(&self.locked.workspace.root, &files) {
+            // A side file of a database that is `changing` has no bond.
+            let side_of = database::main_of(path.bytes())
+                .map(TreePath::new)
+                .filter(|main| files.iter().any(|(file, _)| file == main));
+            let named = main_of.get(&path).cloned().or(side_of).unwrap_or(path);
+            draft.leave(Left::blocked(named, Cause::Open, program));
+        }
+    }
+
     /// What no selection could make possible is left. What only a kept file is in the way of is a conflict.
     fn mark_blocked(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
         let everything =
@@ -123,7 +186,7 @@ impl Planner<'_, '_> {
         let blocked = at_most.blocked.into_iter().map(|path| (path, Some(Reason::Blocked)));
         for (path, reason) in blocked.chain(at_most.spared) {
             draft.files.remove(&path);
-            draft.left.extend(reason.map(|reason| Unprotected { path, reason }));
+            draft.left.extend(reason.map(|reason| Left::new(path, reason)));
         }
 
         let selected = draft.files.values().filter(|planned| planned.selected);

@@ -4,11 +4,18 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::merge::{Merged, merge};
-use super::sides::{Past, Sides};
-use super::{Conflict, Detail, Draft, PlannedFile, Planner};
-use crate::history::Changes;
-use crate::{Author, Error, FileChange, FileVersion, Point, PointKind, Result, State, TreePath, Unprotected};
+use crate::compare::FileChange;
+use crate::error::{Error, Result};
+use crate::history::author::Author;
+use crate::history::{Changes, FileVersion};
+use crate::left::Left;
+use crate::path::TreePath;
+use crate::plan::merge::{Merged, merge};
+use crate::plan::sides::{Past, Sides};
+use crate::plan::{Conflict, Considered, Detail, Draft, PlannedFile, Planner};
+use crate::scan::Snapshot;
+use crate::state::State;
+use crate::store::points::{Point, PointKind};
 
 /// What goes into a plan when the point has `file.after` and the user is to get `wanted`.
 fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
@@ -35,8 +42,9 @@ fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -
 }
 
 impl Draft {
-    pub(super) fn name_authors(&mut self, changes: &Changes) {
+    pub(super) fn consider(&mut self, changes: Changes, stays: impl Fn(&TreePath, &FileVersion) -> bool + 'static) {
         self.files.iter_mut().for_each(|(path, planned)| planned.file.authors = changes.authors(path));
+        self.history = Some(Considered { changes, stays: Box::new(stays) });
     }
 }
 
@@ -62,13 +70,16 @@ impl Planner<'_, '_> {
                 let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };
                 draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
             }
-            draft.name_authors(&changes);
+            let claim = self.request.claim.clone();
+            draft.consider(changes, move |path, version| {
+                keep_mine && version.author.stays(claim.iter().any(|claim| claim.covers(path)))
+            });
         }
         Ok(Draft { now: Some(now), target: Some(target), ..draft })
     }
 
     /// The point's side of a path, with the changes that stay played onto it in order.
-    fn replay(&self, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
+    pub(super) fn replay(&self, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
         let mut wanted = Ok(at_point.clone());
         // A restore that brings back an earlier state also brings back the outside changes that were in it, and no others.
         let mut wanted_at = HashMap::from([(at_point, wanted.clone())]);
@@ -146,20 +157,24 @@ impl Planner<'_, '_> {
             }
             draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
         }
-        draft.name_authors(&changes);
+        let (claim, turn) = (self.request.claim.clone(), turn.to_owned());
+        draft.consider(changes, move |path, FileVersion { author, .. }| {
+            author.agent().is_none_or(|(_, of)| of != Some(&turn))
+                || author.stays(claim.iter().any(|claim| claim.covers(path)))
+        });
         Ok(Draft { now: Some(now), target: Some(first.clone()), ..draft })
     }
 
     /// The change from the disk to `after`. A path that the scan could not save goes into `left` instead.
     pub(super) fn change_to(
         &self,
-        now: &crate::scan::Snapshot,
+        now: &Snapshot,
         path: &TreePath,
         after: State,
-        left: &mut Vec<Unprotected>,
+        left: &mut Vec<Left>,
     ) -> Result<Option<FileChange>> {
         let entry = self.store.entry(now.tree, path)?;
-        let before = entry.node.state().map_err(|reason| left.push(Unprotected { path: path.clone(), reason }));
+        let before = entry.node.state().map_err(|reason| left.push(Left::new(path.clone(), reason)));
         let change =
             |before| FileChange { git_ignored: entry.git_ignored, ..FileChange::new(path.clone(), before, after) };
         Ok(before.ok().map(change))

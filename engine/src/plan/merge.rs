@@ -1,6 +1,8 @@
-use super::Conflict;
+use crate::error::Result;
+use crate::lines;
+use crate::plan::Conflict;
+use crate::state::State;
 use crate::store::Store;
-use crate::{Result, State, lines};
 
 /// The merge's own diff takes time in the square of this. A rewrite of that size would overlap anyway.
 const MAX_CHANGED_LINES: u32 = 20_000;

@@ -1,12 +1,17 @@
 //! Planners decide what a restore would do. They never touch the workspace; one writer applies every plan.
 
-mod assemble;
-mod keep;
-mod merge;
-mod nesting;
-mod reverse;
-mod selection;
-mod sides;
+pub mod assemble;
+pub mod bonds;
+pub mod by_products;
+pub mod databases;
+pub mod keep;
+pub mod merge;
+pub mod moves;
+pub mod nesting;
+pub mod repositories;
+pub mod reverse;
+pub mod selection;
+pub mod sides;
 
 use std::collections::BTreeMap;
 
@@ -14,17 +19,23 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-pub use selection::{Hunk, Hunks, Selection};
-pub use sides::Sides;
-
-use crate::history::{Changes, History};
-use crate::path::PathSet;
+use crate::compare::{FileChange, parents_of};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::history::{Changes, FileVersion, History};
+use crate::lease::Running;
+use crate::left::Left;
+use crate::path::{PathSet, TreePath};
+use crate::plan::bonds::{Bond, Database};
 use crate::scan::{Scan, Snapshot};
-use crate::store::{Family, Packed, Store};
-use crate::workspace::Locked;
-use crate::{
-    Control, Error, FileChange, Hash, Point, Restore, Result, Running, State, TreePath, Unprotected, Workspace,
-};
+use crate::state::State;
+use crate::store::Store;
+use crate::store::columns::Packed;
+use crate::store::points::Point;
+use crate::store::restores::Restore;
+use crate::store::sessions::Family;
+use crate::workspace::{Locked, Workspace};
 
 /// How many plans stay stored. A preview older than that has to be made again.
 const KEPT_PLANS: i64 = 256;
@@ -127,6 +138,28 @@ impl From<FileChange> for PlannedFile {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UnitKind {
+    Database,
+    Move,
+}
+
+/// Paths that make sense only together. Selecting one selects all, and leaving one out leaves out all.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unit {
+    pub kind: UnitKind,
+    /// Indexes into the plan's files.
+    pub files: Vec<usize>,
+}
+
+/// What the host may ask for beyond a `PlanRequest`.
+#[derive(Clone, Copy, Default)]
+pub struct PlanOptions {
+    /// Start git-ignored logs and build output unselected, unless they have to be brought back.
+    pub spare_by_products: bool,
+}
+
 /// Exactly what a restore would do.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize)]
@@ -139,8 +172,14 @@ pub struct Plan {
     pub target: Option<String>,
     pub files: Vec<PlannedFile>,
     /// The first 1,000 of the paths that differ, or may, and stay as they are.
-    pub left: Vec<Unprotected>,
+    pub left: Vec<Left>,
     pub left_count: usize,
+    /// The files that go together or not at all.
+    pub units: Vec<Unit>,
+    /// Files that start unselected because they were moved in from a place that the point did not hold.
+    pub only_copies: Vec<usize>,
+    /// Files that start unselected because they are git-ignored logs or build output that merely changed.
+    pub by_products: Vec<usize>,
     pub head_moved: bool,
     pub reduced: bool,
     pub subject: Option<Value>,
@@ -160,45 +199,82 @@ pub(crate) struct StoredPlan {
     /// The workspace that it was planned against.
     pub tree: Option<Hash>,
     pub about: Option<String>,
+    pub databases: Vec<Database>,
+    /// What the planner wanted to write and had to leave.
+    pub forgone: Vec<TreePath>,
 }
 
 /// What a planner proposes, before exclusions and nesting are taken into account.
 #[derive(Default)]
-struct Draft {
-    now: Option<Snapshot>,
-    target: Option<Point>,
-    about: Option<Restore>,
-    files: BTreeMap<TreePath, PlannedFile>,
-    left: Vec<Unprotected>,
+pub struct Draft {
+    pub now: Option<Snapshot>,
+    pub target: Option<Point>,
+    pub about: Option<Restore>,
+    pub files: BTreeMap<TreePath, PlannedFile>,
+    pub left: Vec<Left>,
     /// Whether it puts back an ignore file that the user chose to restore.
-    takes_ignore_file: bool,
+    pub takes_ignore_file: bool,
+    /// The history that the planner went by, if it needed any.
+    pub history: Option<Considered>,
+    pub bonds: Vec<Bond>,
+    pub forgone: Vec<TreePath>,
+    pub only_copies: PathSet,
+    pub by_products: PathSet,
 }
 
-struct Planner<'a, 'lock> {
-    locked: &'a mut Locked<'lock>,
-    store: &'lock Store,
-    request: PlanRequest,
-    family: Family,
+pub struct Considered {
+    pub changes: Changes,
+    /// Whether a change is somebody's work that the plan is not to take back.
+    pub stays: Box<StaysRule>,
+}
+
+pub type StaysRule = dyn Fn(&TreePath, &FileVersion) -> bool;
+
+impl Draft {
+    /// Takes the path out of the plan, and names it in place of whatever was said of it.
+    pub fn leave(&mut self, left: Left) {
+        if self.files.remove(&left.path).is_some_and(|planned| planned.selected || planned.conflict.is_some()) {
+            self.forgone.push(left.path.clone());
+        }
+        self.left.push(left);
+    }
+
+    /// Every directory inside the workspace that holds a planned path, or is one.
+    pub fn directories(&self) -> PathSet {
+        let planned = self
+            .files
+            .iter()
+            .filter(|(_, PlannedFile { file, .. })| file.before.is_directory() || file.after.is_directory());
+        parents_of(self.files.keys()).into_iter().chain(planned.map(|(path, _)| path.clone())).collect()
+    }
+}
+
+pub struct Planner<'a, 'lock> {
+    pub locked: &'a mut Locked<'lock>,
+    pub store: &'lock Store,
+    pub request: PlanRequest,
+    pub options: PlanOptions,
+    pub family: Family,
 }
 
 impl Planner<'_, '_> {
-    fn scan_of(&self, more: PathSet) -> Result<Scan> {
+    pub fn scan_of(&self, more: PathSet) -> Result<Scan> {
         let mut named = self.store.read(|db| db.declared_paths(&self.family))?;
         named.extend(more);
         Ok(Scan { named, ..Scan::default() })
     }
 
-    fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
+    pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
         History::load(self.store, self.family.clone(), point.seq)?.changes(point.seq, None, now.map(|now| now.tree))
     }
 
-    fn is_claimed(&self, path: &TreePath) -> bool {
+    pub fn is_claimed(&self, path: &TreePath) -> bool {
         self.request.claim.iter().any(|claim| claim.covers(path))
     }
 }
 
 impl Locked<'_> {
-    pub(crate) fn plan(&mut self, request: &PlanRequest) -> Result<StoredPlan> {
+    pub(crate) fn plan(&mut self, request: &PlanRequest, options: PlanOptions) -> Result<StoredPlan> {
         let workspace = self.workspace;
         let store = &workspace.store;
         let normalise = |paths: &[TreePath]| paths.iter().map(|path| workspace.normalise(path)).collect();
@@ -206,7 +282,7 @@ impl Locked<'_> {
             PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
         let family = store.read(|db| db.family(&request.session, None))?;
         let goal = request.goal.clone();
-        let mut planner = Planner { locked: self, store, request, family };
+        let mut planner = Planner { locked: self, store, request, options, family };
         let (kind, draft) = match goal {
             Goal::Restore { target, keep_mine } => {
                 (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?)
@@ -230,9 +306,9 @@ impl Locked<'_> {
 
 impl Workspace {
     /// Looks at the workspace, and stores what a restore would do to it.
-    pub fn plan(&self, request: &PlanRequest, control: &Control) -> Result<Plan> {
+    pub fn plan(&self, request: &PlanRequest, options: PlanOptions, control: &Control) -> Result<Plan> {
         let mut locked = self.lock(control)?;
-        let stored = locked.plan(request)?;
+        let stored = locked.plan(request, options)?;
         self.store.stage("plan.commit", |db| {
             db.run("INSERT OR REPLACE INTO plans VALUES (?, ?)", (&stored.plan.id, Packed(&stored)))?;
             db.run("DELETE FROM plans WHERE rowid <= last_insert_rowid() - ?", [KEPT_PLANS])

@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::store::{Store, Write};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::state::{Reason, State};
+use crate::store::Store;
+use crate::store::restores::Write;
 use crate::tree::Node;
-use crate::{Hash, Reason, Result, State, TreePath};
 
 const NEW_DIRECTORY: State = State::Directory { mode: 0o755 };
 
@@ -66,7 +70,7 @@ impl Nested {
             }
             for path in missing {
                 let after = directories.get(&path).map_or(NEW_DIRECTORY, |&state| state.clone());
-                let made = Write { path: path.clone(), before: State::Absent, after: after.clone(), implied: true };
+                let made = Write { implied: true, ..Write::new(path.clone(), State::Absent, after.clone()) };
                 self.writes.entry(path).or_insert(made).after = after;
             }
         }

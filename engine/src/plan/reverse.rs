@@ -2,12 +2,18 @@
 
 use std::collections::HashSet;
 
-use super::sides::Past;
-use super::{Conflict, Draft, PlannedFile, Planner};
+use crate::compare::FileChange;
+use crate::error::{Error, Result};
 use crate::exclusions::IGNORE_FILE;
+use crate::history::author::Author;
+use crate::history::{Changes, FileVersion};
+use crate::left::Left;
 use crate::path::PathSet;
-use crate::store::Write;
-use crate::{Author, Error, FileChange, FileVersion, Point, Restore, RestoreState, Result, State, Unprotected};
+use crate::plan::sides::Past;
+use crate::plan::{Conflict, Draft, PlannedFile, Planner};
+use crate::state::State;
+use crate::store::points::Point;
+use crate::store::restores::{Restore, RestoreState, Write};
 
 impl Draft {
     fn add(&mut self, file: Option<FileChange>, is_expected: impl FnOnce(&State) -> bool) {
@@ -79,7 +85,7 @@ impl Planner<'_, '_> {
             draft.add(file, |state| is_expected(write, state));
         }
         if let Some(rescue) = &rescue {
-            draft.name_authors(&self.changes_since(rescue, Some(&now))?);
+            draft.consider(self.changes_since(rescue, Some(&now))?, |_, version| !version.restored);
         }
         Ok(Draft { now: Some(now), target: rescue, ..draft })
     }
@@ -88,7 +94,7 @@ impl Planner<'_, '_> {
     fn return_to_source(&mut self, fork: &str, source: &str, rescue: Point, writes: &[Write]) -> Result<Draft> {
         let ran_since = "session = ? AND turn NOT NULL AND seq > ?";
         let latest = self.store.read(|db| db.latest_point(ran_since, (source, rescue.seq)))?.unwrap_or(rescue.clone());
-        let paths_to_return = |changes: crate::history::Changes| -> PathSet {
+        let paths_to_return = |changes: Changes| -> PathSet {
             let forks = changes
                 .0
                 .into_iter()
@@ -115,7 +121,7 @@ impl Planner<'_, '_> {
             let (after, as_of) = match past.recall(&path)? {
                 Ok(recalled) => recalled,
                 Err(reason) => {
-                    draft.left.push(Unprotected { path, reason });
+                    draft.left.push(Left::new(path, reason));
                     continue;
                 }
             };
@@ -133,7 +139,8 @@ impl Planner<'_, '_> {
                 draft.files.entry(path).and_modify(|planned| (planned.selected, planned.kept) = (false, true));
             }
         }
-        draft.name_authors(&changes);
+        let fork = fork.to_owned();
+        draft.consider(changes, move |_, version| version.by.as_ref() != Some(&fork));
         Ok(Draft { now: Some(now), target: Some(latest), ..draft })
     }
 }

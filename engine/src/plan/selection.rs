@@ -4,10 +4,17 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::nesting::nest;
-use super::{PlanKind, PlannedFile, StoredPlan};
-use crate::store::{Journal, KeptPath, Store, Write};
-use crate::{Error, Reason, Result, State, Unprotected, lines};
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::left::{Cause, Left};
+use crate::lines;
+use crate::path::{PathSet, TreePath};
+use crate::plan::bonds::Database;
+use crate::plan::nesting::{Nested, nest};
+use crate::plan::{PlanKind, PlannedFile, StoredPlan, Unit, UnitKind};
+use crate::state::{Reason, State};
+use crate::store::Store;
+use crate::store::restores::{Journal, KeptPath, Write};
 
 /// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -39,14 +46,36 @@ impl StoredPlan {
     pub fn select(&self, store: &Store, selection: &Selection, force: bool) -> Result<Journal> {
         let files = &self.plan.files;
         let set = |indexes: &[usize]| indexes.iter().copied().collect::<HashSet<_>>();
-        let (exclude, exact) = (set(&selection.exclude), set(&selection.exact));
+        let (mut exclude, exact) = (set(&selection.exclude), set(&selection.exact));
         let hunks: HashMap<_, _> = selection.hunks.iter().map(|Hunks { file, hunks }| (*file, hunks)).collect();
-        let include: HashSet<_> = selection.include.iter().chain(&exact).chain(hunks.keys()).copied().collect();
+        let mut include: HashSet<_> = selection.include.iter().chain(&exact).chain(hunks.keys()).copied().collect();
         if let Some(index) = include.iter().chain(&exclude).find(|&&index| index >= files.len()) {
             return Err(Error::BadRequest(format!(
                 "The selection names file {index}, and the plan has {}.",
                 files.len()
             )));
+        }
+
+        let mut merged_into = HashSet::<usize>::new();
+        for Unit { kind, files: members } in &self.plan.units {
+            if let Some(&index) = members.iter().find(|index| *kind == UnitKind::Database && hunks.contains_key(index))
+            {
+                return Err(Error::BadRequest(format!(
+                    "{} is part of a database, which has no hunks. Select it whole.",
+                    files[index].file.path
+                )));
+            }
+            for chosen in [&mut include, &mut exclude] {
+                if members.iter().any(|index| chosen.contains(index)) {
+                    chosen.extend(members);
+                }
+            }
+            // The user's edits at a file's new path are in the merge that goes to its old one.
+            if members.iter().any(|index| {
+                files[*index].exact.is_some() && files[*index].file.before.is_absent() && !exact.contains(index)
+            }) {
+                merged_into.extend(members);
+            }
         }
 
         let mut journal = Journal { left: self.plan.left.clone(), ..Journal::default() };
@@ -58,16 +87,18 @@ impl StoredPlan {
                 if is_redo_conflict && !exclude.contains(&index) {
                     undecided.push(file.path.clone());
                 }
-                journal.kept.extend(
-                    (*kept || conflict.is_some()).then(|| KeptPath { path: file.path.clone(), conflict: *conflict }),
-                );
+                if self.plan.only_copies.binary_search(&index).is_ok() {
+                    journal.left.push(Left::blocked(file.path.clone(), Cause::OnlyCopy, None));
+                } else if *kept || conflict.is_some() {
+                    journal.kept.push(KeptPath { path: file.path.clone(), conflict: *conflict });
+                }
                 continue;
             }
             let is_merged = planned.exact.is_some() && !exact.contains(&index);
             let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
             let part = hunks.get(&index).map(|hunks| splice(store, planned, whole, hunks)).transpose()?;
             let is_outside = self.about.is_none() && file.authors.iter().any(|author| author.stays(false));
-            if !is_merged && (is_outside || conflict.is_some()) {
+            if !is_merged && !merged_into.contains(&index) && (is_outside || conflict.is_some()) {
                 journal.replaced.push(file.path.clone());
             }
             chosen.insert(
@@ -77,28 +108,71 @@ impl StoredPlan {
         }
         if self.plan.kind == PlanKind::Redo && !force {
             // A redo can be used only once, so it does not go ahead in part unasked.
-            let stuck =
-                self.plan.left.iter().filter(|left| left.reason == Reason::Blocked || left.reason.is_surprising());
-            undecided.extend(stuck.map(|left| left.path.clone()));
+            let is_stuck = |left: &&Left| match left.cause {
+                Some(Cause::Vanished) | None => left.reason == Reason::Blocked || left.reason.is_surprising(),
+                Some(_) => self.forgone.iter().any(|forgone| left.path.covers(forgone)),
+            };
+            undecided.extend(self.plan.left.iter().filter(is_stuck).map(|left| left.path.clone()));
         }
         if !undecided.is_empty() {
             return Err(Error::Conflict(undecided));
         }
         let Some(tree) = self.tree else { return Ok(journal) };
 
+        let mut nested = self.nest(store, tree, &chosen)?;
+        // What blocks one path of a unit blocks all, which may keep a directory from going, and so on.
+        while !nested.blocked.is_empty() {
+            let blocked: PathSet = nested.blocked.into_iter().collect();
+            for Unit { kind, files: members } in &self.plan.units {
+                let paths = || members.iter().map(|&index| &files[index].file.path);
+                let Some(by) = paths().find(|path| blocked.contains(path)) else { continue };
+                let cause = if *kind == UnitKind::Database { Cause::Database } else { Cause::Move };
+                let followers = paths().filter(|path| !blocked.contains(path) && chosen.remove(path).is_some());
+                journal.left.extend(followers.map(|path| Left::blocked(path.clone(), cause, Some(by.to_string()))));
+            }
+            chosen.retain(|path, _| !blocked.contains(path));
+            journal.left.extend(blocked.into_iter().map(|path| Left::new(path, Reason::Blocked)));
+            nested = self.nest(store, tree, &chosen)?;
+        }
+        journal.replaced.retain(|path| nested.writes.contains_key(path));
+        for Database { main, differing, steady, .. } in &self.databases {
+            let mut is_written = false;
+            for part in differing {
+                if let Some(write) = nested
+                    .writes
+                    .get_mut(part)
+                    .filter(|write| !write.before.is_directory() && !write.after.is_directory())
+                {
+                    (write.database, is_written) = (Some(main.clone()), true);
+                }
+            }
+            let check = |(path, state): &(TreePath, State)| Write {
+                database: Some(main.clone()),
+                ..Write::new(path.clone(), state.clone(), state.clone())
+            };
+            journal.steady.extend(steady.iter().filter(|_| is_written).map(check));
+        }
+        if let Some(target) = store.read(|db| db.latest_point("id = ?", [&self.plan.target]))? {
+            for (path, write) in nested.writes.iter_mut().filter(|(_, write)| !write.after.is_absent()) {
+                write.owner =
+                    store.listing(target.tree, &path.parent())?.owner(path.steps().last().copied().unwrap_or_default());
+            }
+        }
+        Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })
+    }
+
+    /// Adds the directories that the chosen writes need or empty. Each write comes with whether the user asked for it.
+    fn nest(&self, store: &Store, tree: Hash, chosen: &BTreeMap<TreePath, (Write, bool)>) -> Result<Nested> {
         // A directory goes with the files in it, unless it is the user's and they only went by default.
         let emptied = self.implied.iter().filter(|directory| {
             let mut inside = chosen.range(directory.file.path.below());
             directory.file.after.is_absent() && inside.any(|(_, (_, on_request))| directory.selected || *on_request)
         });
-        let emptied: Vec<_> =
-            emptied.map(|directory| Write { implied: true, ..directory.write_of(&State::Absent) }).collect();
-        let directories = self.implied.iter().chain(files).filter(|planned| planned.file.after.is_directory());
+        let emptied = emptied.map(|directory| Write { implied: true, ..directory.write_of(&State::Absent) });
+        let directories =
+            self.implied.iter().chain(&self.plan.files).filter(|planned| planned.file.after.is_directory());
         let directories = directories.map(|planned| (&planned.file.path, &planned.file.after)).collect();
-        let nested = nest(store, tree, chosen.into_values().map(|(write, _)| write).chain(emptied), &directories)?;
-        journal.replaced.retain(|path| nested.writes.contains_key(path));
-        journal.left.extend(nested.blocked.into_iter().map(|path| Unprotected { path, reason: Reason::Blocked }));
-        Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })
+        nest(store, tree, chosen.values().map(|(write, _)| write.clone()).chain(emptied), &directories)
     }
 }
 

@@ -2,9 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::store::{Edit, Family, Store};
+use crate::compare::FileChange;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::left::{Cause, Left};
+use crate::path::TreePath;
+use crate::state::{Reason, State};
+use crate::store::Store;
+use crate::store::authors::Edit;
+use crate::store::points::Point;
+use crate::store::sessions::Family;
 use crate::tree::Node;
-use crate::{FileChange, Hash, Point, Reason, Result, State, TreePath, Unprotected};
 
 /// A point, filled in with the pre-images that were declared later for paths that it never looked at.
 pub struct Past<'a> {
@@ -44,7 +52,7 @@ impl<'a> Past<'a> {
 /// In each change, `before` is the newer side and `after` the older point's.
 pub struct Sides {
     pub files: BTreeMap<TreePath, FileChange>,
-    pub left: Vec<Unprotected>,
+    pub left: Vec<Left>,
 }
 
 impl Sides {
@@ -68,7 +76,12 @@ impl Sides {
                     let is_directory = |node: &Node| matches!(node, Node::Directory { .. });
                     if !is_named_already && !(both_skip && (is_directory(&found.before) || is_directory(&found.after)))
                     {
-                        sides.left.push(Unprotected { path, reason });
+                        let was_the_users = !matches!(
+                            reason,
+                            Reason::Dependency | Reason::Special | Reason::Unvisited | Reason::VersionControl
+                        );
+                        let cause = (found.before == Node::Absent && was_the_users).then_some(Cause::Vanished);
+                        sides.left.push(Left { cause, ..Left::new(path, reason) });
                     }
                 }
             }

@@ -1,25 +1,53 @@
 use std::collections::HashMap;
+use std::fs;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use bstr::{ByteSlice, ByteVec};
 use parking_lot::Mutex;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::Event;
-use crate::TreePath;
+use crate::path::TreePath;
+use crate::platform::Event;
 
 /// Local file systems, on which every change passes through this kernel: ext, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS
 /// and bcachefs.
 const TRUSTED: [u32; 8] =
     [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E];
 
+/// What the watches stand on. No event tells of a change to it: a watch follows its directory wherever that goes.
+#[derive(PartialEq)]
+struct Ground {
+    /// The device and inode that the root's path leads to. They differ once a directory or link above it is replaced.
+    root: Option<(u64, u64)>,
+    /// The id and place of each mount inside the workspace.
+    mounts: Vec<(Vec<u8>, PathBuf)>,
+}
+
+impl Ground {
+    fn of(root: &Path) -> Self {
+        let table = fs::read("/proc/self/mountinfo").unwrap_or_default();
+        let mounts = table.lines().filter_map(|line| {
+            let mut fields = line.split_str(" ");
+            let (id, escaped) = (fields.next()?, fields.nth(3)?);
+            let place =
+                escaped.replace(r"\040", " ").replace(r"\011", "\t").replace(r"\012", "\n").replace(r"\134", "\\");
+            Some((id.to_vec(), place.into_path_buf_lossy())).filter(|(_, place)| place.starts_with(root))
+        });
+        Self { mounts: mounts.collect(), root: fs::metadata(root).ok().map(|root| (root.dev(), root.ino())) }
+    }
+}
+
 /// The kernel queues an event before the call that caused it returns. So the scan reads the queue itself, and once it
 /// is empty every finished change has been seen. A watcher with a thread of its own could not promise that.
 pub struct Watcher {
     queue: OwnedFd,
+    root: PathBuf,
+    ground: Ground,
     directories: Mutex<HashMap<i32, TreePath>>,
     exhausted: AtomicBool,
 }
@@ -33,12 +61,22 @@ impl Watcher {
         }
         let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC)
             .map_err(|error| format!("inotify is not available ({error}); raise fs.inotify.max_user_instances"))?;
-        Ok(Self { queue, directories: Mutex::default(), exhausted: AtomicBool::new(false) })
+        Ok(Self {
+            queue,
+            root: root.to_owned(),
+            ground: Ground::of(root),
+            directories: Mutex::default(),
+            exhausted: AtomicBool::new(false),
+        })
     }
 
     /// Call this before listing the directory. False if changes in it could go unseen.
     pub fn watch(&self, directory: &TreePath, path: &Path) -> bool {
         use WatchFlags as W;
+        // A file that is mounted here can be written through its other path, which raises no event in this directory.
+        if self.ground.mounts.iter().any(|(_, place)| place.parent() == Some(path)) {
+            return false;
+        }
         let changes = W::MODIFY | W::ATTRIB | W::CLOSE_WRITE | W::CREATE | W::DELETE | W::MOVE;
         let flags = changes | W::DELETE_SELF | W::MOVE_SELF | W::ONLYDIR | W::DONT_FOLLOW | W::EXCL_UNLINK;
         match inotify::add_watch(&self.queue, path, flags) {
@@ -51,8 +89,12 @@ impl Watcher {
         }
     }
 
-    /// `None` when events were lost or a directory moved. Only a new watcher and a walk can be trusted then.
+    /// `None` when events were lost, a directory moved or the ground changed. Only a new watcher and a walk can be trusted
+    /// then.
     pub fn drain(&mut self) -> Option<Vec<Event>> {
+        if Ground::of(&self.root) != self.ground {
+            return None;
+        }
         let directories = self.directories.get_mut();
         let mut buffer = [MaybeUninit::uninit(); 16 * 1024];
         let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
@@ -72,7 +114,8 @@ impl Watcher {
                 directories.remove(&event.wd());
             }
             let path = event.file_name().map_or_else(|| directory.clone(), |name| directory.join(name.to_bytes()));
-            events.push(Event { directory, path, written: flags.contains(ReadFlags::CLOSE_WRITE) });
+            let (written, is_directory) = (flags.contains(ReadFlags::CLOSE_WRITE), flags.contains(ReadFlags::ISDIR));
+            events.push(Event { directory, path, written, is_directory });
         }
     }
 

@@ -12,10 +12,16 @@ mod os;
 #[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
 mod watcher;
 
+#[cfg_attr(target_os = "linux", path = "procfs.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_procfs.rs")]
+mod processes;
+
 pub use os::*;
+pub use processes::openers;
 pub use watcher::Watcher;
 
-use crate::TreePath;
+use crate::path::TreePath;
+use crate::state::Owner;
 
 /// What the file system says of a file without reading it. While it stays the same, so do the bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +39,22 @@ pub struct Stat {
     pub mode: u32,
     pub links: u64,
     pub device: u64,
+    pub owner: Owner,
+    /// When the file was made, in nanoseconds since the epoch, where the system keeps that.
+    pub born: Option<i64>,
+}
+
+/// A program that has a file open.
+pub struct Opener {
+    /// Counts into the paths that were asked about.
+    pub file: usize,
+    pub writes: bool,
+    pub program: Option<String>,
+}
+
+fn born(metadata: &std::fs::Metadata) -> Option<i64> {
+    let since_epoch = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(since_epoch.as_nanos() as i64).filter(|&nanos| nanos > 0)
 }
 
 /// Something that happened in a watched directory.
@@ -42,6 +64,7 @@ pub struct Event {
     pub path: TreePath,
     /// The file was open for writing. Its stamp may not show what was written through a memory map.
     pub written: bool,
+    pub is_directory: bool,
 }
 
 /// Whether the directory lists this very name. On a file system that folds case or normalises Unicode, a look-up also

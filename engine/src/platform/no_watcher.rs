@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use super::Event;
-use crate::TreePath;
+use crate::path::TreePath;
+use crate::platform::Event;
 
 /// FSEvents and ReadDirectoryChangesW deliver events late, so an empty queue does not show that nothing has changed.
 pub enum Watcher {}

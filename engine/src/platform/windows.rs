@@ -7,11 +7,14 @@ use std::time::Duration;
 use bstr::ByteSlice;
 use cap_std::fs::Dir;
 
-use super::{Stamp, Stat};
 use crate::faults;
+use crate::open_files::in_use;
+use crate::platform::{Opener, Stamp, Stat};
+use crate::state::Owner;
 
 const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
 const FILE_ATTRIBUTE_REPARSE_POINT: u32 = 0x400;
+const FILE_SHARE_READ_AND_DELETE: u32 = 0x1 | 0x4;
 const ERROR_SHARING_VIOLATION: i32 = 32;
 const ERROR_PRIVILEGE_NOT_HELD: i32 = 1314;
 /// File times count 100 ns ticks from 1601.
@@ -28,6 +31,8 @@ pub fn stat(metadata: &Metadata) -> Stat {
         mode: if metadata.is_dir() { DIRECTORY_MODE } else { file_mode },
         links: 1,
         device: 0,
+        owner: Owner::default(),
+        born: super::born(metadata),
     }
 }
 
@@ -79,7 +84,33 @@ pub fn create_new(directory: &Dir, name: &Path) -> io::Result<File> {
     Ok(directory.open_with(name, cap_std::fs::OpenOptions::new().write(true).create_new(true))?.into_std())
 }
 
-pub fn finish_file(file: &File, mode: u32, _directory: &Dir, _replaces: &Path) -> io::Result<()> {
+pub fn is_bound_by_permissions() -> bool {
+    true
+}
+
+/// A new file inherits its directory's access rules.
+pub fn set_owner(_directory: &Dir, _name: &Path, _recorded: Option<Owner>) -> io::Result<()> {
+    Ok(())
+}
+
+/// An open that allows no writer fails while there is one. Windows does not say who that is.
+pub fn locker(file: usize, path: &Path) -> Option<Opener> {
+    let refused = File::options().read(true).share_mode(FILE_SHARE_READ_AND_DELETE).open(path).err()?;
+    (refused.raw_os_error() == Some(ERROR_SHARING_VIOLATION)).then_some(Opener { file, writes: true, program: None })
+}
+
+/// A time that no file made or changed from now on can be older than. File times come from a coarse clock.
+pub fn file_clock() -> i64 {
+    faults::clock(jiff::Timestamp::now().as_nanosecond() as i64 - 20_000_000)
+}
+
+pub fn finish_file(
+    file: &File,
+    mode: u32,
+    _recorded: Option<Owner>,
+    _directory: &Dir,
+    _replaces: &Path,
+) -> io::Result<()> {
     let mut permissions = file.metadata()?.permissions();
     permissions.set_readonly(mode & 0o200 == 0);
     file.set_permissions(permissions)

@@ -2,14 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::Report;
-use super::disk::Disk;
-use super::writer::{Writer, remove_temporaries};
-use crate::error::At;
+use crate::access::READ_AND_SEARCH;
+use crate::control::Control;
+use crate::error::{At, Error, Result};
+use crate::plan::PlanKind;
+use crate::restore::Report;
+use crate::restore::disk::Disk;
+use crate::restore::writer::{Writer, remove_temporaries};
 use crate::scan::{Scan, Snapshot};
-use crate::store::{Db, Sink, Write, fresh_id};
-use crate::workspace::Locked;
-use crate::{Control, Error, FailedPath, Place, PlanKind, PointKind, Restore, RestoreState, Result, Workspace};
+use crate::store::points::{Place, PointKind};
+use crate::store::restores::{FailedPath, Journal, Restore, RestoreState, Write};
+use crate::store::sink::Sink;
+use crate::store::{Db, fresh_id};
+use crate::workspace::{Locked, Workspace};
 
 impl Workspace {
     /// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
@@ -36,11 +41,9 @@ impl Locked<'_> {
         let (workspace, store) = (self.workspace, &self.workspace.store);
         let journal = store.read(|db| db.journal(&restore.id))?;
         // If this fails too, the request is found later as an interrupted one that wrote nothing.
-        let disk =
-            self.begin_writing(&mut restore, &journal.writes).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
+        let disk = self.begin_writing(&mut restore, &journal).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
 
-        restore.failed =
-            Writer { disk: &disk, store, restore: &restore.id, control: self.control }.write_all(&journal.writes);
+        restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: self.control }.write_all(&journal);
         restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
         restore.recorded = true;
         let mut report = Report::new(restore, journal);
@@ -54,17 +57,16 @@ impl Locked<'_> {
     }
 
     /// Commits the rescue together with the intent to write.
-    fn begin_writing(&mut self, restore: &mut Restore, writes: &[Write]) -> Result<Disk> {
+    fn begin_writing(&mut self, restore: &mut Restore, journal: &Journal) -> Result<Disk> {
         let (workspace, store) = (self.workspace, &self.workspace.store);
         let disk = Disk::open(&workspace.root).at(&workspace.root)?;
         let session = restore.source.clone().unwrap_or_else(|| restore.session.clone());
-        let snapshot = match self.rescue(&session, writes) {
+        let snapshot = match self.rescue(&session, journal) {
             // With nothing to write there is nothing to lose, and a broken capture should not trap the session.
-            Err(error) if writes.is_empty() && !matches!(error, Error::Cancelled) => None,
+            Err(error) if journal.writes.is_empty() && !matches!(error, Error::Cancelled) => None,
             rescued => Some(rescued?),
         };
-        let earlier = "(id = ?1 OR about = ?1) AND state = 'writing'";
-        for interrupted in store.read(|db| db.restores(earlier, [&restore.about]))? {
+        for interrupted in store.read(|db| db.interrupted(restore.about.as_deref()))? {
             remove_temporaries(&disk, &interrupted.id, &store.read(|db| db.journal(&interrupted.id))?.writes);
         }
         store.write("restore.rescue", |db| {
@@ -90,7 +92,7 @@ impl Locked<'_> {
         Ok(disk)
     }
 
-    fn rescue(&mut self, session: &str, writes: &[Write]) -> Result<Snapshot> {
+    fn rescue(&mut self, session: &str, Journal { writes, closed, .. }: &Journal) -> Result<Snapshot> {
         let (workspace, store) = (self.workspace, &self.workspace.store);
         // A plan that was made under this same lock has just walked the workspace.
         let snapshot = match self.snapshot.take().filter(|snapshot| snapshot.walked) {
@@ -98,7 +100,13 @@ impl Locked<'_> {
             None => {
                 let mut named = store.read(|db| db.declared_paths(&db.family(session, None)?))?;
                 named.extend(writes.iter().map(|write| write.path.clone()));
-                self.scan(Scan { named, walk: true, ..Scan::default() })?
+                let shut = closed.iter().filter(|(_, mode)| mode & READ_AND_SEARCH != READ_AND_SEARCH);
+                self.scan(Scan {
+                    named,
+                    shut: shut.map(|(path, _)| path.clone()).collect(),
+                    walk: true,
+                    ..Scan::default()
+                })?
             }
         };
         let is_saved = |write: &Write| {

@@ -7,8 +7,9 @@ use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncEx
 use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
 
-use crate::state::LinkTarget;
-use crate::{State, TreePath, platform};
+use crate::path::TreePath;
+use crate::platform;
+use crate::state::{LinkTarget, State};
 
 pub struct Disk {
     root: Dir,
@@ -37,7 +38,7 @@ impl Disk {
         let mut directory =
             if path.is_outside() { Dir::open_ambient_dir(top, ambient_authority())? } else { self.root.try_clone()? };
         let mut names = spelled.components().filter(|component| !is_top(component));
-        let name = names.next_back().ok_or(ErrorKind::InvalidInput)?.as_os_str().into();
+        let name = names.next_back().unwrap_or(Component::CurDir).as_os_str().into();
         for step in names {
             directory = match directory.open_dir_nofollow(step) {
                 Err(error) if create && error.kind() == ErrorKind::NotFound => {
@@ -55,6 +56,15 @@ impl Disk {
             };
         }
         Ok(Spot { directory, name })
+    }
+
+    /// Fails unless the path is a directory with the mode `from`.
+    pub fn change_mode(&self, directory: &TreePath, from: u32, to: u32) -> io::Result<()> {
+        let spot = self.spot(directory, false)?;
+        if spot.look()? != (State::Directory { mode: from }) {
+            return Err(io::Error::other("its mode has changed"));
+        }
+        platform::set_directory_mode(&spot.directory, &spot.name, to)
     }
 
     /// Whether the path is in this state right now, by its bytes and not by its stamp.

@@ -1,21 +1,25 @@
 //! The order of a restore: hold the workspace, check the plan, journal it, capture the rescue, write, record.
 
-mod apply;
-mod disk;
-mod prepare;
-mod writer;
+pub mod apply;
+pub mod disk;
+pub mod prepare;
+pub mod sparse;
+pub mod writer;
 
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-pub use writer::is_temporary;
-
-use crate::store::{Journal, KeptPath, fresh_id};
-use crate::{
-    Control, Detail, Error, FailedPath, Goal, Lease, PlanKind, PlanRequest, Restore, RestoreState, Result, Selection,
-    TreePath, Unprotected, Workspace,
-};
+use crate::control::Control;
+use crate::error::{Error, Result};
+use crate::lease::Lease;
+use crate::left::Left;
+use crate::path::TreePath;
+use crate::plan::selection::Selection;
+use crate::plan::{Detail, Goal, Plan, PlanKind, PlanOptions, PlanRequest};
+use crate::store::fresh_id;
+use crate::store::restores::{FailedPath, Journal, KeptPath, Restore, RestoreState};
+use crate::workspace::Workspace;
 
 /// How to apply a stored plan.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,7 +45,7 @@ pub struct Prepared {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Report>,
     #[serde(skip)]
-    leases: Vec<Lease>,
+    pub leases: Vec<Lease>,
 }
 
 /// What a restore did, path by path.
@@ -57,7 +61,7 @@ pub struct Report {
     pub replaced: Vec<TreePath>,
     /// Kept files and conflicts that stayed as they were.
     pub kept: Vec<KeptPath>,
-    pub left: Vec<Unprotected>,
+    pub left: Vec<Left>,
     pub repeated: bool,
 }
 
@@ -129,8 +133,13 @@ impl Workspace {
         let is_unwanted = |path: &TreePath| {
             !paths.is_empty() && !paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted))
         };
-        let exclude =
-            itertools::Itertools::positions(stored.plan.files.iter(), |planned| is_unwanted(&planned.file.path));
+        let Plan { files, units, .. } = &stored.plan;
+        // Excluding one part of a unit would leave all of it.
+        let wanted_units =
+            units.iter().filter(|unit| unit.files.iter().any(|&index| !is_unwanted(&files[index].file.path)));
+        let with_a_wanted_one: HashSet<_> = wanted_units.flat_map(|unit| &unit.files).collect();
+        let exclude = (0..files.len())
+            .filter(|index| is_unwanted(&files[*index].file.path) && !with_a_wanted_one.contains(index));
         let selection = Selection { exclude: exclude.collect(), ..Selection::default() };
         locked.run(id, &stored, &Apply { plan: expected.clone(), selection, ..Apply::default() })
     }
@@ -180,7 +189,7 @@ impl Workspace {
         let id = fresh_id();
         let _lease = self.lease_restoring(&id, control)?;
         let mut locked = self.lock(control)?;
-        let mut stored = locked.plan(&PlanRequest { detail: Detail::Bare, ..request })?;
+        let mut stored = locked.plan(&PlanRequest { detail: Detail::Bare, ..request }, PlanOptions::default())?;
         stored.plan.session = session.into();
         locked.run(id, &stored, &Apply { plan: stored.plan.id.clone(), force, ..Apply::default() })
     }

@@ -1,14 +1,28 @@
 //! Everything that can refuse a restore before the caller forks a session for it.
 
+use std::path::Path;
+
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::disk::Disk;
-use super::{Apply, Prepared, Report};
-use crate::error::At;
-use crate::plan::StoredPlan;
-use crate::store::{Write, fresh_id, now};
-use crate::workspace::Locked;
-use crate::{Control, Error, Hash, PlanKind, Restore, RestoreState, Result, Workspace};
+use crate::access::{Opened, READ_AND_SEARCH};
+use crate::compare::parents_of;
+use crate::control::Control;
+use crate::error::{At, Error, Result};
+use crate::hash::Hash;
+use crate::left::Cause;
+use crate::path::{PathSet, TreePath};
+use crate::plan::{PlanKind, StoredPlan};
+use crate::restore::disk::Disk;
+use crate::restore::{Apply, Prepared, Report};
+use crate::state::State;
+use crate::store::restores::{Journal, OWNER_ACCESS, Restore, RestoreState, Write};
+use crate::store::{fresh_id, now_ms};
+use crate::workspace::{Locked, Workspace};
+use crate::{access, open_files};
+
+/// A banner names this many of the paths that a restore left.
+const LEFT_IN_RECORD: usize = 10;
 
 impl Apply {
     fn digest(&self) -> Hash {
@@ -66,15 +80,25 @@ impl Locked<'_> {
     fn prepare(&mut self, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
         let (workspace, plan) = (self.workspace, &stored.plan);
         let about = self.check_order(stored)?;
-        let journal = stored.select(&workspace.store, &apply.selection, apply.force)?;
+        let mut journal = stored.select(&workspace.store, &apply.selection, apply.force)?;
         let lease = workspace.lease_writes(&id, &journal.writes, self.control)?;
         let running = workspace.running_over(journal.writes.iter().map(|write| &write.path))?;
         if !running.is_empty() {
             return Err(Error::Busy(running));
         }
-        self.check_writes(&journal.writes)?;
+        journal.closed = self.check_writes(&journal)?;
+        for interrupted in workspace.store.read(|db| db.interrupted(stored.about.as_deref()))? {
+            // It did not get as far as closing them again.
+            journal.closed.extend(workspace.store.read(|db| db.journal(&interrupted.id))?.closed);
+        }
 
         let landing = apply.landing.clone().filter(|landing| *landing != plan.session && about.is_none());
+        let left = journal
+            .left
+            .iter()
+            .filter(|left| left.cause != Some(Cause::Vanished))
+            .sorted_by_key(|left| left.cause.is_none())
+            .collect_vec();
         let restore = Restore {
             id,
             kind: plan.kind,
@@ -84,10 +108,12 @@ impl Locked<'_> {
             rescue: None,
             state: RestoreState::Requested,
             undone: false,
-            at: now(),
+            at: now_ms(),
             written: 0,
             deleted: 0,
             failed: vec![],
+            left: left.iter().take(LEFT_IN_RECORD).map(|&left| left.clone()).collect(),
+            left_count: left.len(),
             subject: plan.subject.clone(),
             request: apply.digest(),
             about: stored.about.clone(),
@@ -121,12 +147,26 @@ impl Locked<'_> {
         }
     }
 
-    /// Reads every planned file, whatever its stamp says, and every saved copy that is to be written.
-    fn check_writes(&mut self, writes: &[Write]) -> Result<()> {
+    /// Reads every planned file, whatever its stamp says, and every saved copy that is to be written. Returns the directories
+    /// that the writer will have to open.
+    fn check_writes(&mut self, Journal { writes, steady, .. }: &Journal) -> Result<Vec<(TreePath, u32)>> {
         let workspace = self.workspace;
         let disk = Disk::open(&workspace.root).at(&workspace.root)?;
-        let stale = writes.par_iter().with_min_len(16).filter(|write| !disk.holds(&write.path, &write.before));
-        let stale: Vec<_> = stale.map(|write| write.path.clone()).collect();
+        let mut opened = Opened::in_workspace(&workspace.root);
+        let closed = closed_directories(&workspace.root, writes, &mut opened);
+        let holds = |Write { path, before, .. }: &Write| match opened.modes.iter().find(|(opened, _)| opened == path) {
+            Some(&(_, mode)) => *before == State::Directory { mode },
+            None => disk.holds(path, before),
+        };
+        let mut stale: Vec<_> = writes
+            .par_iter()
+            .chain(steady)
+            .with_min_len(16)
+            .filter(|write| !holds(write))
+            .map(|write| write.path.clone())
+            .collect();
+        stale.extend(open_files::in_use(&workspace.root, &files_at_stake(writes)).into_keys());
+        drop(opened);
         if !stale.is_empty() {
             // If the stat cache had missed the change, the next preview would miss it too.
             self.distrust(&stale)?;
@@ -135,6 +175,32 @@ impl Locked<'_> {
         writes.par_iter().with_min_len(16).try_for_each(|write| {
             let Some(content) = write.after.content() else { return Ok(()) };
             workspace.store.verify(content).map_err(|error| error.about(&write.path))
-        })
+        })?;
+        Ok(closed)
     }
+}
+
+/// Those on the way to the writes that shut their owner out, with their modes. Any that cannot be read are opened.
+fn closed_directories(root: &Path, writes: &[Write], opened: &mut Opened) -> Vec<(TreePath, u32)> {
+    let inside = || writes.iter().map(|write| &write.path).filter(|path| !path.is_outside());
+    let parents: PathSet = inside().map(TreePath::parent).collect();
+    let mut closed = Vec::new();
+    for directory in parents_of(inside()).into_iter().chain(parents.iter().cloned()).collect::<PathSet>() {
+        let needed = if parents.contains(&directory) { OWNER_ACCESS } else { READ_AND_SEARCH };
+        if let Some(mode) = access::lacks(&directory.under(root), needed) {
+            if mode & READ_AND_SEARCH != READ_AND_SEARCH {
+                opened.open(&directory, mode);
+            }
+            closed.push((directory, mode));
+        }
+    }
+    closed
+}
+
+/// What nobody may have opened since the preview, and whether each is part of a database. A database's main file counts
+/// even if only its log is written.
+fn files_at_stake(writes: &[Write]) -> Vec<(TreePath, bool)> {
+    let replaced = writes.iter().filter(|write| write.before.content().is_some());
+    let mains = writes.iter().filter_map(|write| write.database.clone()).dedup().map(|main| (main, true));
+    replaced.map(|write| (write.path.clone(), write.database.is_some())).chain(mains).collect()
 }

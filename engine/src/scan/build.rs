@@ -5,15 +5,19 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::budget::Totals;
-use super::list::{Folder, Slot};
-use super::listing::{Listed, Listing};
-use super::read::Found;
-use super::walk::Walked;
-use super::watch::Subtree;
-use crate::store::Sink;
+use crate::database;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::path::TreePath;
+use crate::scan::budget::Totals;
+use crate::scan::list::{Folder, Slot};
+use crate::scan::listing::{Listed, Listing};
+use crate::scan::read::Found;
+use crate::scan::walk::Walked;
+use crate::scan::watch::Subtree;
+use crate::state::{Reason, SET_ID_BITS, Unprotected};
+use crate::store::sink::Sink;
 use crate::tree::{Entry, Node, Tree};
-use crate::{Hash, Reason, Result, TreePath, Unprotected};
 
 pub struct Built {
     pub tree: Hash,
@@ -31,9 +35,14 @@ impl Folder {
     }
 
     fn tree(&mut self, dropped: &mut Vec<Unprotected>) -> Tree {
-        let mut entries = Vec::with_capacity(self.slots.len());
-        for Slot { name, found, git_ignored, .. } in &self.slots {
+        let (mut entries, mut owners) = (Vec::with_capacity(self.slots.len()), Vec::new());
+        for Slot { name, found, git_ignored, owner, .. } in &self.slots {
             let node = found.node();
+            let runs_as_owner = matches!(node, Node::File { mode, .. } if mode & SET_ID_BITS != 0);
+            let is_held = !matches!(node, Node::Absent | Node::Unknown { .. });
+            if let Some(owner) = owner.filter(|&owner| is_held && (runs_as_owner || owner != self.owner)) {
+                owners.push((name.clone(), owner));
+            }
             match node {
                 Node::File { size, .. } => {
                     (self.totals.files, self.totals.bytes) = (self.totals.files + 1, self.totals.bytes + size)
@@ -48,7 +57,7 @@ impl Folder {
             }
             entries.push(Entry { name: name.clone(), node, git_ignored: *git_ignored });
         }
-        Tree { entries, rest: self.rest }
+        Tree { entries, rest: self.rest, owners }
     }
 
     fn listing(&self, tree: Hash) -> Vec<u8> {
@@ -56,10 +65,10 @@ impl Folder {
         Listing { complete, rules, tree: Some(tree), entries: self.slots.iter().map(Listed::of).collect() }.encode()
     }
 
-    /// Whether nothing in it is still to be read, listed or weighed against the budget.
+    /// Whether nothing in it is still to be read, listed, weighed against the budget or checked as a database.
     pub fn is_settled(&self) -> bool {
         let is_open = |found: &Found| matches!(found, Found::Directory(_) | Found::File { content: None, .. });
-        !self.slots.iter().any(|slot| slot.budgeted || is_open(&slot.found))
+        !self.slots.iter().any(|slot| slot.budgeted || is_open(&slot.found) || database::main_of(&slot.name).is_some())
     }
 
     /// Turns its slots, which are most of a scan's memory, into a tree. One that was not looked into gets none.
@@ -102,8 +111,12 @@ pub fn build(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -
     for length in runs.into_iter().rev() {
         let mut run = folders.split_off(folders.len() - length);
         run.par_iter_mut().with_min_len(2).try_for_each(|folder| folder.seal(cached, sink))?;
-        for folder in run {
-            let hash = folder.sealed.as_ref().map(|sealed| sealed.tree);
+        for mut folder in run {
+            if folder.is_torn {
+                dropped.push(Unprotected { path: folder.path.clone(), reason: Reason::Changing });
+                (folder.rest, folder.watched) = (Some(Reason::Changing), false);
+            }
+            let hash = folder.sealed.as_ref().map(|sealed| sealed.tree).filter(|_| !folder.is_torn);
             if let Some(Sealed { tree, listing, dropped: own }) = folder.sealed {
                 dropped.extend(own);
                 listings.extend(listing.map(|listing| (folder.path.clone(), Some(listing))));

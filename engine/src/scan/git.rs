@@ -7,12 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
+use gix_config::Source;
+use gix_config::file::{Metadata, includes, init};
+use gix_config::path::interpolate;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use parking_lot::Mutex;
 
-use crate::path::PathSet;
-use crate::platform::{self, Stamp};
-use crate::{Hash, TreePath};
+use crate::error::At;
+use crate::exclusions::with_plain_braces;
+use crate::hash::Hash;
+use crate::path::{PathSet, TreePath};
+use crate::platform;
+use crate::platform::Stamp;
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -35,13 +41,52 @@ impl Layout {
         let dot_git = top.join(".git");
         let pointer = if dot_git.is_file() { read_text(&dot_git) } else { vec![] };
         let own = pointer.strip_prefix(b"gitdir:").map_or(dot_git, |path| top.join(path.trim().to_path_lossy()));
-        Self { common: own.join(read_text(&own.join("commondir")).trim().to_path_lossy()), own }
+        let common = own.join(read_text(&own.join("commondir")).trim().to_path_lossy());
+        let real = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
+        Self { own: real(own), common: real(common) }
+    }
+
+    /// The user's own list of what Git ignores everywhere: `core.excludesFile`, or its default.
+    fn global_excludes(&self, top: &Path) -> Option<PathBuf> {
+        let home = std::env::home_dir();
+        let interpolation = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
+        let conditions = includes::conditional::Context { git_dir: Some(&self.own), branch_name: None };
+        let options =
+            init::Options { includes: includes::Options::follow(interpolation, conditions), ..Default::default() };
+        // Asking for the installation's own file too would start Git.
+        let files = [Source::System, Source::Git, Source::User, Source::Local].into_iter().filter_map(|source| {
+            let path = self.common.join(source.storage_location(&mut |name| std::env::var_os(name))?);
+            path.is_file().then(|| Metadata::from(source).at(path))
+        });
+        let config = gix_config::File::from_paths_metadata(files, options).ok().flatten();
+        match config.and_then(|config| config.path("core.excludesFile")) {
+            Some(path) => Some(top.join(path.interpolate(interpolation).ok()?)),
+            None => {
+                let config_home =
+                    std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+                Some(config_home.or(Some(home?.join(".config")))?.join("git/ignore"))
+            }
+        }
     }
 
     fn stamps(&self) -> [Option<Stamp>; 2] {
         let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
         [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
     }
+}
+
+/// Whether the directory has the shape of a repository, or of a linked work tree's part of one, whatever it is called.
+fn has_repository_shape(directory: &Path) -> bool {
+    let has = |name: &str| directory.join(name).exists();
+    let is_head = |text: Vec<u8>| {
+        text.starts_with(b"ref:") || text.get(..40).is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
+    };
+    has("HEAD") && (has("commondir") || (has("objects") && has("refs"))) && is_head(read_text(&directory.join("HEAD")))
+}
+
+/// Whether the path is a repository or lies in one. A work tree may lie in its bare repository, and is not part of it.
+pub fn is_in_repository(path: &Path) -> bool {
+    path.ancestors().take_while(|directory| !directory.join(".git").exists()).any(has_repository_shape)
 }
 
 fn enclosing_top(root: &Path) -> Option<&Path> {
@@ -125,7 +170,7 @@ impl Layer {
         let mut builder = GitignoreBuilder::new(".");
         for line in self.text.to_str_lossy().trim_start_matches('\u{feff}').lines() {
             // Git skips a pattern that it cannot parse, too.
-            let _ = builder.add_line(None, line);
+            let _ = builder.add_line(None, &with_plain_braces(line));
         }
         builder.build().unwrap_or_else(|_| Gitignore::empty())
     }
@@ -155,6 +200,7 @@ impl Scope {
     pub fn enter_repository(&mut self, top: &Path, root: &Path, repositories: &Repositories) {
         let repository = repositories.at(top, root);
         self.layers.clear();
+        repository.layout.global_excludes(top).inspect(|file| self.add(top, file));
         self.add(top, &repository.layout.common.join("info/exclude"));
         self.repository = Some(repository);
     }
@@ -167,6 +213,17 @@ impl Scope {
         let text = read_text(file);
         self.digest = self.digest.then(file.as_os_str().as_encoded_bytes()).then(&text);
         self.layers.push(Arc::new(Layer { directory: directory.to_owned(), text, matcher: OnceLock::new() }));
+    }
+
+    /// Whether the directory at `path` is a repository. One whose `HEAD` the enclosing repository tracks is a fixture,
+    /// unless it is where that repository's own `.git` points.
+    pub fn is_repository(&self, path: &TreePath, directory: &Path, may_have_head: bool) -> bool {
+        if path.is_root() {
+            return is_in_repository(directory);
+        }
+        let layout = self.repository.as_ref().map(|repository| &repository.layout);
+        layout.is_some_and(|layout| layout.own == directory || layout.common == directory)
+            || (may_have_head && has_repository_shape(directory) && !self.tracked().contains(&path.join(b"HEAD")))
     }
 
     /// The nearest ignore file with an opinion decides.

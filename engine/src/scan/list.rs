@@ -7,19 +7,23 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 
-use super::budget::{BUDGET_ENTRIES, Totals};
-use super::build::Sealed;
-use super::git::Scope;
-use super::listing::{Listed, ListedFile, Listing, Verdict};
-use super::read::Found;
-use super::walk::Walk;
-use super::watch::Setting;
-use crate::path::names_in;
+use crate::database::SHARED_MEMORY;
+use crate::hash::Hash;
+use crate::path::{TreePath, names_in};
 use crate::platform::Stat;
-use crate::restore::is_temporary;
+use crate::restore::writer::is_temporary;
+use crate::scan::budget::{BUDGET_ENTRIES, Totals};
+use crate::scan::build::Sealed;
+use crate::scan::git::{Scope, is_in_repository};
+use crate::scan::listing::{Listed, ListedFile, Listing, Verdict};
+use crate::scan::read::Found;
+use crate::scan::walk::Walk;
+use crate::scan::watch::Setting;
+use crate::state::{Owner, Reason};
 use crate::tree::{Node, is_safe_name};
-use crate::{Hash, Reason, TreePath, platform};
+use crate::{database, platform};
 
 /// A directory that holds one of these is a cache or a virtual environment, whatever its name.
 const DEPENDENCY_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
@@ -31,14 +35,16 @@ pub struct Visit {
     /// The folder and slot that it belongs in.
     pub parent: Option<(usize, usize)>,
     pub scope: Arc<Scope>,
-    pub ignored: bool,
+    pub owner: Owner,
+    /// The depth of the outermost git-ignored directory that it is, or is in.
+    pub ignored_from: Option<usize>,
     /// Look only at named and tracked paths, and leave the rest out for this reason.
     pub only_named: Option<Reason>,
 }
 
 impl Visit {
     pub fn setting(&self) -> Setting {
-        Setting { rules: self.scope.digest, ignored: self.ignored, only_named: self.only_named }
+        Setting { rules: self.scope.digest, ignored: self.ignored_from.is_some(), only_named: self.only_named }
     }
 }
 
@@ -48,6 +54,8 @@ pub struct Folder {
     pub parent: Option<(usize, usize)>,
     pub setting: Setting,
     pub scope: Arc<Scope>,
+    pub owner: Owner,
+    pub ignored_from: Option<usize>,
     /// Sorted by name.
     pub slots: Vec<Slot>,
     /// Why names that have no slot are unknown.
@@ -62,6 +70,11 @@ pub struct Folder {
     pub totals: Totals,
     /// Whether it has a new name of a file that has others. No event tells their directories of that.
     pub has_new_link: bool,
+    /// Files that changed with no event, in a directory that the watcher was following.
+    pub unannounced: Vec<TreePath>,
+    /// Whether the whole directory is one database, and whether that was written while the scan read it.
+    pub is_database: bool,
+    pub is_torn: bool,
     pub sealed: Option<Sealed>,
 }
 
@@ -73,6 +86,9 @@ pub struct Slot {
     pub git_ignored: bool,
     pub budgeted: bool,
     pub held: bool,
+    pub owner: Option<Owner>,
+    /// It is another file than the last scan held under this name, if it held one.
+    pub is_newcomer: bool,
 }
 
 type Name = (BString, Option<DirEntry>);
@@ -87,6 +103,8 @@ impl Walk<'_> {
             parent: visit.parent,
             setting: visit.setting(),
             scope: visit.scope.clone(),
+            owner: visit.owner,
+            ignored_from: visit.ignored_from,
             slots: vec![],
             rest: visit.only_named,
             vanished: false,
@@ -95,6 +113,9 @@ impl Walk<'_> {
             followed: self.mode.reuse && self.watch.follows(&visit.path),
             totals: Totals::default(),
             has_new_link: false,
+            unannounced: vec![],
+            is_database: false,
+            is_torn: false,
             sealed: None,
         };
         let (rules, remembered) = cached.map_or((None, vec![]), |listing| (Some(listing.rules), listing.entries));
@@ -111,52 +132,84 @@ impl Walk<'_> {
                 }
             }
         }
-        self.extend_scope(&mut folder, &directory, &names);
+        let has = |wanted: &str| names.binary_search_by(|(name, _)| name.as_slice().cmp(wanted.as_bytes())).is_ok();
+        folder.is_database = !visit.path.is_root() && database::is_database_directory(has);
+        if visit.scope.is_repository(&visit.path, &directory, folder.rest.is_some() || has("HEAD")) {
+            // No event here would tell of a work tree that appears in one of its directories.
+            (folder.rest, folder.watched) = (Some(Reason::VersionControl), false);
+        } else {
+            self.extend_scope(&mut folder, &directory, has);
+        }
         if folder.rest.is_some() {
-            let mut wanted: BTreeSet<_> = names_in(self.named, &visit.path).collect();
-            wanted.extend(names_in(folder.scope.tracked(), &visit.path).filter(|name| is_safe_name(name)));
-            if folder.rest != visit.only_named && folder.rest != Some(Reason::Dependency) {
-                wanted.extend(remembered.iter().filter(|listed| listed.held).map(|listed| listed.name));
-            }
-            names = wanted.into_iter().map(|name| (name.into(), None)).collect();
+            names = self.wanted_names(&folder, &directory, &remembered).into_iter().map(|name| (name, None)).collect();
         }
         if visit.path.is_root() {
-            names.extend(self.named.iter().filter(|path| path.is_outside()).map(|path| (path.bytes().into(), None)));
+            let outside = self.named.iter().filter(|path| path.is_outside()).map(TreePath::bytes);
+            names.extend(with_side_files(&directory, outside).into_iter().map(|name| (name, None)));
             names.sort_by(|left, right| left.0.cmp(&right.0));
         }
 
+        let is_followed = self.watch.follows(&visit.path);
         let same_rules = rules == Some(folder.scope.digest);
         let mut remembered = remembered.iter().peekable();
         folder.slots.reserve(names.len());
         for (name, entry) in names {
             while remembered.next_if(|listed| listed.name < name.as_slice()).is_some() {}
             let listed = remembered.next_if(|listed| listed.name == name.as_slice());
-            let is_followed = folder.followed && entry.is_some() && !self.watch.was_touched(&folder.path, &name);
-            let found = match listed.and_then(Listed::file).filter(|_| is_followed) {
+            let is_quiet = is_followed && entry.is_some() && !self.watch.was_touched(&folder.path, &name);
+            let quiet_file = listed.and_then(Listed::file).filter(|_| is_quiet);
+            let (found, owner) = match quiet_file.filter(|_| folder.followed) {
                 // A followed directory has no file with a second name, and only a directory's device matters.
-                Some(ListedFile { stamp, mode, .. }) => {
-                    Found::File { stat: Stat { stamp, mode, links: 1, device: 0 }, content: None, racy: false }
+                Some(ListedFile { stamp, mode, owner, .. }) => {
+                    let stat = Stat { stamp, mode, owner, links: 1, device: 0, born: None };
+                    (Found::File { stat, content: None, racy: false }, Some(owner))
                 }
                 None => self.look(&directory, &name, entry),
             };
-            self.add_slot(&mut folder, &directory, name, found, listed, same_rules);
+            if let (Some(was), Found::File { stat, .. }) = (quiet_file, &found)
+                && (was.stamp.size, was.stamp.modified) != (stat.stamp.size, stat.stamp.modified)
+            {
+                folder.unannounced.push(folder.path.join(&name));
+            }
+            self.add_slot(&mut folder, &directory, name, (found, owner), listed, same_rules);
         }
         Ok(folder)
     }
 
-    fn look(&self, directory: &Path, name: &[u8], entry: Option<DirEntry>) -> Found {
+    /// The names to look at in a directory that is not listed in full.
+    fn wanted_names(&self, folder: &Folder, directory: &Path, remembered: &[Listed]) -> BTreeSet<BString> {
+        let tracked = || names_in(folder.scope.tracked(), &folder.path).filter(|name| is_safe_name(name));
+        if folder.rest == Some(Reason::VersionControl) {
+            let work_trees = fs::read_dir(directory)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| entry.path().join(".git").is_file());
+            return work_trees.map(|entry| entry.file_name().into_encoded_bytes().into()).collect();
+        }
+        let keeps_its_files = folder.rest != folder.setting.only_named && folder.rest != Some(Reason::Dependency);
+        let held = remembered.iter().filter(|listed| keeps_its_files && listed.held).map(|listed| listed.name);
+        let tracked_databases = tracked().filter(|name| database::has_database_extension(name));
+        let mut wanted =
+            with_side_files(directory, names_in(self.named, &folder.path).chain(held).chain(tracked_databases));
+        wanted.extend(tracked().map(BString::from));
+        wanted
+    }
+
+    fn look(&self, directory: &Path, name: &[u8], entry: Option<DirEntry>) -> (Found, Option<Owner>) {
         let on_disk = || directory.join(name.to_path_lossy());
         let metadata = match entry {
             Some(entry) => platform::entry_metadata(&entry),
             None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
             None => fs::symlink_metadata(on_disk()),
         };
-        Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes)
+        let owner = metadata.as_ref().ok().map(|metadata| platform::stat(metadata).owner);
+        (Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes), owner)
     }
 
     /// Sorted. The inner error is a reason not to take the directory whole.
     fn read_names(&self, directory: &Path, visit: &Visit) -> io::Result<Result<Vec<Name>, Reason>> {
-        let (limit, past_limit) = match (self.mode.reduced, visit.ignored) {
+        let (limit, past_limit) = match (self.mode.reduced, visit.ignored_from.is_some()) {
             (true, _) => (BUDGET_ENTRIES, Reason::Reduced),
             (false, true) => (BUDGET_ENTRIES, Reason::Budget),
             (false, false) => (self.workspace.settings.max_entries, Reason::Reduced),
@@ -181,9 +234,9 @@ impl Walk<'_> {
         Ok(Ok(names))
     }
 
-    fn extend_scope(&self, folder: &mut Folder, directory: &Path, names: &[Name]) {
+    fn extend_scope(&self, folder: &mut Folder, directory: &Path, lists: impl Fn(&str) -> bool) {
         let has = |wanted: &str| match folder.rest {
-            None => names.binary_search_by(|(name, _)| name.as_slice().cmp(wanted.as_bytes())).is_ok(),
+            None => lists(wanted),
             Some(_) => folder.path.is_root() && directory.join(wanted).exists(),
         };
         // A home directory can hold more repositories than any budget.
@@ -202,7 +255,7 @@ impl Walk<'_> {
         folder: &mut Folder,
         directory: &Path,
         name: BString,
-        found: Found,
+        (found, owner): (Found, Option<Owner>),
         listed: Option<&Listed>,
         same_rules: bool,
     ) {
@@ -225,6 +278,9 @@ impl Walk<'_> {
 
         let mut found = match verdict.excluded {
             Some(reason) => Found::Node(Node::unknown(reason)),
+            None if is_outside && is_in_repository(&name.to_path_lossy()) => {
+                Found::Node(Node::unknown(Reason::VersionControl))
+            }
             None if is_outside && is_directory => Found::Node(Node::unknown(Reason::Unvisited)),
             None => found,
         };
@@ -238,19 +294,32 @@ impl Walk<'_> {
 
         let totals = &mut folder.totals;
         *if budgeted { &mut totals.budgeted_entries } else { &mut totals.plain_entries } += 1;
+        let mut is_newcomer = false;
         if let Found::File { stat, content, .. } = &mut found {
-            let remembered = listed.and_then(Listed::file);
-            folder.has_new_link |= stat.links > 1 && remembered.is_none_or(|was| was.stamp.inode != stat.stamp.inode);
-            let remembered = remembered.filter(|was| was.stamp == stat.stamp);
+            is_newcomer = listed.and_then(Listed::inode) != Some(stat.stamp.inode);
+            folder.has_new_link |= stat.links > 1 && is_newcomer;
+            // Neither a stamp nor an event shows what is written through a memory map.
+            let is_mapped = name.ends_with(SHARED_MEMORY.as_bytes());
+            let remembered = listed.and_then(Listed::file).filter(|was| was.stamp == stat.stamp && !is_mapped);
             *content = remembered.map(|was| was.content).filter(|_| !self.watch.was_written(&folder.path, &name));
             // A write through another name of the file raises no event here.
-            folder.watched &= stat.links == 1;
+            folder.watched &= stat.links == 1 && !is_mapped;
             totals.budgeted_files += u64::from(budgeted);
             *if budgeted { &mut totals.budgeted_bytes } else { &mut totals.plain_bytes } += stat.stamp.size;
         }
         let held = listed.is_some_and(|listed| listed.held);
-        folder.slots.push(Slot { name, verdict, found, git_ignored, budgeted, held });
+        folder.slots.push(Slot { name, verdict, found, git_ignored, budgeted, held, owner, is_newcomer });
     }
+}
+
+/// The names, and the side files that are on disk beside them, so that no database is looked at in part.
+fn with_side_files<'a>(directory: &Path, names: impl Iterator<Item = &'a [u8]>) -> BTreeSet<BString> {
+    let exists = |name: &Vec<u8>| fs::symlink_metadata(directory.join(name.to_path_lossy())).is_ok();
+    let parts = names.dedup().flat_map(|name| {
+        let main = database::main_of(name).unwrap_or(name);
+        database::sides_of(main).into_iter().chain([main.to_vec()]).filter(exists).chain([name.to_vec()])
+    });
+    parts.map(BString::from).collect()
 }
 
 /// Like `lstat`, but refuses a path that now leads through a link, since it names another file than was declared.

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::list::Slot;
-use super::read::Found;
-use super::save_listing;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::path::TreePath;
 use crate::platform::{Stamp, Stat};
+use crate::scan::list::Slot;
+use crate::scan::read::Found;
+use crate::scan::save_listing;
+use crate::state::{Owner, Reason};
 use crate::store::Db;
-use crate::{Hash, Reason, Result, TreePath};
 
 #[derive(Serialize, Deserialize)]
 pub struct Listing<'a> {
@@ -36,6 +39,7 @@ pub struct Listed<'a> {
 pub struct ListedFile {
     pub stamp: Stamp,
     pub mode: u32,
+    pub owner: Owner,
     pub content: Hash,
     /// It was read so soon after a change that another could leave the same stamp. Such a file is flagged and not left
     /// out, so that an edit keeps the row's length: SQLite then rewrites only the pages that differ.
@@ -45,12 +49,17 @@ pub struct ListedFile {
 impl<'a> Listed<'a> {
     pub fn of(Slot { name, verdict, found, .. }: &'a Slot) -> Self {
         let (held, file) = match *found {
-            Found::File { stat: Stat { stamp, mode, .. }, content, racy } => {
-                (true, content.map(|content| ListedFile { stamp, mode, content, racy }))
+            Found::File { stat: Stat { stamp, mode, owner, .. }, content, racy } => {
+                (true, content.map(|content| ListedFile { stamp, mode, owner, content, racy }))
             }
             _ => (false, None),
         };
         Self { name, verdict: *verdict, held, file }
+    }
+
+    /// Of the file that was held under this name, whether or not its stamp can be trusted.
+    pub fn inode(&self) -> Option<u64> {
+        self.file.map(|file| file.stamp.inode)
     }
 
     /// The file, if the same stamp means the same content.
@@ -93,7 +102,10 @@ pub fn forget_content(db: Db, is_doubtful: impl Fn(&TreePath, Hash) -> bool) -> 
         let kept = Listing::decode(&bytes).map(|mut listing| {
             listing.tree = None;
             for Listed { name, file, .. } in &mut listing.entries {
-                file.take_if(|file| is_doubtful(&directory.join(name), file.content));
+                // The entry stays, since its inode tells a later rename from a file that was moved in.
+                if let Some(file) = file.as_mut().filter(|file| is_doubtful(&directory.join(name), file.content)) {
+                    (file.content, file.racy) = (Hash::of(b""), true);
+                }
             }
             listing.encode()
         });

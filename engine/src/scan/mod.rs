@@ -1,30 +1,38 @@
 //! Turns the workspace into a tree in the store: list, apply the budgets, read what changed, build.
 
-mod budget;
-mod build;
-mod git;
-mod list;
-mod listing;
-mod read;
-mod walk;
-mod watch;
+pub mod budget;
+pub mod build;
+pub mod databases;
+pub mod git;
+pub mod list;
+pub mod listing;
+pub mod moves;
+pub mod read;
+pub mod walk;
+pub mod watch;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-pub use list::look_outside;
-pub use listing::forget_content;
-pub use read::{Found, read_file};
-
-use self::budget::Totals;
-use self::git::Repositories;
-use self::walk::{Mode, Walk, Walked};
-use self::watch::Watch;
+use crate::access::READ_AND_SEARCH;
+use crate::error::Result;
 use crate::exclusions::Exclusions;
-use crate::path::PathSet;
-use crate::store::{Db, Json, Sink, now};
-use crate::workspace::Locked;
-use crate::{Hash, Reason, Result, TreePath, Unprotected};
+use crate::hash::Hash;
+use crate::path::{PathSet, TreePath};
+use crate::scan::budget::Totals;
+use crate::scan::databases::Steadier;
+use crate::scan::git::Repositories;
+use crate::scan::listing::forget_content;
+use crate::scan::moves::find_moves;
+use crate::scan::walk::{Mode, Walk, Walked};
+use crate::scan::watch::Watch;
+use crate::state::{Reason, Unprotected};
+use crate::store::columns::Json;
+use crate::store::sink::Sink;
+use crate::store::{Db, now_ms};
+use crate::tree::Node;
+use crate::workspace::{Locked, Workspace};
+use crate::{access, platform};
 
 /// Finding out that a workspace is still too large costs a long listing, so the answer is kept this long.
 const STAY_REDUCED_MS: i64 = 10 * 60 * 1000;
@@ -43,6 +51,8 @@ pub struct Scanner {
 pub struct Scan {
     /// Looked at whatever the budgets say.
     pub named: PathSet,
+    /// Directories in and below these are opened for the scan if they shut their owner out.
+    pub shut: PathSet,
     /// Distrust the watcher.
     pub walk: bool,
     pub min_free_bytes: u64,
@@ -65,6 +75,8 @@ pub struct Snapshot {
     pub dropped: Vec<Unprotected>,
     /// Changes that a walk found and the watcher had not.
     pub unseen: PathSet,
+    /// When the scan began, by the files' clock.
+    pub began: i64,
 }
 
 /// What a scan would cover, found without storing anything.
@@ -82,26 +94,39 @@ impl Locked<'_> {
         let store = &self.workspace.store;
         let sink = Sink::new(store).leaving_free(scan.min_free_bytes)?;
         let exclusions = Arc::new(self.workspace.exclusions()?);
+        let began = platform::file_clock();
         self.catch_up(&scan.named)?;
 
         let max_entries = self.workspace.settings.max_entries;
         let too_large: Option<Json<(i64, u64)>> = store.read(|db| db.meta("too-large"))?;
-        let stay_reduced =
-            too_large.is_some_and(|Json((at, limit))| limit == max_entries && now() < at + STAY_REDUCED_MS);
-        let mut walked =
-            self.walk(&exclusions, &scan.named, Mode { reduced: stay_reduced, reuse: !scan.walk }, Some(&sink))?;
+        let mut stay_reduced = too_large
+            .as_ref()
+            .is_some_and(|&Json((at, limit))| limit == max_entries && now_ms() < at + STAY_REDUCED_MS);
+        let walk = |reduced| self.walk(&exclusions, &scan, Mode { reduced, reuse: !scan.walk }, Some(&sink));
+        let mut walked = walk(stay_reduced)?;
+        if stay_reduced && walked.could_be_full(max_entries) {
+            drop(walked);
+            (walked, stay_reduced) = (walk(false)?, false);
+        }
         let hashed = read::read_changed(&mut walked.folders, self.workspace, &sink, self.control)?;
+        let Workspace { root, settings, .. } = self.workspace;
+        let steadier =
+            Steadier { root, sink: &sink, control: self.control, max_file_bytes: settings.max_file_bytes, began };
+        walked.folders.iter_mut().try_for_each(|folder| steadier.steady(folder))?;
+        let moves = find_moves(&walked.folders, store, store.read(|db| db.meta("began"))?.unwrap_or(0))?;
+        let unannounced = walked.folders.iter().flat_map(|folder| folder.unannounced.iter().cloned()).collect();
         let (reduced, full) = (walked.mode.reduced, !walked.reused);
         let built = build::build(walked, &self.scanner.listings, &sink)?;
         let patterns = Some(&exclusions.patterns).filter(|text| !text.is_empty());
         let patterns = patterns.map(|text| sink.content(text.as_bytes())).transpose()?;
 
         let newly_reduced = reduced && !stay_reduced;
-        if !sink.is_empty() || !built.listings.is_empty() || newly_reduced {
+        if !sink.is_empty() || !built.listings.is_empty() || newly_reduced || (too_large.is_some() && !reduced) {
             store.stage("scan.commit", |db| {
-                if newly_reduced {
-                    db.set_meta("too-large", Json((now(), max_entries)))?;
+                if !stay_reduced {
+                    db.set_meta("too-large", reduced.then(|| Json((now_ms(), max_entries))))?;
                 }
+                db.add_moves(&moves)?;
                 sink.finish(db)?;
                 built
                     .listings
@@ -118,7 +143,7 @@ impl Locked<'_> {
 
         let Totals { files, bytes, .. } = built.totals;
         let snapshot = Snapshot {
-            unseen: self.scanner.watch.finish_scan(built.subtrees, full, store)?,
+            unseen: self.scanner.watch.finish_scan(built.subtrees, unannounced, full, store)?,
             tree: built.tree,
             head: git::head(&self.workspace.root),
             dropped: built.dropped,
@@ -129,14 +154,26 @@ impl Locked<'_> {
             files,
             bytes,
             hashed,
+            began,
         };
         Ok(self.snapshot.insert(snapshot).clone())
     }
 
-    /// Scans, and also looks at every path that `target` holds, whatever the budgets say.
+    /// Scans, and also looks at every path that `target` holds, whatever the budgets say and also in directories that have
+    /// since shut their owner out.
     pub fn scan_against(&mut self, mut scan: Scan, target: Hash) -> Result<Snapshot> {
         let first = self.scan(scan.clone())?;
-        let differences = self.workspace.store.differences(first.tree, target)?;
+        let store = &self.workspace.store;
+        let is_open =
+            |node: &Node| matches!(node, Node::Directory { mode, .. } if mode & READ_AND_SEARCH == READ_AND_SEARCH);
+        let shut = store.differences(first.tree, target)?;
+        let shut = shut.iter().filter(|found| is_open(&found.after) && !is_open(&found.before));
+        let shut =
+            shut.filter(|found| access::lacks(&found.path.under(&self.workspace.root), READ_AND_SEARCH).is_some());
+        scan.shut = shut.map(|found| found.path.clone()).collect();
+        let first = if scan.shut.is_empty() { first } else { self.scan(scan.clone())? };
+
+        let differences = store.differences(first.tree, target)?;
         let overlooked = differences.iter().filter(|difference| {
             let is_held =
                 difference.after.state().is_ok_and(|state| !state.is_absent() || difference.path.is_outside());
@@ -150,8 +187,14 @@ impl Locked<'_> {
     pub fn survey(&mut self, named: &PathSet) -> Result<Survey> {
         let exclusions = self.workspace.exclusions()?;
         self.catch_up(named)?;
+        let scan = Scan { named: named.clone(), ..Scan::default() };
         let Walked { folders, mode, .. } =
-            self.walk(&exclusions, named, Mode { reduced: false, reuse: false }, None)?;
+            self.walk(&exclusions, &scan, Mode { reduced: false, reuse: false }, None)?;
+        let store = &self.workspace.store;
+        if !mode.reduced && store.read(|db| db.meta::<String>("too-large"))?.is_some() {
+            // Or the next capture would go by the old answer.
+            store.stage("scan.fits", |db| db.set_meta("too-large", None::<String>))?;
+        }
         let unwatched = self.scanner.watch.why_not().or(mode.reduced.then(|| "the workspace is too large".into()));
         let mut survey = Survey { files: 0, bytes: 0, reduced: mode.reduced, unprotected: vec![], unwatched };
         read::survey(&folders, &self.workspace.root, &mut survey);
@@ -170,8 +213,8 @@ impl Locked<'_> {
         let sweeps = workspace.store.read(|db| db.meta("sweeps"))?;
         let swept = scanner.sweeps != sweeps;
         if swept {
-            let sql = "SELECT directory, listing FROM stat_cache";
-            scanner.listings = workspace.store.read(|db| db.all(sql, [], |row| row.try_into()))?;
+            scanner.listings = workspace.store.read(|db| db.listings())?;
+            scanner.watch.distrusted = workspace.store.read(|db| db.missed_directories())?;
             scanner.sweeps = sweeps;
         }
         if scanner.repositories.drop_changed() || swept {
@@ -181,24 +224,27 @@ impl Locked<'_> {
         Ok(())
     }
 
-    fn walk(&self, exclusions: &Exclusions, named: &PathSet, mode: Mode, sink: Option<&Sink>) -> Result<Walked> {
+    fn walk(&self, exclusions: &Exclusions, scan: &Scan, mode: Mode, sink: Option<&Sink>) -> Result<Walked> {
         let Scanner { listings, repositories, watch, .. } = &*self.scanner;
-        Walk {
+        let mut walked = Walk {
             workspace: self.workspace,
             control: self.control,
             exclusions,
-            named,
+            named: &scan.named,
+            shut: &scan.shut,
             listings,
             repositories,
             watch,
             sink,
             mode,
         }
-        .run()
+        .run()?;
+        databases::exclude_whole(&mut walked.folders, &self.workspace.root);
+        Ok(walked)
     }
 }
 
-fn save_listing(db: Db, directory: &TreePath, listing: Option<&[u8]>) -> Result<()> {
+pub fn save_listing(db: Db, directory: &TreePath, listing: Option<&[u8]>) -> Result<()> {
     match listing {
         Some(listing) => db
             .run("INSERT INTO stat_cache VALUES (?1, ?2) ON CONFLICT DO UPDATE SET listing = ?2", (directory, listing)),

@@ -7,15 +7,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-use super::Survey;
-use super::list::Folder;
-use crate::error::At;
-use crate::platform::{self, Stamp, Stat};
-use crate::store::Sink;
+use crate::control::{Control, Phase};
+use crate::database::HEAD_BYTES;
+use crate::error::{At, Result};
+use crate::hash::Hash;
+use crate::platform::{Stamp, Stat};
+use crate::scan::Survey;
+use crate::scan::list::Folder;
+use crate::state::{Reason, Unprotected};
+use crate::store::sink::Sink;
 use crate::tree::Node;
-use crate::{Control, Hash, Phase, Reason, Result, Unprotected, Workspace, faults};
+use crate::workspace::Workspace;
+use crate::{faults, platform};
 
-const READ_ATTEMPTS: usize = 3;
+pub const READ_ATTEMPTS: usize = 3;
 const MILLISECOND: i64 = 1_000_000;
 
 /// What a scan knows of one name so far.
@@ -103,6 +108,13 @@ pub fn read_file(path: &Path, sink: &Sink, max_file_bytes: u64, control: &Contro
         }
     }
     Ok(Found::Node(Node::unknown(Reason::Changing)))
+}
+
+/// Empty if the file cannot be read.
+pub fn read_head(path: &Path) -> Vec<u8> {
+    let mut head = Vec::new();
+    let _ = platform::open_to_read(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+    head
 }
 
 /// Returns how many files were read.

@@ -7,17 +7,23 @@ use std::fs;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::budget::{self, BUDGET_ENTRIES, Totals};
-use super::git::{Repositories, Scope};
-use super::list::{Folder, Visit};
-use super::listing::Listing;
-use super::read::Found;
-use super::watch::Watch;
+use crate::access::{Opened, READ_AND_SEARCH};
+use crate::control::{Control, Phase};
+use crate::error::{Error, Result};
 use crate::exclusions::Exclusions;
-use crate::path::PathSet;
-use crate::store::Sink;
+use crate::path::{PathSet, TreePath};
+use crate::platform;
+use crate::scan::budget;
+use crate::scan::budget::{BUDGET_ENTRIES, Totals};
+use crate::scan::git::{Repositories, Scope};
+use crate::scan::list::{Folder, Visit};
+use crate::scan::listing::Listing;
+use crate::scan::read::Found;
+use crate::scan::watch::Watch;
+use crate::state::Reason;
+use crate::store::sink::Sink;
 use crate::tree::Node;
-use crate::{Control, Error, Phase, Reason, Result, TreePath, Workspace, platform};
+use crate::workspace::Workspace;
 
 const MAX_PLAIN_BYTES: u64 = 8 << 30;
 const MAX_DEPTH: usize = 256;
@@ -53,6 +59,8 @@ pub struct Walk<'a> {
     pub control: &'a Control,
     pub exclusions: &'a Exclusions,
     pub named: &'a PathSet,
+    /// Directories in and below these are opened for the walk if they shut their owner out.
+    pub shut: &'a PathSet,
     pub listings: &'a HashMap<TreePath, Vec<u8>>,
     pub repositories: &'a Repositories,
     pub watch: &'a Watch,
@@ -67,18 +75,31 @@ pub struct Walked {
     pub mode: Mode,
     pub reused: bool,
     pub over_budget: bool,
+    pub totals: Totals,
+    /// They stay open until the files in them are read.
+    _opened: Opened,
+}
+
+impl Walked {
+    /// Whether a walk with reduced coverage left nothing out, so that the workspace may well fit again.
+    pub fn could_be_full(&self, max_entries: u64) -> bool {
+        let Totals { plain_entries, budgeted_entries, plain_bytes, .. } = self.totals;
+        let is_whole = !self.over_budget && self.folders.iter().all(|folder| folder.rest != Some(Reason::Reduced));
+        is_whole && plain_entries + budgeted_entries <= max_entries && plain_bytes <= MAX_PLAIN_BYTES
+    }
 }
 
 #[derive(Default)]
 struct Progress {
     folders: Vec<Folder>,
     plain: Vec<Visit>,
-    /// Shallowest first or, under reduced coverage, most recently changed first.
+    /// Nearest to the top of their git-ignored tree first or, under reduced coverage, most recently changed first.
     budgeted: BTreeMap<(Reverse<i64>, TreePath), Visit>,
     totals: Totals,
     reused: Option<Totals>,
     /// Directories on another device, and all below them, are never left to the watcher.
     device: u64,
+    opened: Opened,
 }
 
 impl Walk<'_> {
@@ -88,17 +109,18 @@ impl Walk<'_> {
             || std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_ref() == Some(root);
         let reduced = Self { mode: Mode { reduced: true, reuse: false }, ..self };
         let walk = if self.mode.reduced || is_vast { reduced } else { self };
-        let Some(Progress { mut folders, totals, reused, .. }) = walk.list_all()? else { return reduced.run() };
+        let Some(Progress { mut folders, totals, reused, opened, .. }) = walk.list_all()? else { return reduced.run() };
         let over_budget = totals.over_budget();
         let has_new_link = folders.iter().any(|folder| folder.has_new_link);
         // Which files fit the budget depends on all of them.
         if reused.is_some_and(|reused| has_new_link || (over_budget && reused.budgeted_entries > 0)) {
+            drop(opened);
             return Self { mode: Mode { reuse: false, ..walk.mode }, ..walk }.run();
         }
         if over_budget {
             budget::apply(&mut folders, walk.mode.reduced);
         }
-        Ok(Walked { folders, mode: walk.mode, reused: reused.is_some(), over_budget })
+        Ok(Walked { folders, mode: walk.mode, reused: reused.is_some(), over_budget, totals, _opened: opened })
     }
 
     /// `None` if the workspace turns out too large for full coverage.
@@ -106,16 +128,19 @@ impl Walk<'_> {
         let root = &self.workspace.root;
         let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.clone(), cause: error.to_string() };
         let scope = Scope::around(root, self.exclusions.digest, self.repositories).into();
+        let top = platform::stat(&fs::metadata(root).map_err(unusable)?);
         let mut progress = Progress {
             plain: vec![Visit {
                 path: TreePath::default(),
                 depth: 0,
                 parent: None,
                 scope,
-                ignored: false,
+                owner: top.owner,
+                ignored_from: None,
                 only_named: None,
             }],
-            device: platform::stat(&fs::metadata(root).map_err(unusable)?).device,
+            device: top.device,
+            opened: Opened::in_workspace(root),
             ..Progress::default()
         };
         loop {
@@ -205,9 +230,16 @@ impl Walk<'_> {
                 depth: folder.depth + 1,
                 parent: Some((progress.folders.len(), index)),
                 scope: folder.scope.clone(),
-                ignored: slot.verdict.ignored,
-                only_named: folder.rest.or(is_dependency.then_some(Reason::Dependency)),
+                owner: stat.owner,
+                ignored_from: folder.ignored_from.or(slot.verdict.ignored.then_some(folder.depth + 1)),
+                only_named: folder
+                    .rest
+                    .filter(|&rest| rest != Reason::VersionControl)
+                    .or(is_dependency.then_some(Reason::Dependency)),
             };
+            if stat.mode & READ_AND_SEARCH != READ_AND_SEARCH && self.shut.iter().any(|shut| shut.covers(&visit.path)) {
+                progress.opened.open(&visit.path, stat.mode);
+            }
             let too_deep = (visit.depth > MAX_DEPTH).then(|| Node::unknown(Reason::Unreadable));
             if let Some(node) = too_deep.or_else(|| self.skip(&visit)) {
                 slot.found = Found::Node(node);
@@ -216,8 +248,9 @@ impl Walk<'_> {
                 *progress.reused.get_or_insert_default() += clean.totals;
                 progress.totals += clean.totals;
                 folder.totals += clean.totals;
-            } else if visit.only_named.is_none() && (visit.ignored || self.mode.reduced) {
-                let rank = if self.mode.reduced { stat.stamp.modified } else { -(visit.depth as i64) };
+            } else if visit.only_named.is_none() && (visit.ignored_from.is_some() || self.mode.reduced) {
+                let depth = visit.depth - visit.ignored_from.unwrap_or(0);
+                let rank = if self.mode.reduced { stat.stamp.modified } else { -(depth as i64) };
                 progress.budgeted.insert((Reverse(rank), visit.path.clone()), visit);
             } else {
                 progress.plain.push(visit);

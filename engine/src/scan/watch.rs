@@ -3,11 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use super::budget::Totals;
-use crate::path::PathSet;
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::path::{PathSet, TreePath};
 use crate::platform::Watcher;
+use crate::scan::budget::Totals;
+use crate::state::Reason;
 use crate::store::Store;
-use crate::{Hash, Reason, Result, TreePath};
 
 /// Everything outside a directory that its tree depends on.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,6 +39,8 @@ pub struct Watch {
     /// What the events since the last scan name, and whether it was open for writing.
     touched: HashMap<TreePath, bool>,
     named: PathSet,
+    /// Where a walk has found changes that no event announced. These are listed every time.
+    pub distrusted: PathSet,
 }
 
 impl Watch {
@@ -52,8 +56,15 @@ impl Watch {
         before.symmetric_difference(named).for_each(|path| _ = soil(&mut self.clean, path));
     }
 
-    /// Takes every subtree that the scan built. After a full walk, returns the changes that no event had announced.
-    pub fn finish_scan(&mut self, built: Vec<(TreePath, Subtree)>, walked: bool, store: &Store) -> Result<PathSet> {
+    /// Takes every subtree that the scan built, and the files that it found changed in directories that had events about
+    /// others. After a full walk, returns the changes that no event had announced.
+    pub fn finish_scan(
+        &mut self,
+        built: Vec<(TreePath, Subtree)>,
+        mut unseen: PathSet,
+        walked: bool,
+        store: &Store,
+    ) -> Result<PathSet> {
         self.soiled.clear();
         self.touched.clear();
         let before = if walked { std::mem::take(&mut self.clean) } else { HashMap::new() };
@@ -69,9 +80,14 @@ impl Watch {
         // What changed during the walk has its event by now.
         let Some(announced) = self.drain() else { return Ok(PathSet::new()) };
         announced.iter().for_each(|directory| _ = soil(&mut surprises, directory));
-        let mut unseen = PathSet::new();
+        surprises.retain(|directory, _| !directory.ancestors().any(|above| self.touched.contains_key(&above)));
+        unseen.retain(|path| !self.touched.contains_key(path));
         for (directory, (old, new)) in surprises {
             unseen.extend(store.differences(old, new)?.iter().map(|found| directory.join(found.path.bytes())));
+        }
+        for directory in unseen.iter().map(TreePath::parent) {
+            soil(&mut self.clean, &directory);
+            self.distrusted.insert(directory);
         }
         Ok(unseen)
     }
@@ -85,12 +101,23 @@ impl Watch {
             self.forget_all();
             return None;
         };
-        let mut directories = HashSet::new();
+        let (mut directories, mut replaced) = (HashSet::new(), HashSet::new());
         for event in events {
+            replaced.extend(event.is_directory.then(|| event.path.clone()));
             directories.insert(event.directory);
             *self.touched.entry(event.path).or_default() |= event.written;
         }
         self.soiled.extend(directories.iter().flat_map(|directory| soil(&mut self.clean, directory)));
+        // A deleted directory reports its end only when the last process lets go of it, and another may have its name by
+        // then. So its parent's event has to stand for it and for all below it.
+        if !replaced.is_empty() {
+            let stands = |directory: &TreePath| {
+                !replaced.contains(directory) && !directory.ancestors().any(|above| replaced.contains(&above))
+            };
+            self.clean.retain(|directory, _| stands(directory));
+            self.soiled.retain(stands);
+        }
+        directories.extend(replaced);
         Some(directories)
     }
 
@@ -102,6 +129,7 @@ impl Watch {
     /// Call this before listing the directory. False if changes in it could go unseen.
     pub fn add(&self, directory: &TreePath, path: &Path) -> bool {
         self.watcher.as_ref().is_some_and(|watcher| watcher.watch(directory, path))
+            && !self.distrusted.contains(directory)
     }
 
     pub fn clean(&self, directory: &TreePath, setting: Setting) -> Option<&Subtree> {

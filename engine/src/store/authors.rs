@@ -3,9 +3,13 @@
 use rusqlite::{Params, Row};
 use serde::Deserialize;
 
-use super::{Db, Family, Json};
-use crate::path::PathSet;
-use crate::{Doubt, Result, State, TreePath};
+use crate::error::Result;
+use crate::history::author::Doubt;
+use crate::path::{PathSet, TreePath};
+use crate::state::State;
+use crate::store::Db;
+use crate::store::columns::Json;
+use crate::store::sessions::Family;
 
 /// A tool that may write or, with `doubt`, a time when changes have an unknown author.
 #[derive(Clone, Debug, Deserialize)]

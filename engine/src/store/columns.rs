@@ -5,6 +5,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::history::author::Doubt;
+use crate::plan::PlanKind;
+use crate::store::moves::Was;
+use crate::store::points::{PointKind, StepPhase};
+use crate::store::restores::RestoreState;
+
 fn unwritable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
     rusqlite::Error::ToSqlConversionFailure(error.into())
 }
@@ -58,4 +64,4 @@ macro_rules! stored_as_words {
     )*};
 }
 
-stored_as_words!(crate::PointKind, crate::StepPhase, crate::Doubt, crate::PlanKind, crate::RestoreState);
+stored_as_words!(Was, PointKind, StepPhase, Doubt, PlanKind, RestoreState);

@@ -1,14 +1,16 @@
 //! One workspace's SQLite database, which is the only commit point.
 
-mod authors;
-mod columns;
-mod memo;
-mod objects;
-mod packing;
-mod points;
-mod restores;
-mod sessions;
-mod sink;
+pub mod authors;
+pub mod columns;
+pub mod memo;
+pub mod migrations;
+pub mod moves;
+pub mod objects;
+pub mod packing;
+pub mod points;
+pub mod restores;
+pub mod sessions;
+pub mod sink;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,23 +20,17 @@ use parking_lot::Mutex;
 use rusqlite::types::{FromSql, ToSql};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
-pub use authors::{Activity, Edit, Span};
-pub use columns::{Json, Packed};
-pub use memo::Memo;
-pub use objects::{Chunk, ObjectKind};
-pub use points::{Place, Point, PointKind, StepPhase};
-pub use restores::{FailedPath, Journal, KeptPath, OWNER_ACCESS, Restore, RestoreState, Write};
-pub use sessions::{Family, Lineage};
-pub use sink::{Sink, WHOLE_UP_TO};
-
-use self::packing::PAGE_BYTES;
-use crate::error::At;
-use crate::history::Counts;
+use crate::error::{At, Error, Result};
+use crate::hash::Hash;
+use crate::history::timeline::Counts;
 use crate::lines::Lines;
+use crate::path::TreePath;
+use crate::store::memo::Memo;
+use crate::store::migrations::FORMAT;
+use crate::store::packing::PAGE_BYTES;
 use crate::tree::{Difference, Tree};
-use crate::{Error, Hash, Result, faults, platform};
+use crate::{faults, platform};
 
-pub const FORMAT: u32 = 1;
 pub const DATABASE: &str = "store.db";
 /// The next process to open the store reads the whole log.
 const SHORT_LOG_BYTES: u64 = 192 << 10;
@@ -72,8 +68,9 @@ impl Store {
             known_lines: Memo::holding(100_000),
             known_counts: Memo::holding(100_000),
         };
-        match store.read(|db| db.value("PRAGMA user_version", [])) {
+        match store.read(|db| db.format()) {
             Ok(FORMAT) => Ok(store),
+            Ok(1..FORMAT) => store.write("store.migrate", |db| db.migrate()).map(|()| store),
             Ok(found) if found > FORMAT => Err(Error::TooNew { path, found, known: FORMAT }),
             Ok(_) | Err(Error::Damaged(_)) => Err(Error::Damaged(format!(
                 "{} cannot be opened; move its directory away to start an empty store",
@@ -165,11 +162,11 @@ fn create(directory: &Path) -> Result<()> {
     }
     // SQLite gives the log the permissions of the database.
     platform::open_private(&draft).at(&draft)?;
-    let schema = include_str!("schema.sql");
-    connect(&draft)?.execute_batch(&format!(
-        "PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;
-         BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT; PRAGMA journal_mode = WAL"
-    ))?;
+    let connection = connect(&draft)?;
+    connection.execute_batch(&format!("PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; BEGIN"))?;
+    Db(&connection).migrate()?;
+    connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+    drop(connection);
     faults::step("store.create").at(directory)?;
     fs::rename(&draft, &path).at(&path)?;
     platform::sync_directory(directory).at(directory)
@@ -211,10 +208,16 @@ impl Db<'_> {
 }
 
 /// Milliseconds since the epoch.
-pub fn now() -> i64 {
+pub fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
 pub fn fresh_id() -> String {
     Hash::of(uuid::Uuid::new_v4().as_bytes()).short()
+}
+
+impl Db<'_> {
+    pub fn listings(self) -> Result<std::collections::HashMap<TreePath, Vec<u8>>> {
+        self.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())
+    }
 }

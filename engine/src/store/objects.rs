@@ -7,9 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Decompressor;
 
-use super::Store;
+use crate::database::HEAD_BYTES;
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::store::Store;
 use crate::tree::Tree;
-use crate::{Error, Hash, Result};
 
 /// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
 const MAX_OBJECT_BYTES: u64 = 1 << 30;
@@ -126,6 +128,11 @@ impl Store {
             Ok(())
         })?;
         Ok(bytes)
+    }
+
+    /// Enough of a file's start to tell a database's files from others.
+    pub fn head(&self, content: Hash) -> Result<Vec<u8>> {
+        Ok(self.page(content, 0..HEAD_BYTES)?.0)
     }
 
     /// Part of a file, and the size of the whole.

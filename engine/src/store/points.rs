@@ -2,8 +2,11 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Db, Json};
-use crate::{Error, Hash, Result};
+use crate::error::{Error, Result};
+use crate::hash::Hash;
+use crate::path::{PathSet, TreePath};
+use crate::store::Db;
+use crate::store::columns::Json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -123,6 +126,12 @@ impl Db<'_> {
         Ok(Point { seq: self.0.last_insert_rowid(), ..point })
     }
 
+    /// The directories in which a walk has found changes that the watcher had missed.
+    pub fn missed_directories(self) -> Result<PathSet> {
+        let paths: Vec<TreePath> = self.column("SELECT DISTINCT path FROM unseen", [])?;
+        Ok(paths.iter().map(TreePath::parent).collect())
+    }
+
     /// Removes points for good, with the records of the restores that they were the rescues of.
     pub fn retire_points(self, ids: &[&str]) -> Result<()> {
         const IDS: &str = "(SELECT value FROM json_each(?))";
@@ -130,6 +139,7 @@ impl Db<'_> {
         self.run(&format!("DELETE FROM points WHERE id IN {IDS}"), [Json(ids)])?;
         self.run(&format!("DELETE FROM restores WHERE rescue IN {IDS}"), [Json(ids)])?;
         self.run("DELETE FROM journals WHERE restore NOT IN (SELECT id FROM restores)", [])?;
+        self.run("DELETE FROM moves WHERE NOT EXISTS (SELECT 1 FROM points WHERE seq <= since)", [])?;
         self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", []).map(drop)
     }
 }

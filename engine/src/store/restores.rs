@@ -3,8 +3,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::{Db, Json, Packed};
-use crate::{Conflict, Hash, PlanKind, Result, State, TreePath, Unprotected};
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::left::Left;
+use crate::path::TreePath;
+use crate::plan::{Conflict, PlanKind};
+use crate::state::{Owner, State};
+use crate::store::Db;
+use crate::store::columns::{Json, Packed};
 
 /// What a planned directory is given while the writer works inside it.
 pub const OWNER_ACCESS: u32 = 0o700;
@@ -47,6 +53,10 @@ pub struct Restore {
     pub written: usize,
     pub deleted: usize,
     pub failed: Vec<FailedPath>,
+    /// The first few of the paths that it had to leave, and how many there are.
+    pub(crate) left: Vec<Left>,
+    #[serde(rename = "leftCount")]
+    pub(crate) left_count: usize,
     /// The caller's own description, kept as it was given.
     pub subject: Option<Value>,
     /// Equal for a repeat of the same request.
@@ -68,16 +78,26 @@ pub struct Write {
     pub after: State,
     /// A directory that is made or removed only for the sake of what is inside it. Reports leave it out.
     pub implied: bool,
+    /// The owner that the point recorded, which it does where that is not the directory's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Owner>,
+    /// The database that this is a part of. Its parts are written together or not at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub database: Option<TreePath>,
 }
 
 impl Write {
+    pub fn new(path: TreePath, before: State, after: State) -> Self {
+        Self { path, before, after, implied: false, owner: None, database: None }
+    }
+
     /// Whether this write, carried out in full or cut short, can have left the path in that state. A change between a
-    /// file and a directory passes through absent, and a directory gets its mode last.
+    /// file and a directory passes through absent, as does a part of a database, and a directory gets its mode last.
     pub fn may_have_left(&self, state: &State) -> bool {
         let (was_directory, is_directory) = (self.before.is_directory(), self.after.is_directory());
         match *state {
             _ if *state == self.after => true,
-            State::Absent => was_directory != is_directory,
+            State::Absent => was_directory != is_directory || self.database.is_some(),
             State::Directory { mode } => [&self.before, &self.after]
                 .into_iter()
                 .any(|side| matches!(*side, State::Directory { mode: planned } if mode == planned | OWNER_ACCESS)),
@@ -101,7 +121,13 @@ pub struct Journal {
     pub writes: Vec<Write>,
     pub replaced: Vec<TreePath>,
     pub kept: Vec<KeptPath>,
-    pub left: Vec<Unprotected>,
+    pub left: Vec<Left>,
+    /// The directories that shut their owner out, with their modes. The writer opens them, and closes them again.
+    #[serde(default)]
+    pub closed: Vec<(TreePath, u32)>,
+    /// The parts of written databases that are to stay as they are. If one changes, the others must not be written.
+    #[serde(default)]
+    pub steady: Vec<Write>,
 }
 
 fn read_restore(row: &Row) -> rusqlite::Result<Restore> {
@@ -122,6 +148,8 @@ fn read_restore(row: &Row) -> rusqlite::Result<Restore> {
         deleted: row.get(14)?,
         failed: row.get::<_, Json<_>>(15)?.0,
         subject: row.get::<_, Json<_>>(16)?.0,
+        left: row.get::<_, Json<_>>("left_paths")?.0,
+        left_count: row.get("left_count")?,
     })
 }
 
@@ -135,6 +163,11 @@ impl Db<'_> {
         self.first(&format!("SELECT * FROM restores WHERE {condition} ORDER BY seq DESC"), params, read_restore)
     }
 
+    /// This restore and the attempts to recover it, as far as they were cut short while writing.
+    pub fn interrupted(self, restore: Option<&str>) -> Result<Vec<Restore>> {
+        self.restores("(id = ?1 OR about = ?1) AND state = 'writing'", [restore])
+    }
+
     /// What a redo in this session would take back.
     pub fn redoable(self, session: &str) -> Result<Option<Restore>> {
         let condition = "session = ? AND about IS NULL AND state IN ('complete', 'partial') AND NOT undone";
@@ -146,10 +179,26 @@ impl Db<'_> {
         let Restore { recorded, at, written, deleted, .. } = restore;
         let (failed, subject) = (Json(&restore.failed), Json(&restore.subject));
         let sql = "INSERT OR REPLACE INTO restores
-                   VALUES ((SELECT seq FROM restores WHERE id = ?1), ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                   VALUES ((SELECT seq FROM restores WHERE id = ?1), ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let values = params![
-            id, request, kind, session, source, target, rescue, about, state, undone, recorded, at, written, deleted,
-            failed, subject
+            id,
+            request,
+            kind,
+            session,
+            source,
+            target,
+            rescue,
+            about,
+            state,
+            undone,
+            recorded,
+            at,
+            written,
+            deleted,
+            failed,
+            subject,
+            Json(&restore.left),
+            restore.left_count
         ];
         self.run(sql, values).map(drop)
     }

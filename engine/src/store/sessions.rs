@@ -2,8 +2,8 @@ use rusqlite::types::{Assign, ToSql};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::Db;
-use crate::Result;
+use crate::error::Result;
+use crate::store::Db;
 
 /// A session, the one that it was forked from, and the turns that it holds, inherited ones included.
 #[skip_serializing_none]

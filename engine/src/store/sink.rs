@@ -8,10 +8,13 @@ use fastcdc::v2020::StreamCDC;
 use parking_lot::Mutex;
 use zstd::bulk::Compressor;
 
-use super::packing::in_packing_order;
-use super::{Chunk, Db, ObjectKind, Store};
-use crate::error::At;
-use crate::{Control, Error, Hash, Result, State};
+use crate::control::Control;
+use crate::error::{At, Error, Result};
+use crate::hash::Hash;
+use crate::state::State;
+use crate::store::objects::{Chunk, ObjectKind};
+use crate::store::packing::in_packing_order;
+use crate::store::{Db, Store};
 
 /// Larger files are cut where their content says, so that an edit stores only the chunks around it.
 pub const WHOLE_UP_TO: u64 = 1 << 20;

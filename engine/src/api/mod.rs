@@ -1,0 +1,254 @@
+//! The library as other programs see it. It only hands calls on, so the engine behind it is free to change.
+
+pub mod released;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::released::{Plan, Prepared, Removal, Report};
+use crate::plan::PlanOptions;
+use crate::{
+    Activity, Apply, Capture, Captured, Comparison, Control, Declaration, Declared, Detail, Drift, FileVersion, Hash,
+    Health, Lease, Lineage, PlanRequest, Point, Recovery, Restore, RestoreTo, Result, Running, Settings, Status,
+    Timeline, TreePath,
+};
+use crate::{engine, workspace};
+
+/// Opens workspaces, and keeps them open while they are in use.
+pub struct Engine(engine::Engine);
+
+impl Engine {
+    /// Touches nothing until a workspace is opened.
+    pub fn new(settings: Settings) -> Self {
+        Self(engine::Engine::new(settings))
+    }
+
+    /// Creates the workspace's store if it has none, and upgrades one that an earlier release wrote.
+    pub fn workspace(&self, directory: &Path) -> Result<Arc<Workspace>> {
+        Ok(Arc::new(Workspace(self.0.workspace(directory)?)))
+    }
+
+    /// Checks a workspace's store. One that cannot even be opened is a finding, and not an error. `verify` reads every
+    /// object.
+    pub fn doctor(&self, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
+        self.0.doctor(directory, verify, control)
+    }
+
+    /// For a process that is about to end: skips the work of closing stores that the next process can do more cheaply.
+    pub fn leave(self) {
+        self.0.leave();
+    }
+
+    /// Gives up the watches, caches and connections of workspaces that nothing has used for this long.
+    pub fn close_idle(&self, idle: Duration) {
+        self.0.close_idle(idle);
+    }
+}
+
+/// A directory and its store. Any number of threads and processes may use one at once.
+pub struct Workspace(Arc<workspace::Workspace>);
+
+impl Workspace {
+    /// The canonical path.
+    pub fn root(&self) -> &Path {
+        self.0.root()
+    }
+
+    /// A path as people type it, relative to the workspace or absolute, in the form that points use.
+    pub fn locate(&self, path: &Path) -> TreePath {
+        self.0.locate(path)
+    }
+
+    /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
+    pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
+        self.0.capture(capture, control)
+    }
+
+    /// Records why a turn has no point, and removes the session's own point of it if its capture won the race with a cancel.
+    pub fn fail_turn(&self, session: &str, turn: &str, message: &str) -> Result<()> {
+        self.0.fail_turn(session, turn, message)
+    }
+
+    /// Records a path just before a tool changes it. The session's later captures look at it, wherever it is.
+    pub fn declare(&self, declaration: &Declaration, control: &Control) -> Result<Declared> {
+        self.0.declare(declaration, control)
+    }
+
+    /// Records what the tools wrote. A declaration whose path did not change is withdrawn: its write was refused.
+    pub fn settle(&self, declarations: &[i64], control: &Control) -> Result<()> {
+        self.0.settle(declarations, control)
+    }
+
+    /// Opens an activity at the latest point, and returns its id. A capture closes it.
+    pub fn begin(&self, activity: &Activity) -> Result<i64> {
+        self.0.begin(activity)
+    }
+
+    /// Adds to what the store knows of forks, so that their inherited points outlive the deletion of their source.
+    pub fn register(&self, sessions: &[Lineage]) -> Result<()> {
+        self.0.register(sessions)
+    }
+
+    /// The session that a caller with no other way to choose should go on with.
+    pub fn current_session(&self) -> Result<Option<String>> {
+        self.0.current_session()
+    }
+
+    /// Sets what [`Self::current_session`] gives.
+    pub fn set_current_session(&self, session: &str) -> Result<()> {
+        self.0.set_current_session(session)
+    }
+
+    /// The point with this id.
+    pub fn point(&self, id: &str) -> Result<Point> {
+        self.0.point(id)
+    }
+
+    /// The points that a session made or inherited, oldest first.
+    pub fn log(&self, session: &str) -> Result<Vec<Point>> {
+        self.0.log(session)
+    }
+
+    /// A range of a stored file, and the size of the whole.
+    pub fn content(&self, content: Hash, range: Range<u64>) -> Result<(Vec<u8>, u64)> {
+        self.0.content(content, range)
+    }
+
+    /// Everything about a session and its forks. `parent` links a fork that the store has not been told of yet.
+    pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
+        self.0.timeline(session, parent)
+    }
+
+    /// Changes whenever any process changes this workspace's points or restores.
+    pub fn revision(&self) -> Result<String> {
+        self.0.revision()
+    }
+
+    /// Every change to one path that a session and its forks saw, oldest first.
+    pub fn file_history(&self, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
+        self.0.file_history(session, path)
+    }
+
+    /// The turns that changed a path holding this text, in any case.
+    pub fn search(&self, session: &str, text: &str) -> Result<Vec<String>> {
+        self.0.search(session, text)
+    }
+
+    /// How the files differ from what a session saw at the end of `last_turn`. It reads only the store.
+    pub fn drift(&self, session: &str, parent: Option<&str>, last_turn: Option<&str>) -> Result<Drift> {
+        self.0.drift(session, parent, last_turn)
+    }
+
+    /// The changes from one point to another. A missing side is the workspace now. Authors are as `session` sees them.
+    pub fn compare(
+        &self,
+        session: &str,
+        sides: (Option<&str>, Option<&str>),
+        detail: Detail,
+        control: &Control,
+    ) -> Result<Comparison> {
+        self.0.compare(session, sides, detail, control)
+    }
+
+    /// Looks at the workspace, and stores what a restore would do to it.
+    pub fn plan(&self, request: &PlanRequest, control: &Control) -> Result<Plan> {
+        self.0.plan(request, PlanOptions::default(), control).map(Into::into)
+    }
+
+    /// A plan that [`Self::plan`] made.
+    pub fn stored_plan(&self, id: &str) -> Result<Plan> {
+        self.0.stored_plan(id).map(Into::into)
+    }
+
+    /// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with
+    /// [`Self::apply`] or [`Self::abandon`].
+    pub fn prepare(&self, apply: &Apply, control: &Control) -> Result<Prepared> {
+        self.0.prepare(apply, control).map(Into::into)
+    }
+
+    /// Carries out a restore while its [`Prepared`] is held. A refusal abandons it. Once it has begun to write, it goes
+    /// on whatever `control` says.
+    pub fn apply(&self, restore: &str, control: &Control) -> Result<Report> {
+        self.0.apply(restore, control).map(Into::into)
+    }
+
+    /// Gives up a prepared restore that has written nothing.
+    pub fn abandon(&self, restore: &str) -> Result<()> {
+        self.0.abandon(restore)
+    }
+
+    /// Puts the files back as they were at a point, in one call, after capturing a rescue. What cannot go back safely,
+    /// such as a database that another program has open, is in the report's `left`.
+    pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
+        self.0.restore(request, control).map(Into::into)
+    }
+
+    /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
+    pub fn undo(&self, session: &str, force: bool, control: &Control) -> Result<Report> {
+        self.0.undo(session, force, control).map(Into::into)
+    }
+
+    /// Finishes or rolls back the unfinished restore. `None` if there is none.
+    pub fn recover(&self, recovery: Recovery, control: &Control) -> Result<Option<Report>> {
+        self.0.recover(recovery, control).map(|report| report.map(Into::into))
+    }
+
+    /// The latest restore, if it was interrupted or some of its writes failed.
+    pub fn unfinished(&self) -> Result<Option<Restore>> {
+        self.0.unfinished()
+    }
+
+    /// Waits for any restore that overlaps the workspace, and then makes restores of paths in it refuse.
+    pub fn lease_running(&self, running: Running, control: &Control) -> Result<Lease> {
+        self.0.lease_running(running, control)
+    }
+
+    /// Claims a session for one process. Another process's claim is refused for as long as the lease is held.
+    pub fn lease_session(&self, session: &str, label: &str, process: u32, control: &Control) -> Result<Lease> {
+        self.0.lease_session(session, label, process, control)
+    }
+
+    /// What runs, in any process, in a workspace that overlaps this one.
+    pub fn running(&self) -> Result<Vec<Running>> {
+        self.0.running()
+    }
+
+    /// What runs, in any process, in a workspace that holds one of the paths.
+    pub fn running_over<'a>(&self, paths: impl Iterator<Item = &'a TreePath> + Clone) -> Result<Vec<Running>> {
+        self.0.running_over(paths)
+    }
+
+    /// Looks at the workspace afresh, with the paths that `session` has declared, and stores no point.
+    pub fn status(&self, session: Option<&str>, control: &Control) -> Result<Status> {
+        self.0.status(session, control)
+    }
+
+    /// The size of this workspace's store, its log included.
+    pub fn disk_bytes(&self) -> u64 {
+        self.0.disk_bytes()
+    }
+
+    /// Removes the content that only old previews and interrupted captures left, and returns the space. No point goes.
+    pub fn gc(&self, dry_run: bool, control: &Control) -> Result<Removal> {
+        self.0.gc(dry_run, control)?.released()
+    }
+
+    /// Removes a session's points, except those that a fork still uses. [`Self::register`] every fork first.
+    pub fn delete(&self, session: &str, dry_run: bool, control: &Control) -> Result<Removal> {
+        self.0.delete(session, dry_run, control)?.released()
+    }
+
+    /// Removes the oldest turns, whole, until the store is within `max_store_bytes`. Named points, rescues and the
+    /// latest turn always stay.
+    pub fn evict(&self, control: &Control) -> Result<Removal> {
+        self.0.evict(control)?.released()
+    }
+
+    /// Takes a path out of every point. It stays excluded afterwards, unless nothing held it. If this is interrupted,
+    /// run it again.
+    pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
+        self.0.purge(path, dry_run, control)?.released()
+    }
+}

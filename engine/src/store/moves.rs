@@ -1,0 +1,58 @@
+//! The files that scans found at a new path although they were not new.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::hash::Hash;
+use crate::path::{PathSet, TreePath};
+use crate::store::Db;
+
+pub struct Move {
+    pub path: TreePath,
+    /// Where it was held before. With none, it came from a place that no scan held.
+    pub source: Option<TreePath>,
+    pub was: Was,
+    /// Milliseconds since the epoch.
+    pub born: i64,
+    pub content: Hash,
+}
+
+/// What the latest point had at the path that a file moved to.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Was {
+    Absent,
+    Held,
+    Unknown,
+}
+
+impl Db<'_> {
+    pub fn add_moves(self, moves: &[Move]) -> Result<()> {
+        let since = self.latest_seq()?;
+        let sql = "INSERT INTO moves (since, path, source, was, born, content) VALUES (?, ?, ?, ?, ?, ?)";
+        moves.iter().try_for_each(|Move { path, source, was, born, content }| {
+            self.run(sql, (since, path, source, was, born, content)).map(drop)
+        })
+    }
+
+    pub fn forget_moves(self, under: &TreePath) -> Result<()> {
+        let paths: PathSet = self.column("SELECT path FROM moves", [])?;
+        paths
+            .iter()
+            .filter(|path| under.covers(path))
+            .try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]).map(drop))
+    }
+
+    /// Those after the point with this `seq`, oldest first.
+    pub fn moves_since(self, seq: i64) -> Result<Vec<Move>> {
+        self.all("SELECT * FROM moves WHERE since >= ? ORDER BY rowid", [seq], |row| {
+            Ok(Move {
+                path: row.get("path")?,
+                source: row.get("source")?,
+                was: row.get("was")?,
+                born: row.get("born")?,
+                content: row.get("content")?,
+            })
+        })
+    }
+}
