@@ -1,4 +1,5 @@
 // The plugin's entry, and the one place that puts its parts together.
+import { Gaps } from './capture/gaps.ts'
 import { Leases } from './capture/leases.ts'
 import { Notices } from './capture/notice.ts'
 import { Recorders } from './capture/recorders.ts'
@@ -37,15 +38,16 @@ export function apply(ctx: Context, settings: Settings): void {
   const { harness, launcher, attach } = adaptDsh(ctx, settings)
   const engine = new Engine(settings, launcher)
   const leases = new Leases(engine)
+  const gaps = new Gaps(engine)
   const revisions = new Revisions()
-  const recorders = new Recorders(engine, leases, {
+  const recorders = new Recorders(engine, leases, gaps, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
     turnCaptured: (workspace) => evict(parts, workspace),
   })
   const notices = new Notices(engine, harness.conversations)
   const families = new Families(engine, harness.conversations)
-  const parts: Parts = { settings, harness, engine, leases, recorders, notices, families, revisions }
+  const parts: Parts = { settings, harness, engine, leases, gaps, recorders, notices, families, revisions }
   const operations = new Operations(parts)
 
   ctx.effect(() => async () => {

@@ -1,3 +1,4 @@
+import type { Gaps } from './capture/gaps.ts'
 import type { Leases } from './capture/leases.ts'
 import type { Notices } from './capture/notice.ts'
 import type { Recorders } from './capture/recorders.ts'
@@ -13,6 +14,7 @@ export interface Parts {
   harness: Harness
   engine: Engine
   leases: Leases
+  gaps: Gaps
   recorders: Recorders
   notices: Notices
   families: Families

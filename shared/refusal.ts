@@ -1,7 +1,7 @@
 import type { WirePath } from './files.ts'
 import type { Restore, Running } from './plan.ts'
 
-/** Failures that carry no facts beyond their message. */
+/** Failures that carry nothing but their message. */
 export type PlainCode =
   | 'bad-request'
   | 'unknown-session'

@@ -68,4 +68,6 @@ export interface Removal {
   keptPoints: number
   /** Other paths whose content equals a purged one's, and so is still stored. */
   sameContent: WirePath[]
+  /** Why it stopped after it may have changed the store. The counts are then of what is known to be gone. */
+  unfinished?: string
 }

@@ -49,7 +49,7 @@ class Lease {
     await (await this.#held?.catch(() => undefined))?.release()
   }
 
-  /** Whatever stops a lease also stops the next capture, which tells the user. */
+  /** A failure is not reported here: its cause also fails the next capture, which warns. */
   #keep(): void {
     if (!this.#released.signal.aborted) this.take().catch(() => {})
   }
@@ -58,7 +58,7 @@ class Lease {
 /** Tells every dsh process what runs in this one, and which conversations it has open. */
 export class Leases {
   readonly #engine: Engine
-  readonly #running = new Map<string, { work: RunningHere; lease: Lease }>()
+  readonly #running = new Map<string, { runner: RunningHere; lease: Lease }>()
   readonly #releasing = new Map<string, Pending>()
   readonly #sessions = new Map<string, Lease>()
 
@@ -66,22 +66,22 @@ export class Leases {
     this.#engine = engine
   }
 
-  /** The work that started or ended since the last call. */
+  /** What has started or ended since the last call. */
   changes(current: RunningHere[]): { started: RunningHere[]; ended: RunningHere[] } {
     const ids = new Set(current.map(({ id }) => id))
     return {
       started: current.filter(({ id }) => !this.#running.has(id)),
-      ended: [...this.#running.values()].map(({ work }) => work).filter(({ id }) => !ids.has(id)),
+      ended: [...this.#running.values()].map(({ runner }) => runner).filter(({ id }) => !ids.has(id)),
     }
   }
 
-  start(work: RunningHere): void {
-    const { kind, session, label, workspace } = work
+  start(runner: RunningHere): void {
+    const { kind, session, label, workspace } = runner
     const lease = new Lease(this.#engine, workspace, { lease: 'running', kind, session, label, process: process.pid })
-    this.#running.set(work.id, { work, lease })
+    this.#running.set(runner.id, { runner, lease })
   }
 
-  /** The lease outlasts the work until `captured`, or a restore could get into the work's last point. */
+  /** The lease is kept until `captured`. Otherwise that last capture could record what a restore writes. */
   end({ id, session }: RunningHere, captured: Promise<void>): void {
     const lease = this.#running.get(id)?.lease
     this.#running.delete(id)
@@ -99,8 +99,9 @@ export class Leases {
     for (;;) {
       await waitFor(taken, AbortSignal.timeout(1000))
       if (!waiting) return
+      // The lease is slow both behind a restore and in an engine that hangs. Only the first answers another call.
       try {
-        await this.#engine.call(running.work.workspace, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
+        await this.#engine.call(running.runner.workspace, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
       } catch {
         return
       }
@@ -113,17 +114,17 @@ export class Leases {
     await waitFor(taken, AbortSignal.timeout(PATIENCE_MS))
   }
 
-  /** Resolves when the work that has ended in this conversation holds nothing any more. */
+  /** Resolves when whatever has ended in this conversation has given up its lease. */
   async released(session: string): Promise<void> {
     await this.#releasing.get(session)?.settled()
   }
 
-  /** The engine's list as a user sees it: each thing once, without our own work that is only finishing its capture. */
+  /** The engine's list as a user sees it: each thing once, without what has ended here and only waits for its capture. */
   active(running: Running[]): Running[] {
-    const ours = [...this.#running.values()].map(({ work }) => work)
+    const ours = [...this.#running.values()].map(({ runner }) => runner)
     const shown = running.flatMap(({ process: owner, ...entry }) => {
       if (owner !== process.pid) return [{ ...entry, process: owner }]
-      const same = (work: RunningHere): boolean => work.session === entry.session && work.kind === entry.kind
+      const same = (runner: RunningHere): boolean => runner.session === entry.session && runner.kind === entry.kind
       return ours.some(same) ? [entry] : []
     })
     return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]

@@ -1,13 +1,15 @@
 import type { Doubt } from '../../shared/files.ts'
 import type { Engine } from '../engine/engine.ts'
-import type { Place, StoredPoint } from '../engine/protocol.ts'
+import type { Place } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
+import type { Gaps } from './gaps.ts'
 
-/** A time in which changes get another author than "outside". `id` is the engine's. */
+/** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
 export interface Activity {
   label: string
   doubt?: Doubt
+  /** The engine's, once it has been told. */
   id?: number
 }
 
@@ -41,6 +43,7 @@ export class Recorder {
   readonly failures = new Map<string, string>()
   readonly capturing = new Set<string>()
   readonly #engine: Engine
+  readonly #gaps: Gaps
   readonly #events: RecorderEvents
   readonly #header: Header
   readonly #open = new Set<Activity>()
@@ -48,14 +51,19 @@ export class Recorder {
   #finished: Activity[] = []
   #queue: Promise<unknown> = Promise.resolve()
   #turn: OpenTurn | undefined
-  /** Work that outlives its turn is recorded under it. */
+  /** The latest turn's key. A job or subagent that outlives its turn is recorded under it. */
   #lastKey: string | undefined
   #lastFailure: string | undefined
 
-  constructor(engine: Engine, header: Header, events: RecorderEvents) {
+  constructor(engine: Engine, gaps: Gaps, header: Header, events: RecorderEvents) {
     this.#engine = engine
+    this.#gaps = gaps
     this.#header = header
     this.#events = events
+  }
+
+  get session(): string {
+    return this.#header.id
   }
 
   get runningTurn(): string | undefined {
@@ -73,12 +81,12 @@ export class Recorder {
     this.#turn = turn
     this.#lastKey = key
     this.capturing.add(key)
-    // The engine gives up on activities that are open when a turn starts, so those that go on begin again.
+    // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
     const ongoing = [...this.#open]
     const closing = [...this.#finished.splice(0), ...ongoing]
     void this.#enqueue(async () => {
       try {
-        await this.#store({ kind: 'turn', turn: key, id: key, walk: true }, closing)
+        await this.#storeTurn(key, closing)
       } catch (error) {
         turn.halted = messageOf(error)
         this.failures.set(key, turn.halted)
@@ -155,20 +163,25 @@ export class Recorder {
   }
 
   declare(label: string, path: string): Promise<number | null> {
-    const request = { session: this.#header.id, turn: this.#lastKey, label, path }
-    return this.#enqueue(() => this.#engine.call(this.#header.workspace, 'declare', request))
+    const turn = this.#lastKey
+    return this.#enqueue(async () => {
+      try {
+        return await this.#engine.call(this.#header.workspace, 'declare', {
+          session: this.#header.id,
+          turn,
+          label,
+          path,
+        })
+      } catch (error) {
+        this.#gaps.add(this.#header, turn, label)
+        throw error
+      }
+    })
   }
 
   /** After the tool: records what it wrote to the paths that it declared. */
   closeDeclarations(declarations: number[]): void {
     void this.#enqueue(() => this.#engine.call(this.#header.workspace, 'settle', { declarations }))
-  }
-
-  mark(name: string): Promise<StoredPoint> {
-    const { id: session, parent, workspace } = this.#header
-    return this.#enqueue(() =>
-      this.#engine.call(workspace, 'capture', { session, parent, kind: 'named', name, walk: true }),
-    )
   }
 
   #capture(phase?: Place['phase']): void {
@@ -179,19 +192,30 @@ export class Recorder {
       : ({ kind: 'end', turn: this.#lastKey, walk: true } as const)
     void this.#enqueue(async () => {
       if (turn?.halted) return
-      const known = this.#lastFailure
+      const hasWarned = this.#lastFailure !== undefined
       await this.#store(place, closing).catch((error: unknown) => {
         if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)
-        if (!known) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
+        if (!hasWarned) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
       })
     })
   }
 
-  /** If this fails, `closing` stays open for good: no later point can tell who changed what meanwhile. */
+  async #storeTurn(key: string, closing: Activity[]): Promise<void> {
+    try {
+      await this.#store({ kind: 'turn', turn: key, id: key, walk: true }, closing)
+    } catch (error) {
+      if (!hasCode(error, 'point-exists')) throw error
+      // A fork has copied a queued prompt, or a stopped one is sent again. Its point stands, and authors need one here.
+      await this.#store({ kind: 'step', turn: key, step: 1, walk: true }, closing)
+    }
+  }
+
+  /** If this fails, no later capture closes `closing`, so the engine takes the authors of that time for unknown. */
   async #store(place: Omit<Place, 'session'> & { id?: string; walk?: boolean }, closing: Activity[]): Promise<void> {
     const { id: session, parent, workspace } = this.#header
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {
+      await this.#gaps.record(workspace)
       await this.#engine.call(workspace, 'capture', { ...place, session, parent, closes })
       this.#lastFailure = undefined
     } catch (error) {
@@ -202,10 +226,20 @@ export class Recorder {
   }
 
   async #announce(activity: Activity, turn: string | undefined): Promise<void> {
-    // It opens at the latest point. If that is an old one, the user's changes since would be taken for the command's.
+    // An activity opens at the latest point. After a failed capture that is an old one, which the user's changes follow.
     const doubt = activity.doubt ?? (this.failure === undefined ? undefined : 'no-capture')
     const request = { session: this.#header.id, turn, label: activity.label, doubt }
-    activity.id = await this.#engine.call(this.#header.workspace, 'begin', request).catch(() => undefined)
+    const begin = (): Promise<number> => this.#engine.call(this.#header.workspace, 'begin', request)
+    try {
+      // An engine that has died starts again with the next call.
+      activity.id = await begin().catch((error) => (hasCode(error, 'engine-failed') ? begin() : Promise.reject(error)))
+    } catch (error) {
+      activity.id = undefined
+      this.#gaps.add(this.#header, turn, activity.label)
+      if (this.failure === undefined)
+        this.#events.warn(`The author of some changes will be unknown. ${messageOf(error)}`)
+      this.#lastFailure = messageOf(error)
+    }
   }
 
   async #reportFailures(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Engine } from '../engine/engine.ts'
 import type { Header, RunningHere } from '../harness.ts'
+import type { Gaps } from './gaps.ts'
 import type { Leases } from './leases.ts'
 import { type Activity, Recorder, type RecorderEvents } from './recorder.ts'
 
@@ -14,28 +15,31 @@ export interface TurnState {
 export class Recorders {
   readonly #engine: Engine
   readonly #leases: Leases
+  readonly #gaps: Gaps
   readonly #events: RecorderEvents
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, Activity>()
 
-  constructor(engine: Engine, leases: Leases, events: RecorderEvents) {
+  constructor(engine: Engine, leases: Leases, gaps: Gaps, events: RecorderEvents) {
     this.#engine = engine
     this.#leases = leases
+    this.#gaps = gaps
     this.#events = events
   }
 
   of(header: Header): Recorder {
     const key = `${header.id}\0${header.workspace}`
-    const recorder = this.#recorders.get(key) ?? new Recorder(this.#engine, header, this.#events)
+    const recorder = this.#recorders.get(key) ?? new Recorder(this.#engine, this.#gaps, header, this.#events)
     this.#recorders.set(key, recorder)
     return recorder
   }
 
-  /** Forks share turns, so any conversation's recorder may have captured this one. */
-  turnState(key: string): TurnState {
+  /** Forks share turns, so any recorder may know this one. If it has a point, only its `owner` can have failed it. */
+  turnState(key: string, owner?: string): TurnState {
     const recorders = [...this.#recorders.values()]
+    const failed = recorders.find(({ session, failures }) => failures.has(key) && session === (owner ?? session))
     return {
-      failure: recorders.find(({ failures }) => failures.has(key))?.failures.get(key),
+      failure: failed?.failures.get(key),
       capturing: recorders.some(({ capturing }) => capturing.has(key)),
       running: recorders.some(({ runningTurn }) => runningTurn === key),
     }

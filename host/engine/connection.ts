@@ -14,7 +14,11 @@ export interface Child {
   terminate(): void
 }
 
-const Line = z.looseObject({ v: z.literal(1), id: z.number(), type: z.string() })
+/** The engine reads no longer line, its newline included. */
+const MAX_REQUEST_BYTES = 16 * 1024 ** 2
+
+/** The id is missing where the engine could not read a request far enough to find it. */
+const Line = z.looseObject({ v: z.literal(1), id: z.unknown().optional(), type: z.string() })
 export type Line = z.infer<typeof Line>
 
 export interface Listener {
@@ -27,8 +31,9 @@ export interface Listener {
 export class Connection {
   readonly ended: Promise<void>
   readonly #child: Child
-  readonly #listeners = new Map<number, Listener>()
+  readonly #listeners = new Map<unknown, Listener>()
   #lastId = 0
+  #hasAnswered = false
   #failure: Refused | undefined
 
   constructor(child: Child, cannotStart: (cause: string) => Refused) {
@@ -52,11 +57,12 @@ export class Connection {
   /** Returns a function that cancels the request. */
   request(args: string[], listener: Listener): () => void {
     const id = ++this.#lastId
-    const failure = this.#failure
+    const line = JSON.stringify({ id, args })
+    const failure = this.#failure ?? checkSize(line)
     if (failure) queueMicrotask(() => listener.end(failure))
     else this.#listeners.set(id, listener)
-    this.#send(id, { id, args })
-    return () => this.#send(id, { cancel: id })
+    this.#send(id, line)
+    return () => this.#send(id, JSON.stringify({ cancel: id }))
   }
 
   /** The engine ends when its input does. */
@@ -67,8 +73,8 @@ export class Connection {
     await this.ended
   }
 
-  #send(id: number, message: object): void {
-    if (this.#listeners.has(id) && this.#child.stdin.writable) this.#child.stdin.write(`${JSON.stringify(message)}\n`)
+  #send(id: number, line: string): void {
+    if (this.#listeners.has(id) && this.#child.stdin.writable) this.#child.stdin.write(`${line}\n`)
   }
 
   #receive(text: string): void {
@@ -76,10 +82,13 @@ export class Connection {
     try {
       line = Line.parse(JSON.parse(text))
     } catch {
+      // Every conversation's leases end with the process, so a stray line does not end one that has proved to work.
+      if (this.#hasAnswered) return
       const advice = 'Check that the "command" setting names the engine of this version.'
       this.#fail(refused('engine-failed', `The engine's answer cannot be read (${text.slice(0, 200)}). ${advice}`))
       return this.#child.terminate()
     }
+    this.#hasAnswered = true
     const listener = this.#listeners.get(line.id)
     if (line.type !== 'exit') return listener?.line(line)
     this.#listeners.delete(line.id)
@@ -91,4 +100,11 @@ export class Connection {
     for (const listener of this.#listeners.values()) listener.end(this.#failure)
     this.#listeners.clear()
   }
+}
+
+function checkSize(line: string): Refused | undefined {
+  const bytes = Buffer.byteLength(line)
+  if (bytes < MAX_REQUEST_BYTES) return undefined
+  const cause = `The request has ${bytes} bytes, and the engine takes fewer than ${MAX_REQUEST_BYTES}.`
+  return refused('bad-request', `${cause} Name folders in place of their files, or do it in several parts.`)
 }

@@ -17,6 +17,11 @@ export interface CallOptions {
   /** In place of the setting. `Infinity` waits for as long as the engine runs. */
   timeoutMs?: number
   signal?: AbortSignal | undefined
+  /**
+   * For a call that changes the store, whose refusal must mean that it did not. The time limit and the signal then
+   * only ask the engine to stop, and its answer says whether it was in time.
+   */
+  awaitOutcome?: boolean
 }
 
 export interface Held<Value> {
@@ -24,6 +29,8 @@ export interface Held<Value> {
   /** Resolves when the lock is gone, because it was released or the engine ended. */
   ended: Promise<void>
   release(): Promise<void>
+  /** With `awaitOutcome`: the answer crossed a cancel, so the lock is gone already. */
+  cancelledBy?: Refused
 }
 
 /** The resident engine. It starts with the first call, and again with the first call after it has died. */
@@ -72,17 +79,19 @@ export class Engine {
     workspace: string,
     name: Name,
     request: Calls[Name]['request'],
-    { timeoutMs = this.#settings.timeoutMs, signal }: CallOptions = {},
+    { timeoutMs = this.#settings.timeoutMs, signal, awaitOutcome }: CallOptions = {},
   ): Promise<Held<Calls[Name]['value']>> {
     const connection = await this.#connect()
     const answer = Promise.withResolvers<Calls[Name]['value']>()
     const ended = Promise.withResolvers<void>()
     let answered = false
+    let cancelledBy: Refused | undefined
 
     const cancel = connection.request(['call', '--cwd', workspace, name, JSON.stringify(request, wellFormed)], {
       line: ({ v: _v, id: _id, type, ...fields }) => {
         if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
-        else if (type === 'error') answer.reject(new Refused(fields as Refusal))
+        else if (type === 'error')
+          answer.reject((fields.code === 'cancelled' && cancelledBy) || new Refused(fields as Refusal))
         else if (type === 'call.progress' && !answered) {
           this.#progress.set(answer, { workspace, progress: fields as unknown as Progress })
         }
@@ -93,8 +102,9 @@ export class Engine {
       },
     })
     const giveUp = (reason: Refused): void => {
+      cancelledBy ??= reason
       cancel()
-      answer.reject(reason)
+      if (!awaitOutcome) answer.reject(reason)
     }
     const abort = (): void => giveUp(refused('cancelled', 'The request was cancelled.'))
     const late = `The engine took more than ${timeoutMs} ms (${name}). Raise the "timeoutMs" setting, or list large folders in .filesnapignore.`
@@ -107,7 +117,7 @@ export class Engine {
         cancel()
         return waitFor(ended.promise, AbortSignal.timeout(this.#settings.timeoutMs))
       }
-      return { value: await answer.promise, ended: ended.promise, release }
+      return { value: await answer.promise, ended: ended.promise, release, cancelledBy }
     } finally {
       answered = true
       clearTimeout(timer)

@@ -20,12 +20,15 @@ export interface Place {
   name?: string
 }
 
-export interface StoredPoint extends Place {
+export interface OutlinedPoint extends Place {
   id: string
   at: number
   /** Paths left out that the user would not expect to be. */
   unprotected: number
   reduced: boolean
+}
+
+export interface StoredPoint extends OutlinedPoint {
   /** Paths that differ from the same turn's previous point. */
   changed: number
 }
@@ -37,12 +40,11 @@ export interface StoredTurn {
   outside?: { files: number; from: string }
 }
 
-/** Everything about one conversation and those related to it by forks. Lists are oldest first. */
-export interface StoredTimeline {
+/** What the store holds of one conversation and those related to it by forks. Lists are oldest first. */
+export interface Outline {
   workspace: string
   sessions: { session: string; parent?: string }[]
-  points: StoredPoint[]
-  turns: StoredTurn[]
+  points: OutlinedPoint[]
   failures: { turn: string; message: string }[]
   restores: Restore[]
   redo?: Restore
@@ -50,8 +52,14 @@ export interface StoredTimeline {
   storeBytes: number
 }
 
+/** The outline with counts of what changed, which are slow to work out. */
+export interface StoredTimeline extends Outline {
+  points: StoredPoint[]
+  turns: StoredTurn[]
+}
+
 /** A conversation's parent and the keys of the turns that it holds, inherited ones included. */
-export interface Lineage {
+export interface SessionRecord {
   session: string
   parent?: string
   turns?: string[]
@@ -96,7 +104,7 @@ export interface Calls {
   /** After the tool: records what it wrote, and withdraws a declaration whose path did not change. */
   settle: { request: { declarations: number[] }; value: null }
   /** Adds to what the store knows of forks. It never takes anything away. */
-  register: { request: { sessions: Lineage[] }; value: null }
+  register: { request: { sessions: SessionRecord[] }; value: null }
   /** The workspace's current headless conversation. */
   current: { request: { set?: string }; value: string | null }
 

@@ -1,15 +1,25 @@
 // Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
 import type { Comparison } from '../../shared/files.ts'
-import type { Applied, Plan, PlanRequest, Subject, Target } from '../../shared/plan.ts'
+import type {
+  Applied,
+  ApplyOptions,
+  Destination,
+  Plan,
+  PlanRequest,
+  Selection,
+  Subject,
+  Target,
+} from '../../shared/plan.ts'
 import type { Endpoint, Endpoints, ShellFeature } from '../../shared/rpc.ts'
-import type { StoredTimeline } from '../engine/protocol.ts'
+import type { Outline } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { makePlan, present, readPlan, resolve } from '../restore/planning.ts'
-import { applyPlan, requireQuiet, stopWork } from '../restore/restoring.ts'
+import { applyPlan } from '../restore/restoring.ts'
+import { stopRunning } from '../restore/running.ts'
 import { checkName } from '../restore/targets.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
-import { checkHealth, deletePoints, listSessions, readStatus, type SessionRow } from '../timeline/storage.ts'
+import { checkHealth, deletePoints, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
 import { checkRequest } from './requests.ts'
 
@@ -17,6 +27,13 @@ import { checkRequest } from './requests.ts'
 const TIMELINE_WAIT_MS = 300
 /** The browser asks for these while a turn runs. */
 const NEED_NO_CAPTURES: Endpoint[] = ['timeline', 'wait', 'content', 'lastCommand', 'compare']
+
+export interface RestoreOptions extends ApplyOptions {
+  /** If left out, a turn forks and any other point restores files only. */
+  destination?: Destination
+  /** Picks from the new plan, or picks a stored plan in its place. */
+  choose?(plan: Plan): Promise<{ plan: string; selection: Selection }>
+}
 
 type Handlers = {
   [Name in Endpoint]: (
@@ -36,7 +53,7 @@ export class Operations {
   #shellLacks: ShellFeature[] = []
 
   constructor(parts: Parts) {
-    const { engine, recorders } = parts
+    const { engine, gaps, recorders } = parts
     this.#parts = parts
     this.#handlers = {
       timeline: async (header, { shellLacks }) => {
@@ -45,30 +62,36 @@ export class Operations {
         return readTimeline(parts, header)
       },
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
-      compare: ({ id, workspace }, request, signal) =>
-        engine.call(workspace, 'compare', { ...request, session: id }, { signal }),
+      compare: async ({ id, workspace }, request, signal) => {
+        await gaps.record(workspace)
+        return engine.call(workspace, 'compare', { ...request, session: id }, { signal })
+      },
       content: ({ workspace }, request, signal) => engine.call(workspace, 'content', request, { signal }),
       fileHistory: ({ id, workspace }, request) => engine.call(workspace, 'fileHistory', { ...request, session: id }),
       search: ({ id, workspace }, request) => engine.call(workspace, 'search', { ...request, session: id }),
-      plan: (header, { request }, signal) => makePlan(parts, header, request, signal),
+      plan: async (header, { request }, signal) => present(parts, await makePlan(parts, header, request, signal)),
       stop: async (header, { plan }) => {
-        await requireQuiet(parts, header, await readPlan(parts, header, plan), true)
+        await stopRunning(parts, header, await readPlan(parts, header, plan))
         return null
       },
       // No signal: a closed tab must not interrupt a restore.
-      apply: (header, { plan, destination, ...options }) =>
-        this.#restores.add(applyPlan(parts, header, plan, destination, options)),
+      apply: (header, { plan: id, destination, ...options }) =>
+        this.#restores.add(
+          readPlan(parts, header, id).then((plan) => applyPlan(parts, header, plan, destination, options)),
+        ),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
-      mark: async (header, { name }) => {
+      mark: async ({ id: session, parent, workspace }, { name }) => {
         checkName(name)
-        const { id, session, at } = await recorders.of(header).mark(name)
+        await gaps.record(workspace)
+        const request = { session, parent, kind: 'named', name, walk: true } as const
+        const { id, at } = await engine.call(workspace, 'capture', request, { awaitOutcome: true })
         return { point: id, kind: 'named', session, at, name }
       },
       status: (header, _request, signal) => readStatus(parts, header, signal),
       doctor: (header, { verify }, signal) => checkHealth(parts, header, this.#shellLacks, verify, signal),
-      gc: ({ workspace }, request) => engine.call(workspace, 'gc', request),
+      gc: ({ workspace }, request) => remove(parts, workspace, 'gc', request),
       delete: (header, { target, dryRun }) => deletePoints(parts, header, target, dryRun),
-      purge: ({ workspace }, request) => engine.call(workspace, 'purge', request),
+      purge: ({ workspace }, request) => remove(parts, workspace, 'purge', request),
     }
   }
 
@@ -97,26 +120,40 @@ export class Operations {
     return this.#handlers[name](header, checked, signal)
   }
 
-  /** What is stopped may write until it ends, so with `stop` the plan is made again afterwards. */
-  async planQuietly(header: Header, request: PlanRequest, stop = false): Promise<Plan> {
-    const plan = await this.run(header, 'plan', { request })
-    if (!stop || plan.running.length === 0) return plan
-    await stopWork(this.#parts, plan.running)
-    return this.run(header, 'plan', { request })
+  /** Plans and applies in one go. */
+  async restore(
+    header: Header,
+    planRequest: PlanRequest,
+    { choose, destination: asked, ...options }: RestoreOptions = {},
+  ): Promise<{ applied: Applied; subject: Subject }> {
+    const parts = this.#parts
+    const { request } = checkRequest('plan', { request: planRequest })
+    await this.settled(header)
+    let planned = await makePlan(parts, header, request)
+    // What is stopped writes until it ends, and then closes its files, so the plan is made again.
+    if (options.stop && (await stopRunning(parts, header, planned))) planned = await makePlan(parts, header, request)
+
+    const plan = present(parts, planned)
+    const natural: Destination = { kind: plan.subject.point === 'turn' ? 'fork' : 'here' }
+    const chosen = { ...options, plan: plan.id, destination: asked ?? natural, ...(await choose?.(plan)) }
+    const { plan: id, destination, ...checked } = checkRequest('apply', chosen)
+    if (id !== plan.id) planned = await readPlan(parts, header, id)
+    const applied = await this.#restores.add(applyPlan(parts, header, planned, destination, checked))
+    return { applied, subject: plan.subject }
   }
 
   async storedPlan(header: Header, id: string): Promise<Plan> {
-    return present(await readPlan(this.#parts, header, id), [])
+    return present(this.#parts, await readPlan(this.#parts, header, id))
   }
 
-  async subjectOf(header: Header, target: Target): Promise<Subject> {
-    return (await resolve(this.#parts, await this.#parts.harness.conversations.read(header.id), target)).subject
+  /** The id of the point that a target names. */
+  async pointOf(header: Header, target: Target): Promise<string> {
+    return (await resolve(this.#parts, await this.#parts.harness.conversations.read(header.id), target)).point
   }
 
   async compareTargets(header: Header, from: Target, to?: Target): Promise<Comparison> {
-    const self = await this.#parts.harness.conversations.read(header.id)
-    const pointOf = async (target: Target): Promise<string> => (await resolve(this.#parts, self, target)).point
-    return this.run(header, 'compare', { from: await pointOf(from), to: to === undefined ? to : await pointOf(to) })
+    const sides = { from: await this.pointOf(header, from), to: to === undefined ? to : await this.pointOf(header, to) }
+    return this.run(header, 'compare', sides)
   }
 
   sessions(header: Header): Promise<SessionRow[]> {
@@ -124,7 +161,7 @@ export class Operations {
   }
 
   /** What the store holds of a conversation. It needs no session log. */
-  outline({ id, workspace }: Header): Promise<StoredTimeline> {
+  outline({ id, workspace }: Header): Promise<Outline> {
     return this.#parts.engine.call(workspace, 'timeline', { session: id })
   }
 

@@ -5,7 +5,7 @@ import type { Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { Header } from '../harness.ts'
 import { attempt } from '../support/refusal.ts'
-import type { Operations } from './operations.ts'
+import type { Operations, RestoreOptions } from './operations.ts'
 import { check, Id } from './requests.ts'
 
 /** An agent, or the id of its session. The conversation need not be open. */
@@ -41,22 +41,15 @@ export interface Filesnap {
 }
 
 export function createService(operations: Operations): Filesnap {
-  const as = <Value>(agent: AgentOrId, work: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
+  const as = <Value>(agent: AgentOrId, action: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
     attempt(async () => {
       const id = check(Id, 'agent or session id', typeof agent === 'string' ? agent : agent?.id)
       const header = await operations.header(id)
       await operations.settled(header)
-      return work(header)
+      return action(header)
     })
-  const restore = (agent: AgentOrId, request: PlanRequest, destination?: Destination, options?: ApplyOptions) =>
-    as(agent, async (header) => {
-      const plan = await operations.planQuietly(header, request, options?.stop)
-      return operations.run(header, 'apply', {
-        ...options,
-        plan: plan.id,
-        destination: destination ?? naturalDestination(plan),
-      })
-    })
+  const restore = (agent: AgentOrId, request: PlanRequest, options: RestoreOptions): Promise<Result<Applied>> =>
+    as(agent, async (header) => (await operations.restore(header, request, options)).applied)
 
   return {
     points: (agent) =>
@@ -65,8 +58,9 @@ export function createService(operations: Operations): Filesnap {
         return turns.filter((turn): turn is Point => turn.point !== undefined)
       }),
     timeline: (agent) => as(agent, (header) => operations.run(header, 'timeline', {})),
-    rewind: (agent, target, destination, options) => restore(agent, { kind: 'rewind', target }, destination, options),
-    redo: (agent, options) => restore(agent, { kind: 'redo' }, undefined, options),
+    rewind: (agent, target, destination, options) =>
+      restore(agent, { kind: 'rewind', target }, { ...options, destination }),
+    redo: (agent, options) => restore(agent, { kind: 'redo' }, { ...options }),
     status: (agent) => as(agent, (header) => operations.run(header, 'status', {})),
     plan: (agent, request) => as(agent, (header) => operations.run(header, 'plan', { request })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
@@ -75,7 +69,3 @@ export function createService(operations: Operations): Filesnap {
     mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
   }
 }
-
-export const naturalDestination = ({ subject }: Plan): Destination => ({
-  kind: subject.point === 'turn' ? 'fork' : 'here',
-})

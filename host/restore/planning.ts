@@ -1,10 +1,12 @@
-import type { Plan, PlanRequest, Running, Subject } from '../../shared/plan.ts'
+// From a request in the user's terms to a plan of the engine's.
+import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { EnginePlan, EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { refused } from '../support/refusal.ts'
-import type { Family } from '../timeline/families.ts'
-import { turnDescriber } from '../timeline/timeline.ts'
+import { turnLocator } from '../timeline/turn-points.ts'
+import { cannotFork } from './forking.ts'
+import { withRunning } from './running.ts'
 import {
   findTurn,
   landingOf,
@@ -12,7 +14,9 @@ import {
   noPoint,
   parsePosition,
   type Resolved,
-  resolveTarget,
+  resolveName,
+  resolvePosition,
+  turnNumber,
   turnSubject,
 } from './targets.ts'
 
@@ -21,104 +25,80 @@ export async function makePlan(
   header: Header,
   request: PlanRequest,
   signal?: AbortSignal,
-): Promise<Plan> {
-  const self = await parts.harness.conversations.read(header.id)
-  const planned = await parts.engine.call(self.workspace, 'plan', await translate(parts, self, request), { signal })
-  return present(planned, parts.leases.active(await runningAgainst(parts, self, planned)))
+): Promise<EnginePlan> {
+  const translated = await translate(parts, await parts.harness.conversations.read(header.id), request)
+  await parts.gaps.record(header.workspace)
+  return withRunning(parts, header, () => parts.engine.call(header.workspace, 'plan', translated, { signal }))
 }
 
-export async function readPlan(parts: Parts, header: Header, id: string): Promise<EnginePlan> {
-  const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
-  if (plan.session === header.id) return plan
-  throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
+export function readPlan(parts: Parts, header: Header, id: string): Promise<EnginePlan> {
+  return withRunning(parts, header, async () => {
+    const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
+    if (plan.session === header.id) return plan
+    throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
+  })
 }
 
-export function present(
-  { session: _session, restore: _restore, subject, ...plan }: EnginePlan,
-  running: Running[],
-): Plan {
-  return { ...plan, subject: subject ?? { kind: 'rewind' }, running }
+/** The plan as callers see it. */
+export function present({ leases }: Parts, planned: EnginePlan): Plan {
+  const { session: _session, restore: _restore, subject = { kind: 'rewind' }, running, ...plan } = planned
+  return { ...plan, subject, running: leases.active(running) }
 }
 
-/** The engine looks at the planned paths. A turn in progress in the conversation itself may yet write any other. */
-export async function runningAgainst(parts: Parts, { id, workspace }: Header, plan: EnginePlan): Promise<Running[]> {
-  if (plan.kind === 'nothing') return []
-  const all = await parts.engine.call(workspace, 'running', {})
-  return [...plan.running, ...all.filter(({ session }) => session === id)]
-}
-
-export async function resolve(parts: Parts, self: Conversation, target: number | string): Promise<Resolved> {
-  // The store may be the cause of a failed capture, and unable to say so.
-  const position = parsePosition(target)
-  if (position && !position.side) {
-    const { failure } = parts.recorders.turnState(findTurn(self, position.turn).key)
-    if (failure !== undefined) throw noPoint(position.turn, failure)
+export async function resolve({ families, recorders }: Parts, self: Conversation, target: Target): Promise<Resolved> {
+  const text = String(target).trim()
+  const position = parsePosition(text)
+  if (!position) {
+    const outline = await families.outline(self)
+    return resolveName(text, self, await families.members(self, outline), outline, turnLocator(recorders, outline))
   }
-  const family = await parts.families.family(self)
-  return resolveTarget(family, turnDescriber(parts, family.stored), target)
+  const turn = findTurn(self, position.turn)
+  const outline = await families.outline(self).catch((error: unknown) => {
+    // The store may be why the turn's capture failed, and then only this process knows that it did.
+    const { failure } = recorders.turnState(turn.key)
+    throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
+  })
+  return resolvePosition(text, position, turn, turnLocator(recorders, outline)(turn))
 }
 
 async function translate(parts: Parts, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
+  const { families, recorders } = parts
   const session = self.id
   switch (request.kind) {
     case 'rewind': {
-      const { target, conversationOnly, keepMine, claim, paths, spareByProducts } = request
-      const position = parsePosition(target)
-      if (conversationOnly && position && !position.side) {
-        const turn = findTurn(self, position.turn)
-        const { stored } = await parts.families.family(self)
-        const { point } = turnDescriber(parts, stored)(turn)
-        return { kind: 'nothing', session, target: point, subject: turnSubject('rewind', turn) }
+      const { kind: _kind, target, conversationOnly, ...options } = request
+      const number = turnNumber(target)
+      // The conversation alone can go back to a turn that has no point.
+      if (conversationOnly && number !== undefined) {
+        const turn = findTurn(self, number)
+        const { start } = turnLocator(recorders, await families.outline(self))(turn)
+        return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
       }
       const { point, subject } = await resolve(parts, self, target)
-      if (!conversationOnly)
-        return { kind: 'restore', session, target: point, subject, keepMine, claim, paths, spareByProducts }
+      if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }
       if (subject.point !== 'turn') throw cannotFork()
       return { kind: 'nothing', session, target: point, subject }
     }
     case 'revert': {
       const { point, subject } = await resolve(parts, self, request.turn)
-      const { claim, paths, spareByProducts } = request
-      return {
-        kind: 'revert',
-        session,
-        turn: point,
-        subject: { ...subject, kind: 'revert' },
-        claim,
-        paths,
-        spareByProducts,
-      }
+      return { ...request, session, turn: point, subject: { ...subject, kind: 'revert' } }
     }
     case 'switch': {
-      const family = await parts.families.family(self)
-      const branch = family.members.find(({ id }) => id === request.branch)
-      if (!branch) throw refused('unknown-session', `${request.branch} is not a branch of this conversation.`)
-      const subject: Subject = { kind: 'switch', name: branch.title, leadsTo: branch.id }
-      const { keepMine, claim, spareByProducts } = request
-      return {
-        kind: 'restore',
-        session,
-        target: latestPoint(family, branch),
-        subject,
-        keepMine,
-        claim,
-        spareByProducts,
-      }
+      const { kind, branch: id, ...options } = request
+      const outline = await families.outline(self)
+      const members = await families.members(self, outline)
+      const branch = members.find((member) => member.id === id)
+      if (!branch) throw refused('unknown-session', `${id} is not a branch of this conversation.`)
+      const target = latestPoint(branch, members, outline)
+      return { ...options, kind: 'restore', session, target, subject: { kind, name: branch.title, leadsTo: id } }
     }
-    default:
-      return { kind: request.kind, session, subject: followUpSubject(request.kind, await parts.families.family(self)) }
+    default: {
+      // A redo, finish or roll-back is about an earlier restore, and is named after it.
+      const { kind } = request
+      const { redo, unfinished } = await families.outline(self)
+      const earlier = kind === 'redo' ? redo : unfinished
+      const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
+      return { kind, session, subject: { ...earlier?.subject, kind, leadsTo } }
+    }
   }
 }
-
-/** A redo, finish or roll-back is about an earlier restore, and is named after it. */
-function followUpSubject(kind: 'redo' | 'finish' | 'roll-back', { stored }: Family): Subject {
-  const earlier = kind === 'redo' ? stored.redo : stored.unfinished
-  const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
-  return { ...earlier?.subject, kind, leadsTo }
-}
-
-export const cannotFork = (): Error =>
-  refused(
-    'cannot-fork',
-    'Only the point before a turn can fork the conversation. Restore the files alone, or choose a turn.',
-  )

@@ -1,12 +1,11 @@
 // From what a user typed to a point.
 import type { Restore, Subject, Target } from '../../shared/plan.ts'
-import type { Turn } from '../../shared/timeline.ts'
-import type { StoredPoint } from '../engine/protocol.ts'
+import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
 import { excerpt, listed } from '../support/english.ts'
 import { Refused, refused } from '../support/refusal.ts'
-import type { Family } from '../timeline/families.ts'
-import { belongsToTurn, PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { belongsToTurn, type TurnPoints } from '../timeline/turn-points.ts'
 
 const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
 const RELATIVE =
@@ -46,6 +45,12 @@ export function parsePosition(target: Target): Position | undefined {
   return { turn: Number(turn), step: Number(step), side: after ? 'after' : 'before' }
 }
 
+/** The number of a whole turn, if that is what the target is. */
+export function turnNumber(target: Target): number | undefined {
+  const position = parsePosition(target)
+  return position?.side ? undefined : position?.turn
+}
+
 const isRelative = (text: string): boolean => RELATIVE.test(text)
 
 /** A point's name must be usable as a target. */
@@ -56,8 +61,8 @@ export function checkName(name: string): void {
   }
 }
 
-export function turnSubject(kind: Subject['kind'], { turn, prompt }: LoggedTurn | Turn): Subject {
-  return { kind, turn, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
+export function turnSubject({ turn, prompt }: LoggedTurn): Subject {
+  return { kind: 'rewind', turn, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
 }
 
 export function findTurn(conversation: Conversation, number: number): LoggedTurn {
@@ -73,16 +78,18 @@ export function noPoint(turn: number, cause: string | undefined): Refused {
   return new Refused({ code: 'no-point', turn, cause, message })
 }
 
-export function resolveTarget(family: Family, describe: (turn: LoggedTurn) => Turn, target: Target): Resolved {
-  const text = String(target).trim()
-  const { self, members, stored } = family
-  const position = parsePosition(text)
-  if (position) return resolvePosition(describe(findTurn(self, position.turn)), position, text)
-
+/** Finds the point with this name or id, or with an id that starts so. */
+export function resolveName(
+  text: string,
+  self: Conversation,
+  members: Conversation[],
+  stored: Outline,
+  locate: (turn: LoggedTurn) => TurnPoints<OutlinedPoint>,
+): Resolved {
   const turns = members.flatMap((member) => member.turns)
   const usable = stored.points.filter(({ id, kind }) => {
     const turn = kind === 'turn' && turns.find(({ key }) => key === id)
-    return !turn || describe(turn).point
+    return !turn || locate(turn).start
   })
   const exact = usable.findLast(({ id, name }) => id === text || name === text)
   const prefixed = usable.filter(({ id }) => text.length >= MIN_PREFIX && id.startsWith(text))
@@ -103,19 +110,24 @@ export function resolveTarget(family: Family, describe: (turn: LoggedTurn) => Tu
     : badTarget('unknown-target', text, `"${excerpt(text)}" is not a turn, a step, a name or a point id.`, valid)
 }
 
-function resolvePosition(turn: Turn, { step, side }: Position, text: string): Resolved {
-  const subject = turnSubject('rewind', turn)
+export function resolvePosition(
+  text: string,
+  { step, side }: Position,
+  turn: LoggedTurn,
+  points: TurnPoints<OutlinedPoint>,
+): Resolved {
+  const subject = turnSubject(turn)
   if (!side) {
-    if (!turn.point) throw noPoint(turn.turn, turn.failure)
-    return { point: turn.point, subject }
+    if (!points.start) throw noPoint(turn.turn, points.failure)
+    return { point: points.start.id, subject }
   }
-  const choices = new Map<string, string | undefined>([
-    ...turn.steps.flatMap(({ step, before, after }) => [[`${step}`, before] as const, [`${step}+`, after] as const]),
-    ['end', turn.running ? undefined : turn.end],
+  const choices = new Map<string, OutlinedPoint | undefined>([
+    ...points.steps.flatMap(({ step, before, after }) => [[`${step}`, before] as const, [`${step}+`, after] as const]),
+    ['end', points.running ? undefined : points.end],
   ])
-  const point = choices.get(side === 'end' ? side : `${step}${side === 'after' ? '+' : ''}`)
+  const point = choices.get(side === 'end' ? side : `${step}${side === 'after' ? '+' : ''}`)?.id
   if (!point) {
-    const valid = [...choices].flatMap(([name, id]) => (id ? `${turn.turn}.${name}` : []))
+    const valid = [...choices].flatMap(([name, found]) => (found ? `${turn.turn}.${name}` : []))
     throw badTarget('unknown-target', text, `There is no point at ${text}.`, valid)
   }
   return {
@@ -124,9 +136,9 @@ function resolvePosition(turn: Turn, { step, side }: Position, text: string): Re
   }
 }
 
-function pointSubject({ kind, turn: key, step, phase, name }: StoredPoint, turns: LoggedTurn[]): Subject {
+function pointSubject({ kind, turn: key, step, phase, name }: OutlinedPoint, turns: LoggedTurn[]): Subject {
   const turn = turns.find((candidate) => candidate.key === key)
-  return { kind: 'rewind', ...(turn && turnSubject('rewind', turn)), point: kind, step, phase, name }
+  return { kind: 'rewind', ...(turn && turnSubject(turn)), point: kind, step, phase, name }
 }
 
 function badTarget(
@@ -143,20 +155,23 @@ function badTarget(
 export const landingOf = ({ subject, session }: Restore): string => subject?.leadsTo ?? session
 
 /** The files as a branch last had them: at its last capture, or in the rescue of the restore that left it. */
-export function latestPoint({ members, stored }: Family, branch: Conversation): string {
-  const rescues = new Map(stored.restores.map((restore) => [restore.rescue, restore]))
+export function latestPoint(branch: Conversation, members: Conversation[], stored: Outline): string {
+  const restoresByRescue = new Map(stored.restores.map((restore) => [restore.rescue, restore]))
+  // Replays the history, to follow which conversation's files were on disk.
   let onDisk: string | undefined
   let latest: string | undefined
   for (const point of stored.points) {
-    const restore = rescues.get(point.id)
-    if (belongsToTurn(point)) onDisk = point.session
-    else if (!restore || restore.kind === 'nothing') continue
-    if (onDisk === branch.id) latest = point.id
-    if (!restore) continue
-    onDisk = landingOf(restore)
-    if (onDisk === branch.id) latest = restore.target ?? latest
+    const restore = restoresByRescue.get(point.id)
+    if (belongsToTurn(point)) {
+      onDisk = point.session
+      if (onDisk === branch.id) latest = point.id
+    } else if (restore && restore.kind !== 'nothing') {
+      if (onDisk === branch.id) latest = point.id
+      onDisk = landingOf(restore)
+      if (onDisk === branch.id) latest = restore.target ?? latest
+    }
   }
-  // A fork that never had the disk stands where it was cut from its parent.
+  // If its files were never on disk, they are those from before the parent's turn at which it was forked.
   const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
   const last = branch.turns.at(-1)?.key
   const candidates = [latest, cut, stored.points.findLast(({ turn }) => last && turn === last)?.id]

@@ -4,6 +4,8 @@ import type { Running, Subject } from '../../shared/plan.ts'
 /** Control characters, line separators and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 
+export const RECOVER = '`/rewind recover finish` or `/rewind recover roll-back`'
+
 /** Spells out what a terminal would act on. The escapes are JSON's, so this also keeps a line of JSON valid. */
 export const visible = (text: string): string =>
   text.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)

@@ -1,17 +1,17 @@
-/** Waits until `work` settles or `signal` aborts, and never rejects. The work goes on either way. */
-export function waitFor(work: Promise<unknown>, signal: AbortSignal): Promise<void> {
+/** Waits until `promise` settles or `signal` aborts, and never rejects. An abort ends only the wait. */
+export function waitFor(promise: Promise<unknown>, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       signal.removeEventListener('abort', done)
       resolve()
     }
     signal.addEventListener('abort', done)
-    work.then(done, done)
+    promise.then(done, done)
     if (signal.aborted) done()
   })
 }
 
-/** Work that was started and that teardown must wait for. */
+/** Promises that someone must wait for later. */
 export class Pending {
   readonly #promises = new Set<Promise<unknown>>()
 

@@ -1,14 +1,6 @@
 import type { Engine } from '../engine/engine.ts'
-import type { StoredTimeline } from '../engine/protocol.ts'
+import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
-
-/** A conversation, those related to it by forks, and what the store holds of them. */
-export interface Family {
-  self: Conversation
-  /** Parents first. `self` is among them. */
-  members: Conversation[]
-  stored: StoredTimeline
-}
 
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
 export class Families {
@@ -22,10 +14,18 @@ export class Families {
     this.#conversations = conversations
   }
 
-  async family(self: Conversation): Promise<Family> {
+  async outline(self: Header): Promise<Outline> {
+    return this.timeline(self)
+  }
+
+  async timeline({ id, parent, workspace }: Header): Promise<StoredTimeline> {
+    await this.#link(workspace)
+    return this.#engine.call(workspace, 'timeline', { session: id, parent })
+  }
+
+  /** A conversation and those related to it by forks, parents first. This reads their logs. */
+  async members(self: Conversation, stored: Outline): Promise<Conversation[]> {
     const headers = await this.#conversations.list(self.workspace, true)
-    await this.#link(self.workspace, headers)
-    const stored = await this.#engine.call(self.workspace, 'timeline', { session: self.id, parent: self.parent })
     const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
     for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
 
@@ -39,11 +39,10 @@ export class Families {
     // The shell cannot open an archived conversation, so it stays only as the link to its forks.
     const isShown = ({ id }: Conversation): boolean =>
       id === self.id || !this.#conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
-    const members = all.filter(isShown)
-    return { self: { ...self, parent: parents.get(self.id) }, members, stored }
+    return all.filter(isShown)
   }
 
-  /** Comes before any deletion: the shell's Branch button forks without telling us, and forks hold their turns. */
+  /** Call it before points are deleted. A fork keeps its turns' points, and the shell forks without telling us. */
   async registerHolders(workspace: string): Promise<void> {
     const headers = await this.#conversations.list(workspace)
     const forks = headers.filter(({ id, forked }) => forked && !this.#holders.has(id))
@@ -57,12 +56,14 @@ export class Families {
     for (const { id } of forks) this.#holders.add(id)
   }
 
-  async #link(workspace: string, headers: Header[]): Promise<void> {
+  /** Tells the store the parents of forks that it may not know. */
+  async #link(workspace: string): Promise<void> {
+    const headers = await this.#conversations.list(workspace, true)
     const forks = headers.filter(({ id, forked }) => forked && !this.#linked.has(id))
     if (forks.length === 0) return
     const sessions = []
     for (const fork of forks)
-      sessions.push({ session: fork.id, parent: fork.parent ?? (await this.#guess(fork, headers)) })
+      sessions.push({ session: fork.id, parent: fork.parent ?? (await this.#guessParent(fork, headers)) })
     // A store that cannot be written can still be read.
     await this.#engine.call(workspace, 'register', { sessions }).then(
       () => forks.forEach(({ id }) => this.#linked.add(id)),
@@ -71,7 +72,7 @@ export class Families {
   }
 
   /** Where dsh does not record a fork's parent, it is the oldest conversation that shares the most turns with it. */
-  async #guess(header: Header, headers: Header[]): Promise<string | undefined> {
+  async #guessParent(header: Header, headers: Header[]): Promise<string | undefined> {
     const read = (id: string): Promise<Conversation | void> => this.#conversations.read(id, '').catch(() => {})
     const fork = await read(header.id)
     let best: { id?: string; shared: number } = { shared: 0 }

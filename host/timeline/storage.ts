@@ -1,8 +1,10 @@
+// The store's size and health, and removing things from it.
 import type { ShellFeature } from '../../shared/rpc.ts'
 import type { Health, Removal, Status } from '../../shared/store.ts'
+import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { attempt, messageOf, refused } from '../support/refusal.ts'
+import { attempt, hasCode, messageOf, refused } from '../support/refusal.ts'
 
 export interface SessionRow {
   session: string
@@ -47,22 +49,40 @@ export async function deletePoints(
   dryRun?: boolean,
 ): Promise<Removal> {
   const running = parts.leases.active(await parts.engine.call(workspace, 'running', {}))
-  if (!dryRun && running.some((work) => work.session === session)) {
+  if (!dryRun && running.some((entry) => entry.session === session)) {
     throw refused('bad-request', 'That conversation is still running. Delete its points when it has finished.')
   }
   await parts.leases.released(session)
   await parts.families.registerHolders(workspace)
-  return parts.engine.call(workspace, 'delete', { session, dryRun })
+  return remove(parts, workspace, 'delete', { session, dryRun })
+}
+
+/** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
+export async function remove<Name extends 'gc' | 'delete' | 'purge'>(
+  { engine }: Parts,
+  workspace: string,
+  name: Name,
+  request: Calls[Name]['request'],
+): Promise<Removal> {
+  try {
+    return await engine.call(workspace, name, request, { awaitOutcome: !request.dryRun })
+  } catch (error) {
+    if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
+    const unfinished = `${messageOf(error)} Some of it may have been removed.`
+    return { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [], unfinished }
+  }
 }
 
 /** Brings the store within "maxStoreBytes", if that is set. It warns where it cannot. */
 export async function evict({ settings, families, engine, harness }: Parts, workspace: string): Promise<void> {
   if (settings.maxStoreBytes === undefined) return
+  const warn = (cause: string): void => harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
   try {
     await families.registerHolders(workspace)
-    await engine.call(workspace, 'evict', {})
+    const { unfinished } = await engine.call(workspace, 'evict', {})
+    if (unfinished) warn(unfinished)
   } catch (error) {
-    harness.warn(`The store could not be brought within "maxStoreBytes". ${messageOf(error)}`)
+    warn(messageOf(error))
   }
 }
 

@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Running } from '../../shared/plan.ts'
-import type { Branch, Mark, Pulse, Step, Timeline, Turn } from '../../shared/timeline.ts'
+import type { Branch, Mark, Pulse, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
-import { type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
+import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { excerpt } from '../support/english.ts'
-import type { Family } from './families.ts'
+import { turnLocator } from './turn-points.ts'
 
 export const PROMPT_LENGTH = 200
 const POLL_MS = 250
@@ -16,8 +16,9 @@ const LONG_POLL_MS = 25_000
 export async function readTimeline(parts: Parts, header: Header): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
   const { running, ...pulse } = await readPulse(parts, header)
-  const family = await parts.families.family(await parts.harness.conversations.read(header.id))
-  const { self, members, stored } = family
+  const self = await parts.harness.conversations.read(header.id)
+  const stored = await parts.families.timeline(self)
+  const members = await parts.families.members(self, stored)
   const describe = turnDescriber(parts, stored)
   const branches = members.map((member): Branch => {
     const inherited = sharedTurns(
@@ -36,7 +37,7 @@ export async function readTimeline(parts: Parts, header: Header): Promise<Timeli
     branches,
     redo: stored.redo,
     unfinished: stored.unfinished,
-    notRewound: notRewound(family, describe),
+    notRewound: notRewound(self, members, stored, describe),
     running,
     storeBytes: stored.storeBytes,
     unprotected: stored.points.at(-1)?.unprotected ?? 0,
@@ -73,16 +74,14 @@ function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTime
   return { point: id, kind, session, at, name, restore: stored.restores.find(({ rescue }) => rescue === id) }
 }
 
-export function turnDescriber(parts: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
-  const pointsByTurn = Map.groupBy(stored.points.filter(belongsToTurn), ({ turn }) => turn)
+function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
+  const locate = turnLocator(recorders, stored)
   const summaries = new Map(stored.turns.map((turn) => [turn.key, turn]))
-  const failures = new Map(stored.failures.map(({ turn, message }) => [turn, message]))
 
-  return ({ turn, key, prompt, origin, at, answer, steps }) => {
-    const { running, capturing, failure = failures.get(key) } = parts.recorders.turnState(key)
-    const points = pointsByTurn.get(key) ?? []
-    const point = failure === undefined ? points.find(({ id }) => id === key) : undefined
-    const captured = point?.unprotected ? 'unprotected' : 'complete'
+  return (logged) => {
+    const { turn, key, prompt, origin, at, answer } = logged
+    const { all, start, end, steps, failure, capturing, running } = locate(logged)
+    const captured = start?.unprotected ? 'unprotected' : 'complete'
     const uncaptured = failure === undefined ? (capturing ? 'capturing' : 'missing') : 'failed'
     return {
       turn,
@@ -92,39 +91,32 @@ export function turnDescriber(parts: Parts, stored: StoredTimeline): (turn: Logg
       at,
       answer,
       running,
-      state: point ? captured : uncaptured,
+      state: start ? captured : uncaptured,
       failure,
-      unprotected: point?.unprotected ?? 0,
-      reduced: point?.reduced ?? false,
-      point: point?.id,
-      end: point ? points.at(-1)?.id : points.findLast(({ kind }) => kind === 'end')?.id,
+      unprotected: start?.unprotected ?? 0,
+      reduced: start?.reduced ?? false,
+      point: start?.id,
+      end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
       outside: summaries.get(key)?.outside,
-      steps: [...steps].map(([step, tools], index) => describeStep(step, tools, points, index === steps.size - 1)),
+      steps: steps.map(({ step, tools, before, after }) => {
+        const during = before && after ? all.slice(all.indexOf(before) + 1, all.indexOf(after) + 1) : []
+        const files = during.reduce((sum, { changed }) => sum + changed, 0)
+        return { step, tools, before: before?.id, after: after?.id, files }
+      }),
     }
   }
 }
 
-export const belongsToTurn = ({ kind }: StoredPoint): boolean => kind !== 'named' && kind !== 'rescue'
-
-function describeStep(step: number, tools: string[], points: StoredPoint[], isLast: boolean): Step {
-  const own = points.filter((point) => point.kind === 'step' && point.step === step)
-  const before = own.find(({ phase }) => phase === 'before')
-  // A step that was stopped, or that ended the turn, has no next step whose capture would close it.
-  const end = isLast ? points.find(({ kind }) => kind === 'end') : undefined
-  const after = own.find(({ phase }) => phase === 'after') ?? end
-  const during = before && after ? points.slice(points.indexOf(before) + 1, points.indexOf(after) + 1) : []
-  return {
-    step,
-    tools,
-    before: before?.id,
-    after: after?.id,
-    files: during.reduce((sum, { changed }) => sum + changed, 0),
-  }
-}
-
-function notRewound({ self, members, stored }: Family, describe: (turn: LoggedTurn) => Turn): Timeline['notRewound'] {
-  const parent = members.find(({ id }) => id === self.parent)
+/** For a fork that the shell made and that has no turn of its own: the point that its files should go back to. */
+function notRewound(
+  self: Conversation,
+  members: Conversation[],
+  stored: StoredTimeline,
+  describe: (turn: LoggedTurn) => Turn,
+): Timeline['notRewound'] {
+  const parentId = members.find(({ id }) => id === self.id)?.parent
+  const parent = members.find(({ id }) => id === parentId)
   if (!parent || sharedTurns(self, parent) < self.turns.length) return undefined
   if (stored.restores.some(({ session, source, undone }) => session === self.id && (source || !undone)))
     return undefined

@@ -59,7 +59,7 @@ const CLASHES = [
   ['conversation', 'path'],
   ['conversation', 'take'],
 ] as const
-/** No argument can hold a NUL, so it can join the two values of `--take` and hide the dash of `-1`. */
+/** No argument can hold one, so it is safe as a mark. */
 const NUL = '\0'
 
 /** A piece of a word: quoted, escaped or plain. */
@@ -115,6 +115,7 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
   if (words.some((word) => word.includes(NUL))) throw refused('bad-request', 'A command cannot hold a NUL character.')
   const rest = [...words]
   const args: string[] = []
+  // `parseArgs` gives a flag one value, and reads `-1` as a flag. Such words are joined or marked with a NUL first.
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
     if (word === '--') args.push(word, ...rest.splice(0))
     else if (word === '--take') args.push(`--take=${rest.splice(0, 2).join(NUL)}`)

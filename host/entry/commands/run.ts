@@ -1,14 +1,15 @@
 // The command table, for the browser's composer and for headless dsh alike.
-import type { Applied, Destination, Plan, PlannedFile, PlanRequest, Selection } from '../../../shared/plan.ts'
+import type { Applied, Destination, PlanRequest } from '../../../shared/plan.ts'
 import type { Refusal } from '../../../shared/refusal.ts'
 import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
-import { count, listed, visible } from '../../support/english.ts'
+import { turnNumber } from '../../restore/targets.ts'
+import { count, visible } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refused } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
-import { naturalDestination } from '../service.ts'
 import { type Command, parseCommand, USAGE } from './parse.ts'
+import { matching, select } from './selection.ts'
 import * as text from './text.ts'
 
 /** The engine's own exit codes. */
@@ -89,11 +90,11 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     case 'rewind':
       return restore(operations, caller, command, rewind)
     case 'revert': {
-      const subject = await operations.subjectOf(header, operand)
-      if (subject.point !== 'turn' || subject.turn === undefined || !/^\D*\d+$/.test(operand)) {
-        throw refused('bad-request', `Only a whole turn can be reverted, by its number. Usage: ${USAGE.revert.line}`)
-      }
-      return restore(operations, caller, command, { kind: 'revert', turn: subject.turn, paths: only })
+      const turn = turnNumber(operand)
+      if (turn !== undefined) return restore(operations, caller, command, { kind: 'revert', turn, paths: only })
+      // A target that names nothing gets the refusal that lists the valid ones.
+      await operations.pointOf(header, operand)
+      throw refused('bad-request', `Only a whole turn can be reverted, by its number. Usage: ${USAGE.revert.line}`)
     }
     case 'redo':
       return restore(operations, caller, command, { kind: 'redo' })
@@ -119,16 +120,18 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       return { ...show(health, text.health), partial: health.damaged }
     }
     case 'gc':
-      return show(await operations.run(header, 'gc', { dryRun }), (removal) => text.removal(removal, verb, dryRun))
+      return removed(await operations.run(header, 'gc', { dryRun }), verb, dryRun)
     case 'delete':
-      return show(await deletePoints(operations, header, command), (removal) => text.removal(removal, verb, dryRun))
+      return removed(await deletePoints(operations, header, command), verb, dryRun)
     case 'purge': {
       const path = wirePath(header.workspace, operand)
-      return show(await operations.run(header, 'purge', { path, dryRun }), (removal) =>
-        text.removal(removal, verb, dryRun),
-      )
+      return removed(await operations.run(header, 'purge', { path, dryRun }), verb, dryRun)
     }
   }
+}
+
+function removed(value: Removal, verb: 'gc' | 'delete' | 'purge', dryRun?: boolean): Outcome {
+  return { value, lines: text.removal(value, verb, dryRun), partial: value.unfinished !== undefined }
 }
 
 async function restore(
@@ -139,57 +142,18 @@ async function restore(
 ): Promise<Outcome> {
   const { header } = caller
   const { flags } = command
-  const fresh = await operations.planQuietly(header, request, flags.stop)
-  const plan = flags.expect ? matching(await operations.storedPlan(header, flags.expect), fresh) : fresh
-  const selection = select(plan, command, header.workspace)
-  const asked: Destination | undefined = flags.into ? { kind: 'into', session: flags.into } : undefined
-  const destination = asked ?? (flags.files ? { kind: 'here' } : naturalDestination(plan))
-  const options = { selection, stop: flags.stop, force: flags.force }
-  const applied = await operations.run(header, 'apply', { plan: plan.id, destination, ...options })
-  const lines = text.applied(applied, plan.subject, caller)
+  const here: Destination | undefined = flags.files ? { kind: 'here' } : undefined
+  const { applied, subject } = await operations.restore(header, request, {
+    destination: flags.into ? { kind: 'into', session: flags.into } : here,
+    stop: flags.stop,
+    force: flags.force,
+    async choose(fresh) {
+      const plan = flags.expect ? matching(await operations.storedPlan(header, flags.expect), fresh) : fresh
+      return { plan: plan.id, selection: select(plan, command, header.workspace) }
+    },
+  })
+  const lines = text.applied(applied, subject, caller)
   return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
-}
-
-/** The previewed plan is the one to apply, if this command would still do all that it does. */
-function matching(expected: Plan, fresh: Plan): Plan {
-  if (expected.kind !== fresh.kind || expected.target !== fresh.target) {
-    throw refused('unknown-plan', 'That plan is for another target. Run `/rewind diff` for this one.')
-  }
-  const effect = ({ path, pathBytes, before, after, selected }: PlannedFile): string =>
-    JSON.stringify([path, pathBytes, before, after, selected])
-  const current = new Set(fresh.files.map(effect))
-  const changed = expected.files
-    .filter((file) => file.selected && !current.has(effect(file)))
-    .map(({ path, pathBytes }) => ({ path, pathBytes }))
-  if (changed.length === 0) return expected
-  const message = `No file was changed, because the plan no longer fits ${listed(changed.map(({ path }) => path))}. Run \`/rewind diff\` again, with the same flags.`
-  throw new Refused({ code: 'plan-stale', changed, message })
-}
-
-function select({ files }: Plan, { flags, takes }: Command, workspace: string): Selection {
-  const under = (typed: string): number[] => {
-    const folder = wirePath(workspace, typed)
-    const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))
-    if (indexes.length > 0 || folder === '') return indexes
-    throw refused(
-      'bad-request',
-      `This would change nothing at "${typed}". \`/rewind diff\` lists the paths that differ.`,
-    )
-  }
-  // The ignore file is restored only when it is asked for by name.
-  const isIgnoreFile = (index: number, typed: string): boolean =>
-    files[index]?.path === wirePath(workspace, typed) &&
-    /(^|\/)\.filesnapignore$/.test(typed) &&
-    !files[index].kept &&
-    !files[index].conflict
-  const named = flags.path?.flatMap((typed) => under(typed).filter((index) => isIgnoreFile(index, typed))) ?? []
-  const sides = new Map(takes.flatMap(({ side, path }) => under(path).map((index) => [index, side] as const)))
-  const taking = (wanted: string): number[] => [...sides].flatMap(([index, side]) => (side === wanted ? index : []))
-  return {
-    include: [...named.filter((index) => !sides.has(index)), ...taking('point')],
-    exclude: taking('mine'),
-    exact: taking('point').filter((index) => files[index]?.exact),
-  }
 }
 
 /** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */

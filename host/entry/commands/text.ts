@@ -1,42 +1,26 @@
 // The commands' answers, as lines. The shell logs an answer for good, so long lists are cut; `--json` has them whole.
 import type { Author, Comparison, FileChange, LeftPath, WirePath } from '../../../shared/files.ts'
-import type { Applied, Conflict, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
+import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
+import { ENGLISH_CONFLICTS, explainLeft } from '../../../shared/reasons.ts'
 import type { Health, Removal, Status } from '../../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../../shared/timeline.ts'
-import { count, describeRunning, describeSubject, describeTarget, excerpt, listed } from '../../support/english.ts'
+import {
+  count,
+  describeRunning,
+  describeSubject,
+  describeTarget,
+  excerpt,
+  listed,
+  RECOVER,
+} from '../../support/english.ts'
 import type { SessionRow } from '../../timeline/storage.ts'
 
 const MAX_ROWS = 50
-
-const REASONS: Record<LeftPath['reason'], string> = {
-  'too-large': 'larger than "maxFileBytes"',
-  unreadable: 'unreadable',
-  changing: 'was being written',
-  budget: 'git-ignored, past the budget for such files',
-  reduced: 'the workspace is too large for full coverage',
-  dependency: 'dependencies or cache',
-  excluded: 'listed in .filesnapignore',
-  purged: 'purged',
-  special: 'socket or device',
-  'own-data': 'the store or the dsh home',
-  'version-control': 'version control',
-  unvisited: 'not looked at',
-  blocked: 'something that stays is in its way',
-}
-
-const CONFLICTS: Record<Conflict, string> = {
-  overlap: 'both sides changed the same lines',
-  binary: 'both sides changed a binary file',
-  'edited-and-deleted': 'edited on one side and deleted on the other',
-  kind: 'it is another kind of file now',
-  'changed-since': 'changed since',
-}
 
 /** Local time, as 2025-01-31 14:02. */
 const time = (at: number): string => new Date(at).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' })
 const quoted = (prompt: string | undefined): string => (prompt ? ` "${excerpt(prompt)}"` : '')
 const names = (paths: WirePath[]): string[] => paths.map(({ path }) => path)
-const withReasons = (paths: LeftPath[]): string[] => paths.map(({ path, reason }) => `${path} (${REASONS[reason]})`)
 
 function size(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4)
@@ -50,6 +34,17 @@ function section(heading: string, rows: string[], total = rows.length): string[]
   return [`${heading} (${total}):`, ...[...shown, ...more].map((row) => `  ${row}`)]
 }
 
+/** Each path with why it stays, and below them each next step once. */
+function leftSection(heading: string, paths: LeftPath[], total?: number): string[] {
+  // What the user can act on must not be cut off behind a long list of unprotected paths.
+  const explained = paths
+    .toSorted((a, b) => Number(!a.cause) - Number(!b.cause))
+    .map((left) => [left.path, ...explainLeft(left)] as const)
+  const rows = explained.map(([path, why]) => `${path} (${why.charAt(0).toLowerCase()}${why.slice(1)})`)
+  const next = new Set(explained.slice(0, MAX_ROWS).map(([, why, next]) => `  ${why}: ${next}`))
+  return [...section(heading, rows, total), ...next]
+}
+
 export const help = (usage: string[]): string[] => [
   ...usage,
   'A target is a turn (2), a step (3.2 before it, 3.2+ after it), the end of a turn (3.end), a name or a point id.',
@@ -58,9 +53,8 @@ export const help = (usage: string[]): string[] => [
 
 export function unfinished(restore: Restore | undefined): string[] {
   if (!restore) return []
-  const remedy = 'Run `/rewind recover finish` or `/rewind recover roll-back`.'
   return [
-    `A restore did not finish (${describeSubject(restore.subject)}), so the files may be a mix of two states. ${remedy}`,
+    `A restore did not finish (${describeSubject(restore.subject)}), so the files may be a mix of two states. Run ${RECOVER}.`,
   ]
 }
 
@@ -125,7 +119,7 @@ function changeLine({
     by('outside') && 'changed outside this conversation',
     by('unknown') && 'author unknown',
     file.exact && 'merged',
-    file.conflict && CONFLICTS[file.conflict],
+    file.conflict && ENGLISH_CONFLICTS[file.conflict],
   ]
   return `${change}  ${path}  (${notes.filter(Boolean).join(', ')})`
 }
@@ -135,11 +129,21 @@ export function comparison({ files, left, leftCount }: Comparison, from: string,
     ...(files.length > 0
       ? section(`From ${from} to ${to}`, files.map(changeLine))
       : [`No file differs between ${from} and ${to}.`]),
-    ...section('Not compared', withReasons(left), leftCount),
+    ...leftSection('Not compared', left, leftCount),
   ]
 }
 
-export function plan({ id, subject, files, left, leftCount, headMoved, reduced, running }: Plan): string[] {
+export function plan({
+  id,
+  subject,
+  files,
+  onlyCopies = [],
+  left,
+  leftCount,
+  headMoved,
+  reduced,
+  running,
+}: Plan): string[] {
   const lines = (keep: (file: PlannedFile) => unknown): string[] => files.filter(keep).map(changeLine)
   const written = lines(({ selected }) => selected)
   const rewind = `A rewind to ${describeTarget(subject)}${quoted(subject.prompt)}`
@@ -153,9 +157,13 @@ export function plan({ id, subject, files, left, leftCount, headMoved, reduced, 
     ),
     ...section(
       'Kept as they are',
-      files.flatMap(({ selected, conflict, path }) => (selected || conflict ? [] : path)),
+      names(files.filter(({ selected, conflict }, index) => !selected && !conflict && !onlyCopies.includes(index))),
     ),
-    ...section('Cannot be restored', withReasons(left), leftCount),
+    ...section(
+      'Only copies, moved here from where the point has none, which stay unless you add --take point <file>',
+      onlyCopies.flatMap((index) => files[index]?.path ?? []),
+    ),
+    ...leftSection('Cannot be restored', left, leftCount),
     ...(headMoved ? ["Git's HEAD has moved since that point, and stays where it is."] : []),
     ...(reduced ? ['The workspace has reduced coverage, so some changes may be missing.'] : []),
     ...(running.length > 0 ? [`Still running: ${listed(running.map(describeRunning))}.`] : []),
@@ -182,15 +190,13 @@ export function applied(
 ): string[] {
   const { restore, written, deleted, failed, replaced, kept, left, session } = report
   const partial = report.outcome === 'partial'
-  const conflicts = kept.flatMap(({ path, conflict }) => (conflict ? `${path} (${CONFLICTS[conflict]})` : []))
+  const conflicts = kept.flatMap(({ path, conflict }) => (conflict ? `${path} (${ENGLISH_CONFLICTS[conflict]})` : []))
   const moved = `${subject.kind === 'rewind' ? 'Fork' : 'Conversation'}: ${session}${headless ? ' (--continue "<prompt>" goes on there)' : ''}`
   // In a fork the turn's number no longer names the point.
-  const overwrite =
-    subject.kind === 'rewind'
-      ? `; \`/rewind ${restore.target} --files --path <path>\` overwrites one`
-      : subject.kind === 'revert'
-        ? '; --take point <path> overwrites one'
-        : ''
+  const restoreOne = subject.kind === 'rewind' ? `\`/rewind ${restore.target} --files --path <path>\`` : undefined
+  const overwriteOne = subject.kind === 'revert' ? '--take point <path>' : restoreOne
+  const overwrite = overwriteOne ? `; ${overwriteOne} overwrites one` : ''
+  const explained = new Set(names(left))
   const redoable = subject.kind !== 'redo' && subject.kind !== 'roll-back' && !partial
   return [
     (partial ? 'Only partly done: ' : '') +
@@ -205,8 +211,11 @@ export function applied(
     ),
     ...section('Outside changes that this replaced', names(replaced)),
     ...section(`Conflicts, left as they are${overwrite}`, conflicts),
-    ...section('Kept as they are', names(kept.filter(({ conflict }) => !conflict))),
-    ...section('Could not be restored', withReasons(left)),
+    ...section('Kept as they are', names(kept.filter(({ conflict, path }) => !conflict && !explained.has(path)))),
+    ...leftSection('Could not be restored', left),
+    ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')
+      ? [`  ${restoreOne} restores one of them.`]
+      : []),
     ...(session === header.id ? [] : [moved]),
     ...(restore.rescue && written.length + deleted.length > 0
       ? [`The files as they were are in the rescue ${restore.rescue}.`]
@@ -244,7 +253,7 @@ export function status({ usage, coverage }: Status): string[] {
     `Changes are found by ${watching ? 'watching' : 'walking'} the workspace${reason ? ` (${reason})` : ''}.`,
     `Store: ${size(usage.diskBytes)} in ${usage.dataDir}, for ${count(usage.points, 'point')} that would take ${size(usage.logicalBytes)} as copies`,
     ...section('Conversations', held),
-    ...section('Unprotected', withReasons(coverage.unprotected), coverage.unprotectedCount),
+    ...leftSection('Unprotected', coverage.unprotected, coverage.unprotectedCount),
   ]
 }
 
@@ -258,6 +267,9 @@ export function health({ damaged, findings }: Health): string[] {
 }
 
 export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRun = false): string[] {
+  const { unfinished } = removed
+  const stopped = unfinished === undefined ? [] : [`This did not finish, so run it again. ${unfinished}`]
+  if (unfinished !== undefined && removed.points + removed.bytes === 0) return stopped
   if (verb === 'purge' && removed.points === 0) return ['No point holds that path. Check its spelling.']
   const points = `${count(removed.points, 'point')} (${count(removed.rescues, 'rescue')})`
   const what = {
@@ -266,6 +278,7 @@ export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRu
     purge: `the path from ${points}`,
   }[verb]
   return [
+    ...stopped,
     `${dryRun ? 'This would remove' : 'Removed'} ${what}, freeing ${size(removed.bytes)}.`,
     ...section('Named points among them', removed.named),
     ...(removed.keptPoints > 0 ? [`Kept for the forks that use them: ${count(removed.keptPoints, 'point')}.`] : []),

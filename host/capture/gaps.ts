@@ -1,0 +1,30 @@
+import type { Engine } from '../engine/engine.ts'
+import type { Header } from '../harness.ts'
+
+/**
+ * The tools that ran although the store could not be told of them.
+ * The store takes a change that nothing explains for the user's, so it must hear of these before it looks again.
+ */
+export class Gaps {
+  readonly #engine: Engine
+  /** One for each conversation is enough, since the doubt lasts until its next turn. */
+  readonly #unrecorded = new Map<string, { header: Header; turn: string | undefined; label: string }>()
+
+  constructor(engine: Engine) {
+    this.#engine = engine
+  }
+
+  add(header: Header, turn: string | undefined, label: string): void {
+    this.#unrecorded.set(header.id, { header, turn, label })
+  }
+
+  /** Makes the author unknown of what changed since the latest point. If this rejects, do not capture or plan. */
+  async record(workspace: string): Promise<void> {
+    for (const [session, gap] of this.#unrecorded) {
+      const { header, turn, label } = gap
+      if (header.workspace !== workspace) continue
+      await this.#engine.call(workspace, 'begin', { session, turn, label, doubt: 'no-capture' })
+      if (this.#unrecorded.get(session) === gap) this.#unrecorded.delete(session)
+    }
+  }
+}

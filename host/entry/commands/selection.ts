@@ -1,0 +1,57 @@
+// What the flags of a typed restore choose from its plan.
+import type { Plan, PlannedFile, Selection } from '../../../shared/plan.ts'
+import { listed } from '../../support/english.ts'
+import { isWithin, wirePath } from '../../support/paths.ts'
+import { Refused, refused } from '../../support/refusal.ts'
+import type { Command } from './parse.ts'
+
+/** The previewed plan is the one to apply, if this command would still do all that it does. */
+export function matching(expected: Plan, fresh: Plan): Plan {
+  if (expected.kind !== fresh.kind || expected.target !== fresh.target) {
+    throw refused('unknown-plan', 'That plan is for another target. Run `/rewind diff` for this one.')
+  }
+  const effect = ({ path, pathBytes, before, after, selected }: PlannedFile): string =>
+    JSON.stringify([path, pathBytes, before, after, selected])
+  const current = new Set(fresh.files.map(effect))
+  const changed = expected.files
+    .filter((file) => file.selected && !current.has(effect(file)))
+    .map(({ path, pathBytes }) => ({ path, pathBytes }))
+  if (changed.length === 0) return expected
+  const message = `No file was changed, because the plan no longer fits ${listed(changed.map(({ path }) => path))}. Run \`/rewind diff\` again, with the same flags.`
+  throw new Refused({ code: 'plan-stale', changed, message })
+}
+
+export function select({ files, onlyCopies = [] }: Plan, { flags, takes }: Command, workspace: string): Selection {
+  const under = (typed: string): number[] => {
+    const folder = wirePath(workspace, typed)
+    const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))
+    if (indexes.length > 0 || folder === '') return indexes
+    throw refused(
+      'bad-request',
+      `This would change nothing at "${typed}". \`/rewind diff\` lists the paths that differ.`,
+    )
+  }
+  const isNamed = (index: number, typed: string): boolean => files[index]?.path === wirePath(workspace, typed)
+  const isOnlyCopy = (index: number): boolean => onlyCopies.includes(index)
+  const isIgnoreFile = (index: number): boolean => {
+    const { path = '', kept, conflict } = files[index] ?? {}
+    return /(^|\/)\.filesnapignore$/.test(path) && !kept && !conflict
+  }
+  // --path selects the ignore file and an only copy by their own names, never by their folder's.
+  const named = (flags.path ?? []).flatMap((typed) =>
+    under(typed).filter((index) => isNamed(index, typed) && (isIgnoreFile(index) || isOnlyCopy(index))),
+  )
+  const sides = new Map(
+    takes.flatMap(({ side, path }) =>
+      under(path)
+        .filter((index) => side === 'mine' || !isOnlyCopy(index) || isNamed(index, path))
+        .map((index) => [index, side] as const),
+    ),
+  )
+  const taking = (wanted: string): number[] => [...sides].flatMap(([index, side]) => (side === wanted ? index : []))
+  return {
+    include: [...named.filter((index) => !sides.has(index)), ...taking('point')],
+    exclude: taking('mine'),
+    exact: taking('point').filter((index) => files[index]?.exact),
+  }
+}

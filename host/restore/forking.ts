@@ -1,0 +1,83 @@
+// The conversation's half of a rewind.
+import type { Restore } from '../../shared/plan.ts'
+import type { EnginePlan } from '../engine/protocol.ts'
+import { type Conversation, type LoggedTurn, sharedTurns } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+import { hasCode, type Refused, refused } from '../support/refusal.ts'
+import { findTurn } from './targets.ts'
+
+/** A turn to fork before, and the conversation that holds it. */
+export interface Cut {
+  source: Conversation
+  turn: LoggedTurn
+}
+
+export const cannotFork = (): Refused =>
+  refused(
+    'cannot-fork',
+    'Only the point before a turn can fork the conversation. Restore the files alone, or choose a turn.',
+  )
+
+export async function findCut(
+  { families }: Parts,
+  self: Conversation,
+  { subject, target }: EnginePlan | Restore,
+): Promise<Cut> {
+  if (subject?.point !== 'turn' || subject.turn === undefined) throw cannotFork()
+  if (!target) return { source: self, turn: findTurn(self, subject.turn) }
+  const isTarget = ({ key }: LoggedTurn): boolean => key === target
+  const sources = self.turns.some(isTarget) ? [self] : await families.members(self, await families.outline(self))
+  for (const source of sources) {
+    const turn = source.turns.find(isTarget)
+    if (turn) return { source, turn }
+  }
+  throw cannotFork()
+}
+
+/** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
+export async function createFork(parts: Parts, cut: Cut, session: string): Promise<void> {
+  await registerFork(parts, cut, session)
+  await parts.harness.forks.create(cut.source.id, cut.turn.key, session)
+}
+
+export async function adoptFork(parts: Parts, cut: Cut, session: string): Promise<void> {
+  await parts.harness.forks.adopt(cut.source.id, session)
+  await registerFork(parts, cut, session)
+}
+
+async function registerFork({ engine }: Parts, { source, turn }: Cut, session: string): Promise<void> {
+  const turns = source.turns.filter((earlier) => earlier.turn < turn.turn).map(({ key }) => key)
+  await engine.call(source.workspace, 'register', { sessions: [{ session, parent: source.id, turns }] })
+}
+
+/** The request is journalled before the fork is made, so a crash can leave it naming a fork that does not exist. */
+export async function forkIfInterrupted(parts: Parts, restore: Restore): Promise<void> {
+  const { conversations } = parts.harness
+  if (!restore.source || restore.subject?.kind !== 'rewind') return
+  try {
+    await conversations.header(restore.session)
+  } catch (error) {
+    if (!hasCode(error, 'unknown-session')) throw error
+    await createFork(parts, await findCut(parts, await conversations.read(restore.source), restore), restore.session)
+  }
+}
+
+/** Refuses a conversation that the caller offers as the fork, unless it is a fresh one that ends at the cut. */
+export async function checkInto(parts: Parts, { source, turn }: Cut, id: string, plan: EnginePlan): Promise<void> {
+  const child = await parts.harness.conversations.read(id)
+  const { restores } = await parts.families.outline(source)
+  const kept = source.turns.indexOf(turn)
+  // Before the first turn a new conversation will do, since the shell cannot fork there.
+  const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)
+  const problems = {
+    'is not a fork of this conversation': id === source.id || (child.parent !== source.id && !parentless),
+    'works in another directory': child.workspace !== source.workspace,
+    [`does not end just before turn ${turn.turn}`]: child.turns.length !== kept || sharedTurns(child, source) !== kept,
+    'is running': parts.harness.running().some(({ session }) => session === id),
+    'has been rewound into already': restores.some(
+      ({ session, target, undone }) => session === id && (undone || target !== plan.target),
+    ),
+  }
+  const problem = Object.keys(problems).find((name) => problems[name])
+  if (problem) throw refused('bad-destination', `${id} ${problem}. Pass a fresh fork from before turn ${turn.turn}.`)
+}

@@ -1,0 +1,51 @@
+// Which of the store's points stand before, within and after a turn.
+import type { Recorders } from '../capture/recorders.ts'
+import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
+import type { LoggedTurn } from '../harness.ts'
+
+export interface TurnPoints<Point> {
+  /** Oldest first. */
+  all: Point[]
+  /** The point before the turn. */
+  start?: Point
+  /** Its latest point, which for a running turn is not its last. */
+  end?: Point
+  steps: { step: number; tools: string[]; before?: Point; after?: Point }[]
+  /** Why it has no `start`. */
+  failure?: string
+  capturing: boolean
+  running: boolean
+}
+
+export const belongsToTurn = ({ kind }: OutlinedPoint): boolean => kind !== 'named' && kind !== 'rescue'
+
+export function turnLocator<Point extends OutlinedPoint>(
+  recorders: Recorders,
+  stored: Pick<Outline, 'failures'> & { points: Point[] },
+): (turn: LoggedTurn) => TurnPoints<Point> {
+  const pointsByTurn = Map.groupBy(stored.points.filter(belongsToTurn), ({ turn }) => turn)
+  const storedFailures = new Map(stored.failures.map(({ turn, message }) => [turn, message]))
+
+  return ({ key, steps }) => {
+    const all = pointsByTurn.get(key) ?? []
+    const captured = all.find(({ id }) => id === key)
+    // A capture that was given up on may have left a point, which is not to be trusted.
+    const { failure = storedFailures.get(key), ...state } = recorders.turnState(key, captured?.session)
+    const start = failure === undefined ? captured : undefined
+    const ends = all.filter(({ kind }) => kind === 'end')
+    return {
+      ...state,
+      all,
+      start,
+      end: start ? all.at(-1) : ends.at(-1),
+      failure,
+      steps: [...steps].map(([step, tools], index) => {
+        const at = (phase: Point['phase']): Point | undefined =>
+          all.find((point) => point.kind === 'step' && point.step === step && point.phase === phase)
+        // A step that was stopped, or that ended the turn, has no next step whose capture would close it.
+        const after = at('after') ?? (index === steps.size - 1 ? ends[0] : undefined)
+        return { step, tools, before: at('before'), after }
+      }),
+    }
+  }
+}
