@@ -15,46 +15,48 @@ import { expect, Hold, Session, test } from './support/index.ts'
 test.use({ privateDsh: { profiles: ['web', 'headless'] } })
 test.slow()
 
-test("headless commands work on the browser's open conversation, but a prompt is refused", async ({
-  dsh,
-  session,
-  workspace,
-  model,
-}) => {
-  const run = (...args: string[]) => dsh.headless(workspace, ...args)
-  await playNumbered(session, 1, 2)
-  const hold = new Hold()
-  await session.begin('Think', [{ hold }])
-  await hold.reached
+test(
+  "headless commands work on the browser's open conversation, but a prompt is refused",
+  { tag: '@long' },
+  async ({ dsh, session, workspace, model }) => {
+    const run = (...args: string[]) => dsh.headless(workspace, ...args)
+    await playNumbered(session, 1, 2)
+    const hold = new Hold()
+    await session.begin('Think', [{ hold }])
+    await hold.reached
 
-  expect(await run('--session', session.id, '/rewind 2 --stop')).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining(`in dsh process ${dsh.pid}`),
-  })
-  hold.release()
-  await session.idle()
-  const held = await run('--session', session.id, 'Go on')
-  expect(held).toMatchObject({ code: 2, stderr: expect.stringMatching(new RegExp(`^(?=.*dsh web)(?=.*${dsh.pid})`)) })
-  expect((await run('--continue', 'Go on')).stderr).toContain('No headless task has run')
+    expect(await run('--session', session.id, '/rewind 2 --stop')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`in dsh process ${dsh.pid}`),
+    })
+    hold.release()
+    await session.idle()
+    const held = await run('--session', session.id, 'Go on')
+    expect(held).toMatchObject({ code: 2, stderr: expect.stringMatching(new RegExp(`^(?=.*dsh web)(?=.*${dsh.pid})`)) })
+    expect((await run('--continue', 'Go on')).stderr).toContain('No headless task has run')
 
-  const waiting = ask(session, 'wait', { revision: (await ask(session, 'timeline')).revision })
-  const { value } = JSON.parse((await run('--session', session.id, '/rewind 2 --json')).stdout)
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1))
-  await waiting
-  expect((await ask(session, 'timeline')).branches.map((branch) => branch.session)).toEqual([session.id, value.session])
-  await run('--continue', 'Go on')
-  expect(model.requests.at(-1).sessionId).toBe(value.session)
-  for (const line of ['/rewind', '/rewind diff 1', '/rewind status', '/rewind gc'])
-    expect((await run(line)).code, line).toBe(0)
+    const waiting = ask(session, 'wait', { revision: (await ask(session, 'timeline')).revision })
+    const { value } = JSON.parse((await run('--session', session.id, '/rewind 2 --json')).stdout)
+    expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+    await waiting
+    expect((await ask(session, 'timeline')).branches.map((branch) => branch.session)).toEqual([
+      session.id,
+      value.session,
+    ])
+    await run('--continue', 'Go on')
+    expect(model.requests.at(-1).sessionId).toBe(value.session)
+    for (const line of ['/rewind', '/rewind diff 1', '/rewind status', '/rewind gc'])
+      expect((await run(line)).code, line).toBe(0)
 
-  await session.play('Still fine?')
-  expect(notices(session)).toHaveLength(1)
-  await dsh.restart()
-  const fork = new Session(dsh, value.session)
-  for (const conversation of [session, fork]) await conversation.play('After a restart')
-  expect(model.lastPrompts(session.id)).toEqual(['Turn 1', 'Turn 2', 'Think', 'Still fine?', 'After a restart'])
-  expect(model.lastPrompts(fork.id)).toEqual(['Turn 1', 'After a restart'])
-})
+    await session.play('Still fine?')
+    expect(notices(session)).toHaveLength(1)
+    await dsh.restart()
+    const fork = new Session(dsh, value.session)
+    for (const conversation of [session, fork]) await conversation.play('After a restart')
+    expect(model.lastPrompts(session.id)).toEqual(['Turn 1', 'Turn 2', 'Think', 'Still fine?', 'After a restart'])
+    expect(model.lastPrompts(fork.id)).toEqual(['Turn 1', 'After a restart'])
+  },
+)
 
 test('a running headless task holds its conversation and its files against the browser', async ({
   dsh,

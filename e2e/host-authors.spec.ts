@@ -2,8 +2,8 @@
 import { mkdtemp, readFile, realpath, rm } from 'node:fs/promises'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import type { Applied, Plan } from '../shared/plan.ts'
-import { ask, Gate, notices, readTexts, restore, typed, valueOf } from './support/host.ts'
+import type { Plan } from '../shared/plan.ts'
+import { ask, Gate, readTexts, restore, typed, valueOf } from './support/host.ts'
 import {
   bash,
   call,
@@ -12,17 +12,12 @@ import {
   Hold,
   read,
   readTree,
-  Session,
+  type Session,
   test,
   together,
   write,
   writeTree,
 } from './support/index.ts'
-
-/** A hundred lines, with some of them replaced. */
-const lines = (changes: Record<number, string> = {}) =>
-  Array.from({ length: 100 }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}.`}\n`).join('')
-const editLine = (line: number, to: string) => [read('a.txt'), edit('a.txt', `line ${line}.`, to)]
 
 async function authors(session: Session, target = 1) {
   const { files } = valueOf(await typed<Plan>(session, `/rewind diff ${target}`))
@@ -34,66 +29,6 @@ async function saveByHand(session: Session, workspace: string, tree: Record<stri
   await session.command('/rewind')
   await writeTree(workspace, tree)
 }
-
-test('outside changes are shown as such, stay with --keep-mine, and are named when replaced', async ({
-  session,
-  workspace,
-}) => {
-  await writeTree(workspace, { 'a.txt': lines(), 'b.txt': 'b' })
-  await session.play('First', editLine(5, 'first'))
-  const copied = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`vendor/${index}.txt`, `${index}`]))
-  await saveByHand(session, workspace, { 'b.txt': 'mine', ...copied })
-  await session.play('Second', editLine(6, 'second'))
-
-  const outside = [{ kind: 'outside' }]
-  expect(await authors(session)).toMatchObject({
-    'a.txt': [{ kind: 'tool' }, { kind: 'tool' }],
-    'b.txt': outside,
-    'vendor/7.txt': outside,
-  })
-  expect((await ask(session, 'timeline')).turns[1].outside).toMatchObject({ files: 201 })
-  const fork = await restore(session, '/rewind 1 --keep-mine')
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'mine', ...copied })
-
-  await restore(fork, '/redo')
-  expect((await session.command('/rewind 1')).text).toMatch(/Outside changes that this replaced \(201\):\n {2}b\.txt/)
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'b' })
-})
-
-test("keeping one's own changes merges by line, and leaves a conflict until a side is taken", async ({
-  session,
-  workspace,
-}) => {
-  await writeTree(workspace, { 'a.txt': lines() })
-  await session.play('First', editLine(5, 'agent'))
-  await saveByHand(session, workspace, { 'a.txt': lines({ 5: 'agent', 80: 'mine' }) })
-
-  const fork = await restore(session, '/rewind 1 --keep-mine')
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 80: 'mine' }) })
-  await restore(fork, '/redo')
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 5: 'agent', 80: 'mine' }) })
-
-  const conflicting = { 'a.txt': lines({ 5: 'mine too', 80: 'mine' }) }
-  await writeTree(workspace, conflicting)
-  expect((await session.command('/rewind 1 --files --keep-mine')).text).toMatch(/Conflicts.*\n {2}a\.txt \(both sides/)
-  expect(await readTexts(workspace)).toEqual(conflicting)
-  await restore(session, '/rewind 1 --files --keep-mine --take point a.txt')
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines() })
-  await restore(session, '/redo')
-  expect(await readTexts(workspace)).toEqual(conflicting)
-})
-
-test("another conversation's files stay when outside changes are kept", async ({ dsh, session, workspace }) => {
-  const other = await Session.create(dsh, workspace)
-  await session.play('Ours', [write('ours.txt', 'ours')])
-  await other.play('Theirs', [write('theirs.txt', 'theirs'), bash('printf built > built.txt')])
-  await other.command('/rewind')
-
-  expect((await authors(session))['theirs.txt']).toEqual([{ kind: 'outside', session: other.id }])
-  await restore(session, '/rewind 1 --keep-mine')
-
-  expect(await readTexts(workspace)).toEqual({ 'theirs.txt': 'theirs', 'built.txt': 'built' })
-})
 
 test('a save during a slow read is an outside change, and one during a command can be claimed', async ({
   session,
@@ -141,36 +76,6 @@ test('the files can go back to either side of a step', async ({ session, workspa
     expect((await restore(session, `/rewind ${target}`)).id).toBe(session.id)
     expect(await readTexts(workspace), target).toEqual(tree)
   }
-})
-
-test('one turn can be reverted in part, and a later rewind is still exact', async ({ session, workspace }) => {
-  await writeTree(workspace, { 'a.txt': lines() })
-  for (const turn of [1, 2, 3, 4, 5]) {
-    await session.play(`Turn ${turn}`, [...editLine(turn * 10, `turn ${turn}`), write(`${turn}.txt`, 'new')])
-  }
-  const files = Object.fromEntries([1, 2, 3, 4, 5].map((turn) => [`${turn}.txt`, 'new']))
-
-  await restore(session, '/rewind revert 3 --take mine 3.txt')
-
-  expect(await readTexts(workspace)).toEqual({
-    ...files,
-    'a.txt': lines({ 10: 'turn 1', 20: 'turn 2', 40: 'turn 4', 50: 'turn 5' }),
-  })
-  await session.play('Go on')
-  expect(notices(session)).toEqual([expect.stringMatching(/the revert of turn 3\.\nContent changed: "a\.txt"\.\n/)])
-  await restore(session, '/rewind 2 --keep-mine')
-  expect(await readTexts(workspace)).toEqual({ '1.txt': 'new', 'a.txt': lines({ 10: 'turn 1' }) })
-})
-
-test('a revert that a later turn overlaps is a conflict', async ({ session, workspace }) => {
-  await writeTree(workspace, { 'a.txt': lines() })
-  await session.play('First', editLine(5, 'first'))
-  await session.play('Second', [edit('a.txt', 'first', 'second')])
-
-  const applied = valueOf(await typed<Applied>(session, '/rewind revert 1'))
-
-  expect(applied).toMatchObject({ written: [], kept: [{ path: 'a.txt', conflict: 'overlap' }] })
-  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 5: 'second' }) })
 })
 
 test('an edit outside the workspace is marked and restored', async ({ session, workspace }) => {

@@ -3,26 +3,31 @@ import { ask, readTexts, restore, rpc } from './support/host.ts'
 import { bash, call, expect, Hold, Session, test, write, writeTree } from './support/index.ts'
 
 for (const preset of ['read-only', 'workspace-write', 'danger-full-access']) {
-  test(`the first turn of a fresh install has a point under ${preset}`, async ({ createDsh, workspace, model }) => {
-    const dsh = await createDsh({ profiles: ['web', 'headless'], env: { DSH_PERMISSION_MODE: preset } })
-    const steps = [write('a.txt', 'a'), bash('printf b > b.txt')]
-    const written = preset === 'read-only' ? {} : { 'a.txt': 'a', 'b.txt': 'b' }
-    model.script('Edit', steps)
+  const tag = preset === 'workspace-write' ? [] : ['@long']
+  test(
+    `the first turn of a fresh install has a point under ${preset}`,
+    { tag },
+    async ({ createDsh, workspace, model }) => {
+      const dsh = await createDsh({ profiles: ['web', 'headless'], env: { DSH_PERMISSION_MODE: preset } })
+      const steps = [write('a.txt', 'a'), bash('printf b > b.txt')]
+      const written = preset === 'read-only' ? {} : { 'a.txt': 'a', 'b.txt': 'b' }
+      model.script('Edit', steps)
 
-    await dsh.headless(workspace, 'Edit')
-    expect(await readTexts(workspace)).toEqual(written)
-    await writeTree(workspace, { 'since.txt': 'x' })
-    expect(await dsh.headless(workspace, '/rewind 1')).toMatchObject({ code: 0 })
-    expect(await readTexts(workspace)).toEqual({})
+      await dsh.headless(workspace, 'Edit')
+      expect(await readTexts(workspace)).toEqual(written)
+      await writeTree(workspace, { 'since.txt': 'x' })
+      expect(await dsh.headless(workspace, '/rewind 1')).toMatchObject({ code: 0 })
+      expect(await readTexts(workspace)).toEqual({})
 
-    await dsh.start()
-    const session = await Session.create(dsh, workspace)
-    await session.play('Edit', steps)
-    expect(await readTexts(workspace)).toEqual(written)
-    await writeTree(workspace, { 'since.txt': 'x' })
-    await restore(session, '/rewind 1')
-    expect(await readTexts(workspace)).toEqual({})
-  })
+      await dsh.start()
+      const session = await Session.create(dsh, workspace)
+      await session.play('Edit', steps)
+      expect(await readTexts(workspace)).toEqual(written)
+      await writeTree(workspace, { 'since.txt': 'x' })
+      await restore(session, '/rewind 1')
+      expect(await readTexts(workspace)).toEqual({})
+    },
+  )
 }
 
 for (const [preset, step] of Object.entries({

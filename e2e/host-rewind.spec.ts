@@ -166,37 +166,6 @@ test('the same confirmation from several tabs makes one fork and one restore', a
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 
-test("a reopened source is told of the rewind, and redo gives that source's latest files", async ({
-  session,
-  workspace,
-}) => {
-  await playNumbered(session, 1, 2)
-  const fork = await restore(session, '/rewind 1')
-
-  await playNumbered(session, 3)
-  expect(notices(session)).toEqual([expect.stringContaining('No longer exist: "1.txt", "2.txt", "state.txt"')])
-  await restore(fork, '/redo')
-
-  expect(await readTexts(workspace)).toEqual(afterNumbered(3))
-})
-
-test('redo names a later change to a rewound file, and overwrites it only when forced', async ({
-  session,
-  workspace,
-}) => {
-  await playNumbered(session, 1, 2)
-  const fork = await restore(session, '/rewind 2')
-  await writeTree(workspace, { 'state.txt': 'mine' })
-
-  expect(refusalOf(await typed(fork, '/redo'))).toMatchObject({ code: 'conflict', paths: [{ path: 'state.txt' }] })
-  expect(await readTexts(workspace)).toEqual({ '1.txt': '1', 'state.txt': 'mine' })
-  await restore(fork, '/redo --force')
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
-
-  await restore(session, `/rewind ${(await ask(session, 'timeline')).marks.at(-1).point}`)
-  expect(await readTexts(workspace)).toEqual({ '1.txt': '1', 'state.txt': 'mine' })
-})
-
 test("a fork made with Branch says that its files were not rewound, and outlives its source's points", async ({
   session,
   workspace,
@@ -214,7 +183,7 @@ test("a fork made with Branch says that its files were not rewound, and outlives
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 
-test.describe('across restarts', () => {
+test.describe('across restarts', { tag: '@long' }, () => {
   test.use({ privateDsh: {} })
 
   test('a turn can be rewound to after two rewinds, a compaction and a restart', async ({

@@ -3,15 +3,17 @@ import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect } from '@playwright/test'
+import { valueOf } from '../../host/tests/values.ts'
 import { unpackReply } from '../../shared/packing.ts'
 import type { Applied } from '../../shared/plan.ts'
-import type { Refusal, Result } from '../../shared/refusal.ts'
+import type { Result } from '../../shared/refusal.ts'
 import { type Endpoint, type Endpoints, RPC_CHANNEL } from '../../shared/rpc.ts'
 import type { Dsh } from './dsh.ts'
 import { Session } from './session.ts'
 import { bash, type Step } from './steps.ts'
-import { readTree } from './tree.ts'
 import { until } from './until.ts'
+
+export { afterNumbered, readTexts, refusalOf, valueOf } from '../../host/tests/values.ts'
 
 export async function rpc<Name extends Endpoint>(
   session: Session,
@@ -20,16 +22,6 @@ export async function rpc<Name extends Endpoint>(
 ): Promise<Result<Endpoints[Name]['value']>> {
   const reply = await session.dsh.api<Result<unknown>>(name, { session: session.id, ...request }, RPC_CHANNEL)
   return unpackReply(name, reply) as Result<Endpoints[Name]['value']>
-}
-
-export function valueOf<Value>(result: Result<Value>): Value {
-  if (!result.ok) throw new Error(`Refused with ${result.refusal.code}: ${result.refusal.message}`)
-  return result.value
-}
-
-export function refusalOf(result: Result<unknown>): Refusal {
-  if (result.ok) throw new Error(`Expected a refusal, but got ${JSON.stringify(result.value).slice(0, 500)}`)
-  return result.refusal
 }
 
 export async function ask<Name extends Endpoint>(
@@ -52,28 +44,12 @@ export async function restore(session: Session, line: string): Promise<Session> 
   return new Session(session.dsh, applied.session)
 }
 
-/** Every file of a tree with its text. */
-export async function readTexts(root: string): Promise<Record<string, string>> {
-  const entries = Object.entries(await readTree(root)).filter(([, { type }]) => type !== 'directory')
-  return Object.fromEntries(entries.map(([path, entry]) => [path, 'text' in entry ? entry.text : entry.type]))
-}
-
 /** Plays a turn for each number. Turn N writes N to `state.txt` and adds the file `N.txt`. */
 export async function playNumbered(session: Session, ...numbers: number[]): Promise<void> {
   for (const n of numbers) await session.play(`Turn ${n}`, [numbered(n)])
 }
 
 export const numbered = (n: number): Step => bash(`printf ${n} | tee state.txt > ${n}.txt`)
-
-/** What `readTexts` gives after those turns. */
-export function afterNumbered(...numbers: number[]): Record<string, string> {
-  return Object.fromEntries(
-    numbers.flatMap((n) => [
-      [`${n}.txt`, `${n}`],
-      ['state.txt', `${n}`],
-    ]),
-  )
-}
 
 /** The plugin's notices among the messages that the model last received. */
 export function notices({ dsh, id }: Session): string[] {

@@ -1,0 +1,134 @@
+import { execFile } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { expect } from 'vitest'
+import { writeTree } from '../../e2e/support/tree.ts'
+import { unpackReply } from '../../shared/packing.ts'
+import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { TestHost } from './test-host.ts'
+import { valueOf } from './values.ts'
+
+/** One step's tool: a shell command, or a write that declares its file. */
+export type Tool = string | { path: string; content: string }
+
+export const write = (path: string, content: string): Tool => ({ path, content })
+
+/** A conversation, which calls the host in the order in which dsh's hooks do. */
+export class Chat implements Conversation {
+  readonly id: string
+  readonly workspace: string
+  readonly parent: string | undefined
+  readonly forked: boolean
+  readonly at: number
+  readonly title: string
+  readonly turns: LoggedTurn[]
+  /** What the model has been told, each with its turn and step. */
+  readonly notices: string[] = []
+  readonly #host: TestHost
+
+  constructor(host: TestHost, id: string, workspace: string, parent?: Chat, turns: LoggedTurn[] = []) {
+    this.#host = host
+    this.id = id
+    this.workspace = workspace
+    this.parent = parent?.id
+    this.forked = parent !== undefined
+    this.at = host.chats.size
+    this.title = `Chat ${this.at + 1}`
+    this.turns = turns
+    host.chats.set(id, this)
+  }
+
+  get recorder() {
+    return this.#host.parts.recorders.of(this)
+  }
+
+  /** Forks as the shell's own button does, without telling the host. */
+  branch(turns: number, id: string = randomUUID()): Chat {
+    return new Chat(this.#host, id, this.workspace, this, this.turns.slice(0, turns))
+  }
+
+  async play(prompt: string, ...tools: Tool[]): Promise<void> {
+    await this.begin(prompt)
+    for (const tool of tools) await this.use(tool)
+    await this.end()
+  }
+
+  async playNumbered(...numbers: number[]): Promise<void> {
+    for (const n of numbers) await this.play(`Turn ${n}`, `printf ${n} | tee state.txt > ${n}.txt`)
+  }
+
+  async begin(prompt: string, key: string = randomUUID()): Promise<void> {
+    const turn = this.turns.length + 1
+    this.#host.run(this, { id: this.id, kind: 'agent', label: this.title })
+    await this.#beforeStep(turn, 1)
+    this.recorder.startTurn(key, turn)
+    this.turns.push({ turn, key, prompt, origin: 'user', at: Date.now(), steps: new Map() })
+  }
+
+  /** Runs the open step's tool, and opens the next step. */
+  async use(tool: Tool): Promise<void> {
+    const { recorder, workspace } = this
+    const { turn, steps } = this.turns.at(-1)
+    const label = typeof tool === 'string' ? tool : `write ${tool.path}`
+    steps.set(steps.size + 1, [label])
+    const writes = typeof tool === 'string' ? 'command' : 'declared'
+    const activity = recorder.startTool({ writes, label, bySubagent: false })
+    await recorder.settled()
+    if (typeof tool === 'string') {
+      await promisify(execFile)('sh', ['-c', tool], { cwd: workspace })
+      recorder.finish(activity)
+    } else {
+      const declaration = await recorder.declare(label, join(workspace, tool.path)).catch(() => null)
+      await writeTree(workspace, { [tool.path]: tool.content })
+      if (declaration !== null) recorder.closeDeclarations([declaration])
+    }
+    recorder.startStep(steps.size + 1)
+    await this.#beforeStep(turn, steps.size + 1)
+  }
+
+  async end(): Promise<void> {
+    this.#host.ended(this.id)
+    await this.#host.parts.recorders.settled(this)
+  }
+
+  /** Types a command in the composer. */
+  command(line: string) {
+    const [, name, rest] = /^\/(\w+)(.*)$/s.exec(line)
+    return this.#host.entries.composer(this.id, name, rest)
+  }
+
+  async typed(line: string) {
+    return JSON.parse((await this.command(`${line} --json`)).text)
+  }
+
+  /** Types a command that restores, and returns the conversation that it leads to. */
+  async restore(line: string): Promise<Chat> {
+    const { outcome, session } = valueOf(await this.typed(line))
+    expect(outcome).toBe('complete')
+    return this.#host.chats.get(session)
+  }
+
+  /** Asks as the browser does. */
+  async rpc(name: string, request: object = {}) {
+    return unpackReply(name, await this.#host.entries.browser(name, { session: this.id, ...request }))
+  }
+
+  async ask(name: string, request?: object) {
+    return valueOf(await this.rpc(name, request))
+  }
+
+  /** The authors of each path that differs from before a turn. */
+  async authors(turn = 1) {
+    const { files } = valueOf(await this.typed(`/rewind diff ${turn}`))
+    return Object.fromEntries(files.map(({ path, authors }) => [path, authors]))
+  }
+
+  async #beforeStep(turn: number, step: number): Promise<void> {
+    const { leases, notices } = this.#host.parts
+    const { signal } = new AbortController()
+    await leases.admit(this.id, signal)
+    const notice = await notices.beforeStep(this, step, signal)
+    if (notice) this.notices.push(`${turn}.${step} ${notice.text}`)
+  }
+}

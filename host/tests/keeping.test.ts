@@ -1,0 +1,115 @@
+// Going back by less than everything.
+import { expect } from 'vitest'
+import { writeTree } from '../../e2e/support/tree.ts'
+import { test } from './test-host.ts'
+import { write } from './chat.ts'
+import { afterNumbered, readTexts, refusalOf, valueOf } from './values.ts'
+
+/** A hundred lines, with some of them replaced. */
+const lines = (changes: Record<number, string> = {}) =>
+  Array.from({ length: 100 }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}.`}\n`).join('')
+
+test('outside changes are shown as such, stay with --keep-mine, and are named when replaced', async ({
+  chat,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'a.txt': lines(), 'b.txt': 'b' })
+  await chat.play('First', write('a.txt', lines({ 5: 'first' })))
+  const copied = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`vendor/${index}.txt`, `${index}`]))
+  await writeTree(workspace, { 'b.txt': 'mine', ...copied })
+  await chat.play('Second', write('a.txt', lines({ 5: 'first', 6: 'second' })))
+
+  const outside = [{ kind: 'outside' }]
+  expect(await chat.authors()).toMatchObject({
+    'a.txt': [{ kind: 'tool' }, { kind: 'tool' }],
+    'b.txt': outside,
+    'vendor/7.txt': outside,
+  })
+  expect((await chat.ask('timeline')).turns[1].outside).toMatchObject({ files: 201 })
+  const fork = await chat.restore('/rewind 1 --keep-mine')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'mine', ...copied })
+
+  await fork.restore('/redo')
+  expect((await chat.command('/rewind 1')).text).toMatch(/Outside changes that this replaced \(201\):\n {2}b\.txt/)
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'b' })
+})
+
+test("keeping one's own changes merges by line, and leaves a conflict until a side is taken", async ({
+  chat,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'a.txt': lines() })
+  await chat.play('First', write('a.txt', lines({ 5: 'agent' })))
+  await writeTree(workspace, { 'a.txt': lines({ 5: 'agent', 80: 'mine' }) })
+
+  const fork = await chat.restore('/rewind 1 --keep-mine')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 80: 'mine' }) })
+  await fork.restore('/redo')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 5: 'agent', 80: 'mine' }) })
+
+  const conflicting = { 'a.txt': lines({ 5: 'mine too', 80: 'mine' }) }
+  await writeTree(workspace, conflicting)
+  expect((await chat.command('/rewind 1 --files --keep-mine')).text).toMatch(/Conflicts.*\n {2}a\.txt \(the same lines/)
+  expect(await readTexts(workspace)).toEqual(conflicting)
+  await chat.restore('/rewind 1 --files --keep-mine --take point a.txt')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines() })
+  await chat.restore('/redo')
+  expect(await readTexts(workspace)).toEqual(conflicting)
+})
+
+test("another conversation's files stay when outside changes are kept", async ({ host, chat, workspace }) => {
+  const other = host.chat()
+  await chat.play('Ours', write('ours.txt', 'ours'))
+  await other.play('Theirs', write('theirs.txt', 'theirs'), 'printf built > built.txt')
+
+  expect((await chat.authors())['theirs.txt']).toEqual([{ kind: 'outside', session: other.id }])
+  await chat.restore('/rewind 1 --keep-mine')
+
+  expect(await readTexts(workspace)).toEqual({ 'theirs.txt': 'theirs', 'built.txt': 'built' })
+})
+
+test('one turn can be reverted in part, and a later rewind is still exact', async ({ chat, workspace }) => {
+  await writeTree(workspace, { 'a.txt': lines() })
+  const edits = {}
+  for (const turn of [1, 2, 3, 4, 5]) {
+    edits[turn * 10] = `turn ${turn}`
+    await chat.play(`Turn ${turn}`, write('a.txt', lines(edits)), write(`${turn}.txt`, 'new'))
+  }
+  const files = Object.fromEntries([1, 2, 3, 4, 5].map((turn) => [`${turn}.txt`, 'new']))
+
+  await chat.restore('/rewind revert 3 --take mine 3.txt')
+
+  expect(await readTexts(workspace)).toEqual({
+    ...files,
+    'a.txt': lines({ 10: 'turn 1', 20: 'turn 2', 40: 'turn 4', 50: 'turn 5' }),
+  })
+  await chat.play('Go on')
+  expect(chat.notices).toEqual([expect.stringMatching(/the revert of turn 3\.\nContent changed: "a\.txt"\.\n/)])
+  await chat.restore('/rewind 2 --keep-mine')
+  expect(await readTexts(workspace)).toEqual({ '1.txt': 'new', 'a.txt': lines({ 10: 'turn 1' }) })
+})
+
+test('a revert that a later turn overlaps is a conflict', async ({ chat, workspace }) => {
+  await writeTree(workspace, { 'a.txt': lines() })
+  await chat.play('First', write('a.txt', lines({ 5: 'first' })))
+  await chat.play('Second', write('a.txt', lines({ 5: 'second' })))
+
+  const applied = valueOf(await chat.typed('/rewind revert 1'))
+
+  expect(applied).toMatchObject({ written: [], kept: [{ path: 'a.txt', conflict: 'overlap' }] })
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 5: 'second' }) })
+})
+
+test('redo names a later change to a rewound file, and overwrites it only when forced', async ({ chat, workspace }) => {
+  await chat.playNumbered(1, 2)
+  const fork = await chat.restore('/rewind 2')
+  await writeTree(workspace, { 'state.txt': 'mine' })
+
+  expect(refusalOf(await fork.typed('/redo'))).toMatchObject({ code: 'conflict', paths: [{ path: 'state.txt' }] })
+  expect(await readTexts(workspace)).toEqual({ '1.txt': '1', 'state.txt': 'mine' })
+  await fork.restore('/redo --force')
+  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
+
+  await chat.restore(`/rewind ${(await chat.ask('timeline')).marks.at(-1).point}`)
+  expect(await readTexts(workspace)).toEqual({ '1.txt': '1', 'state.txt': 'mine' })
+})

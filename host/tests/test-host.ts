@@ -1,0 +1,122 @@
+// The whole host on the real engine and real files. Where dsh would be, there are conversations in memory.
+import { randomUUID } from 'node:crypto'
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { test as base, vi } from 'vitest'
+import type { Harness, RunningHere } from '../harness.ts'
+import type { Entries } from '../harness/dsh.ts'
+import { apply, Config } from '../index.ts'
+import type { Parts } from '../parts.ts'
+import { refused } from '../support/refusal.ts'
+import { Chat } from './chat.ts'
+import { Relay } from './relay.ts'
+
+vi.mock('../harness/dsh.ts', () => ({ inject: [], adaptDsh: ({ dsh }) => dsh }))
+
+export class TestHost {
+  readonly root: string
+  readonly workspace: string
+  readonly dataDir: string
+  readonly relay = new Relay()
+  readonly chats = new Map<string, Chat>()
+  readonly archived = new Set<string>()
+  readonly warnings: string[] = []
+  readonly #running = new Map<string, RunningHere>()
+  #unload: (() => Promise<void>) | undefined
+  parts: Parts
+  entries: Entries
+
+  readonly harness: Harness = {
+    conversations: {
+      header: async (id) => this.#find(id),
+      // A copy, as if read from a log.
+      read: async (id) => ({ ...this.#find(id), turns: [...this.#find(id).turns] }),
+      list: async (workspace) => [...this.chats.values()].filter((chat) => chat.workspace === workspace),
+      isArchived: (id) => this.archived.has(id),
+    },
+    forks: {
+      check: async () => {},
+      create: async (source, key, id) => {
+        const chat = this.#find(source)
+        chat.branch(
+          chat.turns.findIndex((turn) => turn.key === key),
+          id,
+        )
+      },
+      adopt: async () => {},
+      discard: async (id) => void this.archived.add(id),
+    },
+    running: () => [...this.#running.values()],
+    blindSpots: () => [],
+    findings: () => [],
+    warn: (message) => void this.warnings.push(message),
+  }
+
+  constructor(root: string) {
+    this.root = root
+    this.workspace = join(root, 'project')
+    this.dataDir = join(root, 'data')
+  }
+
+  /** Loads the plugin, after unloading it if it is loaded. */
+  async load(settings: object = {}): Promise<void> {
+    await this.unload()
+    const dsh = {
+      harness: this.harness,
+      launcher: { ownData: join(this.root, 'home'), spawn: (argv) => this.relay.spawn(argv) },
+      attach: (parts, entries) => Object.assign(this, { parts, entries }),
+    }
+    const defaults = { command: process.env.FILESNAP_ENGINE, dataDir: this.dataDir, minFreeBytes: 0 }
+    apply({ dsh, effect: (start) => (this.#unload = start()) }, Config.parse({ ...defaults, ...settings }))
+  }
+
+  async unload(): Promise<void> {
+    await this.#unload?.()
+    this.#unload = undefined
+  }
+
+  chat(workspace = this.workspace): Chat {
+    return new Chat(this, randomUUID(), workspace)
+  }
+
+  /** Says that an agent or a job runs, until it is stopped or `ended`. */
+  run(root: Chat, entry: Pick<RunningHere, 'id' | 'kind' | 'label'>, kill?: () => Promise<unknown>): void {
+    const stop = async () => {
+      await kill?.()
+      this.ended(entry.id)
+    }
+    this.#running.set(entry.id, { ...entry, root, session: root.id, workspace: root.workspace, stop })
+    this.parts.recorders.sync(this.harness.running())
+  }
+
+  ended(id: string): void {
+    this.#running.delete(id)
+    this.parts.recorders.sync(this.harness.running())
+  }
+
+  /** Runs headless dsh with our arguments. */
+  headless(...argv: string[]) {
+    return this.entries.headless.answer(argv, this.workspace, () => Promise.reject(new Error('Prompts need dsh.')))
+  }
+
+  #find(id: string): Chat {
+    const chat = this.chats.get(id)
+    if (!chat) throw refused('unknown-session', `The conversation ${id} cannot be read.`)
+    return chat
+  }
+}
+
+export const test = base.extend<{ host: TestHost; chat: Chat; workspace: string; relay: Relay }>({
+  host: async ({}, use) => {
+    const host = new TestHost(await realpath(await mkdtemp(join(tmpdir(), 'filesnap-host-'))))
+    await mkdir(host.workspace)
+    await host.load()
+    await use(host)
+    await host.unload()
+    await rm(host.root, { recursive: true })
+  },
+  chat: ({ host }, use) => use(host.chat()),
+  workspace: ({ host }, use) => use(host.workspace),
+  relay: ({ host }, use) => use(host.relay),
+})
