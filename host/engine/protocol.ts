@@ -110,6 +110,7 @@ export interface Calls {
 
   /** The reads below never wait for a capture, except `compare` with a live side. */
   timeline: { request: { session: string; parent?: string }; value: StoredTimeline }
+  outline: { request: { session: string; parent?: string }; value: Outline }
   /** Changes whenever any process changes this workspace's points or restores. */
   revision: { request: object; value: string }
   compare: { request: { session: string; from?: string; to?: string }; value: Comparison }

@@ -162,7 +162,7 @@ export class Operations {
 
   /** What the store holds of a conversation. It needs no session log. */
   outline({ id, workspace }: Header): Promise<Outline> {
-    return this.#parts.engine.call(workspace, 'timeline', { session: id })
+    return this.#parts.engine.call(workspace, 'outline', { session: id })
   }
 
   /** Reads or sets the conversation that headless dsh goes on with in a workspace. */

@@ -1,12 +1,12 @@
 // From a request in the user's terms to a plan of the engine's.
 import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
-import type { EnginePlan, EnginePlanRequest } from '../engine/protocol.ts'
+import type { EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { refused } from '../support/refusal.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import { cannotFork } from './forking.ts'
-import { withRunning } from './running.ts'
+import { type CheckedPlan, withRunning } from './running.ts'
 import {
   findTurn,
   landingOf,
@@ -25,14 +25,15 @@ export async function makePlan(
   header: Header,
   request: PlanRequest,
   signal?: AbortSignal,
-): Promise<EnginePlan> {
-  const translated = await translate(parts, await parts.harness.conversations.read(header.id), request)
+): Promise<CheckedPlan> {
+  const self = await parts.harness.conversations.read(header.id)
+  const translated = await translate(parts, self, request)
   await parts.gaps.record(header.workspace)
-  return withRunning(parts, header, () => parts.engine.call(header.workspace, 'plan', translated, { signal }))
+  return withRunning(parts, self, () => parts.engine.call(header.workspace, 'plan', translated, { signal }))
 }
 
-export function readPlan(parts: Parts, header: Header, id: string): Promise<EnginePlan> {
-  return withRunning(parts, header, async () => {
+export async function readPlan(parts: Parts, header: Header, id: string): Promise<CheckedPlan> {
+  return withRunning(parts, await parts.harness.conversations.read(header.id), async () => {
     const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
     if (plan.session === header.id) return plan
     throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
@@ -40,7 +41,7 @@ export function readPlan(parts: Parts, header: Header, id: string): Promise<Engi
 }
 
 /** The plan as callers see it. */
-export function present({ leases }: Parts, planned: EnginePlan): Plan {
+export function present({ leases }: Parts, planned: CheckedPlan): Plan {
   const { session: _session, restore: _restore, subject = { kind: 'rewind' }, running, ...plan } = planned
   return { ...plan, subject, running: leases.active(running) }
 }

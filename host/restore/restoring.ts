@@ -8,7 +8,7 @@ import type { Parts } from '../parts.ts'
 import { RECOVER } from '../support/english.ts'
 import { hasCode, messageOf, Refused, refused } from '../support/refusal.ts'
 import { adoptFork, checkInto, createFork, findCut, forkIfInterrupted } from './forking.ts'
-import { busy, requireQuiet, stopRunning } from './running.ts'
+import { busy, type CheckedPlan, requireQuiet, stopRunning } from './running.ts'
 
 /** Where the conversation goes. */
 interface Landing {
@@ -24,7 +24,7 @@ interface Landing {
 export async function applyPlan(
   parts: Parts,
   header: Header,
-  plan: EnginePlan,
+  plan: CheckedPlan,
   destination: Destination,
   { stop, selection, force }: ApplyOptions,
 ): Promise<Applied> {
@@ -34,7 +34,8 @@ export async function applyPlan(
   const hold = await prepare(parts, header, request)
   try {
     const report = hold.value.report ?? (await carryOut(parts, header, hold, landing))
-    return { ...report, session: plan.subject?.leadsTo ?? report.restore.session, prompt: landing.prompt }
+    const session = plan.subject?.leadsTo ?? report.restore.session
+    return { ...report, session, prompt: landing.prompt, blindSpots: plan.blindSpots }
   } finally {
     await hold.release()
     parts.revisions.touch(header.workspace)

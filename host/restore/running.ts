@@ -1,9 +1,9 @@
 // What stands in a restore's way, and stopping it.
 import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Running } from '../../shared/plan.ts'
+import type { BlindSpot, Running } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { describeRunning, listed } from '../support/english.ts'
 import { Refused } from '../support/refusal.ts'
@@ -14,16 +14,24 @@ const STOP_PAUSE_MS = 100
 
 const isElsewhere = ({ process }: Running): boolean => process !== undefined
 
-/** Asks for a plan, whose `running` then holds every lease that would refuse it. */
-export async function withRunning(parts: Parts, self: Header, ask: () => Promise<EnginePlan>): Promise<EnginePlan> {
+/** A plan whose `running` holds every lease that would refuse it, with what this dsh cannot tell. */
+export type CheckedPlan = EnginePlan & { blindSpots?: BlindSpot[] }
+
+export async function withRunning(
+  parts: Parts,
+  self: Conversation,
+  ask: () => Promise<EnginePlan>,
+): Promise<CheckedPlan> {
   await parts.leases.renew()
   const plan = await ask()
   if (plan.kind === 'nothing') return { ...plan, running: [] }
   // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
-  if (plan.files.some(({ path }) => !isAbsolute(path))) return plan
-  // Its own turn is in the way of any plan, since the turn may yet write anywhere.
-  const all = await parts.engine.call(self.workspace, 'running', {})
-  return { ...plan, running: [...plan.running, ...all.filter(({ session }) => session === self.id)] }
+  // Without one it must be added, since its turn may yet write anywhere.
+  const isListed = plan.files.some(({ path }) => !isAbsolute(path))
+  const all = isListed ? [] : await parts.engine.call(self.workspace, 'running', {})
+  const running = [...plan.running, ...all.filter(({ session }) => session === self.id)]
+  const blindSpots = parts.harness.blindSpots(self)
+  return { ...plan, running, ...(blindSpots.length > 0 && { blindSpots }) }
 }
 
 /** Refuses with `busy` if something of `running` has not ended, and waits for the last captures of what has. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
-import { test } from './test-host.ts'
 import { write } from './chat.ts'
+import { test } from './test-host.ts'
 import { afterNumbered, readTexts } from './values.ts'
 
 const printed = (text: string | RegExp) => ({

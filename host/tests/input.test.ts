@@ -12,7 +12,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
   await chat.playNumbered(1, 2)
   const { point } = (await chat.ask('timeline')).turns[1]
 
-  for (const target of ['2', '   2  ', 'turn 2', 'Turn #2', '#2', '"2"', point, point.slice(0, 8)]) {
+  for (const target of ['2', '   2  ', 'turn 2', 'Turn #2', '#2', '"2"', point, point.slice(0, 10)]) {
     expect(valueOf(await chat.typed(`/rewind diff ${target}`)).target, target).toBe(point)
   }
   for (const [target, code] of Object.entries({
@@ -106,5 +106,5 @@ test('a rewind to a turn asks the engine five things', async ({ chat, relay }) =
 
   await chat.restore('/rewind 2')
 
-  expect(relay.sent.slice(before)).toEqual(['timeline', 'plan', 'prepare', 'register', 'apply', 'cancel'])
+  expect(relay.sent.slice(before)).toEqual(['outline', 'plan', 'prepare', 'register', 'apply', 'cancel'])
 })

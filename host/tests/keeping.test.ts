@@ -1,8 +1,8 @@
 // Going back by less than everything.
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
-import { test } from './test-host.ts'
 import { write } from './chat.ts'
+import { test } from './test-host.ts'
 import { afterNumbered, readTexts, refusalOf, valueOf } from './values.ts'
 
 /** A hundred lines, with some of them replaced. */

@@ -3,8 +3,8 @@ import { readdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
-import { test } from './test-host.ts'
 import { write } from './chat.ts'
+import { test } from './test-host.ts'
 import { afterNumbered, readTexts, refusalOf } from './values.ts'
 
 const states = async (chat) => (await chat.ask('timeline')).turns.map(({ state }) => state)

@@ -14,8 +14,9 @@ export class Families {
     this.#conversations = conversations
   }
 
-  async outline(self: Header): Promise<Outline> {
-    return this.timeline(self)
+  async outline({ id, parent, workspace }: Header): Promise<Outline> {
+    await this.#link(workspace)
+    return this.#engine.call(workspace, 'outline', { session: id, parent })
   }
 
   async timeline({ id, parent, workspace }: Header): Promise<StoredTimeline> {

@@ -21,7 +21,7 @@ export function matching(expected: Plan, fresh: Plan): Plan {
   throw new Refused({ code: 'plan-stale', changed, message })
 }
 
-export function select({ files, onlyCopies = [] }: Plan, { flags, takes }: Command, workspace: string): Selection {
+export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, workspace: string): Selection {
   const under = (typed: string): number[] => {
     const folder = wirePath(workspace, typed)
     const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))

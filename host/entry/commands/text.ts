@@ -1,6 +1,6 @@
 // The commands' answers, as lines. The shell logs an answer for good, so long lists are cut; `--json` has them whole.
 import type { Author, Comparison, FileChange, LeftPath, WirePath } from '../../../shared/files.ts'
-import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
+import type { Applied, BlindSpot, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { ENGLISH_CONFLICTS, explainLeft } from '../../../shared/reasons.ts'
 import type { Health, Removal, Status } from '../../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../../shared/timeline.ts'
@@ -16,6 +16,11 @@ import {
 import type { SessionRow } from '../../timeline/storage.ts'
 
 const MAX_ROWS = 50
+
+const BLIND_SPOTS: Record<BlindSpot, string> = {
+  jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
+  directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
+}
 
 /** Local time, as 2025-01-31 14:02. */
 const time = (at: number): string => new Date(at).toLocaleString('sv-SE', { dateStyle: 'short', timeStyle: 'short' })
@@ -137,12 +142,13 @@ export function plan({
   id,
   subject,
   files,
-  onlyCopies = [],
+  onlyCopies,
   left,
   leftCount,
   headMoved,
   reduced,
   running,
+  blindSpots = [],
 }: Plan): string[] {
   const lines = (keep: (file: PlannedFile) => unknown): string[] => files.filter(keep).map(changeLine)
   const written = lines(({ selected }) => selected)
@@ -167,6 +173,7 @@ export function plan({
     ...(headMoved ? ["Git's HEAD has moved since that point, and stays where it is."] : []),
     ...(reduced ? ['The workspace has reduced coverage, so some changes may be missing.'] : []),
     ...(running.length > 0 ? [`Still running: ${listed(running.map(describeRunning))}.`] : []),
+    ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
     `Plan ${id}. Add \`--expect ${id}\` to the rewind to apply exactly this.`,
   ]
 }
@@ -188,7 +195,7 @@ export function applied(
   subject: Subject,
   { header, headless }: { header: { id: string }; headless: boolean },
 ): string[] {
-  const { restore, written, deleted, failed, replaced, kept, left, session } = report
+  const { restore, written, deleted, failed, replaced, kept, left, session, blindSpots = [] } = report
   const partial = report.outcome === 'partial'
   const conflicts = kept.flatMap(({ path, conflict }) => (conflict ? `${path} (${ENGLISH_CONFLICTS[conflict]})` : []))
   const moved = `${subject.kind === 'rewind' ? 'Fork' : 'Conversation'}: ${session}${headless ? ' (--continue "<prompt>" goes on there)' : ''}`
@@ -216,6 +223,7 @@ export function applied(
     ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')
       ? [`  ${restoreOne} restores one of them.`]
       : []),
+    ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
     ...(session === header.id ? [] : [moved]),
     ...(restore.rescue && written.length + deleted.length > 0
       ? [`The files as they were are in the rescue ${restore.rescue}.`]
