@@ -1,5 +1,6 @@
 // No restore under running work, and no turn under a restore.
 import { join } from 'node:path'
+import { DatabaseSync } from 'node:sqlite'
 import type { Plan } from '../shared/plan.ts'
 import {
   afterNumbered,
@@ -16,7 +17,7 @@ import {
   typed,
   valueOf,
 } from './support/host.ts'
-import { bash, call, expect, Hold, Session, test, write, writeTree } from './support/index.ts'
+import { bash, call, expect, Hold, readTree, Session, test, write, writeTree } from './support/index.ts'
 
 async function beginHeld(session: Session, prompt: string, ...steps: ReturnType<typeof write>[]) {
   const hold = new Hold()
@@ -137,6 +138,25 @@ test('a dev server leaves the preview working, makes authors unknown, and is sto
   expect(await ask(session, 'apply', { ...request, stop: true })).toMatchObject({ outcome: 'complete' })
   expect(await readTexts(workspace)).toEqual({})
   expect((await ask(session, 'timeline')).running).toEqual([])
+})
+
+test('a database that a job has open is named, and goes back with --stop', async ({ session, workspace }) => {
+  const database = new DatabaseSync(join(workspace, 'dev.db'))
+  database.exec('CREATE TABLE notes (n)')
+  database.close()
+  await writeTree(workspace, {
+    'server.cjs': `const db = new (require('node:sqlite').DatabaseSync)('dev.db')
+      db.exec('PRAGMA journal_mode = WAL; INSERT INTO notes VALUES (1)')
+      setInterval(() => db, 1000)`,
+  })
+  const before = await readTree(workspace)
+  const command = `${process.execPath} server.cjs`
+  await session.play('Serve', [call('bash', { command, description: 'Serve', run_in_background: true })])
+  await expect.poll(async () => (await session.command('/rewind diff 1')).text).toMatch(/dev\.db \(open in .*pid \d+/)
+
+  await restore(session, '/rewind 1 --stop')
+
+  expect(await readTree(workspace)).toEqual(before)
 })
 
 test.describe('during a restore', () => {

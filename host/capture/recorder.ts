@@ -163,20 +163,13 @@ export class Recorder {
   }
 
   declare(label: string, path: string): Promise<number | null> {
-    const turn = this.#lastKey
-    return this.#enqueue(async () => {
-      try {
-        return await this.#engine.call(this.#header.workspace, 'declare', {
-          session: this.#header.id,
-          turn,
-          label,
-          path,
-        })
-      } catch (error) {
-        this.#gaps.add(this.#header, turn, label)
+    const request = { session: this.#header.id, turn: this.#lastKey, label, path }
+    return this.#enqueue(() =>
+      this.#engine.call(this.#header.workspace, 'declare', request).catch((error: unknown) => {
+        this.#gaps.add(this.#header, request.turn, label)
         throw error
-      }
-    })
+      }),
+    )
   }
 
   /** After the tool: records what it wrote to the paths that it declared. */

@@ -63,7 +63,7 @@ export class Operations {
       },
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
       compare: async ({ id, workspace }, request, signal) => {
-        await gaps.record(workspace)
+        if (!request.from || !request.to) await gaps.record(workspace)
         return engine.call(workspace, 'compare', { ...request, session: id }, { signal })
       },
       content: ({ workspace }, request, signal) => engine.call(workspace, 'content', request, { signal }),
