@@ -128,21 +128,19 @@ fn recovery_spares_edits_made_since_and_nothing_else_restores_until_then() {
 #[test]
 fn one_failing_write_among_many_is_reported_as_the_disk_has_it() {
     for finish in [true, false] {
-        let sandbox = Sandbox::unprivileged("mkdir locked; for n in $(seq 49) locked/a; do echo old > $n; done");
+        let sandbox = Sandbox::with("mkdir folder; for n in $(seq 49) folder/a; do echo old > $n; done");
         let old = sandbox.tree();
-        sandbox.sh("chmod 555 locked");
         sandbox.capture("old");
-        sandbox.sh("for n in $(seq 54) locked/a; do echo new > $n; done; chmod 755 locked");
+        sandbox.sh("for n in $(seq 54) folder/a; do echo new > $n; done");
         let new = sandbox.tree();
-        sandbox.sh("chmod 555 locked");
 
-        let ran = sandbox.run("restore --session s --turn old").exits(1);
+        let ran = sandbox.run_with_fault("restore --session s --turn old", "restore.rescue:1:mv folder away").exits(1);
+        sandbox.sh("mkdir -p folder; mv away/a folder; rmdir away");
         assert_eq!(
             (ran.paths("written").len(), ran.paths("deleted").len(), ran.paths("failed")),
-            (49, 5, vec!["locked/a".into()])
+            (49, 5, vec!["folder/a".into()])
         );
-        assert_eq!(sandbox.sh("grep -rl new ."), "./locked/a\n");
-        sandbox.sh("chmod 755 locked");
+        assert_eq!(sandbox.sh("grep -rl new ."), "./folder/a\n");
         recover(&sandbox, &ran, finish, (&new, &old));
     }
 }

@@ -44,6 +44,7 @@ fn a_large_file_streams_in_little_memory_and_an_edit_stores_little() {
     let store_bytes = || sandbox.ok("status").events("usage").next().unwrap()["diskBytes"].as_u64().unwrap();
     let before = store_bytes();
     file.seek(SeekFrom::Start(50 << 20)).and_then(|_| file.write_all(&[7; 1024])).unwrap();
+    drop(file);
     let restoring = peak_megabytes(&sandbox, &[&format!("{limit} restore --session s --turn t1")]);
 
     assert_eq!(hash(), original);

@@ -1,12 +1,16 @@
 //! The watcher may only narrow a capture, never change it.
 #![cfg(target_os = "linux")]
 
-use std::fs;
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Command;
+use std::{env, fs};
 
 use filesnap::{Author, Capture, Control, Declaration, Doubt, Engine, Settings};
+use serde_json::{Value, json};
 
-use crate::support::{Agent, Sandbox, rounds, seed};
+use crate::support::{Agent, Sandbox, list, rounds, seed};
 
 const NAMES: [&str; 8] = ["a", "b", "c", "a", "b", "out", "node_modules", "x.log"];
 
@@ -42,12 +46,77 @@ fn disturb(sandbox: &Sandbox, random: &mut fastrand::Rng) -> std::io::Result<()>
     }
 }
 
-#[test]
-fn a_watched_capture_always_equals_a_fresh_walk() {
+/// The changes that raise no event where they matter, or that change what a directory is.
+#[derive(Default)]
+struct Surroundings {
+    /// A directory that is held open outlives its removal, and a file can be written under any later name.
+    held: Vec<fs::File>,
+    /// In the order in which they were mounted.
+    mounts: Option<Vec<fs::File>>,
+    copies: u32,
+}
+
+impl Surroundings {
+    fn disturb(&mut self, sandbox: &Sandbox, random: &mut fastrand::Rng) -> std::io::Result<()> {
+        let path = sandbox.root.join(random_path(random));
+        match random.u8(..12) {
+            0..3 => {
+                let directory = path.ancestors().find(|above| above.is_dir()).unwrap();
+                self.held.push(fs::File::open(directory)?);
+                if directory != sandbox.root && random.bool() {
+                    fs::remove_dir_all(directory)?;
+                    fs::create_dir(directory)?;
+                }
+            }
+            3 => self.held.push(fs::File::options().append(true).open(path)?),
+            4 => self.held.iter().for_each(|mut file| _ = file.write(b"more")),
+            5 => self.held.truncate(random.usize(..3)),
+            6 => {
+                let repository = path.with_file_name("");
+                fs::create_dir_all(repository.join(["objects", "refs"][random.usize(..2)]))?;
+                let head = repository.join("HEAD");
+                fs::remove_file(&head).or_else(|_| fs::write(head, "ref: refs/heads/main\n"))?;
+            }
+            7 => fs::write(path, "SQLite format 3\0")?,
+            8 => fs::write(format!("{}-wal", path.display()), vec![0; random.usize(..200)])?,
+            9 if self.mounts.is_none() => {
+                let level = ["outer", "outer/inner", "outer/inner/project"][random.usize(..3)];
+                self.replace_by_copy(sandbox, level, "cp -a");
+            }
+            _ => {
+                let Some(mounts) = &mut self.mounts else { return Ok(()) };
+                let directory = path.ancestors().find(|above| above.is_dir()).unwrap();
+                if mounts.len() > random.usize(..3) {
+                    unmount(mounts.pop().unwrap());
+                } else if directory != sandbox.root {
+                    sandbox.sh(&format!("mount -t tmpfs none '{}'", directory.display()));
+                    mounts.push(fs::File::open(directory)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn replace_by_copy(&mut self, sandbox: &Sandbox, level: &str, copy: &str) {
+        self.copies += 1;
+        let old = format!("old{}", self.copies);
+        sandbox.sh(&format!("cd; mv {level} {old}; {copy} {old} {level}; echo {old} > outer/inner/project/replaced"));
+    }
+}
+
+/// Wherever its directory has been moved to.
+fn unmount(top: fs::File) {
+    let path = fs::read_link(format!("/proc/self/fd/{}", top.as_raw_fd())).unwrap();
+    assert!(Command::new("umount").arg("-l").arg(path).status().unwrap().success());
+}
+
+fn compare_with_fresh_walks(cases: u32, with_mounts: bool) {
     let control = Control::default();
-    for case in 0..u64::from(rounds(4, 60)) {
+    for case in 0..u64::from(cases) {
         let mut random = fastrand::Rng::with_seed(seed() + case);
-        let sandbox = Sandbox::with("git init -q");
+        let mut sandbox = Sandbox::with("git init -q --template= ../outer/inner/project");
+        sandbox.root = sandbox.top.join("outer/inner/project");
+        let mut surroundings = Surroundings { mounts: with_mounts.then(Vec::new), ..Surroundings::default() };
         let open = |data: &str, watch| {
             let settings =
                 Settings { data_dir: sandbox.top.join(data), max_file_bytes: 100, watch, ..sandbox.settings() };
@@ -57,6 +126,7 @@ fn a_watched_capture_always_equals_a_fresh_walk() {
         assert!(watched.status(None, &control).unwrap().coverage.watch.watching);
         for round in 0..120 {
             let walked = open("walked", false);
+            (0..random.usize(..2)).for_each(|_| _ = surroundings.disturb(&sandbox, &mut random));
             (0..random.usize(..6)).for_each(|_| _ = disturb(&sandbox, &mut random));
             let session = ["s", "t"][random.usize(..2)];
             if random.u8(..10) == 0 {
@@ -68,14 +138,140 @@ fn a_watched_capture_always_equals_a_fresh_walk() {
                 };
                 [&watched, &walked].iter().for_each(|workspace| _ = workspace.declare(&declaration, &control).unwrap());
             }
+            let is_linked = !with_mounts && random.u8(..40) == 0;
+            if is_linked {
+                surroundings.replace_by_copy(&sandbox, "outer", "link() { cp -a $1 linked; ln -s linked $2; }; link");
+            }
             let capture = Capture::turn(session, &round.to_string());
             let [ours, fresh] = [&watched, &walked].map(|workspace| workspace.capture(&capture, &control).unwrap());
             let facts = |captured: filesnap::Captured| {
                 (captured.point.tree, captured.dropped, captured.hashed + captured.reused)
             };
             assert_eq!(facts(ours), facts(fresh), "case {case}, round {round}");
+            if is_linked {
+                sandbox.sh("cd; rm outer; mv linked outer");
+            }
         }
+        surroundings.mounts.into_iter().flatten().rev().for_each(unmount);
     }
+}
+
+#[test]
+fn a_watched_capture_always_equals_a_fresh_walk() {
+    compare_with_fresh_walks(rounds(4, 60), false);
+}
+
+/// Runs the test again with mounts of its own, which end with it. True only in that second run.
+fn has_own_mounts(test: &str) -> bool {
+    const INSIDE: &str = "FILESNAP_TEST_OWN_MOUNTS";
+    if env::var_os(INSIDE).is_some() {
+        return true;
+    }
+    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|output| output.status.success()) {
+        eprintln!("skipped: this test needs `unshare -m`");
+        return false;
+    }
+    let mut again = Command::new("unshare");
+    again.arg("-m").arg(env::current_exe().unwrap()).args(["--exact", &format!("watcher::{test}")]).env(INSIDE, "1");
+    let printed = String::from_utf8(again.output().unwrap().stdout).unwrap();
+    assert!(printed.contains("ok. 1 passed"), "{printed}");
+    false
+}
+
+#[test]
+fn a_watched_capture_equals_a_fresh_walk_while_mounts_come_and_go() {
+    if has_own_mounts("a_watched_capture_equals_a_fresh_walk_while_mounts_come_and_go") {
+        compare_with_fresh_walks(rounds(1, 20), true);
+    }
+}
+
+/// After each script, a restore to a point that the watcher has just taken must find nothing to do.
+fn assert_points_are_true(sandbox: &Sandbox, scripts: &[&str]) {
+    let mut agent = Agent::new(&sandbox.workspace(true), "s");
+    agent.turn("t1");
+    for script in scripts {
+        sandbox.sh(script);
+        let (tree, point) = (sandbox.tree(), agent.step(&[]));
+        assert_eq!(sandbox.ok(&format!("diff --to {point}")).paths("file"), [""; 0], "{script}");
+        sandbox.assert_tree(&tree);
+    }
+}
+
+#[test]
+fn a_mount_in_or_over_the_workspace_is_seen() {
+    if has_own_mounts("a_mount_in_or_over_the_workspace_is_seen") {
+        let sandbox = Sandbox::with("mkdir -p d ../other/d; echo 1 | tee d/f file; echo 2 | tee ../other/d/f ../file");
+        let scripts = [
+            "mount --bind ../other/d d",
+            "echo 3 > ../other/d/f",
+            "umount d",
+            "mount --bind ../file file",
+            "echo 4 > file",
+            "echo 5 > ../file",
+            "umount file",
+            "mount --bind ../other .",
+            "echo 6 > d/f",
+            "cd; umount -l project",
+        ];
+        assert_points_are_true(&sandbox, &scripts);
+    }
+}
+
+#[test]
+fn a_directory_that_is_made_again_under_a_terminal_is_watched_again() {
+    let sandbox = Sandbox::with("mkdir -p out/deep");
+    let _terminals = ["cd out", "cd out/deep", "true"].map(|script| sandbox.hold(script));
+    let scripts = [
+        "rm -rf out; mkdir -p out/deep; echo 1 | tee out/f out/deep/f",
+        "echo 2 | tee out/f out/deep/f",
+        "cd; rm -rf project; mkdir -p project/out; echo 3 > project/out/f",
+        "echo 4 > out/f",
+    ];
+    assert_points_are_true(&sandbox, &scripts);
+}
+
+#[test]
+fn a_workspace_whose_parent_was_replaced_is_watched_at_its_new_place() {
+    let mut sandbox = Sandbox::with("mkdir -p ../parent/project/src; echo 1 > ../parent/project/src/f");
+    sandbox.root = sandbox.top.join("parent/project");
+    let replace = "cd; mv parent old; cp -a old parent; echo 2 > parent/project/src/f";
+    assert_points_are_true(&sandbox, &[replace, "echo 3 > src/f", "cd; mv parent new; mv old parent"]);
+}
+
+#[test]
+fn a_link_above_the_workspace_that_is_swapped_leads_to_the_new_files() {
+    let sandbox = Sandbox::with("cd; for v in 1 2; do mkdir -p v$v/app; echo $v > v$v/app/f; done; ln -s v1 current");
+    let mut serve = sandbox.serve();
+    for (turn, version) in ["v1", "v2", "v1"].into_iter().enumerate() {
+        sandbox.sh(&format!("cd; ln -sfn {version} current; echo {turn} >> current/app/f"));
+        serve.request(1, &format!("capture --cwd ../current/app --session s --turn {turn}"));
+        serve.answer(1).exits(0);
+        assert_eq!(sandbox.ok(&format!("diff --cwd ../current/app --to {turn}")).paths("file"), [""; 0]);
+    }
+}
+
+#[test]
+fn where_a_closing_walk_disagrees_with_the_watcher_later_captures_look_and_the_doctor_says_so() {
+    let sandbox = Sandbox::with("mkdir d; echo 1 | tee d/a d/b; sleep 0.03");
+    let mut host = sandbox.host();
+    let warnings =
+        |health: Value| list(&health["findings"]).iter().filter(|found| found["code"] == "watcher-missed").count();
+    host.turn("t1");
+    host.command(|| sandbox.write("seen", "1"));
+    host.end();
+    assert_eq!(warnings(host.call("doctor", json!({}))), 0);
+
+    // The second name is gone again, so only the watcher's record tells this file from any other.
+    let write_unseen = |path: &str| sandbox.sh(&format!("ln {path} ../second; echo 2 > ../second; rm ../second"));
+    host.turn("t2");
+    host.command(|| write_unseen("d/a"));
+    host.end();
+    assert_eq!(warnings(host.call("doctor", json!({}))), 1);
+    assert!(sandbox.ok("doctor").events("finding").any(|found| found["code"] == "watcher-missed"));
+
+    host.turn("t3");
+    let point = host.command(|| write_unseen("d/b"));
+    assert_eq!(sandbox.ok(&format!("diff --from t3 --to {point}")).paths("file"), ["d/b"]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 mod agent;
+mod host;
 mod process;
+pub mod sqlite;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::PermissionsExt;
@@ -12,6 +14,7 @@ use filesnap::{Engine, Settings, Workspace};
 use tempfile::TempDir;
 
 pub use agent::Agent;
+pub use host::{Host, PLANNERS, Preview, causes, list, text};
 pub use process::Ran;
 
 /// `FILESNAP_LONG=1` makes the seeded tests long.
@@ -23,12 +26,21 @@ pub fn seed() -> u64 {
     env::var("FILESNAP_SEED").map_or(1, |seed| seed.parse().unwrap())
 }
 
+/// For a test that needs root, and otherwise returns early.
+pub fn is_root() -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        eprintln!("skipped: this test needs root");
+    }
+    is_root
+}
+
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(seed());
     proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Item {
     File(Vec<u8>, u32),
     Link(PathBuf),
@@ -65,6 +77,14 @@ pub fn read_tree(root: &Path) -> Tree {
     walkdir::WalkDir::new(root).min_depth(1).into_iter().map(|entry| read(entry.unwrap())).collect()
 }
 
+/// `base`, except that the paths that start with one of these texts are as in `other`.
+pub fn mixed(base: &Tree, other: &Tree, prefixes: &[&str]) -> Tree {
+    let is_taken = |path: &Path| prefixes.iter().any(|prefix| path.to_string_lossy().starts_with(prefix));
+    let kept = base.iter().filter(|(path, _)| !is_taken(path));
+    let taken = other.iter().filter(|(path, _)| is_taken(path));
+    kept.chain(taken).map(|(path, item)| (path.clone(), item.clone())).collect()
+}
+
 /// A workspace, a data directory and room for paths outside both.
 pub struct Sandbox {
     _scratch: TempDir,
@@ -72,7 +92,8 @@ pub struct Sandbox {
     pub root: PathBuf,
     pub data: PathBuf,
     binary: PathBuf,
-    user: Option<u32>,
+    /// Who runs the engine and the scripts, if not the tests' own user.
+    pub user: Option<u32>,
 }
 
 impl Sandbox {
@@ -106,6 +127,7 @@ impl Sandbox {
     fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("HOME", &self.top).env("GIT_CONFIG_NOSYSTEM", "1");
+        command.env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL");
         if let Some(user) = self.user {
             use std::os::unix::process::CommandExt;
             command.uid(user).gid(user);
@@ -147,6 +169,17 @@ impl Sandbox {
 
     pub fn tree(&self) -> Tree {
         read_tree(&self.root)
+    }
+
+    /// Compares the whole workspace, and prints only what differs.
+    #[track_caller]
+    pub fn assert_tree(&self, expected: &Tree) {
+        let found = self.tree();
+        let paths = expected.keys().chain(found.keys().filter(|path| !expected.contains_key(*path)));
+        let wrong = paths.filter(|path| expected.get(*path) != found.get(*path));
+        let describe = |path| format!("{path:?}: expected {:?}, found {:?}", expected.get(path), found.get(path));
+        let wrong: Vec<_> = wrong.take(20).map(describe).collect();
+        assert!(wrong.is_empty(), "{wrong:#?}");
     }
 
     pub fn settings(&self) -> Settings {

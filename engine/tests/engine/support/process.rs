@@ -50,6 +50,11 @@ impl Ran {
         self.events(event).map(describe).collect()
     }
 
+    /// What stayed as it was, with each cause.
+    pub fn left(&self) -> Vec<String> {
+        super::causes(self.events("left"))
+    }
+
     pub fn was_faulted(&self) -> bool {
         self.stderr.contains("fault at")
     }
@@ -90,9 +95,36 @@ impl Sandbox {
     }
 
     pub fn serve(&self) -> Serve {
-        let mut child = self.command("serve").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        self.serve_with("")
+    }
+
+    pub fn serve_with(&self, flags: &str) -> Serve {
+        let mut child =
+            self.command(&format!("{flags} serve")).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (stdin, stdout) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()).lines());
         Serve { child, stdin, stdout }
+    }
+
+    /// Runs a script in a shell that then stays, with its directory and the files that it has opened.
+    pub fn hold(&self, script: &str) -> Holder {
+        let mut shell = self.program("sh");
+        shell
+            .arg("-ec")
+            .arg(format!("{{ {script}; }} > /dev/null; echo; read never"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped());
+        let mut holder = Holder(shell.spawn().unwrap());
+        assert!(BufReader::new(holder.0.stdout.as_mut().unwrap()).lines().next().is_some(), "{script}");
+        holder
+    }
+}
+
+pub struct Holder(pub Child);
+
+impl Drop for Holder {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }
 

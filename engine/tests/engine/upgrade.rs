@@ -1,0 +1,261 @@
+//! A well-used store that the first release wrote, opened by today's engine. Never change a file in `stores/`.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use filesnap::{Apply, Capture, Doubt, Goal, Place, Plan, PlanRequest, PointKind};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::support::sqlite::{TEN_ROWS, WAL_TABLE};
+use crate::support::{Agent, Item, Sandbox, Tree, list, mixed, text};
+
+const STORE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores/format-1-full.db.zst");
+const RECORD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores/format-1-full.json.zst");
+/// An excluded database whose side files the old points hold, a repository that they hold as files, and a purged file.
+const NEVER_WRITTEN: [&str; 3] = ["app.db", "mirror", "secret"];
+
+/// What was true when the store was written. SQLite and Git do not write the same bytes twice, so it is frozen too.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// The disk at each point.
+    points: BTreeMap<String, Tree>,
+    workspace: Tree,
+    /// What the first release answered to `timeline`.
+    timeline: Value,
+    /// Stored plans that go to `t1`: of the `src` folder, and of everything.
+    plans: [String; 2],
+}
+
+fn unpack(path: &str) -> Vec<u8> {
+    zstd::decode_all(fs::File::open(path).unwrap()).unwrap()
+}
+
+/// The workspace and the store as the first release left them. No engine has opened that store yet.
+fn thawed() -> (Sandbox, Record) {
+    let (sandbox, record) = (Sandbox::with(""), serde_json::from_slice::<Record>(&unpack(RECORD)).unwrap());
+    for (path, item) in &record.workspace {
+        let path = sandbox.root.join(path);
+        let chmod = |mode: &u32| fs::set_permissions(&path, fs::Permissions::from_mode(*mode));
+        match item {
+            Item::File(bytes, mode) => fs::write(&path, bytes).and_then(|()| chmod(mode)).unwrap(),
+            Item::Directory(mode) => fs::create_dir(&path).and_then(|()| chmod(mode)).unwrap(),
+            Item::Link(target) => symlink(target, &path).unwrap(),
+            Item::Other => unreachable!(),
+        }
+    }
+    sandbox.ok("log --session none");
+    sandbox.sh("rm -f ../data/workspaces/*/store.db*");
+    fs::write(sandbox.store().join("store.db"), unpack(STORE)).unwrap();
+    (sandbox, record)
+}
+
+fn format_of(sandbox: &Sandbox) -> u32 {
+    sandbox.database().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap()
+}
+
+/// Later releases may add fields.
+#[track_caller]
+fn assert_includes(now: &Value, then: &Value) {
+    match then {
+        Value::Object(fields) => fields.iter().for_each(|(name, then)| assert_includes(&now[name], then)),
+        Value::Array(items) => list(now).iter().zip_eq(items).for_each(|(now, then)| assert_includes(now, then)),
+        _ => assert_eq!(now, then),
+    }
+}
+
+#[track_caller]
+fn assert_opens_whole(sandbox: &Sandbox, record: &Record) {
+    let mut host = sandbox.host();
+    assert_includes(&host.call("timeline", json!({ "session": "second" })), &record.timeline);
+    assert_eq!(host.call("current", json!({})), "second");
+    assert_eq!(host.call("doctor", json!({ "verify": true }))["damaged"], false);
+}
+
+#[test]
+fn a_full_store_of_the_first_release_keeps_its_timeline_and_its_authors() {
+    let (sandbox, record) = thawed();
+    assert_opens_whole(&sandbox, &record);
+    let counts = ["sessions", "turns", "restores"].map(|field| list(&record.timeline[field]).len());
+    assert_eq!(counts, [3, 4, 4]);
+
+    let compared = sandbox.host().call("compare", json!({ "session": "source", "from": "t1", "to": "named" }));
+    let authors = |path: &str| {
+        let file = list(&compared["files"]).iter().find(|file| file["path"] == path).unwrap();
+        list(&file["authors"]).iter().map(|author| text(&author["kind"])).join("+")
+    };
+    assert_eq!(["src/code", "built", "notes", "job.txt"].map(authors), ["tool", "command", "outside", "unknown"]);
+    assert!(!sandbox.stores("SECRET-MARKER"));
+    assert_eq!(sandbox.ok("declare --session s --turn t9 --path secret").paths("dropped"), ["secret: purged"]);
+}
+
+#[test]
+fn the_redo_that_was_possible_still_is_and_the_one_that_was_made_is_not() {
+    let (sandbox, record) = thawed();
+    sandbox.run("undo --session first").refuses("nothing-to-redo");
+    sandbox.ok("undo --session second");
+    sandbox.assert_tree(&record.points[&text(&record.timeline["redo"]["rescue"])]);
+}
+
+#[test]
+fn every_old_point_restores_exactly_and_harms_no_database_or_repository() {
+    let (sandbox, record) = thawed();
+    assert_eq!(record.points.len(), list(&record.timeline["points"]).len());
+    for (point, tree) in &record.points {
+        sandbox.restore(point);
+        sandbox.assert_tree(&mixed(tree, &record.workspace, &NEVER_WRITTEN));
+    }
+    sandbox.restore("t1");
+    assert_eq!((sandbox.rows("app.db"), sandbox.rows("held.sqlite")), (20, 10));
+    assert_eq!(sandbox.sh("git -C mirror fsck; git -C mirror log --format=%s main"), "two\none\n");
+}
+
+#[test]
+fn keeping_outside_changes_and_reverting_work_on_old_turns() {
+    for is_revert in [false, true] {
+        let (sandbox, record) = thawed();
+        let agent = Agent::new(&sandbox.workspace(false), "second");
+        agent.apply(&if is_revert { agent.plan(Goal::Revert { turn: "t1".into() }) } else { agent.keep_mine("t1") });
+        let expected = mixed(&record.points["t1"], &record.workspace, &NEVER_WRITTEN);
+        let later: &[&str] = if is_revert { &["notes", "src/fork"] } else { &["notes"] };
+        sandbox.assert_tree(&mixed(&expected, &record.workspace, later));
+    }
+}
+
+#[test]
+fn a_preview_from_before_the_upgrade_is_refused_or_obeys_the_new_rules() {
+    for (index, written) in [&["src"][..], &[""]].into_iter().enumerate() {
+        let (sandbox, record) = thawed();
+        let ran = sandbox.run(&format!("restore --session second --turn t1 --expect {}", record.plans[index]));
+        if ran.code == Some(0) {
+            let restored = mixed(&record.workspace, &record.points["t1"], written);
+            sandbox.assert_tree(&mixed(&restored, &record.workspace, &NEVER_WRITTEN));
+        } else {
+            assert!(["plan-stale", "unknown-plan"].contains(&&*text(&ran.last()["code"])), "{ran:?}");
+            sandbox.assert_tree(&record.workspace);
+        }
+    }
+}
+
+#[test]
+fn a_kill_or_a_full_disk_during_the_migration_leaves_a_store_that_the_next_run_opens_whole() {
+    for action in ["kill", "full"] {
+        let (sandbox, record) = thawed();
+        let ran = sandbox.run_with_fault("log --session source", &format!("store.migrate:1:{action}"));
+        assert!(ran.was_faulted() && ran.code != Some(0), "{ran:?}");
+        assert_ne!(ran.last()["code"], "store-damaged");
+        assert_eq!(format_of(&sandbox), 1);
+        assert_opens_whole(&sandbox, &record);
+        assert_eq!(format_of(&sandbox), 2);
+    }
+}
+
+#[test]
+fn several_processes_that_open_an_old_store_at_once_all_succeed() {
+    let (sandbox, record) = thawed();
+    let start = |arguments| {
+        let mut command = sandbox.command(arguments);
+        // The first to migrate lingers, so that the others meet it there.
+        command.env("FILESNAP_FAULT", "store.migrate:1:sleep 0.3").stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.spawn().unwrap()
+    };
+    let verbs = ["log --session source", "status", "doctor --verify", "diff --from t1 --to t2", "diff --to t1"];
+    for child in verbs.map(start) {
+        let output = child.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
+    assert_opens_whole(&sandbox, &record);
+    assert_eq!(format_of(&sandbox), 2);
+}
+
+/// Plays the history, and notes what the disk held at each point.
+struct Recorder {
+    sandbox: Sandbox,
+    record: Record,
+}
+
+impl Recorder {
+    /// Gives this tree to the points that have none yet.
+    fn note(&mut self, tree: Tree) {
+        let workspace = self.sandbox.workspace(false);
+        for point in ["source", "first", "second"].iter().flat_map(|session| workspace.log(session).unwrap()) {
+            self.record.points.entry(point.id).or_insert_with(|| tree.clone());
+        }
+    }
+
+    fn sh(&mut self, script: &str) {
+        self.note(self.sandbox.tree());
+        self.sandbox.sh(script);
+    }
+
+    fn apply(&mut self, agent: &Agent, plan: &Plan, landing: Option<&str>) {
+        let before = self.sandbox.tree();
+        agent.try_apply(plan, Apply { landing: landing.map(Into::into), ..Apply::default() }).unwrap();
+        self.note(before);
+    }
+}
+
+/// How the two files came about. It gives format 1 only with the first release's engine.
+#[test]
+#[ignore = "writes the fixture"]
+fn write_a_full_store_of_the_current_format() {
+    let push = |message: &str| {
+        format!("cd ../author; git commit -q --allow-empty -m {message}; git push -q ../project/mirror main")
+    };
+    let sandbox = Sandbox::with(
+        "mkdir src; seq 40 > src/code; ln -s src/code link; echo 1 > notes; echo SECRET-MARKER > secret
+         echo '*.db' > .filesnapignore; git init -q --bare --template= -b main mirror; git init -q -b main ../author",
+    );
+    sandbox.sh(&push("one"));
+    ["app.db", "held.sqlite"].iter().for_each(|path| sandbox.sql_and_crash(path, &[WAL_TABLE, TEN_ROWS]));
+    let mut source = Agent::new(&sandbox.workspace(false), "source");
+    let mut play = Recorder { sandbox, record: Record::default() };
+
+    source.turn("t1");
+    source.tool("src/code", || play.sh("sed -i 1s/.*/agent/ src/code"));
+    source.command(|| {
+        play.sh(&format!("echo 1 > built; {}", push("two")));
+        play.sandbox.sql("app.db", &[TEN_ROWS]);
+        play.sandbox.sql("held.sqlite", &[TEN_ROWS]);
+    });
+    play.sh("echo mine >> notes");
+
+    source.turn("t2");
+    let job = source.begin(Some(Doubt::Background));
+    play.sh("echo 1 > job.txt");
+    source.step(&[job]);
+    let place = Place { name: Some("good".into()), ..Place::new("source", PointKind::Named) };
+    source.workspace.capture(&Capture { id: Some("named".into()), ..Capture::at(place) }, &source.control).unwrap();
+
+    source.turn("t3");
+    source.tool("src/code", || play.sh("sed -i 20s/.*/regretted/ src/code"));
+    play.apply(&source, &source.plan(Goal::Revert { turn: "t3".into() }), None);
+
+    play.apply(&source, &source.exact("t2"), Some("first"));
+    let first = source.fork("first", &["t1"]);
+    play.apply(&first, &first.plan(Goal::Redo), None);
+    play.apply(&source, &source.exact("t2"), Some("second"));
+    let mut second = source.fork("second", &["t1"]);
+    second.turn("t4");
+    second.tool("src/fork", || play.sh("echo fork > src/fork"));
+    second.workspace.set_current_session("second").unwrap();
+    play.note(play.sandbox.tree());
+
+    let Recorder { sandbox, mut record } = play;
+    sandbox.ok("purge --path secret");
+    let request = PlanRequest::new("second", Goal::Restore { target: "t1".into(), keep_mine: false });
+    let of_src = second.workspace.plan(&PlanRequest { paths: vec!["src".into()], ..request }, &second.control).unwrap();
+    record.plans = [of_src.id, second.exact("t1").id];
+    record.workspace = sandbox.tree();
+    record.timeline = json!(second.workspace.timeline("second", None).unwrap());
+    record.timeline.as_object_mut().unwrap().retain(|field, _| !["workspace", "storeBytes"].contains(&field.as_str()));
+
+    sandbox.database().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    let database = fs::read(sandbox.store().join("store.db")).unwrap();
+    for (path, bytes) in [(STORE, database), (RECORD, serde_json::to_vec(&record).unwrap())] {
+        zstd::stream::copy_encode(&bytes[..], fs::File::create_new(path).unwrap(), 19).unwrap();
+    }
+}
