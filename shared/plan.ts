@@ -158,6 +158,9 @@ export interface Restore {
   written: number
   deleted: number
   failed: FailedPath[]
+  /** The first 10 of the `leftCount` paths that it left as they were, those with a cause first. */
+  left: LeftPath[]
+  leftCount: number
   subject?: Subject
 }
 

@@ -6,7 +6,8 @@ export async function expectAccessible(page: Page, selector = '[data-filesnap]')
   for (const colorScheme of ['dark', 'light'] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
     await expect(page.locator('body[data-ds-dark-theme]')).toHaveCount(colorScheme === 'dark' ? 1 : 0)
-    const { violations } = await new AxeBuilder({ page }).include(selector).analyze()
+    // The default mode opens a second page for each run, to reach into frames of other origins. These views have none.
+    const { violations } = await new AxeBuilder({ page }).setLegacyMode().include(selector).analyze()
     expect(violations.map(({ id, nodes }) => [colorScheme, id, nodes.map((node) => node.html)])).toEqual([])
   }
 }

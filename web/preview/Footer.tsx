@@ -2,9 +2,11 @@ import type { JSX } from 'preact'
 import type { Progress } from '../../shared/timeline.ts'
 import type { Mode } from '../app.ts'
 import { describeWrites } from '../redo/describe.ts'
+import { withoutSideFiles } from '../review/database.ts'
+import { isVanished } from '../review/entries.ts'
 import { common, describeProgress } from '../text/index.ts'
 import { Button, Icon, ProgressBar, Segmented } from '../ui/index.ts'
-import type { PreviewModel } from './model.ts'
+import type { PreviewModel, Shown } from './model.ts'
 import { text } from './text.ts'
 
 const MODES: Mode[] = ['both', 'files', 'conversation']
@@ -62,13 +64,30 @@ function Summary({ model, progress }: Pick<FooterProps, 'model' | 'progress'>): 
   const shown = model.ready.value
   const activity = model.activity.value
   if (!shown) return null
-  if (activity === 'idle') return <strong>{describeWrites(shown.selection.counts.value) || text.noWrites}</strong>
+  if (activity === 'idle') return <Counts shown={shown} mayFreeFiles={model.mayFreeFiles.value} />
   return (
     <>
       <Icon name="spinner" size={14} />
       {progress ? describeProgress(progress) : activity === 'applying' ? text.applying : common.loading}
       {progress && <ProgressBar progress={progress} />}
     </>
+  )
+}
+
+/** What the button will write, and what it will not, which a folded group may hide. */
+function Counts({ shown: { plan, selection }, mayFreeFiles }: { shown: Shown; mayFreeFiles: boolean }): JSX.Element {
+  const counts = selection.counts.value
+  const left =
+    withoutSideFiles(plan.left).filter((path) => !isVanished(path)).length + plan.leftCount - plan.left.length
+  const staying = [
+    counts.unticked > 0 && text.unticked(counts.unticked),
+    left > 0 && (mayFreeFiles ? text.leftForNow : text.leftInPlace)(left),
+  ].filter(Boolean)
+  return (
+    <p class="preview-counts">
+      <strong>{describeWrites(counts) || (mayFreeFiles ? text.onlyFreed : text.noWrites)}</strong>{' '}
+      {staying.length > 0 && <span class="muted">{staying.join(' · ')}</span>}
+    </p>
   )
 }
 

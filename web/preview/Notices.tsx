@@ -2,19 +2,13 @@ import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
 import type { Running } from '../../shared/plan.ts'
 import { visibleName } from '../paths.ts'
-import { common } from '../text/index.ts'
+import { isVanished } from '../review/entries.ts'
+import { nameSome } from '../text/index.ts'
 import { Icon, Notice, RefusalNotice, Segmented } from '../ui/index.ts'
 import { consequencesOf, type Consequences } from './consequences.ts'
 import type { PreviewModel, Setback, Shown } from './model.ts'
+import { openFilesByProgram, type OpenFiles } from './open-files.ts'
 import { text } from './text.ts'
-
-const NAMED_PATHS = 3
-
-export function nameSome(paths: readonly WirePath[]): string {
-  const names = paths.slice(0, NAMED_PATHS).map(({ path }) => visibleName(path))
-  const rest = paths.length - names.length
-  return names.join(', ') + (rest > 0 ? ` ${common.more(rest)}` : '')
-}
 
 interface PlanNoticesProps {
   model: PreviewModel
@@ -27,9 +21,14 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
   const request = model.request.value
   const consequences = consequencesOf(selection, 'claim' in request ? request.claim : [])
   const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
+  const { staying, going } = consequences.onlyCopies
+  const vanished = plan.left.filter(isVanished)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
     <>
+      {openFilesByProgram(plan).map((open) => (
+        <OpenFilesNotice model={model} open={open} />
+      ))}
       <KeepMine model={model} consequences={consequences} />
       {conflicts[0] && (
         <Notice tone="warning">
@@ -43,6 +42,21 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
           </button>
         </Notice>
       )}
+      {staying[0] && (
+        <Notice tone="warning">
+          {text.onlyCopiesStay(staying.length, nameSome(staying))}{' '}
+          <button type="button" class="link" onClick={() => onFocus(staying[0]!)}>
+            {text.show}
+          </button>
+        </Notice>
+      )}
+      {going.length > 0 && <Notice tone="warning">{text.onlyCopiesGo(going.length, nameSome(going))}</Notice>}
+      {vanished.length > 0 && selection.counts.value.deleted > 0 && (
+        <Notice tone="warning">{text.vanished(vanished.length, nameSome(vanished))}</Notice>
+      )}
+      {plan.blindSpots?.map((spot) => (
+        <Notice tone="warning">{text.blindSpots[spot]}</Notice>
+      ))}
       {plan.reduced && <Notice tone="warning">{text.reduced}</Notice>}
       {consequences.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
@@ -56,6 +70,19 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
         )}
       </div>
     </>
+  )
+}
+
+function OpenFilesNotice({ model, open }: { model: PreviewModel; open: OpenFiles }): JSX.Element {
+  const { program, paths } = open
+  return (
+    <Notice tone="warning">
+      <strong>{text.open(paths.length, nameSome(paths), program && visibleName(program))}</strong>{' '}
+      {model.mayFreeFiles.value ? text.stopJob(text.verbs[model.request.value.kind].stopFirst) : text.stopProgram}{' '}
+      <button type="button" class="link" onClick={() => void model.plan()}>
+        {text.previewAgain}
+      </button>
+    </Notice>
   )
 }
 

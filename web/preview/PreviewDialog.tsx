@@ -1,19 +1,19 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
-import type { WirePath } from '../../shared/files.ts'
+import type { LeftPath, WirePath } from '../../shared/files.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { pathKey } from '../paths.ts'
 import { Review, warmUpReview } from '../review/Review.tsx'
-import { common } from '../text/index.ts'
+import { common, nameSome } from '../text/index.ts'
 import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
 import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
-import { PreviewModel } from './model.ts'
-import { nameSome, PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
+import { PreviewModel, type Shown } from './model.ts'
+import { PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
 import css from './preview.css?inline'
 import { text } from './text.ts'
 import { BlockedReport, FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
@@ -25,7 +25,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const { session } = opening
   const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening.mode))
   const [partial, setPartial] = useState<Applied>()
-  const [blocked, setBlocked] = useState<WirePath[]>()
+  const [blocked, setBlocked] = useState<LeftPath[]>()
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
   usePlanning(model, timeline)
@@ -35,8 +35,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   async function confirm(): Promise<void> {
     const applied = await model.confirm()
     if (!applied) return
-    const announced = new Set(model.ready.peek()?.plan.left.map(pathKey))
-    const surprises = applied.left.filter((path) => !announced.has(pathKey(path)))
+    const surprises = unannounced(applied.left, model.ready.peek()!)
     if (applied.outcome === 'partial') setPartial(applied)
     else if (surprises.length > 0) setBlocked(surprises)
     else app.closeDialog()
@@ -87,6 +86,13 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
       />
     </Dialog>
   )
+}
+
+/** The left paths that the preview showed neither as left nor as unticked. */
+function unannounced(left: LeftPath[], { plan, selection }: Shown): LeftPath[] {
+  const unticked = plan.files.filter((_file, index) => selection.tick(index) === 'off')
+  const announced = new Set([...plan.left, ...unticked].map(pathKey))
+  return left.filter((path) => !announced.has(pathKey(path)))
 }
 
 function Body({ app, session, model }: ControllerProps & { model: PreviewModel }): JSX.Element {

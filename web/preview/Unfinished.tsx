@@ -1,31 +1,43 @@
 import type { JSX } from 'preact'
-import type { WirePath } from '../../shared/files.ts'
+import type { LeftPath, WirePath } from '../../shared/files.ts'
 import type { Applied, FailedPath } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import type { Controller } from '../controller.ts'
 import { describeWrites } from '../redo/describe.ts'
 import { text as restoreText } from '../redo/text.ts'
 import { visibleName } from '../paths.ts'
-import { common } from '../text/index.ts'
+import { common, describeReason, nameSome } from '../text/index.ts'
 import { Button, Dialog, Notice } from '../ui/index.ts'
-import { nameSome } from './Notices.tsx'
 import { text } from './text.ts'
 
 const LISTED_PATHS = 200
 
+interface ExplainedPathsProps<Path> {
+  label: string
+  paths: Path[]
+  explain(path: Path): string
+}
+
+function ExplainedPaths<Path extends WirePath>({ label, paths, explain }: ExplainedPathsProps<Path>): JSX.Element {
+  return (
+    <ul class="preview-failed" tabIndex={0} aria-label={label}>
+      {paths.slice(0, LISTED_PATHS).map((path) => (
+        <li>
+          <code>{visibleName(path.path)}</code> {explain(path)}
+        </li>
+      ))}
+      {paths.length > LISTED_PATHS && <li>{common.more(paths.length - LISTED_PATHS)}</li>}
+    </ul>
+  )
+}
+
 /** The paths that a restore could not write, each with its cause. */
 export function FailedPaths({ failed }: { failed: FailedPath[] }): JSX.Element {
+  const title = restoreText.partial(failed.length)
   return (
     <Notice tone="error">
-      <strong>{restoreText.partial(failed.length)}</strong>
-      <ul class="preview-failed" tabIndex={0} aria-label={restoreText.partial(failed.length)}>
-        {failed.slice(0, LISTED_PATHS).map(({ path, error }) => (
-          <li>
-            <code>{visibleName(path)}</code> {error}
-          </li>
-        ))}
-        {failed.length > LISTED_PATHS && <li>{common.more(failed.length - LISTED_PATHS)}</li>}
-      </ul>
+      <strong>{title}</strong>
+      <ExplainedPaths label={title} paths={failed} explain={({ error }) => error} />
     </Notice>
   )
 }
@@ -59,13 +71,17 @@ export function PartialReport({ app, applied }: { app: Controller; applied: Appl
   )
 }
 
-/** A ticked path cannot be written while an unticked one needs its place, as a file does inside a folder. */
-export function BlockedReport({ app, blocked }: { app: Controller; blocked: WirePath[] }): JSX.Element {
+/** Ticked paths that were not written. Mostly an unticked one needed the place, as a file does inside a folder. */
+export function BlockedReport({ app, blocked }: { app: Controller; blocked: LeftPath[] }): JSX.Element {
+  const areInTheWay = blocked.every(({ reason, cause }) => reason === 'blocked' && !cause)
   return (
     <Dialog title={text.partialTitle} onClose={() => app.closeDialog()}>
       <div class="dialog-body">
         <Notice tone="warning">
-          {text.blocked} {nameSome(blocked)}
+          {areInTheWay ? `${text.blocked} ${nameSome(blocked)}` : text.leftAfterAll}
+          {!areInTheWay && (
+            <ExplainedPaths label={text.leftAfterAll} paths={blocked} explain={(path) => describeReason(path)} />
+          )}
         </Notice>
       </div>
       <div class="dialog-actions">

@@ -33,6 +33,8 @@ export interface Consequences {
   replaced: number
   /** Indexes of the conflicts that stay as they are. */
   conflicts: number[]
+  /** Only copies, by whether they stay or are ticked. */
+  onlyCopies: { staying: PlannedFile[]; going: PlannedFile[] }
   outsideWorkspace: PlannedFile[]
   lockfiles: PlannedFile[]
   installers: string[]
@@ -40,18 +42,25 @@ export interface Consequences {
 
 export function consequencesOf(selection: SelectionModel, claimed: readonly WirePath[] = []): Consequences {
   const mine = new Set(claimed.map(pathKey))
+  const keptForCopies = new Set([...selection.onlyCopies].flatMap((index) => selection.unitOf(index)?.files ?? index))
   const consequences: Consequences = {
     notOurs: 0,
     replaced: 0,
     conflicts: [],
+    onlyCopies: { staying: [], going: [] },
     outsideWorkspace: [],
     lockfiles: [],
     installers: [],
   }
   selection.files.forEach((file, index) => {
-    const notOurs = file.kept || file.exact || file.authors.some(isNotOurs) || mine.has(pathKey(file))
+    const isOnlyCopy = selection.onlyCopies.has(index)
+    const isTicked = selection.tick(index) !== 'off'
+    if (isOnlyCopy) consequences.onlyCopies[isTicked ? 'going' : 'staying'].push(file)
+    // An only copy, and the rest of its unit, is kept whoever moved it.
+    const isKeptForAuthor = file.kept && !keptForCopies.has(index)
+    const notOurs = isKeptForAuthor || file.exact || file.authors.some(isNotOurs) || mine.has(pathKey(file))
     if (notOurs) consequences.notOurs++
-    if (selection.tick(index) === 'off') {
+    if (!isTicked) {
       if (file.conflict) consequences.conflicts.push(index)
       return
     }

@@ -17,7 +17,18 @@ const file = (path, extra = {}) => ({
 })
 const plan = (id, files = [file('a')], extra = {}) => ({
   ok: true,
-  value: { id, kind: 'restore', files, running: [], subject: { kind: 'rewind', point: 'turn', turn: 2 }, ...extra },
+  value: {
+    id,
+    kind: 'restore',
+    files,
+    left: [],
+    units: [],
+    onlyCopies: [],
+    byProducts: [],
+    running: [],
+    subject: { kind: 'rewind', point: 'turn', turn: 2 },
+    ...extra,
+  },
 })
 
 async function openPreview(first, request = { kind: 'rewind', target: 2 }) {
@@ -74,10 +85,60 @@ test('work that started after the preview is stopped only once the user has seen
 
   void model.confirm()
   await answer({ ok: true, value: null })
-  await answer(plan('second', [file('a'), file('server.log', { gitIgnored: true })]))
+  await answer(plan('second', [file('a'), file('server.log', { selected: false })], { byProducts: [1] }))
 
   expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'apply', 'stop', 'plan', 'apply'])
-  expect(calls.at(-1).sent).toMatchObject({ plan: 'second', selection: { exclude: [1] } })
+  expect(calls.at(-1).sent).toMatchObject({ plan: 'second', selection: {} })
+})
+
+test('by-products are spared only while outside changes are kept', async () => {
+  const { model, calls } = await openPreview(plan('first'))
+  model.setKeepMine(false)
+
+  expect(calls.map(({ sent }) => sent.request.spareByProducts)).toEqual([true, undefined])
+})
+
+/** Confirms a revert whose only change is a database that a job has open, and answers with the plan after the stop. */
+async function stopServer(afterStop) {
+  const left = [{ path: 'dev.db-wal', reason: 'blocked', cause: 'open', by: 'node (pid 7)' }]
+  const first = plan('open', [], { left, running: [{ kind: 'job', label: 'npm run dev' }] })
+  const preview = await openPreview(first, { kind: 'revert', turn: 2 })
+  void preview.model.confirm()
+  await preview.answer({ ok: true, value: null })
+  await preview.answer(afterStop)
+  return preview
+}
+const closed = (author, ...others) =>
+  plan('closed', [file('dev.db', { selected: false, kept: true, authors: [author] }), ...others], {
+    units: [{ kind: 'database', files: [0] }],
+  })
+const BY_JOB = { kind: 'unknown', doubt: 'background' }
+
+test('stopping a job brings back the database that it had open, in the same click', async () => {
+  const { calls } = await stopServer(closed(BY_JOB))
+
+  expect(calls.at(-1)).toMatchObject({ endpoint: 'apply', sent: { plan: 'closed', selection: { include: [0] } } })
+})
+
+test.each([
+  ['the user changed the database too', closed({ kind: 'outside' })],
+  ['another file has changed', closed(BY_JOB, file('late'))],
+  ['there is still nothing to write', plan('none', [])],
+])('after a stop the user is asked again if %s', async (_why, afterStop) => {
+  const { model, calls } = await stopServer(afterStop)
+
+  expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'stop', 'plan'])
+  expect([model.activity.value, model.setback.value.kind]).toEqual(['idle', 'stale'])
+})
+
+test('an only copy is not taken for an outside change', async () => {
+  const files = [file('a.pdf', { selected: false, kept: true })]
+  const { selection } = (await openPreview(plan('first', files, { onlyCopies: [0] }))).model.ready.value
+  expect(consequencesOf(selection)).toMatchObject({ notOurs: 0, onlyCopies: { staying: files, going: [] } })
+
+  selection.toggle([0])
+
+  expect(consequencesOf(selection)).toMatchObject({ replaced: 0, onlyCopies: { staying: [], going: files } })
 })
 
 test('a refusal for work that has just ended is shown', async () => {

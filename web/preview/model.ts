@@ -5,6 +5,7 @@ import type { Refusal } from '../../shared/refusal.ts'
 import type { Host, Loadable, Mode } from '../app.ts'
 import { pathKey } from '../paths.ts'
 import { SelectionModel } from '../review/selection.ts'
+import { hasOpenFiles, releasedFiles } from './open-files.ts'
 
 export interface Shown {
   plan: Plan
@@ -40,14 +41,18 @@ export class PreviewModel {
 
   readonly mode: ReadonlySignal<Mode> = computed(() => (this.canFork.value ? this.#chosenMode.value : 'files'))
 
+  /** Whether confirming stops a job, which may be the program that has the plan's open files. */
+  readonly mayFreeFiles: ReadonlySignal<boolean> = computed(() => {
+    const shown = this.ready.value
+    const stopsJob = this.running.value.some(({ kind, process }) => kind === 'job' && process === undefined)
+    return stopsJob && shown !== undefined && hasOpenFiles(shown.plan)
+  })
+
   readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
     if (!shown || this.activity.value !== 'idle') return false
     if (this.running.value.some((work) => work.process !== undefined)) return false
-    const { kind } = this.request.value
-    const onlyWrites = kind === 'revert' || (kind === 'rewind' && this.mode.value === 'files')
-    const { written, deleted } = shown.selection.counts.value
-    return !onlyWrites || written + deleted > 0
+    return this.#hasEffect(shown) || this.mayFreeFiles.value
   })
 
   readonly #host: Host
@@ -149,6 +154,14 @@ export class PreviewModel {
     this.#planning?.abort()
   }
 
+  /** False for a restore of the files alone with nothing ticked. */
+  #hasEffect({ selection }: Shown): boolean {
+    const { kind } = this.request.value
+    const onlyWrites = kind === 'revert' || (kind === 'rewind' && this.mode.value === 'files')
+    const { written, deleted } = selection.counts.value
+    return !onlyWrites || written + deleted > 0
+  }
+
   #ask(request: PlanRequest, delayMs?: number): void {
     if (this.activity.peek() === 'applying') return
     batch(() => {
@@ -164,11 +177,14 @@ export class PreviewModel {
       const canFork = typeof request.target === 'number' || request.target === this.#forkablePoint
       request = { ...request, conversationOnly: canFork && this.#chosenMode.peek() === 'conversation' }
     }
+    if (request.kind === 'revert' || ('keepMine' in request && request.keepMine)) {
+      request = { ...request, spareByProducts: true }
+    }
     const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
     if (abort?.aborted) return
     batch(() => {
       this.shown.value = reply.ok
-        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value, request) } }
+        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value) } }
         : { status: 'refused', refusal: reply.refusal }
       this.running.value = reply.ok ? reply.value.running : []
       this.activity.value = then
@@ -184,7 +200,7 @@ export class PreviewModel {
     if (!stopped.ok) return void (await this.#recover(stopped.refusal))
     await this.#load(undefined, 'applying')
     const fresh = this.ready.peek()
-    if (fresh?.selection.writesTheSameAs(seen.selection)) return fresh
+    if (fresh && tickAsAgreed(seen, fresh) && this.#hasEffect(fresh)) return fresh
     batch(() => {
       this.activity.value = 'idle'
       this.setback.value = fresh && { kind: 'stale', changed: [] }
@@ -192,9 +208,8 @@ export class PreviewModel {
     return undefined
   }
 
-  #select(plan: Plan, request: PlanRequest): SelectionModel {
-    const ignoredDefaults = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
-    const selection = new SelectionModel(plan, { ignoredDefaults, previous: this.#ticks })
+  #select(plan: Plan): SelectionModel {
+    const selection = new SelectionModel(plan, this.#ticks)
     if (plan.files.length > 0) this.#ticks = selection
     return selection
   }
@@ -214,6 +229,17 @@ export class PreviewModel {
       this.setback.value = { kind: 'refused', refusal }
     }
   }
+}
+
+/**
+ * Ticks the databases that the stopped jobs had open, as the preview promised, and says whether the fresh plan now
+ * does what the user agreed to. It does not if someone else changed such a database: that is for the user to decide.
+ */
+function tickAsAgreed(seen: Shown, { plan, selection }: Shown): boolean {
+  const released = releasedFiles(seen.plan, plan)
+  for (const { files, ours } of released.databases) if (ours) selection.set(files, true)
+  const allTicked = released.databases.every(({ files }) => selection.tickOfAll(files) === 'on')
+  return allTicked && selection.writesTheSameAs(seen.selection, released.files)
 }
 
 /** A redo refuses conflicts unless forced. The user has seen each one here, so each goes out as ticked or not. */

@@ -68,6 +68,26 @@ export const text = defineText({
       count === 1
         ? `${names} has changed since, and stays as it is unless you tick it.`
         : `${plural(count, 'file')} have changed since, and stay as they are unless you tick them: ${names}`,
+    open: (count: number, names: string, program: string | undefined) =>
+      `${names} ${count === 1 ? 'is' : 'are'} open in ${program ?? 'another program'}, and cannot go back while that runs.`,
+    stopProgram: 'Stop the program, then preview again.',
+    stopJob: (button: string) =>
+      `If it is the background job below, “${button}” stops it, and a database then goes back too. If not, stop it and preview again.`,
+    previewAgain: 'Preview again',
+    onlyCopiesStay: (count: number, names: string) =>
+      count === 1
+        ? `${names} was moved in from a place that the point does not cover. It is the only copy, so it stays unless you tick it.`
+        : `${were(count)} moved in from places that the point does not cover. They are the only copies, so they stay unless you tick them: ${names}`,
+    onlyCopiesGo: (count: number, names: string) =>
+      `The only ${count === 1 ? 'copy' : 'copies'} of ${names} will be deleted or replaced. Redo brings ${count === 1 ? 'it' : 'them'} back.`,
+    vanished: (count: number, names: string) =>
+      count === 1
+        ? `${names} is gone, and the point has no copy of it. If it was moved, check that it is not among the files to delete.`
+        : `${names} are gone, and the point has no copy of them. If they were moved, check that they are not among the files to delete.`,
+    unticked: (count: number) => `${formatNumber(count)} unticked`,
+    leftInPlace: (count: number) => `${formatNumber(count)} left in place`,
+    leftForNow: (count: number) => `${formatNumber(count)} left in place for now`,
+    onlyFreed: 'Only what the stop frees',
     show: 'Show',
     overwrite: 'Overwrite',
     stale: (names: string) =>
@@ -76,6 +96,10 @@ export const text = defineText({
         : 'The files changed, so this preview was refreshed. Check it before you confirm.',
     headMoved: 'Git’s HEAD has moved since this point. Commits and the index stay as they are; only work files change.',
     reduced: 'This workspace is too large to cover in full, so changes made by shell commands may be missing here.',
+    blindSpots: {
+      jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
+      directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
+    },
     lockfile: (names: string) => `${names} will change, but installed dependencies will not. Afterwards, run`,
     outsideWorkspace: (names: string) => `This also changes files outside the workspace: ${names}`,
     running: 'Still running, and will be stopped first:',
@@ -90,6 +114,7 @@ export const text = defineText({
     partialAdvice: 'Fix the cause and finish the restore, or roll all of it back.',
     later: 'Decide later',
     blocked: 'These were left as they are, because something that you unticked is in their way:',
+    leftAfterAll: 'These were left as they are:',
   },
   zh: {
     verbs: {
@@ -135,6 +160,20 @@ export const text = defineText({
     nothingOutside: '已勾选的文件将完全恢复原样。',
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
+    open: (_count, names, program) =>
+      `${names} 正被${program ? ` ${program} ` : '其他程序'}打开，该程序运行期间无法恢复。`,
+    stopProgram: '请先停止该程序，再重新预览。',
+    stopJob: (button) =>
+      `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复。否则请先停止它，再重新预览。`,
+    previewAgain: '重新预览',
+    onlyCopiesStay: (count, names) =>
+      `${formatNumber(count)} 个文件从还原点未保护的位置移动而来，是唯一副本，除非勾选，否则保持不变：${names}`,
+    onlyCopiesGo: (_count, names) => `${names} 的唯一副本将被删除或替换，可通过重做找回。`,
+    vanished: (_count, names) => `${names} 已消失，且还原点中没有副本。如果它被移动过，请确认它不在将被删除的文件中。`,
+    unticked: (count) => `${formatNumber(count)} 个未勾选`,
+    leftInPlace: (count) => `${formatNumber(count)} 个保持原样`,
+    leftForNow: (count) => `${formatNumber(count)} 个暂时保持原样`,
+    onlyFreed: '仅恢复停止后释放的文件',
     show: '查看',
     overwrite: '覆盖',
     stale: (names) =>
@@ -143,6 +182,10 @@ export const text = defineText({
         : '文件有变化，预览已更新。请检查后再确认。',
     headMoved: 'Git 的 HEAD 在此还原点之后移动过。提交和暂存区保持不变，只有工作区文件会改变。',
     reduced: '此工作区过大，无法完整保护，这里可能缺少由 shell 命令造成的变化。',
+    blindSpots: {
+      jobs: '此版本的 dsh 不显示后台任务，可能仍有任务在写入文件。请先确认没有任务在运行。',
+      directory: '此对话曾在工作区之外工作，其命令在那里所做的更改不会恢复。',
+    },
     lockfile: (names) => `${names} 会改变，但已安装的依赖不会。之后请运行`,
     outsideWorkspace: (names) => `这也会改动工作区之外的文件：${names}`,
     running: '以下任务仍在此工作区中运行，将先被停止：',
@@ -154,5 +197,6 @@ export const text = defineText({
     partialAdvice: '排除原因后继续完成，或回滚到恢复之前的状态。',
     later: '稍后决定',
     blocked: '以下路径被未勾选的内容挡住，因此保持不变：',
+    leftAfterAll: '以下路径保持不变：',
   },
 })

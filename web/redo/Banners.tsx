@@ -4,7 +4,8 @@ import type { Restore } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { common, describeProgress } from '../text/index.ts'
+import { withoutSideFiles } from '../review/database.ts'
+import { common, describeProgress, describeReason, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeRestore, describeWrites } from './describe.ts'
@@ -40,6 +41,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
         icon="history"
         title={describeRestore(redo)}
         detail={describeWrites(redo) || text.untouched}
+        note={redo.leftCount > 0 && <LeftNote restore={redo} />}
         dismissAs={`${session} ${redo.id}`}
       >
         <Tooltip text={text.redoTip}>
@@ -64,6 +66,17 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   }
 
   return null
+}
+
+function LeftNote({ restore: { left, leftCount } }: { restore: Restore }): JSX.Element {
+  const named = withoutSideFiles(left)
+  const count = leftCount - (left.length - named.length)
+  const reasons = named.map((path) => `${visibleName(path.path)}: ${describeReason(path)}`)
+  return (
+    <span class="banner-note" title={reasons.join('\n')}>
+      {text.left(nameSome(named, count))}
+    </span>
+  )
 }
 
 function Unfinished({ app, session, restore }: SessionProps & { restore: Restore }): JSX.Element {
@@ -91,12 +104,14 @@ interface BannerProps {
   icon: IconName
   title: string
   detail?: string
+  /** A line of its own, below the title. */
+  note?: ComponentChildren
   /** The key under which a dismissal is remembered. Without one the banner stays. */
   dismissAs?: string
   children: ComponentChildren
 }
 
-function Banner({ icon, title, detail, dismissAs, children }: BannerProps): JSX.Element {
+function Banner({ icon, title, detail, note, dismissAs, children }: BannerProps): JSX.Element {
   return (
     <div class={icon === 'warning' ? 'banner warning' : 'banner'}>
       <Icon name={icon} />
@@ -106,7 +121,8 @@ function Banner({ icon, title, detail, dismissAs, children }: BannerProps): JSX.
           <span class="muted truncate" title={detail}>
             {detail}
           </span>
-        )}
+        )}{' '}
+        {note}
       </p>
       <div class="banner-actions">
         {children}

@@ -1,11 +1,13 @@
 import { isNotOurs, type Author, type FileState, type LeftPath, type WirePath } from '../../shared/files.ts'
 import { pathKey } from '../paths.ts'
+import { databaseFile, withoutSideFiles } from './database.ts'
 import type { ReviewFile } from './props.ts'
 import type { LineCounts, SelectionModel } from './selection.ts'
 
 /** In the order of the list: what needs a decision comes first. */
-export const GROUP_KINDS = [
+const GROUP_KINDS = [
   'conflict',
+  'only-copy',
   'agent',
   'command',
   'both',
@@ -17,6 +19,7 @@ export const GROUP_KINDS = [
   'unknown',
   'ignored',
   'left',
+  'vanished',
 ] as const
 
 export interface Group {
@@ -27,16 +30,18 @@ export interface Group {
 
 export type Status = 'create' | 'modify' | 'delete' | 'rename'
 
-/** One line of the list: a changed file, or both halves of a rename. */
+/** One line of the list: a changed file, both halves of a rename, or all the files of a database. */
 export interface FileEntry {
   kind: 'file'
   key: string
   group: Group
   status: Status
-  /** For a rename, the half that is created. */
+  /** For a rename, the half that is created. For a database, one file that stands for its parts. */
   file: ReviewFile
   /** The half of a rename that is deleted. */
   source?: ReviewFile
+  /** The changed files of a database. */
+  parts?: ReviewFile[]
   /** Indexes into the list of files. The first is that of `file`. */
   indexes: [number, ...number[]]
 }
@@ -55,7 +60,8 @@ const MAX_COMMAND_GROUPS = 6
 
 const isOurs = ({ kind }: Author): boolean => kind === 'tool' || kind === 'command'
 
-function groupOf(file: ReviewFile, claimed: ReadonlySet<string>): Group {
+function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boolean): Group {
+  if (isOnlyCopy) return { kind: 'only-copy' }
   if (file.conflict) return { kind: 'conflict' }
   if (claimed.has(pathKey(file))) return { kind: 'claimed' }
   if (file.gitIgnored) return { kind: 'ignored' }
@@ -72,40 +78,71 @@ function groupOf(file: ReviewFile, claimed: ReadonlySet<string>): Group {
   return { kind: has('restore') ? 'restore' : 'unattributed' }
 }
 
+/** The engine lists these with the left paths, but they are no longer on the disk. */
+export const isVanished = ({ cause }: LeftPath): boolean => cause === 'vanished'
+
+export const groupOrder = ({ kind }: Group): number => GROUP_KINDS.indexOf(kind)
+
+/** `selection` is given for a plan, and knows its units and only copies. */
 export function listEntries(
   files: readonly ReviewFile[],
   left: readonly LeftPath[] = [],
   claimed: readonly WirePath[] = [],
+  selection?: SelectionModel,
 ): Entry[] {
   const claimedKeys = new Set(claimed.map(pathKey))
-  let groups = files.map((file) => groupOf(file, claimedKeys))
-  if (new Set(groups.map(({ label }) => label).filter(Boolean)).size > MAX_COMMAND_GROUPS) {
-    groups = groups.map(({ kind }) => ({ kind }))
+  function entryOf(file: ReviewFile, indexes: FileEntry['indexes']): FileEntry {
+    const isOnlyCopy = indexes.some((index) => selection?.onlyCopies.has(index))
+    const group = groupOf(file, claimedKeys, isOnlyCopy)
+    return { kind: 'file', key: pathKey(file), group, status: file.change, file, indexes }
   }
 
-  const entries: Entry[] = []
-  files.forEach((file, index) => {
-    const group = groups[index]!
-    const entry: FileEntry = { kind: 'file', key: pathKey(file), group, status: file.change, file, indexes: [index] }
-    const pair = file.renamePair
-    // Halves that are treated differently need a line and a tick each.
-    if (
-      pair === undefined ||
-      file.conflict ||
-      files[pair]?.selected !== file.selected ||
-      groups[pair]?.kind !== group.kind
-    ) {
-      entries.push(entry)
-    } else if (file.change === 'create') {
-      entries.push({ ...entry, status: 'rename', source: files[pair], indexes: [index, pair] })
-    }
+  const databases = (selection?.units ?? []).filter(({ kind }) => kind === 'database')
+  const databaseEntries = databases.map(({ files: indexes }): FileEntry => {
+    const parts = indexes.map((index) => files[index]!)
+    return { ...entryOf(databaseFile(parts), indexes as FileEntry['indexes']), parts }
   })
-  for (const file of left) entries.push({ kind: 'left', key: `\0\0${pathKey(file)}`, group: { kind: 'left' }, file })
-  return entries
+  const singles = files.map((file, index) =>
+    selection?.unitOf(index)?.kind === 'database' ? undefined : entryOf(file, [index]),
+  )
+  const entries = [...joinRenames(singles, selection), ...databaseEntries]
+  if (new Set(entries.map(({ group }) => group.label).filter(Boolean)).size > MAX_COMMAND_GROUPS) {
+    for (const entry of entries) entry.group = { kind: entry.group.kind }
+  }
+
+  const leftEntry = (file: LeftPath): Entry => ({
+    kind: 'left',
+    key: `\0\0${pathKey(file)}`,
+    group: { kind: isVanished(file) ? 'vanished' : 'left' },
+    file,
+  })
+  return [...entries, ...withoutSideFiles(left).map(leftEntry)]
 }
 
-export const pathsOf = (entry: Entry): WirePath[] =>
-  entry.kind === 'file' && entry.source ? [entry.file, entry.source] : [entry.file]
+/** Makes one entry of the halves of each rename. `singles` is in the order of the files. */
+function joinRenames(singles: (FileEntry | undefined)[], selection: SelectionModel | undefined): FileEntry[] {
+  return singles.flatMap((entry, index): FileEntry | [] => {
+    if (!entry) return []
+    const other = entry.file.renamePair === undefined ? undefined : singles[entry.file.renamePair]
+    if (!other || entry.file.conflict || other.file.conflict) return entry
+    const unit = selection?.unitOf(index)
+    const isOneMove = unit !== undefined && unit === selection?.unitOf(other.indexes[0])
+    const areAlike = entry.file.selected === other.file.selected && entry.group.kind === other.group.kind
+    // Halves that a restore treats differently need a line and a tick each.
+    if (!isOneMove && !areAlike) return entry
+    if (entry.status !== 'create') return []
+    // The group that comes first, so that a folded one does not hide a change to a file that is not git-ignored.
+    const group = groupOrder(other.group) < groupOrder(entry.group) ? other.group : entry.group
+    return { ...entry, group, status: 'rename', source: other.file, indexes: [index, other.indexes[0]] }
+  })
+}
+
+/** Every path that an entry stands for. */
+export function pathsOf(entry: Entry): WirePath[] {
+  if (entry.kind === 'left') return [entry.file]
+  const others = entry.source ? [entry.source] : (entry.parts ?? [])
+  return [entry.file, ...others.filter((other) => pathKey(other) !== entry.key)]
+}
 
 export interface Sides {
   before: FileState
@@ -124,6 +161,7 @@ export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some((
 
 /** The lines that an entry changes, as far as it is ticked. */
 export function linesOf(entry: FileEntry, selection?: SelectionModel): LineCounts {
+  if (entry.parts) return entry.file
   const [added, removed] = entry.file.renameLines ?? [0, 0]
   return entry.source ? { added, removed } : (selection?.lines(entry.indexes[0]) ?? entry.file)
 }

@@ -1,6 +1,7 @@
 // Builders for the unit tests.
 import type { Author, FileState } from '../../shared/files.ts'
 import type { PlannedFile } from '../../shared/plan.ts'
+import type { SelectablePlan } from './selection.ts'
 
 export const ABSENT: FileState = { kind: 'absent' }
 export const BY_TOOL: Author = { kind: 'tool', session: 's', label: 'edit' }
@@ -24,6 +25,14 @@ export const planned = (path: string, fields: Partial<PlannedFile> = {}): Planne
   authors: [BY_TOOL],
   gitIgnored: false,
   selected: true,
+  ...fields,
+})
+
+export const planOf = (files: PlannedFile[], fields: Partial<SelectablePlan> = {}): SelectablePlan => ({
+  files,
+  units: [],
+  onlyCopies: [],
+  byProducts: [],
   ...fields,
 })
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ABSENT, byCommand, planned, renamed, stored } from './fixtures.ts'
+import { ABSENT, planned, planOf, stored } from './fixtures.ts'
 import { SelectionModel } from './selection.ts'
 
 const HUNKS = [
@@ -9,40 +9,51 @@ const HUNKS = [
 ]
 
 test('an untouched selection departs from nothing, and counts what the plan does', () => {
-  const selection = new SelectionModel({
-    files: [
+  const selection = new SelectionModel(
+    planOf([
       planned('a'),
       planned('b', { change: 'delete', after: ABSENT, added: 0, removed: 4 }),
       planned('c', { selected: false, conflict: 'overlap' }),
-    ],
-  })
+    ]),
+  )
   expect(selection.wire.value).toEqual({})
-  expect(selection.counts.value).toEqual({ written: 1, deleted: 1 })
+  expect(selection.counts.value).toEqual({ written: 1, deleted: 1, unticked: 1 })
 
   expect(selection.tickOfAll([0, 1, 2])).toBe('mixed')
   selection.toggle([0, 1, 2])
   selection.toggle([1])
   expect(selection.wire.value).toEqual({ include: [2], exclude: [1] })
-  expect(selection.counts.value).toEqual({ written: 2, deleted: 0 })
+  expect(selection.counts.value).toEqual({ written: 2, deleted: 0, unticked: 1 })
 })
 
-test('ignored by-products start unticked, unless they were deleted or the agent edited them', () => {
-  const ignored = (path, fields) => planned(path, { gitIgnored: true, authors: [byCommand('make')], ...fields })
-  const files = [
-    ignored('app.log'),
-    ignored('data/dev.sqlite3-wal'),
-    ignored('dist/main.js'),
-    ignored('.env'),
-    ignored('data/lost.db', { change: 'create', before: ABSENT }),
-    planned('dist/edited.js', { gitIgnored: true }),
-    ignored('tracked.log', { gitIgnored: false }),
+test('a tick on any file of a unit is a tick on all of it', () => {
+  const files = ['dev.db', 'dev.db-wal', 'a', 'from', 'to'].map((path) => planned(path, { exact: stored('exact') }))
+  const units = [
+    { kind: 'database', files: [0, 1] },
+    { kind: 'move', files: [3, 4] },
   ]
-  expect(new SelectionModel({ files }, { ignoredDefaults: true }).wire.value).toEqual({ exclude: [0, 1, 2] })
-  expect(new SelectionModel({ files }).wire.value).toEqual({})
+  const selection = new SelectionModel(planOf(files, { units }))
+  selection.toggle([1])
+  selection.toggle([3])
+  expect(selection.wire.value).toEqual({ exclude: [0, 1, 3, 4] })
+  expect(selection.counts.value).toEqual({ written: 1, deleted: 0, unticked: 4 })
+
+  selection.setExact(4, true)
+  expect(selection.wire.value).toEqual({ exclude: [0, 1], exact: [4] })
+})
+
+test.each([true, false])('a choice that reaches only part of a unit leaves all of it (selected: %s)', (selected) => {
+  const previous = new SelectionModel(planOf([planned('dev.db', { selected })]))
+  previous.toggle([0])
+
+  const files = [planned('dev.db', { selected }), planned('dev.db-wal', { selected })]
+  const selection = new SelectionModel(planOf(files, { units: [{ kind: 'database', files: [0, 1] }] }), previous)
+
+  expect(selection.tickOfAll([0, 1])).toBe('off')
 })
 
 test('some hunks go on the wire in order, while all or none are the whole file', () => {
-  const selection = new SelectionModel({ files: [planned('a', { selected: false, kept: true })] })
+  const selection = new SelectionModel(planOf([planned('a', { selected: false, kept: true })]))
   selection.toggleHunk(0, HUNKS, HUNKS[2])
   selection.toggleHunk(0, HUNKS, HUNKS[0])
   expect(selection.tick(0)).toBe('mixed')
@@ -56,7 +67,7 @@ test('some hunks go on the wire in order, while all or none are the whole file',
 })
 
 test('hunks of a merge are dropped on a switch to the exact version, whose lines they do not fit', () => {
-  const selection = new SelectionModel({ files: [planned('a', { exact: stored('exact') })] })
+  const selection = new SelectionModel(planOf([planned('a', { exact: stored('exact') })]))
   selection.toggleHunk(0, HUNKS, HUNKS[0])
   selection.setExact(0, true)
   selection.noteExactLines(0, { added: 7, removed: 8 })
@@ -64,14 +75,9 @@ test('hunks of a merge are dropped on a switch to the exact version, whose lines
   expect(selection.lines(0)).toEqual({ added: 7, removed: 8 })
 })
 
-test('both halves of an ignored rename start ticked', () => {
-  const files = renamed('dist/a.js', 'dist/b.js').map((file) => ({ ...file, gitIgnored: true, authors: [] }))
-  expect(new SelectionModel({ files }, { ignoredDefaults: true }).wire.value).toEqual({})
-})
-
 test('choices follow their files into a new plan, and never grow to cover edits made since', () => {
   const conflict = { selected: false, conflict: 'overlap' }
-  const previous = new SelectionModel({ files: [planned('same'), planned('edited'), planned('taken', conflict)] })
+  const previous = new SelectionModel(planOf([planned('same'), planned('edited'), planned('taken', conflict)]))
   previous.toggleHunk(0, HUNKS, HUNKS[0])
   previous.toggleHunk(1, HUNKS, HUNKS[0])
   previous.toggle([2])
@@ -83,7 +89,7 @@ test('choices follow their files into a new plan, and never grow to cover edits 
     planned('edited', { before }),
     planned('same'),
   ]
-  expect(new SelectionModel({ files }, { previous }).wire.value).toEqual({
+  expect(new SelectionModel(planOf(files), previous).wire.value).toEqual({
     exclude: [2],
     hunks: [{ file: 3, hunks: HUNKS.slice(1) }],
   })

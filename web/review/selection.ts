@@ -1,6 +1,6 @@
-import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { FileChange } from '../../shared/files.ts'
-import type { Hunk, PlannedFile, Selection } from '../../shared/plan.ts'
+import type { Hunk, PlannedFile, Selection, StoredPlan, Unit } from '../../shared/plan.ts'
 import { pathKey } from '../paths.ts'
 
 export type Tick = 'on' | 'off' | 'mixed'
@@ -13,14 +13,10 @@ export interface LineCounts {
 export interface SelectionCounts {
   written: number
   deleted: number
+  unticked: number
 }
 
-export interface SelectionOptions {
-  /** Leave git-ignored logs, databases and build output unticked unless they have to be brought back. */
-  ignoredDefaults?: boolean
-  /** The selection of the plan that this one replaces. Choices about files that are the same in both carry over. */
-  previous?: SelectionModel | undefined
-}
+export type SelectablePlan = Pick<StoredPlan, 'files' | 'units' | 'onlyCopies' | 'byProducts'>
 
 interface Choice {
   ticked: boolean
@@ -34,16 +30,6 @@ type Chosen = [PlannedFile, Choice]
 
 const TICKED: Choice = { ticked: true }
 const UNTICKED: Choice = { ticked: false }
-
-const GENERATED_FOLDER = /(^|\/)(logs?|te?mp|dist|build|out|target|bin|obj|coverage|\.next|\.nuxt|\.output)\//i
-const GENERATED_FILE =
-  /\.(log(\.\d+)?|(db|sqlite3?)(-wal|-shm|-journal)?|duckdb|rdb|pid|o|a|so|pyc|class|map|tsbuildinfo)$/i
-
-function isByProduct(file: PlannedFile): boolean {
-  if (!file.gitIgnored || file.change === 'create' || file.renamePair !== undefined) return false
-  if (file.authors.some((author) => author.kind === 'tool')) return false
-  return GENERATED_FOLDER.test(file.path) || GENERATED_FILE.test(file.path)
-}
 
 const sidesKey = ({ before, after, exact }: PlannedFile): string => JSON.stringify([before, after, exact])
 
@@ -59,24 +45,35 @@ export function countLines(hunks: readonly Hunk[]): LineCounts {
   return counts
 }
 
-/** What the user has ticked in a plan. Every number is an index into the plan's files. */
+/** What the user has ticked in a plan. Every number is an index into the plan's files. A unit shares one tick. */
 export class SelectionModel {
   readonly files: readonly PlannedFile[]
+  readonly units: readonly Unit[]
+  readonly onlyCopies: ReadonlySet<number>
+  readonly byProducts: ReadonlySet<number>
   readonly counts: ReadonlySignal<SelectionCounts> = computed(() => this.count())
   /** What `apply` takes. */
   readonly wire: ReadonlySignal<Selection> = computed(() => this.toWire())
 
-  private readonly defaults: readonly boolean[]
+  private readonly unitsByFile = new Map<number, Unit>()
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
   /** Choices about files that this plan lacks, kept for a later plan that has them again. */
   private readonly elsewhere: Chosen[] = []
   /** A plan counts the lines of a merge. Those of the exact version are known once it has been shown. */
   private readonly exactLines = signal<ReadonlyMap<number, LineCounts>>(new Map())
 
-  constructor(plan: { files: readonly PlannedFile[] }, { ignoredDefaults, previous }: SelectionOptions = {}) {
+  /** `previous` is the selection of the plan that this one replaces. Choices about unchanged files carry over. */
+  constructor(plan: SelectablePlan, previous?: SelectionModel) {
     this.files = plan.files
-    this.defaults = plan.files.map((file) => file.selected && !(ignoredDefaults && isByProduct(file)))
+    this.units = plan.units
+    this.onlyCopies = new Set(plan.onlyCopies)
+    this.byProducts = new Set(plan.byProducts)
+    for (const unit of plan.units) for (const index of unit.files) this.unitsByFile.set(index, unit)
     if (previous) this.carryOver(previous)
+  }
+
+  unitOf(index: number): Unit | undefined {
+    return this.unitsByFile.get(index)
   }
 
   tick(index: number): Tick {
@@ -89,10 +86,11 @@ export class SelectionModel {
     return indexes.every((index) => this.tick(index) === first) ? first : 'mixed'
   }
 
-  /** Ticks or unticks whole files. */
+  /** Ticks or unticks whole files, with the other files of their units. */
   set(indexes: readonly number[], ticked: boolean): void {
     const choices = new Map(this.choices.value)
-    for (const index of indexes) choices.set(index, { ticked, exact: choices.get(index)?.exact })
+    const lists = new Set(indexes.map((index) => this.unitOf(index)?.files ?? [index]))
+    for (const index of [...lists].flat()) choices.set(index, { ticked, exact: choices.get(index)?.exact })
     this.choices.value = choices
   }
 
@@ -133,16 +131,20 @@ export class SelectionModel {
     return (exact && this.exactLines.value.get(index)) || this.files[index]!
   }
 
-  writesTheSameAs(other: SelectionModel): boolean {
-    return this.describeWrites() === other.describeWrites()
+  /** Whether both write the same bytes to the same paths, if this one's files at `except` are left out. */
+  writesTheSameAs(other: SelectionModel, except: readonly number[] = []): boolean {
+    return this.describeWrites(new Set(except)) === other.describeWrites(new Set())
   }
 
   private choice(index: number): Choice {
-    return this.choices.value.get(index) ?? (this.defaults[index] ? TICKED : UNTICKED)
+    return this.choices.value.get(index) ?? (this.files[index]!.selected ? TICKED : UNTICKED)
   }
 
   private choose(index: number, choice: Choice): void {
-    this.choices.value = new Map(this.choices.value).set(index, choice)
+    batch(() => {
+      this.set([index], choice.ticked)
+      this.choices.value = new Map(this.choices.value).set(index, choice)
+    })
   }
 
   private carryOver(previous: SelectionModel): void {
@@ -158,21 +160,28 @@ export class SelectionModel {
       else if (!choice.ticked || choice.hunks) choices.set(index, { ticked: false })
     }
     this.choices.value = choices
+    // A choice may have reached only some files of a unit. Leaving all of it is the side that loses nothing.
+    const torn = this.units.filter(({ files }) => this.tickOfAll(files) === 'mixed')
+    this.set(
+      torn.flatMap(({ files }) => files),
+      false,
+    )
   }
 
   private count(): SelectionCounts {
-    const counts = { written: 0, deleted: 0 }
+    const counts = { written: 0, deleted: 0, unticked: 0 }
     this.files.forEach((file, index) => {
       const { ticked, exact } = this.choice(index)
       if (ticked) counts[((exact && file.exact) || file.after).kind === 'absent' ? 'deleted' : 'written']++
+      else counts.unticked++
     })
     return counts
   }
 
-  private describeWrites(): string {
+  private describeWrites(except: ReadonlySet<number>): string {
     const writes = this.files.flatMap((file, index) => {
       const { ticked, exact = false, hunks } = this.choice(index)
-      return ticked ? [[pathKey(file), sidesKey(file), exact, hunks]] : []
+      return ticked && !except.has(index) ? [[pathKey(file), sidesKey(file), exact, hunks]] : []
     })
     return JSON.stringify(writes)
   }

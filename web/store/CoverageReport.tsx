@@ -23,7 +23,7 @@ export function CoverageReport({ coverage }: { coverage: Coverage }): JSX.Elemen
               <summary>
                 <Icon name={expected ? 'info' : 'warning'} />
                 <span>
-                  <strong>{describeReason(reason)}</strong> <span class="muted">{adviseOnReason(reason)}</span>
+                  <strong>{describeReason({ reason })}</strong> <span class="muted">{adviseOnReason({ reason })}</span>
                 </span>
                 <span class="muted">{formatNumber(paths.length)}</span>
                 <Icon name="down" size={14} />

@@ -45,10 +45,11 @@ function HealthReport({ model }: { model: StoreModel }): JSX.Element | null {
         <Icon name={damaged ? 'error' : 'shield'} />
         <strong>{damaged ? text.damaged : verified ? text.verified : text.healthy}</strong>
       </p>
-      {problems.map(({ level, message, points = [] }) => (
+      {problems.map(({ level, code, message, points = [] }) => (
         <p class={`store-finding ${level}`}>
           <Icon name={level === 'damage' ? 'error' : 'warning'} />
           <span>
+            {text.findings[code] && <strong>{text.findings[code]} </strong>}
             {message}{' '}
             {points.length > 0 && (
               <span class="muted">

@@ -43,7 +43,7 @@ export function StorePanel({ app, session }: SessionProps): JSX.Element {
       <div class="store-outcome" role="status">
         {outcome && (
           <p>
-            <Icon name="check" />
+            <Icon name={outcome.removal.unfinished === undefined ? 'check' : 'warning'} />
             {describeOutcome(outcome.action, outcome.removal)}
           </p>
         )}

@@ -20,7 +20,8 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
   }
 }
 
-export function describeOutcome(action: Action, { bytes, points }: Removal): string {
+export function describeOutcome(action: Action, { bytes, points, unfinished }: Removal): string {
+  if (unfinished !== undefined) return `${text.unfinished[action.kind]} ${unfinished}`
   if (action.kind === 'purge') return text.done.purge(visibleName(action.path.path), points)
   return action.kind === 'gc' ? text.done.gc(formatBytes(bytes)) : text.done.delete(points, formatBytes(bytes))
 }

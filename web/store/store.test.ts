@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { describeForecast } from './consequences.ts'
+import { describeForecast, describeOutcome } from './consequences.ts'
 import { groupByReason, savingOf, sharesOf } from './figures.ts'
 import { StoreModel } from './model.ts'
 
@@ -55,6 +55,14 @@ test('a forecast names rescues, named points and what a fork keeps', () => {
   expect(lost.join(' ')).toMatch(/^4 points, for good\..* 1 rescue, .*: green\.$/)
   expect(stays.at(-1)).toBe('2 points that another conversation still uses.')
   expect(describeForecast({ kind: 'gc' }, NOTHING).lost).toEqual(['Nothing. Every point can still be restored.'])
+})
+
+test('a removal that did not finish is not worded as a success', () => {
+  const purge = { kind: 'purge', path: { path: '.env' } }
+  expect(describeOutcome(purge, { ...NOTHING, points: 2 })).toBe('.env purged from 2 points.')
+  expect(describeOutcome(purge, { ...NOTHING, points: 2, unfinished: 'The disk is full.' })).toMatch(
+    /^The purge did not finish, so the store may still hold the bytes\..* The disk is full\.$/,
+  )
 })
 
 test('shares list the open conversation first and leave no byte out', () => {

@@ -41,6 +41,11 @@ export const text = defineText({
     healthy: 'No damage found.',
     verified: 'No damage found, and all stored content reads back intact.',
     damaged: 'The store is damaged. Your files are untouched, and damaged content is never restored.',
+    /** Lead-ins by code. The engine's own message follows, in English. */
+    findings: {
+      'watcher-missed': 'Missed changes.',
+      'ignore-braces': 'Braces in a rule.',
+    } as Partial<Record<string, string>>,
     affects: (count: number) => `Affects ${plural(count, 'point')}:`,
     gc: 'Clean up',
     gcHow: 'Frees the space that no point uses.',
@@ -71,6 +76,11 @@ export const text = defineText({
     conversationStays: 'The conversation and the files in the workspace.',
     pathStays: 'The path on disk, which is unprotected from now on.',
     sameContent: 'The same content is still stored under these paths. Purge them too if it is a secret:',
+    unfinished: {
+      gc: 'The clean-up did not finish. Fix the cause and clean up again.',
+      delete: 'The deletion did not finish, so space may still be in use. Fix the cause, then clean up.',
+      purge: 'The purge did not finish, so the store may still hold the bytes. Fix the cause and purge again.',
+    },
     done: {
       gc: (size: string) => `Cleaned up. ${size} freed.`,
       delete: (count: number, size: string) => `${plural(count, 'point')} deleted. ${size} freed.`,
@@ -117,6 +127,10 @@ export const text = defineText({
     healthy: '未发现损坏。',
     verified: '未发现损坏，所有已存内容均完好。',
     damaged: '存储已损坏。你的文件未受影响，损坏的内容不会被恢复。',
+    findings: {
+      'watcher-missed': '监视遗漏了一些更改，这些目录现已改为遍历。',
+      'ignore-braces': '.filesnapignore 中有规则含花括号。与 Git 一样，花括号只是普通字符。',
+    },
     affects: (count) => `影响 ${formatNumber(count)} 个还原点：`,
     gc: '清理',
     gcHow: '释放不被任何还原点使用的空间。',
@@ -145,6 +159,11 @@ export const text = defineText({
     conversationStays: '对话本身和工作区中的文件。',
     pathStays: '磁盘上的该路径，但此后不再受保护。',
     sameContent: '相同内容仍存储在以下路径中。如果是密钥，请一并清除：',
+    unfinished: {
+      gc: '清理未完成。请排除原因后再次清理。',
+      delete: '删除未完成，空间可能仍被占用。请排除原因后进行清理。',
+      purge: '清除未完成，存储中可能仍有其内容。请排除原因后再次清除。',
+    },
     done: {
       gc: (size) => `清理完成，释放了 ${size}。`,
       delete: (count, size) => `已删除 ${formatNumber(count)} 个还原点，释放了 ${size}。`,

@@ -1,4 +1,6 @@
+import type { WirePath } from '../../shared/files.ts'
 import type { Progress } from '../../shared/timeline.ts'
+import { visibleName } from '../paths.ts'
 import { formatNumber, plural } from './format.ts'
 import { defineText } from './locale.ts'
 
@@ -45,6 +47,15 @@ export const common = defineText({
     phase: { list: '正在列出文件', capture: '正在记录文件', restore: '正在恢复文件' },
   },
 })
+
+const NAMED_PATHS = 3
+
+/** `a, b, c and 4 more`. `count` is for a list that holds only the first paths. */
+export function nameSome(paths: readonly WirePath[], count = paths.length): string {
+  const names = paths.slice(0, NAMED_PATHS).map(({ path }) => visibleName(path))
+  const rest = count - names.length
+  return names.join(', ') + (rest > 0 ? ` ${common.more(rest)}` : '')
+}
 
 export function describeProgress({ phase, done, total }: Progress): string {
   return `${common.phase[phase]} · ${formatNumber(done)}${total > 0 ? ` / ${formatNumber(total)}` : ''}`

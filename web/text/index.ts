@@ -1,4 +1,4 @@
-export { common, describeProgress } from './common.ts'
+export { common, describeProgress, nameSome } from './common.ts'
 export { formatBytes, formatNumber, formatTime, plural } from './format.ts'
 export { defineText, locale, type Locale } from './locale.ts'
 export { adviseOnReason, describeAuthor, describeReason } from './reasons.ts'

@@ -1,38 +1,10 @@
 import type { Author, LeftPath } from '../../shared/files.ts'
+import { ENGLISH_REASONS, explainLeft, type Explanation, type ReasonTexts } from '../../shared/reasons.ts'
+import { visibleName } from '../paths.ts'
 import { defineText } from './locale.ts'
 
-type Reason = LeftPath['reason']
-
-const text = defineText({
-  en: {
-    reasons: {
-      'too-large': ['Too large', 'Raise maxFileBytes in the plugin’s settings to cover it.'],
-      unreadable: ['Could not be read', 'Check its permissions.'],
-      changing: ['Was still being written', 'It is captured once the program writing it stops.'],
-      budget: ['Git-ignored and over the budget', 'List build output in .filesnapignore to make room.'],
-      reduced: ['The workspace is too large', 'Raise maxEntries, or list large folders in .filesnapignore.'],
-      dependency: ['Dependencies or cache', 'Reinstall or rebuild it after a rewind.'],
-      excluded: ['Excluded by .filesnapignore', 'Remove its rule to cover it.'],
-      purged: ['Purged from the store', 'Its earlier contents cannot be brought back.'],
-      special: ['Socket, pipe or device', 'It has no contents to keep.'],
-      'own-data': ['The store or the dsh home', 'A rewind never changes it.'],
-      'version-control': ['Version control', 'A rewind never changes it.'],
-      unvisited: ['Not looked at', 'The capture did not reach this path.'],
-      blocked: ['Something that stays is in its way', 'Move that out of the way and rewind again.'],
-    } satisfies Record<Reason, [string, string]> as Record<Reason, [string, string]>,
-    tool: (label: string) => `Changed by the agent (${label})`,
-    command: (label: string) => `Changed while ${label} ran`,
-    outside: 'Changed outside this chat',
-    otherChat: 'Changed by another conversation',
-    restore: 'Changed by a rewind or redo',
-    doubts: {
-      background: 'Author unknown: a background job was running',
-      approval: 'Author unknown: an approval prompt was open',
-      'no-capture': 'Author unknown: a capture is missing',
-      overlap: 'Author unknown: another conversation was working too',
-      unseen: 'Author unknown: the change was found later',
-    },
-  },
+const reasonText = defineText<ReasonTexts>({
+  en: ENGLISH_REASONS,
   zh: {
     reasons: {
       'too-large': ['文件过大', '在插件设置中调高 maxFileBytes 即可保护。'],
@@ -49,6 +21,36 @@ const text = defineText({
       unvisited: ['未检查', '记录时没有访问此路径。'],
       blocked: ['被保留的内容挡住', '请先移开该内容，再重新回退。'],
     },
+    causes: {
+      open: (by) => [by ? `正被 ${by} 打开` : '正被其他程序打开', '请先停止该程序，再重新恢复文件。'],
+      database: (by) => [`属于一个数据库，其中${by ? ` ${by} ` : '另一部分'}保持不变`, '数据库只能整体恢复。'],
+      repository: (by) => [
+        by ? `此仓库现位于 ${by}` : '之后克隆或移动到此处的仓库',
+        '它连同提交完整保留。如有需要，请自行移动或删除。',
+      ],
+      move: (by) => [`属于一次移动，其中${by ? ` ${by} ` : '另一端'}保持不变`, '移动只能整体撤回。'],
+      'only-copy': () => ['移动到此处，且还原点中没有副本', '请自行移回，或单独选中它以将其移除。'],
+      vanished: () => ['已消失，且还原点中没有副本', '如果它被移动过，请确认它不在将被删除的文件中。'],
+    },
+  },
+})
+
+const text = defineText({
+  en: {
+    tool: (label: string) => `Changed by the agent (${label})`,
+    command: (label: string) => `Changed while ${label} ran`,
+    outside: 'Changed outside this chat',
+    otherChat: 'Changed by another conversation',
+    restore: 'Changed by a rewind or redo',
+    doubts: {
+      background: 'Author unknown: a background job was running',
+      approval: 'Author unknown: an approval prompt was open',
+      'no-capture': 'Author unknown: a capture is missing',
+      overlap: 'Author unknown: another conversation was working too',
+      unseen: 'Author unknown: the change was found later',
+    },
+  },
+  zh: {
     tool: (label) => `由智能体修改（${label}）`,
     command: (label) => `在 ${label} 运行期间被修改`,
     outside: '在此对话之外被修改',
@@ -64,11 +66,16 @@ const text = defineText({
   },
 })
 
+type Reasoned = Pick<LeftPath, 'reason' | 'cause' | 'by'>
+
+const explain = ({ by, ...rest }: Reasoned): Explanation =>
+  explainLeft({ ...rest, by: by && visibleName(by) }, reasonText)
+
 /** Why a path is unprotected or left alone, in a few words. */
-export const describeReason = (reason: Reason): string => text.reasons[reason][0]
+export const describeReason = (path: Reasoned): string => explain(path)[0]
 
 /** What the user can do about it, in a sentence. */
-export const adviseOnReason = (reason: Reason): string => text.reasons[reason][1]
+export const adviseOnReason = (path: Reasoned): string => explain(path)[1]
 
 export function describeAuthor(author: Author): string {
   switch (author.kind) {

@@ -101,8 +101,9 @@ function Change({ contents, ...props }: FileBodyProps & { contents: Contents }):
     )
   }
 
-  // A rename is a delete and a create, so it has no file to apply some of its hunks to.
-  const byHunk = selection && !entry.source && contents.spliceable && contents.hunks.length > 1
+  // A unit goes back whole, and a rename has no file that some of its hunks could be applied to.
+  const byHunk =
+    selection && !selection.unitOf(index) && !entry.source && contents.spliceable && contents.hunks.length > 1
   return (
     <div>
       <div class={`review-sides ${style} ${byHunk ? 'with-ticks' : ''}`}>

@@ -6,7 +6,8 @@ import { Empty, ErrorBoundary, Segmented, useSize } from '../../ui/index.ts'
 import type { ContentReader } from './reader.ts'
 import { viewsOf, type View } from './contents.ts'
 import type { StepChange } from '../diff/DiffView.tsx'
-import { sidesOf, type Entry } from '../entries.ts'
+import { isVanished, sidesOf, type Entry } from '../entries.ts'
+import { DatabaseBody } from './DatabaseBody.tsx'
 import { FileBody } from './FileBody.tsx'
 import { FileHeader, type Steps } from './FileHeader.tsx'
 import { visibleName } from '../../paths.ts'
@@ -28,9 +29,9 @@ interface FilePaneProps {
 
 function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): JSX.Element {
   return (
-    <Empty icon="shield" title={describeReason(path.reason)}>
-      <p>{restoring ? text.left : text.notCompared}</p>
-      <p>{adviseOnReason(path.reason)}</p>
+    <Empty icon="shield" title={describeReason(path)}>
+      {!isVanished(path) && <p>{restoring ? text.left : text.notCompared}</p>}
+      <p>{adviseOnReason(path)}</p>
     </Empty>
   )
 }
@@ -41,7 +42,10 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
   const [wantedView, setWantedView] = useState<{ key: string; view: View }>()
 
   const exact = entry.kind === 'file' && !!review.selection?.isExact(entry.indexes[0])
-  const sides = useMemo(() => (entry.kind === 'file' ? sidesOf(entry, exact) : undefined), [entry, exact])
+  const sides = useMemo(
+    () => (entry.kind === 'file' && !entry.parts ? sidesOf(entry, exact) : undefined),
+    [entry, exact],
+  )
   // When only some hunks are ticked, the source is the only view that can show the result.
   const byHunk = entry.kind === 'file' && review.selection?.tick(entry.indexes[0]) === 'mixed'
   const views: View[] = byHunk ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
@@ -84,6 +88,8 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
         <ErrorBoundary key={change}>
           {entry.kind === 'left' ? (
             <LeftBody path={entry.file} restoring={!!review.selection} />
+          ) : entry.parts ? (
+            <DatabaseBody entry={entry} parts={entry.parts} review={review} />
           ) : (
             <FileBody {...{ entry, review, reader, style, scroller, stepInFile }} sides={sides!} view={view!} />
           )}

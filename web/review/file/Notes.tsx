@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact'
+import { nameSome } from '../../text/index.ts'
 import { Notice, Segmented } from '../../ui/index.ts'
 import type { Contents } from './contents.ts'
 import { LEGACY_ENCODINGS } from '../diff/encoding.ts'
@@ -25,11 +26,14 @@ function Choice(props: { tone?: 'warning'; note: string; children: ComponentChil
 function Decision({ entry, selection }: { entry: FileEntry; selection: SelectionModel }): JSX.Element | null {
   const { file, indexes } = entry
   const tick = selection.tickOfAll(indexes)
+  if (entry.group.kind === 'only-copy') {
+    return <Notice tone="warning">{tick === 'off' ? text.onlyCopy : text.onlyCopyTicked}</Notice>
+  }
   if (file.conflict) {
     return (
       <Choice
         tone="warning"
-        note={`${text.conflicts[file.conflict]} ${tick === 'off' ? text.conflictStays : text.conflictTaken}`}
+        note={`${text.conflict(text.conflicts[file.conflict])} ${tick === 'off' ? text.conflictStays : text.conflictTaken}`}
       >
         <Segmented
           label={text.side}
@@ -41,6 +45,7 @@ function Decision({ entry, selection }: { entry: FileEntry; selection: Selection
     )
   }
   if (tick === 'off') {
+    if (selection.byProducts.has(indexes[0])) return <Notice>{text.byProduct}</Notice>
     const isIgnoreFile = baseName(file.path) === '.filesnapignore' && !file.selected
     return <Notice>{file.kept ? text.kept : isIgnoreFile ? text.ignoreFile : text.unticked}</Notice>
   }
@@ -89,11 +94,17 @@ interface NotesProps {
 export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Element {
   const paths = pathsOf(entry)
   const { asOf } = entry.file
+  const unit = review.selection?.unitOf(entry.indexes[0])
+  const otherHalves =
+    unit?.kind === 'move'
+      ? unit.files.filter((index) => !entry.indexes.includes(index)).map((index) => review.files[index]!)
+      : []
   const byHunk = review.selection?.tick(entry.indexes[0]) === 'mixed'
   const isLegacy = contents?.kind === 'text' && [contents.before.encoding, contents.after.encoding].includes('other')
   return (
     <div class="review-notes">
       {review.selection && <Decision entry={entry} selection={review.selection} />}
+      {otherHalves.length > 0 && <Notice>{text.moveWith(nameSome(otherHalves))}</Notice>}
       {paths.some(({ path }) => isOutsideWorkspace(path)) && <Notice tone="warning">{text.outside}</Notice>}
       {asOf && <Notice>{text.asOf(review.turnNumber?.(asOf))}</Notice>}
       {paths.some(({ pathBytes }) => pathBytes) && <Notice>{text.rawName}</Notice>}

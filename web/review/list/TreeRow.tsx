@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { common, describeReason, formatNumber } from '../../text/index.ts'
 import { Icon, type IconName } from '../../ui/index.ts'
-import { linesOf, pathsOf, type Entry, type FileEntry } from '../entries.ts'
+import { linesOf, pathsOf, type Entry, type FileEntry, type Group } from '../entries.ts'
 import { LineCounts, StatusLetter } from '../marks.tsx'
 import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
@@ -12,15 +12,16 @@ import { entriesOf, isContainer, type Container, type Node, type Row } from './t
 const ROW_HEIGHT = 26
 const GROUP_HEIGHT = 32
 const HINT_HEIGHT = 20
+const NEEDS_A_DECISION = new Set<Group['kind']>(['conflict', 'only-copy'])
 
 export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount'>
 
 export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
 
-function hintOf({ kind, group, size }: Container, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
+function hintOf({ kind, group }: Container, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
   if (kind !== 'group') return undefined
   if (group.kind === 'command') return text.inferred
-  return group.kind === 'left' && leftCount > left.length && size === left.length ? text.firstOf(size) : undefined
+  return group.kind === 'left' && leftCount > left.length ? text.firstOf(left.length) : undefined
 }
 
 export function heightOf(node: Node, options: TreeOptions): number {
@@ -34,9 +35,10 @@ function titleOf({ kind, name, group }: Container, { selection }: TreeOptions): 
   return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
 }
 
-function marksOf({ file, source, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
+function marksOf({ file, source, parts, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
   const marks: (keyof typeof text.marks)[] = []
   if (isOutsideWorkspace(file.path)) marks.push('outside')
+  if (parts) marks.push('database')
   if (source && !isPureRename(source, file)) marks.push('edited')
   if (file.asOf) marks.push('asOf')
   if (file.exact && !selection?.isExact(indexes[0])) marks.push('merged')
@@ -46,7 +48,7 @@ function marksOf({ file, source, indexes }: FileEntry, { selection }: TreeOption
 
 function labelOf(entry: Entry, options: TreeOptions): string {
   const path = visibleName(entry.file.path)
-  if (entry.kind === 'left') return `${path}, ${describeReason(entry.file.reason)}`
+  if (entry.kind === 'left') return `${path}, ${describeReason(entry.file)}`
   const { added, removed } = linesOf(entry, options.selection)
   return [
     path,
@@ -71,7 +73,7 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
     return (
       <>
         {name}
-        <span class="review-aside truncate">{describeReason(entry.file.reason)}</span>
+        <span class="review-aside truncate">{describeReason(entry.file)}</span>
       </>
     )
   }
@@ -103,7 +105,7 @@ function ContainerContent({
   const isGroup = container.kind === 'group'
   return (
     <>
-      {isGroup && container.group.kind === 'conflict' && <Icon name="warning" size={14} />}
+      {isGroup && NEEDS_A_DECISION.has(container.group.kind) && <Icon name="warning" size={14} />}
       <span class="truncate">{titleOf(container, options)}</span>
       <span class="review-aside" />
       {!open && container.deletions > 0 && (

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { linesOf, listEntries } from '../entries.ts'
-import { ABSENT, BY_TOOL, byCommand, planned, renamed } from '../fixtures.ts'
+import { ABSENT, BY_TOOL, byCommand, planned, planOf, renamed } from '../fixtures.ts'
+import { SelectionModel } from '../selection.ts'
 import { FileList, ListState } from './list.ts'
 import { isContainer } from './tree.ts'
 
@@ -71,6 +72,40 @@ test('halves of a rename that a restore treats differently stay apart', () => {
   expect(listEntries([{ ...from, selected: false, kept: true }, to]).map(({ status }) => status)).toEqual([
     'delete',
     'create',
+  ])
+})
+
+const entriesOfPlan = (files, fields) => listEntries(files, [], [], new SelectionModel(planOf(files, fields)))
+const GONE = { change: 'delete', after: ABSENT }
+
+test.each([
+  [[planned('a/dev.db', GONE), planned('a/dev.db-wal', GONE)], 'a/dev.db', 'delete'],
+  [[planned('dev.db-shm', GONE), planned('dev.db-wal', GONE)], 'dev.db', 'modify'],
+  [[planned('pg/base/1', GONE), planned('pg/pg_wal/2')], 'pg', 'modify'],
+  [[planned('pg/base/1', GONE), planned('pg/pg_wal/2', GONE)], 'pg', 'delete'],
+  [renamed('data/old.db', 'data/new.db'), 'data/new.db', 'create'],
+])('a database is one entry that is found by any of its files: %#', (files, path, status) => {
+  const entries = entriesOfPlan(files, { units: [{ kind: 'database', files: [0, 1] }] })
+  expect(entries).toMatchObject([{ file: { path }, status, indexes: [0, 1] }])
+  const list = new FileList([...listEntries([planned('0')]), ...entries], new ListState())
+  expect(files.map((file) => list.shown(file))).toEqual([entries[0], entries[0]])
+})
+
+test('a database that is left is one entry too, and what is gone is not said to be left', () => {
+  const left = [
+    { path: 'dev.db', reason: 'blocked', cause: 'open' },
+    { path: 'dev.db-wal', reason: 'blocked', cause: 'database', by: 'dev.db' },
+    { path: 'key', reason: 'excluded', cause: 'vanished' },
+  ]
+  expect(outline(listOf([], left))).toEqual(['[left]', '  dev.db', '[vanished]', '  key'])
+})
+
+test('a move out of a git-ignored folder is one entry in sight, and an only copy has its own group', () => {
+  const [from, to] = renamed('src/a.js', 'dist/a.js')
+  const files = [from, { ...to, gitIgnored: true }, planned('a.pdf', { ...GONE, selected: false, kept: true })]
+  expect(entriesOfPlan(files, { units: [{ kind: 'move', files: [0, 1] }], onlyCopies: [2] })).toMatchObject([
+    { status: 'rename', indexes: [1, 0], group: { kind: 'agent' } },
+    { indexes: [2], group: { kind: 'only-copy' } },
   ])
 })
 

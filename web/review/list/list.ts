@@ -37,7 +37,8 @@ export class FileList {
     const chosen = this.state.toggled.value.get(container.key)
     if (chosen !== undefined) return chosen
     if (container.kind === 'folder' || this.state.filter.value.trim() || this.groups.value.length === 1) return true
-    return container.group.kind === 'left' ? container.size <= MAX_OPEN_LEFT : container.group.kind !== 'ignored'
+    const { kind } = container.group
+    return kind === 'left' || kind === 'vanished' ? container.size <= MAX_OPEN_LEFT : kind !== 'ignored'
   }
 
   setOpen(containers: readonly Container[], open: boolean): void {

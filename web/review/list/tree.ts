@@ -1,4 +1,4 @@
-import { GROUP_KINDS, type Entry, type Group } from '../entries.ts'
+import { groupOrder, type Entry, type Group } from '../entries.ts'
 import { folderName, isOutsideWorkspace } from '../../paths.ts'
 
 /** A row that holds other rows: a group of files with the same kind of author, or a folder inside one. */
@@ -112,7 +112,7 @@ export function buildTree(entries: readonly Entry[]): Container[] {
     }
   }
   groups.forEach(arrange)
-  return groups.sort((a, b) => GROUP_KINDS.indexOf(a.group.kind) - GROUP_KINDS.indexOf(b.group.kind))
+  return groups.sort((a, b) => groupOrder(a.group) - groupOrder(b.group))
 }
 
 export function flatten(groups: readonly Container[], isOpen: (container: Container) => boolean): Row[] {
