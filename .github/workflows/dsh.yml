@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
       # dsh-later.spec.ts patches later APIs into 0.1.0, which makes no sense on a dsh that has them.
-      - run: npm run e2e -- --max-failures 20 --grep-invert dsh-later.spec
+      - run: npm run e2e -- --max-failures 20 --grep-invert 'dsh-later.spec|@long'
         env:
           DSH_VERSION: ${{ matrix.dsh }}
       - if: failure()

@@ -114,7 +114,7 @@ export function createForks(ctx: Context, features: Features, sessions: Sessions
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
       const title = `${source.title.replace(/ \(before turn \d+\)$/, '')} (before turn ${turn})`
-      features.service('sessionTitle')?.rename(agent.session, title)
+      features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
       const workspaces = features.service('workspaceRegistry')?.list()
       await workspaces?.find(({ sessionIds }) => sessionIds.includes(header.id))?.attachSession(agent.id)

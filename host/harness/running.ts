@@ -29,7 +29,7 @@ export function listRunning(ctx: Context, features: Features, sessions: Sessions
 /** A new conversation has no title yet, and its prompt is still in the inbox. */
 function labelOf(features: Features, agent: Agent): string {
   const prompt = agent.inbox?.nextTurn?.[0]
-  const title = features.service('sessionTitle')?.get(agent.session)?.title
+  const title = features.attempt('sessionTitle', () => features.service('sessionTitle')?.get(agent.session)?.title)
   return title ?? (prompt ? excerpt(textOf(prompt)) : agent.id)
 }
 

@@ -4,7 +4,7 @@ import { wirePath } from '../support/paths.ts'
 
 /** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
 const WRITES_NOTHING =
-  /^(read|read_image|glob|grep|skill|todo_write|ask_user_question|exit_plan_mode|web_(search|fetch)|job_(list|output|kill)|(get|create|update)_goal|schedule_\w+|cordis_inspect_\w+|subagent|subagent_fork|send_message|interrupt_agent|list_agents|report|workflow|ralph)$/
+  /^(read|read_image|glob|grep|skill|todo_write|ask_user_question|exit_plan_mode|web_(search|fetch)|job_(list|output|kill)|(get|create|update)_goal|schedule_\w+|cordis_inspect_\w+|subagent|subagent_fork|send_message|interrupt_agent|list_agents|wait_agent|present|working_directory|report|workflow|ralph)$/
 const RAISES_INTENTS = /^(write|edit|str_replace_editor)$/
 const LABEL_LENGTH = 120
 

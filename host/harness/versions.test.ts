@@ -128,7 +128,7 @@ describe('on dsh 0.2.3', () => {
     async (event) => {
       let cwd
       const workingDirectory = { get: ({ header }) => cwd ?? header.cwd }
-      const { filesnap, source, root, workspace, play, files, open } = await start('0.2.3', () => ({
+      const { filesnap, source, root, workspace, play, files, open, ask } = await start('0.2.3', () => ({
         workingDirectory,
       }))
       const moveTo = (directory: string) =>
@@ -140,7 +140,9 @@ describe('on dsh 0.2.3', () => {
       const states = async () => (await filesnap.timeline('source')).value.turns.map(({ state }) => state)
 
       await moveTo(join(workspace, '.agents/worktrees/a'))
+      expect((await ask('plan', rewindTo(3))).blindSpots).toBeUndefined()
       await moveTo(join(root, 'elsewhere'))
+      expect((await ask('plan', rewindTo(3))).blindSpots).toEqual(['directory'])
 
       expect(await states()).toEqual(Array(4).fill('complete'))
       open.delete('source')
@@ -187,9 +189,10 @@ describe('on a dsh that we do not know', () => {
   })
 
   test('a rewind says that jobs are not seen, the next turn runs with no notice, and the health check names both', async () => {
-    const { type, write, warnings } = await start('unknown')
+    const { ask, type, write, warnings } = await start('unknown')
 
-    expect(await type('2 --files')).toEqual({ kind: 'success', text: expect.any(String) })
+    expect((await ask('plan', rewindTo(2))).blindSpots).toEqual(['jobs'])
+    expect(await type('2 --files')).toEqual({ kind: 'success', text: expect.stringContaining('background jobs') })
     expect((await write('3')).messages).toHaveLength(1)
 
     expect(await warnings()).toEqual([
@@ -205,7 +208,9 @@ describe('on a dsh that we do not know', () => {
     }))
 
     await play(source, 'bash', () =>
-      vi.waitFor(async () => expect(await ask('plan', rewindTo(2))).toMatchObject({ running: [{ kind: 'agent' }] })),
+      vi.waitFor(async () =>
+        expect(await ask('plan', rewindTo(2))).toMatchObject({ blindSpots: ['jobs'], running: [{ kind: 'agent' }] }),
+      ),
     )
     expect(await warnings()).toEqual([expect.stringContaining('"jobs" failed')])
   })
@@ -222,8 +227,20 @@ describe('on a dsh that we do not know', () => {
     ])
   })
 
+  test('a step that was never announced is named', async () => {
+    const { ctx, source, reload, warnings } = await start('0.2.3')
+    await reload()
+
+    ctx.emit('session/event', source.session, { type: 'step/start' })
+    expect(await warnings()).toEqual([])
+    for (const type of ['turn/start', 'step/start']) ctx.emit('session/event', source.session, { type })
+
+    expect(await warnings()).toEqual([expect.stringContaining('turns get no points')])
+  })
+
   const services = ['sessionQuery', 'sessionProjections', 'commands', 'fs', 'jobs']
-  const refusing = { register: () => expect.unreachable('a new option is required') }
+  const refuse = () => expect.unreachable('a new option is required')
+  const refusing = { register: refuse, get: refuse, rename: refuse }
   test.each([
     ...[...services, 'webServer'].map((name) => [name, 'missing', '0.1.0', undefined]),
     ...[...services, 'webServer', 'connection', 'sessionTitle', 'workspaceRegistry', 'loader'].map((name) => [
@@ -232,7 +249,7 @@ describe('on a dsh that we do not know', () => {
       '0.2.3',
       { renamed() {} },
     ]),
-    ...['sessionProjections', 'webServer'].map((name) => [name, 'throwing', '0.2.3', refusing]),
+    ...['sessionProjections', 'webServer', 'sessionTitle'].map((name) => [name, 'throwing', '0.2.3', refusing]),
   ])('with %s %s, a rewind still works and the health check names it alone', async (name, _how, line, service) => {
     const { filesnap, files, warnings } = await start(line, () => ({ [name]: service }))
 

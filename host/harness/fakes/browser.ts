@@ -19,6 +19,8 @@ export function fakeConnection(line: Line) {
   return {
     service: { rpc: { handle }, ...(since('0.1.5', line) && { fetch: { register } }) },
     post,
+    /** The real routes end with the plugin that registered them. */
+    clear: () => routes.clear(),
     /** What the browser's `rpc.call` resolves to (packages/client/connection/src/client/rpc.ts). */
     async call(endpoint: string, payload: object) {
       if (!since('0.1.5', line)) return channels.get('/filesnap')(endpoint, payload)

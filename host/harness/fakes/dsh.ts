@@ -148,6 +148,7 @@ export async function startDsh(line: Line, replaced: (services) => object = () =
     play,
     write,
     filesnap: ctx.get('filesnap'),
+    reload: () => (connection.clear(), fiber.restart()),
     type: (rawInput: string) => commands.get('rewind')({ agent: source, rawInput }),
   }
 }
