@@ -55,7 +55,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     forks: createForks(ctx, features, sessions),
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
-      ...(jobs.areVisible ? [] : (['jobs'] as const)),
+      ...(jobs.areVisible(features.service('agents')?.list() ?? []) ? [] : (['jobs'] as const)),
       ...(leftWorkspace ? (['directory'] as const) : []),
     ],
     findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...clashes],

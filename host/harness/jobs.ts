@@ -35,14 +35,13 @@ export class Jobs {
   readonly #features: Features
   readonly #commands = new Set<Command>()
   #changed: (() => void) | undefined
-  #listed = true
 
   constructor(features: Features) {
     this.#features = features
   }
 
-  get areVisible(): boolean {
-    return this.#changed !== undefined && this.#listed
+  areVisible(agents: Agent[]): boolean {
+    return this.#changed !== undefined && agents.every((agent) => this.#live(agent) !== undefined)
   }
 
   watch(changed: () => void): void {
@@ -67,7 +66,7 @@ export class Jobs {
    * counts only if it outlives the command.
    */
   async duringCommand<Result>(agent: Agent, run: () => Promise<Result>): Promise<Result> {
-    const command = { agent, earlierJobs: new Set(this.#live(agent).map(({ id }) => id)) }
+    const command = { agent, earlierJobs: new Set(this.#live(agent)?.map(({ id }) => id)) }
     this.#commands.add(command)
     try {
       return await run()
@@ -79,22 +78,22 @@ export class Jobs {
 
   inBackground(agent: Agent): Job[] {
     const commands = [...this.#commands].filter((command) => command.agent.id === agent.id)
-    return this.#live(agent).filter(({ id }) => commands.every(({ earlierJobs }) => earlierJobs.has(id)))
+    return (this.#live(agent) ?? []).filter(({ id }) => commands.every(({ earlierJobs }) => earlierJobs.has(id)))
   }
 
-  #live(agent: Agent): Job[] {
+  /** Undefined if dsh does not tell. */
+  #live(agent: Agent): Job[] | undefined {
     const jobs = this.#features.service('jobs')
-    if (!jobs) return []
+    if (!jobs) return undefined
     const list = this.#features.attempt('jobs', () => {
       const { data } = JobList.safeParse(isLater(jobs) ? (jobs as LaterJobs).list(agent.id) : jobs.list(agent))
       if (!data) throw new Error('its list has an unknown form')
       return data
     })
-    this.#listed = list !== undefined
     const kill = (id: string): unknown =>
       isLater(jobs) ? (jobs as LaterJobs).kill(id, agent.id, STOP_REASON) : jobs.kill(id as JobId, agent, STOP_REASON)
-    return (list ?? [])
-      .filter(({ status, owner, ownerSession }) => (owner ?? ownerSession) === agent.id && !ENDED.has(status))
+    return list
+      ?.filter(({ status, owner, ownerSession }) => (owner ?? ownerSession) === agent.id && !ENDED.has(status))
       .map(({ id, kind, label }) => ({
         id,
         kind: kind === 'subagent' ? kind : 'job',
