@@ -18,7 +18,7 @@ test('a browser half that cannot load says so, and typed commands still rewind',
   await expect(alert).toBeHidden()
 
   await shell.command('/rewind 2 --files')
-  await expect.poll(() => readTexts(workspace)).toEqual(afterNumbered(1))
+  await expect(async () => expect(await readTexts(workspace)).toEqual(afterNumbered(1))).toPass()
 })
 
 test('Enter and Escape in an input method belong to the word being composed', async ({ session, shell, page }) => {

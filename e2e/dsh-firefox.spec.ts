@@ -98,6 +98,6 @@ test(
     await page.bringToFront()
     await expect.poll(state).toMatchObject({ hidden: false, open: ['wait'] })
     await redo(page)
-    await expect.poll(() => readTexts(workspace)).toEqual(afterNumbered(1, 2))
+    await expect(async () => expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))).toPass()
   },
 )
