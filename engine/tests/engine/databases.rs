@@ -242,6 +242,24 @@ fn rows_that_the_user_wrote_between_turns_keep_the_whole_database_until_any_part
 }
 
 #[test]
+#[ignore = "the engine does not do this yet"]
+fn a_side_file_that_the_user_left_and_the_agent_used_up_does_not_come_back_alone() {
+    let crashes = [(WAL_TABLE, TEN_ROWS), (TABLE, HALF_A_TRANSACTION)];
+    for (planner, (table, crash), name, limit) in iproduct!(PLANNERS, crashes, [DB, "state"], [500_000, 5_000_000]) {
+        let (sandbox, pad) = (Sandbox::with(""), "CREATE TABLE pad AS SELECT zeroblob(900000);");
+        sandbox.sql(name, &[table, TEN_ROWS]);
+        let (first, mut host) = (sandbox.values(name), sandbox.host_with(&format!("--max-file-bytes {limit}")));
+        host.turn("t1");
+        sandbox.sql_and_crash(name, &[crash]);
+        host.command(|| sandbox.sql(name, &[TEN_ROWS, pad]));
+        let (last, plan) = (sandbox.values(name), planner(&mut host, "t1"));
+        host.apply(&plan);
+        let found = sandbox.values(name);
+        assert!(found == first || found == last, "{name}, {table}, {limit}: {found:?} after {:?}", plan.ticked());
+    }
+}
+
+#[test]
 fn a_log_that_appears_after_the_preview_stops_the_main_file_too() {
     for moment in ["preview", "restore.request", "restore.rescue"] {
         let sandbox = Sandbox::with("");

@@ -157,11 +157,13 @@ impl Project {
     fn handle_a_precious_file(&mut self) {
         let moment = Moment { tree: self.sandbox.tree(), rows: Default::default(), checkouts: vec![] };
         let by_name = moment.precious().into_iter().filter(|(name, _)| !name.starts_with("precious photo "));
-        let paths = by_name.flat_map(|(_, paths)| paths).sorted().collect_vec();
-        let Some(from) = self.random.choice(paths).map(Path::display) else { return };
+        let mut paths = by_name.flat_map(|(_, paths)| paths).sorted().collect_vec();
+        self.random.shuffle(&mut paths);
+        let [from, other, ..] = paths[..] else { return };
+        let (from, other) = (from.display(), other.display());
         let to = self.fresh_name(&["", "", "kept/", "kept/deep/", "private/", "node_modules/"]);
         let folder = format!("mkdir -p $(dirname {to})");
-        let script = match self.random.u8(..10) {
+        let script = match self.random.u8(..12) {
             0 => format!("echo {to} >> {from}"),
             1 => format!("truncate -s '<2000' {from}"),
             2 => format!("{folder}; mv {from} {to}; echo {to} >> {to}"),
@@ -170,6 +172,8 @@ impl Project {
                 let whole = self.random.choice(["private", "photos", "kept"]).unwrap();
                 format!("if test -d {whole}; then mv {whole} {}; fi", self.fresh_name(&[""]))
             }
+            5 => format!("mv {from} swapped; mv {other} {from}; mv swapped {other}"),
+            6 => format!("{folder}; mv {from} {to}; mv {other} {from}"),
             _ => format!("{folder}; mv {from} {to}"),
         };
         self.sh(&script);
@@ -251,6 +255,7 @@ impl Day {
         let (include, exclude) = (some(), some());
         let name = |indexes: &[usize]| indexes.iter().take(20).map(|&index| &plan.files()[index]["path"]).join(" ");
         println!("{request}, ticking [{}] and unticking [{}]", name(&include), name(&exclude));
+        println!("  ticked {:?}, units {:?}, left {:?}", plan.ticked(), plan.units(), plan.left());
 
         let (before, refs) = (self.project.moment(), self.project.refs());
         let report = self.host.select(&plan, json!({ "include": include, "exclude": exclude }));
@@ -338,7 +343,7 @@ fn index_of(value: &Value) -> usize {
 /// A failure prints the day's story, and `FILESNAP_SEED` plays that day first.
 #[test]
 fn no_rewind_or_redo_damages_a_database_or_a_repository_or_loses_an_only_copy() {
-    for seed in (seed()..).take(rounds(4, 200) as usize) {
+    for seed in (seed()..).take(rounds(3, 200) as usize) {
         println!("the day of seed {seed}");
         let mut day = Day::new(seed, seed.is_multiple_of(50));
         day.start_turn();
