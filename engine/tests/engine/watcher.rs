@@ -7,7 +7,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 use std::{env, fs};
 
-use filesnap::{Author, Capture, Control, Declaration, Doubt, Engine, Settings};
+use filesnap::{Author, Capture, Control, Declaration, Detail, Doubt, Engine, Settings};
 use serde_json::{Value, json};
 
 use crate::support::{Agent, Sandbox, list, rounds, seed};
@@ -147,7 +147,13 @@ fn compare_with_fresh_walks(cases: u32, with_mounts: bool) {
             let facts = |captured: filesnap::Captured| {
                 (captured.point.tree, captured.dropped, captured.hashed + captured.reused)
             };
-            assert_eq!(facts(ours), facts(fresh), "case {case}, round {round}");
+            let missed = || {
+                let walk = Capture { walk: true, ..Capture::turn(session, "walked") };
+                watched.capture(&walk, &control).unwrap();
+                let sides = (capture.id.as_deref(), Some("walked"));
+                watched.compare(session, sides, Detail::Bare, &control).unwrap().files
+            };
+            assert_eq!(facts(ours), facts(fresh), "case {case}, round {round}: {:?}", missed());
             if is_linked {
                 sandbox.sh("cd; rm outer; mv linked outer");
             }
@@ -172,7 +178,11 @@ fn has_own_mounts(test: &str) -> bool {
         return false;
     }
     let mut again = Command::new("unshare");
-    again.arg("-m").arg(env::current_exe().unwrap()).args(["--exact", &format!("watcher::{test}")]).env(INSIDE, "1");
+    again
+        .arg("-m")
+        .arg(env::current_exe().unwrap())
+        .args(["--include-ignored", "--exact", &format!("watcher::{test}")])
+        .env(INSIDE, "1");
     let printed = String::from_utf8(again.output().unwrap().stdout).unwrap();
     assert!(printed.contains("ok. 1 passed"), "{printed}");
     false
@@ -228,6 +238,16 @@ fn a_directory_that_is_made_again_under_a_terminal_is_watched_again() {
         "echo 4 > out/f",
     ];
     assert_points_are_true(&sandbox, &scripts);
+}
+
+#[test]
+#[ignore = "the engine does not do this yet"]
+fn a_directory_that_is_made_again_beside_a_mount_is_watched_again() {
+    if has_own_mounts("a_directory_that_is_made_again_beside_a_mount_is_watched_again") {
+        let sandbox = Sandbox::with("mkdir out volume; mount -t tmpfs none volume");
+        let _terminal = sandbox.hold("cd out");
+        assert_points_are_true(&sandbox, &["rmdir out; mkdir out; echo 1 > out/f", "echo 2 > out/f", "umount volume"]);
+    }
 }
 
 #[test]
