@@ -22,7 +22,7 @@ test(
     const run = (...args: string[]) => dsh.headless(workspace, ...args)
     await playNumbered(session, 1, 2)
     const hold = new Hold()
-    await session.begin('Think', [{ hold }])
+    await session.begin('Think', [{ hold, text: 'Done.' }])
     await hold.reached
 
     expect(await run('--session', session.id, '/rewind 2 --stop')).toMatchObject({

@@ -21,7 +21,8 @@ import { bash, call, expect, Hold, readTree, Session, test, write, writeTree } f
 
 async function beginHeld(session: Session, prompt: string, ...steps: ReturnType<typeof write>[]) {
   const hold = new Hold()
-  await session.begin(prompt, [...steps, { hold }])
+  // dsh retries an empty answer for 15 s.
+  await session.begin(prompt, [...steps, { hold, text: 'Done.' }])
   await hold.reached
   return hold
 }
