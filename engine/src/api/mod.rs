@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::released::{Plan, Prepared, Removal, Report};
-use crate::plan::PlanOptions;
+use crate::ops::plan::PlanOptions;
+use crate::ops::{engine, workspace};
 use crate::{
     Activity, Apply, Capture, Captured, Comparison, Control, Declaration, Declared, Detail, Drift, FileVersion, Hash,
     Health, Lease, Lineage, PlanRequest, Point, Recovery, Restore, RestoreTo, Result, Running, Settings, Status,
     Timeline, TreePath,
 };
-use crate::{engine, workspace};
 
 /// Opens workspaces, and keeps them open while they are in use.
 pub struct Engine(engine::Engine);

@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::lease::{Lease, Running};
-use crate::path::TreePath;
-use crate::plan::{PlanKind, PlannedFile};
-use crate::state::Unprotected;
+use crate::model::path::TreePath;
+use crate::model::state::Unprotected;
+use crate::ops::leases::{Lease, Running};
+use crate::ops::plan::{PlanKind, PlannedFile};
+use crate::ops::{maintenance, plan, restore};
 use crate::store::restores::{FailedPath, KeptPath, Restore, RestoreState};
-use crate::{care, plan, restore};
 
 /// Exactly what a restore would do.
 #[skip_serializing_none]
@@ -139,12 +139,12 @@ pub struct Removal {
     pub same_content: Vec<TreePath>,
 }
 
-impl care::Removal {
+impl maintenance::Removal {
     /// The released result has no way to say "partly done", so that is an error which says so.
-    pub(super) fn released(self) -> crate::error::Result<Removal> {
+    pub(super) fn released(self) -> crate::model::error::Result<Removal> {
         let Self { bytes, points, rescues, named, kept_points, same_content, unfinished } = self;
         match unfinished {
-            Some(cause) => Err(crate::error::Error::Store(cause)),
+            Some(cause) => Err(crate::model::error::Error::Store(cause)),
             None => Ok(Removal { bytes, points, rescues, named, kept_points, same_content }),
         }
     }

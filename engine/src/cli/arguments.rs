@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::engine::Settings;
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
+use crate::ops::engine::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -6,18 +6,18 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::capture::Capture;
 use crate::cli::output;
 use crate::cli::output::Output;
-use crate::compare::LISTED_UNPROTECTED;
-use crate::control::Control;
-use crate::declare::Declaration;
-use crate::engine::Engine;
-use crate::error::{Error, Result};
-use crate::lease::Running;
-use crate::path::TreePath;
-use crate::plan::{Detail, PlanOptions, PlanRequest};
-use crate::restore::Apply;
+use crate::history::compare::LISTED_UNPROTECTED;
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::path::TreePath;
+use crate::ops::capture::Capture;
+use crate::ops::declare::Declaration;
+use crate::ops::engine::Engine;
+use crate::ops::leases::Running;
+use crate::ops::plan::{Detail, PlanOptions, PlanRequest};
+use crate::ops::restore::Apply;
 use crate::store::authors::Activity;
 use crate::store::sessions::Lineage;
 

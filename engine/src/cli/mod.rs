@@ -1,12 +1,12 @@
 //! The `filesnap` command. It parses arguments and prints; the library decides.
 
-mod arguments;
-mod calls;
-mod output;
-mod patch;
-mod serve;
-mod terminal;
-mod verbs;
+pub mod arguments;
+pub mod calls;
+pub mod output;
+pub mod patch;
+pub mod serve;
+pub mod terminal;
+pub mod verbs;
 
 use std::io::IsTerminal;
 
@@ -14,9 +14,9 @@ use clap::{CommandFactory, Parser};
 
 use crate::cli::arguments::{Arguments, Verb};
 use crate::cli::output::Output;
-use crate::control::Control;
-use crate::engine::Engine;
-use crate::error::Error;
+use crate::model::control::Control;
+use crate::model::error::Error;
+use crate::ops::engine::Engine;
 
 pub const DONE: u8 = 0;
 pub const PARTLY_DONE: u8 = 1;

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
-use crate::compare::FileChange;
-use crate::error::Result;
-use crate::path::TreePath;
-use crate::state::State;
-use crate::workspace::Workspace;
+use crate::history::compare::FileChange;
+use crate::model::error::Result;
+use crate::model::path::TreePath;
+use crate::model::state::State;
+use crate::ops::workspace::Workspace;
 
 const CONTEXT: u32 = 3;
 const NOTHING: &str = "/dev/null";

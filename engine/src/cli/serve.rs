@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use crate::cli::arguments::{Arguments, Limits, Verb};
 use crate::cli::output::Output;
 use crate::cli::{DONE, REFUSED, calls, output, verbs};
-use crate::control::Control;
-use crate::engine::{Engine, Settings};
-use crate::error::Error;
+use crate::model::control::Control;
+use crate::model::error::Error;
+use crate::ops::engine::{Engine, Settings};
 
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
 const MAX_OPEN_REQUESTS: usize = 1024;

@@ -7,7 +7,7 @@ use console::style;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use crate::control::{Phase, Progress};
+use crate::model::control::{Phase, Progress};
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 

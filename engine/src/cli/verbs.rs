@@ -5,24 +5,24 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::capture::Capture;
-use crate::care::Removal;
-use crate::care::status::Coverage;
 use crate::cli::arguments::{Arguments, Diff, DryRun, Turn, Verb};
 use crate::cli::output::Output;
 use crate::cli::{DONE, PARTLY_DONE, calls, patch};
-use crate::compare::FileChange;
-use crate::control::Control;
-use crate::declare::Declaration;
-use crate::engine::Engine;
-use crate::error::{Error, Result};
-use crate::left::{Cause, Left};
-use crate::path::TreePath;
-use crate::plan::{Detail, Goal, PlanOptions, PlanRequest};
-use crate::restore::{Recovery, Report, RestoreTo};
-use crate::state::Unprotected;
+use crate::history::compare::FileChange;
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::left::{Cause, Left};
+use crate::model::path::TreePath;
+use crate::model::state::Unprotected;
+use crate::ops::capture::Capture;
+use crate::ops::declare::Declaration;
+use crate::ops::engine::Engine;
+use crate::ops::maintenance::Removal;
+use crate::ops::maintenance::status::Coverage;
+use crate::ops::plan::{Detail, Goal, PlanOptions, PlanRequest};
+use crate::ops::restore::{Recovery, Report, RestoreTo};
+use crate::ops::workspace::Workspace;
 use crate::store::points::{Point, PointKind};
-use crate::workspace::Workspace;
 
 /// The fields of two objects in one line.
 #[derive(Serialize)]

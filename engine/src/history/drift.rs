@@ -1,13 +1,13 @@
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::compare::{ChangeKind, parents_of};
-use crate::error::Result;
+use crate::history::compare::{ChangeKind, parents_of};
 use crate::history::{FileVersion, History};
-use crate::path::TreePath;
-use crate::state::is_bare_directory;
+use crate::model::error::Result;
+use crate::model::path::TreePath;
+use crate::model::state::is_bare_directory;
+use crate::ops::workspace::Workspace;
 use crate::store::restores::Restore;
-use crate::workspace::Workspace;
 
 /// How the files differ from what a session last saw, through restores or the turns of related sessions.
 #[skip_serializing_none]

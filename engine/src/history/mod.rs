@@ -1,8 +1,11 @@
 //! Every change between two points, with its author. It is worked out on demand from points, declarations, activities
 //! and journals, so that a capture costs nothing for it.
 
-pub mod author;
+pub mod compare;
 pub mod drift;
+pub mod lines;
+pub mod merge;
+pub mod sides;
 pub mod timeline;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,17 +14,17 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::error::{Error, Result};
-use crate::hash::Hash;
-use crate::history::author::{Author, Doubt};
-use crate::path::TreePath;
-use crate::state::State;
+use crate::model::author::{Author, Doubt};
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::state::State;
+use crate::model::tree::Difference;
 use crate::store::authors::{Edit, Span};
 use crate::store::points::{Point, PointKind};
 use crate::store::restores::Restore;
 use crate::store::sessions::Family;
 use crate::store::{Store, now_ms};
-use crate::tree::Difference;
 
 /// One change to one path.
 #[skip_serializing_none]

@@ -7,16 +7,16 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::compare::parents_of;
-use crate::error::{Error, Result};
-use crate::hash::Hash;
+use crate::history::compare::parents_of;
 use crate::history::{FileVersion, History};
-use crate::path::TreePath;
-use crate::state::{State, is_bare_directory};
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::state::{State, is_bare_directory};
+use crate::ops::workspace::Workspace;
 use crate::store::points::Point;
 use crate::store::restores::Restore;
 use crate::store::sessions::{Family, Lineage};
-use crate::workspace::Workspace;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
 #[skip_serializing_none]

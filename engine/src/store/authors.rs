@@ -3,10 +3,10 @@
 use rusqlite::{Params, Row};
 use serde::Deserialize;
 
-use crate::error::Result;
-use crate::history::author::Doubt;
-use crate::path::{PathSet, TreePath};
-use crate::state::State;
+use crate::model::author::Doubt;
+use crate::model::error::Result;
+use crate::model::path::{PathSet, TreePath};
+use crate::model::state::State;
 use crate::store::Db;
 use crate::store::columns::Json;
 use crate::store::sessions::Family;

@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::history::author::Doubt;
-use crate::plan::PlanKind;
+use crate::model::author::Doubt;
+use crate::ops::plan::PlanKind;
 use crate::store::moves::Was;
 use crate::store::points::{PointKind, StepPhase};
 use crate::store::restores::RestoreState;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::error::Result;
+use crate::model::error::Result;
 
 /// Remembers results that depend only on immutable objects, and starts afresh when they weigh too much.
 pub struct Memo<Key, Value> {

@@ -1,6 +1,6 @@
 //! Brings a store of any earlier format up to date.
 
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::store::Db;
 
 /// Each takes the format before it to the next. Never change one that has been released.

@@ -2,6 +2,7 @@
 
 pub mod authors;
 pub mod columns;
+pub mod faults;
 pub mod memo;
 pub mod migrations;
 pub mod moves;
@@ -20,16 +21,16 @@ use parking_lot::Mutex;
 use rusqlite::types::{FromSql, ToSql};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
 
-use crate::error::{At, Error, Result};
-use crate::hash::Hash;
+use crate::disk::platform;
+use crate::history::lines::Lines;
 use crate::history::timeline::Counts;
-use crate::lines::Lines;
-use crate::path::TreePath;
+use crate::model::error::{At, Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::tree::{Difference, Tree};
 use crate::store::memo::Memo;
 use crate::store::migrations::FORMAT;
 use crate::store::packing::PAGE_BYTES;
-use crate::tree::{Difference, Tree};
-use crate::{faults, platform};
 
 pub const DATABASE: &str = "store.db";
 /// The next process to open the store reads the whole log.

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
-use crate::hash::Hash;
-use crate::path::{PathSet, TreePath};
+use crate::model::error::Result;
+use crate::model::hash::Hash;
+use crate::model::path::{PathSet, TreePath};
 use crate::store::Db;
 
 pub struct Move {

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Decompressor;
 
-use crate::database::HEAD_BYTES;
-use crate::error::{Error, Result};
-use crate::hash::Hash;
+use crate::model::database::HEAD_BYTES;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::tree::Tree;
 use crate::store::Store;
-use crate::tree::Tree;
 
 /// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
 const MAX_OBJECT_BYTES: u64 = 1 << 30;

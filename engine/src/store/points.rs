@@ -2,9 +2,9 @@ use rusqlite::{Params, Row, params};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::error::{Error, Result};
-use crate::hash::Hash;
-use crate::path::{PathSet, TreePath};
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::{PathSet, TreePath};
 use crate::store::Db;
 use crate::store::columns::Json;
 

@@ -3,12 +3,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use crate::error::Result;
-use crate::hash::Hash;
-use crate::left::Left;
-use crate::path::TreePath;
-use crate::plan::{Conflict, PlanKind};
-use crate::state::{Owner, State};
+use crate::model::error::Result;
+use crate::model::hash::Hash;
+use crate::model::left::Left;
+use crate::model::path::TreePath;
+use crate::model::state::{Owner, State};
+use crate::ops::plan::{Conflict, PlanKind};
 use crate::store::Db;
 use crate::store::columns::{Json, Packed};
 

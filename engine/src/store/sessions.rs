@@ -2,7 +2,7 @@ use rusqlite::types::{Assign, ToSql};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::store::Db;
 
 /// A session, the one that it was forked from, and the turns that it holds, inherited ones included.

@@ -8,10 +8,10 @@ use fastcdc::v2020::StreamCDC;
 use parking_lot::Mutex;
 use zstd::bulk::Compressor;
 
-use crate::control::Control;
-use crate::error::{At, Error, Result};
-use crate::hash::Hash;
-use crate::state::State;
+use crate::model::control::Control;
+use crate::model::error::{At, Error, Result};
+use crate::model::hash::Hash;
+use crate::model::state::State;
 use crate::store::objects::{Chunk, ObjectKind};
 use crate::store::packing::in_packing_order;
 use crate::store::{Db, Store};

@@ -1,0 +1,126 @@
+//! The paths that are never stored, restored or deleted.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use bstr::ByteSlice;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::state::Reason;
+
+pub const IGNORE_FILE: &str = ".filesnapignore";
+const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
+
+pub struct Exclusions {
+    root: PathBuf,
+    /// The ignore file's patterns, one to a line. Points keep them, since a plan obeys its target's too.
+    pub patterns: String,
+    matcher: Gitignore,
+    fixed: Vec<(TreePath, Reason)>,
+    /// Differs whenever a verdict could.
+    pub digest: Hash,
+}
+
+impl Exclusions {
+    /// `fixed` adds paths that are excluded, with all below them, whatever the patterns say.
+    pub fn new(root: &Path, patterns: String, fixed: Vec<(TreePath, Reason)>) -> Result<Self> {
+        let mut builder = GitignoreBuilder::new(".");
+        for line in patterns.lines() {
+            builder.add_line(None, &with_plain_braces(line)).map_err(|error| bad_file(root, &error))?;
+        }
+        let matcher = builder.build().map_err(|error| bad_file(root, &error))?;
+        let digest = fixed.iter().fold(Hash::of(patterns.as_bytes()), |digest, (path, _)| digest.then(path.bytes()));
+        Ok(Self { root: root.to_owned(), patterns, matcher, fixed, digest })
+    }
+
+    /// The verdict on a path whose directory is known not to be excluded.
+    pub fn of_entry(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
+        if is_version_control(path.name()) {
+            return Some(Reason::VersionControl);
+        }
+        let fixed = self.fixed.iter().find(|(fixed, _)| fixed.covers(path)).map(|&(_, reason)| reason);
+        fixed.or_else(|| self.matches(&path.bytes().to_path_lossy(), is_directory).then_some(Reason::Excluded))
+    }
+
+    pub fn of(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
+        if path.is_outside() {
+            return self.of_outside(path, is_directory);
+        }
+        path.ancestors().find_map(|parent| self.of_entry(&parent, true)).or_else(|| self.of_entry(path, is_directory))
+    }
+
+    /// Each name that the path does not share with the workspace is judged alone, so `*.pem` holds everywhere.
+    fn of_outside(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
+        if let Some(&(_, reason)) = self.fixed.iter().find(|(fixed, _)| fixed.covers(path)) {
+            return Some(reason);
+        }
+        if path.bytes().split_str("/").any(is_version_control) {
+            return Some(Reason::VersionControl);
+        }
+        let absolute = path.under(&self.root);
+        let unshared = absolute.ancestors().take_while(|ancestor| !self.root.starts_with(ancestor));
+        let mut names = unshared.filter_map(Path::file_name).enumerate();
+        names.any(|(height, name)| self.matches(name.as_ref(), is_directory || height > 0)).then_some(Reason::Excluded)
+    }
+
+    fn matches(&self, path: &Path, is_directory: bool) -> bool {
+        self.matcher.matched(path, is_directory).is_ignore()
+    }
+}
+
+/// To Git a brace is an ordinary character, and to the matcher it is one only when escaped.
+pub fn with_plain_braces(pattern: &str) -> String {
+    let (mut plain, mut in_class, mut is_escaped) = (String::new(), false, false);
+    for character in pattern.chars() {
+        match character {
+            _ if is_escaped => {}
+            '[' => in_class = pattern.contains(']'),
+            ']' => in_class = false,
+            '{' | '}' if !in_class => plain.push('\\'),
+            _ => {}
+        }
+        is_escaped = character == '\\' && !is_escaped;
+        plain.push(character);
+    }
+    plain
+}
+
+/// In any case, since a file system that folds case opens `.GIT` as `.git`.
+pub fn is_version_control(name: &[u8]) -> bool {
+    [".git", ".jj", ".hg", ".svn", ".sl", ".bzr", ".pijul", "_darcs"]
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+}
+
+/// The patterns of the workspace's ignore file. One that cannot be read is an error: going on without it would store
+/// what it was meant to keep out.
+pub fn read_patterns(root: &Path) -> Result<String> {
+    let path = root.join(IGNORE_FILE);
+    match fs::symlink_metadata(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(String::new()),
+        _ => {}
+    }
+    let metadata = fs::metadata(&path).map_err(|error| bad_file(root, &error))?;
+    if !metadata.is_file() || metadata.len() > MAX_IGNORE_FILE_BYTES {
+        return Err(bad_file(root, &"it must be a file of at most 1 MiB"));
+    }
+    let bytes = fs::read(&path).map_err(|error| bad_file(root, &error))?;
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.ok_or_else(|| bad_file(root, &"it is not UTF-8 text; save it as UTF-8"))?;
+    let lines = text.split(['\n', '\r']).map(trim_pattern).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    Ok(lines.collect::<Vec<_>>().join("\n"))
+}
+
+/// Unlike Git, this drops leading space too: an indented rule that silently matched nothing would leak a secret.
+fn trim_pattern(line: &str) -> &str {
+    let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let trimmed = line.trim_end();
+    if trimmed.ends_with('\\') && line[trimmed.len()..].starts_with(' ') { &line[..=trimmed.len()] } else { trimmed }
+}
+
+fn bad_file(root: &Path, cause: &dyn ToString) -> Error {
+    Error::BadIgnoreFile { path: root.join(IGNORE_FILE), cause: cause.to_string() }
+}

@@ -1,0 +1,241 @@
+//! What Git would ignore and what it tracks, read from its files. Git itself is never run.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use bstr::ByteSlice;
+use gix_config::Source;
+use gix_config::file::{Metadata, includes, init};
+use gix_config::path::interpolate;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use parking_lot::Mutex;
+
+use crate::disk::exclusions::with_plain_braces;
+use crate::disk::platform;
+use crate::disk::platform::Stamp;
+use crate::model::hash::Hash;
+use crate::model::path::{PathSet, TreePath};
+
+const MAX_TEXT_BYTES: u64 = 16 << 20;
+
+/// Empty if it cannot be read: these files only decide what shares a budget, and never what is kept out.
+fn read_text(path: &Path) -> Vec<u8> {
+    let mut text = Vec::new();
+    let _ = platform::open_to_read(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut text));
+    text
+}
+
+/// The directories of the repository whose work tree starts at `top`.
+struct Layout {
+    own: PathBuf,
+    /// Differs from `own` in a linked work tree.
+    common: PathBuf,
+}
+
+impl Layout {
+    fn of(top: &Path) -> Self {
+        let dot_git = top.join(".git");
+        let pointer = if dot_git.is_file() { read_text(&dot_git) } else { vec![] };
+        let own = pointer.strip_prefix(b"gitdir:").map_or(dot_git, |path| top.join(path.trim().to_path_lossy()));
+        let common = own.join(read_text(&own.join("commondir")).trim().to_path_lossy());
+        let real = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
+        Self { own: real(own), common: real(common) }
+    }
+
+    /// The user's own list of what Git ignores everywhere: `core.excludesFile`, or its default.
+    fn global_excludes(&self, top: &Path) -> Option<PathBuf> {
+        let home = std::env::home_dir();
+        let interpolation = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
+        let conditions = includes::conditional::Context { git_dir: Some(&self.own), branch_name: None };
+        let options =
+            init::Options { includes: includes::Options::follow(interpolation, conditions), ..Default::default() };
+        // Asking for the installation's own file too would start Git.
+        let files = [Source::System, Source::Git, Source::User, Source::Local].into_iter().filter_map(|source| {
+            let path = self.common.join(source.storage_location(&mut |name| std::env::var_os(name))?);
+            path.is_file().then(|| Metadata::from(source).at(path))
+        });
+        let config = gix_config::File::from_paths_metadata(files, options).ok().flatten();
+        match config.and_then(|config| config.path("core.excludesFile")) {
+            Some(path) => Some(top.join(path.interpolate(interpolation).ok()?)),
+            None => {
+                let config_home =
+                    std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+                Some(config_home.or(Some(home?.join(".config")))?.join("git/ignore"))
+            }
+        }
+    }
+
+    fn stamps(&self) -> [Option<Stamp>; 2] {
+        let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
+        [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
+    }
+}
+
+/// Whether the directory has the shape of a repository, or of a linked work tree's part of one, whatever it is called.
+fn has_repository_shape(directory: &Path) -> bool {
+    let has = |name: &str| directory.join(name).exists();
+    let is_head = |text: Vec<u8>| {
+        text.starts_with(b"ref:") || text.get(..40).is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
+    };
+    has("HEAD") && (has("commondir") || (has("objects") && has("refs"))) && is_head(read_text(&directory.join("HEAD")))
+}
+
+/// Whether the path is a repository or lies in one. A work tree may lie in its bare repository, and is not part of it.
+pub fn is_in_repository(path: &Path) -> bool {
+    path.ancestors().take_while(|directory| !directory.join(".git").exists()).any(has_repository_shape)
+}
+
+fn enclosing_top(root: &Path) -> Option<&Path> {
+    root.ancestors().find(|directory| directory.join(".git").exists())
+}
+
+/// The commit that the workspace's repository has checked out, or the branch while it has none.
+pub fn head(root: &Path) -> Option<String> {
+    let layout = Layout::of(enclosing_top(root)?);
+    let head = read_text(&layout.own.join("HEAD"));
+    let Some(branch) = head.strip_prefix(b"ref:").map(ByteSlice::trim) else {
+        return Some(head.trim().to_str_lossy().into_owned());
+    };
+    let mut commit = read_text(&layout.common.join(branch.to_path_lossy()));
+    if commit.is_empty() {
+        let packed = read_text(&layout.common.join("packed-refs"));
+        let mut references = packed.lines().filter_map(|line| line.split_once_str(" "));
+        commit = references.find(|(_, name)| *name == branch).map_or(branch, |(commit, _)| commit).to_vec();
+    }
+    Some(commit.trim().to_str_lossy().into_owned())
+}
+
+struct Repository {
+    root: PathBuf,
+    top: PathBuf,
+    layout: Layout,
+    stamps: [Option<Stamp>; 2],
+    tracked: OnceLock<PathSet>,
+}
+
+impl Repository {
+    fn read_index(&self) -> PathSet {
+        let is_sha256 = read_text(&self.layout.common.join("config")).contains_str("objectformat = sha256");
+        let hash = if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
+        let Ok(index) = gix_index::File::at(self.layout.own.join("index"), hash, true, Default::default()) else {
+            return PathSet::new();
+        };
+        // The repository starts either inside the workspace or above it.
+        let from =
+            |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(platform::path_to_bytes).unwrap_or_default();
+        let base = TreePath::new(from(&self.root, &self.top));
+        let above = from(&self.top, &self.root);
+        let above = if above.is_empty() { above } else { [above, b"/".to_vec()].concat() };
+        let names = index.entries().iter().filter_map(|entry| entry.path(&index).strip_prefix(&above[..]));
+        names.map(|name| base.join(name)).collect()
+    }
+}
+
+/// The repositories that scans have met. An index is parsed only if it is needed, and again only when it changes.
+#[derive(Default)]
+pub struct Repositories(Mutex<HashMap<PathBuf, Arc<Repository>>>);
+
+impl Repositories {
+    /// Whether any had changed.
+    pub fn drop_changed(&mut self) -> bool {
+        let known = self.0.get_mut();
+        let before = known.len();
+        known.retain(|top, repository| repository.stamps == Layout::of(top).stamps());
+        known.len() < before
+    }
+
+    fn at(&self, top: &Path, root: &Path) -> Arc<Repository> {
+        let open = || {
+            let layout = Layout::of(top);
+            let (root, top, stamps) = (root.to_owned(), top.to_owned(), layout.stamps());
+            Arc::new(Repository { root, top, layout, stamps, tracked: OnceLock::new() })
+        };
+        self.0.lock().entry(top.to_owned()).or_insert_with(open).clone()
+    }
+}
+
+/// One ignore file. It is compiled only when a name has no cached verdict.
+struct Layer {
+    directory: PathBuf,
+    text: Vec<u8>,
+    matcher: OnceLock<Gitignore>,
+}
+
+impl Layer {
+    fn compile(&self) -> Gitignore {
+        let mut builder = GitignoreBuilder::new(".");
+        for line in self.text.to_str_lossy().trim_start_matches('\u{feff}').lines() {
+            // Git skips a pattern that it cannot parse, too.
+            let _ = builder.add_line(None, &with_plain_braces(line));
+        }
+        builder.build().unwrap_or_else(|_| Gitignore::empty())
+    }
+}
+
+/// The rules in force in one directory.
+#[derive(Clone)]
+pub struct Scope {
+    /// Differs whenever a verdict could.
+    pub digest: Hash,
+    layers: Vec<Arc<Layer>>,
+    repository: Option<Arc<Repository>>,
+}
+
+impl Scope {
+    /// What a repository above the workspace brings into it.
+    pub fn around(root: &Path, digest: Hash, repositories: &Repositories) -> Self {
+        let mut scope = Self { digest, layers: vec![], repository: None };
+        if let Some(top) = enclosing_top(root).filter(|top| *top != root) {
+            scope.enter_repository(top, root, repositories);
+            let between: Vec<_> = root.ancestors().skip(1).take_while(|above| above.starts_with(top)).collect();
+            between.into_iter().rev().for_each(|directory| scope.add_gitignore(directory));
+        }
+        scope
+    }
+
+    pub fn enter_repository(&mut self, top: &Path, root: &Path, repositories: &Repositories) {
+        let repository = repositories.at(top, root);
+        self.layers.clear();
+        repository.layout.global_excludes(top).inspect(|file| self.add(top, file));
+        self.add(top, &repository.layout.common.join("info/exclude"));
+        self.repository = Some(repository);
+    }
+
+    pub fn add_gitignore(&mut self, directory: &Path) {
+        self.add(directory, &directory.join(".gitignore"));
+    }
+
+    fn add(&mut self, directory: &Path, file: &Path) {
+        let text = read_text(file);
+        self.digest = self.digest.then(file.as_os_str().as_encoded_bytes()).then(&text);
+        self.layers.push(Arc::new(Layer { directory: directory.to_owned(), text, matcher: OnceLock::new() }));
+    }
+
+    /// Whether the directory at `path` is a repository. One whose `HEAD` the enclosing repository tracks is a fixture,
+    /// unless it is where that repository's own `.git` points.
+    pub fn is_repository(&self, path: &TreePath, directory: &Path, may_have_head: bool) -> bool {
+        if path.is_root() {
+            return is_in_repository(directory);
+        }
+        let layout = self.repository.as_ref().map(|repository| &repository.layout);
+        layout.is_some_and(|layout| layout.own == directory || layout.common == directory)
+            || (may_have_head && has_repository_shape(directory) && !self.tracked().contains(&path.join(b"HEAD")))
+    }
+
+    /// The nearest ignore file with an opinion decides.
+    pub fn ignores(&self, path: &Path, is_directory: bool) -> bool {
+        let mut opinions = self.layers.iter().rev().filter_map(|layer| {
+            let matcher = layer.matcher.get_or_init(|| layer.compile());
+            Some(matcher.matched(path.strip_prefix(&layer.directory).ok()?, is_directory))
+        });
+        opinions.find(|opinion| !opinion.is_none()).is_some_and(|opinion| opinion.is_ignore())
+    }
+
+    pub fn tracked(&self) -> &PathSet {
+        static NONE: PathSet = PathSet::new();
+        self.repository.as_ref().map_or(&NONE, |repository| repository.tracked.get_or_init(|| repository.read_index()))
+    }
+}

@@ -1,0 +1,10 @@
+//! Reads and writes a directory. Everything here takes any root, and knows nothing of sessions.
+
+pub mod access;
+pub mod exclusions;
+pub mod git;
+pub mod open_files;
+pub mod platform;
+pub mod scan;
+pub mod spots;
+pub mod writer;

@@ -1,0 +1,79 @@
+//! Everything that differs between operating systems and file systems.
+
+use std::io;
+
+use cap_std::fs::Dir;
+use serde::{Deserialize, Serialize};
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod os;
+#[cfg_attr(target_os = "linux", path = "inotify.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_watcher.rs")]
+mod watcher;
+
+#[cfg_attr(target_os = "linux", path = "procfs.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_procfs.rs")]
+mod processes;
+
+pub use os::*;
+pub use processes::openers;
+pub use watcher::Watcher;
+
+use crate::model::path::TreePath;
+use crate::model::state::Owner;
+
+/// What the file system says of a file without reading it. While it stays the same, so do the bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    /// Nanoseconds since the epoch, like `changed`.
+    pub modified: i64,
+    pub changed: i64,
+    pub inode: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Stat {
+    pub stamp: Stamp,
+    pub mode: u32,
+    pub links: u64,
+    pub device: u64,
+    pub owner: Owner,
+    /// When the file was made, in nanoseconds since the epoch, where the system keeps that.
+    pub born: Option<i64>,
+}
+
+/// A program that has a file open.
+pub struct Opener {
+    /// Counts into the paths that were asked about.
+    pub file: usize,
+    pub writes: bool,
+    pub program: Option<String>,
+}
+
+fn born(metadata: &std::fs::Metadata) -> Option<i64> {
+    let since_epoch = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(since_epoch.as_nanos() as i64).filter(|&nanos| nanos > 0)
+}
+
+/// Something that happened in a watched directory.
+pub struct Event {
+    pub directory: TreePath,
+    /// What it happened to: the directory itself, or a name in it.
+    pub path: TreePath,
+    /// The file was open for writing. Its stamp may not show what was written through a memory map.
+    pub written: bool,
+    pub is_directory: bool,
+}
+
+/// Whether the directory lists this very name. On a file system that folds case or normalises Unicode, a look-up also
+/// finds other spellings.
+pub fn lists_name(directory: &Dir, name: &[u8]) -> io::Result<bool> {
+    for entry in directory.entries()? {
+        if entry?.file_name().as_encoded_bytes() == name {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,334 @@
+//! Lists one directory and judges each name in it. No file is read here.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirEntry, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+use itertools::Itertools;
+
+use crate::disk::git::{Scope, is_in_repository};
+use crate::disk::platform;
+use crate::disk::platform::Stat;
+use crate::disk::scan::budget::{BUDGET_ENTRIES, Totals};
+use crate::disk::scan::build::Sealed;
+use crate::disk::scan::listing::{Listed, ListedFile, Listing, Verdict};
+use crate::disk::scan::read::Found;
+use crate::disk::scan::walk::Walk;
+use crate::disk::scan::watch::Setting;
+use crate::disk::writer::is_temporary;
+use crate::model::database;
+use crate::model::database::SHARED_MEMORY;
+use crate::model::hash::Hash;
+use crate::model::path::{TreePath, names_in};
+use crate::model::state::{Owner, Reason};
+use crate::model::tree::{Node, is_safe_name};
+
+/// A directory that holds one of these is a cache or a virtual environment, whatever its name.
+const DEPENDENCY_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/// A directory that is to be listed.
+pub struct Visit {
+    pub path: TreePath,
+    pub depth: usize,
+    /// The folder and slot that it belongs in.
+    pub parent: Option<(usize, usize)>,
+    pub scope: Arc<Scope>,
+    pub owner: Owner,
+    /// The depth of the outermost git-ignored directory that it is, or is in.
+    pub ignored_from: Option<usize>,
+    /// Look only at named and tracked paths, and leave the rest out for this reason.
+    pub only_named: Option<Reason>,
+}
+
+impl Visit {
+    pub fn setting(&self) -> Setting {
+        Setting { rules: self.scope.digest, ignored: self.ignored_from.is_some(), only_named: self.only_named }
+    }
+}
+
+pub struct Folder {
+    pub path: TreePath,
+    pub depth: usize,
+    pub parent: Option<(usize, usize)>,
+    pub setting: Setting,
+    pub scope: Arc<Scope>,
+    pub owner: Owner,
+    pub ignored_from: Option<usize>,
+    /// Sorted by name.
+    pub slots: Vec<Slot>,
+    /// Why names that have no slot are unknown.
+    pub rest: Option<Reason>,
+    pub vanished: bool,
+    /// The tree that it had last time, if that is still in the store.
+    pub stored_tree: Option<Hash>,
+    /// Whether the watcher would see every change in it and below it.
+    pub watched: bool,
+    /// Whether the watcher's word was taken for its files.
+    pub followed: bool,
+    pub totals: Totals,
+    /// Whether it has a new name of a file that has others. No event tells their directories of that.
+    pub has_new_link: bool,
+    /// Files that changed with no event, in a directory that the watcher was following.
+    pub unannounced: Vec<TreePath>,
+    /// Whether the whole directory is one database, and whether that was written while the scan read it.
+    pub is_database: bool,
+    pub is_torn: bool,
+    pub sealed: Option<Sealed>,
+}
+
+pub struct Slot {
+    pub name: BString,
+    pub verdict: Verdict,
+    pub found: Found,
+    /// Ignored by Git's rules, and not tracked.
+    pub git_ignored: bool,
+    pub budgeted: bool,
+    pub held: bool,
+    pub owner: Option<Owner>,
+    /// It is another file than the last scan held under this name, if it held one.
+    pub is_newcomer: bool,
+}
+
+type Name = (BString, Option<DirEntry>);
+
+impl Walk<'_> {
+    pub fn list(&self, visit: &Visit) -> io::Result<Folder> {
+        let directory = visit.path.under(&self.workspace.root);
+        let cached = self.listings.get(&visit.path).and_then(|bytes| Listing::decode(bytes));
+        let mut folder = Folder {
+            path: visit.path.clone(),
+            depth: visit.depth,
+            parent: visit.parent,
+            setting: visit.setting(),
+            scope: visit.scope.clone(),
+            owner: visit.owner,
+            ignored_from: visit.ignored_from,
+            slots: vec![],
+            rest: visit.only_named,
+            vanished: false,
+            stored_tree: cached.as_ref().and_then(|listing| listing.tree),
+            watched: !self.mode.reduced && self.watch.add(&visit.path, &directory),
+            followed: self.mode.reuse && self.watch.follows(&visit.path),
+            totals: Totals::default(),
+            has_new_link: false,
+            unannounced: vec![],
+            is_database: false,
+            is_torn: false,
+            sealed: None,
+        };
+        let (rules, remembered) = cached.map_or((None, vec![]), |listing| (Some(listing.rules), listing.entries));
+
+        let mut names = vec![];
+        if folder.rest.is_none() {
+            match self.read_names(&directory, visit) {
+                Ok(Ok(all)) => names = all,
+                Ok(Err(reason)) => folder.rest = Some(reason),
+                Err(error) if visit.path.is_root() => return Err(error),
+                Err(error) => {
+                    (folder.vanished, folder.rest) = (error.kind() == ErrorKind::NotFound, Some(Reason::Unreadable));
+                    return Ok(folder);
+                }
+            }
+        }
+        let has = |wanted: &str| names.binary_search_by(|(name, _)| name.as_slice().cmp(wanted.as_bytes())).is_ok();
+        folder.is_database = !visit.path.is_root() && database::is_database_directory(has);
+        if visit.scope.is_repository(&visit.path, &directory, folder.rest.is_some() || has("HEAD")) {
+            // No event here would tell of a work tree that appears in one of its directories.
+            (folder.rest, folder.watched) = (Some(Reason::VersionControl), false);
+        } else {
+            self.extend_scope(&mut folder, &directory, has);
+        }
+        if folder.rest.is_some() {
+            names = self.wanted_names(&folder, &directory, &remembered).into_iter().map(|name| (name, None)).collect();
+        }
+        if visit.path.is_root() {
+            let outside = self.named.iter().filter(|path| path.is_outside()).map(TreePath::bytes);
+            names.extend(with_side_files(&directory, outside).into_iter().map(|name| (name, None)));
+            names.sort_by(|left, right| left.0.cmp(&right.0));
+        }
+
+        let is_followed = self.watch.follows(&visit.path);
+        let same_rules = rules == Some(folder.scope.digest);
+        let mut remembered = remembered.iter().peekable();
+        folder.slots.reserve(names.len());
+        for (name, entry) in names {
+            while remembered.next_if(|listed| listed.name < name.as_slice()).is_some() {}
+            let listed = remembered.next_if(|listed| listed.name == name.as_slice());
+            let is_quiet = is_followed && entry.is_some() && !self.watch.was_touched(&folder.path, &name);
+            let quiet_file = listed.and_then(Listed::file).filter(|_| is_quiet);
+            let (found, owner) = match quiet_file.filter(|_| folder.followed) {
+                // A followed directory has no file with a second name, and only a directory's device matters.
+                Some(ListedFile { stamp, mode, owner, .. }) => {
+                    let stat = Stat { stamp, mode, owner, links: 1, device: 0, born: None };
+                    (Found::File { stat, content: None, racy: false }, Some(owner))
+                }
+                None => self.look(&directory, &name, entry),
+            };
+            if let (Some(was), Found::File { stat, .. }) = (quiet_file, &found)
+                && (was.stamp.size, was.stamp.modified) != (stat.stamp.size, stat.stamp.modified)
+            {
+                folder.unannounced.push(folder.path.join(&name));
+            }
+            self.add_slot(&mut folder, &directory, name, (found, owner), listed, same_rules);
+        }
+        Ok(folder)
+    }
+
+    /// The names to look at in a directory that is not listed in full.
+    fn wanted_names(&self, folder: &Folder, directory: &Path, remembered: &[Listed]) -> BTreeSet<BString> {
+        let tracked = || names_in(folder.scope.tracked(), &folder.path).filter(|name| is_safe_name(name));
+        if folder.rest == Some(Reason::VersionControl) {
+            let work_trees = fs::read_dir(directory)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|entry| entry.path().join(".git").is_file());
+            return work_trees.map(|entry| entry.file_name().into_encoded_bytes().into()).collect();
+        }
+        let keeps_its_files = folder.rest != folder.setting.only_named && folder.rest != Some(Reason::Dependency);
+        let held = remembered.iter().filter(|listed| keeps_its_files && listed.held).map(|listed| listed.name);
+        let tracked_databases = tracked().filter(|name| database::has_database_extension(name));
+        let mut wanted =
+            with_side_files(directory, names_in(self.named, &folder.path).chain(held).chain(tracked_databases));
+        wanted.extend(tracked().map(BString::from));
+        wanted
+    }
+
+    fn look(&self, directory: &Path, name: &[u8], entry: Option<DirEntry>) -> (Found, Option<Owner>) {
+        let on_disk = || directory.join(name.to_path_lossy());
+        let metadata = match entry {
+            Some(entry) => platform::entry_metadata(&entry),
+            None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
+            None => fs::symlink_metadata(on_disk()),
+        };
+        let owner = metadata.as_ref().ok().map(|metadata| platform::stat(metadata).owner);
+        (Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes), owner)
+    }
+
+    /// Sorted. The inner error is a reason not to take the directory whole.
+    fn read_names(&self, directory: &Path, visit: &Visit) -> io::Result<Result<Vec<Name>, Reason>> {
+        let (limit, past_limit) = match (self.mode.reduced, visit.ignored_from.is_some()) {
+            (true, _) => (BUDGET_ENTRIES, Reason::Reduced),
+            (false, true) => (BUDGET_ENTRIES, Reason::Budget),
+            (false, false) => (self.workspace.settings.max_entries, Reason::Reduced),
+        };
+        let mut names = Vec::new();
+        for entry in fs::read_dir(directory)? {
+            let entry = entry?;
+            let name = BString::from(entry.file_name().into_encoded_bytes());
+            if DEPENDENCY_MARKERS.iter().any(|marker| name == *marker) && !visit.path.is_root() {
+                return Ok(Err(Reason::Dependency));
+            }
+            if names.len() as u64 >= limit {
+                return Ok(Err(past_limit));
+            }
+            if !is_temporary(&name) {
+                names.push((name, Some(entry)));
+            }
+        }
+        names.sort_unstable_by(|left, right| left.0.cmp(&right.0));
+        // A listing that races with renames can show a name twice.
+        names.dedup_by(|left, right| left.0 == right.0);
+        Ok(Ok(names))
+    }
+
+    fn extend_scope(&self, folder: &mut Folder, directory: &Path, lists: impl Fn(&str) -> bool) {
+        let has = |wanted: &str| match folder.rest {
+            None => lists(wanted),
+            Some(_) => folder.path.is_root() && directory.join(wanted).exists(),
+        };
+        // A home directory can hold more repositories than any budget.
+        let is_repository = has(".git") && (folder.path.is_root() || !self.mode.reduced);
+        let has_gitignore = has(".gitignore");
+        if is_repository {
+            Arc::make_mut(&mut folder.scope).enter_repository(directory, &self.workspace.root, self.repositories);
+        }
+        if has_gitignore {
+            Arc::make_mut(&mut folder.scope).add_gitignore(directory);
+        }
+    }
+
+    fn add_slot(
+        &self,
+        folder: &mut Folder,
+        directory: &Path,
+        name: BString,
+        (found, owner): (Found, Option<Owner>),
+        listed: Option<&Listed>,
+        same_rules: bool,
+    ) {
+        let is_directory = matches!(found, Found::Directory(_));
+        let is_outside = name.contains(&b'/');
+        let cached = listed.map(|listed| listed.verdict).filter(|was| same_rules && was.directory == is_directory);
+        let mut verdict = cached.unwrap_or_else(|| {
+            let path = folder.path.join(&name);
+            let excluded = if is_outside {
+                self.exclusions.of(&path, is_directory)
+            } else {
+                self.exclusions.of_entry(&path, is_directory)
+            };
+            Verdict { directory: is_directory, excluded, ignored: false }
+        });
+        if cached.is_none() && !is_outside {
+            verdict.ignored =
+                folder.setting.ignored || folder.scope.ignores(&directory.join(name.to_path_lossy()), is_directory);
+        }
+
+        let mut found = match verdict.excluded {
+            Some(reason) => Found::Node(Node::unknown(reason)),
+            None if is_outside && is_in_repository(&name.to_path_lossy()) => {
+                Found::Node(Node::unknown(Reason::VersionControl))
+            }
+            None if is_outside && is_directory => Found::Node(Node::unknown(Reason::Unvisited)),
+            None => found,
+        };
+        let (mut git_ignored, mut budgeted) = (false, false);
+        if verdict.ignored || self.mode.reduced {
+            let (path, tracked) = (folder.path.join(&name), folder.scope.tracked());
+            let is_tracked = tracked.contains(&path) || (is_directory && tracked.range(path.below()).next().is_some());
+            git_ignored = verdict.ignored && !is_tracked;
+            budgeted = !is_tracked && !self.named.contains(&path);
+        }
+
+        let totals = &mut folder.totals;
+        *if budgeted { &mut totals.budgeted_entries } else { &mut totals.plain_entries } += 1;
+        let mut is_newcomer = false;
+        if let Found::File { stat, content, .. } = &mut found {
+            is_newcomer = listed.and_then(Listed::inode) != Some(stat.stamp.inode);
+            folder.has_new_link |= stat.links > 1 && is_newcomer;
+            // Neither a stamp nor an event shows what is written through a memory map.
+            let is_mapped = name.ends_with(SHARED_MEMORY.as_bytes());
+            let remembered = listed.and_then(Listed::file).filter(|was| was.stamp == stat.stamp && !is_mapped);
+            *content = remembered.map(|was| was.content).filter(|_| !self.watch.was_written(&folder.path, &name));
+            // A write through another name of the file raises no event here.
+            folder.watched &= stat.links == 1 && !is_mapped;
+            totals.budgeted_files += u64::from(budgeted);
+            *if budgeted { &mut totals.budgeted_bytes } else { &mut totals.plain_bytes } += stat.stamp.size;
+        }
+        let held = listed.is_some_and(|listed| listed.held);
+        folder.slots.push(Slot { name, verdict, found, git_ignored, budgeted, held, owner, is_newcomer });
+    }
+}
+
+/// The names, and the side files that are on disk beside them, so that no database is looked at in part.
+fn with_side_files<'a>(directory: &Path, names: impl Iterator<Item = &'a [u8]>) -> BTreeSet<BString> {
+    let exists = |name: &Vec<u8>| fs::symlink_metadata(directory.join(name.to_path_lossy())).is_ok();
+    let parts = names.dedup().flat_map(|name| {
+        let main = database::main_of(name).unwrap_or(name);
+        database::sides_of(main).into_iter().chain([main.to_vec()]).filter(exists).chain([name.to_vec()])
+    });
+    parts.map(BString::from).collect()
+}
+
+/// Like `lstat`, but refuses a path that now leads through a link, since it names another file than was declared.
+pub fn look_outside(path: &Path) -> io::Result<Metadata> {
+    let parent = path.parent().unwrap_or(path);
+    if dunce::canonicalize(parent)? == parent {
+        fs::symlink_metadata(path)
+    } else {
+        Err(ErrorKind::InvalidInput.into())
+    }
+}

@@ -1,0 +1,60 @@
+//! Notices files that are new at their path but were born before the latest point. Only a scan can: an edit may soon give
+//! such a file a new inode, and no point records inodes.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::disk::platform::Stat;
+use crate::disk::scan::list::Folder;
+use crate::disk::scan::listing::Listing;
+use crate::disk::scan::read::Found;
+use crate::model::error::{Error, Result};
+use crate::model::state::State;
+use crate::store::Store;
+use crate::store::moves::{Move, Was};
+
+/// `horizon` is when the latest point's scan began, by the files' clock.
+pub fn find_moves(folders: &[Folder], store: &Store, horizon: i64) -> Result<Vec<Move>> {
+    let mut newcomers = Vec::new();
+    for folder in folders {
+        for slot in folder.slots.iter().filter(|slot| slot.is_newcomer) {
+            if let Found::File { stat: Stat { born: Some(born), stamp, .. }, content: Some(content), .. } = slot.found
+                && born < horizon
+            {
+                newcomers.push((folder.path.join(&slot.name), stamp.inode, content, born));
+            }
+        }
+    }
+    if newcomers.is_empty() {
+        return Ok(vec![]);
+    }
+    let Some(latest) = store.read(|db| db.latest_point("true", []))? else { return Ok(vec![]) };
+    // From the store and not from memory, since another process may have scanned last.
+    let mut held_at = HashMap::new();
+    let mut held = HashSet::new();
+    for (directory, row) in store.read(|db| db.listings())? {
+        for listed in Listing::decode(&row).map_or(vec![], |listing| listing.entries) {
+            if let Some(inode) = listed.inode() {
+                held.insert(directory.join(listed.name));
+                held_at.entry(inode).or_insert_with(Vec::new).push(directory.join(listed.name));
+            }
+        }
+    }
+
+    let mut moves = Vec::new();
+    for (path, inode, content, born) in newcomers {
+        let before = match store.state(latest.tree, &path) {
+            Err(Error::Damaged(_)) => continue,
+            before => before?,
+        };
+        let source = match (held_at.get(&inode), &before) {
+            (Some(paths), _) if paths.contains(&path) => continue,
+            (Some(paths), _) => paths.first().cloned(),
+            // Either the stat cache was lost, or the file system has numbered its files anew.
+            (None, Ok(State::File { content: was, .. })) if !held.contains(&path) || *was == content => continue,
+            (None, _) => None,
+        };
+        let was = before.map_or(Was::Unknown, |state| if state.is_absent() { Was::Absent } else { Was::Held });
+        moves.push(Move { path, source, was, born: born / 1_000_000, content });
+    }
+    Ok(moves)
+}

@@ -1,0 +1,291 @@
+//! The only code that changes a workspace. One failing path does not stop the others.
+
+pub mod sparse;
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bstr::ByteSlice;
+use cap_fs_ext::DirExt;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::disk::platform;
+use crate::disk::spots::{Disk, Spot};
+use crate::disk::writer::sparse::write_with_holes;
+use crate::model::control::{Control, Phase};
+use crate::model::database;
+use crate::model::error::{At, Error};
+use crate::model::path::TreePath;
+use crate::model::state::State;
+use crate::store::restores::{FailedPath, Journal, OWNER_ACCESS, Write};
+use crate::store::{Store, faults};
+
+pub struct Writer<'a> {
+    pub disk: &'a Disk,
+    pub store: &'a Store,
+    pub restore: &'a str,
+    pub control: &'a Control,
+}
+
+fn temporary_name(restore: &str, index: usize) -> PathBuf {
+    format!(".filesnap-{restore}-{index}.tmp").into()
+}
+
+/// Scans pass over these, so that one left by a kill never enters a point.
+pub fn is_temporary(name: &[u8]) -> bool {
+    let middle = name.strip_prefix(b".filesnap-").and_then(|rest| rest.strip_suffix(b".tmp"));
+    middle.and_then(|middle| middle.split_once_str("-")).is_some_and(|(restore, index)| {
+        restore.len() == 16 && restore.iter().all(u8::is_ascii_hexdigit) && index.iter().all(u8::is_ascii_digit)
+    })
+}
+
+/// Clears up after an interrupted restore. Most of its writes have left nothing to remove.
+pub fn remove_temporaries(disk: &Disk, restore: &str, writes: &[Write]) {
+    writes.iter().enumerate().for_each(|(index, write)| remove_temporary(disk, restore, index, write));
+}
+
+fn remove_temporary(disk: &Disk, restore: &str, index: usize, write: &Write) {
+    if is_placed(write)
+        && let Ok(spot) = disk.spot(&write.path, false)
+    {
+        let _ = spot.directory.remove_file_or_symlink(temporary_name(restore, index));
+    }
+}
+
+fn rename_into_place(Spot { directory, name }: &Spot, temporary: &Path) -> io::Result<()> {
+    platform::displace(directory, name, || directory.rename(temporary, directory, name))
+}
+
+fn is_placed(write: &Write) -> bool {
+    matches!(write.after, State::File { .. } | State::Link(_))
+}
+
+/// A rename cannot put a file over a directory, or the reverse.
+fn needs_removal(write: &Write) -> bool {
+    !write.before.is_absent() && (write.after.is_absent() || write.before.is_directory() != write.after.is_directory())
+}
+
+/// The last check before a path is changed: what is there must be what the rescue holds.
+fn expect(spot: &Spot, state: &State) -> io::Result<()> {
+    let found = spot.look()?;
+    if found == *state || (found.is_directory() && state.is_directory()) {
+        Ok(())
+    } else {
+        Err(io::Error::other("it changed while the restore ran, and was left as it is"))
+    }
+}
+
+impl Writer<'_> {
+    /// The journal's writes are sorted by path, so parents come before their children.
+    pub fn write_all(&self, Journal { writes, closed, steady, .. }: &Journal) -> Vec<FailedPath> {
+        let mut failures = BTreeMap::new();
+        let done = AtomicU64::new(0);
+        let advance =
+            || self.control.report(Phase::Restore, done.fetch_add(1, Ordering::Relaxed) + 1, writes.len() as u64);
+        let (parts, singles): (Vec<_>, Vec<_>) =
+            writes.iter().enumerate().partition(|(_, write)| write.database.is_some());
+        let databases = parts.into_iter().into_group_map_by(|(_, write)| write.database.clone()).into_values();
+        let (arriving, going): (Vec<_>, Vec<_>) =
+            databases.partition(|parts| parts.iter().any(|(_, write)| is_placed(write)));
+
+        self.open_directories(writes, closed);
+        failures.extend(going.iter().flat_map(|parts| self.write_database(parts, steady)));
+        for &(index, write) in singles.iter().rev().filter(|(_, write)| needs_removal(write)) {
+            failures.extend(self.remove(write).err().map(|error| (index, error)));
+            advance();
+        }
+        let mut unmade: Vec<&TreePath> = Vec::new();
+        for (index, write) in writes.iter().enumerate() {
+            if unmade.iter().any(|directory| directory.covers(&write.path)) {
+                failures.insert(index, io::Error::other("its directory could not be made"));
+            } else if let State::Directory { mode } = write.after
+                && !write.before.is_directory()
+                && let Err(error) =
+                    failures.remove(&index).map_or_else(|| self.make_directory(write, mode | OWNER_ACCESS), Err)
+            {
+                failures.insert(index, error);
+                unmade.push(&write.path);
+            }
+        }
+        failures.extend(arriving.iter().flat_map(|parts| self.write_database(parts, steady)));
+        // Some directories are empty only now that their databases have gone.
+        for (index, write) in
+            writes.iter().enumerate().rev().filter(|(_, write)| !arriving.is_empty() && write.after.is_absent())
+        {
+            if failures.get(&index).is_some_and(|error| error.kind() == ErrorKind::DirectoryNotEmpty)
+                && self.remove(write).is_ok()
+            {
+                failures.remove(&index);
+            }
+        }
+        let placed = singles
+            .into_par_iter()
+            .with_min_len(16)
+            .filter(|(index, write)| is_placed(write) && !failures.contains_key(index));
+        let failed =
+            placed.inspect(|_| advance()).filter_map(|(index, write)| Some((index, self.place(write, index).err()?)));
+        failures.extend(failed.collect::<Vec<_>>());
+        self.close_directories(writes, closed, &mut failures);
+
+        // A directory that was only to go with its files stays without fuss if something else is in it.
+        failures.retain(|&index, error| !(writes[index].implied && error.kind() == ErrorKind::DirectoryNotEmpty));
+        let failed = |(index, error): (usize, io::Error)| FailedPath {
+            path: writes[index].path.clone(),
+            error: error.to_string(),
+        };
+        failures.into_iter().map(failed).collect()
+    }
+
+    /// Lets the owner into every directory on the way. If that fails, so do the writes inside, and they are reported.
+    fn open_directories(&self, writes: &[Write], closed: &[(TreePath, u32)]) {
+        let planned = writes.iter().filter_map(|write| Some((&write.path, write.before.directory_mode()?)));
+        let modes: BTreeMap<_, _> = closed.iter().map(|(path, mode)| (path, *mode)).chain(planned).collect();
+        for (directory, mode) in modes.into_iter().filter(|(_, mode)| mode & OWNER_ACCESS != OWNER_ACCESS) {
+            let _ =
+                faults::step("write.mode").and_then(|()| self.disk.change_mode(directory, mode, mode | OWNER_ACCESS));
+        }
+    }
+
+    /// Gives each directory its final mode, children first, since a parent's may shut the writer out.
+    fn close_directories(
+        &self,
+        writes: &[Write],
+        closed: &[(TreePath, u32)],
+        failures: &mut BTreeMap<usize, io::Error>,
+    ) {
+        let planned = writes.iter().enumerate().map(|(index, write)| {
+            let state = if failures.contains_key(&index) { &write.before } else { &write.after };
+            (&write.path, (state.directory_mode(), Some(index)))
+        });
+        let modes: BTreeMap<_, _> =
+            closed.iter().map(|(path, mode)| (path, (Some(*mode), None))).chain(planned).collect();
+        for (directory, planned) in modes.into_iter().rev() {
+            match planned {
+                (Some(mode), Some(index)) => {
+                    if let Err(error) = self.set_mode(&writes[index], mode) {
+                        failures.entry(index).or_insert(error);
+                    }
+                }
+                // If somebody has changed its mode meanwhile, theirs stays.
+                (Some(mode), None) => _ = self.disk.change_mode(directory, mode | OWNER_ACCESS, mode),
+                (None, _) => {}
+            }
+        }
+    }
+
+    /// Returns the parts that failed. Nothing changes until every new part is written out and every old one is checked. Then
+    /// the old side files go first, so that not even a kill leaves a log beside a database that it was not written for.
+    fn write_database(&self, parts: &[(usize, &Write)], steady: &[Write]) -> Vec<(usize, io::Error)> {
+        let mut unfinished: BTreeMap<_, _> = parts.iter().copied().collect();
+        let mut steady = steady.iter().filter(|other| other.database == parts[0].1.database);
+        let mut replace = || {
+            let spots = parts
+                .iter()
+                .map(|(_, write)| self.disk.spot(&write.path, is_placed(write)))
+                .collect::<io::Result<Vec<_>>>()?;
+            let parts = || parts.iter().zip(&spots).map(|(&(index, write), spot)| (index, write, spot));
+            for (index, write, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
+                self.fill(spot, &temporary_name(self.restore, index), write)?;
+            }
+            faults::step("write.database")?;
+            parts().try_for_each(|(_, write, spot)| expect(spot, &write.before))?;
+            if let Some(changed) = steady.find(|other| !self.disk.holds(&other.path, &other.before)) {
+                return Err(io::Error::other(format!("{} changed while the restore ran", changed.path)));
+            }
+            let goes_first = |write: &Write| write.after.is_absent() || database::main_of(write.path.bytes()).is_some();
+            for (index, write, _) in
+                parts().rev().filter(|(_, write, _)| !write.before.is_absent() && goes_first(write))
+            {
+                self.remove(write)?;
+                unfinished.retain(|&other, _| other != index || is_placed(write));
+            }
+            for (index, _, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
+                faults::step("write.rename")?;
+                rename_into_place(spot, &temporary_name(self.restore, index))?;
+                unfinished.remove(&index);
+            }
+            Ok::<_, io::Error>(())
+        };
+        let Err(error) = replace() else { return vec![] };
+        unfinished.iter().for_each(|(&index, write)| remove_temporary(self.disk, self.restore, index, write));
+        unfinished
+            .into_keys()
+            .map(|index| (index, io::Error::other(format!("a part of its database failed: {error}"))))
+            .collect()
+    }
+
+    fn remove(&self, write: &Write) -> io::Result<()> {
+        faults::step("write.remove")?;
+        let removed = self.disk.spot(&write.path, false).and_then(|spot| {
+            expect(&spot, &write.before)?;
+            let Spot { directory, name } = &spot;
+            if write.before.is_directory() {
+                directory.remove_dir(name)
+            } else {
+                platform::displace(directory, name, || directory.remove_file_or_symlink(name))
+            }
+        });
+        removed.or_else(|error| if self.disk.holds(&write.path, &State::Absent) { Ok(()) } else { Err(error) })
+    }
+
+    fn make_directory(&self, write: &Write, mode: u32) -> io::Result<()> {
+        faults::step("write.directory")?;
+        let spot = self.disk.spot(&write.path, true)?;
+        match platform::create_directory(&spot.directory, &spot.name, mode) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
+            _ => {
+                platform::set_owner(&spot.directory, &spot.name, write.owner).and_then(|()| self.set_mode(write, mode))
+            }
+        }
+    }
+
+    fn set_mode(&self, write: &Write, mode: u32) -> io::Result<()> {
+        let spot = self.disk.spot(&write.path, false)?;
+        let wanted = State::Directory { mode };
+        if spot.look()? == wanted {
+            return Ok(());
+        }
+        faults::step("write.mode")?;
+        expect(&spot, &wanted)?;
+        platform::set_directory_mode(&spot.directory, &spot.name, mode)
+    }
+
+    /// Writes beside the path and renames, so that the path holds all of one version at every moment.
+    fn place(&self, write: &Write, index: usize) -> io::Result<()> {
+        let spot = self.disk.spot(&write.path, true)?;
+        let temporary = temporary_name(self.restore, index);
+        let placed = self.fill(&spot, &temporary, write).and_then(|()| {
+            faults::step("write.rename")?;
+            expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
+            rename_into_place(&spot, &temporary)
+        });
+        placed.inspect_err(|_| drop(spot.directory.remove_file_or_symlink(&temporary)))
+    }
+
+    fn fill(&self, spot: &Spot, temporary: &Path, write: &Write) -> io::Result<()> {
+        match write.after {
+            State::Link(ref target) => {
+                platform::create_link(&spot.directory, &target.0.to_path_lossy(), temporary)?;
+                platform::set_owner(&spot.directory, temporary, write.owner)
+            }
+            State::File { content, size, mode } => {
+                let (file, mut offset) = (platform::create_new(&spot.directory, temporary)?, 0);
+                let append = |piece: &[u8]| {
+                    faults::step("write.bytes").and_then(|()| write_with_holes(&file, offset, piece)).at(temporary)?;
+                    offset += piece.len() as u64;
+                    Ok(())
+                };
+                self.store.stream(content, append).map_err(|error| match error {
+                    Error::Io { source, .. } => source,
+                    other => io::Error::other(other),
+                })?;
+                file.set_len(size)?;
+                platform::finish_file(&file, mode, write.owner, &spot.directory, &spot.name)
+            }
+            State::Absent | State::Directory { .. } => unreachable!("only files and links are placed"),
+        }
+    }
+}

@@ -1,0 +1,51 @@
+use crate::history::lines;
+use crate::model::error::Result;
+use crate::model::state::State;
+use crate::ops::plan::Conflict;
+use crate::store::Store;
+
+/// The merge's own diff takes time in the square of this. A rewrite of that size would overlap anyway.
+const MAX_CHANGED_LINES: u32 = 20_000;
+
+pub type Merged = Result<State, Conflict>;
+
+fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
+}
+
+/// Applies the change from `base` to `theirs` on top of `ours`.
+pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Result<Merged> {
+    if let Some(state) = pick(base, ours, theirs) {
+        return Ok(Ok(state.clone()));
+    }
+    let (&State::File { mode: our_mode, .. }, &State::File { mode: their_mode, .. }) = (ours, theirs) else {
+        return Ok(match (ours, theirs) {
+            (State::Directory { .. }, State::Directory { .. }) => Ok(theirs.clone()),
+            (State::Absent, _) | (_, State::Absent) => Err(Conflict::EditedAndDeleted),
+            _ => Err(Conflict::Kind),
+        });
+    };
+    let mode = if matches!(*base, State::File { mode, .. } if mode == their_mode) { our_mode } else { their_mode };
+    let bytes_of = |state: &State| match *state {
+        State::File { content, size, .. } => Some((content, size)),
+        _ => None,
+    };
+    if let Some(Some((content, size))) = pick(bytes_of(base), bytes_of(ours), bytes_of(theirs)) {
+        return Ok(Ok(State::File { content, size, mode }));
+    }
+    let (Some(base_text), Some(our_text), Some(their_text)) =
+        (store.text(base)?, store.text(ours)?, store.text(theirs)?)
+    else {
+        return Ok(Err(Conflict::Binary));
+    };
+    for side in [ours, theirs] {
+        let lines = store.lines(base, side)?;
+        if lines.added + lines.removed > MAX_CHANGED_LINES {
+            return Ok(Err(Conflict::Overlap));
+        }
+    }
+    match lines::merge(&base_text, &our_text, &their_text) {
+        Some(merged) => store.put(&merged, mode).map(Ok),
+        None => Ok(Err(Conflict::Overlap)),
+    }
+}

@@ -1,0 +1,98 @@
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::store::authors::{Edit, Span};
+use crate::store::restores::Restore;
+use crate::store::sessions::Family;
+
+/// Why nobody can be named for a change.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Doubt {
+    Background,
+    Approval,
+    NoCapture,
+    /// Another session's command or job ran at the same time as ours.
+    Overlap,
+    /// Only a later look found it.
+    Unseen,
+}
+
+/// Who made a change, as one session and its forks see it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Author {
+    Tool {
+        session: String,
+        turn: Option<String>,
+        label: String,
+    },
+    /// Inferred: the change happened while the command ran.
+    Command {
+        session: String,
+        turn: Option<String>,
+        label: String,
+    },
+    Outside {
+        session: Option<String>,
+    },
+    Unknown {
+        doubt: Doubt,
+    },
+    Restore,
+}
+
+impl Author {
+    /// Whether keeping outside changes keeps this one. `claimed` makes changes during commands the user's.
+    pub fn stays(&self, claimed: bool) -> bool {
+        match self {
+            Self::Outside { .. } | Self::Unknown { .. } => true,
+            Self::Command { .. } => claimed,
+            Self::Tool { .. } | Self::Restore => false,
+        }
+    }
+
+    /// The session and the turn, for a change by an agent of the family.
+    pub(crate) fn agent(&self) -> Option<(&str, Option<&str>)> {
+        match self {
+            Self::Tool { session, turn, .. } | Self::Command { session, turn, .. } => Some((session, turn.as_deref())),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn of_edit(edit: &Edit, family: &Family) -> Self {
+        let Edit { session, turn, label, until, .. } = edit;
+        match (family.has(session), until) {
+            (true, Some(_)) => Self::Tool { session: session.clone(), turn: turn.clone(), label: label.clone() },
+            (true, None) => Self::Unknown { doubt: Doubt::NoCapture },
+            (false, _) => Self::Outside { session: Some(session.clone()) },
+        }
+    }
+
+    pub(crate) fn of_restore(restore: &Restore, family: &Family) -> Self {
+        // A fork may not be registered yet, but its source is.
+        let session = restore.source.as_ref().unwrap_or(&restore.session);
+        if family.has(session) { Self::Restore } else { Self::Outside { session: Some(session.clone()) } }
+    }
+
+    /// The author of changes that nothing declared, while these activities were open. `gap` says that points have been
+    /// removed from that time, and with them the knowledge of what else ran.
+    pub(crate) fn while_open<'a>(open: impl Iterator<Item = &'a Span>, family: &Family, gap: bool) -> Self {
+        let (mut ours, mut theirs, mut overlap) = (None, None, false);
+        for Span { activity, .. } in open {
+            match (family.has(&activity.session), activity.doubt) {
+                (true, Some(doubt)) => return Self::Unknown { doubt },
+                (true, None) => ours = Some(activity.clone()),
+                (false, None) => theirs = Some(activity.session.clone()),
+                (false, Some(_)) => overlap = true,
+            }
+        }
+        match (ours, theirs) {
+            (Some(_), theirs) if overlap || theirs.is_some() => Self::Unknown { doubt: Doubt::Overlap },
+            (Some(command), _) => Self::Command { session: command.session, turn: command.turn, label: command.label },
+            (None, None) if gap => Self::Unknown { doubt: Doubt::NoCapture },
+            (None, session) => Self::Outside { session },
+        }
+    }
+}

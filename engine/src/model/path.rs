@@ -1,0 +1,169 @@
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Bound;
+use std::path::{Component, Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use bstr::{BString, ByteSlice};
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
+use serde::{Deserialize, Serialize};
+
+use crate::disk::platform;
+use crate::model::error::Result;
+
+/// A path as a point holds it: relative to the workspace with `/`, or absolute outside it. Empty for the workspace.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "WirePath", try_from = "WirePath")]
+pub struct TreePath(BString);
+
+impl TreePath {
+    pub fn new(bytes: impl Into<BString>) -> Self {
+        Self(bytes.into())
+    }
+
+    /// Resolves `path` against `root` by its spelling alone, without following links.
+    pub(crate) fn locate(root: &Path, path: &Path) -> Self {
+        let mut absolute = PathBuf::new();
+        for component in root.join(path).components() {
+            match component {
+                Component::ParentDir => drop(absolute.pop()),
+                other => absolute.push(other),
+            }
+        }
+        Self::new(platform::path_to_bytes(absolute.strip_prefix(root).unwrap_or(&absolute)))
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.0.to_path_lossy().has_root()
+    }
+
+    /// The path on disk.
+    pub fn under(&self, root: &Path) -> PathBuf {
+        root.join(self.0.to_path_lossy())
+    }
+
+    pub(crate) fn join(&self, name: &[u8]) -> Self {
+        if self.is_root() { Self::new(name) } else { Self::new([&self.0, &b"/"[..], name].concat()) }
+    }
+
+    pub(crate) fn name(&self) -> &[u8] {
+        self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
+    }
+
+    /// The directory whose tree lists it. That is the workspace for an outside path too.
+    pub(crate) fn parent(&self) -> Self {
+        self.ancestors().next().unwrap_or_default()
+    }
+
+    /// The names that lead to it from a point's root tree, where an outside path is a single entry.
+    pub(crate) fn steps(&self) -> Vec<&[u8]> {
+        match self {
+            root if root.is_root() => vec![],
+            outside if outside.is_outside() => vec![&self.0],
+            _ => self.0.split_str("/").collect(),
+        }
+    }
+
+    /// The directories between the workspace and this path, nearest first. An outside path has none.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> + '_ {
+        let inside: &[u8] = if self.is_outside() { &[] } else { &self.0 };
+        inside.rfind_iter("/").map(|slash| Self::new(&inside[..slash]))
+    }
+
+    /// Whether `other` is this path or lies below it.
+    pub fn covers(&self, other: &Self) -> bool {
+        if self.is_root() {
+            return !other.is_outside();
+        }
+        other.0.strip_prefix(self.bytes()).is_some_and(|rest| matches!(rest.first(), None | Some(b'/')))
+    }
+
+    /// Bounds every path below this one in a sorted collection. `0` is the byte after `/`.
+    pub(crate) fn below(&self) -> (Bound<Self>, Bound<Self>) {
+        if self.is_root() {
+            return (Bound::Unbounded, Bound::Unbounded);
+        }
+        let with = |end: &[u8]| Self::new([self.bytes(), end].concat());
+        (Bound::Included(with(b"/")), Bound::Excluded(with(b"0")))
+    }
+}
+
+/// Paths that a scan must look at, whatever its budgets say.
+pub(crate) type PathSet = BTreeSet<TreePath>;
+
+/// The names in `directory` that are in `paths` or lead to one of them.
+pub(crate) fn names_in<'a>(paths: &'a PathSet, directory: &TreePath) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+    let start = if directory.is_root() { 0 } else { directory.bytes().len() + 1 };
+    let inside = paths.range(directory.below()).filter(|path| !path.is_outside());
+    inside.filter_map(move |path| path.bytes()[start..].split_str("/").next())
+}
+
+impl fmt::Display for TreePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for TreePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl From<&str> for TreePath {
+    fn from(path: &str) -> Self {
+        Self::new(path)
+    }
+}
+
+impl ToSql for TreePath {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.bytes().to_sql(to)
+    }
+}
+
+impl FromSql for TreePath {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_blob().map(Self::new)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WirePath {
+    path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path_bytes: Option<String>,
+}
+
+impl From<TreePath> for WirePath {
+    fn from(path: TreePath) -> Self {
+        let (path, path_bytes) = to_wire(&path.0);
+        Self { path, path_bytes }
+    }
+}
+
+impl TryFrom<WirePath> for TreePath {
+    type Error = base64::DecodeError;
+
+    fn try_from(wire: WirePath) -> Result<Self, Self::Error> {
+        from_wire(wire.path, wire.path_bytes).map(Self)
+    }
+}
+
+/// JSON carries only Unicode, so other bytes travel as text for display plus base64.
+pub(crate) fn to_wire(bytes: &[u8]) -> (String, Option<String>) {
+    (bytes.to_str_lossy().into_owned(), (!bytes.is_utf8()).then(|| BASE64_STANDARD.encode(bytes)))
+}
+
+pub(crate) fn from_wire(text: String, exact: Option<String>) -> Result<BString, base64::DecodeError> {
+    exact.map_or(Ok(text.into()), |exact| BASE64_STANDARD.decode(exact).map(BString::from))
+}

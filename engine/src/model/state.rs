@@ -1,0 +1,117 @@
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
+use crate::model::hash::Hash;
+use crate::model::path::{TreePath, from_wire, to_wire};
+
+/// What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum State {
+    Absent,
+    File { content: Hash, size: u64, mode: u32 },
+    Link(LinkTarget),
+    Directory { mode: u32 },
+}
+
+impl State {
+    pub fn is_absent(&self) -> bool {
+        *self == Self::Absent
+    }
+
+    pub fn is_directory(&self) -> bool {
+        matches!(self, Self::Directory { .. })
+    }
+
+    pub(crate) fn directory_mode(&self) -> Option<u32> {
+        if let Self::Directory { mode } = *self { Some(mode) } else { None }
+    }
+
+    pub fn content(&self) -> Option<Hash> {
+        match self {
+            Self::File { content, .. } => Some(*content),
+            _ => None,
+        }
+    }
+}
+
+/// Whether a change only makes or removes a directory, which lists leave out when they show something inside it.
+pub(crate) fn is_bare_directory(before: &State, after: &State) -> bool {
+    matches!((before, after), (State::Absent, State::Directory { .. }) | (State::Directory { .. }, State::Absent))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "WireTarget", try_from = "WireTarget")]
+pub struct LinkTarget(pub BString);
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireTarget {
+    target: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target_bytes: Option<String>,
+}
+
+impl From<LinkTarget> for WireTarget {
+    fn from(link: LinkTarget) -> Self {
+        let (target, target_bytes) = to_wire(&link.0);
+        Self { target, target_bytes }
+    }
+}
+
+impl TryFrom<WireTarget> for LinkTarget {
+    type Error = base64::DecodeError;
+
+    fn try_from(wire: WireTarget) -> Result<Self, Self::Error> {
+        from_wire(wire.target, wire.target_bytes).map(Self)
+    }
+}
+
+/// Why a point does not hold a path. Trees store the position of each variant, so add new ones at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    TooLarge,
+    Unreadable,
+    Changing,
+    Budget,
+    Reduced,
+    Dependency,
+    Excluded,
+    Purged,
+    Special,
+    OwnData,
+    VersionControl,
+    Unvisited,
+    /// Only in plans: something that stays is in the way.
+    Blocked,
+}
+
+impl Reason {
+    /// Whether the user would expect the path to be protected.
+    pub fn is_surprising(self) -> bool {
+        self <= Self::Reduced
+    }
+
+    /// Whether a scan that is told to look at the path will hold it.
+    pub(crate) fn yields_to_a_look(self) -> bool {
+        matches!(self, Self::Budget | Self::Reduced | Self::Dependency | Self::Unvisited)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unprotected {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub reason: Reason,
+}
+
+/// A user and a group, by number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Owner {
+    pub user: u32,
+    pub group: u32,
+}
+
+/// The bits that make a program run as its owner or its group.
+pub const SET_ID_BITS: u32 = 0o6000;

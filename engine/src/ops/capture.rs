@@ -1,0 +1,132 @@
+use serde::Deserialize;
+
+use crate::disk::scan::{Scan, Snapshot};
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::state::Unprotected;
+use crate::ops::workspace::Workspace;
+use crate::store::columns::Json;
+use crate::store::points::{Place, Point, PointKind};
+use crate::store::{Db, fresh_id, now_ms};
+
+const MAX_ID_BYTES: usize = 512;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Capture {
+    #[serde(flatten)]
+    pub place: Place,
+    /// A fresh one if left out.
+    pub id: Option<String>,
+    /// The session that this one was forked from.
+    pub parent: Option<String>,
+    /// The activities that end at this point.
+    #[serde(default)]
+    pub closes: Vec<i64>,
+    /// Distrust the watcher.
+    #[serde(default)]
+    pub walk: bool,
+}
+
+impl Capture {
+    pub fn at(place: Place) -> Self {
+        Self { place, id: None, parent: None, closes: vec![], walk: false }
+    }
+
+    /// The point before a turn. Its id is the turn's.
+    pub fn turn(session: &str, turn: &str) -> Self {
+        let place = Place { turn: Some(turn.into()), ..Place::new(session, PointKind::Turn) };
+        Self { id: Some(turn.into()), ..Self::at(place) }
+    }
+}
+
+#[derive(Debug)]
+pub struct Captured {
+    pub point: Point,
+    /// How many files were taken from the stat cache, and how many were read.
+    pub reused: u64,
+    pub hashed: u64,
+    /// What is left out that the user would not expect to be.
+    pub dropped: Vec<Unprotected>,
+}
+
+impl Workspace {
+    /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
+    pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
+        let Capture { place, parent, closes, walk, .. } = capture;
+        let id = capture.id.clone().unwrap_or_else(fresh_id);
+        check_id("point", &id)?;
+        check_id("session", &place.session)?;
+        let mut locked = self.lock(control)?;
+        let named = self.store.read(|db| {
+            db.check_unused(&id)?;
+            let family = db.family(&place.session, parent.as_deref())?;
+            if let Some(name) = &place.name
+                && db.points("name = ?", [name])?.iter().any(|point| family.has(&point.place.session))
+            {
+                return Err(Error::NameTaken(name.clone()));
+            }
+            db.declared_paths(&family)
+        })?;
+        let snapshot = locked.scan(Scan {
+            named,
+            walk: *walk,
+            min_free_bytes: self.settings.min_free_bytes,
+            ..Scan::default()
+        })?;
+        let point = self.store.write("capture.commit", |db| {
+            db.register(&place.session, parent.as_deref())?;
+            let point = snapshot.record(db, id, place.clone())?;
+            let sql = "UPDATE activities SET until = ? WHERE until IS NULL AND id IN (SELECT value FROM json_each(?))";
+            db.run(sql, (point.seq, Json(closes)))?;
+            // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
+            control.check().map(|()| point)
+        })?;
+        let Snapshot { files, hashed, dropped, .. } = snapshot;
+        Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })
+    }
+
+    /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
+    pub fn fail_turn(&self, session: &str, turn: &str, message: &str) -> Result<()> {
+        self.store.write("capture.fail", |db| {
+            // A fork inherits its source's turns, and cannot fail them.
+            if db.latest_point("id = ? AND session != ?", [turn, session])?.is_some() {
+                return Ok(());
+            }
+            db.register(session, None)?;
+            db.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", (turn, session, message))?;
+            if db.latest_point("id = ? AND kind = 'turn'", [turn])?.is_some() {
+                db.retire_points(&[turn])?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Snapshot {
+    pub fn record(&self, db: Db, id: String, place: Place) -> Result<Point> {
+        let point = db.insert_point(Point {
+            id,
+            place,
+            at: now_ms(),
+            unprotected: self.dropped.len() as u64,
+            reduced: self.reduced,
+            tree: self.tree,
+            seq: 0,
+            patterns: self.patterns,
+            head: self.head.clone(),
+            bytes: self.bytes,
+        })?;
+        db.set_meta("began", self.began)?;
+        for path in &self.unseen {
+            db.run("INSERT INTO unseen VALUES (?, ?)", (point.seq, path))?;
+        }
+        Ok(point)
+    }
+}
+
+fn check_id(of: &str, id: &str) -> Result<()> {
+    if (1..=MAX_ID_BYTES).contains(&id.len()) {
+        return Ok(());
+    }
+    Err(Error::BadRequest(format!("A {of} id must have 1 to {MAX_ID_BYTES} bytes, and this one has {}.", id.len())))
+}

@@ -1,0 +1,101 @@
+//! Finds the objects that points and records need, and on whose behalf.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::state::State;
+use crate::model::tree::Node;
+use crate::store::Store;
+use crate::store::authors::Edit;
+use crate::store::points::Point;
+use crate::store::restores::Restore;
+use crate::store::sink::WHOLE_UP_TO;
+
+pub struct Reach<'a, Owner> {
+    store: &'a Store,
+    control: &'a Control,
+    /// Decides the owner of an object that a second one reaches.
+    share: fn(Owner, Owner) -> Owner,
+    pub owners: HashMap<Hash, Owner>,
+    /// A tree could not be read, so what it needs is not known.
+    pub damage: Option<Error>,
+}
+
+impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
+    pub fn new(store: &'a Store, control: &'a Control, share: fn(Owner, Owner) -> Owner) -> Self {
+        Self { store, control, share, owners: HashMap::new(), damage: None }
+    }
+
+    pub fn point(&mut self, point: &Point, owner: Owner) -> Result<()> {
+        if let Some(patterns) = point.patterns {
+            self.claim(patterns, owner);
+        }
+        self.tree(point.tree, owner)
+    }
+
+    pub fn edit(&mut self, edit: &Edit, owner: Owner) -> Result<()> {
+        edit.before.iter().chain(&edit.after).try_for_each(|state| self.state(state, owner))
+    }
+
+    pub fn restore(&mut self, restore: &Restore, owner: Owner) -> Result<()> {
+        let writes = self.store.read(|db| db.journal(&restore.id))?.writes;
+        writes.iter().flat_map(|write| [&write.before, &write.after]).try_for_each(|state| self.state(state, owner))
+    }
+
+    /// Whether the object's owner changed, so that what it names has to be visited.
+    fn claim(&mut self, hash: Hash, owner: Owner) -> bool {
+        match self.owners.entry(hash) {
+            Entry::Vacant(entry) => {
+                entry.insert(owner);
+                true
+            }
+            Entry::Occupied(mut entry) => {
+                let shared = if *entry.get() == owner { owner } else { (self.share)(*entry.get(), owner) };
+                entry.insert(shared) != shared
+            }
+        }
+    }
+
+    fn tree(&mut self, hash: Hash, owner: Owner) -> Result<()> {
+        self.control.check()?;
+        if !self.claim(hash, owner) {
+            return Ok(());
+        }
+        let tree = match self.store.tree_on_disk(hash) {
+            Err(damage @ Error::Damaged(_)) => {
+                self.damage = Some(damage);
+                return Ok(());
+            }
+            tree => tree?,
+        };
+        tree.entries.iter().try_for_each(|entry| match entry.node {
+            Node::Directory { tree, .. } => self.tree(tree, owner),
+            ref other => other.state().map_or(Ok(()), |state| self.state(&state, owner)),
+        })
+    }
+
+    fn state(&mut self, state: &State, owner: Owner) -> Result<()> {
+        if let State::File { content, size, .. } = *state
+            && self.claim(content, owner)
+            && size > WHOLE_UP_TO
+        {
+            let chunks = match self.store.chunks(content) {
+                // Without their list the chunks are of no use.
+                Err(Error::Damaged(_)) => vec![],
+                chunks => chunks?,
+            };
+            chunks.iter().for_each(|chunk| _ = self.claim(chunk.content, owner));
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Every object with its stored size.
+    pub(super) fn inventory(&self) -> Result<Vec<(Hash, u64)>> {
+        self.read(|db| db.all("SELECT hash, length(data) FROM objects", [], |row| row.try_into()))
+    }
+}

@@ -1,0 +1,202 @@
+//! Turns any planner's draft into a plan that obeys the safety rules.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::disk::exclusions::IGNORE_FILE;
+use crate::disk::open_files;
+use crate::disk::scan::Snapshot;
+use crate::history::compare::{LISTED_UNPROTECTED, describe, parents_of};
+use crate::model::database;
+use crate::model::error::{Error, Result};
+use crate::model::left::{Cause, Left};
+use crate::model::path::{PathSet, TreePath};
+use crate::model::state::{Reason, State};
+use crate::ops::plan::bonds::{Bond, Database, units_of};
+use crate::ops::plan::nesting::nest;
+use crate::ops::plan::{Conflict, Detail, Draft, Plan, PlanKind, PlannedFile, Planner, StoredPlan};
+use crate::store::restores::Write;
+
+impl PlannedFile {
+    pub(super) fn write_of(&self, after: &State) -> Write {
+        Write::new(self.file.path.clone(), self.file.before.clone(), after.clone())
+    }
+}
+
+impl Planner<'_, '_> {
+    pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
+        let now = draft.now.take();
+        if let Some(now) = &now {
+            if let Some(target) = &draft.target.clone() {
+                self.keep_repositories_whole(&mut draft, now, target)?;
+                self.bond_databases(&mut draft, kind, now, target)?;
+                self.bond_moves(&mut draft, kind, now, target)?;
+            }
+            self.narrow(&mut draft, now)?;
+            self.obey_exclusions(&mut draft, now)?;
+            if self.options.spare_by_products {
+                draft.spare_by_products();
+            }
+            self.leave_open_files(&mut draft);
+            // Each can take away what the other has let stand.
+            self.mark_blocked(&mut draft, now)?;
+            while draft.tighten_bonds() {
+                self.mark_blocked(&mut draft, now)?;
+            }
+        }
+        let Draft { target, about, files, mut left, bonds, forgone, only_copies, by_products, .. } = draft;
+
+        let all_parents = parents_of(files.keys());
+        let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
+        let (implied, mut files): (Vec<_>, Vec<_>) = files.into_values().partition(|planned| {
+            let parents = if planned.selected { &selected_parents } else { &all_parents };
+            planned.file.is_bare_directory() && parents.contains(&planned.file.path)
+        });
+        if self.request.detail != Detail::Bare {
+            describe(self.store, &mut files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>())?;
+        }
+        // The last word on a path is the most exact.
+        left = left.into_iter().rev().unique_by(|left| left.path.clone()).collect();
+        left.sort_by_cached_key(|left| (left.cause.is_none() && !left.reason.is_surprising(), left.path.clone()));
+        let left_count = left.len();
+        left.truncate(LISTED_UNPROTECTED);
+
+        let indexes_of =
+            |paths: &PathSet| files.iter().positions(|planned| paths.contains(&planned.file.path)).collect();
+        let sides = now.as_ref().zip(target.as_ref());
+        let plan = Plan {
+            id: String::new(),
+            kind,
+            session: self.request.session.clone(),
+            head_moved: sides.is_some_and(|(now, target)| now.head != target.head),
+            reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
+            target: target.map(|point| point.id),
+            units: units_of(&bonds, &files),
+            only_copies: indexes_of(&only_copies),
+            by_products: indexes_of(&by_products),
+            files,
+            left,
+            left_count,
+            subject: self.request.subject.clone(),
+            restore: None,
+            running: vec![],
+        };
+        let databases = bonds
+            .into_iter()
+            .filter_map(|bond| if let Bond::Database(database) = bond { Some(database) } else { None });
+        Ok(StoredPlan {
+            plan,
+            implied,
+            forgone,
+            databases: databases.collect(),
+            tree: now.map(|now| now.tree),
+            about: about.map(|restore| restore.id),
+        })
+    }
+
+    /// Keeps the requested paths, what they are bound to, and the directories that have to be made for them.
+    fn narrow(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let wanted = &self.request.paths;
+        if wanted.is_empty() {
+            return Ok(());
+        }
+        let is_named = |path: &TreePath| wanted.iter().any(|wanted| wanted.covers(path));
+        let bound = draft.keep_bonds_of(is_named);
+        let is_wanted = |path: &TreePath| is_named(path) || bound.contains(path);
+        for path in wanted {
+            let is_missing = |tree| {
+                self.store.state(tree, path).map(|state| matches!(state, Ok(State::Absent) | Err(Reason::Unvisited)))
+            };
+            let is_planned = draft.files.keys().any(|planned| path.covers(planned));
+            if !is_planned
+                && is_missing(now.tree)?
+                && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))?
+            {
+                return Err(Error::BadRequest(format!(
+                    "{path} is neither in the workspace nor at that point. Give a path relative to the workspace."
+                )));
+            }
+        }
+        let placed = draft.files.iter().filter(|(path, planned)| is_wanted(path) && !planned.file.after.is_absent());
+        let parents = parents_of(placed.map(|(path, _)| path));
+        draft
+            .files
+            .retain(|path, planned| is_wanted(path) || (parents.contains(path) && !planned.file.before.is_directory()));
+        draft.left.retain(|left| is_wanted(&left.path) || wanted.iter().any(|wanted| left.path.covers(wanted)));
+        Ok(())
+    }
+
+    /// Both the live rules and the target's hold. The ignore file itself goes back only when the user asks for it, so a
+    /// rewind cannot lift a rule.
+    fn obey_exclusions(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let patterns = draft.target.as_ref().and_then(|point| point.patterns).filter(|&old| Some(old) != now.patterns);
+        let patterns = patterns.map(|hash| self.store.bytes(hash)).transpose()?;
+        let targets =
+            patterns.map(|bytes| self.locked.workspace.exclusions_with(String::from_utf8_lossy(&bytes).into()));
+        let targets = targets.transpose()?;
+        let Draft { files, left, .. } = draft;
+        files.retain(|path, PlannedFile { file, .. }| {
+            let sides = [&file.before, &file.after].into_iter().filter(|state| !state.is_absent());
+            let mut verdicts = sides.flat_map(|state| {
+                [&*now.exclusions].into_iter().chain(&targets).filter_map(|rules| rules.of(path, state.is_directory()))
+            });
+            let Some(reason) = verdicts.next() else { return true };
+            if !left.last().is_some_and(|above| above.path.covers(path)) {
+                left.push(Left::new(path.clone(), reason));
+            }
+            false
+        });
+        let ignore_file = TreePath::from(IGNORE_FILE);
+        if let Some(planned) = draft.files.get_mut(&ignore_file) {
+            planned.selected &= draft.takes_ignore_file || self.request.paths.contains(&ignore_file);
+        }
+        Ok(())
+    }
+
+    /// A database is in use if any of its parts is, also one that need not be written.
+    fn leave_open_files(&self, draft: &mut Draft) {
+        let mut main_of = HashMap::new();
+        for Database { main, on_disk, .. } in draft.bonds.iter().filter_map(Bond::as_database) {
+            main_of.extend(on_disk.iter().chain([main]).map(|part| (part.clone(), main.clone())));
+        }
+        let replaced = draft
+            .files
+            .values()
+            .filter(|planned| planned.file.before.content().is_some())
+            .map(|planned| &planned.file.path);
+        // What would not hold still is left already, and its program is worth naming.
+        let changing = draft.left.iter().filter(|left| left.reason == Reason::Changing).map(|left| &left.path);
+        let files = replaced.chain(changing).chain(main_of.keys()).unique();
+        let files: Vec<_> = files.map(|path| (path.clone(), main_of.contains_key(path))).collect();
+        for (path, program) in open_files::in_use(&self.locked.workspace.root, &files) {
+            // A side file of a database that is `changing` has no bond.
+            let side_of = database::main_of(path.bytes())
+                .map(TreePath::new)
+                .filter(|main| files.iter().any(|(file, _)| file == main));
+            let named = main_of.get(&path).cloned().or(side_of).unwrap_or(path);
+            draft.leave(Left::blocked(named, Cause::Open, program));
+        }
+    }
+
+    /// What no selection could make possible is left. What only a kept file is in the way of is a conflict.
+    fn mark_blocked(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
+        let everything =
+            draft.files.values().map(|planned| planned.write_of(planned.exact.as_ref().unwrap_or(&planned.file.after)));
+        let at_most = nest(self.store, now.tree, everything, &HashMap::new())?;
+        let blocked = at_most.blocked.into_iter().map(|path| (path, Some(Reason::Blocked)));
+        for (path, reason) in blocked.chain(at_most.spared) {
+            draft.files.remove(&path);
+            draft.left.extend(reason.map(|reason| Left::new(path, reason)));
+        }
+
+        let selected = draft.files.values().filter(|planned| planned.selected);
+        let by_default =
+            nest(self.store, now.tree, selected.map(|planned| planned.write_of(&planned.file.after)), &HashMap::new())?;
+        let blocked = by_default.blocked.into_iter().map(|path| (path, Some(Conflict::Kind)));
+        for (path, conflict) in blocked.chain(by_default.spared.into_iter().map(|(path, _)| (path, None))) {
+            draft.files.entry(path).and_modify(|planned| (planned.selected, planned.conflict) = (false, conflict));
+        }
+        Ok(())
+    }
+}

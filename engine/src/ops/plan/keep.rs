@@ -1,0 +1,182 @@
+//! The planners that go back in time: an exact restore, one that keeps outside changes, and the revert of one turn.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use crate::disk::scan::Snapshot;
+use crate::history::compare::FileChange;
+use crate::history::merge::{Merged, merge};
+use crate::history::sides::{Past, Sides};
+use crate::history::{Changes, FileVersion};
+use crate::model::author::Author;
+use crate::model::error::{Error, Result};
+use crate::model::left::Left;
+use crate::model::path::TreePath;
+use crate::model::state::State;
+use crate::ops::plan::{Conflict, Considered, Detail, Draft, PlannedFile, Planner};
+use crate::store::points::{Point, PointKind};
+
+/// What goes into a plan when the point has `file.after` and the user is to get `wanted`.
+fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
+    let exact = PlannedFile::from(file);
+    let FileChange { before, after, .. } = &exact.file;
+    let planned = match wanted {
+        Err(conflict) => PlannedFile { selected: false, conflict: Some(conflict), ..exact },
+        Ok(state) if state == *after => exact,
+        Ok(state) if state == *before => PlannedFile { selected: false, kept: true, ..exact },
+        Ok(state) => {
+            let point_side = Some(after.clone());
+            PlannedFile { exact: point_side, file: exact.file.ending_in(state), ..exact }
+        }
+    };
+    (planned.file.before != planned.file.after).then_some(planned)
+}
+
+/// Joins each run of changes that `role` gives the same answer for into one change.
+fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -> Role) -> Vec<(Role, &State, &State)> {
+    let single = versions.iter().map(|version| (role(version), &version.before, &version.after));
+    single
+        .coalesce(|first, next| if first.0 == next.0 { Ok((first.0, first.1, next.2)) } else { Err((first, next)) })
+        .collect()
+}
+
+impl Draft {
+    pub(super) fn consider(&mut self, changes: Changes, stays: impl Fn(&TreePath, &FileVersion) -> bool + 'static) {
+        self.files.iter_mut().for_each(|(path, planned)| planned.file.authors = changes.authors(path));
+        self.history = Some(Considered { changes, stays: Box::new(stays) });
+    }
+}
+
+impl Planner<'_, '_> {
+    pub(super) fn restore(&mut self, target: Point, keep_mine: bool) -> Result<Draft> {
+        let scan = self.scan_of(Default::default())?;
+        let now = self.locked.scan_against(scan, target.tree)?;
+        let Sides { files, left } = Sides::between(self.store, &self.family, (now.tree, None), &target)?;
+        let mut draft = Draft { left, ..Draft::default() };
+        draft.files = files.into_iter().map(|(path, file)| (path, file.into())).collect();
+        if keep_mine || self.request.detail == Detail::LinesAndAuthors {
+            let changes = self.changes_since(&target, Some(&now))?;
+            let past = Past::at(self.store, &self.family, &target, None)?;
+            for (path, versions) in changes.0.iter().filter(|_| keep_mine) {
+                let claimed = self.is_claimed(path);
+                if !versions.iter().any(|version| version.author.stays(claimed)) {
+                    continue;
+                }
+                let entry = self.store.entry(now.tree, path)?;
+                let (Ok(before), Ok((after, as_of))) = (entry.node.state(), past.recall(path)?) else { continue };
+                let wanted = self.replay(&after, versions, claimed).map_err(|error| error.about(path))?;
+                let git_ignored = draft.files.remove(path).map_or(entry.git_ignored, |exact| exact.file.git_ignored);
+                let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };
+                draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
+            }
+            let claim = self.request.claim.clone();
+            draft.consider(changes, move |path, version| {
+                keep_mine && version.author.stays(claim.iter().any(|claim| claim.covers(path)))
+            });
+        }
+        Ok(Draft { now: Some(now), target: Some(target), ..draft })
+    }
+
+    /// The point's side of a path, with the changes that stay played onto it in order.
+    pub(super) fn replay(&self, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
+        let mut wanted = Ok(at_point.clone());
+        // A restore that brings back an earlier state also brings back the outside changes that were in it, and no others.
+        let mut wanted_at = HashMap::from([(at_point, wanted.clone())]);
+        let mut staying = Vec::new();
+        for version in versions {
+            if let Some(earlier) = wanted_at.get(&version.after).filter(|_| version.restored) {
+                wanted = earlier.clone();
+            } else if version.author.stays(claimed) {
+                wanted = match wanted {
+                    Ok(so_far) => merge(self.store, &version.before, &so_far, &version.after)?,
+                    // A change that the user has taken back again is in conflict with nothing.
+                    Err(conflict) => wanted_at.get(&version.after).cloned().unwrap_or(Err(conflict)),
+                };
+                staying.push(version);
+            } else if let (true, Ok(so_far)) = (version.restored, &wanted)
+                && self.revives(version, &staying, so_far)?
+            {
+                wanted = Err(Conflict::Overlap);
+            }
+            wanted_at.insert(&version.after, wanted.clone());
+        }
+        Ok(wanted)
+    }
+
+    /// A restore of some hunks, or of a merge, makes a state that never was, in which changes can no longer be told
+    /// apart. It may hold a line of the user's that an earlier restore had taken out of `wanted`.
+    fn revives(&self, restore: &FileVersion, staying: &[&FileVersion], wanted: &State) -> Result<bool> {
+        if staying.is_empty() {
+            return Ok(false);
+        }
+        let lacking =
+            &self.store.new_lines(&restore.before, &restore.after)? & &self.store.new_lines(wanted, &restore.after)?;
+        for change in staying.iter().filter(|_| !lacking.is_empty()) {
+            if !lacking.is_disjoint(&self.store.new_lines(&change.before, &change.after)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {
+        let points = self.store.read(|db| db.points("turn = ?", [turn]))?;
+        let first = points.first().ok_or_else(|| Error::UnknownPoint(turn.into()))?;
+        let is_turns = |version: &FileVersion| version.author.agent().is_some_and(|(_, of)| of == Some(turn));
+        let last = &points[points.len() - 1];
+        // Without its closing capture, the turn may have gone on after its last point.
+        let during = &points[..points.len() - usize::from(last.place.kind == PointKind::End)];
+        let is_doubtful = |version: &FileVersion| {
+            let is_unknown = matches!(version.author, Author::Unknown { .. });
+            is_turns(version) || (is_unknown && during.iter().any(|point| point.id == version.from))
+        };
+        let recorded = self.changes_since(first, None)?.0.into_iter();
+        let touched = recorded.filter(|(_, versions)| versions.iter().any(is_doubtful)).map(|(path, _)| path);
+        let scan = self.scan_of(touched.collect())?;
+        let now = self.locked.scan(scan)?;
+        let changes = self.changes_since(first, Some(&now))?;
+
+        let Sides { left, .. } = Sides::between(self.store, &self.family, (last.tree, Some(last.seq)), first)?;
+        let mut draft = Draft { left, ..Draft::default() };
+        for (path, versions) in &changes.0 {
+            let Some(earliest) = versions.iter().find(|version| is_doubtful(version)) else { continue };
+            let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };
+            let claimed = self.is_claimed(path);
+            let mut wanted = Ok(file.before.clone());
+            for (goes, before, after) in
+                runs(versions, |version| is_turns(version) && !version.author.stays(claimed)).into_iter().rev()
+            {
+                if let (true, Ok(so_far)) = (goes, &wanted) {
+                    wanted = merge(self.store, after, so_far, before).map_err(|error| error.about(path))?;
+                }
+            }
+            // Nothing is left of the turn's own change, so there is nothing to offer.
+            if wanted.as_ref() == Ok(&file.before) && !earliest.author.stays(claimed) {
+                continue;
+            }
+            draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
+        }
+        let (claim, turn) = (self.request.claim.clone(), turn.to_owned());
+        draft.consider(changes, move |path, FileVersion { author, .. }| {
+            author.agent().is_none_or(|(_, of)| of != Some(&turn))
+                || author.stays(claim.iter().any(|claim| claim.covers(path)))
+        });
+        Ok(Draft { now: Some(now), target: Some(first.clone()), ..draft })
+    }
+
+    /// The change from the disk to `after`. A path that the scan could not save goes into `left` instead.
+    pub(super) fn change_to(
+        &self,
+        now: &Snapshot,
+        path: &TreePath,
+        after: State,
+        left: &mut Vec<Left>,
+    ) -> Result<Option<FileChange>> {
+        let entry = self.store.entry(now.tree, path)?;
+        let before = entry.node.state().map_err(|reason| left.push(Left::new(path.clone(), reason)));
+        let change =
+            |before| FileChange { git_ignored: entry.git_ignored, ..FileChange::new(path.clone(), before, after) };
+        Ok(before.ok().map(change))
+    }
+}

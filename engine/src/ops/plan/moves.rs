@@ -1,0 +1,166 @@
+//! Plans the two halves of a move together, and never deletes unasked a file that has no other half.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+
+use crate::disk::platform;
+use crate::disk::scan::Snapshot;
+use crate::history::compare::renames;
+use crate::history::sides::Past;
+use crate::model::error::{At, Result};
+use crate::model::hash::Hash;
+use crate::model::path::{PathSet, TreePath};
+use crate::model::state::State;
+use crate::model::tree::Difference;
+use crate::ops::plan::bonds::Bond;
+use crate::ops::plan::{Conflict, Draft, PlanKind, PlannedFile, Planner};
+use crate::store::moves::{Move, Was};
+use crate::store::points::Point;
+
+/// File times lag behind the clock that dates a point.
+const CLOCK_LAG_MS: i64 = 20;
+
+/// Where a file that has moved was at the target.
+#[derive(Clone)]
+enum Origin {
+    At(TreePath),
+    /// With the content that it came with.
+    Elsewhere(Hash),
+}
+
+impl Planner<'_, '_> {
+    pub(super) fn bond_moves(&self, draft: &mut Draft, kind: PlanKind, now: &Snapshot, target: &Point) -> Result<()> {
+        let (mut pairs, mut from_elsewhere) = (Vec::new(), PathSet::new());
+        let (past, mut passed_on) = (Past::at(self.store, &self.family, target, None)?, HashSet::new());
+        for (new, origin) in self.origins(target)? {
+            if let Origin::Elsewhere(content) = origin
+                && self.store.state(now.tree, &new)? == Ok(State::Absent)
+            {
+                passed_on.insert(content);
+            }
+            if draft.files.get(&new).is_none_or(|planned| planned.file.before.content().is_none()) {
+                continue;
+            }
+            let Origin::At(old) = origin else {
+                from_elsewhere.insert(new);
+                continue;
+            };
+            match past.recall(&old)?.map(|(state, _)| state) {
+                _ if old == new => {}
+                Err(_) => _ = from_elsewhere.insert(new),
+                Ok(was @ State::File { .. }) if self.store.state(now.tree, &old)?.as_ref() != Ok(&was) => {
+                    pairs.push((old, new))
+                }
+                Ok(_) => {}
+            }
+        }
+        // It may have been moved on by a copy and a delete.
+        let copies = draft
+            .files
+            .iter()
+            .filter(|(_, planned)| planned.file.before.content().is_some_and(|content| passed_on.contains(&content)));
+        from_elsewhere.extend(copies.map(|(path, _)| path.clone()));
+        // A file with a second name has not left its first.
+        let root = &self.locked.workspace.root;
+        from_elsewhere
+            .retain(|path| fs::symlink_metadata(path.under(root)).is_ok_and(|file| platform::stat(&file).links == 1));
+        pairs.extend(self.pairs_by_content(draft, now, target, &pairs)?);
+
+        // A finish only does what the user has agreed to already.
+        if kind != PlanKind::Finish {
+            let paired: HashSet<_> = pairs.iter().map(|(_, new)| new).collect();
+            for path in
+                from_elsewhere.into_iter().filter(|path| !paired.contains(path) && !self.request.paths.contains(path))
+            {
+                if let Some(planned) =
+                    draft.files.get_mut(&path).filter(|planned| planned.selected && planned.exact.is_none())
+                {
+                    (planned.selected, planned.kept) = (false, true);
+                    draft.only_copies.insert(path);
+                }
+            }
+        }
+        for (old, new) in pairs {
+            if kind == PlanKind::Restore {
+                self.carry_edits_back(draft, &old, &new)?;
+            }
+            draft.bonds.push(Bond::Move { old, new });
+        }
+        Ok(())
+    }
+
+    fn origins(&self, target: &Point) -> Result<BTreeMap<TreePath, Origin>> {
+        let mut origins = BTreeMap::new();
+        for Move { path, source, was, born, content } in self.store.read(|db| db.moves_since(target.seq))? {
+            let is_older = born + CLOCK_LAG_MS < target.at;
+            let origin = match (source, was) {
+                (Some(source), _) => origins.get(&source).cloned().unwrap_or(Origin::At(source)),
+                (None, Was::Absent) => Origin::Elsewhere(content),
+                // A younger file in a held one's place is a new version that was prepared elsewhere.
+                (None, Was::Held) if is_older => Origin::Elsewhere(content),
+                // Nothing saw it come, but it is older than a point that saw the path empty.
+                (None, Was::Unknown) if is_older && self.store.state(target.tree, &path)? == Ok(State::Absent) => {
+                    Origin::Elsewhere(content)
+                }
+                (None, _) => continue,
+            };
+            origins.insert(path, origin);
+        }
+        Ok(origins)
+    }
+
+    /// The moves that no scan recorded: those between older points, across file systems, or with an edit straight after.
+    fn pairs_by_content(
+        &self,
+        draft: &Draft,
+        now: &Snapshot,
+        target: &Point,
+        known: &[(TreePath, TreePath)],
+    ) -> Result<Vec<(TreePath, TreePath)>> {
+        let known: HashSet<_> = known.iter().flat_map(|(old, new)| [old, new]).collect();
+        let planned = draft.files.values().map(|planned| &planned.file).filter(|file| !known.contains(&file.path));
+        let mut halves: Vec<_> = planned.map(|file| (&file.path, file.before.clone(), file.after.clone())).collect();
+        // The old place may be one that the plan cannot see into any more.
+        let differences = self.store.differences(now.tree, target.tree)?;
+        for Difference { path, before, after, .. } in differences.iter().filter(|found| !known.contains(&found.path)) {
+            if let (Err(_), Ok(was @ State::File { .. })) = (before.state(), after.state())
+                && fs::symlink_metadata(path.under(&self.locked.workspace.root)).is_err()
+            {
+                halves.push((path, State::Absent, was));
+            }
+        }
+        let sides: Vec<_> = halves.iter().map(|(_, before, after)| (before, after)).collect();
+        let pairs =
+            renames(self.store, &sides)?.into_iter().map(|(new, old)| (halves[old].0.clone(), halves[new].0.clone()));
+        // The user's copy of a file that the agent then deleted is no move.
+        let authors = |path: &TreePath| draft.files.get(path).map_or(&[][..], |planned| &planned.file.authors);
+        let has_one_author = |(old, new): &(TreePath, TreePath)| {
+            authors(old).is_empty()
+                || authors(new).is_empty()
+                || authors(old).iter().any(|author| authors(new).contains(author))
+        };
+        Ok(pairs.filter(has_one_author).collect())
+    }
+
+    /// The agent moved a file and the user edited it at its new path. The edits go back with it, if they merge.
+    fn carry_edits_back(&self, draft: &mut Draft, old: &TreePath, new: &TreePath) -> Result<()> {
+        let (Some(history), Some(at_old), Some(at_new)) = (&draft.history, draft.files.get(old), draft.files.get(new))
+        else {
+            return Ok(());
+        };
+        let [arrival, edits @ ..] = history.changes.of(new) else { return Ok(()) };
+        let is_plain_return = at_old.selected && at_old.exact.is_none() && at_old.file.before.is_absent();
+        if !is_plain_return || at_new.conflict != Some(Conflict::EditedAndDeleted) || (history.stays)(new, arrival) {
+            return Ok(());
+        }
+        if let Ok(merged @ State::File { .. }) =
+            self.replay(&at_old.file.after, edits, self.is_claimed(new)).map_err(|error| error.about(new))?
+        {
+            let at_old =
+                PlannedFile { exact: Some(at_old.file.after.clone()), ..at_old.file.clone().ending_in(merged).into() };
+            let at_new = at_new.file.clone().into();
+            draft.files.extend([(old.clone(), at_old), (new.clone(), at_new)]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! From a plan and the user's choices to the exact writes.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::history::lines;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::left::{Cause, Left};
+use crate::model::path::{PathSet, TreePath};
+use crate::model::state::{Reason, State};
+use crate::ops::plan::bonds::Database;
+use crate::ops::plan::nesting::{Nested, nest};
+use crate::ops::plan::{PlanKind, PlannedFile, StoredPlan, Unit, UnitKind};
+use crate::store::Store;
+use crate::store::restores::{Journal, KeptPath, Write};
+
+/// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunk {
+    pub before: (usize, usize),
+    pub after: (usize, usize),
+}
+
+/// The only hunks to apply, in order, of a path that is a file on both sides.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunks {
+    pub file: usize,
+    pub hunks: Vec<Hunk>,
+}
+
+/// Departures from a plan's defaults. Every number is an index into its `files`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    pub include: Vec<usize>,
+    pub exclude: Vec<usize>,
+    /// Write the point's own side in place of the merge.
+    pub exact: Vec<usize>,
+    pub hunks: Vec<Hunks>,
+}
+
+impl StoredPlan {
+    /// The caller holds the lock, since hunks make new content. `force` lets a redo overwrite its conflicts.
+    pub fn select(&self, store: &Store, selection: &Selection, force: bool) -> Result<Journal> {
+        let files = &self.plan.files;
+        let set = |indexes: &[usize]| indexes.iter().copied().collect::<HashSet<_>>();
+        let (mut exclude, exact) = (set(&selection.exclude), set(&selection.exact));
+        let hunks: HashMap<_, _> = selection.hunks.iter().map(|Hunks { file, hunks }| (*file, hunks)).collect();
+        let mut include: HashSet<_> = selection.include.iter().chain(&exact).chain(hunks.keys()).copied().collect();
+        if let Some(index) = include.iter().chain(&exclude).find(|&&index| index >= files.len()) {
+            return Err(Error::BadRequest(format!(
+                "The selection names file {index}, and the plan has {}.",
+                files.len()
+            )));
+        }
+
+        let mut merged_into = HashSet::<usize>::new();
+        for Unit { kind, files: members } in &self.plan.units {
+            if let Some(&index) = members.iter().find(|index| *kind == UnitKind::Database && hunks.contains_key(index))
+            {
+                return Err(Error::BadRequest(format!(
+                    "{} is part of a database, which has no hunks. Select it whole.",
+                    files[index].file.path
+                )));
+            }
+            for chosen in [&mut include, &mut exclude] {
+                if members.iter().any(|index| chosen.contains(index)) {
+                    chosen.extend(members);
+                }
+            }
+            // The user's edits at a file's new path are in the merge that goes to its old one.
+            if members.iter().any(|index| {
+                files[*index].exact.is_some() && files[*index].file.before.is_absent() && !exact.contains(index)
+            }) {
+                merged_into.extend(members);
+            }
+        }
+
+        let mut journal = Journal { left: self.plan.left.clone(), ..Journal::default() };
+        let (mut chosen, mut undecided) = (BTreeMap::new(), Vec::new());
+        for (index, planned) in files.iter().enumerate() {
+            let PlannedFile { file, selected, kept, conflict, .. } = planned;
+            let is_redo_conflict = self.plan.kind == PlanKind::Redo && conflict.is_some();
+            if exclude.contains(&index) || !(*selected || include.contains(&index) || (force && is_redo_conflict)) {
+                if is_redo_conflict && !exclude.contains(&index) {
+                    undecided.push(file.path.clone());
+                }
+                if self.plan.only_copies.binary_search(&index).is_ok() {
+                    journal.left.push(Left::blocked(file.path.clone(), Cause::OnlyCopy, None));
+                } else if *kept || conflict.is_some() {
+                    journal.kept.push(KeptPath { path: file.path.clone(), conflict: *conflict });
+                }
+                continue;
+            }
+            let is_merged = planned.exact.is_some() && !exact.contains(&index);
+            let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
+            let part = hunks.get(&index).map(|hunks| splice(store, planned, whole, hunks)).transpose()?;
+            let is_outside = self.about.is_none() && file.authors.iter().any(|author| author.stays(false));
+            if !is_merged && !merged_into.contains(&index) && (is_outside || conflict.is_some()) {
+                journal.replaced.push(file.path.clone());
+            }
+            chosen.insert(
+                file.path.clone(),
+                (planned.write_of(part.as_ref().unwrap_or(whole)), !selected || exact.contains(&index)),
+            );
+        }
+        if self.plan.kind == PlanKind::Redo && !force {
+            // A redo can be used only once, so it does not go ahead in part unasked.
+            let is_stuck = |left: &&Left| match left.cause {
+                Some(Cause::Vanished) | None => left.reason == Reason::Blocked || left.reason.is_surprising(),
+                Some(_) => self.forgone.iter().any(|forgone| left.path.covers(forgone)),
+            };
+            undecided.extend(self.plan.left.iter().filter(is_stuck).map(|left| left.path.clone()));
+        }
+        if !undecided.is_empty() {
+            return Err(Error::Conflict(undecided));
+        }
+        let Some(tree) = self.tree else { return Ok(journal) };
+
+        let mut nested = self.nest(store, tree, &chosen)?;
+        // What blocks one path of a unit blocks all, which may keep a directory from going, and so on.
+        while !nested.blocked.is_empty() {
+            let blocked: PathSet = nested.blocked.into_iter().collect();
+            for Unit { kind, files: members } in &self.plan.units {
+                let paths = || members.iter().map(|&index| &files[index].file.path);
+                let Some(by) = paths().find(|path| blocked.contains(path)) else { continue };
+                let cause = if *kind == UnitKind::Database { Cause::Database } else { Cause::Move };
+                let followers = paths().filter(|path| !blocked.contains(path) && chosen.remove(path).is_some());
+                journal.left.extend(followers.map(|path| Left::blocked(path.clone(), cause, Some(by.to_string()))));
+            }
+            chosen.retain(|path, _| !blocked.contains(path));
+            journal.left.extend(blocked.into_iter().map(|path| Left::new(path, Reason::Blocked)));
+            nested = self.nest(store, tree, &chosen)?;
+        }
+        journal.replaced.retain(|path| nested.writes.contains_key(path));
+        for Database { main, differing, steady, .. } in &self.databases {
+            let mut is_written = false;
+            for part in differing {
+                if let Some(write) = nested
+                    .writes
+                    .get_mut(part)
+                    .filter(|write| !write.before.is_directory() && !write.after.is_directory())
+                {
+                    (write.database, is_written) = (Some(main.clone()), true);
+                }
+            }
+            let check = |(path, state): &(TreePath, State)| Write {
+                database: Some(main.clone()),
+                ..Write::new(path.clone(), state.clone(), state.clone())
+            };
+            journal.steady.extend(steady.iter().filter(|_| is_written).map(check));
+        }
+        if let Some(target) = store.read(|db| db.latest_point("id = ?", [&self.plan.target]))? {
+            for (path, write) in nested.writes.iter_mut().filter(|(_, write)| !write.after.is_absent()) {
+                write.owner =
+                    store.listing(target.tree, &path.parent())?.owner(path.steps().last().copied().unwrap_or_default());
+            }
+        }
+        Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })
+    }
+
+    /// Adds the directories that the chosen writes need or empty. Each write comes with whether the user asked for it.
+    fn nest(&self, store: &Store, tree: Hash, chosen: &BTreeMap<TreePath, (Write, bool)>) -> Result<Nested> {
+        // A directory goes with the files in it, unless it is the user's and they only went by default.
+        let emptied = self.implied.iter().filter(|directory| {
+            let mut inside = chosen.range(directory.file.path.below());
+            directory.file.after.is_absent() && inside.any(|(_, (_, on_request))| directory.selected || *on_request)
+        });
+        let emptied = emptied.map(|directory| Write { implied: true, ..directory.write_of(&State::Absent) });
+        let directories =
+            self.implied.iter().chain(&self.plan.files).filter(|planned| planned.file.after.is_directory());
+        let directories = directories.map(|planned| (&planned.file.path, &planned.file.after)).collect();
+        nest(store, tree, chosen.values().map(|(write, _)| write.clone()).chain(emptied), &directories)
+    }
+}
+
+fn splice(store: &Store, planned: &PlannedFile, after: &State, hunks: &[Hunk]) -> Result<State> {
+    let (path, before) = (&planned.file.path, &planned.file.before);
+    let refuse =
+        |cause: &str| Error::BadRequest(format!("Cannot apply hunks to {path}: {cause}. Select the whole file."));
+    let (&State::File { content: old, size: old_size, mode }, &State::File { content: new, size: new_size, .. }) =
+        (before, after)
+    else {
+        return Err(refuse("it is not a file on both sides"));
+    };
+    if old_size.max(new_size) > lines::MAX_TEXT_BYTES {
+        return Err(refuse("it is over 8 MiB"));
+    }
+    let bytes = |content| store.bytes(content).map_err(|error| error.about(path));
+    let spliced =
+        lines::splice(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
+    store.put(&spliced, mode)
+}
