@@ -8,13 +8,42 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use self::released::{Plan, Prepared, Removal, Report};
-use crate::ops::plan::PlanOptions;
+use crate::history::timeline::search_turns;
+use crate::model::plan::PlanOptions;
+use crate::ops::capture::{capture_point, fail_turn};
+use crate::ops::compare::compare_sides;
+use crate::ops::declare::{begin_activity, declare, settle};
+use crate::ops::maintenance::doctor::check_health;
+use crate::ops::maintenance::purge::purge;
+use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::status::read_status;
+use crate::ops::plan::{make_plan, stored_plan};
+use crate::ops::reading::{read_drift, read_file_history, read_revision, read_timeline};
+use crate::ops::restore::apply::apply_prepared;
+use crate::ops::restore::prepare::{abandon, prepare_restore};
+use crate::ops::restore::{recover, restore_to, undo};
+
+use crate::history::drift::Drift;
+use crate::history::timeline::Timeline;
+use crate::model::author::{Activity, FileVersion};
+use crate::model::change::{Comparison, Detail};
+use crate::model::control::Control;
+use crate::model::error::Result;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::plan::PlanRequest;
+use crate::model::point::Point;
+use crate::model::restore::Restore;
+use crate::model::session::{Lineage, Running};
+use crate::model::settings::Settings;
+use crate::ops::capture::{Capture, Captured};
+use crate::ops::declare::{Declaration, Declared};
+use crate::ops::leases::Lease;
+use crate::ops::maintenance::doctor::Health;
+use crate::ops::maintenance::status::Status;
+use crate::ops::restore::prepare::Apply;
+use crate::ops::restore::{Recovery, RestoreTo};
 use crate::ops::{engine, workspace};
-use crate::{
-    Activity, Apply, Capture, Captured, Comparison, Control, Declaration, Declared, Detail, Drift, FileVersion, Hash,
-    Health, Lease, Lineage, PlanRequest, Point, Recovery, Restore, RestoreTo, Result, Running, Settings, Status,
-    Timeline, TreePath,
-};
 
 /// Opens workspaces, and keeps them open while they are in use.
 pub struct Engine(engine::Engine);
@@ -33,7 +62,7 @@ impl Engine {
     /// Checks a workspace's store. One that cannot even be opened is a finding, and not an error. `verify` reads every
     /// object.
     pub fn doctor(&self, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
-        self.0.doctor(directory, verify, control)
+        check_health(&self.0, directory, verify, control)
     }
 
     /// For a process that is about to end: skips the work of closing stores that the next process can do more cheaply.
@@ -63,27 +92,27 @@ impl Workspace {
 
     /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
     pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
-        self.0.capture(capture, control)
+        capture_point(&self.0, capture, control)
     }
 
     /// Records why a turn has no point, and removes the session's own point of it if its capture won the race with a cancel.
     pub fn fail_turn(&self, session: &str, turn: &str, message: &str) -> Result<()> {
-        self.0.fail_turn(session, turn, message)
+        fail_turn(&self.0, session, turn, message)
     }
 
     /// Records a path just before a tool changes it. The session's later captures look at it, wherever it is.
     pub fn declare(&self, declaration: &Declaration, control: &Control) -> Result<Declared> {
-        self.0.declare(declaration, control)
+        declare(&self.0, declaration, control)
     }
 
     /// Records what the tools wrote. A declaration whose path did not change is withdrawn: its write was refused.
     pub fn settle(&self, declarations: &[i64], control: &Control) -> Result<()> {
-        self.0.settle(declarations, control)
+        settle(&self.0, declarations, control)
     }
 
     /// Opens an activity at the latest point, and returns its id. A capture closes it.
     pub fn begin(&self, activity: &Activity) -> Result<i64> {
-        self.0.begin(activity)
+        begin_activity(&self.0, activity)
     }
 
     /// Adds to what the store knows of forks, so that their inherited points outlive the deletion of their source.
@@ -118,27 +147,27 @@ impl Workspace {
 
     /// Everything about a session and its forks. `parent` links a fork that the store has not been told of yet.
     pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
-        self.0.timeline(session, parent)
+        read_timeline(&self.0, session, parent)
     }
 
     /// Changes whenever any process changes this workspace's points or restores.
     pub fn revision(&self) -> Result<String> {
-        self.0.revision()
+        read_revision(&self.0)
     }
 
     /// Every change to one path that a session and its forks saw, oldest first.
     pub fn file_history(&self, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
-        self.0.file_history(session, path)
+        read_file_history(&self.0, session, path)
     }
 
     /// The turns that changed a path holding this text, in any case.
     pub fn search(&self, session: &str, text: &str) -> Result<Vec<String>> {
-        self.0.search(session, text)
+        search_turns(&self.0.store, session, text)
     }
 
     /// How the files differ from what a session saw at the end of `last_turn`. It reads only the store.
     pub fn drift(&self, session: &str, parent: Option<&str>, last_turn: Option<&str>) -> Result<Drift> {
-        self.0.drift(session, parent, last_turn)
+        read_drift(&self.0, session, parent, last_turn)
     }
 
     /// The changes from one point to another. A missing side is the workspace now. Authors are as `session` sees them.
@@ -149,50 +178,50 @@ impl Workspace {
         detail: Detail,
         control: &Control,
     ) -> Result<Comparison> {
-        self.0.compare(session, sides, detail, control)
+        compare_sides(&self.0, session, sides, detail, control)
     }
 
     /// Looks at the workspace, and stores what a restore would do to it.
     pub fn plan(&self, request: &PlanRequest, control: &Control) -> Result<Plan> {
-        self.0.plan(request, PlanOptions::default(), control).map(Into::into)
+        make_plan(&self.0, request, PlanOptions::default(), control).map(Into::into)
     }
 
     /// A plan that [`Self::plan`] made.
     pub fn stored_plan(&self, id: &str) -> Result<Plan> {
-        self.0.stored_plan(id).map(Into::into)
+        stored_plan(&self.0, id).map(Into::into)
     }
 
     /// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with
     /// [`Self::apply`] or [`Self::abandon`].
     pub fn prepare(&self, apply: &Apply, control: &Control) -> Result<Prepared> {
-        self.0.prepare(apply, control).map(Into::into)
+        prepare_restore(&self.0, apply, control).map(Into::into)
     }
 
     /// Carries out a restore while its [`Prepared`] is held. A refusal abandons it. Once it has begun to write, it goes
     /// on whatever `control` says.
     pub fn apply(&self, restore: &str, control: &Control) -> Result<Report> {
-        self.0.apply(restore, control).map(Into::into)
+        apply_prepared(&self.0, restore, control).map(Into::into)
     }
 
     /// Gives up a prepared restore that has written nothing.
     pub fn abandon(&self, restore: &str) -> Result<()> {
-        self.0.abandon(restore)
+        abandon(&self.0, restore)
     }
 
     /// Puts the files back as they were at a point, in one call, after capturing a rescue. What cannot go back safely,
     /// such as a database that another program has open, is in the report's `left`.
     pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
-        self.0.restore(request, control).map(Into::into)
+        restore_to(&self.0, request, control).map(Into::into)
     }
 
     /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
     pub fn undo(&self, session: &str, force: bool, control: &Control) -> Result<Report> {
-        self.0.undo(session, force, control).map(Into::into)
+        undo(&self.0, session, force, control).map(Into::into)
     }
 
     /// Finishes or rolls back the unfinished restore. `None` if there is none.
     pub fn recover(&self, recovery: Recovery, control: &Control) -> Result<Option<Report>> {
-        self.0.recover(recovery, control).map(|report| report.map(Into::into))
+        recover(&self.0, recovery, control).map(|report| report.map(Into::into))
     }
 
     /// The latest restore, if it was interrupted or some of its writes failed.
@@ -202,53 +231,53 @@ impl Workspace {
 
     /// Waits for any restore that overlaps the workspace, and then makes restores of paths in it refuse.
     pub fn lease_running(&self, running: Running, control: &Control) -> Result<Lease> {
-        self.0.lease_running(running, control)
+        self.0.leases.lease_running(running, control)
     }
 
     /// Claims a session for one process. Another process's claim is refused for as long as the lease is held.
     pub fn lease_session(&self, session: &str, label: &str, process: u32, control: &Control) -> Result<Lease> {
-        self.0.lease_session(session, label, process, control)
+        self.0.leases.lease_session(session, label, process, control)
     }
 
     /// What runs, in any process, in a workspace that overlaps this one.
     pub fn running(&self) -> Result<Vec<Running>> {
-        self.0.running()
+        self.0.leases.running()
     }
 
     /// What runs, in any process, in a workspace that holds one of the paths.
     pub fn running_over<'a>(&self, paths: impl Iterator<Item = &'a TreePath> + Clone) -> Result<Vec<Running>> {
-        self.0.running_over(paths)
+        self.0.leases.running_over(paths)
     }
 
     /// Looks at the workspace afresh, with the paths that `session` has declared, and stores no point.
     pub fn status(&self, session: Option<&str>, control: &Control) -> Result<Status> {
-        self.0.status(session, control)
+        read_status(&self.0, session, control)
     }
 
     /// The size of this workspace's store, its log included.
     pub fn disk_bytes(&self) -> u64 {
-        self.0.disk_bytes()
+        self.0.store.disk_bytes()
     }
 
     /// Removes the content that only old previews and interrupted captures left, and returns the space. No point goes.
     pub fn gc(&self, dry_run: bool, control: &Control) -> Result<Removal> {
-        self.0.gc(dry_run, control)?.released()
+        gc(&self.0, dry_run, control)?.released()
     }
 
     /// Removes a session's points, except those that a fork still uses. [`Self::register`] every fork first.
     pub fn delete(&self, session: &str, dry_run: bool, control: &Control) -> Result<Removal> {
-        self.0.delete(session, dry_run, control)?.released()
+        delete_session(&self.0, session, dry_run, control)?.released()
     }
 
     /// Removes the oldest turns, whole, until the store is within `max_store_bytes`. Named points, rescues and the
     /// latest turn always stay.
     pub fn evict(&self, control: &Control) -> Result<Removal> {
-        self.0.evict(control)?.released()
+        evict(&self.0, control)?.released()
     }
 
     /// Takes a path out of every point. It stays excluded afterwards, unless nothing held it. If this is interrupted,
     /// run it again.
     pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
-        self.0.purge(path, dry_run, control)?.released()
+        purge(&self.0, path, dry_run, control)?.released()
     }
 }

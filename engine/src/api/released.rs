@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
+use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
+use crate::model::plan::PlannedFile;
+use crate::model::restore::{FailedPath, KeptPath, PlanKind, Restore, RestoreState};
+use crate::model::session::Running;
 use crate::model::state::Unprotected;
-use crate::ops::leases::{Lease, Running};
-use crate::ops::plan::{PlanKind, PlannedFile};
-use crate::ops::{maintenance, plan, restore};
-use crate::store::restores::{FailedPath, KeptPath, Restore, RestoreState};
+use crate::model::{plan, restore};
+use crate::ops::leases::Lease;
+use crate::ops::maintenance::removal;
+use crate::ops::restore::prepare;
 
 /// Exactly what a restore would do.
 #[skip_serializing_none]
@@ -76,8 +80,8 @@ pub struct Prepared {
     _leases: Vec<Lease>,
 }
 
-impl From<restore::Prepared> for Prepared {
-    fn from(prepared: restore::Prepared) -> Self {
+impl From<prepare::Prepared> for Prepared {
+    fn from(prepared: prepare::Prepared) -> Self {
         Self { restore: prepared.restore, report: prepared.report.map(Into::into), _leases: prepared.leases }
     }
 }
@@ -139,12 +143,12 @@ pub struct Removal {
     pub same_content: Vec<TreePath>,
 }
 
-impl maintenance::Removal {
+impl removal::Removal {
     /// The released result has no way to say "partly done", so that is an error which says so.
-    pub(super) fn released(self) -> crate::model::error::Result<Removal> {
+    pub(super) fn released(self) -> Result<Removal> {
         let Self { bytes, points, rescues, named, kept_points, same_content, unfinished } = self;
         match unfinished {
-            Some(cause) => Err(crate::model::error::Error::Store(cause)),
+            Some(cause) => Err(Error::Store(cause)),
             None => Ok(Removal { bytes, points, rescues, named, kept_points, same_content }),
         }
     }

@@ -4,7 +4,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::model::error::{Error, Result};
-use crate::ops::engine::Settings;
+use crate::model::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

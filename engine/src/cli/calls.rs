@@ -8,18 +8,26 @@ use serde_json::json;
 
 use crate::cli::output;
 use crate::cli::output::Output;
-use crate::history::compare::LISTED_UNPROTECTED;
+use crate::history::timeline::search_turns;
+use crate::model::author::Activity;
+use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
-use crate::ops::capture::Capture;
-use crate::ops::declare::Declaration;
+use crate::model::plan::{PlanOptions, PlanRequest};
+use crate::model::session::{Lineage, Running};
+use crate::ops::capture::{Capture, capture_point, fail_turn};
+use crate::ops::compare::compare_sides;
+use crate::ops::declare::{Declaration, begin_activity, declare, settle};
 use crate::ops::engine::Engine;
-use crate::ops::leases::Running;
-use crate::ops::plan::{Detail, PlanOptions, PlanRequest};
-use crate::ops::restore::Apply;
-use crate::store::authors::Activity;
-use crate::store::sessions::Lineage;
+use crate::ops::maintenance::doctor::check_health;
+use crate::ops::maintenance::purge::purge;
+use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::status::read_status;
+use crate::ops::plan::{make_plan, stored_plan};
+use crate::ops::reading::{read_drift, read_file_history, read_outline, read_revision, read_timeline};
+use crate::ops::restore::apply::apply_prepared;
+use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
 
@@ -164,23 +172,29 @@ pub fn call(
     });
     let workspace = || engine.workspace(directory);
     match call {
-        Call::Capture(capture) => done(output, workspace()?.capture(&capture, control)?.point),
+        Call::Capture(capture) => done(output, capture_point(&*workspace()?, &capture, control)?.point),
         Call::Fail { session, turn, message } => {
-            workspace()?.fail_turn(&session, &turn, &message).map(|()| done(output, ()))?
+            fail_turn(&*workspace()?, &session, &turn, &message).map(|()| done(output, ()))?
         }
-        Call::Begin(activity) => done(output, workspace()?.begin(&activity)?),
-        Call::Declare(declaration) => done(output, workspace()?.declare(&declaration, control)?.id),
-        Call::Settle { declarations } => workspace()?.settle(&declarations, control).map(|()| done(output, ()))?,
+        Call::Begin(activity) => done(output, begin_activity(&*workspace()?, &activity)?),
+        Call::Declare(declaration) => done(output, declare(&*workspace()?, &declaration, control)?.id),
+        Call::Settle { declarations } => settle(&*workspace()?, &declarations, control).map(|()| done(output, ()))?,
         Call::Register { sessions } => workspace()?.register(&sessions).map(|()| done(output, ()))?,
         Call::Current { set } => {
             set.map_or(Ok(()), |session| workspace()?.set_current_session(&session))?;
             done(output, workspace()?.current_session()?);
         }
-        Call::Timeline { session, parent } => done(output, workspace()?.timeline(&session, parent.as_deref())?),
-        Call::Revision {} => done(output, workspace()?.revision()?),
+        Call::Timeline { session, parent } => done(output, read_timeline(&*workspace()?, &session, parent.as_deref())?),
+        Call::Revision {} => done(output, read_revision(&*workspace()?)?),
         Call::Compare { session, from, to } => done(
             output,
-            workspace()?.compare(&session, (from.as_deref(), to.as_deref()), Detail::LinesAndAuthors, control)?,
+            compare_sides(
+                &*workspace()?,
+                &session,
+                (from.as_deref(), to.as_deref()),
+                Detail::LinesAndAuthors,
+                control,
+            )?,
         ),
         Call::Content { content, offset, length } => {
             let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
@@ -188,42 +202,42 @@ pub fn call(
             let (bytes, size) = workspace()?.content(hash, start..start.saturating_add(length))?;
             done(output, json!({ "base64": BASE64_STANDARD.encode(bytes), "size": size }));
         }
-        Call::FileHistory { session, path } => done(output, workspace()?.file_history(&session, &path)?),
-        Call::Search { session, text } => done(output, workspace()?.search(&session, &text)?),
+        Call::FileHistory { session, path } => done(output, read_file_history(&*workspace()?, &session, &path)?),
+        Call::Search { session, text } => done(output, search_turns(&workspace()?.store, &session, &text)?),
         Call::Drift { session, parent, last_turn } => {
-            done(output, workspace()?.drift(&session, parent.as_deref(), last_turn.as_deref())?)
+            done(output, read_drift(&*workspace()?, &session, parent.as_deref(), last_turn.as_deref())?)
         }
-        Call::Outline { session, parent } => done(output, workspace()?.outline(&session, parent.as_deref())?),
+        Call::Outline { session, parent } => done(output, read_outline(&*workspace()?, &session, parent.as_deref())?),
         Call::Plan { request, spare_by_products } => {
-            done(output, workspace()?.plan(&request, PlanOptions { spare_by_products }, control)?)
+            done(output, make_plan(&*workspace()?, &request, PlanOptions { spare_by_products }, control)?)
         }
-        Call::StoredPlan { plan } => done(output, workspace()?.stored_plan(&plan)?),
+        Call::StoredPlan { plan } => done(output, stored_plan(&*workspace()?, &plan)?),
         Call::Prepare(apply) => {
-            let prepared = workspace()?.prepare(&apply, control)?;
+            let prepared = prepare_restore(&*workspace()?, &apply, control)?;
             hold(output, &prepared, control);
         }
-        Call::Apply { restore } => done(output, workspace()?.apply(&restore, control)?),
-        Call::Abandon { restore } => workspace()?.abandon(&restore).map(|()| done(output, ()))?,
+        Call::Apply { restore } => done(output, apply_prepared(&*workspace()?, &restore, control)?),
+        Call::Abandon { restore } => abandon(&*workspace()?, &restore).map(|()| done(output, ()))?,
         Call::Lease(request) => {
             let _lease = match request {
-                LeaseRequest::Running(running) => workspace()?.lease_running(running, control)?,
+                LeaseRequest::Running(running) => workspace()?.leases.lease_running(running, control)?,
                 LeaseRequest::Session { session, label, process } => {
-                    workspace()?.lease_session(&session, &label, process, control)?
+                    workspace()?.leases.lease_session(&session, &label, process, control)?
                 }
             };
             hold(output, (), control);
         }
-        Call::Running {} => done(output, workspace()?.running()?),
+        Call::Running {} => done(output, workspace()?.leases.running()?),
         Call::Status { session } => {
-            let mut status = workspace()?.status(session.as_deref(), control)?;
+            let mut status = read_status(&*workspace()?, session.as_deref(), control)?;
             status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
             done(output, status);
         }
-        Call::Doctor { verify } => done(output, engine.doctor(directory, verify, control)?),
-        Call::Gc { dry_run } => done(output, workspace()?.gc(dry_run, control)?),
-        Call::Delete { session, dry_run } => done(output, workspace()?.delete(&session, dry_run, control)?),
-        Call::Evict {} => done(output, workspace()?.evict(control)?),
-        Call::Purge { path, dry_run } => done(output, workspace()?.purge(&path, dry_run, control)?),
+        Call::Doctor { verify } => done(output, check_health(engine, directory, verify, control)?),
+        Call::Gc { dry_run } => done(output, gc(&*workspace()?, dry_run, control)?),
+        Call::Delete { session, dry_run } => done(output, delete_session(&*workspace()?, &session, dry_run, control)?),
+        Call::Evict {} => done(output, evict(&*workspace()?, control)?),
+        Call::Purge { path, dry_run } => done(output, purge(&*workspace()?, &path, dry_run, control)?),
     }
     Ok(())
 }

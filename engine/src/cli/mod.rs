@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod calls;
+pub mod exit_codes;
 pub mod output;
 pub mod patch;
 pub mod serve;
@@ -13,15 +14,11 @@ use std::io::IsTerminal;
 use clap::{CommandFactory, Parser};
 
 use crate::cli::arguments::{Arguments, Verb};
+use crate::cli::exit_codes::{DONE, WRONG_ARGUMENTS};
 use crate::cli::output::Output;
 use crate::model::control::Control;
 use crate::model::error::Error;
 use crate::ops::engine::Engine;
-
-pub const DONE: u8 = 0;
-pub const PARTLY_DONE: u8 = 1;
-pub const REFUSED: u8 = 2;
-pub const WRONG_ARGUMENTS: u8 = 3;
 
 /// Returns the exit code.
 pub fn main() -> u8 {

@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::{REFUSED, WRONG_ARGUMENTS, terminal};
+use crate::cli::exit_codes::{REFUSED, WRONG_ARGUMENTS};
+use crate::cli::terminal;
 use crate::model::error::Error;
 
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =

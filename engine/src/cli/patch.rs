@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
-use crate::history::compare::FileChange;
+use crate::model::change::FileChange;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
 use crate::model::state::State;

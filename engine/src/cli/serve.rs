@@ -13,11 +13,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::cli::arguments::{Arguments, Limits, Verb};
+use crate::cli::exit_codes::{DONE, REFUSED};
 use crate::cli::output::Output;
-use crate::cli::{DONE, REFUSED, calls, output, verbs};
+use crate::cli::{calls, output, verbs};
 use crate::model::control::Control;
 use crate::model::error::Error;
-use crate::ops::engine::{Engine, Settings};
+use crate::model::settings::Settings;
+use crate::ops::engine::Engine;
 
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
 const MAX_OPEN_REQUESTS: usize = 1024;

@@ -6,23 +6,30 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::arguments::{Arguments, Diff, DryRun, Turn, Verb};
+use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::Output;
-use crate::cli::{DONE, PARTLY_DONE, calls, patch};
-use crate::history::compare::FileChange;
+use crate::cli::{calls, patch};
+use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
+use crate::model::plan::{Goal, PlanOptions, PlanRequest};
+use crate::model::point::{Point, PointKind};
+use crate::model::restore::Report;
 use crate::model::state::Unprotected;
-use crate::ops::capture::Capture;
-use crate::ops::declare::Declaration;
+use crate::ops::capture::{Capture, capture_point};
+use crate::ops::compare::compare_sides;
+use crate::ops::declare::{Declaration, declare};
 use crate::ops::engine::Engine;
-use crate::ops::maintenance::Removal;
-use crate::ops::maintenance::status::Coverage;
-use crate::ops::plan::{Detail, Goal, PlanOptions, PlanRequest};
-use crate::ops::restore::{Recovery, Report, RestoreTo};
+use crate::ops::maintenance::doctor::check_health;
+use crate::ops::maintenance::purge::purge;
+use crate::ops::maintenance::removal::Removal;
+use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::status::{Coverage, read_status};
+use crate::ops::plan::make_plan;
+use crate::ops::restore::{Recovery, RestoreTo, recover, restore_to, undo};
 use crate::ops::workspace::Workspace;
-use crate::store::points::{Point, PointKind};
 
 /// The fields of two objects in one line.
 #[derive(Serialize)]
@@ -41,7 +48,7 @@ fn both(first: impl Serialize, second: impl Serialize) -> impl Serialize {
 pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
     let outcome = match &arguments.verb {
         Verb::Doctor { workdir, verify } => {
-            engine.doctor(workdir.as_ref().unwrap_or(&arguments.cwd), *verify, control).map(|health| {
+            check_health(engine, workdir.as_ref().unwrap_or(&arguments.cwd), *verify, control).map(|health| {
                 output.emit_each("doctor.finding", &health.findings);
                 output.emit("doctor.done", &json!({ "damaged": health.damaged }));
                 if health.damaged { PARTLY_DONE } else { DONE }
@@ -79,17 +86,17 @@ impl Run<'_> {
                     made_by: Some(at.session.clone()),
                     ..to
                 };
-                return Ok(self.report("restore", &workspace.restore(&request, control)?));
+                return Ok(self.report("restore", &restore_to(workspace, &request, control)?));
             }
             Verb::Undo { session, force } => {
-                let undone = workspace.undo(session, *force, control);
+                let undone = undo(workspace, session, *force, control);
                 if let Err(Error::Conflict(paths)) | Ok(Report { replaced: paths, .. }) = &undone {
                     output.emit_each("undo.conflict", paths);
                 }
                 return Ok(self.report("undo", &undone?));
             }
             Verb::Recover { finish, .. } => {
-                match workspace.recover(if *finish { Recovery::Finish } else { Recovery::RollBack }, control)? {
+                match recover(workspace, if *finish { Recovery::Finish } else { Recovery::RollBack }, control)? {
                     Some(report) => return Ok(self.report("recover", &report)),
                     None => output
                         .emit("recover.done", &json!({ "recovered": false, "written": 0, "deleted": 0, "failed": 0 })),
@@ -97,14 +104,18 @@ impl Run<'_> {
             }
             Verb::Status { session } => self.status(session.as_deref())?,
             Verb::Delete { session, removal } => {
-                return Ok(self.removed("delete", removal, workspace.delete(session, removal.dry_run, control)?));
+                return Ok(self.removed(
+                    "delete",
+                    removal,
+                    delete_session(workspace, session, removal.dry_run, control)?,
+                ));
             }
-            Verb::Gc(removal) => return Ok(self.removed("gc", removal, workspace.gc(removal.dry_run, control)?)),
+            Verb::Gc(removal) => return Ok(self.removed("gc", removal, gc(workspace, removal.dry_run, control)?)),
             Verb::Purge { path, removal } => {
                 return Ok(self.removed(
                     "purge",
                     removal,
-                    workspace.purge(&workspace.locate(path), removal.dry_run, control)?,
+                    purge(workspace, &workspace.locate(path), removal.dry_run, control)?,
                 ));
             }
             Verb::Serve | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
@@ -121,10 +132,10 @@ impl Run<'_> {
     }
 
     fn capture(&self, Turn { session, turn }: &Turn) -> Result<()> {
-        let captured = self.workspace.capture(&Capture::turn(session, turn), self.control)?;
+        let captured = capture_point(self.workspace, &Capture::turn(session, turn), self.control)?;
         self.output.emit_each("capture.dropped", &captured.dropped);
         // The point stands whether or not room could be made, and the next capture tries again.
-        let evicted = self.workspace.evict(self.control).map_or(0, |removal| removal.points);
+        let evicted = evict(self.workspace, self.control).map_or(0, |removal| removal.points);
         let done = json!({
             "point": captured.point.id,
             "manifest": captured.point.tree,
@@ -146,7 +157,7 @@ impl Run<'_> {
                 label: "declare".into(),
                 path: path.clone(),
             };
-            let declared = self.workspace.declare(&declaration, self.control)?;
+            let declared = declare(self.workspace, &declaration, self.control)?;
             match declared.before {
                 Ok(before) => self
                     .output
@@ -184,7 +195,7 @@ impl Run<'_> {
         let (mut files, left, plan): (Vec<FileChange>, _, _) = if from.is_none() && to.is_some() {
             let request = PlanRequest::new(session, Goal::Restore { target: named.id.clone(), keep_mine: false });
             let plan =
-                workspace.plan(&PlanRequest { paths, detail, ..request }, PlanOptions::default(), self.control)?;
+                make_plan(workspace, &PlanRequest { paths, detail, ..request }, PlanOptions::default(), self.control)?;
             let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
             let left = plan
                 .left
@@ -195,7 +206,7 @@ impl Run<'_> {
             (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
         } else {
             let sides = (Some(from.as_deref().unwrap_or(&named.id)), to.as_deref());
-            let mut comparison = workspace.compare(session, sides, detail, self.control)?;
+            let mut comparison = compare_sides(workspace, session, sides, detail, self.control)?;
             let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
             comparison.files.retain(|file| is_wanted(&file.path));
             comparison.left.retain(|left| is_wanted(&left.path));
@@ -237,7 +248,7 @@ impl Run<'_> {
     }
 
     fn status(&self, session: Option<&str>) -> Result<()> {
-        let mut status = self.workspace.status(session, self.control)?;
+        let mut status = read_status(self.workspace, session, self.control)?;
         self.output.emit_each("status.session", &status.usage.sessions);
         self.output.emit_each("status.unprotected", status.coverage.unprotected.drain(..));
         self.output.emit("status.usage", &status.usage);

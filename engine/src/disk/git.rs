@@ -17,7 +17,7 @@ use crate::disk::exclusions::with_plain_braces;
 use crate::disk::platform;
 use crate::disk::platform::Stamp;
 use crate::model::hash::Hash;
-use crate::model::path::{PathSet, TreePath};
+use crate::model::path::{PathSet, TreePath, path_to_bytes};
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -124,8 +124,7 @@ impl Repository {
             return PathSet::new();
         };
         // The repository starts either inside the workspace or above it.
-        let from =
-            |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(platform::path_to_bytes).unwrap_or_default();
+        let from = |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(path_to_bytes).unwrap_or_default();
         let base = TreePath::new(from(&self.root, &self.top));
         let above = from(&self.top, &self.root);
         let above = if above.is_empty() { above } else { [above, b"/".to_vec()].concat() };

@@ -7,4 +7,5 @@ pub mod open_files;
 pub mod platform;
 pub mod scan;
 pub mod spots;
+pub mod temporaries;
 pub mod writer;

@@ -8,7 +8,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::{Dir, OpenOptions};
 
 use crate::disk::platform;
-use crate::model::path::TreePath;
+use crate::model::path::{TreePath, path_to_bytes};
 use crate::model::state::{LinkTarget, State};
 
 pub struct Disk {
@@ -87,7 +87,7 @@ impl Spot {
         };
         if metadata.is_symlink() {
             let target = self.directory.read_link_contents(&self.name)?;
-            return Ok(State::Link(LinkTarget(platform::path_to_bytes(&target).into())));
+            return Ok(State::Link(LinkTarget(path_to_bytes(&target).into())));
         }
         if metadata.is_dir() {
             return Ok(State::Directory { mode: platform::directory_mode(&metadata) });

@@ -4,55 +4,47 @@ use std::collections::HashSet;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
+use crate::model::change::Lines;
 use crate::model::error::{Error, Result};
+use crate::model::plan::Hunk;
 use crate::model::state::State;
-use crate::ops::plan::selection::Hunk;
 use crate::store::Store;
 
 /// Larger files are treated as binary.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;
 
-#[derive(Clone, Copy, Default)]
-pub struct Lines {
-    pub binary: bool,
-    pub added: u32,
-    pub removed: u32,
+/// The bytes of a text file, and none for anything that is not a file. `None` for a binary.
+pub fn text_of(store: &Store, state: &State) -> Result<Option<Vec<u8>>> {
+    match *state {
+        State::File { size, .. } if size > MAX_TEXT_BYTES => Ok(None),
+        State::File { content, .. } => Ok(Some(store.bytes(content)?).filter(|bytes| !bytes.contains(&0))),
+        _ => Ok(Some(vec![])),
+    }
 }
 
-impl Store {
-    /// The bytes of a text file, and none for anything that is not a file. `None` for a binary.
-    pub fn text(&self, state: &State) -> Result<Option<Vec<u8>>> {
-        match *state {
-            State::File { size, .. } if size > MAX_TEXT_BYTES => Ok(None),
-            State::File { content, .. } => Ok(Some(self.bytes(content)?).filter(|bytes| !bytes.contains(&0))),
-            _ => Ok(Some(vec![])),
-        }
-    }
+/// The lines that `after` has and `before` has nowhere. A binary has no lines.
+pub fn new_lines(store: &Store, before: &State, after: &State) -> Result<HashSet<Vec<u8>>> {
+    let (old, new) = (text_of(store, before)?.unwrap_or_default(), text_of(store, after)?.unwrap_or_default());
+    let old: HashSet<_> = split(&old).collect();
+    Ok(split(&new).filter(|line| !old.contains(line)).map(Vec::from).collect())
+}
 
-    /// The lines that `after` has and `before` has nowhere. A binary has no lines.
-    pub fn new_lines(&self, before: &State, after: &State) -> Result<HashSet<Vec<u8>>> {
-        let (old, new) = (self.text(before)?.unwrap_or_default(), self.text(after)?.unwrap_or_default());
-        let old: HashSet<_> = split(&old).collect();
-        Ok(split(&new).filter(|line| !old.contains(line)).map(Vec::from).collect())
-    }
-
-    /// Content that is damaged has no counts, so that a preview still opens and the other files can be restored.
-    pub fn lines(&self, before: &State, after: &State) -> Result<Lines> {
-        let binary = Lines { binary: true, ..Lines::default() };
-        let count = || {
-            let (Some(old), Some(new)) = (self.text(before)?, self.text(after)?) else { return Ok(binary) };
-            let (added, removed) = if old.is_empty() || new.is_empty() {
-                (split(&new).count() as u32, split(&old).count() as u32)
-            } else {
-                let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
-                (diff.count_additions(), diff.count_removals())
-            };
-            Ok(Lines { binary: false, added, removed })
+/// Content that is damaged has no counts, so that a preview still opens and the other files can be restored.
+pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines> {
+    let binary = Lines { binary: true, ..Lines::default() };
+    let count = || {
+        let (Some(old), Some(new)) = (text_of(store, before)?, text_of(store, after)?) else { return Ok(binary) };
+        let (added, removed) = if old.is_empty() || new.is_empty() {
+            (split(&new).count() as u32, split(&old).count() as u32)
+        } else {
+            let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
+            (diff.count_additions(), diff.count_removals())
         };
-        match self.known_lines.get_or_try((before.content(), after.content()), |_| 0, count) {
-            Err(Error::Damaged(_)) => Ok(binary),
-            counted => counted.map(|lines| *lines),
-        }
+        Ok(Lines { binary: false, added, removed })
+    };
+    match store.known_lines.get_or_try((before.content(), after.content()), |_| 0, count) {
+        Err(Error::Damaged(_)) => Ok(binary),
+        counted => counted.map(|lines| *lines),
     }
 }
 
@@ -61,12 +53,12 @@ fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// `None` where the two sides change the same lines.
-pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+pub fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     diffy::merge_bytes(base, ours, theirs).ok()
 }
 
 /// `before` with only these hunks of `after` applied. `None` if they are out of order or out of range.
-pub fn splice(before: &[u8], after: &[u8], hunks: &[Hunk]) -> Option<Vec<u8>> {
+pub fn splice_hunks(before: &[u8], after: &[u8], hunks: &[Hunk]) -> Option<Vec<u8>> {
     let (old, new): (Vec<_>, Vec<_>) = (split(before).collect(), split(after).collect());
     let (mut lines, mut next) = (Vec::new(), 0);
     for Hunk { before, after } in hunks {

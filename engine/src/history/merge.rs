@@ -1,7 +1,7 @@
-use crate::history::lines;
+use crate::history::lines::{count_lines, merge_text, text_of};
 use crate::model::error::Result;
+use crate::model::restore::Conflict;
 use crate::model::state::State;
-use crate::ops::plan::Conflict;
 use crate::store::Store;
 
 /// The merge's own diff takes time in the square of this. A rewrite of that size would overlap anyway.
@@ -34,17 +34,17 @@ pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Resul
         return Ok(Ok(State::File { content, size, mode }));
     }
     let (Some(base_text), Some(our_text), Some(their_text)) =
-        (store.text(base)?, store.text(ours)?, store.text(theirs)?)
+        (text_of(store, base)?, text_of(store, ours)?, text_of(store, theirs)?)
     else {
         return Ok(Err(Conflict::Binary));
     };
     for side in [ours, theirs] {
-        let lines = store.lines(base, side)?;
+        let lines = count_lines(store, base, side)?;
         if lines.added + lines.removed > MAX_CHANGED_LINES {
             return Ok(Err(Conflict::Overlap));
         }
     }
-    match lines::merge(&base_text, &our_text, &their_text) {
+    match merge_text(&base_text, &our_text, &their_text) {
         Some(merged) => store.put(&merged, mode).map(Ok),
         None => Ok(Err(Conflict::Overlap)),
     }

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::history::compare::FileChange;
+use crate::model::author::Edit;
+use crate::model::change::FileChange;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
+use crate::model::point::Point;
+use crate::model::session::Family;
 use crate::model::state::{Reason, State};
 use crate::model::tree::Node;
 use crate::store::Store;
-use crate::store::authors::Edit;
-use crate::store::points::Point;
-use crate::store::sessions::Family;
 
 /// A point, filled in with the pre-images that were declared later for paths that it never looked at.
 pub struct Past<'a> {
@@ -26,8 +26,7 @@ pub type Recalled = Result<(State, Option<String>), Reason>;
 
 impl<'a> Past<'a> {
     pub fn at(store: &'a Store, family: &Family, point: &Point, until: Option<i64>) -> Result<Self> {
-        let condition = format!("{} AND since >= ?2 AND since < ?3", Family::HAS_SESSION);
-        let edits = store.read(|db| db.edits(&condition, (family, point.seq, until.unwrap_or(i64::MAX))))?;
+        let edits = store.read(|db| db.edits_declared_between(family, point.seq, until.unwrap_or(i64::MAX)))?;
         let first_edits = edits.into_iter().rev().map(|edit| (edit.path.clone(), edit)).collect();
         Ok(Self { store, tree: point.tree, first_edits })
     }

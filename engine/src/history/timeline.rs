@@ -7,16 +7,18 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 
-use crate::history::compare::parents_of;
-use crate::history::{FileVersion, History};
+use crate::history::changes::History;
+use crate::history::lines::count_lines;
+use crate::model::author::FileVersion;
+use crate::model::change::Counts;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::path::{TreePath, parents_of};
+use crate::model::point::Point;
+use crate::model::restore::Restore;
+use crate::model::session::{Family, Lineage};
 use crate::model::state::{State, is_bare_directory};
-use crate::ops::workspace::Workspace;
-use crate::store::points::Point;
-use crate::store::restores::Restore;
-use crate::store::sessions::{Family, Lineage};
+use crate::store::Store;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
 #[skip_serializing_none]
@@ -49,13 +51,6 @@ pub struct Turn {
     /// From the turn's first point to its latest.
     pub counts: Counts,
     pub outside: Option<Outside>,
-}
-
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Counts {
-    pub files: usize,
-    pub added: u64,
-    pub removed: u64,
 }
 
 /// The outside changes between the point `from` and a turn.
@@ -95,116 +90,101 @@ fn turn_ends(points: &[Point]) -> Vec<(&str, &Point, &Point)> {
     ends.sorted_by_key(|(_, first, _)| first.seq).collect()
 }
 
-impl Workspace {
-    /// The timeline without its turns and without counts, so that no tree is read.
-    pub fn outline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
-        let (family, points) = self.family_points(session, parent)?;
-        self.store.read(|db| {
-            let failures = format!("SELECT turn, message FROM failures WHERE {} ORDER BY rowid", Family::HAS_SESSION);
-            Ok(Timeline {
-                workspace: self.root.display().to_string(),
-                sessions: family.0.clone(),
-                points: points.into_iter().map(|point| TimelinePoint { point, changed: 0 }).collect(),
-                turns: vec![],
-                failures: db
-                    .all(&failures, [&family], |row| Ok(Failure { turn: row.get(0)?, message: row.get(1)? }))?,
-                restores: db.restores(&format!("{} AND state != 'abandoned'", Family::HAS_SESSION), [&family])?,
-                redo: db.redoable(session)?,
-                unfinished: self.unfinished()?,
-                store_bytes: self.disk_bytes(),
-            })
+/// The timeline without its turns and counts, and without what only the workspace knows: its path and its unfinished restore.
+pub fn outline_of(store: &Store, session: &str, parent: Option<&str>) -> Result<Timeline> {
+    let (family, points) = family_points(store, session, parent)?;
+    store.read(|db| {
+        Ok(Timeline {
+            workspace: String::new(),
+            sessions: family.0.clone(),
+            points: points.into_iter().map(|point| TimelinePoint { point, changed: 0 }).collect(),
+            turns: vec![],
+            failures: db.failures(&family)?.into_iter().map(|(turn, message)| Failure { turn, message }).collect(),
+            restores: db.restores_of_family(&family)?,
+            redo: db.redoable(session)?,
+            unfinished: None,
+            store_bytes: store.disk_bytes(),
         })
-    }
+    })
+}
 
-    /// `parent` links a fork that the store has not been told of yet.
-    pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
-        let mut timeline = self.outline(session, parent)?;
-        let points: Vec<_> = timeline.points.drain(..).map(|counted| counted.point).collect();
-        let history = History::load(
-            &self.store,
-            Family(timeline.sessions.clone()),
-            points.first().map_or(i64::MAX, |point| point.seq),
-        )?;
-        for (key, first, last) in turn_ends(&points) {
-            let earlier = &points[..points.partition_point(|point| point.seq < first.seq)];
-            let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
-            let outside = previous.map(|previous| outside_changes(&history, previous, first)).transpose()?;
-            let outside = outside.filter(|outside| outside.files > 0);
-            timeline.turns.push(Turn { key: key.into(), counts: self.counts(first.tree, last.tree)?, outside });
+/// Adds the turns and their counts to an outline.
+pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
+    let points: Vec<_> = timeline.points.drain(..).map(|counted| counted.point).collect();
+    let history =
+        History::load(store, Family(timeline.sessions.clone()), points.first().map_or(i64::MAX, |point| point.seq))?;
+    for (key, first, last) in turn_ends(&points) {
+        let earlier = &points[..points.partition_point(|point| point.seq < first.seq)];
+        let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
+        let outside = previous.map(|previous| outside_changes(&history, previous, first)).transpose()?;
+        let outside = outside.filter(|outside| outside.files > 0);
+        timeline.turns.push(Turn { key: key.into(), counts: count_changes(store, first.tree, last.tree)?, outside });
+    }
+    let mut latest_of_turn = HashMap::new();
+    for point in points {
+        let previous = point.place.turn.clone().and_then(|turn| latest_of_turn.insert(turn, point.tree));
+        let changed =
+            previous.map_or(Ok(0), |tree| count_changes(store, tree, point.tree).map(|counts| counts.files))?;
+        timeline.points.push(TimelinePoint { point, changed });
+    }
+    Ok(timeline)
+}
+
+pub fn versions_of(store: &Store, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
+    let (family, points) = family_points(store, session, None)?;
+    let Some(first) = points.first() else { return Ok(vec![]) };
+    let mut changes = History::load(store, family, first.seq)?.changes(first.seq, None, None)?;
+    Ok(changes.0.remove(path).unwrap_or_default())
+}
+
+/// The turns that changed a path holding this text, in any case.
+pub fn search_turns(store: &Store, session: &str, text: &str) -> Result<Vec<String>> {
+    let ((_, points), text) = (family_points(store, session, None)?, text.to_lowercase());
+    let mut keys = Vec::new();
+    for (key, first, last) in turn_ends(&points) {
+        let changed = changed_paths(store, first.tree, last.tree)?;
+        if changed.iter().any(|(path, ..)| path.bytes().to_lowercase().contains_str(&text)) {
+            keys.push(key.into());
         }
-        let mut latest_of_turn = HashMap::new();
-        for point in points {
-            let previous = point.place.turn.clone().and_then(|turn| latest_of_turn.insert(turn, point.tree));
-            let changed = previous.map_or(Ok(0), |tree| self.counts(tree, point.tree).map(|counts| counts.files))?;
-            timeline.points.push(TimelinePoint { point, changed });
-        }
-        Ok(timeline)
     }
+    Ok(keys)
+}
 
-    /// Changes whenever any process changes this workspace's points or restores.
-    pub fn revision(&self) -> Result<String> {
-        let (id, count) = self.store.read(|db| Ok((db.meta::<String>("id")?, db.meta::<i64>("revision")?)))?;
-        // A restore becomes unfinished by dying, which writes nothing.
-        let unfinished = self.unfinished()?.map(|restore| restore.id);
-        Ok([id, count.map(|count| count.to_string()), unfinished].into_iter().flatten().join("-"))
-    }
+fn family_points(store: &Store, session: &str, parent: Option<&str>) -> Result<(Family, Vec<Point>)> {
+    store.read(|db| {
+        let family = db.family(session, parent)?;
+        let points = db.points_of_family(&family)?;
+        Ok((family, points))
+    })
+}
 
-    pub fn file_history(&self, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
-        let (family, points) = self.family_points(session, None)?;
-        let Some(first) = points.first() else { return Ok(vec![]) };
-        let mut changes = History::load(&self.store, family, first.seq)?.changes(first.seq, None, None)?;
-        Ok(changes.0.remove(&self.normalise(path)).unwrap_or_default())
-    }
+fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed>> {
+    let differences = unless_damaged(store.differences(before, after))?;
+    let known = differences
+        .iter()
+        .filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));
+    Ok(visible(known.collect()))
+}
 
-    /// The turns that changed a path holding this text, in any case.
-    pub fn search(&self, session: &str, text: &str) -> Result<Vec<String>> {
-        let ((_, points), text) = (self.family_points(session, None)?, text.to_lowercase());
-        let mut keys = Vec::new();
-        for (key, first, last) in turn_ends(&points) {
-            let changed = self.changed(first.tree, last.tree)?;
-            if changed.iter().any(|(path, ..)| path.bytes().to_lowercase().contains_str(&text)) {
-                keys.push(key.into());
+fn count_changes(store: &Store, before: Hash, after: Hash) -> Result<Counts> {
+    let count = || {
+        let changed = changed_paths(store, before, after)?;
+        let contents = |side: fn(&Changed) -> Option<Hash>| changed.iter().filter_map(side).counts();
+        let deleted = contents(|(_, before, after)| before.content().filter(|_| after.is_absent()));
+        let created = contents(|(_, before, after)| after.content().filter(|_| before.is_absent()));
+        let mut counts = Counts { files: changed.len(), ..Counts::default() };
+        for (_, before, after) in &changed {
+            // A file that only moved changes no lines.
+            let moved = before.content().xor(after.content());
+            if !moved.is_some_and(|content| deleted.contains_key(&content) && created.contains_key(&content)) {
+                let lines = count_lines(store, before, after)?;
+                counts.added += u64::from(lines.added);
+                counts.removed += u64::from(lines.removed);
             }
         }
-        Ok(keys)
-    }
-
-    fn family_points(&self, session: &str, parent: Option<&str>) -> Result<(Family, Vec<Point>)> {
-        self.store.read(|db| {
-            let family = db.family(session, parent)?;
-            let points = db.points(Family::HAS_SESSION, [&family])?;
-            Ok((family, points))
-        })
-    }
-
-    fn changed(&self, before: Hash, after: Hash) -> Result<Vec<Changed>> {
-        let differences = unless_damaged(self.store.differences(before, after))?;
-        let known = differences
-            .iter()
-            .filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));
-        Ok(visible(known.collect()))
-    }
-
-    fn counts(&self, before: Hash, after: Hash) -> Result<Counts> {
-        let count = || {
-            let changed = self.changed(before, after)?;
-            let contents = |side: fn(&Changed) -> Option<Hash>| changed.iter().filter_map(side).counts();
-            let deleted = contents(|(_, before, after)| before.content().filter(|_| after.is_absent()));
-            let created = contents(|(_, before, after)| after.content().filter(|_| before.is_absent()));
-            let mut counts = Counts { files: changed.len(), ..Counts::default() };
-            for (_, before, after) in &changed {
-                // A file that only moved changes no lines.
-                let moved = before.content().xor(after.content());
-                if !moved.is_some_and(|content| deleted.contains_key(&content) && created.contains_key(&content)) {
-                    let lines = self.store.lines(before, after)?;
-                    counts.added += u64::from(lines.added);
-                    counts.removed += u64::from(lines.removed);
-                }
-            }
-            Ok(counts)
-        };
-        self.store.known_counts.get_or_try((before, after), |_| 0, count).map(|counts| *counts)
-    }
+        Ok(counts)
+    };
+    store.known_counts.get_or_try((before, after), |_| 0, count).map(|counts| *counts)
 }
 
 fn outside_changes(history: &History, from: &Point, to: &Point) -> Result<Outside> {

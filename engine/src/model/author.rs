@@ -1,9 +1,12 @@
+//! Who made a change, and the records that this is worked out from.
+
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::store::authors::{Edit, Span};
-use crate::store::restores::Restore;
-use crate::store::sessions::Family;
+use crate::model::path::TreePath;
+use crate::model::restore::Restore;
+use crate::model::session::Family;
+use crate::model::state::State;
 
 /// Why nobody can be named for a change.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -95,4 +98,55 @@ impl Author {
             (None, session) => Self::Outside { session },
         }
     }
+}
+
+/// A tool that may write or, with `doubt`, a time when changes have an unknown author.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Activity {
+    pub session: String,
+    pub turn: Option<String>,
+    pub label: String,
+    pub doubt: Option<Doubt>,
+}
+
+/// An activity between the point before it and the one that closed it.
+pub struct Span {
+    pub activity: Activity,
+    pub since: i64,
+    pub until: Option<i64>,
+}
+
+/// One path of a declaration. A side is missing where the path could not be saved, and `after` until it is settled.
+#[derive(Clone)]
+pub struct Edit {
+    pub id: i64,
+    pub session: String,
+    pub turn: Option<String>,
+    pub label: String,
+    pub path: TreePath,
+    pub before: Option<State>,
+    pub after: Option<State>,
+    /// The latest point when it was declared, and when it was settled.
+    pub since: i64,
+    pub until: Option<i64>,
+    pub at: i64,
+}
+
+/// One change to one path.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize)]
+pub struct FileVersion {
+    pub before: State,
+    pub after: State,
+    pub author: Author,
+    pub at: i64,
+    /// The points on either side. `to` is missing until a capture has followed.
+    pub from: String,
+    pub to: Option<String>,
+    /// The session whose agent made it, or that its restore landed in.
+    #[serde(skip)]
+    pub(crate) by: Option<String>,
+    /// A restore made it. If that was an unrelated session's, its author is still `Outside`.
+    #[serde(skip)]
+    pub(crate) restored: bool,
 }

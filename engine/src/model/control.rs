@@ -1,3 +1,5 @@
+//! Progress and cancellation.
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};

@@ -1,3 +1,5 @@
+//! Refusals and failures.
+
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -5,8 +7,8 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::model::path::TreePath;
-use crate::ops::leases::Running;
-use crate::store::restores::Restore;
+use crate::model::restore::Restore;
+use crate::model::session::Running;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -106,20 +108,6 @@ impl Serialize for Error {
         refusal["code"] = self.code().into();
         refusal["message"] = self.to_string().into();
         refusal.serialize(serializer)
-    }
-}
-
-impl From<rusqlite::Error> for Error {
-    fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
-        let bad_row =
-            matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..));
-        if bad_row || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)) {
-            Self::Damaged(error.to_string())
-        } else {
-            Self::Store(error.to_string())
-        }
     }
 }
 

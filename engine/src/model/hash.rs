@@ -1,10 +1,9 @@
+//! The names of stored objects.
+
 use std::fmt;
 use std::str::FromStr;
 
-use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
-use crate::model::error::Result;
 
 /// The BLAKE3 hash that names an object in the store.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +21,10 @@ impl Hash {
 
     pub(crate) fn then(self, more: &[u8]) -> Self {
         blake3::keyed_hash(&self.0, more).into()
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8; 32] {
+        &self.0
     }
 
     /// Enough of the hash for an id that people copy.
@@ -69,17 +72,5 @@ impl<'de> Deserialize<'de> for Hash {
         } else {
             <&[u8]>::deserialize(deserializer)?.try_into().map(Self).map_err(de::Error::custom)
         }
-    }
-}
-
-impl ToSql for Hash {
-    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        self.0.to_sql(to)
-    }
-}
-
-impl FromSql for Hash {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        <[u8; 32]>::column_result(value).map(Self)
     }
 }

@@ -1,11 +1,18 @@
 //! The values that every layer speaks of. Nothing here reads or writes a file.
 
 pub mod author;
+pub mod change;
 pub mod control;
 pub mod database;
 pub mod error;
+pub mod fresh;
 pub mod hash;
 pub mod left;
 pub mod path;
+pub mod plan;
+pub mod point;
+pub mod restore;
+pub mod session;
+pub mod settings;
 pub mod state;
 pub mod tree;

@@ -1,15 +1,13 @@
-use std::collections::BTreeSet;
+//! Paths as points hold them: exact bytes, the same on every system.
+
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::ops::Bound;
 use std::path::{Component, Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bstr::{BString, ByteSlice};
-use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Serialize};
-
-use crate::disk::platform;
-use crate::model::error::Result;
 
 /// A path as a point holds it: relative to the workspace with `/`, or absolute outside it. Empty for the workspace.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,7 +28,7 @@ impl TreePath {
                 other => absolute.push(other),
             }
         }
-        Self::new(platform::path_to_bytes(absolute.strip_prefix(root).unwrap_or(&absolute)))
+        Self::new(path_to_bytes(absolute.strip_prefix(root).unwrap_or(&absolute)))
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -124,18 +122,6 @@ impl From<&str> for TreePath {
     }
 }
 
-impl ToSql for TreePath {
-    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        self.bytes().to_sql(to)
-    }
-}
-
-impl FromSql for TreePath {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        value.as_blob().map(Self::new)
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct WirePath {
@@ -166,4 +152,18 @@ pub(crate) fn to_wire(bytes: &[u8]) -> (String, Option<String>) {
 
 pub(crate) fn from_wire(text: String, exact: Option<String>) -> Result<BString, base64::DecodeError> {
     exact.map_or(Ok(text.into()), |exact| BASE64_STANDARD.decode(exact).map(BString::from))
+}
+
+pub(crate) fn parents_of<'a>(paths: impl Iterator<Item = &'a TreePath>) -> HashSet<TreePath> {
+    let mut parents = HashSet::new();
+    for path in paths {
+        path.ancestors().all(|parent| parents.insert(parent));
+    }
+    parents
+}
+
+/// With `/` between its names, on every system.
+pub(crate) fn path_to_bytes(path: &Path) -> Vec<u8> {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    if cfg!(windows) { bytes.replace("\\", "/") } else { bytes.to_vec() }
 }

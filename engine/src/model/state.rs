@@ -1,3 +1,5 @@
+//! What can be at a path, and why that may be unknown.
+
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 

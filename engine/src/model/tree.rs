@@ -1,7 +1,5 @@
 //! The Merkle trees that points are made of: one for each directory.
 
-use std::sync::Arc;
-
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +7,6 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::state::{LinkTarget, Owner, Reason, State};
-use crate::store::Store;
 
 /// Trees store the position of each variant, so add new ones at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,7 +99,7 @@ impl Tree {
     }
 
     /// What a name that is not listed stands for. An outside path is known only where it is listed.
-    fn unlisted(&self, path: &TreePath) -> Node {
+    pub fn unlisted(&self, path: &TreePath) -> Node {
         let reason = if path.is_outside() { Some(Reason::Unvisited) } else { self.rest };
         reason.map_or(Node::Absent, Node::unknown)
     }
@@ -123,74 +120,6 @@ pub struct Difference {
     pub before: Node,
     pub after: Node,
     pub git_ignored: bool,
-}
-
-impl Store {
-    /// What is inside a node: nothing in a file, and only unknowns in an unknown.
-    pub fn inside(&self, node: &Node) -> Result<Arc<Tree>> {
-        match *node {
-            Node::Directory { tree, .. } => self.tree(tree),
-            Node::Unknown { reason, .. } => Ok(Arc::new(Tree { rest: Some(reason), ..Tree::default() })),
-            _ => Ok(Arc::default()),
-        }
-    }
-
-    pub fn entry(&self, root: Hash, path: &TreePath) -> Result<Entry> {
-        let node = Node::Directory { tree: root, mode: 0 };
-        let mut entry = Entry { name: BString::default(), node, git_ignored: false };
-        for name in path.steps() {
-            let tree = self.inside(&entry.node)?;
-            match tree.find(name) {
-                Ok(index) => entry.clone_from(&tree.entries[index]),
-                Err(_) => entry.node = tree.unlisted(path),
-            }
-        }
-        Ok(entry)
-    }
-
-    /// What is inside the directory at this path.
-    pub fn listing(&self, root: Hash, directory: &TreePath) -> Result<Arc<Tree>> {
-        self.inside(&self.entry(root, directory)?.node)
-    }
-
-    pub fn state(&self, root: Hash, path: &TreePath) -> Result<Result<State, Reason>> {
-        Ok(self.entry(root, path)?.node.state())
-    }
-
-    /// Parents come before their children. Equal subtrees are not read.
-    pub fn differences(&self, before: Hash, after: Hash) -> Result<Arc<Vec<Difference>>> {
-        self.known_differences.get_or_try((before, after), Vec::len, || {
-            let mut found = Vec::new();
-            if before != after {
-                self.compare_trees(&TreePath::default(), &*self.tree(before)?, &*self.tree(after)?, &mut found)?;
-            }
-            Ok(found)
-        })
-    }
-
-    fn compare_trees(&self, at: &TreePath, old: &Tree, new: &Tree, found: &mut Vec<Difference>) -> Result<()> {
-        use itertools::EitherOrBoth::Both;
-        for pair in itertools::merge_join_by(&old.entries, &new.entries, |left, right| left.name.cmp(&right.name)) {
-            if matches!(pair, Both(left, right) if left.node == right.node) {
-                continue;
-            }
-            let any = pair.reduce(|_, right| right);
-            let path = at.join(&any.name);
-            let (left, right) = pair.left_and_right();
-            let before = left.map_or_else(|| old.unlisted(&path), |entry| entry.node.clone());
-            let after = right.map_or_else(|| new.unlisted(&path), |entry| entry.node.clone());
-            let has_children = [&before, &after].iter().any(|node| matches!(node, Node::Directory { .. }));
-            let children = if has_children { Some((self.inside(&before)?, self.inside(&after)?)) } else { None };
-            let differs = if has_children { before.state() != after.state() } else { before != after };
-            if differs {
-                found.push(Difference { path: path.clone(), before, after, git_ignored: any.git_ignored });
-            }
-            if let Some((old, new)) = children {
-                self.compare_trees(&path, &old, &new, found)?;
-            }
-        }
-        Ok(())
-    }
 }
 
 #[cfg(test)]

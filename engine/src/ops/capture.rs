@@ -1,13 +1,15 @@
+//! Records the workspace as a point.
+
 use serde::Deserialize;
 
 use crate::disk::scan::{Scan, Snapshot};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
+use crate::model::fresh::{fresh_id, now_ms};
+use crate::model::point::{Place, Point, PointKind};
 use crate::model::state::Unprotected;
 use crate::ops::workspace::Workspace;
-use crate::store::columns::Json;
-use crate::store::points::{Place, Point, PointKind};
-use crate::store::{Db, fresh_id, now_ms};
+use crate::store::db::Db;
 
 const MAX_ID_BYTES: usize = 512;
 
@@ -49,79 +51,55 @@ pub struct Captured {
     pub dropped: Vec<Unprotected>,
 }
 
-impl Workspace {
-    /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
-    pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
-        let Capture { place, parent, closes, walk, .. } = capture;
-        let id = capture.id.clone().unwrap_or_else(fresh_id);
-        check_id("point", &id)?;
-        check_id("session", &place.session)?;
-        let mut locked = self.lock(control)?;
-        let named = self.store.read(|db| {
-            db.check_unused(&id)?;
-            let family = db.family(&place.session, parent.as_deref())?;
-            if let Some(name) = &place.name
-                && db.points("name = ?", [name])?.iter().any(|point| family.has(&point.place.session))
-            {
-                return Err(Error::NameTaken(name.clone()));
-            }
-            db.declared_paths(&family)
-        })?;
-        let snapshot = locked.scan(Scan {
-            named,
-            walk: *walk,
-            min_free_bytes: self.settings.min_free_bytes,
-            ..Scan::default()
-        })?;
-        let point = self.store.write("capture.commit", |db| {
-            db.register(&place.session, parent.as_deref())?;
-            let point = snapshot.record(db, id, place.clone())?;
-            let sql = "UPDATE activities SET until = ? WHERE until IS NULL AND id IN (SELECT value FROM json_each(?))";
-            db.run(sql, (point.seq, Json(closes)))?;
-            // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
-            control.check().map(|()| point)
-        })?;
-        let Snapshot { files, hashed, dropped, .. } = snapshot;
-        Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })
-    }
-
-    /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
-    pub fn fail_turn(&self, session: &str, turn: &str, message: &str) -> Result<()> {
-        self.store.write("capture.fail", |db| {
-            // A fork inherits its source's turns, and cannot fail them.
-            if db.latest_point("id = ? AND session != ?", [turn, session])?.is_some() {
-                return Ok(());
-            }
-            db.register(session, None)?;
-            db.run("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", (turn, session, message))?;
-            if db.latest_point("id = ? AND kind = 'turn'", [turn])?.is_some() {
-                db.retire_points(&[turn])?;
-            }
-            Ok(())
-        })
-    }
+/// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
+pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control) -> Result<Captured> {
+    let Capture { place, parent, closes, walk, .. } = capture;
+    let id = capture.id.clone().unwrap_or_else(fresh_id);
+    check_id("point", &id)?;
+    check_id("session", &place.session)?;
+    let mut locked = workspace.lock(control)?;
+    let named = workspace.store.read(|db| {
+        db.check_unused(&id)?;
+        let family = db.family(&place.session, parent.as_deref())?;
+        if let Some(name) = &place.name
+            && db.points_named(name)?.iter().any(|point| family.has(&point.place.session))
+        {
+            return Err(Error::NameTaken(name.clone()));
+        }
+        db.declared_paths(&family)
+    })?;
+    let snapshot = locked.scan(&Scan {
+        named,
+        walk: *walk,
+        min_free_bytes: workspace.settings.min_free_bytes,
+        ..Scan::default()
+    })?;
+    let point = workspace.store.write("capture.commit", |db| {
+        db.register(&place.session, parent.as_deref())?;
+        let point = record_point(db, &snapshot, id, place.clone())?;
+        db.close_activities(closes, point.seq)?;
+        // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
+        control.check().map(|()| point)
+    })?;
+    let Snapshot { files, hashed, dropped, .. } = snapshot;
+    Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })
 }
 
-impl Snapshot {
-    pub fn record(&self, db: Db, id: String, place: Place) -> Result<Point> {
-        let point = db.insert_point(Point {
-            id,
-            place,
-            at: now_ms(),
-            unprotected: self.dropped.len() as u64,
-            reduced: self.reduced,
-            tree: self.tree,
-            seq: 0,
-            patterns: self.patterns,
-            head: self.head.clone(),
-            bytes: self.bytes,
-        })?;
-        db.set_meta("began", self.began)?;
-        for path in &self.unseen {
-            db.run("INSERT INTO unseen VALUES (?, ?)", (point.seq, path))?;
+/// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
+pub fn fail_turn(workspace: &Workspace, session: &str, turn: &str, message: &str) -> Result<()> {
+    workspace.store.write("capture.fail", |db| {
+        let point = db.find_point(Some(turn))?;
+        // A fork inherits its source's turns, and cannot fail them.
+        if point.as_ref().is_some_and(|point| point.place.session != session) {
+            return Ok(());
         }
-        Ok(point)
-    }
+        db.register(session, None)?;
+        db.add_failure(session, turn, message)?;
+        if point.is_some_and(|point| point.place.kind == PointKind::Turn) {
+            db.retire_points(&[turn])?;
+        }
+        Ok(())
+    })
 }
 
 fn check_id(of: &str, id: &str) -> Result<()> {
@@ -129,4 +107,24 @@ fn check_id(of: &str, id: &str) -> Result<()> {
         return Ok(());
     }
     Err(Error::BadRequest(format!("A {of} id must have 1 to {MAX_ID_BYTES} bytes, and this one has {}.", id.len())))
+}
+
+pub fn record_point(db: Db, snapshot: &Snapshot, id: String, place: Place) -> Result<Point> {
+    let point = db.insert_point(Point {
+        id,
+        place,
+        at: now_ms(),
+        unprotected: snapshot.dropped.len() as u64,
+        reduced: snapshot.reduced,
+        tree: snapshot.tree,
+        seq: 0,
+        patterns: snapshot.patterns,
+        head: snapshot.head.clone(),
+        bytes: snapshot.bytes,
+    })?;
+    db.set_latest_scan_began(snapshot.began)?;
+    for path in &snapshot.unseen {
+        db.add_unseen(point.seq, path)?;
+    }
+    Ok(point)
 }

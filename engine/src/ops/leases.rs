@@ -6,25 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::disk::platform;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::model::path::TreePath;
-use crate::ops::workspace::Workspace;
-use crate::store::fresh_id;
-use crate::store::restores::Write;
-
-/// An agent, subagent or job that may write in its workspace.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Running {
-    pub kind: String,
-    pub session: String,
-    pub label: String,
-    pub process: u32,
-    /// For display. The engine fills it in.
-    #[serde(default)]
-    pub workspace: String,
-}
+use crate::model::fresh::fresh_id;
+use crate::model::path::{TreePath, path_to_bytes};
+use crate::model::restore::Write;
+use crate::model::session::Running;
+use crate::store::files::{create_private_directory, open_private};
 
 #[derive(Serialize, Deserialize)]
 enum Purpose {
@@ -51,7 +39,7 @@ fn nested(outer: &TreePath, inner: &TreePath) -> bool {
 }
 
 fn absolute(path: &Path) -> TreePath {
-    TreePath::new(platform::path_to_bytes(path))
+    TreePath::new(path_to_bytes(path))
 }
 
 /// Held until it is dropped.
@@ -61,18 +49,20 @@ pub struct Lease {
 
 pub(crate) struct Leases {
     pub directory: PathBuf,
+    /// The workspace on whose behalf they are taken.
+    root: PathBuf,
 }
 
 impl Leases {
-    pub fn new(data_dir: &Path) -> Self {
-        Self { directory: data_dir.join("leases") }
+    pub fn new(data_dir: &Path, root: &Path) -> Self {
+        Self { directory: data_dir.join("leases"), root: root.to_owned() }
     }
 
     /// Shows `decide` the live claims, while no other can be added.
     fn with_claims<T>(&self, decide: impl FnOnce(Vec<Claim>) -> Result<T>) -> Result<T> {
-        platform::create_private_directory(&self.directory).at(&self.directory)?;
+        create_private_directory(&self.directory).at(&self.directory)?;
         let turn = self.directory.join("turn");
-        let _turn = platform::open_private(&turn).and_then(|file| file.lock().map(|()| file)).at(&turn)?;
+        let _turn = open_private(&turn).and_then(|file| file.lock().map(|()| file)).at(&turn)?;
         let mut claims = Vec::new();
         for entry in fs::read_dir(&self.directory).at(&self.directory)? {
             let lock = entry.at(&self.directory)?.path();
@@ -103,9 +93,9 @@ impl Leases {
                     }
                 }
                 let lock = self.directory.join(fresh_id()).with_extension("lock");
-                let locked = platform::open_private(&lock).and_then(|file| file.lock().map(|()| file)).at(&lock)?;
+                let locked = open_private(&lock).and_then(|file| file.lock().map(|()| file)).at(&lock)?;
                 let description = lock.with_extension("json");
-                let file = platform::open_private(&description).at(&description)?;
+                let file = open_private(&description).at(&description)?;
                 serde_json::to_writer(file, claim).map_err(Into::into).at(&description)?;
                 Ok(Some(Lease { _locked: locked }))
             })
@@ -116,9 +106,7 @@ impl Leases {
         let is_it = |claim: &Claim| matches!(&claim.purpose, Purpose::Restoring { restore } if restore == id);
         self.with_claims(|claims| Ok(claims.iter().any(is_it)))
     }
-}
 
-impl Workspace {
     /// Waits for any restore that overlaps the workspace, and then makes restores of paths in it refuse.
     pub fn lease_running(&self, running: Running, control: &Control) -> Result<Lease> {
         let running = Running { workspace: self.root.display().to_string(), ..running };
@@ -128,7 +116,7 @@ impl Workspace {
     /// Exclusive across processes.
     pub fn lease_session(&self, session: &str, label: &str, process: u32, control: &Control) -> Result<Lease> {
         let purpose = Purpose::Session { session: session.into(), label: label.into(), process };
-        self.leases.take(&Claim { purpose, paths: vec![] }, control, |other| match other.purpose {
+        self.take(&Claim { purpose, paths: vec![] }, control, |other| match other.purpose {
             Purpose::Session { session: held, label, process: holder } if held == session && holder != process => {
                 Err(Error::SessionHeld { session: held, process: holder, label })
             }
@@ -147,12 +135,12 @@ impl Workspace {
         let outside = writes.iter().map(|write| write.path.clone()).filter(TreePath::is_outside);
         let paths = outside.chain([absolute(&self.root)]).collect();
         let claim = Claim { purpose: Purpose::Restoring { restore: restore.into() }, paths };
-        self.leases.take(&claim, control, |_| Ok(false))
+        self.take(&claim, control, |_| Ok(false))
     }
 
     fn lease_after_restores(&self, purpose: Purpose, control: &Control) -> Result<Lease> {
         let root = absolute(&self.root);
-        self.leases.take(&Claim { purpose, paths: vec![root.clone()] }, control, |other| {
+        self.take(&Claim { purpose, paths: vec![root.clone()] }, control, |other| {
             Ok(matches!(other.purpose, Purpose::Restoring { .. }) && other.overlaps(&root))
         })
     }
@@ -169,7 +157,7 @@ impl Workspace {
     }
 
     fn running_where(&self, concerns: impl Fn(&Claim) -> bool) -> Result<Vec<Running>> {
-        let claims = self.leases.with_claims(Ok)?;
+        let claims = self.with_claims(Ok)?;
         let running = claims.iter().filter_map(|claim| match &claim.purpose {
             Purpose::Running(running) if concerns(claim) => Some(running.clone()),
             _ => None,

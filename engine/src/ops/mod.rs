@@ -1,10 +1,12 @@
 //! What can be done with a workspace. Each operation puts the store, its history and the disk together.
 
 pub mod capture;
+pub mod compare;
 pub mod declare;
 pub mod engine;
 pub mod leases;
 pub mod maintenance;
 pub mod plan;
+pub mod reading;
 pub mod restore;
 pub mod workspace;

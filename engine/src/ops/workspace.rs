@@ -1,26 +1,34 @@
-use std::fs::{self, File, TryLockError};
+//! A directory together with its store, and the lock that keeps its history one sequence.
+
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::disk::access;
+use crate::disk::access::READ_AND_SEARCH;
 use crate::disk::exclusions::{Exclusions, read_patterns};
-use crate::disk::platform;
-use crate::disk::scan::{Scanner, Snapshot};
+use crate::disk::scan::context::Site;
+use crate::disk::scan::listing::forget_content;
+use crate::disk::scan::survey::Survey;
+use crate::disk::scan::{Scan, Scanner, Snapshot};
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::path::{PathSet, TreePath};
+use crate::model::point::Point;
+use crate::model::restore::{Restore, RestoreState};
+use crate::model::session::Lineage;
+use crate::model::settings::Settings;
 use crate::model::state::Reason;
-use crate::ops::engine::Settings;
+use crate::model::tree::{Difference, Node};
 use crate::ops::leases::Leases;
 use crate::store::Store;
-use crate::store::points::Point;
-use crate::store::sessions::Lineage;
-
-pub const WORKSPACES: &str = "workspaces";
-/// The file beside each database that says whose it is.
-pub const LABEL: &str = "workspace";
+use crate::store::files::{create_private_directory, open_private};
+use crate::store::location::{locate_store, stores_directory};
 
 /// A directory and its store. Any number of threads and processes may use one at once.
 pub struct Workspace {
@@ -40,24 +48,18 @@ pub(crate) struct Locked<'a> {
     /// The latest scan under this lock.
     pub snapshot: Option<Snapshot>,
     _file: File,
-    pub scanner: MutexGuard<'a, Scanner>,
+    scanner: MutexGuard<'a, Scanner>,
 }
 
 impl Workspace {
     pub(crate) fn open(root: PathBuf, mut settings: Settings) -> Result<Self> {
-        platform::create_private_directory(&settings.data_dir).at(&settings.data_dir)?;
+        create_private_directory(&settings.data_dir).at(&settings.data_dir)?;
         settings.data_dir = dunce::canonicalize(&settings.data_dir).at(&settings.data_dir)?;
-        let (stores, leases) = (settings.data_dir.join(WORKSPACES), Leases::new(&settings.data_dir));
+        let (stores, leases) = (stores_directory(&settings.data_dir), Leases::new(&settings.data_dir, &root));
         if root.starts_with(&stores) || root.starts_with(&leases.directory) {
             return Err(Error::BadWorkspace { path: root, cause: "it is part of the store".into() });
         }
-        let name = platform::path_to_bytes(&root);
-        let directory = stores.join(Hash::of(&name).short());
-        let label = directory.join(LABEL);
-        if !label.exists() {
-            platform::create_private_directory(&directory).at(&directory)?;
-            platform::open_private(&label).and_then(|_| fs::write(&label, name)).at(&label)?;
-        }
+        let directory = locate_store(&settings.data_dir, &root)?;
         let ours = [stores, leases.directory.clone(), settings.data_dir.clone()];
         let theirs = settings.own_data.iter().map(|path| dunce::canonicalize(path).unwrap_or_else(|_| path.clone()));
         // A workspace that lies inside one of them is still the user's.
@@ -88,7 +90,7 @@ impl Workspace {
     pub(crate) fn lock<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
         let scanner = control.retry(|| Ok(self.scanner.try_lock_for(std::time::Duration::from_millis(50))))?;
         let path = self.store.directory.join("write.lock");
-        let file = platform::open_private(&path).at(&path)?;
+        let file = open_private(&path).at(&path)?;
         control.retry(|| match file.try_lock() {
             Err(TryLockError::WouldBlock) => Ok(None),
             locked => locked.map(Some).map_err(Into::into).at(&path),
@@ -101,10 +103,29 @@ impl Workspace {
     }
 
     pub(crate) fn exclusions_with(&self, patterns: String) -> Result<Exclusions> {
-        let purged: Vec<TreePath> = self.store.read(|db| db.column("SELECT path FROM purged", []))?;
+        let purged = self.store.read(|db| db.purged_paths())?;
         let own_data = self.own_data.iter().map(|path| (path.clone(), Reason::OwnData));
         let fixed = own_data.chain(purged.into_iter().map(|path| (path, Reason::Purged)));
         Exclusions::new(&self.root, patterns, fixed.collect())
+    }
+
+    /// The latest restore, if it was interrupted or some of its writes failed.
+    pub fn unfinished(&self) -> Result<Option<Restore>> {
+        let latest = || self.store.read(|db| db.latest_recoverable());
+        let is_under_way = |restore: &Restore| match restore.state {
+            // With no fork and no write, nothing has come of the request.
+            RestoreState::Requested => restore.source.is_some(),
+            state => state == RestoreState::Writing,
+        };
+        Ok(match latest()? {
+            Some(restore) if is_under_way(&restore) && !self.leases.is_restoring(&restore.id)? => {
+                // It may have ended in the ordinary way between the two looks.
+                latest()?.filter(|again| {
+                    again.id == restore.id && (is_under_way(again) || again.state == RestoreState::Partial)
+                })
+            }
+            other => other.filter(|restore| restore.state == RestoreState::Partial && !restore.undone),
+        })
     }
 
     pub fn point(&self, id: &str) -> Result<Point> {
@@ -113,8 +134,7 @@ impl Workspace {
 
     /// The points that a session made or inherited, oldest first.
     pub fn log(&self, session: &str) -> Result<Vec<Point>> {
-        let held = "session = ?1 OR turn IN (SELECT turn FROM holds WHERE session = ?1)";
-        self.store.read(|db| db.points(held, [session]))
+        self.store.read(|db| db.points_held_by(session))
     }
 
     /// A range of a stored file, and the size of the whole.
@@ -128,7 +148,7 @@ impl Workspace {
             for Lineage { session, parent, turns } in sessions {
                 db.register(session, parent.as_deref())?;
                 for turn in turns {
-                    db.run("INSERT OR IGNORE INTO holds VALUES (?, ?)", (turn, session))?;
+                    db.add_hold(session, turn)?;
                 }
             }
             Ok(())
@@ -137,10 +157,61 @@ impl Workspace {
 
     /// The session that a caller with no other way to choose should go on with.
     pub fn current_session(&self) -> Result<Option<String>> {
-        self.store.read(|db| db.meta("current"))
+        self.store.read(|db| db.current_session())
     }
 
     pub fn set_current_session(&self, session: &str) -> Result<()> {
-        self.store.write("sessions.current", |db| db.set_meta("current", session))
+        self.store.write("sessions.current", |db| db.set_current_session(session))
+    }
+}
+
+impl<'a> Locked<'a> {
+    fn site(&self) -> Site<'a> {
+        let Workspace { root, settings, store, .. } = self.workspace;
+        Site { root, settings, store, control: self.control }
+    }
+
+    pub fn scan(&mut self, scan: &Scan) -> Result<Snapshot> {
+        let site = self.site();
+        let snapshot = self.scanner.scan(site, Arc::new(self.workspace.exclusions()?), scan)?;
+        Ok(self.snapshot.insert(snapshot).clone())
+    }
+
+    /// Scans, and also looks at every path that `target` holds, whatever the budgets say and also in directories that have
+    /// since shut their owner out.
+    pub fn scan_against(&mut self, mut scan: Scan, target: Hash) -> Result<Snapshot> {
+        let Site { root, store, .. } = self.site();
+        let mut snapshot = self.scan(&scan)?;
+
+        let is_open =
+            |node: &Node| matches!(node, Node::Directory { mode, .. } if mode & READ_AND_SEARCH == READ_AND_SEARCH);
+        for Difference { path, before, after, .. } in store.differences(snapshot.tree, target)?.iter() {
+            if is_open(after) && !is_open(before) && access::lacks(&path.under(root), READ_AND_SEARCH).is_some() {
+                scan.shut.insert(path.clone());
+            }
+        }
+        if !scan.shut.is_empty() {
+            snapshot = self.scan(&scan)?;
+        }
+
+        let named_before = scan.named.len();
+        for Difference { path, before, after, .. } in store.differences(snapshot.tree, target)?.iter() {
+            let is_held = after.state().is_ok_and(|state| !state.is_absent() || path.is_outside());
+            if is_held && before.state().is_err_and(Reason::yields_to_a_look) {
+                scan.named.insert(path.clone());
+            }
+        }
+        if scan.named.len() == named_before { Ok(snapshot) } else { self.scan(&scan) }
+    }
+
+    pub fn survey(&mut self, named: PathSet) -> Result<Survey> {
+        let site = self.site();
+        self.scanner.survey(site, &self.workspace.exclusions()?, &Scan { named, ..Scan::default() })
+    }
+
+    /// Makes the next scan, in any process, read these files again.
+    pub fn distrust(&self, paths: &[TreePath]) -> Result<()> {
+        let paths: HashSet<_> = paths.iter().collect();
+        self.workspace.store.stage("scan.distrust", |db| forget_content(db, |path, _| paths.contains(path)))
     }
 }

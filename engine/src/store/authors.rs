@@ -1,79 +1,99 @@
-//! The records from which the author of each change is worked out. `since` and `until` are the `seq` of points.
+//! The records from which the author of each change is worked out. `since` and `until` are the `seq` of points, and lists
+//! are oldest first.
 
 use rusqlite::{Params, Row};
-use serde::Deserialize;
 
-use crate::model::author::Doubt;
+use crate::model::author::{Activity, Edit, Span};
 use crate::model::error::Result;
+use crate::model::fresh::now_ms;
 use crate::model::path::{PathSet, TreePath};
+use crate::model::session::Family;
 use crate::model::state::State;
-use crate::store::Db;
-use crate::store::columns::Json;
-use crate::store::sessions::Family;
-
-/// A tool that may write or, with `doubt`, a time when changes have an unknown author.
-#[derive(Clone, Debug, Deserialize)]
-pub struct Activity {
-    pub session: String,
-    pub turn: Option<String>,
-    pub label: String,
-    pub doubt: Option<Doubt>,
-}
-
-/// An activity between the point before it and the one that closed it.
-pub struct Span {
-    pub activity: Activity,
-    pub since: i64,
-    pub until: Option<i64>,
-}
-
-/// One path of a declaration. A side is missing where the path could not be saved, and `after` until it is settled.
-#[derive(Clone)]
-pub struct Edit {
-    pub id: i64,
-    pub session: String,
-    pub turn: Option<String>,
-    pub label: String,
-    pub path: TreePath,
-    pub before: Option<State>,
-    pub after: Option<State>,
-    /// The latest point when it was declared, and when it was settled.
-    pub since: i64,
-    pub until: Option<i64>,
-    pub at: i64,
-}
+use crate::store::columns::{IN_FAMILY, Json};
+use crate::store::db::{Db, LISTED};
 
 fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
-    let state = |index| row.get::<_, Option<Json<State>>>(index).map(|state| state.map(|json| json.0));
-    Ok(Edit {
-        id: row.get(0)?,
-        session: row.get(2)?,
-        turn: row.get(3)?,
-        label: row.get(4)?,
-        path: row.get(5)?,
-        before: state(6)?,
-        after: state(7)?,
-        since: row.get(8)?,
-        until: row.get(9)?,
-        at: row.get(10)?,
-    })
+    let (id, session, turn, label, path, before, after, since, until, at) = row.try_into()?;
+    let state = |column: Option<Json<State>>| column.map(|Json(state)| state);
+    Ok(Edit { id, session, turn, label, path, before: state(before), after: state(after), since, until, at })
 }
 
 impl Db<'_> {
-    /// Oldest first, like `edits`.
+    /// Opens it at the latest point, and returns its id.
+    pub fn open_activity(self, Activity { session, turn, label, doubt }: &Activity) -> Result<i64> {
+        let sql = "INSERT INTO activities (session, turn, label, doubt, since) VALUES (?, ?, ?, ?, ?)";
+        self.run(sql, (session, turn, label, doubt, self.latest_seq()?))?;
+        Ok(self.0.last_insert_rowid())
+    }
+
+    pub fn close_activities(self, ids: &[i64], seq: i64) -> Result<()> {
+        self.run(&format!("UPDATE activities SET until = ? WHERE until IS NULL AND id IN {LISTED}"), (seq, Json(ids)))
+    }
+
     pub fn spans_after(self, seq: i64) -> Result<Vec<Span>> {
-        let sql = "SELECT * FROM activities WHERE until IS NULL OR until > ? ORDER BY id";
+        let sql = "SELECT session, turn, label, doubt, since, until FROM activities WHERE until IS NULL OR until > ? ORDER BY id";
         self.all(sql, [seq], |row| {
-            let activity = Activity { session: row.get(1)?, turn: row.get(2)?, label: row.get(3)?, doubt: row.get(4)? };
-            Ok(Span { activity, since: row.get(5)?, until: row.get(6)? })
+            let (session, turn, label, doubt, since, until) = row.try_into()?;
+            Ok(Span { activity: Activity { session, turn, label, doubt }, since, until })
         })
     }
 
-    pub fn edits(self, condition: &str, params: impl Params) -> Result<Vec<Edit>> {
-        self.all(&format!("SELECT * FROM edits WHERE {condition} ORDER BY id"), params, read_edit)
+    /// Takes the text from every command that is still open, or that ran between one of these pairs of points.
+    pub fn blank_commands_during(self, intervals: &[(i64, i64)]) -> Result<()> {
+        let sql = "UPDATE activities SET label = 'a command' WHERE until IS NULL
+                   OR EXISTS (SELECT 1 FROM json_each(?) WHERE since < value ->> 1 AND until > value ->> 0)";
+        self.run(sql, [Json(intervals)])
+    }
+
+    /// Removes the finished activities of this session and of these turns, as far as their turns have no points left.
+    pub fn forget_activities(self, session: Option<&str>, turns: &[&String]) -> Result<()> {
+        let sql = format!(
+            "DELETE FROM activities WHERE (session = ? OR turn IN {LISTED})
+             AND until NOT NULL AND NOT EXISTS (SELECT 1 FROM points WHERE points.turn = activities.turn)"
+        );
+        self.run(&sql, (session, Json(turns)))
+    }
+
+    /// Adds one path of a declaration, and returns its id. The first path's id stands for the whole `declaration`.
+    pub fn add_edit(
+        self,
+        declaration: Option<i64>,
+        (session, turn, label): (&str, Option<&str>, &str),
+        path: &TreePath,
+        before: Option<&State>,
+    ) -> Result<i64> {
+        let sql = "INSERT INTO edits (declaration, session, turn, label, path, before, since, at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+        self.run(sql, (declaration, session, turn, label, path, before.map(Json), self.latest_seq()?, now_ms()))?;
+        Ok(self.0.last_insert_rowid())
+    }
+
+    pub fn close_edit(self, id: i64, after: Option<State>) -> Result<()> {
+        self.run("UPDATE edits SET after = ?, until = ? WHERE id = ?", (after.map(Json), self.latest_seq()?, id))
+    }
+
+    pub fn remove_edit(self, id: i64) -> Result<()> {
+        self.run("DELETE FROM edits WHERE id = ?", [id])
+    }
+
+    fn edits_where(self, condition: &str, params: impl Params) -> Result<Vec<Edit>> {
+        let columns = "id, session, turn, label, path, before, after, since, until, at";
+        self.all(&format!("SELECT {columns} FROM edits WHERE {condition} ORDER BY id"), params, read_edit)
+    }
+
+    /// Those that were declared or closed at this point or later.
+    pub fn edits_from(self, seq: i64) -> Result<Vec<Edit>> {
+        self.edits_where("coalesce(until, since) >= ?", [seq])
+    }
+
+    pub fn edits_declared_between(self, family: &Family, from: i64, until: i64) -> Result<Vec<Edit>> {
+        self.edits_where(&format!("{IN_FAMILY} AND since >= ?2 AND since < ?3"), (family, from, until))
+    }
+
+    pub fn open_edits(self, declarations: &[i64]) -> Result<Vec<Edit>> {
+        self.edits_where(&format!("until IS NULL AND coalesce(declaration, id) IN {LISTED}"), [Json(declarations)])
     }
 
     pub fn declared_paths(self, family: &Family) -> Result<PathSet> {
-        self.column(&format!("SELECT path FROM edits WHERE {}", Family::HAS_SESSION), [family])
+        self.column(&format!("SELECT path FROM edits WHERE {IN_FAMILY}"), [family])
     }
 }

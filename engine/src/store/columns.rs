@@ -6,10 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::model::author::Doubt;
-use crate::ops::plan::PlanKind;
+use crate::model::error::Error;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::point::{PointKind, StepPhase};
+use crate::model::restore::{PlanKind, RestoreState};
+use crate::model::session::Family;
 use crate::store::moves::Was;
-use crate::store::points::{PointKind, StepPhase};
-use crate::store::restores::RestoreState;
 
 fn unwritable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
     rusqlite::Error::ToSqlConversionFailure(error.into())
@@ -65,3 +68,51 @@ macro_rules! stored_as_words {
 }
 
 stored_as_words!(Was, PointKind, StepPhase, Doubt, PlanKind, RestoreState);
+
+/// A condition for a query whose first parameter is a `Family`.
+pub const IN_FAMILY: &str = "session IN (SELECT value FROM json_each(?1))";
+
+/// As a parameter, a family is a JSON list of its sessions.
+impl ToSql for Family {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.0.iter().map(|member| member.session.as_str()).collect::<serde_json::Value>().to_string().to_sql(to)
+    }
+}
+
+impl ToSql for Hash {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.bytes().to_sql(to)
+    }
+}
+
+impl FromSql for Hash {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        <[u8; 32]>::column_result(value).map(|bytes| blake3::Hash::from(bytes).into())
+    }
+}
+
+impl ToSql for TreePath {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.bytes().to_sql(to)
+    }
+}
+
+impl FromSql for TreePath {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_blob().map(Self::new)
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::Error::{FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType};
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        let bad_row =
+            matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..));
+        if bad_row || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)) {
+            Self::Damaged(error.to_string())
+        } else {
+            Self::Store(error.to_string())
+        }
+    }
+}

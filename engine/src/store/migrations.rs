@@ -1,7 +1,7 @@
 //! Brings a store of any earlier format up to date.
 
 use crate::model::error::Result;
-use crate::store::Db;
+use crate::store::db::Db;
 
 /// Each takes the format before it to the next. Never change one that has been released.
 const STEPS: [&str; 2] = [include_str!("formats/1.sql"), include_str!("formats/2.sql")];

@@ -1,9 +1,14 @@
 //! One workspace's SQLite database, which is the only commit point.
 
 pub mod authors;
+pub mod caches;
 pub mod columns;
+pub mod db;
 pub mod faults;
+pub mod files;
+pub mod location;
 pub mod memo;
+pub mod meta;
 pub mod migrations;
 pub mod moves;
 pub mod objects;
@@ -12,22 +17,22 @@ pub mod points;
 pub mod restores;
 pub mod sessions;
 pub mod sink;
+pub mod trees;
+pub mod upkeep;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rusqlite::types::{FromSql, ToSql};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use crate::disk::platform;
-use crate::history::lines::Lines;
-use crate::history::timeline::Counts;
+use crate::model::change::{Counts, Lines};
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
 use crate::model::tree::{Difference, Tree};
+use crate::store::db::Db;
+use crate::store::files::{directory_bytes, identity_of, open_private, sync_directory};
 use crate::store::memo::Memo;
 use crate::store::migrations::FORMAT;
 use crate::store::packing::PAGE_BYTES;
@@ -49,10 +54,6 @@ pub struct Store {
     pub known_counts: Memo<(Hash, Hash), Counts>,
 }
 
-/// A connection, inside a transaction or not. The queries of each table are methods of it.
-#[derive(Clone, Copy)]
-pub struct Db<'a>(pub &'a Connection);
-
 impl Store {
     pub fn open(directory: PathBuf) -> Result<Self> {
         let path = directory.join(DATABASE);
@@ -60,14 +61,14 @@ impl Store {
             create(&directory)?;
         }
         let store = Self {
-            identity: platform::identity(&fs::metadata(&path).at(&path)?),
+            identity: identity_of(&fs::metadata(&path).at(&path)?),
             directory,
             idle: Mutex::default(),
             writing: Mutex::default(),
-            known_trees: Memo::holding(100_000),
-            known_differences: Memo::holding(100_000),
-            known_lines: Memo::holding(100_000),
-            known_counts: Memo::holding(100_000),
+            known_trees: Memo::default(),
+            known_differences: Memo::default(),
+            known_lines: Memo::default(),
+            known_counts: Memo::default(),
         };
         match store.read(|db| db.format()) {
             Ok(FORMAT) => Ok(store),
@@ -83,7 +84,7 @@ impl Store {
 
     /// False once the database has been deleted or replaced under this process.
     pub fn is_current(&self) -> bool {
-        fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| platform::identity(&now) == self.identity)
+        fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| identity_of(&now) == self.identity)
     }
 
     pub fn read<T>(&self, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
@@ -127,6 +128,11 @@ impl Store {
         fs::metadata(self.directory.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() <= SHORT_LOG_BYTES)
     }
 
+    /// The size of the store's files, its log included.
+    pub fn disk_bytes(&self) -> u64 {
+        directory_bytes(&self.directory)
+    }
+
     /// Moves the log into the database and empties it.
     pub fn checkpoint(&self) -> Result<()> {
         let blocked: bool = self.read(|db| db.value("PRAGMA wal_checkpoint(TRUNCATE)", []))?;
@@ -149,7 +155,7 @@ fn connect(path: &Path) -> Result<Connection> {
 /// The database gets its name only once it is complete, so no process ever opens half of one.
 fn create(directory: &Path) -> Result<()> {
     let lock_path = directory.join("create.lock");
-    let lock = platform::open_private(&lock_path).at(&lock_path)?;
+    let lock = open_private(&lock_path).at(&lock_path)?;
     lock.lock().at(&lock_path)?;
     let (path, draft) = (directory.join(DATABASE), directory.join("draft.db"));
     if path.exists() {
@@ -162,7 +168,7 @@ fn create(directory: &Path) -> Result<()> {
         }
     }
     // SQLite gives the log the permissions of the database.
-    platform::open_private(&draft).at(&draft)?;
+    open_private(&draft).at(&draft)?;
     let connection = connect(&draft)?;
     connection.execute_batch(&format!("PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; BEGIN"))?;
     Db(&connection).migrate()?;
@@ -170,55 +176,5 @@ fn create(directory: &Path) -> Result<()> {
     drop(connection);
     faults::step("store.create").at(directory)?;
     fs::rename(&draft, &path).at(&path)?;
-    platform::sync_directory(directory).at(directory)
-}
-
-impl Db<'_> {
-    pub fn run(self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.0.prepare_cached(sql)?.execute(params)?)
-    }
-
-    pub fn value<T: FromSql>(self, sql: &str, params: impl Params) -> Result<T> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
-    }
-
-    pub fn first<T>(self, sql: &str, params: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Option<T>> {
-        Ok(self.0.prepare_cached(sql)?.query_row(params, read).optional()?)
-    }
-
-    pub fn all<T, All: FromIterator<T>>(
-        self,
-        sql: &str,
-        params: impl Params,
-        read: fn(&Row) -> rusqlite::Result<T>,
-    ) -> Result<All> {
-        Ok(self.0.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<All>>()?)
-    }
-
-    pub fn column<T: FromSql, All: FromIterator<T>>(self, sql: &str, params: impl Params) -> Result<All> {
-        self.all(sql, params, |row| row.get(0))
-    }
-
-    pub fn meta<T: FromSql>(self, key: &str) -> Result<Option<T>> {
-        self.value("SELECT (SELECT value FROM meta WHERE key = ?)", [key])
-    }
-
-    pub fn set_meta(self, key: &str, value: impl ToSql) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value)).map(drop)
-    }
-}
-
-/// Milliseconds since the epoch.
-pub fn now_ms() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}
-
-pub fn fresh_id() -> String {
-    Hash::of(uuid::Uuid::new_v4().as_bytes()).short()
-}
-
-impl Db<'_> {
-    pub fn listings(self) -> Result<std::collections::HashMap<TreePath, Vec<u8>>> {
-        self.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())
-    }
+    sync_directory(directory).at(directory)
 }

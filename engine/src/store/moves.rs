@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
-use crate::store::Db;
+use crate::store::db::Db;
 
 pub struct Move {
     pub path: TreePath,
@@ -31,7 +31,7 @@ impl Db<'_> {
         let since = self.latest_seq()?;
         let sql = "INSERT INTO moves (since, path, source, was, born, content) VALUES (?, ?, ?, ?, ?, ?)";
         moves.iter().try_for_each(|Move { path, source, was, born, content }| {
-            self.run(sql, (since, path, source, was, born, content)).map(drop)
+            self.run(sql, (since, path, source, was, born, content))
         })
     }
 
@@ -40,7 +40,7 @@ impl Db<'_> {
         paths
             .iter()
             .filter(|path| under.covers(path))
-            .try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]).map(drop))
+            .try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]))
     }
 
     /// Those after the point with this `seq`, oldest first.

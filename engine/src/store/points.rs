@@ -1,107 +1,89 @@
+//! The table of points, and what is recorded beside them. Lists are oldest first.
+
+use std::collections::HashSet;
+
 use rusqlite::{Params, Row, params};
-use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
 
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
-use crate::store::Db;
-use crate::store::columns::Json;
+use crate::model::point::{Place, Point};
+use crate::model::session::Family;
+use crate::store::columns::{IN_FAMILY, Json};
+use crate::store::db::{Db, LISTED};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum PointKind {
-    Turn,
-    Step,
-    End,
-    Named,
-    Rescue,
-}
-
-/// Whether a step's point comes before or after its tools.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum StepPhase {
-    Before,
-    After,
-}
-
-/// Where a point belongs.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Place {
-    pub session: String,
-    pub kind: PointKind,
-    pub turn: Option<String>,
-    pub step: Option<u32>,
-    pub phase: Option<StepPhase>,
-    pub name: Option<String>,
-}
-
-impl Place {
-    pub fn new(session: &str, kind: PointKind) -> Self {
-        Self { session: session.into(), kind, turn: None, step: None, phase: None, name: None }
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Point {
-    pub id: String,
-    #[serde(flatten)]
-    pub place: Place,
-    /// Milliseconds since the epoch.
-    pub at: i64,
-    /// How many paths are left out that the user would not expect to be.
-    pub unprotected: u64,
-    pub reduced: bool,
-    /// The hash of the root tree. Equal trees mean equal workspaces.
-    #[serde(skip)]
-    pub tree: Hash,
-    /// Counts up by one across the workspace, so a gap shows that points were removed.
-    #[serde(skip)]
-    pub(crate) seq: i64,
-    #[serde(skip)]
-    pub(crate) patterns: Option<Hash>,
-    #[serde(skip)]
-    pub(crate) head: Option<String>,
-    #[serde(skip)]
-    pub(crate) bytes: u64,
-}
+const COLUMNS: &str =
+    "id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected";
 
 fn read_point(row: &Row) -> rusqlite::Result<Point> {
-    Ok(Point {
-        seq: row.get(0)?,
-        id: row.get(1)?,
-        place: Place {
-            session: row.get(2)?,
-            kind: row.get(3)?,
-            turn: row.get(4)?,
-            step: row.get(5)?,
-            phase: row.get(6)?,
-            name: row.get(7)?,
-        },
-        at: row.get(8)?,
-        tree: row.get(9)?,
-        patterns: row.get(10)?,
-        head: row.get(11)?,
-        reduced: row.get(12)?,
-        bytes: row.get(13)?,
-        unprotected: row.get(14)?,
-    })
+    let (seq, id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected) =
+        row.try_into()?;
+    let place = Place { session, kind, turn, step, phase, name };
+    Ok(Point { seq, id, place, at, tree, patterns, head, reduced, bytes, unprotected })
 }
 
 impl Db<'_> {
-    /// Oldest first.
-    pub fn points(self, condition: &str, params: impl Params) -> Result<Vec<Point>> {
-        self.all(&format!("SELECT * FROM points WHERE {condition} ORDER BY seq"), params, read_point)
+    fn points_where(self, condition: &str, params: impl Params) -> Result<Vec<Point>> {
+        self.all(&format!("SELECT seq, {COLUMNS} FROM points WHERE {condition} ORDER BY seq"), params, read_point)
     }
 
-    pub fn latest_point(self, condition: &str, params: impl Params) -> Result<Option<Point>> {
-        self.first(&format!("SELECT * FROM points WHERE {condition} ORDER BY seq DESC"), params, read_point)
+    fn latest_point_where(self, condition: &str, params: impl Params) -> Result<Option<Point>> {
+        self.first(
+            &format!("SELECT seq, {COLUMNS} FROM points WHERE {condition} ORDER BY seq DESC"),
+            params,
+            read_point,
+        )
     }
 
     pub fn point(self, id: &str) -> Result<Point> {
-        self.latest_point("id = ?", [id])?.ok_or_else(|| Error::UnknownPoint(id.into()))
+        self.find_point(Some(id))?.ok_or_else(|| Error::UnknownPoint(id.into()))
+    }
+
+    /// For an id in a record, whose point may have been removed since.
+    pub fn find_point(self, id: Option<&str>) -> Result<Option<Point>> {
+        self.latest_point_where("id = ?", [id])
+    }
+
+    pub fn latest_point(self) -> Result<Option<Point>> {
+        self.latest_point_where("true", [])
+    }
+
+    pub fn points_from(self, seq: i64) -> Result<Vec<Point>> {
+        self.points_where("seq >= ?", [seq])
+    }
+
+    pub fn points_of_family(self, family: &Family) -> Result<Vec<Point>> {
+        self.points_where(IN_FAMILY, [family])
+    }
+
+    pub fn points_of_turn(self, turn: &str) -> Result<Vec<Point>> {
+        self.points_where("turn = ?", [turn])
+    }
+
+    pub fn points_named(self, name: &str) -> Result<Vec<Point>> {
+        self.points_where("name = ?", [name])
+    }
+
+    /// Those that the session made or inherited.
+    pub fn points_held_by(self, session: &str) -> Result<Vec<Point>> {
+        self.points_where("session = ?1 OR turn IN (SELECT turn FROM holds WHERE session = ?1)", [session])
+    }
+
+    /// Those that the session made in its own turns, after the point with this `seq`.
+    pub fn turn_points_after(self, session: &str, seq: i64) -> Result<Vec<Point>> {
+        self.points_where("session = ? AND turn NOT NULL AND seq > ?", (session, seq))
+    }
+
+    /// The `seq` of the point at which the family's next turn starts.
+    pub fn next_turn_after(self, family: &Family, seq: i64) -> Result<Option<i64>> {
+        self.value(
+            &format!("SELECT min(seq) FROM points WHERE {IN_FAMILY} AND kind = 'turn' AND seq > ?2"),
+            (family, seq),
+        )
+    }
+
+    pub fn count_points(self) -> Result<u64> {
+        self.value("SELECT count(*) FROM points", [])
     }
 
     /// Of the latest point that there has ever been, or 0.
@@ -120,26 +102,49 @@ impl Db<'_> {
         let Point { id, place, at, tree, patterns, head, reduced, bytes, unprotected, .. } = &point;
         let Place { session, kind, turn, step, phase, name } = place;
         self.run(
-            "INSERT INTO points VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            &format!("INSERT INTO points ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
             params![id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected],
         )?;
         Ok(Point { seq: self.0.last_insert_rowid(), ..point })
     }
 
-    /// The directories in which a walk has found changes that the watcher had missed.
-    pub fn missed_directories(self) -> Result<PathSet> {
-        let paths: Vec<TreePath> = self.column("SELECT DISTINCT path FROM unseen", [])?;
-        Ok(paths.iter().map(TreePath::parent).collect())
+    pub fn replace_tree(self, seq: i64, tree: Hash) -> Result<()> {
+        self.run("UPDATE points SET tree = ? WHERE seq = ?", (tree, seq))
     }
 
     /// Removes points for good, with the records of the restores that they were the rescues of.
     pub fn retire_points(self, ids: &[&str]) -> Result<()> {
-        const IDS: &str = "(SELECT value FROM json_each(?))";
-        self.run(&format!("INSERT OR IGNORE INTO retired SELECT * FROM {IDS}"), [Json(ids)])?;
-        self.run(&format!("DELETE FROM points WHERE id IN {IDS}"), [Json(ids)])?;
-        self.run(&format!("DELETE FROM restores WHERE rescue IN {IDS}"), [Json(ids)])?;
+        self.run(&format!("INSERT OR IGNORE INTO retired (id) SELECT value FROM {LISTED}"), [Json(ids)])?;
+        self.run(&format!("DELETE FROM points WHERE id IN {LISTED}"), [Json(ids)])?;
+        self.run(&format!("DELETE FROM restores WHERE rescue IN {LISTED}"), [Json(ids)])?;
         self.run("DELETE FROM journals WHERE restore NOT IN (SELECT id FROM restores)", [])?;
         self.run("DELETE FROM moves WHERE NOT EXISTS (SELECT 1 FROM points WHERE seq <= since)", [])?;
-        self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", []).map(drop)
+        self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", [])
+    }
+
+    /// Records why a turn has no point.
+    pub fn add_failure(self, session: &str, turn: &str, message: &str) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO failures (turn, session, message) VALUES (?, ?, ?)", (turn, session, message))
+    }
+
+    /// Each turn with its message.
+    pub fn failures(self, family: &Family) -> Result<Vec<(String, String)>> {
+        self.all(&format!("SELECT turn, message FROM failures WHERE {IN_FAMILY} ORDER BY rowid"), [family], |row| {
+            row.try_into()
+        })
+    }
+
+    /// Records a change that the point's walk found and the watcher had not announced.
+    pub fn add_unseen(self, seq: i64, path: &TreePath) -> Result<()> {
+        self.run("INSERT INTO unseen (point, path) VALUES (?, ?)", (seq, path))
+    }
+
+    pub fn unseen_after(self, seq: i64) -> Result<HashSet<(i64, TreePath)>> {
+        self.all("SELECT point, path FROM unseen WHERE point > ?", [seq], |row| row.try_into())
+    }
+
+    /// The directories in which a walk has found changes that the watcher had missed.
+    pub fn missed_directories(self) -> Result<PathSet> {
+        Ok(self.unseen_after(0)?.iter().map(|(_, path)| path.parent()).collect())
     }
 }

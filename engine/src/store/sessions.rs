@@ -1,37 +1,12 @@
-use rusqlite::types::{Assign, ToSql};
-use serde::{Deserialize, Serialize};
-use serde_with::skip_serializing_none;
+//! Which session was forked from which, and which turns each holds.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use crate::model::error::Result;
-use crate::store::Db;
-
-/// A session, the one that it was forked from, and the turns that it holds, inherited ones included.
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Lineage {
-    pub session: String,
-    pub parent: Option<String>,
-    #[serde(default, skip_serializing)]
-    pub turns: Vec<String>,
-}
-
-/// The sessions that are related by forks, oldest first. As a parameter it is a JSON list of their ids.
-#[derive(Clone)]
-pub struct Family(pub Vec<Lineage>);
-
-impl Family {
-    pub const HAS_SESSION: &str = "session IN (SELECT value FROM json_each(?1))";
-
-    pub fn has(&self, session: &str) -> bool {
-        self.0.iter().any(|member| member.session == session)
-    }
-}
-
-impl ToSql for Family {
-    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        self.0.iter().map(|member| member.session.as_str()).collect::<serde_json::Value>().to_string().to_sql(to)
-    }
-}
+use crate::model::session::{Family, Lineage};
+use crate::store::db::Db;
 
 impl Db<'_> {
     /// Only ever adds to what is known.
@@ -41,7 +16,32 @@ impl Db<'_> {
         }
         let sql = "INSERT INTO sessions (session, parent) VALUES (?1, nullif(?2, ?1))
                    ON CONFLICT DO UPDATE SET parent = excluded.parent WHERE parent IS NULL AND excluded.parent NOT NULL";
-        self.run(sql, (session, parent)).map(drop)
+        self.run(sql, (session, parent))
+    }
+
+    pub fn add_hold(self, session: &str, turn: &str) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO holds (turn, session) VALUES (?, ?)", (turn, session))
+    }
+
+    /// The sessions that hold each turn.
+    pub fn holders(self) -> Result<HashMap<String, Vec<String>>> {
+        let holds: Vec<(String, String)> = self.all("SELECT turn, session FROM holds", [], |row| row.try_into())?;
+        Ok(holds.into_iter().into_group_map())
+    }
+
+    pub fn parents(self) -> Result<HashMap<String, Option<String>>> {
+        self.all("SELECT session, parent FROM sessions", [], |row| row.try_into())
+    }
+
+    /// For each session, the `seq` up to which it has given up its points.
+    pub fn cleared(self) -> Result<HashMap<String, i64>> {
+        self.all("SELECT session, cleared FROM sessions", [], |row| row.try_into())
+    }
+
+    /// Records that the session has given up every point so far.
+    pub fn clear_session(self, session: &str) -> Result<()> {
+        self.run("DELETE FROM failures WHERE session = ?", [session])?;
+        self.run("UPDATE sessions SET cleared = ? WHERE session = ?", (self.latest_seq()?, session))
     }
 
     /// `parent` links a fork that the store has not been told of yet.

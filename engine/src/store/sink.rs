@@ -12,9 +12,10 @@ use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::state::State;
+use crate::store::Store;
+use crate::store::db::Db;
 use crate::store::objects::{Chunk, ObjectKind};
 use crate::store::packing::in_packing_order;
-use crate::store::{Db, Store};
 
 /// Larger files are cut where their content says, so that an edit stores only the chunks around it.
 pub const WHOLE_UP_TO: u64 = 1 << 20;

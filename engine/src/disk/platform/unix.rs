@@ -1,6 +1,5 @@
-use std::fs::{self, DirEntry, File, Metadata, Permissions};
+use std::fs::{DirEntry, File, Metadata, Permissions};
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
@@ -36,35 +35,13 @@ pub fn entry_metadata(entry: &DirEntry) -> io::Result<Metadata> {
     entry.metadata()
 }
 
-/// Tells a file from another that later takes its name.
-pub fn identity(metadata: &Metadata) -> u64 {
-    metadata.ino()
-}
-
 pub fn directory_mode(metadata: &cap_std::fs::Metadata) -> u32 {
     metadata.mode() & PERMISSION_BITS
-}
-
-pub fn path_to_bytes(path: &Path) -> Vec<u8> {
-    path.as_os_str().as_bytes().to_vec()
 }
 
 /// Neither follows a link nor waits on a pipe that has just taken the file's place.
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags((OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32).open(path)
-}
-
-pub fn create_private_directory(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-pub fn open_private(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
-}
-
-/// Makes a rename in `directory` survive a power loss.
-pub fn sync_directory(directory: &Path) -> io::Result<()> {
-    File::open(directory)?.sync_all()
 }
 
 /// Owner-only until it is complete, since the final mode may be stricter than the umask.

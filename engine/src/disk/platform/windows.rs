@@ -27,7 +27,7 @@ pub fn stat(metadata: &Metadata) -> Stat {
     let modified = faults::clock((metadata.last_write_time() as i64 - TICKS_BEFORE_1970).saturating_mul(100));
     let file_mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
     Stat {
-        stamp: Stamp { size: metadata.len(), modified, changed: modified, inode: identity(metadata) },
+        stamp: Stamp { size: metadata.len(), modified, changed: modified, inode: metadata.creation_time() },
         mode: if metadata.is_dir() { DIRECTORY_MODE } else { file_mode },
         links: 1,
         device: 0,
@@ -45,17 +45,8 @@ pub fn entry_metadata(entry: &DirEntry) -> io::Result<Metadata> {
     fs::symlink_metadata(entry.path())
 }
 
-/// Tells a file from another that later takes its name.
-pub fn identity(metadata: &Metadata) -> u64 {
-    metadata.creation_time()
-}
-
 pub fn directory_mode(_metadata: &cap_std::fs::Metadata) -> u32 {
     DIRECTORY_MODE
-}
-
-pub fn path_to_bytes(path: &Path) -> Vec<u8> {
-    path.as_os_str().as_encoded_bytes().replace("\\", "/")
 }
 
 pub fn open_to_read(path: &Path) -> io::Result<File> {
@@ -64,20 +55,6 @@ pub fn open_to_read(path: &Path) -> io::Result<File> {
     // A cloud or deduplicated file is a reparse point too, and gives its bytes only to an ordinary open.
     let is_filtered = metadata.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT != 0 && !metadata.is_symlink();
     if is_filtered { File::open(path) } else { Ok(file) }
-}
-
-/// The user's local application data is private by inheritance.
-pub fn create_private_directory(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)
-}
-
-pub fn open_private(path: &Path) -> io::Result<File> {
-    File::options().read(true).write(true).create(true).truncate(false).open(path)
-}
-
-/// NTFS journals renames, and a directory cannot be opened for flushing.
-pub fn sync_directory(_directory: &Path) -> io::Result<()> {
-    Ok(())
 }
 
 pub fn create_new(directory: &Dir, name: &Path) -> io::Result<File> {

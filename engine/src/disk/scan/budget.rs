@@ -1,51 +1,13 @@
-//! The budget that git-ignored files share, and that all untracked files share under reduced coverage.
+//! Chooses the files that get a place in the budget.
 
 use std::collections::HashMap;
-use std::ops::AddAssign;
 
 use bstr::ByteSlice;
 
-use crate::disk::scan::list::{Folder, Slot};
-use crate::disk::scan::read::Found;
+use crate::disk::scan::folder::{Folder, Slot};
+use crate::disk::scan::found::Found;
+use crate::disk::scan::totals::{BUDGET_BYTES, BUDGET_FILES};
 use crate::model::state::Reason;
-
-pub const BUDGET_FILES: u64 = 5_000;
-pub const BUDGET_BYTES: u64 = 256 << 20;
-/// How many names a scan lists in search of those files.
-pub const BUDGET_ENTRIES: u64 = 20_000;
-
-#[derive(Clone, Copy, Default)]
-pub struct Totals {
-    /// Outside the budget. These decide whether the workspace is too large.
-    pub plain_entries: u64,
-    pub plain_bytes: u64,
-    pub budgeted_entries: u64,
-    pub budgeted_files: u64,
-    pub budgeted_bytes: u64,
-    /// What the tree holds. Known once it is built.
-    pub files: u64,
-    pub bytes: u64,
-}
-
-impl Totals {
-    pub fn over_budget(&self) -> bool {
-        self.budgeted_entries > BUDGET_ENTRIES
-            || self.budgeted_files > BUDGET_FILES
-            || self.budgeted_bytes > BUDGET_BYTES
-    }
-}
-
-impl AddAssign for Totals {
-    fn add_assign(&mut self, more: Self) {
-        self.plain_entries += more.plain_entries;
-        self.plain_bytes += more.plain_bytes;
-        self.budgeted_entries += more.budgeted_entries;
-        self.budgeted_files += more.budgeted_files;
-        self.budgeted_bytes += more.budgeted_bytes;
-        self.files += more.files;
-        self.bytes += more.bytes;
-    }
-}
 
 /// Files that are alike: those below git-ignored directories of one name, or else those with one extension. Build output
 /// comes in crowds, and what cannot be made again, such as a `.env`, does not.

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use crate::disk::platform;
-use crate::disk::scan::list::{Folder, Slot};
-use crate::disk::scan::read::{Found, READ_ATTEMPTS, read_file, read_head};
-use crate::model::control::Control;
+use crate::disk::scan::context::Site;
+use crate::disk::scan::folder::{Folder, Slot};
+use crate::disk::scan::found::Found;
+use crate::disk::scan::read::{READ_ATTEMPTS, read_file, read_head};
 use crate::model::database;
 use crate::model::error::Result;
 use crate::model::state::Reason;
@@ -65,17 +66,15 @@ pub fn exclude_whole(folders: &mut [Folder], root: &Path) {
 
 /// Checks the databases that a scan has just read, and reads again those that moved meanwhile.
 pub struct Steadier<'a> {
-    pub root: &'a Path,
+    pub site: Site<'a>,
     pub sink: &'a Sink<'a>,
-    pub control: &'a Control,
-    pub max_file_bytes: u64,
     /// When the scan began, by the files' clock.
     pub began: i64,
 }
 
 impl Steadier<'_> {
     pub fn steady(&self, folder: &mut Folder) -> Result<()> {
-        let directory = folder.path.under(self.root);
+        let directory = folder.path.under(self.site.root);
         folder.is_torn = folder.is_database && self.has_changed_below(&directory);
         let mut databases = with_side_files(folder, &directory);
         for (index, Slot { name, found, .. }) in folder.slots.iter().enumerate() {
@@ -100,8 +99,12 @@ impl Steadier<'_> {
         let unlisted: Vec<PathBuf> = unlisted.map(|side| on_disk(&side)).collect();
         for attempt in 0..=READ_ATTEMPTS {
             for &part in parts.iter().filter(|_| attempt > 0) {
-                slots[part].found =
-                    read_file(&on_disk(&slots[part].name), self.sink, self.max_file_bytes, self.control)?;
+                slots[part].found = read_file(
+                    &on_disk(&slots[part].name),
+                    self.sink,
+                    self.site.settings.max_file_bytes,
+                    self.site.control,
+                )?;
             }
             // The main file is checked last: a journal that came and went unseen has changed it.
             if leave_out_together(slots, parts)

@@ -1,7 +1,7 @@
 //! Lists one directory and judges each name in it. No file is read here.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry, Metadata};
+use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -9,19 +9,17 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
-use crate::disk::git::{Scope, is_in_repository};
+use crate::disk::git::is_in_repository;
 use crate::disk::platform;
 use crate::disk::platform::Stat;
-use crate::disk::scan::budget::{BUDGET_ENTRIES, Totals};
-use crate::disk::scan::build::Sealed;
+use crate::disk::scan::context::Walk;
+use crate::disk::scan::folder::{Folder, Slot, Visit};
+use crate::disk::scan::found::{Found, look_outside};
 use crate::disk::scan::listing::{Listed, ListedFile, Listing, Verdict};
-use crate::disk::scan::read::Found;
-use crate::disk::scan::walk::Walk;
-use crate::disk::scan::watch::Setting;
-use crate::disk::writer::is_temporary;
+use crate::disk::scan::totals::{BUDGET_ENTRIES, Totals};
+use crate::disk::temporaries::is_temporary;
 use crate::model::database;
 use crate::model::database::SHARED_MEMORY;
-use crate::model::hash::Hash;
 use crate::model::path::{TreePath, names_in};
 use crate::model::state::{Owner, Reason};
 use crate::model::tree::{Node, is_safe_name};
@@ -29,74 +27,11 @@ use crate::model::tree::{Node, is_safe_name};
 /// A directory that holds one of these is a cache or a virtual environment, whatever its name.
 const DEPENDENCY_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
-/// A directory that is to be listed.
-pub struct Visit {
-    pub path: TreePath,
-    pub depth: usize,
-    /// The folder and slot that it belongs in.
-    pub parent: Option<(usize, usize)>,
-    pub scope: Arc<Scope>,
-    pub owner: Owner,
-    /// The depth of the outermost git-ignored directory that it is, or is in.
-    pub ignored_from: Option<usize>,
-    /// Look only at named and tracked paths, and leave the rest out for this reason.
-    pub only_named: Option<Reason>,
-}
-
-impl Visit {
-    pub fn setting(&self) -> Setting {
-        Setting { rules: self.scope.digest, ignored: self.ignored_from.is_some(), only_named: self.only_named }
-    }
-}
-
-pub struct Folder {
-    pub path: TreePath,
-    pub depth: usize,
-    pub parent: Option<(usize, usize)>,
-    pub setting: Setting,
-    pub scope: Arc<Scope>,
-    pub owner: Owner,
-    pub ignored_from: Option<usize>,
-    /// Sorted by name.
-    pub slots: Vec<Slot>,
-    /// Why names that have no slot are unknown.
-    pub rest: Option<Reason>,
-    pub vanished: bool,
-    /// The tree that it had last time, if that is still in the store.
-    pub stored_tree: Option<Hash>,
-    /// Whether the watcher would see every change in it and below it.
-    pub watched: bool,
-    /// Whether the watcher's word was taken for its files.
-    pub followed: bool,
-    pub totals: Totals,
-    /// Whether it has a new name of a file that has others. No event tells their directories of that.
-    pub has_new_link: bool,
-    /// Files that changed with no event, in a directory that the watcher was following.
-    pub unannounced: Vec<TreePath>,
-    /// Whether the whole directory is one database, and whether that was written while the scan read it.
-    pub is_database: bool,
-    pub is_torn: bool,
-    pub sealed: Option<Sealed>,
-}
-
-pub struct Slot {
-    pub name: BString,
-    pub verdict: Verdict,
-    pub found: Found,
-    /// Ignored by Git's rules, and not tracked.
-    pub git_ignored: bool,
-    pub budgeted: bool,
-    pub held: bool,
-    pub owner: Option<Owner>,
-    /// It is another file than the last scan held under this name, if it held one.
-    pub is_newcomer: bool,
-}
-
 type Name = (BString, Option<DirEntry>);
 
 impl Walk<'_> {
     pub fn list(&self, visit: &Visit) -> io::Result<Folder> {
-        let directory = visit.path.under(&self.workspace.root);
+        let directory = visit.path.under(self.site.root);
         let cached = self.listings.get(&visit.path).and_then(|bytes| Listing::decode(bytes));
         let mut folder = Folder {
             path: visit.path.clone(),
@@ -205,7 +140,7 @@ impl Walk<'_> {
             None => fs::symlink_metadata(on_disk()),
         };
         let owner = metadata.as_ref().ok().map(|metadata| platform::stat(metadata).owner);
-        (Found::of(metadata, on_disk, self.workspace.settings.max_file_bytes), owner)
+        (Found::of(metadata, on_disk, self.site.settings.max_file_bytes), owner)
     }
 
     /// Sorted. The inner error is a reason not to take the directory whole.
@@ -213,7 +148,7 @@ impl Walk<'_> {
         let (limit, past_limit) = match (self.mode.reduced, visit.ignored_from.is_some()) {
             (true, _) => (BUDGET_ENTRIES, Reason::Reduced),
             (false, true) => (BUDGET_ENTRIES, Reason::Budget),
-            (false, false) => (self.workspace.settings.max_entries, Reason::Reduced),
+            (false, false) => (self.site.settings.max_entries, Reason::Reduced),
         };
         let mut names = Vec::new();
         for entry in fs::read_dir(directory)? {
@@ -244,7 +179,7 @@ impl Walk<'_> {
         let is_repository = has(".git") && (folder.path.is_root() || !self.mode.reduced);
         let has_gitignore = has(".gitignore");
         if is_repository {
-            Arc::make_mut(&mut folder.scope).enter_repository(directory, &self.workspace.root, self.repositories);
+            Arc::make_mut(&mut folder.scope).enter_repository(directory, self.site.root, self.repositories);
         }
         if has_gitignore {
             Arc::make_mut(&mut folder.scope).add_gitignore(directory);
@@ -321,14 +256,4 @@ fn with_side_files<'a>(directory: &Path, names: impl Iterator<Item = &'a [u8]>) 
         database::sides_of(main).into_iter().chain([main.to_vec()]).filter(exists).chain([name.to_vec()])
     });
     parts.map(BString::from).collect()
-}
-
-/// Like `lstat`, but refuses a path that now leads through a link, since it names another file than was declared.
-pub fn look_outside(path: &Path) -> io::Result<Metadata> {
-    let parent = path.parent().unwrap_or(path);
-    if dunce::canonicalize(parent)? == parent {
-        fs::symlink_metadata(path)
-    } else {
-        Err(ErrorKind::InvalidInput.into())
-    }
 }

@@ -3,14 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::disk::platform::{Stamp, Stat};
-use crate::disk::scan::list::Slot;
-use crate::disk::scan::read::Found;
-use crate::disk::scan::save_listing;
+use crate::disk::scan::found::Found;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::state::{Owner, Reason};
-use crate::store::Db;
+use crate::store::db::Db;
 
 #[derive(Serialize, Deserialize)]
 pub struct Listing<'a> {
@@ -47,14 +45,14 @@ pub struct ListedFile {
 }
 
 impl<'a> Listed<'a> {
-    pub fn of(Slot { name, verdict, found, .. }: &'a Slot) -> Self {
+    pub fn of(name: &'a [u8], verdict: Verdict, found: &Found) -> Self {
         let (held, file) = match *found {
             Found::File { stat: Stat { stamp, mode, owner, .. }, content, racy } => {
                 (true, content.map(|content| ListedFile { stamp, mode, owner, content, racy }))
             }
             _ => (false, None),
         };
-        Self { name, verdict: *verdict, held, file }
+        Self { name, verdict, held, file }
     }
 
     /// Of the file that was held under this name, whether or not its stamp can be trusted.
@@ -96,9 +94,7 @@ impl<'a> Listing<'a> {
 
 /// Stops the cache from vouching for the files that `is_doubtful` picks, and for any tree. Every process reloads it.
 pub fn forget_content(db: Db, is_doubtful: impl Fn(&TreePath, Hash) -> bool) -> Result<()> {
-    let rows: Vec<(TreePath, Vec<u8>)> =
-        db.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())?;
-    for (directory, bytes) in rows {
+    for (directory, bytes) in db.listings()? {
         let kept = Listing::decode(&bytes).map(|mut listing| {
             listing.tree = None;
             for Listed { name, file, .. } in &mut listing.entries {
@@ -110,8 +106,8 @@ pub fn forget_content(db: Db, is_doubtful: impl Fn(&TreePath, Hash) -> bool) -> 
             listing.encode()
         });
         if kept.as_ref() != Some(&bytes) {
-            save_listing(db, &directory, kept.as_deref())?;
+            db.save_listing(&directory, kept.as_deref())?;
         }
     }
-    db.run("UPDATE meta SET value = value + 1 WHERE key = 'sweeps'", []).map(drop)
+    db.count_sweep()
 }

@@ -4,9 +4,9 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::disk::platform::Stat;
-use crate::disk::scan::list::Folder;
+use crate::disk::scan::folder::Folder;
+use crate::disk::scan::found::Found;
 use crate::disk::scan::listing::Listing;
-use crate::disk::scan::read::Found;
 use crate::model::error::{Error, Result};
 use crate::model::state::State;
 use crate::store::Store;
@@ -27,7 +27,7 @@ pub fn find_moves(folders: &[Folder], store: &Store, horizon: i64) -> Result<Vec
     if newcomers.is_empty() {
         return Ok(vec![]);
     }
-    let Some(latest) = store.read(|db| db.latest_point("true", []))? else { return Ok(vec![]) };
+    let Some(latest) = store.read(|db| db.latest_point())? else { return Ok(vec![]) };
     // From the store and not from memory, since another process may have scanned last.
     let mut held_at = HashMap::new();
     let mut held = HashSet::new();

@@ -1,29 +1,26 @@
 //! Decides which directories to list, in which order, and when to stop.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::disk::access::{Opened, READ_AND_SEARCH};
-use crate::disk::exclusions::Exclusions;
-use crate::disk::git::{Repositories, Scope};
+use crate::disk::git::Scope;
 use crate::disk::platform;
 use crate::disk::scan::budget;
-use crate::disk::scan::budget::{BUDGET_ENTRIES, Totals};
-use crate::disk::scan::list::{Folder, Visit};
+use crate::disk::scan::context::{Mode, Walk};
+use crate::disk::scan::folder::{Folder, Visit};
+use crate::disk::scan::found::Found;
 use crate::disk::scan::listing::Listing;
-use crate::disk::scan::read::Found;
-use crate::disk::scan::watch::Watch;
-use crate::model::control::{Control, Phase};
+use crate::disk::scan::totals::{BUDGET_ENTRIES, Totals};
+use crate::model::control::Phase;
 use crate::model::error::{Error, Result};
 use crate::model::path::{PathSet, TreePath};
 use crate::model::state::Reason;
 use crate::model::tree::Node;
-use crate::ops::workspace::Workspace;
-use crate::store::sink::Sink;
 
 const MAX_PLAIN_BYTES: u64 = 8 << 30;
 const MAX_DEPTH: usize = 256;
@@ -46,29 +43,6 @@ const DEPENDENCY_DIRECTORIES: [&str; 13] = [
     ".parcel-cache",
 ];
 
-#[derive(Clone, Copy)]
-pub struct Mode {
-    pub reduced: bool,
-    /// Take the subtrees and files that the watcher vouches for as they are.
-    pub reuse: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Walk<'a> {
-    pub workspace: &'a Workspace,
-    pub control: &'a Control,
-    pub exclusions: &'a Exclusions,
-    pub named: &'a PathSet,
-    /// Directories in and below these are opened for the walk if they shut their owner out.
-    pub shut: &'a PathSet,
-    pub listings: &'a HashMap<TreePath, Vec<u8>>,
-    pub repositories: &'a Repositories,
-    pub watch: &'a Watch,
-    /// With one, a folder is sealed as soon as it can be.
-    pub sink: Option<&'a Sink<'a>>,
-    pub mode: Mode,
-}
-
 pub struct Walked {
     /// Parents come before their children, so the root is first.
     pub folders: Vec<Folder>,
@@ -90,7 +64,7 @@ impl Walked {
 }
 
 #[derive(Default)]
-struct Progress {
+struct Frontier {
     folders: Vec<Folder>,
     plain: Vec<Visit>,
     /// Nearest to the top of their git-ignored tree first or, under reduced coverage, most recently changed first.
@@ -104,12 +78,12 @@ struct Progress {
 
 impl Walk<'_> {
     pub fn run(self) -> Result<Walked> {
-        let root = &self.workspace.root;
+        let root = self.site.root;
         let is_vast = root.parent().is_none()
-            || std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_ref() == Some(root);
+            || std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_deref() == Some(root);
         let reduced = Self { mode: Mode { reduced: true, reuse: false }, ..self };
         let walk = if self.mode.reduced || is_vast { reduced } else { self };
-        let Some(Progress { mut folders, totals, reused, opened, .. }) = walk.list_all()? else { return reduced.run() };
+        let Some(Frontier { mut folders, totals, reused, opened, .. }) = walk.list_all()? else { return reduced.run() };
         let over_budget = totals.over_budget();
         let has_new_link = folders.iter().any(|folder| folder.has_new_link);
         // Which files fit the budget depends on all of them.
@@ -124,12 +98,12 @@ impl Walk<'_> {
     }
 
     /// `None` if the workspace turns out too large for full coverage.
-    fn list_all(&self) -> Result<Option<Progress>> {
-        let root = &self.workspace.root;
-        let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.clone(), cause: error.to_string() };
+    fn list_all(&self) -> Result<Option<Frontier>> {
+        let root = self.site.root;
+        let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.to_owned(), cause: error.to_string() };
         let scope = Scope::around(root, self.exclusions.digest, self.repositories).into();
         let top = platform::stat(&fs::metadata(root).map_err(unusable)?);
-        let mut progress = Progress {
+        let mut frontier = Frontier {
             plain: vec![Visit {
                 path: TreePath::default(),
                 depth: 0,
@@ -141,16 +115,16 @@ impl Walk<'_> {
             }],
             device: top.device,
             opened: Opened::in_workspace(root),
-            ..Progress::default()
+            ..Frontier::default()
         };
         loop {
-            let batch = self.next_batch(&mut progress);
+            let batch = self.next_batch(&mut frontier);
             if batch.is_empty() {
-                return Ok(Some(progress));
+                return Ok(Some(frontier));
             }
-            self.control.check()?;
-            let max_entries = self.workspace.settings.max_entries;
-            let entries = Mutex::new(progress.totals.plain_entries);
+            self.site.control.check()?;
+            let max_entries = self.site.settings.max_entries;
+            let entries = Mutex::new(frontier.totals.plain_entries);
             let list = |visit| {
                 if !self.mode.reduced && *entries.lock() > max_entries {
                     return None;
@@ -171,32 +145,32 @@ impl Walk<'_> {
                 if !self.mode.reduced && folder.rest == Some(Reason::Reduced) {
                     return Ok(None);
                 }
-                self.take_in(folder, &mut progress);
+                self.take_in(folder, &mut frontier);
             }
-            let Totals { plain_entries, plain_bytes, budgeted_entries, .. } = progress.totals;
+            let Totals { plain_entries, plain_bytes, budgeted_entries, .. } = frontier.totals;
             if !self.mode.reduced && (plain_entries > max_entries || plain_bytes > MAX_PLAIN_BYTES) {
                 return Ok(None);
             }
-            self.control.report(Phase::List, plain_entries + budgeted_entries, 0);
+            self.site.control.report(Phase::List, plain_entries + budgeted_entries, 0);
         }
     }
 
-    fn next_batch(&self, progress: &mut Progress) -> Vec<Visit> {
-        if !progress.plain.is_empty() {
-            return progress.plain.split_off(progress.plain.len().saturating_sub(PLAIN_BATCH));
+    fn next_batch(&self, frontier: &mut Frontier) -> Vec<Visit> {
+        if !frontier.plain.is_empty() {
+            return frontier.plain.split_off(frontier.plain.len().saturating_sub(PLAIN_BATCH));
         }
         let mut batch = Vec::new();
         while batch.len() < BUDGETED_BATCH
-            && let Some((_, mut visit)) = progress.budgeted.pop_first()
+            && let Some((_, mut visit)) = frontier.budgeted.pop_first()
         {
             // A directory that was listed before keeps its place, like the files in it, up to a hard limit.
             let held =
                 !self.mode.reduced && self.listings.get(&visit.path).is_some_and(|row| Listing::was_complete(row));
-            if progress.totals.budgeted_entries > BUDGET_ENTRIES * if held { 5 } else { 1 } {
+            if frontier.totals.budgeted_entries > BUDGET_ENTRIES * if held { 5 } else { 1 } {
                 visit.only_named = Some(if self.mode.reduced { Reason::Reduced } else { Reason::Budget });
             }
             match (self.skip(&visit), visit.parent) {
-                (Some(node), Some((folder, slot))) => progress.folders[folder].slots[slot].found = Found::Node(node),
+                (Some(node), Some((folder, slot))) => frontier.folders[folder].slots[slot].found = Found::Node(node),
                 _ => batch.push(visit),
             }
         }
@@ -213,13 +187,13 @@ impl Walk<'_> {
     }
 
     /// Queues the subdirectories of a listed folder, or settles them without a listing.
-    fn take_in(&self, mut folder: Folder, progress: &mut Progress) {
-        progress.totals += folder.totals;
+    fn take_in(&self, mut folder: Folder, frontier: &mut Frontier) {
+        frontier.totals += folder.totals;
         if folder.followed {
-            progress.reused.get_or_insert_default();
+            frontier.reused.get_or_insert_default();
         }
         if let Some((parent, slot)) = folder.parent {
-            let on_same_device = matches!(progress.folders[parent].slots[slot].found, Found::Directory(stat) if stat.device == progress.device);
+            let on_same_device = matches!(frontier.folders[parent].slots[slot].found, Found::Directory(stat) if stat.device == frontier.device);
             folder.watched &= on_same_device;
         }
         for (index, slot) in folder.slots.iter_mut().enumerate() {
@@ -228,7 +202,7 @@ impl Walk<'_> {
             let visit = Visit {
                 path: folder.path.join(&slot.name),
                 depth: folder.depth + 1,
-                parent: Some((progress.folders.len(), index)),
+                parent: Some((frontier.folders.len(), index)),
                 scope: folder.scope.clone(),
                 owner: stat.owner,
                 ignored_from: folder.ignored_from.or(slot.verdict.ignored.then_some(folder.depth + 1)),
@@ -238,24 +212,24 @@ impl Walk<'_> {
                     .or(is_dependency.then_some(Reason::Dependency)),
             };
             if stat.mode & READ_AND_SEARCH != READ_AND_SEARCH && self.shut.iter().any(|shut| shut.covers(&visit.path)) {
-                progress.opened.open(&visit.path, stat.mode);
+                frontier.opened.open(&visit.path, stat.mode);
             }
             let too_deep = (visit.depth > MAX_DEPTH).then(|| Node::unknown(Reason::Unreadable));
             if let Some(node) = too_deep.or_else(|| self.skip(&visit)) {
                 slot.found = Found::Node(node);
             } else if let Some(clean) = self.watch.clean(&visit.path, visit.setting()).filter(|_| self.mode.reuse) {
                 slot.found = Found::Node(Node::Directory { tree: clean.tree, mode: stat.mode });
-                *progress.reused.get_or_insert_default() += clean.totals;
-                progress.totals += clean.totals;
+                *frontier.reused.get_or_insert_default() += clean.totals;
+                frontier.totals += clean.totals;
                 folder.totals += clean.totals;
             } else if visit.only_named.is_none() && (visit.ignored_from.is_some() || self.mode.reduced) {
                 let depth = visit.depth - visit.ignored_from.unwrap_or(0);
                 let rank = if self.mode.reduced { stat.stamp.modified } else { -(depth as i64) };
-                progress.budgeted.insert((Reverse(rank), visit.path.clone()), visit);
+                frontier.budgeted.insert((Reverse(rank), visit.path.clone()), visit);
             } else {
-                progress.plain.push(visit);
+                frontier.plain.push(visit);
             }
         }
-        progress.folders.push(folder);
+        frontier.folders.push(folder);
     }
 }

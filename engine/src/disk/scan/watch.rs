@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::disk::platform::Watcher;
-use crate::disk::scan::budget::Totals;
+use crate::disk::scan::totals::Totals;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};

@@ -4,7 +4,7 @@ pub mod sparse;
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::ByteSlice;
@@ -14,13 +14,14 @@ use rayon::prelude::*;
 
 use crate::disk::platform;
 use crate::disk::spots::{Disk, Spot};
+use crate::disk::temporaries::temporary_name;
 use crate::disk::writer::sparse::write_with_holes;
 use crate::model::control::{Control, Phase};
 use crate::model::database;
 use crate::model::error::{At, Error};
 use crate::model::path::TreePath;
+use crate::model::restore::{FailedPath, Journal, OWNER_ACCESS, Write};
 use crate::model::state::State;
-use crate::store::restores::{FailedPath, Journal, OWNER_ACCESS, Write};
 use crate::store::{Store, faults};
 
 pub struct Writer<'a> {
@@ -28,18 +29,6 @@ pub struct Writer<'a> {
     pub store: &'a Store,
     pub restore: &'a str,
     pub control: &'a Control,
-}
-
-fn temporary_name(restore: &str, index: usize) -> PathBuf {
-    format!(".filesnap-{restore}-{index}.tmp").into()
-}
-
-/// Scans pass over these, so that one left by a kill never enters a point.
-pub fn is_temporary(name: &[u8]) -> bool {
-    let middle = name.strip_prefix(b".filesnap-").and_then(|rest| rest.strip_suffix(b".tmp"));
-    middle.and_then(|middle| middle.split_once_str("-")).is_some_and(|(restore, index)| {
-        restore.len() == 16 && restore.iter().all(u8::is_ascii_hexdigit) && index.iter().all(u8::is_ascii_digit)
-    })
 }
 
 /// Clears up after an interrupted restore. Most of its writes have left nothing to remove.

@@ -1,3 +1,5 @@
+//! Checks the store, and traces damage to the points and paths that it affects.
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
@@ -15,6 +17,7 @@ use crate::model::path::TreePath;
 use crate::model::state::State;
 use crate::model::tree::Node;
 use crate::ops::engine::Engine;
+use crate::ops::maintenance::remove::read_roots;
 use crate::ops::workspace::Workspace;
 use crate::store::Store;
 use crate::store::migrations::FORMAT;
@@ -54,139 +57,123 @@ impl Health {
     }
 }
 
-impl Engine {
-    /// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object.
-    pub fn doctor(&self, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
-        let mut health = Health::default();
-        match self.workspace(directory).and_then(|workspace| workspace.examine(&mut health, verify, control)) {
-            Err(Error::Damaged(cause)) => {
-                health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![])
-            }
-            examined => examined?,
+/// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object.
+pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
+    let mut health = Health::default();
+    match engine.workspace(directory).and_then(|workspace| examine(&workspace, &mut health, verify, control)) {
+        Err(Error::Damaged(cause)) => {
+            health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![])
         }
-        Ok(health)
+        examined => examined?,
     }
+    Ok(health)
 }
 
-impl Workspace {
-    fn examine(&self, health: &mut Health, verify: bool, control: &Control) -> Result<()> {
-        let (store, minimum) = (&self.store, self.settings.min_free_bytes);
-        let count: u64 = store.read(|db| db.value("SELECT count(*) FROM points", []))?;
+fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &Control) -> Result<()> {
+    let (store, minimum) = (&workspace.store, workspace.settings.min_free_bytes);
+    let count = store.read(|db| db.count_points())?;
+    health.add(
+        Level::Ok,
+        "store",
+        format!("The store in {} has format {FORMAT} and {count} points.", store.directory.display()),
+        vec![],
+    );
+    let free = fs4::available_space(&store.directory).at(&store.directory)?;
+    let low_disk = (free < minimum).then_some(Error::LowDisk { free, minimum });
+    let bad_rules = workspace.exclusions().err();
+    let unfinished = workspace.unfinished()?.map(|restore| Error::UnfinishedRestore(restore.into()));
+    for problem in [low_disk, bad_rules, unfinished].into_iter().flatten() {
+        health.add(Level::Warning, problem.code(), problem.to_string(), vec![]);
+    }
+    let missed = store.read(|db| db.missed_directories())?;
+    if !missed.is_empty() {
+        let named = missed
+            .iter()
+            .take(5)
+            .map(|directory| if directory.is_root() { ".".into() } else { directory.to_string() })
+            .join(", ");
+        let message = format!(
+            "A walk found changes that the watcher had missed, in {named} ({} in all). Every capture now lists those directories. Steps before that walk may lack the changes.",
+            missed.len()
+        );
+        health.add(Level::Warning, "watcher-missed", message, vec![]);
+    }
+    let patterns = workspace.exclusions().map(|rules| rules.patterns).unwrap_or_default();
+    let lists_choices = |rule: &&str| {
+        rule.split_once('{').and_then(|(_, rest)| rest.split_once('}')).is_some_and(|(inside, _)| inside.contains(','))
+    };
+    for rule in patterns.lines().filter(lists_choices) {
+        let message = format!(
+            "The rule {rule} in {IGNORE_FILE} matches only names that hold those braces, as in Git. Write one rule for each choice."
+        );
+        health.add(Level::Warning, "ignore-braces", message, vec![]);
+    }
+    if verify || store.read(|db| db.has_known_damage())? { verify_all(workspace, health, control) } else { Ok(()) }
+}
+
+fn verify_all(workspace: &Workspace, health: &mut Health, control: &Control) -> Result<()> {
+    let store = &workspace.store;
+    // Without the lock, an object that gc has just removed would pass for damage.
+    let _locked = workspace.lock(control)?;
+    let problems = store.read(|db| db.integrity_problems())?;
+    if !problems.is_empty() {
         health.add(
-            Level::Ok,
-            "store",
-            format!("The store in {} has format {FORMAT} and {count} points.", store.directory.display()),
+            Level::Damage,
+            "database",
+            format!("SQLite finds the database damaged: {}.", problems.join("; ")),
             vec![],
         );
-        let free = fs4::available_space(&store.directory).at(&store.directory)?;
-        let low_disk = (free < minimum).then_some(Error::LowDisk { free, minimum });
-        let bad_rules = self.exclusions().err();
-        let unfinished = self.unfinished()?.map(|restore| Error::UnfinishedRestore(restore.into()));
-        for problem in [low_disk, bad_rules, unfinished].into_iter().flatten() {
-            health.add(Level::Warning, problem.code(), problem.to_string(), vec![]);
+    }
+    let all: Vec<Hash> = store.read(|db| db.inventory())?.into_iter().map(|(hash, _)| hash).collect();
+    let sound = all.par_iter().filter_map(|&hash| {
+        is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| sound.then_some(hash)).transpose()
+    });
+    let mut audit = Audit { store, sound: sound.collect::<Result<_>>()?, files: HashMap::new(), trees: HashMap::new() };
+
+    let mut affected = BTreeMap::<TreePath, Vec<String>>::new();
+    let roots = read_roots(workspace)?;
+    for point in &roots.points {
+        let lost_rules = point.patterns.filter(|patterns| !audit.sound.contains(patterns)).map(|_| IGNORE_FILE.into());
+        for path in audit.tree(point.tree)?.iter().cloned().chain(lost_rules) {
+            affected.entry(path).or_default().push(point.id.clone());
         }
-        let missed = store.read(|db| db.missed_directories())?;
-        if !missed.is_empty() {
-            let named = missed
-                .iter()
-                .take(5)
-                .map(|directory| if directory.is_root() { ".".into() } else { directory.to_string() })
-                .join(", ");
-            let message = format!(
-                "A walk found changes that the watcher had missed, in {named} ({} in all). Every capture now lists those directories. Steps before that walk may lack the changes.",
-                missed.len()
-            );
-            health.add(Level::Warning, "watcher-missed", message, vec![]);
+    }
+    for edit in &roots.edits {
+        if !edit
+            .before
+            .iter()
+            .chain(&edit.after)
+            .try_fold(true, |sound, state| audit.state(state).map(|this| sound && this))?
+        {
+            affected.entry(edit.path.clone()).or_default();
         }
-        let patterns = self.exclusions().map(|rules| rules.patterns).unwrap_or_default();
-        let lists_choices = |rule: &&str| {
-            rule.split_once('{')
-                .and_then(|(_, rest)| rest.split_once('}'))
-                .is_some_and(|(inside, _)| inside.contains(','))
-        };
-        for rule in patterns.lines().filter(lists_choices) {
-            let message = format!(
-                "The rule {rule} in {IGNORE_FILE} matches only names that hold those braces, as in Git. Write one rule for each choice."
-            );
-            health.add(Level::Warning, "ignore-braces", message, vec![]);
-        }
-        let known_damage = "SELECT EXISTS (SELECT 1 FROM damaged)
-                            OR EXISTS (SELECT 1 FROM points WHERE tree NOT IN (SELECT hash FROM objects))";
-        if verify || store.read(|db| db.value(known_damage, []))? { self.verify(health, control) } else { Ok(()) }
     }
 
-    fn verify(&self, health: &mut Health, control: &Control) -> Result<()> {
-        let store = &self.store;
-        // Without the lock, an object that gc has just removed would pass for damage.
-        let _locked = self.lock(control)?;
-        let problems: Vec<String> =
-            store.read(|db| db.column("PRAGMA integrity_check(3)", [])).or_else(|error| match error {
-                Error::Damaged(cause) => Ok(vec![cause]),
-                other => Err(other),
-            })?;
-        if problems != ["ok"] {
-            health.add(
-                Level::Damage,
-                "database",
-                format!("SQLite finds the database damaged: {}.", problems.join("; ")),
-                vec![],
-            );
-        }
-        let all: Vec<Hash> = store.read(|db| db.column("SELECT hash FROM objects", []))?;
-        let sound = all.par_iter().filter_map(|&hash| {
-            is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| sound.then_some(hash)).transpose()
-        });
-        let mut audit =
-            Audit { store, sound: sound.collect::<Result<_>>()?, files: HashMap::new(), trees: HashMap::new() };
-
-        let mut affected = BTreeMap::<TreePath, Vec<String>>::new();
-        let roots = self.roots()?;
-        for point in &roots.points {
-            let lost_rules =
-                point.patterns.filter(|patterns| !audit.sound.contains(patterns)).map(|_| IGNORE_FILE.into());
-            for path in audit.tree(point.tree)?.iter().cloned().chain(lost_rules) {
-                affected.entry(path).or_default().push(point.id.clone());
-            }
-        }
-        for edit in &roots.edits {
-            if !edit
-                .before
-                .iter()
-                .chain(&edit.after)
-                .try_fold(true, |sound, state| audit.state(state).map(|this| sound && this))?
-            {
-                affected.entry(edit.path.clone()).or_default();
-            }
-        }
-
-        let mut broken: HashSet<Hash> = all.iter().filter(|hash| !audit.sound.contains(hash)).copied().collect();
-        broken.extend(audit.files.iter().filter(|(_, sound)| !**sound).map(|(hash, _)| hash));
-        if affected.is_empty() {
-            health.add(Level::Ok, "verified", format!("All {} points are whole.", roots.points.len()), vec![]);
-        }
-        let unnamed = affected.len().saturating_sub(NAMED_PATHS);
-        let is_affected = !affected.is_empty();
-        for (path, points) in affected.into_iter().take(NAMED_PATHS) {
-            let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
-            let message = format!(
-                "A saved copy of {what} is damaged. The next capture mends it if the workspace still has that version."
-            );
-            health.add(Level::Damage, "content", message, points);
-        }
-        if unnamed > 0 {
-            health.add(Level::Damage, "content", format!("{unnamed} more paths are damaged."), vec![]);
-        }
-        if is_affected || !broken.is_empty() {
-            // Captures must stop sharing these objects, and store them again.
-            store.write("doctor.mark", |db| {
-                broken
-                    .iter()
-                    .try_for_each(|hash| db.run("INSERT OR IGNORE INTO damaged VALUES (?)", [hash]).map(drop))?;
-                forget_content(db, |_, content| broken.contains(&content) || !audit.sound.contains(&content))
-            })?;
-        }
-        Ok(())
+    let mut broken: HashSet<Hash> = all.iter().filter(|hash| !audit.sound.contains(hash)).copied().collect();
+    broken.extend(audit.files.iter().filter(|(_, sound)| !**sound).map(|(hash, _)| hash));
+    if affected.is_empty() {
+        health.add(Level::Ok, "verified", format!("All {} points are whole.", roots.points.len()), vec![]);
     }
+    let unnamed = affected.len().saturating_sub(NAMED_PATHS);
+    let is_affected = !affected.is_empty();
+    for (path, points) in affected.into_iter().take(NAMED_PATHS) {
+        let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
+        let message = format!(
+            "A saved copy of {what} is damaged. The next capture mends it if the workspace still has that version."
+        );
+        health.add(Level::Damage, "content", message, points);
+    }
+    if unnamed > 0 {
+        health.add(Level::Damage, "content", format!("{unnamed} more paths are damaged."), vec![]);
+    }
+    if is_affected || !broken.is_empty() {
+        // Captures must stop sharing these objects, and store them again.
+        store.write("doctor.mark", |db| {
+            broken.iter().try_for_each(|&hash| db.mark_damaged(hash))?;
+            forget_content(db, |_, content| broken.contains(&content) || !audit.sound.contains(&content))
+        })?;
+    }
+    Ok(())
 }
 
 fn is_sound(check: Result<()>) -> Result<bool> {

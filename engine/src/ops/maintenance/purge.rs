@@ -7,100 +7,91 @@ use itertools::Itertools;
 use crate::disk::scan::listing::forget_content;
 use crate::model::control::Control;
 use crate::model::database;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
+use crate::model::point::Point;
 use crate::model::state::{Reason, State};
 use crate::model::tree::{Entry, Node, Tree};
-use crate::ops::maintenance::{Removal, unfinished_removal};
+use crate::ops::maintenance::removal::{Removal, unfinished_removal};
+use crate::ops::maintenance::remove::{find_garbage, read_roots, sweep};
 use crate::ops::workspace::Workspace;
-use crate::store::columns::Json;
-use crate::store::points::Point;
+use crate::store::Store;
 use crate::store::sink::Sink;
-use crate::store::{Store, faults};
 
-impl Workspace {
-    /// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
-    pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
-        let (path, store) = (self.normalise(path), &self.store);
-        if path.is_root() || (path.is_outside() && self.root.starts_with(path.under(&self.root))) {
-            return Err(Error::BadRequest(
-                "Name a file or folder to purge. To drop whole points, use `delete`.".into(),
-            ));
-        }
-        let locked = self.lock(control)?;
-        let mut removal = self.take_out(&path, dry_run)?;
-        let finish = |removal: &mut Removal| {
-            // A database's log holds its latest rows.
-            for side in side_files_held(store, &self.roots()?.points, &path)? {
-                removal.bytes += self.take_out(&side, dry_run)?.bytes;
-            }
-            if dry_run {
-                return Ok(());
-            }
-            // The store has changed, so it is too late to cancel.
-            locked.sweep(locked.garbage(&self.roots()?, &Control::default())?)?;
-            faults::step("purge.vacuum").at(&store.directory)?;
-            // Secure delete zeroes what is freed, but SQLite can leave stale copies of rows that it once moved between pages.
-            store.read(|db| Ok(db.0.execute_batch("VACUUM")?))?;
-            store.checkpoint()
-        };
-        match finish(&mut removal) {
-            Err(error) if !dry_run => Ok(Removal { unfinished: Some(unfinished_removal(error)), ..removal }),
-            finished => finished.map(|()| removal),
-        }
+/// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
+pub fn purge(workspace: &Workspace, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
+    let (path, store) = (workspace.normalise(path), &workspace.store);
+    if path.is_root() || (path.is_outside() && workspace.root.starts_with(path.under(&workspace.root))) {
+        return Err(Error::BadRequest("Name a file or folder to purge. To drop whole points, use `delete`.".into()));
     }
-
-    /// Makes the path unknown in every point and record. Its content is garbage afterwards.
-    fn take_out(&self, path: &TreePath, dry_run: bool) -> Result<Removal> {
-        let (path, store, roots) = (path.clone(), &self.store, self.roots()?);
-        let mut search = Search { store, purged: &path, contents: HashMap::new(), holders: HashMap::new() };
-        let holding = roots.points.iter().filter_map(|point| {
-            search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose()
-        });
-        let holding = holding.collect::<Result<Vec<_>>>()?;
-        for edit in &roots.edits {
-            edit.before.iter().chain(&edit.after).for_each(|state| search.note(&edit.path, state));
+    let locked = workspace.lock(control)?;
+    let mut removal = take_out(workspace, &path, dry_run)?;
+    let finish = |removal: &mut Removal| {
+        // A database's log holds its latest rows.
+        for side in side_files_held(store, &read_roots(workspace)?.points, &path)? {
+            removal.bytes += take_out(workspace, &side, dry_run)?.bytes;
         }
-        let mut removal = Removal::of(holding.iter().copied());
-        for found in search.contents.into_values().filter(|found| found.is_purged && found.size > 0) {
-            removal.bytes += if found.others.is_empty() { found.size } else { 0 };
-            removal.same_content.extend(found.others);
-        }
-        removal.same_content = BTreeSet::from_iter(removal.same_content).into_iter().collect();
         if dry_run {
-            return Ok(removal);
+            return Ok(());
         }
-
-        let sink = Sink::new(store);
-        let mut rewrite = Rewrite { store, sink: &sink, purged: &path, done: HashMap::new() };
-        let trees = holding.iter().map(|point| Ok((rewrite.tree(point.tree, &path.steps())?, point.seq)));
-        let trees = trees.collect::<Result<Vec<_>>>()?;
-        let commands = commands_that_changed(store, &roots.points, &path)?;
-        store.write("purge.points", |db| {
-            sink.finish(db)?;
-            if !holding.is_empty() || roots.edits.iter().any(|edit| path.covers(&edit.path)) {
-                db.run("INSERT OR IGNORE INTO purged VALUES (?)", [&path])?;
-            }
-            let sql = "UPDATE activities SET label = 'a command' WHERE id IN (SELECT value FROM json_each(?))";
-            db.run(sql, [Json(commands)])?;
-            trees
-                .into_iter()
-                .try_for_each(|values| db.run("UPDATE points SET tree = ? WHERE seq = ?", values).map(drop))?;
-            for edit in roots.edits.iter().filter(|edit| path.covers(&edit.path)) {
-                db.run("DELETE FROM edits WHERE id = ?", [edit.id])?;
-            }
-            for restore in &roots.restores {
-                let mut journal = db.journal(&restore.id)?;
-                journal.writes.retain(|write| !path.covers(&write.path));
-                db.save_journal(&restore.id, &journal)?;
-            }
-            db.forget_moves(&path)?;
-            db.run("DELETE FROM plans", [])?;
-            forget_content(db, |file, _| path.covers(file))
-        })?;
-        Ok(removal)
+        // The store has changed, so it is too late to cancel.
+        sweep(&locked, find_garbage(&locked, &read_roots(workspace)?, &Control::default())?)?;
+        store.rewrite()
+    };
+    match finish(&mut removal) {
+        Err(error) if !dry_run => Ok(Removal { unfinished: Some(unfinished_removal(error)), ..removal }),
+        finished => finished.map(|()| removal),
     }
+}
+
+/// Makes the path unknown in every point and record. Its content is garbage afterwards.
+fn take_out(workspace: &Workspace, path: &TreePath, dry_run: bool) -> Result<Removal> {
+    let (path, store, roots) = (path.clone(), &workspace.store, read_roots(workspace)?);
+    let mut search = Search { store, purged: &path, contents: HashMap::new(), holders: HashMap::new() };
+    let holding = roots.points.iter().filter_map(|point| {
+        search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose()
+    });
+    let holding = holding.collect::<Result<Vec<_>>>()?;
+    for edit in &roots.edits {
+        edit.before.iter().chain(&edit.after).for_each(|state| search.note(&edit.path, state));
+    }
+    let mut removal = Removal::of(holding.iter().copied());
+    for found in search.contents.into_values().filter(|found| found.is_purged && found.size > 0) {
+        removal.bytes += if found.others.is_empty() { found.size } else { 0 };
+        removal.same_content.extend(found.others);
+    }
+    removal.same_content = BTreeSet::from_iter(removal.same_content).into_iter().collect();
+    if dry_run {
+        return Ok(removal);
+    }
+
+    let sink = Sink::new(store);
+    let mut rewrite = Rewrite { store, sink: &sink, purged: &path, done: HashMap::new() };
+    let trees = holding.iter().map(|point| Ok((rewrite.tree(point.tree, &path.steps())?, point.seq)));
+    let trees = trees.collect::<Result<Vec<_>>>()?;
+    let changed_during = intervals_that_changed(store, &roots.points, &path)?;
+    store.write("purge.points", |db| {
+        sink.finish(db)?;
+        if !holding.is_empty() || roots.edits.iter().any(|edit| path.covers(&edit.path)) {
+            db.add_purged(&path)?;
+        }
+        // A command's own text may hold what it wrote, as `echo KEY=… > .env` does.
+        db.blank_commands_during(&changed_during)?;
+        trees.into_iter().try_for_each(|(tree, seq)| db.replace_tree(seq, tree))?;
+        for edit in roots.edits.iter().filter(|edit| path.covers(&edit.path)) {
+            db.remove_edit(edit.id)?;
+        }
+        for restore in &roots.restores {
+            let mut journal = db.journal(&restore.id)?;
+            journal.writes.retain(|write| !path.covers(&write.path));
+            db.save_journal(&restore.id, &journal)?;
+        }
+        db.forget_moves(&path)?;
+        db.forget_plans()?;
+        forget_content(db, |file, _| path.covers(file))
+    })?;
+    Ok(removal)
 }
 
 fn side_files_held(store: &Store, points: &[Point], main: &TreePath) -> Result<Vec<TreePath>> {
@@ -118,17 +109,15 @@ fn side_files_held(store: &Store, points: &[Point], main: &TreePath) -> Result<V
     Ok(held)
 }
 
-/// A command's own text may hold what it wrote, as `echo KEY=… > .env` does.
-fn commands_that_changed(store: &Store, points: &[Point], path: &TreePath) -> Result<Vec<i64>> {
+/// As the `seq` of the points on either side.
+fn intervals_that_changed(store: &Store, points: &[Point], path: &TreePath) -> Result<Vec<(i64, i64)>> {
     let mut changes = Vec::new();
     for (before, after) in points.iter().tuple_windows() {
         if store.entry(before.tree, path)?.node != store.entry(after.tree, path)?.node {
             changes.push((before.seq, after.seq));
         }
     }
-    let sql = "SELECT id FROM activities WHERE until IS NULL
-               OR EXISTS (SELECT 1 FROM json_each(?) WHERE since < value ->> 1 AND until > value ->> 0)";
-    store.read(|db| db.column(sql, [Json(changes)]))
+    Ok(changes)
 }
 
 #[derive(Default)]

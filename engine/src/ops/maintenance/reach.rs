@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use crate::model::author::Edit;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
+use crate::model::point::Point;
+use crate::model::restore::Restore;
 use crate::model::state::State;
 use crate::model::tree::Node;
 use crate::store::Store;
-use crate::store::authors::Edit;
-use crate::store::points::Point;
-use crate::store::restores::Restore;
 use crate::store::sink::WHOLE_UP_TO;
 
 pub struct Reach<'a, Owner> {
@@ -90,12 +90,5 @@ impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
             chunks.iter().for_each(|chunk| _ = self.claim(chunk.content, owner));
         }
         Ok(())
-    }
-}
-
-impl Store {
-    /// Every object with its stored size.
-    pub(super) fn inventory(&self) -> Result<Vec<(Hash, u64)>> {
-        self.read(|db| db.all("SELECT hash, length(data) FROM objects", [], |row| row.try_into()))
     }
 }

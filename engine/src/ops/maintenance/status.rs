@@ -1,5 +1,4 @@
-use std::collections::HashMap;
-use std::fs;
+//! What the store holds, and what a capture would cover.
 
 use bstr::ByteSlice;
 use itertools::Itertools;
@@ -9,9 +8,11 @@ use serde_with::skip_serializing_none;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::state::Unprotected;
-use crate::ops::maintenance::directory_bytes;
 use crate::ops::maintenance::reach::Reach;
-use crate::ops::workspace::{LABEL, WORKSPACES, Workspace};
+use crate::ops::maintenance::remove::read_roots;
+use crate::ops::workspace::Workspace;
+use crate::store::files::directory_bytes;
+use crate::store::location::all_stores;
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -77,62 +78,58 @@ pub struct Watching {
     pub reason: Option<String>,
 }
 
-impl Workspace {
-    /// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.
-    pub fn status(&self, session: Option<&str>, control: &Control) -> Result<Status> {
-        let named = self.store.read(|db| db.declared_paths(&db.family(session.unwrap_or_default(), None)?))?;
-        let mut survey = self.lock(control)?.survey(&named)?;
-        survey.unprotected.sort_by(|left, right| (left.reason, &left.path).cmp(&(right.reason, &right.path)));
-        let coverage = Coverage {
-            files: survey.files,
-            bytes: survey.bytes,
-            reduced: survey.reduced,
-            unprotected_count: survey.unprotected.len(),
-            unprotected: survey.unprotected,
-            watch: Watching { watching: survey.unwatched.is_none(), reason: survey.unwatched },
-        };
-        Ok(Status { usage: self.usage(control)?, coverage })
-    }
+/// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.
+pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Control) -> Result<Status> {
+    let named = workspace.store.read(|db| db.declared_paths(&db.family(session.unwrap_or_default(), None)?))?;
+    let mut survey = workspace.lock(control)?.survey(named)?;
+    survey.unprotected.sort_by(|left, right| (left.reason, &left.path).cmp(&(right.reason, &right.path)));
+    let coverage = Coverage {
+        files: survey.files,
+        bytes: survey.bytes,
+        reduced: survey.reduced,
+        unprotected_count: survey.unprotected.len(),
+        unprotected: survey.unprotected,
+        watch: Watching { watching: survey.unwatched.is_none(), reason: survey.unwatched },
+    };
+    Ok(Status { usage: read_usage(workspace, control)?, coverage })
+}
 
-    fn usage(&self, control: &Control) -> Result<Usage> {
-        let roots = self.roots()?;
-        // An object that two sessions reach has no one owner.
-        let mut reach = Reach::<Option<&str>>::new(&self.store, control, |_, _| None);
-        roots.points.iter().try_for_each(|point| reach.point(point, Some(&point.place.session)))?;
-        roots.edits.iter().try_for_each(|edit| reach.edit(edit, Some(&edit.session)))?;
-        let owned =
-            self.store.inventory()?.into_iter().filter_map(|(hash, bytes)| Some((*reach.owners.get(&hash)?, bytes)));
-        let owned = owned.into_grouping_map().sum();
+fn read_usage(workspace: &Workspace, control: &Control) -> Result<Usage> {
+    let roots = read_roots(workspace)?;
+    // An object that two sessions reach has no one owner.
+    let mut reach = Reach::<Option<&str>>::new(&workspace.store, control, |_, _| None);
+    roots.points.iter().try_for_each(|point| reach.point(point, Some(&point.place.session)))?;
+    roots.edits.iter().try_for_each(|edit| reach.edit(edit, Some(&edit.session)))?;
+    let owned = workspace
+        .store
+        .read(|db| db.inventory())?
+        .into_iter()
+        .filter_map(|(hash, bytes)| Some((*reach.owners.get(&hash)?, bytes)));
+    let owned = owned.into_grouping_map().sum();
 
-        let mut parents: HashMap<String, Option<String>> =
-            self.store.read(|db| db.all("SELECT session, parent FROM sessions", [], |row| row.try_into()))?;
-        let by_session = roots.points.iter().into_group_map_by(|point| point.place.session.as_str());
-        let sessions = by_session.into_iter().map(|(session, points)| SessionUsage {
-            session: session.into(),
-            parent: parents.remove(session).flatten(),
-            points: points.len(),
-            bytes: owned.get(&Some(session)).copied().unwrap_or(0),
-            at: points[points.len() - 1].at,
-        });
-        let sessions: Vec<_> = sessions.sorted_by_key(|usage| (usage.at, usage.session.clone())).collect();
+    let mut parents = workspace.store.read(|db| db.parents())?;
+    let by_session = roots.points.iter().into_group_map_by(|point| point.place.session.as_str());
+    let sessions = by_session.into_iter().map(|(session, points)| SessionUsage {
+        session: session.into(),
+        parent: parents.remove(session).flatten(),
+        points: points.len(),
+        bytes: owned.get(&Some(session)).copied().unwrap_or(0),
+        at: points[points.len() - 1].at,
+    });
+    let sessions: Vec<_> = sessions.sorted_by_key(|usage| (usage.at, usage.session.clone())).collect();
 
-        let stores = fs::read_dir(self.settings.data_dir.join(WORKSPACES)).into_iter().flatten().flatten();
-        let workspaces = stores.filter_map(|store| {
-            let path = fs::read(store.path().join(LABEL)).ok()?.to_str_lossy().into_owned();
-            Some(WorkspaceUsage { path, disk_bytes: directory_bytes(&store.path()) })
-        });
-        let (disk_bytes, shared_bytes) = (self.disk_bytes(), owned.get(&None).copied().unwrap_or(0));
-        Ok(Usage {
-            data_dir: self.settings.data_dir.display().to_string(),
-            workspace: self.root.display().to_string(),
-            other_bytes: disk_bytes
-                .saturating_sub(shared_bytes + sessions.iter().map(|usage| usage.bytes).sum::<u64>()),
-            logical_bytes: roots.points.iter().map(|point| point.bytes).sum(),
-            points: roots.points.len(),
-            workspaces: workspaces.sorted_by_key(|usage| std::cmp::Reverse(usage.disk_bytes)).collect(),
-            disk_bytes,
-            shared_bytes,
-            sessions,
-        })
-    }
+    let workspaces = all_stores(&workspace.settings.data_dir)
+        .map(|(path, store)| WorkspaceUsage { path, disk_bytes: directory_bytes(&store) });
+    let (disk_bytes, shared_bytes) = (workspace.store.disk_bytes(), owned.get(&None).copied().unwrap_or(0));
+    Ok(Usage {
+        data_dir: workspace.settings.data_dir.display().to_string(),
+        workspace: workspace.root.display().to_string(),
+        other_bytes: disk_bytes.saturating_sub(shared_bytes + sessions.iter().map(|usage| usage.bytes).sum::<u64>()),
+        logical_bytes: roots.points.iter().map(|point| point.bytes).sum(),
+        points: roots.points.len(),
+        workspaces: workspaces.sorted_by_key(|usage| std::cmp::Reverse(usage.disk_bytes)).collect(),
+        disk_bytes,
+        shared_bytes,
+        sessions,
+    })
 }

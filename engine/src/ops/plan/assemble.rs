@@ -7,22 +7,18 @@ use itertools::Itertools;
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::disk::open_files;
 use crate::disk::scan::Snapshot;
-use crate::history::compare::{LISTED_UNPROTECTED, describe, parents_of};
+use crate::history::compare::describe;
+use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
-use crate::model::path::{PathSet, TreePath};
+use crate::model::path::{PathSet, TreePath, parents_of};
+use crate::model::plan::{Database, Plan, PlannedFile, StoredPlan};
+use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
-use crate::ops::plan::bonds::{Bond, Database, units_of};
+use crate::ops::plan::bonds::units_of;
+use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::ops::plan::nesting::nest;
-use crate::ops::plan::{Conflict, Detail, Draft, Plan, PlanKind, PlannedFile, Planner, StoredPlan};
-use crate::store::restores::Write;
-
-impl PlannedFile {
-    pub(super) fn write_of(&self, after: &State) -> Write {
-        Write::new(self.file.path.clone(), self.file.before.clone(), after.clone())
-    }
-}
 
 impl Planner<'_, '_> {
     pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {

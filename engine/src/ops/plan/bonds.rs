@@ -2,53 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
-use crate::model::state::State;
-use crate::ops::plan::{Draft, PlannedFile, Unit, UnitKind};
-
-pub enum Bond {
-    Database(Database),
-    /// The file was at `old`, to which the plan brings it back, and is at `new` now.
-    Move {
-        old: TreePath,
-        new: TreePath,
-    },
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Database {
-    /// Its main file, or its directory.
-    pub main: TreePath,
-    /// Every part that is on disk now, whether it has to be written or not.
-    pub on_disk: Vec<TreePath>,
-    /// The parts that have to be written.
-    pub differing: Vec<TreePath>,
-    /// The others, with the state that they have now and at the target.
-    pub steady: Vec<(TreePath, State)>,
-}
-
-impl Bond {
-    pub fn paths(&self) -> Vec<&TreePath> {
-        match self {
-            Self::Database(database) => database.differing.iter().collect(),
-            Self::Move { old, new } => vec![old, new],
-        }
-    }
-
-    pub fn as_database(&self) -> Option<&Database> {
-        if let Self::Database(database) = self { Some(database) } else { None }
-    }
-
-    fn cause(&self) -> Cause {
-        match self {
-            Self::Database(_) => Cause::Database,
-            Self::Move { .. } => Cause::Move,
-        }
-    }
-}
+use crate::model::plan::{PlannedFile, Unit, UnitKind};
+use crate::ops::plan::draft::{Bond, Draft};
 
 impl Draft {
     /// Drops the bonds that no named path leads to, and returns the paths of the others. The old half of a move leads to

@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 
 use crate::model::author::Author;
 use crate::model::path::TreePath;
-use crate::ops::plan::bonds::Bond;
-use crate::ops::plan::{Draft, PlannedFile};
+use crate::model::plan::PlannedFile;
+use crate::ops::plan::draft::{Bond, Draft};
 
 const FOLDERS: [&str; 14] = [
     "log", "logs", "tmp", "temp", "dist", "build", "out", "target", "bin", "obj", "coverage", ".next", ".nuxt",

@@ -6,19 +6,20 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use crate::disk::scan::Snapshot;
-use crate::history::compare::FileChange;
 use crate::history::sides::Past;
+use crate::model::change::FileChange;
 use crate::model::database;
 use crate::model::database::{LOG, ROLLBACK_JOURNAL, SHARED_MEMORY};
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::path::{PathSet, TreePath};
+use crate::model::plan::{Database, PlannedFile};
+use crate::model::point::Point;
+use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
 use crate::model::tree::{Entry, Node};
-use crate::ops::plan::bonds::{Bond, Database};
-use crate::ops::plan::{Conflict, Considered, Draft, PlanKind, PlannedFile, Planner};
-use crate::store::points::Point;
+use crate::ops::plan::draft::{Bond, Considered, Draft, Planner};
 
 /// One part of a database, now and at the target.
 struct Part {

@@ -1,21 +1,21 @@
 //! The planners that go back in time: an exact restore, one that keeps outside changes, and the revert of one turn.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
 use crate::disk::scan::Snapshot;
-use crate::history::compare::FileChange;
+use crate::history::changes::Changes;
 use crate::history::merge::{Merged, merge};
+use crate::history::replay::replay;
 use crate::history::sides::{Past, Sides};
-use crate::history::{Changes, FileVersion};
-use crate::model::author::Author;
+use crate::model::author::{Author, FileVersion};
+use crate::model::change::{Detail, FileChange};
 use crate::model::error::{Error, Result};
 use crate::model::left::Left;
 use crate::model::path::TreePath;
+use crate::model::plan::PlannedFile;
+use crate::model::point::{Point, PointKind};
 use crate::model::state::State;
-use crate::ops::plan::{Conflict, Considered, Detail, Draft, PlannedFile, Planner};
-use crate::store::points::{Point, PointKind};
+use crate::ops::plan::draft::{Considered, Draft, Planner};
 
 /// What goes into a plan when the point has `file.after` and the user is to get `wanted`.
 fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
@@ -65,7 +65,7 @@ impl Planner<'_, '_> {
                 }
                 let entry = self.store.entry(now.tree, path)?;
                 let (Ok(before), Ok((after, as_of))) = (entry.node.state(), past.recall(path)?) else { continue };
-                let wanted = self.replay(&after, versions, claimed).map_err(|error| error.about(path))?;
+                let wanted = replay(self.store, &after, versions, claimed).map_err(|error| error.about(path))?;
                 let git_ignored = draft.files.remove(path).map_or(entry.git_ignored, |exact| exact.file.git_ignored);
                 let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };
                 draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
@@ -78,50 +78,8 @@ impl Planner<'_, '_> {
         Ok(Draft { now: Some(now), target: Some(target), ..draft })
     }
 
-    /// The point's side of a path, with the changes that stay played onto it in order.
-    pub(super) fn replay(&self, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
-        let mut wanted = Ok(at_point.clone());
-        // A restore that brings back an earlier state also brings back the outside changes that were in it, and no others.
-        let mut wanted_at = HashMap::from([(at_point, wanted.clone())]);
-        let mut staying = Vec::new();
-        for version in versions {
-            if let Some(earlier) = wanted_at.get(&version.after).filter(|_| version.restored) {
-                wanted = earlier.clone();
-            } else if version.author.stays(claimed) {
-                wanted = match wanted {
-                    Ok(so_far) => merge(self.store, &version.before, &so_far, &version.after)?,
-                    // A change that the user has taken back again is in conflict with nothing.
-                    Err(conflict) => wanted_at.get(&version.after).cloned().unwrap_or(Err(conflict)),
-                };
-                staying.push(version);
-            } else if let (true, Ok(so_far)) = (version.restored, &wanted)
-                && self.revives(version, &staying, so_far)?
-            {
-                wanted = Err(Conflict::Overlap);
-            }
-            wanted_at.insert(&version.after, wanted.clone());
-        }
-        Ok(wanted)
-    }
-
-    /// A restore of some hunks, or of a merge, makes a state that never was, in which changes can no longer be told
-    /// apart. It may hold a line of the user's that an earlier restore had taken out of `wanted`.
-    fn revives(&self, restore: &FileVersion, staying: &[&FileVersion], wanted: &State) -> Result<bool> {
-        if staying.is_empty() {
-            return Ok(false);
-        }
-        let lacking =
-            &self.store.new_lines(&restore.before, &restore.after)? & &self.store.new_lines(wanted, &restore.after)?;
-        for change in staying.iter().filter(|_| !lacking.is_empty()) {
-            if !lacking.is_disjoint(&self.store.new_lines(&change.before, &change.after)?) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {
-        let points = self.store.read(|db| db.points("turn = ?", [turn]))?;
+        let points = self.store.read(|db| db.points_of_turn(turn))?;
         let first = points.first().ok_or_else(|| Error::UnknownPoint(turn.into()))?;
         let is_turns = |version: &FileVersion| version.author.agent().is_some_and(|(_, of)| of == Some(turn));
         let last = &points[points.len() - 1];
@@ -134,7 +92,7 @@ impl Planner<'_, '_> {
         let recorded = self.changes_since(first, None)?.0.into_iter();
         let touched = recorded.filter(|(_, versions)| versions.iter().any(is_doubtful)).map(|(path, _)| path);
         let scan = self.scan_of(touched.collect())?;
-        let now = self.locked.scan(scan)?;
+        let now = self.locked.scan(&scan)?;
         let changes = self.changes_since(first, Some(&now))?;
 
         let Sides { left, .. } = Sides::between(self.store, &self.family, (last.tree, Some(last.seq)), first)?;

@@ -6,16 +6,18 @@ use std::fs;
 use crate::disk::platform;
 use crate::disk::scan::Snapshot;
 use crate::history::compare::renames;
+use crate::history::replay::replay;
 use crate::history::sides::Past;
 use crate::model::error::{At, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
+use crate::model::plan::PlannedFile;
+use crate::model::point::Point;
+use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::State;
 use crate::model::tree::Difference;
-use crate::ops::plan::bonds::Bond;
-use crate::ops::plan::{Conflict, Draft, PlanKind, PlannedFile, Planner};
+use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::store::moves::{Move, Was};
-use crate::store::points::Point;
 
 /// File times lag behind the clock that dates a point.
 const CLOCK_LAG_MS: i64 = 20;
@@ -154,7 +156,7 @@ impl Planner<'_, '_> {
             return Ok(());
         }
         if let Ok(merged @ State::File { .. }) =
-            self.replay(&at_old.file.after, edits, self.is_claimed(new)).map_err(|error| error.about(new))?
+            replay(self.store, &at_old.file.after, edits, self.is_claimed(new)).map_err(|error| error.about(new))?
         {
             let at_old =
                 PlannedFile { exact: Some(at_old.file.after.clone()), ..at_old.file.clone().ending_in(merged).into() };

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
+use crate::model::restore::Write;
 use crate::model::state::{Reason, State};
 use crate::model::tree::Node;
 use crate::store::Store;
-use crate::store::restores::Write;
 
 const NEW_DIRECTORY: State = State::Directory { mode: 0o755 };
 

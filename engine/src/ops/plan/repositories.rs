@@ -9,9 +9,9 @@ use crate::disk::scan::Snapshot;
 use crate::model::error::Result;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
+use crate::model::point::Point;
 use crate::model::tree::Tree;
-use crate::ops::plan::{Draft, Planner};
-use crate::store::points::Point;
+use crate::ops::plan::draft::{Draft, Planner};
 
 /// The name of the repository in a directory that is the top of a work tree.
 fn repository_in(listing: &Tree) -> Option<&[u8]> {

@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 
 use crate::disk::exclusions::IGNORE_FILE;
-use crate::history::compare::FileChange;
+use crate::history::changes::Changes;
 use crate::history::sides::Past;
-use crate::history::{Changes, FileVersion};
-use crate::model::author::Author;
+use crate::model::author::{Author, FileVersion};
+use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
 use crate::model::left::Left;
 use crate::model::path::PathSet;
+use crate::model::plan::PlannedFile;
+use crate::model::point::Point;
+use crate::model::restore::{Conflict, Restore, RestoreState, Write};
 use crate::model::state::State;
-use crate::ops::plan::{Conflict, Draft, PlannedFile, Planner};
-use crate::store::points::Point;
-use crate::store::restores::{Restore, RestoreState, Write};
+use crate::ops::plan::draft::{Draft, Planner};
 
 impl Draft {
     fn add(&mut self, file: Option<FileChange>, is_expected: impl FnOnce(&State) -> bool) {
@@ -57,13 +58,13 @@ impl Planner<'_, '_> {
         let mut draft =
             self.move_writes(&writes, rescue, goal, |write, now| *now == write.before || write.may_have_left(now))?;
         if finish {
-            draft.target = self.store.read(|db| db.latest_point("id = ?", [&restore.target]))?;
+            draft.target = self.store.read(|db| db.find_point(restore.target.as_deref()))?;
         }
         Ok(draft.about(restore, &writes))
     }
 
     fn rescue_of(&self, restore: &Restore) -> Result<Option<Point>> {
-        self.store.read(|db| db.latest_point("id = ?", [&restore.rescue]))
+        self.store.read(|db| db.find_point(restore.rescue.as_deref()))
     }
 
     /// Takes each written path to one side of its write.
@@ -79,7 +80,7 @@ impl Planner<'_, '_> {
             return Ok(Draft { target: rescue, ..draft });
         }
         let scan = self.scan_of(writes.iter().map(|write| write.path.clone()).collect())?;
-        let now = self.locked.scan(scan)?;
+        let now = self.locked.scan(&scan)?;
         for write in writes {
             let file = self.change_to(&now, &write.path, goal(write).clone(), &mut draft.left)?;
             draft.add(file, |state| is_expected(write, state));
@@ -92,8 +93,7 @@ impl Planner<'_, '_> {
 
     /// Brings what the rewind wrote, and what the fork has changed since, to the source's latest state.
     fn return_to_source(&mut self, fork: &str, source: &str, rescue: Point, writes: &[Write]) -> Result<Draft> {
-        let ran_since = "session = ? AND turn NOT NULL AND seq > ?";
-        let latest = self.store.read(|db| db.latest_point(ran_since, (source, rescue.seq)))?.unwrap_or(rescue.clone());
+        let latest = self.store.read(|db| db.turn_points_after(source, rescue.seq))?.pop().unwrap_or(rescue.clone());
         let paths_to_return = |changes: Changes| -> PathSet {
             let forks = changes
                 .0
@@ -102,12 +102,12 @@ impl Planner<'_, '_> {
             forks.map(|(path, _)| path).chain(writes.iter().map(|write| write.path.clone())).collect()
         };
         let scan = self.scan_of(paths_to_return(self.changes_since(&rescue, None)?))?;
-        let now = self.locked.scan(scan)?;
+        let now = self.locked.scan(&scan)?;
         let changes = self.changes_since(&latest, Some(&now))?;
         let past = Past::at(self.store, &self.family, &latest, None)?;
 
         let since_rescue = self.changes_since(&rescue, Some(&now))?;
-        let forks_points = self.store.read(|db| db.points(ran_since, (fork, rescue.seq)))?;
+        let forks_points = self.store.read(|db| db.turn_points_after(fork, rescue.seq))?;
         let may_be_forks = |version: &FileVersion| {
             matches!(version.author, Author::Unknown { .. })
                 && forks_points.iter().any(|point| point.id == version.from)

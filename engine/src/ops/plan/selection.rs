@@ -2,44 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
-
-use crate::history::lines;
+use crate::history::lines::{MAX_TEXT_BYTES, splice_hunks};
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
+use crate::model::plan::{Database, Hunk, Hunks, PlannedFile, Selection, StoredPlan, Unit, UnitKind};
+use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Reason, State};
-use crate::ops::plan::bonds::Database;
 use crate::ops::plan::nesting::{Nested, nest};
-use crate::ops::plan::{PlanKind, PlannedFile, StoredPlan, Unit, UnitKind};
 use crate::store::Store;
-use crate::store::restores::{Journal, KeptPath, Write};
-
-/// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Hunk {
-    pub before: (usize, usize),
-    pub after: (usize, usize),
-}
-
-/// The only hunks to apply, in order, of a path that is a file on both sides.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Hunks {
-    pub file: usize,
-    pub hunks: Vec<Hunk>,
-}
-
-/// Departures from a plan's defaults. Every number is an index into its `files`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Selection {
-    pub include: Vec<usize>,
-    pub exclude: Vec<usize>,
-    /// Write the point's own side in place of the merge.
-    pub exact: Vec<usize>,
-    pub hunks: Vec<Hunks>,
-}
 
 impl StoredPlan {
     /// The caller holds the lock, since hunks make new content. `force` lets a redo overwrite its conflicts.
@@ -152,7 +124,7 @@ impl StoredPlan {
             };
             journal.steady.extend(steady.iter().filter(|_| is_written).map(check));
         }
-        if let Some(target) = store.read(|db| db.latest_point("id = ?", [&self.plan.target]))? {
+        if let Some(target) = store.read(|db| db.find_point(self.plan.target.as_deref()))? {
             for (path, write) in nested.writes.iter_mut().filter(|(_, write)| !write.after.is_absent()) {
                 write.owner =
                     store.listing(target.tree, &path.parent())?.owner(path.steps().last().copied().unwrap_or_default());
@@ -185,11 +157,10 @@ fn splice(store: &Store, planned: &PlannedFile, after: &State, hunks: &[Hunk]) -
     else {
         return Err(refuse("it is not a file on both sides"));
     };
-    if old_size.max(new_size) > lines::MAX_TEXT_BYTES {
+    if old_size.max(new_size) > MAX_TEXT_BYTES {
         return Err(refuse("it is over 8 MiB"));
     }
     let bytes = |content| store.bytes(content).map_err(|error| error.about(path));
-    let spliced =
-        lines::splice(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
+    let spliced = splice_hunks(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
     store.put(&spliced, mode)
 }

@@ -8,133 +8,129 @@ use crate::disk::spots::Disk;
 use crate::disk::writer::{Writer, remove_temporaries};
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::ops::plan::PlanKind;
-use crate::ops::restore::Report;
+use crate::model::fresh::fresh_id;
+use crate::model::point::{Place, PointKind};
+use crate::model::restore::{FailedPath, Journal, PlanKind, Report, Restore, RestoreState, Write};
+use crate::ops::capture::record_point;
+use crate::ops::declare::save_path;
+use crate::ops::restore::prepare::abandon;
 use crate::ops::workspace::{Locked, Workspace};
-use crate::store::points::{Place, PointKind};
-use crate::store::restores::{FailedPath, Journal, Restore, RestoreState, Write};
+use crate::store::db::Db;
 use crate::store::sink::Sink;
-use crate::store::{Db, fresh_id};
 
-impl Workspace {
-    /// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
-    /// whatever `control` says.
-    pub fn apply(&self, restore: &str, control: &Control) -> Result<Report> {
-        let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
-        let requested = || {
-            self.store
-                .read(|db| db.latest_restore("id = ? AND state = 'requested'", [restore]))?
-                .ok_or_else(not_prepared)
-        };
-        if requested().is_err() || !self.leases.is_restoring(restore)? {
-            return Err(not_prepared());
-        }
-        // The caller may let go of its own lease at any time.
-        let _lease = self.lease_writes(restore, &self.store.read(|db| db.journal(restore))?.writes, control)?;
-        let mut locked = self.lock(control).inspect_err(|_| drop(self.abandon(restore)))?;
-        locked.apply(requested()?)
+/// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
+/// whatever `control` says.
+pub fn apply_prepared(workspace: &Workspace, restore: &str, control: &Control) -> Result<Report> {
+    let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
+    let requested = || {
+        workspace
+            .store
+            .read(|db| db.find_restore(Some(restore)))?
+            .filter(|found| found.state == RestoreState::Requested)
+            .ok_or_else(not_prepared)
+    };
+    if requested().is_err() || !workspace.leases.is_restoring(restore)? {
+        return Err(not_prepared());
     }
+    // The caller may let go of its own lease at any time.
+    let _lease =
+        workspace.leases.lease_writes(restore, &workspace.store.read(|db| db.journal(restore))?.writes, control)?;
+    let mut locked = workspace.lock(control).inspect_err(|_| drop(abandon(workspace, restore)))?;
+    apply_locked(&mut locked, requested()?)
 }
 
-impl Locked<'_> {
-    pub(super) fn apply(&mut self, mut restore: Restore) -> Result<Report> {
-        let (workspace, store) = (self.workspace, &self.workspace.store);
-        let journal = store.read(|db| db.journal(&restore.id))?;
-        // If this fails too, the request is found later as an interrupted one that wrote nothing.
-        let disk = self.begin_writing(&mut restore, &journal).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
+pub fn apply_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report> {
+    let (workspace, store) = (locked.workspace, &locked.workspace.store);
+    let journal = store.read(|db| db.journal(&restore.id))?;
+    // If this fails too, the request is found later as an interrupted one that wrote nothing.
+    let disk = begin_writing(locked, &mut restore, &journal).inspect_err(|_| drop(abandon(workspace, &restore.id)))?;
 
-        restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: self.control }.write_all(&journal);
-        restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
-        restore.recorded = true;
-        let mut report = Report::new(restore, journal);
-        if let Err(error) = store.write("restore.record", |db| record(db, &report.restore)) {
-            // The files have changed, so this must not pass for a refusal.
-            let error = format!("the files were written, but that could not be recorded; run `recover`. {error}");
-            report.failed.push(FailedPath { path: ".".into(), error });
-            (report.outcome, report.restore.state) = (RestoreState::Partial, RestoreState::Writing);
+    restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: locked.control }.write_all(&journal);
+    restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
+    restore.recorded = true;
+    let mut report = Report::new(restore, journal);
+    if let Err(error) = store.write("restore.record", |db| record(db, &report.restore)) {
+        // The files have changed, so this must not pass for a refusal.
+        let error = format!("the files were written, but that could not be recorded; run `recover`. {error}");
+        report.failed.push(FailedPath { path: ".".into(), error });
+        (report.outcome, report.restore.state) = (RestoreState::Partial, RestoreState::Writing);
+    }
+    Ok(report)
+}
+
+/// Commits the rescue together with the intent to write.
+fn begin_writing(locked: &mut Locked, restore: &mut Restore, journal: &Journal) -> Result<Disk> {
+    let (workspace, store) = (locked.workspace, &locked.workspace.store);
+    let disk = Disk::open(&workspace.root).at(&workspace.root)?;
+    let session = restore.source.clone().unwrap_or_else(|| restore.session.clone());
+    let snapshot = match capture_rescue(locked, &session, journal) {
+        // With nothing to write there is nothing to lose, and a broken capture should not trap the session.
+        Err(error) if journal.writes.is_empty() && !matches!(error, Error::Cancelled) => None,
+        rescued => Some(rescued?),
+    };
+    for interrupted in store.read(|db| db.interrupted(restore.about.as_deref()))? {
+        remove_temporaries(&disk, &interrupted.id, &store.read(|db| db.journal(&interrupted.id))?.writes);
+    }
+    store.write("restore.rescue", |db| {
+        db.register(&session, None)?;
+        let place = Place::new(&session, PointKind::Rescue);
+        restore.rescue =
+            snapshot.map(|snapshot| record_point(db, &snapshot, fresh_id(), place)).transpose()?.map(|point| point.id);
+        restore.state = RestoreState::Writing;
+        db.save_restore(restore)?;
+        if restore.kind == PlanKind::Finish {
+            // From here on the restore that this finishes has writes to roll back, and needs a rescue for its redo.
+            db.mark_writing(restore.about.as_deref(), restore.rescue.as_deref())?;
+        } else if restore.kind != PlanKind::RollBack {
+            db.supersede_earlier_than(&restore.id)?;
         }
-        Ok(report)
-    }
+        locked.control.check()
+    })?;
+    Ok(disk)
+}
 
-    /// Commits the rescue together with the intent to write.
-    fn begin_writing(&mut self, restore: &mut Restore, journal: &Journal) -> Result<Disk> {
-        let (workspace, store) = (self.workspace, &self.workspace.store);
-        let disk = Disk::open(&workspace.root).at(&workspace.root)?;
-        let session = restore.source.clone().unwrap_or_else(|| restore.session.clone());
-        let snapshot = match self.rescue(&session, journal) {
-            // With nothing to write there is nothing to lose, and a broken capture should not trap the session.
-            Err(error) if journal.writes.is_empty() && !matches!(error, Error::Cancelled) => None,
-            rescued => Some(rescued?),
-        };
-        for interrupted in store.read(|db| db.interrupted(restore.about.as_deref()))? {
-            remove_temporaries(&disk, &interrupted.id, &store.read(|db| db.journal(&interrupted.id))?.writes);
+fn capture_rescue(locked: &mut Locked, session: &str, Journal { writes, closed, .. }: &Journal) -> Result<Snapshot> {
+    let (workspace, store) = (locked.workspace, &locked.workspace.store);
+    // A plan that was made under this same lock has just walked the workspace.
+    let snapshot = match locked.snapshot.take().filter(|snapshot| snapshot.walked) {
+        Some(snapshot) => snapshot,
+        None => {
+            let mut named = store.read(|db| db.declared_paths(&db.family(session, None)?))?;
+            named.extend(writes.iter().map(|write| write.path.clone()));
+            let shut = closed.iter().filter(|(_, mode)| mode & READ_AND_SEARCH != READ_AND_SEARCH);
+            locked.scan(&Scan {
+                named,
+                shut: shut.map(|(path, _)| path.clone()).collect(),
+                walk: true,
+                ..Scan::default()
+            })?
         }
-        store.write("restore.rescue", |db| {
-            db.register(&session, None)?;
-            let place = Place::new(&session, PointKind::Rescue);
-            restore.rescue =
-                snapshot.map(|snapshot| snapshot.record(db, fresh_id(), place)).transpose()?.map(|point| point.id);
-            restore.state = RestoreState::Writing;
-            db.save_restore(restore)?;
-            if restore.kind == PlanKind::Finish {
-                // From here on the restore that this finishes has writes to roll back, and needs a rescue for its redo.
-                let sql = "UPDATE restores SET state = 'writing', rescue = ? WHERE id = ? AND state = 'requested'";
-                db.run(sql, (&restore.rescue, &restore.about))?;
-            } else if restore.kind != PlanKind::RollBack {
-                // An earlier partial restore is now history, even if this one's record is deleted later.
-                db.run(
-                    "INSERT OR REPLACE INTO meta SELECT 'superseded', seq - 1 FROM restores WHERE id = ?",
-                    [&restore.id],
-                )?;
+    };
+    let is_saved = |write: &Write| {
+        let is_excluded = snapshot.exclusions.of(&write.path, write.after.is_directory()).is_some();
+        if is_excluded || store.state(snapshot.tree, &write.path)?.as_ref() != Ok(&write.before) {
+            return Ok(false);
+        }
+        match write.before.content().map_or(Ok(()), |content| store.verify(content)) {
+            Err(Error::Damaged(_)) => {
+                let sink = Sink::new(store).overwriting();
+                let saved = save_path(workspace, &write.path, &sink, locked.control)?;
+                store.stage("restore.repair", |db| sink.finish(db))?;
+                Ok(saved.as_ref() == Ok(&write.before))
             }
-            self.control.check()
-        })?;
-        Ok(disk)
-    }
-
-    fn rescue(&mut self, session: &str, Journal { writes, closed, .. }: &Journal) -> Result<Snapshot> {
-        let (workspace, store) = (self.workspace, &self.workspace.store);
-        // A plan that was made under this same lock has just walked the workspace.
-        let snapshot = match self.snapshot.take().filter(|snapshot| snapshot.walked) {
-            Some(snapshot) => snapshot,
-            None => {
-                let mut named = store.read(|db| db.declared_paths(&db.family(session, None)?))?;
-                named.extend(writes.iter().map(|write| write.path.clone()));
-                let shut = closed.iter().filter(|(_, mode)| mode & READ_AND_SEARCH != READ_AND_SEARCH);
-                self.scan(Scan {
-                    named,
-                    shut: shut.map(|(path, _)| path.clone()).collect(),
-                    walk: true,
-                    ..Scan::default()
-                })?
-            }
-        };
-        let is_saved = |write: &Write| {
-            let is_excluded = snapshot.exclusions.of(&write.path, write.after.is_directory()).is_some();
-            if is_excluded || store.state(snapshot.tree, &write.path)?.as_ref() != Ok(&write.before) {
-                return Ok(false);
-            }
-            match write.before.content().map_or(Ok(()), |content| store.verify(content)) {
-                Err(Error::Damaged(_)) => {
-                    let sink = Sink::new(store).overwriting();
-                    let saved = workspace.save(&write.path, &sink, self.control)?;
-                    store.stage("restore.repair", |db| sink.finish(db))?;
-                    Ok(saved.as_ref() == Ok(&write.before))
-                }
-                verified => verified.map(|()| true),
-            }
-        };
-        let saved: Vec<bool> = writes.par_iter().with_min_len(16).map(is_saved).collect::<Result<_>>()?;
-        let stale: Vec<_> =
-            writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
-        if stale.is_empty() { Ok(snapshot) } else { Err(Error::PlanStale(stale)) }
-    }
+            verified => verified.map(|()| true),
+        }
+    };
+    let saved: Vec<bool> = writes.par_iter().with_min_len(16).map(is_saved).collect::<Result<_>>()?;
+    let stale: Vec<_> =
+        writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
+    if stale.is_empty() { Ok(snapshot) } else { Err(Error::PlanStale(stale)) }
 }
 
 /// Saves a finished restore, and what it means for the ones that it is about.
 fn record(db: Db, restore: &Restore) -> Result<()> {
     db.save_restore(restore)?;
-    let mut about = db.latest_restore("id = ?", [&restore.about])?;
+    let mut about = db.find_restore(restore.about.as_deref())?;
     if let Some(earlier) = about.as_mut().filter(|_| restore.kind != PlanKind::Redo) {
         earlier.state = match (restore.kind, restore.state) {
             (PlanKind::RollBack, RestoreState::Complete) => RestoreState::RolledBack,
@@ -147,7 +143,7 @@ fn record(db: Db, restore: &Restore) -> Result<()> {
     }
     let redo = if restore.kind == PlanKind::Redo { Some(restore) } else { about.as_ref() };
     if let Some(redo) = redo.filter(|redo| redo.kind == PlanKind::Redo) {
-        db.run("UPDATE restores SET undone = ? WHERE id = ?", (redo.state != RestoreState::RolledBack, &redo.about))?;
+        db.set_undone(redo.about.as_deref(), redo.state != RestoreState::RolledBack)?;
     }
     Ok(())
 }

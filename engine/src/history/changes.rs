@@ -1,0 +1,280 @@
+//! Every change between two points, with its author. It is worked out on demand from points, declarations, activities
+//! and journals, so that a capture costs nothing for it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use itertools::Itertools;
+
+use crate::model::author::{Author, Doubt, Edit, FileVersion, Span};
+use crate::model::error::{Error, Result};
+use crate::model::fresh::now_ms;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::point::Point;
+use crate::model::restore::Restore;
+use crate::model::session::Family;
+use crate::model::state::State;
+use crate::model::tree::Difference;
+use crate::store::Store;
+
+/// The changes to each path, oldest first. Each starts from the state that the one before it left.
+#[derive(Default)]
+pub struct Changes(pub BTreeMap<TreePath, Vec<FileVersion>>);
+
+impl Changes {
+    pub fn of(&self, path: &TreePath) -> &[FileVersion] {
+        self.0.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn authors(&self, path: &TreePath) -> Vec<Author> {
+        let mut authors = Vec::new();
+        for FileVersion { author, .. } in self.of(path) {
+            if !authors.contains(author) {
+                authors.push(author.clone());
+            }
+        }
+        authors
+    }
+}
+
+/// A change that a tool or a restore reported. A side is missing where it could not be seen.
+struct Reported {
+    before: Option<State>,
+    after: Option<State>,
+    author: Author,
+    by: String,
+    at: i64,
+    restored: bool,
+}
+
+/// The time from one point to the next, or to now.
+struct Interval<'a> {
+    start: &'a Point,
+    end: Option<&'a Point>,
+    /// Missing when nothing has looked at the workspace since `start`.
+    end_tree: Option<Hash>,
+    differences: &'a [Difference],
+}
+
+type BothEnds = (Option<State>, Option<State>);
+
+/// One path's way through an interval.
+struct Trail<'a> {
+    interval: &'a Interval<'a>,
+    /// Missing until the path has been seen.
+    current: Option<State>,
+    versions: Vec<FileVersion>,
+}
+
+impl Trail<'_> {
+    /// Moves on to a state that was seen, and records the change if it is one.
+    fn reach(&mut self, seen: Option<&State>, author: &Author, report: Option<&Reported>, at: i64) {
+        let Some(after) = seen else { return };
+        let Some(before) = self.current.replace(after.clone()).filter(|before| before != after) else { return };
+        let agent = || author.agent().map(|(session, _)| session.to_owned());
+        self.versions.push(FileVersion {
+            before,
+            after: after.clone(),
+            author: author.clone(),
+            at,
+            from: self.interval.start.id.clone(),
+            to: self.interval.end.map(|point| point.id.clone()),
+            by: report.map(|report| report.by.clone()).or_else(agent),
+            restored: report.is_some_and(|report| report.restored),
+        });
+    }
+}
+
+pub struct History<'a> {
+    store: &'a Store,
+    family: Family,
+    /// Of every session, since any of them may have looked in between.
+    points: Vec<Point>,
+    latest_seq: i64,
+    spans: Vec<Span>,
+    /// By the `seq` of the point that they came after.
+    edits: HashMap<i64, Vec<Edit>>,
+    /// By the id of their rescue.
+    restores: HashMap<String, Restore>,
+    unseen: HashSet<(i64, TreePath)>,
+}
+
+impl<'a> History<'a> {
+    /// From the point with this `seq` on.
+    pub fn load(store: &'a Store, family: Family, since: i64) -> Result<Self> {
+        let (mut history, edits) = store.read(|db| {
+            let restores = db.restores_from(since)?;
+            let history = Self {
+                store,
+                family,
+                points: db.points_from(since)?,
+                latest_seq: db.latest_seq()?,
+                spans: db.spans_after(since)?,
+                edits: HashMap::new(),
+                restores: restores.into_iter().filter_map(|restore| Some((restore.rescue.clone()?, restore))).collect(),
+                unseen: db.unseen_after(since)?,
+            };
+            Ok((history, db.edits_from(since)?))
+        })?;
+        history.end_open_spans()?;
+        for edit in edits {
+            if let Some(seq) = history.place(&edit) {
+                history.edits.entry(seq).or_default().push(edit);
+            }
+        }
+        Ok(history)
+    }
+
+    /// An activity that no capture closed casts doubt until the family's next turn.
+    fn end_open_spans(&mut self) -> Result<()> {
+        for span in self.spans.iter_mut().filter(|span| span.until.is_none()) {
+            span.until = self.store.read(|db| db.next_turn_after(&self.family, span.since))?;
+            span.activity.doubt.get_or_insert(Doubt::NoCapture);
+        }
+        Ok(())
+    }
+
+    /// Another session may capture between a declaration and its settling. The edit then belongs before the first
+    /// point that no longer shows its pre-image.
+    fn place(&self, edit: &Edit) -> Option<i64> {
+        let count_up_to = |seq: i64| self.points.partition_point(|point| point.seq <= seq);
+        let (declared, settled) = (count_up_to(edit.since), count_up_to(edit.until.unwrap_or(edit.since)));
+        let shows_it = |&index: &usize| matches!(self.store.state(self.points[index].tree, &edit.path), Ok(Ok(state)) if Some(&state) != edit.before.as_ref());
+        let next = (declared..settled).find(shows_it).unwrap_or(settled);
+        Some(self.points[next.checked_sub(1)?].seq)
+    }
+
+    /// From one point to another or, with no `until`, on to the `live` tree. With neither, what came after the latest
+    /// point is known only as far as it was declared or journalled.
+    pub fn changes(&self, from: i64, until: Option<i64>, live: Option<Hash>) -> Result<Changes> {
+        let first = self.points.partition_point(|point| point.seq < from);
+        let last = self.points.partition_point(|point| until.is_none_or(|until| point.seq <= until));
+        let (mut changes, mut last_seen) = (Changes::default(), HashMap::new());
+        let Some((mut start, later)) = self.points.get(first..last).and_then(<[Point]>::split_first) else {
+            return Ok(changes);
+        };
+        let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
+        while let Some(end) = ends.next() {
+            let end_tree = end.map(|point| point.tree).or(live);
+            let differences = match self.store.differences(start.tree, end_tree.unwrap_or(start.tree)) {
+                // A damaged point on the way is passed over like a removed one.
+                Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
+                differences => differences?,
+            };
+            self.add_interval(
+                &Interval { start, end, end_tree, differences: &differences },
+                &mut changes,
+                &mut last_seen,
+            )?;
+            start = end.unwrap_or(start);
+        }
+        Ok(changes)
+    }
+
+    /// Adds the changes of one interval. `last_seen` carries a path's state over the points that do not hold it.
+    fn add_interval(
+        &self,
+        interval: &Interval,
+        changes: &mut Changes,
+        last_seen: &mut HashMap<TreePath, State>,
+    ) -> Result<()> {
+        let mut reported = self.reported_in(interval)?;
+        let ends = self.states_at_both_ends(interval, reported.keys())?;
+        if ends.is_empty() {
+            return Ok(());
+        }
+        let end_seq = interval.end.map_or(self.latest_seq + 1, |point| point.seq);
+        let end_at = interval.end.map_or_else(now_ms, |point| point.at);
+        let whoever_ran = self.author_between(interval.start.seq, end_seq);
+
+        for (path, (at_start, at_end)) in ends {
+            let was_watched =
+                at_start.is_some() && (self.unseen.is_empty() || !self.unseen.contains(&(end_seq, path.clone())));
+            // The author of whatever happens next without being reported.
+            let mut suspect = if was_watched { whoever_ran.clone() } else { Author::Unknown { doubt: Doubt::Unseen } };
+            let mut trail = Trail { interval, current: at_start.or_else(|| last_seen.remove(&path)), versions: vec![] };
+            for report in reported.remove(&path).unwrap_or_default() {
+                // Somebody else may have changed the path before the tool or the restore got to it.
+                trail.reach(report.before.as_ref(), &suspect, None, report.at);
+                trail.reach(report.after.as_ref(), &report.author, Some(&report), report.at);
+                // If nobody saw what it wrote, the next state that is seen is taken for that.
+                suspect = if report.after.is_some() { whoever_ran.clone() } else { report.author };
+            }
+            trail.reach(at_end.as_ref(), &suspect, None, end_at);
+
+            if let (None, Some(state)) = (at_end, trail.current) {
+                last_seen.insert(path.clone(), state);
+            }
+            if !trail.versions.is_empty() {
+                changes.0.entry(path).or_default().extend(trail.versions);
+            }
+        }
+        Ok(())
+    }
+
+    /// For each path that differs between the two ends or was reported. A state is missing where it is unknown.
+    fn states_at_both_ends<'p>(
+        &self,
+        interval: &Interval,
+        reported: impl Iterator<Item = &'p TreePath>,
+    ) -> Result<HashMap<TreePath, BothEnds>> {
+        let differing = interval
+            .differences
+            .iter()
+            .map(|found| (found.path.clone(), (found.before.state().ok(), found.after.state().ok())));
+        let mut ends: HashMap<_, _> = differing.collect();
+        for path in reported {
+            if !ends.contains_key(path) {
+                let unchanged = self.store.state(interval.start.tree, path)?.ok();
+                ends.insert(path.clone(), (unchanged.clone(), interval.end_tree.and(unchanged)));
+            }
+        }
+        Ok(ends)
+    }
+
+    /// The author of unreported changes, going by what ran all the way from one point to the next.
+    fn author_between(&self, start: i64, end: i64) -> Author {
+        let open = self.spans.iter().filter(|span| span.since <= start && span.until.is_none_or(|until| until >= end));
+        let has_removed_points = end != start + 1;
+        Author::while_open(open, &self.family, has_removed_points)
+    }
+
+    /// A restore holds the lock from its rescue to its last write, so its writes come first.
+    fn reported_in(&self, interval: &Interval) -> Result<HashMap<TreePath, Vec<Reported>>> {
+        let mut reported = Vec::new();
+        if let Some(restore) = self.restores.get(&interval.start.id) {
+            let failed: HashSet<_> = restore.failed.iter().map(|failed| &failed.path).collect();
+            for write in self.store.read(|db| db.journal(&restore.id))?.writes {
+                let certain = restore.recorded && !write.implied && !failed.contains(&write.path);
+                let after = match interval.end_tree {
+                    _ if certain => Some(write.after.clone()),
+                    Some(tree) => self.store.state(tree, &write.path)?.ok().filter(|state| write.may_have_left(state)),
+                    None => Some(write.after.clone()).filter(|_| restore.recorded && !failed.contains(&write.path)),
+                };
+                if after.is_some() {
+                    let (author, by, at) =
+                        (Author::of_restore(restore, &self.family), restore.session.clone(), interval.start.at);
+                    reported.push((
+                        write.path,
+                        Reported { before: Some(write.before), after, author, by, at, restored: true },
+                    ));
+                }
+            }
+        }
+        for edit in self.edits.get(&interval.start.seq).into_iter().flatten() {
+            let Edit { path, before, after, session, at, .. } = edit.clone();
+            reported.push((
+                path,
+                Reported {
+                    before,
+                    after,
+                    author: Author::of_edit(edit, &self.family),
+                    by: session,
+                    at,
+                    restored: false,
+                },
+            ));
+        }
+        Ok(reported.into_iter().into_group_map())
+    }
+}

@@ -1,0 +1,69 @@
+//! Decides whose lines survive a rewind that keeps outside changes.
+
+use std::collections::HashMap;
+
+use crate::history::lines::new_lines;
+use crate::history::merge::{Merged, merge};
+use crate::model::author::FileVersion;
+use crate::model::error::Result;
+use crate::model::restore::Conflict;
+use crate::model::state::State;
+use crate::store::Store;
+
+/// Starts from the point's side of a path and goes through its changes in order, merging in those that stay and passing
+/// over the others. `claimed` makes changes during commands the user's.
+pub fn replay(store: &Store, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
+    // What the path would be by now if only the staying changes had been made.
+    let mut wanted = Ok(at_point.clone());
+    // The same for each state that the path has really had, for when it returns to one.
+    let mut wanted_when = HashMap::from([(at_point, wanted.clone())]);
+    let mut staying = Vec::new();
+
+    for version in versions {
+        let wanted_back_then = wanted_when.get(&version.after).cloned();
+        match wanted_back_then {
+            // A restore that brings back an earlier state brings back the outside changes that were in it, and no others.
+            Some(earlier) if version.restored => wanted = earlier,
+            _ if version.author.stays(claimed) => {
+                wanted = match wanted {
+                    Ok(so_far) => merge(store, &version.before, &so_far, &version.after)?,
+                    // A conflict lasts, unless the user goes back to a state from before it.
+                    Err(conflict) => wanted_back_then.unwrap_or(Err(conflict)),
+                };
+                staying.push(version);
+            }
+            _ if version.restored => {
+                if let Ok(so_far) = &wanted
+                    && brings_back_a_users_line(store, version, &staying, so_far)?
+                {
+                    wanted = Err(Conflict::Overlap);
+                }
+            }
+            // The agent's own change, which goes.
+            _ => {}
+        }
+        wanted_when.insert(&version.after, wanted.clone());
+    }
+    Ok(wanted)
+}
+
+/// A restore of some hunks, or of a merge, makes a state that never was, in which changes can no longer be told apart.
+/// Passing over it must not lose a line that the user wrote, an earlier restore took out, and this one put back.
+fn brings_back_a_users_line(
+    store: &Store,
+    restore: &FileVersion,
+    staying: &[&FileVersion],
+    wanted: &State,
+) -> Result<bool> {
+    if staying.is_empty() {
+        return Ok(false);
+    }
+    let put_back = new_lines(store, &restore.before, &restore.after)?;
+    let would_be_lost = &put_back & &new_lines(store, wanted, &restore.after)?;
+    for change in staying.iter().filter(|_| !would_be_lost.is_empty()) {
+        if !would_be_lost.is_disjoint(&new_lines(store, &change.before, &change.after)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

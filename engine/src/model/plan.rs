@@ -1,0 +1,190 @@
+//! Plans as values: the request, what a restore would do, and the user's choices in it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use crate::model::change::{Detail, FileChange};
+use crate::model::hash::Hash;
+use crate::model::left::Left;
+use crate::model::path::TreePath;
+use crate::model::restore::{Conflict, PlanKind, Restore, Write};
+use crate::model::session::Running;
+use crate::model::state::State;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Goal {
+    /// The files of a point and, with `keep_mine`, the outside changes made since.
+    Restore {
+        target: String,
+        #[serde(default)]
+        keep_mine: bool,
+    },
+    /// Take back one turn's changes and keep the later ones.
+    Revert {
+        turn: String,
+    },
+    /// No files: only the session moves.
+    Nothing {
+        target: Option<String>,
+    },
+    Redo,
+    Finish,
+    RollBack,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct PlanRequest {
+    pub session: String,
+    #[serde(flatten)]
+    pub goal: Goal,
+    /// Only these files and folders, if there are any.
+    #[serde(default)]
+    pub paths: Vec<TreePath>,
+    /// Paths whose changes during commands are the user's own.
+    #[serde(default)]
+    pub claim: Vec<TreePath>,
+    /// The caller's own description, kept with the plan and its restore.
+    pub subject: Option<Value>,
+    #[serde(skip)]
+    pub detail: Detail,
+}
+
+impl PlanRequest {
+    pub fn new(session: &str, goal: Goal) -> Self {
+        Self { session: session.into(), goal, paths: vec![], claim: vec![], subject: None, detail: Detail::default() }
+    }
+}
+
+/// What the host may ask for beyond a `PlanRequest`.
+#[derive(Clone, Copy, Default)]
+pub struct PlanOptions {
+    /// Start git-ignored logs and build output unselected, unless they have to be brought back.
+    pub spare_by_products: bool,
+}
+
+/// `before` is the disk now, and `after` is what a restore writes if the file is selected.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlannedFile {
+    #[serde(flatten)]
+    pub file: FileChange,
+    /// Whether a restore with no selection writes it.
+    pub selected: bool,
+    /// Only changes that stay were made here. `after` is the point's side, for the user who wants it anyway.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept: bool,
+    /// `after` is a three-way merge, and this is the point's own side.
+    pub exact: Option<State>,
+    /// `before` is the user's side and `after` the point's.
+    pub conflict: Option<Conflict>,
+}
+
+impl From<FileChange> for PlannedFile {
+    fn from(file: FileChange) -> Self {
+        Self { file, selected: true, kept: false, exact: None, conflict: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum UnitKind {
+    Database,
+    Move,
+}
+
+/// Paths that make sense only together. Selecting one selects all, and leaving one out leaves out all.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Unit {
+    pub kind: UnitKind,
+    /// Indexes into the plan's files.
+    pub files: Vec<usize>,
+}
+
+/// Exactly what a restore would do.
+#[skip_serializing_none]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Plan {
+    /// The same request on the same files gives the same id, until a restore comes between.
+    pub id: String,
+    pub kind: PlanKind,
+    pub session: String,
+    pub target: Option<String>,
+    pub files: Vec<PlannedFile>,
+    /// The first 1,000 of the paths that differ, or may, and stay as they are.
+    pub left: Vec<Left>,
+    pub left_count: usize,
+    /// The files that go together or not at all.
+    pub units: Vec<Unit>,
+    /// Files that start unselected because they were moved in from a place that the point did not hold.
+    pub only_copies: Vec<usize>,
+    /// Files that start unselected because they are git-ignored logs or build output that merely changed.
+    pub by_products: Vec<usize>,
+    pub head_moved: bool,
+    pub reduced: bool,
+    pub subject: Option<Value>,
+    /// The restore that a redo, finish or roll-back is about.
+    #[serde(skip_deserializing)]
+    pub restore: Option<Restore>,
+    /// What would refuse this plan right now.
+    #[serde(skip_deserializing)]
+    pub running: Vec<Running>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredPlan {
+    pub plan: Plan,
+    /// The directories that are made or removed for the sake of the files in them.
+    pub implied: Vec<PlannedFile>,
+    /// The workspace that it was planned against.
+    pub tree: Option<Hash>,
+    pub about: Option<String>,
+    pub databases: Vec<Database>,
+    /// What the planner wanted to write and had to leave.
+    pub forgone: Vec<TreePath>,
+}
+
+impl PlannedFile {
+    pub(crate) fn write_of(&self, after: &State) -> Write {
+        Write::new(self.file.path.clone(), self.file.before.clone(), after.clone())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Database {
+    /// Its main file, or its directory.
+    pub main: TreePath,
+    /// Every part that is on disk now, whether it has to be written or not.
+    pub on_disk: Vec<TreePath>,
+    /// The parts that have to be written.
+    pub differing: Vec<TreePath>,
+    /// The others, with the state that they have now and at the target.
+    pub steady: Vec<(TreePath, State)>,
+}
+
+/// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunk {
+    pub before: (usize, usize),
+    pub after: (usize, usize),
+}
+
+/// The only hunks to apply, in order, of a path that is a file on both sides.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hunks {
+    pub file: usize,
+    pub hunks: Vec<Hunk>,
+}
+
+/// Departures from a plan's defaults. Every number is an index into its `files`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    pub include: Vec<usize>,
+    pub exclude: Vec<usize>,
+    /// Write the point's own side in place of the merge.
+    pub exact: Vec<usize>,
+    pub hunks: Vec<Hunks>,
+}

@@ -1,0 +1,188 @@
+//! What a restore sets out to do, its stored record and its result.
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_with::skip_serializing_none;
+
+use crate::model::hash::Hash;
+use crate::model::left::Left;
+use crate::model::path::TreePath;
+use crate::model::state::{Owner, State};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlanKind {
+    Restore,
+    Revert,
+    Redo,
+    Finish,
+    RollBack,
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conflict {
+    Overlap,
+    Binary,
+    EditedAndDeleted,
+    Kind,
+    ChangedSince,
+}
+
+/// What a planned directory is given while the writer works inside it.
+pub const OWNER_ACCESS: u32 = 0o700;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RestoreState {
+    /// Journalled, with nothing written.
+    Requested,
+    /// The rescue is durable, and any of the writes may have happened.
+    Writing,
+    Complete,
+    Partial,
+    Abandoned,
+    RolledBack,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FailedPath {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub error: String,
+}
+
+/// The stored record of one restore.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize)]
+pub struct Restore {
+    pub id: String,
+    pub kind: PlanKind,
+    /// The session that it landed in, and that can redo it.
+    pub session: String,
+    /// The session that it left, when it left one.
+    pub source: Option<String>,
+    pub target: Option<String>,
+    pub rescue: Option<String>,
+    pub state: RestoreState,
+    pub undone: bool,
+    pub at: i64,
+    pub written: usize,
+    pub deleted: usize,
+    pub failed: Vec<FailedPath>,
+    /// The first few of the paths that it had to leave, and how many there are.
+    pub(crate) left: Vec<Left>,
+    #[serde(rename = "leftCount")]
+    pub(crate) left_count: usize,
+    /// The caller's own description, kept as it was given.
+    pub subject: Option<Value>,
+    /// Equal for a repeat of the same request.
+    #[serde(skip)]
+    pub(crate) request: Hash,
+    /// The restore that a redo, finish or roll-back is about.
+    #[serde(skip)]
+    pub(crate) about: Option<String>,
+    /// Whether `failed` is complete. It is not after a kill, or once a finish or roll-back has written more.
+    #[serde(skip)]
+    pub(crate) recorded: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Write {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub before: State,
+    pub after: State,
+    /// A directory that is made or removed only for the sake of what is inside it. Reports leave it out.
+    pub implied: bool,
+    /// The owner that the point recorded, which it does where that is not the directory's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Owner>,
+    /// The database that this is a part of. Its parts are written together or not at all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub database: Option<TreePath>,
+}
+
+impl Write {
+    pub fn new(path: TreePath, before: State, after: State) -> Self {
+        Self { path, before, after, implied: false, owner: None, database: None }
+    }
+
+    /// Whether this write, carried out in full or cut short, can have left the path in that state. A change between a
+    /// file and a directory passes through absent, as does a part of a database, and a directory gets its mode last.
+    pub fn may_have_left(&self, state: &State) -> bool {
+        let (was_directory, is_directory) = (self.before.is_directory(), self.after.is_directory());
+        match *state {
+            _ if *state == self.after => true,
+            State::Absent => was_directory != is_directory || self.database.is_some(),
+            State::Directory { mode } => [&self.before, &self.after]
+                .into_iter()
+                .any(|side| matches!(*side, State::Directory { mode: planned } if mode == planned | OWNER_ACCESS)),
+            _ => false,
+        }
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KeptPath {
+    #[serde(flatten)]
+    pub path: TreePath,
+    pub conflict: Option<Conflict>,
+}
+
+/// What a restore sets out to do, and what it knowingly leaves.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Journal {
+    /// Sorted by path.
+    pub writes: Vec<Write>,
+    pub replaced: Vec<TreePath>,
+    pub kept: Vec<KeptPath>,
+    pub left: Vec<Left>,
+    /// The directories that shut their owner out, with their modes. The writer opens them, and closes them again.
+    #[serde(default)]
+    pub closed: Vec<(TreePath, u32)>,
+    /// The parts of written databases that are to stay as they are. If one changes, the others must not be written.
+    #[serde(default)]
+    pub steady: Vec<Write>,
+}
+
+/// What a restore did, path by path.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub restore: Restore,
+    /// `Complete` or `Partial`.
+    pub outcome: RestoreState,
+    pub written: Vec<TreePath>,
+    pub deleted: Vec<TreePath>,
+    pub failed: Vec<FailedPath>,
+    /// Outside changes, and changes by an unknown author, that were overwritten. The rescue holds them.
+    pub replaced: Vec<TreePath>,
+    /// Kept files and conflicts that stayed as they were.
+    pub kept: Vec<KeptPath>,
+    pub left: Vec<Left>,
+    pub repeated: bool,
+}
+
+impl Report {
+    pub fn new(restore: Restore, journal: Journal) -> Self {
+        let failed = restore.failed.clone();
+        let failures: HashSet<_> = failed.iter().map(|failed| &failed.path).collect();
+        let done = journal.writes.into_iter().filter(|write| !write.implied && !failures.contains(&write.path));
+        let (deleted, written): (Vec<_>, Vec<_>) = done.partition(|write| write.after.is_absent());
+        Self {
+            outcome: if failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial },
+            restore: Restore { written: written.len(), deleted: deleted.len(), ..restore },
+            written: written.into_iter().map(|write| write.path).collect(),
+            deleted: deleted.into_iter().map(|write| write.path).collect(),
+            replaced: journal.replaced.into_iter().filter(|path| !failures.contains(path)).collect(),
+            kept: journal.kept,
+            left: journal.left,
+            repeated: false,
+            failed,
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Compares two points, or a point and the workspace.
+
+use crate::disk::scan::Scan;
+use crate::history::changes::History;
+use crate::history::compare::{describe, without_implied};
+use crate::history::sides::Sides;
+use crate::model::change::{ChangeKind, Comparison, Detail, LISTED_UNPROTECTED};
+use crate::model::control::Control;
+use crate::model::error::Result;
+use crate::model::point::Point;
+use crate::ops::workspace::Workspace;
+
+/// A missing side is the workspace now. Authors are as `session` sees them.
+pub fn compare_sides(
+    workspace: &Workspace,
+    session: &str,
+    (from, to): (Option<&str>, Option<&str>),
+    detail: Detail,
+    control: &Control,
+) -> Result<Comparison> {
+    let point = |id: Option<&str>| id.map(|id| workspace.point(id)).transpose();
+    let (from, to) = (point(from)?, point(to)?);
+    let order = |side: &Option<Point>| side.as_ref().map_or(i64::MAX, |point| point.seq);
+    let backwards = order(&from) > order(&to);
+    let (Some(older), newer) = (if backwards { (to, from) } else { (from, to) }) else {
+        return Ok(Comparison { files: vec![], left: vec![], left_count: 0 });
+    };
+    let family = workspace.store.read(|db| db.family(session, None))?;
+    let mut locked = None;
+    let newer_tree = match &newer {
+        Some(point) => point.tree,
+        None => {
+            let named = workspace.store.read(|db| db.declared_paths(&family))?;
+            locked.insert(workspace.lock(control)?).scan_against(Scan { named, ..Scan::default() }, older.tree)?.tree
+        }
+    };
+    let until = newer.map(|point| point.seq);
+    let Sides { mut files, mut left } = Sides::between(&workspace.store, &family, (newer_tree, until), &older)?;
+    if detail == Detail::LinesAndAuthors {
+        let live = until.is_none().then_some(newer_tree);
+        let changes = History::load(&workspace.store, family, older.seq)?.changes(older.seq, until, live)?;
+        files.iter_mut().for_each(|(path, file)| file.authors = changes.authors(path));
+    }
+    drop(locked);
+
+    let mut files = without_implied(files.into_values().collect());
+    if !backwards {
+        for file in &mut files {
+            std::mem::swap(&mut file.before, &mut file.after);
+            file.change = ChangeKind::between(&file.before, &file.after);
+        }
+    }
+    if detail != Detail::Bare {
+        describe(&workspace.store, &mut files.iter_mut().collect::<Vec<_>>())?;
+    }
+    let left_count = left.len();
+    left.truncate(LISTED_UNPROTECTED);
+    Ok(Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count })
+}

@@ -1,0 +1,42 @@
+//! The result of taking something out of the store.
+
+use serde::Serialize;
+
+use crate::model::error::Error;
+use crate::model::path::TreePath;
+use crate::model::point::{Point, PointKind};
+
+/// What a clean-up, deletion or purge removed or, in a dry run, would remove.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Removal {
+    pub bytes: u64,
+    /// Points removed or, for a purge, points that held the path.
+    pub points: usize,
+    /// Among them.
+    pub rescues: usize,
+    pub named: Vec<String>,
+    /// The session's points that stay because a fork uses them.
+    pub kept_points: usize,
+    /// Other paths whose content equals a purged one's, and so is still stored.
+    pub same_content: Vec<TreePath>,
+    /// What stopped it after it had changed the store. Running it again finishes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
+}
+
+impl Removal {
+    pub fn of<'a>(points: impl Iterator<Item = &'a Point> + Clone) -> Self {
+        Self {
+            points: points.clone().count(),
+            rescues: points.clone().filter(|point| point.place.kind == PointKind::Rescue).count(),
+            named: points.filter_map(|point| point.place.name.clone()).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Once a removal has changed the store, a failure must not pass for a refusal.
+pub fn unfinished_removal(cause: Error) -> String {
+    format!("The removal was made, but its content is not yet cleared from the store's files. Run it again. {cause}")
+}

@@ -1,0 +1,115 @@
+//! What a planner works with, and what it proposes.
+
+use std::collections::BTreeMap;
+
+use crate::disk::scan::{Scan, Snapshot};
+use crate::history::changes::{Changes, History};
+use crate::model::author::FileVersion;
+use crate::model::error::Result;
+use crate::model::left::{Cause, Left};
+use crate::model::path::{PathSet, TreePath, parents_of};
+use crate::model::plan::{Database, PlanOptions, PlanRequest, PlannedFile};
+use crate::model::point::Point;
+use crate::model::restore::Restore;
+use crate::model::session::Family;
+use crate::ops::workspace::Locked;
+use crate::store::Store;
+
+/// Paths that make sense only together.
+pub enum Bond {
+    Database(Database),
+    /// The file was at `old`, to which the plan brings it back, and is at `new` now.
+    Move {
+        old: TreePath,
+        new: TreePath,
+    },
+}
+
+impl Bond {
+    pub fn paths(&self) -> Vec<&TreePath> {
+        match self {
+            Self::Database(database) => database.differing.iter().collect(),
+            Self::Move { old, new } => vec![old, new],
+        }
+    }
+
+    pub fn as_database(&self) -> Option<&Database> {
+        if let Self::Database(database) = self { Some(database) } else { None }
+    }
+
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Database(_) => Cause::Database,
+            Self::Move { .. } => Cause::Move,
+        }
+    }
+}
+
+/// What a planner proposes, before exclusions and nesting are taken into account.
+#[derive(Default)]
+pub struct Draft {
+    pub now: Option<Snapshot>,
+    pub target: Option<Point>,
+    pub about: Option<Restore>,
+    pub files: BTreeMap<TreePath, PlannedFile>,
+    pub left: Vec<Left>,
+    /// Whether it puts back an ignore file that the user chose to restore.
+    pub takes_ignore_file: bool,
+    /// The history that the planner went by, if it needed any.
+    pub history: Option<Considered>,
+    pub bonds: Vec<Bond>,
+    pub forgone: Vec<TreePath>,
+    pub only_copies: PathSet,
+    pub by_products: PathSet,
+}
+
+pub struct Considered {
+    pub changes: Changes,
+    /// Whether a change is somebody's work that the plan is not to take back.
+    pub stays: Box<StaysRule>,
+}
+
+pub type StaysRule = dyn Fn(&TreePath, &FileVersion) -> bool;
+
+impl Draft {
+    /// Takes the path out of the plan, and names it in place of whatever was said of it.
+    pub fn leave(&mut self, left: Left) {
+        if self.files.remove(&left.path).is_some_and(|planned| planned.selected || planned.conflict.is_some()) {
+            self.forgone.push(left.path.clone());
+        }
+        self.left.push(left);
+    }
+
+    /// Every directory inside the workspace that holds a planned path, or is one.
+    pub fn directories(&self) -> PathSet {
+        let planned = self
+            .files
+            .iter()
+            .filter(|(_, PlannedFile { file, .. })| file.before.is_directory() || file.after.is_directory());
+        parents_of(self.files.keys()).into_iter().chain(planned.map(|(path, _)| path.clone())).collect()
+    }
+}
+
+pub struct Planner<'a, 'lock> {
+    pub locked: &'a mut Locked<'lock>,
+    pub store: &'lock Store,
+    pub request: PlanRequest,
+    pub options: PlanOptions,
+    pub family: Family,
+}
+
+impl Planner<'_, '_> {
+    pub fn scan_of(&self, more: PathSet) -> Result<Scan> {
+        let mut named = self.store.read(|db| db.declared_paths(&self.family))?;
+        named.extend(more);
+        Ok(Scan { named, ..Scan::default() })
+    }
+
+    pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
+        History::load(self.store, self.family.clone(), point.seq)?.changes(point.seq, None, now.map(|now| now.tree))
+    }
+
+    pub fn is_claimed(&self, path: &TreePath) -> bool {
+        self.request.claim.iter().any(|claim| claim.covers(path))
+    }
+}

@@ -1,0 +1,43 @@
+//! The store's own files, which only their owner may read.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+#[cfg(windows)]
+use std::os::windows::fs::MetadataExt;
+use std::path::Path;
+
+/// On Windows, the user's local application data is private by inheritance.
+pub fn create_private_directory(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(0o700);
+    builder.recursive(true).create(path)
+}
+
+pub fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes a rename in `directory` survive a power loss. NTFS journals renames, and cannot flush a directory.
+pub fn sync_directory(directory: &Path) -> io::Result<()> {
+    if cfg!(windows) { Ok(()) } else { File::open(directory)?.sync_all() }
+}
+
+/// Tells a file from another that later takes its name.
+pub fn identity_of(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return metadata.ino();
+    #[cfg(windows)]
+    return metadata.creation_time();
+}
+
+pub fn directory_bytes(directory: &Path) -> u64 {
+    let files = fs::read_dir(directory).into_iter().flatten().flatten();
+    // A listing's own sizes lag behind open files on Windows.
+    files.filter_map(|entry| fs::metadata(entry.path()).ok()).map(|metadata| metadata.len()).sum()
+}

@@ -1,0 +1,59 @@
+//! The store's single values.
+
+use itertools::Itertools;
+use rusqlite::types::{FromSql, ToSql};
+
+use crate::model::error::Result;
+use crate::store::columns::Json;
+use crate::store::db::Db;
+
+impl Db<'_> {
+    fn meta<T: FromSql>(self, key: &str) -> Result<Option<T>> {
+        self.value("SELECT (SELECT value FROM meta WHERE key = ?)", [key])
+    }
+
+    fn set_meta(self, key: &str, value: impl ToSql) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)", (key, value))
+    }
+
+    /// Differs after every durable write, and between two stores.
+    pub fn revision(self) -> Result<String> {
+        let count = self.meta::<i64>("revision")?.map(|count| count.to_string());
+        Ok([self.meta("id")?, count].into_iter().flatten().join("-"))
+    }
+
+    pub fn current_session(self) -> Result<Option<String>> {
+        self.meta("current")
+    }
+
+    pub fn set_current_session(self, session: &str) -> Result<()> {
+        self.set_meta("current", session)
+    }
+
+    /// When the latest point's scan began, by the files' clock.
+    pub fn latest_scan_began(self) -> Result<Option<i64>> {
+        self.meta("began")
+    }
+
+    pub fn set_latest_scan_began(self, began: i64) -> Result<()> {
+        self.set_meta("began", began)
+    }
+
+    /// When a scan last found the workspace too large, and for which limit on entries.
+    pub fn found_too_large(self) -> Result<Option<(i64, u64)>> {
+        Ok(self.meta("too-large")?.map(|Json(finding)| finding))
+    }
+
+    pub fn set_found_too_large(self, finding: Option<(i64, u64)>) -> Result<()> {
+        self.set_meta("too-large", finding.map(Json))
+    }
+
+    /// Goes up whenever rows of the stat cache stop being true, so that every process reloads it.
+    pub fn sweeps(self) -> Result<Option<i64>> {
+        self.meta("sweeps")
+    }
+
+    pub fn count_sweep(self) -> Result<()> {
+        self.run("UPDATE meta SET value = value + 1 WHERE key = 'sweeps'", [])
+    }
+}
