@@ -80,7 +80,7 @@ fn has_repository_shape(directory: &Path) -> bool {
     let is_head = |text: Vec<u8>| {
         text.starts_with(b"ref:") || text.get(..40).is_some_and(|id| id.iter().all(u8::is_ascii_hexdigit))
     };
-    has("HEAD") && (has("commondir") || (has("objects") && has("refs"))) && is_head(read_text(&directory.join("HEAD")))
+    has("HEAD") && (has("objects") || has("commondir")) && is_head(read_text(&directory.join("HEAD")))
 }
 
 /// Whether the path is a repository or lies in one. A work tree may lie in its bare repository, and is not part of it.

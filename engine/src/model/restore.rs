@@ -98,7 +98,7 @@ pub struct Write {
     pub after: State,
     /// A directory that is made or removed only for the sake of what is inside it. Reports leave it out.
     pub implied: bool,
-    /// The owner that the point recorded, which it does where that is not the directory's.
+    /// The owner that it had at the point, if the point knows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Owner>,
     /// The database that this is a part of. Its parts are written together or not at all.

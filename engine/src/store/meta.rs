@@ -39,6 +39,11 @@ impl Db<'_> {
         self.set_meta("began", began)
     }
 
+    /// The `seq` from which points record owners. Those of format 1 do not.
+    pub fn first_point_with_owners(self) -> Result<i64> {
+        Ok(self.meta("owners-from")?.unwrap_or(0))
+    }
+
     /// When a scan last found the workspace too large, and for which limit on entries.
     pub fn found_too_large(self) -> Result<Option<(i64, u64)>> {
         Ok(self.meta("too-large")?.map(|Json(finding)| finding))

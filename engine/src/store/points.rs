@@ -122,9 +122,11 @@ impl Db<'_> {
         self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", [])
     }
 
-    /// Records why a turn has no point.
+    /// Records why a turn has no point. What another session has said of that turn stands.
     pub fn add_failure(self, session: &str, turn: &str, message: &str) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO failures (turn, session, message) VALUES (?, ?, ?)", (turn, session, message))
+        let sql = "INSERT INTO failures (turn, session, message) VALUES (?, ?, ?)
+                   ON CONFLICT DO UPDATE SET message = excluded.message WHERE session = excluded.session";
+        self.run(sql, (turn, session, message))
     }
 
     /// Each turn with its message.

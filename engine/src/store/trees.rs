@@ -7,7 +7,7 @@ use bstr::BString;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::state::{Reason, State};
+use crate::model::state::{Owner, Reason, State};
 use crate::model::tree::{Difference, Entry, Node, Tree};
 use crate::store::Store;
 
@@ -41,6 +41,17 @@ impl Store {
 
     pub fn state(&self, root: Hash, path: &TreePath) -> Result<Result<State, Reason>> {
         Ok(self.entry(root, path)?.node.state())
+    }
+
+    /// A tree names an owner only where it is not the directory's. `None` if the tree does not hold the path.
+    pub fn owner(&self, root: Hash, root_owner: Owner, path: &TreePath) -> Result<Option<Owner>> {
+        let (mut listing, mut owner) = (self.tree(root)?, root_owner);
+        for name in path.steps() {
+            let Some(node) = listing.node(name).filter(|node| node.state().is_ok()) else { return Ok(None) };
+            owner = listing.owner(name).unwrap_or(owner);
+            listing = self.inside(node)?;
+        }
+        Ok(Some(owner))
     }
 
     /// Parents come before their children. Equal subtrees are not read.

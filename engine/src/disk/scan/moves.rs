@@ -2,18 +2,24 @@
 //! such a file a new inode, and no point records inodes.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
+use crate::disk::platform;
 use crate::disk::platform::Stat;
+use crate::disk::scan::context::Site;
 use crate::disk::scan::folder::Folder;
 use crate::disk::scan::found::Found;
 use crate::disk::scan::listing::Listing;
 use crate::model::error::{Error, Result};
 use crate::model::state::State;
-use crate::store::Store;
 use crate::store::moves::{Move, Was};
 
+fn has_inode(path: &Path, inode: u64) -> bool {
+    path.symlink_metadata().is_ok_and(|file| platform::stat(&file).stamp.inode == inode)
+}
+
 /// `horizon` is when the latest point's scan began, by the files' clock.
-pub fn find_moves(folders: &[Folder], store: &Store, horizon: i64) -> Result<Vec<Move>> {
+pub fn find_moves(folders: &[Folder], Site { root, store, .. }: Site, horizon: i64) -> Result<Vec<Move>> {
     let mut newcomers = Vec::new();
     for folder in folders {
         for slot in folder.slots.iter().filter(|slot| slot.is_newcomer) {
@@ -48,7 +54,9 @@ pub fn find_moves(folders: &[Folder], store: &Store, horizon: i64) -> Result<Vec
         };
         let source = match (held_at.get(&inode), &before) {
             (Some(paths), _) if paths.contains(&path) => continue,
-            (Some(paths), _) => paths.first().cloned(),
+            // A new hard link moves nothing.
+            (Some(paths), _) if paths.iter().all(|source| has_inode(&source.under(root), inode)) => continue,
+            (Some(paths), _) => paths.iter().find(|source| !has_inode(&source.under(root), inode)).cloned(),
             // Either the stat cache was lost, or the file system has numbered its files anew.
             (None, Ok(State::File { content: was, .. })) if !held.contains(&path) || *was == content => continue,
             (None, _) => None,

@@ -56,12 +56,12 @@ impl Watch {
         before.symmetric_difference(named).for_each(|path| _ = soil(&mut self.clean, path));
     }
 
-    /// Takes every subtree that the scan built, and the files that it found changed in directories that had events about
-    /// others. After a full walk, returns the changes that no event had announced.
+    /// Takes every subtree that the scan built. If the scan was a check on the watcher, `unannounced` has the files that it
+    /// found changed in directories that had events about others, and this returns all changes that no event had announced.
     pub fn finish_scan(
         &mut self,
         built: Vec<(TreePath, Subtree)>,
-        mut unseen: PathSet,
+        unannounced: Option<PathSet>,
         walked: bool,
         store: &Store,
     ) -> Result<PathSet> {
@@ -78,7 +78,7 @@ impl Watch {
             }
         }
         // What changed during the walk has its event by now.
-        let Some(announced) = self.drain() else { return Ok(PathSet::new()) };
+        let (Some(announced), Some(mut unseen)) = (self.drain(), unannounced) else { return Ok(PathSet::new()) };
         announced.iter().for_each(|directory| _ = soil(&mut surprises, directory));
         surprises.retain(|directory, _| !directory.ancestors().any(|above| self.touched.contains_key(&above)));
         unseen.retain(|path| !self.touched.contains_key(path));

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 
+use itertools::Itertools;
+
 use crate::disk::platform;
 use crate::disk::scan::Snapshot;
 use crate::history::compare::renames;
@@ -62,10 +64,14 @@ impl Planner<'_, '_> {
             .iter()
             .filter(|(_, planned)| planned.file.before.content().is_some_and(|content| passed_on.contains(&content)));
         from_elsewhere.extend(copies.map(|(path, _)| path.clone()));
-        // A file with a second name has not left its first.
-        let root = &self.locked.workspace.root;
-        from_elsewhere
-            .retain(|path| fs::symlink_metadata(path.under(root)).is_ok_and(|file| platform::stat(&file).links == 1));
+        // A file that keeps a name besides these has not left its first place.
+        let stat = |path: &TreePath| {
+            fs::symlink_metadata(path.under(&self.locked.workspace.root)).ok().map(|file| platform::stat(&file))
+        };
+        let names = from_elsewhere.iter().filter_map(stat).counts_by(|stat| stat.stamp.inode);
+        from_elsewhere.retain(|path| {
+            stat(path).is_some_and(|stat| names.get(&stat.stamp.inode).is_some_and(|&count| count as u64 >= stat.links))
+        });
         pairs.extend(self.pairs_by_content(draft, now, target, &pairs)?);
 
         // A finish only does what the user has agreed to already.
@@ -125,8 +131,9 @@ impl Planner<'_, '_> {
         // The old place may be one that the plan cannot see into any more.
         let differences = self.store.differences(now.tree, target.tree)?;
         for Difference { path, before, after, .. } in differences.iter().filter(|found| !known.contains(&found.path)) {
-            if let (Err(_), Ok(was @ State::File { .. })) = (before.state(), after.state())
-                && fs::symlink_metadata(path.under(&self.locked.workspace.root)).is_err()
+            if let (Err(_), Ok(was @ State::File { size, .. })) = (before.state(), after.state())
+                && !fs::symlink_metadata(path.under(&self.locked.workspace.root))
+                    .is_ok_and(|there| there.is_file() && there.len() == size)
             {
                 halves.push((path, State::Absent, was));
             }

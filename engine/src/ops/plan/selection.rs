@@ -9,13 +9,13 @@ use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::{Database, Hunk, Hunks, PlannedFile, Selection, StoredPlan, Unit, UnitKind};
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
-use crate::model::state::{Reason, State};
+use crate::model::state::{Owner, Reason, State};
 use crate::ops::plan::nesting::{Nested, nest};
 use crate::store::Store;
 
 impl StoredPlan {
     /// The caller holds the lock, since hunks make new content. `force` lets a redo overwrite its conflicts.
-    pub fn select(&self, store: &Store, selection: &Selection, force: bool) -> Result<Journal> {
+    pub fn select(&self, store: &Store, root_owner: Owner, selection: &Selection, force: bool) -> Result<Journal> {
         let files = &self.plan.files;
         let set = |indexes: &[usize]| indexes.iter().copied().collect::<HashSet<_>>();
         let (mut exclude, exact) = (set(&selection.exclude), set(&selection.exact));
@@ -124,10 +124,11 @@ impl StoredPlan {
             };
             journal.steady.extend(steady.iter().filter(|_| is_written).map(check));
         }
-        if let Some(target) = store.read(|db| db.find_point(self.plan.target.as_deref()))? {
+        let (target, owners_from) =
+            store.read(|db| Ok((db.find_point(self.plan.target.as_deref())?, db.first_point_with_owners()?)))?;
+        if let Some(target) = target.filter(|target| target.seq >= owners_from) {
             for (path, write) in nested.writes.iter_mut().filter(|(_, write)| !write.after.is_absent()) {
-                write.owner =
-                    store.listing(target.tree, &path.parent())?.owner(path.steps().last().copied().unwrap_or_default());
+                write.owner = store.owner(target.tree, root_owner, path)?;
             }
         }
         Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })

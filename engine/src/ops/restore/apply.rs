@@ -13,6 +13,7 @@ use crate::model::point::{Place, PointKind};
 use crate::model::restore::{FailedPath, Journal, PlanKind, Report, Restore, RestoreState, Write};
 use crate::ops::capture::record_point;
 use crate::ops::declare::save_path;
+use crate::ops::restore::checks::opened_since;
 use crate::ops::restore::prepare::abandon;
 use crate::ops::workspace::{Locked, Workspace};
 use crate::store::db::Db;
@@ -122,8 +123,9 @@ fn capture_rescue(locked: &mut Locked, session: &str, Journal { writes, closed, 
         }
     };
     let saved: Vec<bool> = writes.par_iter().with_min_len(16).map(is_saved).collect::<Result<_>>()?;
-    let stale: Vec<_> =
+    let mut stale: Vec<_> =
         writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
+    stale.extend(opened_since(&workspace.root, writes));
     if stale.is_empty() { Ok(snapshot) } else { Err(Error::PlanStale(stale)) }
 }
 

@@ -1,6 +1,7 @@
 //! The order of a restore: hold the workspace, check the plan, journal it, capture the rescue, write, record.
 
 pub mod apply;
+pub mod checks;
 pub mod prepare;
 
 use std::collections::HashSet;

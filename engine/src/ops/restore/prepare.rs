@@ -1,24 +1,19 @@
 //! Everything that can refuse a restore before the caller forks a session for it.
 
-use std::path::Path;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::access::{Opened, READ_AND_SEARCH};
-use crate::disk::spots::Disk;
-use crate::disk::{access, open_files};
+use crate::disk::platform;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::hash::Hash;
 use crate::model::left::Cause;
-use crate::model::path::{PathSet, TreePath, parents_of};
 use crate::model::plan::{Selection, StoredPlan};
-use crate::model::restore::{Journal, OWNER_ACCESS, PlanKind, Report, Restore, RestoreState, Write};
-use crate::model::state::State;
+use crate::model::restore::{PlanKind, Report, Restore, RestoreState};
 use crate::ops::leases::Lease;
+use crate::ops::restore::checks::check_writes;
 use crate::ops::workspace::{Locked, Workspace};
 
 /// A banner names this many of the paths that a restore left.
@@ -66,13 +61,14 @@ fn first_result(workspace: &Workspace, apply: &Apply) -> Result<Option<Report>> 
 pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
-    let mut journal = stored.select(&workspace.store, &apply.selection, apply.force)?;
+    let root_owner = platform::stat(&workspace.root.metadata().at(&workspace.root)?).owner;
+    let mut journal = stored.select(&workspace.store, root_owner, &apply.selection, apply.force)?;
     let lease = workspace.leases.lease_writes(&id, &journal.writes, locked.control)?;
     let running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
     if !running.is_empty() {
         return Err(Error::Busy(running));
     }
-    journal.closed = check_writes(locked, &journal)?;
+    journal.closed = check_writes(locked, stored.tree, &journal)?;
     for interrupted in workspace.store.read(|db| db.interrupted(stored.about.as_deref()))? {
         // It did not get as far as closing them again.
         journal.closed.extend(workspace.store.read(|db| db.journal(&interrupted.id))?.closed);
@@ -131,63 +127,6 @@ fn check_order(locked: &Locked, StoredPlan { plan, about, .. }: &StoredPlan) -> 
         }
         _ => Ok(None),
     }
-}
-
-/// Reads every planned file, whatever its stamp says, and every saved copy that is to be written. Returns the directories
-/// that the writer will have to open.
-fn check_writes(locked: &mut Locked, Journal { writes, steady, .. }: &Journal) -> Result<Vec<(TreePath, u32)>> {
-    let workspace = locked.workspace;
-    let disk = Disk::open(&workspace.root).at(&workspace.root)?;
-    let mut opened = Opened::in_workspace(&workspace.root);
-    let closed = closed_directories(&workspace.root, writes, &mut opened);
-    let holds = |Write { path, before, .. }: &Write| match opened.modes.iter().find(|(opened, _)| opened == path) {
-        Some(&(_, mode)) => *before == State::Directory { mode },
-        None => disk.holds(path, before),
-    };
-    let mut stale: Vec<_> = writes
-        .par_iter()
-        .chain(steady)
-        .with_min_len(16)
-        .filter(|write| !holds(write))
-        .map(|write| write.path.clone())
-        .collect();
-    stale.extend(open_files::in_use(&workspace.root, &files_at_stake(writes)).into_keys());
-    drop(opened);
-    if !stale.is_empty() {
-        // If the stat cache had missed the change, the next preview would miss it too.
-        locked.distrust(&stale)?;
-        return Err(Error::PlanStale(stale));
-    }
-    writes.par_iter().with_min_len(16).try_for_each(|write| {
-        let Some(content) = write.after.content() else { return Ok(()) };
-        workspace.store.verify(content).map_err(|error| error.about(&write.path))
-    })?;
-    Ok(closed)
-}
-
-/// Those on the way to the writes that shut their owner out, with their modes. Any that cannot be read are opened.
-fn closed_directories(root: &Path, writes: &[Write], opened: &mut Opened) -> Vec<(TreePath, u32)> {
-    let inside = || writes.iter().map(|write| &write.path).filter(|path| !path.is_outside());
-    let parents: PathSet = inside().map(TreePath::parent).collect();
-    let mut closed = Vec::new();
-    for directory in parents_of(inside()).into_iter().chain(parents.iter().cloned()).collect::<PathSet>() {
-        let needed = if parents.contains(&directory) { OWNER_ACCESS } else { READ_AND_SEARCH };
-        if let Some(mode) = access::lacks(&directory.under(root), needed) {
-            if mode & READ_AND_SEARCH != READ_AND_SEARCH {
-                opened.open(&directory, mode);
-            }
-            closed.push((directory, mode));
-        }
-    }
-    closed
-}
-
-/// What nobody may have opened since the preview, and whether each is part of a database. A database's main file counts
-/// even if only its log is written.
-fn files_at_stake(writes: &[Write]) -> Vec<(TreePath, bool)> {
-    let replaced = writes.iter().filter(|write| write.before.content().is_some());
-    let mains = writes.iter().filter_map(|write| write.database.clone()).dedup().map(|main| (main, true));
-    replaced.map(|write| (write.path.clone(), write.database.is_some())).chain(mains).collect()
 }
 
 /// How to apply a stored plan.

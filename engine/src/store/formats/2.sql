@@ -13,6 +13,8 @@ CREATE INDEX moves_by_point ON moves (since);
 ALTER TABLE restores ADD COLUMN left_paths TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE restores ADD COLUMN left_count INTEGER NOT NULL DEFAULT 0;
 
+INSERT INTO meta (key, value) SELECT 'owners-from', seq + 1 FROM sqlite_sequence WHERE name = 'points';
+
 -- Both are caches, and their rows have new fields.
 DELETE FROM stat_cache;
 DELETE FROM plans;
