@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::history::timeline::Outside;
 use crate::model::path::TreePath;
 use crate::model::restore::Restore;
 use crate::model::session::Family;

@@ -8,6 +8,8 @@ use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 
 use crate::model::error::{Error, Result};
+use crate::model::restore::Restore;
+use crate::ops::capture::Capture;
 
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 

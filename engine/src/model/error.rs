@@ -7,8 +7,9 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::model::path::TreePath;
-use crate::model::restore::Restore;
+use crate::model::restore::{Conflict, Restore};
 use crate::model::session::Running;
+use crate::store::Store;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::model::path::TreePath;
+use crate::model::plan::Database;
 use crate::model::state::{Reason, Unprotected};
+use crate::store::moves::Move;
 
 /// What a reason alone does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

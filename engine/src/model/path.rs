@@ -9,6 +9,8 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+use crate::model::error::Error;
+
 /// A path as a point holds it: relative to the workspace with `/`, or absolute outside it. Empty for the workspace.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "WirePath", try_from = "WirePath")]

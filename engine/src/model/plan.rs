@@ -11,6 +11,7 @@ use crate::model::path::TreePath;
 use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
 use crate::model::state::State;
+use crate::store::moves::Move;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use crate::history::timeline::Turn;
 use crate::model::hash::Hash;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

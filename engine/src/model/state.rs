@@ -3,6 +3,7 @@
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
+use crate::model::error::Error;
 use crate::model::hash::Hash;
 use crate::model::path::{TreePath, from_wire, to_wire};
 

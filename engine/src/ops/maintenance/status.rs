@@ -1,6 +1,5 @@
 //! What the store holds, and what a capture would cover.
 
-use bstr::ByteSlice;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;

@@ -1,7 +1,6 @@
 //! Everything that can refuse a restore before the caller forks a session for it.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::platform;
