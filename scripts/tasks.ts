@@ -91,6 +91,16 @@ async function format(paths: string[]): Promise<void> {
   await cargo('fmt')
 }
 
+/** Generates shared/wire.ts from the engine's types. */
+async function wire(): Promise<void> {
+  await ensureRust()
+  await run('cargo', ['test', '--all-features', '--lib', 'typescript'], {
+    cwd: engineDir,
+    env: { FILESNAP_WRITE_WIRE: '1' },
+  })
+  await format(['shared/wire.ts'])
+}
+
 const tasks: Record<string, (args: string[]) => Promise<void>> = {
   start: async (args) => (await import('./start.ts')).start(args),
   build: async () => buildLib(join(root, 'lib'), { [THIS_PLATFORM]: await buildEngine() }),
@@ -107,6 +117,7 @@ const tasks: Record<string, (args: string[]) => Promise<void>> = {
   'test:long': testLong,
   lint,
   format,
+  wire,
 }
 
 const [name = '', ...args] = process.argv.slice(2)

@@ -1,13 +1,7 @@
-import type { Author, FileState } from './files.ts'
 import type { Restore, Running } from './plan.ts'
+import type { Counts, Progress } from './wire.ts'
 
-export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
-
-export interface Counts {
-  files: number
-  added: number
-  removed: number
-}
+export type { Counts, FileVersion, PointKind, Progress } from './wire.ts'
 
 export interface Step {
   step: number
@@ -69,13 +63,6 @@ export interface Branch {
   turns: Turn[]
 }
 
-export interface Progress {
-  phase: 'list' | 'capture' | 'restore'
-  done: number
-  /** 0 while it is not known. */
-  total: number
-}
-
 /** The small, fast-changing part of a timeline. */
 export interface Pulse {
   /** Changes whenever the timeline may have. */
@@ -102,17 +89,6 @@ export interface Timeline extends Pulse {
   storeBytes: number
   /** At the latest point. */
   unprotected: number
-}
-
-/** One change in a file's history. */
-export interface FileVersion {
-  before: FileState
-  after: FileState
-  author: Author
-  at: number
-  /** The points on either side. `to` is missing until a capture has followed. */
-  from: string
-  to?: string
 }
 
 /** The `filesnap` session projection. */

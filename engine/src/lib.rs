@@ -20,6 +20,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![deny(missing_docs)]
+
 mod api;
 mod cli;
 mod disk;
@@ -28,28 +30,28 @@ mod model;
 mod ops;
 mod store;
 
+pub use api::released::{Plan, Prepared, Removal, Report};
+pub use api::{Engine, Workspace};
 #[doc(hidden)]
 pub use cli::main as run_command_line;
-pub use api::{Engine, Workspace};
-pub use api::released::{Plan, Prepared, Removal, Report};
-pub use history::drift::{Drift};
-pub use history::timeline::{Timeline};
+pub use history::drift::Drift;
+pub use history::timeline::Timeline;
 pub use model::author::{Activity, Author, Doubt, FileVersion};
 pub use model::change::{ChangeKind, Comparison, Detail, FileChange, LISTED_UNPROTECTED};
 pub use model::control::{Control, Phase, Progress};
 pub use model::error::{Error, Result};
-pub use model::hash::{Hash};
-pub use model::path::{TreePath};
+pub use model::hash::Hash;
+pub use model::path::TreePath;
 pub use model::plan::{Goal, Hunk, Hunks, PlanRequest, PlannedFile, Selection};
 pub use model::point::{Place, Point, PointKind, StepPhase};
 pub use model::restore::{Conflict, FailedPath, PlanKind, Restore, RestoreState};
 pub use model::session::{Lineage, Running};
-pub use model::settings::{Settings};
+pub use model::settings::Settings;
 pub use model::state::{LinkTarget, Reason, State, Unprotected};
 pub use ops::capture::{Capture, Captured};
 pub use ops::declare::{Declaration, Declared};
-pub use ops::leases::{Lease};
+pub use ops::leases::Lease;
 pub use ops::maintenance::doctor::{Finding, Health, Level};
 pub use ops::maintenance::status::{Coverage, SessionUsage, Status, Usage};
+pub use ops::restore::prepare::Apply;
 pub use ops::restore::{Recovery, RestoreTo};
-pub use ops::restore::prepare::{Apply};

@@ -16,7 +16,7 @@ export interface SessionRow {
 }
 
 export async function readStatus(parts: Parts, { id, workspace }: Header, signal?: AbortSignal): Promise<Status> {
-  const status = await parts.engine.call(workspace, 'status', { session: id || undefined }, { signal })
+  const status: Status = await parts.engine.call(workspace, 'status', { session: id || undefined }, { signal })
   for (const usage of status.usage.sessions) {
     // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
     const conversation = await parts.harness.conversations.read(usage.session, String(usage.at)).catch(() => undefined)

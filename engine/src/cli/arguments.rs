@@ -4,10 +4,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::model::error::{Error, Result};
-use crate::model::restore::Restore;
 use crate::model::settings::Settings;
-use crate::ops::capture::Capture;
-use crate::ops::maintenance::status::Status;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod calls;
 pub mod exit_codes;
+pub mod explanations;
 pub mod output;
 pub mod patch;
 pub mod serve;
@@ -12,6 +13,7 @@ pub mod verbs;
 use std::io::IsTerminal;
 
 use clap::{CommandFactory, Parser};
+use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::cli::arguments::{Arguments, Verb};
 use crate::cli::exit_codes::{DONE, WRONG_ARGUMENTS};
@@ -20,8 +22,21 @@ use crate::model::control::Control;
 use crate::model::error::Error;
 use crate::ops::engine::Engine;
 
+/// `FILESNAP_LOG=info` or `debug` prints each operation and its time to stderr. No path or content is in it.
+fn start_tracing() {
+    if let Some(level) = std::env::var("FILESNAP_LOG").ok().and_then(|level| level.parse::<tracing::Level>().ok()) {
+        tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_span_events(FmtSpan::CLOSE)
+            .with_target(false)
+            .with_writer(std::io::stderr)
+            .init();
+    }
+}
+
 /// Returns the exit code.
 pub fn main() -> u8 {
+    start_tracing();
     let is_terminal = std::io::stdout().is_terminal();
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 
 use crate::cli::exit_codes::{REFUSED, WRONG_ARGUMENTS};
 use crate::cli::terminal;
-use crate::model::change::Lines;
 use crate::model::error::Error;
 
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =

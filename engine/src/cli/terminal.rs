@@ -5,9 +5,12 @@ use std::sync::OnceLock;
 use bstr::ByteSlice;
 use console::style;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use serde::Deserialize;
 use serde_json::Value;
 
+use crate::cli::explanations::explain;
 use crate::model::control::{Phase, Progress};
+use crate::model::left::Left;
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
@@ -51,24 +54,6 @@ pub fn colour_patch(patch: &[u8]) -> String {
     patch.lines_with_terminator().map(colour).collect()
 }
 
-fn explain(reason: &str) -> &str {
-    match reason {
-        "too-large" => "over --max-file-bytes",
-        "unreadable" => "cannot be read",
-        "changing" => "still being written",
-        "budget" => "git-ignored, and past the budget for such files",
-        "reduced" => "the workspace is too large to cover in full",
-        "dependency" => "a dependency or cache directory",
-        "excluded" => "excluded by .filesnapignore",
-        "special" => "a socket, pipe or device",
-        "own-data" => "the store's own data",
-        "version-control" => "version control",
-        "unvisited" => "not looked at",
-        "blocked" => "something that stays is in its way",
-        other => other,
-    }
-}
-
 pub fn render(r#type: &str, body: &Value) -> String {
     let text = |key: &str| body[key].as_str().map_or_else(|| body[key].to_string(), inert);
     let count = |key: &str, noun: &str| format!("{} {noun}{}", body[key], if body[key] == 1 { "" } else { "s" });
@@ -80,22 +65,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
     };
     let row =
         |label: console::StyledObject<&str>, note: &str| format!("{label:<12}{}{}", text("path"), style(note).dim());
-    let by = body["by"].as_str().map(inert);
-    let because = match (body["cause"].as_str(), by) {
-        (Some("open"), by) => format!("open in {}; close it and try again", by.as_deref().unwrap_or("another program")),
-        (Some("database"), Some(by)) => format!("one database with {by}, which stays"),
-        (Some("move"), Some(by)) => format!("one move with {by}, which stays"),
-        (Some("repository"), Some(by)) => {
-            format!("a repository that was moved, and stays whole; its other place is {by}")
-        }
-        (Some("repository"), None) => "a repository that was made or moved here since, and stays whole".into(),
-        (Some("only-copy"), _) => {
-            "moved in from elsewhere, so this is the only copy; name it with --path to take it back".into()
-        }
-        (Some("vanished"), _) => "was not held and is gone; check that it was not moved to a deleted path".into(),
-        _ => explain(&text("reason")).to_owned(),
-    };
-    let because = format!("  ({because})");
+    let because = Left::deserialize(body).map(|left| format!("  ({})", inert(&explain(&left)))).unwrap_or_default();
 
     let (verb, event) = r#type.split_once('.').unwrap_or((r#type, ""));
     let line = match (verb, event) {

@@ -14,6 +14,7 @@ use crate::model::path::TreePath;
 const SECOND_LOOK_AFTER: Duration = Duration::from_millis(30);
 
 /// Each file that is open for writing, or is part of a database and open at all, with its program where that is known.
+#[tracing::instrument(skip_all)]
 pub fn in_use(root: &Path, files: &[(TreePath, bool)]) -> BTreeMap<TreePath, Option<String>> {
     let first = look(root, files);
     if first.is_empty() {

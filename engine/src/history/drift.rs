@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::history::changes::History;
 use crate::model::author::FileVersion;
@@ -14,14 +15,18 @@ use crate::store::Store;
 
 /// How the files differ from what a session last saw, through restores or the turns of related sessions.
 #[skip_serializing_none]
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Drift {
+    /// The paths that differ, and how.
     pub paths: Vec<DriftedPath>,
+    /// The restores made since.
     pub restores: Vec<Restore>,
+    /// A restore that may have left the files in a mix of two states.
     pub unfinished: Option<Restore>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct DriftedPath {
     #[serde(flatten)]
     pub path: TreePath,

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::history::changes::History;
 use crate::history::lines::count_lines;
@@ -22,21 +23,31 @@ use crate::store::Store;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
 #[skip_serializing_none]
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Timeline {
+    /// The workspace's path, for display.
     pub workspace: String,
+    /// The session and those related to it.
     pub sessions: Vec<Lineage>,
+    /// The points of all of them.
     pub points: Vec<TimelinePoint>,
+    /// The turns that have points.
     pub turns: Vec<Turn>,
+    /// The turns whose capture failed.
     pub failures: Vec<Failure>,
+    /// The restores that landed in one of the sessions.
     pub restores: Vec<Restore>,
+    /// What a redo in this session would take back.
     pub redo: Option<Restore>,
+    /// The workspace's restore that can be finished or rolled back.
     pub unfinished: Option<Restore>,
+    /// The size of the workspace's store.
     pub store_bytes: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct TimelinePoint {
     #[serde(flatten)]
     pub point: Point,
@@ -45,7 +56,8 @@ pub struct TimelinePoint {
 }
 
 #[skip_serializing_none]
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Turn {
     pub key: String,
     /// From the turn's first point to its latest.
@@ -54,13 +66,13 @@ pub struct Turn {
 }
 
 /// The outside changes between the point `from` and a turn.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Outside {
     pub files: usize,
     pub from: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
 pub struct Failure {
     pub turn: String,
     pub message: String,
@@ -109,6 +121,7 @@ pub fn outline_of(store: &Store, session: &str, parent: Option<&str>) -> Result<
 }
 
 /// Adds the turns and their counts to an outline.
+#[tracing::instrument(skip_all)]
 pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
     let points: Vec<_> = timeline.points.drain(..).map(|counted| counted.point).collect();
     let history =

@@ -2,19 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
-use crate::history::timeline::Outside;
 use crate::model::path::TreePath;
 use crate::model::restore::Restore;
 use crate::model::session::Family;
 use crate::model::state::State;
 
 /// Why nobody can be named for a change.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
+    /// A background job was running.
     Background,
+    /// The agent was waiting for an approval.
     Approval,
+    /// A capture that would have told is missing.
     NoCapture,
     /// Another session's command or job ran at the same time as ours.
     Overlap,
@@ -24,26 +27,39 @@ pub enum Doubt {
 
 /// Who made a change, as one session and its forks see it.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[ts(optional_fields)]
 pub enum Author {
+    /// A write or edit tool declared it.
     Tool {
+        /// The session of the agent, or of another conversation if one made it.
         session: String,
+        /// The key of its turn.
         turn: Option<String>,
+        /// What the tool or command was.
         label: String,
     },
     /// Inferred: the change happened while the command ran.
     Command {
+        /// The session of the agent, or of another conversation if one made it.
         session: String,
+        /// The key of its turn.
         turn: Option<String>,
+        /// What the tool or command was.
         label: String,
     },
+    /// The user, another program or another conversation.
     Outside {
+        /// The session of the agent, or of another conversation if one made it.
         session: Option<String>,
     },
+    /// Nobody can be named.
     Unknown {
+        /// Why not.
         doubt: Doubt,
     },
+    /// A restore in one of these sessions.
     Restore,
 }
 
@@ -102,11 +118,16 @@ impl Author {
 }
 
 /// A tool that may write or, with `doubt`, a time when changes have an unknown author.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Activity {
+    /// The session that it belongs to.
     pub session: String,
+    /// The key of its turn.
     pub turn: Option<String>,
+    /// What is running, for display.
     pub label: String,
+    /// Set if changes meanwhile cannot be put down to it.
     pub doubt: Option<Doubt>,
 }
 
@@ -135,14 +156,20 @@ pub struct Edit {
 
 /// One change to one path.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct FileVersion {
+    /// The state that it changed from.
     pub before: State,
+    /// The state that it changed to.
     pub after: State,
+    /// Who made the change.
     pub author: Author,
+    /// Milliseconds since the epoch.
     pub at: i64,
-    /// The points on either side. `to` is missing until a capture has followed.
+    /// The point before it.
     pub from: String,
+    /// The point after it, which is missing until a capture has followed.
     pub to: Option<String>,
     /// The session whose agent made it, or that its restore landed in.
     #[serde(skip)]

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::model::author::Author;
 use crate::model::path::TreePath;
@@ -10,11 +11,15 @@ use crate::model::state::{State, Unprotected, is_bare_directory};
 /// Long lists of unprotected paths are cut to this on the wire.
 pub const LISTED_UNPROTECTED: usize = 1000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// What a change does to its path.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
+    /// The path was absent.
     Create,
+    /// Something is there on both sides.
     Modify,
+    /// The path becomes absent.
     Delete,
 }
 
@@ -28,21 +33,30 @@ impl ChangeKind {
     }
 }
 
+/// One path going from `before` to `after`.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct FileChange {
+    /// Where.
     #[serde(flatten)]
     pub path: TreePath,
+    /// What the two sides amount to.
     pub change: ChangeKind,
+    /// The state that it goes from.
     pub before: State,
+    /// The state that it goes to.
     pub after: State,
     /// No lines were counted: a side holds a NUL byte or is over 8 MiB.
     pub binary: bool,
+    /// Lines that only `after` has.
     pub added: u32,
+    /// Lines that only `before` has.
     pub removed: u32,
     /// Everyone who changed the path between the two sides, oldest first, each once.
     pub authors: Vec<Author>,
+    /// Ignored by Git's rules, and not tracked.
     pub git_ignored: bool,
     /// A rename is a delete and a create, each holding the other's index in the same list.
     pub rename_pair: Option<usize>,
@@ -79,13 +93,16 @@ impl FileChange {
     }
 }
 
-#[derive(Debug, Serialize)]
+/// The changes between two states of a workspace.
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
     /// A directory that was made or removed is listed only when nothing inside it is.
     pub files: Vec<FileChange>,
     /// The first 1,000 of the paths that differ, or may, and that one side does not hold.
+    #[ts(as = "Vec<super::left::Left>")]
     pub left: Vec<Unprotected>,
+    /// How many of those there are in all.
     pub left_count: usize,
 }
 
@@ -96,7 +113,7 @@ pub struct Lines {
     pub removed: u32,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, TS)]
 pub struct Counts {
     pub files: usize,
     pub added: u64,
@@ -106,8 +123,11 @@ pub struct Counts {
 /// How much a plan or a comparison says beyond the two states of each path.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detail {
+    /// Nothing more.
     Bare,
+    /// Line counts and renames.
     Lines,
+    /// Those, and who made each change.
     #[default]
     LinesAndAuthors,
 }

@@ -6,24 +6,30 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::model::error::{Error, Result};
-use crate::model::restore::Restore;
-use crate::ops::capture::Capture;
 
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 
-#[derive(Clone, Copy, Debug, Serialize)]
+/// What a long operation is doing.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
+    /// Listing directories. It counts entries.
     List,
+    /// Reading files.
     Capture,
+    /// Writing paths.
     Restore,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+/// How far an operation has got.
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Progress {
+    /// What is counted.
     pub phase: Phase,
+    /// How many so far.
     pub done: u64,
     /// 0 while it is not known.
     pub total: u64,
@@ -51,12 +57,14 @@ impl Control {
         Self { listener: Some((Arc::new(listener), Arc::new(Mutex::new(Instant::now())))), ..self }
     }
 
+    /// Stops the operation at the next place where that is safe.
     pub fn cancel(&self) {
         let _sleepers = self.cancellation.sleepers.lock();
         self.cancellation.cancelled.store(true, Ordering::SeqCst);
         self.cancellation.wake.notify_all();
     }
 
+    /// Blocks until some clone is cancelled.
     pub fn wait_until_cancelled(&self) {
         let mut sleepers = self.cancellation.sleepers.lock();
         self.cancellation.wake.wait_while(&mut sleepers, |()| self.check().is_ok());

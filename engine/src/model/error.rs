@@ -7,55 +7,110 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::model::path::TreePath;
-use crate::model::restore::{Conflict, Restore};
+use crate::model::restore::Restore;
 use crate::model::session::Running;
-use crate::store::Store;
 
+/// The result of an operation, with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A refusal or a failure. Each message names the cause and the next step.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The request itself is wrong.
     #[error("{0}")]
     BadRequest(String),
+    /// The directory cannot be used.
     #[error("Cannot use {path} as a workspace: {cause}. Name a directory that exists and can be read.")]
-    BadWorkspace { path: PathBuf, cause: String },
+    BadWorkspace {
+        /// The file or directory concerned.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// `.filesnapignore` cannot be used.
     #[error("Cannot use {path}: {cause}. Nothing is captured until it is fixed or removed.")]
-    BadIgnoreFile { path: PathBuf, cause: String },
+    BadIgnoreFile {
+        /// The file or directory concerned.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// No point has this id.
     #[error("This workspace has no point \"{0}\". List the points that it has, and check the data directory.")]
     UnknownPoint(String),
+    /// No stored plan has this id.
     #[error("The plan \"{0}\" is not stored any more, or never was. Preview again.")]
     UnknownPlan(String),
+    /// No stored file has this hash.
     #[error("This workspace's store has no content \"{0}\". Preview again.")]
     UnknownContent(String),
+    /// This id has been used.
     #[error("The point id \"{0}\" has been used in this workspace, and ids are never reused. Choose another.")]
     PointExists(String),
+    /// A point of a related session has this name.
     #[error("A point is already named \"{0}\". Choose another name.")]
     NameTaken(String),
+    /// The session has no restore to take back.
     #[error("There is no restore to take back in this session.")]
     NothingToRedo,
+    /// No restore is unfinished.
     #[error("No restore in this workspace is unfinished.")]
     NothingToRecover,
+    /// These planned paths have changed, or have been opened, since the preview.
     #[error("{} changed after the preview, so nothing was written. Preview again.", list(.0))]
     PlanStale(Vec<TreePath>),
+    /// A redo would overwrite later changes to these paths, or cannot write them.
     #[error("{} changed after the restore or cannot be written now, so nothing was written. Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first.", list(.0))]
     Conflict(Vec<TreePath>),
+    /// This is running where a planned path is.
     #[error("Still running in this workspace: {}. Wait for it or stop it, then try again.", labels(.0))]
     Busy(Vec<Running>),
+    /// This restore has to be finished or rolled back first.
     #[error("An earlier restore was interrupted. Finish it or roll it back first, with `recover`.")]
     UnfinishedRestore(Box<Restore>),
+    /// Another process has claimed the session.
     #[error("Session {session} is in use by process {process} ({label}). Wait for it to end, or use that process.")]
-    SessionHeld { session: String, process: u32, label: String },
+    SessionHeld {
+        /// Which.
+        session: String,
+        /// The holder's process id.
+        process: u32,
+        /// What the holder is, for display.
+        label: String,
+    },
+    /// The store's disk is too full to capture.
     #[error("The store's disk has {free} bytes free, under the minimum of {minimum}. Free some space or run `gc`.")]
-    LowDisk { free: u64, minimum: u64 },
+    LowDisk {
+        /// Bytes that are free.
+        free: u64,
+        /// Bytes that have to stay free.
+        minimum: u64,
+    },
+    /// Something in the store fails its check.
     #[error("The store is damaged: {0}. Run `doctor --verify` to see which points this affects.")]
     Damaged(String),
+    /// A later release wrote the store.
     #[error("{path} has store format {found}, and this version reads up to {known}. Upgrade the package.")]
-    TooNew { path: PathBuf, found: u32, known: u32 },
+    TooNew {
+        /// The file or directory concerned.
+        path: PathBuf,
+        /// The store's format.
+        found: u32,
+        /// The newest format that this release reads.
+        known: u32,
+    },
+    /// SQLite refused.
     #[error("The store failed: {0}. Check the data directory's free space and permissions.")]
     Store(String),
+    /// The file system refused.
     #[error("Cannot use {path}: {source}. Check its permissions and the free disk space.")]
-    Io { path: PathBuf, source: io::Error },
+    Io {
+        /// The file or directory concerned.
+        path: PathBuf,
+        /// What it said.
+        source: io::Error,
+    },
+    /// The caller cancelled before anything was changed.
     #[error("Cancelled. Nothing was changed.")]
     Cancelled,
 }

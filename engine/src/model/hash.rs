@@ -4,12 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use ts_rs::TS;
 
 /// The BLAKE3 hash that names an object in the store.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, TS)]
+#[ts(type = "string")]
 pub struct Hash([u8; 32]);
 
 impl Hash {
+    /// The hash of a file's bytes.
     pub fn of(content: &[u8]) -> Self {
         blake3::hash(content).into()
     }

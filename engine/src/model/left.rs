@@ -2,21 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::model::path::TreePath;
-use crate::model::plan::Database;
 use crate::model::state::{Reason, Unprotected};
-use crate::store::moves::Move;
 
 /// What a reason alone does not say.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     /// Another program has it open. `by` is that program.
     Open,
     /// It is part of a database, and the part `by` stays.
     Database,
-    /// It is a nested repository that was cloned or moved since the point. `by` is its other place.
+    /// It is a nested repository that was cloned or moved since the point. At its old place, `by` is the new one.
     Repository,
     /// It is half of a move, and the half `by` stays.
     Move,
@@ -28,7 +27,8 @@ pub enum Cause {
 
 /// A path that differs, or may, and that stays as it is.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Left {
     #[serde(flatten)]
     pub path: TreePath,

@@ -8,8 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
-
-use crate::model::error::Error;
+use ts_rs::TS;
 
 /// A path as a point holds it: relative to the workspace with `/`, or absolute outside it. Empty for the workspace.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -17,6 +16,7 @@ use crate::model::error::Error;
 pub struct TreePath(BString);
 
 impl TreePath {
+    /// Takes the bytes as they are. [`Workspace::locate`](Workspace::locate) takes a path as people type it.
     pub fn new(bytes: impl Into<BString>) -> Self {
         Self(bytes.into())
     }
@@ -33,14 +33,17 @@ impl TreePath {
         Self::new(path_to_bytes(absolute.strip_prefix(root).unwrap_or(&absolute)))
     }
 
+    /// The exact bytes, which need not be UTF-8.
     pub fn bytes(&self) -> &[u8] {
         &self.0
     }
 
+    /// Whether it is the workspace itself.
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
     }
 
+    /// Whether it lies outside the workspace.
     pub fn is_outside(&self) -> bool {
         self.0.to_path_lossy().has_root()
     }
@@ -124,12 +127,33 @@ impl From<&str> for TreePath {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-struct WirePath {
+#[ts(optional_fields)]
+pub struct WirePath {
+    /// Relative to the workspace with `/`, or absolute outside it.
     path: String,
+    /// The exact bytes in base64, when `path` is not UTF-8 and so is only fit for display.
     #[serde(skip_serializing_if = "Option::is_none")]
     path_bytes: Option<String>,
+}
+
+/// Derived, it could not be flattened.
+impl TS for TreePath {
+    type WithoutGenerics = Self;
+    type OptionInnerType = Self;
+
+    fn name(config: &ts_rs::Config) -> String {
+        WirePath::name(config)
+    }
+
+    fn inline(config: &ts_rs::Config) -> String {
+        WirePath::name(config)
+    }
+
+    fn inline_flattened(config: &ts_rs::Config) -> String {
+        WirePath::name(config)
+    }
 }
 
 impl From<TreePath> for WirePath {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::model::change::{Detail, FileChange};
 use crate::model::hash::Hash;
@@ -11,33 +12,43 @@ use crate::model::path::TreePath;
 use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
 use crate::model::state::State;
-use crate::store::moves::Move;
 
+/// What a plan is to bring about.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Goal {
     /// The files of a point and, with `keep_mine`, the outside changes made since.
     Restore {
+        /// The point's id.
         target: String,
+        /// Merge the outside changes onto the files of the point.
         #[serde(default)]
         keep_mine: bool,
     },
     /// Take back one turn's changes and keep the later ones.
     Revert {
+        /// The key of its turn.
         turn: String,
     },
     /// No files: only the session moves.
     Nothing {
+        /// The point's id.
         target: Option<String>,
     },
+    /// Take back the session's latest restore.
     Redo,
+    /// Write what the unfinished restore did not.
     Finish,
+    /// Take back what the unfinished restore wrote.
     RollBack,
 }
 
+/// What to plan, and for whom.
 #[derive(Clone, Debug, Deserialize)]
 pub struct PlanRequest {
+    /// The session whose authors and declared paths count, and that can redo it.
     pub session: String,
+    /// What the plan is to bring about.
     #[serde(flatten)]
     pub goal: Goal,
     /// Only these files and folders, if there are any.
@@ -48,11 +59,13 @@ pub struct PlanRequest {
     pub claim: Vec<TreePath>,
     /// The caller's own description, kept with the plan and its restore.
     pub subject: Option<Value>,
+    /// How much to say of each path.
     #[serde(skip)]
     pub detail: Detail,
 }
 
 impl PlanRequest {
+    /// For every path, with line counts and authors.
     pub fn new(session: &str, goal: Goal) -> Self {
         Self { session: session.into(), goal, paths: vec![], claim: vec![], subject: None, detail: Detail::default() }
     }
@@ -67,14 +80,17 @@ pub struct PlanOptions {
 
 /// `before` is the disk now, and `after` is what a restore writes if the file is selected.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct PlannedFile {
+    /// The change, with its counts and authors.
     #[serde(flatten)]
     pub file: FileChange,
     /// Whether a restore with no selection writes it.
     pub selected: bool,
     /// Only changes that stay were made here. `after` is the point's side, for the user who wants it anyway.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[ts(optional, type = "true")]
     pub kept: bool,
     /// `after` is a three-way merge, and this is the point's own side.
     pub exact: Option<State>,
@@ -88,7 +104,7 @@ impl From<FileChange> for PlannedFile {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum UnitKind {
     Database,
@@ -96,7 +112,7 @@ pub enum UnitKind {
 }
 
 /// Paths that make sense only together. Selecting one selects all, and leaving one out leaves out all.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 pub struct Unit {
     pub kind: UnitKind,
     /// Indexes into the plan's files.
@@ -105,8 +121,9 @@ pub struct Unit {
 
 /// Exactly what a restore would do.
 #[skip_serializing_none]
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Plan {
     /// The same request on the same files gives the same id, until a restore comes between.
     pub id: String,
@@ -125,6 +142,7 @@ pub struct Plan {
     pub by_products: Vec<usize>,
     pub head_moved: bool,
     pub reduced: bool,
+    #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,
     /// The restore that a redo, finish or roll-back is about.
     #[serde(skip_deserializing)]
@@ -166,26 +184,37 @@ pub struct Database {
 }
 
 /// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Hunk {
+    /// The lines of the file on disk that go.
     pub before: (usize, usize),
+    /// The lines of the planned file that take their place.
     pub after: (usize, usize),
 }
 
 /// The only hunks to apply, in order, of a path that is a file on both sides.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Hunks {
+    /// An index into the plan's files.
     pub file: usize,
+    /// They must not overlap.
     pub hunks: Vec<Hunk>,
 }
 
 /// Departures from a plan's defaults. Every number is an index into its `files`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Selection {
+    /// Write these, and the rest of their units.
+    #[ts(optional, as = "Option<_>")]
     pub include: Vec<usize>,
+    /// Leave these, and the rest of their units. This wins over `include`.
+    #[ts(optional, as = "Option<_>")]
     pub exclude: Vec<usize>,
     /// Write the point's own side in place of the merge.
+    #[ts(optional, as = "Option<_>")]
     pub exact: Vec<usize>,
+    /// Write only parts of these. A database has no hunks.
+    #[ts(optional, as = "Option<_>")]
     pub hunks: Vec<Hunks>,
 }

@@ -2,55 +2,76 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
-use crate::history::timeline::Turn;
 use crate::model::hash::Hash;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Why a point was captured.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum PointKind {
+    /// Before a turn.
     Turn,
+    /// Within a turn.
     Step,
+    /// After a turn.
     End,
+    /// Because the user asked.
     Named,
+    /// Just before a restore.
     Rescue,
 }
 
 /// Whether a step's point comes before or after its tools.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum StepPhase {
+    /// Before its first tool.
     Before,
+    /// After its last tool.
     After,
 }
 
 /// Where a point belongs.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Place {
+    /// The session that it belongs to.
     pub session: String,
+    /// Why it was captured.
     pub kind: PointKind,
+    /// The key of its turn.
     pub turn: Option<String>,
+    /// The number of its step in that turn.
     pub step: Option<u32>,
+    /// Which side of that step it is on.
     pub phase: Option<StepPhase>,
+    /// What the user called it.
     pub name: Option<String>,
 }
 
 impl Place {
+    /// In no turn, and with no name.
     pub fn new(session: &str, kind: PointKind) -> Self {
         Self { session: session.into(), kind, turn: None, step: None, phase: None, name: None }
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// A finished capture.
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Point {
+    /// Never reused in its workspace.
     pub id: String,
+    /// Where it belongs.
     #[serde(flatten)]
     pub place: Place,
     /// Milliseconds since the epoch.
     pub at: i64,
     /// How many paths are left out that the user would not expect to be.
     pub unprotected: u64,
+    /// The workspace was too large for full coverage.
     pub reduced: bool,
     /// The hash of the root tree. Equal trees mean equal workspaces.
     #[serde(skip)]

@@ -5,79 +5,113 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::path::TreePath;
 use crate::model::state::{Owner, State};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Which planner made a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum PlanKind {
+    /// Goes back to a point.
     Restore,
+    /// Takes back one turn.
     Revert,
+    /// Takes back a restore.
     Redo,
+    /// Completes an unfinished restore.
     Finish,
+    /// Takes back an unfinished restore.
     RollBack,
+    /// Writes no file.
     Nothing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Why two changes to one path cannot both be had.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Conflict {
+    /// They change the same lines.
     Overlap,
+    /// The file cannot be merged by line.
     Binary,
+    /// One side edited it, and the other does not have it.
     EditedAndDeleted,
+    /// The two sides are different kinds of file.
     Kind,
+    /// It has changed since the restore that is taken back.
     ChangedSince,
 }
 
 /// What a planned directory is given while the writer works inside it.
 pub const OWNER_ACCESS: u32 = 0o700;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// How far a restore got.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum RestoreState {
     /// Journalled, with nothing written.
     Requested,
     /// The rescue is durable, and any of the writes may have happened.
     Writing,
+    /// Every write was made.
     Complete,
+    /// Some writes failed.
     Partial,
+    /// Given up before it wrote anything.
     Abandoned,
+    /// It was unfinished, and has been taken back.
     RolledBack,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// A planned path that could not be written.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct FailedPath {
+    /// Which.
     #[serde(flatten)]
     pub path: TreePath,
+    /// Why not.
     pub error: String,
 }
 
 /// The stored record of one restore.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Restore {
+    /// Never reused.
     pub id: String,
+    /// Which planner made its plan.
     pub kind: PlanKind,
     /// The session that it landed in, and that can redo it.
     pub session: String,
     /// The session that it left, when it left one.
     pub source: Option<String>,
+    /// The point that the files went to.
     pub target: Option<String>,
+    /// The point of the files as they were just before.
     pub rescue: Option<String>,
+    /// How far it got.
     pub state: RestoreState,
+    /// A redo has taken it back.
     pub undone: bool,
+    /// Milliseconds since the epoch.
     pub at: i64,
+    /// How many paths it made or replaced.
     pub written: usize,
+    /// How many it removed.
     pub deleted: usize,
+    /// Those that it could not write.
     pub failed: Vec<FailedPath>,
     /// The first few of the paths that it had to leave, and how many there are.
     pub(crate) left: Vec<Left>,
     #[serde(rename = "leftCount")]
     pub(crate) left_count: usize,
     /// The caller's own description, kept as it was given.
+    #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,
     /// Equal for a repeat of the same request.
     #[serde(skip)]
@@ -127,7 +161,8 @@ impl Write {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct KeptPath {
     #[serde(flatten)]
     pub path: TreePath,
@@ -151,10 +186,11 @@ pub struct Journal {
 }
 
 /// What a restore did, path by path.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Report {
     pub restore: Restore,
     /// `Complete` or `Partial`.
+    #[ts(type = "'complete' | 'partial'")]
     pub outcome: RestoreState,
     pub written: Vec<TreePath>,
     pub deleted: Vec<TreePath>,

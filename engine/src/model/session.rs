@@ -2,14 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 /// A session, the one that it was forked from, and the turns that it holds, inherited ones included.
 #[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Lineage {
+    /// Its id.
     pub session: String,
+    /// The session that it was forked from.
     pub parent: Option<String>,
+    /// The keys of its turns.
     #[serde(default, skip_serializing)]
+    #[ts(optional, as = "Option<_>")]
     pub turns: Vec<String>,
 }
 
@@ -24,11 +30,16 @@ impl Family {
 }
 
 /// An agent, subagent or job that may write in its workspace.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct Running {
+    /// `agent`, `subagent` or `job`.
+    #[ts(type = "'agent' | 'subagent' | 'job'")]
     pub kind: String,
+    /// The session that it belongs to.
     pub session: String,
+    /// A conversation's title or a job's command.
     pub label: String,
+    /// The id of the process that runs it.
     pub process: u32,
     /// For display. The engine fills it in.
     #[serde(default)]

@@ -2,26 +2,42 @@
 
 use bstr::BString;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
-use crate::model::error::Error;
 use crate::model::hash::Hash;
 use crate::model::path::{TreePath, from_wire, to_wire};
 
 /// What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum State {
+    /// Nothing is there.
     Absent,
-    File { content: Hash, size: u64, mode: u32 },
+    /// A regular file.
+    File {
+        /// Equal hashes mean equal bytes.
+        content: Hash,
+        /// In bytes.
+        size: u64,
+        /// The permission bits.
+        mode: u32,
+    },
+    /// A symbolic link.
     Link(LinkTarget),
-    Directory { mode: u32 },
+    /// A directory, whatever is in it.
+    Directory {
+        /// The permission bits.
+        mode: u32,
+    },
 }
 
 impl State {
+    /// Whether nothing is there.
     pub fn is_absent(&self) -> bool {
         *self == Self::Absent
     }
 
+    /// Whether it is a directory.
     pub fn is_directory(&self) -> bool {
         matches!(self, Self::Directory { .. })
     }
@@ -30,6 +46,7 @@ impl State {
         if let Self::Directory { mode } = *self { Some(mode) } else { None }
     }
 
+    /// The hash of a regular file.
     pub fn content(&self) -> Option<Hash> {
         match self {
             Self::File { content, .. } => Some(*content),
@@ -43,12 +60,15 @@ pub(crate) fn is_bare_directory(before: &State, after: &State) -> bool {
     matches!((before, after), (State::Absent, State::Directory { .. }) | (State::Directory { .. }, State::Absent))
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The exact bytes of what a symbolic link points to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(into = "WireTarget", try_from = "WireTarget")]
+#[ts(as = "WireTarget")]
 pub struct LinkTarget(pub BString);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 struct WireTarget {
     target: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,20 +91,32 @@ impl TryFrom<WireTarget> for LinkTarget {
 }
 
 /// Why a point does not hold a path. Trees store the position of each variant, so add new ones at the end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
+    /// It is over the limit for one file.
     TooLarge,
+    /// It could not be opened or listed.
     Unreadable,
+    /// It did not hold still while it was read.
     Changing,
+    /// It is git-ignored, and past the budget that such files share.
     Budget,
+    /// The workspace is too large for full coverage.
     Reduced,
+    /// It is a dependency or cache directory.
     Dependency,
+    /// `.filesnapignore` excludes it.
     Excluded,
+    /// It was purged from the store.
     Purged,
+    /// It is a socket, a pipe or a device.
     Special,
+    /// It is the store, or the caller's own data.
     OwnData,
+    /// It is a repository.
     VersionControl,
+    /// It is outside the workspace, and had not been declared.
     Unvisited,
     /// Only in plans: something that stays is in the way.
     Blocked,
@@ -102,10 +134,14 @@ impl Reason {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A path that a point does not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Unprotected {
+    /// Which.
     #[serde(flatten)]
     pub path: TreePath,
+    /// Why not.
+    #[ts(type = "Exclude<Reason, 'blocked'>")]
     pub reason: Reason,
 }
 

@@ -13,8 +13,10 @@ use crate::store::db::Db;
 
 const MAX_ID_BYTES: usize = 512;
 
+/// A request for a point.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Capture {
+    /// Where the point belongs.
     #[serde(flatten)]
     pub place: Place,
     /// A fresh one if left out.
@@ -30,6 +32,7 @@ pub struct Capture {
 }
 
 impl Capture {
+    /// With a fresh id.
     pub fn at(place: Place) -> Self {
         Self { place, id: None, parent: None, closes: vec![], walk: false }
     }
@@ -41,17 +44,21 @@ impl Capture {
     }
 }
 
+/// The result of a capture.
 #[derive(Debug)]
 pub struct Captured {
+    /// The new point.
     pub point: Point,
-    /// How many files were taken from the stat cache, and how many were read.
+    /// How many files were taken from the stat cache.
     pub reused: u64,
+    /// How many were read.
     pub hashed: u64,
     /// What is left out that the user would not expect to be.
     pub dropped: Vec<Unprotected>,
 }
 
 /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
+#[tracing::instrument(skip_all)]
 pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control) -> Result<Captured> {
     let Capture { place, parent, closes, walk, .. } = capture;
     let id = capture.id.clone().unwrap_or_else(fresh_id);

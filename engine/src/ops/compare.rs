@@ -11,6 +11,7 @@ use crate::model::point::Point;
 use crate::ops::workspace::Workspace;
 
 /// A missing side is the workspace now. Authors are as `session` sees them.
+#[tracing::instrument(skip_all)]
 pub fn compare_sides(
     workspace: &Workspace,
     session: &str,

@@ -19,9 +19,12 @@ use crate::store::sink::Sink;
 /// Dangling links are followed this deep, which also ends a loop of them.
 const MAX_LINKS: usize = 8;
 
+/// A path that a tool is about to change.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Declaration {
+    /// The session that it belongs to.
     pub session: String,
+    /// The key of its turn.
     pub turn: Option<String>,
     /// What the tool is doing, for display.
     pub label: String,
@@ -29,6 +32,7 @@ pub struct Declaration {
     pub path: PathBuf,
 }
 
+/// What a declaration recorded.
 #[derive(Debug)]
 pub struct Declared {
     /// For `settle`. None for a path that is never stored.
@@ -40,6 +44,7 @@ pub struct Declared {
 }
 
 /// Records a path just before a tool changes it. The session's later captures look at it, wherever it is.
+#[tracing::instrument(skip_all)]
 pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Control) -> Result<Declared> {
     let Declaration { session, turn, label, path } = declaration;
     if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
@@ -75,6 +80,7 @@ pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Contr
 }
 
 /// Records what the tools wrote. A declaration whose path did not change is withdrawn: its write was refused.
+#[tracing::instrument(skip_all)]
 pub fn settle(workspace: &Workspace, declarations: &[i64], control: &Control) -> Result<()> {
     let _locked = workspace.lock(control)?;
     let edits = workspace.store.read(|db| db.open_edits(declarations))?;

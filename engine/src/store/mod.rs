@@ -105,6 +105,7 @@ impl Store {
     }
 
     fn transact<T>(&self, step: &str, synchronous: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
+        let _span = tracing::debug_span!("transaction", step).entered();
         let _writing = self.writing.lock();
         self.with_connection(|connection| {
             connection.execute_batch(synchronous)?;

@@ -242,7 +242,6 @@ fn rows_that_the_user_wrote_between_turns_keep_the_whole_database_until_any_part
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_side_file_that_the_user_left_and_the_agent_used_up_does_not_come_back_alone() {
     let crashes = [(WAL_TABLE, TEN_ROWS), (TABLE, HALF_A_TRANSACTION)];
     for (planner, (table, crash), name, limit) in iproduct!(PLANNERS, crashes, [DB, "state"], [500_000, 5_000_000]) {

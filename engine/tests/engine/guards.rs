@@ -6,7 +6,6 @@ use serde_json::json;
 use crate::support::{Sandbox, list, noise};
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_failed_turn_takes_away_only_its_own_sessions_point() {
     let sandbox = Sandbox::with("echo 1 > a");
     let (old, mut host) = (sandbox.tree(), sandbox.host());

@@ -186,7 +186,6 @@ fn held_files_that_were_renamed_edited_copied_or_linked_go_back_as_ever() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_second_name_is_no_move() {
     let (sandbox, mut host, _) = at_turn_one();
     host.command(|| sandbox.sh("ln held a; echo more >> a"));
@@ -254,7 +253,6 @@ fn the_users_edit_of_a_file_that_the_agent_moved_is_kept_and_the_file_is_not_dou
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn two_names_of_one_only_copy_do_not_vouch_for_each_other() {
     let (sandbox, mut host, _) = at_turn_one();
     host.command(|| sandbox.sh("ln private/notes a; mv private/notes b"));
@@ -263,7 +261,6 @@ fn two_names_of_one_only_copy_do_not_vouch_for_each_other() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn an_only_copy_that_changed_places_with_a_held_file_stays_on_the_disk() {
     let swaps =
         ["mv a x; mv held a; mv x held", "mv a x; mv code a; mv x code", "mv a z; mv held a", "mv held z; mv a held"];
@@ -294,7 +291,6 @@ fn a_database_that_was_moved_in_stays_whole_with_the_log_that_it_has_gained() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_forced_redo_keeps_the_old_half_when_the_new_one_cannot_be_written() {
     let sandbox = Sandbox::with("seq 100 > held");
     sandbox.capture("t1");

@@ -73,7 +73,6 @@ fn a_database_that_is_opened_after_the_preview_makes_it_stale() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_database_that_is_opened_while_the_conversation_is_forked_is_not_written() {
     for table in [WAL_TABLE, TABLE] {
         let sandbox = changed(table);

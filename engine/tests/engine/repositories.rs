@@ -86,7 +86,6 @@ fn a_git_directory_that_was_renamed_made_or_removed_since_is_neither_deleted_nor
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_pointer_finds_a_repository_that_has_lost_its_shape() {
     // A sync tool that skips empty directories does this to a packed repository.
     let sandbox = with_library(&format!("{CLONE} --separate-git-dir meta work; git -C work gc -q; rm -r meta/refs"));
@@ -194,7 +193,6 @@ fn a_repository_that_the_project_tracks_as_a_fixture_is_ordinary_files() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_directory_that_becomes_a_repository_after_the_preview_makes_it_stale() {
     for init in ["git init -q made; cd made; git add .; git commit -qm one", "git init -q --bare made"] {
         let sandbox = Sandbox::with("");

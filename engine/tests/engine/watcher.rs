@@ -241,7 +241,6 @@ fn a_directory_that_is_made_again_under_a_terminal_is_watched_again() {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn a_directory_that_is_made_again_beside_a_mount_is_watched_again() {
     if has_own_mounts("a_directory_that_is_made_again_beside_a_mount_is_watched_again") {
         let sandbox = Sandbox::with("mkdir out volume; mount -t tmpfs none volume");

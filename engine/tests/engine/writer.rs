@@ -18,7 +18,6 @@ fn owners(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "the engine does not do this yet"]
 fn root_gives_each_path_back_to_its_owner_with_its_setuid_bit() {
     if !is_root() {
         return;

@@ -25,6 +25,7 @@ pub struct Visit {
     /// The folder and slot that it belongs in.
     pub parent: Option<(usize, usize)>,
     pub scope: Arc<Scope>,
+    pub inode: u64,
     pub owner: Owner,
     /// The depth of the outermost git-ignored directory that it is, or is in.
     pub ignored_from: Option<usize>,
@@ -34,7 +35,12 @@ pub struct Visit {
 
 impl Visit {
     pub fn setting(&self) -> Setting {
-        Setting { rules: self.scope.digest, ignored: self.ignored_from.is_some(), only_named: self.only_named }
+        Setting {
+            inode: self.inode,
+            rules: self.scope.digest,
+            ignored: self.ignored_from.is_some(),
+            only_named: self.only_named,
+        }
     }
 }
 

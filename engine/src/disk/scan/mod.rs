@@ -103,7 +103,7 @@ impl Scanner {
         let hashed = read_changed(&mut walked.folders, site, &sink)?;
         let steadier = Steadier { site, sink: &sink, began };
         walked.folders.iter_mut().try_for_each(|folder| steadier.steady(folder))?;
-        let moves = find_moves(&walked.folders, site, store.read(|db| db.latest_scan_began())?.unwrap_or(0))?;
+        let moves = find_moves(&walked.folders, site, began)?;
         // The watcher knows that it misses writes through a new hard link, and then walks by itself.
         let is_fair_check = scan.walk && !walked.folders.iter().any(|folder| folder.has_new_link);
         let unannounced = is_fair_check

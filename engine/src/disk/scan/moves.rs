@@ -18,8 +18,9 @@ fn has_inode(path: &Path, inode: u64) -> bool {
     path.symlink_metadata().is_ok_and(|file| platform::stat(&file).stamp.inode == inode)
 }
 
-/// `horizon` is when the latest point's scan began, by the files' clock.
-pub fn find_moves(folders: &[Folder], Site { root, store, .. }: Site, horizon: i64) -> Result<Vec<Move>> {
+/// `began` is when this scan began, by the files' clock.
+pub fn find_moves(folders: &[Folder], Site { root, store, .. }: Site, began: i64) -> Result<Vec<Move>> {
+    let horizon = store.read(|db| db.latest_scan_began())?.unwrap_or(0);
     let mut newcomers = Vec::new();
     for folder in folders {
         for slot in folder.slots.iter().filter(|slot| slot.is_newcomer) {
@@ -62,7 +63,7 @@ pub fn find_moves(folders: &[Folder], Site { root, store, .. }: Site, horizon: i
             (None, _) => None,
         };
         let was = before.map_or(Was::Unknown, |state| if state.is_absent() { Was::Absent } else { Was::Held });
-        moves.push(Move { path, source, was, born: born / 1_000_000, content });
+        moves.push(Move { scan: began, path, source, was, born: born / 1_000_000, content });
     }
     Ok(moves)
 }

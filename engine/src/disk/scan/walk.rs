@@ -109,6 +109,7 @@ impl Walk<'_> {
                 depth: 0,
                 parent: None,
                 scope,
+                inode: top.stamp.inode,
                 owner: top.owner,
                 ignored_from: None,
                 only_named: None,
@@ -204,6 +205,7 @@ impl Walk<'_> {
                 depth: folder.depth + 1,
                 parent: Some((frontier.folders.len(), index)),
                 scope: folder.scope.clone(),
+                inode: stat.stamp.inode,
                 owner: stat.owner,
                 ignored_from: folder.ignored_from.or(slot.verdict.ignored.then_some(folder.depth + 1)),
                 only_named: folder

@@ -14,6 +14,8 @@ use crate::store::Store;
 /// Everything outside a directory that its tree depends on.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Setting {
+    /// The directory itself. A parent that is not watched would not tell that another has taken its name.
+    pub inode: u64,
     pub rules: Hash,
     pub ignored: bool,
     pub only_named: Option<Reason>,

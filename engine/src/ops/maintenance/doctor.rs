@@ -7,6 +7,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::disk::scan::listing::forget_content;
@@ -26,27 +27,39 @@ use crate::store::sink::WHOLE_UP_TO;
 /// Damage to a whole page or disk is better told by a count.
 const NAMED_PATHS: usize = 100;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// How bad a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
+    /// Nothing is wrong.
     Ok,
+    /// Something needs attention, and nothing is lost.
     Warning,
+    /// Something stored cannot be read.
     Damage,
 }
 
-#[derive(Debug, Serialize)]
+/// One thing that a health check found.
+#[derive(Debug, Serialize, TS)]
 pub struct Finding {
+    /// How bad it is.
     pub level: Level,
+    /// A stable name for programs to match on.
     pub code: &'static str,
+    /// What it is, and the next step.
     pub message: String,
     /// The points that it affects.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
     pub points: Vec<String>,
 }
 
-#[derive(Debug, Default, Serialize)]
+/// The result of a health check.
+#[derive(Debug, Default, Serialize, TS)]
 pub struct Health {
+    /// Whether any finding is damage.
     pub damaged: bool,
+    /// In the order of the checks.
     pub findings: Vec<Finding>,
 }
 
@@ -58,6 +71,7 @@ impl Health {
 }
 
 /// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object.
+#[tracing::instrument(skip_all)]
 pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
     let mut health = Health::default();
     match engine.workspace(directory).and_then(|workspace| examine(&workspace, &mut health, verify, control)) {

@@ -20,6 +20,7 @@ use crate::store::Store;
 use crate::store::sink::Sink;
 
 /// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
+#[tracing::instrument(skip_all)]
 pub fn purge(workspace: &Workspace, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
     let (path, store) = (workspace.normalise(path), &workspace.store);
     if path.is_root() || (path.is_outside() && workspace.root.starts_with(path.under(&workspace.root))) {

@@ -9,7 +9,7 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
-use crate::model::state::{Owner, State};
+use crate::model::state::State;
 use crate::model::tree::Node;
 use crate::store::Store;
 use crate::store::sink::WHOLE_UP_TO;

@@ -1,14 +1,16 @@
 //! The result of taking something out of the store.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::model::error::Error;
 use crate::model::path::TreePath;
 use crate::model::point::{Point, PointKind};
 
 /// What a clean-up, deletion or purge removed or, in a dry run, would remove.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Removal {
     pub bytes: u64,
     /// Points removed or, for a purge, points that held the path.

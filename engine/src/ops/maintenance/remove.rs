@@ -92,6 +92,7 @@ pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
 }
 
 /// Removes points with the records of their turns and, if a session is given, its other records.
+#[tracing::instrument(skip_all)]
 fn remove_points(
     locked: &Locked,
     mut roots: Roots,
@@ -143,6 +144,7 @@ pub fn find_garbage(locked: &Locked, roots: &Roots, control: &Control) -> Result
 
 /// Nothing may still name an object when it goes, so plans and cache entries go first. A kill after that only leaves
 /// garbage for the next sweep.
+#[tracing::instrument(skip_all)]
 pub fn sweep(locked: &Locked, garbage: HashMap<Hash, u64>) -> Result<()> {
     let store = &locked.workspace.store;
     if !garbage.is_empty() {

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::model::control::Control;
 use crate::model::error::Result;
@@ -13,35 +14,49 @@ use crate::ops::workspace::Workspace;
 use crate::store::files::directory_bytes;
 use crate::store::location::all_stores;
 
-#[derive(Debug, Serialize)]
+/// The state of a workspace and its store.
+#[derive(Debug, Serialize, TS)]
 pub struct Status {
+    /// What the store holds.
     pub usage: Usage,
+    /// What a capture would cover.
     pub coverage: Coverage,
 }
 
 /// `disk_bytes` is the sessions' `bytes` plus `shared_bytes` plus `other_bytes`.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
+    /// For display, like `workspace`.
     pub data_dir: String,
+    /// The workspace's path.
     pub workspace: String,
+    /// The size of this workspace's store.
     pub disk_bytes: u64,
+    /// Stored bytes that several sessions use.
     pub shared_bytes: u64,
     /// Indexes, previews, the write-ahead log and free pages.
     pub other_bytes: u64,
     /// What a plain copy of every point would take.
     pub logical_bytes: u64,
+    /// How many there are in all.
     pub points: usize,
+    /// Each session that has points, the most recent last.
     pub sessions: Vec<SessionUsage>,
     /// Every workspace in the data directory, this one included.
     pub workspaces: Vec<WorkspaceUsage>,
 }
 
+/// What one session takes.
 #[skip_serializing_none]
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct SessionUsage {
+    /// Its id.
     pub session: String,
+    /// The session that it was forked from.
     pub parent: Option<String>,
+    /// How many it has made.
     pub points: usize,
     /// Stored bytes that no other session's points use.
     pub bytes: u64,
@@ -49,7 +64,7 @@ pub struct SessionUsage {
     pub at: i64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct WorkspaceUsage {
     pub path: String,
@@ -57,20 +72,26 @@ pub struct WorkspaceUsage {
 }
 
 /// What a capture would cover right now.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
+    /// How many files it would hold.
     pub files: u64,
+    /// Their size.
     pub bytes: u64,
+    /// The workspace is too large for full coverage.
     pub reduced: bool,
     /// Those that the user would not expect come first.
     pub unprotected: Vec<Unprotected>,
+    /// How many there are, if the list was cut.
     pub unprotected_count: usize,
+    /// How changes are found.
     pub watch: Watching,
 }
 
 #[skip_serializing_none]
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Watching {
     pub watching: bool,
     /// Why every capture walks the workspace.
@@ -78,6 +99,7 @@ pub struct Watching {
 }
 
 /// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.
+#[tracing::instrument(skip_all)]
 pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Control) -> Result<Status> {
     let named = workspace.store.read(|db| db.declared_paths(&db.family(session.unwrap_or_default(), None)?))?;
     let mut survey = workspace.lock(control)?.survey(named)?;

@@ -93,14 +93,21 @@ impl Planner<'_, '_> {
                 }
             }
         }
-        for (path, PlannedFile { file, .. }) in
-            draft.files.iter().filter(|(path, _)| database::has_database_extension(path.name()))
-        {
+        for (path, PlannedFile { file, .. }) in &draft.files {
+            // Keeping outside changes can propose a side file that neither tree has.
+            let (main, starts_right): (_, fn(&[u8]) -> bool) = match database::main_of(path.bytes()) {
+                Some(main) => (TreePath::new(main), database::starts_like_a_side_file),
+                None if database::has_database_extension(path.name()) => {
+                    (path.clone(), database::starts_like_a_database)
+                }
+                None => continue,
+            };
             for content in [&file.before, &file.after].into_iter().filter_map(State::content) {
-                if !databases.keys().any(|found| found.covers(path))
-                    && self.head(content)?.is_none_or(|head| database::starts_like_a_database(&head))
+                if !databases.keys().any(|found| found.covers(&main))
+                    && self.head(content)?.is_none_or(|head| starts_right(&head))
+                    && !self.is_directory_in_any(trees, &main)?
                 {
-                    databases.insert(path.clone(), with_sides(path));
+                    databases.insert(main.clone(), with_sides(&main));
                 }
             }
         }

@@ -14,7 +14,6 @@ use crate::model::restore::Restore;
 use crate::model::session::Family;
 use crate::ops::workspace::Locked;
 use crate::store::Store;
-use crate::store::moves::Move;
 
 /// Paths that make sense only together.
 pub enum Bond {

@@ -21,6 +21,7 @@ use crate::model::restore::PlanKind;
 use crate::ops::plan::draft::{Draft, Planner};
 use crate::ops::workspace::{Locked, Workspace};
 
+#[tracing::instrument(skip_all)]
 pub fn plan_locked(locked: &mut Locked, request: &PlanRequest, options: PlanOptions) -> Result<StoredPlan> {
     let workspace = locked.workspace;
     let store = &workspace.store;

@@ -99,22 +99,29 @@ impl Planner<'_, '_> {
 
     fn origins(&self, target: &Point) -> Result<BTreeMap<TreePath, Origin>> {
         let mut origins = BTreeMap::new();
-        for Move { path, source, was, born, content } in self.store.read(|db| db.moves_since(target.seq))? {
-            let is_older = born + CLOCK_LAG_MS < target.at;
-            let origin = match (source, was) {
-                (Some(source), _) => origins.get(&source).cloned().unwrap_or(Origin::At(source)),
-                (None, Was::Absent) => Origin::Elsewhere(content),
-                // A younger file in a held one's place is a new version that was prepared elsewhere.
-                (None, Was::Held) if is_older => Origin::Elsewhere(content),
-                // Nothing saw it come, but it is older than a point that saw the path empty.
-                (None, Was::Unknown) if is_older && self.store.state(target.tree, &path)? == Ok(State::Absent) => {
-                    Origin::Elsewhere(content)
-                }
-                (None, _) => continue,
-            };
-            origins.insert(path, origin);
+        for together in self.store.read(|db| db.moves_since(target.seq))?.chunk_by(|one, next| one.scan == next.scan) {
+            // Files that change places must each be looked up as they were before.
+            let found = together
+                .iter()
+                .map(|one| Ok(self.origin_of(one, &origins, target)?.map(|origin| (one.path.clone(), origin))));
+            origins.extend(found.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         }
         Ok(origins)
+    }
+
+    fn origin_of(&self, found: &Move, earlier: &BTreeMap<TreePath, Origin>, target: &Point) -> Result<Option<Origin>> {
+        if let Some(source) = &found.source {
+            return Ok(Some(earlier.get(source).cloned().unwrap_or(Origin::At(source.clone()))));
+        }
+        let is_older = found.born + CLOCK_LAG_MS < target.at;
+        let came_in = match found.was {
+            Was::Absent => true,
+            // A younger file in a held one's place is a new version that was prepared elsewhere.
+            Was::Held => is_older,
+            // Nothing saw it come, but it may be older than a point that saw the path empty.
+            Was::Unknown => is_older && self.store.state(target.tree, &found.path)? == Ok(State::Absent),
+        };
+        Ok(came_in.then_some(Origin::Elsewhere(found.content)))
     }
 
     /// The moves that no scan recorded: those between older points, across file systems, or with an edit straight after.

@@ -76,7 +76,7 @@ impl Planner<'_, '_> {
                 .iter()
                 .find(|(_, was)| is_new_repository != Some(true) && is_alike(was, &is))
                 .map(|(source, _)| source);
-            draft.leave_repository(&directory, source);
+            draft.leave_repository(&directory, None);
             // Who asks for the old place alone gets its files.
             if let Some(source) = source.filter(|_| is_wanted(&directory)) {
                 draft.leave_repository(source, Some(&directory));

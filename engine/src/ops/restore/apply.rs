@@ -40,6 +40,7 @@ pub fn apply_prepared(workspace: &Workspace, restore: &str, control: &Control) -
     apply_locked(&mut locked, requested()?)
 }
 
+#[tracing::instrument(skip_all)]
 pub fn apply_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report> {
     let (workspace, store) = (locked.workspace, &locked.workspace.store);
     let journal = store.read(|db| db.journal(&restore.id))?;
@@ -90,6 +91,7 @@ fn begin_writing(locked: &mut Locked, restore: &mut Restore, journal: &Journal) 
     Ok(disk)
 }
 
+#[tracing::instrument(skip_all)]
 fn capture_rescue(locked: &mut Locked, session: &str, Journal { writes, closed, .. }: &Journal) -> Result<Snapshot> {
     let (workspace, store) = (locked.workspace, &locked.workspace.store);
     // A plan that was made under this same lock has just walked the workspace.

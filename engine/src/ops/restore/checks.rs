@@ -17,6 +17,7 @@ use crate::ops::workspace::{Locked, Workspace};
 
 /// Reads every planned file, whatever its stamp says, and every saved copy that is to be written. Returns the directories
 /// that the writer will have to open.
+#[tracing::instrument(skip_all)]
 pub fn check_writes(
     locked: &Locked,
     planned_against: Option<Hash>,

@@ -25,6 +25,7 @@ pub struct RestoreTo {
     pub session: String,
     /// The session whose declared paths count, if it is another.
     pub made_by: Option<String>,
+    /// The point's id.
     pub point: String,
     /// Only these files and folders, if there are any.
     pub paths: Vec<TreePath>,
@@ -33,14 +34,18 @@ pub struct RestoreTo {
 }
 
 impl RestoreTo {
+    /// Of every path.
     pub fn new(session: &str, point: &str) -> Self {
         Self { session: session.into(), made_by: None, point: point.into(), paths: vec![], expect: None }
     }
 }
 
+/// What to do with an unfinished restore.
 #[derive(Clone, Copy, Debug)]
 pub enum Recovery {
+    /// Write what is still missing.
     Finish,
+    /// Take back what was written.
     RollBack,
 }
 

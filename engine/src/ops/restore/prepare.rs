@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::disk::platform;
 use crate::model::control::Control;
@@ -57,6 +58,7 @@ fn first_result(workspace: &Workspace, apply: &Apply) -> Result<Option<Report>> 
     })
 }
 
+#[tracing::instrument(skip_all)]
 pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
@@ -131,7 +133,9 @@ fn check_order(locked: &Locked, StoredPlan { plan, about, .. }: &StoredPlan) -> 
 /// How to apply a stored plan.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Apply {
+    /// The plan's id.
     pub plan: String,
+    /// The user's departures from its defaults.
     #[serde(default)]
     pub selection: Selection,
     /// Let a redo overwrite its conflicts.
@@ -145,7 +149,8 @@ pub struct Apply {
 }
 
 /// A journalled restore. Until this is dropped, no other restore and no new work starts in the workspace.
-#[derive(Serialize)]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
 pub struct Prepared {
     pub restore: Restore,
     /// The first request's result, if this one is a repeat. Nothing is then to be applied.

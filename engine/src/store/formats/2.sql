@@ -2,6 +2,7 @@
 
 CREATE TABLE moves (
   since INTEGER NOT NULL,
+  scan INTEGER NOT NULL,
   path BLOB NOT NULL,
   source BLOB,
   was TEXT NOT NULL,

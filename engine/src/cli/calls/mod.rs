@@ -1,0 +1,186 @@
+//! Answers the host plugin's private calls.
+
+#[cfg(test)]
+mod typescript;
+pub mod wire;
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use serde::Serialize;
+
+use crate::cli::calls::wire::{Answer, Call, ContentPage, LeaseKind};
+use crate::cli::output;
+use crate::cli::output::Output;
+use crate::history::timeline::search_turns;
+use crate::model::change::{Detail, LISTED_UNPROTECTED};
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::path::{TreePath, from_wire};
+use crate::model::plan::{Goal, PlanOptions, PlanRequest};
+use crate::model::point::Place;
+use crate::model::restore::PlanKind;
+use crate::model::session::Running;
+use crate::ops::capture::{Capture, capture_point, fail_turn};
+use crate::ops::compare::compare_sides;
+use crate::ops::declare::{Declaration, begin_activity, declare, settle};
+use crate::ops::engine::Engine;
+use crate::ops::leases::Lease;
+use crate::ops::maintenance::doctor::check_health;
+use crate::ops::maintenance::purge::purge;
+use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::status::read_status;
+use crate::ops::plan::{make_plan, stored_plan};
+use crate::ops::reading::{read_drift, read_file_history, read_outline, read_revision, read_timeline};
+use crate::ops::restore::apply::apply_prepared;
+use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
+use crate::ops::workspace::Workspace;
+
+const MAX_PAGE_BYTES: u64 = 4 << 20;
+
+#[derive(Serialize)]
+struct Reply<'a> {
+    value: &'a Answer,
+}
+
+/// These last until they are cancelled, so the end of `serve` must not wait for them.
+pub fn is_held(name: &str) -> bool {
+    matches!(name, "prepare" | "lease")
+}
+
+pub fn call(
+    engine: &Engine,
+    directory: &Path,
+    name: &str,
+    request: &str,
+    output: &Output,
+    control: &Control,
+) -> Result<()> {
+    let _span = tracing::info_span!("call", name).entered();
+    let reporter = output.clone();
+    let control = &control.clone().on_progress(move |progress| {
+        reporter.emit("call.progress", &progress);
+        output::flush();
+    });
+    let mut lease = None;
+    let value = &match Call::parse(name, request)? {
+        // It has something to say of a store that cannot be opened, too.
+        Call::Doctor { verify } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
+        call => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
+    };
+    if is_held(name) {
+        output.emit("call.held", &Reply { value });
+        output::flush();
+        control.wait_until_cancelled();
+    } else {
+        output.emit("call.done", &Reply { value });
+    }
+    Ok(())
+}
+
+fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: &Control) -> Result<Answer> {
+    let is_set = |flag: Option<bool>| flag == Some(true);
+    Ok(match call {
+        Call::Capture { session, kind, turn, step, phase, name, id, parent, closes, walk } => {
+            let place = Place { session, kind, turn, step, phase, name };
+            let capture = Capture { place, id, parent, closes: closes.unwrap_or_default(), walk: is_set(walk) };
+            Answer::Capture(capture_point(workspace, &capture, control)?.point)
+        }
+        Call::Fail { session, turn, message } => fail_turn(workspace, &session, &turn, &message).map(Answer::Fail)?,
+        Call::Begin(activity) => Answer::Begin(begin_activity(workspace, &activity)?),
+        Call::Declare { session, turn, label, path } => {
+            Answer::Declare(declare(workspace, &Declaration { session, turn, label, path }, control)?.id)
+        }
+        Call::Settle { declarations } => settle(workspace, &declarations, control).map(Answer::Settle)?,
+        Call::Register { sessions } => workspace.register(&sessions).map(Answer::Register)?,
+        Call::Current { set } => {
+            set.map_or(Ok(()), |session| workspace.set_current_session(&session))?;
+            Answer::Current(workspace.current_session()?)
+        }
+        Call::Timeline { session, parent } => Answer::Timeline(read_timeline(workspace, &session, parent.as_deref())?),
+        Call::Outline { session, parent } => Answer::Outline(read_outline(workspace, &session, parent.as_deref())?),
+        Call::Revision {} => Answer::Revision(read_revision(workspace)?),
+        Call::Compare { session, from, to } => {
+            let sides = (from.as_deref(), to.as_deref());
+            Answer::Compare(compare_sides(workspace, &session, sides, Detail::LinesAndAuthors, control)?)
+        }
+        Call::Content { content, offset, length } => {
+            let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
+            let hash = content.parse().map_err(|_| Error::UnknownContent(content))?;
+            let (bytes, size) = workspace.content(hash, start..start.saturating_add(length))?;
+            Answer::Content(ContentPage { base64: BASE64_STANDARD.encode(bytes), size })
+        }
+        Call::FileHistory { session, path, path_bytes } => {
+            Answer::FileHistory(read_file_history(workspace, &session, &path_of(path, path_bytes)?)?)
+        }
+        Call::Search { session, text } => Answer::Search(search_turns(&workspace.store, &session, &text)?),
+        Call::Drift { session, parent, last_turn } => {
+            Answer::Drift(read_drift(workspace, &session, parent.as_deref(), last_turn.as_deref())?)
+        }
+        Call::Plan { session, kind, target, turn, keep_mine, spare_by_products, paths, claim, subject } => {
+            let goal = match kind {
+                PlanKind::Restore => {
+                    Goal::Restore { target: required("target", target)?, keep_mine: is_set(keep_mine) }
+                }
+                PlanKind::Revert => Goal::Revert { turn: required("turn", turn)? },
+                PlanKind::Nothing => Goal::Nothing { target },
+                PlanKind::Redo => Goal::Redo,
+                PlanKind::Finish => Goal::Finish,
+                PlanKind::RollBack => Goal::RollBack,
+            };
+            let (paths, claim) = (paths.unwrap_or_default(), claim.unwrap_or_default());
+            let request = PlanRequest { paths, claim, subject, ..PlanRequest::new(&session, goal) };
+            let options = PlanOptions { spare_by_products: is_set(spare_by_products) };
+            Answer::Plan(make_plan(workspace, &request, options, control)?)
+        }
+        Call::StoredPlan { plan } => Answer::StoredPlan(stored_plan(workspace, &plan)?),
+        Call::Prepare { plan, selection, force, landing, fresh } => {
+            let apply = Apply {
+                plan,
+                selection: selection.unwrap_or_default(),
+                force: is_set(force),
+                landing,
+                fresh: is_set(fresh),
+            };
+            Answer::Prepare(prepare_restore(workspace, &apply, control)?)
+        }
+        Call::Apply { restore } => Answer::Apply(apply_prepared(workspace, &restore, control)?),
+        Call::Abandon { restore } => abandon(workspace, &restore).map(Answer::Abandon)?,
+        Call::Lease { lease, kind, session, label, process } => {
+            *held = Some(match lease {
+                LeaseKind::Session => workspace.leases.lease_session(&session, &label, process, control)?,
+                LeaseKind::Running => {
+                    let running =
+                        Running { kind: required("kind", kind)?, session, label, process, workspace: String::new() };
+                    workspace.leases.lease_running(running, control)?
+                }
+            });
+            Answer::Lease(())
+        }
+        Call::Running {} => Answer::Running(workspace.leases.running()?),
+        Call::Status { session } => {
+            let mut status = read_status(workspace, session.as_deref(), control)?;
+            status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
+            Answer::Status(status)
+        }
+        Call::Gc { dry_run } => Answer::Gc(gc(workspace, is_set(dry_run), control)?),
+        Call::Delete { session, dry_run } => {
+            Answer::Delete(delete_session(workspace, &session, is_set(dry_run), control)?)
+        }
+        Call::Evict {} => Answer::Evict(evict(workspace, control)?),
+        Call::Purge { path, path_bytes, dry_run } => {
+            Answer::Purge(purge(workspace, &path_of(path, path_bytes)?, is_set(dry_run), control)?)
+        }
+        Call::Doctor { .. } => unreachable!("it needs no open workspace"),
+    })
+}
+
+fn required<T>(field: &str, value: Option<T>) -> Result<T> {
+    value.ok_or_else(|| Error::BadRequest(format!("The call is malformed: missing field `{field}`.")))
+}
+
+fn path_of(text: String, exact: Option<String>) -> Result<TreePath> {
+    from_wire(text, exact)
+        .map(TreePath::new)
+        .map_err(|error| Error::BadRequest(format!("`pathBytes` is not base64: {error}.")))
+}

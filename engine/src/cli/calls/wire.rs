@@ -1,0 +1,245 @@
+//! The requests and answers of the host plugin's private calls. `shared/wire.ts` is generated from these.
+//!
+//! No request flattens another type, since a field that nothing reads could then go unnoticed.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::history::drift::Drift;
+use crate::history::timeline::Timeline;
+use crate::model::author::{Activity, FileVersion};
+use crate::model::change::Comparison;
+use crate::model::error::{Error, Result};
+use crate::model::path::TreePath;
+use crate::model::plan::{Plan, Selection};
+use crate::model::point::{Point, PointKind, StepPhase};
+use crate::model::restore::{PlanKind, Report};
+use crate::model::session::{Lineage, Running};
+use crate::ops::maintenance::doctor::Health;
+use crate::ops::maintenance::removal::Removal;
+use crate::ops::maintenance::status::Status;
+use crate::ops::restore::prepare::Prepared;
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[ts(optional_fields)]
+pub enum Call {
+    Capture {
+        session: String,
+        kind: PointKind,
+        /// A turn's key.
+        turn: Option<String>,
+        step: Option<u32>,
+        phase: Option<StepPhase>,
+        name: Option<String>,
+        /// A fresh one if left out. Give a turn's point the turn's key.
+        id: Option<String>,
+        /// The conversation that this one was forked from.
+        parent: Option<String>,
+        /// The activities that end at this point.
+        closes: Option<Vec<i64>>,
+        /// Distrust the watcher.
+        walk: Option<bool>,
+    },
+    /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
+    Fail {
+        session: String,
+        turn: String,
+        message: String,
+    },
+    /// Opens an activity at the latest point. One that no capture closes makes changes unknown until the next turn.
+    Begin(Activity),
+    /// Records a path's pre-image.
+    Declare {
+        session: String,
+        turn: Option<String>,
+        label: String,
+        path: PathBuf,
+    },
+    /// After the tool: records what it wrote, and withdraws a declaration whose path did not change.
+    Settle {
+        declarations: Vec<i64>,
+    },
+    /// Adds to what the store knows of forks. It never takes anything away.
+    Register {
+        sessions: Vec<Lineage>,
+    },
+    /// The workspace's current headless conversation.
+    Current {
+        set: Option<String>,
+    },
+    Timeline {
+        session: String,
+        parent: Option<String>,
+    },
+    /// The timeline without `turns` and `changed`, which are slow to work out.
+    Outline {
+        session: String,
+        parent: Option<String>,
+    },
+    Revision {},
+    Compare {
+        session: String,
+        from: Option<String>,
+        to: Option<String>,
+    },
+    Content {
+        content: String,
+        offset: Option<u64>,
+        length: Option<u64>,
+    },
+    FileHistory {
+        session: String,
+        path: String,
+        path_bytes: Option<String>,
+    },
+    Search {
+        session: String,
+        text: String,
+    },
+    Drift {
+        session: String,
+        parent: Option<String>,
+        /// The latest turn that the conversation sees.
+        last_turn: Option<String>,
+    },
+    Plan {
+        session: String,
+        kind: PlanKind,
+        /// The point to restore. For `nothing`, what the fork will believe the files to be.
+        target: Option<String>,
+        /// The turn to revert.
+        turn: Option<String>,
+        keep_mine: Option<bool>,
+        spare_by_products: Option<bool>,
+        paths: Option<Vec<TreePath>>,
+        claim: Option<Vec<TreePath>>,
+        #[ts(optional, type = "Subject")]
+        subject: Option<Value>,
+    },
+    StoredPlan {
+        plan: String,
+    },
+    /// Holds. Waits for other restores, holds the workspace, checks the plan and journals the request.
+    Prepare {
+        plan: String,
+        selection: Option<Selection>,
+        force: Option<bool>,
+        /// The conversation that the record goes under, if not the plan's own.
+        landing: Option<String>,
+        /// `landing` was made up for this request, so a repeat with another one is still a repeat.
+        fresh: Option<bool>,
+    },
+    /// While `prepare` holds: captures the rescue, writes and records. A refusal abandons the restore.
+    Apply {
+        restore: String,
+    },
+    /// While `prepare` holds: gives up a restore that has written nothing, as when the fork failed.
+    Abandon {
+        restore: String,
+    },
+    /// Holds.
+    Lease {
+        lease: LeaseKind,
+        /// What is running, for a `running` lease.
+        #[ts(optional, type = "Running['kind']")]
+        kind: Option<String>,
+        session: String,
+        label: String,
+        /// The id of the dsh process.
+        process: u32,
+    },
+    Running {},
+    Status {
+        session: Option<String>,
+    },
+    Doctor {
+        verify: Option<bool>,
+    },
+    Gc {
+        dry_run: Option<bool>,
+    },
+    /// `register` every fork first, here and before `evict`.
+    Delete {
+        session: String,
+        dry_run: Option<bool>,
+    },
+    Evict {},
+    Purge {
+        path: String,
+        path_bytes: Option<String>,
+        dry_run: Option<bool>,
+    },
+}
+
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum LeaseKind {
+    /// Waits for any restore that overlaps the workspace, and then refuses restores of paths in it.
+    Running,
+    /// Exclusive across processes.
+    Session,
+}
+
+/// The value of the call with the same name. The name is not sent: only the generated types keep it.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(not(test), serde(untagged))]
+#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
+pub enum Answer {
+    Capture(Point),
+    Fail(()),
+    Begin(i64),
+    /// `None` for a path that is never stored.
+    Declare(Option<i64>),
+    Settle(()),
+    Register(()),
+    Current(Option<String>),
+    Timeline(Timeline),
+    Outline(Timeline),
+    Revision(String),
+    Compare(Comparison),
+    Content(ContentPage),
+    FileHistory(Vec<FileVersion>),
+    Search(Vec<String>),
+    Drift(Drift),
+    Plan(Plan),
+    StoredPlan(Plan),
+    Prepare(Prepared),
+    Apply(Report),
+    Abandon(()),
+    Lease(()),
+    Running(Vec<Running>),
+    Status(Status),
+    Doctor(Health),
+    Gc(Removal),
+    Delete(Removal),
+    Evict(Removal),
+    Purge(Removal),
+}
+
+/// One page of a file's bytes.
+#[derive(Serialize, TS)]
+pub struct ContentPage {
+    pub base64: String,
+    /// Of the whole file.
+    pub size: u64,
+}
+
+impl Call {
+    /// Refuses a field that it does not know, at any depth: a misspelt `keepMine` would overwrite the user's files.
+    pub fn parse(name: &str, request: &str) -> Result<Self> {
+        let malformed = |cause: String| Error::BadRequest(format!("The call \"{name}\" is malformed: {cause}."));
+        let request: Value = serde_json::from_str(request).map_err(|error| malformed(error.to_string()))?;
+        let mut unknown = None;
+        let call =
+            serde_ignored::deserialize(Value::from_iter([(name, request)]), |field| unknown = Some(field.to_string()));
+        match unknown {
+            Some(field) => Err(malformed(format!("it has no field `{field}`"))),
+            None => call.map_err(|error| malformed(error.to_string())),
+        }
+    }
+}

@@ -1,0 +1,1200 @@
+// Generated from the engine's types by `npm run wire`. Change those, and not this file.
+import type { Subject } from './plan.ts'
+
+/**
+ * A tool that may write or, with `doubt`, a time when changes have an unknown author.
+ */
+export type Activity = {
+  /**
+   * The session that it belongs to.
+   */
+  session: string
+  /**
+   * The key of its turn.
+   */
+  turn?: string
+  /**
+   * What is running, for display.
+   */
+  label: string
+  /**
+   * Set if changes meanwhile cannot be put down to it.
+   */
+  doubt?: Doubt
+}
+
+/**
+ * The value of the call with the same name. The name is not sent: only the generated types keep it.
+ */
+export type Answer =
+  | { capture: Point }
+  | { fail: null }
+  | { begin: number }
+  | { declare: number | null }
+  | { settle: null }
+  | { register: null }
+  | { current: string | null }
+  | { timeline: Timeline }
+  | { outline: Timeline }
+  | { revision: string }
+  | { compare: Comparison }
+  | { content: ContentPage }
+  | { fileHistory: Array<FileVersion> }
+  | { search: Array<string> }
+  | { drift: Drift }
+  | { plan: Plan }
+  | { storedPlan: Plan }
+  | { prepare: Prepared }
+  | { apply: Report }
+  | { abandon: null }
+  | { lease: null }
+  | { running: Array<Running> }
+  | { status: Status }
+  | { doctor: Health }
+  | { gc: Removal }
+  | { delete: Removal }
+  | { evict: Removal }
+  | { purge: Removal }
+
+/**
+ * Who made a change, as one session and its forks see it.
+ */
+export type Author =
+  | {
+      kind: 'tool'
+      /**
+       * The session of the agent, or of another conversation if one made it.
+       */
+      session: string
+      /**
+       * The key of its turn.
+       */
+      turn?: string
+      /**
+       * What the tool or command was.
+       */
+      label: string
+    }
+  | {
+      kind: 'command'
+      /**
+       * The session of the agent, or of another conversation if one made it.
+       */
+      session: string
+      /**
+       * The key of its turn.
+       */
+      turn?: string
+      /**
+       * What the tool or command was.
+       */
+      label: string
+    }
+  | {
+      kind: 'outside'
+      /**
+       * The session of the agent, or of another conversation if one made it.
+       */
+      session?: string
+    }
+  | {
+      kind: 'unknown'
+      /**
+       * Why not.
+       */
+      doubt: Doubt
+    }
+  | { kind: 'restore' }
+
+export type Call =
+  | {
+      capture: {
+        session: string
+        kind: PointKind
+        /**
+         * A turn's key.
+         */
+        turn?: string
+        step?: number
+        phase?: StepPhase
+        name?: string
+        /**
+         * A fresh one if left out. Give a turn's point the turn's key.
+         */
+        id?: string
+        /**
+         * The conversation that this one was forked from.
+         */
+        parent?: string
+        /**
+         * The activities that end at this point.
+         */
+        closes?: Array<number>
+        /**
+         * Distrust the watcher.
+         */
+        walk?: boolean
+      }
+    }
+  | { fail: { session: string; turn: string; message: string } }
+  | { begin: Activity }
+  | { declare: { session: string; turn?: string; label: string; path: string } }
+  | { settle: { declarations: Array<number> } }
+  | { register: { sessions: Array<Lineage> } }
+  | { current: { set?: string } }
+  | { timeline: { session: string; parent?: string } }
+  | { outline: { session: string; parent?: string } }
+  | { revision: Record<symbol, never> }
+  | { compare: { session: string; from?: string; to?: string } }
+  | { content: { content: string; offset?: number; length?: number } }
+  | { fileHistory: { session: string; path: string; pathBytes?: string } }
+  | { search: { session: string; text: string } }
+  | {
+      drift: {
+        session: string
+        parent?: string
+        /**
+         * The latest turn that the conversation sees.
+         */
+        lastTurn?: string
+      }
+    }
+  | {
+      plan: {
+        session: string
+        kind: PlanKind
+        /**
+         * The point to restore. For `nothing`, what the fork will believe the files to be.
+         */
+        target?: string
+        /**
+         * The turn to revert.
+         */
+        turn?: string
+        keepMine?: boolean
+        spareByProducts?: boolean
+        paths?: Array<WirePath>
+        claim?: Array<WirePath>
+        subject?: Subject
+      }
+    }
+  | { storedPlan: { plan: string } }
+  | {
+      prepare: {
+        plan: string
+        selection?: Selection
+        force?: boolean
+        /**
+         * The conversation that the record goes under, if not the plan's own.
+         */
+        landing?: string
+        /**
+         * `landing` was made up for this request, so a repeat with another one is still a repeat.
+         */
+        fresh?: boolean
+      }
+    }
+  | { apply: { restore: string } }
+  | { abandon: { restore: string } }
+  | {
+      lease: {
+        lease: LeaseKind
+        /**
+         * What is running, for a `running` lease.
+         */
+        kind?: Running['kind']
+        session: string
+        label: string
+        /**
+         * The id of the dsh process.
+         */
+        process: number
+      }
+    }
+  | { running: Record<symbol, never> }
+  | { status: { session?: string } }
+  | { doctor: { verify?: boolean } }
+  | { gc: { dryRun?: boolean } }
+  | { delete: { session: string; dryRun?: boolean } }
+  | { evict: Record<symbol, never> }
+  | { purge: { path: string; pathBytes?: string; dryRun?: boolean } }
+
+/**
+ * What a reason alone does not say.
+ */
+export type Cause = 'open' | 'database' | 'repository' | 'move' | 'only-copy' | 'vanished'
+
+/**
+ * What a change does to its path.
+ */
+export type ChangeKind = 'create' | 'modify' | 'delete'
+
+/**
+ * The changes between two states of a workspace.
+ */
+export type Comparison = {
+  /**
+   * A directory that was made or removed is listed only when nothing inside it is.
+   */
+  files: Array<FileChange>
+  /**
+   * The first 1,000 of the paths that differ, or may, and that one side does not hold.
+   */
+  left: Array<Left>
+  /**
+   * How many of those there are in all.
+   */
+  leftCount: number
+}
+
+/**
+ * Why two changes to one path cannot both be had.
+ */
+export type Conflict = 'overlap' | 'binary' | 'edited-and-deleted' | 'kind' | 'changed-since'
+
+/**
+ * One page of a file's bytes.
+ */
+export type ContentPage = {
+  base64: string
+  /**
+   * Of the whole file.
+   */
+  size: number
+}
+
+export type Counts = { files: number; added: number; removed: number }
+
+/**
+ * What a capture would cover right now.
+ */
+export type Coverage = {
+  /**
+   * How many files it would hold.
+   */
+  files: number
+  /**
+   * Their size.
+   */
+  bytes: number
+  /**
+   * The workspace is too large for full coverage.
+   */
+  reduced: boolean
+  /**
+   * Those that the user would not expect come first.
+   */
+  unprotected: Array<Unprotected>
+  /**
+   * How many there are, if the list was cut.
+   */
+  unprotectedCount: number
+  /**
+   * How changes are found.
+   */
+  watch: Watching
+}
+
+/**
+ * Why nobody can be named for a change.
+ */
+export type Doubt = 'background' | 'approval' | 'no-capture' | 'overlap' | 'unseen'
+
+/**
+ * How the files differ from what a session last saw, through restores or the turns of related sessions.
+ */
+export type Drift = {
+  /**
+   * The paths that differ, and how.
+   */
+  paths: Array<DriftedPath>
+  /**
+   * The restores made since.
+   */
+  restores: Array<Restore>
+  /**
+   * A restore that may have left the files in a mix of two states.
+   */
+  unfinished?: Restore
+}
+
+export type DriftedPath = { change: ChangeKind } & WirePath
+
+/**
+ * A planned path that could not be written.
+ */
+export type FailedPath = {
+  /**
+   * Why not.
+   */
+  error: string
+} & WirePath
+
+export type Failure = { turn: string; message: string }
+
+/**
+ * One path going from `before` to `after`.
+ */
+export type FileChange = {
+  /**
+   * What the two sides amount to.
+   */
+  change: ChangeKind
+  /**
+   * The state that it goes from.
+   */
+  before: State
+  /**
+   * The state that it goes to.
+   */
+  after: State
+  /**
+   * No lines were counted: a side holds a NUL byte or is over 8 MiB.
+   */
+  binary: boolean
+  /**
+   * Lines that only `after` has.
+   */
+  added: number
+  /**
+   * Lines that only `before` has.
+   */
+  removed: number
+  /**
+   * Everyone who changed the path between the two sides, oldest first, each once.
+   */
+  authors: Array<Author>
+  /**
+   * Ignored by Git's rules, and not tracked.
+   */
+  gitIgnored: boolean
+  /**
+   * A rename is a delete and a create, each holding the other's index in the same list.
+   */
+  renamePair?: number
+  /**
+   * On the create of an edited rename, the lines added to and removed from the deleted file.
+   */
+  renameLines?: [number, number]
+  /**
+   * The older side never looked at this path, so it is the pre-image that was declared in this turn.
+   */
+  asOf?: string
+} & WirePath
+
+/**
+ * One change to one path.
+ */
+export type FileVersion = {
+  /**
+   * The state that it changed from.
+   */
+  before: State
+  /**
+   * The state that it changed to.
+   */
+  after: State
+  /**
+   * Who made the change.
+   */
+  author: Author
+  /**
+   * Milliseconds since the epoch.
+   */
+  at: number
+  /**
+   * The point before it.
+   */
+  from: string
+  /**
+   * The point after it, which is missing until a capture has followed.
+   */
+  to?: string
+}
+
+/**
+ * One thing that a health check found.
+ */
+export type Finding = {
+  /**
+   * How bad it is.
+   */
+  level: Level
+  /**
+   * A stable name for programs to match on.
+   */
+  code: string
+  /**
+   * What it is, and the next step.
+   */
+  message: string
+  /**
+   * The points that it affects.
+   */
+  points?: Array<string>
+}
+
+/**
+ * The BLAKE3 hash that names an object in the store.
+ */
+export type Hash = string
+
+/**
+ * The result of a health check.
+ */
+export type Health = {
+  /**
+   * Whether any finding is damage.
+   */
+  damaged: boolean
+  /**
+   * In the order of the checks.
+   */
+  findings: Array<Finding>
+}
+
+/**
+ * Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
+ */
+export type Hunk = {
+  /**
+   * The lines of the file on disk that go.
+   */
+  before: [number, number]
+  /**
+   * The lines of the planned file that take their place.
+   */
+  after: [number, number]
+}
+
+/**
+ * The only hunks to apply, in order, of a path that is a file on both sides.
+ */
+export type Hunks = {
+  /**
+   * An index into the plan's files.
+   */
+  file: number
+  /**
+   * They must not overlap.
+   */
+  hunks: Array<Hunk>
+}
+
+export type KeptPath = { conflict?: Conflict } & WirePath
+
+export type LeaseKind = 'running' | 'session'
+
+/**
+ * A path that differs, or may, and that stays as it is.
+ */
+export type Left = { reason: Reason; cause?: Cause; by?: string } & WirePath
+
+/**
+ * How bad a finding is.
+ */
+export type Level = 'ok' | 'warning' | 'damage'
+
+/**
+ * A session, the one that it was forked from, and the turns that it holds, inherited ones included.
+ */
+export type Lineage = {
+  /**
+   * Its id.
+   */
+  session: string
+  /**
+   * The session that it was forked from.
+   */
+  parent?: string
+  /**
+   * The keys of its turns.
+   */
+  turns?: Array<string>
+}
+
+/**
+ * The exact bytes of what a symbolic link points to.
+ */
+export type LinkTarget = { target: string; targetBytes?: string }
+
+/**
+ * The outside changes between the point `from` and a turn.
+ */
+export type Outside = { files: number; from: string }
+
+/**
+ * What a long operation is doing.
+ */
+export type Phase = 'list' | 'capture' | 'restore'
+
+/**
+ * Exactly what a restore would do.
+ */
+export type Plan = {
+  /**
+   * The same request on the same files gives the same id, until a restore comes between.
+   */
+  id: string
+  kind: PlanKind
+  session: string
+  target?: string
+  files: Array<PlannedFile>
+  /**
+   * The first 1,000 of the paths that differ, or may, and stay as they are.
+   */
+  left: Array<Left>
+  leftCount: number
+  /**
+   * The files that go together or not at all.
+   */
+  units: Array<Unit>
+  /**
+   * Files that start unselected because they were moved in from a place that the point did not hold.
+   */
+  onlyCopies: Array<number>
+  /**
+   * Files that start unselected because they are git-ignored logs or build output that merely changed.
+   */
+  byProducts: Array<number>
+  headMoved: boolean
+  reduced: boolean
+  subject?: Subject
+  /**
+   * The restore that a redo, finish or roll-back is about.
+   */
+  restore?: Restore
+  /**
+   * What would refuse this plan right now.
+   */
+  running: Array<Running>
+}
+
+/**
+ * Which planner made a plan.
+ */
+export type PlanKind = 'restore' | 'revert' | 'redo' | 'finish' | 'roll-back' | 'nothing'
+
+/**
+ * `before` is the disk now, and `after` is what a restore writes if the file is selected.
+ */
+export type PlannedFile = {
+  /**
+   * Whether a restore with no selection writes it.
+   */
+  selected: boolean
+  /**
+   * Only changes that stay were made here. `after` is the point's side, for the user who wants it anyway.
+   */
+  kept?: true
+  /**
+   * `after` is a three-way merge, and this is the point's own side.
+   */
+  exact?: State
+  /**
+   * `before` is the user's side and `after` the point's.
+   */
+  conflict?: Conflict
+  /**
+   * What the two sides amount to.
+   */
+  change: ChangeKind
+  /**
+   * The state that it goes from.
+   */
+  before: State
+  /**
+   * The state that it goes to.
+   */
+  after: State
+  /**
+   * No lines were counted: a side holds a NUL byte or is over 8 MiB.
+   */
+  binary: boolean
+  /**
+   * Lines that only `after` has.
+   */
+  added: number
+  /**
+   * Lines that only `before` has.
+   */
+  removed: number
+  /**
+   * Everyone who changed the path between the two sides, oldest first, each once.
+   */
+  authors: Array<Author>
+  /**
+   * Ignored by Git's rules, and not tracked.
+   */
+  gitIgnored: boolean
+  /**
+   * A rename is a delete and a create, each holding the other's index in the same list.
+   */
+  renamePair?: number
+  /**
+   * On the create of an edited rename, the lines added to and removed from the deleted file.
+   */
+  renameLines?: [number, number]
+  /**
+   * The older side never looked at this path, so it is the pre-image that was declared in this turn.
+   */
+  asOf?: string
+} & WirePath
+
+/**
+ * A finished capture.
+ */
+export type Point = {
+  /**
+   * Never reused in its workspace.
+   */
+  id: string
+  /**
+   * Milliseconds since the epoch.
+   */
+  at: number
+  /**
+   * How many paths are left out that the user would not expect to be.
+   */
+  unprotected: number
+  /**
+   * The workspace was too large for full coverage.
+   */
+  reduced: boolean
+  /**
+   * The session that it belongs to.
+   */
+  session: string
+  /**
+   * Why it was captured.
+   */
+  kind: PointKind
+  /**
+   * The key of its turn.
+   */
+  turn?: string
+  /**
+   * The number of its step in that turn.
+   */
+  step?: number
+  /**
+   * Which side of that step it is on.
+   */
+  phase?: StepPhase
+  /**
+   * What the user called it.
+   */
+  name?: string
+}
+
+/**
+ * Why a point was captured.
+ */
+export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
+
+/**
+ * A journalled restore. Until this is dropped, no other restore and no new work starts in the workspace.
+ */
+export type Prepared = {
+  restore: Restore
+  /**
+   * The first request's result, if this one is a repeat. Nothing is then to be applied.
+   */
+  report?: Report
+}
+
+/**
+ * How far an operation has got.
+ */
+export type Progress = {
+  /**
+   * What is counted.
+   */
+  phase: Phase
+  /**
+   * How many so far.
+   */
+  done: number
+  /**
+   * 0 while it is not known.
+   */
+  total: number
+}
+
+/**
+ * Why a point does not hold a path. Trees store the position of each variant, so add new ones at the end.
+ */
+export type Reason =
+  | 'too-large'
+  | 'unreadable'
+  | 'changing'
+  | 'budget'
+  | 'reduced'
+  | 'dependency'
+  | 'excluded'
+  | 'purged'
+  | 'special'
+  | 'own-data'
+  | 'version-control'
+  | 'unvisited'
+  | 'blocked'
+
+/**
+ * What a clean-up, deletion or purge removed or, in a dry run, would remove.
+ */
+export type Removal = {
+  bytes: number
+  /**
+   * Points removed or, for a purge, points that held the path.
+   */
+  points: number
+  /**
+   * Among them.
+   */
+  rescues: number
+  named: Array<string>
+  /**
+   * The session's points that stay because a fork uses them.
+   */
+  keptPoints: number
+  /**
+   * Other paths whose content equals a purged one's, and so is still stored.
+   */
+  sameContent: Array<WirePath>
+  /**
+   * What stopped it after it had changed the store. Running it again finishes it.
+   */
+  unfinished?: string
+}
+
+/**
+ * What a restore did, path by path.
+ */
+export type Report = {
+  restore: Restore
+  /**
+   * `Complete` or `Partial`.
+   */
+  outcome: 'complete' | 'partial'
+  written: Array<WirePath>
+  deleted: Array<WirePath>
+  failed: Array<FailedPath>
+  /**
+   * Outside changes, and changes by an unknown author, that were overwritten. The rescue holds them.
+   */
+  replaced: Array<WirePath>
+  /**
+   * Kept files and conflicts that stayed as they were.
+   */
+  kept: Array<KeptPath>
+  left: Array<Left>
+  repeated: boolean
+}
+
+/**
+ * The stored record of one restore.
+ */
+export type Restore = {
+  /**
+   * Never reused.
+   */
+  id: string
+  /**
+   * Which planner made its plan.
+   */
+  kind: PlanKind
+  /**
+   * The session that it landed in, and that can redo it.
+   */
+  session: string
+  /**
+   * The session that it left, when it left one.
+   */
+  source?: string
+  /**
+   * The point that the files went to.
+   */
+  target?: string
+  /**
+   * The point of the files as they were just before.
+   */
+  rescue?: string
+  /**
+   * How far it got.
+   */
+  state: RestoreState
+  /**
+   * A redo has taken it back.
+   */
+  undone: boolean
+  /**
+   * Milliseconds since the epoch.
+   */
+  at: number
+  /**
+   * How many paths it made or replaced.
+   */
+  written: number
+  /**
+   * How many it removed.
+   */
+  deleted: number
+  /**
+   * Those that it could not write.
+   */
+  failed: Array<FailedPath>
+  /**
+   * The first few of the paths that it had to leave, and how many there are.
+   */
+  left: Array<Left>
+  leftCount: number
+  /**
+   * The caller's own description, kept as it was given.
+   */
+  subject?: Subject
+}
+
+/**
+ * How far a restore got.
+ */
+export type RestoreState = 'requested' | 'writing' | 'complete' | 'partial' | 'abandoned' | 'rolled-back'
+
+/**
+ * An agent, subagent or job that may write in its workspace.
+ */
+export type Running = {
+  /**
+   * `agent`, `subagent` or `job`.
+   */
+  kind: 'agent' | 'subagent' | 'job'
+  /**
+   * The session that it belongs to.
+   */
+  session: string
+  /**
+   * A conversation's title or a job's command.
+   */
+  label: string
+  /**
+   * The id of the process that runs it.
+   */
+  process: number
+  /**
+   * For display. The engine fills it in.
+   */
+  workspace: string
+}
+
+/**
+ * Departures from a plan's defaults. Every number is an index into its `files`.
+ */
+export type Selection = {
+  /**
+   * Write these, and the rest of their units.
+   */
+  include?: Array<number>
+  /**
+   * Leave these, and the rest of their units. This wins over `include`.
+   */
+  exclude?: Array<number>
+  /**
+   * Write the point's own side in place of the merge.
+   */
+  exact?: Array<number>
+  /**
+   * Write only parts of these. A database has no hunks.
+   */
+  hunks?: Array<Hunks>
+}
+
+/**
+ * What one session takes.
+ */
+export type SessionUsage = {
+  /**
+   * Its id.
+   */
+  session: string
+  /**
+   * The session that it was forked from.
+   */
+  parent?: string
+  /**
+   * How many it has made.
+   */
+  points: number
+  /**
+   * Stored bytes that no other session's points use.
+   */
+  bytes: number
+  /**
+   * Of its latest point.
+   */
+  at: number
+}
+
+/**
+ * What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.
+ */
+export type State =
+  | { kind: 'absent' }
+  | {
+      kind: 'file'
+      /**
+       * Equal hashes mean equal bytes.
+       */
+      content: Hash
+      /**
+       * In bytes.
+       */
+      size: number
+      /**
+       * The permission bits.
+       */
+      mode: number
+    }
+  | ({ kind: 'link' } & LinkTarget)
+  | {
+      kind: 'directory'
+      /**
+       * The permission bits.
+       */
+      mode: number
+    }
+
+/**
+ * The state of a workspace and its store.
+ */
+export type Status = {
+  /**
+   * What the store holds.
+   */
+  usage: Usage
+  /**
+   * What a capture would cover.
+   */
+  coverage: Coverage
+}
+
+/**
+ * Whether a step's point comes before or after its tools.
+ */
+export type StepPhase = 'before' | 'after'
+
+/**
+ * Everything about one session and those related to it by forks. Lists are oldest first.
+ */
+export type Timeline = {
+  /**
+   * The workspace's path, for display.
+   */
+  workspace: string
+  /**
+   * The session and those related to it.
+   */
+  sessions: Array<Lineage>
+  /**
+   * The points of all of them.
+   */
+  points: Array<TimelinePoint>
+  /**
+   * The turns that have points.
+   */
+  turns: Array<Turn>
+  /**
+   * The turns whose capture failed.
+   */
+  failures: Array<Failure>
+  /**
+   * The restores that landed in one of the sessions.
+   */
+  restores: Array<Restore>
+  /**
+   * What a redo in this session would take back.
+   */
+  redo?: Restore
+  /**
+   * The workspace's restore that can be finished or rolled back.
+   */
+  unfinished?: Restore
+  /**
+   * The size of the workspace's store.
+   */
+  storeBytes: number
+}
+
+export type TimelinePoint = {
+  /**
+   * How many paths differ from the same turn's previous point.
+   */
+  changed: number
+  /**
+   * Never reused in its workspace.
+   */
+  id: string
+  /**
+   * Milliseconds since the epoch.
+   */
+  at: number
+  /**
+   * How many paths are left out that the user would not expect to be.
+   */
+  unprotected: number
+  /**
+   * The workspace was too large for full coverage.
+   */
+  reduced: boolean
+  /**
+   * The session that it belongs to.
+   */
+  session: string
+  /**
+   * Why it was captured.
+   */
+  kind: PointKind
+  /**
+   * The key of its turn.
+   */
+  turn?: string
+  /**
+   * The number of its step in that turn.
+   */
+  step?: number
+  /**
+   * Which side of that step it is on.
+   */
+  phase?: StepPhase
+  /**
+   * What the user called it.
+   */
+  name?: string
+}
+
+export type Turn = {
+  key: string
+  /**
+   * From the turn's first point to its latest.
+   */
+  counts: Counts
+  outside?: Outside
+}
+
+/**
+ * Paths that make sense only together. Selecting one selects all, and leaving one out leaves out all.
+ */
+export type Unit = {
+  kind: UnitKind
+  /**
+   * Indexes into the plan's files.
+   */
+  files: Array<number>
+}
+
+export type UnitKind = 'database' | 'move'
+
+/**
+ * A path that a point does not hold.
+ */
+export type Unprotected = {
+  /**
+   * Why not.
+   */
+  reason: Exclude<Reason, 'blocked'>
+} & WirePath
+
+/**
+ * `disk_bytes` is the sessions' `bytes` plus `shared_bytes` plus `other_bytes`.
+ */
+export type Usage = {
+  /**
+   * For display, like `workspace`.
+   */
+  dataDir: string
+  /**
+   * The workspace's path.
+   */
+  workspace: string
+  /**
+   * The size of this workspace's store.
+   */
+  diskBytes: number
+  /**
+   * Stored bytes that several sessions use.
+   */
+  sharedBytes: number
+  /**
+   * Indexes, previews, the write-ahead log and free pages.
+   */
+  otherBytes: number
+  /**
+   * What a plain copy of every point would take.
+   */
+  logicalBytes: number
+  /**
+   * How many there are in all.
+   */
+  points: number
+  /**
+   * Each session that has points, the most recent last.
+   */
+  sessions: Array<SessionUsage>
+  /**
+   * Every workspace in the data directory, this one included.
+   */
+  workspaces: Array<WorkspaceUsage>
+}
+
+export type Watching = {
+  watching: boolean
+  /**
+   * Why every capture walks the workspace.
+   */
+  reason?: string
+}
+
+export type WirePath = {
+  /**
+   * Relative to the workspace with `/`, or absolute outside it.
+   */
+  path: string
+  /**
+   * The exact bytes in base64, when `path` is not UTF-8 and so is only fit for display.
+   */
+  pathBytes?: string
+}
+
+export type WorkspaceUsage = { path: string; diskBytes: number }
+
+export const REASONS: Record<Reason, [why: string, next: string]> = {
+  'too-large': ['Too large', 'Raise maxFileBytes in the plugin’s settings to cover it.'],
+  unreadable: ['Could not be read', 'Check its permissions.'],
+  changing: ['Was still being written', 'It is captured once the program writing it stops.'],
+  budget: ['Git-ignored and over the budget', 'List build output in .filesnapignore to make room.'],
+  reduced: ['The workspace is too large', 'Raise maxEntries, or list large folders in .filesnapignore.'],
+  dependency: ['Dependencies or cache', 'Reinstall or rebuild it after a rewind.'],
+  excluded: ['Excluded by .filesnapignore', 'Remove its rule to cover it.'],
+  purged: ['Purged from the store', 'Its earlier contents cannot be brought back.'],
+  special: ['Socket, pipe or device', 'It has no contents to keep.'],
+  'own-data': ['The store or the dsh home', 'A rewind never changes it.'],
+  'version-control': ['Version control', 'A rewind never changes it.'],
+  unvisited: ['Not looked at', 'The capture did not reach this path.'],
+  blocked: ['Something that stays is in its way', 'Move that out of the way and rewind again.'],
+}
+
+export const CAUSES: Record<Cause, [why: string, next: string]> = {
+  open: ['Open in {by|another program}', 'Stop that program, then restore the files again.'],
+  database: ['Part of a database of which {by|another part} stays', 'A database goes back whole or not at all.'],
+  repository: [
+    'A repository that was cloned or moved since, and is now at {by|this path}',
+    'It stays whole, with its commits. Move or delete it yourself if you want to.',
+  ],
+  move: ['Half of a move, and {by|its other half} stays', 'A move goes back whole or not at all.'],
+  'only-copy': [
+    'Moved here, and the point has no copy of it',
+    'Move it back yourself, or choose it by name to have it removed.',
+  ],
+  vanished: [
+    'Gone, and the point has no copy of it',
+    'If it was moved, check that it is not among the files to delete.',
+  ],
+}
