@@ -1,5 +1,5 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
-import type { BlindSpot, Running } from '../shared/plan.ts'
+import type { BlindSpot, PromptImage, Running } from '../shared/plan.ts'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
 
@@ -52,6 +52,11 @@ export interface Forks {
   discard(id: string): Promise<void>
 }
 
+/** The user's prompts, each by its conversation and the key of its turn. */
+export interface Prompts {
+  images(session: string, key: string): Promise<PromptImage[]>
+}
+
 /** Something that runs in this process. `session` is its root conversation. */
 export interface RunningHere extends Omit<Running, 'process'> {
   id: string
@@ -62,6 +67,7 @@ export interface RunningHere extends Omit<Running, 'process'> {
 export interface Harness {
   conversations: Conversations
   forks: Forks
+  prompts: Prompts
   running(): RunningHere[]
   /** What a restore in this conversation cannot take into account. */
   blindSpots(conversation: Conversation): BlindSpot[]

@@ -63,6 +63,35 @@ export interface Plan extends StoredPlan {
   blindSpots?: BlindSpot[]
   /** What would refuse this plan right now. */
   running: Running[]
+  /** For a plan that writes no files: what runs in this conversation, and goes on writing unless it is stopped. */
+  stillRunning?: Running[]
+}
+
+/** Where Git's HEAD is. `none`: there is no repository. A known one lacks `branch` if detached, and `commit` before the first. */
+export interface Head {
+  state: 'known' | 'unknown' | 'none'
+  branch?: string
+  commit?: string
+}
+
+export interface HeadMove {
+  from: Head
+  to: Head
+}
+
+/** Settles a text conflict: the regions in `take` go back, and the others stay as the user has them. */
+export interface Resolution {
+  file: number
+  take: number[]
+}
+
+/** The same request planned again, with the user's choices carried over to the new plan's indexes. */
+export interface Refreshed {
+  plan: Plan
+  selection: Selection
+  resolutions: Resolution[]
+  /** The files that need the user's eye. */
+  news: number[]
 }
 
 /** Where the conversation goes. `here` is files only. Only a rewind reads it; other plans know their own. */
@@ -70,8 +99,13 @@ export type Destination = { kind: 'fork' } | { kind: 'into'; session: string } |
 
 export interface ApplyOptions {
   selection?: Selection
-  /** Stop what is running first. */
+  resolutions?: Resolution[]
+  /** Stop what is running, and take back what it wrote until then too. Other news refuses with `plan-stale`. */
   stop?: boolean
+  /** Background jobs that may go on: all, or those with these labels. They neither refuse the restore nor are stopped. */
+  leaveRunning?: boolean | string[]
+  /** Send the rewound prompt again in the fork, with its images. */
+  retry?: boolean
   /** Let a redo overwrite its conflicts. */
   force?: boolean
 }
@@ -80,6 +114,18 @@ export interface Applied extends Report {
   blindSpots?: BlindSpot[]
   /** The conversation to show next: the fork, the branch, the source after a redo, or the same one. */
   session: string
-  /** The whole rewound prompt, for the fork's composer. */
+  /** The whole rewound prompt, for the fork's composer. It is left out once it has been sent again. */
   prompt?: string
+  /** Where that prompt's images are, if it has any. */
+  images?: { session: string; turn: string }
+  /** The prompt was sent again. A retry holds it back if the files are only partly restored. */
+  retried?: boolean
+  /** What was not stopped, and may go on writing. */
+  stillRunning?: Running[]
+}
+
+export interface PromptImage {
+  mediaType: string
+  base64: string
+  name?: string
 }

@@ -1,5 +1,5 @@
 import type { WirePath } from './files.ts'
-import type { Restore, Running } from './plan.ts'
+import type { Refreshed, Restore, Running } from './plan.ts'
 
 /** Failures that carry nothing but their message. */
 export type PlainCode =
@@ -42,7 +42,7 @@ export type Refusal = {
   | { code: PlainCode }
   | { code: 'unknown-target' | 'relative-target' | 'ambiguous-target'; target: string; valid: string[] }
   | { code: 'no-point'; turn: number; cause?: string }
-  | { code: 'plan-stale'; changed: WirePath[] }
+  | { code: 'plan-stale'; changed: WirePath[]; refreshed?: Refreshed }
   | { code: 'conflict'; paths: WirePath[] }
   | { code: 'busy'; running: Running[] }
   | { code: 'unfinished-restore'; restore: Restore }

@@ -1,5 +1,5 @@
 import type { Comparison, ContentPage, WirePath } from './files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest } from './plan.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage } from './plan.ts'
 import type { Health, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, Pulse, Timeline } from './timeline.ts'
 
@@ -42,6 +42,8 @@ export interface Endpoints {
   /** Stops what would refuse a plan. That may have written until it ended, so plan again afterwards. */
   stop: { request: { plan: string }; value: null }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
+  /** The images of the prompt of the turn with this key. */
+  promptImages: { request: { turn: string }; value: PromptImage[] }
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
   lastCommand: { request: object; value: Applied | null }
   mark: { request: { name: string }; value: Mark }

@@ -1,4 +1,4 @@
-import type { Restore, Running } from './plan.ts'
+import type { HeadMove, Restore, Running } from './plan.ts'
 import type { Counts, Progress } from './wire.ts'
 
 export type { Counts, FileVersion, PointKind, Progress } from './wire.ts'
@@ -39,6 +39,10 @@ export interface Turn {
   counts: Counts
   /** Outside changes since the turn before. Compare `from` with `point` to see them. */
   outside?: { files: number; from: string }
+  /** Commits and switches of Git's branch during the turn, oldest first. */
+  headMoves?: HeadMove[]
+  /** How HEAD moved between the turn before and this one. */
+  headMoveBefore?: HeadMove
   steps: Step[]
 }
 
@@ -63,6 +67,16 @@ export interface Branch {
   turns: Turn[]
 }
 
+/** The files on disk are a related conversation's. A `switch` to this conversation itself brings its own back. */
+export interface OffDisk {
+  /** The conversation whose files they are. */
+  holder: string
+  /** How many of this conversation's turns have had their changes taken off the disk. It may be none. */
+  turns: number
+  /** How many paths differ from what this conversation shows. */
+  files: number
+}
+
 /** The small, fast-changing part of a timeline. */
 export interface Pulse {
   /** Changes whenever the timeline may have. */
@@ -85,6 +99,7 @@ export interface Timeline extends Pulse {
   unfinished?: Restore
   /** The shell's Branch made this fork, it has not run, and the files are still those of a later turn. */
   notRewound?: { point: string }
+  offDisk?: OffDisk
   running: Running[]
   storeBytes: number
   /** At the latest point. */

@@ -79,6 +79,7 @@ export class Operations {
         this.#restores.add(
           readPlan(parts, header, id).then((plan) => applyPlan(parts, header, plan, destination, options)),
         ),
+      promptImages: ({ id }, { turn }) => parts.harness.prompts.images(id, turn),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
       mark: async ({ id: session, parent, workspace }, { name }) => {
         checkName(name)

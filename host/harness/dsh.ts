@@ -16,6 +16,7 @@ import { watchTurns } from './hooks.ts'
 import { Jobs } from './jobs.ts'
 import { createLauncher } from './launcher.ts'
 import { registerProjection } from './log.ts'
+import { createPrompts } from './prompts.ts'
 import { listRunning } from './running.ts'
 import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
@@ -53,6 +54,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const harness: Harness = {
     conversations: sessions,
     forks: createForks(ctx, features, sessions),
+    prompts: createPrompts(ctx, sessions),
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
       ...(jobs.areVisible(features.service('agents')?.list() ?? []) ? [] : (['jobs'] as const)),
