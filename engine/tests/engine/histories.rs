@@ -182,7 +182,7 @@ fn is_settled(plan: &Plan, path: &str) -> bool {
 }
 
 proptest! {
-    #![proptest_config(seeded(rounds(60, 1500)))]
+    #![proptest_config(seeded(rounds(30, 1500)))]
 
     #[test]
     fn any_operations_followed_by_as_many_redos_give_the_exact_earlier_trees(

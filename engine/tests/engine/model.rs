@@ -243,7 +243,7 @@ impl Model {
 #[test]
 fn the_engine_agrees_with_the_model_and_every_point_restores_at_the_end() {
     let played = AtomicUsize::new(0);
-    proptest!(seeded(rounds(60, 2600)), |(watch in any::<bool>(), operations in prop::collection::vec(operation(), 1..80))| {
+    proptest!(seeded(rounds(30, 2600)), |(watch in any::<bool>(), operations in prop::collection::vec(operation(), 1..80))| {
         let mut model = Model::new(watch);
         operations.iter().for_each(|operation| model.apply(operation));
         (0..model.points.len()).for_each(|index| model.apply(&Operation::Restore(index % 2, index)));

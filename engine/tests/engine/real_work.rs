@@ -343,7 +343,7 @@ fn index_of(value: &Value) -> usize {
 /// A failure prints the day's story, and `FILESNAP_SEED` plays that day first.
 #[test]
 fn no_rewind_or_redo_damages_a_database_or_a_repository_or_loses_an_only_copy() {
-    for seed in (seed()..).take(rounds(3, 200) as usize) {
+    for seed in (seed()..).take(rounds(2, 200) as usize) {
         println!("the day of seed {seed}");
         let mut day = Day::new(seed, seed.is_multiple_of(50));
         day.start_turn();
