@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use bstr::ByteSlice;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::disk::folding::Folding;
+use crate::disk::patterns::Patterns;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::path::{TreePath, ordinary};
 use crate::model::state::Reason;
 
 pub const IGNORE_FILE: &str = ".filesnapignore";
@@ -18,7 +19,9 @@ pub struct Exclusions {
     root: PathBuf,
     /// The ignore file's patterns, one to a line. Points keep them, since a plan obeys its target's too.
     pub patterns: String,
-    matcher: Gitignore,
+    matcher: Patterns,
+    pub folding: Folding,
+    /// By their keys under `folding`.
     fixed: Vec<(TreePath, Reason)>,
     /// Differs whenever a verdict could.
     pub digest: Hash,
@@ -27,13 +30,12 @@ pub struct Exclusions {
 impl Exclusions {
     /// `fixed` adds paths that are excluded, with all below them, whatever the patterns say.
     pub fn new(root: &Path, patterns: String, fixed: Vec<(TreePath, Reason)>) -> Result<Self> {
-        let mut builder = GitignoreBuilder::new(".");
-        for line in patterns.lines() {
-            builder.add_line(None, &with_plain_braces(line)).map_err(|error| bad_file(root, &error))?;
-        }
-        let matcher = builder.build().map_err(|error| bad_file(root, &error))?;
-        let digest = fixed.iter().fold(Hash::of(patterns.as_bytes()), |digest, (path, _)| digest.then(path.bytes()));
-        Ok(Self { root: root.to_owned(), patterns, matcher, fixed, digest })
+        let folding = Folding::of(root);
+        let matcher = Patterns::strict(&patterns, folding).map_err(|error| bad_file(root, &error))?;
+        let fixed: Vec<_> = fixed.into_iter().map(|(path, reason)| (folding.path_key(&path), reason)).collect();
+        let digest = Hash::of(patterns.as_bytes()).then(&[folding.case.into(), folding.form.into()]);
+        let digest = fixed.iter().fold(digest, |digest, (path, _)| digest.then(path.bytes()));
+        Ok(Self { root: root.to_owned(), patterns, matcher, folding, fixed, digest })
     }
 
     /// The verdict on a path whose directory is known not to be excluded.
@@ -41,8 +43,8 @@ impl Exclusions {
         if is_version_control(path.name()) {
             return Some(Reason::VersionControl);
         }
-        let fixed = self.fixed.iter().find(|(fixed, _)| fixed.covers(path)).map(|&(_, reason)| reason);
-        fixed.or_else(|| self.matches(&path.bytes().to_path_lossy(), is_directory).then_some(Reason::Excluded))
+        self.fixed_over(path)
+            .or_else(|| self.matches(&path.bytes().to_path_lossy(), is_directory).then_some(Reason::Excluded))
     }
 
     pub fn of(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
@@ -54,38 +56,26 @@ impl Exclusions {
 
     /// Each name that the path does not share with the workspace is judged alone, so `*.pem` holds everywhere.
     fn of_outside(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
-        if let Some(&(_, reason)) = self.fixed.iter().find(|(fixed, _)| fixed.covers(path)) {
+        if let Some(reason) = self.fixed_over(path) {
             return Some(reason);
         }
         if path.bytes().split_str("/").any(is_version_control) {
             return Some(Reason::VersionControl);
         }
-        let absolute = path.under(&self.root);
-        let unshared = absolute.ancestors().take_while(|ancestor| !self.root.starts_with(ancestor));
+        let (absolute, root) = (path.under(&self.root), ordinary(&self.root));
+        let unshared = absolute.ancestors().take_while(|ancestor| !root.starts_with(ancestor));
         let mut names = unshared.filter_map(Path::file_name).enumerate();
         names.any(|(height, name)| self.matches(name.as_ref(), is_directory || height > 0)).then_some(Reason::Excluded)
     }
 
-    fn matches(&self, path: &Path, is_directory: bool) -> bool {
-        self.matcher.matched(path, is_directory).is_ignore()
+    fn fixed_over(&self, path: &TreePath) -> Option<Reason> {
+        let key = self.folding.path_key(path);
+        self.fixed.iter().find(|(fixed, _)| fixed.covers(&key)).map(|&(_, reason)| reason)
     }
-}
 
-/// To Git a brace is an ordinary character, and to the matcher it is one only when escaped.
-pub fn with_plain_braces(pattern: &str) -> String {
-    let (mut plain, mut in_class, mut is_escaped) = (String::new(), false, false);
-    for character in pattern.chars() {
-        match character {
-            _ if is_escaped => {}
-            '[' => in_class = pattern.contains(']'),
-            ']' => in_class = false,
-            '{' | '}' if !in_class => plain.push('\\'),
-            _ => {}
-        }
-        is_escaped = character == '\\' && !is_escaped;
-        plain.push(character);
+    fn matches(&self, path: &Path, is_directory: bool) -> bool {
+        self.matcher.ignores(path, is_directory) == Some(true)
     }
-    plain
 }
 
 /// In any case, since a file system that folds case opens `.GIT` as `.git`.

@@ -10,10 +10,11 @@ use bstr::ByteSlice;
 use gix_config::Source;
 use gix_config::file::{Metadata, includes, init};
 use gix_config::path::interpolate;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use parking_lot::Mutex;
 
-use crate::disk::exclusions::with_plain_braces;
+use crate::disk::exclusions::Exclusions;
+use crate::disk::folding::Folding;
+use crate::disk::patterns::Patterns;
 use crate::disk::platform;
 use crate::disk::platform::Stamp;
 use crate::model::hash::Hash;
@@ -114,6 +115,8 @@ struct Repository {
     layout: Layout,
     stamps: [Option<Stamp>; 2],
     tracked: OnceLock<PathSet>,
+    /// The same by their keys, on a volume that folds names.
+    tracked_keys: OnceLock<PathSet>,
 }
 
 impl Repository {
@@ -150,7 +153,7 @@ impl Repositories {
         let open = || {
             let layout = Layout::of(top);
             let (root, top, stamps) = (root.to_owned(), top.to_owned(), layout.stamps());
-            Arc::new(Repository { root, top, layout, stamps, tracked: OnceLock::new() })
+            Arc::new(Repository { root, top, layout, stamps, tracked: OnceLock::new(), tracked_keys: OnceLock::new() })
         };
         self.0.lock().entry(top.to_owned()).or_insert_with(open).clone()
     }
@@ -160,17 +163,12 @@ impl Repositories {
 struct Layer {
     directory: PathBuf,
     text: Vec<u8>,
-    matcher: OnceLock<Gitignore>,
+    matcher: OnceLock<Patterns>,
 }
 
 impl Layer {
-    fn compile(&self) -> Gitignore {
-        let mut builder = GitignoreBuilder::new(".");
-        for line in self.text.to_str_lossy().trim_start_matches('\u{feff}').lines() {
-            // Git skips a pattern that it cannot parse, too.
-            let _ = builder.add_line(None, &with_plain_braces(line));
-        }
-        builder.build().unwrap_or_else(|_| Gitignore::empty())
+    fn compile(&self, folding: Folding) -> Patterns {
+        Patterns::lenient(self.text.to_str_lossy().trim_start_matches('\u{feff}'), folding)
     }
 }
 
@@ -179,14 +177,16 @@ impl Layer {
 pub struct Scope {
     /// Differs whenever a verdict could.
     pub digest: Hash,
+    folding: Folding,
     layers: Vec<Arc<Layer>>,
     repository: Option<Arc<Repository>>,
 }
 
 impl Scope {
     /// What a repository above the workspace brings into it.
-    pub fn around(root: &Path, digest: Hash, repositories: &Repositories) -> Self {
-        let mut scope = Self { digest, layers: vec![], repository: None };
+    pub fn around(root: &Path, exclusions: &Exclusions, repositories: &Repositories) -> Self {
+        let mut scope =
+            Self { digest: exclusions.digest, folding: exclusions.folding, layers: vec![], repository: None };
         if let Some(top) = enclosing_top(root).filter(|top| *top != root) {
             scope.enter_repository(top, root, repositories);
             let between: Vec<_> = root.ancestors().skip(1).take_while(|above| above.starts_with(top)).collect();
@@ -221,16 +221,25 @@ impl Scope {
         }
         let layout = self.repository.as_ref().map(|repository| &repository.layout);
         layout.is_some_and(|layout| layout.own == directory || layout.common == directory)
-            || (may_have_head && has_repository_shape(directory) && !self.tracked().contains(&path.join(b"HEAD")))
+            || (may_have_head && has_repository_shape(directory) && !self.tracks(&path.join(b"HEAD"), false))
     }
 
     /// The nearest ignore file with an opinion decides.
     pub fn ignores(&self, path: &Path, is_directory: bool) -> bool {
-        let mut opinions = self.layers.iter().rev().filter_map(|layer| {
-            let matcher = layer.matcher.get_or_init(|| layer.compile());
-            Some(matcher.matched(path.strip_prefix(&layer.directory).ok()?, is_directory))
-        });
-        opinions.find(|opinion| !opinion.is_none()).is_some_and(|opinion| opinion.is_ignore())
+        let opinion = |layer: &Arc<Layer>| {
+            let matcher = layer.matcher.get_or_init(|| layer.compile(self.folding));
+            matcher.ignores(path.strip_prefix(&layer.directory).ok()?, is_directory)
+        };
+        self.layers.iter().rev().find_map(opinion).unwrap_or(false)
+    }
+
+    /// Whether the index has the file, or anything in the directory, in any spelling that the volume takes for it.
+    pub fn tracks(&self, path: &TreePath, is_directory: bool) -> bool {
+        let Some(repository) = &self.repository else { return false };
+        let keys = || self.tracked().iter().map(|tracked| self.folding.path_key(tracked)).collect();
+        let tracked = if self.folding.is_exact() { self.tracked() } else { repository.tracked_keys.get_or_init(keys) };
+        let key = self.folding.path_key(path);
+        tracked.contains(&key) || (is_directory && tracked.range(key.below()).next().is_some())
     }
 
     pub fn tracked(&self) -> &PathSet {

@@ -2,8 +2,10 @@
 
 pub mod access;
 pub mod exclusions;
+pub mod folding;
 pub mod git;
 pub mod open_files;
+pub mod patterns;
 pub mod platform;
 pub mod scan;
 pub mod spots;

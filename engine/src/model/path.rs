@@ -1,9 +1,10 @@
 //! Paths as points hold them: exact bytes, the same on every system.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 use std::ops::Bound;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use bstr::{BString, ByteSlice};
@@ -23,14 +24,14 @@ impl TreePath {
 
     /// Resolves `path` against `root` by its spelling alone, without following links.
     pub(crate) fn locate(root: &Path, path: &Path) -> Self {
-        let mut absolute = PathBuf::new();
-        for component in root.join(path).components() {
+        let (root, mut absolute) = (ordinary(root), PathBuf::new());
+        for component in root.join(ordinary(path)).components() {
             match component {
                 Component::ParentDir => drop(absolute.pop()),
                 other => absolute.push(other),
             }
         }
-        Self::new(path_to_bytes(absolute.strip_prefix(root).unwrap_or(&absolute)))
+        Self::new(path_to_bytes(absolute.strip_prefix(&root).unwrap_or(&absolute)))
     }
 
     /// The exact bytes, which need not be UTF-8.
@@ -186,6 +187,20 @@ pub(crate) fn parents_of<'a>(paths: impl Iterator<Item = &'a TreePath>) -> HashS
         path.ancestors().all(|parent| parents.insert(parent));
     }
     parents
+}
+
+/// Without the `\\?\` that Windows puts before a path that is long, is on a share or has a reserved name in it. Only in
+/// this form can two paths be compared.
+pub(crate) fn ordinary(path: &Path) -> Cow<'_, Path> {
+    let mut components = path.components();
+    let Some(Component::Prefix(prefix)) = components.next() else { return path.into() };
+    let mut ordinary = match prefix.kind() {
+        Prefix::VerbatimDisk(letter) => PathBuf::from(format!(r"{}:\", char::from(letter))),
+        Prefix::VerbatimUNC(server, share) => PathBuf::from(format!(r"\\{}\{}\", server.display(), share.display())),
+        _ => return path.into(),
+    };
+    ordinary.extend(components.filter(|component| *component != Component::RootDir));
+    ordinary.into()
 }
 
 /// With `/` between its names, on every system.

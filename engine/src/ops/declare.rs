@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::disk::git;
+use crate::disk::folding::Folding;
 use crate::disk::scan::found::{Found, look_outside};
 use crate::disk::scan::read::read_file;
+use crate::disk::{git, platform};
 use crate::model::author::Activity;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -50,20 +51,21 @@ pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Contr
     if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(Error::BadRequest("A declared path must not be empty or hold a NUL byte.".into()));
     }
-    let path = TreePath::locate(&workspace.root, &follow_links(&workspace.root.join(path), MAX_LINKS));
-    let on_disk = path.under(&workspace.root);
+    let landing = follow_links(&workspace.root.join(path), MAX_LINKS);
+    let path = Folding::of(&workspace.root).locate(&workspace.root, &landing);
+    let is_directory = platform::literal(&path.under(&workspace.root)).is_dir();
     let _locked = workspace.lock(control)?;
-    let is_vast = on_disk.is_dir() && (path.is_root() || path.is_outside());
+    let is_vast = is_directory && (path.is_root() || path.is_outside());
     let in_repository = lies_in_repository(workspace, &path)?.then_some(Reason::VersionControl);
     if let Some(reason) =
-        workspace.exclusions()?.of(&path, on_disk.is_dir()).or(in_repository).or(is_vast.then_some(Reason::Unvisited))
+        workspace.exclusions()?.of(&path, is_directory).or(in_repository).or(is_vast.then_some(Reason::Unvisited))
     {
         return Ok(Declared { id: None, path, before: Err(reason) });
     }
     let sink = Sink::new(&workspace.store).leaving_free(workspace.settings.min_free_bytes)?;
     let before = save_path(workspace, &path, &sink, control)?;
     // The tool will make these directories, so they are its changes too.
-    let missing = path.ancestors().filter(|parent| fs::symlink_metadata(parent.under(&workspace.root)).is_err());
+    let missing = path.ancestors().filter(|parent| platform::lstat(&parent.under(&workspace.root)).is_err());
     let edits: Vec<_> =
         [(path.clone(), before.clone())].into_iter().chain(missing.map(|parent| (parent, Ok(State::Absent)))).collect();
     let id = workspace.store.write("declare.commit", |db| {
@@ -133,12 +135,12 @@ pub fn save_path(
 
 /// Like `canonicalize`, for a path whose end may not exist yet.
 fn follow_links(path: &Path, hops: usize) -> PathBuf {
-    if let Ok(real) = dunce::canonicalize(path) {
+    if let Ok(real) = platform::real_path(path) {
         return real;
     }
     let (Some(parent), Some(last)) = (path.parent(), path.components().next_back()) else { return path.to_owned() };
     let parent = follow_links(parent, hops);
-    match fs::read_link(parent.join(last)) {
+    match fs::read_link(platform::literal(&parent.join(last))) {
         Ok(target) if hops > 0 => follow_links(&parent.join(target), hops - 1),
         _ => parent.join(last),
     }

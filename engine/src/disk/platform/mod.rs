@@ -1,6 +1,9 @@
 //! Everything that differs between operating systems and file systems.
 
+use std::borrow::Cow;
+use std::fs::{self, Metadata, ReadDir};
 use std::io;
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
@@ -20,7 +23,7 @@ pub use os::*;
 pub use processes::openers;
 pub use watcher::Watcher;
 
-use crate::model::path::TreePath;
+use crate::model::path::{TreePath, ordinary};
 use crate::model::state::Owner;
 
 /// What the file system says of a file without reading it. While it stays the same, so do the bytes.
@@ -52,7 +55,36 @@ pub struct Opener {
     pub program: Option<String>,
 }
 
-fn born(metadata: &std::fs::Metadata) -> Option<i64> {
+/// The form of an absolute path that Windows takes literally. In any other it opens a device for `aux.c`, and drops a
+/// dot or a space from the end of a name.
+pub fn literal(path: &Path) -> Cow<'_, Path> {
+    let mut components = path.components();
+    let mut literal = match components.next() {
+        Some(Component::Prefix(prefix)) if path.has_root() => match prefix.kind() {
+            Prefix::Disk(letter) => PathBuf::from(format!(r"\\?\{}:\", char::from(letter))),
+            Prefix::UNC(server, share) => PathBuf::from(format!(r"\\?\UNC\{}\{}\", server.display(), share.display())),
+            _ => return path.into(),
+        },
+        _ => return path.into(),
+    };
+    literal.extend(components.filter(|component| *component != Component::RootDir));
+    literal.into()
+}
+
+pub fn lstat(path: &Path) -> io::Result<Metadata> {
+    fs::symlink_metadata(literal(path))
+}
+
+pub fn list(directory: &Path) -> io::Result<ReadDir> {
+    fs::read_dir(literal(directory))
+}
+
+/// The path with no link in it, in its ordinary form.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    Ok(ordinary(&fs::canonicalize(literal(path))?).into_owned())
+}
+
+fn born(metadata: &Metadata) -> Option<i64> {
     let since_epoch = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
     Some(since_epoch.as_nanos() as i64).filter(|&nanos| nanos > 0)
 }

@@ -108,7 +108,7 @@ impl Steadier<'_> {
             }
             // The main file is checked last: a journal that came and went unseen has changed it.
             if leave_out_together(slots, parts)
-                || (unlisted.iter().all(|side| fs::symlink_metadata(side).is_err())
+                || (unlisted.iter().all(|side| platform::lstat(side).is_err())
                     && parts.iter().rev().all(|&part| is_as_read(&on_disk(&slots[part].name), &slots[part].found)))
             {
                 return Ok(());
@@ -120,8 +120,8 @@ impl Steadier<'_> {
 
     fn has_changed_below(&self, directory: &Path) -> bool {
         let is_recent = |metadata: &fs::Metadata| platform::stat(metadata).stamp.changed > self.began;
-        fs::symlink_metadata(directory).is_ok_and(|metadata| is_recent(&metadata))
-            || fs::read_dir(directory).into_iter().flatten().flatten().any(|entry| match entry.metadata() {
+        platform::lstat(directory).is_ok_and(|metadata| is_recent(&metadata))
+            || platform::list(directory).into_iter().flatten().flatten().any(|entry| match entry.metadata() {
                 Ok(metadata) if metadata.is_dir() => self.has_changed_below(&entry.path()),
                 metadata => metadata.is_ok_and(|metadata| is_recent(&metadata)),
             })
@@ -129,7 +129,7 @@ impl Steadier<'_> {
 }
 
 fn is_as_read(path: &Path, found: &Found) -> bool {
-    let Found::File { stat, content, racy } = *found else { return fs::symlink_metadata(path).is_err() };
+    let Found::File { stat, content, racy } = *found else { return platform::lstat(path).is_err() };
     let Ok(file) = platform::open_to_read(path) else { return false };
     // Within one tick of the clock, only the bytes can show a change.
     let has_same_bytes =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::disk::platform;
 use crate::disk::platform::Stat;
 use crate::model::hash::Hash;
-use crate::model::path::path_to_bytes;
+use crate::model::path::{ordinary, path_to_bytes};
 use crate::model::state::Reason;
 use crate::model::tree::Node;
 
@@ -31,7 +31,7 @@ impl Found {
         let stat = platform::stat(&metadata);
         if metadata.is_symlink() {
             let link = |target: PathBuf| Self::Node(Node::Link { target: path_to_bytes(&target).into() });
-            fs::read_link(path()).map_or_else(|error| Self::failed(&error), link)
+            fs::read_link(platform::literal(&path())).map_or_else(|error| Self::failed(&error), link)
         } else if metadata.is_dir() {
             Self::Directory(stat)
         } else if !metadata.is_file() {
@@ -67,8 +67,8 @@ impl Found {
 /// Like `lstat`, but refuses a path that now leads through a link, since it names another file than was declared.
 pub fn look_outside(path: &Path) -> io::Result<Metadata> {
     let parent = path.parent().unwrap_or(path);
-    if dunce::canonicalize(parent)? == parent {
-        fs::symlink_metadata(path)
+    if platform::real_path(parent)? == ordinary(parent) {
+        platform::lstat(path)
     } else {
         Err(ErrorKind::InvalidInput.into())
     }

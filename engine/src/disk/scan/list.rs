@@ -1,7 +1,7 @@
 //! Lists one directory and judges each name in it. No file is read here.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry};
+use std::fs::DirEntry;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::Arc;
@@ -116,7 +116,7 @@ impl Walk<'_> {
     fn wanted_names(&self, folder: &Folder, directory: &Path, remembered: &[Listed]) -> BTreeSet<BString> {
         let tracked = || names_in(folder.scope.tracked(), &folder.path).filter(|name| is_safe_name(name));
         if folder.rest == Some(Reason::VersionControl) {
-            let work_trees = fs::read_dir(directory)
+            let work_trees = platform::list(directory)
                 .into_iter()
                 .flatten()
                 .flatten()
@@ -137,7 +137,7 @@ impl Walk<'_> {
         let metadata = match entry {
             Some(entry) => platform::entry_metadata(&entry),
             None if name.contains(&b'/') => look_outside(&name.to_path_lossy()),
-            None => fs::symlink_metadata(on_disk()),
+            None => platform::lstat(&on_disk()),
         };
         let owner = metadata.as_ref().ok().map(|metadata| platform::stat(metadata).owner);
         (Found::of(metadata, on_disk, self.site.settings.max_file_bytes), owner)
@@ -151,7 +151,7 @@ impl Walk<'_> {
             (false, false) => (self.site.settings.max_entries, Reason::Reduced),
         };
         let mut names = Vec::new();
-        for entry in fs::read_dir(directory)? {
+        for entry in platform::list(directory)? {
             let entry = entry?;
             let name = BString::from(entry.file_name().into_encoded_bytes());
             if DEPENDENCY_MARKERS.iter().any(|marker| name == *marker) && !visit.path.is_root() {
@@ -222,8 +222,8 @@ impl Walk<'_> {
         };
         let (mut git_ignored, mut budgeted) = (false, false);
         if verdict.ignored || self.mode.reduced {
-            let (path, tracked) = (folder.path.join(&name), folder.scope.tracked());
-            let is_tracked = tracked.contains(&path) || (is_directory && tracked.range(path.below()).next().is_some());
+            let path = folder.path.join(&name);
+            let is_tracked = folder.scope.tracks(&path, is_directory);
             git_ignored = verdict.ignored && !is_tracked;
             budgeted = !is_tracked && !self.named.contains(&path);
         }
@@ -250,7 +250,7 @@ impl Walk<'_> {
 
 /// The names, and the side files that are on disk beside them, so that no database is looked at in part.
 fn with_side_files<'a>(directory: &Path, names: impl Iterator<Item = &'a [u8]>) -> BTreeSet<BString> {
-    let exists = |name: &Vec<u8>| fs::symlink_metadata(directory.join(name.to_path_lossy())).is_ok();
+    let exists = |name: &Vec<u8>| platform::lstat(&directory.join(name.to_path_lossy())).is_ok();
     let parts = names.dedup().flat_map(|name| {
         let main = database::main_of(name).unwrap_or(name);
         database::sides_of(main).into_iter().chain([main.to_vec()]).filter(exists).chain([name.to_vec()])

@@ -15,7 +15,7 @@ use crate::model::state::State;
 use crate::store::moves::{Move, Was};
 
 fn has_inode(path: &Path, inode: u64) -> bool {
-    path.symlink_metadata().is_ok_and(|file| platform::stat(&file).stamp.inode == inode)
+    platform::lstat(path).is_ok_and(|file| platform::stat(&file).stamp.inode == inode)
 }
 
 /// `began` is when this scan began, by the files' clock.

@@ -101,7 +101,7 @@ impl Walk<'_> {
     fn list_all(&self) -> Result<Option<Frontier>> {
         let root = self.site.root;
         let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.to_owned(), cause: error.to_string() };
-        let scope = Scope::around(root, self.exclusions.digest, self.repositories).into();
+        let scope = Scope::around(root, self.exclusions, self.repositories).into();
         let top = platform::stat(&fs::metadata(root).map_err(unusable)?);
         let mut frontier = Frontier {
             plain: vec![Visit {
