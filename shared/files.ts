@@ -3,7 +3,7 @@ import type { Author, Reason } from './wire.ts'
 export type {
   Author,
   Cause as LeftCause,
-  Comparison,
+  Compared as Comparison,
   ContentPage,
   Doubt,
   FileChange,

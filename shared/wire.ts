@@ -37,13 +37,14 @@ export type Answer =
   | { timeline: Timeline }
   | { outline: Timeline }
   | { revision: string }
-  | { compare: Comparison }
+  | { compare: Compared }
   | { content: ContentPage }
   | { fileHistory: Array<FileVersion> }
   | { search: Array<string> }
   | { drift: Drift }
   | { plan: Plan }
   | { storedPlan: Plan }
+  | { replan: Replanned }
   | { prepare: Prepared }
   | { apply: Report }
   | { abandon: null }
@@ -179,11 +180,17 @@ export type Call =
       }
     }
   | { storedPlan: { plan: string } }
+  | { replan: { plan: string; selection?: Selection; resolutions?: Array<Resolution> } }
   | {
       prepare: {
         plan: string
         selection?: Selection
+        resolutions?: Array<Resolution>
         force?: boolean
+        /**
+         * Background jobs do not refuse it.
+         */
+        leaveRunning?: boolean
         /**
          * The conversation that the record goes under, if not the plan's own.
          */
@@ -230,9 +237,10 @@ export type Cause = 'open' | 'database' | 'repository' | 'move' | 'only-copy' | 
 export type ChangeKind = 'create' | 'modify' | 'delete'
 
 /**
- * The changes between two states of a workspace.
+ * A comparison, with what its released shape has no room for.
  */
-export type Comparison = {
+export type Compared = {
+  whileJobs?: Array<WhileJob>
   /**
    * A directory that was made or removed is listed only when nothing inside it is.
    */
@@ -410,6 +418,10 @@ export type FileVersion = {
    * The point after it, which is missing until a capture has followed.
    */
   to?: string
+  /**
+   * The command of the background job that was running, if nothing else was.
+   */
+  job?: string
 }
 
 /**
@@ -435,9 +447,46 @@ export type Finding = {
 }
 
 /**
+ * What restoring files under a HEAD that has moved will look like to Git. `from` is HEAD at the target, and `to` now.
+ */
+export type GitOutlook<Files> = {
+  from: Head
+  to: Head
+  /**
+   * A shell command that brings HEAD and the index back to the target. It changes no file and loses no commit.
+   */
+  realign?: string
+  /**
+   * How `git status` will list the files that are written.
+   */
+  modified: Files
+  deleted: Files
+  untracked: Files
+}
+
+/**
  * The BLAKE3 hash that names an object in the store.
  */
 export type Hash = string
+
+/**
+ * What Git has checked out.
+ */
+export type Head = {
+  state: HeadState
+  /**
+   * Missing when HEAD is detached, and at points of store format 1.
+   */
+  branch?: string
+  /**
+   * Missing on a branch that has no commit yet.
+   */
+  commit?: string
+}
+
+export type HeadMove = { from: Head; to: Head }
+
+export type HeadState = 'known' | 'unknown' | 'none'
 
 /**
  * The result of a health check.
@@ -524,6 +573,28 @@ export type LinkTarget = { target: string; targetBytes?: string }
 export type Outside = { files: number; from: string }
 
 /**
+ * A text in which both sides changed the same lines. All that does merge is merged in both of its versions.
+ */
+export type Overlap = {
+  /**
+   * An index into the plan's files.
+   */
+  file: number
+  /**
+   * With every contested region left as it is.
+   */
+  mine: State
+  /**
+   * With every contested region taken back.
+   */
+  theirs: State
+  /**
+   * Each region's lines: `before` in `mine`, and `after` in `theirs`.
+   */
+  regions: Array<Hunk>
+}
+
+/**
  * What a long operation is doing.
  */
 export type Phase = 'list' | 'capture' | 'restore'
@@ -557,6 +628,20 @@ export type Plan = {
    * Files that start unselected because they are git-ignored logs or build output that merely changed.
    */
   byProducts: Array<number>
+  /**
+   * Files that would lose a change of the user's if they were selected or, for a merge, written `exact`.
+   */
+  yours: Array<number>
+  overlaps: Array<Overlap>
+  whileJobs: Array<WhileJob>
+  /**
+   * For a redo, the keys of the fork's turns whose work it takes off the disk.
+   */
+  laterTurns: Array<string>
+  /**
+   * Set when HEAD has moved, cannot be read, or has gone with its repository.
+   */
+  git?: GitOutlook<Array<number>>
   headMoved: boolean
   reduced: boolean
   subject?: Subject
@@ -767,6 +852,16 @@ export type Removal = {
   unfinished?: string
 }
 
+export type Replanned = {
+  plan: Plan
+  selection: Selection
+  resolutions: Array<Resolution>
+  /**
+   * The files that the user has to look at again. With none, the plan does nothing that they have not agreed to.
+   */
+  news: Array<number>
+}
+
 /**
  * What a restore did, path by path.
  */
@@ -789,6 +884,17 @@ export type Report = {
   kept: Array<KeptPath>
   left: Array<Left>
   repeated: boolean
+}
+
+/**
+ * Selects a file that has an `Overlap`, and writes its `mine` with some regions from its `theirs`.
+ */
+export type Resolution = {
+  file: number
+  /**
+   * Indexes into its regions.
+   */
+  take: Array<number>
 }
 
 /**
@@ -844,14 +950,25 @@ export type Restore = {
    */
   failed: Array<FailedPath>
   /**
-   * The first few of the paths that it had to leave, and how many there are.
+   * The caller's own description, kept as it was given.
+   */
+  subject?: Subject
+  /**
+   * The first few of the paths that it had to leave.
    */
   left: Array<Left>
   leftCount: number
   /**
-   * The caller's own description, kept as it was given.
+   * The first few of the files in which it replaced a change of the user's.
    */
-  subject?: Subject
+  replaced: Array<WirePath>
+  replacedCount: number
+  keptCount: number
+  /**
+   * The user chose only some paths, files or hunks.
+   */
+  isPartial: boolean
+  git?: GitOutlook<number>
 }
 
 /**
@@ -1029,6 +1146,10 @@ export type TimelinePoint = {
    */
   changed: number
   /**
+   * Set if Git's HEAD is not where it was at the point before.
+   */
+  headMove?: HeadMove
+  /**
    * Never reused in its workspace.
    */
   id: string
@@ -1084,6 +1205,10 @@ export type Turn = {
  */
 export type Unit = {
   kind: UnitKind
+  /**
+   * For display: the main file or the directory of a database.
+   */
+  path?: string
   /**
    * Indexes into the plan's files.
    */
@@ -1152,6 +1277,20 @@ export type Watching = {
   reason?: string
 }
 
+/**
+ * The files that changed while only this background job ran. Their author is unknown.
+ */
+export type WhileJob = {
+  /**
+   * The job's command.
+   */
+  label: string
+  /**
+   * Indexes into the list of files.
+   */
+  files: Array<number>
+}
+
 export type WirePath = {
   /**
    * Relative to the workspace with `/`, or absolute outside it.
@@ -1185,7 +1324,7 @@ export const CAUSES: Record<Cause, [why: string, next: string]> = {
   open: ['Open in {by|another program}', 'Stop that program, then restore the files again.'],
   database: ['Part of a database of which {by|another part} stays', 'A database goes back whole or not at all.'],
   repository: [
-    'A repository that was cloned or moved since, and is now at {by|this path}',
+    'A repository that was cloned or moved to {by|this path} since',
     'It stays whole, with its commits. Move or delete it yourself if you want to.',
   ],
   move: ['Half of a move, and {by|its other half} stays', 'A move goes back whole or not at all.'],

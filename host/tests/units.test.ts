@@ -90,7 +90,7 @@ test('a repository that was made since stays whole, and is named', async ({ chat
 
   const { text } = await chat.command('/rewind 1 --files')
 
-  expect(text).toMatch(/^ {2}lib \(a repository that was cloned or moved here since\)$[^]*It stays whole/m)
+  expect(text).toMatch(/^ {2}lib \(a repository that was cloned or moved to this path since\)$[^]*It stays whole/m)
   expect(await readTexts(workspace)).toEqual(before)
 })
 

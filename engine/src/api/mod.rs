@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use self::released::{Plan, Prepared, Removal, Report};
 use crate::history::timeline::search_turns;
-use crate::model::plan::PlanOptions;
+use crate::model::plan::{ApplyOptions, PlanOptions};
 use crate::ops::capture::{capture_point, fail_turn};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{begin_activity, declare, settle};
@@ -178,7 +178,7 @@ impl Workspace {
         detail: Detail,
         control: &Control,
     ) -> Result<Comparison> {
-        compare_sides(&self.0, session, sides, detail, control)
+        compare_sides(&self.0, session, sides, detail, control).map(|compared| compared.comparison)
     }
 
     /// Looks at the workspace, and stores what a restore would do to it.
@@ -194,7 +194,7 @@ impl Workspace {
     /// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with
     /// [`Self::apply`] or [`Self::abandon`].
     pub fn prepare(&self, apply: &Apply, control: &Control) -> Result<Prepared> {
-        prepare_restore(&self.0, apply, control).map(Into::into)
+        prepare_restore(&self.0, apply, &ApplyOptions::default(), control).map(Into::into)
     }
 
     /// Carries out a restore while its [`Prepared`] is held. A refusal abandons it. Once it has begun to write, it goes
@@ -211,17 +211,17 @@ impl Workspace {
     /// Puts the files back as they were at a point, in one call, after capturing a rescue. What cannot go back safely,
     /// such as a database that another program has open, is in the report's `left`.
     pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
-        restore_to(&self.0, request, control).map(Into::into)
+        restore_to(&self.0, request, &ApplyOptions::default(), control).map(Into::into)
     }
 
     /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
     pub fn undo(&self, session: &str, force: bool, control: &Control) -> Result<Report> {
-        undo(&self.0, session, force, control).map(Into::into)
+        undo(&self.0, session, force, &ApplyOptions::default(), control).map(Into::into)
     }
 
     /// Finishes or rolls back the unfinished restore. `None` if there is none.
     pub fn recover(&self, recovery: Recovery, control: &Control) -> Result<Option<Report>> {
-        recover(&self.0, recovery, control).map(|report| report.map(Into::into))
+        recover(&self.0, recovery, &ApplyOptions::default(), control).map(|report| report.map(Into::into))
     }
 
     /// The latest restore, if it was interrupted or some of its writes failed.

@@ -4,6 +4,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::model::error::{Error, Result};
+use crate::model::plan::ApplyOptions;
 use crate::model::settings::Settings;
 
 const EXAMPLES: &str = "\
@@ -141,6 +142,8 @@ pub enum Verb {
         /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
         #[arg(long, value_name = "PLAN")]
         expect: Option<String>,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Take back a session's latest restore
     Undo {
@@ -150,6 +153,8 @@ pub enum Verb {
         /// Overwrite files that have changed since; a rescue is captured first
         #[arg(long)]
         force: bool,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Deal with a restore that was interrupted or partly failed
     #[command(group = ArgGroup::new("way").required(true))]
@@ -160,6 +165,8 @@ pub enum Verb {
         /// Take back what was written
         #[arg(long, group = "way")]
         roll_back: bool,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Show disk use, and what a capture would leave out
     Status {
@@ -208,4 +215,17 @@ pub struct DryRun {
     /// Only say what would go
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Consent {
+    /// Go ahead although a background job is running; files that it has open for writing are left
+    #[arg(long)]
+    leave_running: bool,
+}
+
+impl Consent {
+    pub fn options(&self) -> ApplyOptions {
+        ApplyOptions { leave_running: self.leave_running, ..ApplyOptions::default() }
+    }
 }

@@ -32,7 +32,7 @@ pub const CAUSES: [Explanation<Cause>; 6] = [
     ),
     (
         Cause::Repository,
-        "A repository that was cloned or moved since, and is now at {by|this path}",
+        "A repository that was cloned or moved to {by|this path} since",
         "It stays whole, with its commits. Move or delete it yourself if you want to.",
     ),
     (Cause::Move, "Half of a move, and {by|its other half} stays", "A move goes back whole or not at all."),

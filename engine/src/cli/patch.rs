@@ -60,7 +60,7 @@ fn entry(path: &TreePath, before: Option<(u32, Vec<u8>)>, after: Option<(u32, Ve
     [format!("{header}--- {old_name}\n+++ {new_name}\n").into(), hunks(&old, &new)].concat()
 }
 
-/// imara-diff prints only text, and diffy, which prints bytes, takes minutes on a large rewrite.
+/// imara-diff prints only text, and a patch has to carry any bytes.
 fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     let input = InternedInput::new(old, new);
     let mut diff = Diff::compute(Algorithm::Myers, &input);

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::cli::explanations::explain;
 use crate::model::control::{Phase, Progress};
+use crate::model::git::{GitOutlook, Head, HeadState};
 use crate::model::left::Left;
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
@@ -54,6 +55,32 @@ pub fn colour_patch(patch: &[u8]) -> String {
     patch.lines_with_terminator().map(colour).collect()
 }
 
+fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: &GitOutlook<usize>) -> String {
+    let place = |head: &Head| {
+        let commit = head.commit.as_deref().map_or("no commit", |commit| commit.get(..7).unwrap_or(commit));
+        match (head.state, &head.branch) {
+            (HeadState::None, _) => "no repository".into(),
+            (HeadState::Unknown, _) => "an unknown commit".into(),
+            (HeadState::Known, Some(branch)) => format!("{} at {commit}", inert(branch)),
+            (HeadState::Known, None) => commit.to_owned(),
+        }
+    };
+    let moved = match to.state {
+        HeadState::None => {
+            return format!("The Git repository is gone, and its commits with it. It was on {}.", place(from));
+        }
+        HeadState::Unknown => "Git's HEAD cannot be read, so it is unknown whether it has moved.".into(),
+        HeadState::Known => format!("Git has moved from {} to {}, and stays there.", place(from), place(to)),
+    };
+    let realign = realign
+        .as_ref()
+        .map(|command| format!("\nTo bring Git back too, keeping every commit and file:\n  {}", inert(command)));
+    format!(
+        "{moved}\nOf the restored files, `git status` lists {modified} as modified, {deleted} as deleted and {untracked} as untracked.{}",
+        realign.unwrap_or_default()
+    )
+}
+
 pub fn render(r#type: &str, body: &Value) -> String {
     let text = |key: &str| body[key].as_str().map_or_else(|| body[key].to_string(), inert);
     let count = |key: &str, noun: &str| format!("{} {noun}{}", body[key], if body[key] == 1 { "" } else { "s" });
@@ -71,6 +98,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
     let line = match (verb, event) {
         (_, "dropped" | "unprotected") => row(style("unprotected").yellow(), &because),
         (_, "left") => row(style("left").yellow(), &because),
+        (_, "git") => GitOutlook::deserialize(body).map(|git| describe_git(&git)).unwrap_or_default(),
         (_, "written") => row(style("written").green(), ""),
         (_, "deleted") => row(style("deleted").red(), ""),
         (_, "failed") => row(style("failed").red().bold(), &format!("  ({})", text("error"))),

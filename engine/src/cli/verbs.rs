@@ -78,7 +78,7 @@ impl Run<'_> {
             Verb::Declare { at, path } => self.declare(at, path)?,
             Verb::Log { session, all } => self.log(session, *all)?,
             Verb::Diff(diff) => self.diff(diff)?,
-            Verb::Restore { at, undo_for, path, expect } => {
+            Verb::Restore { at, undo_for, path, expect, consent } => {
                 let to = RestoreTo::new(undo_for.as_ref().unwrap_or(&at.session), &at.turn);
                 let request = RestoreTo {
                     paths: self.locate(path),
@@ -86,17 +86,22 @@ impl Run<'_> {
                     made_by: Some(at.session.clone()),
                     ..to
                 };
-                return Ok(self.report("restore", &restore_to(workspace, &request, control)?));
+                return Ok(self.report("restore", &restore_to(workspace, &request, &consent.options(), control)?));
             }
-            Verb::Undo { session, force } => {
-                let undone = undo(workspace, session, *force, control);
+            Verb::Undo { session, force, consent } => {
+                let undone = undo(workspace, session, *force, &consent.options(), control);
                 if let Err(Error::Conflict(paths)) | Ok(Report { replaced: paths, .. }) = &undone {
                     output.emit_each("undo.conflict", paths);
                 }
                 return Ok(self.report("undo", &undone?));
             }
-            Verb::Recover { finish, .. } => {
-                match recover(workspace, if *finish { Recovery::Finish } else { Recovery::RollBack }, control)? {
+            Verb::Recover { finish, consent, .. } => {
+                match recover(
+                    workspace,
+                    if *finish { Recovery::Finish } else { Recovery::RollBack },
+                    &consent.options(),
+                    control,
+                )? {
                     Some(report) => return Ok(self.report("recover", &report)),
                     None => output
                         .emit("recover.done", &json!({ "recovered": false, "written": 0, "deleted": 0, "failed": 0 })),
@@ -192,10 +197,12 @@ impl Run<'_> {
         };
         let session = session.as_ref().unwrap_or(&named.place.session);
         let detail = if *names { Detail::Bare } else { Detail::Lines };
+        let mut git = None;
         let (mut files, left, plan): (Vec<FileChange>, _, _) = if from.is_none() && to.is_some() {
             let request = PlanRequest::new(session, Goal::Restore { target: named.id.clone(), keep_mine: false });
             let plan =
                 make_plan(workspace, &PlanRequest { paths, detail, ..request }, PlanOptions::default(), self.control)?;
+            git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
             let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
             let left = plan
                 .left
@@ -206,7 +213,7 @@ impl Run<'_> {
             (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
         } else {
             let sides = (Some(from.as_deref().unwrap_or(&named.id)), to.as_deref());
-            let mut comparison = compare_sides(workspace, session, sides, detail, self.control)?;
+            let mut comparison = compare_sides(workspace, session, sides, detail, self.control)?.comparison;
             let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
             comparison.files.retain(|file| is_wanted(&file.path));
             comparison.left.retain(|left| is_wanted(&left.path));
@@ -229,6 +236,7 @@ impl Run<'_> {
                 self.output.emit("diff.file", &both(both(path, json!({ "change": change })), lines));
             }
             self.output.emit_each("diff.left", left);
+            self.output.emit_each("diff.git", git);
         }
         self.output.emit("diff.done", &json!({ "plan": plan, "files": files.len() }));
         Ok(())
@@ -241,6 +249,7 @@ impl Run<'_> {
         self.output.emit_each(&format!("{verb}.kept"), kept);
         self.output.emit_each(&format!("{verb}.left"), left);
         self.output.emit_each(&format!("{verb}.failed"), failed);
+        self.output.emit_each(&format!("{verb}.git"), &restore.summary.git);
         let done = json!({ "written": written.len(), "deleted": deleted.len(), "failed": failed.len(), "safety": restore.rescue });
         let recovered = (verb == "recover").then(|| json!({ "recovered": true }));
         self.output.emit(&format!("{verb}.done"), &both(done, recovered));

@@ -30,14 +30,14 @@ fn read_text(path: &Path) -> Vec<u8> {
 }
 
 /// The directories of the repository whose work tree starts at `top`.
-struct Layout {
-    own: PathBuf,
+pub struct Layout {
+    pub own: PathBuf,
     /// Differs from `own` in a linked work tree.
-    common: PathBuf,
+    pub common: PathBuf,
 }
 
 impl Layout {
-    fn of(top: &Path) -> Self {
+    pub fn of(top: &Path) -> Self {
         let dot_git = top.join(".git");
         let pointer = if dot_git.is_file() { read_text(&dot_git) } else { vec![] };
         let own = pointer.strip_prefix(b"gitdir:").map_or(dot_git, |path| top.join(path.trim().to_path_lossy()));
@@ -69,6 +69,15 @@ impl Layout {
         }
     }
 
+    pub fn hash_kind(&self) -> gix_hash::Kind {
+        let is_sha256 = read_text(&self.common.join("config")).contains_str("objectformat = sha256");
+        if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 }
+    }
+
+    pub fn index(&self) -> Option<gix_index::File> {
+        gix_index::File::at(self.own.join("index"), self.hash_kind(), true, Default::default()).ok()
+    }
+
     fn stamps(&self) -> [Option<Stamp>; 2] {
         let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
         [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
@@ -89,24 +98,8 @@ pub fn is_in_repository(path: &Path) -> bool {
     path.ancestors().take_while(|directory| !directory.join(".git").exists()).any(has_repository_shape)
 }
 
-fn enclosing_top(root: &Path) -> Option<&Path> {
+pub fn enclosing_top(root: &Path) -> Option<&Path> {
     root.ancestors().find(|directory| directory.join(".git").exists())
-}
-
-/// The commit that the workspace's repository has checked out, or the branch while it has none.
-pub fn head(root: &Path) -> Option<String> {
-    let layout = Layout::of(enclosing_top(root)?);
-    let head = read_text(&layout.own.join("HEAD"));
-    let Some(branch) = head.strip_prefix(b"ref:").map(ByteSlice::trim) else {
-        return Some(head.trim().to_str_lossy().into_owned());
-    };
-    let mut commit = read_text(&layout.common.join(branch.to_path_lossy()));
-    if commit.is_empty() {
-        let packed = read_text(&layout.common.join("packed-refs"));
-        let mut references = packed.lines().filter_map(|line| line.split_once_str(" "));
-        commit = references.find(|(_, name)| *name == branch).map_or(branch, |(commit, _)| commit).to_vec();
-    }
-    Some(commit.trim().to_str_lossy().into_owned())
 }
 
 struct Repository {
@@ -121,11 +114,7 @@ struct Repository {
 
 impl Repository {
     fn read_index(&self) -> PathSet {
-        let is_sha256 = read_text(&self.layout.common.join("config")).contains_str("objectformat = sha256");
-        let hash = if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 };
-        let Ok(index) = gix_index::File::at(self.layout.own.join("index"), hash, true, Default::default()) else {
-            return PathSet::new();
-        };
+        let Some(index) = self.layout.index() else { return PathSet::new() };
         // The repository starts either inside the workspace or above it.
         let from = |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(path_to_bytes).unwrap_or_default();
         let base = TreePath::new(from(&self.root, &self.top));

@@ -7,6 +7,7 @@ pub mod git;
 pub mod open_files;
 pub mod patterns;
 pub mod platform;
+pub mod references;
 pub mod scan;
 pub mod spots;
 pub mod temporaries;

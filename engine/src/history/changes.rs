@@ -6,13 +6,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::model::author::{Author, Doubt, Edit, FileVersion, Span};
+use crate::model::change::WhileJob;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
+use crate::model::git::HeadState;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
-use crate::model::session::Family;
+use crate::model::session::{Family, Running};
 use crate::model::state::State;
 use crate::model::tree::Difference;
 use crate::store::Store;
@@ -26,15 +28,40 @@ impl Changes {
         self.0.get(path).map_or(&[], Vec::as_slice)
     }
 
+    /// For each job, the indexes of those among the paths that changed while only that job ran.
+    pub fn while_jobs<'a>(&self, paths: impl Iterator<Item = &'a TreePath>) -> Vec<WhileJob> {
+        let mut jobs = BTreeMap::<_, Vec<_>>::new();
+        for (index, path) in paths.enumerate() {
+            self.of(path)
+                .iter()
+                .filter_map(|version| version.job.as_ref())
+                .unique()
+                .for_each(|job| jobs.entry(job).or_default().push(index));
+        }
+        jobs.into_iter().map(|(label, files)| WhileJob { label: label.clone(), files }).collect()
+    }
+
     pub fn authors(&self, path: &TreePath) -> Vec<Author> {
         let mut authors = Vec::new();
-        for FileVersion { author, .. } in self.of(path) {
+        for FileVersion { author, .. } in without_round_trips(self.of(path)) {
             if !authors.contains(author) {
                 authors.push(author.clone());
             }
         }
         authors
     }
+}
+
+/// Commands that only move content away and back, as a stash and its pop do, change nobody's authorship.
+fn without_round_trips(mut versions: &[FileVersion]) -> Vec<&FileVersion> {
+    let mut lasting = Vec::new();
+    while let [first, ..] = versions {
+        let mut commands = versions.iter().take_while(|version| matches!(version.author, Author::Command { .. }));
+        let back_at = commands.position(|version| version.after == first.before);
+        lasting.extend(back_at.is_none().then_some(first));
+        versions = &versions[back_at.unwrap_or(0) + 1..];
+    }
+    lasting
 }
 
 /// A change that a tool or a restore reported. A side is missing where it could not be seen.
@@ -54,6 +81,18 @@ struct Interval<'a> {
     /// Missing when nothing has looked at the workspace since `start`.
     end_tree: Option<Hash>,
     differences: &'a [Difference],
+    /// Git's stash at the point that the whole history starts from.
+    older_stashes: &'a [String],
+}
+
+impl Interval<'_> {
+    fn empties_an_older_stash(&self) -> bool {
+        let is_taken_out = |stash| {
+            self.start.stashes.contains(stash)
+                && self.end.is_some_and(|end| end.head.state == HeadState::Known && !end.stashes.contains(stash))
+        };
+        self.older_stashes.iter().any(is_taken_out)
+    }
 }
 
 type BothEnds = (Option<State>, Option<State>);
@@ -61,6 +100,8 @@ type BothEnds = (Option<State>, Option<State>);
 /// One path's way through an interval.
 struct Trail<'a> {
     interval: &'a Interval<'a>,
+    /// The job that ran during it, if nothing else did.
+    job: Option<&'a String>,
     /// Missing until the path has been seen.
     current: Option<State>,
     versions: Vec<FileVersion>,
@@ -81,6 +122,7 @@ impl Trail<'_> {
             to: self.interval.end.map(|point| point.id.clone()),
             by: report.map(|report| report.by.clone()).or_else(agent),
             restored: report.is_some_and(|report| report.restored),
+            job: self.job.filter(|_| *author == Author::Unknown { doubt: Doubt::Background }).cloned(),
         });
     }
 }
@@ -97,11 +139,13 @@ pub struct History<'a> {
     /// By the id of their rescue.
     restores: HashMap<String, Restore>,
     unseen: HashSet<(i64, TreePath)>,
+    /// The sessions whose agents are at work right now.
+    working: HashSet<String>,
 }
 
 impl<'a> History<'a> {
-    /// From the point with this `seq` on.
-    pub fn load(store: &'a Store, family: Family, since: i64) -> Result<Self> {
+    /// From the point with this `seq` on. What is `running` tells a command that goes on from one whose end was missed.
+    pub fn load(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
         let (mut history, edits) = store.read(|db| {
             let restores = db.restores_from(since)?;
             let history = Self {
@@ -113,6 +157,7 @@ impl<'a> History<'a> {
                 edits: HashMap::new(),
                 restores: restores.into_iter().filter_map(|restore| Some((restore.rescue.clone()?, restore))).collect(),
                 unseen: db.unseen_after(since)?,
+                working: running.iter().filter(|work| !work.is_job()).map(|work| work.session.clone()).collect(),
             };
             Ok((history, db.edits_from(since)?))
         })?;
@@ -125,11 +170,13 @@ impl<'a> History<'a> {
         Ok(history)
     }
 
-    /// An activity that no capture closed casts doubt until the family's next turn.
+    /// An activity that no capture closed, and that is not still going on, casts doubt until the family's next turn.
     fn end_open_spans(&mut self) -> Result<()> {
         for span in self.spans.iter_mut().filter(|span| span.until.is_none()) {
             span.until = self.store.read(|db| db.next_turn_after(&self.family, span.since))?;
-            span.activity.doubt.get_or_insert(Doubt::NoCapture);
+            if span.until.is_some() || !self.working.contains(&span.activity.session) {
+                span.activity.doubt.get_or_insert(Doubt::NoCapture);
+            }
         }
         Ok(())
     }
@@ -153,6 +200,7 @@ impl<'a> History<'a> {
         let Some((mut start, later)) = self.points.get(first..last).and_then(<[Point]>::split_first) else {
             return Ok(changes);
         };
+        let older_stashes = &start.stashes;
         let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
         while let Some(end) = ends.next() {
             let end_tree = end.map(|point| point.tree).or(live);
@@ -162,7 +210,7 @@ impl<'a> History<'a> {
                 differences => differences?,
             };
             self.add_interval(
-                &Interval { start, end, end_tree, differences: &differences },
+                &Interval { start, end, end_tree, differences: &differences, older_stashes },
                 &mut changes,
                 &mut last_seen,
             )?;
@@ -185,14 +233,25 @@ impl<'a> History<'a> {
         }
         let end_seq = interval.end.map_or(self.latest_seq + 1, |point| point.seq);
         let end_at = interval.end.map_or_else(now_ms, |point| point.at);
-        let whoever_ran = self.author_between(interval.start.seq, end_seq);
+        let (whoever_ran, job) = match self.author_between(interval.start.seq, end_seq) {
+            // What comes out of such a stash was there before, and Git has no copy of it any more.
+            (Author::Command { .. }, _) if interval.empties_an_older_stash() => {
+                (Author::Outside { session: None }, None)
+            }
+            found => found,
+        };
 
         for (path, (at_start, at_end)) in ends {
             let was_watched =
                 at_start.is_some() && (self.unseen.is_empty() || !self.unseen.contains(&(end_seq, path.clone())));
             // The author of whatever happens next without being reported.
             let mut suspect = if was_watched { whoever_ran.clone() } else { Author::Unknown { doubt: Doubt::Unseen } };
-            let mut trail = Trail { interval, current: at_start.or_else(|| last_seen.remove(&path)), versions: vec![] };
+            let mut trail = Trail {
+                interval,
+                job: job.as_ref(),
+                current: at_start.or_else(|| last_seen.remove(&path)),
+                versions: vec![],
+            };
             for report in reported.remove(&path).unwrap_or_default() {
                 // Somebody else may have changed the path before the tool or the restore got to it.
                 trail.reach(report.before.as_ref(), &suspect, None, report.at);
@@ -233,7 +292,7 @@ impl<'a> History<'a> {
     }
 
     /// The author of unreported changes, going by what ran all the way from one point to the next.
-    fn author_between(&self, start: i64, end: i64) -> Author {
+    fn author_between(&self, start: i64, end: i64) -> (Author, Option<String>) {
         let open = self.spans.iter().filter(|span| span.since <= start && span.until.is_none_or(|until| until >= end));
         let has_removed_points = end != start + 1;
         Author::while_open(open, &self.family, has_removed_points)
@@ -268,7 +327,11 @@ impl<'a> History<'a> {
                 Reported {
                     before,
                     after,
-                    author: Author::of_edit(edit, &self.family),
+                    author: Author::of_edit(
+                        edit,
+                        &self.family,
+                        interval.end.is_none() && self.working.contains(&session),
+                    ),
                     by: session,
                     at,
                     restored: false,

@@ -47,7 +47,7 @@ pub fn drift_since(store: &Store, session: &str, parent: Option<&str>, last_turn
         Some((by, turn)) => by != session && turn != Some(last_turn),
         None => version.restored,
     };
-    let changes = History::load(store, family, seen.seq)?.changes(seen.seq, None, None)?;
+    let changes = History::load(store, family, seen.seq, &[])?.changes(seen.seq, None, None)?;
     let drifted = changes.0.iter().filter_map(|(path, versions)| {
         let (before, after) = (&versions.iter().find(|version| is_news(version))?.before, &versions.last()?.after);
         (before != after && versions[0].before != *after).then_some((path, &versions[0].before, after))

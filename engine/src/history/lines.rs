@@ -1,4 +1,4 @@
-//! Counts, merges and splices lines. All of it works on bytes, so line endings and encodings survive.
+//! Counts, compares and splices lines. All of it works on bytes, so line endings and encodings survive.
 
 use std::collections::HashSet;
 
@@ -25,8 +25,8 @@ pub fn text_of(store: &Store, state: &State) -> Result<Option<Vec<u8>>> {
 /// The lines that `after` has and `before` has nowhere. A binary has no lines.
 pub fn new_lines(store: &Store, before: &State, after: &State) -> Result<HashSet<Vec<u8>>> {
     let (old, new) = (text_of(store, before)?.unwrap_or_default(), text_of(store, after)?.unwrap_or_default());
-    let old: HashSet<_> = split(&old).collect();
-    Ok(split(&new).filter(|line| !old.contains(line)).map(Vec::from).collect())
+    let old: HashSet<_> = split_lines(&old).collect();
+    Ok(split_lines(&new).filter(|line| !old.contains(line)).map(Vec::from).collect())
 }
 
 /// Content that is damaged has no counts, so that a preview still opens and the other files can be restored.
@@ -35,7 +35,7 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
     let count = || {
         let (Some(old), Some(new)) = (text_of(store, before)?, text_of(store, after)?) else { return Ok(binary) };
         let (added, removed) = if old.is_empty() || new.is_empty() {
-            (split(&new).count() as u32, split(&old).count() as u32)
+            (split_lines(&new).count() as u32, split_lines(&old).count() as u32)
         } else {
             let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
             (diff.count_additions(), diff.count_removals())
@@ -48,18 +48,13 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
     }
 }
 
-fn split(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     bstr::ByteSlice::lines_with_terminator(text)
-}
-
-/// `None` where the two sides change the same lines.
-pub fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    diffy::merge_bytes(base, ours, theirs).ok()
 }
 
 /// `before` with only these hunks of `after` applied. `None` if they are out of order or out of range.
 pub fn splice_hunks(before: &[u8], after: &[u8], hunks: &[Hunk]) -> Option<Vec<u8>> {
-    let (old, new): (Vec<_>, Vec<_>) = (split(before).collect(), split(after).collect());
+    let (old, new): (Vec<_>, Vec<_>) = (split_lines(before).collect(), split_lines(after).collect());
     let (mut lines, mut next) = (Vec::new(), 0);
     for Hunk { before, after } in hunks {
         old.get(before.0..before.1)?;
@@ -69,4 +64,13 @@ pub fn splice_hunks(before: &[u8], after: &[u8], hunks: &[Hunk]) -> Option<Vec<u
     }
     lines.extend_from_slice(&old[next..]);
     Some(lines.concat())
+}
+
+/// The lines that differ. Each hunk is moved as far down as it goes, so that equal changes get equal hunks.
+pub fn hunks_between(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    let input = InternedInput::new(before, after);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let lines = |range: std::ops::Range<u32>| (range.start as usize, range.end as usize);
+    diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect()
 }

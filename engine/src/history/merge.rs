@@ -1,10 +1,13 @@
-use crate::history::lines::{count_lines, merge_text, text_of};
+//! Merges two changes to one path, whatever kind of thing is there.
+
+use crate::history::lines::{count_lines, text_of};
+use crate::history::three_way::{Side, merge_text};
 use crate::model::error::Result;
 use crate::model::restore::Conflict;
 use crate::model::state::State;
 use crate::store::Store;
 
-/// The merge's own diff takes time in the square of this. A rewrite of that size would overlap anyway.
+/// A rewrite of this size would overlap anyway.
 const MAX_CHANGED_LINES: u32 = 20_000;
 
 pub type Merged = Result<State, Conflict>;
@@ -13,8 +16,8 @@ fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
-/// Applies the change from `base` to `theirs` on top of `ours`.
-pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Result<Merged> {
+/// Applies the change from `base` to `theirs` on top of `ours`. The `favoured` side wins lines that both change.
+pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State, favoured: Option<Side>) -> Result<Merged> {
     if let Some(state) = pick(base, ours, theirs) {
         return Ok(Ok(state.clone()));
     }
@@ -44,7 +47,7 @@ pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State) -> Resul
             return Ok(Err(Conflict::Overlap));
         }
     }
-    match merge_text(&base_text, &our_text, &their_text) {
+    match merge_text(&base_text, &our_text, &their_text, favoured) {
         Some(merged) => store.put(&merged, mode).map(Ok),
         None => Ok(Err(Conflict::Overlap)),
     }

@@ -7,4 +7,5 @@ pub mod lines;
 pub mod merge;
 pub mod replay;
 pub mod sides;
+pub mod three_way;
 pub mod timeline;

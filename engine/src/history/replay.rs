@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::history::lines::new_lines;
 use crate::history::merge::{Merged, merge};
+use crate::history::three_way::Side;
 use crate::model::author::FileVersion;
 use crate::model::error::Result;
 use crate::model::restore::Conflict;
@@ -11,8 +12,14 @@ use crate::model::state::State;
 use crate::store::Store;
 
 /// Starts from the point's side of a path and goes through its changes in order, merging in those that stay and passing
-/// over the others. `claimed` makes changes during commands the user's.
-pub fn replay(store: &Store, at_point: &State, versions: &[FileVersion], claimed: bool) -> Result<Merged> {
+/// over the others. `claimed` makes changes during commands the user's, whose side of each merge is `Side::Theirs`.
+pub fn replay(
+    store: &Store,
+    at_point: &State,
+    versions: &[FileVersion],
+    claimed: bool,
+    favoured: Option<Side>,
+) -> Result<Merged> {
     // What the path would be by now if only the staying changes had been made.
     let mut wanted = Ok(at_point.clone());
     // The same for each state that the path has really had, for when it returns to one.
@@ -26,7 +33,7 @@ pub fn replay(store: &Store, at_point: &State, versions: &[FileVersion], claimed
             Some(earlier) if version.restored => wanted = earlier,
             _ if version.author.stays(claimed) => {
                 wanted = match wanted {
-                    Ok(so_far) => merge(store, &version.before, &so_far, &version.after)?,
+                    Ok(so_far) => merge(store, &version.before, &so_far, &version.after, favoured)?,
                     // A conflict lasts, unless the user goes back to a state from before it.
                     Err(conflict) => wanted_back_then.unwrap_or(Err(conflict)),
                 };

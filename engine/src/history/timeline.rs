@@ -13,6 +13,7 @@ use crate::history::lines::count_lines;
 use crate::model::author::FileVersion;
 use crate::model::change::Counts;
 use crate::model::error::{Error, Result};
+use crate::model::git::{Head, HeadMove};
 use crate::model::hash::Hash;
 use crate::model::path::{TreePath, parents_of};
 use crate::model::point::Point;
@@ -47,12 +48,17 @@ pub struct Timeline {
     pub store_bytes: u64,
 }
 
+#[skip_serializing_none]
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct TimelinePoint {
     #[serde(flatten)]
     pub point: Point,
     /// How many paths differ from the same turn's previous point.
     pub changed: usize,
+    /// Set if Git's HEAD is not where it was at the point before.
+    pub head_move: Option<HeadMove>,
 }
 
 #[skip_serializing_none]
@@ -109,7 +115,7 @@ pub fn outline_of(store: &Store, session: &str, parent: Option<&str>) -> Result<
         Ok(Timeline {
             workspace: String::new(),
             sessions: family.0.clone(),
-            points: points.into_iter().map(|point| TimelinePoint { point, changed: 0 }).collect(),
+            points: with_head_moves(points),
             turns: vec![],
             failures: db.failures(&family)?.into_iter().map(|(turn, message)| Failure { turn, message }).collect(),
             restores: db.restores_of_family(&family)?,
@@ -120,12 +126,25 @@ pub fn outline_of(store: &Store, session: &str, parent: Option<&str>) -> Result<
     })
 }
 
+fn with_head_moves(points: Vec<Point>) -> Vec<TimelinePoint> {
+    let mut previous: Option<Head> = None;
+    let mark = |point: Point| {
+        let moved_from = previous.replace(point.head.clone()).filter(|from| from.differs_from(&point.head));
+        TimelinePoint { head_move: moved_from.map(|from| HeadMove { from, to: point.head.clone() }), changed: 0, point }
+    };
+    points.into_iter().map(mark).collect()
+}
+
 /// Adds the turns and their counts to an outline.
 #[tracing::instrument(skip_all)]
 pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
-    let points: Vec<_> = timeline.points.drain(..).map(|counted| counted.point).collect();
-    let history =
-        History::load(store, Family(timeline.sessions.clone()), points.first().map_or(i64::MAX, |point| point.seq))?;
+    let points: Vec<_> = timeline.points.iter().map(|counted| counted.point.clone()).collect();
+    let history = History::load(
+        store,
+        Family(timeline.sessions.clone()),
+        points.first().map_or(i64::MAX, |point| point.seq),
+        &[],
+    )?;
     for (key, first, last) in turn_ends(&points) {
         let earlier = &points[..points.partition_point(|point| point.seq < first.seq)];
         let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
@@ -134,11 +153,9 @@ pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
         timeline.turns.push(Turn { key: key.into(), counts: count_changes(store, first.tree, last.tree)?, outside });
     }
     let mut latest_of_turn = HashMap::new();
-    for point in points {
+    for TimelinePoint { point, changed, .. } in &mut timeline.points {
         let previous = point.place.turn.clone().and_then(|turn| latest_of_turn.insert(turn, point.tree));
-        let changed =
-            previous.map_or(Ok(0), |tree| count_changes(store, tree, point.tree).map(|counts| counts.files))?;
-        timeline.points.push(TimelinePoint { point, changed });
+        *changed = previous.map_or(Ok(0), |tree| count_changes(store, tree, point.tree).map(|counts| counts.files))?;
     }
     Ok(timeline)
 }
@@ -146,7 +163,7 @@ pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
 pub fn versions_of(store: &Store, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
     let (family, points) = family_points(store, session, None)?;
     let Some(first) = points.first() else { return Ok(vec![]) };
-    let mut changes = History::load(store, family, first.seq)?.changes(first.seq, None, None)?;
+    let mut changes = History::load(store, family, first.seq, &[])?.changes(first.seq, None, None)?;
     Ok(changes.0.remove(path).unwrap_or_default())
 }
 

@@ -81,11 +81,11 @@ impl Author {
         }
     }
 
-    pub(crate) fn of_edit(edit: &Edit, family: &Family) -> Self {
+    pub(crate) fn of_edit(edit: &Edit, family: &Family, is_running: bool) -> Self {
         let Edit { session, turn, label, until, .. } = edit;
-        match (family.has(session), until) {
-            (true, Some(_)) => Self::Tool { session: session.clone(), turn: turn.clone(), label: label.clone() },
-            (true, None) => Self::Unknown { doubt: Doubt::NoCapture },
+        match (family.has(session), until.is_some() || is_running) {
+            (true, true) => Self::Tool { session: session.clone(), turn: turn.clone(), label: label.clone() },
+            (true, false) => Self::Unknown { doubt: Doubt::NoCapture },
             (false, _) => Self::Outside { session: Some(session.clone()) },
         }
     }
@@ -96,24 +96,32 @@ impl Author {
         if family.has(session) { Self::Restore } else { Self::Outside { session: Some(session.clone()) } }
     }
 
-    /// The author of changes that nothing declared, while these activities were open. `gap` says that points have been
-    /// removed from that time, and with them the knowledge of what else ran.
-    pub(crate) fn while_open<'a>(open: impl Iterator<Item = &'a Span>, family: &Family, gap: bool) -> Self {
-        let (mut ours, mut theirs, mut overlap) = (None, None, false);
+    /// The author of changes that nothing declared while these activities were open and, if only a job was, its command.
+    /// `gap` says that points have been removed from that time, and with them the knowledge of what else ran.
+    pub(crate) fn while_open<'a>(
+        open: impl Iterator<Item = &'a Span>,
+        family: &Family,
+        gap: bool,
+    ) -> (Self, Option<String>) {
+        let (mut ours, mut theirs, mut job, mut overlap) = (None, None, None, false);
         for Span { activity, .. } in open {
             match (family.has(&activity.session), activity.doubt) {
-                (true, Some(doubt)) => return Self::Unknown { doubt },
+                (_, Some(Doubt::Background)) => job = Some(activity.label.clone()),
+                (true, Some(doubt)) => return (Self::Unknown { doubt }, None),
                 (true, None) => ours = Some(activity.clone()),
                 (false, None) => theirs = Some(activity.session.clone()),
                 (false, Some(_)) => overlap = true,
             }
         }
-        match (ours, theirs) {
+        // A dev server runs all day, so it must not take the blame from a command.
+        let author = match (ours, theirs) {
             (Some(_), theirs) if overlap || theirs.is_some() => Self::Unknown { doubt: Doubt::Overlap },
             (Some(command), _) => Self::Command { session: command.session, turn: command.turn, label: command.label },
+            (None, None) if job.is_some() => return (Self::Unknown { doubt: Doubt::Background }, job),
             (None, None) if gap => Self::Unknown { doubt: Doubt::NoCapture },
             (None, session) => Self::Outside { session },
-        }
+        };
+        (author, None)
     }
 }
 
@@ -171,6 +179,8 @@ pub struct FileVersion {
     pub from: String,
     /// The point after it, which is missing until a capture has followed.
     pub to: Option<String>,
+    /// The command of the background job that was running, if nothing else was.
+    pub(crate) job: Option<String>,
     /// The session whose agent made it, or that its restore landed in.
     #[serde(skip)]
     pub(crate) by: Option<String>,

@@ -131,3 +131,23 @@ pub enum Detail {
     #[default]
     LinesAndAuthors,
 }
+
+/// The files that changed while only this background job ran. Their author is unknown.
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct WhileJob {
+    /// The job's command.
+    pub label: String,
+    /// Indexes into the list of files.
+    pub files: Vec<usize>,
+}
+
+/// A comparison, with what its released shape has no room for.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Compared {
+    #[serde(flatten)]
+    pub comparison: Comparison,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub while_jobs: Vec<WhileJob>,
+}

@@ -57,7 +57,7 @@ pub enum Error {
     #[error("No restore in this workspace is unfinished.")]
     NothingToRecover,
     /// These planned paths have changed, or have been opened, since the preview.
-    #[error("{} changed after the preview, so nothing was written. Preview again.", list(.0))]
+    #[error("{} changed after the preview, so nothing was written. Preview again.", if .0.is_empty() { "The conversation".into() } else { list(.0) })]
     PlanStale(Vec<TreePath>),
     /// A redo would overwrite later changes to these paths, or cannot write them.
     #[error("{} changed after the restore or cannot be written now, so nothing was written. Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first.", list(.0))]

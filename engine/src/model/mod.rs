@@ -6,6 +6,7 @@ pub mod control;
 pub mod database;
 pub mod error;
 pub mod fresh;
+pub mod git;
 pub mod hash;
 pub mod left;
 pub mod path;

@@ -5,7 +5,8 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::model::change::{Detail, FileChange};
+use crate::model::change::{Detail, FileChange, WhileJob};
+use crate::model::git::GitOutlook;
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::path::TreePath;
@@ -14,7 +15,7 @@ use crate::model::session::Running;
 use crate::model::state::State;
 
 /// What a plan is to bring about.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Goal {
     /// The files of a point and, with `keep_mine`, the outside changes made since.
@@ -44,7 +45,7 @@ pub enum Goal {
 }
 
 /// What to plan, and for whom.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlanRequest {
     /// The session whose authors and declared paths count, and that can redo it.
     pub session: String,
@@ -72,8 +73,10 @@ impl PlanRequest {
 }
 
 /// What the host may ask for beyond a `PlanRequest`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct PlanOptions {
+    /// The plan goes stale when the agent works on, since its preview would no longer say all that the user gives up.
+    pub follows_the_agent: bool,
     /// Start git-ignored logs and build output unselected, unless they have to be brought back.
     pub spare_by_products: bool,
 }
@@ -112,9 +115,13 @@ pub enum UnitKind {
 }
 
 /// Paths that make sense only together. Selecting one selects all, and leaving one out leaves out all.
+#[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Unit {
     pub kind: UnitKind,
+    /// For display: the main file or the directory of a database.
+    pub path: Option<String>,
     /// Indexes into the plan's files.
     pub files: Vec<usize>,
 }
@@ -140,6 +147,14 @@ pub struct Plan {
     pub only_copies: Vec<usize>,
     /// Files that start unselected because they are git-ignored logs or build output that merely changed.
     pub by_products: Vec<usize>,
+    /// Files that would lose a change of the user's if they were selected or, for a merge, written `exact`.
+    pub yours: Vec<usize>,
+    pub overlaps: Vec<Overlap>,
+    pub while_jobs: Vec<WhileJob>,
+    /// For a redo, the keys of the fork's turns whose work it takes off the disk.
+    pub later_turns: Vec<String>,
+    /// Set when HEAD has moved, cannot be read, or has gone with its repository.
+    pub git: Option<GitOutlook<Vec<usize>>>,
     pub head_moved: bool,
     pub reduced: bool,
     #[ts(optional, type = "Subject")]
@@ -163,6 +178,11 @@ pub(crate) struct StoredPlan {
     pub databases: Vec<Database>,
     /// What the planner wanted to write and had to leave.
     pub forgone: Vec<TreePath>,
+    pub request: PlanRequest,
+    pub options: PlanOptions,
+    /// The latest point when it was planned, and how many turns the session's family had begun.
+    pub seq: i64,
+    pub turns: u64,
 }
 
 impl PlannedFile {
@@ -217,4 +237,33 @@ pub struct Selection {
     /// Write only parts of these. A database has no hunks.
     #[ts(optional, as = "Option<_>")]
     pub hunks: Vec<Hunks>,
+}
+
+/// A text in which both sides changed the same lines. All that does merge is merged in both of its versions.
+#[derive(Debug, Serialize, Deserialize, TS)]
+pub struct Overlap {
+    /// An index into the plan's files.
+    pub file: usize,
+    /// With every contested region left as it is.
+    pub mine: State,
+    /// With every contested region taken back.
+    pub theirs: State,
+    /// Each region's lines: `before` in `mine`, and `after` in `theirs`.
+    pub regions: Vec<Hunk>,
+}
+
+/// Selects a file that has an `Overlap`, and writes its `mine` with some regions from its `theirs`.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Resolution {
+    pub file: usize,
+    /// Indexes into its regions.
+    pub take: Vec<usize>,
+}
+
+/// What the host and the command may ask for beyond an `Apply`.
+#[derive(Clone, Default, Serialize)]
+pub struct ApplyOptions {
+    pub resolutions: Vec<Resolution>,
+    /// Background jobs do not refuse the restore.
+    pub leave_running: bool,
 }

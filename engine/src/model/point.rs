@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+use crate::model::git::Head;
 use crate::model::hash::Hash;
 
 /// Why a point was captured.
@@ -82,7 +83,10 @@ pub struct Point {
     #[serde(skip)]
     pub(crate) patterns: Option<Hash>,
     #[serde(skip)]
-    pub(crate) head: Option<String>,
+    pub(crate) head: Head,
+    /// The commits in Git's stash.
+    #[serde(skip)]
+    pub(crate) stashes: Vec<String>,
     #[serde(skip)]
     pub(crate) bytes: u64,
 }

@@ -7,8 +7,9 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+use crate::model::git::GitOutlook;
 use crate::model::hash::Hash;
-use crate::model::left::Left;
+use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
 use crate::model::state::{Owner, State};
 
@@ -77,6 +78,42 @@ pub struct FailedPath {
     pub error: String,
 }
 
+/// A record names this many paths of each kind.
+const NAMED_IN_SUMMARY: usize = 10;
+
+/// What a banner or a notice says of a restore, long after its report has gone.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Summary {
+    /// The first few of the paths that it had to leave.
+    pub left: Vec<Left>,
+    pub left_count: usize,
+    /// The first few of the files in which it replaced a change of the user's.
+    pub replaced: Vec<TreePath>,
+    pub replaced_count: usize,
+    pub kept_count: usize,
+    /// The user chose only some paths, files or hunks.
+    pub is_partial: bool,
+    pub git: Option<GitOutlook<usize>>,
+}
+
+impl Summary {
+    pub fn of(journal: &Journal) -> Self {
+        let mut left: Vec<_> = journal.left.iter().filter(|left| left.cause != Some(Cause::Vanished)).collect();
+        left.sort_by_key(|left| left.cause.is_none());
+        Self {
+            left_count: left.len(),
+            left: left.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
+            replaced: journal.replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
+            replaced_count: journal.replaced.len(),
+            kept_count: journal.kept.len(),
+            ..Self::default()
+        }
+    }
+}
+
 /// The stored record of one restore.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, TS)]
@@ -106,10 +143,8 @@ pub struct Restore {
     pub deleted: usize,
     /// Those that it could not write.
     pub failed: Vec<FailedPath>,
-    /// The first few of the paths that it had to leave, and how many there are.
-    pub(crate) left: Vec<Left>,
-    #[serde(rename = "leftCount")]
-    pub(crate) left_count: usize,
+    #[serde(flatten)]
+    pub(crate) summary: Summary,
     /// The caller's own description, kept as it was given.
     #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,

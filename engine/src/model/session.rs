@@ -45,3 +45,9 @@ pub struct Running {
     #[serde(default)]
     pub workspace: String,
 }
+
+impl Running {
+    pub(crate) fn is_job(&self) -> bool {
+        self.kind == "job"
+    }
+}

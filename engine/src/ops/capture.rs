@@ -127,6 +127,7 @@ pub fn record_point(db: Db, snapshot: &Snapshot, id: String, place: Place) -> Re
         seq: 0,
         patterns: snapshot.patterns,
         head: snapshot.head.clone(),
+        stashes: snapshot.stashes.clone(),
         bytes: snapshot.bytes,
     })?;
     db.set_latest_scan_began(snapshot.began)?;

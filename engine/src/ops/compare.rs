@@ -1,10 +1,10 @@
 //! Compares two points, or a point and the workspace.
 
 use crate::disk::scan::Scan;
-use crate::history::changes::History;
+use crate::history::changes::{Changes, History};
 use crate::history::compare::{describe, without_implied};
 use crate::history::sides::Sides;
-use crate::model::change::{ChangeKind, Comparison, Detail, LISTED_UNPROTECTED};
+use crate::model::change::{ChangeKind, Compared, Comparison, Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::point::Point;
@@ -18,13 +18,16 @@ pub fn compare_sides(
     (from, to): (Option<&str>, Option<&str>),
     detail: Detail,
     control: &Control,
-) -> Result<Comparison> {
+) -> Result<Compared> {
     let point = |id: Option<&str>| id.map(|id| workspace.point(id)).transpose();
     let (from, to) = (point(from)?, point(to)?);
     let order = |side: &Option<Point>| side.as_ref().map_or(i64::MAX, |point| point.seq);
     let backwards = order(&from) > order(&to);
     let (Some(older), newer) = (if backwards { (to, from) } else { (from, to) }) else {
-        return Ok(Comparison { files: vec![], left: vec![], left_count: 0 });
+        return Ok(Compared {
+            comparison: Comparison { files: vec![], left: vec![], left_count: 0 },
+            while_jobs: vec![],
+        });
     };
     let family = workspace.store.read(|db| db.family(session, None))?;
     let mut locked = None;
@@ -37,9 +40,11 @@ pub fn compare_sides(
     };
     let until = newer.map(|point| point.seq);
     let Sides { mut files, mut left } = Sides::between(&workspace.store, &family, (newer_tree, until), &older)?;
+    let mut changes = Changes::default();
     if detail == Detail::LinesAndAuthors {
         let live = until.is_none().then_some(newer_tree);
-        let changes = History::load(&workspace.store, family, older.seq)?.changes(older.seq, until, live)?;
+        let history = History::load(&workspace.store, family, older.seq, &workspace.leases.running()?)?;
+        changes = history.changes(older.seq, until, live)?;
         files.iter_mut().for_each(|(path, file)| file.authors = changes.authors(path));
     }
     drop(locked);
@@ -56,5 +61,9 @@ pub fn compare_sides(
     }
     let left_count = left.len();
     left.truncate(LISTED_UNPROTECTED);
-    Ok(Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count })
+    let while_jobs = changes.while_jobs(files.iter().map(|file| &file.path));
+    Ok(Compared {
+        comparison: Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count },
+        while_jobs,
+    })
 }

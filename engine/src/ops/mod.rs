@@ -8,5 +8,6 @@ pub mod leases;
 pub mod maintenance;
 pub mod plan;
 pub mod reading;
+pub mod replan;
 pub mod restore;
 pub mod workspace;

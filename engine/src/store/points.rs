@@ -13,13 +13,29 @@ use crate::store::columns::{IN_FAMILY, Json};
 use crate::store::db::{Db, LISTED};
 
 const COLUMNS: &str =
-    "id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected";
+    "id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected, stashes";
 
 fn read_point(row: &Row) -> rusqlite::Result<Point> {
-    let (seq, id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected) =
-        row.try_into()?;
+    let (
+        seq,
+        id,
+        session,
+        kind,
+        turn,
+        step,
+        phase,
+        name,
+        at,
+        tree,
+        patterns,
+        Json(head),
+        reduced,
+        bytes,
+        unprotected,
+        Json(stashes),
+    ) = row.try_into()?;
     let place = Place { session, kind, turn, step, phase, name };
-    Ok(Point { seq, id, place, at, tree, patterns, head, reduced, bytes, unprotected })
+    Ok(Point { seq, id, place, at, tree, patterns, head, reduced, bytes, unprotected, stashes })
 }
 
 impl Db<'_> {
@@ -82,6 +98,15 @@ impl Db<'_> {
         )
     }
 
+    /// Goes up with every turn that begins in the family, whether or not its capture works.
+    pub fn count_turns(self, family: &Family) -> Result<u64> {
+        let sql = format!(
+            "SELECT (SELECT count(*) FROM points WHERE {IN_FAMILY} AND kind = 'turn')
+                  + (SELECT count(*) FROM failures WHERE {IN_FAMILY})"
+        );
+        self.value(&sql, [family])
+    }
+
     pub fn count_points(self) -> Result<u64> {
         self.value("SELECT count(*) FROM points", [])
     }
@@ -99,11 +124,28 @@ impl Db<'_> {
     /// Returns the point with its `seq`.
     pub fn insert_point(self, point: Point) -> Result<Point> {
         self.check_unused(&point.id)?;
-        let Point { id, place, at, tree, patterns, head, reduced, bytes, unprotected, .. } = &point;
+        let Point { id, place, at, tree, patterns, head, reduced, bytes, unprotected, stashes, .. } = &point;
+        let (head, stashes) = (Json(head), Json(stashes));
         let Place { session, kind, turn, step, phase, name } = place;
         self.run(
-            &format!("INSERT INTO points ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-            params![id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected],
+            &format!("INSERT INTO points ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+            params![
+                id,
+                session,
+                kind,
+                turn,
+                step,
+                phase,
+                name,
+                at,
+                tree,
+                patterns,
+                head,
+                reduced,
+                bytes,
+                unprotected,
+                stashes
+            ],
         )?;
         Ok(Point { seq: self.0.last_insert_rowid(), ..point })
     }

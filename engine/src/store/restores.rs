@@ -26,8 +26,7 @@ fn read_restore(row: &Row) -> rusqlite::Result<Restore> {
         deleted: row.get("deleted")?,
         failed: row.get::<_, Json<_>>("failed")?.0,
         subject: row.get::<_, Json<_>>("subject")?.0,
-        left: row.get::<_, Json<_>>("left_paths")?.0,
-        left_count: row.get("left_count")?,
+        summary: row.get::<_, Json<_>>("summary")?.0,
     })
 }
 
@@ -93,11 +92,11 @@ impl Db<'_> {
     pub fn save_restore(self, restore: &Restore) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO restores (
                      seq, id, request, kind, session, source, target, rescue, about, state, undone, recorded, at,
-                     written, deleted, failed, subject, left_paths, left_count)
+                     written, deleted, failed, subject, summary)
                    VALUES (
                      (SELECT seq FROM restores WHERE id = :id), :id, :request, :kind, :session, :source, :target,
                      :rescue, :about, :state, :undone, :recorded, :at, :written, :deleted, :failed, :subject,
-                     :left_paths, :left_count)";
+                     :summary)";
         let values = named_params! {
             ":id": restore.id,
             ":request": restore.request,
@@ -115,8 +114,7 @@ impl Db<'_> {
             ":deleted": restore.deleted,
             ":failed": Json(&restore.failed),
             ":subject": Json(&restore.subject),
-            ":left_paths": Json(&restore.left),
-            ":left_count": restore.left_count,
+            ":summary": Json(&restore.summary),
         };
         self.run(sql, values)
     }

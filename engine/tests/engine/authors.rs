@@ -133,7 +133,7 @@ fn changes_during_a_command_go_back_unless_they_are_claimed() {
 fn changes_that_nobody_can_be_named_for_stay() {
     let (sandbox, mut agent) = setup();
     let job = agent.begin(Some(Doubt::Background));
-    agent.command(|| sandbox.write("1", ""));
+    sandbox.write("1", "");
     agent.step(&[job]);
     let mut other = Agent::new(&agent.workspace, "other");
     other.turn("o1");
@@ -314,10 +314,10 @@ fn what_another_sessions_restore_or_job_wrote_stays() {
     agent.turn("t2");
     other.redo();
     let job = other.begin(Some(Doubt::Background));
-    agent.command(|| sandbox.write("output", "of the job"));
+    sandbox.write("output", "of the job");
     other.step(&[job]);
 
-    assert_eq!(summary(&agent.keep_mine("t2")), ["output Overlap stays", "theirs other stays"]);
+    assert_eq!(summary(&agent.keep_mine("t2")), ["output Background stays", "theirs other stays"]);
     assert_eq!(agent.workspace.drift("s", None, Some("t1")).unwrap().restores.len(), 2);
 }
 
@@ -339,7 +339,7 @@ fn redo_offers_what_the_fork_may_have_changed_while_a_job_ran() {
     let mut fork = source.rewind(&source.exact("t1"), "fork");
     fork.turn("f1");
     let job = fork.begin(Some(Doubt::Background));
-    fork.command(|| sandbox.write("new", "new"));
+    sandbox.write("new", "new");
     fork.step(&[job]);
 
     assert_eq!(summary(&fork.plan(Goal::Redo)), ["new Background stays"]);

@@ -25,4 +25,5 @@ mod serve;
 mod support;
 mod upgrade;
 mod watcher;
+mod working_day;
 mod writer;

@@ -17,7 +17,7 @@ use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::path::{TreePath, from_wire};
-use crate::model::plan::{Goal, PlanOptions, PlanRequest};
+use crate::model::plan::{ApplyOptions, Goal, PlanOptions, PlanRequest};
 use crate::model::point::Place;
 use crate::model::restore::PlanKind;
 use crate::model::session::Running;
@@ -32,6 +32,7 @@ use crate::ops::maintenance::remove::{delete_session, evict, gc};
 use crate::ops::maintenance::status::read_status;
 use crate::ops::plan::{make_plan, stored_plan};
 use crate::ops::reading::{read_drift, read_file_history, read_outline, read_revision, read_timeline};
+use crate::ops::replan::replan;
 use crate::ops::restore::apply::apply_prepared;
 use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
 use crate::ops::workspace::Workspace;
@@ -130,11 +131,15 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             };
             let (paths, claim) = (paths.unwrap_or_default(), claim.unwrap_or_default());
             let request = PlanRequest { paths, claim, subject, ..PlanRequest::new(&session, goal) };
-            let options = PlanOptions { spare_by_products: is_set(spare_by_products) };
+            let options = PlanOptions { follows_the_agent: true, spare_by_products: is_set(spare_by_products) };
             Answer::Plan(make_plan(workspace, &request, options, control)?)
         }
         Call::StoredPlan { plan } => Answer::StoredPlan(stored_plan(workspace, &plan)?),
-        Call::Prepare { plan, selection, force, landing, fresh } => {
+        Call::Replan { plan, selection, resolutions } => {
+            let (selection, resolutions) = (selection.unwrap_or_default(), resolutions.unwrap_or_default());
+            Answer::Replan(replan(workspace, &plan, &selection, &resolutions, control)?)
+        }
+        Call::Prepare { plan, selection, resolutions, leave_running, force, landing, fresh } => {
             let apply = Apply {
                 plan,
                 selection: selection.unwrap_or_default(),
@@ -142,7 +147,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
                 landing,
                 fresh: is_set(fresh),
             };
-            Answer::Prepare(prepare_restore(workspace, &apply, control)?)
+            let options =
+                ApplyOptions { resolutions: resolutions.unwrap_or_default(), leave_running: is_set(leave_running) };
+            Answer::Prepare(prepare_restore(workspace, &apply, &options, control)?)
         }
         Call::Apply { restore } => Answer::Apply(apply_prepared(workspace, &restore, control)?),
         Call::Abandon { restore } => abandon(workspace, &restore).map(Answer::Abandon)?,

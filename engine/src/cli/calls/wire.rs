@@ -11,16 +11,17 @@ use ts_rs::TS;
 use crate::history::drift::Drift;
 use crate::history::timeline::Timeline;
 use crate::model::author::{Activity, FileVersion};
-use crate::model::change::Comparison;
+use crate::model::change::Compared;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
-use crate::model::plan::{Plan, Selection};
+use crate::model::plan::{Plan, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::{PlanKind, Report};
 use crate::model::session::{Lineage, Running};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::status::Status;
+use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
 
 #[derive(Deserialize, TS)]
@@ -123,11 +124,20 @@ pub enum Call {
     StoredPlan {
         plan: String,
     },
+    /// The same request again, after running work was stopped.
+    Replan {
+        plan: String,
+        selection: Option<Selection>,
+        resolutions: Option<Vec<Resolution>>,
+    },
     /// Holds. Waits for other restores, holds the workspace, checks the plan and journals the request.
     Prepare {
         plan: String,
         selection: Option<Selection>,
+        resolutions: Option<Vec<Resolution>>,
         force: Option<bool>,
+        /// Background jobs do not refuse it.
+        leave_running: Option<bool>,
         /// The conversation that the record goes under, if not the plan's own.
         landing: Option<String>,
         /// `landing` was made up for this request, so a repeat with another one is still a repeat.
@@ -201,13 +211,14 @@ pub enum Answer {
     Timeline(Timeline),
     Outline(Timeline),
     Revision(String),
-    Compare(Comparison),
+    Compare(Compared),
     Content(ContentPage),
     FileHistory(Vec<FileVersion>),
     Search(Vec<String>),
     Drift(Drift),
     Plan(Plan),
     StoredPlan(Plan),
+    Replan(Replanned),
     Prepare(Prepared),
     Apply(Report),
     Abandon(()),

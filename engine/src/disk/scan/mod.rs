@@ -20,6 +20,8 @@ use std::sync::Arc;
 
 use crate::disk::exclusions::Exclusions;
 use crate::disk::git::Repositories;
+use crate::disk::platform;
+use crate::disk::references::References;
 use crate::disk::scan::build::build_trees;
 use crate::disk::scan::context::{Mode, Site, Walk};
 use crate::disk::scan::databases::{Steadier, exclude_whole};
@@ -29,9 +31,9 @@ use crate::disk::scan::survey::{Survey, count_into};
 use crate::disk::scan::totals::Totals;
 use crate::disk::scan::walk::Walked;
 use crate::disk::scan::watch::Watch;
-use crate::disk::{git, platform};
 use crate::model::error::Result;
 use crate::model::fresh::now_ms;
+use crate::model::git::Head;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::state::Unprotected;
@@ -67,7 +69,8 @@ pub struct Snapshot {
     pub tree: Hash,
     pub exclusions: Arc<Exclusions>,
     pub patterns: Option<Hash>,
-    pub head: Option<String>,
+    pub head: Head,
+    pub stashes: Vec<String>,
     pub reduced: bool,
     /// Whether every directory was listed.
     pub walked: bool,
@@ -135,11 +138,13 @@ impl Scanner {
             };
         }
 
+        let references = References::around(root);
         let Totals { files, bytes, .. } = built.totals;
         Ok(Snapshot {
             unseen: self.watch.finish_scan(built.subtrees, unannounced, is_full_walk, store)?,
             tree: built.tree,
-            head: git::head(root),
+            head: references.as_ref().map(References::head).unwrap_or_default(),
+            stashes: references.as_ref().map(References::stashes).unwrap_or_default(),
             dropped: built.dropped,
             walked: is_full_walk,
             exclusions,

@@ -1,6 +1,6 @@
 //! Turns any planner's draft into a plan that obeys the safety rules.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
@@ -8,12 +8,13 @@ use crate::disk::exclusions::IGNORE_FILE;
 use crate::disk::open_files;
 use crate::disk::scan::Snapshot;
 use crate::history::compare::describe;
+use crate::history::lines::{hunks_between, text_of};
 use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath, parents_of};
-use crate::model::plan::{Database, Plan, PlannedFile, StoredPlan};
+use crate::model::plan::{Database, Goal, Overlap, Plan, PlannedFile, StoredPlan};
 use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
 use crate::ops::plan::bonds::units_of;
@@ -41,7 +42,20 @@ impl Planner<'_, '_> {
                 self.mark_blocked(&mut draft, now)?;
             }
         }
-        let Draft { target, about, files, mut left, bonds, forgone, only_copies, by_products, .. } = draft;
+        let Draft {
+            target,
+            about,
+            files,
+            mut left,
+            bonds,
+            forgone,
+            only_copies,
+            by_products,
+            overlaps,
+            later_turns,
+            history,
+            ..
+        } = draft;
 
         let all_parents = parents_of(files.keys());
         let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
@@ -61,14 +75,22 @@ impl Planner<'_, '_> {
         let indexes_of =
             |paths: &PathSet| files.iter().positions(|planned| paths.contains(&planned.file.path)).collect();
         let sides = now.as_ref().zip(target.as_ref());
+        let units = units_of(&bonds, &files);
+        let (seq, turns) = self.store.read(|db| Ok((db.latest_seq()?, db.count_turns(&self.family)?)))?;
         let plan = Plan {
+            yours: files.iter().positions(|planned| self.would_lose_a_users_change(kind, planned)).collect(),
+            overlaps: self.regions_of(overlaps, &files)?,
+            while_jobs: history
+                .map_or(vec![], |history| history.changes.while_jobs(files.iter().map(|planned| &planned.file.path))),
+            git: sides.map(|(now, target)| self.git_outlook(now, target, &files)).transpose()?.flatten(),
+            later_turns,
             id: String::new(),
             kind,
             session: self.request.session.clone(),
-            head_moved: sides.is_some_and(|(now, target)| now.head != target.head),
+            head_moved: sides.is_some_and(|(now, target)| now.head.differs_from(&target.head)),
             reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
             target: target.map(|point| point.id),
-            units: units_of(&bonds, &files),
+            units,
             only_copies: indexes_of(&only_copies),
             by_products: indexes_of(&by_products),
             files,
@@ -83,12 +105,44 @@ impl Planner<'_, '_> {
             .filter_map(|bond| if let Bond::Database(database) = bond { Some(database) } else { None });
         Ok(StoredPlan {
             plan,
+            seq,
+            turns,
+            request: self.request.clone(),
+            options: self.options,
             implied,
             forgone,
             databases: databases.collect(),
             tree: now.map(|now| now.tree),
             about: about.map(|restore| restore.id),
         })
+    }
+
+    /// Where outside changes are kept, a file that goes back by default has none of them left in it.
+    fn would_lose_a_users_change(&self, kind: PlanKind, planned: &PlannedFile) -> bool {
+        let is_exact = matches!(self.request.goal, Goal::Restore { keep_mine: false, .. });
+        let has_outside_author =
+            planned.file.authors.iter().any(|author| author.stays(self.is_claimed(&planned.file.path)));
+        let holds_one = is_exact || planned.kept || planned.exact.is_some();
+        planned.conflict.is_some()
+            || (matches!(kind, PlanKind::Restore | PlanKind::Revert) && has_outside_author && holds_one)
+    }
+
+    fn regions_of(
+        &self,
+        mut overlaps: BTreeMap<TreePath, (State, State)>,
+        files: &[PlannedFile],
+    ) -> Result<Vec<Overlap>> {
+        let mut found = Vec::new();
+        for (file, planned) in
+            files.iter().enumerate().filter(|(_, planned)| planned.conflict == Some(Conflict::Overlap))
+        {
+            if let Some((mine, theirs)) = overlaps.remove(&planned.file.path)
+                && let (Some(kept), Some(taken)) = (text_of(self.store, &mine)?, text_of(self.store, &theirs)?)
+            {
+                found.push(Overlap { file, mine, theirs, regions: hunks_between(&kept, &taken) });
+            }
+        }
+        Ok(found)
     }
 
     /// Keeps the requested paths, what they are bound to, and the directories that have to be made for them.

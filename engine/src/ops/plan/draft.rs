@@ -12,6 +12,7 @@ use crate::model::plan::{Database, PlanOptions, PlanRequest, PlannedFile};
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::session::Family;
+use crate::model::state::State;
 use crate::ops::workspace::Locked;
 use crate::store::Store;
 
@@ -61,6 +62,9 @@ pub struct Draft {
     pub forgone: Vec<TreePath>,
     pub only_copies: PathSet,
     pub by_products: PathSet,
+    /// For a text conflict, the merge that favours the user and the one that favours going back.
+    pub overlaps: BTreeMap<TreePath, (State, State)>,
+    pub later_turns: Vec<String>,
 }
 
 pub struct Considered {
@@ -106,7 +110,11 @@ impl Planner<'_, '_> {
     }
 
     pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
-        History::load(self.store, self.family.clone(), point.seq)?.changes(point.seq, None, now.map(|now| now.tree))
+        History::load(self.store, self.family.clone(), point.seq, &self.locked.workspace.leases.running()?)?.changes(
+            point.seq,
+            None,
+            now.map(|now| now.tree),
+        )
     }
 
     pub fn is_claimed(&self, path: &TreePath) -> bool {

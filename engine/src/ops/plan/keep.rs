@@ -7,6 +7,7 @@ use crate::history::changes::Changes;
 use crate::history::merge::{Merged, merge};
 use crate::history::replay::replay;
 use crate::history::sides::{Past, Sides};
+use crate::history::three_way::Side;
 use crate::model::author::{Author, FileVersion};
 use crate::model::change::{Detail, FileChange};
 use crate::model::error::{Error, Result};
@@ -14,6 +15,7 @@ use crate::model::left::Left;
 use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::model::point::{Point, PointKind};
+use crate::model::restore::Conflict;
 use crate::model::state::State;
 use crate::ops::plan::draft::{Considered, Draft, Planner};
 
@@ -42,6 +44,25 @@ fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -
 }
 
 impl Draft {
+    /// Runs a merge. If lines collide, it also notes how the merge ends with either side winning them, so that the user can
+    /// choose for each. `staying` is the side whose changes are to stay.
+    fn merge_with(
+        &mut self,
+        path: &TreePath,
+        staying: Side,
+        merge: impl Fn(Option<Side>) -> Result<Merged>,
+    ) -> Result<Merged> {
+        let merge = |favoured| merge(favoured).map_err(|error| error.about(path));
+        let (wanted, going) = (merge(None)?, if staying == Side::Ours { Side::Theirs } else { Side::Ours });
+        if wanted == Err(Conflict::Overlap)
+            && let (Ok(mine @ State::File { .. }), Ok(theirs @ State::File { .. })) =
+                (merge(Some(staying))?, merge(Some(going))?)
+        {
+            self.overlaps.insert(path.clone(), (mine, theirs));
+        }
+        Ok(wanted)
+    }
+
     pub(super) fn consider(&mut self, changes: Changes, stays: impl Fn(&TreePath, &FileVersion) -> bool + 'static) {
         self.files.iter_mut().for_each(|(path, planned)| planned.file.authors = changes.authors(path));
         self.history = Some(Considered { changes, stays: Box::new(stays) });
@@ -65,7 +86,9 @@ impl Planner<'_, '_> {
                 }
                 let entry = self.store.entry(now.tree, path)?;
                 let (Ok(before), Ok((after, as_of))) = (entry.node.state(), past.recall(path)?) else { continue };
-                let wanted = replay(self.store, &after, versions, claimed).map_err(|error| error.about(path))?;
+                let wanted = draft.merge_with(path, Side::Theirs, |favoured| {
+                    replay(self.store, &after, versions, claimed, favoured)
+                })?;
                 let git_ignored = draft.files.remove(path).map_or(entry.git_ignored, |exact| exact.file.git_ignored);
                 let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };
                 draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
@@ -101,14 +124,16 @@ impl Planner<'_, '_> {
             let Some(earliest) = versions.iter().find(|version| is_doubtful(version)) else { continue };
             let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };
             let claimed = self.is_claimed(path);
-            let mut wanted = Ok(file.before.clone());
-            for (goes, before, after) in
-                runs(versions, |version| is_turns(version) && !version.author.stays(claimed)).into_iter().rev()
-            {
-                if let (true, Ok(so_far)) = (goes, &wanted) {
-                    wanted = merge(self.store, after, so_far, before).map_err(|error| error.about(path))?;
+            let runs = runs(versions, |version| is_turns(version) && !version.author.stays(claimed));
+            let wanted = draft.merge_with(path, Side::Ours, |favoured| {
+                let mut wanted = Ok(file.before.clone());
+                for &(goes, before, after) in runs.iter().rev() {
+                    if let (true, Ok(so_far)) = (goes, &wanted) {
+                        wanted = merge(self.store, after, so_far, before, favoured)?;
+                    }
                 }
-            }
+                Ok(wanted)
+            })?;
             // Nothing is left of the turn's own change, so there is nothing to offer.
             if wanted.as_ref() == Ok(&file.before) && !earliest.author.stays(claimed) {
                 continue;

@@ -5,6 +5,7 @@ pub mod bonds;
 pub mod by_products;
 pub mod databases;
 pub mod draft;
+pub mod git;
 pub mod keep;
 pub mod moves;
 pub mod nesting;
@@ -29,7 +30,7 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest, options: PlanOpti
     let request = PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
     let family = store.read(|db| db.family(&request.session, None))?;
     let goal = request.goal.clone();
-    let mut planner = Planner { locked: locked, store, request, options, family };
+    let mut planner = Planner { locked, store, request, options, family };
     let (kind, draft) = match goal {
         Goal::Restore { target, keep_mine } => {
             (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?)
@@ -45,7 +46,8 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest, options: PlanOpti
     };
     let mut stored = planner.assemble(kind, draft)?;
     let latest = store.read(|db| db.latest_restore())?.map(|restore| restore.id);
-    let identity = serde_json::to_vec(&(&stored.plan, &stored.about, latest)).expect("a plan always encodes");
+    let turns = options.follows_the_agent.then_some(stored.turns);
+    let identity = serde_json::to_vec(&(&stored.plan, &stored.about, latest, turns)).expect("a plan always encodes");
     stored.plan.id = Hash::of(&identity).short();
     Ok(stored)
 }

@@ -10,7 +10,8 @@ use crate::disk::scan::Snapshot;
 use crate::history::compare::renames;
 use crate::history::replay::replay;
 use crate::history::sides::Past;
-use crate::model::error::{At, Result};
+use crate::model::change::FileChange;
+use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::PlannedFile;
@@ -27,7 +28,7 @@ const CLOCK_LAG_MS: i64 = 20;
 /// Where a file that has moved was at the target.
 #[derive(Clone)]
 enum Origin {
-    At(TreePath),
+    Held(TreePath),
     /// With the content that it came with.
     Elsewhere(Hash),
 }
@@ -45,7 +46,7 @@ impl Planner<'_, '_> {
             if draft.files.get(&new).is_none_or(|planned| planned.file.before.content().is_none()) {
                 continue;
             }
-            let Origin::At(old) = origin else {
+            let Origin::Held(old) = origin else {
                 from_elsewhere.insert(new);
                 continue;
             };
@@ -111,7 +112,7 @@ impl Planner<'_, '_> {
 
     fn origin_of(&self, found: &Move, earlier: &BTreeMap<TreePath, Origin>, target: &Point) -> Result<Option<Origin>> {
         if let Some(source) = &found.source {
-            return Ok(Some(earlier.get(source).cloned().unwrap_or(Origin::At(source.clone()))));
+            return Ok(Some(earlier.get(source).cloned().unwrap_or(Origin::Held(source.clone()))));
         }
         let is_older = found.born + CLOCK_LAG_MS < target.at;
         let came_in = match found.was {
@@ -170,10 +171,11 @@ impl Planner<'_, '_> {
             return Ok(());
         }
         if let Ok(merged @ State::File { .. }) =
-            replay(self.store, &at_old.file.after, edits, self.is_claimed(new)).map_err(|error| error.about(new))?
+            replay(self.store, &at_old.file.after, edits, self.is_claimed(new), None)
+                .map_err(|error| error.about(new))?
         {
-            let at_old =
-                PlannedFile { exact: Some(at_old.file.after.clone()), ..at_old.file.clone().ending_in(merged).into() };
+            let file = FileChange { authors: at_new.file.authors.clone(), ..at_old.file.clone().ending_in(merged) };
+            let at_old = PlannedFile { exact: Some(at_old.file.after.clone()), ..file.into() };
             let at_new = at_new.file.clone().into();
             draft.files.extend([(old.clone(), at_old), (new.clone(), at_new)]);
         }

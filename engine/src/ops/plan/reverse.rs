@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::history::changes::Changes;
 use crate::history::sides::Past;
@@ -116,7 +118,8 @@ impl Planner<'_, '_> {
         let doubtful: PathSet = doubtful.map(|(path, _)| path.clone()).collect();
         let returning = paths_to_return(since_rescue);
 
-        let mut draft = Draft::default();
+        let later_turns = forks_points.iter().filter_map(|point| point.place.turn.clone()).unique().collect();
+        let mut draft = Draft { later_turns, ..Draft::default() };
         for path in returning.union(&doubtful).cloned() {
             let (after, as_of) = match past.recall(&path)? {
                 Ok(recalled) => recalled,

@@ -2,12 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
+
 use crate::history::lines::{MAX_TEXT_BYTES, splice_hunks};
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
-use crate::model::plan::{Database, Hunk, Hunks, PlannedFile, Selection, StoredPlan, Unit, UnitKind};
+use crate::model::plan::{
+    Database, Hunk, Hunks, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit, UnitKind,
+};
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Owner, Reason, State};
 use crate::ops::plan::nesting::{Nested, nest};
@@ -15,12 +19,21 @@ use crate::store::Store;
 
 impl StoredPlan {
     /// The caller holds the lock, since hunks make new content. `force` lets a redo overwrite its conflicts.
-    pub fn select(&self, store: &Store, root_owner: Owner, selection: &Selection, force: bool) -> Result<Journal> {
+    pub fn select(
+        &self,
+        store: &Store,
+        root_owner: Owner,
+        selection: &Selection,
+        resolutions: &[Resolution],
+        force: bool,
+    ) -> Result<Journal> {
         let files = &self.plan.files;
         let set = |indexes: &[usize]| indexes.iter().copied().collect::<HashSet<_>>();
         let (mut exclude, exact) = (set(&selection.exclude), set(&selection.exact));
         let hunks: HashMap<_, _> = selection.hunks.iter().map(|Hunks { file, hunks }| (*file, hunks)).collect();
-        let mut include: HashSet<_> = selection.include.iter().chain(&exact).chain(hunks.keys()).copied().collect();
+        let resolved: HashMap<_, _> = resolutions.iter().map(|Resolution { file, take }| (*file, take)).collect();
+        let mut include: HashSet<_> =
+            selection.include.iter().chain(&exact).chain(hunks.keys()).chain(resolved.keys()).copied().collect();
         if let Some(index) = include.iter().chain(&exclude).find(|&&index| index >= files.len()) {
             return Err(Error::BadRequest(format!(
                 "The selection names file {index}, and the plan has {}.",
@@ -28,8 +41,7 @@ impl StoredPlan {
             )));
         }
 
-        let mut merged_into = HashSet::<usize>::new();
-        for Unit { kind, files: members } in &self.plan.units {
+        for Unit { kind, files: members, .. } in &self.plan.units {
             if let Some(&index) = members.iter().find(|index| *kind == UnitKind::Database && hunks.contains_key(index))
             {
                 return Err(Error::BadRequest(format!(
@@ -41,12 +53,6 @@ impl StoredPlan {
                 if members.iter().any(|index| chosen.contains(index)) {
                     chosen.extend(members);
                 }
-            }
-            // The user's edits at a file's new path are in the merge that goes to its old one.
-            if members.iter().any(|index| {
-                files[*index].exact.is_some() && files[*index].file.before.is_absent() && !exact.contains(index)
-            }) {
-                merged_into.extend(members);
             }
         }
 
@@ -68,9 +74,12 @@ impl StoredPlan {
             }
             let is_merged = planned.exact.is_some() && !exact.contains(&index);
             let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
-            let part = hunks.get(&index).map(|hunks| splice(store, planned, whole, hunks)).transpose()?;
-            let is_outside = self.about.is_none() && file.authors.iter().any(|author| author.stays(false));
-            if !is_merged && !merged_into.contains(&index) && (is_outside || conflict.is_some()) {
+            let (part, gives_up_lines) = match (resolved.get(&index), hunks.get(&index)) {
+                (Some(take), _) => (Some(self.resolve(store, index, take)?), !take.is_empty()),
+                (None, Some(hunks)) => (Some(splice(store, &file.path, &file.before, whole, hunks)?), !is_merged),
+                (None, None) => (None, !is_merged),
+            };
+            if gives_up_lines && self.plan.yours.binary_search(&index).is_ok() {
                 journal.replaced.push(file.path.clone());
             }
             chosen.insert(
@@ -95,7 +104,7 @@ impl StoredPlan {
         // What blocks one path of a unit blocks all, which may keep a directory from going, and so on.
         while !nested.blocked.is_empty() {
             let blocked: PathSet = nested.blocked.into_iter().collect();
-            for Unit { kind, files: members } in &self.plan.units {
+            for Unit { kind, files: members, .. } in &self.plan.units {
                 let paths = || members.iter().map(|&index| &files[index].file.path);
                 let Some(by) = paths().find(|path| blocked.contains(path)) else { continue };
                 let cause = if *kind == UnitKind::Database { Cause::Database } else { Cause::Move };
@@ -134,6 +143,15 @@ impl StoredPlan {
         Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })
     }
 
+    fn resolve(&self, store: &Store, file: usize, take: &[usize]) -> Result<State> {
+        let path = &self.plan.files[file].file.path;
+        let refuse = || Error::BadRequest(format!("{path} has no such region in conflict. Preview again."));
+        let Overlap { mine, theirs, regions, .. } =
+            self.plan.overlaps.iter().find(|overlap| overlap.file == file).ok_or_else(refuse)?;
+        let taken = take.iter().sorted().dedup().map(|&region| regions.get(region).cloned().ok_or_else(refuse));
+        splice(store, path, mine, theirs, &taken.collect::<Result<Vec<_>>>()?)
+    }
+
     /// Adds the directories that the chosen writes need or empty. Each write comes with whether the user asked for it.
     fn nest(&self, store: &Store, tree: Hash, chosen: &BTreeMap<TreePath, (Write, bool)>) -> Result<Nested> {
         // A directory goes with the files in it, unless it is the user's and they only went by default.
@@ -149,8 +167,7 @@ impl StoredPlan {
     }
 }
 
-fn splice(store: &Store, planned: &PlannedFile, after: &State, hunks: &[Hunk]) -> Result<State> {
-    let (path, before) = (&planned.file.path, &planned.file.before);
+fn splice(store: &Store, path: &TreePath, before: &State, after: &State, hunks: &[Hunk]) -> Result<State> {
     let refuse =
         |cause: &str| Error::BadRequest(format!("Cannot apply hunks to {path}: {cause}. Select the whole file."));
     let (&State::File { content: old, size: old_size, mode }, &State::File { content: new, size: new_size, .. }) =

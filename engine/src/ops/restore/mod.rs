@@ -11,7 +11,7 @@ use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::fresh_id;
 use crate::model::path::TreePath;
-use crate::model::plan::{Goal, Plan, PlanOptions, PlanRequest, Selection, StoredPlan};
+use crate::model::plan::{ApplyOptions, Goal, Plan, PlanOptions, PlanRequest, Selection, StoredPlan};
 use crate::model::restore::{PlanKind, Report};
 use crate::ops::plan::plan_locked;
 use crate::ops::restore::apply::apply_locked;
@@ -49,12 +49,24 @@ pub enum Recovery {
     RollBack,
 }
 
-pub fn restore_to(workspace: &Workspace, request: &RestoreTo, control: &Control) -> Result<Report> {
+pub fn restore_to(
+    workspace: &Workspace,
+    request: &RestoreTo,
+    options: &ApplyOptions,
+    control: &Control,
+) -> Result<Report> {
     let RestoreTo { session, made_by, point, paths, expect } = request;
     let Some(expected) = expect else {
         let goal = Goal::Restore { target: point.clone(), keep_mine: false };
         let request = PlanRequest::new(made_by.as_ref().unwrap_or(session), goal);
-        return plan_and_apply(workspace, PlanRequest { paths: paths.clone(), ..request }, session, false, control);
+        return plan_and_apply(
+            workspace,
+            PlanRequest { paths: paths.clone(), ..request },
+            session,
+            false,
+            options,
+            control,
+        );
     };
     let id = fresh_id();
     let _lease = workspace.leases.lease_restoring(&id, control)?;
@@ -75,22 +87,46 @@ pub fn restore_to(workspace: &Workspace, request: &RestoreTo, control: &Control)
     let exclude =
         (0..files.len()).filter(|index| is_unwanted(&files[*index].file.path) && !with_a_wanted_one.contains(index));
     let selection = Selection { exclude: exclude.collect(), ..Selection::default() };
-    prepare_and_apply(&mut locked, id, &stored, &Apply { plan: expected.clone(), selection, ..Apply::default() })
+    prepare_and_apply(
+        &mut locked,
+        id,
+        &stored,
+        &Apply { plan: expected.clone(), selection, ..Apply::default() },
+        options,
+    )
 }
 
 /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
-pub fn undo(workspace: &Workspace, session: &str, force: bool, control: &Control) -> Result<Report> {
-    plan_and_apply(workspace, PlanRequest::new(session, Goal::Redo), session, force, control)
+pub fn undo(
+    workspace: &Workspace,
+    session: &str,
+    force: bool,
+    options: &ApplyOptions,
+    control: &Control,
+) -> Result<Report> {
+    plan_and_apply(workspace, PlanRequest::new(session, Goal::Redo), session, force, options, control)
 }
 
 /// `None` if there is nothing to recover.
-pub fn recover(workspace: &Workspace, recovery: Recovery, control: &Control) -> Result<Option<Report>> {
+pub fn recover(
+    workspace: &Workspace,
+    recovery: Recovery,
+    options: &ApplyOptions,
+    control: &Control,
+) -> Result<Option<Report>> {
     let Some(unfinished) = workspace.unfinished()? else { return Ok(None) };
     let goal = match recovery {
         Recovery::Finish => Goal::Finish,
         Recovery::RollBack => Goal::RollBack,
     };
-    match plan_and_apply(workspace, PlanRequest::new(&unfinished.session, goal), &unfinished.session, false, control) {
+    match plan_and_apply(
+        workspace,
+        PlanRequest::new(&unfinished.session, goal),
+        &unfinished.session,
+        false,
+        options,
+        control,
+    ) {
         Err(Error::NothingToRecover) => Ok(None),
         report => report.map(Some),
     }
@@ -102,6 +138,7 @@ fn plan_and_apply(
     request: PlanRequest,
     session: &str,
     force: bool,
+    options: &ApplyOptions,
     control: &Control,
 ) -> Result<Report> {
     let id = fresh_id();
@@ -110,11 +147,23 @@ fn plan_and_apply(
     let mut stored =
         plan_locked(&mut locked, &PlanRequest { detail: Detail::Bare, ..request }, PlanOptions::default())?;
     stored.plan.session = session.into();
-    prepare_and_apply(&mut locked, id, &stored, &Apply { plan: stored.plan.id.clone(), force, ..Apply::default() })
+    prepare_and_apply(
+        &mut locked,
+        id,
+        &stored,
+        &Apply { plan: stored.plan.id.clone(), force, ..Apply::default() },
+        options,
+    )
 }
 
 /// The caller holds the lease of the restore `id`.
-fn prepare_and_apply(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Report> {
-    let prepared = prepare_locked(locked, id, stored, apply)?;
+fn prepare_and_apply(
+    locked: &mut Locked,
+    id: String,
+    stored: &StoredPlan,
+    apply: &Apply,
+    options: &ApplyOptions,
+) -> Result<Report> {
+    let prepared = prepare_locked(locked, id, stored, apply, options)?;
     apply_locked(locked, prepared.restore.clone())
 }

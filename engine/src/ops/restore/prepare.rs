@@ -1,43 +1,51 @@
 //! Everything that can refuse a restore before the caller forks a session for it.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::disk::platform;
+use crate::disk::spots::Disk;
+use crate::history::changes::History;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::hash::Hash;
-use crate::model::left::Cause;
-use crate::model::plan::{Selection, StoredPlan};
-use crate::model::restore::{PlanKind, Report, Restore, RestoreState};
+use crate::model::plan::{ApplyOptions, Selection, StoredPlan};
+use crate::model::restore::{Journal, PlanKind, Report, Restore, RestoreState, Summary, Write};
 use crate::ops::leases::Lease;
 use crate::ops::restore::checks::check_writes;
 use crate::ops::workspace::{Locked, Workspace};
 
-/// A banner names this many of the paths that a restore left.
-const LEFT_IN_RECORD: usize = 10;
-
 impl Apply {
-    fn digest(&self) -> Hash {
+    fn digest(&self, options: &ApplyOptions) -> Hash {
         let landing = self.landing.as_deref().map(|landing| if self.fresh { "" } else { landing });
         Hash::of(
-            &serde_json::to_vec(&(&self.plan, &self.selection, self.force, landing)).expect("a request always encodes"),
+            &serde_json::to_vec(&(&self.plan, &self.selection, self.force, landing, options))
+                .expect("a request always encodes"),
         )
     }
 }
 
 /// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with `apply`
 /// or `abandon`.
-pub fn prepare_restore(workspace: &Workspace, apply: &Apply, control: &Control) -> Result<Prepared> {
+pub fn prepare_restore(
+    workspace: &Workspace,
+    apply: &Apply,
+    options: &ApplyOptions,
+    control: &Control,
+) -> Result<Prepared> {
     let id = fresh_id();
     let lease = workspace.leases.lease_restoring(&id, control)?;
-    if let Some(report) = first_result(workspace, apply)? {
+    if let Some(report) = first_result(workspace, apply.digest(options))? {
         return Ok(Prepared { restore: report.restore.clone(), report: Some(report), leases: vec![] });
     }
-    let mut prepared =
-        prepare_locked(&mut workspace.lock(control)?, id, &workspace.store.read(|db| db.plan(&apply.plan))?, apply)?;
+    let mut prepared = prepare_locked(
+        &mut workspace.lock(control)?,
+        id,
+        &workspace.store.read(|db| db.plan(&apply.plan))?,
+        apply,
+        options,
+    )?;
     prepared.leases.push(lease);
     Ok(prepared)
 }
@@ -47,27 +55,27 @@ pub fn abandon(workspace: &Workspace, restore: &str) -> Result<()> {
     workspace.store.write("restore.abandon", |db| db.abandon_restore(restore))
 }
 
-fn first_result(workspace: &Workspace, apply: &Apply) -> Result<Option<Report>> {
-    workspace.store.read(|db| {
-        let latest = db.latest_restore()?;
-        let Some(first) = latest.filter(|latest| latest.request == apply.digest() && latest.recorded) else {
-            return Ok(None);
-        };
-        let journal = db.journal(&first.id)?;
-        Ok(Some(Report { repeated: true, ..Report::new(first, journal) }))
-    })
-}
-
 #[tracing::instrument(skip_all)]
-pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
+pub fn prepare_locked(
+    locked: &mut Locked,
+    id: String,
+    stored: &StoredPlan,
+    apply: &Apply,
+    options: &ApplyOptions,
+) -> Result<Prepared> {
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
     let root_owner = platform::stat(&workspace.root.metadata().at(&workspace.root)?).owner;
-    let mut journal = stored.select(&workspace.store, root_owner, &apply.selection, apply.force)?;
+    let mut journal =
+        stored.select(&workspace.store, root_owner, &apply.selection, &options.resolutions, apply.force)?;
     let lease = workspace.leases.lease_writes(&id, &journal.writes, locked.control)?;
-    let running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
+    let mut running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
+    running.retain(|work| !(options.leave_running && work.is_job()));
     if !running.is_empty() {
         return Err(Error::Busy(running));
+    }
+    if stored.options.follows_the_agent {
+        check_agent_has_rested(workspace, stored)?;
     }
     journal.closed = check_writes(locked, stored.tree, &journal)?;
     for interrupted in workspace.store.read(|db| db.interrupted(stored.about.as_deref()))? {
@@ -76,12 +84,7 @@ pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, appl
     }
 
     let landing = apply.landing.clone().filter(|landing| *landing != plan.session && about.is_none());
-    let left = journal
-        .left
-        .iter()
-        .filter(|left| left.cause != Some(Cause::Vanished))
-        .sorted_by_key(|left| left.cause.is_none())
-        .collect_vec();
+
     let restore = Restore {
         id,
         kind: plan.kind,
@@ -95,10 +98,9 @@ pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, appl
         written: 0,
         deleted: 0,
         failed: vec![],
-        left: left.iter().take(LEFT_IN_RECORD).map(|&left| left.clone()).collect(),
-        left_count: left.len(),
+        summary: summarise(stored, &apply.selection, &journal),
         subject: plan.subject.clone(),
-        request: apply.digest(),
+        request: apply.digest(options),
         about: stored.about.clone(),
         recorded: false,
     };
@@ -109,6 +111,59 @@ pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, appl
         db.save_journal(&restore.id, &journal)
     })?;
     Ok(Prepared { restore, report: None, leases: vec![lease] })
+}
+
+/// A repeat gets the first request's result only while that is still what the disk and the conversation show.
+fn first_result(workspace: &Workspace, request: Hash) -> Result<Option<Report>> {
+    let store = &workspace.store;
+    let Some(first) =
+        store.read(|db| db.latest_restore())?.filter(|latest| latest.request == request && latest.recorded)
+    else {
+        return Ok(None);
+    };
+    let (journal, has_gone_on) = store.read(|db| {
+        let family = db.family(&first.session, first.source.as_deref())?;
+        let next_turn = db.find_point(first.rescue.as_deref())?.map(|rescue| db.next_turn_after(&family, rescue.seq));
+        Ok((db.journal(&first.id)?, next_turn.transpose()?.flatten().is_some()))
+    })?;
+    let disk = Disk::open(&workspace.root).at(&workspace.root)?;
+    let is_as_left = |write: &Write| {
+        write.implied
+            || first.failed.iter().any(|failed| failed.path == write.path)
+            || disk.holds(&write.path, &write.after)
+    };
+    Ok((!has_gone_on && journal.writes.iter().all(is_as_left))
+        .then(|| Report { repeated: true, ..Report::new(first, journal) }))
+}
+
+fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> Summary {
+    let files = &stored.plan.files;
+    let is_written =
+        |index: usize| journal.writes.binary_search_by_key(&&files[index].file.path, |write| &write.path).is_ok();
+    let leaves_some_out = selection.exclude.iter().any(|&index| files[index].selected);
+    Summary {
+        is_partial: !stored.request.paths.is_empty() || leaves_some_out || !selection.hunks.is_empty(),
+        git: stored.plan.git.as_ref().map(|git| git.counting(is_written)),
+        ..Summary::of(journal)
+    }
+}
+
+/// Refuses if a turn has begun since the preview, or an agent has changed a file in a way that the preview did not see.
+fn check_agent_has_rested(workspace: &Workspace, stored: &StoredPlan) -> Result<()> {
+    let store = &workspace.store;
+    let family = store.read(|db| db.family(&stored.request.session, None))?;
+    let has_new_turn = store.read(|db| db.count_turns(&family))? > stored.turns;
+    let mut changed = Vec::new();
+    if let Some(previewed) = stored.tree {
+        for (path, versions) in History::load(store, family, stored.seq, &[])?.changes(stored.seq, None, None)?.0 {
+            if let Some(last) = versions.last().filter(|last| last.author.agent().is_some() && last.to.is_some())
+                && store.state(previewed, &path)?.is_ok_and(|seen| seen != last.after)
+            {
+                changed.push(path);
+            }
+        }
+    }
+    if has_new_turn || !changed.is_empty() { Err(Error::PlanStale(changed)) } else { Ok(()) }
 }
 
 /// Returns the restore that the plan is about, which must still be the one to act on.

@@ -11,8 +11,16 @@ CREATE TABLE moves (
 );
 CREATE INDEX moves_by_point ON moves (since);
 
-ALTER TABLE restores ADD COLUMN left_paths TEXT NOT NULL DEFAULT '[]';
-ALTER TABLE restores ADD COLUMN left_count INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE restores ADD COLUMN summary TEXT NOT NULL DEFAULT '{}';
+
+-- Format 1 had the commit, or else the name of a branch that has none.
+UPDATE points SET head = CASE
+  WHEN head IS NULL THEN json_object('state', 'none')
+  WHEN head GLOB 'refs/heads/[^.]*' THEN json_object('state', 'known', 'branch', substr(head, 12))
+  WHEN head GLOB '*[^0-9a-f]*' OR head = '' THEN json_object('state', 'unknown')
+  ELSE json_object('state', 'known', 'commit', head)
+END;
+ALTER TABLE points ADD COLUMN stashes TEXT NOT NULL DEFAULT '[]';
 
 INSERT INTO meta (key, value) SELECT 'owners-from', seq + 1 FROM sqlite_sequence WHERE name = 'points';
 

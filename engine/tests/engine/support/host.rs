@@ -89,7 +89,10 @@ impl Host {
         if prepared["type"] != "call.held" {
             return Ran { lines: vec![prepared], ..self.serve.answer(id) };
         }
-        let applied = self.try_call("apply", json!({ "restore": prepared["value"]["restore"]["id"] }));
+        let applied = match prepared["value"].get("report") {
+            Some(first) => Ran { code: Some(0), lines: vec![json!({ "value": first })], stderr: String::new() },
+            None => self.try_call("apply", json!({ "restore": prepared["value"]["restore"]["id"] })),
+        };
         self.serve.send(json!({ "cancel": id }).to_string());
         self.serve.answer(id);
         applied

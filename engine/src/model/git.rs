@@ -1,0 +1,75 @@
+//! Where Git stood at a point, and what a restore means for it. No restore moves it.
+
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum HeadState {
+    Known,
+    /// There is a repository, and its references cannot be read.
+    Unknown,
+    /// There is no repository.
+    #[default]
+    None,
+}
+
+/// What Git has checked out.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct Head {
+    pub state: HeadState,
+    /// Missing when HEAD is detached, and at points of store format 1.
+    pub branch: Option<String>,
+    /// Missing on a branch that has no commit yet.
+    pub commit: Option<String>,
+}
+
+impl Head {
+    pub const UNKNOWN: Self = Self { state: HeadState::Unknown, branch: None, commit: None };
+
+    /// A missing branch may only have gone unrecorded, so it shows no move by itself.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        let other_branch = self.branch.as_ref().zip(other.branch.as_ref()).is_some_and(|(one, other)| one != other);
+        self.state != other.state || self.commit != other.commit || other_branch
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct HeadMove {
+    pub from: Head,
+    pub to: Head,
+}
+
+/// What restoring files under a HEAD that has moved will look like to Git. `from` is HEAD at the target, and `to` now.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct GitOutlook<Files> {
+    pub from: Head,
+    pub to: Head,
+    /// A shell command that brings HEAD and the index back to the target. It changes no file and loses no commit.
+    #[ts(optional)]
+    pub realign: Option<String>,
+    /// How `git status` will list the files that are written.
+    pub modified: Files,
+    pub deleted: Files,
+    pub untracked: Files,
+}
+
+impl GitOutlook<Vec<usize>> {
+    /// From indexes into a plan's files to counts of those that are written.
+    pub fn counting(&self, is_written: impl Fn(usize) -> bool) -> GitOutlook<usize> {
+        let count = |files: &[usize]| files.iter().filter(|&&index| is_written(index)).count();
+        let Self { from, to, realign, modified, deleted, untracked } = self.clone();
+        GitOutlook {
+            from,
+            to,
+            realign,
+            modified: count(&modified),
+            deleted: count(&deleted),
+            untracked: count(&untracked),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Says what Git will make of a restore when HEAD is no longer where it was at the target.
+
+use bstr::ByteSlice;
+use gix_index::entry::Mode;
+
+use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::references::References;
+use crate::disk::scan::Snapshot;
+use crate::model::error::{Error, Result};
+use crate::model::git::{GitOutlook, Head, HeadState};
+use crate::model::path::TreePath;
+use crate::model::plan::PlannedFile;
+use crate::model::point::Point;
+use crate::model::state::State;
+use crate::ops::plan::draft::Planner;
+
+impl Planner<'_, '_> {
+    /// `None` if HEAD is known not to have moved.
+    pub(super) fn git_outlook(
+        &self,
+        now: &Snapshot,
+        target: &Point,
+        files: &[PlannedFile],
+    ) -> Result<Option<GitOutlook<Vec<usize>>>> {
+        let (from, to) = (target.head.clone(), now.head.clone());
+        if !from.differs_from(&to) && to.state != HeadState::Unknown {
+            return Ok(None);
+        }
+        let root = &self.locked.workspace.root;
+        let realign = References::around(root)
+            .filter(|_| to.state == HeadState::Known)
+            .and_then(|references| realigning_command(&from, &references));
+        let mut outlook = GitOutlook { from, to, realign, modified: vec![], deleted: vec![], untracked: vec![] };
+        let Some(top) = enclosing_top(root) else { return Ok(Some(outlook)) };
+        let (layout, prefix) = (Layout::of(top), TreePath::locate(top, root));
+        let index = layout.index();
+
+        for (position, PlannedFile { file, .. }) in files.iter().enumerate() {
+            if file.path.is_outside() || self.is_in_nested_repository(now, &file.path)? {
+                continue;
+            }
+            let name = prefix.join(file.path.bytes());
+            match (index.as_ref().and_then(|index| index.entry_by_path(name.bytes().as_bstr())), &file.after) {
+                (Some(_), State::Absent | State::Directory { .. }) => outlook.deleted.push(position),
+                (Some(entry), after) if !self.is_staged(entry, after)? => outlook.modified.push(position),
+                (None, State::File { .. } | State::Link(_)) if !file.git_ignored => outlook.untracked.push(position),
+                _ => {}
+            }
+        }
+        Ok(Some(outlook))
+    }
+
+    fn is_in_nested_repository(&self, now: &Snapshot, path: &TreePath) -> Result<bool> {
+        path.ancestors()
+            .try_fold(false, |found, above| Ok(found || self.store.listing(now.tree, &above)?.node(b".git").is_some()))
+    }
+
+    /// Whether the index has this very file. Of Git's filters, only the one for line endings is allowed for.
+    fn is_staged(&self, entry: &gix_index::Entry, state: &State) -> Result<bool> {
+        let (bytes, mode) = match *state {
+            State::File { content, mode, .. } => match self.store.bytes(content) {
+                Err(Error::Damaged(_)) => return Ok(false),
+                bytes => (bytes?, if mode & 0o100 == 0 { Mode::FILE } else { Mode::FILE_EXECUTABLE }),
+            },
+            State::Link(ref target) => (target.0.to_vec(), Mode::SYMLINK),
+            State::Absent | State::Directory { .. } => return Ok(false),
+        };
+        let is_its_blob = |bytes: &[u8]| {
+            let mut hasher = gix_hash::hasher(entry.id.kind());
+            hasher.update(format!("blob {}\0", bytes.len()).as_bytes());
+            hasher.update(bytes);
+            hasher.try_finalize().is_ok_and(|id| id == entry.id)
+        };
+        Ok((cfg!(windows) || entry.mode == mode) && (is_its_blob(&bytes) || is_its_blob(&bytes.replace("\r\n", "\n"))))
+    }
+}
+
+/// Returns to the target's branch if that has not moved, and otherwise starts a new branch at the target's commit, so that
+/// every branch keeps its commits. A mixed reset leaves the files alone.
+fn realigning_command(target: &Head, references: &References) -> Option<String> {
+    let commit = target.commit.as_deref()?;
+    let short = commit.get(..12)?;
+    if let Some(branch) = target.branch.as_deref().filter(|branch| references.is_branch_at(branch, commit)) {
+        return Some(format!("git symbolic-ref HEAD {} && git reset -q", quoted(&format!("refs/heads/{branch}"))));
+    }
+    let names = (1..100).map(|count| {
+        if count == 1 { format!("rewound-{}", &short[..7]) } else { format!("rewound-{}-{count}", &short[..7]) }
+    });
+    let name = names.into_iter().find(|name| !references.has_branch(name))?;
+    Some(format!("git switch -c {name} && git reset -q {short}"))
+}
+
+/// A branch's name may hold what a shell would run.
+fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,89 @@
+//! Plans the same request again after running work has been stopped, and carries the user's choices over.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::model::author::Author;
+use crate::model::control::Control;
+use crate::model::error::Result;
+use crate::model::plan::{Hunks, Plan, PlannedFile, Resolution, Selection, StoredPlan};
+use crate::ops::plan::make_plan;
+use crate::ops::workspace::Workspace;
+
+#[derive(Serialize, TS)]
+pub struct Replanned {
+    pub plan: Plan,
+    pub selection: Selection,
+    pub resolutions: Vec<Resolution>,
+    /// The files that the user has to look at again. With none, the plan does nothing that they have not agreed to.
+    pub news: Vec<usize>,
+}
+
+pub fn replan(
+    workspace: &Workspace,
+    id: &str,
+    chosen: &Selection,
+    resolved: &[Resolution],
+    control: &Control,
+) -> Result<Replanned> {
+    let StoredPlan { plan: old, request, options, .. } = workspace.store.read(|db| db.plan(id))?;
+    let plan = make_plan(workspace, &request, options, control)?;
+    let old_indexes: HashMap<_, _> =
+        old.files.iter().enumerate().map(|(index, planned)| (&planned.file.path, index)).collect();
+    let (mut selection, mut resolutions, mut news) = (Selection::default(), Vec::new(), Vec::new());
+
+    for (file, planned) in plan.files.iter().enumerate() {
+        let was = old_indexes.get(&planned.file.path).copied();
+        let is_among = |indexes: &[usize]| was.is_some_and(|was| indexes.contains(&was));
+        let hunks = chosen.hunks.iter().find(|hunks| Some(hunks.file) == was);
+        let resolution = resolved.iter().find(|resolution| Some(resolution.file) == was);
+        if is_among(&chosen.exclude) {
+            // Newer work in a file is no reason to overwrite it after all.
+            selection.exclude.push(file);
+        } else if was.is_some_and(|was| is_same(&old.files[was], planned)) {
+            selection.include.extend(is_among(&chosen.include).then_some(file));
+            selection.exact.extend(is_among(&chosen.exact).then_some(file));
+            selection.hunks.extend(hunks.map(|hunks| Hunks { file, hunks: hunks.hunks.clone() }));
+            resolutions.extend(resolution.map(|resolution| Resolution { file, take: resolution.take.clone() }));
+        } else if hunks.is_some() || resolution.is_some() {
+            selection.exclude.push(file);
+            news.push(file);
+        } else {
+            // A job that the user has just stopped was bound to go on writing, and they have chosen its file already.
+            let is_chosen =
+                is_among(&chosen.include) || is_among(&chosen.exact) || was.is_some_and(|was| old.files[was].selected);
+            let is_a_jobs = plan.while_jobs.iter().any(|job| job.files.contains(&file))
+                && !planned.file.authors.iter().any(|author| {
+                    matches!(author, Author::Outside { .. })
+                        && was.is_none_or(|was| !old.files[was].file.authors.contains(author))
+                });
+            let is_yours = plan.yours.contains(&file);
+            if is_among(&chosen.include) && (is_a_jobs || !is_yours) {
+                selection.include.push(file);
+            } else if is_yours && needs_a_look(planned, is_chosen, is_a_jobs, was.map(|was| &old.files[was])) {
+                news.push(file);
+            }
+        }
+    }
+    Ok(Replanned { plan, selection, resolutions, news })
+}
+
+fn is_same(old: &PlannedFile, new: &PlannedFile) -> bool {
+    (&old.file.before, &old.file.after, &old.exact, old.selected)
+        == (&new.file.before, &new.file.after, &new.exact, new.selected)
+}
+
+/// For a file that holds a change of the user's and is not as it was previewed.
+fn needs_a_look(planned: &PlannedFile, was_to_go: bool, is_a_jobs: bool, old: Option<&PlannedFile>) -> bool {
+    match planned {
+        // It was going back, or was not in conflict, and now it stays.
+        PlannedFile { selected: false, conflict, .. } => {
+            was_to_go || (conflict.is_some() && old.is_none_or(|old| old.conflict.is_none()))
+        }
+        // A merge keeps the user's lines.
+        PlannedFile { exact: Some(_), .. } => false,
+        PlannedFile { .. } => !is_a_jobs,
+    }
+}
