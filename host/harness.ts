@@ -1,5 +1,5 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
-import type { BlindSpot, PromptImage, Running } from '../shared/plan.ts'
+import type { BlindSpot, PromptImage, Restored, Running } from '../shared/plan.ts'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
 
@@ -16,6 +16,7 @@ export interface LoggedTurn {
   turn: number
   key: string
   prompt: string
+  hasImages?: boolean
   origin: 'user' | 'automatic'
   at: number
   /** The id of its last assistant message that has text. */
@@ -55,6 +56,8 @@ export interface Forks {
 /** The user's prompts, each by its conversation and the key of its turn. */
 export interface Prompts {
   images(session: string, key: string): Promise<PromptImage[]>
+  /** Starts a turn in `fork` with the same text and images. */
+  resend(session: string, key: string, fork: string): Promise<void>
 }
 
 /** Something that runs in this process. `session` is its root conversation. */
@@ -73,6 +76,8 @@ export interface Harness {
   blindSpots(conversation: Conversation): BlindSpot[]
   /** What this dsh lacks, for the health check. */
   findings(shellLacks: ShellFeature[]): Finding[]
+  /** Tells other plugins. What they do about it neither delays nor fails the restore. */
+  announce(restored: Restored): void
   warn(message: string): void
 }
 

@@ -1,4 +1,5 @@
 // The plugin's entry, and the one place that puts its parts together.
+import type { Restored } from '../shared/plan.ts'
 import { Gaps } from './capture/gaps.ts'
 import { Leases } from './capture/leases.ts'
 import { Notices } from './capture/notice.ts'
@@ -27,6 +28,10 @@ export type { AgentOrId, Filesnap, Point } from './entry/service.ts'
 declare module '@deepseek-ai/cordis' {
   interface Context {
     filesnap: Filesnap
+  }
+  interface Events {
+    /** After each rewind, revert, switch, redo and recovery in this process, once its files are written. */
+    'filesnap/restored'(restored: Restored): void
   }
 }
 

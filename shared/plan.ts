@@ -124,6 +124,15 @@ export interface Applied extends Report {
   stillRunning?: Running[]
 }
 
+/** What the event `filesnap/restored` carries. */
+export interface Restored extends Report {
+  workspace: string
+  /** The conversation that asked. */
+  from: string
+  /** The conversation that goes on. */
+  session: string
+}
+
 export interface PromptImage {
   mediaType: string
   base64: string

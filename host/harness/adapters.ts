@@ -1,5 +1,6 @@
 import type { Features } from './features.ts'
 import type { Jobs } from './jobs.ts'
+import type { Reads } from './reads.ts'
 import type { Sessions } from './sessions.ts'
 
 /** The views of dsh that the hooks share. They hide how its versions differ. */
@@ -7,4 +8,5 @@ export interface Adapters {
   features: Features
   sessions: Sessions
   jobs: Jobs
+  reads: Reads
 }

@@ -1,6 +1,6 @@
 // The types of every dsh service that the host uses, and what versions after 0.1.0 add to them.
 import type {} from '@deepseek-ai/cordis-plugin-loader'
-import type {} from '@deepseek-ai/dsh-agent'
+import type { Agent, ModelSelection } from '@deepseek-ai/dsh-agent'
 import type {} from '@deepseek-ai/dsh-agent-default-model'
 import type {} from '@deepseek-ai/dsh-agent-presets'
 import type {} from '@deepseek-ai/dsh-cmdline'
@@ -44,6 +44,22 @@ export interface LaterJobs {
   events: { subscribe(filter: { owners: 'all' }, listener: (event: { type: string }) => void): () => void }
   list(session: string): unknown
   kill(job: string, session: string, reason: string): unknown
+}
+
+/** The `planMode` service of dsh-plan-mode. */
+export interface PlanMode {
+  get(agent: Agent): { active: boolean; pending?: boolean }
+}
+
+type ShellCall<Payload, Value> = (request: {
+  rpcId: string
+  payload: Payload
+}) => Promise<{ result: { value?: Value; error?: { message: string } } }>
+
+/** What the web shell of dsh 0.1.0 offers the model picker, as `apiProxy.sessions`. */
+export interface ShellModels {
+  models: ShellCall<{ sessionId: string }, { current: ModelSelection }>
+  selectModel: ShellCall<{ sessionId: string } & ModelSelection, unknown>
 }
 
 declare module '@deepseek-ai/cordis' {

@@ -7,6 +7,7 @@ import type { Harness } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import type { Settings } from '../settings.ts'
 import { visible } from '../support/english.ts'
+import { messageOf } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
 import { Features, rivals, shellFinding } from './features.ts'
@@ -17,9 +18,11 @@ import { Jobs } from './jobs.ts'
 import { createLauncher } from './launcher.ts'
 import { registerProjection } from './log.ts'
 import { createPrompts } from './prompts.ts'
+import { Reads } from './reads.ts'
 import { listRunning } from './running.ts'
 import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
+import { nameForks } from './titles.ts'
 import { watchTools } from './tool-hooks.ts'
 import { type Answer, serveBrowser } from './web.ts'
 
@@ -50,10 +53,10 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const features = new Features(ctx, warn)
   const sessions = new Sessions(ctx, features)
   const jobs = new Jobs(features)
-  const adapters: Adapters = { features, sessions, jobs }
+  const adapters: Adapters = { features, sessions, jobs, reads: new Reads(ctx) }
   const harness: Harness = {
     conversations: sessions,
-    forks: createForks(ctx, features, sessions),
+    forks: createForks(ctx, adapters),
     prompts: createPrompts(ctx, sessions),
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
@@ -61,6 +64,11 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
       ...(leftWorkspace ? (['directory'] as const) : []),
     ],
     findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...clashes],
+    announce: (restored) =>
+      void ctx.parallel('filesnap/restored', restored).catch((error: unknown) => {
+        const causes = error instanceof AggregateError ? error.errors : [error]
+        warn(`A listener of filesnap/restored failed: ${causes.map(messageOf).join('; ')}`)
+      }),
     warn,
   }
 
@@ -83,6 +91,8 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     if (features.service('agents') && features.service('sessions')) {
       watchTurns(ctx, parts, adapters)
       watchTools(ctx, parts, adapters)
+      adapters.reads.watch()
+      nameForks(ctx, parts, adapters)
       leaseSessions(ctx, parts, sessions, headless ? 'a headless dsh' : 'dsh web')
     }
     if (headless) serveHeadless(ctx, entries.headless, sessions)

@@ -42,7 +42,7 @@ const SERVICES = {
 } satisfies Record<string, Service>
 
 type ServiceName = keyof typeof SERVICES
-type Feature = ServiceName | 'agent/pre-step' | 'tools/execute' | 'notice'
+type Feature = ServiceName | 'agent/pre-step' | 'tools/execute' | 'notice' | 'model'
 
 const WITHOUT: Record<Feature, string> = {
   agents: 'nothing is captured',
@@ -61,6 +61,7 @@ const WITHOUT: Record<Feature, string> = {
   'agent/pre-step': 'turns get no points',
   'tools/execute': 'tools do not wait for captures, and their changes have no author',
   notice: 'the model is not told of a restore',
+  model: 'a fork may go on with the model of its last turn',
 }
 const WITHOUT_IN_SHELL: Record<ShellFeature, string> = {
   conversationEvents: 'the chat has no rewind row above each prompt',

@@ -1,18 +1,15 @@
 // The shell's own fork loses a stopped turn and cannot go before the first, so the host cuts the log itself.
 import type { Context } from '@deepseek-ai/cordis'
-import type { ModelSelection } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Forks } from '../harness.ts'
 import { messageOf, Refused, refused } from '../support/refusal.ts'
-import type { Features } from './features.ts'
+import type { Adapters } from './adapters.ts'
+import { choiceEntries, differingEntries, type Entry, latest, loggedModel, PERMISSION_EVENTS, pickedModel, pickModel } from './choices.ts'
 import { logFormat, seedBuilder, TESTED_FORMAT } from './log-format.ts'
-import type { Log, Sessions } from './sessions.ts'
+import type { Log } from './sessions.ts'
+import { standInTitle } from './titles.ts'
 
-/** Permissions are log events, so a plain cut would rewind them too. */
-const PERMISSION_EVENTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
 const SANDBOX_MODES = ['read-only', 'workspace-write', 'danger-full-access']
-
-type Entry = { type: string; data: unknown }
 
 interface SeedOptions {
   seed: SessionEvent[]
@@ -21,22 +18,8 @@ interface SeedOptions {
   parentSource?: { sessionId: string; endSeq: number }
 }
 
-const latest = (events: readonly Entry[], type: string): Entry | undefined =>
-  events.findLast((event) => event.type === type)
-
-/** The events that give `fork` the permissions that `source` has now. */
-function permissionEntries(source: readonly Entry[], fork: readonly Entry[]): Entry[] {
-  return PERMISSION_EVENTS.flatMap((type) => {
-    const data = latest(source, type)?.data
-    return data && JSON.stringify(data) !== JSON.stringify(latest(fork, type)?.data) ? [{ type, data }] : []
-  })
-}
-
 const reach = (events: readonly Entry[]): number =>
   SANDBOX_MODES.indexOf((latest(events, 'sandbox/mode')?.data as { mode?: string } | undefined)?.mode ?? '')
-
-export const loggedModel = (events: readonly SessionEvent[]): ModelSelection | undefined =>
-  events.findLast((event) => event.type === 'request/header')?.data.header.config
 
 /**
  * The browser hides a conversation without a turn, and reuses it for New Session. So a fork from before the first
@@ -74,7 +57,7 @@ function leaveToBrowser({ events }: Log, turn: number, cause: string): Refused {
   return new Refused({ code: 'cannot-fork', message: `${cause} ${advice}`, browserFork: { atSeq } })
 }
 
-export function createForks(ctx: Context, features: Features, sessions: Sessions): Forks {
+export function createForks(ctx: Context, { features, sessions, reads }: Adapters): Forks {
   return {
     async check(source, turn) {
       if (features.canFork) return
@@ -93,11 +76,12 @@ export function createForks(ctx: Context, features: Features, sessions: Sessions
         events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? header.agentPreset
       const kept = events.slice(0, cut)
       const blank = !latest(kept, 'turn/start') && (preset !== undefined || ctx.get('workspaceRegistry') !== undefined)
-      const added = [...permissionEntries(events, kept), ...(blank ? emptyTurn(log) : [])].map(
+      const added = [...choiceEntries(ctx, sourceId, events, kept), ...(blank ? emptyTurn(log) : [])].map(
         (entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent,
       )
       const { meta, ...seed } = seedOptions(log, [...kept, ...added], cut)
-      const { provider, model } = loggedModel(events) ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
+      const chosenModel = (await pickedModel(ctx, sourceId)) ?? loggedModel(events)
+      const { provider, model } = chosenModel ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
 
       const { agent } = await rootOf(ctx)
         .agents.create({
@@ -113,7 +97,10 @@ export function createForks(ctx: Context, features: Features, sessions: Sessions
         })
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
-      const title = `${source.title.replace(/ \(before turn \d+\)$/, '')} (before turn ${turn})`
+      if (chosenModel) await pickModel(ctx, id, chosenModel).catch((error: unknown) => features.failed('model', error))
+      const openSource = ctx.sessions.get(header.id)
+      if (openSource) reads.inherit(openSource, agent.session, events[cut]?.time ?? 0)
+      const title = standInTitle(source.title, turn)
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
       const workspaces = features.service('workspaceRegistry')?.list()
@@ -125,7 +112,7 @@ export function createForks(ctx: Context, features: Features, sessions: Sessions
       const session = ctx.sessions.get(id as SessionId)
       if (reach(fork.events) > reach(source.events)) {
         if (!session) throw refused('bad-destination', `${id} has wider permissions than its source. Open it first.`)
-        for (const { type, data } of permissionEntries(source.events, fork.events)) {
+        for (const { type, data } of differingEntries(PERMISSION_EVENTS, source.events, fork.events)) {
           session.append(type as 'permission/preset', data as { preset: string })
         }
       }

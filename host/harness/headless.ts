@@ -2,15 +2,15 @@
 import type { Context } from '@deepseek-ai/cordis'
 import * as agents from '@deepseek-ai/dsh-agent'
 import * as llm from '@deepseek-ai/dsh-llm'
-import type { SessionId } from '@deepseek-ai/dsh-session'
+import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import { OUR_ARGUMENTS } from '../entry/commands/headless-args.ts'
 import { EXIT, type Reply } from '../entry/commands/run.ts'
 import type { Headless } from '../entry/headless.ts'
 import type { Header } from '../harness.ts'
 import { visible } from '../support/english.ts'
 import { Pending } from '../support/waiting.ts'
+import { loggedModel } from './choices.ts'
 import type { Features } from './features.ts'
-import { loggedModel } from './forks.ts'
 import { textOf } from './log.ts'
 import type { Sessions } from './sessions.ts'
 
@@ -34,9 +34,10 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
       .get('loader')
       ?.await()
       .catch(() => {})
-    const reply = await headless.answer(argv, process.cwd(), (header, prompt) =>
+    const answered = await headless.answer(argv, process.cwd(), (header, prompt) =>
       continueWith(ctx, headless, sessions, header, prompt),
     )
+    const reply = await awaitRetry(ctx, sessions, answered)
     const stream = reply.json || reply.exit < EXIT.refused ? process.stdout : process.stderr
     // A reader that closes the pipe early, like `head`, is no reason to crash.
     await new Promise((resolve) => stream.on('error', resolve).write(`${reply.text}\n`, resolve))
@@ -63,7 +64,14 @@ function followTasks(ctx: Context, headless: Headless, sessions: Sessions): void
   })
 }
 
-/** Answers as the stock runner does: the last assistant text on stdout, and 0 only for a completed turn. */
+/** A retry has started a turn, whose answer follows the rewind's. */
+async function awaitRetry(ctx: Context, sessions: Sessions, reply: Reply): Promise<Reply> {
+  const agent = reply.applied?.retried && ctx.agents.get(reply.applied.session as SessionId)
+  if (!agent) return reply
+  const { exit, text } = await awaitAnswer(ctx, sessions, agent, (events) => events.findLastIndex(({ type }) => type === 'turn/start'))
+  return { ...reply, exit, text: reply.json ? reply.text : `${reply.text}\n\n${text}` }
+}
+
 async function continueWith(
   ctx: Context,
   headless: Headless,
@@ -82,10 +90,16 @@ async function continueWith(
   await agent.whenIdle()
   const known = (await sessions.log(header.id)).events.length
   agent.followup(llm.createUserMessage({ content: [{ type: 'text', text: prompt }], source: { kind: 'user' } }))
+  return awaitAnswer(ctx, sessions, agent, () => known)
+}
+
+/** Answers as the stock runner does: the last assistant text on stdout, and 0 only for a completed turn. */
+async function awaitAnswer(ctx: Context, sessions: Sessions, agent: agents.Agent, firstNew: (events: readonly SessionEvent[]) => number): Promise<Reply> {
   await agent.whenIdle()
   await ctx.sessions.flush(agent.session)
 
-  const events = (await sessions.log(header.id)).events.slice(known)
+  const log = await sessions.log(agent.id)
+  const events = log.events.slice(firstNew(log.events))
   const answers = events.map((event) => (event.type === 'assistant/message' ? textOf(event.data.message) : ''))
   const reason = events.findLast((event) => event.type === 'turn/end')?.data.reason
   if (reason?.kind === 'error') console.error(visible(`dsh: ${reason.error.code}: ${reason.error.message}`))

@@ -76,7 +76,8 @@ export class LogReader {
         this.turns.push(this.#entering)
       }
       if (source.kind !== 'user' || !this.#entering) return
-      Object.assign(this.#entering, { prompt: textOf(event.data), origin: 'user' })
+      const hasImages = event.data.content.some(({ type }) => type === 'image')
+      Object.assign(this.#entering, { prompt: textOf(event.data), hasImages, origin: 'user' })
       this.#entering = undefined
     } else if (event.type === 'agent/retry' && keyed) {
       const prompt = this.turns.at(-1)?.prompt ?? ''

@@ -1,5 +1,6 @@
 import type { Context } from '@deepseek-ai/cordis'
-import type { UserMessage } from '@deepseek-ai/dsh-session'
+import * as llm from '@deepseek-ai/dsh-llm'
+import type { SessionId, UserMessage } from '@deepseek-ai/dsh-session'
 import type { Prompts } from '../harness.ts'
 import { refused } from '../support/refusal.ts'
 import type { Sessions } from './sessions.ts'
@@ -17,6 +18,13 @@ export function createPrompts(ctx: Context, sessions: Sessions): Prompts {
   }
 
   return {
+    async resend(session, key, fork) {
+      const { content } = await find(session, key)
+      const agent = ctx.agents.get(fork as SessionId)
+      if (!agent) throw new Error(`${fork} is not open`)
+      agent.followup(llm.createUserMessage({ content, source: { kind: 'user' } }))
+    },
+
     async images(session, key) {
       const { content } = await find(session, key)
       const attachments = ctx.get('attachments')

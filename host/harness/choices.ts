@@ -1,0 +1,75 @@
+// What the user has chosen for a conversation. dsh logs most choices as events, so a plain cut would rewind them too.
+// Goals, reminders and to-do lists are part of the work, and go back with it.
+import { randomUUID } from 'node:crypto'
+import type { Context } from '@deepseek-ai/cordis'
+import type { ModelSelection } from '@deepseek-ai/dsh-agent'
+import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
+import { waitFor } from '../support/waiting.ts'
+import type { PlanMode, ShellModels } from './dsh-types.ts'
+import { hasMethod } from './features.ts'
+
+export const PERMISSION_EVENTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
+/** The shell lists every provider's models with its answer, and a provider may be slow. */
+const SHELL_PATIENCE_MS = 3000
+
+export type Entry = { type: string; data: unknown }
+
+export const latest = (events: readonly Entry[], type: string): Entry | undefined =>
+  events.findLast((event) => event.type === type)
+
+/** The events that give `fork` what `source` has now of these types. */
+export function differingEntries(types: string[], source: readonly Entry[], fork: readonly Entry[]): Entry[] {
+  return types.flatMap((type) => {
+    const data = latest(source, type)?.data
+    return data && JSON.stringify(data) !== JSON.stringify(latest(fork, type)?.data) ? [{ type, data }] : []
+  })
+}
+
+/** The events that give `fork` every logged choice of its source. Only later versions of dsh log the model's. */
+export function choiceEntries(ctx: Context, id: string, source: readonly Entry[], fork: readonly Entry[]): Entry[] {
+  const types = [...PERMISSION_EVENTS, 'plan/mode', 'model/selection']
+  return differingEntries(types, [...source, ...pendingPlanMode(ctx, id)], fork)
+}
+
+/** A switch of plan mode during a turn is logged only with the next step. */
+function pendingPlanMode(ctx: Context, id: string): Entry[] {
+  const agent = ctx.agents.get(id as SessionId)
+  const planMode: PlanMode | undefined = agent?.ctx?.get('planMode')
+  const active = agent && hasMethod(planMode, 'get') ? planMode?.get(agent).pending : undefined
+  return active === undefined ? [] : [{ type: 'plan/mode', data: { active } }]
+}
+
+export const loggedModel = (events: readonly SessionEvent[]): ModelSelection | undefined =>
+  events.findLast((event) => event.type === 'request/header')?.data.header.config
+
+function shellModels(ctx: Context): ShellModels | undefined {
+  const shell = ctx.get('apiProxy' as string)
+  return hasMethod(shell, 'sessions.models') && hasMethod(shell, 'sessions.selectModel') ? shell.sessions : undefined
+}
+
+/** dsh 0.1.0 keeps a model that was picked, and not yet used, only in the web shell's memory. */
+export async function pickedModel(ctx: Context, sessionId: string): Promise<ModelSelection | undefined> {
+  // The shell would resume a closed conversation to answer.
+  if (!ctx.agents.get(sessionId as SessionId)) return undefined
+  let picked: ModelSelection | undefined
+  const asked = shellModels(ctx)?.models({ rpcId: randomUUID(), payload: { sessionId } })
+  const answered = asked?.then(({ result }) => (picked = result.value?.current))
+  if (answered) await waitFor(answered, AbortSignal.timeout(SHELL_PATIENCE_MS))
+  return picked
+}
+
+const isSameModel = (a: ModelSelection, b: ModelSelection | undefined): boolean =>
+  a.provider === b?.provider && a.model === b.model && a.reasoningEffort === b.reasoningEffort
+
+/** Picks the model as the user would. The shell also makes it the default, which is put back. */
+export async function pickModel(ctx: Context, sessionId: string, wanted: ModelSelection): Promise<void> {
+  const shell = shellModels(ctx)
+  if (!shell || isSameModel(wanted, await pickedModel(ctx, sessionId))) return
+  const defaults = ctx.get('agentDefaultModel')
+  const standard = defaults?.currentSelection()
+  const { provider, model, reasoningEffort } = wanted
+  const payload = { sessionId, provider, model, reasoningEffort }
+  const { result } = await shell.selectModel({ rpcId: randomUUID(), payload })
+  if (result.error) throw new Error(result.error.message)
+  if (standard && !isSameModel(standard, defaults?.currentSelection())) await defaults?.saveSelection(standard)
+}
