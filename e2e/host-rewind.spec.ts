@@ -82,13 +82,17 @@ test('the first, an errored, a stopped and the following turn can each be rewoun
   }
 })
 
-test('a fork from before the first turn keeps the model, and no fork widens permissions', async ({ dsh, session }) => {
+test('a fork from before the first turn keeps the model, and no fork widens permissions', async ({
+  dsh,
+  session,
+  workspace,
+}) => {
   const modelOf = async ({ id }: Session) => (await dsh.api('session.models', { sessionId: id })).current
   const standard = await modelOf(session)
   const other = { ...standard, model: standard.model === 'deepseek-v4-pro' ? 'deepseek-v4-flash' : 'deepseek-v4-pro' }
   await dsh.api('session.selectModel', { sessionId: session.id, ...other })
   await playNumbered(session, 1)
-  await dsh.api('session.selectModel', { sessionId: session.id, ...standard })
+  await dsh.api('session.selectModel', { sessionId: (await Session.create(dsh, workspace)).id, ...standard })
   await session.command('/permission read-only')
 
   const fork = await restore(session, '/rewind 1')

@@ -2,7 +2,7 @@ import type { Header } from '../harness.ts'
 import { attempt, messageOf, Refused, refused } from '../support/refusal.ts'
 import { parseHeadlessArguments } from './commands/headless-args.ts'
 import { type Caller, refusalReply, type Reply, runCommand } from './commands/run.ts'
-import { unfinished } from './commands/text.ts'
+import { unfinished } from './commands/restore-text.ts'
 import type { Operations } from './operations.ts'
 
 /** Resumes a conversation, sends it a prompt and waits for the answer. */

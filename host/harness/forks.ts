@@ -4,7 +4,16 @@ import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Forks } from '../harness.ts'
 import { messageOf, Refused, refused } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
-import { choiceEntries, differingEntries, type Entry, latest, loggedModel, PERMISSION_EVENTS, pickedModel, pickModel } from './choices.ts'
+import {
+  choiceEntries,
+  differingEntries,
+  type Entry,
+  latest,
+  loggedModel,
+  PERMISSION_EVENTS,
+  pickedModel,
+  pickModel,
+} from './choices.ts'
 import { logFormat, seedBuilder, TESTED_FORMAT } from './log-format.ts'
 import type { Log } from './sessions.ts'
 import { standInTitle } from './titles.ts'

@@ -68,7 +68,9 @@ function followTasks(ctx: Context, headless: Headless, sessions: Sessions): void
 async function awaitRetry(ctx: Context, sessions: Sessions, reply: Reply): Promise<Reply> {
   const agent = reply.applied?.retried && ctx.agents.get(reply.applied.session as SessionId)
   if (!agent) return reply
-  const { exit, text } = await awaitAnswer(ctx, sessions, agent, (events) => events.findLastIndex(({ type }) => type === 'turn/start'))
+  const { exit, text } = await awaitAnswer(ctx, sessions, agent, (events) =>
+    events.findLastIndex(({ type }) => type === 'turn/start'),
+  )
   return { ...reply, exit, text: reply.json ? reply.text : `${reply.text}\n\n${text}` }
 }
 
@@ -94,7 +96,12 @@ async function continueWith(
 }
 
 /** Answers as the stock runner does: the last assistant text on stdout, and 0 only for a completed turn. */
-async function awaitAnswer(ctx: Context, sessions: Sessions, agent: agents.Agent, firstNew: (events: readonly SessionEvent[]) => number): Promise<Reply> {
+async function awaitAnswer(
+  ctx: Context,
+  sessions: Sessions,
+  agent: agents.Agent,
+  firstNew: (events: readonly SessionEvent[]) => number,
+): Promise<Reply> {
   await agent.whenIdle()
   await ctx.sessions.flush(agent.session)
 

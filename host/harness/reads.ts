@@ -39,7 +39,11 @@ export class Reads {
       reads.push({ targetKey: target.targetKey, at: Date.now(), digest })
       this.#reads.set(session, reads)
     })
-    const vouch = async <Intent>(target: FsTarget, actor: object | undefined, next: () => Intent): Promise<Awaited<Intent>> => {
+    const vouch = async <Intent>(
+      target: FsTarget,
+      actor: object | undefined,
+      next: () => Intent,
+    ): Promise<Awaited<Intent>> => {
       // If this fails, dsh asks the model to read the file.
       await this.#vouch(target, actor).catch(() => {})
       return await next()
@@ -51,7 +55,10 @@ export class Reads {
   /** Gives `fork` what `source` had read by that time. */
   inherit(source: Session, fork: Session, until: number): void {
     const earlier = this.#reads.get(source)?.filter(({ at }) => at <= until) ?? []
-    this.#reads.set(fork, earlier.map((read) => ({ ...read, inherited: true })))
+    this.#reads.set(
+      fork,
+      earlier.map((read) => ({ ...read, inherited: true })),
+    )
   }
 
   async #vouch(target: FsTarget, actor: object | undefined): Promise<void> {

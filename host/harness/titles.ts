@@ -44,6 +44,7 @@ export function nameForks(ctx: Context, { families }: Parts, { features, session
     if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
     const title = distinctTitle(prompt, await relativesTitles(root).catch(() => []))
     // The user may have named it meanwhile.
-    if (hasStandIn(session)) features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(session, title))
+    if (hasStandIn(session))
+      features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(session, title))
   })
 }

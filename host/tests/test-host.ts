@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test as base, vi } from 'vitest'
+import type { Restored } from '../../shared/plan.ts'
 import type { Harness, RunningHere } from '../harness.ts'
 import type { Entries } from '../harness/dsh.ts'
 import { apply, Config } from '../index.ts'
@@ -22,6 +23,8 @@ export class TestHost {
   readonly chats = new Map<string, Chat>()
   readonly archived = new Set<string>()
   readonly warnings: string[] = []
+  readonly resent: [fork: string, prompt: string][] = []
+  readonly announced: Restored[] = []
   readonly #running = new Map<string, RunningHere>()
   #unload: (() => Promise<void>) | undefined
   parts: Parts
@@ -47,6 +50,13 @@ export class TestHost {
       adopt: async () => {},
       discard: async (id) => void this.archived.add(id),
     },
+    prompts: {
+      images: async () => [],
+      resend: async (session, key, fork) => {
+        this.resent.push([fork, this.#find(session).turns.find((turn) => turn.key === key).prompt])
+      },
+    },
+    announce: (restored) => void this.announced.push(restored),
     running: () => [...this.#running.values()],
     blindSpots: () => [],
     findings: () => [],

@@ -9,6 +9,7 @@ import { isWithin, wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refused } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
 import { type Command, parseCommand, USAGE } from './parse.ts'
+import * as restoreText from './restore-text.ts'
 import { matching, select } from './selection.ts'
 import * as text from './text.ts'
 
@@ -102,12 +103,12 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       return restore(operations, caller, command, { kind: operand === 'finish' ? operand : 'roll-back' })
     case 'diff': {
       if (second === undefined)
-        return show(await operations.run(header, 'plan', { request: rewind }, signal), text.plan)
+        return show(await operations.run(header, 'plan', { request: rewind }, signal), restoreText.plan)
       if (flags['keep-mine']) throw refused('bad-request', '--keep-mine applies to a rewind, not to two points.')
       const comparison = await operations.compareTargets(header, operand, second)
       const files = comparison.files.filter((file) => only?.some(({ path }) => isWithin(path, file.path)) ?? true)
       const kept = only ? files.map(({ renamePair: _index, ...file }) => file) : files
-      return show({ ...comparison, files: kept }, (value) => text.comparison(value, operand, second))
+      return show({ ...comparison, files: kept }, (value) => restoreText.comparison(value, operand, second))
     }
     case 'mark':
       return show(await operations.run(header, 'mark', { name: operand }), text.mark)
@@ -152,7 +153,7 @@ async function restore(
       return { plan: plan.id, selection: select(plan, command, header.workspace) }
     },
   })
-  const lines = text.applied(applied, subject, caller)
+  const lines = restoreText.applied(applied, subject, caller)
   return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
 }
 
