@@ -8,7 +8,7 @@ type Explanation<Code> = (Code, &'static str, &'static str);
 
 pub const REASONS: [Explanation<Reason>; 13] = [
     (Reason::TooLarge, "Too large", "Raise maxFileBytes in the plugin’s settings to cover it."),
-    (Reason::Unreadable, "Could not be read", "Check its permissions."),
+    (Reason::Unreadable, "Could not be read", "Check its permissions, or download it if it is only in the cloud."),
     (Reason::Changing, "Was still being written", "It is captured once the program writing it stops."),
     (Reason::Budget, "Git-ignored and over the budget", "List build output in .filesnapignore to make room."),
     (Reason::Reduced, "The workspace is too large", "Raise maxEntries, or list large folders in .filesnapignore."),

@@ -75,7 +75,9 @@ impl Layout {
     }
 
     pub fn index(&self) -> Option<gix_index::File> {
-        gix_index::File::at(self.own.join("index"), self.hash_kind(), true, Default::default()).ok()
+        let path = self.own.join("index");
+        platform::lstat(&path).ok().filter(|index| !platform::is_cloud_only(index))?;
+        gix_index::File::at(path, self.hash_kind(), true, Default::default()).ok()
     }
 
     fn stamps(&self) -> [Option<Stamp>; 2] {

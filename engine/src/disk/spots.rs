@@ -2,51 +2,63 @@
 
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
-use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::ambient_authority;
-use cap_std::fs::{Dir, OpenOptions};
-
+use crate::disk::folding::Folding;
 use crate::disk::platform;
-use crate::model::path::{TreePath, path_to_bytes};
+use crate::disk::platform::{Directory, Kind};
+use crate::model::path::{TreePath, ordinary, path_to_bytes};
 use crate::model::state::{LinkTarget, State};
 
+/// Before the umask.
+const NEW_DIRECTORY_MODE: u32 = 0o777;
+
 pub struct Disk {
-    root: Dir,
+    root: Directory,
+    root_path: PathBuf,
+    folding: OnceLock<Folding>,
 }
 
 /// A name in an open directory.
 pub struct Spot {
-    pub directory: Dir,
+    pub directory: Directory,
     pub name: PathBuf,
 }
 
 impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
-        let directory = Dir::open_ambient_dir(root, ambient_authority())?;
-        if dunce::canonicalize(root)? != root {
+        let directory = Directory::open(root)?;
+        if platform::real_path(root)? != ordinary(root) {
             return Err(io::Error::other("it has been replaced by a link"));
         }
-        Ok(Self { root: directory })
+        Ok(Self { root: directory, root_path: root.to_owned(), folding: OnceLock::new() })
+    }
+
+    pub fn folding(&self) -> Folding {
+        *self.folding.get_or_init(|| Folding::of(&self.root_path))
     }
 
     /// With `create`, missing directories on the way are made.
     pub fn spot(&self, path: &TreePath, create: bool) -> io::Result<Spot> {
         let spelled = path.under(Path::new(""));
-        let is_top = |component: &Component| matches!(component, Component::Prefix(_) | Component::RootDir);
+        let is_top = |step: &Component| path.is_outside() && matches!(step, Component::Prefix(_) | Component::RootDir);
         let top: PathBuf = spelled.components().take_while(is_top).collect();
-        let mut directory =
-            if path.is_outside() { Dir::open_ambient_dir(top, ambient_authority())? } else { self.root.try_clone()? };
-        let mut names = spelled.components().filter(|component| !is_top(component));
-        let name = names.next_back().unwrap_or(Component::CurDir).as_os_str().into();
-        for step in names {
-            directory = match directory.open_dir_nofollow(step) {
+        let steps = spelled.components().skip_while(is_top).map(|step| match step {
+            Component::Normal(name) => Ok(Path::new(name)),
+            _ => Err(ErrorKind::InvalidFilename.into()),
+        });
+        let mut steps = steps.collect::<io::Result<Vec<_>>>()?;
+        let name = steps.pop().unwrap_or(Path::new(".")).into();
+        let mut directory = if path.is_outside() { Directory::open(&top)? } else { self.root.try_clone()? };
+        let is_in_the_way = |kind| matches!(kind, Kind::File { .. } | Kind::Link | Kind::Special);
+        for step in steps {
+            directory = match directory.enter(step) {
                 Err(error) if create && error.kind() == ErrorKind::NotFound => {
                     // Another thread may make it first.
-                    let made = directory.create_dir(step);
-                    directory.open_dir_nofollow(step).map_err(|error| made.err().unwrap_or(error))?
+                    let made = directory.create_directory(step, NEW_DIRECTORY_MODE);
+                    directory.enter(step).map_err(|error| made.err().unwrap_or(error))?
                 }
-                Err(_) if directory.symlink_metadata(step).is_ok_and(|found| !found.is_dir()) => {
+                Err(_) if directory.kind(step).is_ok_and(is_in_the_way) => {
                     return Err(io::Error::new(
                         ErrorKind::NotADirectory,
                         "a link or a file is in the place of its directory",
@@ -58,48 +70,77 @@ impl Disk {
         Ok(Spot { directory, name })
     }
 
+    /// The name under which the directory lists what is at the spot, if that is not the spot's own.
+    pub fn other_spelling(&self, spot: &Spot) -> Option<PathBuf> {
+        let listed = self.folding().find(spot.directory.names().ok()?, spot.name.as_os_str().as_encoded_bytes())?;
+        (listed != spot.name).then(|| listed.into())
+    }
+
     /// Fails unless the path is a directory with the mode `from`.
     pub fn change_mode(&self, directory: &TreePath, from: u32, to: u32) -> io::Result<()> {
         let spot = self.spot(directory, false)?;
         if spot.look()? != (State::Directory { mode: from }) {
             return Err(io::Error::other("its mode has changed"));
         }
-        platform::set_directory_mode(&spot.directory, &spot.name, to)
+        spot.directory.set_mode(&spot.name, to)
     }
 
     /// Whether the path is in this state right now, by its bytes and not by its stamp.
     pub fn holds(&self, path: &TreePath, state: &State) -> bool {
-        match self.spot(path, false) {
-            Ok(spot) if spot.look().is_ok_and(|found| found == *state) => true,
-            Ok(spot) => {
-                state.is_absent() && platform::lists_name(&spot.directory, path.name()).is_ok_and(|listed| !listed)
-            }
-            Err(error) => state.is_absent() && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory),
+        self.compare(path, state).unwrap_or(false)
+    }
+
+    /// Whether another scan would find the path in another state. One that merely cannot be looked at, because it is
+    /// locked or the system refuses its name, has not changed: every new plan would list it again.
+    pub fn has_changed(&self, path: &TreePath, state: &State) -> bool {
+        match self.compare(path, state) {
+            Ok(is_same) => !is_same,
+            // The system never gives this kind. It stands for something that was seen, such as a write in progress.
+            Err(error) if error.kind() == ErrorKind::Other => true,
+            Err(_) => !state.is_absent() && platform::lstat(&path.under(&self.root_path)).is_err(),
         }
+    }
+
+    fn compare(&self, path: &TreePath, state: &State) -> io::Result<bool> {
+        let found = self.spot(path, false).and_then(|spot| Ok((spot.directory.kind(&spot.name)?, spot)));
+        match (found, state) {
+            (Err(error), _) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(state.is_absent())
+            }
+            (_, State::Absent) => Ok(!self.is_listed(path)?),
+            (Ok((kind, _)), &State::File { size, mode, .. }) if kind != (Kind::File { size, mode }) => Ok(false),
+            (found, _) => Ok(found?.1.look()? == *state),
+        }
+    }
+
+    /// Whether each name on the way is spelled just so. On a volume that folds names, a look-up also finds the others.
+    fn is_listed(&self, path: &TreePath) -> io::Result<bool> {
+        let upwards: Vec<_> = [path.clone()].into_iter().chain(path.ancestors()).collect();
+        for step in upwards.iter().rev() {
+            let Spot { directory, name } = self.spot(step, false)?;
+            if !directory.names()?.contains(&name.into_os_string()) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
 impl Spot {
     pub fn look(&self) -> io::Result<State> {
-        let metadata = match self.directory.symlink_metadata(&self.name) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(State::Absent),
-            metadata => metadata?,
-        };
-        if metadata.is_symlink() {
-            let target = self.directory.read_link_contents(&self.name)?;
-            return Ok(State::Link(LinkTarget(path_to_bytes(&target).into())));
+        match self.directory.kind(&self.name) {
+            Ok(Kind::File { .. }) => self.read(),
+            Ok(Kind::Link) => Ok(State::Link(LinkTarget(path_to_bytes(&self.directory.read_link(&self.name)?).into()))),
+            Ok(Kind::Directory { mode }) => Ok(State::Directory { mode }),
+            Ok(Kind::Special) => Err(io::Error::other("it is a socket, a pipe or a device")),
+            Ok(Kind::CloudOnly) => Err(platform::cloud_only()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(State::Absent),
+            Err(error) => Err(error),
         }
-        if metadata.is_dir() {
-            return Ok(State::Directory { mode: platform::directory_mode(&metadata) });
-        }
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is a socket, a pipe or a device"));
-        }
-        let mut options = OpenOptions::new();
-        let file = self
-            .directory
-            .open_with(&self.name, options.read(true).follow(FollowSymlinks::No).nonblock(true))?
-            .into_std();
+    }
+
+    fn read(&self) -> io::Result<State> {
+        let file = self.directory.open_file(&self.name)?;
         let before = platform::stat(&file.metadata()?);
         let mut hasher = blake3::Hasher::new();
         hasher.update_reader(&file)?;

@@ -16,6 +16,12 @@ mod absent {
     pub fn clock(nanos: i64) -> i64 {
         nanos
     }
+
+    #[cfg(unix)]
+    #[inline(always)]
+    pub fn is_cloud_only(_mode: u32) -> bool {
+        false
+    }
 }
 
 #[cfg(feature = "faults")]
@@ -50,5 +56,12 @@ mod injected {
     pub fn clock(nanos: i64) -> i64 {
         static COARSE: LazyLock<bool> = LazyLock::new(|| env::var_os("FILESNAP_COARSE_CLOCK").is_some());
         if *COARSE { nanos - nanos.rem_euclid(2_000_000_000) } else { nanos }
+    }
+
+    /// With `FILESNAP_STICKY_IS_CLOUD`, the sticky bit stands in for the mark of a cloud placeholder.
+    #[cfg(unix)]
+    pub fn is_cloud_only(mode: u32) -> bool {
+        static IS_ON: LazyLock<bool> = LazyLock::new(|| env::var_os("FILESNAP_STICKY_IS_CLOUD").is_some());
+        *IS_ON && mode & 0o1000 != 0
     }
 }

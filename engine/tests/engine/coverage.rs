@@ -1,6 +1,6 @@
 //! What a capture holds, and what it knowingly leaves out.
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, text};
 
 #[test]
 fn shell_changes_go_back_also_in_git_ignored_files() {
@@ -48,11 +48,11 @@ fn a_commit_since_the_point_is_left_alone_and_shows_as_a_moved_head() {
         "git init -q; echo 1 > half; echo 1 > b; git add .; git commit -qm 1; echo 2 >> half; git add half; echo 3 >> half",
     );
     sandbox.capture("t1");
-    let plan = || crate::support::Agent::new(&sandbox.workspace(false), "s").exact("t1");
+    let head_moved = || sandbox.host().exact("t1").0["headMoved"] == true;
     sandbox.sh("echo 2 > b; git pack-refs --all");
-    assert!(!plan().head_moved);
+    assert!(!head_moved());
     sandbox.sh("git commit -qm 2");
-    assert!(plan().head_moved);
+    assert!(head_moved());
 
     let git = crate::support::read_tree(&sandbox.root.join(".git"));
     assert_eq!(sandbox.restore("t1").paths("written"), ["b"]);
@@ -84,9 +84,8 @@ fn a_workspace_inside_a_repository_takes_its_index_and_ignore_rules() {
     );
     sandbox.capture("t1");
     sandbox.sh("echo 2 > .venv/t; echo 2 > a.log");
-    let plan = crate::support::Agent::new(&sandbox.workspace(false), "s").exact("t1");
-    let files: Vec<_> =
-        plan.files.iter().map(|planned| (planned.file.path.to_string(), planned.file.git_ignored)).collect();
+    let plan = sandbox.host().exact("t1");
+    let files: Vec<_> = plan.files().iter().map(|file| (text(&file["path"]), file["gitIgnored"] == true)).collect();
     assert_eq!(files, [(".venv/t".into(), false), ("a.log".into(), true)]);
 }
 

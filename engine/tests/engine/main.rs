@@ -3,11 +3,13 @@
 
 mod authors;
 mod care;
+mod cloud;
 mod command_line;
 mod concurrency;
 mod coverage;
 mod crashes;
 mod databases;
+mod folding;
 mod format;
 mod fuzz;
 mod guards;

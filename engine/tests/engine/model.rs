@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use filesnap::{Capture, Control, Declaration, Engine, Error, RestoreTo, Workspace};
 use proptest::prelude::*;
 
+use crate::support::system::{DIRECTORY_MODES, FILE_MODES, link, set_mode};
 use crate::support::{Item, Sandbox, Tree, read_tree, rounds, seeded};
 
 /// A walk does not see these, so a point holds them only once they are declared.
@@ -30,13 +30,13 @@ enum Operation {
 fn operation() -> impl Strategy<Value = Operation> {
     let path = prop::collection::vec(prop::sample::select(&["a", "b", "a-b"][..]), 1..4).prop_map(PathBuf::from_iter);
     let file = || {
-        (0..4u8, prop::sample::select(&[0o644, 0o755][..]))
+        (0..4u8, prop::sample::select(FILE_MODES))
             .prop_map(|(size, mode)| Item::File(vec![b'0' + size; size.into()], mode))
     };
     let item = prop_oneof![
         3 => file().prop_map(Some),
-        1 => prop::sample::select(&["a", "../b", "/nowhere"][..]).prop_map(|target| Some(Item::Link(target.into()))),
-        1 => prop::sample::select(&[0o755, 0o700][..]).prop_map(|mode| Some(Item::Directory(mode))),
+        u32::from(cfg!(unix)) => prop::sample::select(&["a", "../b", "/nowhere"][..]).prop_map(|target| Some(Item::Link(target.into()))),
+        1 => prop::sample::select(DIRECTORY_MODES).prop_map(|mode| Some(Item::Directory(mode))),
         2 => Just(None),
     ];
     let session = || 0..SESSIONS.len();
@@ -125,6 +125,9 @@ impl Model {
             self.change(parent, Some(&Item::Directory(0o755)));
         }
         let on_disk = self.sandbox.root.join(path);
+        if let Some(Item::File(_, 0o444)) = self.tree.get(path) {
+            set_mode(&on_disk, 0o644).unwrap();
+        }
         match (self.tree.get(path), item) {
             (Some(Item::Directory(_)), Some(Item::Directory(_)))
             | (Some(Item::File(..)), Some(Item::File(..)))
@@ -135,11 +138,11 @@ impl Model {
             }
             _ => fs::remove_file(&on_disk).unwrap(),
         }
-        let chmod = |mode: &u32| fs::set_permissions(&on_disk, fs::Permissions::from_mode(*mode));
+        let chmod = |mode: &u32| set_mode(&on_disk, *mode);
         match item {
             Some(Item::File(bytes, mode)) => fs::write(&on_disk, bytes).and_then(|()| chmod(mode)).unwrap(),
             Some(Item::Directory(mode)) => fs::create_dir_all(&on_disk).and_then(|()| chmod(mode)).unwrap(),
-            Some(Item::Link(target)) => symlink(target, &on_disk).unwrap(),
+            Some(Item::Link(target)) => link(target, &on_disk).unwrap(),
             _ => {}
         }
         set(&mut self.tree, path, item);

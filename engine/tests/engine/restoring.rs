@@ -5,19 +5,22 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 
+use crate::support::system::{drives_wine, takes_for_the_same};
 use crate::support::{Sandbox, noise};
 
 #[test]
 fn every_kind_of_path_turns_into_every_other_and_back() {
-    let kinds = [
+    let mut kinds = vec![
         "true",
         "echo a > $p",
         "echo a > $p; chmod 755 $p",
         ": > $p",
         "ln -s nowhere $p",
         "mkdir $p",
+        "mkdir $p; echo in > $p/in",
         "mkdir -m 750 $p; echo in > $p/in",
     ];
+    kinds.retain(|kind| !drives_wine() || !["chmod", "ln -s", "-m 750"].iter().any(|unix| kind.contains(unix)));
     let fill = |pick: fn(usize, usize) -> usize| {
         let pairs = itertools::iproduct!(0..kinds.len(), 0..kinds.len());
         pairs.map(|(from, to)| format!("p={from}-{to}; rm -rf $p; {}\n", kinds[pick(from, to)])).collect::<String>()
@@ -64,13 +67,17 @@ fn awkward_names_come_back_exactly() {
     let sandbox = Sandbox::with("");
     let mut names: Vec<&[u8]> =
         ["中文", "🙂", "\"q'", "new\nline", "-rf", "<b>", "back\\slash", " ", "caf\u{e9}"].map(str::as_bytes).into();
-    if cfg!(target_os = "linux") {
-        names.extend(["cafe\u{301}".as_bytes(), b"bad\xff"]);
-    }
+    names.extend(["aux.c", "NUL", "dot."].map(str::as_bytes));
+    names.extend((!takes_for_the_same("\u{e9}", "e\u{301}")).then_some("cafe\u{301}".as_bytes()));
+    let has_any_bytes = cfg!(target_os = "linux") && !drives_wine();
+    names.extend(has_any_bytes.then_some(&b"bad\xff"[..]));
+    names.retain(|name| !drives_wine() || !name.iter().any(|forbidden| b"\"\n<\\".contains(forbidden)));
     names.iter().for_each(|name| {
         sandbox.write(std::path::Path::new(OsStr::from_bytes(name)).join(OsStr::from_bytes(name)), name)
     });
-    std::os::unix::fs::symlink(OsStr::from_bytes(b"to\xfe"), sandbox.root.join("link")).unwrap();
+    if !drives_wine() {
+        std::os::unix::fs::symlink(OsStr::from_bytes(b"to\xfe"), sandbox.root.join("link")).unwrap();
+    }
     let before = sandbox.tree();
     sandbox.capture("t1");
     sandbox.sh("find . -mindepth 1 -delete");
@@ -79,7 +86,7 @@ fn awkward_names_come_back_exactly() {
     let restored = sandbox.restore(&format!("t1 --expect {}", plan.last()["plan"].as_str().unwrap()));
     assert_eq!(sandbox.tree(), before);
     let exact: Vec<_> = restored.events("written").filter_map(|line| line["pathBytes"].as_str()).collect();
-    assert_eq!(exact, if cfg!(target_os = "linux") { vec!["YmFk/y9iYWT/"] } else { vec![] });
+    assert_eq!(exact, if has_any_bytes { vec!["YmFk/y9iYWT/"] } else { vec![] });
 }
 
 #[test]

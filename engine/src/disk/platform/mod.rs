@@ -5,9 +5,11 @@ use std::fs::{self, Metadata, ReadDir};
 use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
 
+#[cfg_attr(unix, path = "unix_directory.rs")]
+#[cfg_attr(windows, path = "windows_directory.rs")]
+mod directory;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
@@ -19,6 +21,7 @@ mod watcher;
 #[cfg_attr(not(target_os = "linux"), path = "no_procfs.rs")]
 mod processes;
 
+pub use directory::Directory;
 pub use os::*;
 pub use processes::openers;
 pub use watcher::Watcher;
@@ -45,6 +48,20 @@ pub struct Stat {
     pub owner: Owner,
     /// When the file was made, in nanoseconds since the epoch, where the system keeps that.
     pub born: Option<i64>,
+}
+
+/// What is under a name, as far as that shows without opening it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    File { size: u64, mode: u32 },
+    Link,
+    Directory { mode: u32 },
+    Special,
+    CloudOnly,
+}
+
+pub fn cloud_only() -> io::Error {
+    io::Error::other("it is only in the cloud, or lies in a folder that is")
 }
 
 /// A program that has a file open.
@@ -97,15 +114,4 @@ pub struct Event {
     /// The file was open for writing. Its stamp may not show what was written through a memory map.
     pub written: bool,
     pub is_directory: bool,
-}
-
-/// Whether the directory lists this very name. On a file system that folds case or normalises Unicode, a look-up also
-/// finds other spellings.
-pub fn lists_name(directory: &Dir, name: &[u8]) -> io::Result<bool> {
-    for entry in directory.entries()? {
-        if entry?.file_name().as_encoded_bytes() == name {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }

@@ -122,7 +122,9 @@ impl Steadier<'_> {
         let is_recent = |metadata: &fs::Metadata| platform::stat(metadata).stamp.changed > self.began;
         platform::lstat(directory).is_ok_and(|metadata| is_recent(&metadata))
             || platform::list(directory).into_iter().flatten().flatten().any(|entry| match entry.metadata() {
-                Ok(metadata) if metadata.is_dir() => self.has_changed_below(&entry.path()),
+                Ok(metadata) if metadata.is_dir() && !platform::is_cloud_only(&metadata) => {
+                    self.has_changed_below(&entry.path())
+                }
                 metadata => metadata.is_ok_and(|metadata| is_recent(&metadata)),
             })
     }

@@ -29,7 +29,9 @@ impl Found {
             Err(error) => return Self::failed(&error),
         };
         let stat = platform::stat(&metadata);
-        if metadata.is_symlink() {
+        if platform::is_cloud_only(&metadata) {
+            Self::Node(Node::unknown(Reason::Unreadable))
+        } else if metadata.is_symlink() {
             let link = |target: PathBuf| Self::Node(Node::Link { target: path_to_bytes(&target).into() });
             fs::read_link(platform::literal(&path())).map_or_else(|error| Self::failed(&error), link)
         } else if metadata.is_dir() {

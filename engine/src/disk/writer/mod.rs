@@ -8,11 +8,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::ByteSlice;
-use cap_fs_ext::DirExt;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::disk::platform;
+use crate::disk::platform::Kind;
 use crate::disk::spots::{Disk, Spot};
 use crate::disk::temporaries::temporary_name;
 use crate::disk::writer::sparse::write_with_holes;
@@ -40,12 +39,8 @@ fn remove_temporary(disk: &Disk, restore: &str, index: usize, write: &Write) {
     if is_placed(write)
         && let Ok(spot) = disk.spot(&write.path, false)
     {
-        let _ = spot.directory.remove_file_or_symlink(temporary_name(restore, index));
+        let _ = spot.directory.remove_file(&temporary_name(restore, index));
     }
-}
-
-fn rename_into_place(Spot { directory, name }: &Spot, temporary: &Path) -> io::Result<()> {
-    platform::displace(directory, name, || directory.rename(temporary, directory, name))
 }
 
 fn is_placed(write: &Write) -> bool {
@@ -55,16 +50,6 @@ fn is_placed(write: &Write) -> bool {
 /// A rename cannot put a file over a directory, or the reverse.
 fn needs_removal(write: &Write) -> bool {
     !write.before.is_absent() && (write.after.is_absent() || write.before.is_directory() != write.after.is_directory())
-}
-
-/// The last check before a path is changed: what is there must be what the rescue holds.
-fn expect(spot: &Spot, state: &State) -> io::Result<()> {
-    let found = spot.look()?;
-    if found == *state || (found.is_directory() && state.is_directory()) {
-        Ok(())
-    } else {
-        Err(io::Error::other("it changed while the restore ran, and was left as it is"))
-    }
 }
 
 impl Writer<'_> {
@@ -93,7 +78,7 @@ impl Writer<'_> {
             } else if let State::Directory { mode } = write.after
                 && !write.before.is_directory()
                 && let Err(error) =
-                    failures.remove(&index).map_or_else(|| self.make_directory(write, mode | OWNER_ACCESS), Err)
+                    failures.remove(&index).map_or_else(|| self.make_directory(write, mode | OWNER_ACCESS, writes), Err)
             {
                 failures.insert(index, error);
                 unmade.push(&write.path);
@@ -180,7 +165,7 @@ impl Writer<'_> {
                 self.fill(spot, &temporary_name(self.restore, index), write)?;
             }
             faults::step("write.database")?;
-            parts().try_for_each(|(_, write, spot)| expect(spot, &write.before))?;
+            parts().try_for_each(|(_, write, spot)| self.expect(spot, &write.before))?;
             if let Some(changed) = steady.find(|other| !self.disk.holds(&other.path, &other.before)) {
                 return Err(io::Error::other(format!("{} changed while the restore ran", changed.path)));
             }
@@ -193,7 +178,7 @@ impl Writer<'_> {
             }
             for (index, _, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
                 faults::step("write.rename")?;
-                rename_into_place(spot, &temporary_name(self.restore, index))?;
+                spot.directory.replace(&temporary_name(self.restore, index), &spot.name)?;
                 unfinished.remove(&index);
             }
             Ok::<_, io::Error>(())
@@ -209,26 +194,47 @@ impl Writer<'_> {
     fn remove(&self, write: &Write) -> io::Result<()> {
         faults::step("write.remove")?;
         let removed = self.disk.spot(&write.path, false).and_then(|spot| {
-            expect(&spot, &write.before)?;
+            self.expect(&spot, &write.before)?;
             let Spot { directory, name } = &spot;
-            if write.before.is_directory() {
-                directory.remove_dir(name)
-            } else {
-                platform::displace(directory, name, || directory.remove_file_or_symlink(name))
-            }
+            if write.before.is_directory() { directory.remove_directory(name) } else { directory.remove_file(name) }
         });
         removed.or_else(|error| if self.disk.holds(&write.path, &State::Absent) { Ok(()) } else { Err(error) })
     }
 
-    fn make_directory(&self, write: &Write, mode: u32) -> io::Result<()> {
+    /// The last check before a path is changed: what is there must be what the rescue holds.
+    fn expect(&self, spot: &Spot, state: &State) -> io::Result<()> {
+        let found = spot.look()?;
+        if found == *state || (found.is_directory() && state.is_directory()) {
+            return Ok(());
+        }
+        Err(io::Error::other(match self.disk.other_spelling(spot) {
+            Some(other) => format!("{} stays, and on this volume that is the same name", other.display()),
+            None => "it changed while the restore ran, and was left as it is".into(),
+        }))
+    }
+
+    fn make_directory(&self, write: &Write, mode: u32, writes: &[Write]) -> io::Result<()> {
         faults::step("write.directory")?;
         let spot = self.disk.spot(&write.path, true)?;
-        match platform::create_directory(&spot.directory, &spot.name, mode) {
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-            _ => {
-                platform::set_owner(&spot.directory, &spot.name, write.owner).and_then(|()| self.set_mode(write, mode))
-            }
+        match spot.directory.create_directory(&spot.name, mode) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.respell(&spot, write, writes)?,
+            made => made?,
         }
+        spot.directory.set_owner(&spot.name, write.owner)?;
+        self.set_mode(write, mode)
+    }
+
+    /// A volume that folds names cannot have `Docs` beside a `docs` that still holds something, so that one is renamed.
+    /// It keeps its name if the plan only puts files into it, since then the rename is not what is being taken back.
+    fn respell(&self, spot: &Spot, write: &Write, writes: &[Write]) -> io::Result<()> {
+        let Some(other) = self.disk.other_spelling(spot) else { return Ok(()) };
+        let leaves_it = |going: &Write| going.after.is_absent() && self.disk.folding().covers(&write.path, &going.path);
+        if matches!(spot.directory.kind(&other)?, Kind::Directory { .. })
+            && (!write.implied || writes.iter().any(leaves_it))
+        {
+            spot.directory.rename(&other, &spot.name)?;
+        }
+        Ok(())
     }
 
     fn set_mode(&self, write: &Write, mode: u32) -> io::Result<()> {
@@ -238,8 +244,8 @@ impl Writer<'_> {
             return Ok(());
         }
         faults::step("write.mode")?;
-        expect(&spot, &wanted)?;
-        platform::set_directory_mode(&spot.directory, &spot.name, mode)
+        self.expect(&spot, &wanted)?;
+        spot.directory.set_mode(&spot.name, mode)
     }
 
     /// Writes beside the path and renames, so that the path holds all of one version at every moment.
@@ -248,20 +254,20 @@ impl Writer<'_> {
         let temporary = temporary_name(self.restore, index);
         let placed = self.fill(&spot, &temporary, write).and_then(|()| {
             faults::step("write.rename")?;
-            expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
-            rename_into_place(&spot, &temporary)
+            self.expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
+            spot.directory.replace(&temporary, &spot.name)
         });
-        placed.inspect_err(|_| drop(spot.directory.remove_file_or_symlink(&temporary)))
+        placed.inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
     }
 
     fn fill(&self, spot: &Spot, temporary: &Path, write: &Write) -> io::Result<()> {
         match write.after {
             State::Link(ref target) => {
-                platform::create_link(&spot.directory, &target.0.to_path_lossy(), temporary)?;
-                platform::set_owner(&spot.directory, temporary, write.owner)
+                spot.directory.create_link(&target.0.to_path_lossy(), temporary)?;
+                spot.directory.set_owner(temporary, write.owner)
             }
             State::File { content, size, mode } => {
-                let (file, mut offset) = (platform::create_new(&spot.directory, temporary)?, 0);
+                let (file, mut offset) = (spot.directory.create_file(temporary)?, 0);
                 let append = |piece: &[u8]| {
                     faults::step("write.bytes").and_then(|()| write_with_holes(&file, offset, piece)).at(temporary)?;
                     offset += piece.len() as u64;
@@ -272,7 +278,7 @@ impl Writer<'_> {
                     other => io::Error::other(other),
                 })?;
                 file.set_len(size)?;
-                platform::finish_file(&file, mode, write.owner, &spot.directory, &spot.name)
+                spot.directory.finish_file(&file, mode, write.owner, &spot.name)
             }
             State::Absent | State::Directory { .. } => unreachable!("only files and links are placed"),
         }

@@ -29,7 +29,8 @@ pub fn check_writes(
     let closed = closed_directories(&workspace.root, writes, &mut opened);
     let holds = |Write { path, before, .. }: &Write| match opened.modes.iter().find(|(opened, _)| opened == path) {
         Some(&(_, mode)) => *before == State::Directory { mode },
-        None => disk.holds(path, before),
+        // A path that cannot be looked at fails alone, when its turn comes.
+        None => !disk.has_changed(path, before),
     };
     let mut stale: Vec<_> = writes
         .par_iter()

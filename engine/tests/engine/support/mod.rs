@@ -1,10 +1,11 @@
 mod agent;
 mod host;
 mod process;
+#[cfg(unix)]
 pub mod sqlite;
+pub mod system;
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub fn seed() -> u64 {
 }
 
 /// For a test that needs root, and otherwise returns early.
+#[cfg(unix)]
 pub fn is_root() -> bool {
     let is_root = rustix::process::geteuid().is_root();
     if !is_root {
@@ -64,8 +66,7 @@ pub type Tree = BTreeMap<PathBuf, Item>;
 
 pub fn read_tree(root: &Path) -> Tree {
     let read = |entry: walkdir::DirEntry| {
-        let (kind, mode) =
-            (entry.file_type(), fs::symlink_metadata(entry.path()).unwrap().permissions().mode() & 0o7777);
+        let (kind, mode) = (entry.file_type(), system::mode_of(entry.path()));
         let item = match () {
             () if kind.is_symlink() => Item::Link(fs::read_link(entry.path()).unwrap()),
             () if kind.is_dir() => Item::Directory(mode),
@@ -87,7 +88,7 @@ pub fn mixed(base: &Tree, other: &Tree, prefixes: &[&str]) -> Tree {
 
 /// A workspace, a data directory and room for paths outside both.
 pub struct Sandbox {
-    _scratch: TempDir,
+    _scratch: Vec<TempDir>,
     pub top: PathBuf,
     pub root: PathBuf,
     pub data: PathBuf,
@@ -99,12 +100,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// `script` sets up the workspace.
     pub fn with(script: &str) -> Self {
-        let scratch = tempfile::tempdir().unwrap();
-        let top = scratch.path().canonicalize().unwrap();
-        let (root, data) = (top.join("project"), top.join("data"));
+        let scratch = system::scratch_directories();
+        let [top, beside_data] =
+            [scratch.last(), scratch.first()].map(|directory| dunce::canonicalize(directory.unwrap()).unwrap());
+        let (root, data) = (top.join("project"), beside_data.join("data"));
         fs::create_dir(&root).unwrap();
-        let sandbox =
-            Self { _scratch: scratch, top, root, data, binary: env!("CARGO_BIN_EXE_filesnap").into(), user: None };
+        let sandbox = Self { _scratch: scratch, top, root, data, binary: system::engine(), user: None };
         if !script.is_empty() {
             sandbox.sh(script);
         }
@@ -112,12 +113,17 @@ impl Sandbox {
     }
 
     /// Permissions do not bind root, so there the engine and the scripts run as nobody.
+    #[cfg(unix)]
     pub fn unprivileged(script: &str) -> Self {
         const NOBODY: u32 = 65534;
         let mut sandbox = Self::with("");
         if rustix::process::geteuid().is_root() {
             // A child writes the copy: one written here could still be open in another test's fork when it is run.
-            sandbox.sh(&format!("cp '{}' ../filesnap && chown -R {NOBODY}:{NOBODY} ..", sandbox.binary.display()));
+            sandbox.sh(&format!(
+                "cp '{}' ../filesnap && chown -R {NOBODY}:{NOBODY} .. '{}'",
+                sandbox.binary.display(),
+                sandbox.data.parent().unwrap().display()
+            ));
             (sandbox.binary, sandbox.user) = (sandbox.top.join("filesnap"), Some(NOBODY));
         }
         sandbox.sh(script);
@@ -128,6 +134,7 @@ impl Sandbox {
         let mut command = Command::new(program);
         command.current_dir(&self.root).env("HOME", &self.top).env("GIT_CONFIG_NOSYSTEM", "1");
         command.env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL");
+        #[cfg(unix)]
         if let Some(user) = self.user {
             use std::os::unix::process::CommandExt;
             command.uid(user).gid(user);
@@ -187,6 +194,7 @@ impl Sandbox {
     }
 
     pub fn workspace(&self, watch: bool) -> Arc<Workspace> {
+        assert!(!system::drives_wine(), "this test calls the library, so it would not run the Windows engine");
         Engine::new(Settings { watch, ..self.settings() }).workspace(&self.root).unwrap()
     }
 
