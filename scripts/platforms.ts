@@ -21,7 +21,7 @@ export const THIS_PLATFORM = `${process.platform}-${process.arch}`
 const GLIBC = '2.17'
 const ZIG_PACKAGES = ['cargo-zigbuild==0.24.1', 'ziglang==0.17.1']
 
-const crossDir = join(cacheDir, 'cross')
+export const crossDir = join(cacheDir, 'cross')
 /** Holds `<platform>/<engine>`, as `lib/engine` does. */
 export const enginesDir = join(cacheDir, 'engines')
 
@@ -29,54 +29,41 @@ export function engineName(platform: string): string {
   return platform.startsWith('win32') ? 'filesnap.exe' : 'filesnap'
 }
 
-async function ensureTargets(platforms: string[]): Promise<string[]> {
-  const targets = platforms.map((platform) => {
-    const target = TARGETS[platform]
-    if (target) return target
-    throw new TaskError(`Unknown platform "${platform}". Choose from: ${Object.keys(TARGETS).join(', ')}.`)
-  })
+export function targetOf(platform: string): string {
+  const target = TARGETS[platform]
+  if (target) return target
+  throw new TaskError(`Unknown platform "${platform}". Choose from: ${Object.keys(TARGETS).join(', ')}.`)
+}
+
+export async function ensureTarget(target: string): Promise<void> {
   await ensureRust()
-  for (const target of targets) {
-    const { stdout: library } = await execa('rustc', ['--print', 'target-libdir', '--target', target])
-    if (existsSync(library) || !(await run('rustup', ['target', 'add', target], { reject: false })).failed) continue
-    throw new TaskError(`Rust has no library for ${target}, and rustup could not add it. Install rust-std-${target}.`)
+  const { stdout: library } = await execa('rustc', ['--print', 'target-libdir', '--target', target])
+  if (existsSync(library) || !(await run('rustup', ['target', 'add', target], { reject: false })).failed) return
+  throw new TaskError(`Rust has no library for ${target}, and rustup could not add it. Install rust-std-${target}.`)
+}
+
+/** Installs packages into a Python environment of their own, and returns the directory of its programs. */
+export async function ensurePythonTools(name: string, packages: string[]): Promise<string> {
+  const venv = join(crossDir, name)
+  if (!existsSync(join(venv, 'bin/pip'))) {
+    announce(`Installing ${packages.join(', ')}`)
+    if ((await run('python3', ['-m', 'venv', venv], { reject: false })).failed) {
+      throw new TaskError(`Installing ${packages.join(', ')} needs Python 3 and its venv module.`)
+    }
   }
-  return targets
+  await run(join(venv, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', ...packages])
+  return join(venv, 'bin')
 }
 
 /** Zig links against a chosen glibc, whichever one this machine has. */
 async function ensureZig(): Promise<void> {
-  const venv = join(crossDir, 'zig')
-  process.env.PATH = join(venv, 'bin') + delimiter + process.env.PATH
-  if (existsSync(join(venv, 'bin/cargo-zigbuild'))) return
-  announce('Installing Zig')
-  if ((await run('python3', ['-m', 'venv', venv], { reject: false })).failed) {
-    throw new TaskError('Zig is installed with pip, which needs Python 3 and its venv module.')
-  }
-  await run(join(venv, 'bin/pip'), ['install', '--quiet', ...ZIG_PACKAGES])
-}
-
-/** Clippy for the given platforms, or for all the others. Nothing is linked, so it needs no C compiler or SDK. */
-export async function checkPlatforms(platforms: string[]): Promise<void> {
-  const others = Object.keys(TARGETS).filter((platform) => platform !== THIS_PLATFORM)
-  const targets = await ensureTargets(platforms.length > 0 ? platforms : others)
-  // Each of the three C libraries has its own way to leave its C uncompiled.
-  const withoutZstd = targets.map((target) => `--config=target.${target}.zstd.rustc-link-lib=[]`)
-  const withoutBlake3 = '--features=blake3/pure'
-  // The other tests use what only Unix has.
-  const portable = ['--all-features', '--lib', '--bins', '--test=portable']
-  const env = { LIBSQLITE3_SYS_USE_PKG_CONFIG: '1', CARGO_TARGET_DIR: join(crossDir, 'check') }
-  for (const target of targets) {
-    announce(`Clippy for ${target}`)
-    // The dev profile would spend minutes optimising macros.
-    const args = ['--release', '--locked', '--target', target, ...withoutZstd, withoutBlake3]
-    await run('cargo', ['clippy', ...portable, ...args, '--', '-D', 'warnings'], { cwd: engineDir, env })
-  }
+  process.env.PATH = (await ensurePythonTools('zig', ZIG_PACKAGES)) + delimiter + process.env.PATH
 }
 
 /** Builds the engine that a release ships for one platform, into `enginesDir`. */
 export async function buildPlatform(platform: string): Promise<void> {
-  const [target = ''] = await ensureTargets([platform])
+  const target = targetOf(platform)
+  await ensureTarget(target)
   const isLinux = platform.startsWith('linux')
   if (isLinux) await ensureZig()
   else if (!platform.startsWith(process.platform)) {

@@ -3,6 +3,7 @@ import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
 import { findChromium } from '../e2e/support/chromium.ts'
+import { installPackages } from './apt.ts'
 import { announce, run, TaskError } from './tools.ts'
 
 export { ensureHarness } from './harness.ts'
@@ -21,19 +22,8 @@ export async function ensureRust(): Promise<void> {
 export async function ensureChromium(): Promise<void> {
   if (findChromium()) return
   announce('Installing Chromium')
-  if (process.getuid?.() === 0) {
-    const apt = run({ reject: false, env: { DEBIAN_FRONTEND: 'noninteractive' } })
-    await apt('apt-get', ['update', '-qq'])
-    await apt('apt-get', [
-      'install',
-      '-y',
-      '-qq',
-      '--no-install-recommends',
-      'chromium-headless-shell',
-      'fonts-dejavu-core',
-    ])
-    if (findChromium()) return
-  }
+  await installPackages('chromium-headless-shell', 'fonts-dejavu-core')
+  if (findChromium()) return
   await run('playwright', ['install', '--no-shell', 'chromium'], { reject: false })
   if (!findChromium()) throw new TaskError('Could not install Chromium. Set CHROMIUM_PATH to a Chromium or Chrome.')
 }

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ExecaError } from 'execa'
 import { buildEngine, buildLib, pack, packRelease } from './build.ts'
-import { buildPlatform, checkPlatforms, THIS_PLATFORM } from './platforms.ts'
+import { buildPlatform, THIS_PLATFORM } from './platforms.ts'
 import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
 import { announce, engineDir, root, run, sideBySide, TaskError } from './tools.ts'
 
@@ -104,7 +104,7 @@ async function wire(): Promise<void> {
 const tasks: Record<string, (args: string[]) => Promise<void>> = {
   start: async (args) => (await import('./start.ts')).start(args),
   build: async () => buildLib(join(root, 'lib'), { [THIS_PLATFORM]: await buildEngine() }),
-  'check:platforms': checkPlatforms,
+  'check:platforms': async (names) => (await import('./platforms/check.ts')).checkPlatforms(names),
   'release:engine': ([platform = THIS_PLATFORM]) => buildPlatform(platform),
   'release:pack': async (platforms) => console.log(await packRelease(platforms)),
   unit: async (args) => unit(args, await buildEngine()),

@@ -1,0 +1,82 @@
+// The Windows engine, built with MinGW and tested under Wine.
+import { mkdir, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { quote } from 'shlex'
+import { installPackages } from '../apt.ts'
+import { crossDir, ensureTarget, THIS_PLATFORM } from '../platforms.ts'
+import { announce, engineDir, run, TaskError } from '../tools.ts'
+import { runEngineTests, type Skipped } from './engine-tests.ts'
+
+const TARGET = 'x86_64-pc-windows-gnu'
+const COMPILER = 'x86_64-w64-mingw32-gcc'
+const PACKAGES = ['wine', 'wine64', 'gcc-mingw-w64-x86-64-win32']
+
+/** These need a Unix shell, so they run as Linux programs that start the Windows engine. */
+const MODULES = ['restoring', 'coverage', 'folding']
+const SKIPPED: Skipped = {}
+
+const targetDir = join(crossDir, 'wine')
+const prefix = join(crossDir, 'wine-prefix')
+const wineEnv = {
+  WINEPREFIX: prefix,
+  WINEDEBUG: '-all',
+  // Or Wine would offer to download .NET and a browser, and add menu entries to the user's desktop.
+  WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
+  // Wine reads file names in the locale's encoding.
+  LC_ALL: 'C.UTF-8',
+}
+
+export async function testUnderWine(): Promise<void> {
+  if (THIS_PLATFORM !== 'linux-x64') throw new TaskError('The wine check needs Linux on x64.')
+  await ensureTarget(TARGET)
+  await ensureWine()
+  await mkdir(prefix, { recursive: true })
+  const wine = run({ env: wineEnv })
+  // A server that stays spares each of the many programs a start of all Wine. One may be left from an earlier run.
+  await wine('wineserver', ['--persistent=60'], { reject: false, stdio: 'ignore' })
+  try {
+    await wine('wineboot', [], { stdio: 'ignore' })
+    const library = join(prefix, 'drive_c/windows/system32/bcryptprimitives.dll')
+    await rm(library, { force: true })
+    await run(COMPILER, ['-shared', '-o', library, join(import.meta.dirname, 'bcryptprimitives.c'), '-ladvapi32'])
+    await runWindowsTests()
+    announce('Engine tests that start the Windows engine under Wine')
+    await runEngineTests(MODULES, SKIPPED, { ...wineEnv, FILESNAP_TEST_WINE_ENGINE: await writeLauncher() })
+  } finally {
+    await wine('wineserver', ['--kill'], { reject: false })
+  }
+}
+
+async function ensureWine(): Promise<void> {
+  const runs = async (program: string): Promise<boolean> =>
+    !(await execa(program, ['--version'], { reject: false })).failed
+  const isReady = async (): Promise<boolean> => (await runs('wine')) && (await runs(COMPILER))
+  if (!(await isReady())) await installPackages(...PACKAGES)
+  if (await isReady()) return
+  throw new TaskError(`The wine check needs Wine and MinGW. On Debian, install ${PACKAGES.join(', ')}.`)
+}
+
+/** This builds the engine too. */
+async function runWindowsTests(): Promise<void> {
+  announce('Windows tests under Wine')
+  // Wine shows this folder as a share, with no network.
+  await mkdir(join(prefix, 'dosdevices/unc/server/share'), { recursive: true })
+  const env = {
+    ...wineEnv,
+    CARGO_TARGET_DIR: targetDir,
+    CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER: 'wine',
+    FILESNAP_TEST_SHARE: String.raw`\\server\share`,
+  }
+  const build = ['--locked', '--all-features', '--target', TARGET, '--config=profile.dev.package."*".opt-level=0']
+  await run('cargo', ['test', ...build, '--test', 'portable', '--', '--include-ignored'], { cwd: engineDir, env })
+}
+
+/** A program that takes the engine's place. It brings its own PATH, since a test empties it. */
+async function writeLauncher(): Promise<string> {
+  const launcher = join(targetDir, 'filesnap')
+  const engine = join(targetDir, TARGET, 'debug/filesnap.exe')
+  const script = `#!/bin/sh\nPATH=${quote(process.env.PATH ?? '')}\nexec wine ${quote(engine)} "$@"\n`
+  await writeFile(launcher, script, { mode: 0o755 })
+  return launcher
+}
