@@ -81,6 +81,11 @@ test('a task is continued, rewound and redone, and the current conversation foll
   expect(await run(`--session=${fork}`, 'Break')).toMatchObject({ code: 1, stderr: expect.stringContaining('No luck') })
   expect(model.lastPrompts(fork)).toEqual(['Turn 1', 'Turn 3', 'Break'])
   expect(await run('--session', source, '/rewind')).toMatchObject(printed(`Turns of ${source}`))
+
+  const retry = await run('--session', source, '/rewind retry 2')
+  expect(retry).toMatchObject(printed(/The prompt was sent again\..*\n\nDone\.$/s))
+  expect(model.lastPrompts(/^Fork: (\S+)/m.exec(retry.stdout)[1])).toEqual(['Turn 1', 'Turn 2'])
+  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
 })
 
 test('refusals and wrong arguments have their own exit codes', async ({ run, model }) => {

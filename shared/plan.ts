@@ -1,7 +1,23 @@
 import type * as wire from './wire.ts'
-import type { Report, Selection, WirePath } from './wire.ts'
+import type { Report, Resolution, Selection, WirePath } from './wire.ts'
 
-export type { Conflict, FailedPath, Hunk, PlanKind, PlannedFile, Report, Restore, Selection, Unit } from './wire.ts'
+export type {
+  Conflict,
+  FailedPath,
+  GitOutlook,
+  Head,
+  HeadMove,
+  Hunk,
+  Overlap,
+  PlanKind,
+  PlannedFile,
+  Report,
+  Resolution,
+  Restore,
+  Selection,
+  Unit,
+  WhileJob,
+} from './wire.ts'
 
 /** What the engine planned, without what the host adds or keeps to itself. */
 export type StoredPlan = Omit<wire.Plan, 'session' | 'subject' | 'restore' | 'running'>
@@ -67,24 +83,6 @@ export interface Plan extends StoredPlan {
   stillRunning?: Running[]
 }
 
-/** Where Git's HEAD is. `none`: there is no repository. A known one lacks `branch` if detached, and `commit` before the first. */
-export interface Head {
-  state: 'known' | 'unknown' | 'none'
-  branch?: string
-  commit?: string
-}
-
-export interface HeadMove {
-  from: Head
-  to: Head
-}
-
-/** Settles a text conflict: the regions in `take` go back, and the others stay as the user has them. */
-export interface Resolution {
-  file: number
-  take: number[]
-}
-
 /** The same request planned again, with the user's choices carried over to the new plan's indexes. */
 export interface Refreshed {
   plan: Plan
@@ -120,6 +118,8 @@ export interface Applied extends Report {
   images?: { session: string; turn: string }
   /** The prompt was sent again. A retry holds it back if the files are only partly restored. */
   retried?: boolean
+  /** After a redo: the keys of the fork's turns whose work it took off the disk. They stay in that fork. */
+  laterTurns?: string[]
   /** What was not stopped, and may go on writing. */
   stillRunning?: Running[]
 }

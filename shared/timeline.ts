@@ -73,8 +73,10 @@ export interface OffDisk {
   holder: string
   /** How many of this conversation's turns have had their changes taken off the disk. It may be none. */
   turns: number
-  /** How many paths differ from what this conversation shows. */
+  /** How many paths differ from what this conversation shows. 0 if it has no turns, and so shows none. */
   files: number
+  /** The point that holds its files as it last had them. */
+  point: string
 }
 
 /** The small, fast-changing part of a timeline. */

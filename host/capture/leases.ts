@@ -124,7 +124,10 @@ export class Leases {
     const ours = [...this.#running.values()].map(({ runner }) => runner)
     const shown = running.flatMap(({ process: owner, ...entry }) => {
       if (owner !== process.pid) return [{ ...entry, process: owner }]
-      const same = (runner: RunningHere): boolean => runner.session === entry.session && runner.kind === entry.kind
+      const same = (runner: RunningHere): boolean =>
+        runner.session === entry.session &&
+        runner.kind === entry.kind &&
+        (entry.kind !== 'job' || runner.label === entry.label)
       return ours.some(same) ? [entry] : []
     })
     return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]

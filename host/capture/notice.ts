@@ -1,8 +1,11 @@
+import type { Restore } from '../../shared/plan.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Conversations, Header } from '../harness.ts'
 import { count, describeSubject, listed, RECOVER } from '../support/english.ts'
+import { describeGit } from '../support/git-english.ts'
 import { waitFor } from '../support/waiting.ts'
+import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from './leases.ts'
 
 export interface Notice {
@@ -50,7 +53,10 @@ export class Notices {
     if (signal.aborted) return undefined
     const unanswered = questions.filter(({ answer }) => !answer)
     this.#questions.set(header.id, unanswered)
-    return describe(questions.flatMap(({ answer }) => answer ?? []))
+    return describe(
+      header.id,
+      questions.flatMap(({ answer }) => answer ?? []),
+    )
   }
 
   async #addQuestion({ id }: Header, earlier: Question[]): Promise<Question[]> {
@@ -61,24 +67,34 @@ export class Notices {
     return [...earlier.filter((question) => question.lastTurn !== lastTurn), { lastTurn }]
   }
 
-  #ask({ id: session, parent, workspace }: Header, question: Question): Promise<unknown> {
-    const { lastTurn } = question
-    return (question.asking ??= this.#engine.call(workspace, 'drift', { session, parent, lastTurn }).then(
+  async #drift({ id: session, parent, workspace }: Header, lastTurn: string | undefined): Promise<Drift> {
+    const drift = await this.#engine.call(workspace, 'drift', { session, parent, lastTurn })
+    if (lastTurn || !parent) return drift
+    // A fork from before the first turn has seen no files, and still has to know where its rewind left Git.
+    const { restores } = await this.#engine.call(workspace, 'outline', { session, parent })
+    return { ...drift, restores }
+  }
+
+  #ask(header: Header, question: Question): Promise<unknown> {
+    return (question.asking ??= this.#drift(header, question.lastTurn).then(
       (answer) => (question.answer = answer),
       () => (question.asking = undefined),
     ))
   }
 }
 
+const describeCause = ({ subject, isPartial }: Restore): string =>
+  describeSubject(subject) + (isPartial ? ' (partial: the user chose only some of its changes)' : '')
+
 /** Where answers differ about a path, the later one holds. */
-function describe(answers: Drift[]): Notice | undefined {
+function describe(session: string, answers: Drift[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
   const restores = answers.flatMap(({ restores }) => restores)
   const unfinished = answers.at(-1)?.unfinished
   const lines: string[] = []
 
   if (paths.length > 0) {
-    const causes = [...new Set(restores.map(({ subject }) => describeSubject(subject)))]
+    const causes = [...new Set(restores.map(describeCause))]
     const cause = causes.length > 0 ? listed(causes, 5) : 'work in another branch of this conversation'
     lines.push(`Some files are no longer as this conversation shows them, because of ${cause}.`)
     for (const [change, heading] of Object.entries(CHANGES)) {
@@ -87,11 +103,17 @@ function describe(answers: Drift[]): Notice | undefined {
     }
     lines.push('The user chose this. Read these files again before you rely on them, and do not redo work unasked.')
   }
+  const latest = restores.findLast(({ kind }) => kind !== 'nothing')
+  if (latest?.git && (paths.length > 0 || landingOf(latest) === session)) {
+    lines.push(`Git was left as it was by ${describeSubject(latest.subject)}.`, ...describeGit(latest.git, 'lists'))
+    lines.push('That was so just after the restore. Check `git status`, and change Git only if the user asks.')
+  }
   if (unfinished) {
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
     lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER}.`)
   }
   if (lines.length === 0) return undefined
-  const summary = unfinished ? 'A restore did not finish' : `${count(paths.length, 'file')} changed by a rewind`
+  const change = paths.length > 0 ? `${count(paths.length, 'file')} changed by a rewind` : 'A rewind left Git as it was'
+  const summary = unfinished ? 'A restore did not finish' : change
   return { text: lines.join('\n'), summary }
 }

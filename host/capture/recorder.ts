@@ -46,6 +46,7 @@ export class Recorder {
   readonly #gaps: Gaps
   readonly #events: RecorderEvents
   readonly #header: Header
+  readonly #inWorkspace: () => Recorder[]
   readonly #open = new Set<Activity>()
   readonly #unreported = new Set<string>()
   #finished: Activity[] = []
@@ -53,9 +54,12 @@ export class Recorder {
   #turn: OpenTurn | undefined
   /** The latest turn's key. A job or subagent that outlives its turn is recorded under it. */
   #lastKey: string | undefined
+  #isRestoredOver = false
   #lastFailure: string | undefined
 
-  constructor(engine: Engine, gaps: Gaps, header: Header, events: RecorderEvents) {
+  /** `inWorkspace` gives the recorders of every conversation in this workspace, this one included. */
+  constructor(engine: Engine, gaps: Gaps, header: Header, events: RecorderEvents, inWorkspace: () => Recorder[]) {
+    this.#inWorkspace = inWorkspace
     this.#engine = engine
     this.#gaps = gaps
     this.#header = header
@@ -64,6 +68,10 @@ export class Recorder {
 
   get session(): string {
     return this.#header.id
+  }
+
+  get workspace(): string {
+    return this.#header.workspace
   }
 
   get runningTurn(): string | undefined {
@@ -80,10 +88,15 @@ export class Recorder {
     const turn: OpenTurn = { key, step: 1, stepHasTools: false }
     this.#turn = turn
     this.#lastKey = key
+    this.#isRestoredOver = false
     this.capturing.add(key)
     // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
+    // That holds for other conversations' jobs too, like a dev server that was left running through a rewind.
     const ongoing = [...this.#open]
-    const closing = [...this.#finished.splice(0), ...ongoing]
+    const jobs = this.#inWorkspace().flatMap((owner) =>
+      owner === this ? [] : owner.#jobs.map((job) => ({ owner, job })),
+    )
+    const closing = [...this.#finished.splice(0), ...ongoing, ...jobs.map(({ job }) => job)]
     void this.#enqueue(async () => {
       try {
         await this.#storeTurn(key, closing)
@@ -97,6 +110,7 @@ export class Recorder {
       this.capturing.delete(key)
       this.#events.changed(this.#header.workspace)
       for (const activity of ongoing) await this.#announce(activity, key)
+      for (const { owner, job } of jobs) if (owner.#open.has(job)) await owner.#announce(job, owner.#lastKey)
     })
     this.#events.changed(this.#header.workspace)
   }
@@ -156,6 +170,11 @@ export class Recorder {
     if (this.#finished.length > 0) this.#capture()
   }
 
+  /** The files are no longer the latest turn's, so what a job that is left running ends with is not that turn's either. */
+  restored(): void {
+    this.#isRestoredOver = !this.#turn
+  }
+
   /** A subagent or a job has ended, perhaps long after its turn. */
   backgroundEnded(): void {
     if (this.#turn) this.closeFinished()
@@ -177,12 +196,16 @@ export class Recorder {
     void this.#enqueue(() => this.#engine.call(this.#header.workspace, 'settle', { declarations }))
   }
 
+  get #jobs(): Activity[] {
+    return [...this.#open].filter(({ doubt }) => doubt === 'background')
+  }
+
   #capture(phase?: Place['phase']): void {
     const turn = this.#turn
     const closing = this.#finished.splice(0)
     const place = turn
       ? ({ kind: 'step', turn: turn.key, step: turn.step, phase } as const)
-      : ({ kind: 'end', turn: this.#lastKey, walk: true } as const)
+      : ({ kind: 'end', turn: this.#isRestoredOver ? undefined : this.#lastKey, walk: true } as const)
     void this.#enqueue(async () => {
       if (turn?.halted) return
       const hasWarned = this.#lastFailure !== undefined

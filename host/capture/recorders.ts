@@ -29,7 +29,9 @@ export class Recorders {
 
   of(header: Header): Recorder {
     const key = `${header.id}\0${header.workspace}`
-    const recorder = this.#recorders.get(key) ?? new Recorder(this.#engine, this.#gaps, header, this.#events)
+    const recorder =
+      this.#recorders.get(key) ??
+      new Recorder(this.#engine, this.#gaps, header, this.#events, () => this.#in(header.workspace))
     this.#recorders.set(key, recorder)
     return recorder
   }
@@ -70,6 +72,14 @@ export class Recorders {
       this.#leases.end(entry, recorder.settled())
     }
     for (const { workspace } of [...started, ...ended]) this.#events.changed(workspace)
+  }
+
+  restored(workspace: string): void {
+    for (const recorder of this.#in(workspace)) recorder.restored()
+  }
+
+  #in(workspace: string): Recorder[] {
+    return [...this.#recorders.values()].filter((recorder) => recorder.workspace === workspace)
   }
 
   /** Ends the open turns, and waits for their captures. */

@@ -15,9 +15,11 @@ import type { Outline } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { makePlan, present, readPlan, resolve } from '../restore/planning.ts'
+import { catchUp, type Choice, withRefreshed } from '../restore/refreshing.ts'
 import { applyPlan } from '../restore/restoring.ts'
 import { stopRunning } from '../restore/running.ts'
 import { checkName } from '../restore/targets.ts'
+import { refused } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
 import { checkHealth, deletePoints, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
@@ -75,10 +77,7 @@ export class Operations {
         return null
       },
       // No signal: a closed tab must not interrupt a restore.
-      apply: (header, { plan: id, destination, ...options }) =>
-        this.#restores.add(
-          readPlan(parts, header, id).then((plan) => applyPlan(parts, header, plan, destination, options)),
-        ),
+      apply: (header, request) => this.#restores.add(this.#applyPreviewed(header, request)),
       promptImages: ({ id }, { turn }) => parts.harness.prompts.images(id, turn),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
       mark: async ({ id: session, parent, workspace }, { name }) => {
@@ -121,30 +120,63 @@ export class Operations {
     return this.#handlers[name](header, checked, signal)
   }
 
-  /** Plans and applies in one go. */
+  /** Plans and applies in one go. Nobody has seen the plan, so after a stop it is simply made again. */
   async restore(
     header: Header,
     planRequest: PlanRequest,
-    { choose, destination: asked, ...options }: RestoreOptions = {},
+    { choose, destination: asked, ...given }: RestoreOptions = {},
   ): Promise<{ applied: Applied; subject: Subject }> {
     const parts = this.#parts
     const { request } = checkRequest('plan', { request: planRequest })
     await this.settled(header)
-    let planned = await makePlan(parts, header, request)
-    // What is stopped writes until it ends, and then closes its files, so the plan is made again.
-    if (options.stop && (await stopRunning(parts, header, planned))) planned = await makePlan(parts, header, request)
-
-    const plan = present(parts, planned)
-    const natural: Destination = { kind: plan.subject.point === 'turn' ? 'fork' : 'here' }
-    const chosen = { ...options, plan: plan.id, destination: asked ?? natural, ...(await choose?.(plan)) }
-    const { plan: id, destination, ...checked } = checkRequest('apply', chosen)
-    if (id !== plan.id) planned = await readPlan(parts, header, id)
-    const applied = await this.#restores.add(applyPlan(parts, header, planned, destination, checked))
-    return { applied, subject: plan.subject }
+    const first = await makePlan(parts, header, request)
+    const { subject } = present(parts, first)
+    const natural: Destination = { kind: subject.point === 'turn' ? 'fork' : 'here' }
+    const {
+      plan: _id,
+      destination,
+      ...options
+    } = checkRequest('apply', { ...given, plan: first.id, destination: asked ?? natural })
+    const chooseNow = async (): Promise<Choice> => {
+      const plan = options.stop ? await makePlan(parts, header, request) : first
+      const chosen = await choose?.(present(parts, plan))
+      if (!chosen) return { ...options, plan }
+      return {
+        plan: chosen.plan === plan.id ? plan : await readPlan(parts, header, chosen.plan),
+        selection: chosen.selection,
+      }
+    }
+    const applying = applyPlan(parts, header, { plan: first, destination, options, choose: chooseNow })
+    return { applied: await this.#restores.add(applying), subject }
   }
 
-  async storedPlan(header: Header, id: string): Promise<Plan> {
-    return present(this.#parts, await readPlan(this.#parts, header, id))
+  /** The number of the latest turn that the user started. */
+  async latestPrompt(header: Header): Promise<number> {
+    const { turns } = await this.#parts.harness.conversations.read(header.id)
+    const latest = turns.findLast(({ origin }) => origin === 'user')
+    if (latest) return latest.turn
+    throw refused('bad-request', 'This conversation has no prompt to retry yet. Send one first.')
+  }
+
+  /** A plan that the user has seen. After a stop, it also takes back what the stopped work wrote until then. */
+  async previewedPlan(header: Header, id: string, afterStop?: boolean): Promise<Plan> {
+    const seen = { plan: await readPlan(this.#parts, header, id) }
+    return present(this.#parts, (afterStop ? await catchUp(this.#parts, header, seen) : seen).plan)
+  }
+
+  async #applyPreviewed(
+    header: Header,
+    { plan: id, destination, ...options }: Endpoints['apply']['request'],
+  ): Promise<Applied> {
+    const parts = this.#parts
+    const plan = await readPlan(parts, header, id)
+    const seen: Choice = { plan, selection: options.selection, resolutions: options.resolutions }
+    const choose = async (): Promise<Choice> => (options.stop ? catchUp(parts, header, seen) : seen)
+    try {
+      return await applyPlan(parts, header, { plan, destination, options, choose })
+    } catch (error) {
+      throw await withRefreshed(parts, header, seen, error)
+    }
   }
 
   /** The id of the point that a target names. */

@@ -14,6 +14,10 @@ export type AgentOrId = { readonly id: string } | string
 /** A turn whose files can be rewound. */
 export type Point = Turn & { point: string }
 
+export interface RetryOptions extends Pick<ApplyOptions, 'stop' | 'leaveRunning'> {
+  keepMine?: boolean
+}
+
 /** `ctx.filesnap`. No method throws, and a refusal means that nothing changed. */
 export interface Filesnap {
   /** Oldest first, the inherited ones included. */
@@ -25,10 +29,12 @@ export interface Filesnap {
     agent: AgentOrId,
     target: Target,
     destination?: Destination,
-    options?: Pick<ApplyOptions, 'stop'>,
+    options?: Pick<ApplyOptions, 'stop' | 'leaveRunning'>,
   ): Promise<Result<Applied>>
+  /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */
+  retry(agent: AgentOrId, turn?: Target, options?: RetryOptions): Promise<Result<Applied>>
   /** Takes back the latest restore that landed in this conversation. */
-  redo(agent: AgentOrId, options?: Pick<ApplyOptions, 'stop' | 'force'>): Promise<Result<Applied>>
+  redo(agent: AgentOrId, options?: Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'force'>): Promise<Result<Applied>>
   status(agent: AgentOrId): Promise<Result<Status>>
   /** Says exactly what a restore would do, and changes nothing. */
   plan(agent: AgentOrId, request: PlanRequest): Promise<Result<Plan>>
@@ -60,6 +66,12 @@ export function createService(operations: Operations): Filesnap {
     timeline: (agent) => as(agent, (header) => operations.run(header, 'timeline', {})),
     rewind: (agent, target, destination, options) =>
       restore(agent, { kind: 'rewind', target }, { ...options, destination }),
+    retry: (agent, target, given) =>
+      as(agent, async (header) => {
+        const { keepMine, ...options } = given ?? {}
+        const request = { kind: 'rewind', target: target ?? (await operations.latestPrompt(header)), keepMine } as const
+        return (await operations.restore(header, request, { ...options, retry: true })).applied
+      }),
     redo: (agent, options) => restore(agent, { kind: 'redo' }, { ...options }),
     status: (agent) => as(agent, (header) => operations.run(header, 'status', {})),
     plan: (agent, request) => as(agent, (header) => operations.run(header, 'plan', { request })),

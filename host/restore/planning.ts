@@ -4,13 +4,12 @@ import type { EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { refused } from '../support/refusal.ts'
+import { landingOf, latestPoint } from '../timeline/on-disk.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import { cannotFork } from './forking.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
 import {
   findTurn,
-  landingOf,
-  latestPoint,
   noPoint,
   parsePosition,
   type Resolved,
@@ -29,21 +28,23 @@ export async function makePlan(
   const self = await parts.harness.conversations.read(header.id)
   const translated = await translate(parts, self, request)
   await parts.gaps.record(header.workspace)
-  return withRunning(parts, self, () => parts.engine.call(header.workspace, 'plan', translated, { signal }))
+  await parts.leases.renew()
+  return withRunning(parts, self, await parts.engine.call(header.workspace, 'plan', translated, { signal }))
 }
 
 export async function readPlan(parts: Parts, header: Header, id: string): Promise<CheckedPlan> {
-  return withRunning(parts, await parts.harness.conversations.read(header.id), async () => {
-    const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
-    if (plan.session === header.id) return plan
-    throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
-  })
+  const self = await parts.harness.conversations.read(header.id)
+  await parts.leases.renew()
+  const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
+  if (plan.session === header.id) return withRunning(parts, self, plan)
+  throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
 }
 
 /** The plan as callers see it. */
 export function present({ leases }: Parts, planned: CheckedPlan): Plan {
-  const { session: _session, restore: _restore, subject = { kind: 'rewind' }, running, ...plan } = planned
-  return { ...plan, subject, running: leases.active(running) }
+  const { session: _session, restore: _restore, subject = { kind: 'rewind' }, running, stillRunning, ...plan } = planned
+  const goingOn = leases.active(stillRunning ?? [])
+  return { ...plan, subject, running: leases.active(running), ...(goingOn.length > 0 && { stillRunning: goingOn }) }
 }
 
 export async function resolve({ families, recorders }: Parts, self: Conversation, target: Target): Promise<Resolved> {

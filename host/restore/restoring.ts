@@ -1,72 +1,74 @@
 // The order of a restore: quiet the workspace, hold it and journal the request, fork, then write.
-import { randomUUID } from 'node:crypto'
 import type { Applied, ApplyOptions, Destination, Report, Restore } from '../../shared/plan.ts'
 import type { Held } from '../engine/engine.ts'
-import type { Calls, EnginePlan } from '../engine/protocol.ts'
+import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { RECOVER } from '../support/english.ts'
 import { hasCode, messageOf, Refused, refused } from '../support/refusal.ts'
-import { adoptFork, checkInto, createFork, findCut, forkIfInterrupted } from './forking.ts'
-import { busy, type CheckedPlan, requireQuiet, stopRunning } from './running.ts'
+import { chooseLanding, type Landing, passOnPrompt } from './landing.ts'
+import type { Choice } from './refreshing.ts'
+import { busy, type CheckedPlan, inTheWay, requireQuiet, stopRunning } from './running.ts'
 
-/** Where the conversation goes. */
-interface Landing {
-  /** Missing if it stays where it is. */
-  session?: string
-  /** The id is ours, and `make` creates that conversation. */
-  fresh?: boolean
-  prompt?: string
-  /** Runs between the journal and the first write. */
-  make?(): Promise<void>
+export interface Confirmation {
+  /** As it was before anything was stopped. */
+  plan: CheckedPlan
+  destination: Destination
+  options: ApplyOptions
+  /** What to write. It is asked after the stop, since what is stopped writes until it ends, and then closes its files. */
+  choose(): Promise<Choice>
 }
 
+/** Every restore goes through here, whoever asks. */
 export async function applyPlan(
   parts: Parts,
   header: Header,
-  plan: CheckedPlan,
-  destination: Destination,
-  { stop, selection, force }: ApplyOptions,
+  { plan: first, destination, options, choose }: Confirmation,
 ): Promise<Applied> {
-  const landing = await chooseLanding(parts, header, plan, destination)
-  await (stop ? stopRunning(parts, header, plan) : requireQuiet(parts, plan.running))
-  const request = { plan: plan.id, selection, force, landing: landing.session, fresh: landing.fresh }
+  const { harness, leases } = parts
+  const landing = await chooseLanding(parts, header, first, destination, options)
+  if (options.stop) await stopRunning(parts, header, first, options)
+  const { plan, selection, resolutions } = await choose()
+  await requireQuiet(parts, inTheWay(plan.running, options))
+
+  const report = await write(parts, header, landing, {
+    plan: plan.id,
+    selection,
+    resolutions,
+    force: options.force,
+    // The engine lets every job pass. Those that were not to be left have been ruled out above.
+    leaveRunning: Boolean(options.leaveRunning),
+    landing: landing.session,
+    fresh: landing.fresh,
+  })
+  const session = plan.subject?.leadsTo ?? report.restore.session
+  if (!report.repeated) harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
+  const stillRunning = leases.active([...plan.running, ...(plan.stillRunning ?? [])])
+  return {
+    ...report,
+    ...(await passOnPrompt(parts, landing, report, options)),
+    ...(stillRunning.length > 0 && { stillRunning }),
+    ...(plan.laterTurns.length > 0 && { laterTurns: plan.laterTurns }),
+    session,
+    blindSpots: plan.blindSpots,
+  }
+}
+
+async function write(
+  parts: Parts,
+  header: Header,
+  landing: Landing,
+  request: Calls['prepare']['request'],
+): Promise<Report> {
   const hold = await prepare(parts, header, request)
   try {
     const report = hold.value.report ?? (await carryOut(parts, header, hold, landing))
-    const session = plan.subject?.leadsTo ?? report.restore.session
-    return { ...report, session, prompt: landing.prompt, blindSpots: plan.blindSpots }
+    if (report.restore.kind !== 'nothing') parts.recorders.restored(header.workspace)
+    return report
   } finally {
     await hold.release()
     parts.revisions.touch(header.workspace)
   }
-}
-
-/** Refuses a destination that will not do, and changes nothing. */
-async function chooseLanding(
-  parts: Parts,
-  header: Header,
-  plan: EnginePlan,
-  destination: Destination,
-): Promise<Landing> {
-  const { kind = 'rewind', leadsTo } = plan.subject ?? {}
-  const interrupted = plan.kind === 'finish' && plan.restore
-  if (interrupted) return { make: () => forkIfInterrupted(parts, interrupted) }
-  if (kind !== 'rewind' || destination.kind === 'here') {
-    if (plan.kind !== 'nothing') return kind === 'switch' && leadsTo !== header.id ? { session: leadsTo } : {}
-    throw refused('bad-destination', 'This plan restores no files, so it needs a fork to rewind the conversation into.')
-  }
-
-  const cut = await findCut(parts, await parts.harness.conversations.read(header.id), plan)
-  const prompt = cut.turn.origin === 'user' ? cut.turn.prompt : undefined
-  if (destination.kind === 'into') {
-    const { session } = destination
-    await checkInto(parts, cut, session, plan)
-    return { session, prompt, make: () => adoptFork(parts, cut, session) }
-  }
-  await parts.harness.forks.check(cut.source.id, cut.turn.turn)
-  const session = `session-${randomUUID()}`
-  return { session, fresh: true, prompt, make: () => createFork(parts, cut, session) }
 }
 
 type Prepared = Held<Calls['prepare']['value']>

@@ -1,7 +1,7 @@
 // What stands in a restore's way, and stopping it.
 import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { BlindSpot, Running } from '../../shared/plan.ts'
+import type { ApplyOptions, BlindSpot, Running } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
@@ -15,23 +15,28 @@ const STOP_PAUSE_MS = 100
 const isElsewhere = ({ process }: Running): boolean => process !== undefined
 
 /** A plan whose `running` holds every lease that would refuse it, with what this dsh cannot tell. */
-export type CheckedPlan = EnginePlan & { blindSpots?: BlindSpot[] }
+export type CheckedPlan = EnginePlan & { stillRunning?: Running[]; blindSpots?: BlindSpot[] }
 
-export async function withRunning(
-  parts: Parts,
-  self: Conversation,
-  ask: () => Promise<EnginePlan>,
-): Promise<CheckedPlan> {
-  await parts.leases.renew()
-  const plan = await ask()
-  if (plan.kind === 'nothing') return { ...plan, running: [] }
+/** Renew the leases before the engine is asked for `plan`. */
+export async function withRunning(parts: Parts, self: Conversation, plan: EnginePlan): Promise<CheckedPlan> {
+  const ownWork = async (): Promise<EnginePlan['running']> =>
+    (await parts.engine.call(self.workspace, 'running', {})).filter(({ session }) => session === self.id)
+  if (plan.kind === 'nothing') return { ...plan, running: [], stillRunning: await ownWork() }
   // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
   // Without one it must be added, since its turn may yet write anywhere.
   const isListed = plan.files.some(({ path }) => !isAbsolute(path))
-  const all = isListed ? [] : await parts.engine.call(self.workspace, 'running', {})
-  const running = [...plan.running, ...all.filter(({ session }) => session === self.id)]
+  const running = [...plan.running, ...(isListed ? [] : await ownWork())]
   const blindSpots = parts.harness.blindSpots(self)
   return { ...plan, running, ...(blindSpots.length > 0 && { blindSpots }) }
+}
+
+/** Without the jobs that the user leaves running. */
+export function inTheWay<Entry extends Pick<Running, 'kind' | 'label'>>(
+  running: Entry[],
+  { leaveRunning = false }: ApplyOptions,
+): Entry[] {
+  const isLeft = (label: string): boolean => (Array.isArray(leaveRunning) ? leaveRunning.includes(label) : leaveRunning)
+  return running.filter(({ kind, label }) => kind !== 'job' || !isLeft(label))
 }
 
 /** Refuses with `busy` if something of `running` has not ended, and waits for the last captures of what has. */
@@ -41,30 +46,35 @@ export async function requireQuiet({ leases }: Parts, running: Running[]): Promi
   if (active.length > 0) throw busy(active)
 }
 
-/** Stops all that the conversations in a plan's way run, and says whether there was anything to stop. */
-export async function stopRunning(parts: Parts, self: Header, plan: EnginePlan): Promise<boolean> {
+/** Stops all that the conversations in a plan's way run, but for the jobs that are left running. */
+export async function stopRunning(
+  parts: Parts,
+  self: Header,
+  plan: CheckedPlan,
+  options: ApplyOptions = {},
+): Promise<void> {
   const { harness, leases, engine } = parts
-  const refusing = leases.active(plan.running)
+  const refusing = leases.active(inTheWay(plan.running, options))
   // Nothing is stopped if another process would refuse the restore anyway.
   if (refusing.some(isElsewhere)) throw busy(refusing)
   // An open file is not among the planned paths, so the plan may not list the job that has it open.
   const hasOpenFile = plan.left.some(({ cause }) => cause === 'open')
-  const inWorkspace = hasOpenFile ? await engine.call(self.workspace, 'running', {}) : []
-  const inTheWay = [...plan.running, ...inWorkspace.filter((entry) => entry.process === process.pid)]
+  const others = hasOpenFile ? await engine.call(self.workspace, 'running', {}) : (plan.stillRunning ?? [])
+  const toStop = inTheWay([...plan.running, ...others.filter((entry) => entry.process === process.pid)], options)
 
-  const sessions = new Set(leases.active(inTheWay).map(({ session }) => session))
+  const sessions = new Set(leases.active(toStop).map(({ session }) => session))
   for (const deadline = Date.now() + STOP_LIMIT_MS; Date.now() < deadline; await sleep(STOP_PAUSE_MS)) {
-    const remaining = harness.running().filter(({ session }) => sessions.has(session))
+    const remaining = inTheWay(harness.running(), options).filter(({ session }) => sessions.has(session))
     if (remaining.length === 0) break
     await Promise.all(remaining.map((entry) => entry.stop()))
   }
-  await requireQuiet(parts, inTheWay)
-  return sessions.size > 0
+  await requireQuiet(parts, toStop)
 }
 
 export function busy(running: Running[]): Refused {
   const names = listed(running.map(describeRunning)) || 'a turn that is just ending'
   const advice = `Wait for it, or stop it ${running.some(isElsewhere) ? 'in its own process' : 'with --stop'}.`
-  const message = `No file was changed, because this is still running: ${names}. ${advice}`
+  const leave = running.some(({ kind }) => kind === 'job') ? ' --leave-running lets background jobs go on.' : ''
+  const message = `No file was changed, because this is still running: ${names}. ${advice}${leave}`
   return new Refused({ code: 'busy', running, message })
 }

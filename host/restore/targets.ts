@@ -1,11 +1,11 @@
 // From what a user typed to a point.
-import type { Restore, Subject, Target } from '../../shared/plan.ts'
+import type { Subject, Target } from '../../shared/plan.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
 import { excerpt, listed } from '../support/english.ts'
 import { Refused, refused } from '../support/refusal.ts'
 import { PROMPT_LENGTH } from '../timeline/timeline.ts'
-import { belongsToTurn, type TurnPoints } from '../timeline/turn-points.ts'
+import type { TurnPoints } from '../timeline/turn-points.ts'
 
 const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
 const RELATIVE =
@@ -26,6 +26,9 @@ export const SUBCOMMANDS = [
   'recover',
   'help',
 ] as const
+
+/** Later words. Stores may hold points with these names, so such a point comes first. */
+export const LATER_SUBCOMMANDS = ['retry'] as const
 
 export interface Position {
   turn: number
@@ -149,33 +152,4 @@ function badTarget(
 ): Refused {
   const choices = valid.length > 0 ? `Valid targets: ${listed(valid, 40)}.` : 'There is nothing to choose from yet.'
   return new Refused({ code, target, valid, message: `${cause} ${choices}` })
-}
-
-/** The conversation that a restore leaves the user in. */
-export const landingOf = ({ subject, session }: Restore): string => subject?.leadsTo ?? session
-
-/** The files as a branch last had them: at its last capture, or in the rescue of the restore that left it. */
-export function latestPoint(branch: Conversation, members: Conversation[], stored: Outline): string {
-  const restoresByRescue = new Map(stored.restores.map((restore) => [restore.rescue, restore]))
-  // Replays the history, to follow which conversation's files were on disk.
-  let onDisk: string | undefined
-  let latest: string | undefined
-  for (const point of stored.points) {
-    const restore = restoresByRescue.get(point.id)
-    if (belongsToTurn(point)) {
-      onDisk = point.session
-      if (onDisk === branch.id) latest = point.id
-    } else if (restore && restore.kind !== 'nothing') {
-      if (onDisk === branch.id) latest = point.id
-      onDisk = landingOf(restore)
-      if (onDisk === branch.id) latest = restore.target ?? latest
-    }
-  }
-  // If its files were never on disk, they are those from before the parent's turn at which it was forked.
-  const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
-  const last = branch.turns.at(-1)?.key
-  const candidates = [latest, cut, stored.points.findLast(({ turn }) => last && turn === last)?.id]
-  const point = candidates.find((id) => stored.points.some((point) => point.id === id))
-  if (!point) throw refused('unknown-point', `"${branch.title}" has no point, so its files cannot be restored.`)
-  return point
 }

@@ -84,7 +84,9 @@ test('one turn can be reverted in part, and a later rewind is still exact', asyn
     'a.txt': lines({ 10: 'turn 1', 20: 'turn 2', 40: 'turn 4', 50: 'turn 5' }),
   })
   await chat.play('Go on')
-  expect(chat.notices).toEqual([expect.stringMatching(/the revert of turn 3\.\nContent changed: "a\.txt"\.\n/)])
+  expect(chat.notices).toEqual([
+    expect.stringMatching(/the revert of turn 3 \(partial: .*\nContent changed: "a\.txt"\.\n/),
+  ])
   await chat.restore('/rewind 2 --keep-mine')
   expect(await readTexts(workspace)).toEqual({ '1.txt': 'new', 'a.txt': lines({ 10: 'turn 1' }) })
 })

@@ -1,13 +1,15 @@
 // Joins the turns of the session logs with the points of the store.
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Running } from '../../shared/plan.ts'
+import { isDeepStrictEqual } from 'node:util'
+import type { HeadMove, Running } from '../../shared/plan.ts'
 import type { Branch, Mark, Pulse, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { excerpt } from '../support/english.ts'
-import { turnLocator } from './turn-points.ts'
+import { findOffDisk } from './on-disk.ts'
+import { belongsToTurn, turnLocator } from './turn-points.ts'
 
 export const PROMPT_LENGTH = 200
 const POLL_MS = 250
@@ -28,6 +30,7 @@ export async function readTimeline(parts: Parts, header: Header): Promise<Timeli
     const { id: session, title, parent } = member
     return { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
   })
+  const unrewound = notRewound(self, members, stored, describe)
   return {
     ...pulse,
     session: self.id,
@@ -37,7 +40,8 @@ export async function readTimeline(parts: Parts, header: Header): Promise<Timeli
     branches,
     redo: stored.redo,
     unfinished: stored.unfinished,
-    notRewound: notRewound(self, members, stored, describe),
+    notRewound: unrewound,
+    offDisk: unrewound ? undefined : await findOffDisk(parts, self, stored),
     running,
     storeBytes: stored.storeBytes,
     unprotected: stored.points.at(-1)?.unprotected ?? 0,
@@ -77,10 +81,12 @@ function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTime
 function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
   const locate = turnLocator(recorders, stored)
   const summaries = new Map(stored.turns.map((turn) => [turn.key, turn]))
+  const movesBefore = headMovesBeforeTurns(stored.points)
 
   return (logged) => {
     const { turn, key, prompt, origin, at, answer } = logged
     const { all, start, end, steps, failure, capturing, running } = locate(logged)
+    const headMoves = all.flatMap(({ id, headMove }) => (id !== key && headMove) || [])
     const captured = start?.unprotected ? 'unprotected' : 'complete'
     const uncaptured = failure === undefined ? (capturing ? 'capturing' : 'missing') : 'failed'
     return {
@@ -99,6 +105,8 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
       end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
       outside: summaries.get(key)?.outside,
+      headMoves: headMoves.length > 0 ? headMoves : undefined,
+      headMoveBefore: movesBefore.get(key),
       steps: steps.map(({ step, tools, before, after }) => {
         const during = before && after ? all.slice(all.indexOf(before) + 1, all.indexOf(after) + 1) : []
         const files = during.reduce((sum, { changed }) => sum + changed, 0)
@@ -106,6 +114,18 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
       }),
     }
   }
+}
+
+/** By the id of a turn's point. A named point or a rescue may have been the first to see a move between two turns. */
+function headMovesBeforeTurns(points: StoredPoint[]): Map<string, HeadMove> {
+  const moves = new Map<string, HeadMove>()
+  let since: HeadMove | undefined
+  for (const point of points) {
+    if (point.headMove) since = { from: since?.from ?? point.headMove.from, to: point.headMove.to }
+    if (point.kind === 'turn' && since && !isDeepStrictEqual(since.from, since.to)) moves.set(point.id, since)
+    if (belongsToTurn(point)) since = undefined
+  }
+  return moves
 }
 
 /** For a fork that the shell made and that has no turn of its own: the point that its files should go back to. */

@@ -17,7 +17,8 @@ export interface TurnPoints<Point> {
   running: boolean
 }
 
-export const belongsToTurn = ({ kind }: OutlinedPoint): boolean => kind !== 'named' && kind !== 'rescue'
+export const belongsToTurn = ({ kind, turn }: OutlinedPoint): boolean =>
+  turn !== undefined && kind !== 'named' && kind !== 'rescue'
 
 export function turnLocator<Point extends OutlinedPoint>(
   recorders: Recorders,

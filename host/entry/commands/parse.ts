@@ -1,6 +1,6 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { SUBCOMMANDS } from '../../restore/targets.ts'
+import { LATER_SUBCOMMANDS, SUBCOMMANDS } from '../../restore/targets.ts'
 import { messageOf, type Refused, refused } from '../../support/refusal.ts'
 
 const FLAGS = {
@@ -14,13 +14,14 @@ const FLAGS = {
   into: { type: 'string' },
   json: { type: 'boolean' },
   'keep-mine': { type: 'boolean' },
+  'leave-running': { type: 'boolean' },
   path: { type: 'string', multiple: true },
   stop: { type: 'boolean' },
   take: { type: 'string', multiple: true },
   verify: { type: 'boolean' },
 } as const satisfies ParseArgsOptionsConfig
 
-export type Verb = (typeof SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
+export type Verb = (typeof SUBCOMMANDS | typeof LATER_SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
 type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values']
 
 export interface Command {
@@ -35,20 +36,30 @@ export interface Command {
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
   list: { line: '/rewind [--all]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--into <session>]',
+    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--into <session>]',
     operands: [1, 1],
   },
+  retry: {
+    line: '/rewind retry [<turn>] [--conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running]',
+    operands: [0, 1],
+  },
   diff: { line: '/rewind diff <target> [<target>] [--keep-mine] [--path <path>]…', operands: [1, 2] },
-  revert: { line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop]', operands: [1, 1] },
+  revert: {
+    line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running]',
+    operands: [1, 1],
+  },
   mark: { line: '/rewind mark <name>', operands: [1, 1] },
-  redo: { line: '/redo [--force] [--stop]', operands: [0, 0] },
+  redo: { line: '/redo [--force] [--stop] [--leave-running]', operands: [0, 0] },
   sessions: { line: '/rewind sessions', operands: [0, 0] },
   status: { line: '/rewind status', operands: [0, 0] },
   doctor: { line: '/rewind doctor [--verify]', operands: [0, 0] },
   gc: { line: '/rewind gc [--dry-run]', operands: [0, 0] },
   delete: { line: '/rewind delete <session> [--dry-run] [--force]', operands: [1, 1] },
   purge: { line: '/rewind purge <path> [--dry-run]', operands: [1, 1] },
-  recover: { line: '/rewind recover finish|roll-back [--take mine|point <path>]… [--stop]', operands: [1, 1] },
+  recover: {
+    line: '/rewind recover finish|roll-back [--take mine|point <path>]… [--stop] [--leave-running]',
+    operands: [1, 1],
+  },
   help: { line: '/rewind help', operands: [0, Infinity] },
 }
 
@@ -80,10 +91,15 @@ export function splitWords(text: string): string[] {
   return (line.match(WORD) ?? []).map((word) => word.replace(PIECE, unquote))
 }
 
-export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {
+/** Whether the line reads both as a later subcommand and as a point's name, so that `parseCommand` needs the names. */
+export const mayNamePoint = (words: string[]): boolean =>
+  words.some((word) => LATER_SUBCOMMANDS.some((later) => later === word.toLowerCase()))
+
+export function parseCommand(name: 'rewind' | 'redo', words: string[], pointNames: string[] = []): Command {
   const { values, positionals } = readFlags(words)
   const { take = [], ...flags } = values
-  const named = name === 'rewind' && SUBCOMMANDS.find((word) => word === positionals[0]?.toLowerCase())
+  const verbs = [...SUBCOMMANDS, ...(pointNames.includes(positionals.join(' ')) ? [] : LATER_SUBCOMMANDS)]
+  const named = name === 'rewind' && verbs.find((word) => word === positionals[0]?.toLowerCase())
   const rest = positionals.slice(named ? 1 : 0)
   const verb: Verb = flags.help ? 'help' : name === 'redo' ? name : named || (rest.length > 0 ? 'rewind' : 'list')
   if (verb === 'help') return { verb, operands: [], flags, takes: [] }
@@ -139,7 +155,7 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
 function groupOperands(verb: Verb, words: string[]): string[] {
   if (verb === 'recover')
     return words.length > 0 ? [words.join('-').toLowerCase().replace('rollback', 'roll-back')] : []
-  if (verb === 'rewind' || verb === 'revert' || verb === 'mark') return words.length > 0 ? [words.join(' ')] : []
+  if (['rewind', 'retry', 'revert', 'mark'].includes(verb)) return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
   const isTurn = (index: number): boolean =>
     words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1] ?? '')

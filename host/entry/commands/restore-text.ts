@@ -2,7 +2,16 @@
 import type { Author, Comparison, FileChange } from '../../../shared/files.ts'
 import type { Applied, BlindSpot, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { ENGLISH_CONFLICTS } from '../../../shared/reasons.ts'
-import { describeRunning, describeSubject, describeTarget, listed, RECOVER } from '../../support/english.ts'
+import {
+  count,
+  describeRunning,
+  describeSubject,
+  describeTarget,
+  excerpt,
+  listed,
+  RECOVER,
+} from '../../support/english.ts'
+import { describeGit } from '../../support/git-english.ts'
 import { leftSection, names, quoted, section } from './format.ts'
 
 const BLIND_SPOTS: Record<BlindSpot, string> = {
@@ -54,12 +63,15 @@ export function plan({
   onlyCopies,
   left,
   leftCount,
-  headMoved,
+  git,
+  whileJobs,
   reduced,
   running,
   blindSpots = [],
 }: Plan): string[] {
   const lines = (keep: (file: PlannedFile) => unknown): string[] => files.filter(keep).map(changeLine)
+  const at = (indexes: number[]): PlannedFile[] => indexes.flatMap((index) => files[index] ?? [])
+  const ticked = (indexes: number[]): number => at(indexes).filter(({ selected }) => selected).length
   const written = lines(({ selected }) => selected)
   const rewind = `A rewind to ${describeTarget(subject)}${quoted(subject.prompt)}`
   return [
@@ -79,7 +91,13 @@ export function plan({
       onlyCopies.flatMap((index) => files[index]?.path ?? []),
     ),
     ...leftSection('Cannot be restored', left, leftCount),
-    ...(headMoved ? ["Git's HEAD has moved since that point, and stays where it is."] : []),
+    ...whileJobs.flatMap((job) => section(`Changed while \`${excerpt(job.label)}\` ran`, names(at(job.files)))),
+    ...(git
+      ? describeGit(
+          { ...git, modified: ticked(git.modified), deleted: ticked(git.deleted), untracked: ticked(git.untracked) },
+          'will list',
+        )
+      : []),
     ...(reduced ? ['The workspace has reduced coverage, so some changes may be missing.'] : []),
     ...(running.length > 0 ? [`Still running: ${listed(running.map(describeRunning))}.`] : []),
     ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
@@ -87,16 +105,33 @@ export function plan({
   ]
 }
 
-function headline(subject: Subject, { kind, source }: Restore): string {
-  const what = kind === 'nothing' ? 'the conversation' : source ? 'the conversation and its files' : 'the files'
+function headline(subject: Subject, { kind, source, isPartial }: Restore): string {
+  const files = `${isPartial ? 'some of ' : ''}${source ? 'its' : 'the'} files`
+  const what = kind === 'nothing' ? 'the conversation' : source ? `the conversation and ${files}` : files
   return {
     rewind: `Rewound ${what} to ${describeTarget(subject)}${quoted(subject.prompt)}.`,
-    revert: `Reverted turn ${subject.turn}${quoted(subject.prompt)}.`,
+    revert: `Reverted ${isPartial ? 'part of ' : ''}turn ${subject.turn}${quoted(subject.prompt)}.`,
     switch: `Switched to "${subject.name}".`,
     redo: 'Took back the latest rewind or revert.',
     finish: 'Finished the interrupted restore.',
     'roll-back': 'Rolled back the interrupted restore.',
   }[subject.kind]
+}
+
+/** What else the user has to know: of the fork's later turns, of work that goes on, and of a retry's prompt. */
+function aftermath({ restore, laterTurns, stillRunning, retried }: Applied, from: string): string[] {
+  const lines: string[] = []
+  if (laterTurns) {
+    const way = `\`/rewind ${restore.rescue} --files\` there brings the files back`
+    lines.push(
+      `This took the work of ${count(laterTurns.length, 'later turn')} off the disk. It stays in ${from}, and ${way}.`,
+    )
+  }
+  if (stillRunning)
+    lines.push(`Not stopped, and may go on changing files: ${listed(stillRunning.map(describeRunning))}.`)
+  if (retried !== undefined)
+    lines.push(`The prompt was ${retried ? 'sent again' : 'not sent again, so send it yourself'}.`)
+  return lines
 }
 
 export function applied(
@@ -132,6 +167,8 @@ export function applied(
     ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')
       ? [`  ${restoreOne} restores one of them.`]
       : []),
+    ...(restore.git ? describeGit(restore.git, 'lists') : []),
+    ...aftermath(report, header.id),
     ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
     ...(session === header.id ? [] : [moved]),
     ...(restore.rescue && written.length + deleted.length > 0

@@ -8,7 +8,7 @@ import { count, visible } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refused } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
-import { type Command, parseCommand, USAGE } from './parse.ts'
+import { type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
 import * as restoreText from './restore-text.ts'
 import { matching, select } from './selection.ts'
 import * as text from './text.ts'
@@ -49,7 +49,12 @@ export async function runCommand(
 ): Promise<Reply> {
   const json = words.includes('--json')
   const result = await attempt(async () => {
-    const command = parseCommand(name, words)
+    const stored = mayNamePoint(words) ? await operations.outline(caller.header).catch(() => undefined) : undefined
+    const command = parseCommand(
+      name,
+      words,
+      stored?.points.flatMap((point) => point.name ?? []),
+    )
     if (caller.missing && !NEED_NO_CONVERSATION.includes(command.verb)) throw new Refused(caller.missing)
     return execute(operations, caller, command)
   })
@@ -90,6 +95,11 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       return show(await operations.run(header, 'timeline', {}), (timeline) => text.points(timeline, flags.all))
     case 'rewind':
       return restore(operations, caller, command, rewind)
+    case 'retry':
+      return restore(operations, caller, command, {
+        ...rewind,
+        target: operands[0] ?? (await operations.latestPrompt(header)),
+      })
     case 'revert': {
       const turn = turnNumber(operand)
       if (turn !== undefined) return restore(operations, caller, command, { kind: 'revert', turn, paths: only })
@@ -147,9 +157,13 @@ async function restore(
   const { applied, subject } = await operations.restore(header, request, {
     destination: flags.into ? { kind: 'into', session: flags.into } : here,
     stop: flags.stop,
+    leaveRunning: flags['leave-running'],
     force: flags.force,
+    retry: command.verb === 'retry',
     async choose(fresh) {
-      const plan = flags.expect ? matching(await operations.storedPlan(header, flags.expect), fresh) : fresh
+      const plan = flags.expect
+        ? matching(await operations.previewedPlan(header, flags.expect, flags.stop), fresh)
+        : fresh
       return { plan: plan.id, selection: select(plan, command, header.workspace) }
     },
   })

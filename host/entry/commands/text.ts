@@ -1,8 +1,9 @@
 // The commands' answers, as lines.
 import type { Health, Removal, Status } from '../../../shared/store.ts'
-import type { Mark, Timeline, Turn } from '../../../shared/timeline.ts'
+import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
 import { count, describeSubject, excerpt, listed } from '../../support/english.ts'
 import type { SessionRow } from '../../timeline/storage.ts'
+import { describeHeadMove } from '../../support/git-english.ts'
 import { leftSection, names, quoted, section, size, time } from './format.ts'
 import { unfinished } from './restore-text.ts'
 
@@ -12,9 +13,22 @@ export const help = (usage: string[]): string[] => [
   'Add --json to any command for the answer as data.',
 ]
 
-function turnLine({ turn, at, prompt, origin, counts, state, failure, unprotected, running }: Turn): string {
+function turnLine({
+  turn,
+  at,
+  prompt,
+  origin,
+  counts,
+  state,
+  failure,
+  unprotected,
+  running,
+  headMoves = [],
+}: Turn): string {
+  const unchanged = headMoves.length === 0 && 'no changes'
   const notes = [
-    counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : 'no changes',
+    counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : unchanged,
+    ...headMoves.map((move) => `Git moved ${describeHeadMove(move)}`),
     origin === 'automatic' && 'automatic',
     running && 'running',
     {
@@ -30,6 +44,11 @@ function turnLine({ turn, at, prompt, origin, counts, state, failure, unprotecte
 
 const markLine = ({ point, name, at, restore }: Mark): string =>
   name ? `${name}  ${time(at)}  ${point}` : `${point}  ${time(at)}  before ${describeSubject(restore?.subject)}`
+
+function offDiskLine({ holder, turns, point }: OffDisk): string {
+  const without = turns > 0 ? `, without the work of ${count(turns, 'turn')} of this conversation` : ''
+  return `The files on disk are those of ${holder}${without}. \`/rewind ${point} --files\` brings this one's back.`
+}
 
 export function points(timeline: Timeline, all = false): string[] {
   const { session, turns, marks, redo } = timeline
@@ -53,6 +72,7 @@ export function points(timeline: Timeline, all = false): string[] {
       ? ['`/rewind <turn>` goes back to before that turn, and `/rewind diff <turn>` shows what would change.']
       : []),
     ...(redo ? [`\`/redo\` takes back ${describeSubject(redo.subject)}.`] : []),
+    ...(timeline.offDisk ? [offDiskLine(timeline.offDisk)] : []),
     ...unfinished(timeline.unfinished),
   ]
 }

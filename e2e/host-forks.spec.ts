@@ -1,0 +1,69 @@
+// What a fork brings along, as far as only the real dsh can show it.
+import { ask, readTexts, restore, typed, valueOf } from './support/host.ts'
+import { bash, edit, expect, read, Session, test, writeTree } from './support/index.ts'
+
+const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
+const titleOf = async (session: Session) => (await session.summary()).projections.values.title
+const latest = async (session: Session, type: string) =>
+  (await session.events()).findLast((event) => event.type === type)?.data
+
+test("a retry has the user's choices, the prompt's image, the earlier reads and a name of its own", async ({
+  createDsh,
+  workspace,
+  model,
+}) => {
+  const models = ['deepseek-v4-flash', 'deepseek-v4-pro'].map((id) => ({ id, inputModalities: ['text', 'image'] }))
+  const dsh = await createDsh({ patch: [{ id: 'llm-deepseek', config: { models } }] })
+  await dsh.start()
+  const session = await Session.create(dsh, workspace)
+  const other = await Session.create(dsh, workspace)
+  const modelOf = async ({ id }: Session) => (await dsh.api('session.models', { sessionId: id })).current
+  await writeTree(workspace, { seen: 'old', changed: 'old', unseen: 'old' })
+  await session.play('Read', [read('seen'), read('changed'), bash('printf " and more" >> changed')])
+  const content = [
+    { type: 'image', mediaType: 'image/png', data: PIXEL, name: 'dot.png' },
+    { type: 'text', text: 'Edit' },
+  ]
+  await session.begin('Edit', [read('unseen'), edit('seen', 'old', 'first')], () =>
+    dsh.api('session.prompt', { sessionId: session.id, mode: 'queue', content }),
+  )
+  await session.idle()
+  expect((await readTexts(workspace)).seen).toBe('first')
+
+  const standard = await modelOf(session)
+  const chosen = { ...standard, model: models.find(({ id }) => id !== standard.model).id, reasoningEffort: 'low' }
+  await dsh.api('session.selectModel', { sessionId: session.id, ...chosen })
+  await dsh.api('session.selectModel', { sessionId: other.id, ...standard })
+  await session.command('/plan')
+
+  const applied = valueOf(await typed(session, '/rewind 2'))
+  const named = new Session(dsh, applied.session)
+  expect(await ask(session, 'promptImages', applied.images)).toMatchObject([
+    { mediaType: 'image/png', name: 'dot.png' },
+  ])
+  expect([await titleOf(named), await latest(named, 'plan/mode')]).toEqual(['Read (before turn 2)', { active: true }])
+  await named.rename('My name')
+  await named.play('Chat')
+  await session.command('/plan off')
+
+  model.script(
+    'Edit',
+    ['seen', 'changed', 'unseen'].map((path) => edit(path, 'old', 'second')),
+  )
+  const retries = []
+  for (const title of ['Edit', '(2) Edit']) {
+    const fork = await restore(session, '/rewind retry')
+    await expect.poll(() => titleOf(fork)).toBe(title)
+    await fork.idle()
+    retries.push(fork)
+  }
+
+  const prompts = async (of: Session) =>
+    (await of.events())
+      .filter(({ type, data }) => type === 'user/message' && data.source.kind === 'user')
+      .map(({ data }) => data.content)
+  expect(await prompts(retries[1])).toEqual(await prompts(session))
+  expect((await latest(retries[1], 'request/header')).header.config).toMatchObject(chosen)
+  expect(await readTexts(workspace)).toEqual({ seen: 'second', changed: 'old and more', unseen: 'old' })
+  expect([await titleOf(named), await modelOf(await Session.create(dsh, workspace))]).toEqual(['My name', standard])
+})

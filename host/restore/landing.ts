@@ -1,0 +1,75 @@
+// Where a restore leaves the conversation, and what becomes of the rewound prompt.
+import { randomUUID } from 'node:crypto'
+import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
+import type { EnginePlan } from '../engine/protocol.ts'
+import type { Header } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+import { messageOf, refused } from '../support/refusal.ts'
+import { adoptFork, checkInto, createFork, type Cut, findCut, forkIfInterrupted } from './forking.ts'
+
+export interface Landing {
+  /** Missing if the conversation stays where it is. */
+  session?: string
+  /** The id is ours, and `make` creates that conversation. */
+  fresh?: boolean
+  /** The turn that is rewound, if the conversation forks. */
+  cut?: Cut
+  /** Runs between the journal and the first write. */
+  make?(): Promise<void>
+}
+
+/** Refuses a destination, or a retry, that will not do. It changes nothing. */
+export async function chooseLanding(
+  parts: Parts,
+  header: Header,
+  plan: EnginePlan,
+  destination: Destination,
+  { retry }: ApplyOptions,
+): Promise<Landing> {
+  const { kind = 'rewind', leadsTo } = plan.subject ?? {}
+  const forks = kind === 'rewind' && destination.kind !== 'here'
+  if (retry && !forks) throw refused('bad-request', 'A retry rewinds the conversation, so it needs a turn and a fork.')
+  const interrupted = plan.kind === 'finish' && plan.restore
+  if (interrupted) return { make: () => forkIfInterrupted(parts, interrupted) }
+  if (!forks) {
+    if (plan.kind !== 'nothing') return kind === 'switch' && leadsTo !== header.id ? { session: leadsTo } : {}
+    throw refused('bad-destination', 'This plan restores no files, so it needs a fork to rewind the conversation into.')
+  }
+
+  const cut = await findCut(parts, await parts.harness.conversations.read(header.id), plan)
+  if (retry && cut.turn.origin !== 'user') {
+    const cause = `Turn ${cut.turn.turn} began by itself, so it has no prompt to send again.`
+    throw refused('bad-request', `${cause} Retry a turn that you started.`)
+  }
+  if (destination.kind === 'into') {
+    const { session } = destination
+    await checkInto(parts, cut, session, plan)
+    return { session, cut, make: () => adoptFork(parts, cut, session) }
+  }
+  await parts.harness.forks.check(cut.source.id, cut.turn.turn)
+  const session = `session-${randomUUID()}`
+  return { session, cut, fresh: true, make: () => createFork(parts, cut, session) }
+}
+
+/** Sends the rewound prompt again, or hands it back. No turn starts on files that are a mix of two states. */
+export async function passOnPrompt(
+  { harness }: Parts,
+  { cut }: Landing,
+  { restore, outcome, repeated }: Report,
+  { retry }: ApplyOptions,
+): Promise<Pick<Applied, 'prompt' | 'images' | 'retried'>> {
+  if (cut?.turn.origin !== 'user') return {}
+  const { source, turn } = cut
+  if (retry && outcome === 'complete') {
+    // The request that this one repeats has dealt with the prompt.
+    if (repeated) return {}
+    try {
+      await harness.prompts.resend(source.id, turn.key, restore.session)
+      return { retried: true }
+    } catch (error) {
+      harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
+    }
+  }
+  const images = turn.hasImages ? { session: source.id, turn: turn.key } : undefined
+  return { prompt: turn.prompt, images, retried: retry ? false : undefined }
+}
