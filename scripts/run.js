@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 const isWindows = process.platform === 'win32'
+const parent = process.ppid
 
 /** Output goes to stderr, since `npm pack` prints its result on stdout. @type {(...argv: string[]) => boolean} */
 function succeeds(command, ...args) {
@@ -55,6 +56,13 @@ if (!packagesAreCurrent() && !succeeds('npm', 'ci', '--ignore-scripts', '--no-au
 }
 
 const task = spawn(node, [join(root, 'scripts/tasks.ts'), ...process.argv.slice(2)], { stdio: 'inherit' })
-process.on('SIGINT', () => task.kill('SIGINT'))
+// On Windows, Ctrl+C reaches the task by itself, and a signal would end it before it has cleared up.
+process.on('SIGINT', () => isWindows || task.kill('SIGINT'))
 process.on('SIGTERM', () => task.kill('SIGTERM'))
+// npm passes a signal only to the shell between it and us, and some shells then end without passing it on.
+const orphanCheck = setInterval(() => {
+  if (process.ppid === parent || !process.env.npm_lifecycle_event) return
+  clearInterval(orphanCheck)
+  task.kill('SIGTERM')
+}, 200)
 task.on('exit', (code) => process.exit(code ?? 1))

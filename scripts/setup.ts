@@ -2,8 +2,8 @@
 import { homedir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { execa } from 'execa'
+import { installPackages } from '../e2e/support/apt.ts'
 import { findChromium } from '../e2e/support/chromium.ts'
-import { installPackages } from './apt.ts'
 import { announce, run, TaskError } from './tools.ts'
 
 export { ensureHarness } from './harness.ts'

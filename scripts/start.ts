@@ -26,7 +26,7 @@ async function startDemo(): Promise<void> {
 
   const model = await ScriptedModel.start(EXPLANATION)
   try {
-    await serve(await Dsh.create({ root, model, settings: DEMO_SETTINGS }), async (dsh) => {
+    await serve(await Dsh.create({ root, model, settings: DEMO_SETTINGS, keepSettings: true }), async (dsh) => {
       if (!existsSync(played)) {
         announce('Playing a conversation through the real agent')
         await playDemo(dsh, workspace, (prompt) => console.error(`  ${prompt}`))
@@ -52,7 +52,7 @@ async function startOnProject(dir: string): Promise<void> {
     )
   }
   // A home apart from the demo's, so that these conversations never meet the scripted model.
-  await serve(await Dsh.create({ root: await claim('projects'), model: 'real' }), async (dsh) => {
+  await serve(await Dsh.create({ root: await claim('projects'), model: 'real', keepSettings: true }), async (dsh) => {
     await addWorkspace(dsh, realpathSync(dir))
     return [`Working on ${dir} with the real model.`]
   })
@@ -77,7 +77,8 @@ async function serve(dsh: Dsh, prepare: (dsh: Dsh) => Promise<string[]>): Promis
   try {
     await dsh.start(port).catch((error: Error) => Promise.reject(new TaskError(error.message)))
     const lines = await prepare(dsh)
-    console.log(['', `Open ${dsh.url}`, '', ...lines, 'Ctrl+C stops it. The conversations are kept.'].join('\n  '))
+    lines.push(`The settings are in ${dsh.settingsFile}`, 'Ctrl+C stops it. The conversations and settings are kept.')
+    console.log(['', `Open ${dsh.url}`, '', ...lines].join('\n  '))
     await dsh.exited()
     throw new TaskError(`dsh web stopped unexpectedly:\n${dsh.log}`)
   } catch (error) {

@@ -1306,7 +1306,7 @@ export type WorkspaceUsage = { path: string; diskBytes: number }
 
 export const REASONS: Record<Reason, [why: string, next: string]> = {
   'too-large': ['Too large', 'Raise maxFileBytes in the plugin’s settings to cover it.'],
-  unreadable: ['Could not be read', 'Check its permissions.'],
+  unreadable: ['Could not be read', 'Check its permissions, or download it if it is only in the cloud.'],
   changing: ['Was still being written', 'It is captured once the program writing it stops.'],
   budget: ['Git-ignored and over the budget', 'List build output in .filesnapignore to make room.'],
   reduced: ['The workspace is too large', 'Raise maxEntries, or list large folders in .filesnapignore.'],

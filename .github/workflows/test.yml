@@ -42,14 +42,20 @@ jobs:
         run: |
           cargo clippy --locked --all-features -- -D warnings
           cargo test --locked --all-features --doc
-          cargo test --locked --all-features --test portable
+          cargo test --locked --all-features --test portable -- --include-ignored
+        env:
+          FILESNAP_TEST_SHARE: \\localhost\C$\Windows\Temp
       - run: npm ci && npm pack
       - run: bash .github/try-package.sh dsh-filesnap-timeline-*.tgz
+      - run: bash .github/try-start.sh
 
   platforms:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
+      - run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends libfuse2t64 fuse3 wine wine64 gcc-mingw-w64-x86-64-win32
       - run: npm run check:platforms

@@ -29,6 +29,8 @@ export interface DshOptions extends DshConfig {
   /** `'real'` uses DEEPSEEK_API_KEY from the environment. */
   model: ScriptedModel | 'real'
   env?: Record<string, string>
+  /** Leaves the settings of a reopened home as they are, for a user who may have edited them. */
+  keepSettings?: boolean
 }
 
 export interface RunResult {
@@ -65,7 +67,7 @@ export class Dsh {
     await mkdir(dsh.home, { recursive: true })
     const shellSettings = join(dsh.home, 'settings.yaml')
     if (!existsSync(shellSettings)) await writeFile(shellSettings, SHELL_SETTINGS)
-    await dsh.configure(options)
+    if (!options.keepSettings || !existsSync(dsh.settingsFile)) await dsh.configure(options)
     return dsh
   }
 
@@ -77,6 +79,11 @@ export class Dsh {
   get url(): string {
     if (!this.#url) throw new Error('dsh web has not been started.')
     return this.#url
+  }
+
+  /** The Cordis patch, which holds the plugin's settings. */
+  get settingsFile(): string {
+    return join(this.home, 'cordis.patch.yml')
   }
 
   /** The process id of `dsh web`, while it runs. */
@@ -98,7 +105,7 @@ export class Dsh {
     // In one step: dsh's watcher could read the file while it is empty, and drop the event that follows so soon.
     const draft = join(this.root, 'cordis.patch.draft')
     await writeFile(draft, JSON.stringify(entries, null, 2))
-    await rename(draft, join(this.home, 'cordis.patch.yml'))
+    await rename(draft, this.settingsFile)
   }
 
   async install(tarball: string, profile: Profile = 'web'): Promise<void> {

@@ -1,8 +1,8 @@
 // Puppeteer drives it: Playwright needs a Firefox of its own making, and keeps every page visible.
 import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { execa } from 'execa'
 import { type Browser, launch } from 'puppeteer-core'
+import { installPackages } from './apt.ts'
 
 const ON_MACOS = '/Applications/Firefox.app/Contents/MacOS/firefox'
 
@@ -14,11 +14,7 @@ function findFirefox(): string | undefined {
 }
 
 async function installFirefox(): Promise<string> {
-  if (process.getuid?.() === 0) {
-    const apt = execa({ reject: false, env: { DEBIAN_FRONTEND: 'noninteractive' } })
-    await apt('apt-get', ['update', '-qq'])
-    await apt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'firefox-esr'])
-  }
+  await installPackages('firefox-esr')
   const installed = findFirefox()
   if (!installed) throw new Error('Could not install Firefox. Install it, or set FIREFOX_PATH to one.')
   return installed

@@ -1,9 +1,14 @@
 // What is said and done in the demo. Only the model's side is scripted: the real agent runs the tools.
-import { bash, edit, read, say, together, write, type Step } from '../../e2e/support/steps.ts'
+import { bash, call, edit, read, say, together, write, type Step } from '../../e2e/support/steps.ts'
 
 export interface Turn {
   prompt: string
   steps: Step[]
+}
+
+/** On Windows, dsh has PowerShell in place of Bash. */
+function shell(command: string, description: string, powerShell = command): Step {
+  return process.platform === 'win32' ? call('pwsh', { command: powerShell, description }) : bash(command, description)
 }
 
 /** The reply to whatever a visitor types. */
@@ -136,7 +141,7 @@ test('earns a token back after three seconds', () => {
 })
 `,
     ),
-    bash('node --test', 'Run the tests'),
+    shell('node --test', 'Run the tests'),
     say('All three tests pass: the limit itself, separate clients, and the refill.'),
   ],
 }
@@ -144,7 +149,11 @@ test('earns a token back after three seconds', () => {
 export const renameStore: Turn = {
   prompt: "db.js isn't really a database. Rename it to links.js.",
   steps: [
-    bash('mv src/db.js src/links.js && grep -rn db.js src', 'Rename the file and find its importers'),
+    shell(
+      'mv src/db.js src/links.js && grep -rn db.js src',
+      'Rename the file and find its importers',
+      'mv src/db.js src/links.js; Select-String db.js src/*',
+    ),
     read('src/server.js'),
     edit('src/server.js', './db.js', './links.js'),
     say('Renamed it to `src/links.js` and updated its one import, in `src/server.js`.'),
@@ -154,8 +163,12 @@ export const renameStore: Turn = {
 export const deleteLegacy: Turn = {
   prompt: 'Delete any dead code, and mention the limit in the README.',
   steps: [
-    bash('grep -rn legacy-codes src test tools || echo "No importers"', 'Look for uses of the legacy codes'),
-    { ...bash('rm src/legacy-codes.js', 'Delete the unused module'), text: 'Nothing imports `legacy-codes.js`.' },
+    shell(
+      'grep -rn legacy-codes src test tools || echo "No importers"',
+      'Look for uses of the legacy codes',
+      'if (!(Select-String legacy-codes src/*, test/*, tools/*)) { "No importers" }',
+    ),
+    { ...shell('rm src/legacy-codes.js', 'Delete the unused module'), text: 'Nothing imports `legacy-codes.js`.' },
     read('README.md'),
     edit(
       'README.md',
@@ -171,7 +184,7 @@ export const recolourLogo: Turn = {
   steps: [
     read('tools/draw-logo.js'),
     edit('tools/draw-logo.js', '[120, 128, 140]', '[59, 110, 246]'),
-    bash('node tools/draw-logo.js', 'Redraw the logo'),
+    shell('node tools/draw-logo.js', 'Redraw the logo'),
     say('Changed the colour to `#3b6ef6` and redrew `public/logo.png`.'),
   ],
 }

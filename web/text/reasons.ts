@@ -8,7 +8,7 @@ const reasonText = defineText<ReasonTexts>({
   zh: {
     reasons: {
       'too-large': ['文件过大', '在插件设置中调高 maxFileBytes 即可保护。'],
-      unreadable: ['无法读取', '请检查其权限。'],
+      unreadable: ['无法读取', '请检查其权限；若它只在云端，请先下载。'],
       changing: ['当时仍在写入', '写入它的程序停止后即可记录。'],
       budget: ['被 Git 忽略且超出配额', '将构建产物写入 .filesnapignore 以腾出配额。'],
       reduced: ['工作区过大', '调高 maxEntries，或将大目录写入 .filesnapignore。'],

@@ -1,9 +1,9 @@
-import { run } from './tools.ts'
+import { execa } from 'execa'
 
 /** Tries to install Debian packages, which only root may. The caller looks again for what it needs. */
 export async function installPackages(...packages: string[]): Promise<void> {
   if (process.getuid?.() !== 0) return
-  const apt = run({ reject: false, env: { DEBIAN_FRONTEND: 'noninteractive' } })
+  const apt = execa({ reject: false, stdio: 'inherit', env: { DEBIAN_FRONTEND: 'noninteractive' } })
   await apt('apt-get', ['update', '-qq'])
   await apt('apt-get', ['install', '-y', '-qq', '--no-install-recommends', ...packages])
 }
