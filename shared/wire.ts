@@ -49,6 +49,8 @@ export type Answer =
   | { apply: Report }
   | { abandon: null }
   | { lease: null }
+  | { exportRepository: Exported }
+  | { relink: null }
   | { running: Array<Running> }
   | { status: Status }
   | { doctor: Health }
@@ -191,6 +193,7 @@ export type Call =
          * Background jobs do not refuse it.
          */
         leaveRunning?: boolean
+        withRepository?: boolean
         /**
          * The conversation that the record goes under, if not the plan's own.
          */
@@ -218,6 +221,8 @@ export type Call =
         process: number
       }
     }
+  | { exportRepository: { point: string; to: string } }
+  | { relink: { from: string } }
   | { running: Record<symbol, never> }
   | { status: { session?: string } }
   | { doctor: { verify?: boolean } }
@@ -327,6 +332,13 @@ export type Drift = {
 }
 
 export type DriftedPath = { change: ChangeKind } & WirePath
+
+export type Exported = {
+  /**
+   * Absolute.
+   */
+  path: string
+}
 
 /**
  * A planned path that could not be written.
@@ -639,6 +651,11 @@ export type Plan = {
    */
   laterTurns: Array<string>
   /**
+   * What is at the workspace's path now is another project. Only `force` writes over it.
+   */
+  otherProject: boolean
+  repository?: RepositoryOffer
+  /**
    * Set when HEAD has moved, cannot be read, or has gone with its repository.
    */
   git?: GitOutlook<Array<number>>
@@ -860,6 +877,14 @@ export type Replanned = {
    * The files that the user has to look at again. With none, the plan does nothing that they have not agreed to.
    */
   news: Array<number>
+  /**
+   * The keys of the turns that have begun in related sessions since the old plan.
+   */
+  newTurns: Array<string>
+  /**
+   * Whether any restore has come after the old plan.
+   */
+  restoredSince: boolean
 }
 
 /**
@@ -885,6 +910,11 @@ export type Report = {
   left: Array<Left>
   repeated: boolean
 }
+
+/**
+ * The repository is gone, and this point's copy of it can come back.
+ */
+export type RepositoryOffer = { point: string; at: number }
 
 /**
  * Selects a file that has an `Overlap`, and writes its `mine` with some regions from its `theirs`.
@@ -968,6 +998,10 @@ export type Restore = {
    * The user chose only some paths, files or hunks.
    */
   isPartial: boolean
+  /**
+   * It was to bring back the repository too.
+   */
+  withRepository: boolean
   git?: GitOutlook<number>
 }
 

@@ -33,6 +33,7 @@ use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::plan::PlanRequest;
 use crate::model::point::Point;
+use crate::model::project::MAX_REPOSITORY_BYTES;
 use crate::model::restore::Restore;
 use crate::model::session::{Lineage, Running};
 use crate::model::settings::Settings;
@@ -51,7 +52,13 @@ pub struct Engine(engine::Engine);
 impl Engine {
     /// Touches nothing until a workspace is opened.
     pub fn new(settings: Settings) -> Self {
-        Self(engine::Engine::new(settings))
+        Self(engine::Engine::new(settings, MAX_REPOSITORY_BYTES))
+    }
+
+    /// As [`Self::new`], with another budget for the copy of a workspace's Git repository that points hold. The default
+    /// is 512 MiB, and 0 holds none.
+    pub fn with_max_repository_bytes(settings: Settings, bytes: u64) -> Self {
+        Self(engine::Engine::new(settings, bytes))
     }
 
     /// Creates the workspace's store if it has none, and upgrades one that an earlier release wrote.
@@ -211,7 +218,7 @@ impl Workspace {
     /// Puts the files back as they were at a point, in one call, after capturing a rescue. What cannot go back safely,
     /// such as a database that another program has open, is in the report's `left`.
     pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
-        restore_to(&self.0, request, &ApplyOptions::default(), control).map(Into::into)
+        restore_to(&self.0, request, false, &ApplyOptions::default(), control).map(Into::into)
     }
 
     /// Takes back the session's latest restore. `force` overwrites paths that have changed since.

@@ -50,6 +50,9 @@ pub struct Limits {
     /// Past this, a capture removes the oldest turns
     #[arg(long, global = true, value_name = "BYTES")]
     max_store_bytes: Option<u64>,
+    /// The budget for the held copy of the Git repository; 0 holds none [default: 512 MiB]
+    #[arg(long, global = true, value_name = "BYTES")]
+    pub max_repository_bytes: Option<u64>,
     #[arg(long, global = true, hide = true)]
     own_data: Vec<PathBuf>,
 }
@@ -142,6 +145,9 @@ pub enum Verb {
         /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
         #[arg(long, value_name = "PLAN")]
         expect: Option<String>,
+        /// Overwrite another project that is at this path now; a rescue is captured first
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         consent: Consent,
     },
@@ -167,6 +173,21 @@ pub enum Verb {
         roll_back: bool,
         #[command(flatten)]
         consent: Consent,
+    },
+    /// Write the copy of the Git repository that a point holds to another folder, to fetch lost commits from
+    Repository {
+        /// The point's id
+        #[arg(long, visible_alias = "point")]
+        turn: String,
+        /// A new or empty folder
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+    },
+    /// Take over the history of the folder that this workspace was moved or copied from
+    Relink {
+        /// Its old path
+        #[arg(long, value_name = "DIR")]
+        from: PathBuf,
     },
     /// Show disk use, and what a capture would leave out
     Status {
@@ -222,10 +243,17 @@ pub struct Consent {
     /// Go ahead although a background job is running; files that it has open for writing are left
     #[arg(long)]
     leave_running: bool,
+    /// If the Git repository is gone, bring back its latest held copy
+    #[arg(long)]
+    with_repository: bool,
 }
 
 impl Consent {
     pub fn options(&self) -> ApplyOptions {
-        ApplyOptions { leave_running: self.leave_running, ..ApplyOptions::default() }
+        ApplyOptions {
+            leave_running: self.leave_running,
+            with_repository: self.with_repository,
+            ..ApplyOptions::default()
+        }
     }
 }

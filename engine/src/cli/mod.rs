@@ -20,6 +20,7 @@ use crate::cli::exit_codes::{DONE, WRONG_ARGUMENTS};
 use crate::cli::output::Output;
 use crate::model::control::Control;
 use crate::model::error::Error;
+use crate::model::project::MAX_REPOSITORY_BYTES;
 use crate::ops::engine::Engine;
 
 /// `FILESNAP_LOG=info` or `debug` prints each operation and its time to stderr. No path or content is in it.
@@ -51,6 +52,7 @@ pub fn main() -> u8 {
         }
     };
     let output = if is_terminal && !arguments.json { Output::Terminal } else { Output::Lines };
+    let max_repository_bytes = arguments.limits.max_repository_bytes.unwrap_or(MAX_REPOSITORY_BYTES);
     let code = match (&arguments.verb, arguments.limits.settings()) {
         (Verb::Completions { shell }, _) => {
             let mut script = Vec::new();
@@ -59,7 +61,7 @@ pub fn main() -> u8 {
             DONE
         }
         (_, Err(error)) => output.refuse(&error),
-        (Verb::Serve, Ok(settings)) => serve::serve(settings),
+        (Verb::Serve, Ok(settings)) => serve::serve(settings, max_repository_bytes),
         (_, Ok(settings)) => {
             let control = Control::default();
             let interrupted = control.clone();
@@ -67,7 +69,7 @@ pub fn main() -> u8 {
             let _ = ctrlc::set_handler(move || interrupted.cancel());
             let control =
                 if std::io::stderr().is_terminal() { control.on_progress(terminal::show_progress) } else { control };
-            let engine = Engine::new(settings);
+            let engine = Engine::new(settings, max_repository_bytes);
             let code = verbs::run(&engine, &arguments, &output, &control);
             engine.leave();
             code

@@ -52,14 +52,17 @@ struct Server {
     open: Mutex<HashMap<Value, Open>>,
 }
 
-pub fn serve(settings: Settings) -> u8 {
+pub fn serve(settings: Settings, max_repository_bytes: u64) -> u8 {
     let (sender, inputs) = mpsc::sync_channel(1);
     let signals = sender.clone();
     let _ = ctrlc::set_handler(move || _ = signals.send(Input::Signal));
     thread::spawn(move || read_lines(&sender));
 
-    let server =
-        Server { engine: Engine::new(Settings { watch: true, ..settings.clone() }), settings, open: Mutex::default() };
+    let server = Server {
+        engine: Engine::new(Settings { watch: true, ..settings.clone() }, max_repository_bytes),
+        settings,
+        open: Mutex::default(),
+    };
     thread::scope(|scope| {
         let mut is_ending = false;
         while !(is_ending && server.open.lock().is_empty()) {
@@ -177,8 +180,10 @@ impl Server {
     }
 
     fn run(&self, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
-        let own =
-            (arguments.limits != Limits::default()).then(|| Engine::new(arguments.limits.over(self.settings.clone())));
+        let limits = &arguments.limits;
+        let max_repository_bytes = limits.max_repository_bytes.unwrap_or(self.engine.max_repository_bytes);
+        let own = (*limits != Limits::default())
+            .then(|| Engine::new(limits.over(self.settings.clone()), max_repository_bytes));
         verbs::run(own.as_ref().unwrap_or(&self.engine), arguments, output, control)
     }
 }

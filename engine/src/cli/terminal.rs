@@ -67,7 +67,10 @@ fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: 
     };
     let moved = match to.state {
         HeadState::None => {
-            return format!("The Git repository is gone, and its commits with it. It was on {}.", place(from));
+            return format!(
+                "The Git repository is gone, and its commits with it. It was on {}. `restore --with-repository` brings back a held copy.",
+                place(from)
+            );
         }
         HeadState::Unknown => "Git's HEAD cannot be read, so it is unknown whether it has moved.".into(),
         HeadState::Known => format!("Git has moved from {} to {}, and stays there.", place(from), place(to)),
@@ -108,6 +111,22 @@ pub fn render(r#type: &str, body: &Value) -> String {
         ("capture", "done") => {
             format!("Captured {}: {} read, {} unchanged.", text("point"), count("hashed", "file"), body["reused"])
         }
+        ("relink", "done") => format!("This workspace now has the history of {}.", text("from")),
+        ("repository", "done") => {
+            format!("Wrote the repository to {0}. To see its branches: git ls-remote {0}", text("path"))
+        }
+        ("status", "repository") => match body["reason"].as_str() {
+            None => format!("A copy of the Git repository is held ({}).", bytes("bytes")),
+            Some("too-large") => {
+                format!("The Git repository is not held: it is over --max-repository-bytes ({}).", bytes("limit"))
+            }
+            Some("off") => "The Git repository is not held: --max-repository-bytes is 0.".into(),
+            Some("elsewhere") => {
+                "The Git repository is not held: it is not this workspace's own .git directory.".into()
+            }
+            Some("changing") => "The Git repository is not held: it kept changing, or a part could not be read.".into(),
+            Some(_) => "The Git repository will be held from the next capture on.".into(),
+        },
         ("log", "entry") => format!("{}  {:<7} {}", style(time()).dim(), text("kind"), text("turn")),
         ("log", "done") if body["entries"] == 0 => {
             "This session has no points here. `filesnap status` lists the sessions.".into()

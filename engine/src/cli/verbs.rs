@@ -28,7 +28,9 @@ use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::{delete_session, evict, gc};
 use crate::ops::maintenance::status::{Coverage, read_status};
 use crate::ops::plan::make_plan;
+use crate::ops::repository::{export_repository, repository_status};
 use crate::ops::restore::{Recovery, RestoreTo, recover, restore_to, undo};
+use crate::ops::root::resolved;
 use crate::ops::workspace::Workspace;
 
 /// The fields of two objects in one line.
@@ -54,6 +56,10 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
                 if health.damaged { PARTLY_DONE } else { DONE }
             })
         }
+        Verb::Relink { from } => engine.relink(&arguments.cwd, from, control).map(|()| {
+            output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));
+            DONE
+        }),
         Verb::Call { name, request } => {
             calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
         }
@@ -78,7 +84,7 @@ impl Run<'_> {
             Verb::Declare { at, path } => self.declare(at, path)?,
             Verb::Log { session, all } => self.log(session, *all)?,
             Verb::Diff(diff) => self.diff(diff)?,
-            Verb::Restore { at, undo_for, path, expect, consent } => {
+            Verb::Restore { at, undo_for, path, expect, force, consent } => {
                 let to = RestoreTo::new(undo_for.as_ref().unwrap_or(&at.session), &at.turn);
                 let request = RestoreTo {
                     paths: self.locate(path),
@@ -86,7 +92,9 @@ impl Run<'_> {
                     made_by: Some(at.session.clone()),
                     ..to
                 };
-                return Ok(self.report("restore", &restore_to(workspace, &request, &consent.options(), control)?));
+                return Ok(
+                    self.report("restore", &restore_to(workspace, &request, *force, &consent.options(), control)?)
+                );
             }
             Verb::Undo { session, force, consent } => {
                 let undone = undo(workspace, session, *force, &consent.options(), control);
@@ -107,6 +115,10 @@ impl Run<'_> {
                         .emit("recover.done", &json!({ "recovered": false, "written": 0, "deleted": 0, "failed": 0 })),
                 }
             }
+            Verb::Repository { turn, to } => {
+                export_repository(workspace, turn, to, control)?;
+                output.emit("repository.done", &json!({ "path": resolved(to).display().to_string() }));
+            }
             Verb::Status { session } => self.status(session.as_deref())?,
             Verb::Delete { session, removal } => {
                 return Ok(self.removed(
@@ -123,7 +135,7 @@ impl Run<'_> {
                     purge(workspace, &workspace.locate(path), removal.dry_run, control)?,
                 ));
             }
-            Verb::Serve | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
+            Verb::Serve | Verb::Relink { .. } | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
                 return Err(Error::BadRequest(
                     "`serve` and `completions` cannot be requests. Run them as commands.".into(),
                 ));
@@ -251,6 +263,8 @@ impl Run<'_> {
         self.output.emit_each(&format!("{verb}.failed"), failed);
         self.output.emit_each(&format!("{verb}.git"), &restore.summary.git);
         let done = json!({ "written": written.len(), "deleted": deleted.len(), "failed": failed.len(), "safety": restore.rescue });
+        let is_back = restore.summary.with_repository && failed.iter().all(|failed| failed.path != ".git".into());
+        self.output.emit_each(&format!("{verb}.written"), is_back.then(|| TreePath::from(".git")));
         let recovered = (verb == "recover").then(|| json!({ "recovered": true }));
         self.output.emit(&format!("{verb}.done"), &both(done, recovered));
         if failed.is_empty() { DONE } else { PARTLY_DONE }
@@ -260,6 +274,7 @@ impl Run<'_> {
         let mut status = read_status(self.workspace, session, self.control)?;
         self.output.emit_each("status.session", &status.usage.sessions);
         self.output.emit_each("status.unprotected", status.coverage.unprotected.drain(..));
+        self.output.emit_each("status.repository", repository_status(self.workspace)?);
         self.output.emit("status.usage", &status.usage);
         let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
         let done = json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });

@@ -2,12 +2,15 @@
 
 pub mod access;
 pub mod exclusions;
+pub mod export;
 pub mod folding;
 pub mod git;
+pub mod identity;
 pub mod open_files;
 pub mod patterns;
 pub mod platform;
 pub mod references;
+pub mod repository_copy;
 pub mod scan;
 pub mod spots;
 pub mod temporaries;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::model::author::{Author, Doubt, Edit, FileVersion, Span};
+use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
 use crate::model::change::WhileJob;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
@@ -95,6 +95,10 @@ impl Interval<'_> {
     }
 }
 
+fn is_working(running: &[Running], session: &str) -> bool {
+    running.iter().any(|work| !work.is_job() && work.session == session)
+}
+
 type BothEnds = (Option<State>, Option<State>);
 
 /// One path's way through an interval.
@@ -139,8 +143,7 @@ pub struct History<'a> {
     /// By the id of their rescue.
     restores: HashMap<String, Restore>,
     unseen: HashSet<(i64, TreePath)>,
-    /// The sessions whose agents are at work right now.
-    working: HashSet<String>,
+    running: Vec<Running>,
 }
 
 impl<'a> History<'a> {
@@ -157,7 +160,7 @@ impl<'a> History<'a> {
                 edits: HashMap::new(),
                 restores: restores.into_iter().filter_map(|restore| Some((restore.rescue.clone()?, restore))).collect(),
                 unseen: db.unseen_after(since)?,
-                working: running.iter().filter(|work| !work.is_job()).map(|work| work.session.clone()).collect(),
+                running: running.to_vec(),
             };
             Ok((history, db.edits_from(since)?))
         })?;
@@ -172,9 +175,13 @@ impl<'a> History<'a> {
 
     /// An activity that no capture closed, and that is not still going on, casts doubt until the family's next turn.
     fn end_open_spans(&mut self) -> Result<()> {
-        for span in self.spans.iter_mut().filter(|span| span.until.is_none()) {
+        let is_live_job = |Activity { session, label, doubt, .. }: &Activity| {
+            *doubt == Some(Doubt::Background)
+                && self.running.iter().any(|work| work.is_job() && work.session == *session && work.label == *label)
+        };
+        for span in self.spans.iter_mut().filter(|span| span.until.is_none() && !is_live_job(&span.activity)) {
             span.until = self.store.read(|db| db.next_turn_after(&self.family, span.since))?;
-            if span.until.is_some() || !self.working.contains(&span.activity.session) {
+            if span.until.is_some() || !is_working(&self.running, &span.activity.session) {
                 span.activity.doubt.get_or_insert(Doubt::NoCapture);
             }
         }
@@ -330,7 +337,7 @@ impl<'a> History<'a> {
                     author: Author::of_edit(
                         edit,
                         &self.family,
-                        interval.end.is_none() && self.working.contains(&session),
+                        interval.end.is_none() && is_working(&self.running, &session),
                     ),
                     by: session,
                     at,

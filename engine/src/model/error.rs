@@ -59,8 +59,9 @@ pub enum Error {
     /// These planned paths have changed, or have been opened, since the preview.
     #[error("{} changed after the preview, so nothing was written. Preview again.", if .0.is_empty() { "The conversation".into() } else { list(.0) })]
     PlanStale(Vec<TreePath>),
-    /// A redo would overwrite later changes to these paths, or cannot write them.
-    #[error("{} changed after the restore or cannot be written now, so nothing was written. Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first.", list(.0))]
+    /// A redo would overwrite later changes to these paths, or cannot write them. With no paths, the workspace
+    /// holds another project now.
+    #[error("{}", describe_conflict(.0))]
     Conflict(Vec<TreePath>),
     /// This is running where a planned path is.
     #[error("Still running in this workspace: {}. Wait for it or stop it, then try again.", labels(.0))]
@@ -185,6 +186,16 @@ fn list(paths: &[TreePath]) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+fn describe_conflict(paths: &[TreePath]) -> String {
+    if paths.is_empty() {
+        return "This folder now holds another project than that point was captured in, so nothing was written. If the old one has moved, go there. Use --force to overwrite this one; a rescue is taken first.".into();
+    }
+    format!(
+        "{} changed after the restore or cannot be written now, so nothing was written. Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first.",
+        list(paths)
+    )
 }
 
 fn labels(running: &[Running]) -> String {

@@ -10,6 +10,7 @@ use crate::model::git::GitOutlook;
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::path::TreePath;
+use crate::model::project::RepositoryOffer;
 use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
 use crate::model::state::State;
@@ -153,6 +154,9 @@ pub struct Plan {
     pub while_jobs: Vec<WhileJob>,
     /// For a redo, the keys of the fork's turns whose work it takes off the disk.
     pub later_turns: Vec<String>,
+    /// What is at the workspace's path now is another project. Only `force` writes over it.
+    pub other_project: bool,
+    pub repository: Option<RepositoryOffer>,
     /// Set when HEAD has moved, cannot be read, or has gone with its repository.
     pub git: Option<GitOutlook<Vec<usize>>>,
     pub head_moved: bool,
@@ -266,4 +270,6 @@ pub struct ApplyOptions {
     pub resolutions: Vec<Resolution>,
     /// Background jobs do not refuse the restore.
     pub leave_running: bool,
+    /// Bring back the repository, if the plan offers that.
+    pub with_repository: bool,
 }

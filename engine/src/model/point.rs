@@ -87,6 +87,9 @@ pub struct Point {
     /// The commits in Git's stash.
     #[serde(skip)]
     pub(crate) stashes: Vec<String>,
+    /// The tree of its copy of the repository.
+    #[serde(skip)]
+    pub(crate) repository: Option<Hash>,
     #[serde(skip)]
     pub(crate) bytes: u64,
 }

@@ -96,6 +96,8 @@ pub struct Summary {
     pub kept_count: usize,
     /// The user chose only some paths, files or hunks.
     pub is_partial: bool,
+    /// It was to bring back the repository too.
+    pub with_repository: bool,
     pub git: Option<GitOutlook<usize>>,
 }
 
@@ -109,6 +111,7 @@ impl Summary {
             replaced: journal.replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             replaced_count: journal.replaced.len(),
             kept_count: journal.kept.len(),
+            with_repository: journal.repository.is_some(),
             ..Self::default()
         }
     }
@@ -218,6 +221,9 @@ pub struct Journal {
     /// The parts of written databases that are to stay as they are. If one changes, the others must not be written.
     #[serde(default)]
     pub steady: Vec<Write>,
+    /// The point whose copy of the repository is to come back.
+    #[serde(default)]
+    pub repository: Option<String>,
 }
 
 /// What a restore did, path by path.

@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::point::{Place, Point, PointKind};
 use crate::model::state::Unprotected;
+use crate::ops::repository::look_at_project;
 use crate::ops::workspace::Workspace;
 use crate::store::db::Db;
 
@@ -78,12 +79,15 @@ pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control
     let snapshot = locked.scan(&Scan {
         named,
         walk: *walk,
+        must_exist: true,
         min_free_bytes: workspace.settings.min_free_bytes,
         ..Scan::default()
     })?;
+    let project = (place.kind != PointKind::Step).then(|| look_at_project(&locked)).transpose()?;
     let point = workspace.store.write("capture.commit", |db| {
         db.register(&place.session, parent.as_deref())?;
         let point = record_point(db, &snapshot, id, place.clone())?;
+        project.iter().try_for_each(|project| db.set_project(point.seq, project))?;
         db.close_activities(closes, point.seq)?;
         // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
         control.check().map(|()| point)
@@ -128,6 +132,7 @@ pub fn record_point(db: Db, snapshot: &Snapshot, id: String, place: Place) -> Re
         patterns: snapshot.patterns,
         head: snapshot.head.clone(),
         stashes: snapshot.stashes.clone(),
+        repository: None,
         bytes: snapshot.bytes,
     })?;
     db.set_latest_scan_began(snapshot.began)?;

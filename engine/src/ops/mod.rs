@@ -9,5 +9,7 @@ pub mod maintenance;
 pub mod plan;
 pub mod reading;
 pub mod replan;
+pub mod repository;
 pub mod restore;
+pub mod root;
 pub mod workspace;

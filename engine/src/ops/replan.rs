@@ -9,16 +9,22 @@ use crate::model::author::Author;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::plan::{Hunks, Plan, PlannedFile, Resolution, Selection, StoredPlan};
+use crate::model::point::PointKind;
 use crate::ops::plan::make_plan;
 use crate::ops::workspace::Workspace;
 
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Replanned {
     pub plan: Plan,
     pub selection: Selection,
     pub resolutions: Vec<Resolution>,
     /// The files that the user has to look at again. With none, the plan does nothing that they have not agreed to.
     pub news: Vec<usize>,
+    /// The keys of the turns that have begun in related sessions since the old plan.
+    pub new_turns: Vec<String>,
+    /// Whether any restore has come after the old plan.
+    pub restored_since: bool,
 }
 
 pub fn replan(
@@ -28,7 +34,7 @@ pub fn replan(
     resolved: &[Resolution],
     control: &Control,
 ) -> Result<Replanned> {
-    let StoredPlan { plan: old, request, options, .. } = workspace.store.read(|db| db.plan(id))?;
+    let StoredPlan { plan: old, request, options, seq, .. } = workspace.store.read(|db| db.plan(id))?;
     let plan = make_plan(workspace, &request, options, control)?;
     let old_indexes: HashMap<_, _> =
         old.files.iter().enumerate().map(|(index, planned)| (&planned.file.path, index)).collect();
@@ -67,7 +73,19 @@ pub fn replan(
             }
         }
     }
-    Ok(Replanned { plan, selection, resolutions, news })
+    let (family, points, restores) = workspace
+        .store
+        .read(|db| Ok((db.family(&request.session, None)?, db.points_from(seq + 1)?, db.restores_from(seq + 1)?)))?;
+    let turns =
+        points.into_iter().filter(|point| point.place.kind == PointKind::Turn && family.has(&point.place.session));
+    Ok(Replanned {
+        plan,
+        selection,
+        resolutions,
+        news,
+        new_turns: turns.map(|point| point.id).collect(),
+        restored_since: !restores.is_empty(),
+    })
 }
 
 fn is_same(old: &PlannedFile, new: &PlannedFile) -> bool {

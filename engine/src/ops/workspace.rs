@@ -34,6 +34,7 @@ use crate::store::location::{locate_store, stores_directory};
 pub struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) settings: Settings,
+    pub(crate) max_repository_bytes: u64,
     pub(crate) store: Store,
     pub(crate) leases: Leases,
     own_data: Vec<TreePath>,
@@ -52,7 +53,7 @@ pub(crate) struct Locked<'a> {
 }
 
 impl Workspace {
-    pub(crate) fn open(root: PathBuf, mut settings: Settings) -> Result<Self> {
+    pub(crate) fn open(root: PathBuf, mut settings: Settings, max_repository_bytes: u64) -> Result<Self> {
         create_private_directory(&settings.data_dir).at(&settings.data_dir)?;
         settings.data_dir = dunce::canonicalize(&settings.data_dir).at(&settings.data_dir)?;
         let (stores, leases) = (stores_directory(&settings.data_dir), Leases::new(&settings.data_dir, &root));
@@ -65,7 +66,15 @@ impl Workspace {
         // A workspace that lies inside one of them is still the user's.
         let own_data = ours.into_iter().chain(theirs).filter(|path| !root.starts_with(path));
         let own_data = own_data.map(|path| TreePath::locate(&root, &path)).collect();
-        Ok(Self { store: Store::open(directory)?, root, settings, leases, own_data, scanner: Mutex::default() })
+        Ok(Self {
+            store: Store::open(directory)?,
+            root,
+            settings,
+            max_repository_bytes,
+            leases,
+            own_data,
+            scanner: Mutex::default(),
+        })
     }
 
     /// The canonical path.
@@ -166,7 +175,7 @@ impl Workspace {
 }
 
 impl<'a> Locked<'a> {
-    fn site(&self) -> Site<'a> {
+    pub fn site(&self) -> Site<'a> {
         let Workspace { root, settings, store, .. } = self.workspace;
         Site { root, settings, store, control: self.control }
     }

@@ -1,5 +1,6 @@
 //! One workspace's SQLite database, which is the only commit point.
 
+pub mod append;
 pub mod authors;
 pub mod caches;
 pub mod columns;

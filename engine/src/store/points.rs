@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{Place, Point};
+use crate::model::project::{Identity, Project};
 use crate::model::session::Family;
 use crate::store::columns::{IN_FAMILY, Json};
 use crate::store::db::{Db, LISTED};
@@ -35,17 +36,34 @@ fn read_point(row: &Row) -> rusqlite::Result<Point> {
         Json(stashes),
     ) = row.try_into()?;
     let place = Place { session, kind, turn, step, phase, name };
-    Ok(Point { seq, id, place, at, tree, patterns, head, reduced, bytes, unprotected, stashes })
+    Ok(Point {
+        seq,
+        id,
+        place,
+        at,
+        tree,
+        patterns,
+        head,
+        reduced,
+        bytes,
+        unprotected,
+        stashes,
+        repository: row.get("repository")?,
+    })
 }
 
 impl Db<'_> {
     fn points_where(self, condition: &str, params: impl Params) -> Result<Vec<Point>> {
-        self.all(&format!("SELECT seq, {COLUMNS} FROM points WHERE {condition} ORDER BY seq"), params, read_point)
+        self.all(
+            &format!("SELECT seq, {COLUMNS}, repository FROM points WHERE {condition} ORDER BY seq"),
+            params,
+            read_point,
+        )
     }
 
     fn latest_point_where(self, condition: &str, params: impl Params) -> Result<Option<Point>> {
         self.first(
-            &format!("SELECT seq, {COLUMNS} FROM points WHERE {condition} ORDER BY seq DESC"),
+            &format!("SELECT seq, {COLUMNS}, repository FROM points WHERE {condition} ORDER BY seq DESC"),
             params,
             read_point,
         )
@@ -148,6 +166,36 @@ impl Db<'_> {
             ],
         )?;
         Ok(Point { seq: self.0.last_insert_rowid(), ..point })
+    }
+
+    pub fn set_project(self, seq: i64, project: &Project) -> Result<()> {
+        let repository = project.copy.ok().map(|copy| copy.tree);
+        self.run("UPDATE points SET project = ?, repository = ? WHERE seq = ?", (Json(project), repository, seq))
+    }
+
+    /// As the latest point up to this one recorded it.
+    pub fn project_at(self, seq: i64) -> Result<Option<Project>> {
+        let sql = "SELECT project FROM points WHERE seq <= ? AND project NOT NULL ORDER BY seq DESC";
+        Ok(self.first(sql, [seq], |row| row.get(0))?.map(|Json(project)| project))
+    }
+
+    /// The latest point that was captured in these very directories.
+    pub fn latest_point_in(self, folder: Option<Identity>, git: Option<Identity>) -> Result<Option<Point>> {
+        self.latest_point_where("project -> 'folder' = ? AND project -> 'git' = ?", (Json(folder), Json(git)))
+    }
+
+    /// The latest point that has a copy of this repository or, with none given, of any.
+    pub fn latest_point_with_copy(self, git: Option<Identity>) -> Result<Option<Point>> {
+        self.latest_point_where("repository NOT NULL AND (?1 IS NULL OR project -> 'git' = ?1)", [git.map(Json)])
+    }
+
+    /// Whether HEAD was at this commit at any point up to this one.
+    pub fn was_at_commit(self, commit: &str, seq: i64) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM points WHERE head ->> 'commit' = ? AND seq <= ?)", (commit, seq))
+    }
+
+    pub fn has_damaged_objects(self) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM damaged)", [])
     }
 
     pub fn replace_tree(self, seq: i64, tree: Hash) -> Result<()> {

@@ -9,6 +9,7 @@ mod concurrency;
 mod coverage;
 mod crashes;
 mod databases;
+mod disasters;
 mod folding;
 mod format;
 mod fuzz;

@@ -9,7 +9,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Serialize;
 
-use crate::cli::calls::wire::{Answer, Call, ContentPage, LeaseKind};
+use crate::cli::calls::wire::{Answer, Call, ContentPage, Exported, LeaseKind};
 use crate::cli::output;
 use crate::cli::output::Output;
 use crate::history::timeline::search_turns;
@@ -33,8 +33,10 @@ use crate::ops::maintenance::status::read_status;
 use crate::ops::plan::{make_plan, stored_plan};
 use crate::ops::reading::{read_drift, read_file_history, read_outline, read_revision, read_timeline};
 use crate::ops::replan::replan;
+use crate::ops::repository::export_repository;
 use crate::ops::restore::apply::apply_prepared;
 use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
+use crate::ops::root::resolved;
 use crate::ops::workspace::Workspace;
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
@@ -67,6 +69,7 @@ pub fn call(
     let value = &match Call::parse(name, request)? {
         // It has something to say of a store that cannot be opened, too.
         Call::Doctor { verify } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
+        Call::Relink { from } => engine.relink(directory, &from, control).map(Answer::Relink)?,
         call => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
     };
     if is_held(name) {
@@ -139,7 +142,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             let (selection, resolutions) = (selection.unwrap_or_default(), resolutions.unwrap_or_default());
             Answer::Replan(replan(workspace, &plan, &selection, &resolutions, control)?)
         }
-        Call::Prepare { plan, selection, resolutions, leave_running, force, landing, fresh } => {
+        Call::Prepare { plan, selection, resolutions, leave_running, with_repository, force, landing, fresh } => {
             let apply = Apply {
                 plan,
                 selection: selection.unwrap_or_default(),
@@ -147,8 +150,11 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
                 landing,
                 fresh: is_set(fresh),
             };
-            let options =
-                ApplyOptions { resolutions: resolutions.unwrap_or_default(), leave_running: is_set(leave_running) };
+            let options = ApplyOptions {
+                resolutions: resolutions.unwrap_or_default(),
+                leave_running: is_set(leave_running),
+                with_repository: is_set(with_repository),
+            };
             Answer::Prepare(prepare_restore(workspace, &apply, &options, control)?)
         }
         Call::Apply { restore } => Answer::Apply(apply_prepared(workspace, &restore, control)?),
@@ -178,7 +184,12 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::Purge { path, path_bytes, dry_run } => {
             Answer::Purge(purge(workspace, &path_of(path, path_bytes)?, is_set(dry_run), control)?)
         }
-        Call::Doctor { .. } => unreachable!("it needs no open workspace"),
+        Call::ExportRepository { point, to } => {
+            let to = resolved(&workspace.root.join(to));
+            export_repository(workspace, &point, &to, control)?;
+            Answer::ExportRepository(Exported { path: to.display().to_string() })
+        }
+        Call::Doctor { .. } | Call::Relink { .. } => unreachable!("these need no open workspace"),
     })
 }
 

@@ -138,6 +138,7 @@ pub enum Call {
         force: Option<bool>,
         /// Background jobs do not refuse it.
         leave_running: Option<bool>,
+        with_repository: Option<bool>,
         /// The conversation that the record goes under, if not the plan's own.
         landing: Option<String>,
         /// `landing` was made up for this request, so a repeat with another one is still a repeat.
@@ -161,6 +162,15 @@ pub enum Call {
         label: String,
         /// The id of the dsh process.
         process: u32,
+    },
+    /// Writes the copy of the repository that a point holds into an empty or missing folder.
+    ExportRepository {
+        point: String,
+        to: PathBuf,
+    },
+    /// Takes over the history of the folder that the workspace was moved from.
+    Relink {
+        from: PathBuf,
     },
     Running {},
     Status {
@@ -223,6 +233,8 @@ pub enum Answer {
     Apply(Report),
     Abandon(()),
     Lease(()),
+    ExportRepository(Exported),
+    Relink(()),
     Running(Vec<Running>),
     Status(Status),
     Doctor(Health),
@@ -230,6 +242,12 @@ pub enum Answer {
     Delete(Removal),
     Evict(Removal),
     Purge(Removal),
+}
+
+#[derive(Serialize, TS)]
+pub struct Exported {
+    /// Absolute.
+    pub path: String,
 }
 
 /// One page of a file's bytes.

@@ -16,6 +16,7 @@ pub mod walk;
 pub mod watch;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::disk::exclusions::Exclusions;
@@ -37,6 +38,8 @@ use crate::model::git::Head;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::state::Unprotected;
+use crate::model::tree::Tree;
+use crate::store::Store;
 use crate::store::sink::Sink;
 
 /// Finding out that a workspace is still too large costs a long listing, so the answer is kept this long.
@@ -58,6 +61,8 @@ pub struct Scan {
     pub named: PathSet,
     /// Directories in and below these are opened for the scan if they shut their owner out.
     pub shut: PathSet,
+    /// Otherwise a workspace whose folder is gone counts as empty. A capture must never record it so.
+    pub must_exist: bool,
     /// Distrust the watcher.
     pub walk: bool,
     pub min_free_bytes: u64,
@@ -85,6 +90,33 @@ pub struct Snapshot {
     pub began: i64,
 }
 
+fn is_missing(root: &Path) -> bool {
+    root.try_exists().is_ok_and(|exists| !exists)
+}
+
+impl Snapshot {
+    fn of_nothing(store: &Store, exclusions: Arc<Exclusions>, began: i64) -> Result<Self> {
+        let (sink, empty) = (Sink::new(store), Tree::default().encode());
+        let tree = sink.tree(Hash::of_tree(&empty), &empty)?;
+        store.stage("scan.commit", |db| sink.finish(db))?;
+        Ok(Self {
+            tree,
+            exclusions,
+            began,
+            patterns: None,
+            head: Head::default(),
+            stashes: vec![],
+            reduced: false,
+            walked: false,
+            files: 0,
+            bytes: 0,
+            hashed: 0,
+            dropped: vec![],
+            unseen: PathSet::new(),
+        })
+    }
+}
+
 impl Scanner {
     /// The caller holds the store's lock, and so keeps gc away from the objects of the snapshot.
     pub fn scan(&mut self, site: Site, exclusions: Arc<Exclusions>, scan: &Scan) -> Result<Snapshot> {
@@ -92,6 +124,9 @@ impl Scanner {
         let Site { root, settings, store, .. } = site;
         let sink = Sink::new(store).leaving_free(scan.min_free_bytes)?;
         let began = platform::file_clock();
+        if !scan.must_exist && is_missing(root) {
+            return Snapshot::of_nothing(store, exclusions, began);
+        }
         self.catch_up(site, &scan.named)?;
 
         let too_large = store.read(|db| db.found_too_large())?;
@@ -158,6 +193,9 @@ impl Scanner {
     }
 
     pub fn survey(&mut self, site: Site, exclusions: &Exclusions, scan: &Scan) -> Result<Survey> {
+        if is_missing(site.root) {
+            return Ok(Survey { unwatched: Some("the folder is gone".into()), ..Survey::default() });
+        }
         self.catch_up(site, &scan.named)?;
         let Walked { folders, mode, .. } =
             self.walk(site, exclusions, scan, Mode { reduced: false, reuse: false }, None)?;

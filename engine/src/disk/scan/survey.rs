@@ -9,6 +9,7 @@ use crate::model::state::{Reason, Unprotected};
 use crate::model::tree::Node;
 
 /// What a scan would cover, found without storing anything.
+#[derive(Default)]
 pub struct Survey {
     pub files: u64,
     pub bytes: u64,

@@ -33,6 +33,7 @@ impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
         if let Some(patterns) = point.patterns {
             self.claim(patterns, owner);
         }
+        point.repository.map_or(Ok(()), |copy| self.tree(copy, owner))?;
         self.tree(point.tree, owner)
     }
 

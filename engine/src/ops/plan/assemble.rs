@@ -20,6 +20,7 @@ use crate::model::state::{Reason, State};
 use crate::ops::plan::bonds::units_of;
 use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::ops::plan::nesting::nest;
+use crate::ops::repository::repository_offer;
 
 impl Planner<'_, '_> {
     pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
@@ -78,6 +79,8 @@ impl Planner<'_, '_> {
         let units = units_of(&bonds, &files);
         let (seq, turns) = self.store.read(|db| Ok((db.latest_seq()?, db.count_turns(&self.family)?)))?;
         let plan = Plan {
+            other_project: sides.map_or(Ok(false), |(now, target)| self.is_other_project(now, target, &files))?,
+            repository: sides.map(|(_, target)| repository_offer(self.locked.workspace, target)).transpose()?.flatten(),
             yours: files.iter().positions(|planned| self.would_lose_a_users_change(kind, planned)).collect(),
             overlaps: self.regions_of(overlaps, &files)?,
             while_jobs: history

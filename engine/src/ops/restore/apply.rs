@@ -13,6 +13,7 @@ use crate::model::point::{Place, PointKind};
 use crate::model::restore::{FailedPath, Journal, PlanKind, Report, Restore, RestoreState, Write};
 use crate::ops::capture::record_point;
 use crate::ops::declare::save_path;
+use crate::ops::repository::bring_back;
 use crate::ops::restore::checks::opened_since;
 use crate::ops::restore::prepare::abandon;
 use crate::ops::workspace::{Locked, Workspace};
@@ -48,6 +49,11 @@ pub fn apply_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report>
     let disk = begin_writing(locked, &mut restore, &journal).inspect_err(|_| drop(abandon(workspace, &restore.id)))?;
 
     restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: locked.control }.write_all(&journal);
+    if let Some(point) = &journal.repository {
+        let copy = workspace.point(point).and_then(|point| point.repository.ok_or(Error::UnknownPoint(point.id)));
+        let failure = copy.and_then(|copy| bring_back(workspace, copy, locked.control)).err();
+        restore.failed.extend(failure.map(|error| FailedPath { path: ".git".into(), error: error.to_string() }));
+    }
     restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
     restore.recorded = true;
     let mut report = Report::new(restore, journal);

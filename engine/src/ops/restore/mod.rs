@@ -52,6 +52,7 @@ pub enum Recovery {
 pub fn restore_to(
     workspace: &Workspace,
     request: &RestoreTo,
+    force: bool,
     options: &ApplyOptions,
     control: &Control,
 ) -> Result<Report> {
@@ -63,7 +64,7 @@ pub fn restore_to(
             workspace,
             PlanRequest { paths: paths.clone(), ..request },
             session,
-            false,
+            force,
             options,
             control,
         );
@@ -91,7 +92,7 @@ pub fn restore_to(
         &mut locked,
         id,
         &stored,
-        &Apply { plan: expected.clone(), selection, ..Apply::default() },
+        &Apply { plan: expected.clone(), selection, force, ..Apply::default() },
         options,
     )
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::disk::export::create_directory;
 use crate::disk::platform;
 use crate::disk::spots::Disk;
 use crate::history::changes::History;
@@ -55,6 +56,7 @@ pub fn abandon(workspace: &Workspace, restore: &str) -> Result<()> {
     workspace.store.write("restore.abandon", |db| db.abandon_restore(restore))
 }
 
+/// A workspace whose folder is gone gets it back here, since a fork needs one too.
 #[tracing::instrument(skip_all)]
 pub fn prepare_locked(
     locked: &mut Locked,
@@ -63,11 +65,33 @@ pub fn prepare_locked(
     apply: &Apply,
     options: &ApplyOptions,
 ) -> Result<Prepared> {
+    let root = &locked.workspace.root;
+    let was_gone = !root.exists();
+    create_directory(root).at(root)?;
+    check_and_journal(locked, id, stored, apply, options)
+        .inspect_err(|_| _ = was_gone.then(|| std::fs::remove_dir(root)))
+}
+
+fn check_and_journal(
+    locked: &mut Locked,
+    id: String,
+    stored: &StoredPlan,
+    apply: &Apply,
+    options: &ApplyOptions,
+) -> Result<Prepared> {
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
+    if plan.other_project && !apply.force {
+        return Err(Error::Conflict(vec![]));
+    }
     let root_owner = platform::stat(&workspace.root.metadata().at(&workspace.root)?).owner;
     let mut journal =
         stored.select(&workspace.store, root_owner, &apply.selection, &options.resolutions, apply.force)?;
+    // A finish does all that the interrupted restore set out to do.
+    let was_asked_for =
+        plan.kind == PlanKind::Finish && about.as_ref().is_some_and(|about| about.summary.with_repository);
+    journal.repository =
+        plan.repository.as_ref().filter(|_| options.with_repository || was_asked_for).map(|offer| offer.point.clone());
     let lease = workspace.leases.lease_writes(&id, &journal.writes, locked.control)?;
     let mut running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
     running.retain(|work| !(options.leave_running && work.is_job()));
@@ -126,7 +150,7 @@ fn first_result(workspace: &Workspace, request: Hash) -> Result<Option<Report>> 
         let next_turn = db.find_point(first.rescue.as_deref())?.map(|rescue| db.next_turn_after(&family, rescue.seq));
         Ok((db.journal(&first.id)?, next_turn.transpose()?.flatten().is_some()))
     })?;
-    let disk = Disk::open(&workspace.root).at(&workspace.root)?;
+    let Ok(disk) = Disk::open(&workspace.root) else { return Ok(None) };
     let is_as_left = |write: &Write| {
         write.implied
             || first.failed.iter().any(|failed| failed.path == write.path)
@@ -143,7 +167,7 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
     let leaves_some_out = selection.exclude.iter().any(|&index| files[index].selected);
     Summary {
         is_partial: !stored.request.paths.is_empty() || leaves_some_out || !selection.hunks.is_empty(),
-        git: stored.plan.git.as_ref().map(|git| git.counting(is_written)),
+        git: stored.plan.git.as_ref().filter(|_| journal.repository.is_none()).map(|git| git.counting(is_written)),
         ..Summary::of(journal)
     }
 }

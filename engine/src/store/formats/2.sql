@@ -21,6 +21,8 @@ UPDATE points SET head = CASE
   ELSE json_object('state', 'known', 'commit', head)
 END;
 ALTER TABLE points ADD COLUMN stashes TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE points ADD COLUMN repository BLOB;
+ALTER TABLE points ADD COLUMN project TEXT;
 
 INSERT INTO meta (key, value) SELECT 'owners-from', seq + 1 FROM sqlite_sequence WHERE name = 'points';
 

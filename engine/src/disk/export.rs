@@ -1,0 +1,53 @@
+//! Writes a stored tree into a directory of its own.
+
+use std::fs;
+use std::path::Path;
+
+use crate::disk::platform;
+use crate::disk::spots::Disk;
+use crate::disk::writer::Writer;
+use crate::model::control::Control;
+use crate::model::error::{At, Error, Result};
+use crate::model::fresh::fresh_id;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::restore::{FailedPath, Journal, Write};
+use crate::model::state::State;
+use crate::model::tree::{Entry, Node};
+use crate::store::Store;
+
+/// `directory` must be empty or missing. Returns the paths that could not be written.
+pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Vec<FailedPath>> {
+    if fs::read_dir(directory).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(Error::BadRequest(format!("{} is not empty. Name a new or empty folder.", directory.display())));
+    }
+    let mut journal = Journal::default();
+    add_writes(store, tree, &TreePath::default(), &mut journal.writes)?;
+    journal.writes.sort_by(|left, right| left.path.cmp(&right.path));
+    let disk = create_directory(directory).and_then(|()| Disk::open(&platform::real_path(directory)?)).at(directory)?;
+    Ok(Writer { disk: &disk, store, restore: &fresh_id(), control }.write_all(&journal))
+}
+
+/// With its parents. Root gives each to the owner of the directory above it.
+pub fn create_directory(directory: &Path) -> std::io::Result<()> {
+    let directory = std::path::absolute(directory)?;
+    let (Some(parent), Some(name), false) = (directory.parent(), directory.file_name(), directory.is_dir()) else {
+        return Ok(());
+    };
+    create_directory(parent)?;
+    fs::create_dir(&directory)?;
+    let spot = Disk::open(&platform::real_path(parent)?)?.spot(&TreePath::new(name.as_encoded_bytes()), false)?;
+    spot.directory.set_owner(&spot.name, None)
+}
+
+fn add_writes(store: &Store, tree: Hash, directory: &TreePath, writes: &mut Vec<Write>) -> Result<()> {
+    for Entry { name, node, .. } in &store.tree(tree)?.entries {
+        let path = directory.join(name);
+        let Some(state) = node.state().ok().filter(|state| !state.is_absent() && !path.is_outside()) else { continue };
+        if let Node::Directory { tree, .. } = *node {
+            add_writes(store, tree, &path, writes)?;
+        }
+        writes.push(Write::new(path, State::Absent, state));
+    }
+    Ok(())
+}

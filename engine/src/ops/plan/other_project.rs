@@ -1,0 +1,75 @@
+//! Notices that the workspace's path now leads to another project than the target was captured in.
+
+use std::collections::HashSet;
+use std::fs;
+
+use bstr::ByteSlice;
+
+use crate::disk::identity::identity_at;
+use crate::disk::scan::Snapshot;
+use crate::model::error::Result;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::plan::PlannedFile;
+use crate::model::point::Point;
+use crate::model::tree::{Entry, Node};
+use crate::ops::plan::draft::Planner;
+
+impl Planner<'_, '_> {
+    /// A folder or repository that was made anew may still be the same project: emptied, copied or cloned again.
+    pub(super) fn is_other_project(&self, now: &Snapshot, target: &Point, files: &[PlannedFile]) -> Result<bool> {
+        let root = &self.locked.workspace.root;
+        let (folder, git) = (identity_at(root), identity_at(&root.join(".git")));
+        let (is_replaced, last) = match self.store.read(|db| db.project_at(target.seq))? {
+            Some(was) => (
+                was.folder != folder || (was.git.is_some() && git.is_some() && was.git != git),
+                self.store.read(|db| db.latest_point_in(was.folder, was.git))?,
+            ),
+            None => (folder.and_then(|folder| folder.born).is_some_and(|born| born / 1_000_000 > target.at), None),
+        };
+        let last = last.as_ref().unwrap_or(target);
+        let is_agents =
+            |PlannedFile { file, .. }: &PlannedFile| file.authors.iter().any(|author| author.agent().is_some());
+        let would_lose_nothing = files.iter().filter(|planned| planned.file.before.content().is_some()).all(is_agents);
+        if !is_replaced || would_lose_nothing || self.is_same_repository(now, last)? {
+            return Ok(false);
+        }
+
+        let (mut was, mut is) = (Vec::new(), Vec::new());
+        self.list_files(last.tree, &TreePath::default(), &mut was)?;
+        self.list_files(now.tree, &TreePath::default(), &mut is)?;
+        let (names, versions): (HashSet<_>, HashSet<_>) =
+            (was.iter().map(|(path, _)| path).collect(), was.iter().collect());
+        let unchanged = is.iter().filter(|file| versions.contains(file)).count();
+        Ok(is.iter().any(|(path, _)| !names.contains(path)) && 2 * unchanged < was.len().min(is.len()).max(1))
+    }
+
+    /// By a commit that both had checked out, or by a remote that both have.
+    fn is_same_repository(&self, now: &Snapshot, last: &Point) -> Result<bool> {
+        if let Some(commit) = &now.head.commit
+            && self.store.read(|db| db.was_at_commit(commit, last.seq))?
+        {
+            return Ok(true);
+        }
+        let held = last.repository.map(|copy| self.store.state(copy, &"config".into())).transpose()?;
+        let Some(config) = held.and_then(|state| state.ok()?.content()) else { return Ok(false) };
+        let (was, is) =
+            (self.store.bytes(config)?, fs::read(self.locked.workspace.root.join(".git/config")).unwrap_or_default());
+        Ok(!remotes_in(&was).is_disjoint(&remotes_in(&is)))
+    }
+
+    fn list_files(&self, tree: Hash, directory: &TreePath, files: &mut Vec<(TreePath, Hash)>) -> Result<()> {
+        for Entry { name, node, .. } in &self.store.tree(tree)?.entries {
+            match *node {
+                Node::Directory { tree, .. } => self.list_files(tree, &directory.join(name), files)?,
+                Node::File { content, .. } => files.push((directory.join(name), content)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn remotes_in(config: &[u8]) -> HashSet<&[u8]> {
+    config.lines().filter_map(|line| line.trim().strip_prefix(b"url = ")).collect()
+}

@@ -1,0 +1,171 @@
+//! A wiped project, a moved folder, and another project at the same path.
+
+use serde_json::json;
+
+use crate::support::{Sandbox, read_tree, rounds};
+
+const PROJECT: &str = "git init -q -b main; echo one > f; mkdir d; echo d > d/e; git add .; git commit -qm one; git gc -q
+    git branch side; echo two > f; git commit -qam unpushed; echo stashed > f; git stash -q; echo staged > g; git add g";
+const GIT_STATE: &str =
+    "git fsck --full --no-progress; git for-each-ref; git stash list; git status --short; git reflog";
+const WITH_REPOSITORY: &str = "restore --session s --turn t1 --with-repository";
+
+/// A sandbox whose project is the folder `app`, so that it can be moved and deleted.
+fn with_app(script: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&format!("mkdir app; cd app; {script}"));
+    sandbox.ok("--cwd app capture --session s --turn t1");
+    sandbox
+}
+
+#[test]
+fn a_deleted_project_comes_back_with_its_latest_commits_and_only_when_asked() {
+    let sandbox = with_app(PROJECT);
+    let files = sandbox.sh("cd app; cat f g d/e");
+    sandbox.sh("cd app; git commit -qm later");
+    sandbox.ok("--cwd app capture --session s --turn t2");
+    let git = sandbox.sh(&format!("cd app; {GIT_STATE}"));
+    sandbox.sh("rm -rf app");
+
+    assert_eq!(sandbox.ok("--cwd app diff --to t1").paths("file"), ["d/e", "f", "g"]);
+    sandbox.ok("--cwd app status");
+    sandbox.run("--cwd app capture --session s --turn t3").refuses("bad-workspace");
+    sandbox.run("--cwd app restore --session s --turn t1 --expect none").refuses("unknown-plan");
+    assert!(!sandbox.has("app"));
+
+    sandbox.ok("--cwd app restore --session s --turn t1");
+    assert!(!sandbox.has("app/.git"));
+    sandbox.ok("--cwd app gc");
+    assert_eq!(sandbox.ok(&format!("--cwd app {WITH_REPOSITORY}")).paths("written"), [".git"]);
+    assert_eq!((sandbox.sh("cd app; cat f g d/e"), sandbox.sh(&format!("cd app; {GIT_STATE}"))), (files, git));
+}
+
+#[test]
+fn an_existing_repository_is_never_changed_and_lost_commits_can_be_fetched_from_an_export() {
+    let sandbox =
+        Sandbox::with(&format!("{PROJECT}; git switch -qc lost; git commit -qm precious; git switch -q main"));
+    sandbox.capture("t1");
+    sandbox.sh("git branch -qD lost; git reflog expire --expire=now --all; git gc -q --prune=now");
+    let git = read_tree(&sandbox.root.join(".git"));
+    sandbox.ok(WITH_REPOSITORY);
+    assert_eq!(read_tree(&sandbox.root.join(".git")), git);
+
+    assert!(sandbox.run("repository --turn t1 --to d").refuses("bad-request").contains("not empty"));
+    sandbox.ok("repository --turn t1 --to ../held");
+    assert_eq!(sandbox.sh("git fetch -q ../held lost:lost; git log -1 --format=%s lost"), "precious\n");
+}
+
+#[test]
+fn a_kill_while_the_repository_comes_back_leaves_none_and_the_next_try_works() {
+    let sandbox = Sandbox::with(PROJECT);
+    sandbox.capture("t1");
+    let git = sandbox.sh(GIT_STATE);
+    sandbox.sh("rm -rf .git f");
+    assert!(sandbox.run_with_fault(WITH_REPOSITORY, "repository.rename:1:kill").was_faulted());
+    assert!(!sandbox.has(".git"));
+    sandbox.ok("recover --finish");
+    assert_eq!((sandbox.sh(GIT_STATE), sandbox.sh("ls -A")), (git, ".git\nd\nf\ng\n".into()));
+}
+
+#[test]
+fn a_copy_is_sound_whatever_git_does_between_any_two_of_its_reads() {
+    let work = "export GIT_AUTHOR_NAME=t GIT_COMMITTER_NAME=t EMAIL=t@example.invalid; echo $$ > f
+        git commit -qam busy; git gc -q --prune=now; git commit -qm more --allow-empty";
+    let steps = (1..).step_by(rounds(3, 1) as usize);
+    for nth in steps {
+        let sandbox = Sandbox::with(&format!("{PROJECT}; rm -r .git/hooks"));
+        if !sandbox.run_with_fault("capture --session s --turn t1", &format!("scan.read:{nth}:{work}")).was_faulted() {
+            return assert!(nth > 20, "too few reads were tried");
+        }
+        sandbox.ok("repository --turn t1 --to ../held");
+        assert!(
+            sandbox.sh("cd ../held; git fsck --full --no-progress; git log --format=%s").ends_with("unpushed\none\n")
+        );
+    }
+}
+
+#[test]
+fn status_says_whether_the_repository_is_held_and_an_unchanged_one_adds_nothing() {
+    let sandbox = Sandbox::with(PROJECT);
+    let held = |flags: &str| {
+        let status = sandbox.ok(&format!("{flags} status"));
+        status.events("repository").map(|line| (line["held"].clone(), line["reason"].clone())).next().unwrap()
+    };
+    assert_eq!(held(""), (json!(false), json!("not-yet")));
+    for (bytes, reason) in [(0, "off"), (1000, "too-large")] {
+        let flags = format!("--max-repository-bytes {bytes}");
+        sandbox.ok(&format!("{flags} capture --session s --turn {reason}"));
+        assert_eq!(held(&flags), (json!(false), json!(reason)));
+        assert!(!sandbox.stores("repositoryformatversion"));
+    }
+
+    sandbox.capture("t1");
+    let objects = || sandbox.database().query_row("SELECT count(*) FROM objects", [], |row| row.get::<_, u32>(0));
+    let before = objects().unwrap();
+    sandbox.capture("t2");
+    assert_eq!((held(""), objects().unwrap()), ((json!(true), json!(null)), before));
+    assert!(sandbox.ok("diff --from off --to t2").paths("file").is_empty());
+}
+
+#[test]
+fn a_moved_folder_keeps_its_history_under_its_new_path_and_its_old_one() {
+    for (moved, asked_first) in [("renamed", "renamed"), ("renamed", "app"), ("deep/down", "deep/down")] {
+        let sandbox = with_app("echo one > f");
+        sandbox.sh(&format!("mkdir deep; mv app {moved}"));
+        for asked in [asked_first, "app", moved] {
+            sandbox.write(format!("{moved}/f"), "two\n");
+            sandbox.ok(&format!("--cwd {asked} restore --session s --turn t1"));
+            assert_eq!(sandbox.sh(&format!("ls -A {moved}; cat {moved}/f")), "f\none\n");
+        }
+        assert!(!sandbox.has("app"));
+
+        sandbox.sh("mkdir app");
+        assert_eq!(sandbox.ok("--cwd app log --session s").last()["entries"], 0);
+    }
+}
+
+#[test]
+fn a_copied_folder_is_relinked_by_hand_and_keeps_the_points_that_it_has_made() {
+    let sandbox = with_app("echo one > f; echo same > g");
+    sandbox.sh("cp -a app copy; rm -r app; echo two > copy/f");
+    sandbox.ok("--cwd copy capture --session s --turn t2");
+    sandbox.run("--cwd copy restore --session s --turn t1").refuses("unknown-point");
+    sandbox.run("--cwd copy relink --from elsewhere").refuses("bad-request");
+
+    assert!(sandbox.run_with_fault("--cwd copy relink --from app", "store.move:1:kill").was_faulted());
+    sandbox.ok("--cwd copy relink --from app");
+    sandbox.ok("--cwd copy doctor --verify");
+    for (point, text) in [("t1", "one\n"), ("t2", "two\n")] {
+        sandbox.ok(&format!("--cwd copy restore --session s --turn {point}"));
+        assert_eq!(sandbox.read("copy/f"), text);
+    }
+}
+
+#[test]
+fn only_another_project_at_the_same_path_needs_force() {
+    let origin = "git init -q -b main ../origin; cd ../origin; echo one > f; git add .; git commit -qm one
+        git clone -q . ../app; cd ../app; echo two > f; echo mine > g; git add .; git commit -qm unpushed";
+    let other = "git init -q; echo other > f; echo other > h; git add .; git commit -qm other";
+    let moved_on = "cd ../origin; echo new > h; git add .; git commit -qm new; git clone -q . ../app";
+    let replaced = |script: &str| format!("rm -rf app; mkdir app; cd app; {script}");
+    for (script, is_other) in [
+        (replaced(other), true),
+        (replaced("echo other > h"), true),
+        (format!("cd app; rm -rf .git f g; {other}"), true),
+        (replaced(""), false),
+        (replaced(moved_on), false),
+        ("cp -a app copy; rm -rf app; mv copy app; echo new > app/h".into(), false),
+        ("cd app; rm f g; echo rewritten > h".into(), false),
+    ] {
+        let sandbox = with_app(origin);
+        sandbox.sh(&script);
+        if is_other {
+            let before = sandbox.tree();
+            assert!(
+                sandbox.run("--cwd app restore --session s --turn t1").refuses("conflict").contains("another project")
+            );
+            assert_eq!(sandbox.tree(), before);
+        }
+        sandbox.ok(&format!("--cwd app restore --session s --turn t1 {}", if is_other { "--force" } else { "" }));
+        assert_eq!(sandbox.sh("cd app; ls; cat f g"), "f\ng\ntwo\nmine\n", "{script}");
+    }
+}
