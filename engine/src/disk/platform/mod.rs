@@ -101,6 +101,17 @@ pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     Ok(ordinary(&fs::canonicalize(literal(path))?).into_owned())
 }
 
+/// Whether a file on this volume always has a higher inode than those made before it.
+#[cfg(target_os = "macos")]
+pub fn numbers_files_in_order(path: &Path) -> bool {
+    rustix::fs::statfs(path).is_ok_and(|volume| volume.f_fstypename.map(|letter| letter as u8).starts_with(b"apfs\0"))
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn numbers_files_in_order(_path: &Path) -> bool {
+    false
+}
+
 fn born(metadata: &Metadata) -> Option<i64> {
     let since_epoch = metadata.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
     Some(since_epoch.as_nanos() as i64).filter(|&nanos| nanos > 0)

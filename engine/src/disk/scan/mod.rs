@@ -8,6 +8,7 @@ pub mod folder;
 pub mod found;
 pub mod list;
 pub mod listing;
+pub mod mark;
 pub mod moves;
 pub mod read;
 pub mod survey;
@@ -26,6 +27,7 @@ use crate::disk::references::References;
 use crate::disk::scan::build::build_trees;
 use crate::disk::scan::context::{Mode, Site, Walk};
 use crate::disk::scan::databases::{Steadier, exclude_whole};
+use crate::disk::scan::mark::Mark;
 use crate::disk::scan::moves::find_moves;
 use crate::disk::scan::read::read_changed;
 use crate::disk::scan::survey::{Survey, count_into};
@@ -127,6 +129,7 @@ impl Scanner {
         if !scan.must_exist && is_missing(root) {
             return Snapshot::of_nothing(store, exclusions, began);
         }
+        let last_mark = Mark::renew(&store.directory);
         self.catch_up(site, &scan.named)?;
 
         let too_large = store.read(|db| db.found_too_large())?;
@@ -141,7 +144,7 @@ impl Scanner {
         let hashed = read_changed(&mut walked.folders, site, &sink)?;
         let steadier = Steadier { site, sink: &sink, began };
         walked.folders.iter_mut().try_for_each(|folder| steadier.steady(folder))?;
-        let moves = find_moves(&walked.folders, site, began)?;
+        let moves = find_moves(&walked.folders, site, began, last_mark)?;
         // The watcher knows that it misses writes through a new hard link, and then walks by itself.
         let is_fair_check = scan.walk && !walked.folders.iter().any(|folder| folder.has_new_link);
         let unannounced = is_fair_check

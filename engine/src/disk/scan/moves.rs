@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use crate::disk::platform;
-use crate::disk::platform::Stat;
 use crate::disk::scan::context::Site;
 use crate::disk::scan::folder::Folder;
 use crate::disk::scan::found::Found;
 use crate::disk::scan::listing::Listing;
+use crate::disk::scan::mark::Mark;
 use crate::model::error::{Error, Result};
 use crate::model::state::State;
 use crate::store::moves::{Move, Was};
@@ -19,15 +19,21 @@ fn has_inode(path: &Path, inode: u64) -> bool {
 }
 
 /// `began` is when this scan began, by the files' clock.
-pub fn find_moves(folders: &[Folder], Site { root, store, .. }: Site, began: i64) -> Result<Vec<Move>> {
+pub fn find_moves(
+    folders: &[Folder],
+    Site { root, store, .. }: Site,
+    began: i64,
+    last_mark: Option<Mark>,
+) -> Result<Vec<Move>> {
     let horizon = store.read(|db| db.latest_scan_began())?.unwrap_or(0);
     let mut newcomers = Vec::new();
     for folder in folders {
         for slot in folder.slots.iter().filter(|slot| slot.is_newcomer) {
-            if let Found::File { stat: Stat { born: Some(born), stamp, .. }, content: Some(content), .. } = slot.found
-                && born < horizon
+            if let Found::File { stat, content: Some(content), .. } = slot.found
+                && let Some(born) = stat.born.filter(|&born| born < horizon)
+                && !last_mark.as_ref().is_some_and(|mark| mark.proves_younger(&stat, horizon))
             {
-                newcomers.push((folder.path.join(&slot.name), stamp.inode, content, born));
+                newcomers.push((folder.path.join(&slot.name), stat.stamp.inode, content, born));
             }
         }
     }

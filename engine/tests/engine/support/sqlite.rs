@@ -61,6 +61,7 @@ impl Server {
         self.run(&format!("forever {sql}"));
     }
 
+    #[cfg(target_os = "linux")]
     pub fn pid(&self) -> u32 {
         self.child.id()
     }
