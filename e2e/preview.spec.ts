@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { execa } from 'execa'
 import { RELAYED_ENGINE, setFault } from './support/host.ts'
 import { bash, call, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
+import { GIT, runIn } from './support/project.ts'
 import { Review } from './support/review.ts'
 
 /** A hundred numbered lines, some of them replaced. */
@@ -44,26 +44,47 @@ test('outside changes stay by default, and an exact restore is one click away', 
   expect(await readTree(workspace)).toEqual(last)
 })
 
-test('an edit elsewhere in a file is merged, and one on the same line is a conflict that stays', async ({
+test('an edit of the next line is merged, and a conflict stays, is settled line by line, or goes to the agent', async ({
   page,
   shell,
   session,
   workspace,
 }) => {
   await writeTree(workspace, { apart: lines(), same: lines() })
-  const steps = ['apart', 'same'].flatMap((path) => [read(path), edit(path, 'line 5.', 'agent')])
-  await session.play('Change line 5', steps)
-  await writeTree(workspace, { apart: lines({ 5: 'agent', 80: 'mine' }), same: lines({ 5: 'mine' }) })
+  await session.play('Change three lines', [bash(`perl -pi -e 's/^line (5|12|19)[.]/agent/' apart same`)])
+  const agent = { 5: 'agent', 12: 'agent', 19: 'agent' }
+  await writeTree(workspace, {
+    apart: lines({ ...agent, 6: 'mine' }),
+    same: lines({ ...agent, 5: 'mine', 12: 'mine' }),
+  })
   const last = await readTree(workspace)
-  const preview = new Preview(page)
+  const preview = new Review(page)
   await shell.open(session)
 
   await preview.turnButton(1).click()
   await expect(preview.dialog).toContainText('same has a conflict, and stays as it is')
   await preview.confirm()
-  expect(await readTree(workspace)).toEqual(withText(last, 'apart', lines({ 80: 'mine' })))
-
+  const merged = withText(last, 'apart', lines({ 6: 'mine' }))
+  expect(await readTree(workspace)).toEqual(merged)
   await preview.takeBack()
+
+  await preview.turnButton(1).click()
+  await expect(preview.removed).toHaveText(['mine', 'mine'])
+  await preview.diff.getByRole('radiogroup', { name: 'Conflict 2 of 2' }).getByLabel('Take back').check()
+  await expect(preview.dialog).toContainText('except where you chose to overwrite them: same')
+  await preview.choose('Other changes')
+  await expect(preview.added).toHaveText(['line 19.'])
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(withText(merged, 'same', lines({ 5: 'mine' })))
+  await preview.takeBack()
+  await expect(shell.prompts).toHaveCount(1)
+
+  await shell.composer.fill('Half a thought')
+  await preview.turnButton(1).click()
+  await preview.confirm('Ask the agent')
+  await expect(shell.composer).toHaveValue(
+    /^Half a thought\n\nPlease take back.*```diff\n--- a\/same\n.*-line 5.\n\+agent\n/s,
+  )
   expect(await readTree(workspace)).toEqual(last)
 })
 
@@ -109,12 +130,14 @@ test('a redo names what has changed since, and overwrites only what is ticked', 
 }) => {
   await writeTree(workspace, { a: 'old\n', b: 'old\n', c: 'old\n' })
   await session.play('Change all', [bash('for name in a b c; do echo new > $name; done')])
+  await writeTree(workspace, { c: 'by hand\n' })
   const last = await readTree(workspace)
   await session.command('/rewind 1 --files')
   await writeTree(workspace, { a: 'mine\n', b: 'mine\n' })
   const preview = new Preview(page)
   await shell.open(session)
 
+  await expect(page.getByText('Replaced changes that were yours, or may have been: c.')).toBeVisible()
   await page.getByRole('button', { name: 'Dismiss' }).click()
   await expect(preview.redo).toBeHidden()
   await page.getByRole('button', { name: 'Take back the last restore' }).click()
@@ -170,7 +193,7 @@ test('a revert takes back the ticked files of one turn, tells the model, and lea
 
   const kept = lines({ 10: 'turn 1', 20: 'turn 2', 40: 'turn 4', 50: 'turn 5' })
   expect(await readTree(workspace)).toEqual(withText(last, 'main', kept))
-  await expect(page.getByText('Reverted turn 3').last()).toBeVisible()
+  await expect(page.getByText('Reverted turn 3, in part').last()).toBeVisible()
   await session.play('What now?')
   const notice = model.lastMessages(session.id).at(-1).text
   expect(notice).toContain('main')
@@ -243,7 +266,7 @@ test('a file saved during a read is kept, and one saved during a command is kept
   expect(await readTree(workspace)).toEqual(withText(last, 'built', 'old\n'))
 })
 
-test('a running dev server is named, and one action stops it and rewinds', async ({
+test('a dev server is left running once that is chosen, and the choice is remembered', async ({
   page,
   dsh,
   shell,
@@ -251,19 +274,29 @@ test('a running dev server is named, and one action stops it and rewinds', async
   workspace,
 }) => {
   const server = call('bash', { command: 'sleep 600 # dev server', description: 'Serve', run_in_background: true })
-  await session.play('Serve it', [write('index.html', 'hello\n'), server])
+  await session.play('Serve it', [write('a', 'a\n'), write('b', 'b\n'), server])
+  const served = await readTree(workspace)
+  await session.play('Tidy up', [bash('mv a z; rm b')])
   const preview = new Preview(page)
+  const leave = preview.dialog.getByRole('checkbox', { name: 'Leave running' })
+  const running = async () => (await dsh.api('timeline', { session: session.id }, '/filesnap')).value.running
   await shell.open(session)
 
-  await preview.turnButton(1).click()
-  await expect(preview.tick('index.html')).toBeChecked()
+  await preview.turnButton(2).click()
   await expect(preview.dialog).toContainText(/Background job.*sleep 600 # dev server/)
-  await preview.confirm('Stop and rewind')
-
+  await leave.check()
+  await preview.confirm()
   await shell.left(session)
+  expect(await readTree(workspace)).toEqual(served)
+  expect(await running()).toMatchObject([{ kind: 'job' }])
+
+  await page.reload()
+  await preview.turnButton(1).click()
+  await expect(leave).toBeChecked()
+  await leave.uncheck()
+  await preview.confirm('Stop and rewind')
   expect(await readTree(workspace)).toEqual({})
-  const { value } = await dsh.api('timeline', { session: session.id }, '/filesnap')
-  expect(value.running).toEqual([])
+  expect(await running()).toEqual([])
 })
 
 test('a stale preview writes nothing and refreshes, with its hints about HEAD and the lockfile', async ({
@@ -272,10 +305,9 @@ test('a stale preview writes nothing and refreshes, with its hints about HEAD an
   session,
   workspace,
 }) => {
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'commit.gpgsign=false']
-  const commit = () => execa('git', [...identity, 'commit', '--allow-empty', '-m', 'Work'], { cwd: workspace })
+  const commit = () => runIn(workspace, `${GIT} commit --allow-empty -m Work`)
   await writeTree(workspace, { notes: lines(), 'package-lock.json': '{}\n' })
-  await execa('git', ['init'], { cwd: workspace })
+  await runIn(workspace, 'git init')
   await commit()
   const first = await readTree(workspace, ['.git'])
   await session.play('Upgrade', [read('notes'), edit('notes', 'line 5.', 'agent'), bash('echo [] > package-lock.json')])
@@ -284,13 +316,19 @@ test('a stale preview writes nothing and refreshes, with its hints about HEAD an
   await shell.open(session)
   await preview.turnButton(1).click()
   await preview.choose('Files only')
-  await expect(preview.dialog).toContainText('HEAD has moved')
+  await expect(preview.dialog).toContainText('Git has moved from')
   await expect(preview.dialog).toContainText(/package-lock.json will change.*npm install/)
 
   await writeTree(workspace, { notes: lines({ 5: 'agent', 80: 'saved just now' }) })
   const edited = await readTree(workspace)
-  await preview.button('Rewind').click()
+  await preview.button('Rewind').focus()
+  await page.keyboard.down('Enter')
   await expect(preview.dialog.getByRole('alert')).toContainText('Nothing was written, because notes changed')
+  await expect(preview.button('Rewind')).toBeEnabled()
+  // A key that is still down repeats.
+  await page.keyboard.down('Enter')
+  await page.keyboard.up('Enter')
+  await expect(preview.dialog.getByRole('alert')).toBeVisible()
   expect(await readTree(workspace)).toEqual(edited)
 
   await preview.confirm()
@@ -299,32 +337,27 @@ test('a stale preview writes nothing and refreshes, with its hints about HEAD an
   expect(await session.children()).toEqual([])
 })
 
-test('what a turn writes after the preview opened is shown before it is stopped and rewound', async ({
+test('a command that keeps writing is stopped and rewound in one click, and Conversation only says that it goes on', async ({
   page,
   shell,
   session,
   workspace,
 }) => {
-  const [first, second] = [new Hold(), new Hold()]
-  await session.begin('Write both', [
-    write('early', 'early\n'),
-    { ...write('late', 'late\n'), hold: first },
-    { ...read('late'), hold: second },
-  ])
-  await first.reached
+  await writeTree(workspace, { a: 'a\n' })
+  const first = await readTree(workspace)
+  await session.begin('Keep writing', [bash('while :; do echo b >> a; touch "new-$((n += 1))"; sleep 0.3; done')])
+  await expect.poll(() => existsSync(join(workspace, 'new-1'))).toBe(true)
   const preview = new Preview(page)
   await shell.open(session)
+
   await preview.turnButton(1).click()
-  await expect(preview.tick('early')).toBeChecked()
-  first.release()
-  await second.reached
+  await preview.choose('Conversation only')
+  await expect(preview.dialog).toContainText(/Goes on running in this conversation.*Agent/)
+  await preview.choose('Files only')
+  await expect(preview.tick('new-1')).toBeChecked()
+  await preview.confirm('Stop and rewind')
 
-  await preview.button('Stop and rewind').click()
-  await expect(preview.dialog.getByRole('alert')).toContainText('this preview was refreshed')
-  await expect(preview.tick('late')).toBeChecked()
-  await preview.confirm()
-
-  expect(await readTree(workspace)).toEqual({})
+  expect(await readTree(workspace)).toEqual(first)
 })
 
 test('a ticked path that an unticked one is in the way of is reported', async ({ page, shell, session, workspace }) => {

@@ -1,29 +1,11 @@
 // A project with what a plain copy of files gets wrong: a live database, a nested repository and moved files.
 import { once } from 'node:events'
-import { cp, mkdtemp, readdir } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
-import { DatabaseSync } from 'node:sqlite'
+import { join } from 'node:path'
 import { execa } from 'execa'
 import { expectAccessible } from './support/axe.ts'
 import { bash, call, edit, expect, read, readTree, test, writeTree } from './support/index.ts'
+import { addRows, GIT, inspectDatabase, SQLITE_WRITER } from './support/project.ts'
 import { Review } from './support/review.ts'
-
-const WRITER = join(import.meta.dirname, 'support/sqlite-writer.js')
-const GIT = 'git -c user.name=Test -c user.email=test@example.invalid -c commit.gpgsign=false'
-const addRows = (rows, then) => `"${process.execPath}" --no-warnings "${WRITER}" dev.db ${rows} ${then}`
-
-/** Reads a copy, because opening the database itself would change its files. */
-async function inspectDatabase(workspace) {
-  const copy = await mkdtemp(join(dirname(workspace), 'copy-'))
-  for (const name of await readdir(workspace)) {
-    if (name.startsWith('dev.db')) await cp(join(workspace, name), join(copy, name))
-  }
-  const database = new DatabaseSync(join(copy, 'dev.db'))
-  const check = database.prepare('PRAGMA integrity_check').get()
-  const count = database.prepare('SELECT count(*) AS rows FROM orders').get()
-  database.close()
-  return { ...check, ...count }
-}
 
 const pick = (tree, paths: RegExp) => Object.fromEntries(Object.entries(tree).filter(([path]) => paths.test(path)))
 
@@ -101,7 +83,7 @@ test('a project with a database, a cloned repository and moved files is rewound 
   })
 
   await test.step('while a program of the user’s has the database open', async () => {
-    const program = execa(process.execPath, [WRITER, 'dev.db', '1', 'serve'], { cwd: workspace, reject: false })
+    const program = execa(process.execPath, [SQLITE_WRITER, 'dev.db', '1', 'serve'], { cwd: workspace, reject: false })
     try {
       await once(program.stdout, 'data')
       const inUse = pick(await readTree(workspace), /^dev\.db/)

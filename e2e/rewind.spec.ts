@@ -19,6 +19,11 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
   await expect(shell.prompts.nth(2)).toHaveCSS('opacity', '0.4')
   await expect(shell.prompts.nth(0)).toHaveCSS('opacity', '1')
   await page.getByRole('button', { name: 'Undo turn 2 and everything after' }).click()
+  await preview.files.waitFor()
+  // The second half of a double click, wherever the dialog has put its line.
+  await preview.dialog.getByRole('slider').hover({ position: { x: 20, y: 25 } })
+  await page.mouse.down({ clickCount: 2 })
+  await page.mouse.up({ clickCount: 2 })
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 2')
   await expect(preview.dialog).toContainText('3 written, 2 deleted')
   await expect(preview.dialog).toContainText(/Now.*After rewind/)
@@ -94,6 +99,53 @@ test('the fork gets the whole prompt, and the source keeps its draft', async ({ 
 
   await preview.takeBack()
   await expect(shell.composer).toHaveValue('Half a thought')
+})
+
+test.describe('with a model that takes images', () => {
+  const models = [{ id: 'deepseek-v4-flash', inputModalities: ['text', 'image'] }]
+  test.use({ privateDsh: { patch: [{ id: 'llm-deepseek', config: { models } }] } })
+
+  test('Retry sends a prompt again with its image, and a rewind returns both to the composer', async ({
+    page,
+    dsh,
+    shell,
+    session,
+    workspace,
+    model,
+  }) => {
+    const data = (await page.screenshot({ clip: { x: 0, y: 0, width: 8, height: 8 } })).toString('base64')
+    const content = [
+      { type: 'image', mediaType: 'image/png', data, name: 'sketch.png' },
+      { type: 'text', text: 'Build this' },
+    ]
+    const send = () => dsh.api('session.prompt', { sessionId: session.id, mode: 'queue', content })
+    const imagesSent = async (conversation) =>
+      (await conversation.events()).filter(
+        ({ type, data }) => type === 'user/message' && /sketch/.test(JSON.stringify(data)),
+      )
+    await session.play('Start')
+    await session.begin('Build this', [write('first-try', '1\n')], send)
+    await session.idle()
+    model.script('Build this', [write('second-try', '2\n')])
+    const preview = new Preview(page)
+    await shell.open(session)
+
+    await page.getByRole('button', { name: 'Retry turn 2' }).click()
+    await preview.confirm('Retry')
+    const retry = await shell.left(session)
+    await expect.poll(async () => Object.keys(await readTree(workspace))).toEqual(['second-try'])
+    await retry.idle()
+    await expect(shell.composer).toHaveValue('')
+    expect(model.lastPrompts(retry.id)).toEqual(['Start', 'Build this'])
+    expect(await imagesSent(retry)).toHaveLength(1)
+
+    await preview.rewindTo(2)
+    const fork = await shell.left(retry)
+    await expect(shell.composer).toHaveValue('Build this')
+    await expect(page.locator('[data-composer-card] img')).toHaveCount(1)
+    await shell.play('Build it smaller')
+    expect(await imagesSent(fork)).toHaveLength(1)
+  })
 })
 
 test('a double click, a second tab and a tab that closes make one fork and one restore', async ({

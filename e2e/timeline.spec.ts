@@ -145,7 +145,7 @@ test('outside changes and named points have stops of their own', async ({ page, 
   await session.play('Go on', [edit('a.txt', 'one', 'two')])
   await expect(tab.root.locator('.rail-stop.outside')).toHaveCount(1)
   await tab.press('ArrowRight')
-  await expectThumb(tab, /^Outside changes: 1 file changed before turn 2/)
+  await expectThumb(tab, /^Between turns: 1 file changed before turn 2/)
   await expectFiles(tab, ['mine.txt'])
 
   await tab.press('ArrowLeft')
@@ -172,7 +172,7 @@ test('a file’s history steps from change to change, and restores that file alo
   const entries = tab.root.getByRole('radiogroup', { name: 'History' }).locator('label')
   await expect(entries).toHaveText([/^Turn 3 Change both/, /^Outside changes/, /^Turn 1 Create/])
   await tab.button('Older change').click()
-  await expectThumb(tab, /^Outside changes/)
+  await expectThumb(tab, /^Between turns/)
   await expect(tab.diff).toContainText(/first.*by hand/s)
   await tab.button('Older change').click()
   await expectThumb(tab, /^Step 1\.1/)

@@ -29,13 +29,19 @@ export interface LiveTimeline {
 /** What a rewind takes back. */
 export type Mode = 'both' | 'files' | 'conversation'
 
+export interface PreviewOptions {
+  mode?: Mode
+  /** Send the rewound prompt again. */
+  retry?: boolean
+}
+
 /** Everything that a feature may ask of the host, the shell and the other features. */
 export interface App {
   host: Host
   /** The same model for every caller. */
   timeline(session: string): LiveTimeline
   /** Shows what a request would change, and lets the user confirm it. Outside changes are kept unless it says not to. */
-  openPreview(session: string, request: PlanRequest, options?: { mode?: Mode }): void
+  openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void
   openStore(session: string): void
   openSession(session: string): void
 }

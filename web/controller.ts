@@ -1,22 +1,28 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
-import type { Applied, PlanRequest } from '../shared/plan.ts'
-import type { App, Host, LiveTimeline, Mode } from './app.ts'
+import type { Applied, PlanRequest, PromptImage } from '../shared/plan.ts'
+import type { App, Host, LiveTimeline, PreviewOptions } from './app.ts'
 import { createLiveTimeline } from './live-timeline.ts'
+
+export interface Draft {
+  text: string
+  images?: PromptImage[]
+  /** Add it below what the composer holds. Otherwise it is dropped, unless the composer is empty. */
+  append?: boolean
+}
 
 export interface Navigation {
   /** Shows a conversation, as soon as the shell knows of it. */
   open(session: string): void
-  /** Puts text in a conversation's composer when it is next shown, unless that holds a draft. */
-  offerDraft(session: string, text: string): void
+  /** Fills a conversation's composer when it is next shown. */
+  offerDraft(session: string, draft: Draft): void
 }
 
-export interface PreviewOpening {
+export interface PreviewOpening extends PreviewOptions {
   kind: 'preview'
   /** Differs each time, so that a dialog that replaces another starts afresh. */
   id: number
   session: string
   request: PlanRequest
-  mode?: Mode
 }
 
 export type OpenDialog = PreviewOpening | { kind: 'store'; session: string }
@@ -44,9 +50,9 @@ export class Controller implements App {
     return live
   }
 
-  openPreview(session: string, request: PlanRequest, options?: { mode?: Mode }): void {
+  openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void {
     this.aimedTurn.value = undefined
-    this.dialog.value = { kind: 'preview', id: ++this.#previews, session, request, mode: options?.mode }
+    this.dialog.value = { kind: 'preview', id: ++this.#previews, session, request, ...options }
   }
 
   openStore(session: string): void {
@@ -61,12 +67,24 @@ export class Controller implements App {
     this.dialog.value = undefined
   }
 
+  addToComposer(session: string, text: string): void {
+    this.#navigation.offerDraft(session, { text, append: true })
+  }
+
   /** Moves the page to where a restore that was asked for in `from` has led. */
-  follow(from: string, { session, prompt }: Applied): void {
+  follow(from: string, applied: Applied): void {
+    const { session } = applied
     this.timeline(session).refresh()
     if (session === from) return
-    if (prompt) this.#navigation.offerDraft(session, prompt)
+    if (!applied.retried) void this.#offerPrompt(applied)
     this.#navigation.open(session)
+  }
+
+  async #offerPrompt({ session, prompt = '', images: source }: Applied): Promise<void> {
+    const reply = source && (await this.host.call('promptImages', source))
+    // Images that dsh no longer has are no reason to withhold the text.
+    const images = reply?.ok ? reply.value : []
+    if (prompt || images.length > 0) this.#navigation.offerDraft(session, { text: prompt, images })
   }
 }
 

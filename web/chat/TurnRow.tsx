@@ -1,6 +1,7 @@
 import type { ComponentProps, JSX } from 'preact'
 import { useEffect } from 'preact/hooks'
 import type { Turn } from '../../shared/timeline.ts'
+import type { PreviewOptions } from '../app.ts'
 import type { ControllerProps } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
@@ -32,6 +33,7 @@ export function TurnRow(props: TurnProps): JSX.Element {
       <span class="turn-row-number">{common.turn(turn)}</span>
       {facts && <TurnFacts turn={facts} />}
       <span class="turn-row-rule" />
+      {facts?.origin === 'user' && <RetryButton {...props} />}
       <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
         <Button variant="ghost" small icon="rewind" {...useRewindButton(props)}>
           {common.rewindTo(turn)}
@@ -45,6 +47,17 @@ export function TurnRow(props: TurnProps): JSX.Element {
 export function AnswerButton({ app, session, message, turn }: AnswerProps): JSX.Element | null {
   turn ??= loadedTimeline(app.timeline(session))?.turns.find(({ answer }) => answer === message)?.turn
   return turn === undefined ? null : <UndoButton app={app} session={session} turn={turn} />
+}
+
+function RetryButton(props: TurnProps): JSX.Element {
+  const label = common.retryTurn(props.turn)
+  return (
+    <Tooltip above text={`${text.retryTip}\n${text.previewFirst}`}>
+      <Button variant="ghost" small icon="retry" aria-label={label} {...useRewindButton(props, { retry: true })}>
+        {text.retry}
+      </Button>
+    </Tooltip>
+  )
 }
 
 function UndoButton(props: TurnProps): JSX.Element {
@@ -79,7 +92,7 @@ function TurnFacts({ turn }: { turn: Turn }): JSX.Element | null {
 
 type Handlers = Pick<ComponentProps<'button'>, 'onClick' | 'onPointerEnter' | 'onPointerLeave' | 'onFocus' | 'onBlur'>
 
-function useRewindButton({ app, session, turn }: TurnProps): Handlers {
+function useRewindButton({ app, session, turn }: TurnProps, options?: PreviewOptions): Handlers {
   const aim = (): void => {
     Preview.preload()
     app.aimedTurn.value = turn
@@ -90,7 +103,7 @@ function useRewindButton({ app, session, turn }: TurnProps): Handlers {
   // A button that is removed gets neither `pointerleave` nor `blur`.
   useEffect(() => release, [session, turn])
   return {
-    onClick: () => app.openPreview(session, { kind: 'rewind', target: turn }),
+    onClick: () => app.openPreview(session, { kind: 'rewind', target: turn }, options),
     onPointerEnter: aim,
     onPointerLeave: release,
     onFocus: (event) => event.currentTarget.matches(':focus-visible') && aim(),

@@ -1,6 +1,6 @@
 import type { Target } from '../../shared/plan.ts'
 import type { Timeline, Turn } from '../../shared/timeline.ts'
-import { common, formatTime } from '../text/index.ts'
+import { common, describeHeadMove, formatTime } from '../text/index.ts'
 import { text } from './text.ts'
 
 export interface PickerOption {
@@ -10,10 +10,12 @@ export interface PickerOption {
 }
 
 /** What a turn did to the files, or why that is not known. */
-export function summarizeTurn({ state, counts }: Turn): string {
+export function summarizeTurn({ state, counts, headMoves }: Turn): string {
   if (state === 'capturing') return text.capturing
   if (state === 'failed' || state === 'missing') return text.notCaptured
-  return counts.files > 0 ? common.files(counts.files) : text.noChanges
+  const lastMove = headMoves?.at(-1)
+  const facts = [counts.files > 0 && common.files(counts.files), lastMove && describeHeadMove(lastMove)]
+  return facts.filter(Boolean).join(' · ') || text.noChanges
 }
 
 /** Turns and named points, newest first. */

@@ -4,6 +4,8 @@ export const text = defineText({
   en: {
     undoFrom: (turn: number) => `Undo turn ${turn} and everything after`,
     previewFirst: 'You see what would change first.',
+    retry: 'Retry',
+    retryTip: 'Rewind to before this prompt, and send it again',
     capturing: 'Capturing files…',
     notCaptured: 'Files not captured',
     noChanges: 'no file changes',
@@ -19,6 +21,8 @@ export const text = defineText({
   zh: {
     undoFrom: (turn) => `回退第 ${turn} 轮及之后的全部内容`,
     previewFirst: '会先显示将要发生的变化。',
+    retry: '重试',
+    retryTip: '回退到这条提示词之前，并重新发送',
     capturing: '正在记录文件…',
     notCaptured: '未记录文件',
     noChanges: '没有文件变化',

@@ -22,7 +22,7 @@ interface FooterProps {
 export function Footer({ model, session, progress, onCancel, onConfirm }: FooterProps): JSX.Element {
   const { kind } = model.request.value
   const isApplying = model.activity.value === 'applying'
-  const verbs = text.verbs[kind]
+  const verbs = text.verbs[model.action]
   return (
     <div class="preview-footer">
       {kind === 'rewind' && (
@@ -32,7 +32,7 @@ export function Footer({ model, session, progress, onCancel, onConfirm }: Footer
           options={MODES.map((mode) => ({
             value: mode,
             label: text.modes[mode],
-            disabled: isApplying || (mode !== 'files' && !model.canFork.value),
+            disabled: isApplying || (mode === 'files' ? model.action === 'retry' : !model.canFork.value),
           }))}
           onChange={(mode) => model.setMode(mode)}
         />
@@ -53,7 +53,7 @@ export function Footer({ model, session, progress, onCancel, onConfirm }: Footer
           // The second click of a double click could land on a refreshed plan that nobody has read.
           onClick={(event) => event.detail < 2 && onConfirm()}
         >
-          {model.running.value.length > 0 ? verbs.stopFirst : verbs.confirm}
+          {model.toStop.value.length > 0 ? verbs.stopFirst : verbs.confirm}
         </Button>
       </div>
     </div>
@@ -64,7 +64,7 @@ function Summary({ model, progress }: Pick<FooterProps, 'model' | 'progress'>): 
   const shown = model.ready.value
   const activity = model.activity.value
   if (!shown) return null
-  if (activity === 'idle') return <Counts shown={shown} mayFreeFiles={model.mayFreeFiles.value} />
+  if (activity === 'idle') return <Counts model={model} shown={shown} />
   return (
     <>
       <Icon name="spinner" size={14} />
@@ -75,7 +75,10 @@ function Summary({ model, progress }: Pick<FooterProps, 'model' | 'progress'>): 
 }
 
 /** What the button will write, and what it will not, which a folded group may hide. */
-function Counts({ shown: { plan, selection }, mayFreeFiles }: { shown: Shown; mayFreeFiles: boolean }): JSX.Element {
+function Counts({ model, shown: { plan, selection } }: { model: PreviewModel; shown: Shown }): JSX.Element {
+  const mayFreeFiles = model.mayFreeFiles.value
+  const mayWriteMore = plan.kind !== 'nothing' && model.toStop.value.length > 0
+  const nothing = mayFreeFiles ? text.onlyFreed : mayWriteMore ? text.noWritesYet : text.noWrites
   const counts = selection.counts.value
   const left =
     withoutSideFiles(plan.left).filter((path) => !isVanished(path)).length + plan.leftCount - plan.left.length
@@ -85,7 +88,7 @@ function Counts({ shown: { plan, selection }, mayFreeFiles }: { shown: Shown; ma
   ].filter(Boolean)
   return (
     <p class="preview-counts">
-      <strong>{describeWrites(counts) || (mayFreeFiles ? text.onlyFreed : text.noWrites)}</strong>{' '}
+      <strong>{describeWrites(counts) || nothing}</strong>{' '}
       {staying.length > 0 && <span class="muted">{staying.join(' · ')}</span>}
     </p>
   )
@@ -96,6 +99,7 @@ function describeEffect(model: PreviewModel, session: string): string {
   const subject = model.ready.value?.plan.subject
   if (!subject) return ''
   const { kind, leadsTo = session } = subject
+  if (model.action === 'retry') return text.retries
   if (kind === 'rewind' && !model.canFork.value) return text.onlyTurnsFork
   if (kind === 'rewind' && model.mode.value !== 'files') return text.forks
   if (leadsTo !== session) return kind === 'redo' ? text.leadsToSource : text.leadsToBranch

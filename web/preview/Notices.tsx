@@ -1,35 +1,39 @@
 import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
-import type { Running } from '../../shared/plan.ts'
+import type { ControllerProps } from '../controller.ts'
 import { visibleName } from '../paths.ts'
 import { isVanished } from '../review/entries.ts'
 import { nameSome } from '../text/index.ts'
-import { Icon, Notice, RefusalNotice, Segmented } from '../ui/index.ts'
-import { consequencesOf, type Consequences } from './consequences.ts'
+import { Notice, RefusalNotice } from '../ui/index.ts'
+import { AskAgent } from './AskAgent.tsx'
+import { consequencesOf } from './consequences.ts'
+import { GitNotice } from './GitNotice.tsx'
+import { KeepMine } from './KeepMine.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
 import { text } from './text.ts'
 
-interface PlanNoticesProps {
+interface PlanNoticesProps extends ControllerProps {
   model: PreviewModel
   shown: Shown
   onFocus(path: WirePath): void
 }
 
 /** What to know about a plan before reading its files. */
-export function PlanNotices({ model, shown: { plan, selection }, onFocus }: PlanNoticesProps): JSX.Element {
-  const request = model.request.value
-  const consequences = consequencesOf(selection, 'claim' in request ? request.claim : [])
+export function PlanNotices({ app, session, model, shown, onFocus }: PlanNoticesProps): JSX.Element {
+  const { plan, selection } = shown
+  const consequences = consequencesOf(selection)
   const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
   const { staying, going } = consequences.onlyCopies
   const vanished = plan.left.filter(isVanished)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
     <>
+      {plan.laterTurns.length > 0 && <Notice tone="warning">{text.laterTurns(plan.laterTurns.length)}</Notice>}
       {openFilesByProgram(plan).map((open) => (
         <OpenFilesNotice model={model} open={open} />
       ))}
-      <KeepMine model={model} consequences={consequences} />
+      <KeepMine model={model} shown={shown} />
       {conflicts[0] && (
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
@@ -39,7 +43,8 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
             onClick={() => (changedSince ? selection.set(consequences.conflicts, true) : onFocus(conflicts[0]!))}
           >
             {changedSince ? text.overwrite : text.show}
-          </button>
+          </button>{' '}
+          {!changedSince && <AskAgent {...{ app, session, plan, conflicts }} />}
         </Notice>
       )}
       {staying[0] && (
@@ -61,8 +66,8 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
       {consequences.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
+      <GitNotice shown={shown} />
       <div class="preview-hints">
-        {plan.headMoved && <Notice>{text.headMoved}</Notice>}
         {consequences.lockfiles.length > 0 && (
           <Notice>
             {text.lockfile(nameSome(consequences.lockfiles))} <code>{consequences.installers.join('; ')}</code>
@@ -75,38 +80,16 @@ export function PlanNotices({ model, shown: { plan, selection }, onFocus }: Plan
 
 function OpenFilesNotice({ model, open }: { model: PreviewModel; open: OpenFiles }): JSX.Element {
   const { program, paths } = open
+  const leavesJob = model.running.value.some((work) => model.isLeft(work))
+  const advice = leavesJob ? text.stopLeftJob : text.stopProgram
   return (
     <Notice tone="warning">
       <strong>{text.open(paths.length, nameSome(paths), program && visibleName(program))}</strong>{' '}
-      {model.mayFreeFiles.value ? text.stopJob(text.verbs[model.request.value.kind].stopFirst) : text.stopProgram}{' '}
+      {model.mayFreeFiles.value ? text.stopJob(text.verbs[model.action].stopFirst) : advice}{' '}
       <button type="button" class="link" onClick={() => void model.plan()}>
         {text.previewAgain}
       </button>
     </Notice>
-  )
-}
-
-/** With no outside changes both choices give the same files, so the question is not asked. */
-function KeepMine({ model, consequences }: { model: PreviewModel; consequences: Consequences }): JSX.Element | null {
-  const request = model.request.value
-  if (!('keepMine' in request) || (request.keepMine && consequences.notOurs === 0)) return null
-  const { replaced, notOurs } = consequences
-  return (
-    <div class={replaced > 0 ? 'notice warning preview-keep' : 'notice preview-keep'}>
-      <Icon name={replaced > 0 ? 'warning' : 'shield'} />
-      <div>
-        {replaced > 0 ? text.someReplaced(replaced) : notOurs > 0 ? text.allKept(notOurs) : text.nothingOutside}
-      </div>
-      <Segmented
-        label={text.keepLabel}
-        value={request.keepMine ? 'keep' : 'exact'}
-        options={[
-          { value: 'keep', label: text.keepMine },
-          { value: 'exact', label: text.exact },
-        ]}
-        onChange={(choice) => model.setKeepMine(choice === 'keep')}
-      />
-    </div>
   )
 }
 
@@ -119,23 +102,4 @@ export function SetbackNotice({ setback }: { setback: Setback }): JSX.Element {
     )
   }
   return <RefusalNotice refusal={setback.refusal} />
-}
-
-export function RunningNotice({ running }: { running: Running[] }): JSX.Element {
-  return (
-    <Notice tone="warning">
-      {running.some((work) => work.process !== undefined) ? text.runningElsewhere : text.running}{' '}
-      <ul class="preview-running">
-        {running.map(({ kind, label, process }) => (
-          <li>
-            <strong>{text.runningKinds[kind]}</strong>
-            <span class="truncate" title={label}>
-              {kind === 'job' ? <code>{label}</code> : label}
-            </span>
-            {process !== undefined && <span>({text.process(process)})</span>}
-          </li>
-        ))}
-      </ul>
-    </Notice>
-  )
 }

@@ -13,8 +13,9 @@ import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } fro
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
 import { PreviewModel, type Shown } from './model.ts'
-import { PlanNotices, RunningNotice, SetbackNotice } from './Notices.tsx'
+import { PlanNotices, SetbackNotice } from './Notices.tsx'
 import css from './preview.css?inline'
+import { RunningNotice } from './RunningNotice.tsx'
 import { text } from './text.ts'
 import { BlockedReport, FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
 
@@ -23,7 +24,7 @@ addStyles(css)
 /** Shows the plan for any kind of request, and applies it when the user confirms. */
 export function PreviewDialog({ app, opening }: { app: Controller; opening: PreviewOpening }): JSX.Element {
   const { session } = opening
-  const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening.mode))
+  const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening))
   const [partial, setPartial] = useState<Applied>()
   const [blocked, setBlocked] = useState<LeftPath[]>()
   const live = app.timeline(session)
@@ -44,9 +45,8 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
 
   const request = model.request.value
   const setback = model.setback.value
-  const running = model.running.value
   const isApplying = model.activity.value === 'applying'
-  const { title, subtitle } = describeRequest(request, model.ready.value?.plan.subject, timeline)
+  const { title, subtitle } = describeRequest(request, model.action, model.ready.value?.plan.subject, timeline)
   const only = 'paths' in request && request.paths && text.onlyPaths(nameSome(request.paths))
   return (
     <Dialog
@@ -58,7 +58,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
       onSubmit={() => void confirm()}
     >
       <div class="preview" inert={isApplying}>
-        {request.kind === 'rewind' && (
+        {request.kind === 'rewind' && model.action !== 'retry' && (
           <div class="preview-scrubber">
             <ErrorBoundary quiet>
               <CompactScrubber
@@ -74,7 +74,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
       </div>
       {/* These change what the button does, so they sit next to it. */}
       <div class="preview-alerts">
-        {running.length > 0 && <RunningNotice running={running} />}
+        <RunningNotice model={model} />
         {setback && <SetbackNotice setback={setback} />}
       </div>
       <Footer
@@ -140,21 +140,23 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
   }
 
   const failed = (request.kind === 'finish' && timeline?.unfinished?.failed) || []
+  const stopsWork = model.toStop.value.length > 0
   const canClaim = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
   return (
     <>
       <div class="preview-notices">
         {failed.length > 0 && <FailedPaths failed={failed} />}
-        <PlanNotices model={model} shown={shown} onFocus={setFocused} />
+        <PlanNotices {...{ app, session, model, shown }} onFocus={setFocused} />
       </div>
       <div class="preview-review" aria-busy={isPlanning}>
         <Review
           app={app}
           session={session}
           files={plan.files}
+          whileJobs={plan.whileJobs}
           left={plan.left}
           leftCount={plan.leftCount}
-          labels={{ before: common.now, after: text.verbs[request.kind].after }}
+          labels={{ before: common.now, after: text.verbs[model.action].after }}
           focused={focused}
           onFocus={setFocused}
           selection={selection}
@@ -162,8 +164,8 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
           claimed={'claim' in request ? request.claim : undefined}
           turnNumber={(key) => timeline?.turns.find((turn) => turn.key === key)?.turn}
           empty={
-            <Empty icon="check" title={text.noWrites}>
-              <p>{text.sameFiles}</p>
+            <Empty icon="check" title={stopsWork ? text.noWritesYet : text.noWrites}>
+              <p>{stopsWork ? text.untilStopped : text.sameFiles}</p>
             </Empty>
           }
         />
@@ -172,7 +174,7 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
   )
 }
 
-/** Plans on opening, and again when work starts or ends in the workspace, since that changes files and the button. */
+/** Plans on opening, and again when work starts or ends, or a turn is added, since that changes files and the button. */
 function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void {
   useLayoutEffect(() => {
     void model.plan()
@@ -180,11 +182,17 @@ function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void 
     return () => model.dispose()
   }, [model])
 
-  const running = timeline?.running.map(({ kind, session }) => `${kind} ${session}`).join()
-  const seen = useRef(running)
+  const work = timeline && workOf(timeline)
+  const seen = useRef(work)
   useEffect(() => {
-    if (running === undefined) return
-    if (seen.current !== undefined && seen.current !== running) void model.refresh()
-    seen.current = running
-  }, [model, running])
+    if (work === undefined) return
+    if (seen.current !== undefined && seen.current !== work) void model.refresh()
+    seen.current = work
+  }, [model, work])
+}
+
+/** The turns count too, because a hidden tab does not see one start and end. */
+function workOf({ running, branches }: Timeline): string {
+  const turns = branches.flatMap(({ turns }) => turns.at(-1)?.key ?? [])
+  return [...running.map(({ kind, session }) => `${kind} ${session}`), ...turns].join()
 }

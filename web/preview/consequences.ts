@@ -1,6 +1,7 @@
-import { isNotOurs, type WirePath } from '../../shared/files.ts'
-import type { PlannedFile } from '../../shared/plan.ts'
+import type { WirePath } from '../../shared/files.ts'
+import type { PlannedFile, StoredPlan } from '../../shared/plan.ts'
 import { baseName, isOutsideWorkspace, pathKey } from '../paths.ts'
+import { jobsByFile } from '../review/entries.ts'
 import type { SelectionModel } from '../review/selection.ts'
 
 /** What brings the installed dependencies back in line with each lockfile. */
@@ -27,10 +28,6 @@ const INSTALLERS = new Map([
 
 /** What the user should know about the files as they are ticked now. */
 export interface Consequences {
-  /** Files that someone other than this conversation changed, or may have. */
-  notOurs: number
-  /** Those of them that would lose such a change. */
-  replaced: number
   /** Indexes of the conflicts that stay as they are. */
   conflicts: number[]
   /** Only copies, by whether they stay or are ticked. */
@@ -40,12 +37,8 @@ export interface Consequences {
   installers: string[]
 }
 
-export function consequencesOf(selection: SelectionModel, claimed: readonly WirePath[] = []): Consequences {
-  const mine = new Set(claimed.map(pathKey))
-  const keptForCopies = new Set([...selection.onlyCopies].flatMap((index) => selection.unitOf(index)?.files ?? index))
+export function consequencesOf(selection: SelectionModel): Consequences {
   const consequences: Consequences = {
-    notOurs: 0,
-    replaced: 0,
     conflicts: [],
     onlyCopies: { staying: [], going: [] },
     outsideWorkspace: [],
@@ -56,16 +49,10 @@ export function consequencesOf(selection: SelectionModel, claimed: readonly Wire
     const isOnlyCopy = selection.onlyCopies.has(index)
     const isTicked = selection.tick(index) !== 'off'
     if (isOnlyCopy) consequences.onlyCopies[isTicked ? 'going' : 'staying'].push(file)
-    // An only copy, and the rest of its unit, is kept whoever moved it.
-    const isKeptForAuthor = file.kept && !keptForCopies.has(index)
-    const notOurs = isKeptForAuthor || file.exact || file.authors.some(isNotOurs) || mine.has(pathKey(file))
-    if (notOurs) consequences.notOurs++
     if (!isTicked) {
       if (file.conflict) consequences.conflicts.push(index)
       return
     }
-    const isMerged = file.exact && !selection.isExact(index)
-    if (notOurs && !isMerged) consequences.replaced++
     if (isOutsideWorkspace(file.path)) consequences.outsideWorkspace.push(file)
     const installer = file.after.kind === 'file' && INSTALLERS.get(baseName(file.path))
     if (!installer) return
@@ -73,4 +60,36 @@ export function consequencesOf(selection: SelectionModel, claimed: readonly Wire
     if (!consequences.installers.includes(installer)) consequences.installers.push(installer)
   })
   return consequences
+}
+
+/** What becomes of the changes that the plan counts as the user's. */
+export interface Yours {
+  replaced: PlannedFile[]
+  /** How many files keep theirs, by what is known of who made them. */
+  kept: { outside: number; byJob: Map<string, number>; unknown: number }
+  /** Whether any of the replaced ones has an unknown author. */
+  replacesUnknown: boolean
+}
+
+/** The plan says which files these are. Their authors only choose the words. */
+export function yoursOf(
+  selection: SelectionModel,
+  whileJobs: StoredPlan['whileJobs'],
+  claimed: readonly WirePath[] = [],
+): Yours {
+  const jobs = jobsByFile(whileJobs)
+  const mine = new Set(claimed.map(pathKey))
+  const yours: Yours = { replaced: [], kept: { outside: 0, byJob: new Map(), unknown: 0 }, replacesUnknown: false }
+  for (const index of selection.yours) {
+    const file = selection.files[index]!
+    const isOutside = mine.has(pathKey(file)) || file.authors.some(({ kind }) => kind === 'outside')
+    const job = jobs.get(index)
+    if (selection.replacesYours(index)) {
+      yours.replaced.push(file)
+      yours.replacesUnknown ||= !isOutside
+    } else if (isOutside) yours.kept.outside++
+    else if (job === undefined) yours.kept.unknown++
+    else yours.kept.byJob.set(job, (yours.kept.byJob.get(job) ?? 0) + 1)
+  }
+  return yours
 }

@@ -2,6 +2,7 @@ import type { PlanRequest, Subject } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import { describePlace, describeRestore } from '../redo/describe.ts'
 import { common, formatTime } from '../text/index.ts'
+import type { Action } from './model.ts'
 import { text } from './text.ts'
 
 export interface Heading {
@@ -13,13 +14,15 @@ const describeMoment = ({ at, prompt }: { at?: number; prompt?: string }): strin
   [at && formatTime(at), prompt && `“${prompt}”`].filter(Boolean).join(' · ')
 
 /** Says as much as the request alone can, so that the dialog is named before its plan has arrived. */
-export function describeRequest(request: PlanRequest, subject?: Subject, timeline?: Timeline): Heading {
+export function describeRequest(request: PlanRequest, action: Action, subject?: Subject, timeline?: Timeline): Heading {
   const ofTurn = (number: number): string => describeMoment(timeline?.turns.find(({ turn }) => turn === number) ?? {})
 
   switch (request.kind) {
     case 'rewind': {
       const { target } = request
-      if (typeof target === 'number') return { title: common.rewindTo(target), subtitle: ofTurn(target) }
+      if (typeof target === 'number') {
+        return { title: (action === 'retry' ? common.retryTurn : common.rewindTo)(target), subtitle: ofTurn(target) }
+      }
       // The point may be of another branch, whose turn numbers mean other turns here.
       const mark = timeline?.marks.find(({ point }) => point === target)
       return {
@@ -30,6 +33,7 @@ export function describeRequest(request: PlanRequest, subject?: Subject, timelin
     case 'revert':
       return { title: text.revertTurn(request.turn), subtitle: ofTurn(request.turn) }
     case 'switch':
+      if (action === 'bring-back') return { title: text.bringBackTitle }
       return { title: subject?.name ? text.switchTo(describePlace(subject)) : text.switchBranch }
     case 'redo':
       return { title: common.redo, subtitle: timeline?.redo && text.takesBack(describeRestore(timeline.redo)) }

@@ -1,6 +1,6 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
-import { expect, test, vi } from 'vitest'
-import { consequencesOf } from './consequences.ts'
+import { afterEach, expect, test, vi } from 'vitest'
+import { consequencesOf, yoursOf } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
 const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
@@ -25,11 +25,15 @@ const plan = (id, files = [file('a')], extra = {}) => ({
     units: [],
     onlyCopies: [],
     byProducts: [],
+    yours: [],
+    overlaps: [],
     running: [],
     subject: { kind: 'rewind', point: 'turn', turn: 2 },
     ...extra,
   },
 })
+
+afterEach(() => vi.unstubAllGlobals())
 
 async function openPreview(first, request = { kind: 'rewind', target: 2 }) {
   const calls = []
@@ -84,11 +88,42 @@ test('work that started after the preview is stopped only once the user has seen
   await answer({ ok: false, refusal: { code: 'busy', running: [{ kind: 'job', label: 'npm run dev' }] } })
 
   void model.confirm()
-  await answer({ ok: true, value: null })
-  await answer(plan('second', [file('a'), file('server.log', { selected: false })], { byProducts: [1] }))
 
-  expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'apply', 'stop', 'plan', 'apply'])
-  expect(calls.at(-1).sent).toMatchObject({ plan: 'second', selection: {} })
+  expect(calls.slice(1).map(({ sent }) => sent.stop)).toEqual([false, true])
+})
+
+test('each job is left running by its own choice, which a later preview remembers', async () => {
+  const saved = new Map()
+  vi.stubGlobal('localStorage', { getItem: (key) => saved.get(key), setItem: (key, value) => saved.set(key, value) })
+  const server = { kind: 'job', label: 'npm run dev\n  -- --open', process: 42 }
+  const first = await openPreview(plan('first', undefined, { running: [server, { kind: 'job', label: 'make' }] }))
+  expect(first.model.canConfirm.value).toBe(false)
+  first.model.leaveRunning(server.label, true)
+  void first.model.confirm()
+
+  const later = await openPreview(plan('later', undefined, { running: [server] }))
+  void later.model.confirm()
+
+  expect([first, later].map(({ calls }) => calls.at(-1).sent)).toMatchObject([
+    { stop: true, leaveRunning: [server.label] },
+    { stop: false, leaveRunning: [server.label] },
+  ])
+})
+
+test('a restore of the files alone can be confirmed before running work is seen to have written', async () => {
+  const revert = { kind: 'revert', turn: 2 }
+  const idle = await openPreview(plan('empty', []), revert)
+  const busy = await openPreview(plan('empty', [], { running: [{ kind: 'agent' }] }), revert)
+
+  expect([idle, busy].map(({ model }) => model.canConfirm.value)).toEqual([false, true])
+})
+
+test.each([true, false])('a rewind of the conversation alone stops its agent only if asked (%s)', async (stop) => {
+  const { model, calls } = await openPreview(plan('none', [], { kind: 'nothing', stillRunning: [{ kind: 'agent' }] }))
+  model.stopsSource.value = stop
+  void model.confirm()
+
+  expect(calls.at(-1).sent.stop).toBe(stop)
 })
 
 test('by-products are spared only while outside changes are kept', async () => {
@@ -98,47 +133,29 @@ test('by-products are spared only while outside changes are kept', async () => {
   expect(calls.map(({ sent }) => sent.request.spareByProducts)).toEqual([true, undefined])
 })
 
-/** Confirms a revert whose only change is a database that a job has open, and answers with the plan after the stop. */
-async function stopServer(afterStop) {
-  const left = [{ path: 'dev.db-wal', reason: 'blocked', cause: 'open', by: 'node (pid 7)' }]
-  const first = plan('open', [], { left, running: [{ kind: 'job', label: 'npm run dev' }] })
-  const preview = await openPreview(first, { kind: 'revert', turn: 2 })
-  void preview.model.confirm()
-  await preview.answer({ ok: true, value: null })
-  await preview.answer(afterStop)
-  return preview
-}
-const closed = (author, ...others) =>
-  plan('closed', [file('dev.db', { selected: false, kept: true, authors: [author] }), ...others], {
-    units: [{ kind: 'database', files: [0] }],
-  })
-const BY_JOB = { kind: 'unknown', doubt: 'background' }
+test('a refreshed plan is shown with the choices that the host carried over, and waits for another click', async () => {
+  const { model, calls, answer } = await openPreview(plan('first', undefined, { running: [{ kind: 'agent' }] }))
+  const files = ['news', 'exact', 'hunks', 'resolved'].map((path) => file(path))
+  const selection = { exclude: [0], exact: [1], hunks: [{ file: 2, hunks: [{ before: [0, 1], after: [0, 1] }] }] }
+  const resolutions = [{ file: 3, take: [1] }]
+  const refreshed = { plan: plan('second', files).value, selection, resolutions, news: [0] }
+  void model.confirm()
+  await answer({ ok: false, refusal: { code: 'plan-stale', changed: [], refreshed } })
+  expect([calls.length, model.setback.value]).toEqual([2, { kind: 'stale', changed: [files[0]] }])
 
-test('stopping a job brings back the database that it had open, in the same click', async () => {
-  const { calls } = await stopServer(closed(BY_JOB))
+  void model.confirm()
 
-  expect(calls.at(-1)).toMatchObject({ endpoint: 'apply', sent: { plan: 'closed', selection: { include: [0] } } })
+  expect(calls.at(-1).sent).toMatchObject({ plan: 'second', selection, resolutions, stop: false })
 })
 
-test.each([
-  ['the user changed the database too', closed({ kind: 'outside' })],
-  ['another file has changed', closed(BY_JOB, file('late'))],
-  ['there is still nothing to write', plan('none', [])],
-])('after a stop the user is asked again if %s', async (_why, afterStop) => {
-  const { model, calls } = await stopServer(afterStop)
-
-  expect(calls.map(({ endpoint }) => endpoint)).toEqual(['plan', 'stop', 'plan'])
-  expect([model.activity.value, model.setback.value.kind]).toEqual(['idle', 'stale'])
-})
-
-test('an only copy is not taken for an outside change', async () => {
+test('an only copy is warned of as it is ticked', async () => {
   const files = [file('a.pdf', { selected: false, kept: true })]
   const { selection } = (await openPreview(plan('first', files, { onlyCopies: [0] }))).model.ready.value
-  expect(consequencesOf(selection)).toMatchObject({ notOurs: 0, onlyCopies: { staying: files, going: [] } })
+  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: { staying: files, going: [] } })
 
   selection.toggle([0])
 
-  expect(consequencesOf(selection)).toMatchObject({ replaced: 0, onlyCopies: { staying: [], going: files } })
+  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: { staying: [], going: files } })
 })
 
 test('a refusal for work that has just ended is shown', async () => {
@@ -205,24 +222,32 @@ test('a refresh that gives another plan says so', async () => {
 })
 
 test('the hints follow the ticks', async () => {
-  const authors = [{ kind: 'outside' }]
-  const files = [
-    file('web/package-lock.json'),
-    file('/etc/hosts'),
-    file('kept', { authors, kept: true, selected: false }),
-    file('merged', { authors, exact: state('exact') }),
-  ]
+  const files = [file('web/package-lock.json'), file('/etc/hosts')]
   const { selection } = (await openPreview(plan('first', files))).model.ready.value
-  expect(consequencesOf(selection)).toMatchObject({
-    notOurs: 2,
-    replaced: 0,
-    installers: ['npm install'],
-    outsideWorkspace: [files[1]],
-  })
+  expect(consequencesOf(selection)).toMatchObject({ installers: ['npm install'], outsideWorkspace: [files[1]] })
 
   selection.set([0, 1], false)
-  selection.set([2], true)
-  selection.setExact(3, true)
 
-  expect(consequencesOf(selection)).toMatchObject({ notOurs: 2, replaced: 2, installers: [], outsideWorkspace: [] })
+  expect(consequencesOf(selection)).toMatchObject({ installers: [], outsideWorkspace: [] })
+})
+
+test('the plan says which changes are the user’s, and an unknown author is not counted as outside', async () => {
+  const [outside, unknown] = [[{ kind: 'outside' }], [{ kind: 'unknown', doubt: 'background' }]]
+  const files = [
+    file('merged', { authors: outside, exact: state('exact') }),
+    file('by-job', { authors: unknown, kept: true, selected: false }),
+    file('unknown', { authors: unknown, kept: true, selected: false }),
+    file('edited-and-put-back', { authors: outside }),
+  ]
+  const whileJobs = [{ label: 'npm run dev', files: [1] }]
+  const { selection } = (await openPreview(plan('first', files, { yours: [0, 1, 2] }))).model.ready.value
+  expect(yoursOf(selection, whileJobs)).toMatchObject({
+    replaced: [],
+    kept: { outside: 1, byJob: new Map([['npm run dev', 1]]), unknown: 1 },
+  })
+
+  selection.setExact(0, true)
+  expect(yoursOf(selection, whileJobs)).toMatchObject({ replaced: [files[0]], replacesUnknown: false })
+  selection.set([1], true)
+  expect(yoursOf(selection, whileJobs)).toMatchObject({ replaced: files.slice(0, 2), replacesUnknown: true })
 })

@@ -1,11 +1,12 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../shared/files.ts'
-import type { Applied, ApplyOptions, Plan, PlanRequest, Running, Target } from '../../shared/plan.ts'
+import type { Applied, ApplyOptions, Plan, PlanRequest, Refreshed, Running, Target } from '../../shared/plan.ts'
 import type { Refusal } from '../../shared/refusal.ts'
-import type { Host, Loadable, Mode } from '../app.ts'
+import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
 import { pathKey } from '../paths.ts'
 import { SelectionModel } from '../review/selection.ts'
-import { hasOpenFiles, releasedFiles } from './open-files.ts'
+import { readLeftJobs, saveLeftJobs } from './left-jobs.ts'
+import { hasOpenFiles } from './open-files.ts'
 
 export interface Shown {
   plan: Plan
@@ -14,6 +15,9 @@ export interface Shown {
 
 /** Why the last attempt to confirm wrote nothing, or why the plan on screen has been replaced. */
 export type Setback = { kind: 'stale'; changed: WirePath[] } | { kind: 'refused'; refusal: Refusal }
+
+/** What the button does, as the user would name it. */
+export type Action = PlanRequest['kind'] | 'retry' | 'bring-back'
 
 /** A dragged thumb passes many stops, and each plan looks at the disk. */
 const SCRUB_DELAY_MS = 120
@@ -24,7 +28,13 @@ export class PreviewModel {
   readonly shown = signal<Loadable<Shown>>({ status: 'loading' })
   /** While `planning`, what is shown answers an earlier request and cannot be confirmed. */
   readonly activity = signal<'planning' | 'idle' | 'applying'>('planning')
+  /** What stands in the way of the plan. */
   readonly running = signal<Running[]>([])
+  /** The commands of the jobs that go on. */
+  readonly leftJobs = signal(readLeftJobs())
+  /** A rewind of the conversation alone need not stop that conversation's work, and does so only if asked. */
+  readonly stopsSource = signal(false)
+  readonly action: Action
   readonly setback = signal<Setback | undefined>(undefined)
   readonly ready: ReadonlySignal<Shown | undefined> = computed(() => {
     const shown = this.shown.value
@@ -41,18 +51,25 @@ export class PreviewModel {
 
   readonly mode: ReadonlySignal<Mode> = computed(() => (this.canFork.value ? this.#chosenMode.value : 'files'))
 
+  /** The work that confirming stops. */
+  readonly toStop: ReadonlySignal<Running[]> = computed(() => {
+    if (this.stopsSource.value && this.ready.value?.plan.stillRunning) return this.ready.value.plan.stillRunning
+    return this.running.value.filter((work) => !this.isLeft(work))
+  })
+
   /** Whether confirming stops a job, which may be the program that has the plan's open files. */
   readonly mayFreeFiles: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
-    const stopsJob = this.running.value.some(({ kind, process }) => kind === 'job' && process === undefined)
+    const stopsJob = this.toStop.value.some(({ kind, process }) => kind === 'job' && process === undefined)
     return stopsJob && shown !== undefined && hasOpenFiles(shown.plan)
   })
 
   readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
     if (!shown || this.activity.value !== 'idle') return false
-    if (this.running.value.some((work) => work.process !== undefined)) return false
-    return this.#hasEffect(shown) || this.mayFreeFiles.value
+    if (this.toStop.value.some((work) => work.process !== undefined)) return false
+    // Work that still runs may have written more than the plan shows.
+    return this.#hasEffect(shown) || this.toStop.value.length > 0
   })
 
   readonly #host: Host
@@ -64,9 +81,11 @@ export class PreviewModel {
   /** The ticks of the last plan that had files, so that trying "conversation only" does not lose them. */
   #ticks: SelectionModel | undefined
 
-  constructor(host: Host, session: string, request: PlanRequest, mode?: Mode) {
+  constructor(host: Host, session: string, request: PlanRequest, { mode, retry }: PreviewOptions = {}) {
     this.#host = host
     this.#session = session
+    const isOwnBranch = request.kind === 'switch' && request.branch === session
+    this.action = retry ? 'retry' : isOwnBranch ? 'bring-back' : request.kind
     const canKeep = request.kind === 'rewind' || request.kind === 'switch'
     this.request.value = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
     if (request.kind === 'rewind') {
@@ -84,7 +103,7 @@ export class PreviewModel {
     if (delayMs > 0) await new Promise((resolve) => setTimeout(resolve, delayMs))
     if (abort.aborted) return
 
-    await this.#load(abort, 'idle')
+    await this.#load(abort)
   }
 
   /** Plans again although the user changed nothing, and says so if that gives another plan. */
@@ -130,6 +149,17 @@ export class PreviewModel {
     this.#ask({ ...request, claim: mine ? [...others, ...paths] : others })
   }
 
+  isLeft({ kind, label }: Running): boolean {
+    return kind === 'job' && this.leftJobs.value.includes(label)
+  }
+
+  /** Leaves a job running, in this preview and in later ones, or takes that back. */
+  leaveRunning(label: string, leave: boolean): void {
+    const others = this.leftJobs.peek().filter((other) => other !== label)
+    this.leftJobs.value = leave ? [...others, label] : others
+    saveLeftJobs(this.leftJobs.peek())
+  }
+
   /** Applies the plan on screen, after stopping the work that is listed. Undefined if nothing was restored. */
   async confirm(): Promise<Applied | undefined> {
     if (!this.canConfirm.peek()) return undefined
@@ -137,12 +167,16 @@ export class PreviewModel {
       this.activity.value = 'applying'
       this.setback.value = undefined
     })
-    const shown = this.running.peek().length > 0 ? await this.#stop(this.ready.peek()!) : this.ready.peek()
-    if (!shown) return undefined
+    const shown = this.ready.peek()!
+    const left = this.running.peek().filter((work) => this.isLeft(work))
     const reply = await this.#host.call('apply', {
       session: this.#session,
       plan: shown.plan.id,
       destination: { kind: this.mode.peek() === 'files' ? 'here' : 'fork' },
+      stop: this.toStop.peek().length > 0,
+      leaveRunning: left.map(({ label }) => label),
+      retry: this.action === 'retry',
+      resolutions: shown.selection.resolutions.peek(),
       ...chosenWrites(shown),
     })
     if (reply.ok) return reply.value
@@ -171,7 +205,7 @@ export class PreviewModel {
     })
   }
 
-  async #load(abort: AbortSignal | undefined, then: 'idle' | 'applying'): Promise<void> {
+  async #load(abort: AbortSignal): Promise<void> {
     let request = this.request.peek()
     if (request.kind === 'rewind') {
       const canFork = typeof request.target === 'number' || request.target === this.#forkablePoint
@@ -181,31 +215,28 @@ export class PreviewModel {
       request = { ...request, spareByProducts: true }
     }
     const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
-    if (abort?.aborted) return
+    if (abort.aborted) return
     batch(() => {
       this.shown.value = reply.ok
         ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value) } }
         : { status: 'refused', refusal: reply.refusal }
       this.running.value = reply.ok ? reply.value.running : []
-      this.activity.value = then
+      this.activity.value = 'idle'
     })
   }
 
-  /**
-   * Stops what is running and plans again, since it may have written until it ended.
-   * Returns the new plan only if it writes what the user agreed to.
-   */
-  async #stop(seen: Shown): Promise<Shown | undefined> {
-    const stopped = await this.#host.call('stop', { session: this.#session, plan: seen.plan.id })
-    if (!stopped.ok) return void (await this.#recover(stopped.refusal))
-    await this.#load(undefined, 'applying')
-    const fresh = this.ready.peek()
-    if (fresh && tickAsAgreed(seen, fresh) && this.#hasEffect(fresh)) return fresh
+  /** Shows the plan that the host made in place of an outdated one, with the choices that it carried over. */
+  #adopt({ plan, selection, resolutions, news }: Refreshed, changed: WirePath[]): void {
+    this.#ticks = SelectionModel.fromWire(plan, selection, resolutions)
+    const shown = { plan, selection: this.#ticks }
     batch(() => {
-      this.activity.value = 'idle'
-      this.setback.value = fresh && { kind: 'stale', changed: [] }
+      this.shown.value = { status: 'ready', value: shown }
+      this.running.value = plan.running
+      this.setback.value = {
+        kind: 'stale',
+        changed: news.length > 0 ? news.map((index) => plan.files[index]!) : changed,
+      }
     })
-    return undefined
   }
 
   #select(plan: Plan): SelectionModel {
@@ -216,30 +247,23 @@ export class PreviewModel {
 
   async #recover(refusal: Refusal): Promise<void> {
     this.activity.value = 'idle'
-    if (refusal.code === 'plan-stale' || refusal.code === 'unknown-plan') {
+    if (refusal.code === 'plan-stale' && refusal.refreshed) {
+      this.#adopt(refusal.refreshed, refusal.changed)
+    } else if (refusal.code === 'plan-stale' || refusal.code === 'unknown-plan') {
       this.setback.value = { kind: 'stale', changed: refusal.code === 'plan-stale' ? refusal.changed : [] }
       await this.plan()
     } else if (refusal.code === 'unfinished-restore') {
       // The disk may be anywhere between the plan's two sides, so the plan is no longer worth showing.
       this.shown.value = { status: 'refused', refusal }
-    } else if (refusal.code === 'busy' && this.running.peek().length === 0 && refusal.running.length > 0) {
-      this.running.value = refusal.running
+    } else if (refusal.code === 'busy' && this.toStop.peek().length === 0 && refusal.running.length > 0) {
+      // The refusal does not list the jobs that are left running.
+      const left = this.running.peek().filter((work) => !refusal.running.some(({ label }) => label === work.label))
+      this.running.value = [...left, ...refusal.running]
     } else {
       if (refusal.code === 'busy') this.running.value = refusal.running
       this.setback.value = { kind: 'refused', refusal }
     }
   }
-}
-
-/**
- * Ticks the databases that the stopped jobs had open, as the preview promised, and says whether the fresh plan now
- * does what the user agreed to. It does not if someone else changed such a database: that is for the user to decide.
- */
-function tickAsAgreed(seen: Shown, { plan, selection }: Shown): boolean {
-  const released = releasedFiles(seen.plan, plan)
-  for (const { files, ours } of released.databases) if (ours) selection.set(files, true)
-  const allTicked = released.databases.every(({ files }) => selection.tickOfAll(files) === 'on')
-  return allTicked && selection.writesTheSameAs(seen.selection, released.files)
 }
 
 /** A redo refuses conflicts unless forced. The user has seen each one here, so each goes out as ticked or not. */

@@ -1,6 +1,7 @@
-import type { PlanRequest, Running } from '../../shared/plan.ts'
+import type { Running } from '../../shared/plan.ts'
 import type { Mode } from '../app.ts'
 import { defineText, formatNumber, plural } from '../text/index.ts'
+import type { Action } from './model.ts'
 
 interface Verbs {
   confirm: string
@@ -20,12 +21,15 @@ export const text = defineText({
       redo: { confirm: 'Redo', stopFirst: 'Stop and redo', after: 'After redo' },
       finish: { confirm: 'Finish', stopFirst: 'Stop and finish', after: 'After finishing' },
       'roll-back': { confirm: 'Roll back', stopFirst: 'Stop and roll back', after: 'After rolling back' },
-    } satisfies Record<PlanRequest['kind'], Verbs>,
+      retry: { confirm: 'Retry', stopFirst: 'Stop and retry', after: 'After rewind' },
+      'bring-back': { confirm: 'Restore', stopFirst: 'Stop and restore', after: 'After restoring' },
+    } satisfies Record<Action, Verbs>,
     rewindTo: (place: string) => `Rewind to ${place}`,
     onlyPaths: (names: string) => `Only ${names}`,
     revertTurn: (turn: number) => `Revert turn ${turn}`,
     switchTo: (place: string) => `Switch to ${place}`,
-    switchBranch: 'Switch branch',
+    switchBranch: 'Switch to another branch of the conversation',
+    bringBackTitle: 'Bring back this conversation’s files',
     finishTitle: 'Finish the restore',
     rollBackTitle: 'Roll back the restore',
     takesBack: (what: string) => `Takes back “${what}”`,
@@ -40,23 +44,33 @@ export const text = defineText({
       files: 'Files only',
       conversation: 'Conversation only',
     } satisfies Record<Mode, string>,
-    forks: 'Continues in a new branch. This conversation is kept.',
+    forks: 'Continues in a new conversation. This one is kept.',
+    retries: 'Sends the prompt again in a new conversation. This one is kept.',
     stays: 'The conversation stays, and the agent is told.',
     onlyTurnsFork: 'Only a turn can take the conversation back too.',
     leadsToSource: 'Returns to the conversation that you came from.',
-    leadsToBranch: 'Opens that branch. This conversation is kept.',
+    leadsToBranch: 'Opens that conversation. This one is kept.',
     rescued: 'What is replaced is saved first.',
     noWrites: 'No files change',
+    noWritesYet: 'No file changes found so far',
+    untilStopped: 'What the running work has written by the time it stops goes back.',
     sameFiles: 'The files are already as they would be.',
     filesStay: 'The files stay as they are',
     filesStayDetail: (turn: number) =>
-      `A new branch opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
+      `A new conversation opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
     useConversationOnly: 'Continue without the files',
 
-    keepLabel: 'Changes made outside this chat',
+    keepLabel: 'Your changes',
     keepMine: 'Keep my changes',
     exact: 'Restore exactly',
-    allKept: (count: number) => `${were(count)} changed outside this chat. Those changes stay.`,
+    changedOutside: (count: number) => `${were(count)} changed outside this chat`,
+    changedWhile: (count: number, job: string) => `${plural(count, 'file')} changed while “${job}” ran`,
+    changedByUnknown: (count: number) => `${were(count)} changed by an unknown author`,
+    allKept: (clauses: string[]) => `${clauses.join(', and ')}. Those changes stay.`,
+    chosenReplaced: (names: string) =>
+      `Your changes stay, except where you chose to overwrite them: ${names}. Redo brings them back.`,
+    maybeReplaced: (count: number) =>
+      `Changes that are yours, or may be, will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
     someReplaced: (count: number) =>
       `Changes made outside this chat will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
     nothingOutside: 'The ticked files go back to exactly what they were.',
@@ -70,6 +84,7 @@ export const text = defineText({
         : `${plural(count, 'file')} have changed since, and stay as they are unless you tick them: ${names}`,
     open: (count: number, names: string, program: string | undefined) =>
       `${names} ${count === 1 ? 'is' : 'are'} open in ${program ?? 'another program'}, and cannot go back while that runs.`,
+    stopLeftJob: 'If it is the background job below, untick “Leave running”. If not, stop it and preview again.',
     stopProgram: 'Stop the program, then preview again.',
     stopJob: (button: string) =>
       `If it is the background job below, “${button}” stops it, and a database then goes back too. If not, stop it and preview again.`,
@@ -90,11 +105,18 @@ export const text = defineText({
     onlyFreed: 'Only what the stop frees',
     show: 'Show',
     overwrite: 'Overwrite',
+    ask: 'Ask the agent',
+    askTip: 'Closes this preview without restoring, and puts the turn’s diff in the composer.',
+    askIntro: (names: string) =>
+      `Please take back the changes below, and keep the edits that were made since. They conflict in ${names}.`,
+    askTurn: (turn: number) => `What turn ${turn} changed:`,
+    askOmitted: (names: string) => `It also changed, not shown here: ${names}`,
+    laterTurns: (count: number) =>
+      `This takes the work of ${plural(count, 'newer turn')} off the disk. It stays saved in this conversation, which will offer to bring it back.`,
     stale: (names: string) =>
       names
         ? `Nothing was written, because ${names} changed after the preview was made. It is up to date now: check it and confirm again.`
-        : 'The files changed, so this preview was refreshed. Check it before you confirm.',
-    headMoved: 'Git’s HEAD has moved since this point. Commits and the index stay as they are; only work files change.',
+        : 'More has happened in the workspace, so this preview was refreshed. Check it before you confirm.',
     reduced: 'This workspace is too large to cover in full, so changes made by shell commands may be missing here.',
     blindSpots: {
       jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
@@ -103,6 +125,11 @@ export const text = defineText({
     lockfile: (names: string) => `${names} will change, but installed dependencies will not. Afterwards, run`,
     outsideWorkspace: (names: string) => `This also changes files outside the workspace: ${names}`,
     running: 'Still running, and will be stopped first:',
+    runningSome: 'Still running, and will be stopped first, unless it is left running:',
+    runningLeft: 'Goes on running, and may change files afterwards:',
+    leaveRunning: 'Leave running',
+    goesOn: 'Goes on running in this conversation after you leave it, and may still change files:',
+    stopSource: 'Stop it first',
     runningElsewhere: 'Still running in this workspace. Work in another dsh process has to be stopped there:',
     runningKinds: { agent: 'Agent', subagent: 'Subagent', job: 'Background job' } satisfies Record<
       Running['kind'],
@@ -124,12 +151,15 @@ export const text = defineText({
       redo: { confirm: '重做', stopFirst: '停止并重做', after: '重做后' },
       finish: { confirm: '继续完成', stopFirst: '停止并继续完成', after: '完成后' },
       'roll-back': { confirm: '回滚', stopFirst: '停止并回滚', after: '回滚后' },
+      retry: { confirm: '重试', stopFirst: '停止并重试', after: '回退后' },
+      'bring-back': { confirm: '恢复', stopFirst: '停止并恢复', after: '恢复后' },
     },
     rewindTo: (place) => `回退到${place}`,
     onlyPaths: (names) => `仅 ${names}`,
     revertTurn: (turn) => `撤销第 ${turn} 轮`,
     switchTo: (place) => `切换到${place}`,
-    switchBranch: '切换分支',
+    switchBranch: '切换到对话的另一个分支',
+    bringBackTitle: '找回此对话的文件',
     finishTitle: '继续完成恢复',
     rollBackTitle: '回滚这次恢复',
     takesBack: (what) => `撤回“${what}”`,
@@ -140,28 +170,37 @@ export const text = defineText({
 
     modeLabel: '回退范围',
     modes: { both: '对话和文件', files: '仅文件', conversation: '仅对话' },
-    forks: '将在新分支中继续，当前对话会保留。',
+    forks: '将在新对话中继续，当前对话会保留。',
+    retries: '将在新对话中重新发送提示词，当前对话会保留。',
     stays: '对话保持不变，智能体会收到通知。',
     onlyTurnsFork: '只有回退到某一轮时，对话才能一起回退。',
     leadsToSource: '将回到原来的对话。',
-    leadsToBranch: '将打开该分支，当前对话会保留。',
+    leadsToBranch: '将打开该对话，当前对话会保留。',
     rescued: '被替换的内容会先保存。',
     noWrites: '没有文件变化',
+    noWritesYet: '目前未发现文件变化',
+    untilStopped: '运行中的任务在停止前写入的内容会被撤回。',
     sameFiles: '文件已经是目标状态。',
     filesStay: '文件保持不变',
-    filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新分支，并告知智能体文件与对话不一致。`,
+    filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新对话，并告知智能体文件与对话不一致。`,
     useConversationOnly: '改为仅回退对话',
 
-    keepLabel: '此对话之外的修改',
+    keepLabel: '你的修改',
     keepMine: '保留我的修改',
     exact: '完全恢复',
-    allKept: (count) => `${formatNumber(count)} 个文件在此对话之外被修改过，这些修改会保留。`,
+    changedOutside: (count) => `${formatNumber(count)} 个文件在此对话之外被修改过`,
+    changedWhile: (count, job) => `${formatNumber(count)} 个文件在“${job}”运行期间被修改过`,
+    changedByUnknown: (count) => `${formatNumber(count)} 个文件的修改者未知`,
+    allKept: (clauses) => `${clauses.join('，')}，这些修改会保留。`,
+    chosenReplaced: (names) => `你的修改会保留，但你选择覆盖的除外：${names}。可通过重做找回。`,
+    maybeReplaced: (count) => `${formatNumber(count)} 个文件中属于你或可能属于你的修改将被替换，可通过重做找回。`,
     someReplaced: (count) => `${formatNumber(count)} 个文件中来自此对话之外的修改将被替换，可通过重做找回。`,
     nothingOutside: '已勾选的文件将完全恢复原样。',
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     open: (_count, names, program) =>
       `${names} 正被${program ? ` ${program} ` : '其他程序'}打开，该程序运行期间无法恢复。`,
+    stopLeftJob: '如果它就是下方的后台任务，请取消勾选“保持运行”。否则请先停止它，再重新预览。',
     stopProgram: '请先停止该程序，再重新预览。',
     stopJob: (button) =>
       `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复。否则请先停止它，再重新预览。`,
@@ -176,11 +215,17 @@ export const text = defineText({
     onlyFreed: '仅恢复停止后释放的文件',
     show: '查看',
     overwrite: '覆盖',
+    ask: '交给智能体',
+    askTip: '关闭预览且不恢复任何文件，并把该轮的差异放入输入框。',
+    askIntro: (names) => `请撤回下面的修改，并保留之后所做的改动。两者在 ${names} 中有冲突。`,
+    askTurn: (turn) => `第 ${turn} 轮的修改：`,
+    askOmitted: (names) => `它还修改了以下文件，此处未列出差异：${names}`,
+    laterTurns: (count) =>
+      `这会把之后 ${formatNumber(count)} 轮的成果从磁盘上移走。它们仍保存在此对话中，之后可以在这里找回。`,
     stale: (names) =>
       names
         ? `${names} 在生成预览后又有变化，因此没有写入任何内容。预览已更新，请检查后再次确认。`
-        : '文件有变化，预览已更新。请检查后再确认。',
-    headMoved: 'Git 的 HEAD 在此还原点之后移动过。提交和暂存区保持不变，只有工作区文件会改变。',
+        : '工作区有了新的变化，预览已更新。请检查后再确认。',
     reduced: '此工作区过大，无法完整保护，这里可能缺少由 shell 命令造成的变化。',
     blindSpots: {
       jobs: '此版本的 dsh 不显示后台任务，可能仍有任务在写入文件。请先确认没有任务在运行。',
@@ -189,6 +234,11 @@ export const text = defineText({
     lockfile: (names) => `${names} 会改变，但已安装的依赖不会。之后请运行`,
     outsideWorkspace: (names) => `这也会改动工作区之外的文件：${names}`,
     running: '以下任务仍在此工作区中运行，将先被停止：',
+    runningSome: '以下任务仍在运行，除保持运行的以外，将先被停止：',
+    runningLeft: '以下任务会继续运行，之后仍可能修改文件：',
+    leaveRunning: '保持运行',
+    goesOn: '离开后，以下任务会在此对话中继续运行，并仍可能修改文件：',
+    stopSource: '先将其停止',
     runningElsewhere: '以下任务仍在此工作区中运行。其他 dsh 进程中的任务需要在那里停止：',
     runningKinds: { agent: '智能体', subagent: '子智能体', job: '后台任务' },
     process: (id) => `进程 ${id}`,

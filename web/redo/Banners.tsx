@@ -1,15 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
+import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { withoutSideFiles } from '../review/database.ts'
-import { common, describeProgress, describeReason, nameSome } from '../text/index.ts'
+import { common, describeProgress } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeRestore, describeWrites } from './describe.ts'
 import { dismiss, isDismissed } from './dismissed.ts'
+import { RestoreNotes } from './RestoreNotes.tsx'
 import { text } from './text.ts'
 
 addStyles(css)
@@ -20,7 +21,8 @@ const PROGRESS_DELAY_MS = 800
 /** The most pressing thing to say above the composer. It comes from the store, so every tab says the same. */
 export function Banners({ app, session }: SessionProps): JSX.Element | null {
   const live = app.timeline(session)
-  const { unfinished, redo, notRewound, turns } = loadedTimeline(live) ?? {}
+  const timeline = loadedTimeline(live)
+  const { unfinished, offDisk, redo, notRewound, turns } = timeline ?? {}
   const progress = live.progress.value
   const isSlow = useLasting(progress !== undefined, PROGRESS_DELAY_MS)
 
@@ -35,13 +37,16 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
 
   if (unfinished && !isDismissed(unfinished.id)) return <Unfinished app={app} session={session} restore={unfinished} />
 
-  if (redo && !isDismissed(`${session} ${redo.id}`)) {
+  // Whatever was restored here is no longer on disk, so its banner stays away even once this one is dismissed.
+  if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
+
+  if (timeline && redo && !isDismissed(`${session} ${redo.id}`)) {
     return (
       <Banner
         icon="history"
         title={describeRestore(redo)}
         detail={describeWrites(redo) || text.untouched}
-        note={redo.leftCount > 0 && <LeftNote restore={redo} />}
+        note={<RestoreNotes restore={redo} timeline={timeline} />}
         dismissAs={`${session} ${redo.id}`}
       >
         <Tooltip text={text.redoTip}>
@@ -68,14 +73,22 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   return null
 }
 
-function LeftNote({ restore: { left, leftCount } }: { restore: Restore }): JSX.Element {
-  const named = withoutSideFiles(left)
-  const count = leftCount - (left.length - named.length)
-  const reasons = named.map((path) => `${visibleName(path.path)}: ${describeReason(path)}`)
+function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffDisk }): JSX.Element | null {
+  const { app, session, timeline, offDisk } = props
+  const key = `${session} ${offDisk.holder} ${timeline.turns.length}`
+  if (isDismissed(key)) return null
+  const holder = timeline.branches.find((branch) => branch.session === offDisk.holder)?.title
   return (
-    <span class="banner-note" title={reasons.join('\n')}>
-      {text.left(nameSome(named, count))}
-    </span>
+    <Banner
+      icon="branch"
+      title={offDisk.turns > 0 ? text.turnsOffDisk(offDisk.turns) : text.offDisk}
+      note={<span class="banner-note muted">{text.heldBy(holder, offDisk.files)}</span>}
+      dismissAs={key}
+    >
+      <Button small onClick={() => app.openPreview(session, { kind: 'switch', branch: session })}>
+        {text.bringBack}
+      </Button>
+    </Banner>
   )
 }
 
@@ -104,7 +117,7 @@ interface BannerProps {
   icon: IconName
   title: string
   detail?: string
-  /** A line of its own, below the title. */
+  /** Lines of their own, below the title. */
   note?: ComponentChildren
   /** The key under which a dismissal is remembered. Without one the banner stays. */
   dismissAs?: string

@@ -11,9 +11,12 @@ export function describePlace({ point, turn, step, phase, name }: Subject): stri
 }
 
 /** What a finished restore did, as a headline. */
-export function describeRestore({ kind, subject, source }: Restore): string {
+export const describeRestore = (restore: Restore): string =>
+  restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
+
+function describeAction({ kind, subject, source }: Restore): string {
   if (subject?.kind === 'revert' && subject.turn !== undefined) return text.reverted(subject.turn)
-  if (subject?.kind === 'switch') return text.switched(describePlace(subject))
+  if (subject?.kind === 'switch') return source ? text.switched(describePlace(subject)) : text.broughtBack
   if (subject?.kind !== 'rewind') return text.restored
   const place = describePlace(subject)
   if (kind === 'nothing') return text.conversationRewound(place)

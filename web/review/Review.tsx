@@ -24,10 +24,10 @@ export function warmUpReview(): void {
 
 /** A list of changed files beside the change in one of them. With a selection, the user ticks what to restore. */
 export function Review(props: ReviewProps): JSX.Element {
-  const { files, left, claimed, selection } = props
+  const { files, left, claimed, selection, whileJobs } = props
   const [state] = useState(() => new ListState())
   const [, redraw] = useState({})
-  const arrange = (): FileList => new FileList(listEntries(files, left, claimed, selection), state)
+  const arrange = (): FileList => new FileList(listEntries(files, left, claimed, selection, whileJobs), state)
   const slot = useMemo(
     () => ({ list: files.length <= MAX_AT_ONCE ? arrange() : undefined }),
     [files, left?.length ? left : undefined, claimed?.map(pathKey).join('\0')],

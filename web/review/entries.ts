@@ -1,4 +1,4 @@
-import { isNotOurs, type Author, type FileState, type LeftPath, type WirePath } from '../../shared/files.ts'
+import type { Author, Comparison, FileState, LeftPath, WirePath } from '../../shared/files.ts'
 import { pathKey } from '../paths.ts'
 import { databaseFile, withoutSideFiles } from './database.ts'
 import type { ReviewFile } from './props.ts'
@@ -11,11 +11,13 @@ const GROUP_KINDS = [
   'agent',
   'command',
   'both',
+  'both-unknown',
   'restore',
   'unattributed',
   'claimed',
   'outside',
   'other-chat',
+  'job',
   'unknown',
   'ignored',
   'left',
@@ -24,7 +26,7 @@ const GROUP_KINDS = [
 
 export interface Group {
   kind: (typeof GROUP_KINDS)[number]
-  /** The command, unless the group stands for several. */
+  /** The command or job, unless the group stands for several. */
   label?: string
 }
 
@@ -42,6 +44,8 @@ export interface FileEntry {
   source?: ReviewFile
   /** The changed files of a database. */
   parts?: ReviewFile[]
+  /** The background job that ran while it changed. */
+  job?: string
   /** Indexes into the list of files. The first is that of `file`. */
   indexes: [number, ...number[]]
 }
@@ -58,21 +62,22 @@ export type Entry = FileEntry | LeftEntry
 /** With more commands than this, a group for each would bury the files. */
 const MAX_COMMAND_GROUPS = 6
 
-const isOurs = ({ kind }: Author): boolean => kind === 'tool' || kind === 'command'
+export const isOurs = ({ kind }: Author): boolean => kind === 'tool' || kind === 'command'
 
-function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boolean): Group {
+function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boolean, job: string | undefined): Group {
   if (isOnlyCopy) return { kind: 'only-copy' }
   if (file.conflict) return { kind: 'conflict' }
   if (claimed.has(pathKey(file))) return { kind: 'claimed' }
   if (file.gitIgnored) return { kind: 'ignored' }
   const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
   if (file.authors.some(isOurs)) {
-    if (file.authors.some(isNotOurs)) return { kind: 'both' }
+    if (has('outside')) return { kind: 'both' }
+    if (has('unknown')) return { kind: 'both-unknown' }
     // A change during a command may be the user's, so the file goes in the group where they can claim it.
     const command = file.authors.findLast((author) => author.kind === 'command')
     return command ? { kind: 'command', label: command.label } : { kind: 'agent' }
   }
-  if (has('unknown')) return { kind: 'unknown' }
+  if (has('unknown')) return job === undefined ? { kind: 'unknown' } : { kind: 'job', label: job }
   if (file.authors.some((author) => author.kind === 'outside' && !author.session)) return { kind: 'outside' }
   if (has('outside')) return { kind: 'other-chat' }
   return { kind: has('restore') ? 'restore' : 'unattributed' }
@@ -83,24 +88,31 @@ export const isVanished = ({ cause }: LeftPath): boolean => cause === 'vanished'
 
 export const groupOrder = ({ kind }: Group): number => GROUP_KINDS.indexOf(kind)
 
+/** The job that ran while each file changed, by the file's index. */
+export const jobsByFile = (whileJobs: Comparison['whileJobs'] = []): Map<number, string> =>
+  new Map(whileJobs.flatMap(({ label, files }) => files.map((index) => [index, label] as const)))
+
 /** `selection` is given for a plan, and knows its units and only copies. */
 export function listEntries(
   files: readonly ReviewFile[],
   left: readonly LeftPath[] = [],
   claimed: readonly WirePath[] = [],
   selection?: SelectionModel,
+  whileJobs?: Comparison['whileJobs'],
 ): Entry[] {
+  const jobs = jobsByFile(whileJobs)
   const claimedKeys = new Set(claimed.map(pathKey))
   function entryOf(file: ReviewFile, indexes: FileEntry['indexes']): FileEntry {
     const isOnlyCopy = indexes.some((index) => selection?.onlyCopies.has(index))
-    const group = groupOf(file, claimedKeys, isOnlyCopy)
-    return { kind: 'file', key: pathKey(file), group, status: file.change, file, indexes }
+    const job = indexes.map((index) => jobs.get(index)).find(Boolean)
+    const group = groupOf(file, claimedKeys, isOnlyCopy, job)
+    return { kind: 'file', key: pathKey(file), group, status: file.change, file, job, indexes }
   }
 
   const databases = (selection?.units ?? []).filter(({ kind }) => kind === 'database')
-  const databaseEntries = databases.map(({ files: indexes }): FileEntry => {
+  const databaseEntries = databases.map(({ path, files: indexes }): FileEntry => {
     const parts = indexes.map((index) => files[index]!)
-    return { ...entryOf(databaseFile(parts), indexes as FileEntry['indexes']), parts }
+    return { ...entryOf(databaseFile(path ?? parts[0]!.path, parts), indexes as FileEntry['indexes']), parts }
   })
   const singles = files.map((file, index) =>
     selection?.unitOf(index)?.kind === 'database' ? undefined : entryOf(file, [index]),

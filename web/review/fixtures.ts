@@ -33,6 +33,8 @@ export const planOf = (files: PlannedFile[], fields: Partial<SelectablePlan> = {
   units: [],
   onlyCopies: [],
   byProducts: [],
+  yours: [],
+  overlaps: [],
   ...fields,
 })
 

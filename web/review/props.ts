@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact'
-import type { FileChange, LeftPath, WirePath } from '../../shared/files.ts'
+import type { Comparison, FileChange, LeftPath, WirePath } from '../../shared/files.ts'
 import type { PlannedFile } from '../../shared/plan.ts'
 import type { App } from '../app.ts'
 import type { SelectionModel } from './selection.ts'
@@ -12,6 +12,8 @@ export interface ReviewProps {
   session: string
   /** Keep the array's identity while its content is the same. */
   files: readonly ReviewFile[]
+  /** Which of `files` changed while which background job ran. */
+  whileJobs?: Comparison['whileJobs']
   left?: readonly LeftPath[]
   /** How many paths are left in all, when `left` holds only the first ones. */
   leftCount?: number

@@ -94,3 +94,22 @@ test('choices follow their files into a new plan, and never grow to cover edits 
     hunks: [{ file: 3, hunks: HUNKS.slice(1) }],
   })
 })
+
+test('regions of a conflict go as a resolution, and are carried only to the same regions', () => {
+  const planWith = (mine) =>
+    planOf([planned('a', { selected: false, conflict: 'overlap' })], {
+      yours: [0],
+      overlaps: [{ file: 0, mine: stored(mine), theirs: stored('theirs'), regions: HUNKS }],
+    })
+  const selection = new SelectionModel(planWith('mine'))
+  selection.resolve(0, [])
+  expect([selection.counts.value.written, selection.replacesYours(0)]).toEqual([1, false])
+
+  selection.resolve(0, [2, 0])
+  expect([selection.wire.value, selection.replacesYours(0)]).toEqual([{}, true])
+  expect(new SelectionModel(planWith('mine'), selection).resolutions.value).toEqual([{ file: 0, take: [0, 2] }])
+  expect(new SelectionModel(planWith('other'), selection).tick(0)).toBe('off')
+
+  selection.set([0], true)
+  expect([selection.wire.value, selection.resolutions.value]).toEqual([{ include: [0] }, []])
+})

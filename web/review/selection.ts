@@ -1,6 +1,6 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { FileChange } from '../../shared/files.ts'
-import type { Hunk, PlannedFile, Selection, StoredPlan, Unit } from '../../shared/plan.ts'
+import type { Hunk, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit } from '../../shared/plan.ts'
 import { pathKey } from '../paths.ts'
 
 export type Tick = 'on' | 'off' | 'mixed'
@@ -16,7 +16,7 @@ export interface SelectionCounts {
   unticked: number
 }
 
-export type SelectablePlan = Pick<StoredPlan, 'files' | 'units' | 'onlyCopies' | 'byProducts'>
+export type SelectablePlan = Pick<StoredPlan, 'files' | 'units' | 'onlyCopies' | 'byProducts' | 'yours' | 'overlaps'>
 
 interface Choice {
   ticked: boolean
@@ -24,14 +24,18 @@ interface Choice {
   exact?: boolean
   /** Some, but not all, of the file's hunks. */
   hunks?: Hunk[]
+  /** For a conflict that is settled region by region, the regions that go back. */
+  take?: number[]
 }
 
-type Chosen = [PlannedFile, Choice]
+type Chosen = [PlannedFile, Choice, Overlap | undefined]
 
 const TICKED: Choice = { ticked: true }
 const UNTICKED: Choice = { ticked: false }
 
-const sidesKey = ({ before, after, exact }: PlannedFile): string => JSON.stringify([before, after, exact])
+/** A choice made for one plan fits another only if this is the same in both. */
+const offerKey = ({ before, after, exact, selected }: PlannedFile, overlap: Overlap | undefined): string =>
+  JSON.stringify([before, after, exact, selected, overlap?.mine, overlap?.theirs])
 
 export const isPureRename = ({ before }: FileChange, { after }: FileChange): boolean =>
   before.kind === 'file' && after.kind === 'file' && before.content === after.content
@@ -51,11 +55,17 @@ export class SelectionModel {
   readonly units: readonly Unit[]
   readonly onlyCopies: ReadonlySet<number>
   readonly byProducts: ReadonlySet<number>
+  /** The files that hold a change which is the user's, or may be. */
+  readonly yours: ReadonlySet<number>
   readonly counts: ReadonlySignal<SelectionCounts> = computed(() => this.count())
   /** What `apply` takes. */
   readonly wire: ReadonlySignal<Selection> = computed(() => this.toWire())
+  readonly resolutions: ReadonlySignal<Resolution[]> = computed(() =>
+    [...this.choices.value].flatMap(([file, { take }]) => (take ? { file, take } : [])),
+  )
 
   private readonly unitsByFile = new Map<number, Unit>()
+  private readonly overlaps: ReadonlyMap<number, Overlap>
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
   /** Choices about files that this plan lacks, kept for a later plan that has them again. */
   private readonly elsewhere: Chosen[] = []
@@ -68,8 +78,23 @@ export class SelectionModel {
     this.units = plan.units
     this.onlyCopies = new Set(plan.onlyCopies)
     this.byProducts = new Set(plan.byProducts)
+    this.yours = new Set(plan.yours)
+    this.overlaps = new Map(plan.overlaps.map((overlap) => [overlap.file, overlap]))
     for (const unit of plan.units) for (const index of unit.files) this.unitsByFile.set(index, unit)
     if (previous) this.carryOver(previous)
+  }
+
+  /** The choices that the engine has carried over to a plan. */
+  static fromWire(plan: SelectablePlan, wire: Selection, resolutions: readonly Resolution[]): SelectionModel {
+    const selection = new SelectionModel(plan)
+    selection.set(wire.include ?? [], true)
+    for (const index of wire.exact ?? []) selection.setExact(index, true)
+    for (const { file, hunks } of wire.hunks ?? []) {
+      selection.choose(file, { ticked: true, exact: selection.isExact(file), hunks })
+    }
+    for (const { file, take } of resolutions) selection.resolve(file, take)
+    selection.set(wire.exclude ?? [], false)
+    return selection
   }
 
   unitOf(index: number): Unit | undefined {
@@ -78,7 +103,7 @@ export class SelectionModel {
 
   tick(index: number): Tick {
     const choice = this.choice(index)
-    return !choice.ticked ? 'off' : choice.hunks ? 'mixed' : 'on'
+    return !choice.ticked ? 'off' : choice.hunks || choice.take ? 'mixed' : 'on'
   }
 
   tickOfAll(indexes: readonly number[]): Tick {
@@ -106,6 +131,28 @@ export class SelectionModel {
     this.choose(index, { ticked: true, exact })
   }
 
+  /** Whether the file, as it is chosen, loses a change that is the user's or may be. */
+  replacesYours(index: number): boolean {
+    const { ticked, exact = false, take } = this.choice(index)
+    if (!ticked || !this.yours.has(index)) return false
+    if (take) return take.length > 0
+    return exact || !this.files[index]!.exact
+  }
+
+  /** The regions of a conflict that can be chosen one by one. A unit goes back whole. */
+  overlapOf(index: number): Overlap | undefined {
+    return this.unitOf(index) ? undefined : this.overlaps.get(index)
+  }
+
+  takenRegions(index: number): readonly number[] | undefined {
+    return this.choice(index).take
+  }
+
+  /** Takes back these regions of a conflict, and every change in the file that does not conflict. */
+  resolve(index: number, take: readonly number[]): void {
+    this.choose(index, { ticked: true, take: [...new Set(take)].sort((a, b) => a - b) })
+  }
+
   noteExactLines(index: number, lines: LineCounts): void {
     this.exactLines.value = new Map(this.exactLines.peek()).set(index, lines)
   }
@@ -126,14 +173,11 @@ export class SelectionModel {
 
   /** The lines that the file changes if it is ticked. */
   lines(index: number): LineCounts {
-    const { hunks, exact } = this.choice(index)
+    const { hunks, exact, take } = this.choice(index)
+    // The plan counts the lines of an overwrite, and nobody has counted those of this mix.
+    if (take) return { added: 0, removed: 0 }
     if (hunks) return countLines(hunks)
     return (exact && this.exactLines.value.get(index)) || this.files[index]!
-  }
-
-  /** Whether both write the same bytes to the same paths, if this one's files at `except` are left out. */
-  writesTheSameAs(other: SelectionModel, except: readonly number[] = []): boolean {
-    return this.describeWrites(new Set(except)) === other.describeWrites(new Set())
   }
 
   private choice(index: number): Choice {
@@ -148,16 +192,20 @@ export class SelectionModel {
   }
 
   private carryOver(previous: SelectionModel): void {
-    const made = [...previous.choices.peek()].map(([index, choice]): Chosen => [previous.files[index]!, choice])
+    const made = [...previous.choices.peek()].map(([index, choice]): Chosen => [
+      previous.files[index]!,
+      choice,
+      previous.overlapOf(index),
+    ])
     const indexes = new Map(this.files.map((file, index) => [pathKey(file), index]))
     const choices = new Map<number, Choice>()
-    for (const [old, choice] of [...previous.elsewhere, ...made]) {
+    for (const [old, choice, overlap] of [...previous.elsewhere, ...made]) {
       const index = indexes.get(pathKey(old))
       const file = this.files[index ?? -1]
-      if (index === undefined || !file) this.elsewhere.push([old, choice])
-      else if (sidesKey(old) === sidesKey(file) && old.selected === file.selected) choices.set(index, choice)
+      if (index === undefined || !file) this.elsewhere.push([old, choice, overlap])
+      else if (offerKey(old, overlap) === offerKey(file, this.overlapOf(index))) choices.set(index, choice)
       // The user wanted to keep some or all of this file. Newer edits in it are no reason to overwrite it whole.
-      else if (!choice.ticked || choice.hunks) choices.set(index, { ticked: false })
+      else if (!choice.ticked || choice.hunks || choice.take) choices.set(index, { ticked: false })
     }
     this.choices.value = choices
     // A choice may have reached only some files of a unit. Leaving all of it is the side that loses nothing.
@@ -178,18 +226,12 @@ export class SelectionModel {
     return counts
   }
 
-  private describeWrites(except: ReadonlySet<number>): string {
-    const writes = this.files.flatMap((file, index) => {
-      const { ticked, exact = false, hunks } = this.choice(index)
-      return ticked && !except.has(index) ? [[pathKey(file), sidesKey(file), exact, hunks]] : []
-    })
-    return JSON.stringify(writes)
-  }
-
   private toWire(): Selection {
     const wire: Selection = {}
     this.files.forEach((file, index) => {
-      const { ticked, exact, hunks } = this.choice(index)
+      const { ticked, exact, hunks, take } = this.choice(index)
+      // A resolution selects its file by itself.
+      if (take) return
       if (ticked !== file.selected) (wire[ticked ? 'include' : 'exclude'] ??= []).push(index)
       if (ticked && exact) (wire.exact ??= []).push(index)
       if (ticked && hunks) (wire.hunks ??= []).push({ file: index, hunks })

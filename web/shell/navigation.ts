@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals'
-import type { Navigation } from '../controller.ts'
+import type { Draft, Navigation } from '../controller.ts'
 
 export interface NavigationServices {
   sessions: {
@@ -15,8 +15,8 @@ export interface NavigationServices {
 const LISTING_WAIT_MS = 15_000
 
 export class ShellNavigation implements Navigation {
-  /** Text waiting for a composer, by conversation. Only a component mounted there can fill it on every dsh line. */
-  readonly drafts = signal<Readonly<Record<string, string | undefined>>>({})
+  /** What is waiting for a composer, by conversation. Only a component mounted there can fill it on every dsh line. */
+  readonly drafts = signal<Readonly<Record<string, Draft | undefined>>>({})
   readonly #services: NavigationServices
   #stopWaiting: (() => void) | undefined
 
@@ -48,14 +48,14 @@ export class ShellNavigation implements Navigation {
     openIfListed()
   }
 
-  offerDraft(session: string, text: string): void {
-    this.drafts.value = { ...this.drafts.peek(), [session]: text }
+  offerDraft(session: string, draft: Draft): void {
+    this.drafts.value = { ...this.drafts.peek(), [session]: draft }
   }
 
-  takeDraft(session: string): string | undefined {
-    const { [session]: text, ...others } = this.drafts.peek()
-    if (text !== undefined) this.drafts.value = others
-    return text
+  takeDraft(session: string): Draft | undefined {
+    const { [session]: draft, ...others } = this.drafts.peek()
+    if (draft) this.drafts.value = others
+    return draft
   }
 
   dispose(): void {

@@ -10,6 +10,7 @@ import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
 import { lazyView } from '../ui/index.ts'
+import { useOfferedDraft } from './composer.ts'
 import type { ShellFeatures } from './features.ts'
 import { defineIsland, type React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
@@ -43,12 +44,13 @@ const useIsSubagent = (slot: SessionSlot): boolean =>
 
 /** Puts our views in the shell's slots. `slots.inject` waits for a slot, so one that this dsh lacks is never filled. */
 export function fillSlots(
-  { slots }: ClientContext,
+  ctx: ClientContext,
   React: React,
   app: Controller,
   navigation: ShellNavigation,
   features: ShellFeatures,
 ): void {
+  const { slots } = ctx
   const island = defineIsland(React)
   const fill = (name: ShellSlot, register: () => () => void): void =>
     void slots.inject(name, () => features.start(name, register))
@@ -104,34 +106,9 @@ export function fillSlots(
   // A rewind to before turn 1 leads to a blank conversation, and this is the only slot of ours that shows there.
   fill('conversation.input.dock', () =>
     slots.register({ name: 'conversation.input.dock', id, order: -10 }, (slot) => {
-      useOfferedDraft(React, navigation, slot)
+      useOfferedDraft(React, ctx, navigation, slot)
       if (useIsSubagent(slot)) return null
       return island({ view: <Banners key={slot.sessionId} app={app} session={slot.sessionId} />, attributes: boxless })
     }),
   )
-}
-
-function useOfferedDraft(
-  React: React,
-  navigation: ShellNavigation,
-  slot: PropsRuntime<'conversation.input.dock'>,
-): void {
-  const { sessionId, inputActions } = slot
-  const isEmpty = slot.useInput((input) => input.draft === '')
-  React.useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined
-    const unsubscribe = navigation.drafts.subscribe((drafts) => {
-      clearTimeout(timer)
-      if (drafts[sessionId] === undefined) return
-      // The shell loads a saved draft, and starts saving new ones, only after the conversation has mounted.
-      timer = setTimeout(() => {
-        const text = navigation.takeDraft(sessionId)
-        if (text && isEmpty) inputActions.setDraft(text)
-      }, 30)
-    })
-    return () => {
-      unsubscribe()
-      clearTimeout(timer)
-    }
-  }, [navigation, sessionId, inputActions, isEmpty])
 }

@@ -1,5 +1,6 @@
 export { common, describeProgress, nameSome } from './common.ts'
 export { formatBytes, formatNumber, formatTime, plural } from './format.ts'
+export { describeHead, describeHeadMove, listHeadMoves } from './git.ts'
 export { defineText, locale, type Locale } from './locale.ts'
 export { adviseOnReason, describeAuthor, describeReason } from './reasons.ts'
 export { describeRefusal, explainRefusal } from './refusals.ts'

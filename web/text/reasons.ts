@@ -39,6 +39,7 @@ const text = defineText({
   en: {
     tool: (label: string) => `Changed by the agent (${label})`,
     command: (label: string) => `Changed while ${label} ran`,
+    job: (label: string) => `Changed while ${label} ran (author unknown)`,
     outside: 'Changed outside this chat',
     otherChat: 'Changed by another conversation',
     restore: 'Changed by a rewind or redo',
@@ -53,6 +54,7 @@ const text = defineText({
   zh: {
     tool: (label) => `由智能体修改（${label}）`,
     command: (label) => `在 ${label} 运行期间被修改`,
+    job: (label) => `在 ${label} 运行期间被修改（修改者未知）`,
     outside: '在此对话之外被修改',
     otherChat: '由另一个对话修改',
     restore: '由回退或重做修改',
@@ -77,7 +79,8 @@ export const describeReason = (path: Reasoned): string => explain(path)[0]
 /** What the user can do about it, in a sentence. */
 export const adviseOnReason = (path: Reasoned): string => explain(path)[1]
 
-export function describeAuthor(author: Author): string {
+/** `job` is the background job that ran meanwhile, if that is known. */
+export function describeAuthor(author: Author, job?: string): string {
   switch (author.kind) {
     case 'tool':
     case 'command':
@@ -85,7 +88,7 @@ export function describeAuthor(author: Author): string {
     case 'outside':
       return author.session ? text.otherChat : text.outside
     case 'unknown':
-      return text.doubts[author.doubt]
+      return job && author.doubt === 'background' ? text.job(job) : text.doubts[author.doubt]
     case 'restore':
       return text.restore
   }

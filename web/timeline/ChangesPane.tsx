@@ -35,6 +35,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         app={app}
         session={session}
         files={files}
+        whileJobs={only ? undefined : comparison.whileJobs}
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}
         labels={scene.labels}
@@ -45,7 +46,9 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         actions={(file) => !only && <HistoryButton model={model} path={wirePath(file)} />}
         empty={
           <Empty icon={scene.hint ? 'history' : 'check'} title={scene.nothing}>
-            {scene.hint && <p>{scene.hint}</p>}
+            {scene.hint?.split('\n').map((line) => (
+              <p>{line}</p>
+            ))}
           </Empty>
         }
       />

@@ -91,10 +91,18 @@ function Entries({ model: { history, cursor }, entries }: { model: TimelineModel
         const author = entry.authors.at(-1)!
         const lane = history.laneOf(entry)
         const other =
-          author.kind === 'restore' ? text.restoredBy : author.kind === 'outside' ? text.outside : text.unknownAuthor
-        const facts = [text.change[entry.change], 'label' in author && author.label, lane && titleOfLane(lane)]
+          author.kind === 'restore'
+            ? text.restoredBy
+            : author.kind === 'outside'
+              ? text.outsideAuthor
+              : text.unknownAuthor
+        const facts = [
+          text.change[entry.change],
+          'label' in author ? author.label : entry.job,
+          lane && titleOfLane(lane),
+        ]
         return (
-          <label key={entry.from} title={describeAuthor(author)}>
+          <label key={entry.from} title={describeAuthor(author, entry.job)}>
             <input type="radio" name={name} checked={entry === chosen} onChange={() => history.choose(entry)} />
             <span class="truncate">
               <strong>{turn ? common.turn(turn.turn) : other}</strong> {turn?.prompt}

@@ -64,12 +64,12 @@ export function Rail(props: RailProps): JSX.Element {
   const pixelOf = (event: MouseEvent): number => event.clientX - element.current!.getBoundingClientRect().left
   const stopAt = (event: MouseEvent): Stop | undefined => nearest([...stops, ...steps], scale.columnAt(pixelOf(event)))
 
-  function track(event: PointerEvent): void {
+  function track(event: MouseEvent, canHover = false): void {
     const pixel = pixelOf(event)
     const overshoot = pixel - clamp(pixel, 0, scale.width.value)
     if (dragged.current && overshoot !== 0) scale.scrollTo(scale.offset.value + overshoot / 2)
     const stop = stopAt(event)
-    hovered.value = dragged.current || event.pointerType !== 'mouse' ? undefined : stop
+    hovered.value = canHover && !dragged.current ? stop : undefined
     if (stop && dragged.current === 'thumb') onMove(stop)
     if (stop && dragged.current === 'pin') onPin?.(stop)
   }
@@ -79,7 +79,13 @@ export function Rail(props: RailProps): JSX.Element {
     const onThePin = pin && pin.id !== thumb?.id && Math.abs(scale.pixelOf(pin.x) - pixelOf(event)) < GRAB_PIXELS
     dragged.current = onPin && (onThePin || event.shiftKey) ? 'pin' : 'thumb'
     event.currentTarget.setPointerCapture(event.pointerId)
-    track(event)
+    if (event.pointerType !== 'mouse') track(event)
+  }
+
+  /** Only a mouse event counts clicks. The first of a double click may have been on the button that opened this. */
+  function click(event: MouseEvent): void {
+    if (event.detail > 1) dragged.current = undefined
+    else track(event)
   }
 
   function press(event: KeyboardEvent): void {
@@ -138,7 +144,8 @@ export function Rail(props: RailProps): JSX.Element {
           class="rail-track"
           style={{ ...axisOf(scale), width: `${scale.length.value}px` }}
           onPointerDown={grab}
-          onPointerMove={track}
+          onMouseDown={click}
+          onPointerMove={(event) => track(event, event.pointerType === 'mouse')}
           onPointerLeave={() => (hovered.value = undefined)}
           onLostPointerCapture={() => (dragged.current = undefined)}
         >

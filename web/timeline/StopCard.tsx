@@ -1,8 +1,8 @@
 import type { ReadonlySignal } from '@preact/signals'
 import type { JSX } from 'preact'
-import type { Counts } from '../../shared/timeline.ts'
+import type { Counts, Turn } from '../../shared/timeline.ts'
 import { common, formatNumber } from '../text/index.ts'
-import { detailOf, stateOf, timeOf, titleOf } from './describe.ts'
+import { detailOf, gitOf, stateOf, timeOf, titleOf } from './describe.ts'
 import { clamp, type Scale } from './scale.ts'
 import type { Stop } from './stops.ts'
 import { text } from './text.ts'
@@ -27,14 +27,20 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
         <p>{detailOf(stop)}</p>
         {turn && (
           <div class="muted">
-            {turn.point && <CountsLine counts={turn.counts} />}
+            <TurnCounts turn={turn} />
             <span>{stateOf(turn)}</span>
           </div>
         )}
+        {turn && gitOf(turn).map((move) => <p class="muted">{move}</p>)}
         {turn?.failure && <p class="removed">{turn.failure}</p>}
       </div>
     </>
   )
+}
+
+/** A turn that only moved Git has that said of it instead. */
+export function TurnCounts({ turn: { point, counts, headMoves } }: { turn: Turn }): JSX.Element | null {
+  return point && (counts.files > 0 || !headMoves?.length) ? <CountsLine counts={counts} /> : null
 }
 
 export function CountsLine({ counts: { files, added, removed } }: { counts: Counts }): JSX.Element {

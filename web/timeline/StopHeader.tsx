@@ -1,11 +1,12 @@
 import type { JSX } from 'preact'
 import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
+import { listHeadMoves } from '../text/index.ts'
 import { Button, Icon, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
-import { detailOf, stateOf, timeOf, titleOf, titleOfLane } from './describe.ts'
+import { detailOf, gitOf, stateOf, timeOf, titleOf, titleOfLane } from './describe.ts'
 import type { TimelineModel } from './model.ts'
-import { CountsLine } from './StopCard.tsx'
+import { CountsLine, TurnCounts } from './StopCard.tsx'
 import { text } from './text.ts'
 
 export interface TabProps extends SessionProps {
@@ -28,7 +29,8 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
         </h2>
         <p class="muted">
           {timeOf(stop) && <time>{timeOf(stop)}</time>}
-          {turn?.point && <CountsLine counts={turn.counts} />}
+          {turn && <TurnCounts turn={turn} />}
+          {turn && <GitBadge turn={turn} />}
           {stop.kind === 'step' && <CountsLine counts={{ files: stop.step.files, added: 0, removed: 0 }} />}
           {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
           {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
@@ -47,6 +49,17 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
       </div>
       <Actions app={app} session={session} actions={actionsAt(stop, lane.branch.session, timeline)} />
     </div>
+  )
+}
+
+function GitBadge({ turn }: { turn: Turn }): JSX.Element | null {
+  const moves = [turn.headMoveBefore ?? [], turn.headMoves ?? []].flat()
+  if (moves.length === 0) return null
+  return (
+    <span class="timeline-badge branch-name" title={listHeadMoves(moves)}>
+      <Icon name="commit" size={12} />
+      <span class="truncate">{gitOf(turn).join(' · ')}</span>
+    </span>
   )
 }
 

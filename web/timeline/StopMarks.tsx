@@ -2,9 +2,13 @@ import type { JSX } from 'preact'
 import { Icon } from '../ui/index.ts'
 import { detailOf, titleOf } from './describe.ts'
 import type { Density } from './scale.ts'
-import type { Stop } from './stops.ts'
+import { STEPS_SPAN, type Stop } from './stops.ts'
 
 export const at = (x: number): Record<string, number> => ({ '--x': x })
+
+/** Where Git's moves are drawn, in columns from their turn: just before it, and just after its steps. */
+const GIT_BEFORE = -0.14
+const GIT_DURING = STEPS_SPAN + 0.06
 
 interface StopMarksProps {
   stops: readonly Stop[]
@@ -60,5 +64,23 @@ export function StopMarks({ stops, from, to, density, stride, lit }: StopMarksPr
     )
   }
 
-  return <>{stops.flatMap((stop) => (stop.x >= from && stop.x <= to && draw(stop)) || [])}</>
+  function drawGit(stop: Stop): JSX.Element[] {
+    if (stop.kind !== 'turn' || density === 'dense') return []
+    const { headMoveBefore, headMoves } = stop.turn
+    const offsets = [headMoveBefore && GIT_BEFORE, headMoves?.length && GIT_DURING]
+    return offsets.flatMap((offset) =>
+      offset ? (
+        <div key={`${stop.id} ${offset}`} class="rail-stop git" style={at(stop.x + offset)}>
+          <i class="rail-dot">
+            <Icon name="commit" size={16} />
+          </i>
+        </div>
+      ) : (
+        []
+      ),
+    )
+  }
+
+  const visible = stops.filter(({ x }) => x >= from && x <= to)
+  return <>{visible.flatMap((stop) => [draw(stop) ?? [], drawGit(stop)].flat())}</>
 }

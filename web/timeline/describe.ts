@@ -1,5 +1,5 @@
 import type { Mark, Turn } from '../../shared/timeline.ts'
-import { common, formatTime } from '../text/index.ts'
+import { common, describeHeadMove, formatTime } from '../text/index.ts'
 import type { Lane } from './branches.ts'
 import type { StepStop, Stop } from './stops.ts'
 import { text } from './text.ts'
@@ -60,6 +60,12 @@ export function stateOf(turn: Turn): string | undefined {
   return turn.state === 'unprotected' ? text.unprotected(turn.unprotected) : undefined
 }
 
+/** What Git did before and during a turn, oldest first. */
+export function gitOf({ headMoveBefore, headMoves = [] }: Turn): string[] {
+  const before = headMoveBefore ? [text.beforehand(describeHeadMove(headMoveBefore))] : []
+  return [...before, ...headMoves.map(describeHeadMove)]
+}
+
 /** Names the files as they were at a stop, for one side of a diff. */
 export function sideOf(stop: Stop): string {
   switch (stop.kind) {
@@ -94,6 +100,11 @@ export function sidesOf(stop: Stop): { before: string; after: string } {
 /** All that a screen reader says of the thumb. */
 export function announce(stop: Stop): string {
   const turn = stop.kind === 'turn' ? stop.turn : undefined
-  const facts = [timeOf(stop), turn?.point && common.files(turn.counts.files), turn && stateOf(turn)]
+  const facts = [
+    timeOf(stop),
+    turn?.point && common.files(turn.counts.files),
+    turn && stateOf(turn),
+    ...(turn ? gitOf(turn) : []),
+  ]
   return [`${titleOf(stop)}: ${detailOf(stop)}`, ...facts].filter(Boolean).join(', ')
 }

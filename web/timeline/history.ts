@@ -15,6 +15,8 @@ export interface Entry {
   at: number
   change: 'create' | 'modify' | 'delete'
   authors: Author[]
+  /** The background job that ran during the last of the changes. */
+  job?: string
 }
 
 /** Oldest first. Changes between the same two points become one, since only a point can be restored. */
@@ -23,7 +25,14 @@ export function entriesOf(versions: FileVersion[]): Entry[] {
   return [...Map.groupBy(inTime, ({ from }) => from).values()].map((group) => {
     const [first, last] = [group[0]!, group.at(-1)!]
     const change = first.before.kind === 'absent' ? 'create' : last.after.kind === 'absent' ? 'delete' : 'modify'
-    return { from: first.from, to: last.to, at: last.at, change, authors: group.map(({ author }) => author) }
+    return {
+      from: first.from,
+      to: last.to,
+      at: last.at,
+      job: last.job,
+      change,
+      authors: group.map(({ author }) => author),
+    }
   })
 }
 

@@ -1,4 +1,4 @@
-import { common } from '../text/index.ts'
+import { common, listHeadMoves } from '../text/index.ts'
 import { sideOf, sidesOf } from './describe.ts'
 import { changesOf, inOrder, pointOf, type Span, type Stop } from './stops.ts'
 import { text } from './text.ts'
@@ -20,9 +20,10 @@ export function sceneOf(view: View, stop: Stop, pin: Stop | undefined): Scene {
   if (view === 'own') {
     const span = changesOf(stop)
     const kind = stop.kind === 'turn' && stop.turn.running ? 'running' : stop.kind
-    const nothing = text.nothing[kind === 'mark' || kind === 'tip' ? 'outside' : kind]
+    const hint = stop.kind === 'turn' && stop.turn.headMoves?.length ? listHeadMoves(stop.turn.headMoves) : undefined
+    const nothing = text.nothing[hint ? 'git' : kind === 'mark' || kind === 'tip' ? 'outside' : kind]
     // Before the first turn ends, Now has nothing to be compared with. That is not a missing point.
-    return { span, lacking: span || stop.kind === 'now' ? undefined : stop, labels: sidesOf(stop), nothing }
+    return { span, lacking: span || stop.kind === 'now' ? undefined : stop, labels: sidesOf(stop), nothing, hint }
   }
 
   if (view === 'rewind') {

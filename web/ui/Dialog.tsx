@@ -28,6 +28,7 @@ export function Dialog({
   children,
 }: DialogProps): JSX.Element {
   const ref = useRef<HTMLDialogElement>(null)
+  const wasClicked = useRef(false)
   useLayoutEffect(() => {
     const dialog = ref.current!
     dialog.showModal()
@@ -42,10 +43,20 @@ export function Dialog({
       class={`dialog ${size}`}
       aria-label={title}
       tabIndex={-1}
+      onClickCapture={(event) => {
+        wasClicked.current ||= event.detail < 2
+        if (wasClicked.current) return
+        // The rest of the double click that opened the dialog was not aimed at anything in it.
+        event.preventDefault()
+        event.stopPropagation()
+      }}
       onKeyDown={(event) => {
         // The shell listens on the document, where Escape would also close whatever lies underneath.
         event.stopPropagation()
-        if (onSubmit && event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !event.repeat) {
+        if (event.key !== 'Enter') return
+        // A held key would press the button again, and confirm whatever the dialog has come to show meanwhile.
+        if (event.repeat) return event.preventDefault()
+        if (onSubmit && (event.ctrlKey || event.metaKey)) {
           event.preventDefault()
           onSubmit()
         }

@@ -44,6 +44,21 @@ export function IconButton({ icon, label, tooltip = label, class: extra = '', ..
   )
 }
 
+interface CheckboxProps {
+  label: string
+  checked: boolean
+  onChange(checked: boolean): void
+}
+
+export function Checkbox({ label, checked, onChange }: CheckboxProps): JSX.Element {
+  return (
+    <label class="checkbox">
+      <input type="checkbox" checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
+      {label}
+    </label>
+  )
+}
+
 export interface SegmentedProps<Value> {
   label: string
   value: Value

@@ -1,4 +1,5 @@
-export { Button, IconButton, Segmented } from './controls.tsx'
+export { Command } from './Command.tsx'
+export { Button, Checkbox, IconButton, Segmented } from './controls.tsx'
 export { Dialog } from './Dialog.tsx'
 export { Icon, type IconName } from './Icon.tsx'
 export { lazyView } from './lazyView.tsx'

@@ -1,4 +1,4 @@
-import type { JSX, RefObject } from 'preact'
+import type { ComponentChildren, JSX, RefObject } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Hunk } from '../../../shared/plan.ts'
 import { Icon, IconButton } from '../../ui/index.ts'
@@ -20,6 +20,7 @@ export interface HunkTicks {
 interface Shared {
   model: DiffModel
   ticks: HunkTicks | undefined
+  heading(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
 }
 
@@ -82,7 +83,7 @@ export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX
   )
 }
 
-function PieceView({ piece, html, model, ticks }: Shared & { piece: Piece; html: string }): JSX.Element {
+function PieceView({ piece, html, model, ticks, heading }: Shared & { piece: Piece; html: string }): JSX.Element {
   const element = useRef<HTMLDivElement>(null)
   const table = useRef<HTMLDivElement>(null)
   const colours = model.colours.value
@@ -107,6 +108,7 @@ function PieceView({ piece, html, model, ticks }: Shared & { piece: Piece; html:
 
   return (
     <div ref={element} class={current ? 'diff-piece current' : 'diff-piece'} data-hunk={piece.hunk}>
+      {hunk && heading(piece.hunk!)}
       {hunk && ticks && (
         <label class="diff-tick">
           <input

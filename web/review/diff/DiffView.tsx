@@ -1,4 +1,4 @@
-import type { JSX, RefObject } from 'preact'
+import type { ComponentChildren, JSX, RefObject } from 'preact'
 import { useEffect, useImperativeHandle, useMemo, useRef } from 'preact/hooks'
 import type { Hunk } from '../../../shared/plan.ts'
 import { addStyles } from '../../ui/index.ts'
@@ -21,6 +21,8 @@ interface DiffViewProps {
   /** The hunks that a restore applies, or undefined where nothing can be ticked. */
   chosen: readonly Hunk[] | undefined
   onToggle(hunk: Hunk): void
+  /** What to draw above the hunk with this index. */
+  heading(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
   stepChange: RefObject<StepChange | null>
 }
@@ -40,7 +42,8 @@ function readerPosition(root: HTMLElement, view: DOMRect, pages: Page[], cursor:
   return above.length - 0.5
 }
 
-export function DiffView({ path, diff, style, chosen, onToggle, scroller, stepChange }: DiffViewProps): JSX.Element {
+export function DiffView(props: DiffViewProps): JSX.Element {
+  const { path, diff, style, chosen, onToggle, heading, scroller, stepChange } = props
   const root = useRef<HTMLDivElement>(null)
   const model = useMemo(() => new DiffModel(diff), [diff])
   const { hunks } = diff
@@ -80,6 +83,7 @@ export function DiffView({ path, diff, style, chosen, onToggle, scroller, stepCh
           model={model}
           style={style}
           ticks={ticks}
+          heading={heading}
           scroller={scroller}
           pinned={page === pages[0] || (cursor !== undefined && hunksOf(page).includes(cursor))}
         />

@@ -39,6 +39,8 @@ export interface CompareRequest {
   /** The user's choice for a side that is not UTF-8. */
   encoding?: string | undefined
   timeoutMs?: number
+  /** The hunks to show, if they are known already. */
+  hunks?: Hunk[] | undefined
 }
 
 export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-lines' }
@@ -129,7 +131,8 @@ function wrapOf({ lines }: TextSide): number {
 }
 
 /** Diffs two files by line. Terminators and byte order marks count, so every differing byte is inside a hunk. */
-export function compareText({ before, after, encoding, timeoutMs = 3000 }: CompareRequest): CompareResult {
+export function compareText(request: CompareRequest): CompareResult {
+  const { before, after, encoding, timeoutMs = 3000 } = request
   const [old, next] = [decode(before, encoding), decode(after, encoding)]
   if (old.text.includes('\0') || next.text.includes('\0')) return { kind: 'binary' }
 
@@ -138,7 +141,7 @@ export function compareText({ before, after, encoding, timeoutMs = 3000 }: Compa
   const oldLines = spliceable ? rawLines(before) : splitLines(old.text.replace(/^\ufeff/, ''))
   const nextLines = spliceable ? rawLines(after) : splitLines(next.text.replace(/^\ufeff/, ''))
   if (oldLines.length + nextLines.length > MAX_LINES) return { kind: 'too-many-lines' }
-  const found = findHunks(oldLines, nextLines, timeoutMs)
+  const found = request.hunks ?? findHunks(oldLines, nextLines, timeoutMs)
   const hunks = found ?? [spanningHunk(oldLines, nextLines)]
 
   // Line endings and byte order marks are spelled out only when they may be what differs.

@@ -2,6 +2,7 @@ import type { JSX, RefObject } from 'preact'
 import { useImperativeHandle, useLayoutEffect, useState } from 'preact/hooks'
 import { Empty, Refused } from '../../ui/index.ts'
 import type { ContentReader } from './reader.ts'
+import { RegionChoice, type ConflictPart } from './conflict.tsx'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
 import { DiffView, type StepChange } from '../diff/DiffView.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
@@ -20,6 +21,8 @@ import { paneText as text } from '../text.ts'
 interface FileBodyProps {
   entry: FileEntry
   sides: Sides
+  /** Set if `sides` are those of one part of a conflict. */
+  part: ConflictPart | undefined
   view: View
   style: DiffStyle
   review: ReviewProps
@@ -30,7 +33,7 @@ interface FileBodyProps {
 
 /** One change of one file. It is mounted afresh when its sides or its view change. */
 export function FileBody(props: FileBodyProps): JSX.Element {
-  const { entry, sides, view, review, reader } = props
+  const { entry, sides, part, view, review, reader } = props
   const { selection } = review
   const [index] = entry.indexes
   const [request] = useState(() => new Request<{ contents: Contents; encoding: string | undefined }>())
@@ -41,7 +44,7 @@ export function FileBody(props: FileBodyProps): JSX.Element {
     // A diff that timed out would give one big hunk, which would not match the hunks that the user has ticked.
     const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
     const compare: ContentsTools['compare'] = (texts, signal) =>
-      diffWorker.run('compare', { ...texts, ...patience }, signal)
+      diffWorker.run('compare', { ...texts, ...patience, hunks: part?.regions }, signal)
     void request.run(
       async (signal) => ({ contents: await loadContents(wanted, { reader, compare }, signal), encoding }),
       { keep: true },
@@ -78,12 +81,12 @@ function Pending({ stepInFile }: Pick<FileBodyProps, 'stepInFile'>): JSX.Element
 }
 
 function Change({ contents, ...props }: FileBodyProps & { contents: Contents }): JSX.Element {
-  const { entry, sides, view, style, review, scroller, stepInFile } = props
+  const { entry, sides, part, view, style, review, scroller, stepInFile } = props
   const { selection } = review
   const { path } = entry.file
   const [index] = entry.indexes
   const unticked = selection?.tickOfAll(entry.indexes) === 'off'
-  const labels = unticked ? { ...review.labels, after: text.ifTicked } : review.labels
+  const labels = part?.labels ?? (unticked ? { ...review.labels, after: text.ifTicked } : review.labels)
 
   if (contents.kind === 'rendered') return <Rendered {...{ path, view, sides, labels }} bytes={contents} />
   if (contents.kind !== 'text' || contents.hunks.length === 0) {
@@ -102,8 +105,8 @@ function Change({ contents, ...props }: FileBodyProps & { contents: Contents }):
   }
 
   // A unit goes back whole, and a rename has no file that some of its hunks could be applied to.
-  const byHunk =
-    selection && !selection.unitOf(index) && !entry.source && contents.spliceable && contents.hunks.length > 1
+  const isWhole = part || entry.source || selection?.unitOf(index)
+  const byHunk = selection && !isWhole && contents.spliceable && contents.hunks.length > 1
   return (
     <div>
       <div class={`review-sides ${style} ${byHunk ? 'with-ticks' : ''}`}>
@@ -120,6 +123,10 @@ function Change({ contents, ...props }: FileBodyProps & { contents: Contents }):
         style={style}
         chosen={byHunk ? selection.chosenHunks(index, contents.hunks) : undefined}
         onToggle={(hunk) => selection?.toggleHunk(index, contents.hunks, hunk)}
+        heading={(region) =>
+          selection &&
+          part?.regions && <RegionChoice {...{ selection, region }} file={index} count={part.regions.length} />
+        }
         scroller={scroller}
         stepChange={stepInFile}
       />

@@ -15,9 +15,9 @@ export interface Steps {
   back: (() => void) | undefined
 }
 
-function describeAuthors({ file }: FileEntry): string {
+function describeAuthors({ file, job }: FileEntry): string {
   const describe = (author: (typeof file.authors)[number]): string =>
-    author.kind === 'command' ? text.inferred(describeAuthor(author)) : describeAuthor(author)
+    author.kind === 'command' ? text.inferred(describeAuthor(author)) : describeAuthor(author, job)
   return visibleName([...new Set(file.authors.map(describe))].join(' · '))
 }
 

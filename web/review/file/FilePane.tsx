@@ -4,6 +4,7 @@ import type { LeftPath } from '../../../shared/files.ts'
 import { adviseOnReason, describeReason } from '../../text/index.ts'
 import { Empty, ErrorBoundary, Segmented, useSize } from '../../ui/index.ts'
 import type { ContentReader } from './reader.ts'
+import { conflictPartsOf, type ConflictPart } from './conflict.tsx'
 import { viewsOf, type View } from './contents.ts'
 import type { StepChange } from '../diff/DiffView.tsx'
 import { isVanished, sidesOf, type Entry } from '../entries.ts'
@@ -41,26 +42,38 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
   const width = useSize(pane, 'clientWidth')
   const [wantedView, setWantedView] = useState<{ key: string; view: View }>()
 
+  const [wantedPart, setWantedPart] = useState<{ key: string; name: ConflictPart['name'] }>()
+  const parts = entry.kind === 'file' ? conflictPartsOf(entry, review) : []
+  const part = parts.find(({ name }) => wantedPart?.key === entry.key && name === wantedPart.name) ?? parts[0]
+
   const exact = entry.kind === 'file' && !!review.selection?.isExact(entry.indexes[0])
   const sides = useMemo(
-    () => (entry.kind === 'file' && !entry.parts ? sidesOf(entry, exact) : undefined),
-    [entry, exact],
+    () => (entry.kind === 'file' && !entry.parts ? (part?.sides ?? sidesOf(entry, exact)) : undefined),
+    [entry, exact, part?.name],
   )
   // When only some hunks are ticked, the source is the only view that can show the result.
   const byHunk = entry.kind === 'file' && review.selection?.tick(entry.indexes[0]) === 'mixed'
-  const views: View[] = byHunk ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
+  const views: View[] = byHunk || part ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
   const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
   const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
   const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
   const style = canSplit ? preferredStyle.value : 'unified'
 
   // Scroll to the top only when the change itself differs, and not for every new plan or comparison.
-  const change = JSON.stringify([entry.key, sides, view])
+  const change = JSON.stringify([entry.key, sides, view, part?.name])
   useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [change])
 
   return (
     <div ref={pane} class="review-pane">
       <FileHeader entry={entry} review={review} steps={steps}>
+        {part && parts.length > 1 && (
+          <Segmented
+            label={text.conflictPart}
+            value={part.name}
+            options={parts.map(({ name }) => ({ value: name, label: text.conflictParts[name] }))}
+            onChange={(name) => setWantedPart({ key: entry.key, name })}
+          />
+        )}
         {view && views.length > 1 && (
           <Segmented
             label={text.view}
@@ -91,7 +104,7 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
           ) : entry.parts ? (
             <DatabaseBody entry={entry} parts={entry.parts} review={review} />
           ) : (
-            <FileBody {...{ entry, review, reader, style, scroller, stepInFile }} sides={sides!} view={view!} />
+            <FileBody {...{ entry, part, review, reader, style, scroller, stepInFile }} sides={sides!} view={view!} />
           )}
         </ErrorBoundary>
       </div>

@@ -8,7 +8,7 @@ import { listRemarks } from './describe.ts'
 import { baseName, isOutsideWorkspace } from '../../paths.ts'
 import { preferredEncoding } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
-import type { SelectionModel } from '../selection.ts'
+import type { SelectionModel, Tick } from '../selection.ts'
 import { paneText as text } from '../text.ts'
 
 function Choice(props: { tone?: 'warning'; note: string; children: ComponentChildren }): JSX.Element {
@@ -30,16 +30,20 @@ function Decision({ entry, selection }: { entry: FileEntry; selection: Selection
     return <Notice tone="warning">{tick === 'off' ? text.onlyCopy : text.onlyCopyTicked}</Notice>
   }
   if (file.conflict) {
+    const ticks: Tick[] = selection.overlapOf(indexes[0]) ? ['off', 'mixed', 'on'] : ['off', 'on']
+    const outcome = selection.takenRegions(indexes[0]) ? text.conflictResolved : text.conflictTaken
     return (
       <Choice
         tone="warning"
-        note={`${text.conflict(text.conflicts[file.conflict])} ${tick === 'off' ? text.conflictStays : text.conflictTaken}`}
+        note={`${text.conflict(text.conflicts[file.conflict])} ${tick === 'off' ? text.conflictStays : outcome}`}
       >
         <Segmented
           label={text.side}
           value={tick}
-          options={(['off', 'on'] as const).map((value) => ({ value, label: text.sides[value] }))}
-          onChange={(value) => selection.set(indexes, value === 'on')}
+          options={ticks.map((value) => ({ value, label: text.sides[value] }))}
+          onChange={(value) =>
+            value === 'mixed' ? selection.resolve(indexes[0], []) : selection.set(indexes, value === 'on')
+          }
         />
       </Choice>
     )

@@ -21,6 +21,7 @@ export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left
 function hintOf({ kind, group }: Container, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
   if (kind !== 'group') return undefined
   if (group.kind === 'command') return text.inferred
+  if (group.kind === 'job') return text.groups.unknown
   return group.kind === 'left' && leftCount > left.length ? text.firstOf(left.length) : undefined
 }
 

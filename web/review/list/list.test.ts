@@ -85,7 +85,7 @@ test.each([
   [[planned('pg/base/1', GONE), planned('pg/pg_wal/2', GONE)], 'pg', 'delete'],
   [renamed('data/old.db', 'data/new.db'), 'data/new.db', 'create'],
 ])('a database is one entry that is found by any of its files: %#', (files, path, status) => {
-  const entries = entriesOfPlan(files, { units: [{ kind: 'database', files: [0, 1] }] })
+  const entries = entriesOfPlan(files, { units: [{ kind: 'database', path, files: [0, 1] }] })
   expect(entries).toMatchObject([{ file: { path }, status, indexes: [0, 1] }])
   const list = new FileList([...listEntries([planned('0')]), ...entries], new ListState())
   expect(files.map((file) => list.shown(file))).toEqual([entries[0], entries[0]])
@@ -138,4 +138,17 @@ test('names that display alike but differ in bytes are told apart', () => {
   const list = listOf(files)
   expect(new Set(list.rows.value.filter(({ node }) => !isContainer(node)).map(({ node }) => node.key)).size).toBe(2)
   expect(list.shown(files[1]).indexes).toEqual([1])
+})
+
+test('an unknown author is never grouped as outside, and a job is named', () => {
+  const unknown = { kind: 'unknown', doubt: 'background' }
+  const files = [[unknown], [unknown], [BY_TOOL, unknown]].map((authors, n) => planned(`${n}`, { authors }))
+
+  const entries = listEntries(files, [], [], undefined, [{ label: 'npm run dev', files: [0, 2] }])
+
+  expect(entries.map(({ group }) => group)).toEqual([
+    { kind: 'job', label: 'npm run dev' },
+    { kind: 'unknown' },
+    { kind: 'both-unknown' },
+  ])
 })

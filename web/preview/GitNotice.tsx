@@ -1,0 +1,43 @@
+import type { JSX } from 'preact'
+import type { GitOutlook } from '../../shared/plan.ts'
+import type { SelectionModel } from '../review/selection.ts'
+import { describeHead } from '../text/index.ts'
+import { Command, Notice } from '../ui/index.ts'
+import type { Shown } from './model.ts'
+import { gitText as text } from './git-text.ts'
+
+const STATUSES = ['modified', 'deleted', 'untracked'] as const
+
+/** How Git has moved since the point, and how it will see the files that are ticked. */
+export function GitNotice({ shown: { plan, selection } }: { shown: Shown }): JSX.Element | null {
+  if (!plan.git) return null
+  const { from, to, realign } = plan.git
+  if (to.state === 'none') {
+    return (
+      <Notice tone="warning">
+        <strong>{text.gone}</strong> {text.onlyFiles}
+      </Notice>
+    )
+  }
+  if (to.state === 'unknown') return <Notice>{text.unreadable}</Notice>
+  const isOtherBranch = from.branch !== undefined && from.branch !== to.branch
+  return (
+    <Notice tone={isOtherBranch ? 'warning' : 'info'}>
+      {from.state === 'known' ? text.moved(describeHead(from), describeHead(to)) : text[from.state](describeHead(to))}{' '}
+      {describeStatus(plan.git, selection)}{' '}
+      {realign && (
+        <>
+          {text.realign} <Command line={realign} />
+        </>
+      )}
+    </Notice>
+  )
+}
+
+function describeStatus(git: GitOutlook<number[]>, selection: SelectionModel): string {
+  const counts = STATUSES.flatMap((status) => {
+    const count = git[status].filter((index) => selection.tick(index) !== 'off').length
+    return count > 0 ? text.statuses[status](count) : []
+  })
+  return counts.length > 0 ? text.status(counts) : text.cleanStatus
+}

@@ -1,0 +1,47 @@
+import type { JSX } from 'preact'
+import { visibleName } from '../paths.ts'
+import { nameSome } from '../text/index.ts'
+import { Icon, Segmented } from '../ui/index.ts'
+import { yoursOf, type Yours } from './consequences.ts'
+import type { PreviewModel, Shown } from './model.ts'
+import { text } from './text.ts'
+
+/** Where nothing is the user's both choices give the same files, so the question is not asked. */
+export function KeepMine({ model, shown }: { model: PreviewModel; shown: Shown }): JSX.Element | null {
+  const request = model.request.value
+  const { plan, selection } = shown
+  if (!('keepMine' in request) || (request.keepMine && plan.yours.length === 0)) return null
+  const yours = yoursOf(selection, plan.whileJobs, request.claim)
+  const warns = yours.replaced.length > 0
+  return (
+    <div class={warns ? 'notice warning preview-keep' : 'notice preview-keep'}>
+      <Icon name={warns ? 'warning' : 'shield'} />
+      <div>{request.keepMine ? describeKeeping(yours) : describeExact(yours)}</div>
+      <Segmented
+        label={text.keepLabel}
+        value={request.keepMine ? 'keep' : 'exact'}
+        options={[
+          { value: 'keep', label: text.keepMine },
+          { value: 'exact', label: text.exact },
+        ]}
+        onChange={(choice) => model.setKeepMine(choice === 'keep')}
+      />
+    </div>
+  )
+}
+
+/** While keeping, only a choice of the user's replaces a change of theirs. */
+function describeKeeping({ replaced, kept }: Yours): string {
+  if (replaced.length > 0) return text.chosenReplaced(nameSome(replaced))
+  const clauses = [
+    kept.outside > 0 && text.changedOutside(kept.outside),
+    ...[...kept.byJob].map(([job, count]) => text.changedWhile(count, visibleName(job))),
+    kept.unknown > 0 && text.changedByUnknown(kept.unknown),
+  ].filter((clause) => clause !== false)
+  return text.allKept(clauses)
+}
+
+function describeExact({ replaced, replacesUnknown }: Yours): string {
+  if (replaced.length === 0) return text.nothingOutside
+  return (replacesUnknown ? text.maybeReplaced : text.someReplaced)(replaced.length)
+}

@@ -1,0 +1,45 @@
+import type { JSX } from 'preact'
+import type { GitOutlook, Restore } from '../../shared/plan.ts'
+import type { Timeline } from '../../shared/timeline.ts'
+import { visibleName } from '../paths.ts'
+import { withoutSideFiles } from '../review/database.ts'
+import { describeHead, describeReason, nameSome } from '../text/index.ts'
+import { Command } from '../ui/index.ts'
+import { text } from './text.ts'
+
+/** What the user must know of a restore beyond its counts. A typed command has shown them no preview. */
+export function RestoreNotes({ restore, timeline }: { restore: Restore; timeline: Timeline }): JSX.Element {
+  const { replaced, replacedCount, source, git } = restore
+  const sourceRuns = timeline.running.some(({ session, kind }) => session === source && kind !== 'job')
+  // A later turn may have committed or switched.
+  const isLatest = timeline.turns.every(({ at }) => at < restore.at)
+  return (
+    <>
+      {replacedCount > 0 && <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>}
+      {restore.leftCount > 0 && <LeftNote restore={restore} />}
+      {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}
+      {git && isLatest && <GitNote git={git} />}
+    </>
+  )
+}
+
+function LeftNote({ restore: { left, leftCount } }: { restore: Restore }): JSX.Element {
+  const named = withoutSideFiles(left)
+  const count = leftCount - (left.length - named.length)
+  const reasons = named.map((path) => `${visibleName(path.path)}: ${describeReason(path)}`)
+  return (
+    <span class="banner-note" title={reasons.join('\n')}>
+      {text.left(nameSome(named, count))}
+    </span>
+  )
+}
+
+function GitNote({ git: { from, to, realign } }: { git: GitOutlook<number> }): JSX.Element | null {
+  if (to.state === 'none') return <span class="banner-note warn">{text.commitsGone}</span>
+  if (from.state !== 'known' || to.state !== 'known') return null
+  return (
+    <span class="banner-note">
+      {text.gitStayed(describeHead(from), describeHead(to))} {realign && <Command line={realign} />}
+    </span>
+  )
+}
