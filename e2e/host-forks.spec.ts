@@ -1,5 +1,6 @@
 // What a fork brings along, as far as only the real dsh can show it.
-import { ask, readTexts, restore, typed, valueOf } from './support/host.ts'
+import { rename, rm } from 'node:fs/promises'
+import { afterNumbered, ask, playNumbered, readTexts, restore, typed, valueOf } from './support/host.ts'
 import { bash, edit, expect, read, Session, test, writeTree } from './support/index.ts'
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
@@ -66,4 +67,26 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   expect((await latest(retries[1], 'request/header')).header.config).toMatchObject(chosen)
   expect(await readTexts(workspace)).toEqual({ seen: 'second', changed: 'old and more', unseen: 'old' })
   expect([await titleOf(named), await modelOf(await Session.create(dsh, workspace))]).toEqual(['My name', standard])
+})
+
+test('a conversation whose folder is gone, or has moved, forks where its files are', async ({
+  dsh,
+  session,
+  workspace,
+}) => {
+  const homeOf = async ({ id }: Session) =>
+    (await dsh.api('workspace.list')).items.find(({ sessionIds }) => sessionIds.includes(id))?.path
+  await playNumbered(session, 1, 2)
+  await rm(workspace, { recursive: true })
+
+  const back = await restore(session, '/rewind 2')
+  await playNumbered(back, 3)
+  expect([await homeOf(back), await readTexts(workspace)]).toEqual([workspace, afterNumbered(1, 3)])
+
+  const moved = `${workspace}-moved`
+  await rename(workspace, moved)
+  const there = await restore(back, '/rewind 2')
+  await playNumbered(there, 4)
+  expect([await homeOf(there), await readTexts(moved)]).toEqual([moved, afterNumbered(1, 4)])
+  await rename(moved, workspace)
 })

@@ -45,8 +45,8 @@ export interface Conversations {
 export interface Forks {
   /** Refuses with `cannot-fork` if this dsh leaves forking to the browser. */
   check(source: string, turn: number): Promise<void>
-  /** Makes the conversation `id` from the turns before `key`, and flushes it. */
-  create(source: string, key: string, id: string): Promise<void>
+  /** Makes the conversation `id` from the turns before `key`, and flushes it. It works where its source did, or in `movedTo`. */
+  create(source: string, key: string, id: string, movedTo?: string): Promise<void>
   /** Readies a fork that the caller made. */
   adopt(source: string, id: string): Promise<void>
   /** Hides a fork whose restore was refused. dsh cannot delete a conversation. */

@@ -23,7 +23,7 @@ export type * from '../shared/plan.ts'
 export type * from '../shared/refusal.ts'
 export type * from '../shared/store.ts'
 export type * from '../shared/timeline.ts'
-export type { AgentOrId, Filesnap, Point, RetryOptions } from './entry/service.ts'
+export type { AgentOrId, Filesnap, Point, RetryOptions, RewindOptions } from './entry/service.ts'
 
 declare module '@deepseek-ai/cordis' {
   interface Context {

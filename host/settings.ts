@@ -28,6 +28,10 @@ export const Settings = z.preprocess(
       .int()
       .nonnegative()
       .default(1024 * MIB),
+    maxRepositoryBytes: z
+      .int()
+      .nonnegative()
+      .default(512 * MIB),
     maxStoreBytes: z.int().positive().optional(),
   }),
 )

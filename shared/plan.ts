@@ -104,7 +104,9 @@ export interface ApplyOptions {
   leaveRunning?: boolean | string[]
   /** Send the rewound prompt again in the fork, with its images. */
   retry?: boolean
-  /** Let a redo overwrite its conflicts. */
+  /** Bring back the Git repository, if the plan offers that. */
+  withRepository?: boolean
+  /** Let a redo overwrite its conflicts, and any restore overwrite another project at the same path. */
   force?: boolean
 }
 
@@ -120,6 +122,8 @@ export interface Applied extends Report {
   retried?: boolean
   /** After a redo: the keys of the fork's turns whose work it took off the disk. They stay in that fork. */
   laterTurns?: string[]
+  /** The Git repository is gone, was not asked for, and can still be brought back. */
+  repository?: Plan['repository']
   /** What was not stopped, and may go on writing. */
   stillRunning?: Running[]
 }

@@ -1,5 +1,5 @@
 import type { Comparison, ContentPage, WirePath } from './files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage } from './plan.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage, Target } from './plan.ts'
 import type { Health, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, Pulse, Timeline } from './timeline.ts'
 
@@ -47,6 +47,10 @@ export interface Endpoints {
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
   lastCommand: { request: object; value: Applied | null }
   mark: { request: { name: string }; value: Mark }
+  /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
+  exportRepository: { request: { target: Target; to: string }; value: { path: string } }
+  /** Takes over the history of the folder that this workspace was moved from. */
+  relink: { request: { from: string }; value: null }
   status: { request: object; value: Status }
   doctor: { request: { verify?: boolean }; value: Health }
   gc: { request: { dryRun?: boolean }; value: Removal }

@@ -3,7 +3,7 @@ import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Conversations, Header } from '../harness.ts'
 import { count, describeSubject, listed, RECOVER } from '../support/english.ts'
-import { describeGit } from '../support/git-english.ts'
+import { describeGitAfter } from '../support/git-english.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from './leases.ts'
@@ -104,8 +104,9 @@ function describe(session: string, answers: Drift[]): Notice | undefined {
     lines.push('The user chose this. Read these files again before you rely on them, and do not redo work unasked.')
   }
   const latest = restores.findLast(({ kind }) => kind !== 'nothing')
-  if (latest?.git && (paths.length > 0 || landingOf(latest) === session)) {
-    lines.push(`Git was left as it was by ${describeSubject(latest.subject)}.`, ...describeGit(latest.git, 'lists'))
+  const git = latest ? describeGitAfter(latest) : []
+  if (latest && git.length > 0 && (paths.length > 0 || landingOf(latest) === session)) {
+    lines.push(`About Git, after ${describeSubject(latest.subject)}:`, ...git)
     lines.push('That was so just after the restore. Check `git status`, and change Git only if the user asks.')
   }
   if (unfinished) {
@@ -113,7 +114,8 @@ function describe(session: string, answers: Drift[]): Notice | undefined {
     lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER}.`)
   }
   if (lines.length === 0) return undefined
-  const change = paths.length > 0 ? `${count(paths.length, 'file')} changed by a rewind` : 'A rewind left Git as it was'
+  const change =
+    paths.length > 0 ? `${count(paths.length, 'file')} changed by a rewind` : 'Where Git stands after a rewind'
   const summary = unfinished ? 'A restore did not finish' : change
   return { text: lines.join('\n'), summary }
 }

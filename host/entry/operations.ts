@@ -15,6 +15,7 @@ import type { Outline } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { makePlan, present, readPlan, resolve } from '../restore/planning.ts'
+import { exportRepository, relink } from '../restore/project.ts'
 import { catchUp, type Choice, withRefreshed } from '../restore/refreshing.ts'
 import { applyPlan } from '../restore/restoring.ts'
 import { stopRunning } from '../restore/running.ts'
@@ -87,6 +88,8 @@ export class Operations {
         const { id, at } = await engine.call(workspace, 'capture', request, { awaitOutcome: true })
         return { point: id, kind: 'named', session, at, name }
       },
+      exportRepository: (header, { target, to }) => exportRepository(parts, header, target, to),
+      relink: (header, { from }) => relink(parts, header, from),
       status: (header, _request, signal) => readStatus(parts, header, signal),
       doctor: (header, { verify }, signal) => checkHealth(parts, header, this.#shellLacks, verify, signal),
       gc: ({ workspace }, request) => remove(parts, workspace, 'gc', request),

@@ -17,12 +17,14 @@ const wirePath = {
 }
 /** The empty path is the workspace. */
 const paths = z.array(z.object({ ...wirePath, path: z.string().max(MAX_PATH) })).optional()
+const target = z.union([z.number(), z.string().max(256)])
+const folder = z.string().min(1).max(MAX_PATH)
 const lines = z.tuple([index, index])
 
 const planRequest = z.discriminatedUnion('kind', [
   z.strictObject({
     kind: z.literal('rewind'),
-    target: z.union([z.number(), z.string().max(256)]),
+    target,
     keepMine: flag,
     claim: paths,
     paths,
@@ -64,10 +66,13 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
     leaveRunning: z.union([z.boolean(), z.array(z.string())]).optional(),
     force: flag,
     retry: flag,
+    withRepository: flag,
   }),
   promptImages: z.strictObject({ turn: Id }),
   lastCommand: z.strictObject({}),
   mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
+  exportRepository: z.strictObject({ target, to: folder }),
+  relink: z.strictObject({ from: folder }),
   status: z.strictObject({}),
   doctor: z.strictObject({ verify: flag }),
   gc: z.strictObject({ dryRun: flag }),

@@ -14,7 +14,9 @@ export type AgentOrId = { readonly id: string } | string
 /** A turn whose files can be rewound. */
 export type Point = Turn & { point: string }
 
-export interface RetryOptions extends Pick<ApplyOptions, 'stop' | 'leaveRunning'> {
+export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRepository' | 'force'>
+
+export interface RetryOptions extends RewindOptions {
   keepMine?: boolean
 }
 
@@ -25,12 +27,7 @@ export interface Filesnap {
   /** Every turn, named point, rescue and branch. */
   timeline(agent: AgentOrId): Promise<Result<Timeline>>
   /** Plans and applies an exact rewind. With no destination, a turn forks and any other point restores files only. */
-  rewind(
-    agent: AgentOrId,
-    target: Target,
-    destination?: Destination,
-    options?: Pick<ApplyOptions, 'stop' | 'leaveRunning'>,
-  ): Promise<Result<Applied>>
+  rewind(agent: AgentOrId, target: Target, destination?: Destination, options?: RewindOptions): Promise<Result<Applied>>
   /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */
   retry(agent: AgentOrId, turn?: Target, options?: RetryOptions): Promise<Result<Applied>>
   /** Takes back the latest restore that landed in this conversation. */
@@ -44,6 +41,10 @@ export interface Filesnap {
   compare(agent: AgentOrId, from: Target, to?: Target): Promise<Result<Comparison>>
   /** Captures a named, pinned point. */
   mark(agent: AgentOrId, name: string): Promise<Result<Mark>>
+  /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
+  exportRepository(agent: AgentOrId, target: Target, to: string): Promise<Result<{ path: string }>>
+  /** Gives this conversation's workspace the history of the folder that it was moved from. */
+  relink(agent: AgentOrId, from: string): Promise<Result<null>>
 }
 
 export function createService(operations: Operations): Filesnap {
@@ -79,5 +80,8 @@ export function createService(operations: Operations): Filesnap {
       as(agent, (header) => operations.run(header, 'apply', { ...options, plan, destination })),
     compare: (agent, from, to) => as(agent, (header) => operations.compareTargets(header, from, to)),
     mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
+    exportRepository: (agent, target, to) =>
+      as(agent, (header) => operations.run(header, 'exportRepository', { target, to })),
+    relink: (agent, from) => as(agent, (header) => operations.run(header, 'relink', { from })),
   }
 }

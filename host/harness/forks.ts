@@ -1,7 +1,8 @@
 // The shell's own fork loses a stopped turn and cannot go before the first, so the host cuts the log itself.
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
-import type { Forks } from '../harness.ts'
+import type { Workspace } from '@deepseek-ai/dsh-workspace'
+import type { Conversation, Forks } from '../harness.ts'
 import { messageOf, Refused, refused } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
 import {
@@ -66,14 +67,26 @@ function leaveToBrowser({ events }: Log, turn: number, cause: string): Refused {
   return new Refused({ code: 'cannot-fork', message: `${cause} ${advice}`, browserFork: { atSeq } })
 }
 
-export function createForks(ctx: Context, { features, sessions, reads }: Adapters): Forks {
+/** Lists a fork in the sidebar, beside its source or under the folder that its source has moved to. */
+async function listFork({ features }: Adapters, source: Conversation, id: SessionId, movedTo?: string): Promise<void> {
+  const registry = features.service('workspaceRegistry')
+  if (!registry) return
+  if (movedTo) return (await registry.create(movedTo)).attachSession(id)
+  // dsh no longer lists the conversations of a folder that was gone when it started.
+  const isHome = ({ sessionIds, path }: Workspace): boolean =>
+    sessionIds.includes(source.id as SessionId) || path === source.workspace
+  await registry.list().find(isHome)?.attachSession(id)
+}
+
+export function createForks(ctx: Context, adapters: Adapters): Forks {
+  const { features, sessions, reads } = adapters
   return {
     async check(source, turn) {
       if (features.canFork) return
       throw leaveToBrowser(await sessions.log(source), turn, 'The plugin does not know how this version of dsh forks.')
     },
 
-    async create(sourceId, key, id) {
+    async create(sourceId, key, id, movedTo) {
       const source = await sessions.read(sourceId)
       const log = await sessions.log(sourceId)
       const { header, events } = log
@@ -97,7 +110,12 @@ export function createForks(ctx: Context, { features, sessions, reads }: Adapter
           ...seed,
           sessionId: id as SessionId,
           agentOptions: { provider, model },
-          meta: { ...meta, cwd: header.cwd, parentSession: header.id, ...(preset && { agentPreset: preset }) },
+          meta: {
+            ...meta,
+            cwd: movedTo ?? header.cwd,
+            parentSession: header.id,
+            ...(preset && { agentPreset: preset }),
+          },
           setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
         })
         .catch((error: unknown) => {
@@ -112,8 +130,7 @@ export function createForks(ctx: Context, { features, sessions, reads }: Adapter
       const title = standInTitle(source.title, turn)
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
-      const workspaces = features.service('workspaceRegistry')?.list()
-      await workspaces?.find(({ sessionIds }) => sessionIds.includes(header.id))?.attachSession(agent.id)
+      await listFork(adapters, source, agent.id, movedTo)
     },
 
     async adopt(sourceId, id) {

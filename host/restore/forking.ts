@@ -37,7 +37,7 @@ export async function findCut(
 /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
 export async function createFork(parts: Parts, cut: Cut, session: string): Promise<void> {
   await registerFork(parts, cut, session)
-  await parts.harness.forks.create(cut.source.id, cut.turn.key, session)
+  await parts.harness.forks.create(cut.source.id, cut.turn.key, session, await parts.families.movedTo(cut.source))
 }
 
 export async function adoptFork(parts: Parts, cut: Cut, session: string): Promise<void> {
@@ -66,12 +66,13 @@ export async function forkIfInterrupted(parts: Parts, restore: Restore): Promise
 export async function checkInto(parts: Parts, { source, turn }: Cut, id: string, plan: EnginePlan): Promise<void> {
   const child = await parts.harness.conversations.read(id)
   const { restores } = await parts.families.outline(source)
+  const folders = [source.workspace, await parts.families.movedTo(source)]
   const kept = source.turns.indexOf(turn)
   // Before the first turn a new conversation will do, since the shell cannot fork there.
   const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)
   const problems = {
     'is not a fork of this conversation': id === source.id || (child.parent !== source.id && !parentless),
-    'works in another directory': child.workspace !== source.workspace,
+    'works in another directory': !folders.includes(child.workspace),
     [`does not end just before turn ${turn.turn}`]: child.turns.length !== kept || sharedTurns(child, source) !== kept,
     'is running': parts.harness.running().some(({ session }) => session === id),
     'has been rewound into already': restores.some(

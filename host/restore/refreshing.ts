@@ -30,8 +30,7 @@ async function replan(
   const self = await harness.conversations.read(header.id)
   await gaps.record(header.workspace)
   await leases.renew()
-  const newTurns: string[] = []
-  const answer = await engine.call(header.workspace, 'replan', {
+  const { newTurns, ...answer } = await engine.call(header.workspace, 'replan', {
     plan: seen.id,
     selection,
     resolutions,
@@ -39,7 +38,7 @@ async function replan(
   const members = newTurns.length > 0 ? await families.members(self, await families.outline(self)) : []
   const automatic = members.flatMap(({ turns }) => turns.filter(({ origin }) => origin === 'automatic'))
   const hasNewPrompt = newTurns.some((key) => !automatic.some((turn) => turn.key === key))
-  return { ...answer, restoredSince: false, hasNewPrompt, plan: await withRunning(parts, self, answer.plan) }
+  return { ...answer, hasNewPrompt, plan: await withRunning(parts, self, answer.plan) }
 }
 
 const refreshedOf = (parts: Parts, { plan, selection, resolutions, news }: Replanned): Refreshed => ({

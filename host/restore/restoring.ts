@@ -36,6 +36,7 @@ export async function applyPlan(
     selection,
     resolutions,
     force: options.force,
+    withRepository: options.withRepository,
     // The engine lets every job pass. Those that were not to be left have been ruled out above.
     leaveRunning: Boolean(options.leaveRunning),
     landing: landing.session,
@@ -49,6 +50,7 @@ export async function applyPlan(
     ...(await passOnPrompt(parts, landing, report, options)),
     ...(stillRunning.length > 0 && { stillRunning }),
     ...(plan.laterTurns.length > 0 && { laterTurns: plan.laterTurns }),
+    repository: report.restore.withRepository ? undefined : plan.repository,
     session,
     blindSpots: plan.blindSpots,
   }

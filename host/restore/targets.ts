@@ -28,7 +28,7 @@ export const SUBCOMMANDS = [
 ] as const
 
 /** Later words. Stores may hold points with these names, so such a point comes first. */
-export const LATER_SUBCOMMANDS = ['retry'] as const
+export const LATER_SUBCOMMANDS = ['retry', 'repository', 'relink'] as const
 
 export interface Position {
   turn: number

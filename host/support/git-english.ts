@@ -1,5 +1,5 @@
 // What a restore means for Git, for the commands and the model's notice.
-import type { GitOutlook, Head, HeadMove } from '../../shared/plan.ts'
+import type { GitOutlook, Head, HeadMove, Restore } from '../../shared/plan.ts'
 import { count } from './english.ts'
 
 function describeHead({ state, branch, commit }: Head): string {
@@ -27,4 +27,11 @@ export function describeGit(git: GitOutlook<number>, verb: 'will list' | 'lists'
     ...(listing ? [`Of the restored files, \`git status\` ${verb} ${listing}.`] : []),
     ...(realign ? ['This brings Git back too. It changes no file and loses no commit:', `  ${realign}`] : []),
   ]
+}
+
+export function describeGitAfter({ git, withRepository, failed }: Restore): string[] {
+  if (withRepository && !failed.some(({ path }) => path === '.git')) {
+    return ['The Git repository is back, with the commits and the HEAD that it had when it was last captured.']
+  }
+  return git ? describeGit(git, 'lists') : []
 }

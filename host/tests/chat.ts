@@ -44,8 +44,8 @@ export class Chat implements Conversation {
   }
 
   /** Forks as the shell's own button does, without telling the host. */
-  branch(turns: number, id: string = randomUUID()): Chat {
-    return new Chat(this.#host, id, this.workspace, this, this.turns.slice(0, turns))
+  branch(turns: number, id: string = randomUUID(), workspace = this.workspace): Chat {
+    return new Chat(this.#host, id, workspace, this, this.turns.slice(0, turns))
   }
 
   async play(prompt: string, ...tools: Tool[]): Promise<void> {

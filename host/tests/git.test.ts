@@ -1,7 +1,10 @@
 // What the answers, the timeline and the model's notice say of Git.
 import { execSync } from 'node:child_process'
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import { test } from './test-host.ts'
+import { readTexts, refusalOf, valueOf } from './values.ts'
 
 const sh = (cwd: string, command: string) => execSync(command, { cwd, encoding: 'utf8' }).trimEnd()
 const commit = 'git add -A && git commit -qm work'
@@ -60,11 +63,73 @@ test('commits are marks in and between turns', async ({ chat, workspace }) => {
   )
 })
 
-test('a deleted repository is warned of', async ({ chat, workspace }) => {
+test('a deleted repository is warned of, and can be brought back afterwards', async ({ chat, workspace }) => {
   const first = init(workspace)
   await chat.play('Wipe', 'rm -rf .git a')
 
   const warning = `The Git repository is gone, and its commits with it. It was on main at ${first}.`
   expect((await chat.command('/rewind diff 1')).text).toContain(warning)
-  expect((await chat.command('/rewind 1')).text).toContain(warning)
+  const { text } = await chat.command('/rewind 1')
+  expect(text).toContain(warning)
+
+  sh(workspace, 'echo mine > a')
+  await chat.restore(/`(.*--with-repository)`/.exec(text)[1])
+  expect([head(workspace), sh(workspace, 'git status --short')]).toEqual([first, ' M a'])
+})
+
+test('a project whose folder is gone comes back with its commits', async ({ host, chat, workspace }) => {
+  init(workspace)
+  await chat.play('Commit', `echo b > a && ${commit}`)
+  await chat.play('Chat')
+  const second = head(workspace)
+  await rm(workspace, { recursive: true })
+
+  expect((await chat.command('/rewind diff 2')).text).toContain('--with-repository brings the repository back')
+  const { text } = await chat.command('/rewind 2 --with-repository')
+  const fork = [...host.chats.values()].at(-1)
+  await fork.play('Go on')
+
+  expect([head(workspace), sh(workspace, 'git fsck && git status --short')]).toEqual([second, ''])
+  for (const said of [text, fork.notices[0]]) {
+    expect(said).toContain('The Git repository is back')
+    expect(said).not.toContain('is gone')
+  }
+})
+
+test('a pruned commit is fetched from an exported copy', async ({ host, chat, workspace }) => {
+  init(workspace)
+  await chat.play('Branch', `git switch -qc topic && echo b > a && ${commit}`)
+  const lost = head(workspace)
+  await chat.play(
+    'Prune',
+    'git switch -q main && git branch -qD topic && git reflog expire --expire=now --all && git gc -q --prune=now',
+  )
+
+  expect(refusalOf(await chat.typed('/rewind repository 2')).message).toContain('--to is missing')
+  const { text } = await chat.command(`/rewind repository 2 --to "../Tom's copy"`)
+  sh(workspace, `${text.split('\n').at(-1)} --quiet`)
+
+  expect(sh(workspace, 'git rev-parse --short=7 recovered/topic')).toBe(lost)
+  expect(await host.entries.service.exportRepository(chat.id, 2, workspace)).toMatchObject({ ok: false })
+})
+
+test('maxRepositoryBytes: 0 holds no copy', async ({ host, chat, workspace }) => {
+  await host.load({ maxRepositoryBytes: 0 })
+  init(workspace)
+  await chat.play('Wipe', 'rm -rf .git')
+
+  expect(valueOf(await chat.typed('/rewind diff 1')).repository).toBeUndefined()
+})
+
+test('another project at the same path is overwritten only with --force', async ({ chat, workspace }) => {
+  init(workspace)
+  await chat.play('Edit', 'echo b > a')
+  await rm(workspace, { recursive: true })
+  sh(join(workspace, '..'), 'mkdir project && echo other > project/other')
+
+  expect((await chat.command('/rewind diff 1')).text).toMatch(/^Warning: this folder now holds another project/)
+  expect(refusalOf(await chat.typed('/rewind 1')).code).toBe('conflict')
+  expect(await readTexts(workspace)).toEqual({ other: 'other\n' })
+  await chat.restore('/rewind 1 --force')
+  expect(await readTexts(workspace)).toEqual({ a: 'a\n' })
 })

@@ -104,18 +104,21 @@ test("after a stop, a change of the user's is shown before it is replaced, with 
   expect(await readTexts(workspace)).toEqual({ '1.txt': '1' })
 })
 
-test.for([false])("another tab's turn refreshes the preview (stop: %s)", async (stop, { host, chat, workspace }) => {
-  await writeTree(workspace, { kept: 'kept' })
-  await chat.playNumbered(1)
-  const plan = await preview(chat, 1)
-  await chat.play('Delete', 'rm kept')
+test.for([false, true])(
+  "another tab's turn refreshes the preview (stop: %s)",
+  async (stop, { host, chat, workspace }) => {
+    await writeTree(workspace, { kept: 'kept' })
+    await chat.playNumbered(1)
+    const plan = await preview(chat, 1)
+    await chat.play('Delete', 'rm kept')
 
-  const { code, refreshed } = refusalOf(await chat.rpc('apply', { plan: plan.id, destination: FORK, stop }))
+    const { code, refreshed } = refusalOf(await chat.rpc('apply', { plan: plan.id, destination: FORK, stop }))
 
-  expect([code, host.chats.size]).toEqual(['plan-stale', 1])
-  await chat.ask('apply', { plan: refreshed.plan.id, destination: FORK, stop })
-  expect(await readTexts(workspace)).toEqual({ kept: 'kept' })
-})
+    expect([code, host.chats.size]).toEqual(['plan-stale', 1])
+    await chat.ask('apply', { plan: refreshed.plan.id, destination: FORK, stop })
+    expect(await readTexts(workspace)).toEqual({ kept: 'kept' })
+  },
+)
 
 test('the turn that a stopped job wakes asks nothing again', async ({ host, chat, workspace }) => {
   await chat.playNumbered(1)
@@ -129,7 +132,7 @@ test('the turn that a stopped job wakes asks nothing again', async ({ host, chat
   expect([await readTexts(workspace), labels(host)]).toEqual([{}, []])
 })
 
-test.for([false])(
+test.for([false, true])(
   'a second confirmation is a repeat only until work goes on (stop: %s)',
   async (stop, { host, chat, workspace }) => {
     await chat.playNumbered(1, 2)

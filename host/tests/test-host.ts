@@ -40,11 +40,12 @@ export class TestHost {
     },
     forks: {
       check: async () => {},
-      create: async (source, key, id) => {
+      create: async (source, key, id, movedTo) => {
         const chat = this.#find(source)
         chat.branch(
           chat.turns.findIndex((turn) => turn.key === key),
           id,
+          movedTo,
         )
       },
       adopt: async () => {},

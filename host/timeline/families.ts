@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
@@ -22,6 +23,11 @@ export class Families {
   async timeline({ id, parent, workspace }: Header): Promise<StoredTimeline> {
     await this.#link(workspace)
     return this.#engine.call(workspace, 'timeline', { session: id, parent })
+  }
+
+  /** Where the store says that a conversation's folder is now, if it is not where it was. */
+  async movedTo(header: Header): Promise<string | undefined> {
+    return existsSync(header.workspace) ? undefined : (await this.outline(header)).workspace
   }
 
   /** A conversation and those related to it by forks, parents first. This reads their logs. */

@@ -18,7 +18,9 @@ const FLAGS = {
   path: { type: 'string', multiple: true },
   stop: { type: 'boolean' },
   take: { type: 'string', multiple: true },
+  to: { type: 'string' },
   verify: { type: 'boolean' },
+  'with-repository': { type: 'boolean' },
 } as const satisfies ParseArgsOptionsConfig
 
 export type Verb = (typeof SUBCOMMANDS | typeof LATER_SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
@@ -36,20 +38,22 @@ export interface Command {
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
   list: { line: '/rewind [--all]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--into <session>]',
+    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
     operands: [1, 1],
   },
   retry: {
-    line: '/rewind retry [<turn>] [--conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running]',
+    line: '/rewind retry [<turn>] [--conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [0, 1],
   },
   diff: { line: '/rewind diff <target> [<target>] [--keep-mine] [--path <path>]…', operands: [1, 2] },
   revert: {
-    line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running]',
+    line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [1, 1],
   },
   mark: { line: '/rewind mark <name>', operands: [1, 1] },
   redo: { line: '/redo [--force] [--stop] [--leave-running]', operands: [0, 0] },
+  repository: { line: '/rewind repository <target> --to <folder>', operands: [1, 1] },
+  relink: { line: '/rewind relink <old path>', operands: [1, 1] },
   sessions: { line: '/rewind sessions', operands: [0, 0] },
   status: { line: '/rewind status', operands: [0, 0] },
   doctor: { line: '/rewind doctor [--verify]', operands: [0, 0] },
@@ -69,6 +73,7 @@ const CLASHES = [
   ['conversation', 'keep-mine'],
   ['conversation', 'path'],
   ['conversation', 'take'],
+  ['conversation', 'with-repository'],
 ] as const
 /** No argument can hold one, so it is safe as a mark. */
 const NUL = '\0'
@@ -117,6 +122,7 @@ export function parseCommand(name: 'rewind' | 'redo', words: string[], pointName
   if (operands.length < least || [...operands, ...Object.values(flags).flat()].includes(''))
     throw wrong('Something is missing.')
   if (operands.length > most) throw wrong(`"${operands[most]}" is one word too many.`)
+  if (verb === 'repository' && !flags.to) throw wrong('--to is missing.')
   if (verb === 'recover' && !/^(finish|roll-back)$/.test(operands[0] ?? '')) throw wrong('Choose finish or roll-back.')
 
   const takes = take.map((pair): Command['takes'][number] => {
@@ -155,7 +161,8 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
 function groupOperands(verb: Verb, words: string[]): string[] {
   if (verb === 'recover')
     return words.length > 0 ? [words.join('-').toLowerCase().replace('rollback', 'roll-back')] : []
-  if (['rewind', 'retry', 'revert', 'mark'].includes(verb)) return words.length > 0 ? [words.join(' ')] : []
+  if (['rewind', 'retry', 'revert', 'mark', 'repository'].includes(verb))
+    return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
   const isTurn = (index: number): boolean =>
     words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1] ?? '')

@@ -11,13 +11,16 @@ import {
   listed,
   RECOVER,
 } from '../../support/english.ts'
-import { describeGit } from '../../support/git-english.ts'
-import { leftSection, names, quoted, section } from './format.ts'
+import { describeGit, describeGitAfter } from '../../support/git-english.ts'
+import { leftSection, names, quoted, section, time } from './format.ts'
 
 const BLIND_SPOTS: Record<BlindSpot, string> = {
   jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
   directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
 }
+
+const OTHER_PROJECT =
+  'Warning: this folder now holds another project. The rewind would overwrite it, and needs --force.'
 
 export function unfinished(restore: Restore | undefined): string[] {
   if (!restore) return []
@@ -65,6 +68,8 @@ export function plan({
   leftCount,
   git,
   whileJobs,
+  otherProject,
+  repository,
   reduced,
   running,
   blindSpots = [],
@@ -75,6 +80,7 @@ export function plan({
   const written = lines(({ selected }) => selected)
   const rewind = `A rewind to ${describeTarget(subject)}${quoted(subject.prompt)}`
   return [
+    ...(otherProject ? [OTHER_PROJECT] : []),
     ...(written.length > 0
       ? section(`${rewind} would change these files`, written)
       : [`${rewind} would change no file.`]),
@@ -98,6 +104,7 @@ export function plan({
           'will list',
         )
       : []),
+    ...(repository ? [`--with-repository brings the repository back as it was at ${time(repository.at)}.`] : []),
     ...(reduced ? ['The workspace has reduced coverage, so some changes may be missing.'] : []),
     ...(running.length > 0 ? [`Still running: ${listed(running.map(describeRunning))}.`] : []),
     ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
@@ -119,8 +126,13 @@ function headline(subject: Subject, { kind, source, isPartial }: Restore): strin
 }
 
 /** What else the user has to know: of the fork's later turns, of work that goes on, and of a retry's prompt. */
-function aftermath({ restore, laterTurns, stillRunning, retried }: Applied, from: string): string[] {
+function aftermath({ restore, repository, laterTurns, stillRunning, retried }: Applied, from: string): string[] {
   const lines: string[] = []
+  if (repository) {
+    lines.push(
+      `\`/rewind ${restore.target} --files --take mine . --with-repository\` brings it back, and changes no file.`,
+    )
+  }
   if (laterTurns) {
     const way = `\`/rewind ${restore.rescue} --files\` there brings the files back`
     lines.push(
@@ -167,7 +179,7 @@ export function applied(
     ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')
       ? [`  ${restoreOne} restores one of them.`]
       : []),
-    ...(restore.git ? describeGit(restore.git, 'lists') : []),
+    ...describeGitAfter(restore),
     ...aftermath(report, header.id),
     ...blindSpots.map((spot) => BLIND_SPOTS[spot]),
     ...(session === header.id ? [] : [moved]),

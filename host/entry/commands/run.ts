@@ -39,7 +39,7 @@ interface Outcome {
   applied?: Applied
 }
 
-const NEED_NO_CONVERSATION = ['sessions', 'status', 'doctor', 'gc', 'delete', 'purge', 'help']
+const NEED_NO_CONVERSATION = ['relink', 'sessions', 'status', 'doctor', 'gc', 'delete', 'purge', 'help']
 
 export async function runCommand(
   operations: Operations,
@@ -122,6 +122,12 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     }
     case 'mark':
       return show(await operations.run(header, 'mark', { name: operand }), text.mark)
+    case 'repository': {
+      const request = { target: operand, to: flags.to ?? '' }
+      return show(await operations.run(header, 'exportRepository', request), text.exported)
+    }
+    case 'relink':
+      return show(await operations.run(header, 'relink', { from: operand }), () => text.relinked(operand))
     case 'sessions':
       return show(await operations.sessions(header), text.sessions)
     case 'status':
@@ -159,6 +165,7 @@ async function restore(
     stop: flags.stop,
     leaveRunning: flags['leave-running'],
     force: flags.force,
+    withRepository: flags['with-repository'],
     retry: command.verb === 'retry',
     async choose(fresh) {
       const plan = flags.expect

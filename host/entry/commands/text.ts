@@ -81,6 +81,15 @@ export const mark = ({ name = '' }: Mark): string[] => [
   `Captured the point "${name}". \`/rewind ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}\` restores its files.`,
 ]
 
+export const exported = ({ path }: { path: string }): string[] => [
+  `Wrote that point's Git repository to ${path}. This fetches its branches as recovered/<name>:`,
+  `  git fetch '${path.replaceAll("'", `'\\''`)}' 'refs/heads/*:refs/remotes/recovered/*'`,
+]
+
+export const relinked = (from: string): string[] => [
+  `This folder now has the history of ${from}. Rewinding one of its conversations forks into this folder.`,
+]
+
 export function sessions(rows: SessionRow[]): string[] {
   const tree = (row: SessionRow, depth: number): string[] => [
     `${row.current ? '*' : ' '} ${'  '.repeat(depth)}${row.session}  ${time(row.at)}  ${count(row.turns, 'turn')} ${quoted(row.title)}`,
