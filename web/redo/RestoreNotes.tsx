@@ -39,7 +39,12 @@ function GitNote({ git: { from, to, realign } }: { git: GitOutlook<number> }): J
   if (from.state !== 'known' || to.state !== 'known') return null
   return (
     <span class="banner-note">
-      {text.gitStayed(describeHead(from), describeHead(to))} {realign && <Command line={realign} />}
+      {text.gitStayed(describeHead(from), describeHead(to))}{' '}
+      {realign && (
+        <>
+          {text.realign} <Command line={realign} />
+        </>
+      )}
     </span>
   )
 }

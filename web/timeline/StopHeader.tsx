@@ -56,7 +56,7 @@ function GitBadge({ turn }: { turn: Turn }): JSX.Element | null {
   const moves = [turn.headMoveBefore ?? [], turn.headMoves ?? []].flat()
   if (moves.length === 0) return null
   return (
-    <span class="timeline-badge branch-name" title={listHeadMoves(moves)}>
+    <span class="timeline-badge git" title={listHeadMoves(moves)}>
       <Icon name="commit" size={12} />
       <span class="truncate">{gitOf(turn).join(' · ')}</span>
     </span>
