@@ -2,6 +2,7 @@
 
 Each file lies in the folder under its folded name. Its own spelling is remembered only while this runs.
 """
+import functools
 import os
 import sys
 import unicodedata
@@ -17,6 +18,7 @@ def raw(text):
     return text.encode('latin-1')
 
 
+@functools.lru_cache(maxsize=65536)
 def folded(text):
     name = raw(text).decode('utf-8', 'surrogateescape')
     return unicodedata.normalize('NFD', name).casefold().encode('utf-8', 'surrogateescape')
