@@ -1,7 +1,7 @@
 import type { HeadMove, Restore, Running } from './plan.ts'
 import type { Counts, Progress } from './wire.ts'
 
-export type { Counts, FileVersion, PointKind, Progress } from './wire.ts'
+export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from './wire.ts'
 
 export interface Step {
   step: number

@@ -39,7 +39,13 @@ export type Answer =
   | { revision: string }
   | { compare: Compared }
   | { content: ContentPage }
-  | { fileHistory: Array<FileVersion> }
+  | { fileHistory: Array<TracedVersion> }
+  | { blame: Blame }
+  | { find: Array<TurnMatch> }
+  | { checkout: CheckedOut }
+  | { export: ExportedPoint }
+  | { patch: Patch }
+  | { exportPatches: ExportedPatches }
   | { search: Array<string> }
   | { drift: Drift }
   | { plan: Plan }
@@ -109,6 +115,18 @@ export type Author =
     }
   | { kind: 'restore' }
 
+export type Blame = {
+  /**
+   * The file that the lines are of.
+   */
+  state: State
+  origins: Array<LineOrigin>
+  /**
+   * For each line, an index into `origins`, or none if the line is older than the history.
+   */
+  lines: Array<number | null>
+}
+
 export type Call =
   | {
       capture: {
@@ -145,12 +163,27 @@ export type Call =
   | { settle: { declarations: Array<number> } }
   | { register: { sessions: Array<Lineage> } }
   | { current: { set?: string } }
-  | { timeline: { session: string; parent?: string } }
-  | { outline: { session: string; parent?: string } }
+  | {
+      timeline: {
+        session: string
+        parent?: string
+        /**
+         * Every session of the store, and not only the related ones.
+         */
+        wholeWorkspace?: boolean
+      }
+    }
+  | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
   | { revision: Record<symbol, never> }
   | { compare: { session: string; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { session: string; path: string; pathBytes?: string } }
+  | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
+  | { find: { session: string; text: string; wholeWorkspace?: boolean } }
+  | { checkout: { point: string; to: string; after?: string } }
+  | { export: { point: string; to: string } }
+  | { patch: { session: string; from?: string; to?: string; paths?: Array<WirePath> } }
+  | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }
   | { search: { session: string; text: string } }
   | {
       drift: {
@@ -174,6 +207,14 @@ export type Call =
          * The turn to revert.
          */
         turn?: string
+        /**
+         * Only this step of that turn.
+         */
+        step?: number
+        /**
+         * Apply the turn or step here, in place of reverting it.
+         */
+        forward?: boolean
         keepMine?: boolean
         spareByProducts?: boolean
         paths?: Array<WirePath>
@@ -240,6 +281,19 @@ export type Cause = 'open' | 'database' | 'repository' | 'move' | 'only-copy' | 
  * What a change does to its path.
  */
 export type ChangeKind = 'create' | 'modify' | 'delete'
+
+export type CheckedOut = {
+  /**
+   * For the next checkout into the same folder.
+   */
+  token: string
+  written: number
+  removed: number
+  /**
+   * The dependency folders that lead into the workspace.
+   */
+  lent: Array<string>
+}
 
 /**
  * A comparison, with what its released shape has no room for.
@@ -340,6 +394,27 @@ export type Exported = {
   path: string
 }
 
+export type ExportedPatches = {
+  path: string
+  /**
+   * The names of the patches, in the order to apply them.
+   */
+  files: Array<string>
+}
+
+export type ExportedPoint = {
+  path: string
+  /**
+   * How many files and links it has.
+   */
+  written: number
+  failed: Array<FailedPath>
+  /**
+   * How many paths the point lacks that the user would not expect it to.
+   */
+  unprotected: number
+}
+
 /**
  * A planned path that could not be written.
  */
@@ -401,40 +476,6 @@ export type FileChange = {
    */
   asOf?: string
 } & WirePath
-
-/**
- * One change to one path.
- */
-export type FileVersion = {
-  /**
-   * The state that it changed from.
-   */
-  before: State
-  /**
-   * The state that it changed to.
-   */
-  after: State
-  /**
-   * Who made the change.
-   */
-  author: Author
-  /**
-   * Milliseconds since the epoch.
-   */
-  at: number
-  /**
-   * The point before it.
-   */
-  from: string
-  /**
-   * The point after it, which is missing until a capture has followed.
-   */
-  to?: string
-  /**
-   * The command of the background job that was running, if nothing else was.
-   */
-  job?: string
-}
 
 /**
  * One thing that a health check found.
@@ -557,6 +598,21 @@ export type Left = { reason: Reason; cause?: Cause; by?: string } & WirePath
 export type Level = 'ok' | 'warning' | 'damage'
 
 /**
+ * A change that wrote lines.
+ */
+export type LineOrigin = {
+  author: Author
+  at: number
+  /**
+   * The points on either side.
+   */
+  from: string
+  to?: string
+  turn?: string
+  step?: number
+}
+
+/**
  * A session, the one that it was forked from, and the turns that it holds, inherited ones included.
  */
 export type Lineage = {
@@ -578,6 +634,8 @@ export type Lineage = {
  * The exact bytes of what a symbolic link points to.
  */
 export type LinkTarget = { target: string; targetBytes?: string }
+
+export type MatchKind = 'path' | 'text' | 'command'
 
 /**
  * The outside changes between the point `from` and a turn.
@@ -604,6 +662,15 @@ export type Overlap = {
    * Each region's lines: `before` in `mine`, and `after` in `theirs`.
    */
   regions: Array<Hunk>
+}
+
+export type Patch = {
+  base64: string
+  files: number
+  /**
+   * Some files are left out, since the patch would be over 16 MiB.
+   */
+  isCut: boolean
 }
 
 /**
@@ -1225,13 +1292,73 @@ export type TimelinePoint = {
   name?: string
 }
 
+export type TitledTurn = { key: string; subject: string }
+
+/**
+ * One change to a file. A move is one change, from its state at the old path to its state at the new.
+ */
+export type TracedVersion = {
+  /**
+   * Where the file was after the change.
+   */
+  path: WirePath
+  movedFrom?: WirePath
+  /**
+   * The key of the turn that it was made in.
+   */
+  turn?: string
+  step?: number
+  /**
+   * The state that it changed from.
+   */
+  before: State
+  /**
+   * The state that it changed to.
+   */
+  after: State
+  /**
+   * Who made the change.
+   */
+  author: Author
+  /**
+   * Milliseconds since the epoch.
+   */
+  at: number
+  /**
+   * The point before it.
+   */
+  from: string
+  /**
+   * The point after it, which is missing until a capture has followed.
+   */
+  to?: string
+  /**
+   * The command of the background job that was running, if nothing else was.
+   */
+  job?: string
+}
+
 export type Turn = {
   key: string
   /**
    * From the turn's first point to its latest.
    */
   counts: Counts
+  /**
+   * How many files only others changed during the turn. They are not in `counts`.
+   */
+  othersFiles: number
   outside?: Outside
+}
+
+export type TurnMatch = {
+  turn: string
+  kind: MatchKind
+  path?: string
+  /**
+   * The part of the line or the command around the text.
+   */
+  excerpt?: string
 }
 
 /**

@@ -154,7 +154,7 @@ impl Workspace {
 
     /// Everything about a session and its forks. `parent` links a fork that the store has not been told of yet.
     pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
-        read_timeline(&self.0, session, parent)
+        read_timeline(&self.0, session, parent, false)
     }
 
     /// Changes whenever any process changes this workspace's points or restores.

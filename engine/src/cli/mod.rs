@@ -5,7 +5,6 @@ pub mod calls;
 pub mod exit_codes;
 pub mod explanations;
 pub mod output;
-pub mod patch;
 pub mod serve;
 pub mod terminal;
 pub mod verbs;

@@ -39,7 +39,8 @@ pub fn inert(text: &str) -> String {
 }
 
 pub fn colour_patch(patch: &[u8]) -> String {
-    let mut in_header = true;
+    // A file's header and its hunks come as separate pieces.
+    let mut in_header = !patch.starts_with(b"@@");
     let colour = |line: &[u8]| {
         in_header &= !line.starts_with(b"@@");
         let text = style(inert(&line.strip_suffix(b"\n").unwrap_or(line).to_str_lossy()));

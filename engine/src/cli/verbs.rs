@@ -6,9 +6,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::arguments::{Arguments, Diff, DryRun, Turn, Verb};
+use crate::cli::calls;
 use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::Output;
-use crate::cli::{calls, patch};
+use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -22,6 +23,7 @@ use crate::ops::capture::{Capture, capture_point};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{Declaration, declare};
 use crate::ops::engine::Engine;
+use crate::ops::export::patcher_for;
 use crate::ops::maintenance::doctor::check_health;
 use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::removal::Removal;
@@ -234,11 +236,9 @@ impl Run<'_> {
         };
 
         if *patch {
-            // `git apply` refuses a whole patch that leaves its directory.
             files.retain(|file| !file.path.is_outside());
-            for file in &files {
-                self.output.patch(&patch::patch(workspace, file, matches!(self.output, Output::Terminal))?);
-            }
+            let patcher = Patcher { for_display: matches!(self.output, Output::Terminal), ..patcher_for(workspace) };
+            files.iter().try_for_each(|file| patcher.write(file, &mut |piece| self.output.patch(piece)))?;
             if !matches!(self.output, Output::Reply(_)) {
                 return Ok(());
             }

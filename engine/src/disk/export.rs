@@ -16,16 +16,40 @@ use crate::model::state::State;
 use crate::model::tree::{Entry, Node};
 use crate::store::Store;
 
-/// `directory` must be empty or missing. Returns the paths that could not be written.
-pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Vec<FailedPath>> {
-    if fs::read_dir(directory).is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(Error::BadRequest(format!("{} is not empty. Name a new or empty folder.", directory.display())));
+pub struct Written {
+    /// Files and links.
+    pub files: usize,
+    pub failed: Vec<FailedPath>,
+}
+
+pub fn refuse_unless_empty(directory: &Path) -> Result<()> {
+    let is_empty =
+        fs::read_dir(directory).map_or(directory.symlink_metadata().is_err(), |mut entries| entries.next().is_none());
+    if is_empty {
+        Ok(())
+    } else {
+        Err(Error::BadRequest(format!("{} is not empty. Name a new or empty folder.", directory.display())))
     }
-    let mut journal = Journal::default();
-    add_writes(store, tree, &TreePath::default(), &mut journal.writes)?;
+}
+
+pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Written> {
+    refuse_unless_empty(directory)?;
+    let mut writes = Vec::new();
+    add_writes(store, tree, &TreePath::default(), &mut writes)?;
+    write_into(store, writes, directory, control)
+}
+
+/// Makes the directory if it is missing.
+pub fn write_into(store: &Store, writes: Vec<Write>, directory: &Path, control: &Control) -> Result<Written> {
+    let mut journal = Journal { writes, ..Journal::default() };
     journal.writes.sort_by(|left, right| left.path.cmp(&right.path));
     let disk = create_directory(directory).and_then(|()| Disk::open(&platform::real_path(directory)?)).at(directory)?;
-    Ok(Writer { disk: &disk, store, restore: &fresh_id(), control }.write_all(&journal))
+    let failed = Writer { disk: &disk, store, restore: &fresh_id(), control }.write_all(&journal);
+    let files = journal
+        .writes
+        .iter()
+        .filter(|write| !write.after.is_directory() && failed.iter().all(|failed| failed.path != write.path));
+    Ok(Written { files: files.count(), failed })
 }
 
 /// With its parents. Root gives each to the owner of the directory above it.

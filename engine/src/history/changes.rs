@@ -12,7 +12,7 @@ use crate::model::fresh::now_ms;
 use crate::model::git::HeadState;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::point::Point;
+use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Running};
 use crate::model::state::State;
@@ -26,6 +26,13 @@ pub struct Changes(pub BTreeMap<TreePath, Vec<FileVersion>>);
 impl Changes {
     pub fn of(&self, path: &TreePath) -> &[FileVersion] {
         self.0.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn only(&self, is_wanted: impl Fn(&FileVersion) -> bool) -> Self {
+        let wanted = self.0.iter().map(|(path, versions)| {
+            (path.clone(), versions.iter().filter(|version| is_wanted(version)).cloned().collect_vec())
+        });
+        Self(wanted.filter(|(_, versions)| !versions.is_empty()).collect())
     }
 
     /// For each job, the indexes of those among the paths that changed while only that job ran.
@@ -123,6 +130,7 @@ impl Trail<'_> {
             author: author.clone(),
             at,
             from: self.interval.start.id.clone(),
+            seq: self.interval.start.seq,
             to: self.interval.end.map(|point| point.id.clone()),
             by: report.map(|report| report.by.clone()).or_else(agent),
             restored: report.is_some_and(|report| report.restored),
@@ -196,6 +204,21 @@ impl<'a> History<'a> {
         let shows_it = |&index: &usize| matches!(self.store.state(self.points[index].tree, &edit.path), Ok(Ok(state)) if Some(&state) != edit.before.as_ref());
         let next = (declared..settled).find(shows_it).unwrap_or(settled);
         Some(self.points[next.checked_sub(1)?].seq)
+    }
+
+    /// The turn and the step in which a change was made, if it was made during one.
+    pub fn step_of(&self, version: &FileVersion) -> (Option<String>, Option<u32>) {
+        let start = self
+            .points
+            .binary_search_by_key(&version.seq, |point| point.seq)
+            .ok()
+            .map(|index| &self.points[index].place);
+        let during = start.filter(|place| matches!(place.kind, PointKind::Turn | PointKind::Step));
+        let turn = version.author.agent().map_or(during.and_then(|place| place.turn.as_deref()), |(_, turn)| turn);
+        let step = during
+            .filter(|place| place.turn.as_deref() == turn && place.phase != Some(StepPhase::After))
+            .and_then(|place| place.step);
+        (turn.map(Into::into), step)
     }
 
     /// From one point to another or, with no `until`, on to the `live` tree. With neither, what came after the latest

@@ -1,11 +1,15 @@
 //! What changed, who changed it, and how changes merge. Everything here needs only a store.
 
+pub mod blame;
 pub mod changes;
 pub mod compare;
 pub mod drift;
+pub mod find;
 pub mod lines;
 pub mod merge;
+pub mod patch;
 pub mod replay;
 pub mod sides;
 pub mod three_way;
 pub mod timeline;
+pub mod trace;

@@ -9,9 +9,10 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::history::changes::History;
+use crate::history::compare::renames;
 use crate::history::lines::count_lines;
-use crate::model::author::FileVersion;
-use crate::model::change::Counts;
+use crate::model::author::{Author, FileVersion};
+use crate::model::change::{Counts, Lines};
 use crate::model::error::{Error, Result};
 use crate::model::git::{Head, HeadMove};
 use crate::model::hash::Hash;
@@ -68,6 +69,9 @@ pub struct Turn {
     pub key: String,
     /// From the turn's first point to its latest.
     pub counts: Counts,
+    /// How many files only others changed during the turn. They are not in `counts`.
+    #[serde(rename = "othersFiles")]
+    pub others_files: usize,
     pub outside: Option<Outside>,
 }
 
@@ -94,7 +98,7 @@ fn visible(mut changed: Vec<Changed>) -> Vec<Changed> {
 }
 
 /// A damaged point still gets its stop on the timeline, with nothing to show.
-fn unless_damaged<T: Default>(result: Result<T>) -> Result<T> {
+pub fn unless_damaged<T: Default>(result: Result<T>) -> Result<T> {
     match result {
         Err(Error::Damaged(_)) => Ok(T::default()),
         other => other,
@@ -109,8 +113,8 @@ fn turn_ends(points: &[Point]) -> Vec<(&str, &Point, &Point)> {
 }
 
 /// The timeline without its turns and counts, and without what only the workspace knows: its path and its unfinished restore.
-pub fn outline_of(store: &Store, session: &str, parent: Option<&str>) -> Result<Timeline> {
-    let (family, points) = family_points(store, session, parent)?;
+pub fn outline_of(store: &Store, session: &str, family: Family) -> Result<Timeline> {
+    let points = store.read(|db| db.points_of_family(&family))?;
     store.read(|db| {
         Ok(Timeline {
             workspace: String::new(),
@@ -150,7 +154,8 @@ pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
         let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
         let outside = previous.map(|previous| outside_changes(&history, previous, first)).transpose()?;
         let outside = outside.filter(|outside| outside.files > 0);
-        timeline.turns.push(Turn { key: key.into(), counts: count_changes(store, first.tree, last.tree)?, outside });
+        let (counts, others_files) = count_turn(store, &history, first, last)?;
+        timeline.turns.push(Turn { key: key.into(), counts, others_files, outside });
     }
     let mut latest_of_turn = HashMap::new();
     for TimelinePoint { point, changed, .. } in &mut timeline.points {
@@ -196,27 +201,6 @@ fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed
     Ok(visible(known.collect()))
 }
 
-fn count_changes(store: &Store, before: Hash, after: Hash) -> Result<Counts> {
-    let count = || {
-        let changed = changed_paths(store, before, after)?;
-        let contents = |side: fn(&Changed) -> Option<Hash>| changed.iter().filter_map(side).counts();
-        let deleted = contents(|(_, before, after)| before.content().filter(|_| after.is_absent()));
-        let created = contents(|(_, before, after)| after.content().filter(|_| before.is_absent()));
-        let mut counts = Counts { files: changed.len(), ..Counts::default() };
-        for (_, before, after) in &changed {
-            // A file that only moved changes no lines.
-            let moved = before.content().xor(after.content());
-            if !moved.is_some_and(|content| deleted.contains_key(&content) && created.contains_key(&content)) {
-                let lines = count_lines(store, before, after)?;
-                counts.added += u64::from(lines.added);
-                counts.removed += u64::from(lines.removed);
-            }
-        }
-        Ok(counts)
-    };
-    store.known_counts.get_or_try((before, after), |_| 0, count).map(|counts| *counts)
-}
-
 fn outside_changes(history: &History, from: &Point, to: &Point) -> Result<Outside> {
     let changes = unless_damaged(history.changes(from.seq, Some(to.seq), None))?;
     let outside = changes.0.into_iter().filter_map(|(path, versions)| {
@@ -224,4 +208,47 @@ fn outside_changes(history: &History, from: &Point, to: &Point) -> Result<Outsid
         Some((path, version.before, version.after))
     });
     Ok(Outside { files: visible(outside.collect()).len(), from: from.id.clone() })
+}
+
+fn count_changes(store: &Store, before: Hash, after: Hash) -> Result<Counts> {
+    let count = || count_as_listed(store, &changed_paths(store, before, after)?);
+    store.known_counts.get_or_try((before, after), |_| 0, count).map(|counts| *counts)
+}
+
+/// A rename is one file, with the lines that were edited in it.
+fn count_as_listed(store: &Store, changed: &[Changed]) -> Result<Counts> {
+    let mut sides = changed.iter().map(|(_, before, after)| Some((before, after))).collect_vec();
+    for (deleted, created) in renames(store, &sides.iter().flatten().copied().collect_vec())? {
+        (sides[deleted], sides[created]) = (None, Some((&changed[deleted].1, &changed[created].2)));
+    }
+    let mut counts = Counts::default();
+    for (before, after) in sides.into_iter().flatten() {
+        let lines =
+            if before.content() == after.content() { Lines::default() } else { count_lines(store, before, after)? };
+        counts = Counts {
+            files: counts.files + 1,
+            added: counts.added + u64::from(lines.added),
+            removed: counts.removed + u64::from(lines.removed),
+        };
+    }
+    Ok(counts)
+}
+
+/// The counts of a turn without the files that only others changed meanwhile, and the number of those.
+fn count_turn(store: &Store, history: &History, first: &Point, last: &Point) -> Result<(Counts, usize)> {
+    let all = count_changes(store, first.tree, last.tree)?;
+    if all.files == 0 {
+        return Ok((all, 0));
+    }
+    let changes = unless_damaged(history.changes(first.seq, Some(last.seq), None))?;
+    let is_others = |(path, ..): &Changed| {
+        let authors = changes.authors(path);
+        !authors.is_empty() && authors.iter().all(|author| matches!(author, Author::Outside { .. }))
+    };
+    let (others, own): (Vec<_>, Vec<_>) = changed_paths(store, first.tree, last.tree)?.into_iter().partition(is_others);
+    if others.is_empty() {
+        Ok((all, 0))
+    } else {
+        Ok((count_as_listed(store, &own)?, count_as_listed(store, &others)?.files))
+    }
 }

@@ -181,6 +181,9 @@ pub struct FileVersion {
     pub to: Option<String>,
     /// The command of the background job that was running, if nothing else was.
     pub(crate) job: Option<String>,
+    /// The `seq` of `from`.
+    #[serde(skip)]
+    pub(crate) seq: i64,
     /// The session whose agent made it, or that its restore landed in.
     #[serde(skip)]
     pub(crate) by: Option<String>,

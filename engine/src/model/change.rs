@@ -88,6 +88,16 @@ impl FileChange {
         Self { change: ChangeKind::between(&self.before, &after), after, ..self }
     }
 
+    /// Git knows no directories, and no permission but the one to execute.
+    pub(crate) fn shows_in_git(&self) -> bool {
+        let as_git_sees = |state: &State| match *state {
+            State::File { content, size, mode } => State::File { content, size, mode: mode & 0o100 },
+            State::Directory { .. } => State::Absent,
+            ref other => other.clone(),
+        };
+        as_git_sees(&self.before) != as_git_sees(&self.after)
+    }
+
     pub(crate) fn is_bare_directory(&self) -> bool {
         is_bare_directory(&self.before, &self.after)
     }

@@ -76,6 +76,10 @@ impl PlanRequest {
 /// What the host may ask for beyond a `PlanRequest`.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct PlanOptions {
+    /// Revert only this step of the turn.
+    pub step: Option<u32>,
+    /// Make the turn's changes here, in place of taking them back. It may be any session's.
+    pub forward: bool,
     /// The plan goes stale when the agent works on, since its preview would no longer say all that the user gives up.
     pub follows_the_agent: bool,
     /// Start git-ignored logs and build output unselected, unless they have to be brought back.

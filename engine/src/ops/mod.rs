@@ -1,9 +1,11 @@
 //! What can be done with a workspace. Each operation puts the store, its history and the disk together.
 
+pub mod blame;
 pub mod capture;
 pub mod compare;
 pub mod declare;
 pub mod engine;
+pub mod export;
 pub mod leases;
 pub mod maintenance;
 pub mod plan;

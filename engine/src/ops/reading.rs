@@ -10,13 +10,24 @@ use crate::model::path::TreePath;
 use crate::ops::workspace::Workspace;
 
 /// `parent` links a fork that the store has not been told of yet.
-pub fn read_timeline(workspace: &Workspace, session: &str, parent: Option<&str>) -> Result<Timeline> {
-    with_turns(&workspace.store, read_outline(workspace, session, parent)?)
+pub fn read_timeline(
+    workspace: &Workspace,
+    session: &str,
+    parent: Option<&str>,
+    whole_workspace: bool,
+) -> Result<Timeline> {
+    with_turns(&workspace.store, read_outline(workspace, session, parent, whole_workspace)?)
 }
 
 /// The timeline without its turns and without counts, so that no tree is read.
-pub fn read_outline(workspace: &Workspace, session: &str, parent: Option<&str>) -> Result<Timeline> {
-    let outline = outline_of(&workspace.store, session, parent)?;
+pub fn read_outline(
+    workspace: &Workspace,
+    session: &str,
+    parent: Option<&str>,
+    whole_workspace: bool,
+) -> Result<Timeline> {
+    let sessions = workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?;
+    let outline = outline_of(&workspace.store, session, sessions)?;
     Ok(Timeline { workspace: workspace.root.display().to_string(), unfinished: workspace.unfinished()?, ..outline })
 }
 

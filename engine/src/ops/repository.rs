@@ -110,7 +110,7 @@ pub fn export_repository(workspace: &Workspace, point: &str, to: &Path, control:
 }
 
 fn write_whole(store: &Store, copy: Hash, to: &Path, control: &Control) -> Result<()> {
-    match write_tree(store, copy, to, control)?.into_iter().next() {
+    match write_tree(store, copy, to, control)?.failed.into_iter().next() {
         Some(FailedPath { path, error }) => Err(std::io::Error::other(error)).at(&path.under(to)),
         None => Ok(()),
     }

@@ -38,6 +38,16 @@ impl Db<'_> {
         })
     }
 
+    /// Each command and job, with its turn.
+    pub fn commands(self, family: &Family) -> Result<Vec<(String, String)>> {
+        let condition = "turn NOT NULL AND doubt IS NOT 'approval'";
+        self.all(
+            &format!("SELECT turn, label FROM activities WHERE {IN_FAMILY} AND {condition} ORDER BY id"),
+            [family],
+            |row| row.try_into(),
+        )
+    }
+
     /// Takes the text from every command that is still open, or that ran between one of these pairs of points.
     pub fn blank_commands_during(self, intervals: &[(i64, i64)]) -> Result<()> {
         let sql = "UPDATE activities SET label = 'a command' WHERE until IS NULL

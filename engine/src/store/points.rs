@@ -90,6 +90,10 @@ impl Db<'_> {
         self.points_where(IN_FAMILY, [family])
     }
 
+    pub fn first_seq(self, family: &Family) -> Result<Option<i64>> {
+        self.value(&format!("SELECT min(seq) FROM points WHERE {IN_FAMILY}"), [family])
+    }
+
     pub fn points_of_turn(self, turn: &str) -> Result<Vec<Point>> {
         self.points_where("turn = ?", [turn])
     }

@@ -44,6 +44,19 @@ impl Db<'_> {
         self.run("UPDATE sessions SET cleared = ? WHERE session = ?", (self.latest_seq()?, session))
     }
 
+    /// The session's family or, for the `whole_workspace`, every session as if it were of that family.
+    pub fn sessions_in_view(self, session: &str, parent: Option<&str>, whole_workspace: bool) -> Result<Family> {
+        let mut family = self.family(session, parent)?;
+        if whole_workspace {
+            let all: Vec<Lineage> = self.all("SELECT session, parent FROM sessions ORDER BY rowid", [], |row| {
+                Ok(Lineage { session: row.get("session")?, parent: row.get("parent")?, turns: vec![] })
+            })?;
+            let others: Vec<_> = all.into_iter().filter(|other| !family.has(&other.session)).collect();
+            family.0.extend(others);
+        }
+        Ok(family)
+    }
+
     /// `parent` links a fork that the store has not been told of yet.
     pub fn family(self, session: &str, parent: Option<&str>) -> Result<Family> {
         let sql = "WITH RECURSIVE family (id) AS (

@@ -189,7 +189,7 @@ fn one_turn_is_reverted_and_a_rewind_past_the_revert_is_exact() {
         agent.command(|| sandbox.write(format!("made{turn}"), ""));
     }
     let plan = agent.plan(Goal::Revert { turn: "t3".into() });
-    assert_eq!(summary(&plan), ["a tool+tool+tool merged", "made3 command goes"]);
+    assert_eq!(summary(&plan), ["a tool merged", "made3 command goes"]);
     agent
         .try_apply(
             &plan,
@@ -282,7 +282,7 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
     assert_eq!(pairs, ["renamed", "moved", "b", "", "a"]);
     assert_eq!((files[2].rename_lines, files[4].rename_lines), (None, Some((0, 1))));
     let counts = agent.workspace.timeline("s", None).unwrap().turns[0].counts;
-    assert_eq!((counts.files, counts.added, counts.removed), (2, 0, 0));
+    assert_eq!((counts.files, counts.added, counts.removed), (1, 0, 0));
     assert_eq!(agent.workspace.search("s", "RENAM").unwrap(), ["t2"]);
 }
 

@@ -1,6 +1,7 @@
 //! The real binary and library on real files. Run with `--all-features`, which adds the fault hooks.
 #![cfg(all(unix, feature = "faults"))]
 
+mod answers;
 mod authors;
 mod care;
 mod cloud;

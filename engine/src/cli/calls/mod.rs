@@ -12,6 +12,7 @@ use serde::Serialize;
 use crate::cli::calls::wire::{Answer, Call, ContentPage, Exported, LeaseKind};
 use crate::cli::output;
 use crate::cli::output::Output;
+use crate::history::find::find_turns;
 use crate::history::timeline::search_turns;
 use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
@@ -21,17 +22,19 @@ use crate::model::plan::{ApplyOptions, Goal, PlanOptions, PlanRequest};
 use crate::model::point::Place;
 use crate::model::restore::PlanKind;
 use crate::model::session::Running;
+use crate::ops::blame::{blame_file, trace_file};
 use crate::ops::capture::{Capture, capture_point, fail_turn};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{Declaration, begin_activity, declare, settle};
 use crate::ops::engine::Engine;
+use crate::ops::export::{check_out_point, export_patches, export_point, make_patch};
 use crate::ops::leases::Lease;
 use crate::ops::maintenance::doctor::check_health;
 use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::remove::{delete_session, evict, gc};
 use crate::ops::maintenance::status::read_status;
 use crate::ops::plan::{make_plan, stored_plan};
-use crate::ops::reading::{read_drift, read_file_history, read_outline, read_revision, read_timeline};
+use crate::ops::reading::{read_drift, read_outline, read_revision, read_timeline};
 use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
 use crate::ops::restore::apply::apply_prepared;
@@ -101,8 +104,12 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             set.map_or(Ok(()), |session| workspace.set_current_session(&session))?;
             Answer::Current(workspace.current_session()?)
         }
-        Call::Timeline { session, parent } => Answer::Timeline(read_timeline(workspace, &session, parent.as_deref())?),
-        Call::Outline { session, parent } => Answer::Outline(read_outline(workspace, &session, parent.as_deref())?),
+        Call::Timeline { session, parent, whole_workspace } => {
+            Answer::Timeline(read_timeline(workspace, &session, parent.as_deref(), is_set(whole_workspace))?)
+        }
+        Call::Outline { session, parent, whole_workspace } => {
+            Answer::Outline(read_outline(workspace, &session, parent.as_deref(), is_set(whole_workspace))?)
+        }
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
         Call::Compare { session, from, to } => {
             let sides = (from.as_deref(), to.as_deref());
@@ -115,13 +122,46 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Content(ContentPage { base64: BASE64_STANDARD.encode(bytes), size })
         }
         Call::FileHistory { session, path, path_bytes } => {
-            Answer::FileHistory(read_file_history(workspace, &session, &path_of(path, path_bytes)?)?)
+            Answer::FileHistory(trace_file(workspace, &session, &path_of(path, path_bytes)?)?)
+        }
+        Call::Blame { session, path, path_bytes, at } => {
+            Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, at.as_deref(), control)?)
+        }
+        Call::Find { session, text, whole_workspace } => {
+            let sessions = workspace.store.read(|db| db.sessions_in_view(&session, None, is_set(whole_workspace)))?;
+            Answer::Find(find_turns(&workspace.store, &sessions, &text, control)?)
+        }
+        Call::Checkout { point, to, after } => {
+            Answer::Checkout(check_out_point(workspace, &point, &to, after.as_deref(), control)?)
+        }
+        Call::Export { point, to } => Answer::Export(export_point(workspace, &point, &to, control)?),
+        Call::Patch { session, from, to, paths } => Answer::Patch(make_patch(
+            workspace,
+            &session,
+            (from.as_deref(), to.as_deref()),
+            &paths.unwrap_or_default(),
+            control,
+        )?),
+        Call::ExportPatches { session, turns, to } => {
+            Answer::ExportPatches(export_patches(workspace, &session, &turns, &to, control)?)
         }
         Call::Search { session, text } => Answer::Search(search_turns(&workspace.store, &session, &text)?),
         Call::Drift { session, parent, last_turn } => {
             Answer::Drift(read_drift(workspace, &session, parent.as_deref(), last_turn.as_deref())?)
         }
-        Call::Plan { session, kind, target, turn, keep_mine, spare_by_products, paths, claim, subject } => {
+        Call::Plan {
+            session,
+            kind,
+            target,
+            turn,
+            step,
+            forward,
+            keep_mine,
+            spare_by_products,
+            paths,
+            claim,
+            subject,
+        } => {
             let goal = match kind {
                 PlanKind::Restore => {
                     Goal::Restore { target: required("target", target)?, keep_mine: is_set(keep_mine) }
@@ -134,7 +174,12 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             };
             let (paths, claim) = (paths.unwrap_or_default(), claim.unwrap_or_default());
             let request = PlanRequest { paths, claim, subject, ..PlanRequest::new(&session, goal) };
-            let options = PlanOptions { follows_the_agent: true, spare_by_products: is_set(spare_by_products) };
+            let options = PlanOptions {
+                step,
+                forward: is_set(forward),
+                follows_the_agent: true,
+                spare_by_products: is_set(spare_by_products),
+            };
             Answer::Plan(make_plan(workspace, &request, options, control)?)
         }
         Call::StoredPlan { plan } => Answer::StoredPlan(stored_plan(workspace, &plan)?),

@@ -8,9 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
+use crate::disk::checkout::CheckedOut;
+use crate::history::blame::Blame;
 use crate::history::drift::Drift;
+use crate::history::find::TurnMatch;
 use crate::history::timeline::Timeline;
-use crate::model::author::{Activity, FileVersion};
+use crate::history::trace::TracedVersion;
+use crate::model::author::Activity;
 use crate::model::change::Compared;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
@@ -18,6 +22,7 @@ use crate::model::plan::{Plan, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::{PlanKind, Report};
 use crate::model::session::{Lineage, Running};
+use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::status::Status;
@@ -75,11 +80,14 @@ pub enum Call {
     Timeline {
         session: String,
         parent: Option<String>,
+        /// Every session of the store, and not only the related ones.
+        whole_workspace: Option<bool>,
     },
     /// The timeline without `turns` and `changed`, which are slow to work out.
     Outline {
         session: String,
         parent: Option<String>,
+        whole_workspace: Option<bool>,
     },
     Revision {},
     Compare {
@@ -96,6 +104,40 @@ pub enum Call {
         session: String,
         path: String,
         path_bytes: Option<String>,
+    },
+    /// The change that wrote each line, at the point `at` or else now.
+    Blame {
+        session: String,
+        path: String,
+        path_bytes: Option<String>,
+        at: Option<String>,
+    },
+    Find {
+        session: String,
+        text: String,
+        whole_workspace: Option<bool>,
+    },
+    /// Makes a scratch folder equal to a point. It is empty or missing at first; afterwards pass the last `token` as `after`.
+    Checkout {
+        point: String,
+        to: PathBuf,
+        after: Option<String>,
+    },
+    /// Writes a point into an empty or missing folder.
+    Export {
+        point: String,
+        to: PathBuf,
+    },
+    Patch {
+        session: String,
+        from: Option<String>,
+        to: Option<String>,
+        paths: Option<Vec<TreePath>>,
+    },
+    ExportPatches {
+        session: String,
+        turns: Vec<TitledTurn>,
+        to: PathBuf,
     },
     Search {
         session: String,
@@ -114,6 +156,10 @@ pub enum Call {
         target: Option<String>,
         /// The turn to revert.
         turn: Option<String>,
+        /// Only this step of that turn.
+        step: Option<u32>,
+        /// Apply the turn or step here, in place of reverting it.
+        forward: Option<bool>,
         keep_mine: Option<bool>,
         spare_by_products: Option<bool>,
         paths: Option<Vec<TreePath>>,
@@ -223,7 +269,13 @@ pub enum Answer {
     Revision(String),
     Compare(Compared),
     Content(ContentPage),
-    FileHistory(Vec<FileVersion>),
+    FileHistory(Vec<TracedVersion>),
+    Blame(Blame),
+    Find(Vec<TurnMatch>),
+    Checkout(CheckedOut),
+    Export(ExportedPoint),
+    Patch(Patch),
+    ExportPatches(ExportedPatches),
     Search(Vec<String>),
     Drift(Drift),
     Plan(Plan),

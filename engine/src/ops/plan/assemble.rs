@@ -75,7 +75,8 @@ impl Planner<'_, '_> {
 
         let indexes_of =
             |paths: &PathSet| files.iter().positions(|planned| paths.contains(&planned.file.path)).collect();
-        let sides = now.as_ref().zip(target.as_ref());
+        // A turn that is applied here brings only its changes, so it does not matter where Git stood then.
+        let sides = now.as_ref().zip(target.as_ref()).filter(|_| !self.options.forward);
         let units = units_of(&bonds, &files);
         let (seq, turns) = self.store.read(|db| Ok((db.latest_seq()?, db.count_turns(&self.family)?)))?;
         let plan = Plan {

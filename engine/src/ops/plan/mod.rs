@@ -13,6 +13,7 @@ pub mod other_project;
 pub mod repositories;
 pub mod reverse;
 pub mod selection;
+pub mod turn;
 
 use crate::model::control::Control;
 use crate::model::error::Result;
@@ -36,6 +37,7 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest, options: PlanOpti
         Goal::Restore { target, keep_mine } => {
             (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?)
         }
+        Goal::Revert { turn } if options.forward => (PlanKind::Revert, planner.apply_turn(&turn)?),
         Goal::Revert { turn } => (PlanKind::Revert, planner.revert(&turn)?),
         Goal::Redo => (PlanKind::Redo, planner.redo()?),
         Goal::Finish => (PlanKind::Finish, planner.recover(true)?),

@@ -1,0 +1,113 @@
+//! Finds the change that wrote each line of a file.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
+
+use crate::history::lines::{hunks_between, split_lines, text_of};
+use crate::history::trace::TracedVersion;
+use crate::model::author::{Author, FileVersion};
+use crate::model::control::Control;
+use crate::model::error::{Error, Result};
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::plan::Hunk;
+use crate::model::state::State;
+use crate::store::Store;
+
+#[derive(Serialize, TS)]
+pub struct Blame {
+    /// The file that the lines are of.
+    pub state: State,
+    pub origins: Vec<LineOrigin>,
+    /// For each line, an index into `origins`, or none if the line is older than the history.
+    pub lines: Vec<Option<usize>>,
+}
+
+/// A change that wrote lines.
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
+pub struct LineOrigin {
+    pub author: Author,
+    pub at: i64,
+    /// The points on either side.
+    pub from: String,
+    pub to: Option<String>,
+    pub turn: Option<String>,
+    pub step: Option<u32>,
+}
+
+/// A version of the text, and for each of its lines the position of the change that wrote it.
+#[derive(Clone, Default)]
+struct Blamed {
+    text: Vec<u8>,
+    writers: Vec<Option<usize>>,
+}
+
+impl Blamed {
+    /// The lines that stay keep their writers, and `writer_of` names the writer of each other one.
+    fn changed_to(&self, text: Vec<u8>, writer_of: impl Fn(&[u8]) -> Option<usize>) -> Self {
+        let (lines, mut writers, mut next) = (split_lines(&text).collect_vec(), Vec::new(), 0);
+        for Hunk { before, after } in hunks_between(&self.text, &text) {
+            writers.extend(&self.writers[next..before.0]);
+            writers.extend(lines[after.0..after.1].iter().map(|line| writer_of(line)));
+            next = before.1;
+        }
+        writers.extend(&self.writers[next..]);
+        Self { text, writers }
+    }
+}
+
+/// `versions` lead up to `state`, which is the file at `path`. A restore writes no line: it only brings lines back.
+pub fn blame(
+    store: &Store,
+    path: &TreePath,
+    state: State,
+    versions: Vec<TracedVersion>,
+    control: &Control,
+) -> Result<Blame> {
+    let text = state.content().map(|_| text_of(store, &state)).transpose()?.flatten();
+    let text = text.ok_or_else(|| {
+        Error::BadRequest(format!("{path} is not a text file there, so it has no lines. Name one that is."))
+    })?;
+    let read = |state| text_of(store, state).map(Option::unwrap_or_default);
+
+    let oldest = versions.first().map_or(Ok(text.clone()), |first| read(&first.version.before))?;
+    let mut blamed = Blamed::default().changed_to(oldest, |_| None);
+    let (mut writers_when, mut latest_writers) = (HashMap::new(), HashMap::new());
+    for (position, TracedVersion { version, .. }) in versions.iter().enumerate() {
+        control.check()?;
+        writers_when.insert(version.before.content(), blamed.writers.clone());
+        latest_writers.extend(split_lines(&blamed.text).map(Hash::of).zip(blamed.writers.iter().copied()));
+        let text = read(&version.after)?;
+        // So does a command that puts back a whole earlier version, as the pop of a stash does.
+        let only_returns = version.restored || matches!(version.author, Author::Command { .. });
+        blamed = match writers_when.get(&version.after.content()).filter(|_| only_returns) {
+            Some(writers) => Blamed { text, writers: writers.clone() },
+            None if version.restored => {
+                blamed.changed_to(text, |line| latest_writers.get(&Hash::of(line)).copied().unwrap_or(Some(position)))
+            }
+            None => blamed.changed_to(text, |_| Some(position)),
+        };
+    }
+    let writers = blamed.changed_to(text, |_| None).writers;
+
+    let positions = writers.iter().flatten().copied().sorted().dedup().collect_vec();
+    let origin = |&position: &usize| {
+        let TracedVersion { version: FileVersion { author, at, from, to, .. }, turn, step, .. } = &versions[position];
+        LineOrigin {
+            author: author.clone(),
+            at: *at,
+            from: from.clone(),
+            to: to.clone(),
+            turn: turn.clone(),
+            step: *step,
+        }
+    };
+    let lines = writers.into_iter().map(|writer| positions.binary_search(&writer?).ok()).collect();
+    Ok(Blame { state, origins: positions.iter().map(origin).collect(), lines })
+}

@@ -1,0 +1,60 @@
+//! The history of one file, by change and by line.
+
+use crate::disk::scan::Scan;
+use crate::history::blame::{Blame, blame};
+use crate::history::changes::History;
+use crate::history::trace::{TracedVersion, trace};
+use crate::model::control::Control;
+use crate::model::error::Result;
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
+use crate::model::state::State;
+use crate::ops::workspace::Workspace;
+
+pub fn trace_file(workspace: &Workspace, session: &str, path: &TreePath) -> Result<Vec<TracedVersion>> {
+    versions_until(workspace, session, &workspace.normalise(path), None, None)
+}
+
+/// As the file is at the point `at`, or else now.
+pub fn blame_file(
+    workspace: &Workspace,
+    session: &str,
+    path: &TreePath,
+    at: Option<&str>,
+    control: &Control,
+) -> Result<Blame> {
+    let (store, path) = (&workspace.store, workspace.normalise(path));
+    let (mut locked, point) = (None, at.map(|id| workspace.point(id)).transpose()?);
+    let tree = match &point {
+        Some(point) => point.tree,
+        None => {
+            let mut named = store.read(|db| db.declared_paths(&db.family(session, None)?))?;
+            named.insert(path.clone());
+            locked.insert(workspace.lock(control)?).scan(&Scan { named, ..Scan::default() })?.tree
+        }
+    };
+    // Comparing every version takes a while, and must hold up no capture.
+    drop(locked);
+    let versions = versions_until(
+        workspace,
+        session,
+        &path,
+        point.as_ref().map(|point| point.seq),
+        point.is_none().then_some(tree),
+    )?;
+    blame(store, &path, store.state(tree, &path)?.unwrap_or(State::Absent), versions, control)
+}
+
+fn versions_until(
+    workspace: &Workspace,
+    session: &str,
+    path: &TreePath,
+    until: Option<i64>,
+    live: Option<Hash>,
+) -> Result<Vec<TracedVersion>> {
+    let store = &workspace.store;
+    let family = store.read(|db| db.family(session, None))?;
+    let Some(first) = store.read(|db| db.first_seq(&family))? else { return Ok(vec![]) };
+    let history = History::load(store, family, first, &workspace.leases.running()?)?;
+    trace(store, &history, &history.changes(first, until, live)?, path)
+}
