@@ -44,6 +44,10 @@ export interface App {
   openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void
   openStore(session: string): void
   openSession(session: string): void
+  /** Opens a conversation's chat at the prompt of a turn. */
+  showInChat(session: string, turn: number): void
+  /** Adds text below what the composer holds, for the user to send. */
+  addToComposer(session: string, text: string): void
 }
 
 /** The props of a feature's entry component. */

@@ -13,6 +13,8 @@ export interface Draft {
 export interface Navigation {
   /** Shows a conversation, as soon as the shell knows of it. */
   open(session: string): void
+  /** Shows a conversation's chat at the prompt of a turn. */
+  openTurn(session: string, turn: number): void
   /** Fills a conversation's composer when it is next shown. */
   offerDraft(session: string, draft: Draft): void
 }
@@ -65,6 +67,10 @@ export class Controller implements App {
 
   closeDialog(): void {
     this.dialog.value = undefined
+  }
+
+  showInChat(session: string, turn: number): void {
+    this.#navigation.openTurn(session, turn)
   }
 
   addToComposer(session: string, text: string): void {

@@ -7,11 +7,21 @@ import type { SelectionModel } from './selection.ts'
 /** A file of a comparison or of a plan. */
 export type ReviewFile = FileChange & Partial<Pick<PlannedFile, 'selected' | 'kept' | 'exact' | 'conflict'>>
 
+/** Two point ids. A missing side is the workspace now. */
+export interface Span {
+  from?: string | undefined
+  to?: string | undefined
+}
+
 export interface ReviewProps {
   app: App
   session: string
   /** Keep the array's identity while its content is the same. */
   files: readonly ReviewFile[]
+  /** What `files` were compared from. It adds the tools for reading: origins of lines, Viewed, comments and patches. */
+  span?: Span | undefined
+  /** Shows what the turn with this key, or one of its steps, changed. */
+  onShowTurn?: (key: string, step?: number) => void
   /** Which of `files` changed while which background job ran. */
   whileJobs?: Comparison['whileJobs']
   left?: readonly LeftPath[]

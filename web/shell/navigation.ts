@@ -1,11 +1,13 @@
 import { signal } from '@preact/signals'
 import type { Draft, Navigation } from '../controller.ts'
+import { revealTurn } from './reveal-turn.ts'
 
 export interface NavigationServices {
   sessions: {
     list: { getSnapshot(): { byId: Record<string, unknown> }; subscribe(listener: () => void): () => void }
     /** Gone in dsh 0.2. */
     open?(session: string): void
+    binding?(session: string): { session: { loadOlder?(): Promise<void> } } | undefined
   }
   /** Since dsh 0.1.5. */
   uiWorkspace(): { openSession?(session: string): unknown } | undefined
@@ -19,6 +21,7 @@ export class ShellNavigation implements Navigation {
   readonly drafts = signal<Readonly<Record<string, Draft | undefined>>>({})
   readonly #services: NavigationServices
   #stopWaiting: (() => void) | undefined
+  #revealing: AbortController | undefined
 
   constructor(services: NavigationServices) {
     this.#services = services
@@ -34,7 +37,7 @@ export class ShellNavigation implements Navigation {
     // A new fork reaches the list by another connection than the reply that names it, and opening it early throws.
     const openIfListed = (): void => {
       if (!list.getSnapshot().byId[session]) return
-      this.dispose()
+      this.#stopWaiting?.()
       const workspace = this.#services.uiWorkspace()
       if (workspace?.openSession) workspace.openSession(session)
       else this.#services.sessions.open?.(session)
@@ -46,6 +49,13 @@ export class ShellNavigation implements Navigation {
       clearTimeout(timer)
     }
     openIfListed()
+  }
+
+  openTurn(session: string, turn: number): void {
+    this.open(session)
+    this.#revealing = new AbortController()
+    const wanted = AbortSignal.any([this.#revealing.signal, AbortSignal.timeout(LISTING_WAIT_MS)])
+    void revealTurn({ session, turn }, () => this.#services.sessions.binding?.(session)?.session.loadOlder?.(), wanted)
   }
 
   offerDraft(session: string, draft: Draft): void {
@@ -61,5 +71,6 @@ export class ShellNavigation implements Navigation {
   dispose(): void {
     this.#stopWaiting?.()
     this.#stopWaiting = undefined
+    this.#revealing?.abort()
   }
 }

@@ -99,7 +99,10 @@ export function fillSlots(
     slots.register({ name: 'conversation.session.header.utilities', id, order: -10 }, (slot) =>
       useIsSubagent(slot)
         ? null
-        : island({ view: <HeaderActions app={app} session={slot.sessionId} />, attributes: boxless }),
+        : island({
+            view: <HeaderActions app={app} session={slot.sessionId} />,
+            attributes: { ...boxless, 'data-filesnap-session': slot.sessionId },
+          }),
     ),
   )
 

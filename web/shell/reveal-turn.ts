@@ -1,0 +1,33 @@
+// dsh has no call that selects a tab or scrolls the chat, so this does what a user would.
+import { common } from '../text/index.ts'
+
+const PAUSE_MS = 100
+
+const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, PAUSE_MS))
+
+/** The chat is the first tab in the strip that holds ours. */
+function showChatTab(): void {
+  const ours = [...document.querySelectorAll('[role="tab"]')].find((tab) => tab.textContent === common.timeline)
+  ours?.closest('[role="tablist"]')?.querySelector<HTMLElement>('[role="tab"]')?.click()
+}
+
+/** Scrolls to a turn's prompt once its conversation is on show, loading earlier turns as far as needed. */
+export async function revealTurn(
+  { session, turn }: { session: string; turn: number },
+  loadOlder: () => unknown,
+  signal: AbortSignal,
+): Promise<void> {
+  const isOpen = (): boolean => !!document.querySelector(`[data-filesnap-session="${CSS.escape(session)}"]`)
+  const row = (): Element | null => document.querySelector(`[data-filesnap-turn="${turn}"]`)
+  const goesOn = (): boolean => !signal.aborted && isOpen()
+
+  while (!signal.aborted && !isOpen()) await pause()
+  if (goesOn()) showChatTab()
+  // The chat first puts back its own scroll position.
+  await pause()
+  while (goesOn() && !row()) {
+    await loadOlder()
+    await pause()
+  }
+  if (goesOn()) row()?.scrollIntoView({ block: 'start' })
+}
