@@ -141,6 +141,29 @@ test('a dev server leaves the preview working, makes authors unknown, and is sto
   expect((await ask(session, 'timeline')).running).toEqual([])
 })
 
+test('a job is left running through a rewind, and one request stops a command that keeps writing', async ({
+  session,
+  workspace,
+}) => {
+  const server = await Gate.beside(workspace)
+  await writeTree(workspace, { a: 'a', b: 'b' })
+  await session.play('Serve', [
+    call('bash', { command: server.command, description: 'Serve', run_in_background: true }),
+  ])
+  await server.reached()
+  await session.begin('Tidy', [bash('mv a z; rm b; while :; do echo more >> z; sleep 0.2; done')])
+  await expect.poll(async () => (await readTexts(workspace)).z).toContain('more')
+
+  const plan = await ask(session, 'plan', { request: { kind: 'rewind', target: 2, keepMine: true } })
+  const request = { plan: plan.id, destination: { kind: 'fork' }, stop: true, leaveRunning: [server.command] }
+  const { stillRunning } = await ask(session, 'apply', request)
+
+  expect(await readTexts(workspace)).toEqual({ a: 'a', b: 'b' })
+  const job = [{ kind: 'job', label: server.command }]
+  expect([stillRunning, (await ask(session, 'timeline')).running]).toMatchObject([job, job])
+  await ask(session, 'stop', { plan: plan.id })
+})
+
 test('a database that a job has open is named, and goes back with --stop', async ({ session, workspace }) => {
   const database = new DatabaseSync(join(workspace, 'dev.db'))
   database.exec('CREATE TABLE notes (n)')

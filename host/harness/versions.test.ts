@@ -99,6 +99,21 @@ describe.each<Line>(['0.1.0', '0.1.5', '0.1.7', '0.2.3'])('on dsh %s', (line) =>
 })
 
 describe('on dsh 0.2.3', () => {
+  test('a retry has the model and the plan mode that were chosen since, and its prompt is queued once', async () => {
+    const { type, source, open } = await start('0.2.3')
+    const choices = [
+      { type: 'plan/mode', data: { active: true } },
+      { type: 'model/selection', data: { provider: 'other', model: 'larger', reasoningEffort: 'max' } },
+    ]
+    for (const { type, data } of choices) source.session.append(type, data)
+
+    expect(await type('retry')).toMatchObject({ kind: 'success' })
+
+    const { log, inbox } = [...open.values()].at(-1)
+    expect(log.slice(4, -1)).toMatchObject(choices)
+    expect(inbox.nextTurn).toMatchObject([{ content: [{ type: 'text', text: 'Turn 2' }], source: { kind: 'user' } }])
+  })
+
   test('a retried turn has a point', async () => {
     const { write, type, files, ask } = await start('0.2.3')
     await write('3', 'retry')

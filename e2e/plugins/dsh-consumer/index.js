@@ -2,6 +2,16 @@
 export const inject = ['filesnap', 'commands']
 
 export function apply(ctx) {
+  const heard = []
+  ctx.on('filesnap/restored', ({ restore }) => {
+    heard.push(restore.kind)
+    throw new Error('A listener that fails')
+  })
+  ctx.commands.register({
+    name: 'heard',
+    description: 'List the restores that were announced',
+    handler: () => ({ kind: 'success', text: heard.join(' ') }),
+  })
   ctx.commands.register({
     name: 'use',
     description: 'Call the filesnap service',

@@ -51,7 +51,14 @@ export async function startDsh(line: Line, replaced: (services) => object = () =
     const { session, log } = createSession(line, options, stored.size + 1)
     const hasPending = since('0.1.5', line) && log.length > 0
     const inbox = { hasPending, nextTurn: [], clear: () => (inbox.hasPending = false) }
-    const agent = { id: session.id, session, log, inbox, status: 'idle' }
+    const agent = {
+      id: session.id,
+      session,
+      log,
+      inbox,
+      status: 'idle',
+      followup: (message) => inbox.nextTurn.push(message),
+    }
     open.set(agent.id, agent)
     stored.set(agent.id, agent)
     return agent
