@@ -69,24 +69,27 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   expect([await titleOf(named), await modelOf(await Session.create(dsh, workspace))]).toEqual(['My name', standard])
 })
 
-test('a conversation whose folder is gone, or has moved, forks where its files are', async ({
-  dsh,
-  session,
-  workspace,
-}) => {
-  const homeOf = async ({ id }: Session) =>
-    (await dsh.api('workspace.list')).items.find(({ sessionIds }) => sessionIds.includes(id))?.path
-  await playNumbered(session, 1, 2)
-  await rm(workspace, { recursive: true })
+test(
+  'a conversation whose folder is gone, or has moved, forks where its files are',
+  { tag: '@long' },
+  async ({ createDsh, workspace }) => {
+    const dsh = await createDsh()
+    await dsh.start()
+    const session = await Session.create(dsh, workspace)
+    const homeOf = async ({ id }: Session) =>
+      (await dsh.api('workspace.list')).items.find(({ sessionIds }) => sessionIds.includes(id))?.path
+    await playNumbered(session, 1, 2)
+    await rm(workspace, { recursive: true })
+    await dsh.restart()
 
-  const back = await restore(session, '/rewind 2')
-  await playNumbered(back, 3)
-  expect([await homeOf(back), await readTexts(workspace)]).toEqual([workspace, afterNumbered(1, 3)])
+    const back = await restore(session, '/rewind 2')
+    await playNumbered(back, 3)
+    expect([await homeOf(back), await readTexts(workspace)]).toEqual([workspace, afterNumbered(1, 3)])
 
-  const moved = `${workspace}-moved`
-  await rename(workspace, moved)
-  const there = await restore(back, '/rewind 2')
-  await playNumbered(there, 4)
-  expect([await homeOf(there), await readTexts(moved)]).toEqual([moved, afterNumbered(1, 4)])
-  await rename(moved, workspace)
-})
+    const moved = `${workspace}-moved`
+    await rename(workspace, moved)
+    const there = await restore(back, '/rewind 2')
+    await playNumbered(there, 4)
+    expect([await homeOf(there), await readTexts(moved)]).toEqual([moved, afterNumbered(1, 4)])
+  },
+)
