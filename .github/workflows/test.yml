@@ -42,7 +42,7 @@ jobs:
         run: |
           cargo clippy --locked --all-features -- -D warnings
           cargo test --locked --all-features --doc
-          cargo test --locked --all-features --test portable -- --include-ignored
+          cargo test --locked --all-features --lib --test portable -- --include-ignored
         env:
           FILESNAP_TEST_SHARE: \\localhost\C$\Windows\Temp
       - run: npm ci && npm pack

@@ -80,8 +80,12 @@ fn reserved_names_go_back_like_any_other() {
 #[test]
 fn a_declared_path_past_260_characters_is_inside_the_workspace_or_outside_as_it_really_is() {
     let sandbox = Sandbox::with("");
-    let long = format!("{}file", "a-long-name-for-a-folder/".repeat(12));
-    let (inside, outside) = (format!("node_modules/{long}"), format!("outside/{long}"));
+    // No longer than this, since Wine cannot resolve a path of 265.
+    let long = |directory: &str| {
+        let start = format!("{directory}/{}/", "d".repeat(100));
+        format!("{start}{}", "f".repeat(262 - sandbox.root.join(&start).as_os_str().len()))
+    };
+    let (inside, outside) = (long("node_modules"), long("outside").replacen("outside", "outside-project", 1));
     write(&sandbox.root, &inside, "one");
     write(&sandbox.top, &outside, "one");
     goes_back_and_forth(&sandbox, &sandbox.root, |workspace| {
@@ -90,6 +94,19 @@ fn a_declared_path_past_260_characters_is_inside_the_workspace_or_outside_as_it_
         declare(workspace, sandbox.top.join(&outside));
         write(&sandbox.root, &inside, "changed");
         write(&sandbox.top, &outside, "changed");
+    });
+}
+
+#[test]
+fn a_workspace_whose_own_path_is_past_260_characters_goes_back() {
+    let sandbox = Sandbox::with("");
+    let parent = literal(&sandbox.root).join("d".repeat(100));
+    let root = parent.join("r".repeat(265 - parent.as_os_str().len()));
+    fs::create_dir_all(&root).unwrap();
+    ["a", "gone/b"].iter().for_each(|path| write(&root, path, "one"));
+    goes_back_and_forth(&sandbox, &root, |_| {
+        ["a", "made/c"].iter().for_each(|path| write(&root, path, "changed"));
+        fs::remove_dir_all(root.join("gone")).unwrap();
     });
 }
 
@@ -123,7 +140,8 @@ fn a_file_that_another_program_has_locked_fails_alone() {
     let lock = File::options().read(true).share_mode(0).open(sandbox.root.join("locked")).unwrap();
     let report = workspace.restore(&RestoreTo::new("s", "first"), &control).unwrap();
     drop(lock);
-    assert_eq!(report.failed.iter().map(|failed| failed.path.to_string()).collect::<Vec<_>>(), ["locked"]);
+    let failed: Vec<_> = report.failed.iter().map(|failed| failed.path.to_string()).collect();
+    assert_eq!(failed, ["locked"], "{report:?}");
     assert_eq!((sandbox.read("locked"), sandbox.read("other")), ("changed".into(), "one".into()));
     assert_eq!(sandbox.tree().len(), 2);
 }

@@ -9,10 +9,9 @@ import { installPackages } from '../../e2e/support/apt.ts'
 import { ensurePythonTools } from '../platforms.ts'
 import { ensureRust } from '../setup.ts'
 import { announce, TaskError } from '../tools.ts'
-import { runEngineTests, type Skipped } from './engine-tests.ts'
+import { runEngineTests } from './engine-tests.ts'
 
 const MODULES = ['restoring', 'coverage', 'model', 'folding', 'writer', 'races']
-const SKIPPED: Skipped = {}
 
 export async function testOnFoldingVolume(): Promise<void> {
   if (process.platform !== 'linux') throw new TaskError('The folding check needs Linux.')
@@ -34,7 +33,7 @@ export async function testOnFoldingVolume(): Promise<void> {
       if (hasEnded) throw new TaskError('Could not mount the file system. It needs the right to use /dev/fuse.')
       return statSync(volume).dev !== statSync(scratch).dev
     })
-    await runEngineTests(MODULES, SKIPPED, { FILESNAP_TEST_VOLUME: volume })
+    await runEngineTests(MODULES, { FILESNAP_TEST_VOLUME: volume })
   } finally {
     // It unmounts itself on this signal.
     server.kill('SIGTERM')

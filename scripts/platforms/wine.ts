@@ -6,7 +6,7 @@ import { quote } from 'shlex'
 import { installPackages } from '../../e2e/support/apt.ts'
 import { crossDir, ensureTarget, THIS_PLATFORM } from '../platforms.ts'
 import { announce, engineDir, run, TaskError } from '../tools.ts'
-import { runEngineTests, type Skipped } from './engine-tests.ts'
+import { runEngineTests, skipArguments, type Skipped } from './engine-tests.ts'
 
 const TARGET = 'x86_64-pc-windows-gnu'
 const COMPILER = 'x86_64-w64-mingw32-gcc'
@@ -15,6 +15,9 @@ const PACKAGES = ['wine', 'wine64', 'gcc-mingw-w64-x86-64-win32']
 /** These need a Unix shell, so they run as Linux programs that start the Windows engine. */
 const MODULES = ['restoring', 'coverage', 'folding']
 const SKIPPED: Skipped = {}
+const SKIPPED_WINDOWS_TESTS: Skipped = {
+  'Wine resolves a path on a share to one on a drive': ['a_workspace_on_a_network_share_goes_back'],
+}
 
 const targetDir = join(crossDir, 'wine')
 const prefix = join(crossDir, 'wine-prefix')
@@ -25,6 +28,8 @@ const wineEnv = {
   WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
   // Wine reads file names in the locale's encoding.
   LC_ALL: 'C.UTF-8',
+  // Wine passes off the last write as the creation time, so every changed folder would look replaced.
+  FILESNAP_NO_CREATION_TIMES: '1',
 }
 
 export async function testUnderWine(): Promise<void> {
@@ -42,7 +47,7 @@ export async function testUnderWine(): Promise<void> {
     await run(COMPILER, ['-shared', '-o', library, join(import.meta.dirname, 'bcryptprimitives.c'), '-ladvapi32'])
     await runWindowsTests()
     announce('Engine tests that start the Windows engine under Wine')
-    await runEngineTests(MODULES, SKIPPED, { ...wineEnv, FILESNAP_TEST_WINE_ENGINE: await writeLauncher() })
+    await runEngineTests(MODULES, { ...wineEnv, FILESNAP_TEST_WINE_ENGINE: await writeLauncher() }, SKIPPED)
   } finally {
     await wine('wineserver', ['--kill'], { reject: false })
   }
@@ -69,7 +74,9 @@ async function runWindowsTests(): Promise<void> {
     FILESNAP_TEST_SHARE: String.raw`\\server\share`,
   }
   const build = ['--locked', '--all-features', '--target', TARGET, '--config=profile.dev.package."*".opt-level=0']
-  await run('cargo', ['test', ...build, '--test', 'portable', '--', '--include-ignored'], { cwd: engineDir, env })
+  const harness = ['--include-ignored', ...skipArguments(SKIPPED_WINDOWS_TESTS)]
+  const tests = ['--lib', '--test', 'portable', '--no-fail-fast']
+  await run('cargo', ['test', ...build, ...tests, '--', ...harness], { cwd: engineDir, env })
 }
 
 /** A program that takes the engine's place. It brings its own PATH, since a test empties it. */

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use crate::disk::platform;
-use crate::disk::platform::Stat;
 use crate::model::project::Identity;
 
 pub fn identity_at(path: &Path) -> Option<Identity> {
-    let Stat { stamp, born, .. } = platform::stat(&path.symlink_metadata().ok()?);
-    Some(Identity { inode: stamp.inode, born })
+    let born = platform::stat(&platform::lstat(path).ok()?).born;
+    Some(Identity { inode: platform::file_number(path).ok()?, born })
 }

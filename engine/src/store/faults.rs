@@ -22,6 +22,12 @@ mod absent {
     pub fn is_cloud_only(_mode: u32) -> bool {
         false
     }
+
+    #[cfg(windows)]
+    #[inline(always)]
+    pub fn hides_creation_times() -> bool {
+        false
+    }
 }
 
 #[cfg(feature = "faults")]
@@ -63,5 +69,12 @@ mod injected {
     pub fn is_cloud_only(mode: u32) -> bool {
         static IS_ON: LazyLock<bool> = LazyLock::new(|| env::var_os("FILESNAP_STICKY_IS_CLOUD").is_some());
         *IS_ON && mode & 0o1000 != 0
+    }
+
+    /// `FILESNAP_NO_CREATION_TIMES` is for Wine, which passes off a file's last write as its creation.
+    #[cfg(windows)]
+    pub fn hides_creation_times() -> bool {
+        static IS_ON: LazyLock<bool> = LazyLock::new(|| env::var_os("FILESNAP_NO_CREATION_TIMES").is_some());
+        *IS_ON
     }
 }

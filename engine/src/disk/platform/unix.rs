@@ -34,6 +34,10 @@ pub fn stat(metadata: &Metadata) -> Stat {
     }
 }
 
+pub fn file_number(path: &Path) -> io::Result<u64> {
+    Ok(path.symlink_metadata()?.ino())
+}
+
 pub fn entry_metadata(entry: &DirEntry) -> io::Result<Metadata> {
     entry.metadata()
 }

@@ -22,14 +22,20 @@ const DIRECTORY_MODE: u32 = 0o755;
 pub fn stat(metadata: &Metadata) -> Stat {
     let modified = faults::clock((metadata.last_write_time() as i64 - TICKS_BEFORE_1970).saturating_mul(100));
     let file_mode = if metadata.permissions().readonly() { 0o444 } else { 0o644 };
+    let created = (!faults::hides_creation_times()).then(|| metadata.creation_time());
     Stat {
-        stamp: Stamp { size: metadata.len(), modified, changed: modified, inode: metadata.creation_time() },
+        stamp: Stamp { size: metadata.len(), modified, changed: modified, inode: created.unwrap_or(0) },
         mode: if metadata.is_dir() { DIRECTORY_MODE } else { file_mode },
         links: 1,
         device: 0,
         owner: Owner::default(),
-        born: super::born(metadata),
+        born: created.and_then(|_| super::born(metadata)),
     }
+}
+
+/// The real counterpart of an inode, which costs an open. Directories that were made in one tick share a creation time.
+pub fn file_number(path: &Path) -> io::Result<u64> {
+    Ok(winapi_util::file::information(winapi_util::Handle::from_path_any(path)?)?.file_index())
 }
 
 /// Asks the file itself: NTFS leaves the size and time in a listing out of date while the file is open for writing.

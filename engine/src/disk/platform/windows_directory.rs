@@ -167,3 +167,35 @@ fn displace(path: &Path, act: impl Fn() -> io::Result<()>) -> io::Result<()> {
     }
     outcome
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::path::TreePath;
+
+    #[test]
+    #[ignore = "FILESNAP_TEST_SHARE must name a folder on a share"]
+    fn names_on_a_share_are_located_made_replaced_and_removed() {
+        let scratch = tempfile::tempdir_in(std::env::var_os("FILESNAP_TEST_SHARE").unwrap()).unwrap();
+        let root = literal(scratch.path());
+        assert!(root.to_string_lossy().starts_with(r"\\?\UNC\"), "{root:?}");
+        assert_eq!(TreePath::locate(&root, &scratch.path().join("src/a")), "src/a".into());
+        let outside = TreePath::locate(&root, Path::new(r"..\other"));
+        assert_eq!(outside.under(&root), scratch.path().with_file_name("other"));
+
+        let [folder, temporary, name] = ["src", "temporary", "a"].map(Path::new);
+        let top = Directory::open(&root).unwrap();
+        top.create_directory(folder, 0o755).unwrap();
+        let inner = top.enter(folder).unwrap();
+        for size in [1, 2] {
+            inner.create_file(temporary).unwrap().set_len(size).unwrap();
+            inner.replace(temporary, name).unwrap();
+            assert!(inner.kind(name).unwrap() == Kind::File { size, mode: 0o644 });
+            assert_eq!(inner.names().unwrap(), ["a"]);
+        }
+        inner.remove_file(name).unwrap();
+        drop(inner);
+        top.remove_directory(folder).unwrap();
+        assert!(top.names().unwrap().is_empty());
+    }
+}
