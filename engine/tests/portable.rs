@@ -126,13 +126,13 @@ fn a_workspace_on_a_network_share_goes_back() {
 }
 
 #[test]
-fn a_file_that_another_program_has_locked_fails_alone() {
+fn a_file_that_another_program_has_locked_stays_and_blocks_nothing_else() {
     let sandbox = Sandbox::with("");
     let (workspace, control) = (sandbox.workspace(false), Control::default());
     ["locked", "other"].iter().for_each(|path| sandbox.write(path, "one"));
     workspace.capture(&Capture::turn("s", "first"), &control).unwrap();
     ["locked", "other"].iter().for_each(|path| sandbox.write(path, "changed"));
-    // The stat cache then vouches for the file, so the plan lists it although it cannot be read any more.
+    // The stat cache then vouches for the file, although it cannot be read any more.
     let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
     File::options().write(true).open(sandbox.root.join("locked")).unwrap().set_modified(long_ago).unwrap();
     workspace.capture(&Capture::turn("s", "second"), &control).unwrap();
@@ -140,8 +140,7 @@ fn a_file_that_another_program_has_locked_fails_alone() {
     let lock = File::options().read(true).share_mode(0).open(sandbox.root.join("locked")).unwrap();
     let report = workspace.restore(&RestoreTo::new("s", "first"), &control).unwrap();
     drop(lock);
-    let failed: Vec<_> = report.failed.iter().map(|failed| failed.path.to_string()).collect();
-    assert_eq!(failed, ["locked"], "{report:?}");
+    assert_eq!(report.left.iter().map(|left| left.path.to_string()).collect::<Vec<_>>(), ["locked"], "{report:?}");
     assert_eq!((sandbox.read("locked"), sandbox.read("other")), ("changed".into(), "one".into()));
     assert_eq!(sandbox.tree().len(), 2);
 }

@@ -125,8 +125,11 @@ impl Model {
             self.change(parent, Some(&Item::Directory(0o755)));
         }
         let on_disk = self.sandbox.root.join(path);
-        if let Some(Item::File(_, 0o444)) = self.tree.get(path) {
-            set_mode(&on_disk, 0o644).unwrap();
+        if !matches!((self.tree.get(path), item), (Some(Item::Directory(_)), Some(Item::Directory(_)))) {
+            // Windows neither writes nor removes a read-only file.
+            let read_only =
+                self.tree.iter().filter(|(at, item)| at.starts_with(path) && matches!(item, Item::File(_, 0o444)));
+            read_only.for_each(|(at, _)| set_mode(&self.sandbox.root.join(at), 0o644).unwrap());
         }
         match (self.tree.get(path), item) {
             (Some(Item::Directory(_)), Some(Item::Directory(_)))

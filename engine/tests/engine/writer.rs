@@ -184,3 +184,20 @@ fn what_was_written_behind_a_closed_directory_is_not_lost_by_opening_it() {
     sandbox.ok("undo --session s --force");
     assert_eq!(sandbox.sh("chmod 755 src; cat src/a src/made"), "precious\nprecious\n");
 }
+
+#[test]
+fn a_file_that_the_plan_knows_and_the_last_check_cannot_read_fails_alone() {
+    if !is_root() {
+        return;
+    }
+    let mut sandbox = Sandbox::unprivileged("echo 1 | tee theirs code");
+    sandbox.capture("t1");
+    // Root's captures leave the stat cache vouching for a file that the user cannot open.
+    let nobody = sandbox.user.take();
+    sandbox.sh("echo 2 | tee theirs code; chown 0:0 theirs; chmod 600 theirs");
+    assert!((0..300).any(|round| sandbox.capture(&round.to_string()).last()["hashed"] == 0));
+    sandbox.sh(&format!("chown -R {} '{}'", nobody.unwrap(), sandbox.data.display()));
+    sandbox.user = nobody;
+    assert_eq!(sandbox.run(RESTORE).exits(1).paths("failed"), ["theirs"]);
+    assert_eq!((sandbox.read("theirs"), sandbox.read("code")), ("2\n".into(), "1\n".into()));
+}
