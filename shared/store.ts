@@ -10,6 +10,6 @@ export interface Usage extends wire.Usage {
   sessions: SessionUsage[]
 }
 
-export interface Status extends wire.Status {
+export interface Status extends wire.FullStatus {
   usage: Usage
 }

@@ -58,11 +58,14 @@ export type Answer =
   | { exportRepository: Exported }
   | { relink: null }
   | { running: Array<Running> }
-  | { status: Status }
+  | { status: FullStatus }
   | { doctor: Health }
   | { gc: Removal }
   | { delete: Removal }
+  | { deleteStore: Removal }
   | { evict: Removal }
+  | { exclude: null }
+  | { lift: null }
   | { purge: Removal }
 
 /**
@@ -266,10 +269,38 @@ export type Call =
   | { relink: { from: string } }
   | { running: Record<symbol, never> }
   | { status: { session?: string } }
-  | { doctor: { verify?: boolean } }
-  | { gc: { dryRun?: boolean } }
-  | { delete: { session: string; dryRun?: boolean } }
+  | { doctor: { verify?: boolean; repair?: boolean } }
+  | {
+      gc: {
+        /**
+         * In every workspace.
+         */
+        all?: boolean
+        dryRun?: boolean
+      }
+    }
+  | {
+      delete: {
+        session: string
+        /**
+         * Those that go with it.
+         */
+        others?: Array<string>
+        dryRun?: boolean
+      }
+    }
+  | {
+      deleteStore: {
+        /**
+         * The name of its directory, or its workspace's path.
+         */
+        store: string
+        dryRun?: boolean
+      }
+    }
   | { evict: Record<symbol, never> }
+  | { exclude: { path: string; pathBytes?: string } }
+  | { lift: { path: string; pathBytes?: string } }
   | { purge: { path: string; pathBytes?: string; dryRun?: boolean } }
 
 /**
@@ -500,6 +531,40 @@ export type Finding = {
 }
 
 /**
+ * All that is known of them. The library gives only the part that was released.
+ */
+export type FullStatus = {
+  /**
+   * Damage that has been met, and that no check has found mended since.
+   */
+  damage?: string
+  /**
+   * For each session that shares points, the others that use them.
+   */
+  coHolders: { [key in string]: Array<string> }
+  largest: Array<LargeFile>
+  /**
+   * The paths and patterns that are kept out since they were purged.
+   */
+  purged: Array<WirePath>
+  /**
+   * The largest of the files that are over `max_file_bytes`, with their sizes on disk.
+   */
+  oversized: Array<LargeFile>
+  repository?: RepositoryStatus
+  maxFileBytes: number
+  maxStoreBytes?: number
+  /**
+   * What the store holds.
+   */
+  usage: Usage
+  /**
+   * What a capture would cover.
+   */
+  coverage: Coverage
+}
+
+/**
  * What restoring files under a HEAD that has moved will look like to Git. `from` is HEAD at the target, and `to` now.
  */
 export type GitOutlook<Files> = {
@@ -585,6 +650,13 @@ export type Hunks = {
 
 export type KeptPath = { conflict?: Conflict } & WirePath
 
+export type LargeFile = {
+  /**
+   * Of all its versions as stored, without what other paths hold too.
+   */
+  bytes: number
+} & WirePath
+
 export type LeaseKind = 'running' | 'session'
 
 /**
@@ -636,6 +708,11 @@ export type Lineage = {
 export type LinkTarget = { target: string; targetBytes?: string }
 
 export type MatchKind = 'path' | 'text' | 'command'
+
+/**
+ * Why a point has no copy of the repository.
+ */
+export type NotHeld = 'off' | 'too-large' | 'changing' | 'elsewhere' | 'not-yet'
 
 /**
  * The outside changes between the point `from` and a turn.
@@ -931,6 +1008,18 @@ export type Removal = {
    */
   sameContent: Array<WirePath>
   /**
+   * For a purge, the first of the paths that matched. With none it did nothing.
+   */
+  paths?: Array<WirePath>
+  /**
+   * How many matched in all.
+   */
+  pathCount?: number
+  /**
+   * The size of the damaged files that repairs had kept, which go too.
+   */
+  damagedCopyBytes?: number
+  /**
    * What stopped it after it had changed the store. Running it again finishes it.
    */
   unfinished?: string
@@ -982,6 +1071,16 @@ export type Report = {
  * The repository is gone, and this point's copy of it can come back.
  */
 export type RepositoryOffer = { point: string; at: number }
+
+export type RepositoryStatus = {
+  held: boolean
+  /**
+   * The size of the copy before compression.
+   */
+  bytes: number
+  limit: number
+  reason?: NotHeld
+}
 
 /**
  * Selects a file that has an `Overlap`, and writes its `mine` with some regions from its `theirs`.
@@ -1142,7 +1241,7 @@ export type SessionUsage = {
    */
   points: number
   /**
-   * Stored bytes that no other session's points use.
+   * Stored bytes that no other session uses, and so what deleting it would free.
    */
   bytes: number
   /**
@@ -1179,20 +1278,6 @@ export type State =
        */
       mode: number
     }
-
-/**
- * The state of a workspace and its store.
- */
-export type Status = {
-  /**
-   * What the store holds.
-   */
-  usage: Usage
-  /**
-   * What a capture would cover.
-   */
-  coverage: Coverage
-}
 
 /**
  * Whether a step's point comes before or after its tools.
@@ -1349,6 +1434,10 @@ export type Turn = {
    */
   othersFiles: number
   outside?: Outside
+  /**
+   * Some of what it changed cannot be read, or could not be then, so the counts may be too low.
+   */
+  unreadable?: boolean
 }
 
 export type TurnMatch = {
@@ -1421,7 +1510,7 @@ export type Usage = {
    */
   points: number
   /**
-   * Each session that has points, the most recent last.
+   * Each session that has made or inherited points, the most recent last.
    */
   sessions: Array<SessionUsage>
   /**
@@ -1463,10 +1552,21 @@ export type WirePath = {
   pathBytes?: string
 }
 
-export type WorkspaceUsage = { path: string; diskBytes: number }
+export type WorkspaceUsage = {
+  path: string
+  diskBytes: number
+  /**
+   * The name of its store's directory.
+   */
+  store: string
+  /**
+   * There is no folder at its path.
+   */
+  missing: boolean
+}
 
 export const REASONS: Record<Reason, [why: string, next: string]> = {
-  'too-large': ['Too large', 'Raise maxFileBytes in the plugin’s settings to cover it.'],
+  'too-large': ['Too large', 'Raise maxFileBytes to cover it. /rewind status gives the lines to paste.'],
   unreadable: ['Could not be read', 'Check its permissions, or download it if it is only in the cloud.'],
   changing: ['Was still being written', 'It is captured once the program writing it stops.'],
   budget: ['Git-ignored and over the budget', 'List build output in .filesnapignore to make room.'],

@@ -52,6 +52,7 @@ pub use ops::capture::{Capture, Captured};
 pub use ops::declare::{Declaration, Declared};
 pub use ops::leases::Lease;
 pub use ops::maintenance::doctor::{Finding, Health, Level};
-pub use ops::maintenance::status::{Coverage, SessionUsage, Status, Usage};
+pub use ops::maintenance::status::{Coverage, Status};
+pub use ops::maintenance::usage::{SessionUsage, Usage};
 pub use ops::restore::prepare::Apply;
 pub use ops::restore::{Recovery, RestoreTo};

@@ -13,9 +13,11 @@ use crate::model::plan::{ApplyOptions, PlanOptions};
 use crate::ops::capture::{capture_point, fail_turn};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{begin_activity, declare, settle};
-use crate::ops::maintenance::doctor::check_health;
+use crate::ops::maintenance::doctor::{check_health, mending_caches};
+use crate::ops::maintenance::evict::evict;
 use crate::ops::maintenance::purge::purge;
-use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::remove::{delete_sessions, gc};
+use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::plan::{make_plan, stored_plan};
 use crate::ops::reading::{read_drift, read_file_history, read_revision, read_timeline};
@@ -72,6 +74,12 @@ impl Engine {
         check_health(&self.0, directory, verify, control)
     }
 
+    /// Saves all that is whole from a damaged store into a sound one, and keeps the old file. The findings name what was
+    /// lost. A sound store is left as it is.
+    pub fn repair(&self, directory: &Path, control: &Control) -> Result<Health> {
+        repair(&self.0, directory, control)
+    }
+
     /// For a process that is about to end: skips the work of closing stores that the next process can do more cheaply.
     pub fn leave(self) {
         self.0.leave();
@@ -99,7 +107,7 @@ impl Workspace {
 
     /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
     pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
-        capture_point(&self.0, capture, control)
+        mending_caches(&self.0, control, || capture_point(&self.0, capture, control))
     }
 
     /// Records why a turn has no point, and removes the session's own point of it if its capture won the race with a cancel.
@@ -185,12 +193,14 @@ impl Workspace {
         detail: Detail,
         control: &Control,
     ) -> Result<Comparison> {
-        compare_sides(&self.0, session, sides, detail, control).map(|compared| compared.comparison)
+        mending_caches(&self.0, control, || compare_sides(&self.0, session, sides, detail, control))
+            .map(|compared| compared.comparison)
     }
 
     /// Looks at the workspace, and stores what a restore would do to it.
     pub fn plan(&self, request: &PlanRequest, control: &Control) -> Result<Plan> {
-        make_plan(&self.0, request, PlanOptions::default(), control).map(Into::into)
+        mending_caches(&self.0, control, || make_plan(&self.0, request, PlanOptions::default(), control))
+            .map(Into::into)
     }
 
     /// A plan that [`Self::plan`] made.
@@ -218,12 +228,14 @@ impl Workspace {
     /// Puts the files back as they were at a point, in one call, after capturing a rescue. What cannot go back safely,
     /// such as a database that another program has open, is in the report's `left`.
     pub fn restore(&self, request: &RestoreTo, control: &Control) -> Result<Report> {
-        restore_to(&self.0, request, false, &ApplyOptions::default(), control).map(Into::into)
+        mending_caches(&self.0, control, || restore_to(&self.0, request, false, &ApplyOptions::default(), control))
+            .map(Into::into)
     }
 
     /// Takes back the session's latest restore. `force` overwrites paths that have changed since.
     pub fn undo(&self, session: &str, force: bool, control: &Control) -> Result<Report> {
-        undo(&self.0, session, force, &ApplyOptions::default(), control).map(Into::into)
+        mending_caches(&self.0, control, || undo(&self.0, session, force, &ApplyOptions::default(), control))
+            .map(Into::into)
     }
 
     /// Finishes or rolls back the unfinished restore. `None` if there is none.
@@ -258,7 +270,7 @@ impl Workspace {
 
     /// Looks at the workspace afresh, with the paths that `session` has declared, and stores no point.
     pub fn status(&self, session: Option<&str>, control: &Control) -> Result<Status> {
-        read_status(&self.0, session, control)
+        mending_caches(&self.0, control, || read_status(&self.0, session, control)).map(|status| status.released)
     }
 
     /// The size of this workspace's store, its log included.
@@ -268,23 +280,23 @@ impl Workspace {
 
     /// Removes the content that only old previews and interrupted captures left, and returns the space. No point goes.
     pub fn gc(&self, dry_run: bool, control: &Control) -> Result<Removal> {
-        gc(&self.0, dry_run, control)?.released()
+        mending_caches(&self.0, control, || gc(&self.0, dry_run, control))?.released()
     }
 
     /// Removes a session's points, except those that a fork still uses. [`Self::register`] every fork first.
     pub fn delete(&self, session: &str, dry_run: bool, control: &Control) -> Result<Removal> {
-        delete_session(&self.0, session, dry_run, control)?.released()
+        mending_caches(&self.0, control, || delete_sessions(&self.0, &[session.into()], dry_run, control))?.released()
     }
 
     /// Removes the oldest turns, whole, until the store is within `max_store_bytes`. Named points, rescues and the
     /// latest turn always stay.
     pub fn evict(&self, control: &Control) -> Result<Removal> {
-        evict(&self.0, control)?.released()
+        mending_caches(&self.0, control, || evict(&self.0, control))?.released()
     }
 
-    /// Takes a path out of every point. It stays excluded afterwards, unless nothing held it. If this is interrupted,
+    /// Takes a path, or all that match a pattern, out of every point. It stays excluded afterwards, unless nothing held it. If this is interrupted,
     /// run it again.
     pub fn purge(&self, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
-        purge(&self.0, path, dry_run, control)?.released()
+        mending_caches(&self.0, control, || purge(&self.0, path, dry_run, control))?.released()
     }
 }

@@ -146,7 +146,7 @@ pub struct Removal {
 impl removal::Removal {
     /// The released result has no way to say "partly done", so that is an error which says so.
     pub(super) fn released(self) -> Result<Removal> {
-        let Self { bytes, points, rescues, named, kept_points, same_content, unfinished } = self;
+        let Self { bytes, points, rescues, named, kept_points, same_content, unfinished, .. } = self;
         match unfinished {
             Some(cause) => Err(Error::Store(cause)),
             None => Ok(Removal { bytes, points, rescues, named, kept_points, same_content }),

@@ -195,21 +195,39 @@ pub enum Verb {
         #[arg(long)]
         session: Option<String>,
     },
-    /// Remove a session's points and rescues, except those that a fork uses
+    /// List every workspace that has a store
+    Stores,
+    /// Remove sessions' points and rescues, except those that a fork uses; or a whole store
+    #[command(group = ArgGroup::new("which").required(true))]
     Delete {
-        /// The session
-        #[arg(long)]
-        session: String,
+        /// The session; can be repeated
+        #[arg(long, group = "which")]
+        session: Vec<String>,
+        /// Every session whose latest point is from before this day
+        #[arg(long, group = "which", value_name = "YYYY-MM-DD")]
+        older_than: Option<jiff::civil::Date>,
+        /// The store of the workspace at this path, which need not exist any more
+        #[arg(long, group = "which", value_name = "DIR")]
+        store: Option<String>,
         #[command(flatten)]
         removal: DryRun,
     },
     /// Return the space that no point needs
-    Gc(DryRun),
+    Gc {
+        /// In every workspace
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        removal: DryRun,
+    },
     /// Remove a file or folder from every point, and keep it out from now on
     Purge {
-        /// The file or folder
+        /// The file or folder, or a pattern as in .filesnapignore
         #[arg(long, allow_hyphen_values = true)]
         path: PathBuf,
+        /// Let captures hold it again. What was purged stays gone
+        #[arg(long, conflicts_with = "dry_run")]
+        lift: bool,
         #[command(flatten)]
         removal: DryRun,
     },
@@ -221,6 +239,9 @@ pub enum Verb {
         /// Read every object, and name the points that damage affects
         #[arg(long)]
         verify: bool,
+        /// If there is damage, save all that is whole into a sound store, and keep the old file
+        #[arg(long)]
+        repair: bool,
     },
     /// Answer requests from stdin, one JSON line each, until it closes
     Serve,

@@ -7,7 +7,7 @@ use crate::model::state::Reason;
 type Explanation<Code> = (Code, &'static str, &'static str);
 
 pub const REASONS: [Explanation<Reason>; 13] = [
-    (Reason::TooLarge, "Too large", "Raise maxFileBytes in the plugin’s settings to cover it."),
+    (Reason::TooLarge, "Too large", "Raise maxFileBytes to cover it. /rewind status gives the lines to paste."),
     (Reason::Unreadable, "Could not be read", "Check its permissions, or download it if it is only in the cloud."),
     (Reason::Changing, "Was still being written", "It is captured once the program writing it stops."),
     (Reason::Budget, "Git-ignored and over the budget", "List build output in .filesnapignore to make room."),

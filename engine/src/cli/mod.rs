@@ -7,6 +7,7 @@ pub mod explanations;
 pub mod output;
 pub mod serve;
 pub mod terminal;
+pub mod upkeep;
 pub mod verbs;
 
 use std::io::IsTerminal;

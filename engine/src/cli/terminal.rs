@@ -13,6 +13,8 @@ use crate::model::control::{Phase, Progress};
 use crate::model::git::{GitOutlook, Head, HeadState};
 use crate::model::left::Left;
 
+const BEYOND_A_PURGE: &str = "\nA purge does not reach what was committed to Git, which the store's copy of the repository holds too, nor dsh's own session log. If it was a secret, change it.";
+
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
 pub fn show_progress(Progress { phase, done, total }: Progress) {
@@ -100,6 +102,15 @@ pub fn render(r#type: &str, body: &Value) -> String {
 
     let (verb, event) = r#type.split_once('.').unwrap_or((r#type, ""));
     let line = match (verb, event) {
+        ("status", "unprotected") if body["limit"].is_u64() => {
+            let advice = format!(
+                "  (Too large: {}, over {}; --max-file-bytes {} covers it)",
+                bytes("bytes"),
+                bytes("limit"),
+                body["bytes"]
+            );
+            row(style("unprotected").yellow(), &advice)
+        }
         (_, "dropped" | "unprotected") => row(style("unprotected").yellow(), &because),
         (_, "left") => row(style("left").yellow(), &because),
         (_, "git") => GitOutlook::deserialize(body).map(|git| describe_git(&git)).unwrap_or_default(),
@@ -166,6 +177,24 @@ pub fn render(r#type: &str, body: &Value) -> String {
             bytes("bytes"),
             text("session")
         ),
+        ("status", "damage") => {
+            format!("{} {}. Run `filesnap doctor --repair`.", style("Damage was met:").red().bold(), text("cause"))
+        }
+        ("status", "large") => row(style("large"), &format!("  ({} stored)", bytes("bytes"))),
+        ("status", "purged") => row(style("purged"), "  (`filesnap purge --lift` covers it again)"),
+        ("stores", "entry") => {
+            format!(
+                "{:>11}  {}{}",
+                bytes("diskBytes"),
+                text("path"),
+                if body["missing"] == true { "  (the folder is gone)" } else { "" }
+            )
+        }
+        ("purge", "lifted") => format!("Captures hold {} again. What was purged stays gone.", text("path")),
+        ("purge", "done") if body["pathCount"] == 0 => {
+            "Nothing was purged: no point holds such a path. Check its spelling; .filesnapignore keeps a path out."
+                .into()
+        }
         ("status", "usage") => {
             format!("The store in {} takes {} for {}.", text("dataDir"), bytes("diskBytes"), count("points", "point"))
         }
@@ -185,12 +214,15 @@ pub fn render(r#type: &str, body: &Value) -> String {
                     count("rescues", "rescue"),
                     body["keptPoints"]
                 ),
-                "purge" => format!(" from {}", count("points", "point")),
+                "purge" => format!(" of {} from {}", count("pathCount", "path"), count("points", "point")),
                 _ => String::new(),
             };
             let action = if body["dryRun"] == true { "Would remove" } else { "Removed" };
             let unfinished = body["unfinished"].as_str().map(|cause| format!("\n{}", inert(cause))).unwrap_or_default();
-            format!("{action} {}{points}.{}{unfinished}", bytes("bytes"), shared.collect::<String>())
+            let copy =
+                body["damagedCopyBytes"].as_u64().map_or("", |_| " That includes the damaged file that a repair kept.");
+            let beyond = if verb == "purge" { BEYOND_A_PURGE } else { "" };
+            format!("{action} {}{points}.{copy}{}{beyond}{unfinished}", bytes("bytes"), shared.collect::<String>())
         }
         ("doctor", "finding") => {
             let label = match body["level"].as_str() {

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::arguments::{Arguments, Diff, DryRun, Turn, Verb};
+use crate::cli::arguments::{Arguments, Diff, Turn, Verb};
 use crate::cli::calls;
 use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::Output;
+use crate::cli::upkeep::{checked, purge_or_lift, removed, sessions_older_than, stores};
 use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
@@ -24,13 +25,14 @@ use crate::ops::compare::compare_sides;
 use crate::ops::declare::{Declaration, declare};
 use crate::ops::engine::Engine;
 use crate::ops::export::patcher_for;
-use crate::ops::maintenance::doctor::check_health;
-use crate::ops::maintenance::purge::purge;
-use crate::ops::maintenance::removal::Removal;
-use crate::ops::maintenance::remove::{delete_session, evict, gc};
-use crate::ops::maintenance::status::{Coverage, read_status};
+use crate::ops::maintenance::doctor::{check_health, mending_caches};
+use crate::ops::maintenance::evict::evict;
+use crate::ops::maintenance::remove::{delete_sessions, gc};
+use crate::ops::maintenance::repair::repair;
+use crate::ops::maintenance::status::{Coverage, FullStatus, read_status};
+use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::plan::make_plan;
-use crate::ops::repository::{export_repository, repository_status};
+use crate::ops::repository::export_repository;
 use crate::ops::restore::{Recovery, RestoreTo, recover, restore_to, undo};
 use crate::ops::root::resolved;
 use crate::ops::workspace::Workspace;
@@ -51,12 +53,21 @@ fn both(first: impl Serialize, second: impl Serialize) -> impl Serialize {
 /// Returns the exit code.
 pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
     let outcome = match &arguments.verb {
-        Verb::Doctor { workdir, verify } => {
-            check_health(engine, workdir.as_ref().unwrap_or(&arguments.cwd), *verify, control).map(|health| {
-                output.emit_each("doctor.finding", &health.findings);
-                output.emit("doctor.done", &json!({ "damaged": health.damaged }));
-                if health.damaged { PARTLY_DONE } else { DONE }
-            })
+        Verb::Doctor { workdir, verify, repair: repairs } => {
+            let directory = workdir.as_ref().unwrap_or(&arguments.cwd);
+            let health = if *repairs {
+                repair(engine, directory, control)
+            } else {
+                check_health(engine, directory, *verify, control)
+            };
+            health.map(|health| checked(output, &health))
+        }
+        Verb::Stores => Ok(stores(engine, output)),
+        Verb::Gc { all: true, removal } => {
+            Ok(removed(output, "gc", removal, &gc_everywhere(engine, removal.dry_run, control)))
+        }
+        Verb::Delete { store: Some(store), removal, .. } => {
+            delete_store(engine, store, removal.dry_run, control).map(|gone| removed(output, "delete", removal, &gone))
         }
         Verb::Relink { from } => engine.relink(&arguments.cwd, from, control).map(|()| {
             output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));
@@ -65,9 +76,9 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
         Verb::Call { name, request } => {
             calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
         }
-        verb => engine
-            .workspace(&arguments.cwd)
-            .and_then(|workspace| Run { workspace: &workspace, output, control }.verb(verb)),
+        verb => engine.workspace(&arguments.cwd).and_then(|workspace| {
+            mending_caches(&workspace, control, || Run { workspace: &workspace, output, control }.verb(verb))
+        }),
     };
     outcome.unwrap_or_else(|error| output.refuse(&error))
 }
@@ -122,22 +133,24 @@ impl Run<'_> {
                 output.emit("repository.done", &json!({ "path": resolved(to).display().to_string() }));
             }
             Verb::Status { session } => self.status(session.as_deref())?,
-            Verb::Delete { session, removal } => {
-                return Ok(self.removed(
-                    "delete",
-                    removal,
-                    delete_session(workspace, session, removal.dry_run, control)?,
-                ));
+            Verb::Delete { session, older_than, removal, .. } => {
+                let sessions =
+                    older_than.map_or_else(|| Ok(session.clone()), |day| sessions_older_than(workspace, day))?;
+                let gone = delete_sessions(workspace, &sessions, removal.dry_run, control)?;
+                return Ok(removed(output, "delete", removal, &gone));
             }
-            Verb::Gc(removal) => return Ok(self.removed("gc", removal, gc(workspace, removal.dry_run, control)?)),
-            Verb::Purge { path, removal } => {
-                return Ok(self.removed(
-                    "purge",
-                    removal,
-                    purge(workspace, &workspace.locate(path), removal.dry_run, control)?,
-                ));
+            Verb::Gc { removal, .. } => {
+                return Ok(removed(output, "gc", removal, &gc(workspace, removal.dry_run, control)?));
             }
-            Verb::Serve | Verb::Relink { .. } | Verb::Completions { .. } | Verb::Doctor { .. } | Verb::Call { .. } => {
+            Verb::Purge { path, lift, removal } => {
+                return purge_or_lift(workspace, path, (!lift).then_some(removal), output, control);
+            }
+            Verb::Serve
+            | Verb::Stores
+            | Verb::Relink { .. }
+            | Verb::Completions { .. }
+            | Verb::Doctor { .. }
+            | Verb::Call { .. } => {
                 return Err(Error::BadRequest(
                     "`serve` and `completions` cannot be requests. Run them as commands.".into(),
                 ));
@@ -271,19 +284,22 @@ impl Run<'_> {
     }
 
     fn status(&self, session: Option<&str>) -> Result<()> {
-        let mut status = read_status(self.workspace, session, self.control)?;
+        let FullStatus { released: mut status, damage, largest, purged, oversized, max_file_bytes, repository, .. } =
+            read_status(self.workspace, session, self.control)?;
         self.output.emit_each("status.session", &status.usage.sessions);
-        self.output.emit_each("status.unprotected", status.coverage.unprotected.drain(..));
-        self.output.emit_each("status.repository", repository_status(self.workspace)?);
+        for left in status.coverage.unprotected.drain(..) {
+            let size = oversized.iter().find(|file| file.path == left.path);
+            let size = size.map(|file| json!({ "bytes": file.bytes, "limit": max_file_bytes }));
+            self.output.emit("status.unprotected", &both(left, size));
+        }
+        self.output.emit_each("status.large", largest);
+        self.output.emit_each("status.purged", purged);
+        self.output.emit_each("status.damage", damage.map(|cause| json!({ "cause": cause })));
+        self.output.emit_each("status.repository", repository);
         self.output.emit("status.usage", &status.usage);
         let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
         let done = json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });
         self.output.emit("status.done", &done);
         Ok(())
-    }
-
-    fn removed(&self, verb: &str, DryRun { dry_run }: &DryRun, removal: Removal) -> u8 {
-        self.output.emit(&format!("{verb}.done"), &both(&removal, json!({ "dryRun": dry_run })));
-        if removal.unfinished.is_none() { DONE } else { PARTLY_DONE }
     }
 }

@@ -23,6 +23,7 @@ pub struct Exclusions {
     pub folding: Folding,
     /// By their keys under `folding`.
     fixed: Vec<(TreePath, Reason)>,
+    purged_patterns: Option<Box<Self>>,
     /// Differs whenever a verdict could.
     pub digest: Hash,
 }
@@ -35,7 +36,16 @@ impl Exclusions {
         let fixed: Vec<_> = fixed.into_iter().map(|(path, reason)| (folding.path_key(&path), reason)).collect();
         let digest = Hash::of(patterns.as_bytes()).then(&[folding.case.into(), folding.form.into()]);
         let digest = fixed.iter().fold(digest, |digest, (path, _)| digest.then(path.bytes()));
-        Ok(Self { root: root.to_owned(), patterns, matcher, folding, fixed, digest })
+        Ok(Self { root: root.to_owned(), patterns, matcher, folding, fixed, purged_patterns: None, digest })
+    }
+
+    /// Adds patterns that no rule of the ignore file can take back.
+    pub fn and_purged(self, patterns: String) -> Result<Self> {
+        if patterns.is_empty() {
+            return Ok(self);
+        }
+        let purged = Self::new(&self.root, patterns, vec![])?;
+        Ok(Self { digest: self.digest.then(purged.digest.bytes()), purged_patterns: Some(Box::new(purged)), ..self })
     }
 
     /// The verdict on a path whose directory is known not to be excluded.
@@ -44,6 +54,7 @@ impl Exclusions {
             return Some(Reason::VersionControl);
         }
         self.fixed_over(path)
+            .or_else(|| self.purged_patterns.as_ref()?.of_entry(path, is_directory).and(Some(Reason::Purged)))
             .or_else(|| self.matches(&path.bytes().to_path_lossy(), is_directory).then_some(Reason::Excluded))
     }
 
@@ -61,6 +72,9 @@ impl Exclusions {
         }
         if path.bytes().split_str("/").any(is_version_control) {
             return Some(Reason::VersionControl);
+        }
+        if self.purged_patterns.as_ref().is_some_and(|purged| purged.of_outside(path, is_directory).is_some()) {
+            return Some(Reason::Purged);
         }
         let (absolute, root) = (path.under(&self.root), ordinary(&self.root));
         let unshared = absolute.ancestors().take_while(|ancestor| !root.starts_with(ancestor));

@@ -20,7 +20,8 @@ use crate::model::path::{TreePath, parents_of};
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Lineage};
-use crate::model::state::{State, is_bare_directory};
+use crate::model::state::{Reason, State, is_bare_directory};
+use crate::model::tree::Difference;
 use crate::store::Store;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
@@ -73,6 +74,8 @@ pub struct Turn {
     #[serde(rename = "othersFiles")]
     pub others_files: usize,
     pub outside: Option<Outside>,
+    /// Some of what it changed cannot be read, or could not be then, so the counts may be too low.
+    pub unreadable: Option<bool>,
 }
 
 /// The outside changes between the point `from` and a turn.
@@ -154,13 +157,17 @@ pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
         let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
         let outside = previous.map(|previous| outside_changes(&history, previous, first)).transpose()?;
         let outside = outside.filter(|outside| outside.files > 0);
-        let (counts, others_files) = count_turn(store, &history, first, last)?;
-        timeline.turns.push(Turn { key: key.into(), counts, others_files, outside });
+        let counted = unless_damaged(count_turn(store, &history, first, last).map(Some))?;
+        let is_partial = counted.is_none() || timeline.failures.iter().any(|failure| failure.turn == key);
+        let unreadable = (is_partial || has_unreadable_change(store, first.tree, last.tree)?).then_some(true);
+        let (counts, others_files) = counted.unwrap_or_default();
+        timeline.turns.push(Turn { key: key.into(), counts, others_files, outside, unreadable });
     }
     let mut latest_of_turn = HashMap::new();
     for TimelinePoint { point, changed, .. } in &mut timeline.points {
         let previous = point.place.turn.clone().and_then(|turn| latest_of_turn.insert(turn, point.tree));
-        *changed = previous.map_or(Ok(0), |tree| count_changes(store, tree, point.tree).map(|counts| counts.files))?;
+        *changed = previous
+            .map_or(Ok(0), |tree| unless_damaged(count_changes(store, tree, point.tree)).map(|counts| counts.files))?;
     }
     Ok(timeline)
 }
@@ -177,7 +184,7 @@ pub fn search_turns(store: &Store, session: &str, text: &str) -> Result<Vec<Stri
     let ((_, points), text) = (family_points(store, session, None)?, text.to_lowercase());
     let mut keys = Vec::new();
     for (key, first, last) in turn_ends(&points) {
-        let changed = changed_paths(store, first.tree, last.tree)?;
+        let changed = unless_damaged(changed_paths(store, first.tree, last.tree))?;
         if changed.iter().any(|(path, ..)| path.bytes().to_lowercase().contains_str(&text)) {
             keys.push(key.into());
         }
@@ -193,8 +200,14 @@ fn family_points(store: &Store, session: &str, parent: Option<&str>) -> Result<(
     })
 }
 
+fn has_unreadable_change(store: &Store, before: Hash, after: Hash) -> Result<bool> {
+    let is_unreadable =
+        |found: &Difference| [&found.before, &found.after].iter().any(|node| node.state() == Err(Reason::Unreadable));
+    Ok(store.differences(before, after)?.iter().any(is_unreadable))
+}
+
 fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed>> {
-    let differences = unless_damaged(store.differences(before, after))?;
+    let differences = store.differences(before, after)?;
     let known = differences
         .iter()
         .filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));

@@ -1,6 +1,8 @@
 //! What makes files a database. Its parts make sense only together: SQLite replays any log that it finds beside a
 //! database, whichever version of that database the log was written for.
 
+use std::collections::HashMap;
+
 use bstr::ByteSlice;
 
 pub const LOG: &str = "-wal";
@@ -48,11 +50,24 @@ pub fn starts_like_a_side_file(head: &[u8]) -> bool {
     head.is_empty() || head.contains(&0)
 }
 
-/// Applies a log's committed pages to its database, as a checkpoint would. Section 4 of SQLite's file format has the
-/// layout: a frame counts if it carries the log's salt and continues its checksum.
+/// Applies a log's committed pages to its database, as a checkpoint would.
 pub fn apply_log(database: &mut Vec<u8>, log: &[u8]) {
+    let (pages, count) = committed_pages(log);
+    let most_bytes = database.len() + log.len();
+    for (number, page) in pages {
+        database.resize((count.unwrap_or(0) * page.len()).min(most_bytes), 0);
+        if let Some(place) = database.get_mut((number - 1) * page.len()..number * page.len()) {
+            place.copy_from_slice(page);
+        }
+    }
+}
+
+/// The latest version of each page in a log, and how many pages the database has after its last commit. Section 4 of
+/// SQLite's file format has the layout: a frame counts if it carries the log's salt and continues its checksum.
+pub fn committed_pages(log: &[u8]) -> (HashMap<usize, &[u8]>, Option<usize>) {
     let word = |bytes: &[u8], at: usize| u32::from_be_bytes(bytes[at..at + 4].try_into().expect("four bytes"));
-    let Some((header, frames)) = log.split_at_checked(32) else { return };
+    let (mut committed, mut count) = (HashMap::new(), None);
+    let Some((header, frames)) = log.split_at_checked(32) else { return (committed, count) };
     let (page_bytes, is_big_endian) = (word(header, 8) as usize, word(header, 0) & 1 == 1);
     let add_to = |(first, second): (u32, u32), bytes: &[u8]| {
         let read = |pair: &[u8], at| if is_big_endian { word(pair, at) } else { word(pair, at).swap_bytes() };
@@ -61,22 +76,18 @@ pub fn apply_log(database: &mut Vec<u8>, log: &[u8]) {
             (first, second.wrapping_add(read(pair, 4)).wrapping_add(first))
         })
     };
-    let most_bytes = database.len() + log.len();
     let (mut checksum, mut uncommitted) = (add_to((0, 0), &header[..24]), Vec::new());
     for frame in frames.chunks_exact(24 + page_bytes) {
         checksum = add_to(add_to(checksum, &frame[..8]), &frame[24..]);
         if frame[8..16] != header[16..24] || checksum != (word(frame, 16), word(frame, 20)) {
-            return;
+            break;
         }
         uncommitted.push((word(frame, 0) as usize, &frame[24..]));
         // A commit's last frame says how many pages the database has after it.
         if let pages @ 1.. = word(frame, 4) as usize {
-            database.resize((pages * page_bytes).min(most_bytes), 0);
-            for (number, page) in uncommitted.drain(..).filter(|&(number, _)| number > 0) {
-                if let Some(place) = database.get_mut((number - 1) * page_bytes..number * page_bytes) {
-                    place.copy_from_slice(page);
-                }
-            }
+            committed.extend(uncommitted.drain(..).filter(|&(number, _)| number > 0));
+            count = Some(pages);
         }
     }
+    (committed, count)
 }

@@ -88,7 +88,7 @@ pub enum Error {
         minimum: u64,
     },
     /// Something in the store fails its check.
-    #[error("The store is damaged: {0}. Run `doctor --verify` to see which points this affects.")]
+    #[error("The store is damaged: {0}. Run `doctor --repair` to save all that is whole.")]
     Damaged(String),
     /// A later release wrote the store.
     #[error("{path} has store format {found}, and this version reads up to {known}. Upgrade the package.")]

@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::point::{Place, Point, PointKind};
 use crate::model::state::Unprotected;
+use crate::ops::maintenance::quotations::hide_telling_commands;
 use crate::ops::repository::look_at_project;
 use crate::ops::workspace::Workspace;
 use crate::store::db::Db;
@@ -92,6 +93,8 @@ pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control
         // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
         control.check().map(|()| point)
     })?;
+    // The point stands, whatever comes of this.
+    let _ = hide_telling_commands(workspace, closes);
     let Snapshot { files, hashed, dropped, .. } = snapshot;
     Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })
 }

@@ -14,6 +14,7 @@ use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
 use crate::model::state::{Reason, State};
+use crate::ops::maintenance::quotations::storable;
 use crate::ops::workspace::Workspace;
 use crate::store::sink::Sink;
 
@@ -106,7 +107,8 @@ pub fn settle(workspace: &Workspace, declarations: &[i64], control: &Control) ->
 
 /// Opens an activity at the latest point. A capture closes it.
 pub fn begin_activity(workspace: &Workspace, activity: &Activity) -> Result<i64> {
-    workspace.store.stage("activity.begin", |db| db.open_activity(activity))
+    let activity = Activity { label: storable(workspace, &activity.label)?.into(), ..activity.clone() };
+    workspace.store.stage("activity.begin", |db| db.open_activity(&activity))
 }
 
 /// The latest point knows whether a repository is only a fixture: then it holds its files.

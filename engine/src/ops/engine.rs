@@ -69,6 +69,15 @@ impl Engine {
         move_store(&data_dir, &from, &root)
     }
 
+    pub fn data_dir(&self) -> &Path {
+        &self.settings.data_dir
+    }
+
+    /// Lets go of the store in this directory.
+    pub fn close(&self, store: &Path) {
+        self.open.lock().retain(|_, (workspace, _)| workspace.store.directory.file_name() != store.file_name());
+    }
+
     /// For a process that is about to end. Closing a store moves its log into the database, which costs more than a small
     /// capture does, so a short log is left for the next process, as a kill would leave it.
     pub fn leave(self) {
@@ -78,6 +87,9 @@ impl Engine {
 
     /// Gives up the watches, caches and connections of workspaces that nothing has used for this long.
     pub fn close_idle(&self, idle: Duration) {
-        self.open.lock().retain(|_, (workspace, used)| used.elapsed() < idle || Arc::strong_count(workspace) > 1);
+        // Opening a store can wait for a long repair, and the caller has requests to answer meanwhile.
+        if let Some(mut open) = self.open.try_lock() {
+            open.retain(|_, (workspace, used)| used.elapsed() < idle || Arc::strong_count(workspace) > 1);
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! A directory together with its store, and the lock that keeps its history one sequence.
 
 use std::collections::HashSet;
-use std::fs::{File, TryLockError};
+use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::disk::access;
@@ -27,7 +28,7 @@ use crate::model::state::Reason;
 use crate::model::tree::{Difference, Node};
 use crate::ops::leases::Leases;
 use crate::store::Store;
-use crate::store::files::{create_private_directory, open_private};
+use crate::store::files::{create_private_directory, lock_for_writing};
 use crate::store::location::{locate_store, stores_directory};
 
 /// A directory and its store. Any number of threads and processes may use one at once.
@@ -98,12 +99,8 @@ impl Workspace {
 
     pub(crate) fn lock<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
         let scanner = control.retry(|| Ok(self.scanner.try_lock_for(std::time::Duration::from_millis(50))))?;
-        let path = self.store.directory.join("write.lock");
-        let file = open_private(&path).at(&path)?;
-        control.retry(|| match file.try_lock() {
-            Err(TryLockError::WouldBlock) => Ok(None),
-            locked => locked.map(Some).map_err(Into::into).at(&path),
-        })?;
+        let file = lock_for_writing(&self.store.directory, control)?;
+        self.store.follow_replacement()?;
         Ok(Locked { workspace: self, control, snapshot: None, _file: file, scanner })
     }
 
@@ -112,10 +109,12 @@ impl Workspace {
     }
 
     pub(crate) fn exclusions_with(&self, patterns: String) -> Result<Exclusions> {
-        let purged = self.store.read(|db| db.purged_paths())?;
+        let purged = self.store.read(|db| db.purged())?;
+        let purged_patterns = purged.iter().filter_map(|purged| purged.pattern.as_ref()).unique().join("\n");
+        let purged = purged.into_iter().filter(|purged| purged.pattern.is_none());
         let own_data = self.own_data.iter().map(|path| (path.clone(), Reason::OwnData));
-        let fixed = own_data.chain(purged.into_iter().map(|path| (path, Reason::Purged)));
-        Exclusions::new(&self.root, patterns, fixed.collect())
+        let fixed = own_data.chain(purged.map(|purged| (purged.path, Reason::Purged)));
+        Exclusions::new(&self.root, patterns, fixed.collect())?.and_purged(purged_patterns)
     }
 
     /// The latest restore, if it was interrupted or some of its writes failed.

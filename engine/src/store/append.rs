@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::model::error::{Error, Result};
+use crate::store::Store;
 use crate::store::db::Db;
-use crate::store::{DATABASE, Store};
+use crate::store::files::DATABASE;
 
 /// `:points` leaves a gap in the sequence, since nothing is known of the time between the two histories.
 const STATEMENTS: &str = "

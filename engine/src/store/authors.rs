@@ -11,6 +11,7 @@ use crate::model::session::Family;
 use crate::model::state::State;
 use crate::store::columns::{IN_FAMILY, Json};
 use crate::store::db::{Db, LISTED};
+use crate::store::purged::HIDDEN_COMMAND;
 
 fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
     let (id, session, turn, label, path, before, after, since, until, at) = row.try_into()?;
@@ -50,18 +51,18 @@ impl Db<'_> {
 
     /// Takes the text from every command that is still open, or that ran between one of these pairs of points.
     pub fn blank_commands_during(self, intervals: &[(i64, i64)]) -> Result<()> {
-        let sql = "UPDATE activities SET label = 'a command' WHERE until IS NULL
+        let sql = "UPDATE activities SET label = ? WHERE until IS NULL
                    OR EXISTS (SELECT 1 FROM json_each(?) WHERE since < value ->> 1 AND until > value ->> 0)";
-        self.run(sql, [Json(intervals)])
+        self.run(sql, (HIDDEN_COMMAND, Json(intervals)))
     }
 
-    /// Removes the finished activities of this session and of these turns, as far as their turns have no points left.
-    pub fn forget_activities(self, session: Option<&str>, turns: &[&String]) -> Result<()> {
+    /// Removes the finished activities of these sessions and of these turns, as far as their turns have no points left.
+    pub fn forget_activities(self, sessions: &[String], turns: &[&String]) -> Result<()> {
         let sql = format!(
-            "DELETE FROM activities WHERE (session = ? OR turn IN {LISTED})
+            "DELETE FROM activities WHERE (session IN {LISTED} OR turn IN {LISTED})
              AND until NOT NULL AND NOT EXISTS (SELECT 1 FROM points WHERE points.turn = activities.turn)"
         );
-        self.run(&sql, (session, Json(turns)))
+        self.run(&sql, (Json(sessions), Json(turns)))
     }
 
     /// Adds one path of a declaration, and returns its id. The first path's id stands for the whole `declaration`.

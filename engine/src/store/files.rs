@@ -1,12 +1,29 @@
 //! The store's own files, which only their owner may read.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 #[cfg(windows)]
 use std::os::windows::fs::MetadataExt;
 use std::path::Path;
+
+use crate::model::control::Control;
+use crate::model::error::{At, Result};
+
+pub const DATABASE: &str = "store.db";
+pub const LOG: &str = "store.db-wal";
+
+/// Waits for the right to add or remove objects and points in the store in this directory.
+pub fn lock_for_writing(directory: &Path, control: &Control) -> Result<File> {
+    let path = directory.join("write.lock");
+    let file = open_private(&path).at(&path)?;
+    control.retry(|| match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        locked => locked.map(Some).map_err(Into::into).at(&path),
+    })?;
+    Ok(file)
+}
 
 /// On Windows, the user's local application data is private by inheritance.
 pub fn create_private_directory(path: &Path) -> io::Result<()> {
@@ -39,5 +56,6 @@ pub fn identity_of(metadata: &Metadata) -> u64 {
 pub fn directory_bytes(directory: &Path) -> u64 {
     let files = fs::read_dir(directory).into_iter().flatten().flatten();
     // A listing's own sizes lag behind open files on Windows.
-    files.filter_map(|entry| fs::metadata(entry.path()).ok()).map(|metadata| metadata.len()).sum()
+    let sizes = files.map(|entry| entry.path()).filter_map(|path| Some((fs::symlink_metadata(&path).ok()?, path)));
+    sizes.map(|(metadata, path)| if metadata.is_dir() { directory_bytes(&path) } else { metadata.len() }).sum()
 }

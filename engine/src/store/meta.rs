@@ -22,6 +22,12 @@ impl Db<'_> {
         Ok([self.meta("id")?, count].into_iter().flatten().join("-"))
     }
 
+    /// Gives the store a new id, which starts each revision. A reader then knows that what it has seen of a point may no
+    /// longer be so.
+    pub fn renew_edition(self) -> Result<()> {
+        self.run("UPDATE meta SET value = lower(hex(randomblob(8))) WHERE key = 'id'", [])
+    }
+
     pub fn current_session(self) -> Result<Option<String>> {
         self.meta("current")
     }

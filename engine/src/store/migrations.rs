@@ -15,7 +15,11 @@ impl Db<'_> {
     /// Call this inside one write transaction, so that a kill or a full disk leaves the old format whole. The format is
     /// read again here, since another process may have migrated while this one waited for the transaction.
     pub fn migrate(self) -> Result<()> {
-        for (done, step) in STEPS.iter().enumerate().skip(self.format()? as usize) {
+        self.migrate_to(FORMAT)
+    }
+
+    pub(super) fn migrate_to(self, format: u32) -> Result<()> {
+        for (done, step) in STEPS[..format as usize].iter().enumerate().skip(self.format()? as usize) {
             self.0.execute_batch(step)?;
             self.0.pragma_update(None, "user_version", done as u32 + 1)?;
         }

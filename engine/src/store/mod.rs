@@ -4,7 +4,9 @@ pub mod append;
 pub mod authors;
 pub mod caches;
 pub mod columns;
+pub mod damage;
 pub mod db;
+pub mod drafts;
 pub mod faults;
 pub mod files;
 pub mod location;
@@ -14,15 +16,19 @@ pub mod migrations;
 pub mod moves;
 pub mod objects;
 pub mod packing;
+pub mod pages;
 pub mod points;
+pub mod purged;
+pub mod rebuild;
 pub mod restores;
+pub mod salvage;
 pub mod sessions;
 pub mod sink;
 pub mod trees;
 pub mod upkeep;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -32,21 +38,27 @@ use crate::model::change::{Counts, Lines};
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::tree::{Difference, Tree};
+use crate::store::damage::Extent;
 use crate::store::db::Db;
-use crate::store::files::{directory_bytes, identity_of, open_private, sync_directory};
+use crate::store::files::{DATABASE, LOG, directory_bytes, identity_of};
 use crate::store::memo::Memo;
 use crate::store::migrations::FORMAT;
-use crate::store::packing::PAGE_BYTES;
 
-pub const DATABASE: &str = "store.db";
 /// The next process to open the store reads the whole log.
 const SHORT_LOG_BYTES: u64 = 192 << 10;
+const DURABLE: &str = "PRAGMA synchronous = FULL";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Idle connections, and which file they are to.
+#[derive(Default)]
+struct Pool {
+    identity: u64,
+    idle: Vec<Connection>,
+}
 
 pub struct Store {
     pub directory: PathBuf,
-    identity: u64,
-    idle: Mutex<Vec<Connection>>,
+    pool: Mutex<Pool>,
     /// Threads queue here, since SQLite's own wait for the write lock polls.
     writing: Mutex<()>,
     known_trees: Memo<Hash, Tree>,
@@ -56,36 +68,39 @@ pub struct Store {
 }
 
 impl Store {
+    /// A damaged database opens too, so that it can be repaired. Reading it is what fails.
     pub fn open(directory: PathBuf) -> Result<Self> {
-        let path = directory.join(DATABASE);
-        if !path.exists() {
-            create(&directory)?;
+        if !directory.join(DATABASE).exists() {
+            drafts::create(&directory)?;
         }
         let store = Self {
-            identity: identity_of(&fs::metadata(&path).at(&path)?),
             directory,
-            idle: Mutex::default(),
+            pool: Mutex::default(),
             writing: Mutex::default(),
             known_trees: Memo::default(),
             known_differences: Memo::default(),
             known_lines: Memo::default(),
             known_counts: Memo::default(),
         };
-        match store.read(|db| db.format()) {
-            Ok(FORMAT) => Ok(store),
-            Ok(1..FORMAT) => store.write("store.migrate", |db| db.migrate()).map(|()| store),
-            Ok(found) if found > FORMAT => Err(Error::TooNew { path, found, known: FORMAT }),
-            Ok(_) | Err(Error::Damaged(_)) => Err(Error::Damaged(format!(
-                "{} cannot be opened; move its directory away to start an empty store",
-                path.display()
-            ))),
+        match store.read(|_| Ok(())) {
+            Ok(()) | Err(Error::Damaged(_)) => Ok(store),
             Err(error) => Err(error),
         }
     }
 
     /// False once the database has been deleted or replaced under this process.
     pub fn is_current(&self) -> bool {
-        fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| identity_of(&now) == self.identity)
+        fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| identity_of(&now) == self.pool.lock().identity)
+    }
+
+    /// Goes over to the new file if a repair has replaced the database. None can until the result is dropped.
+    pub fn follow_replacement(&self) -> Result<File> {
+        let (gate, path) = (drafts::pass_gate(&self.directory)?, self.directory.join(DATABASE));
+        let (identity, mut pool) = (identity_of(&fs::metadata(&path).at(&path)?), self.pool.lock());
+        if pool.identity != identity {
+            *pool = Pool { identity, idle: vec![] };
+        }
+        Ok(gate)
     }
 
     pub fn read<T>(&self, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
@@ -94,7 +109,7 @@ impl Store {
 
     /// One transaction that is on disk when this returns, with all that was committed before it.
     pub fn write<T>(&self, step: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
-        self.transact(step, "PRAGMA synchronous = FULL", |db| {
+        self.transact(step, DURABLE, |db| {
             db.run("UPDATE meta SET value = value + 1 WHERE key = 'revision'", [])?;
             work(db)
         })
@@ -108,26 +123,73 @@ impl Store {
     fn transact<T>(&self, step: &str, synchronous: &str, work: impl FnOnce(Db) -> Result<T>) -> Result<T> {
         let _span = tracing::debug_span!("transaction", step).entered();
         let _writing = self.writing.lock();
-        self.with_connection(|connection| {
-            connection.execute_batch(synchronous)?;
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let value = work(Db(&transaction))?;
-            faults::step(step).at(&self.directory)?;
-            transaction.commit()?;
-            Ok(value)
-        })
+        let _gate = self.follow_replacement()?;
+        self.with_connection(|connection| self.commit(connection, step, synchronous, work))
+    }
+
+    fn commit<T>(
+        &self,
+        connection: &mut Connection,
+        step: &str,
+        synchronous: &str,
+        work: impl FnOnce(Db) -> Result<T>,
+    ) -> Result<T> {
+        connection.execute_batch(synchronous)?;
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let value = work(Db(&transaction))?;
+        faults::step(step).at(&self.directory)?;
+        transaction.commit()?;
+        Ok(value)
     }
 
     fn with_connection<T>(&self, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
-        let idle = self.idle.lock().pop();
-        let mut connection = idle.map_or_else(|| connect(&self.directory.join(DATABASE)), Ok)?;
-        let result = work(&mut connection);
-        self.idle.lock().push(connection);
+        let idle = {
+            let mut pool = self.pool.lock();
+            pool.idle.pop().map(|connection| (connection, pool.identity))
+        };
+        let result = idle.map_or_else(|| self.connect(), Ok).and_then(|(mut connection, identity)| {
+            let (result, mut pool) = (work(&mut connection), self.pool.lock());
+            if pool.identity == identity {
+                pool.idle.push(connection);
+            }
+            result
+        });
+        if let Err(Error::Damaged(cause)) = &result
+            && self.is_current()
+        {
+            damage::remember(&self.directory, Extent::Pages, cause);
+        }
         result
     }
 
+    /// With the identity of its file, which is brought up to the present format.
+    fn connect(&self) -> Result<(Connection, u64)> {
+        let (_gate, path) = (self.follow_replacement()?, self.directory.join(DATABASE));
+        let open = || {
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+            let mut connection = Connection::open_with_flags(&path, flags)?;
+            connection.busy_timeout(BUSY_TIMEOUT)?;
+            connection.set_prepared_statement_cache_capacity(64);
+            connection.execute_batch(
+                "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY;
+                 PRAGMA wal_autocheckpoint = 192; PRAGMA journal_size_limit = 1048576",
+            )?;
+            match Db(&connection).format()? {
+                FORMAT => {}
+                1..FORMAT => self.commit(&mut connection, "store.migrate", DURABLE, |db| db.migrate())?,
+                0 => return Err(Error::Damaged("it is empty".into())),
+                found => return Err(Error::TooNew { path: path.clone(), found, known: FORMAT }),
+            }
+            Ok((connection, self.pool.lock().identity))
+        };
+        open().map_err(|error| match error {
+            Error::Damaged(cause) => Error::Damaged(format!("{} cannot be opened ({cause})", path.display())),
+            other => other,
+        })
+    }
+
     pub fn has_short_log(&self) -> bool {
-        fs::metadata(self.directory.join(format!("{DATABASE}-wal"))).is_ok_and(|log| log.len() <= SHORT_LOG_BYTES)
+        fs::metadata(self.directory.join(LOG)).is_ok_and(|log| log.len() <= SHORT_LOG_BYTES)
     }
 
     /// The size of the store's files, its log included.
@@ -142,41 +204,10 @@ impl Store {
     }
 }
 
-fn connect(path: &Path) -> Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(BUSY_TIMEOUT)?;
-    connection.set_prepared_statement_cache_capacity(64);
-    connection.execute_batch(
-        "PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;
-         PRAGMA wal_autocheckpoint = 192; PRAGMA journal_size_limit = 1048576",
-    )?;
-    Ok(connection)
-}
-
-/// The database gets its name only once it is complete, so no process ever opens half of one.
-fn create(directory: &Path) -> Result<()> {
-    let lock_path = directory.join("create.lock");
-    let lock = open_private(&lock_path).at(&lock_path)?;
-    lock.lock().at(&lock_path)?;
-    let (path, draft) = (directory.join(DATABASE), directory.join("draft.db"));
-    if path.exists() {
-        return Ok(());
+impl Drop for Store {
+    /// The last connection removes the log by its name, which must not have gone to a new database by then.
+    fn drop(&mut self) {
+        let _gate = drafts::pass_gate(&self.directory);
+        self.pool.get_mut().idle.clear();
     }
-    for name in ["store.db", "draft.db"] {
-        for suffix in ["", "-wal", "-shm", "-journal"] {
-            // Left by a killed creation or a deleted database. There are usually none.
-            let _ = fs::remove_file(directory.join(format!("{name}{suffix}")));
-        }
-    }
-    // SQLite gives the log the permissions of the database.
-    open_private(&draft).at(&draft)?;
-    let connection = connect(&draft)?;
-    connection.execute_batch(&format!("PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL; BEGIN"))?;
-    Db(&connection).migrate()?;
-    connection.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
-    drop(connection);
-    faults::step("store.create").at(directory)?;
-    fs::rename(&draft, &path).at(&path)?;
-    sync_directory(directory).at(directory)
 }

@@ -37,12 +37,10 @@ impl Db<'_> {
         })
     }
 
-    pub fn forget_moves(self, under: &TreePath) -> Result<()> {
+    pub fn forget_moves(self, is_forgotten: impl Fn(&TreePath) -> bool) -> Result<()> {
         let paths: PathSet = self.column("SELECT path FROM moves", [])?;
-        paths
-            .iter()
-            .filter(|path| under.covers(path))
-            .try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]))
+        let mut forgotten = paths.iter().filter(|path| is_forgotten(path));
+        forgotten.try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]))
     }
 
     /// Those after the point with this `seq`, oldest first.

@@ -11,7 +11,8 @@ use crate::model::database::HEAD_BYTES;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::tree::Tree;
-use crate::store::Store;
+use crate::store::damage::Extent;
+use crate::store::{Store, damage};
 
 /// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
 const MAX_OBJECT_BYTES: u64 = 1 << 30;
@@ -49,7 +50,10 @@ impl Store {
         let sql = "SELECT kind, size, data FROM objects WHERE hash = ?";
         let row = self.read(|db| db.first(sql, [hash], |row| <(u8, u64, Vec<u8>)>::try_from(row)))?;
         let Some((kind, size, data)) = row else { return Ok(None) };
-        let corrupt = || damaged(hash, "is corrupt");
+        let corrupt = || {
+            damage::remember(&self.directory, Extent::Content, &format!("object {} is corrupt", hash.short()));
+            damaged(hash, "is corrupt")
+        };
         if kind == ObjectKind::Chunks as u8 {
             return Ok(Some(Object::Chunks(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
         }

@@ -8,15 +8,18 @@ const PAGE_HEADER_BYTES: usize = 8;
 /// A cell's pointer, payload size, row id and link to its overflow pages, at most.
 const CELL_BYTES: usize = 12;
 
-/// How much of a leaf page a record takes, by section 1.6 of SQLite's file format. The rest goes to overflow pages.
-fn bytes_in_leaf(record: usize) -> usize {
-    let (most, least) = (PAGE_BYTES - 35, (PAGE_BYTES - 12) * 32 / 255 - 23);
+/// How much of a record lies in its b-tree's own page, by section 1.6 of SQLite's file format. The rest goes to overflow
+/// pages.
+pub fn bytes_in_page(record: usize, has_row_id: bool) -> usize {
+    let most = if has_row_id { PAGE_BYTES - 35 } else { (PAGE_BYTES - 12) * 64 / 255 - 23 };
+    let least = (PAGE_BYTES - 12) * 32 / 255 - 23;
     let remainder = if record <= most { record } else { least + (record - least) % (PAGE_BYTES - 4) };
-    CELL_BYTES + if remainder <= most { remainder } else { least }
+    if remainder <= most { remainder } else { least }
 }
 
 /// Fills each page with the largest rows that still fit.
 pub fn in_packing_order<Row>(rows: Vec<Row>, record_bytes: impl Fn(&Row) -> usize) -> impl Iterator<Item = Row> {
+    let bytes_in_leaf = |record| CELL_BYTES + bytes_in_page(record, true);
     let mut by_size: BTreeMap<_, _> =
         rows.into_iter().enumerate().map(|(index, row)| ((bytes_in_leaf(record_bytes(&row)), index), row)).collect();
     let mut room = 0;

@@ -1,10 +1,16 @@
-//! Damage, purged paths and giving space back.
+//! Damaged objects, and giving space back.
+
+use std::fs;
+
+use parking_lot::Mutex;
 
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::project::NotHeld;
+use crate::store::columns::Json;
 use crate::store::db::Db;
-use crate::store::{Store, faults};
+use crate::store::files::directory_bytes;
+use crate::store::{Store, drafts, faults};
 
 /// Freed pages are zeroed through the log, so a sweep needs this much room and never a second copy of the store.
 const SWEEP_BYTES: u64 = 16 << 20;
@@ -21,17 +27,23 @@ impl Db<'_> {
         self.value("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", [])
     }
 
-    pub fn purged_paths(self) -> Result<Vec<TreePath>> {
-        self.column("SELECT path FROM purged", [])
-    }
-
-    pub fn add_purged(self, path: &TreePath) -> Result<()> {
-        self.run("INSERT OR IGNORE INTO purged (path) VALUES (?)", [path])
-    }
-
     /// Makes the next capture that meets this content store it again.
     pub fn mark_damaged(self, hash: Hash) -> Result<()> {
         self.run("INSERT OR IGNORE INTO damaged (hash) VALUES (?)", [hash])
+    }
+
+    /// For when the store has no damaged object any more.
+    pub fn unmark_damaged(self) -> Result<()> {
+        self.run("DELETE FROM damaged", [])
+    }
+
+    pub fn forget_patterns(self, seq: i64) -> Result<()> {
+        self.run("UPDATE points SET patterns = NULL WHERE seq = ?", [seq])
+    }
+
+    pub fn forget_repository(self, seq: i64) -> Result<()> {
+        let sql = "UPDATE points SET repository = NULL, project = json_set(project, '$.copy', json(?)) WHERE seq = ?";
+        self.run(sql, (Json(Err::<(), _>(NotHeld::NotYet)), seq))
     }
 
     /// Without reading any object.
@@ -40,18 +52,17 @@ impl Db<'_> {
                    OR EXISTS (SELECT 1 FROM points WHERE tree NOT IN (SELECT hash FROM objects))";
         self.value(sql, [])
     }
-
-    /// The first few things that SQLite finds wrong with the file.
-    pub fn integrity_problems(self) -> Result<Vec<String>> {
-        match self.column::<String, Vec<_>>("PRAGMA integrity_check(3)", []) {
-            Ok(problems) if problems == ["ok"] => Ok(vec![]),
-            Err(Error::Damaged(cause)) => Ok(vec![cause]),
-            problems => problems,
-        }
-    }
 }
 
 impl Store {
+    /// Fails with the first few things that SQLite finds wrong with the file.
+    pub fn check_pages(&self) -> Result<()> {
+        self.read(|db| match db.column::<String, Vec<_>>("PRAGMA integrity_check(3)", [])? {
+            problems if problems == ["ok"] => Ok(()),
+            problems => Err(Error::Damaged(format!("SQLite reports: {}", problems.join("; ").replace('\n', " ")))),
+        })
+    }
+
     /// Removes objects that nothing names any more, given with their sizes, and returns their pages to the file system.
     pub fn remove_objects(&self, garbage: impl IntoIterator<Item = (Hash, u64)>) -> Result<()> {
         let mut garbage = garbage.into_iter().peekable();
@@ -78,7 +89,27 @@ impl Store {
     /// once moved between pages.
     pub fn rewrite(&self) -> Result<()> {
         faults::step("purge.vacuum").at(&self.directory)?;
-        self.read(|db| Ok(db.0.execute_batch("VACUUM")?))?;
+        // The copy goes beside the database: the temporary directory may be small, in memory or open to others. SQLite
+        // has one such setting for the whole process.
+        static TEMPORARY_DIRECTORY: Mutex<()> = Mutex::new(());
+        let _setting = TEMPORARY_DIRECTORY.lock();
+        self.read(|db| {
+            db.0.pragma_update(None, "temp_store_directory", self.directory.to_str().unwrap_or_default())?;
+            let rewritten = db.0.execute_batch("PRAGMA temp_store = FILE; VACUUM");
+            db.0.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA temp_store_directory = ''")?;
+            Ok(rewritten?)
+        })?;
         self.checkpoint()
+    }
+
+    /// The size of the damaged databases that repairs have kept.
+    pub fn kept_bytes(&self) -> u64 {
+        drafts::kept_copies(&self.directory).iter().map(|kept| directory_bytes(kept)).sum()
+    }
+
+    /// Removes those, and the draft of a repair that was killed. The caller holds the workspace's lock.
+    pub fn discard_copies(&self) -> Result<()> {
+        drafts::discard_drafts(&self.directory);
+        drafts::kept_copies(&self.directory).iter().try_for_each(|kept| fs::remove_dir_all(kept).at(kept))
     }
 }

@@ -3,12 +3,12 @@
 
 mod answers;
 mod authors;
-mod care;
 mod cloud;
 mod command_line;
 mod concurrency;
 mod coverage;
 mod crashes;
+mod damage;
 mod databases;
 mod disasters;
 mod folding;
@@ -21,11 +21,13 @@ mod limits;
 mod model;
 mod moves;
 mod open_files;
+mod purging;
 mod races;
 mod real_work;
 mod repositories;
 mod restoring;
 mod serve;
+mod space;
 mod support;
 mod upgrade;
 mod watcher;

@@ -29,10 +29,14 @@ use crate::ops::declare::{Declaration, begin_activity, declare, settle};
 use crate::ops::engine::Engine;
 use crate::ops::export::{check_out_point, export_patches, export_point, make_patch};
 use crate::ops::leases::Lease;
-use crate::ops::maintenance::doctor::check_health;
-use crate::ops::maintenance::purge::purge;
-use crate::ops::maintenance::remove::{delete_session, evict, gc};
+use crate::ops::maintenance::doctor::{check_health, mending_caches};
+use crate::ops::maintenance::evict::evict;
+use crate::ops::maintenance::exclude::exclude;
+use crate::ops::maintenance::purge::{lift, purge};
+use crate::ops::maintenance::remove::{delete_sessions, gc};
+use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
+use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::plan::{make_plan, stored_plan};
 use crate::ops::reading::{read_drift, read_outline, read_revision, read_timeline};
 use crate::ops::replan::replan;
@@ -70,10 +74,21 @@ pub fn call(
     });
     let mut lease = None;
     let value = &match Call::parse(name, request)? {
-        // It has something to say of a store that cannot be opened, too.
-        Call::Doctor { verify } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
+        Call::Doctor { repair: Some(true), .. } => Answer::Doctor(repair(engine, directory, control)?),
+        Call::Gc { all: Some(true), dry_run } => Answer::Gc(gc_everywhere(engine, dry_run == Some(true), control)),
+        Call::DeleteStore { store, dry_run } => {
+            Answer::DeleteStore(delete_store(engine, &store, dry_run == Some(true), control)?)
+        }
+        Call::Doctor { verify, .. } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
         Call::Relink { from } => engine.relink(directory, &from, control).map(Answer::Relink)?,
-        call => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
+        // A refusal abandons the restore, so this one cannot be tried again.
+        call @ Call::Apply { .. } => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
+        _ => {
+            let workspace = engine.workspace(directory)?;
+            mending_caches(&workspace, control, || {
+                answer(&workspace, Call::parse(name, request)?, &mut lease, control)
+            })?
+        }
     };
     if is_held(name) {
         output.emit("call.held", &Reply { value });
@@ -218,13 +233,16 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::Running {} => Answer::Running(workspace.leases.running()?),
         Call::Status { session } => {
             let mut status = read_status(workspace, session.as_deref(), control)?;
-            status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
+            status.released.coverage.unprotected.truncate(LISTED_UNPROTECTED);
             Answer::Status(status)
         }
-        Call::Gc { dry_run } => Answer::Gc(gc(workspace, is_set(dry_run), control)?),
-        Call::Delete { session, dry_run } => {
-            Answer::Delete(delete_session(workspace, &session, is_set(dry_run), control)?)
+        Call::Gc { dry_run, .. } => Answer::Gc(gc(workspace, is_set(dry_run), control)?),
+        Call::Delete { session, others, dry_run } => {
+            let sessions = [vec![session], others.unwrap_or_default()].concat();
+            Answer::Delete(delete_sessions(workspace, &sessions, is_set(dry_run), control)?)
         }
+        Call::Exclude { path, path_bytes } => exclude(workspace, &path_of(path, path_bytes)?).map(Answer::Exclude)?,
+        Call::Lift { path, path_bytes } => lift(workspace, &path_of(path, path_bytes)?, control).map(Answer::Lift)?,
         Call::Evict {} => Answer::Evict(evict(workspace, control)?),
         Call::Purge { path, path_bytes, dry_run } => {
             Answer::Purge(purge(workspace, &path_of(path, path_bytes)?, is_set(dry_run), control)?)
@@ -234,7 +252,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             export_repository(workspace, &point, &to, control)?;
             Answer::ExportRepository(Exported { path: to.display().to_string() })
         }
-        Call::Doctor { .. } | Call::Relink { .. } => unreachable!("these need no open workspace"),
+        Call::DeleteStore { .. } | Call::Doctor { .. } | Call::Relink { .. } => {
+            unreachable!("these need no open workspace")
+        }
     })
 }
 

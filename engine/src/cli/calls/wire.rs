@@ -25,7 +25,7 @@ use crate::model::session::{Lineage, Running};
 use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::removal::Removal;
-use crate::ops::maintenance::status::Status;
+use crate::ops::maintenance::status::FullStatus;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
 
@@ -224,16 +224,36 @@ pub enum Call {
     },
     Doctor {
         verify: Option<bool>,
+        repair: Option<bool>,
     },
     Gc {
+        /// In every workspace.
+        all: Option<bool>,
         dry_run: Option<bool>,
     },
     /// `register` every fork first, here and before `evict`.
     Delete {
         session: String,
+        /// Those that go with it.
+        others: Option<Vec<String>>,
+        dry_run: Option<bool>,
+    },
+    DeleteStore {
+        /// The name of its directory, or its workspace's path.
+        store: String,
         dry_run: Option<bool>,
     },
     Evict {},
+    /// Adds a rule for one path to `.filesnapignore`.
+    Exclude {
+        path: String,
+        path_bytes: Option<String>,
+    },
+    /// Lets captures hold a purged path or pattern again.
+    Lift {
+        path: String,
+        path_bytes: Option<String>,
+    },
     Purge {
         path: String,
         path_bytes: Option<String>,
@@ -254,7 +274,6 @@ pub enum LeaseKind {
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[cfg_attr(not(test), serde(untagged))]
-#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub enum Answer {
     Capture(Point),
     Fail(()),
@@ -288,11 +307,14 @@ pub enum Answer {
     ExportRepository(Exported),
     Relink(()),
     Running(Vec<Running>),
-    Status(Status),
+    Status(FullStatus),
     Doctor(Health),
     Gc(Removal),
     Delete(Removal),
+    DeleteStore(Removal),
     Evict(Removal),
+    Exclude(()),
+    Lift(()),
     Purge(Removal),
 }
 

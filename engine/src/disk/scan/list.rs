@@ -16,6 +16,7 @@ use crate::disk::scan::context::Walk;
 use crate::disk::scan::folder::{Folder, Slot, Visit};
 use crate::disk::scan::found::{Found, look_outside};
 use crate::disk::scan::listing::{Listed, ListedFile, Listing, Verdict};
+use crate::disk::scan::totals::BUDGET_BYTES;
 use crate::disk::scan::totals::{BUDGET_ENTRIES, Totals};
 use crate::disk::temporaries::is_temporary;
 use crate::model::database;
@@ -225,7 +226,9 @@ impl Walk<'_> {
             let path = folder.path.join(&name);
             let is_tracked = folder.scope.tracks(&path, is_directory);
             git_ignored = verdict.ignored && !is_tracked;
-            budgeted = !is_tracked && !self.named.contains(&path);
+            // No budget has room for it, and it has come this far only because the user raised the limit for one file.
+            let is_huge = matches!(&found, Found::File { stat, .. } if stat.stamp.size > BUDGET_BYTES);
+            budgeted = !is_tracked && !self.named.contains(&path) && (self.mode.reduced || !is_huge);
         }
 
         let totals = &mut folder.totals;

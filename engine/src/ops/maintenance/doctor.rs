@@ -1,28 +1,22 @@
 //! Checks the store, and traces damage to the points and paths that it affects.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::rc::Rc;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::disk::exclusions::IGNORE_FILE;
-use crate::disk::scan::listing::forget_content;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::state::State;
-use crate::model::tree::Node;
+use crate::model::point::Point;
 use crate::ops::engine::Engine;
-use crate::ops::maintenance::remove::read_roots;
+use crate::ops::maintenance::audit::Audit;
 use crate::ops::workspace::Workspace;
-use crate::store::Store;
+use crate::store::damage::{self, Extent};
 use crate::store::migrations::FORMAT;
-use crate::store::sink::WHOLE_UP_TO;
 
 /// Damage to a whole page or disk is better told by a count.
 const NAMED_PATHS: usize = 100;
@@ -64,23 +58,65 @@ pub struct Health {
 }
 
 impl Health {
-    fn add(&mut self, level: Level, code: &'static str, message: String, points: Vec<String>) {
+    pub(crate) fn add(&mut self, level: Level, code: &'static str, message: String, points: Vec<String>) {
         self.damaged |= level == Level::Damage;
         self.findings.push(Finding { level, code, message, points });
     }
+
+    /// One finding for each path. `tell` makes its sentence.
+    pub(crate) fn add_paths(
+        &mut self,
+        (level, code): (Level, &'static str),
+        affected: BTreeMap<TreePath, Vec<Point>>,
+        tell: impl Fn(String) -> String,
+    ) {
+        let unnamed = affected.len().saturating_sub(NAMED_PATHS);
+        for (path, points) in affected.into_iter().take(NAMED_PATHS) {
+            let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
+            self.add(level, code, tell(what), points.into_iter().map(|point| point.id).collect());
+        }
+        if unnamed > 0 {
+            self.add(level, code, format!("The same goes for {unnamed} more paths."), vec![]);
+        }
+    }
 }
 
-/// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object.
+/// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object, and so does any
+/// check after damage has been met.
 #[tracing::instrument(skip_all)]
 pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
-    let mut health = Health::default();
-    match engine.workspace(directory).and_then(|workspace| examine(&workspace, &mut health, verify, control)) {
+    let (workspace, mut health) = (engine.workspace(directory)?, Health::default());
+    match mending_caches(&workspace, control, || {
+        health = Health::default();
+        examine(&workspace, &mut health, verify, control)
+    }) {
         Err(Error::Damaged(cause)) => {
             health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![])
         }
         examined => examined?,
     }
     Ok(health)
+}
+
+/// Does `work`, and does it again if it was refused over damage that is only in a cache or an index, which is rebuilt.
+pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+    let (store, directory) = (&workspace.store, &workspace.store.directory);
+    let extent = || damage::remembered(directory).map(|damage| damage.extent);
+    // Another process may rebuild while this one waits for the lock.
+    let mend = || {
+        workspace.lock(control).and_then(|_locked| match extent() {
+            Some(Extent::Pages) => store.rebuild_caches(control),
+            other => Ok(other.is_none()),
+        })
+    };
+    let result = work();
+    if let Err(Error::Damaged(cause)) = &result {
+        if extent() == Some(Extent::Pages) && mend().unwrap_or(false) {
+            return work();
+        }
+        damage::remember(directory, Extent::Content, cause);
+    }
+    result
 }
 
 fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &Control) -> Result<()> {
@@ -122,122 +158,23 @@ fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &C
         );
         health.add(Level::Warning, "ignore-braces", message, vec![]);
     }
-    if verify || store.read(|db| db.has_known_damage())? { verify_all(workspace, health, control) } else { Ok(()) }
+    let was_met = damage::remembered(&store.directory).is_some() || store.read(|db| db.has_known_damage())?;
+    if verify || was_met { verify_all(workspace, health, control) } else { Ok(()) }
 }
 
 fn verify_all(workspace: &Workspace, health: &mut Health, control: &Control) -> Result<()> {
-    let store = &workspace.store;
-    // Without the lock, an object that gc has just removed would pass for damage.
-    let _locked = workspace.lock(control)?;
-    let problems = store.read(|db| db.integrity_problems())?;
-    if !problems.is_empty() {
-        health.add(
-            Level::Damage,
-            "database",
-            format!("SQLite finds the database damaged: {}.", problems.join("; ")),
-            vec![],
-        );
-    }
-    let all: Vec<Hash> = store.read(|db| db.inventory())?.into_iter().map(|(hash, _)| hash).collect();
-    let sound = all.par_iter().filter_map(|&hash| {
-        is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| sound.then_some(hash)).transpose()
-    });
-    let mut audit = Audit { store, sound: sound.collect::<Result<_>>()?, files: HashMap::new(), trees: HashMap::new() };
-
-    let mut affected = BTreeMap::<TreePath, Vec<String>>::new();
-    let roots = read_roots(workspace)?;
-    for point in &roots.points {
-        let lost_rules = point.patterns.filter(|patterns| !audit.sound.contains(patterns)).map(|_| IGNORE_FILE.into());
-        for path in audit.tree(point.tree)?.iter().cloned().chain(lost_rules) {
-            affected.entry(path).or_default().push(point.id.clone());
-        }
-    }
-    for edit in &roots.edits {
-        if !edit
-            .before
-            .iter()
-            .chain(&edit.after)
-            .try_fold(true, |sound, state| audit.state(state).map(|this| sound && this))?
-        {
-            affected.entry(edit.path.clone()).or_default();
-        }
-    }
-
-    let mut broken: HashSet<Hash> = all.iter().filter(|hash| !audit.sound.contains(hash)).copied().collect();
-    broken.extend(audit.files.iter().filter(|(_, sound)| !**sound).map(|(hash, _)| hash));
-    if affected.is_empty() {
+    let (store, locked) = (&workspace.store, workspace.lock(control)?);
+    store.check_pages()?;
+    let (audit, roots) = Audit::of(&locked)?;
+    audit.mark()?;
+    damage::forget(&store.directory);
+    if audit.affected.is_empty() {
         health.add(Level::Ok, "verified", format!("All {} points are whole.", roots.points.len()), vec![]);
+    } else {
+        damage::remember(&store.directory, Extent::Content, "some saved copies cannot be read");
     }
-    let unnamed = affected.len().saturating_sub(NAMED_PATHS);
-    let is_affected = !affected.is_empty();
-    for (path, points) in affected.into_iter().take(NAMED_PATHS) {
-        let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
-        let message = format!(
-            "A saved copy of {what} is damaged. The next capture mends it if the workspace still has that version."
-        );
-        health.add(Level::Damage, "content", message, points);
-    }
-    if unnamed > 0 {
-        health.add(Level::Damage, "content", format!("{unnamed} more paths are damaged."), vec![]);
-    }
-    if is_affected || !broken.is_empty() {
-        // Captures must stop sharing these objects, and store them again.
-        store.write("doctor.mark", |db| {
-            broken.iter().try_for_each(|&hash| db.mark_damaged(hash))?;
-            forget_content(db, |_, content| broken.contains(&content) || !audit.sound.contains(&content))
-        })?;
-    }
+    health.add_paths((Level::Damage, "content"), audit.affected, |what| {
+        format!("A saved copy of {what} is damaged. A repair mends it if the workspace still has that version.")
+    });
     Ok(())
-}
-
-fn is_sound(check: Result<()>) -> Result<bool> {
-    match check {
-        Err(Error::Damaged(_)) => Ok(false),
-        checked => checked.map(|()| true),
-    }
-}
-
-/// Traces damaged and missing objects to the paths that need them.
-struct Audit<'a> {
-    store: &'a Store,
-    sound: HashSet<Hash>,
-    /// Chunked files, and whether their chunks add up to them.
-    files: HashMap<Hash, bool>,
-    trees: HashMap<Hash, Rc<Vec<TreePath>>>,
-}
-
-impl Audit<'_> {
-    /// The paths in the tree that cannot be restored. The empty path is the tree itself.
-    fn tree(&mut self, hash: Hash) -> Result<Rc<Vec<TreePath>>> {
-        if let Some(known) = self.trees.get(&hash) {
-            return Ok(known.clone());
-        }
-        let mut lost = Vec::new();
-        if self.sound.contains(&hash) {
-            for entry in self.store.tree_on_disk(hash)?.entries {
-                let path = TreePath::new(entry.name);
-                if let Node::Directory { tree, .. } = entry.node {
-                    let inside = self.tree(tree)?;
-                    lost.extend(
-                        inside
-                            .iter()
-                            .map(|inner| if inner.is_root() { path.clone() } else { path.join(inner.bytes()) }),
-                    );
-                } else if !entry.node.state().map_or(Ok(true), |state| self.state(&state))? {
-                    lost.push(path);
-                }
-            }
-        } else {
-            lost.push(TreePath::default());
-        }
-        Ok(self.trees.entry(hash).or_insert(Rc::new(lost)).clone())
-    }
-
-    fn state(&mut self, state: &State) -> Result<bool> {
-        let &State::File { content, size, .. } = state else { return Ok(true) };
-        if size > WHOLE_UP_TO && !self.files.contains_key(&content) {
-            self.files.insert(content, is_sound(self.store.verify(content))?);
-        }
-        Ok(self.files.get(&content).copied().unwrap_or_else(|| self.sound.contains(&content)))
-    }
 }

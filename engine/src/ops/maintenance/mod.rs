@@ -1,8 +1,17 @@
 //! Looks after the store: what it holds, whether it is sound, and giving space back.
 
+pub mod audit;
 pub mod doctor;
+pub mod evict;
+pub mod exclude;
 pub mod purge;
+pub mod quotations;
 pub mod reach;
 pub mod removal;
 pub mod remove;
+pub mod repair;
+pub mod rewrite;
 pub mod status;
+pub mod stores;
+pub mod usage;
+pub mod users;

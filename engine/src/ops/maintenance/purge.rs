@@ -1,192 +1,249 @@
-//! Takes one path out of every point, for a secret that should never have been captured.
+//! Takes paths out of every point, for a secret that should never have been captured.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
+use crate::disk::exclusions::Exclusions;
 use crate::disk::scan::listing::forget_content;
+use crate::model::change::LISTED_UNPROTECTED;
 use crate::model::control::Control;
 use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::path::{PathSet, TreePath, parents_of};
 use crate::model::point::Point;
 use crate::model::state::{Reason, State};
-use crate::model::tree::{Entry, Node, Tree};
+use crate::model::tree::Node;
+use crate::ops::maintenance::quotations::{QUOTABLE_BYTES, Telltales};
+use crate::ops::maintenance::reach::{Reach, Roots, read_roots, visit_paths};
 use crate::ops::maintenance::removal::{Removal, unfinished_removal};
-use crate::ops::maintenance::remove::{find_garbage, read_roots, sweep};
+use crate::ops::maintenance::remove::{find_garbage, sweep};
+use crate::ops::maintenance::rewrite::{Fate, Rewrite};
 use crate::ops::workspace::Workspace;
 use crate::store::Store;
+use crate::store::purged::Purged;
 use crate::store::sink::Sink;
 
-/// The path stays excluded afterwards, unless nothing held it. If this is interrupted, run it again.
-#[tracing::instrument(skip_all)]
-pub fn purge(workspace: &Workspace, path: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
-    let (path, store) = (workspace.normalise(path), &workspace.store);
-    if path.is_root() || (path.is_outside() && workspace.root.starts_with(path.under(&workspace.root))) {
-        return Err(Error::BadRequest("Name a file or folder to purge. To drop whole points, use `delete`.".into()));
-    }
-    let locked = workspace.lock(control)?;
-    let mut removal = take_out(workspace, &path, dry_run)?;
-    let finish = |removal: &mut Removal| {
-        // A database's log holds its latest rows.
-        for side in side_files_held(store, &read_roots(workspace)?.points, &path)? {
-            removal.bytes += take_out(workspace, &side, dry_run)?.bytes;
-        }
-        if dry_run {
-            return Ok(());
-        }
-        // The store has changed, so it is too late to cancel.
-        sweep(&locked, find_garbage(&locked, &read_roots(workspace)?, &Control::default())?)?;
-        store.rewrite()
-    };
-    match finish(&mut removal) {
-        Err(error) if !dry_run => Ok(Removal { unfinished: Some(unfinished_removal(error)), ..removal }),
-        finished => finished.map(|()| removal),
-    }
+/// Every version of every path in the store.
+type Versions = HashMap<TreePath, HashSet<State>>;
+
+/// What a purge takes.
+struct Matches {
+    /// Each with all below it.
+    paths: PathSet,
+    pattern: Option<String>,
 }
 
-/// Makes the path unknown in every point and record. Its content is garbage afterwards.
-fn take_out(workspace: &Workspace, path: &TreePath, dry_run: bool) -> Result<Removal> {
-    let (path, store, roots) = (path.clone(), &workspace.store, read_roots(workspace)?);
-    let mut search = Search { store, purged: &path, contents: HashMap::new(), holders: HashMap::new() };
-    let holding = roots.points.iter().filter_map(|point| {
-        search.tree(point.tree, &TreePath::default()).map(|held| held.then_some(point)).transpose()
-    });
-    let holding = holding.collect::<Result<Vec<_>>>()?;
-    for edit in &roots.edits {
-        edit.before.iter().chain(&edit.after).for_each(|state| search.note(&edit.path, state));
-    }
-    let mut removal = Removal::of(holding.iter().copied());
-    for found in search.contents.into_values().filter(|found| found.is_purged && found.size > 0) {
-        removal.bytes += if found.others.is_empty() { found.size } else { 0 };
-        removal.same_content.extend(found.others);
-    }
-    removal.same_content = BTreeSet::from_iter(removal.same_content).into_iter().collect();
+/// `typed` is a path or, if the store holds no such path, a pattern as in the ignore file. It stays excluded afterwards,
+/// unless nothing matched. If this is interrupted, run it again.
+#[tracing::instrument(skip_all)]
+pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
+    let (store, locked) = (&workspace.store, workspace.lock(control)?);
+    let (roots, mut versions) = (read_roots(store)?, Versions::new());
+    let damage = visit_paths(store, &roots, control, |path, state| {
+        if !state.is_absent() {
+            versions.entry(path.clone()).or_default().insert(state.clone());
+        }
+        Ok(())
+    })?;
+    // What a damaged tree holds cannot be told, and so cannot be taken out.
+    damage.map_or(Ok(()), Err)?;
+    let matches = Matches::find(workspace, typed, &versions)?;
+    let removal = forecast(store, &roots, &matches, &versions, control)?;
     if dry_run {
         return Ok(removal);
     }
+    take_out(store, &roots, &matches, &versions)?;
+    // The store has changed, so it is too late to cancel.
+    let finish = || {
+        sweep(&locked, find_garbage(&locked, &read_roots(store)?, &Control::default())?)?;
+        if !matches.paths.is_empty() {
+            store.discard_copies()?;
+        }
+        store.rewrite()
+    };
+    Ok(Removal { unfinished: finish().err().map(unfinished_removal), ..removal })
+}
 
-    let sink = Sink::new(store);
-    let mut rewrite = Rewrite { store, sink: &sink, purged: &path, done: HashMap::new() };
-    let trees = holding.iter().map(|point| Ok((rewrite.tree(point.tree, &path.steps())?, point.seq)));
-    let trees = trees.collect::<Result<Vec<_>>>()?;
-    let changed_during = intervals_that_changed(store, &roots.points, &path)?;
+/// Lets captures hold a purged path or pattern again. What was purged stays gone.
+pub fn lift(workspace: &Workspace, typed: &TreePath, control: &Control) -> Result<()> {
+    let (path, _locked) = (workspace.normalise(typed), workspace.lock(control)?);
+    let lifted = purged_as(workspace, typed)?;
+    if lifted.is_empty() {
+        let known = purged_rules(workspace)?.iter().join(", ");
+        let advice = if known.is_empty() { "Nothing is.".into() } else { format!("These are: {known}.") };
+        return Err(Error::BadRequest(format!("\"{path}\" is not purged in this workspace. {advice}")));
+    }
+    workspace.store.write("purge.lift", |db| {
+        lifted.iter().try_for_each(|purged| db.remove_purged(&purged.path))?;
+        db.count_sweep()
+    })
+}
+
+/// As `lift` takes them.
+pub fn purged_rules(workspace: &Workspace) -> Result<Vec<TreePath>> {
+    let rule = |Purged { path, pattern }| pattern.map_or(path, TreePath::new);
+    let rules: PathSet = workspace.store.read(|db| db.purged())?.into_iter().map(rule).collect();
+    let is_side =
+        |rule: &TreePath| database::main_of(rule.bytes()).is_some_and(|main| rules.contains(&TreePath::new(main)));
+    Ok(rules.iter().filter(|rule| !is_side(rule)).cloned().collect())
+}
+
+/// What an earlier purge of the same path or pattern took.
+fn purged_as(workspace: &Workspace, typed: &TreePath) -> Result<Vec<Purged>> {
+    let (path, mut purged) = (workspace.normalise(typed), workspace.store.read(|db| db.purged())?);
+    purged.retain(|purged| match &purged.pattern {
+        Some(pattern) => *pattern == pattern_of(workspace, typed),
+        None => purged.path == path || database::main_of(purged.path.bytes()) == Some(path.bytes()),
+    });
+    Ok(purged)
+}
+
+/// A pattern with a slash is taken from the workspace's root, however its start is spelled.
+fn pattern_of(workspace: &Workspace, typed: &TreePath) -> String {
+    let path = workspace.normalise(typed);
+    let is_rooted = typed.bytes().trim_end_with(|last| last == '/').contains(&b'/') && !path.is_outside();
+    format!("{}{path}", if is_rooted { "/" } else { "" })
+}
+
+impl Matches {
+    fn find(workspace: &Workspace, typed: &TreePath, versions: &Versions) -> Result<Self> {
+        let (path, root) = (workspace.normalise(typed), &workspace.root);
+        if path.is_root() || (path.is_outside() && root.starts_with(path.under(root))) {
+            return Err(Error::BadRequest(
+                "Name a file or folder to purge. To drop whole points, use `delete`.".into(),
+            ));
+        }
+        let matching = |rules: Exclusions, reason| -> PathSet {
+            let is_match = |path: &TreePath, state: &State| rules.of(path, state.is_directory()) == Some(reason);
+            let held = versions.iter().filter(|(path, states)| states.iter().any(|state| is_match(path, state)));
+            held.map(|(path, _)| path.clone()).collect()
+        };
+        let exactly = Exclusions::new(root, String::new(), vec![(path.clone(), Reason::Purged)])?;
+        let (mut paths, mut pattern) = (matching(exactly, Reason::Purged), None);
+        // So that a purge that was interrupted can be finished.
+        paths.extend(purged_as(workspace, typed)?.into_iter().filter(|was| was.pattern.is_none()).map(|was| was.path));
+        if path.is_outside() && !paths.is_empty() {
+            paths.insert(path.clone());
+        }
+        if paths.is_empty() && path.bytes().find_byteset("*?[").is_some() {
+            let text = pattern.insert(pattern_of(workspace, typed));
+            let bad =
+                || Error::BadRequest(format!("\"{text}\" is no pattern. Write it as one rule of .filesnapignore."));
+            let rules = Exclusions::new(root, text.clone(), vec![]).ok().filter(|_| !text.contains(['\n', '\r']));
+            paths = matching(rules.ok_or_else(bad)?, Reason::Excluded);
+            paths.extend(purged_as(workspace, typed)?.into_iter().map(|was| was.path));
+        }
+
+        // A database's log holds its latest rows.
+        for side in paths.iter().flat_map(|main| database::sides_of(main.bytes())).map(TreePath::new).collect_vec() {
+            for content in versions.get(&side).into_iter().flatten().filter_map(State::content) {
+                if database::starts_like_a_side_file(&workspace.store.head(content)?) {
+                    paths.insert(side.clone());
+                }
+            }
+        }
+        let all = Self { paths, pattern };
+        let outermost = all.paths.iter().filter(|path| !path.ancestors().any(|parent| all.paths.contains(&parent)));
+        Ok(Self { paths: outermost.cloned().collect(), pattern: all.pattern })
+    }
+
+    fn covers(&self, path: &TreePath) -> bool {
+        self.paths.contains(path) || path.ancestors().any(|parent| self.paths.contains(&parent))
+    }
+
+    /// What the point has at each path.
+    fn nodes_in(&self, store: &Store, point: &Point) -> Result<Vec<Node>> {
+        self.paths.iter().map(|path| Ok(store.entry(point.tree, path)?.node)).collect()
+    }
+}
+
+fn forecast(
+    store: &Store,
+    roots: &Roots,
+    matches: &Matches,
+    versions: &Versions,
+    control: &Control,
+) -> Result<Removal> {
+    let mut holding = Vec::new();
+    for point in &roots.points {
+        if matches.nodes_in(store, point)?.iter().any(|node| node.state().is_ok_and(|state| !state.is_absent())) {
+            holding.push(point);
+        }
+    }
+    let each = || versions.iter().flat_map(|(path, states)| states.iter().map(move |state| (path, state)));
+    let mut is_freed = Reach::new(store, control, |one, other| one && other);
+    each().try_for_each(|(path, state)| is_freed.state(state, matches.covers(path)))?;
+    let content_of = |state: &State| state.content().filter(|&content| content != Hash::of(b""));
+    let purged: HashSet<_> =
+        each().filter(|(path, _)| matches.covers(path)).filter_map(|(_, state)| content_of(state)).collect();
+    let is_copy = |state| content_of(state).is_some_and(|content| purged.contains(&content));
+    let copies = each().filter(|&(path, state)| is_copy(state) && !matches.covers(path)).map(|(path, _)| path.clone());
+    let kept = if matches.paths.is_empty() { 0 } else { store.kept_bytes() };
+    Ok(Removal {
+        bytes: is_freed.bytes_by_owner()?.get(&true).unwrap_or(&0) + kept,
+        same_content: BTreeSet::from_iter(copies).into_iter().collect(),
+        paths: Some(matches.paths.iter().take(LISTED_UNPROTECTED).cloned().collect()),
+        path_count: Some(matches.paths.len()),
+        damaged_copy_bytes: (kept > 0).then_some(kept),
+        ..Removal::of(holding.into_iter())
+    })
+}
+
+/// Makes the paths unknown in every point and record. Their content is garbage afterwards.
+fn take_out(store: &Store, roots: &Roots, matches: &Matches, versions: &Versions) -> Result<()> {
+    if matches.paths.is_empty() {
+        return Ok(());
+    }
+    let (sink, parents) = (Sink::new(store), parents_of(matches.paths.iter()));
+    let mut rewrite = Rewrite::new(store, &sink, |path: &TreePath, _: &Node| match () {
+        () if matches.paths.contains(path) => Fate::Replace(Node::unknown(Reason::Purged)),
+        () if parents.contains(path) => Fate::LookInside,
+        () => Fate::Keep,
+    });
+    let trees: Vec<_> = roots.points.iter().map(|point| rewrite.root(point.tree)).try_collect()?;
+    let mut changed_during = Vec::new();
+    for (before, after) in roots.points.iter().tuple_windows() {
+        if matches.nodes_in(store, before)? != matches.nodes_in(store, after)? {
+            changed_during.push((before.seq, after.seq));
+        }
+    }
+    let telltales = telltales_of(store, matches, versions)?;
     store.write("purge.points", |db| {
         sink.finish(db)?;
-        if !holding.is_empty() || roots.edits.iter().any(|edit| path.covers(&edit.path)) {
-            db.add_purged(&path)?;
-        }
-        // A command's own text may hold what it wrote, as `echo KEY=… > .env` does.
-        db.blank_commands_during(&changed_during)?;
-        trees.into_iter().try_for_each(|(tree, seq)| db.replace_tree(seq, tree))?;
-        for edit in roots.edits.iter().filter(|edit| path.covers(&edit.path)) {
+        matches.paths.iter().try_for_each(|path| db.add_purged(path, matches.pattern.as_deref()))?;
+        roots.points.iter().zip(trees).try_for_each(|(point, tree)| db.replace_tree(point.seq, tree))?;
+        for edit in roots.edits.iter().filter(|edit| matches.covers(&edit.path)) {
             db.remove_edit(edit.id)?;
         }
         for restore in &roots.restores {
             let mut journal = db.journal(&restore.id)?;
-            journal.writes.retain(|write| !path.covers(&write.path));
+            journal.writes.retain(|write| !matches.covers(&write.path));
             db.save_journal(&restore.id, &journal)?;
         }
-        db.forget_moves(&path)?;
+        // A command's own text may hold what it wrote, as `echo KEY=… > .env` does.
+        db.blank_commands_during(&changed_during)?;
+        db.quotations()?.iter().filter(|text| telltales.show_in(text)).try_for_each(|text| db.hide_quotation(text))?;
+        db.forget_moves(|path| matches.covers(path))?;
         db.forget_plans()?;
-        forget_content(db, |file, _| path.covers(file))
-    })?;
-    Ok(removal)
+        db.renew_edition()?;
+        forget_content(db, |file, _| matches.covers(file))
+    })
 }
 
-fn side_files_held(store: &Store, points: &[Point], main: &TreePath) -> Result<Vec<TreePath>> {
-    let mut held = Vec::new();
-    for side in database::sides_of(main.bytes()).map(TreePath::new) {
-        for point in points {
-            if let Ok(State::File { content, .. }) = store.state(point.tree, &side)?
-                && database::starts_like_a_side_file(&store.head(content)?)
-            {
-                held.push(side);
-                break;
+fn telltales_of(store: &Store, matches: &Matches, versions: &Versions) -> Result<Telltales> {
+    let mut telltales = Telltales::default();
+    matches.paths.iter().for_each(|path| telltales.add_name(path));
+    for state in versions.iter().filter(|(path, _)| matches.covers(path)).flat_map(|(_, states)| states) {
+        if let State::File { content, size: ..=QUOTABLE_BYTES, .. } = *state {
+            match store.bytes(content) {
+                // It goes all the same.
+                Err(Error::Damaged(_)) => {}
+                bytes => telltales.add_content(&bytes?),
             }
         }
     }
-    Ok(held)
-}
-
-/// As the `seq` of the points on either side.
-fn intervals_that_changed(store: &Store, points: &[Point], path: &TreePath) -> Result<Vec<(i64, i64)>> {
-    let mut changes = Vec::new();
-    for (before, after) in points.iter().tuple_windows() {
-        if store.entry(before.tree, path)?.node != store.entry(after.tree, path)?.node {
-            changes.push((before.seq, after.seq));
-        }
-    }
-    Ok(changes)
-}
-
-#[derive(Default)]
-struct Content {
-    size: u64,
-    is_purged: bool,
-    others: HashSet<TreePath>,
-}
-
-/// Finds which trees hold the path, and which other paths share its content.
-struct Search<'a> {
-    store: &'a Store,
-    purged: &'a TreePath,
-    contents: HashMap<Hash, Content>,
-    holders: HashMap<(Hash, TreePath), bool>,
-}
-
-impl Search<'_> {
-    fn tree(&mut self, hash: Hash, at: &TreePath) -> Result<bool> {
-        if let Some(&holds) = self.holders.get(&(hash, at.clone())) {
-            return Ok(holds);
-        }
-        let mut holds = false;
-        for Entry { name, node, .. } in &self.store.tree(hash)?.entries {
-            let (path, Ok(state)) = (at.join(name), node.state()) else { continue };
-            holds |= self.purged.covers(&path) && !state.is_absent();
-            self.note(&path, &state);
-            if let Node::Directory { tree, .. } = *node {
-                holds |= self.tree(tree, &path)?;
-            }
-        }
-        self.holders.insert((hash, at.clone()), holds);
-        Ok(holds)
-    }
-
-    fn note(&mut self, path: &TreePath, state: &State) {
-        let &State::File { content, size, .. } = state else { return };
-        let found = self.contents.entry(content).or_default();
-        found.size = size;
-        if self.purged.covers(path) { found.is_purged = true } else { _ = found.others.insert(path.clone()) }
-    }
-}
-
-/// Makes the path unknown in a tree that holds it, so that no restore can take it for absent.
-struct Rewrite<'a> {
-    store: &'a Store,
-    sink: &'a Sink<'a>,
-    purged: &'a TreePath,
-    done: HashMap<(Hash, usize), Hash>,
-}
-
-impl Rewrite<'_> {
-    fn tree(&mut self, hash: Hash, steps: &[&[u8]]) -> Result<Hash> {
-        if let Some(&done) = self.done.get(&(hash, steps.len())) {
-            return Ok(done);
-        }
-        let mut tree = Tree::clone(&*self.store.tree(hash)?);
-        for Entry { name, node, .. } in &mut tree.entries {
-            let is_outside_one = self.purged.is_outside() && self.purged.covers(&TreePath::new(name.clone()));
-            match node {
-                _ if is_outside_one || steps == [name.as_slice()] => *node = Node::unknown(Reason::Purged),
-                Node::Directory { tree, .. } if steps[0] == name.as_slice() => *tree = self.tree(*tree, &steps[1..])?,
-                _ => {}
-            }
-        }
-        let encoded = tree.encode();
-        let rewritten = self.sink.tree(Hash::of_tree(&encoded), &encoded)?;
-        self.done.insert((hash, steps.len()), rewritten);
-        Ok(rewritten)
-    }
+    Ok(telltales)
 }

@@ -1,18 +1,62 @@
 //! Finds the objects that points and records need, and on whose behalf.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use crate::model::author::Edit;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
+use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::state::State;
 use crate::model::tree::Node;
 use crate::store::Store;
 use crate::store::sink::WHOLE_UP_TO;
+
+/// Everything that keeps objects alive.
+pub struct Roots {
+    pub points: Vec<Point>,
+    pub edits: Vec<Edit>,
+    pub restores: Vec<Restore>,
+}
+
+pub fn read_roots(store: &Store) -> Result<Roots> {
+    store.read(|db| Ok(Roots { points: db.points_from(0)?, edits: db.edits_from(0)?, restores: db.all_restores()? }))
+}
+
+/// Shows `visit` each version of each path that the points and declarations hold, parents first, and some more than once.
+/// It passes over a tree that is damaged, and returns the damage.
+pub fn visit_paths(
+    store: &Store,
+    roots: &Roots,
+    control: &Control,
+    mut visit: impl FnMut(&TreePath, &State) -> Result<()>,
+) -> Result<Option<Error>> {
+    let mut waiting: Vec<_> = roots.points.iter().map(|point| (point.tree, TreePath::default())).collect();
+    let (mut seen, mut damage) = (HashSet::new(), None);
+    while let Some((hash, at)) = waiting.pop() {
+        control.check()?;
+        let tree = match seen.insert((hash, at.clone())).then(|| store.tree_on_disk(hash)).transpose() {
+            Err(error @ Error::Damaged(_)) => damage.replace(error).and(None),
+            tree => tree?,
+        };
+        for entry in tree.into_iter().flat_map(|tree| tree.entries) {
+            let path = at.join(&entry.name);
+            entry.node.state().iter().try_for_each(|state| visit(&path, state))?;
+            if let Node::Directory { tree, .. } = entry.node {
+                waiting.push((tree, path));
+            }
+        }
+    }
+    for edit in &roots.edits {
+        edit.before.iter().chain(&edit.after).try_for_each(|state| visit(&edit.path, state))?;
+    }
+    Ok(damage)
+}
 
 pub struct Reach<'a, Owner> {
     store: &'a Store,
@@ -24,7 +68,7 @@ pub struct Reach<'a, Owner> {
     pub damage: Option<Error>,
 }
 
-impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
+impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
     pub fn new(store: &'a Store, control: &'a Control, share: fn(Owner, Owner) -> Owner) -> Self {
         Self { store, control, share, owners: HashMap::new(), damage: None }
     }
@@ -44,6 +88,12 @@ impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
     pub fn restore(&mut self, restore: &Restore, owner: Owner) -> Result<()> {
         let writes = self.store.read(|db| db.journal(&restore.id))?.writes;
         writes.iter().flat_map(|write| [&write.before, &write.after]).try_for_each(|state| self.state(state, owner))
+    }
+
+    /// The stored bytes of each owner.
+    pub fn bytes_by_owner(&self) -> Result<HashMap<Owner, u64>> {
+        let inventory = self.store.read(|db| db.inventory())?.into_iter();
+        Ok(inventory.filter_map(|(hash, bytes)| Some((*self.owners.get(&hash)?, bytes))).into_grouping_map().sum())
     }
 
     /// Whether the object's owner changed, so that what it names has to be visited.
@@ -78,7 +128,7 @@ impl<'a, Owner: Copy + PartialEq> Reach<'a, Owner> {
         })
     }
 
-    fn state(&mut self, state: &State, owner: Owner) -> Result<()> {
+    pub fn state(&mut self, state: &State, owner: Owner) -> Result<()> {
         if let State::File { content, size, .. } = *state
             && self.claim(content, owner)
             && size > WHOLE_UP_TO

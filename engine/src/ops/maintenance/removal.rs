@@ -22,6 +22,15 @@ pub struct Removal {
     pub kept_points: usize,
     /// Other paths whose content equals a purged one's, and so is still stored.
     pub same_content: Vec<TreePath>,
+    /// For a purge, the first of the paths that matched. With none it did nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paths: Option<Vec<TreePath>>,
+    /// How many matched in all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path_count: Option<usize>,
+    /// The size of the damaged files that repairs had kept, which go too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub damaged_copy_bytes: Option<u64>,
     /// What stopped it after it had changed the store. Running it again finishes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<String>,

@@ -24,6 +24,8 @@ ALTER TABLE points ADD COLUMN stashes TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE points ADD COLUMN repository BLOB;
 ALTER TABLE points ADD COLUMN project TEXT;
 
+ALTER TABLE purged ADD COLUMN pattern TEXT;
+
 INSERT INTO meta (key, value) SELECT 'owners-from', seq + 1 FROM sqlite_sequence WHERE name = 'points';
 
 -- Both are caches, and their rows have new fields.

@@ -1,104 +1,14 @@
-//! Damage, clean-up, deletion, eviction and purging.
+//! What takes the store's space, giving it back, and who may read it.
 
 use std::os::unix::fs::PermissionsExt;
 
 use filesnap::{Capture, Control, Engine, Hash, Place, PointKind, Settings};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Agent, Item, Sandbox, noise, read_tree};
+use crate::support::{Agent, Item, Sandbox, list, noise, read_tree};
 
 fn store_bytes(sandbox: &Sandbox) -> usize {
     read_tree(&sandbox.store()).values().map(|item| if let Item::File(bytes, _) = item { bytes.len() } else { 0 }).sum()
-}
-
-fn damage(sandbox: &Sandbox, content: &str) {
-    let sql = "UPDATE objects SET data = zeroblob(length(data)) WHERE hash = ?";
-    assert_eq!(sandbox.database().execute(sql, [Hash::of(content.as_bytes())]).unwrap(), 1);
-}
-
-#[test]
-fn damaged_content_is_named_and_never_written() {
-    let sandbox = Sandbox::with("echo precious > a; echo 1 > b");
-    sandbox.capture("t1");
-    sandbox.sh("echo later > a; echo 2 > b");
-    sandbox.capture("t2");
-    damage(&sandbox, "precious\n");
-    let before = sandbox.tree();
-
-    assert!(sandbox.run("restore --session s --turn t1").refuses("store-damaged").contains("saved copy of a "));
-    assert_eq!(sandbox.tree(), before);
-    let health = sandbox.run("doctor --verify").exits(1);
-    let damaged: Vec<_> = health.events("finding").filter(|finding| finding["level"] == "damage").collect();
-    assert_eq!((damaged.len(), &damaged[0]["points"]), (1, &json!(["t1"])));
-    sandbox.run("doctor").exits(1);
-    assert_eq!(sandbox.ok("diff --to t1").paths("file"), ["a", "b"]);
-    sandbox.restore("t1 --path b");
-
-    sandbox.write("a", "precious\n");
-    sandbox.capture("t3");
-    sandbox.ok("doctor --verify");
-}
-
-#[test]
-fn a_damaged_chunk_or_tree_is_found_and_mended_by_the_next_capture() {
-    for which in ["kind = 0 AND size > 16000", "kind = 1", "kind = 2"] {
-        for harm in ["UPDATE objects SET data = x'00'", "DELETE FROM objects"] {
-            let sandbox = Sandbox::with("");
-            sandbox.write("d/large", noise(1, 2 << 20));
-            let before = sandbox.tree();
-            sandbox.capture("t1");
-            sandbox
-                .database()
-                .execute(&format!("{harm} WHERE id = (SELECT min(id) FROM objects WHERE {which})"), [])
-                .unwrap();
-            assert!(
-                sandbox
-                    .run("doctor --verify")
-                    .exits(1)
-                    .events("finding")
-                    .any(|finding| finding["points"] == json!(["t1"]))
-            );
-            sandbox.capture("t2");
-            sandbox.sh("rm -r d");
-            sandbox.restore("t1");
-            assert_eq!(sandbox.tree(), before, "{harm} {which}");
-        }
-    }
-}
-
-#[test]
-fn a_rescue_does_not_rely_on_a_damaged_copy_of_what_it_replaces() {
-    let sandbox = Sandbox::with("echo 1 > a");
-    sandbox.capture("t1");
-    sandbox.write("a", "only copy");
-    sandbox.capture("t2");
-    damage(&sandbox, "only copy");
-    sandbox.restore("t1");
-    sandbox.ok("undo --session s");
-    assert_eq!(sandbox.read("a"), "only copy");
-}
-
-#[test]
-fn a_store_that_is_gone_garbled_or_too_new_gives_a_clear_refusal() {
-    let sandbox = Sandbox::with("echo 1 > a");
-    let mut serve = sandbox.serve();
-    serve.request(1, "capture --session s --turn t1");
-    serve.answer(1).exits(0);
-    sandbox.sh("echo 2 > a; rm -r ../data");
-    serve.request(2, "restore --session s --turn t1");
-    assert!(serve.answer(2).refuses("unknown-point").contains("t1"));
-    serve.request(3, "capture --session s --turn t2");
-    serve.answer(3).exits(0);
-    serve.stdin.take();
-    serve.child.wait().unwrap();
-    sandbox.ok("doctor --verify");
-
-    sandbox.database().execute_batch("PRAGMA user_version = 99").unwrap();
-    assert!(sandbox.run("log --session s").refuses("store-too-new").contains("format 99"));
-    std::fs::write(sandbox.store().join("store.db"), noise(1, 50_000)).unwrap();
-    assert!(sandbox.run("restore --session s --turn t2").refuses("store-damaged").contains("store.db"));
-    assert_eq!(sandbox.run("doctor").exits(1).last()["damaged"], true);
-    assert_eq!(sandbox.read("a"), "2\n");
 }
 
 #[test]
@@ -212,48 +122,6 @@ fn a_size_limit_removes_the_oldest_turns_whole_and_never_a_named_point_or_a_resc
 }
 
 #[test]
-fn a_purge_leaves_no_byte_of_the_path_and_every_other_path_whole() {
-    let sandbox = Sandbox::with("mkdir config; echo twin > config/.env; echo twin > copy; echo 1 > config/other");
-    // The resident engine keeps the log open, as it does in use.
-    let mut serve = sandbox.serve();
-    for round in 0..30 {
-        serve.request(round, &format!("capture --session s --turn t{round}"));
-        serve.answer(round).exits(0);
-        sandbox.ok("declare --session s --turn t0 --path config/.env");
-        sandbox.write("config/.env", format!("TOKEN=SECRET-MARKER-{round}\n"));
-        sandbox.write_many(&format!("round{round}"), 10);
-    }
-    sandbox.restore("t20");
-    assert_eq!(sandbox.ok("purge --path config/.env --dry-run").last()["points"], 31);
-    assert!(sandbox.stores("SECRET-MARKER"));
-
-    assert_eq!(sandbox.ok("purge --path config/.env").last()["sameContent"], json!([{ "path": "copy" }]));
-    serve.request(99, "capture --session s --turn after");
-    serve.answer(99).exits(0);
-    assert!(!sandbox.stores("SECRET-MARKER"));
-    assert_eq!(sandbox.ok("status").paths("unprotected"), ["config/.env: purged"]);
-    sandbox.ok("doctor --verify");
-    sandbox.ok("undo --session s");
-    sandbox.restore("t0");
-    assert_eq!(sandbox.sh("ls; cat config/.env copy config/other"), "config\ncopy\nTOKEN=SECRET-MARKER-19\ntwin\n1\n");
-}
-
-#[test]
-fn a_purge_takes_the_command_that_wrote_the_path_and_a_mistyped_one_excludes_nothing() {
-    let sandbox = Sandbox::with("");
-    let mut agent = Agent::new(&sandbox.workspace(false), "s");
-    agent.turn("t1");
-    agent.command(|| sandbox.write(".env", "secret"));
-    sandbox.ok("purge --path env");
-    assert!(sandbox.stores("npm test"));
-    sandbox.write("env", "no secret");
-
-    sandbox.ok("purge --path .env");
-    assert!(!sandbox.stores("npm test"));
-    assert_eq!(sandbox.ok("status").paths("unprotected"), [".env: purged"]);
-}
-
-#[test]
 fn the_store_is_owner_only() {
     let sandbox = Sandbox::with("echo 1 > a");
     let mut serve = sandbox.serve();
@@ -286,4 +154,109 @@ fn only_file_content_of_this_workspace_is_served() {
     for hash in [manifest, Hash::of(b"theirs\n")] {
         assert_eq!(workspace.content(hash, 0..100).unwrap_err().code(), "unknown-content");
     }
+}
+
+fn turns_kept(sandbox: &Sandbox) -> Vec<u64> {
+    sandbox
+        .ok("log --session s")
+        .events("entry")
+        .map(|entry| entry["turn"].as_str().unwrap().parse().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_size_limit_leaves_the_store_nearly_as_full_as_it_may_be() {
+    let sandbox = Sandbox::with("");
+    let mut agent = Agent::new(&sandbox.workspace(false), "s");
+    for turn in 0..100 {
+        agent.turn(&turn.to_string());
+        agent.command(|| sandbox.write_many(&format!("d{}", turn % 5), 3));
+        agent.tool("log", || sandbox.write("log", noise(turn, 2500)));
+    }
+    drop(agent);
+    let limit = store_bytes(&sandbox) * 6 / 10;
+    sandbox.ok(&format!("--max-store-bytes {limit} capture --session s --turn 100"));
+    let (size, kept) = (store_bytes(&sandbox), turns_kept(&sandbox));
+    assert!((limit * 85 / 100..=limit).contains(&size), "{size} of {limit}");
+    assert!(kept.len() > 30 && kept == Vec::from_iter(kept[0]..=100), "{kept:?}");
+}
+
+#[test]
+fn a_download_past_the_limit_evicts_nothing_and_later_only_its_own_turn() {
+    let sandbox = Sandbox::with("");
+    let capture = |turn| sandbox.ok(&format!("--max-store-bytes 2000000 capture --session s --turn {turn}"));
+    for turn in 0..6 {
+        sandbox.write("f", turn.to_string());
+        capture(turn);
+    }
+    sandbox.write("download.zip", noise(1, 3_000_000));
+    assert_eq!(capture(6).last()["evicted"], 0);
+    sandbox.sh("rm download.zip");
+    capture(7);
+    assert_eq!(turns_kept(&sandbox), [0, 1, 2, 3, 4, 5, 7]);
+    assert!(store_bytes(&sandbox) < 2_000_000);
+}
+
+#[test]
+fn each_size_is_what_deleting_would_free_and_a_fork_without_a_turn_has_a_row() {
+    let sandbox = Sandbox::with("");
+    let mut source = Agent::new(&sandbox.workspace(false), "source");
+    for (turn, size) in [("t1", 2_000_000), ("t2", 1_000_000)] {
+        sandbox.write("data [1].bin", noise(size, size as usize));
+        source.turn(turn);
+    }
+    source.fork("fork", &["t1"]);
+    let mut host = sandbox.host();
+    let megabytes = |bytes: &Value| (bytes.as_f64().unwrap() / 1e6).round() as u64;
+    let rows = |status: &Value| {
+        let row = |row: &Value| format!("{} {}", row["session"].as_str().unwrap(), megabytes(&row["bytes"]));
+        list(&status["usage"]["sessions"]).iter().map(row).collect::<Vec<_>>()
+    };
+    let status = host.call("status", json!({}));
+    assert_eq!(rows(&status), ["fork 0", "source 1"]);
+    assert_eq!(status["coHolders"], json!({ "fork": ["source"], "source": ["fork"] }));
+    assert_eq!((&status["largest"][0]["path"], megabytes(&status["largest"][0]["bytes"])), (&json!("data [1].bin"), 3));
+    let frees = |which: &str| megabytes(&sandbox.ok(&format!("delete {which} --dry-run")).last()["bytes"]);
+    let ways = [
+        "--session fork",
+        "--session source",
+        "--session fork --session source",
+        "--older-than 2001-01-01",
+        "--older-than 2999-01-01",
+    ];
+    assert_eq!(ways.map(frees), [0, 1, 3, 0, 3]);
+
+    sandbox.ok("delete --session source");
+    assert_eq!(rows(&host.call("status", json!({}))), ["fork 2"]);
+    sandbox.sh("printf other > .filesnapignore; touch 'data 1.bin'");
+    host.call("exclude", json!({ "path": "data [1].bin" }));
+    assert_eq!(sandbox.ok("status").paths("unprotected"), ["data [1].bin: excluded"]);
+}
+
+#[test]
+fn the_store_of_a_folder_that_is_gone_is_listed_cleaned_up_and_deleted() {
+    let sandbox = Sandbox::with("mkdir ../other; echo 1 > a");
+    let other = sandbox.top.join("other").display().to_string();
+    sandbox.capture("t1");
+    sandbox.ok(&format!("--cwd {other} capture --session s --turn t1"));
+    sandbox.write("../other/large", noise(1, 1_000_000));
+    sandbox.ok(&format!("--cwd {other} diff --to t1"));
+    sandbox.sh("rm -r ../other");
+
+    let listed = sandbox.ok("stores");
+    assert_eq!((&listed.lines[0]["path"], &listed.lines[0]["missing"]), (&json!(other), &json!(true)));
+    assert!(sandbox.ok("gc --all").last()["bytes"].as_u64().unwrap() > 900_000);
+    sandbox.run("delete --store /no/such/folder").refuses("bad-request");
+    assert_eq!(sandbox.ok(&format!("delete --store {other}")).last()["points"], 1);
+    assert_eq!(sandbox.ok("stores").paths("entry"), [sandbox.root.display().to_string()]);
+    sandbox.restore("t1");
+}
+
+#[test]
+fn raising_the_limit_for_one_file_covers_a_git_ignored_file_that_no_budget_could_hold() {
+    let sandbox = Sandbox::with("git init -q; echo '*.img' > .gitignore; truncate -s 300M disk.img");
+    let status = sandbox.ok("status");
+    let size = &status.events("unprotected").next().unwrap()["bytes"];
+    assert_eq!(size, 300 << 20);
+    assert_eq!(sandbox.ok(&format!("--max-file-bytes {size} status")).paths("unprotected"), [".git: version-control"]);
 }

@@ -1,0 +1,45 @@
+//! Remembers damage that was met, in a file of its own, since the database may be unable to take a write.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::files::open_private;
+
+const NOTE: &str = "damage.json";
+
+/// From the least to the most that is known to be wrong.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extent {
+    /// An object fails its check, or is missing.
+    Content,
+    /// SQLite cannot read some page. It may be only a cache's.
+    Pages,
+    /// Rows that are no cache are lost, so only a repair helps.
+    Records,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Damage {
+    pub extent: Extent,
+    pub cause: String,
+}
+
+pub fn remembered(directory: &Path) -> Option<Damage> {
+    serde_json::from_slice(&fs::read(directory.join(NOTE)).ok()?).ok()
+}
+
+/// A note that cannot be written must not hide the damage itself from the caller, so this never fails.
+pub fn remember(directory: &Path, extent: Extent, cause: &str) {
+    if remembered(directory).is_none_or(|known| known.extent < extent) {
+        let note = serde_json::to_vec(&Damage { extent, cause: cause.into() }).expect("a note always encodes");
+        let _ = open_private(&directory.join(NOTE)).and_then(|mut file| file.set_len(0).and(file.write_all(&note)));
+    }
+}
+
+pub fn forget(directory: &Path) {
+    let _ = fs::remove_file(directory.join(NOTE));
+}
