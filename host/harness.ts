@@ -23,6 +23,8 @@ export interface LoggedTurn {
   answer?: string
   /** The tools that each step called, by the step's number. */
   steps: Map<number, string[]>
+  /** The start of what the agent said at each step where it said anything. */
+  words?: Map<number, string>
 }
 
 export interface Conversation extends Header {
@@ -67,10 +69,28 @@ export interface RunningHere extends Omit<Running, 'process'> {
   stop(): Promise<void>
 }
 
+export interface ShellRun {
+  /** The conversation whose sandbox policy applies. */
+  session: string
+  command: string
+  /** It runs here, and this takes the workspace's place in the policy. */
+  folder: string
+  signal: AbortSignal
+  onOutput(text: string): void
+}
+
+/** dsh's own shell. Both methods refuse with `unsupported` where the conversation's sandbox cannot be applied. */
+export interface Shell {
+  check(session: string): Promise<void>
+  /** `denied`: the sandbox refused a write. */
+  run(request: ShellRun): Promise<{ exitCode: number | null; denied?: boolean }>
+}
+
 export interface Harness {
   conversations: Conversations
   forks: Forks
   prompts: Prompts
+  shell: Shell
   running(): RunningHere[]
   /** What a restore in this conversation cannot take into account. */
   blindSpots(conversation: Conversation): BlindSpot[]

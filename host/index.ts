@@ -18,12 +18,22 @@ import { Families } from './timeline/families.ts'
 import { Revisions } from './timeline/revisions.ts'
 import { evict } from './timeline/storage.ts'
 
+export type * from '../shared/answers.ts'
+export type * from '../shared/bisect.ts'
 export type * from '../shared/files.ts'
 export type * from '../shared/plan.ts'
 export type * from '../shared/refusal.ts'
 export type * from '../shared/store.ts'
 export type * from '../shared/timeline.ts'
-export type { AgentOrId, Filesnap, Point, RetryOptions, RewindOptions } from './entry/service.ts'
+export type {
+  AgentOrId,
+  ApplyTurnOptions,
+  BisectOptions,
+  Filesnap,
+  Point,
+  RetryOptions,
+  RewindOptions,
+} from './entry/service.ts'
 
 declare module '@deepseek-ai/cordis' {
   interface Context {
@@ -57,7 +67,11 @@ export function apply(ctx: Context, settings: Settings): void {
 
   ctx.effect(() => async () => {
     // A restore is always finished. Captures get the grace period.
-    await Promise.all([operations.restoresEnded(), waitFor(recorders.close(), AbortSignal.timeout(settings.graceMs))])
+    await Promise.all([
+      operations.restoresEnded(),
+      operations.bisections.close(),
+      waitFor(recorders.close(), AbortSignal.timeout(settings.graceMs)),
+    ])
     await engine.close()
   })
   attach(parts, {

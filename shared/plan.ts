@@ -44,7 +44,10 @@ export type PlanRequest =
       /** Leave git-ignored logs and build output that merely changed unselected. */
       spareByProducts?: boolean
     }
-  | { kind: 'revert'; turn: number; claim?: WirePath[]; paths?: WirePath[]; spareByProducts?: boolean }
+  /** Take back a turn, or only one of its steps. */
+  | { kind: 'revert'; turn: number; step?: number; claim?: WirePath[]; paths?: WirePath[]; spareByProducts?: boolean }
+  /** Merge a turn or a step into the files. `from` is any conversation of the workspace, and by default this one. */
+  | { kind: 'apply'; from?: string; turn: number; step?: number; paths?: WirePath[]; spareByProducts?: boolean }
   /** Go to the latest state of a related conversation. */
   | { kind: 'switch'; branch: string; keepMine?: boolean; claim?: WirePath[]; spareByProducts?: boolean }
   | { kind: 'redo' }
@@ -54,8 +57,12 @@ export type PlanRequest =
 /** What a plan or restore is about, in the user's terms. */
 export interface Subject {
   kind: PlanRequest['kind']
-  /** The displayed number of the turn that is rewound or reverted, or that holds the step. */
+  /** The displayed number of the turn that is rewound, reverted or applied, or that holds the step. */
   turn?: number
+  /** That turn's key. Numbers repeat across conversations. */
+  key?: string
+  /** The title of the conversation that holds the turn, if it is not the one that asked. */
+  of?: string
   step?: number
   phase?: 'before' | 'after'
   /** The start of that turn's prompt. */

@@ -1,3 +1,5 @@
+import type { AnswerEndpoints } from './answers.ts'
+import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage, Target } from './plan.ts'
 import type { Health, Removal, Status } from './store.ts'
@@ -27,9 +29,9 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
  * Every request also has `session`, the calling conversation, and every reply is a `Result` of its value.
  * Lists of files travel as `packing.ts` says.
  */
-export interface Endpoints {
+export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
-  timeline: { request: { shellLacks?: ShellFeature[] }; value: Timeline }
+  timeline: { request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean }; value: Timeline }
   /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
   wait: { request: { revision: string }; value: Pulse }
   /** Two point ids. A missing side is the workspace now. */

@@ -37,6 +37,8 @@ export interface Turn {
   /** The id of the turn's latest point. */
   end?: string
   counts: Counts
+  /** Files that only others changed while it ran. `counts` leaves them out. */
+  othersFiles?: number
   /** Outside changes since the turn before. Compare `from` with `point` to see them. */
   outside?: { files: number; from: string }
   /** Commits and switches of Git's branch during the turn, oldest first. */
@@ -65,6 +67,10 @@ export interface Branch {
   /** How many of its turns came from the parent. They are left out of `turns`. */
   inherited: number
   turns: Turn[]
+  /** The id of the point that holds its files as it last had them, which is what a switch writes. */
+  end?: string
+  /** Only in the whole workspace's timeline: no fork links it to this conversation, so there is no switching to it. */
+  unrelated?: boolean
 }
 
 /** The files on disk are a related conversation's. A `switch` to this conversation itself brings its own back. */

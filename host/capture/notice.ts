@@ -1,7 +1,7 @@
 import type { Restore } from '../../shared/plan.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Conversations, Header } from '../harness.ts'
+import type { Conversations, Header, LoggedTurn } from '../harness.ts'
 import { count, describeSubject, listed, RECOVER } from '../support/english.ts'
 import { describeGitAfter } from '../support/git-english.ts'
 import { waitFor } from '../support/waiting.ts'
@@ -69,10 +69,13 @@ export class Notices {
 
   async #drift({ id: session, parent, workspace }: Header, lastTurn: string | undefined): Promise<Drift> {
     const drift = await this.#engine.call(workspace, 'drift', { session, parent, lastTurn })
-    if (lastTurn || !parent) return drift
     // A fork from before the first turn has seen no files, and still has to know where its rewind left Git.
-    const { restores } = await this.#engine.call(workspace, 'outline', { session, parent })
-    return { ...drift, restores }
+    const { restores } =
+      lastTurn || !parent ? drift : await this.#engine.call(workspace, 'outline', { session, parent })
+    if (restores.length === 0 && !drift.unfinished) return drift
+    const { turns } = await this.#conversations.read(session)
+    const asSeen = (restore: Restore): Restore => seenFrom(session, turns, restore)
+    return { ...drift, restores: restores.map(asSeen), unfinished: drift.unfinished && asSeen(drift.unfinished) }
   }
 
   #ask(header: Header, question: Question): Promise<unknown> {
@@ -81,6 +84,16 @@ export class Notices {
       () => (question.asking = undefined),
     ))
   }
+}
+
+/** A restore names its turn as the conversation that asked for it does. Here that number may be another turn's. */
+function seenFrom(session: string, turns: LoggedTurn[], restore: Restore): Restore {
+  const { subject, source } = restore
+  if (subject?.turn === undefined) return restore
+  const isHeld = subject.key === undefined ? restore.session === session : turns.some(({ key }) => key === subject.key)
+  // A fork stands just before the turn that was rewound, so it knows that turn without holding it.
+  const isOwn = isHeld || (source !== undefined && restore.session === session)
+  return { ...restore, subject: { ...subject, of: isOwn ? undefined : (subject.of ?? '') } }
 }
 
 const describeCause = ({ subject, isPartial }: Restore): string =>

@@ -1,6 +1,7 @@
 import type { Header } from '../harness.ts'
 import { attempt, messageOf, Refused, refused } from '../support/refusal.ts'
 import { parseHeadlessArguments } from './commands/headless-args.ts'
+import { asksForJson } from './commands/parse.ts'
 import { type Caller, refusalReply, type Reply, runCommand } from './commands/run.ts'
 import { unfinished } from './commands/restore-text.ts'
 import type { Operations } from './operations.ts'
@@ -21,7 +22,7 @@ export class Headless {
   /** It never rejects: a refusal is a reply. */
   async answer(argv: readonly string[], workspace: string, continueWith: ContinueWith): Promise<Reply> {
     const result = await attempt(() => this.#run(argv, workspace, continueWith))
-    const json = argv.some((argument) => /(^|\s)--json(\s|$)/.test(argument))
+    const json = asksForJson(argv.flatMap((argument) => argument.split(/\s/)))
     return result.ok ? result.value : refusalReply(result.refusal, json)
   }
 
@@ -56,7 +57,7 @@ export class Headless {
 
     // The store's commands must work with no conversation, and when the store cannot say which one is current.
     const caller: Caller = found.ok
-      ? { header: found.value, headless: true }
+      ? { header: found.value, headless: true, progress: this.#warn }
       : { header: { id: '', workspace, forked: false, at: 0 }, headless: true, missing: found.refusal }
     const reply = await runCommand(this.#operations, caller, request.name, request.words)
     if (reply.applied) await this.#makeCurrent(caller.header.workspace, reply.applied.session)

@@ -11,6 +11,8 @@ import type {
   Target,
 } from '../../shared/plan.ts'
 import type { Endpoint, Endpoints, ShellFeature } from '../../shared/rpc.ts'
+import { readBlame } from '../answers/blame.ts'
+import { Bisections } from '../bisect/bisections.ts'
 import type { Outline } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
@@ -19,17 +21,18 @@ import { exportRepository, relink } from '../restore/project.ts'
 import { catchUp, type Choice, withRefreshed } from '../restore/refreshing.ts'
 import { applyPlan } from '../restore/restoring.ts'
 import { stopRunning } from '../restore/running.ts'
-import { checkName } from '../restore/targets.ts'
+import { checkName, parsePosition } from '../restore/targets.ts'
 import { refused } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
 import { checkHealth, deletePoints, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
+import { Answers } from './answers.ts'
 import { checkRequest } from './requests.ts'
 
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
 const TIMELINE_WAIT_MS = 300
 /** The browser asks for these while a turn runs. */
-const NEED_NO_CAPTURES: Endpoint[] = ['timeline', 'wait', 'content', 'lastCommand', 'compare']
+const NEED_NO_CAPTURES: Endpoint[] = ['timeline', 'wait', 'content', 'lastCommand', 'compare', 'bisection', 'endBisect']
 
 export interface RestoreOptions extends ApplyOptions {
   /** If left out, a turn forks and any other point restores files only. */
@@ -49,6 +52,8 @@ type Handlers = {
 export class Operations {
   /** What each conversation's latest typed command restored. */
   readonly lastCommands = new Map<string, Applied>()
+  readonly answers: Answers
+  readonly bisections: Bisections
   readonly #parts: Parts
   readonly #handlers: Handlers
   readonly #restores = new Pending()
@@ -58,11 +63,13 @@ export class Operations {
   constructor(parts: Parts) {
     const { engine, gaps, recorders } = parts
     this.#parts = parts
+    this.answers = new Answers(parts, this)
+    this.bisections = new Bisections(parts)
     this.#handlers = {
-      timeline: async (header, { shellLacks }) => {
+      timeline: async (header, { shellLacks, wholeWorkspace }) => {
         this.#shellLacks = shellLacks ?? this.#shellLacks
         await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-        return readTimeline(parts, header)
+        return readTimeline(parts, header, wholeWorkspace)
       },
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
       compare: async ({ id, workspace }, request, signal) => {
@@ -72,6 +79,16 @@ export class Operations {
       content: ({ workspace }, request, signal) => engine.call(workspace, 'content', request, { signal }),
       fileHistory: ({ id, workspace }, request) => engine.call(workspace, 'fileHistory', { ...request, session: id }),
       search: ({ id, workspace }, request) => engine.call(workspace, 'search', { ...request, session: id }),
+      find: ({ id, workspace }, request, signal) =>
+        engine.call(workspace, 'find', { ...request, session: id }, { signal }),
+      blame: (header, request, signal) => readBlame(parts, header, request, signal),
+      patch: async ({ id, workspace }, request, signal) => {
+        if (!request.from || !request.to) await gaps.record(workspace)
+        return engine.call(workspace, 'patch', { ...request, session: id }, { signal })
+      },
+      bisect: async (header, request) => (await this.bisections.start(header, request)).value,
+      bisection: (header, { revision }, signal) => this.bisections.read(header, revision, signal),
+      endBisect: (header, { forget }) => this.bisections.end(header, forget),
       plan: async (header, { request }, signal) => present(parts, await makePlan(parts, header, request, signal)),
       stop: async (header, { plan }) => {
         await stopRunning(parts, header, await readPlan(parts, header, plan))
@@ -185,6 +202,15 @@ export class Operations {
   /** The id of the point that a target names. */
   async pointOf(header: Header, target: Target): Promise<string> {
     return (await resolve(this.#parts, await this.#parts.harness.conversations.read(header.id), target)).point
+  }
+
+  /** The turn or the step that a target names, to revert or apply. */
+  async changeOf(header: Header, target: Target): Promise<{ turn: number; step?: number }> {
+    const { turn, step, side = 'before' } = parsePosition(target) ?? {}
+    if (turn !== undefined && side === 'before') return { turn, step }
+    // A target that names nothing gets the refusal that lists the valid ones.
+    await this.pointOf(header, target)
+    throw refused('bad-request', `"${target}" is a point and not a change. Name a turn or a step, like 7 or 7.3.`)
   }
 
   async compareTargets(header: Header, from: Target, to?: Target): Promise<Comparison> {

@@ -1,5 +1,6 @@
 // What the browser and other plugins may ask. Unknown keys are refused: a misspelt `keepMine` must not overwrite files.
 import { z } from 'zod'
+import { MAX_COMMAND_LENGTH } from '../../shared/bisect.ts'
 import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE, MAX_NAME_LENGTH, SHELL_FEATURES } from '../../shared/rpc.ts'
 import { refused } from '../support/refusal.ts'
 
@@ -19,6 +20,7 @@ const wirePath = {
 const paths = z.array(z.object({ ...wirePath, path: z.string().max(MAX_PATH) })).optional()
 const target = z.union([z.number(), z.string().max(256)])
 const folder = z.string().min(1).max(MAX_PATH)
+const step = index.optional()
 const lines = z.tuple([index, index])
 
 const planRequest = z.discriminatedUnion('kind', [
@@ -31,7 +33,8 @@ const planRequest = z.discriminatedUnion('kind', [
     conversationOnly: flag,
     spareByProducts: flag,
   }),
-  z.strictObject({ kind: z.literal('revert'), turn: z.int(), claim: paths, paths, spareByProducts: flag }),
+  z.strictObject({ kind: z.literal('revert'), turn: z.int(), step, claim: paths, paths, spareByProducts: flag }),
+  z.strictObject({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
   z.strictObject({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths, spareByProducts: flag }),
   z.strictObject({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
 ])
@@ -49,12 +52,25 @@ const selection = z.strictObject({
 })
 
 const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = {
-  timeline: z.strictObject({ shellLacks: z.array(z.enum(SHELL_FEATURES)).optional() }),
+  timeline: z.strictObject({ shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }),
   wait: z.strictObject({ revision: z.string().max(256) }),
   compare: z.strictObject({ from: Id.optional(), to: Id.optional() }),
   content: z.strictObject({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),
   fileHistory: z.strictObject(wirePath),
   search: z.strictObject({ text: z.string().max(MAX_PATH) }),
+  find: z.strictObject({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }),
+  blame: z.strictObject({ ...wirePath, at: Id.optional() }),
+  patch: z.strictObject({ from: Id.optional(), to: Id.optional(), paths }),
+  bisect: z.strictObject({
+    command: z
+      .string()
+      .max(MAX_COMMAND_LENGTH)
+      .regex(/\S/, 'It is empty')
+      .regex(/^[^\0]*$/, 'It holds a NUL'),
+    good: z.union([z.number(), Id]).optional(),
+  }),
+  bisection: z.strictObject({ revision: index.optional() }),
+  endBisect: z.strictObject({ forget: flag }),
   plan: z.strictObject({ request: planRequest }),
   stop: z.strictObject({ plan: Id }),
   apply: z.strictObject({

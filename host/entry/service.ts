@@ -1,8 +1,11 @@
+import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '../../shared/answers.ts'
+import type { Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { Result } from '../../shared/refusal.ts'
 import type { Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
+import type { Following } from '../bisect/bisections.ts'
 import type { Header } from '../harness.ts'
 import { attempt } from '../support/refusal.ts'
 import type { Operations, RestoreOptions } from './operations.ts'
@@ -18,6 +21,16 @@ export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRe
 
 export interface RetryOptions extends RewindOptions {
   keepMine?: boolean
+}
+
+export interface ApplyTurnOptions extends RewindOptions {
+  /** The conversation that has the turn. By default the asking one. */
+  from?: string
+}
+
+export interface BisectOptions extends Following {
+  /** Where the command is known to pass. By default before the first turn. */
+  good?: Target
 }
 
 /** `ctx.filesnap`. No method throws, and a refusal means that nothing changed. */
@@ -39,6 +52,22 @@ export interface Filesnap {
   apply(agent: AgentOrId, planId: string, destination?: Destination, options?: ApplyOptions): Promise<Result<Applied>>
   /** The changes from one target to another, or to the workspace as it is now. */
   compare(agent: AgentOrId, from: Target, to?: Target): Promise<Result<Comparison>>
+  /** Takes back a turn or a step (`'7.3'`), and keeps what came later. */
+  revert(agent: AgentOrId, turn: Target, options?: RewindOptions): Promise<Result<Applied>>
+  /** Merges a turn or a step of any conversation of the workspace into the files. */
+  applyTurn(agent: AgentOrId, turn: Target, options?: ApplyTurnOptions): Promise<Result<Applied>>
+  /** Finds the turn and the step after which a shell command fails, by running it on copies of past points. */
+  bisect(agent: AgentOrId, command: string, options?: BisectOptions): Promise<Result<Bisection>>
+  /** The turn of each line of a file, at a target or now. */
+  blame(agent: AgentOrId, path: string, at?: Target): Promise<Result<BlamedFile>>
+  /** The turns that changed this text, changed a path that holds it, or ran a command that does. */
+  find(agent: AgentOrId, text: string, options?: { wholeWorkspace?: boolean }): Promise<Result<Found[]>>
+  /** What `compare` lists, for `git apply --3way`. */
+  patch(agent: AgentOrId, from: Target, to?: Target): Promise<Result<Patch>>
+  /** Writes a point into an empty or missing folder. */
+  export(agent: AgentOrId, target: Target, to: string): Promise<Result<ExportedPoint>>
+  /** Writes a patch for each turn from `first` to `last` into an empty or missing folder, for `git am --3way`. */
+  exportPatches(agent: AgentOrId, first: number, last: number, to: string): Promise<Result<ExportedPatches>>
   /** Captures a named, pinned point. */
   mark(agent: AgentOrId, name: string): Promise<Result<Mark>>
   /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
@@ -48,6 +77,7 @@ export interface Filesnap {
 }
 
 export function createService(operations: Operations): Filesnap {
+  const { answers } = operations
   const as = <Value>(agent: AgentOrId, action: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
     attempt(async () => {
       const id = check(Id, 'agent or session id', typeof agent === 'string' ? agent : agent?.id)
@@ -79,6 +109,24 @@ export function createService(operations: Operations): Filesnap {
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
       as(agent, (header) => operations.run(header, 'apply', { ...options, plan, destination })),
     compare: (agent, from, to) => as(agent, (header) => operations.compareTargets(header, from, to)),
+    revert: (agent, target, options) =>
+      as(agent, async (header) => {
+        const request = { kind: 'revert', ...(await operations.changeOf(header, target)) } as const
+        return (await operations.restore(header, request, { ...options })).applied
+      }),
+    applyTurn: (agent, target, given) =>
+      as(agent, async (header) => {
+        const { from, ...options } = given ?? {}
+        const request = { kind: 'apply', from, ...(await operations.changeOf(header, target)) } as const
+        return (await operations.restore(header, request, options)).applied
+      }),
+    bisect: (agent, command, options) =>
+      as(agent, (header) => answers.bisect(header, { command, good: options?.good }, { ...options })),
+    blame: (agent, path, at) => as(agent, (header) => answers.blame(header, path, at)),
+    find: (agent, text, options) => as(agent, (header) => operations.run(header, 'find', { ...options, text })),
+    patch: (agent, from, to) => as(agent, (header) => answers.patch(header, from, to)),
+    export: (agent, target, to) => as(agent, (header) => answers.export(header, target, to)),
+    exportPatches: (agent, first, last, to) => as(agent, (header) => answers.exportPatches(header, [first, last], to)),
     mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
     exportRepository: (agent, target, to) =>
       as(agent, (header) => operations.run(header, 'exportRepository', { target, to })),

@@ -11,7 +11,7 @@ const COMMANDS = [
   {
     name: 'rewind',
     description: 'Rewind the conversation and its files to before a turn',
-    hint: '[<turn> | retry | diff | revert | mark | status | help]',
+    hint: '[<turn> | retry | diff | revert | bisect | blame | mark | status | help]',
   },
   { name: 'redo', description: 'Take back the latest rewind or revert', hint: '[--force]' },
 ] as const

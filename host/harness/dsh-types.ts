@@ -51,6 +51,34 @@ export interface PlanMode {
   get(agent: Agent): { active: boolean; pending?: boolean }
 }
 
+/** Later versions add fields, which are passed on. */
+export interface SandboxPolicy {
+  mode: string
+  workspaceRoot: string
+}
+
+/** The `sandboxPolicy` service of dsh-sandbox-policy. */
+export interface SandboxPolicies {
+  resolve(request: { mode?: string }): SandboxPolicy
+}
+
+interface ShellProcess {
+  done: Promise<void>
+  exitCode: number | null
+  signal: string | null
+  sandbox?: { denied: boolean; runnerFailed?: boolean }
+  readOutput(): { delta: string }
+}
+
+/** The `shell` service of dsh-shell, which runs Bash or PowerShell. */
+export interface ShellExecutor {
+  /** Missing if it confines nothing. */
+  sandboxMode?: string
+  resolve(request: { command: string; workdir: string; signal: AbortSignal; sandboxPolicy?: SandboxPolicy }): object
+  /** Later versions return a promise. */
+  start(spec: object): ShellProcess | Promise<ShellProcess>
+}
+
 type ShellCall<Payload, Value> = (request: {
   rpcId: string
   payload: Payload

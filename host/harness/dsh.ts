@@ -22,6 +22,7 @@ import { Reads } from './reads.ts'
 import { listRunning } from './running.ts'
 import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
+import { createShell } from './shell.ts'
 import { nameForks } from './titles.ts'
 import { watchTools } from './tool-hooks.ts'
 import { type Answer, serveBrowser } from './web.ts'
@@ -58,6 +59,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     conversations: sessions,
     forks: createForks(ctx, adapters),
     prompts: createPrompts(ctx, sessions),
+    shell: createShell(ctx, sessions),
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
       ...(jobs.areVisible(features.service('agents')?.list() ?? []) ? [] : (['jobs'] as const)),

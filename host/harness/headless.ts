@@ -39,8 +39,11 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
     )
     const reply = await awaitRetry(ctx, sessions, answered)
     const stream = reply.json || reply.exit < EXIT.refused ? process.stdout : process.stderr
+    const output = (!stream.isTTY && reply.bytes) || `${reply.text}\n`
+    // A patch cannot say itself that files are missing from it.
+    if (output === reply.bytes && reply.exit === EXIT.partial) console.error(reply.text.split('\n').at(-1))
     // A reader that closes the pipe early, like `head`, is no reason to crash.
-    await new Promise((resolve) => stream.on('error', resolve).write(`${reply.text}\n`, resolve))
+    await new Promise((resolve) => stream.on('error', resolve).write(output, resolve))
     ctx.get('appExit')?.(reply.exit)
     // A quick command can end while dsh is still starting its file watchers. Left alone, the process would then hang,
     // or exit with 13. dsh sets the exit code when it has shut everything else down.

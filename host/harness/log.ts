@@ -6,7 +6,10 @@ import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
 import { z } from 'zod'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from '../harness.ts'
+import { excerpt } from '../support/english.ts'
 import { toolLabel } from './tools.ts'
+
+const WORDS_LENGTH = 400
 
 /** `opening` is a turn that has no key yet. Its key is the id of the first input after its first `step/start`. */
 interface Keys extends TurnsProjection {
@@ -88,7 +91,10 @@ export class LogReader {
     else if (event.type === 'session/title') this.title = event.data.title
     else if (event.type === 'assistant/message') {
       const turn = this.turns.at(-1)
-      if (turn?.turn === event.data.turn && textOf(event.data.message)) turn.answer = event.data.message.id
+      const text = textOf(event.data.message)
+      if (turn?.turn !== event.data.turn || !text) return
+      turn.answer = event.data.message.id
+      turn.words = (turn.words ?? new Map()).set(event.data.step, excerpt(text, WORDS_LENGTH))
     } else if (event.type === 'tool/call') {
       const { turn, step, name, arguments: json } = event.data
       const steps = this.turns.findLast((logged) => logged.turn === turn)?.steps

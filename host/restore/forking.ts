@@ -26,7 +26,7 @@ export async function findCut(
   if (subject?.point !== 'turn' || subject.turn === undefined) throw cannotFork()
   if (!target) return { source: self, turn: findTurn(self, subject.turn) }
   const isTarget = ({ key }: LoggedTurn): boolean => key === target
-  const sources = self.turns.some(isTarget) ? [self] : await families.members(self, await families.outline(self))
+  const sources = self.turns.some(isTarget) ? [self] : await families.everyone(self)
   for (const source of sources) {
     const turn = source.turns.find(isTarget)
     if (turn) return { source, turn }

@@ -3,8 +3,8 @@ import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { refused } from '../support/refusal.ts'
-import { landingOf, latestPoint } from '../timeline/on-disk.ts'
+import { hasCode, refused } from '../support/refusal.ts'
+import { endFinder, landingOf } from '../timeline/on-disk.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import { cannotFork } from './forking.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
@@ -51,8 +51,13 @@ export async function resolve({ families, recorders }: Parts, self: Conversation
   const text = String(target).trim()
   const position = parsePosition(text)
   if (!position) {
-    const outline = await families.outline(self)
-    return resolveName(text, self, await families.members(self, outline), outline, turnLocator(recorders, outline))
+    const among = async (wholeWorkspace?: boolean): Promise<Resolved> => {
+      const outline = await families.outline(self, wholeWorkspace)
+      const members = await families.members(self, outline, wholeWorkspace)
+      return resolveName(text, self, members, outline, turnLocator(recorders, outline))
+    }
+    // Two conversations may use one name, and then this one's is meant.
+    return among().catch((error: unknown) => (hasCode(error, 'unknown-target') ? among(true) : Promise.reject(error)))
   }
   const turn = findTurn(self, position.turn)
   const outline = await families.outline(self).catch((error: unknown) => {
@@ -61,6 +66,31 @@ export async function resolve({ families, recorders }: Parts, self: Conversation
     throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
   })
   return resolvePosition(text, position, turn, turnLocator(recorders, outline)(turn))
+}
+
+/** The turn whose changes, or whose step's, are reverted or applied. A step needs a point on either side. */
+async function resolveChange(
+  parts: Parts,
+  holder: Conversation,
+  { turn, step }: { turn: number; step?: number },
+): Promise<Resolved> {
+  const { point, subject } = await resolve(parts, holder, turn)
+  for (const side of step === undefined ? [] : ['', '+']) await resolve(parts, holder, `${turn}.${step}${side}`)
+  return { point, subject: { ...subject, step } }
+}
+
+/** A conversation of the same workspace, by its id or a part of it that no other has. */
+async function findConversation({ families }: Parts, self: Conversation, id: string): Promise<Conversation> {
+  const everyone = await families.everyone(self)
+  const exact = everyone.find((member) => member.id === id)
+  const [found, another] = exact
+    ? [exact]
+    : everyone.filter((member) => member.id.replace(/^session-/, '').startsWith(id.replace(/^session-/, '')))
+  if (found && !another) return found
+  const cause = found
+    ? `Several conversations' ids start with "${id}".`
+    : `This workspace has no points of a conversation "${id}".`
+  throw refused('unknown-session', `${cause} \`/rewind sessions\` lists the ids.`)
 }
 
 async function translate(parts: Parts, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
@@ -82,8 +112,15 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       return { kind: 'nothing', session, target: point, subject }
     }
     case 'revert': {
-      const { point, subject } = await resolve(parts, self, request.turn)
+      const { point, subject } = await resolveChange(parts, self, request)
       return { ...request, session, turn: point, subject: { ...subject, kind: 'revert' } }
+    }
+    case 'apply': {
+      const { kind, from = session, ...options } = request
+      const source = from === session ? self : await findConversation(parts, self, from)
+      const { point, subject } = await resolveChange(parts, source, request)
+      const of = self.turns.some(({ key }) => key === point) ? undefined : source.title
+      return { ...options, kind: 'revert', forward: true, session, turn: point, subject: { ...subject, kind, of } }
     }
     case 'switch': {
       const { kind, branch: id, ...options } = request
@@ -91,7 +128,8 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       const members = await families.members(self, outline)
       const branch = members.find((member) => member.id === id)
       if (!branch) throw refused('unknown-session', `${id} is not a branch of this conversation.`)
-      const target = latestPoint(branch, members, outline)
+      const target = endFinder(members, outline)(branch)
+      if (!target) throw refused('unknown-point', `"${branch.title}" has no point, so its files cannot be restored.`)
       return { ...options, kind: 'restore', session, target, subject: { kind, name: branch.title, leadsTo: id } }
     }
     default: {

@@ -28,7 +28,7 @@ export const SUBCOMMANDS = [
 ] as const
 
 /** Later words. Stores may hold points with these names, so such a point comes first. */
-export const LATER_SUBCOMMANDS = ['retry', 'repository', 'relink'] as const
+export const LATER_SUBCOMMANDS = ['retry', 'apply', 'bisect', 'blame', 'export', 'repository', 'relink'] as const
 
 export interface Position {
   turn: number
@@ -64,8 +64,8 @@ export function checkName(name: string): void {
   }
 }
 
-export function turnSubject({ turn, prompt }: LoggedTurn): Subject {
-  return { kind: 'rewind', turn, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
+export function turnSubject({ turn, key, prompt }: LoggedTurn): Subject {
+  return { kind: 'rewind', turn, key, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
 }
 
 export function findTurn(conversation: Conversation, number: number): LoggedTurn {
@@ -97,7 +97,13 @@ export function resolveName(
   const exact = usable.findLast(({ id, name }) => id === text || name === text)
   const prefixed = usable.filter(({ id }) => text.length >= MIN_PREFIX && id.startsWith(text))
   const point = exact ?? (prefixed.length === 1 ? prefixed[0] : undefined)
-  if (point) return { point: point.id, subject: pointSubject(point, turns) }
+  if (point) {
+    const holder = [self, ...members].find((member) => member.turns.some(({ key }) => key === point.turn))
+    return {
+      point: point.id,
+      subject: { ...pointSubject(point, turns), of: holder === self ? undefined : holder?.title },
+    }
+  }
 
   if (prefixed.length > 1) {
     throw badTarget(

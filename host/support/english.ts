@@ -36,20 +36,30 @@ export function describeRunning({ kind, label, process }: Running): string {
 }
 
 /** Where a restore takes the files, to follow "to". */
-export function describeTarget({ point, turn, step, phase, name }: Subject): string {
+export function describeTarget(subject: Subject): string {
+  const { point, turn, phase, name } = subject
   if (point === 'named') return `the point "${name}"`
   if (point === 'rescue') return 'a rescue'
   if (turn === undefined) return 'an earlier point'
-  if (point === 'end') return `the end of turn ${turn}`
-  return point === 'step' ? `${phase ?? 'the middle of'} step ${turn}.${step}` : `before turn ${turn}`
+  if (point === 'end') return `the end of turn ${turn}${ofWhom(subject)}`
+  return `${point === 'step' ? (phase ?? 'the middle of') : 'before'} ${describeChange(subject)}`
 }
+
+const ofWhom = ({ of }: Pick<Subject, 'of'>): string =>
+  of === undefined ? '' : ` of another conversation${of && ` ("${excerpt(of)}")`}`
+
+/** A turn or a step. Their numbers mean others in another conversation, so it is named. */
+export const describeChange = (subject: Pick<Subject, 'turn' | 'step' | 'of'>): string =>
+  (subject.step === undefined ? `turn ${subject.turn}` : `step ${subject.turn}.${subject.step}`) + ofWhom(subject)
 
 export function describeSubject(subject: Subject | undefined): string {
   switch (subject?.kind) {
     case 'rewind':
       return `the rewind to ${describeTarget(subject)}`
     case 'revert':
-      return `the revert of turn ${subject.turn}`
+      return `the revert of ${describeChange(subject)}`
+    case 'apply':
+      return `the applying of ${describeChange(subject)}`
     case 'switch':
       return `the switch to "${subject.name}"`
     case 'redo':

@@ -1,13 +1,13 @@
 /** Waits until `promise` settles or `signal` aborts, and never rejects. An abort ends only the wait. */
-export function waitFor(promise: Promise<unknown>, signal: AbortSignal): Promise<void> {
+export function waitFor(promise: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
-      signal.removeEventListener('abort', done)
+      signal?.removeEventListener('abort', done)
       resolve()
     }
-    signal.addEventListener('abort', done)
+    signal?.addEventListener('abort', done)
     promise.then(done, done)
-    if (signal.aborted) done()
+    if (signal?.aborted) done()
   })
 }
 

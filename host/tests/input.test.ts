@@ -35,7 +35,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
     '/rewind 2 --path typo.txt': 'typo.txt is neither',
     '/rewind 2 --take mine 1.txt': 'nothing at "1.txt"',
     '/rewind 2 --path "open': 'A quote is not closed',
-    '/rewind revert 2.1': 'Only a whole turn',
+    '/rewind revert 2.end': 'is a point and not a change',
     '/rewind mark 7': 'Choose another name',
     '/rewind recover finish': /restore/,
     '/redo 2': 'one word too many',

@@ -12,6 +12,7 @@ import type { Parts } from '../parts.ts'
 import { refused } from '../support/refusal.ts'
 import { Chat } from './chat.ts'
 import { Relay } from './relay.ts'
+import { plainShell } from './shell.ts'
 
 vi.mock('../harness/dsh.ts', () => ({ inject: [], adaptDsh: ({ dsh }) => dsh }))
 
@@ -57,6 +58,7 @@ export class TestHost {
         this.resent.push([fork, this.#find(session).turns.find((turn) => turn.key === key).prompt])
       },
     },
+    shell: plainShell,
     announce: (restored) => void this.announced.push(restored),
     running: () => [...this.#running.values()],
     blindSpots: () => [],

@@ -15,14 +15,14 @@ export class Families {
     this.#conversations = conversations
   }
 
-  async outline({ id, parent, workspace }: Header): Promise<Outline> {
+  async outline({ id, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<Outline> {
     await this.#link(workspace)
-    return this.#engine.call(workspace, 'outline', { session: id, parent })
+    return this.#engine.call(workspace, 'outline', { session: id, parent, wholeWorkspace })
   }
 
-  async timeline({ id, parent, workspace }: Header): Promise<StoredTimeline> {
+  async timeline({ id, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
     await this.#link(workspace)
-    return this.#engine.call(workspace, 'timeline', { session: id, parent })
+    return this.#engine.call(workspace, 'timeline', { session: id, parent, wholeWorkspace })
   }
 
   /** Where the store says that a conversation's folder is now, if it is not where it was. */
@@ -30,18 +30,26 @@ export class Families {
     return existsSync(header.workspace) ? undefined : (await this.outline(header)).workspace
   }
 
-  /** A conversation and those related to it by forks, parents first. This reads their logs. */
-  async members(self: Conversation, stored: Outline): Promise<Conversation[]> {
+  /** Every conversation of the workspace that has points, and its relatives. */
+  async everyone(self: Conversation): Promise<Conversation[]> {
+    return this.members(self, await this.outline(self, true), true)
+  }
+
+  /** A conversation and those related to it by forks, parents first, and then any other families. This reads their logs. */
+  async members(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
     const headers = await this.#conversations.list(self.workspace, true)
     const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
     for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
 
     const latest = new Map(stored.points.map(({ session, id }) => [session, id]))
-    const related = descendants(rootOf(self.id, parents), parents).map(async (id) => {
-      // A relative whose log is gone or damaged must not take the others with it.
-      const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
-      return member ? [{ ...member, parent: parents.get(id) }] : []
-    })
+    const roots = new Set([self.id, ...(wholeWorkspace ? latest.keys() : [])].map((id) => rootOf(id, parents)))
+    const related = [...roots]
+      .flatMap((root) => descendants(root, parents))
+      .map(async (id) => {
+        // A relative whose log is gone or damaged must not take the others with it.
+        const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
+        return member ? [{ ...member, parent: parents.get(id) }] : []
+      })
     const all = (await Promise.all(related)).flat()
     // The shell cannot open an archived conversation, so it stays only as the link to its forks.
     const isShown = ({ id }: Conversation): boolean =>

@@ -4,7 +4,6 @@ import type { OffDisk } from '../../shared/timeline.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import type { Conversation } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { refused } from '../support/refusal.ts'
 import { belongsToTurn } from './turn-points.ts'
 
 /** The conversation that a restore leaves the user in. */
@@ -41,16 +40,17 @@ function replay({ points, restores }: Outline): Tenure {
   return now
 }
 
-/** The files as a branch last had them. */
-export function latestPoint(branch: Conversation, members: Conversation[], stored: Outline): string {
-  // If its files were never on disk, they are those from before the parent's turn at which it was forked.
-  const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
-  const last = branch.turns.at(-1)?.key
-  const ofLastTurn = stored.points.findLast(({ turn }) => last && turn === last)?.id
-  const candidates = [replay(stored).lastPoints.get(branch.id), cut, ofLastTurn]
-  const point = candidates.find((id) => stored.points.some((point) => point.id === id))
-  if (!point) throw refused('unknown-point', `"${branch.title}" has no point, so its files cannot be restored.`)
-  return point
+/** Finds the point that holds the files as a branch last had them. */
+export function endFinder(members: Conversation[], stored: Outline): (branch: Conversation) => string | undefined {
+  const { lastPoints } = replay(stored)
+  const known = new Set<string | undefined>(stored.points.map(({ id }) => id))
+  return (branch) => {
+    // If its files were never on disk, they are those from before the parent's turn at which it was forked.
+    const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
+    const last = branch.turns.at(-1)?.key
+    const ofLastTurn = stored.points.findLast(({ turn }) => last && turn === last)?.id
+    return [lastPoints.get(branch.id), cut, ofLastTurn].find((id) => known.has(id))
+  }
 }
 
 /** Set if this conversation's files were on disk, and a relative's have taken their place. */

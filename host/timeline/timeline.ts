@@ -8,27 +8,34 @@ import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { excerpt } from '../support/english.ts'
-import { findOffDisk } from './on-disk.ts'
+import { endFinder, findOffDisk } from './on-disk.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
 export const PROMPT_LENGTH = 200
 const POLL_MS = 250
 const LONG_POLL_MS = 25_000
 
-export async function readTimeline(parts: Parts, header: Header): Promise<Timeline> {
+export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
   const { running, ...pulse } = await readPulse(parts, header)
   const self = await parts.harness.conversations.read(header.id)
   const stored = await parts.families.timeline(self)
   const members = await parts.families.members(self, stored)
-  const describe = turnDescriber(parts, stored)
-  const branches = members.map((member): Branch => {
+  // Whose files are on disk, and what Redo does, stay matters of the family.
+  const shown = wholeWorkspace ? await parts.families.timeline(self, true) : stored
+  const everyone = wholeWorkspace ? await parts.families.members(self, shown, true) : members
+  const describe = turnDescriber(parts, shown)
+  const endOfRelative = endFinder(members, stored)
+  const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
+  const branches = everyone.map((member): Branch => {
     const inherited = sharedTurns(
       member,
-      members.find(({ id }) => id === member.parent),
+      everyone.find(({ id }) => id === member.parent),
     )
     const { id: session, title, parent } = member
-    return { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
+    const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
+    if (members.some(({ id }) => id === session)) return { ...branch, end: endOfRelative(member) }
+    return { ...branch, end: endOfOther(member), unrelated: true }
   })
   const unrewound = notRewound(self, members, stored, describe)
   return {
@@ -36,7 +43,7 @@ export async function readTimeline(parts: Parts, header: Header): Promise<Timeli
     session: self.id,
     workspace: stored.workspace,
     turns: self.turns.map(describe),
-    marks: stored.points.flatMap((point) => toMark(point, stored) ?? []),
+    marks: shown.points.flatMap((point) => toMark(point, shown) ?? []),
     branches,
     redo: stored.redo,
     unfinished: stored.unfinished,
@@ -104,6 +111,7 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
       point: start?.id,
       end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
+      othersFiles: summaries.get(key)?.othersFiles || undefined,
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),

@@ -1,6 +1,6 @@
 import type { PlanRequest, Subject } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
-import { describePlace, describeRestore } from '../redo/describe.ts'
+import { describeChange, describePlace, describeRestore } from '../redo/describe.ts'
 import { common, formatTime } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
@@ -31,7 +31,9 @@ export function describeRequest(request: PlanRequest, action: Action, subject?: 
       }
     }
     case 'revert':
-      return { title: text.revertTurn(request.turn), subtitle: ofTurn(request.turn) }
+      return { title: text.revert(describeChange(request)), subtitle: ofTurn(request.turn) }
+    case 'apply':
+      return { title: text.applyHere(describeChange(subject ?? request)), subtitle: describeMoment(subject ?? {}) }
     case 'switch':
       if (action === 'bring-back') return { title: text.bringBackTitle }
       return { title: subject?.name ? text.switchTo(describePlace(subject)) : text.switchBranch }

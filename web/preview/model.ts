@@ -191,7 +191,7 @@ export class PreviewModel {
   /** False for a restore of the files alone with nothing ticked. */
   #hasEffect({ selection }: Shown): boolean {
     const { kind } = this.request.value
-    const onlyWrites = kind === 'revert' || (kind === 'rewind' && this.mode.value === 'files')
+    const onlyWrites = kind === 'revert' || kind === 'apply' || (kind === 'rewind' && this.mode.value === 'files')
     const { written, deleted } = selection.counts.value
     return !onlyWrites || written + deleted > 0
   }

@@ -2,8 +2,18 @@ import type { Restore, Subject } from '../../shared/plan.ts'
 import { text } from './text.ts'
 
 /** Completes "Rewind to …": `before turn 3`, `after step 3.2`, `“green build”`. */
-export function describePlace({ point, turn, step, phase, name }: Subject): string {
-  if (name) return text.named(name)
+export function describePlace(subject: Subject): string {
+  if (subject.name) return text.named(subject.name)
+  return subject.of ? text.ofConversation(describeUnnamed(subject), subject.of) : describeUnnamed(subject)
+}
+
+/** Completes "Revert …" and "Apply …": `turn 3`, `step 3.2 of “Add a cache”`. */
+export function describeChange({ turn = 0, step, of }: Pick<Subject, 'turn' | 'step' | 'of'>): string {
+  const change = step === undefined ? text.turn(turn) : text.step(`${turn}.${step}`)
+  return of ? text.ofConversation(change, of) : change
+}
+
+function describeUnnamed({ point, turn, step, phase }: Subject): string {
   if (point === 'rescue') return text.rescue
   if (turn === undefined) return text.somePoint
   if (step !== undefined) return (phase === 'after' ? text.afterStep : text.beforeStep)(`${turn}.${step}`)
@@ -15,7 +25,8 @@ export const describeRestore = (restore: Restore): string =>
   restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
 
 function describeAction({ kind, subject, source }: Restore): string {
-  if (subject?.kind === 'revert' && subject.turn !== undefined) return text.reverted(subject.turn)
+  if (subject?.kind === 'revert' && subject.turn !== undefined) return text.reverted(describeChange(subject))
+  if (subject?.kind === 'apply') return text.applied(describeChange(subject))
   if (subject?.kind === 'switch') return source ? text.switched(describePlace(subject)) : text.broughtBack
   if (subject?.kind !== 'rewind') return text.restored
   const place = describePlace(subject)

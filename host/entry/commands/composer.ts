@@ -1,6 +1,6 @@
 import { attempt } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
-import { splitWords } from './parse.ts'
+import { splitLine } from './parse.ts'
 import { EXIT, refusalReply, runCommand } from './run.ts'
 
 /** Answers a command that was typed in the browser, and keeps what it restored for the page to follow. */
@@ -14,7 +14,7 @@ export async function answerComposer(
   operations.lastCommands.delete(session)
   const result = await attempt(async () => {
     const header = await operations.header(session)
-    return runCommand(operations, { header, headless: false, signal }, name, splitWords(line))
+    return runCommand(operations, { header, headless: false, signal }, name, splitLine(line))
   })
   const { exit, text, applied } = result.ok ? result.value : refusalReply(result.refusal, false)
   if (applied) operations.lastCommands.set(session, applied)

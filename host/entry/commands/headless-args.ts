@@ -1,5 +1,5 @@
 import { refused } from '../../support/refusal.ts'
-import { splitWords } from './parse.ts'
+import { splitLine } from './parse.ts'
 
 /** The arguments that we take from dsh's own runner. cordis.patch.yml switches that runner off with the same pattern. */
 export const OUR_ARGUMENTS = /^\s*(--json\s+)?(--session|--continue|\/rewind|\/redo)([\s=]|$)/
@@ -29,7 +29,7 @@ export function parseHeadlessArguments(argv: readonly string[]): HeadlessRequest
   // The command may be one quoted argument, or words that the shell has split already.
   const [, name, line = ''] = /^\s*\/(rewind|redo)(\s.*|)$/s.exec(rest[0] ?? '') ?? []
   if (name === 'rewind' || name === 'redo')
-    return { session, name, words: [...json, ...splitWords(line), ...rest.slice(1)] }
+    return { session, name, words: [...json, ...splitLine(line), ...rest.slice(1)] }
   const prompt = rest.join(' ')
   if (!prompt.trim()) throw wrong('A prompt or a command is missing.')
   if (json.length > 0) throw wrong('--json applies to commands, not to prompts.')

@@ -5,16 +5,22 @@ import { messageOf, type Refused, refused } from '../../support/refusal.ts'
 
 const FLAGS = {
   all: { type: 'boolean' },
+  at: { type: 'string' },
+  cancel: { type: 'boolean' },
   conversation: { type: 'boolean' },
   'dry-run': { type: 'boolean' },
   expect: { type: 'string' },
   files: { type: 'boolean' },
   force: { type: 'boolean' },
+  from: { type: 'string' },
+  good: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   into: { type: 'string' },
   json: { type: 'boolean' },
   'keep-mine': { type: 'boolean' },
   'leave-running': { type: 'boolean' },
+  patch: { type: 'boolean' },
+  patches: { type: 'string' },
   path: { type: 'string', multiple: true },
   stop: { type: 'boolean' },
   take: { type: 'string', multiple: true },
@@ -45,9 +51,19 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
     line: '/rewind retry [<turn>] [--conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [0, 1],
   },
-  diff: { line: '/rewind diff <target> [<target>] [--keep-mine] [--path <path>]…', operands: [1, 2] },
+  diff: { line: '/rewind diff <target> [<target>] [--keep-mine | --patch] [--path <path>]…', operands: [1, 2] },
   revert: {
-    line: '/rewind revert <turn> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind revert <turn or step> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
+    operands: [1, 1],
+  },
+  apply: {
+    line: '/rewind apply <turn or step> [--from <session>] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--force]',
+    operands: [1, 1],
+  },
+  bisect: { line: '/rewind bisect [--good <target>] -- <command>, or /rewind bisect --cancel', operands: [0, 1] },
+  blame: { line: '/rewind blame <path> [--at <target>]', operands: [1, 1] },
+  export: {
+    line: '/rewind export <target> --to <folder>, or /rewind export <turn>..<turn> --patches <folder>',
     operands: [1, 1],
   },
   mark: { line: '/rewind mark <name>', operands: [1, 1] },
@@ -70,6 +86,9 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
 const CLASHES = [
   ['files', 'conversation'],
   ['files', 'into'],
+  ['keep-mine', 'patch'],
+  ['to', 'patches'],
+  ['cancel', 'good'],
   ['conversation', 'keep-mine'],
   ['conversation', 'path'],
   ['conversation', 'take'],
@@ -96,6 +115,25 @@ export function splitWords(text: string): string[] {
   return (line.match(WORD) ?? []).map((word) => word.replace(PIECE, unquote))
 }
 
+/** Like `splitWords`, but what follows the `--` of a bisect is the shell's, and stays one untouched word. */
+export function splitLine(line: string): string[] {
+  const dashes = [...line.matchAll(WORD)].find(([word]) => word === '--')
+  const head = dashes && line.slice(0, dashes.index)
+  if (!dashes || !/^\s*(--json\s+)?bisect\s/i.test(head ?? '')) return splitWords(line)
+  const command = line.slice(dashes.index + '--'.length).trimStart()
+  return [...splitWords(head ?? ''), '--', ...(command ? [command] : [])]
+}
+
+export const asksForJson = (words: string[]): boolean =>
+  words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes('--json')
+
+/** One word is a line for the shell already. Several were split by the user's own shell, so they are quoted again. */
+function toShellLine(words: string[]): string {
+  const escaped = process.platform === 'win32' ? "''" : "'\\''"
+  const quote = (word: string): string => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", escaped)}'`)
+  return (words.length > 1 ? words.map(quote) : words).join(' ')
+}
+
 /** Whether the line reads both as a later subcommand and as a point's name, so that `parseCommand` needs the names. */
 export const mayNamePoint = (words: string[]): boolean =>
   words.some((word) => LATER_SUBCOMMANDS.some((later) => later === word.toLowerCase()))
@@ -117,6 +155,11 @@ export function parseCommand(name: 'rewind' | 'redo', words: string[], pointName
   const clash = CLASHES.find((pair) => pair.every((flag) => flag in values))
   if (clash) throw wrong(`--${clash[0]} and --${clash[1]} exclude each other.`)
 
+  if (verb === 'bisect') {
+    const shellWords = words.includes('--') ? words.length - words.indexOf('--') - 1 : 0
+    if (flags.cancel && rest.length > 0) throw wrong('--cancel takes no command.')
+    if (!flags.cancel && (rest.length === 0 || rest.length !== shellWords)) throw wrong('Put the command after " -- ".')
+  }
   const operands = groupOperands(verb, rest)
   const [least, most] = USAGE[verb].operands
   if (operands.length < least || [...operands, ...Object.values(flags).flat()].includes(''))
@@ -143,7 +186,7 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
     else if (word === '--take') args.push(`--take=${rest.splice(0, 2).join(NUL)}`)
     else if (word.startsWith('--take=')) args.push([word, ...rest.splice(0, 1)].join(NUL))
     else if (!/^-\d/.test(word)) args.push(word)
-    else if (/^--(path|expect|into)$/.test(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
+    else if (/^--(path|expect|into|good|at)$/.test(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
     else args.push(NUL + word)
   }
   try {
@@ -161,7 +204,8 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
 function groupOperands(verb: Verb, words: string[]): string[] {
   if (verb === 'recover')
     return words.length > 0 ? [words.join('-').toLowerCase().replace('rollback', 'roll-back')] : []
-  if (['rewind', 'retry', 'revert', 'mark', 'repository'].includes(verb))
+  if (verb === 'bisect') return words.length > 0 ? [toShellLine(words)] : []
+  if (['rewind', 'retry', 'revert', 'apply', 'export', 'mark', 'repository'].includes(verb))
     return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
   const isTurn = (index: number): boolean =>

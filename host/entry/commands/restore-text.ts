@@ -4,6 +4,7 @@ import type { Applied, BlindSpot, Plan, PlannedFile, Restore, Subject } from '..
 import { ENGLISH_CONFLICTS } from '../../../shared/reasons.ts'
 import {
   count,
+  describeChange,
   describeRunning,
   describeSubject,
   describeTarget,
@@ -117,7 +118,8 @@ function headline(subject: Subject, { kind, source, isPartial }: Restore): strin
   const what = kind === 'nothing' ? 'the conversation' : source ? `the conversation and ${files}` : files
   return {
     rewind: `Rewound ${what} to ${describeTarget(subject)}${quoted(subject.prompt)}.`,
-    revert: `Reverted ${isPartial ? 'part of ' : ''}turn ${subject.turn}${quoted(subject.prompt)}.`,
+    revert: `Reverted ${isPartial ? 'part of ' : ''}${describeChange(subject)}${quoted(subject.prompt)}.`,
+    apply: `Applied ${isPartial ? 'part of ' : ''}${describeChange(subject)}${quoted(subject.prompt)}.`,
     switch: `Switched to "${subject.name}".`,
     redo: 'Took back the latest rewind or revert.',
     finish: 'Finished the interrupted restore.',
@@ -157,7 +159,7 @@ export function applied(
   const moved = `${subject.kind === 'rewind' ? 'Fork' : 'Conversation'}: ${session}${headless ? ' (--continue "<prompt>" goes on there)' : ''}`
   // In a fork the turn's number no longer names the point.
   const restoreOne = subject.kind === 'rewind' ? `\`/rewind ${restore.target} --files --path <path>\`` : undefined
-  const overwriteOne = subject.kind === 'revert' ? '--take point <path>' : restoreOne
+  const overwriteOne = restore.kind === 'revert' ? '--take point <path>' : restoreOne
   const overwrite = overwriteOne ? `; ${overwriteOne} overwrites one` : ''
   const explained = new Set(names(left))
   const redoable = subject.kind !== 'redo' && subject.kind !== 'roll-back' && !partial

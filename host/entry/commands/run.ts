@@ -3,12 +3,12 @@ import type { Applied, Destination, PlanRequest } from '../../../shared/plan.ts'
 import type { Refusal } from '../../../shared/refusal.ts'
 import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
-import { turnNumber } from '../../restore/targets.ts'
 import { count, visible } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refused } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
-import { type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
+import * as answers from './answers.ts'
+import { asksForJson, type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
 import * as restoreText from './restore-text.ts'
 import { matching, select } from './selection.ts'
 import * as text from './text.ts'
@@ -22,6 +22,8 @@ export interface Caller {
   missing?: Refusal
   headless: boolean
   signal?: AbortSignal
+  /** Shows a line while a long command still runs. */
+  progress?(line: string): void
 }
 
 export interface Reply {
@@ -29,12 +31,15 @@ export interface Reply {
   /** Safe to print on a terminal. */
   text: string
   json: boolean
+  /** For a pipe or a file, in place of `text`: a patch, whose every byte counts. */
+  bytes?: Buffer
   applied?: Applied
 }
 
-interface Outcome {
+export interface Outcome {
   value: unknown
   lines: string[]
+  bytes?: Buffer
   partial?: boolean
   applied?: Applied
 }
@@ -47,7 +52,7 @@ export async function runCommand(
   name: 'rewind' | 'redo',
   words: string[],
 ): Promise<Reply> {
-  const json = words.includes('--json')
+  const json = asksForJson(words)
   const result = await attempt(async () => {
     const stored = mayNamePoint(words) ? await operations.outline(caller.header).catch(() => undefined) : undefined
     const command = parseCommand(
@@ -59,9 +64,11 @@ export async function runCommand(
     return execute(operations, caller, command)
   })
   if (!result.ok) return refusalReply(result.refusal, json)
-  const { value, lines, partial, applied } = result.value
-  const shown = json ? [JSON.stringify({ ok: true, value })] : lines
-  return { exit: partial ? EXIT.partial : EXIT.done, text: shown.map(visible).join('\n'), json, applied }
+  const { value, lines, bytes, partial, applied } = result.value
+  const exit = partial ? EXIT.partial : EXIT.done
+  if (json) return { exit, text: visible(JSON.stringify({ ok: true, value })), json, applied }
+  const keepingTabs = (line: string): string => line.split('\t').map(visible).join('\t')
+  return { exit, text: lines.map(bytes ? keepingTabs : visible).join('\n'), json, bytes, applied }
 }
 
 export function refusalReply(refusal: Refusal, json: boolean): Reply {
@@ -100,18 +107,25 @@ async function execute(operations: Operations, caller: Caller, command: Command)
         ...rewind,
         target: operands[0] ?? (await operations.latestPrompt(header)),
       })
-    case 'revert': {
-      const turn = turnNumber(operand)
-      if (turn !== undefined) return restore(operations, caller, command, { kind: 'revert', turn, paths: only })
-      // A target that names nothing gets the refusal that lists the valid ones.
-      await operations.pointOf(header, operand)
-      throw refused('bad-request', `Only a whole turn can be reverted, by its number. Usage: ${USAGE.revert.line}`)
+    case 'revert':
+    case 'apply': {
+      const change = { ...(await operations.changeOf(header, operand)), paths: only }
+      const request: PlanRequest =
+        verb === 'apply' ? { kind: verb, from: flags.from, ...change } : { kind: verb, ...change }
+      return restore(operations, caller, command, request)
     }
+    case 'bisect':
+      return answers.bisect(operations, caller, command)
+    case 'blame':
+      return answers.blame(operations, caller, command)
+    case 'export':
+      return answers.exportTo(operations, caller, command)
     case 'redo':
       return restore(operations, caller, command, { kind: 'redo' })
     case 'recover':
       return restore(operations, caller, command, { kind: operand === 'finish' ? operand : 'roll-back' })
     case 'diff': {
+      if (flags.patch) return answers.patch(operations, caller, command, only)
       if (second === undefined)
         return show(await operations.run(header, 'plan', { request: rewind }, signal), restoreText.plan)
       if (flags['keep-mine']) throw refused('bad-request', '--keep-mine applies to a rewind, not to two points.')

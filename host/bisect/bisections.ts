@@ -1,0 +1,89 @@
+import type { Bisection, BisectRequest, Trial } from '../../shared/bisect.ts'
+import type { Header } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+import { excerpt } from '../support/english.ts'
+import { attempt, messageOf, Refused, refused } from '../support/refusal.ts'
+import { Pending, waitFor } from '../support/waiting.ts'
+import { readLine } from './line.ts'
+import { BisectRun } from './run.ts'
+import { sweepScratch } from './scratch.ts'
+
+const LONG_POLL_MS = 25_000
+
+export interface Following {
+  /** Cancels the search. */
+  signal?: AbortSignal | undefined
+  /** Hears of each run of the command when it has ended. */
+  onTrial?: ((trial: Trial) => void) | undefined
+}
+
+/** Each conversation's latest bisection in this process. */
+export class Bisections {
+  readonly #parts: Parts
+  readonly #runs = new Map<string, BisectRun>()
+  readonly #sweeps = new Pending()
+
+  constructor(parts: Parts) {
+    this.#parts = parts
+    this.#sweep()
+  }
+
+  async start(header: Header, { command, good }: BisectRequest): Promise<BisectRun> {
+    const { gaps, harness, revisions } = this.#parts
+    await harness.shell.check(header.id)
+    await gaps.record(header.workspace)
+    const line = await readLine(this.#parts, await harness.conversations.read(header.id), good)
+    const earlier = this.#runs.get(header.id)?.value
+    if (earlier?.outcome === 'running') {
+      const cause = `This conversation is still being searched with \`${excerpt(earlier.command)}\`.`
+      throw refused('bad-request', `${cause} Wait for that, or run \`/rewind bisect --cancel\`.`)
+    }
+    this.#sweep()
+    const run = new BisectRun(this.#parts, header, command, line)
+    this.#runs.set(header.id, run)
+    // An open Timeline then finds a search that was typed.
+    revisions.touch(header.workspace)
+    return run
+  }
+
+  /** Starts one and waits for its end. One that is cancelled or cannot go on is a refusal. */
+  async complete(header: Header, request: BisectRequest, { signal, onTrial }: Following = {}): Promise<Bisection> {
+    const run = await this.start(header, request)
+    let told = 0
+    do {
+      await waitFor(Promise.race([run.changed, run.ended]), signal)
+      if (signal?.aborted) await run.cancel()
+      const judged = run.value.trials.filter(({ verdict }) => verdict)
+      // A listener that throws must not leave the search running unattended.
+      for (const trial of judged.slice(told)) void attempt(async () => onTrial?.(trial))
+      told = judged.length
+    } while (run.value.outcome === 'running')
+    if (run.value.refusal) throw new Refused(run.value.refusal)
+    if (run.value.outcome === 'cancelled') throw refused('cancelled', 'The search was cancelled, and its copy removed.')
+    return run.value
+  }
+
+  async read({ id }: Header, known: number | undefined, signal?: AbortSignal): Promise<Bisection | null> {
+    const run = this.#runs.get(id)
+    if (run?.value.outcome === 'running' && run.value.revision === known) {
+      await waitFor(waitFor(run.changed, signal), AbortSignal.timeout(LONG_POLL_MS))
+    }
+    return this.#runs.get(id)?.value ?? null
+  }
+
+  async end({ id }: Header, forget?: boolean): Promise<Bisection | null> {
+    const run = this.#runs.get(id)
+    await run?.cancel()
+    if (forget && this.#runs.get(id) === run) this.#runs.delete(id)
+    return this.#runs.get(id)?.value ?? null
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#sweeps.settled(), ...[...this.#runs.values()].map((run) => run.cancel())])
+  }
+
+  #sweep(): void {
+    const warn = (error: unknown): void => this.#parts.harness.warn(`A bisect's old copy stays: ${messageOf(error)}`)
+    void this.#sweeps.add(sweepScratch().catch(warn))
+  }
+}

@@ -1,0 +1,78 @@
+// The states that a conversation's files went through, oldest first.
+import type { Moment } from '../../shared/bisect.ts'
+import type { Target } from '../../shared/plan.ts'
+import type { OutlinedPoint } from '../engine/protocol.ts'
+import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+import { resolve } from '../restore/planning.ts'
+import { refused } from '../support/refusal.ts'
+import { findOffDisk } from '../timeline/on-disk.ts'
+import { turnLocator, type TurnPoints } from '../timeline/turn-points.ts'
+
+export interface State {
+  moment: Moment
+  /** It lies inside a turn or at its end, so it is tried only once that turn is under suspicion. */
+  isInner: boolean
+  /** What ran since the state before. Nothing of this conversation's did between two turns. */
+  madeBy: { turn: LoggedTurn; step?: number }[]
+}
+
+/** It begins with the good end, and ends with the files as they are now. */
+export async function readLine(parts: Parts, self: Conversation, good: Target | undefined): Promise<State[]> {
+  const stored = await parts.families.timeline(self)
+  const locate = turnLocator(parts.recorders, stored)
+  const line: State[] = []
+  // A step or a turn that no point closes is a suspect at the next point that there is.
+  let unclosed: State['madeBy'] = []
+  for (const turn of self.turns) {
+    for (const { moment, madeBy, isInner } of statesOf(turn, locate(turn))) {
+      unclosed.push(...madeBy)
+      if (!moment.point || moment.point === line.at(-1)?.moment.point) continue
+      line.push({ moment, isInner, madeBy: unclosed })
+      unclosed = []
+    }
+  }
+  if (line.length === 0 && good === undefined) {
+    throw refused(
+      'unknown-point',
+      'This conversation has no points yet, so there is nothing to search. Run a turn first.',
+    )
+  }
+
+  // While a relative's files are on disk, this conversation's own are in a point.
+  const offDisk = await findOffDisk(parts, self, stored)
+  const last: Moment = offDisk ? { side: 'point', point: offDisk.point } : { side: 'now' }
+  line.push({ moment: last, isInner: false, madeBy: unclosed })
+  return good === undefined ? line : startAt(parts, self, line, good)
+}
+
+function statesOf(turn: LoggedTurn, { start, steps, all }: TurnPoints<OutlinedPoint>): State[] {
+  const at = (side: Moment['side'], point: OutlinedPoint | undefined, step?: number): Moment => ({
+    side,
+    point: point?.id,
+    turn: turn.turn,
+    key: turn.key,
+    step,
+  })
+  const end = all.findLast(({ kind }) => kind === 'end')
+  return [
+    { moment: at('before', start), isInner: false, madeBy: [] },
+    ...steps.flatMap(({ step, before, after }) => [
+      { moment: at('before', before, step), isInner: true, madeBy: before ? [{ turn }] : [] },
+      { moment: at('after', after, step), isInner: true, madeBy: [before || after ? { turn, step } : { turn }] },
+    ]),
+    ...(end && end === steps.at(-1)?.after ? [] : [{ moment: at('after', end), isInner: true, madeBy: [{ turn }] }]),
+  ]
+}
+
+/** Drops what came before the good point. A named point or a rescue takes its place by when it was captured. */
+async function startAt(parts: Parts, self: Conversation, line: State[], good: Target): Promise<State[]> {
+  const { point, subject } = await resolve(parts, self, good)
+  const index = line.findIndex(({ moment }) => moment.point === point)
+  if (index >= 0) return line.slice(index)
+
+  const ids = (await parts.families.outline(self, true)).points.map(({ id }) => id)
+  const later = new Set(ids.slice(ids.indexOf(point) + 1))
+  const rest = line.filter((state) => state === line.at(-1) || later.has(state.moment.point ?? ''))
+  return [{ moment: { side: 'point', point, name: subject.name }, isInner: false, madeBy: [] }, ...rest]
+}

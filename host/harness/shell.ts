@@ -1,0 +1,88 @@
+// Runs the user's command as dsh's own shell tool would, in another folder.
+import type { Context } from '@deepseek-ai/cordis'
+import type { Shell } from '../harness.ts'
+import { excerpt } from '../support/english.ts'
+import { messageOf, type Refused, refused } from '../support/refusal.ts'
+import { latest } from './choices.ts'
+import type { SandboxPolicy, SandboxPolicies, ShellExecutor } from './dsh-types.ts'
+import { hasMethod } from './features.ts'
+import type { Sessions } from './sessions.ts'
+
+const UNCONFINED = 'danger-full-access'
+const READ_OUTPUT_MS = 250
+
+const cannotConfine = (mode: string, cause: string): Refused =>
+  refused(
+    'unsupported',
+    `The command was not run, because this conversation's sandbox (${mode}) cannot be applied: ${cause} Mend dsh's sandbox, or give the conversation full access.`,
+  )
+
+export function createShell(ctx: Context, sessions: Sessions): Shell {
+  function executor(): ShellExecutor {
+    const shell = ctx.get('shell' as string)
+    if (hasMethod(shell, 'resolve') && hasMethod(shell, 'start')) return shell
+    throw refused(
+      'unsupported',
+      'This dsh has no "shell" service that the plugin knows, so it cannot run a command. Use `/rewind export` to try a point by hand.',
+    )
+  }
+
+  /** The mode is read from the log, since the conversation need not be open. A dsh without a sandbox has no policy. */
+  async function policyOf(session: string): Promise<SandboxPolicy | undefined> {
+    const { sandboxMode } = executor()
+    const logged = latest((await sessions.log(session)).events, 'sandbox/mode')?.data as { mode: string } | undefined
+    const policies: SandboxPolicies | undefined = ctx.get('sandboxPolicy' as string)
+    const policy = hasMethod(policies, 'resolve') ? policies?.resolve({ mode: logged?.mode }) : undefined
+    if (policy && sandboxMode !== undefined) return policy
+
+    const mode = policy?.mode ?? logged?.mode ?? sandboxMode ?? UNCONFINED
+    if (mode === UNCONFINED) return undefined
+    throw cannotConfine(
+      mode,
+      policy ? "this dsh's shell does not confine commands." : 'this dsh does not tell its policy.',
+    )
+  }
+
+  return {
+    check: async (session) => void (await policyOf(session)),
+
+    async run({ session, command, folder, signal, onOutput }) {
+      const policy = await policyOf(session)
+      const mode = policy?.mode ?? UNCONFINED
+      const finished = new AbortController()
+      const request = {
+        command,
+        workdir: folder,
+        signal: AbortSignal.any([signal, finished.signal]),
+        // The copy is writable in place of the workspace.
+        sandboxPolicy: policy && { ...policy, workspaceRoot: folder },
+      }
+      let child
+      try {
+        child = await executor().start(executor().resolve(request))
+      } catch (error) {
+        signal.throwIfAborted()
+        if (mode === UNCONFINED) throw refused('io', `The command could not be started: ${messageOf(error)}`)
+        throw cannotConfine(mode, messageOf(error))
+      }
+
+      let lastOutput = ''
+      const passOn = (): void => {
+        const { delta } = child.readOutput()
+        if (delta) onOutput((lastOutput = delta))
+      }
+      const timer = setInterval(passOn, READ_OUTPUT_MS)
+      await child.done
+      clearInterval(timer)
+      passOn()
+      // What the command left running must not meet the next point's files.
+      finished.abort()
+
+      if (child.sandbox?.runnerFailed) throw cannotConfine(mode, excerpt(lastOutput, 300))
+      if (child.exitCode === null && !child.signal && !signal.aborted) {
+        throw refused('io', `The command could not be started: ${excerpt(lastOutput, 300)}`)
+      }
+      return { exitCode: child.exitCode, denied: child.sandbox?.denied || undefined }
+    },
+  }
+}

@@ -1,0 +1,12 @@
+import { execa } from 'execa'
+import type { Shell } from '../harness.ts'
+
+/** A real shell without dsh's sandbox, which the end-to-end tests cover. */
+export const plainShell: Shell = {
+  check: async () => {},
+  async run({ command, folder, signal, onOutput }) {
+    const child = execa('sh', ['-c', command], { cwd: folder, cancelSignal: signal, reject: false, all: true })
+    child.all.on('data', (data) => onOutput(String(data)))
+    return { exitCode: (await child).exitCode ?? null }
+  },
+}
