@@ -2,7 +2,7 @@ import { defineText, formatNumber } from '../text/index.ts'
 
 export const text = defineText({
   en: {
-    undoFrom: (turn: number) => `Undo turn ${turn} and everything after`,
+    undoFrom: (turn: number) => `Rewind turn ${turn} and everything after`,
     previewFirst: 'You see what would change first.',
     retry: 'Retry',
     retryTip: 'Rewind to before this prompt, and send it again',

@@ -133,7 +133,7 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
   const { plan, selection } = shown
   if (model.mode.value === 'conversation' && plan.kind === 'nothing') {
     return (
-      <Empty icon="branch" title={text.filesStay}>
+      <Empty icon="chats" title={text.filesStay}>
         {plan.subject.turn !== undefined && <p>{text.filesStayDetail(plan.subject.turn)}</p>}
       </Empty>
     )

@@ -62,7 +62,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
     const preview = (): void =>
       app.openPreview(session, { kind: 'rewind', target: notRewound.point }, { mode: 'files' })
     return (
-      <Banner icon="branch" title={text.notRewound} detail={text.notRewoundDetail} dismissAs={session}>
+      <Banner icon="chats" title={text.notRewound} detail={text.notRewoundDetail} dismissAs={session}>
         <Button small onClick={preview}>
           {text.reviewFiles}
         </Button>
@@ -80,7 +80,7 @@ function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffD
   const holder = timeline.branches.find((branch) => branch.session === offDisk.holder)?.title
   return (
     <Banner
-      icon="branch"
+      icon="chats"
       title={offDisk.turns > 0 ? text.turnsOffDisk(offDisk.turns) : text.offDisk}
       note={<span class="banner-note muted">{text.heldBy(holder, offDisk.files)}</span>}
       dismissAs={key}

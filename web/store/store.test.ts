@@ -52,7 +52,7 @@ test('a forecast names rescues, named points and what a fork keeps', () => {
   const removal = { ...NOTHING, bytes: 2_400_000, points: 4, rescues: 1, named: ['green'], keptPoints: 2 }
   const { frees, lost, stays } = describeForecast(DELETE, removal)
   expect(frees).toEqual(['About 2.4 MB'])
-  expect(lost.join(' ')).toMatch(/^4 points, for good\..* 1 rescue, .*: green\.$/)
+  expect(lost.join(' ')).toMatch(/^4 points, for good\..* 1 rescue point, .*: green\.$/)
   expect(stays.at(-1)).toBe('2 points that another conversation still uses.')
   expect(describeForecast({ kind: 'gc' }, NOTHING).lost).toEqual(['Nothing. Every point can still be restored.'])
 })
