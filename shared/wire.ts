@@ -183,7 +183,16 @@ export type Call =
   | { fileHistory: { session: string; path: string; pathBytes?: string } }
   | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
   | { find: { session: string; text: string; wholeWorkspace?: boolean } }
-  | { checkout: { point: string; to: string; after?: string } }
+  | {
+      checkout: {
+        /**
+         * The workspace now, if left out.
+         */
+        point?: string
+        to: string
+        after?: string
+      }
+    }
   | { export: { point: string; to: string } }
   | { patch: { session: string; from?: string; to?: string; paths?: Array<WirePath> } }
   | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }

@@ -103,7 +103,7 @@ pub struct Diff {
     /// Print a patch for `git apply` in place of the list
     #[arg(long)]
     pub patch: bool,
-    /// List the paths without counting lines, so that no stored file is read
+    /// List the paths without counting lines
     #[arg(long, conflicts_with = "patch")]
     pub names: bool,
 }

@@ -12,6 +12,7 @@ use ts_rs::TS;
 use crate::disk::checkout::{CheckedOut, check_out};
 use crate::disk::export::{Written, create_directory, refuse_unless_empty, write_tree};
 use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::scan::Scan;
 use crate::disk::scan::context::Site;
 use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
@@ -184,10 +185,10 @@ fn write_mail(patcher: &Patcher, path: &Path, (subject, at): (&str, i64), change
     written.and_then(|()| file.flush()).at(path)
 }
 
-/// `to` is a scratch folder, and `after` the token of the checkout before.
+/// With no point, it is of the workspace now. `to` is a scratch folder, and `after` the token of the checkout before.
 pub fn check_out_point(
     workspace: &Workspace,
-    point: &str,
+    point: Option<&str>,
     to: &Path,
     after: Option<&str>,
     control: &Control,
@@ -199,5 +200,9 @@ pub fn check_out_point(
             to.display()
         )));
     }
-    check_out(Site { root, settings, store, control }, workspace.point(point)?.tree, &to, after)
+    let tree = match point {
+        Some(id) => workspace.point(id)?.tree,
+        None => workspace.lock(control)?.scan(&Scan::default())?.tree,
+    };
+    check_out(Site { root, settings, store, control }, tree, &to, after)
 }

@@ -147,7 +147,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Find(find_turns(&workspace.store, &sessions, &text, control)?)
         }
         Call::Checkout { point, to, after } => {
-            Answer::Checkout(check_out_point(workspace, &point, &to, after.as_deref(), control)?)
+            Answer::Checkout(check_out_point(workspace, point.as_deref(), &to, after.as_deref(), control)?)
         }
         Call::Export { point, to } => Answer::Export(export_point(workspace, &point, &to, control)?),
         Call::Patch { session, from, to, paths } => Answer::Patch(make_patch(

@@ -119,7 +119,8 @@ pub enum Call {
     },
     /// Makes a scratch folder equal to a point. It is empty or missing at first; afterwards pass the last `token` as `after`.
     Checkout {
-        point: String,
+        /// The workspace now, if left out.
+        point: Option<String>,
         to: PathBuf,
         after: Option<String>,
     },
