@@ -58,8 +58,11 @@ fn renames_of_case_and_read_only_files_go_back() {
     let root = &sandbox.root;
     ["readme.md", "Src/caf\u{e9}.txt"].iter().for_each(|path| write(root, path, "one\r\n"));
     goes_back_and_forth(&sandbox, root, |_| {
-        fs::rename(root.join("readme.md"), root.join("README.md")).unwrap();
-        fs::rename(root.join("Src"), root.join("src")).unwrap();
+        // In two steps, since Wine ignores a rename that changes only case.
+        for (from, to) in [("readme.md", "README.md"), ("Src", "src")] {
+            fs::rename(root.join(from), root.join("between")).unwrap();
+            fs::rename(root.join("between"), root.join(to)).unwrap();
+        }
         write(root, "src/caf\u{e9}.txt", "changed");
         set_mode(&root.join("src/caf\u{e9}.txt"), 0o444).unwrap();
     });

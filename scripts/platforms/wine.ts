@@ -14,7 +14,19 @@ const PACKAGES = ['wine', 'wine64', 'gcc-mingw-w64-x86-64-win32']
 
 /** These need a Unix shell, so they run as Linux programs that start the Windows engine. */
 const MODULES = ['restoring', 'coverage', 'folding']
-const SKIPPED: Skipped = {}
+const SKIPPED: Skipped = {
+  'Windows has no Unix modes': [
+    'skipped_directories_are_not_even_opened',
+    'what_was_unreadable_at_the_point_is_not_deleted',
+    'directories_that_were_made_read_only_are_restored_without_privilege',
+  ],
+  'the Windows engine gets no change time': ['a_same_size_edit_with_its_time_put_back_is_seen_also_on_a_coarse_clock'],
+  'Wine hides links': ['declared_paths_go_back_outside_the_workspace_and_through_links'],
+  'Wine has a home directory of its own': ['a_home_directory_is_reduced_and_its_declared_files_go_back'],
+  'Wine ignores a rename that changes only case': [
+    'a_respelled_folder_gets_its_name_back_although_unsaved_files_stay_in_it',
+  ],
+}
 const SKIPPED_WINDOWS_TESTS: Skipped = {
   'Wine resolves a path on a share to one on a drive': ['a_workspace_on_a_network_share_goes_back'],
 }

@@ -1,5 +1,6 @@
 //! What a capture holds, and what it knowingly leaves out.
 
+use crate::support::system::drives_wine;
 use crate::support::{Ran, Sandbox, text};
 
 #[test]
@@ -118,14 +119,16 @@ fn unchanged_files_are_not_read_again() {
 fn what_was_never_saved_stays_and_is_named() {
     let sandbox = Sandbox::with("echo small > grows");
     sandbox.capture("t1");
-    sandbox.sh("mkdir -p app/node_modules/p; echo p > app/node_modules/p/i.js; echo {} > app/package.json; seq 1000 > big; seq 1000 > grows; mkfifo pipe");
+    sandbox.sh("mkdir -p app/node_modules/p; echo p > app/node_modules/p/i.js; echo {} > app/package.json; seq 1000 > big; seq 1000 > grows");
+    let mut left = vec!["big: too-large", "grows: too-large", "app/node_modules: dependency"];
+    if !drives_wine() {
+        sandbox.sh("mkfifo pipe");
+        left.push("pipe: special");
+    }
     let restored = sandbox.ok("--max-file-bytes 100 restore --session s --turn t1");
     assert_eq!(restored.paths("deleted"), ["app/package.json"]);
-    assert_eq!(
-        restored.paths("left"),
-        ["big: too-large", "grows: too-large", "app/node_modules: dependency", "pipe: special"]
-    );
-    assert!(["big", "pipe", "app/node_modules/p/i.js"].iter().all(|path| sandbox.has(path)));
+    assert_eq!(restored.paths("left"), left);
+    assert!(sandbox.has("big") && sandbox.has("app/node_modules/p/i.js") && (drives_wine() || sandbox.has("pipe")));
     assert!(sandbox.read("grows").ends_with("1000\n"));
 }
 
@@ -255,7 +258,8 @@ fn an_ignore_file_that_cannot_be_used_stops_the_capture_by_name() {
         ("echo a > .filesnapignore; chmod 0 .filesnapignore", "Permission denied"),
     ];
     let sandbox = Sandbox::unprivileged("echo SECRET-MARKER > a");
-    for (script, cause) in broken {
+    // The last two need a link and a mode.
+    for (script, cause) in &broken[..if drives_wine() { 3 } else { 5 }] {
         sandbox.sh(&format!("rm -rf .filesnapignore; {script}"));
         let message = sandbox.run("capture --session s --turn t1").refuses("bad-ignore-file");
         assert!(message.contains(".filesnapignore") && message.contains(cause), "{message}");

@@ -151,7 +151,8 @@ fn a_file_is_not_put_where_unsaved_files_are() {
 
 #[test]
 fn chosen_paths_go_back_with_their_directories_and_a_mistyped_one_is_refused() {
-    let sandbox = Sandbox::with("mkdir -m 750 d; echo 1 > d/a; echo 1 > d/b; echo 1 > c");
+    let mode = if drives_wine() { 755 } else { 750 };
+    let sandbox = Sandbox::with(&format!("mkdir -m {mode} d; echo 1 > d/a; echo 1 > d/b; echo 1 > c"));
     let mut expected = sandbox.tree();
     sandbox.capture("t1");
     sandbox.sh("rm -r d c");

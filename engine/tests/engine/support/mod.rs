@@ -117,7 +117,7 @@ impl Sandbox {
     pub fn unprivileged(script: &str) -> Self {
         const NOBODY: u32 = 65534;
         let mut sandbox = Self::with("");
-        if rustix::process::geteuid().is_root() {
+        if rustix::process::geteuid().is_root() && !system::drives_wine() {
             // A child writes the copy: one written here could still be open in another test's fork when it is run.
             sandbox.sh(&format!(
                 "cp '{}' ../filesnap && chown -R {NOBODY}:{NOBODY} .. '{}'",
