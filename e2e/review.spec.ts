@@ -82,12 +82,15 @@ test('a merge, its exact version and a conflict are written as shown, hunk by hu
   const review = await Review.open(shell, session)
 
   await expect(review.diff).toContainText('Conflict: the same lines were changed on both sides.')
+  await expect(review.removed).toHaveText([/line5 = mine/])
+  await expect(review.tick('conflict.ts')).not.toBeChecked()
+  await expectAccessible(page, '[data-slot="shell.overlay"]')
+  await review.choose('Overwrite')
   await expect(review.removed).toContainText(['line5 = mine', 'line20 = 20'])
   await expect(review.added).toContainText(["line5 = 'old'", "line20 = 'old'"])
-  await expect(review.tick('conflict.ts')).not.toBeChecked()
-  await review.hunk(2).check()
+  await review.choose('Choose lines')
+  await review.choose('Other changes')
   await expect(review.removed).toHaveText([/line20 = 20/])
-  await expectAccessible(page, '[data-slot="shell.overlay"]')
 
   await review.show('merged.ts')
   await expect(review.removed).toHaveText([/line5 = 5/, /line20 = 20/])

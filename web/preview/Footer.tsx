@@ -82,14 +82,15 @@ function Counts({ model, shown: { plan, selection } }: { model: PreviewModel; sh
   const counts = selection.counts.value
   const left =
     withoutSideFiles(plan.left).filter((path) => !isVanished(path)).length + plan.leftCount - plan.left.length
-  const staying = [
+  const asides = [
+    model.bringsRepository.value && text.withRepository,
     counts.unticked > 0 && text.unticked(counts.unticked),
     left > 0 && (mayFreeFiles ? text.leftForNow : text.leftInPlace)(left),
   ].filter(Boolean)
   return (
     <p class="preview-counts">
       <strong>{describeWrites(counts) || nothing}</strong>{' '}
-      {staying.length > 0 && <span class="muted">{staying.join(' · ')}</span>}
+      {asides.length > 0 && <span class="muted">{asides.join(' · ')}</span>}
     </p>
   )
 }

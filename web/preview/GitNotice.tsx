@@ -1,16 +1,24 @@
 import type { JSX } from 'preact'
 import type { GitOutlook } from '../../shared/plan.ts'
 import type { SelectionModel } from '../review/selection.ts'
-import { describeHead } from '../text/index.ts'
-import { Command, Notice } from '../ui/index.ts'
-import type { Shown } from './model.ts'
+import { describeHead, formatTime } from '../text/index.ts'
+import { Checkbox, Command, Notice } from '../ui/index.ts'
+import type { PreviewModel, Shown } from './model.ts'
 import { gitText as text } from './git-text.ts'
 
 const STATUSES = ['modified', 'deleted', 'untracked'] as const
 
 /** How Git has moved since the point, and how it will see the files that are ticked. */
-export function GitNotice({ shown: { plan, selection } }: { shown: Shown }): JSX.Element | null {
-  if (!plan.git) return null
+export function GitNotice({
+  model,
+  shown: { plan, selection },
+}: {
+  model: PreviewModel
+  shown: Shown
+}): JSX.Element | null {
+  if (plan.repository) return <RepositoryOffer model={model} at={plan.repository.at} />
+  // Another project's Git did not move from this one's.
+  if (!plan.git || plan.otherProject) return null
   const { from, to, realign } = plan.git
   if (to.state === 'none') {
     return (
@@ -30,6 +38,22 @@ export function GitNotice({ shown: { plan, selection } }: { shown: Shown }): JSX
           {text.realign} <Command line={realign} />
         </>
       )}
+    </Notice>
+  )
+}
+
+function RepositoryOffer({ model, at }: { model: PreviewModel; at: number }): JSX.Element {
+  const isWanted = model.wantsRepository.value
+  return (
+    <Notice tone={isWanted ? 'info' : 'warning'}>
+      <p>
+        <strong>{text.gone}</strong> {isWanted ? text.comesBack : text.held}
+      </p>
+      <Checkbox
+        label={text.bringBack(formatTime(at))}
+        checked={isWanted}
+        onChange={(wanted) => (model.wantsRepository.value = wanted)}
+      />
     </Notice>
   )
 }

@@ -4,7 +4,7 @@ import type { ControllerProps } from '../controller.ts'
 import { visibleName } from '../paths.ts'
 import { isVanished } from '../review/entries.ts'
 import { nameSome } from '../text/index.ts'
-import { Notice, RefusalNotice } from '../ui/index.ts'
+import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
 import { consequencesOf } from './consequences.ts'
 import { GitNotice } from './GitNotice.tsx'
@@ -66,7 +66,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {consequences.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
-      <GitNotice shown={shown} />
+      <GitNotice model={model} shown={shown} />
       <div class="preview-hints">
         {consequences.lockfiles.length > 0 && (
           <Notice>
@@ -89,6 +89,22 @@ function OpenFilesNotice({ model, open }: { model: PreviewModel; open: OpenFiles
       <button type="button" class="link" onClick={() => void model.plan()}>
         {text.previewAgain}
       </button>
+    </Notice>
+  )
+}
+
+export function OtherProjectNotice({ model }: { model: PreviewModel }): JSX.Element | null {
+  if (!model.ready.value?.plan.otherProject) return null
+  return (
+    <Notice tone="error">
+      <p>
+        <strong>{text.otherProject}</strong> {text.otherProjectDetail}
+      </p>
+      <Checkbox
+        label={text.acceptOtherProject}
+        checked={model.acceptsOtherProject.value}
+        onChange={(accepts) => (model.acceptsOtherProject.value = accepts)}
+      />
     </Notice>
   )
 }

@@ -15,7 +15,10 @@ export const gitText = defineText({
     },
     realign: 'To realign Git afterwards, which changes no file and loses no commit, run',
     gone: 'The Git repository is gone, and its commits with it.',
-    onlyFiles: 'Only work files come back.',
+    onlyFiles: 'No copy of it is held, so only work files come back.',
+    held: 'A copy is held. Without it, only work files come back.',
+    comesBack: 'The held copy comes back, and Redo will leave it in place.',
+    bringBack: (time: string) => `Bring back the repository as it was at ${time}, with its commits`,
   },
   zh: {
     moved: (from, to) => `此后 Git 已从 ${from} 移动到 ${to}，并会留在那里。`,
@@ -31,6 +34,9 @@ export const gitText = defineText({
     },
     realign: '之后如需让 Git 与文件一致（不改动文件，也不丢失提交），请运行',
     gone: 'Git 仓库已丢失，其中的提交也随之丢失。',
-    onlyFiles: '只有工作区文件会恢复。',
+    onlyFiles: '没有保存它的副本，因此只有工作区文件会恢复。',
+    held: '已保存一份副本。若不找回，则只恢复工作区文件。',
+    comesBack: '将找回保存的副本，重做不会移除它。',
+    bringBack: (time) => `找回 ${time} 时的仓库及其提交`,
   },
 })

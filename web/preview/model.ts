@@ -34,6 +34,10 @@ export class PreviewModel {
   readonly leftJobs = signal(readLeftJobs())
   /** A rewind of the conversation alone need not stop that conversation's work, and does so only if asked. */
   readonly stopsSource = signal(false)
+  /** Bring back the repository, if it is gone and the plan has a copy. */
+  readonly wantsRepository = signal(false)
+  /** The user has agreed to write over another project that is at this path now. */
+  readonly acceptsOtherProject = signal(false)
   readonly action: Action
   readonly setback = signal<Setback | undefined>(undefined)
   readonly ready: ReadonlySignal<Shown | undefined> = computed(() => {
@@ -51,6 +55,10 @@ export class PreviewModel {
 
   readonly mode: ReadonlySignal<Mode> = computed(() => (this.canFork.value ? this.#chosenMode.value : 'files'))
 
+  readonly bringsRepository: ReadonlySignal<boolean> = computed(
+    () => this.wantsRepository.value && this.ready.value?.plan.repository !== undefined,
+  )
+
   /** The work that confirming stops. */
   readonly toStop: ReadonlySignal<Running[]> = computed(() => {
     if (this.stopsSource.value && this.ready.value?.plan.stillRunning) return this.ready.value.plan.stillRunning
@@ -67,6 +75,7 @@ export class PreviewModel {
   readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
     if (!shown || this.activity.value !== 'idle') return false
+    if (shown.plan.otherProject && !this.acceptsOtherProject.value) return false
     if (this.toStop.value.some((work) => work.process !== undefined)) return false
     // Work that still runs may have written more than the plan shows.
     return this.#hasEffect(shown) || this.toStop.value.length > 0
@@ -175,6 +184,7 @@ export class PreviewModel {
       destination: { kind: this.mode.peek() === 'files' ? 'here' : 'fork' },
       stop: this.toStop.peek().length > 0,
       leaveRunning: left.map(({ label }) => label),
+      withRepository: this.bringsRepository.peek(),
       retry: this.action === 'retry',
       resolutions: shown.selection.resolutions.peek(),
       ...chosenWrites(shown),
@@ -193,7 +203,7 @@ export class PreviewModel {
     const { kind } = this.request.value
     const onlyWrites = kind === 'revert' || kind === 'apply' || (kind === 'rewind' && this.mode.value === 'files')
     const { written, deleted } = selection.counts.value
-    return !onlyWrites || written + deleted > 0
+    return !onlyWrites || written + deleted > 0 || this.bringsRepository.value
   }
 
   #ask(request: PlanRequest, delayMs?: number): void {
@@ -266,10 +276,13 @@ export class PreviewModel {
   }
 }
 
-/** A redo refuses conflicts unless forced. The user has seen each one here, so each goes out as ticked or not. */
+/**
+ * Another project and a redo's conflicts are refused unless forced. The user has accepted the one by now, and has seen
+ * each of the others, so each goes out as ticked or not.
+ */
 function chosenWrites({ plan, selection }: Shown): Pick<ApplyOptions, 'selection' | 'force'> {
   const wire = selection.wire.peek()
-  if (plan.kind !== 'redo') return { selection: wire }
+  if (plan.kind !== 'redo') return { selection: wire, force: plan.otherProject }
   const conflicts = plan.files.flatMap((file, index) => (file.conflict ? [index] : []))
   const exclude = new Set([...(wire.exclude ?? []), ...conflicts.filter((index) => selection.tick(index) === 'off')])
   return { selection: { ...wire, exclude: [...exclude] }, force: true }

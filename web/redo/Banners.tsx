@@ -46,7 +46,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
         icon="history"
         title={describeRestore(redo)}
         detail={describeWrites(redo) || text.untouched}
-        note={<RestoreNotes restore={redo} timeline={timeline} />}
+        note={<RestoreNotes app={app} restore={redo} timeline={timeline} />}
         dismissAs={`${session} ${redo.id}`}
       >
         <Tooltip text={text.redoTip}>

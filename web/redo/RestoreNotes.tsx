@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import type { GitOutlook, Restore } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
+import type { App } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
 import { describeHead, describeReason, nameSome } from '../text/index.ts'
@@ -8,16 +9,39 @@ import { Command } from '../ui/index.ts'
 import { text } from './text.ts'
 
 /** What the user must know of a restore beyond its counts. A typed command has shown them no preview. */
-export function RestoreNotes({ restore, timeline }: { restore: Restore; timeline: Timeline }): JSX.Element {
-  const { replaced, replacedCount, source, git } = restore
+export function RestoreNotes({
+  app,
+  restore,
+  timeline,
+}: {
+  app: App
+  restore: Restore
+  timeline: Timeline
+}): JSX.Element {
+  const { replaced, replacedCount, source, target, git } = restore
+  const withRepository = restore.withRepository && !restore.failed.some(({ path }) => path === '.git')
   const sourceRuns = timeline.running.some(({ session, kind }) => session === source && kind !== 'job')
   // A later turn may have committed or switched.
   const isLatest = timeline.turns.every(({ at }) => at < restore.at)
+  const lacksRepository = git?.to.state === 'none' && !withRepository && isLatest
+  const preview = (point: string): void =>
+    app.openPreview(timeline.session, { kind: 'rewind', target: point }, { mode: 'files' })
   return (
     <>
       {replacedCount > 0 && <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}
+      {withRepository && <span class="banner-note">{text.repositoryBack}</span>}
+      {lacksRepository && (
+        <span class="banner-note warn">
+          {text.commitsGone}{' '}
+          {target && (
+            <button type="button" class="link" onClick={() => preview(target)}>
+              {text.lookForCopy}
+            </button>
+          )}
+        </span>
+      )}
       {git && isLatest && <GitNote git={git} />}
     </>
   )
@@ -35,7 +59,6 @@ function LeftNote({ restore: { left, leftCount } }: { restore: Restore }): JSX.E
 }
 
 function GitNote({ git: { from, to, realign } }: { git: GitOutlook<number> }): JSX.Element | null {
-  if (to.state === 'none') return <span class="banner-note warn">{text.commitsGone}</span>
   if (from.state !== 'known' || to.state !== 'known') return null
   return (
     <span class="banner-note">

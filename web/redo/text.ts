@@ -31,6 +31,8 @@ export const text = defineText({
     gitStayed: (from: string, to: string) => `Git stayed at ${to}. The restored files are from when it was at ${from}.`,
     realign: 'To realign it:',
     commitsGone: 'The Git repository was gone, and its commits did not come back.',
+    lookForCopy: 'Look for a held copy',
+    repositoryBack: 'The Git repository came back, with its commits.',
     offDisk: 'This conversation’s files are no longer on disk',
     turnsOffDisk: (count: number) => `The work of ${plural(count, 'turn')} here is no longer on disk`,
     heldBy: (title: string | undefined, files: number) =>
@@ -78,6 +80,8 @@ export const text = defineText({
     gitStayed: (from, to) => `Git 仍停在 ${to}，恢复的文件来自它位于 ${from} 的时候。`,
     realign: '如需使两者一致：',
     commitsGone: 'Git 仓库已丢失，其中的提交没有找回。',
+    lookForCopy: '查找保存的副本',
+    repositoryBack: 'Git 仓库及其提交已找回。',
     offDisk: '此对话的文件已不在磁盘上',
     turnsOffDisk: (count) => `此对话中 ${formatNumber(count)} 轮的成果已不在磁盘上`,
     heldBy: (title, files) =>
