@@ -122,7 +122,7 @@ export class BisectRun {
 
     // Some tools take a project's name from its folder.
     const folder = join((this.#scratch ??= await createScratch()), basename(workspace) || 'workspace')
-    const request = { point: trial.point ?? this.#line.at(-2)!.moment.point!, to: folder, after: this.#checkout }
+    const request = { point: trial.point, to: folder, after: this.#checkout }
     // The outcome is awaited, so that the engine does not write into a folder that is being removed.
     const options = { signal, timeoutMs: Infinity, awaitOutcome: true }
     const { token, lent } = await engine.call(workspace, 'checkout', request, options)

@@ -1,0 +1,144 @@
+import type { JSX } from 'preact'
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import type { Bisection, Trial } from '../../shared/bisect.ts'
+import type { SessionProps } from '../app.ts'
+import { common } from '../text/index.ts'
+import { Button, Icon, IconButton, type IconName, RefusalNotice } from '../ui/index.ts'
+import { explain, headline, isReverted } from './describe.ts'
+import { bisectOf } from './model.ts'
+import { describeChange, describeMoment, text } from './text.ts'
+
+const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner', unfinished: 'minus' } satisfies Record<
+  string,
+  IconName
+>
+
+export interface BisectPanelProps extends SessionProps {
+  /** Shows the changes of a turn, or of one of its steps. */
+  onShow(key: string, step?: number): void
+  /** Shows the outside changes just before a turn, or with no key, those since the last. */
+  onShowOutside?(key: string | undefined): void
+}
+
+/** The search's runs as they come, and then its answer. */
+export function BisectPanel(props: BisectPanelProps): JSX.Element | null {
+  const bisection = bisectOf(props.app, props.session).bisection.value
+  return bisection ? <Results key={bisection.id} {...props} bisection={bisection} /> : null
+}
+
+/** Moves the Timeline to the guilty change, if it has a place for it. */
+function showerOf(
+  { key, step, bad, suspects, fileCount }: Bisection,
+  { onShow, onShowOutside }: BisectPanelProps,
+): (() => void) | undefined {
+  if (key) return () => onShow(key, step)
+  if (!bad || !fileCount || suspects?.length) return undefined
+  const isBetweenTurns = bad.side === 'now' || (bad.side === 'before' && bad.step === undefined)
+  if (isBetweenTurns) return onShowOutside && (() => onShowOutside(bad.key))
+  const during = bad.key
+  return during ? () => onShow(during) : undefined
+}
+
+function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisection }): JSX.Element {
+  const { app, session } = props
+  const model = bisectOf(app, session)
+  const { id, outcome, command, trials, turn, step, refusal } = bisection
+  const [opened, setOpened] = useState<number>()
+  const show = showerOf(bisection, props)
+  const reverted = turn !== undefined && isReverted(bisection, model.timeline.value)
+  const explanation = explain(bisection)
+  const isRunning = outcome === 'running'
+
+  useEffect(() => {
+    if (isRunning || model.shown === id) return
+    model.shown = id
+    show?.()
+    // Why it fails where it should pass is in that run's output.
+    if (outcome === 'fails') setOpened(trials.length - 1)
+  }, [isRunning])
+
+  return (
+    <section class={`bisect ${outcome}`} aria-label={text.results}>
+      <div class="bisect-row">
+        <Icon name={isRunning ? 'spinner' : 'bug'} />
+        <p class="bisect-headline truncate" role="status">
+          <strong>{headline(bisection)}</strong> <code title={command}>{command}</code>
+        </p>
+        <Trials trials={trials} isRunning={isRunning} opened={opened} onOpen={setOpened} />
+        {isRunning && (
+          <Button small onClick={() => model.end()}>
+            {common.cancel}
+          </Button>
+        )}
+        {reverted && <span class="bisect-done added">{text.reverted}</span>}
+        {show && !reverted && (
+          <Button small variant="ghost" onClick={show}>
+            {text.show}
+          </Button>
+        )}
+        {turn !== undefined && !reverted && (
+          <Button small variant="primary" onClick={() => app.openPreview(session, { kind: 'revert', turn, step })}>
+            {text.revert(describeChange(turn, step))}
+          </Button>
+        )}
+        {!isRunning && (turn === undefined || reverted) && (
+          <Button small onClick={() => (model.isAsking.value = true)}>
+            {text.again}
+          </Button>
+        )}
+        {!isRunning && <IconButton icon="close" label={text.dismiss} onClick={() => model.end({ forget: true })} />}
+      </div>
+      {explanation.length > 0 && <p class="bisect-explanation">{explanation.join(' ')}</p>}
+      {refusal && <RefusalNotice refusal={refusal} />}
+      {opened !== undefined && trials[opened] && <Output key={opened} trial={trials[opened]} />}
+    </section>
+  )
+}
+
+interface TrialsProps {
+  trials: Trial[]
+  isRunning: boolean
+  opened: number | undefined
+  onOpen(index: number | undefined): void
+}
+
+function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element {
+  const list = useRef<HTMLUListElement>(null)
+  useLayoutEffect(() => list.current?.scrollTo({ left: list.current.scrollWidth }), [trials.length, isRunning])
+  return (
+    <ul ref={list} class="bisect-trials" aria-label={text.runs}>
+      {trials.map((trial, index) => {
+        const verdict = trial.verdict ?? (isRunning ? 'running' : 'unfinished')
+        const label = text.run(text.verdicts[verdict], describeMoment(trial))
+        return (
+          <li key={index}>
+            <button
+              type="button"
+              class={`bisect-trial ${verdict}`}
+              title={label}
+              aria-label={label}
+              aria-expanded={opened === index}
+              onClick={() => onOpen(opened === index ? undefined : index)}
+            >
+              <Icon name={ICONS[verdict]} size={12} />
+              {describeMoment(trial)}
+            </button>
+          </li>
+        )
+      })}
+    </ul>
+  )
+}
+
+/** It keeps to the end, as a terminal does. */
+function Output({ trial }: { trial: Trial }): JSX.Element {
+  const { output, exitCode } = trial
+  const pane = useRef<HTMLPreElement>(null)
+  useLayoutEffect(() => pane.current?.scrollTo({ top: pane.current.scrollHeight }), [output])
+  return (
+    <pre ref={pane} class="bisect-output" role="log" aria-label={describeMoment(trial)} tabIndex={0}>
+      {output.trimEnd() || text.noOutput}
+      {typeof exitCode === 'number' && <span class="muted">{`\n${text.exit(exitCode)}`}</span>}
+    </pre>
+  )
+}

@@ -1,0 +1,130 @@
+import { computed, effect, type ReadonlySignal, signal, untracked } from '@preact/signals'
+import type { Bisection, BisectRequest } from '../../shared/bisect.ts'
+import type { Refusal } from '../../shared/refusal.ts'
+import type { Timeline, Turn } from '../../shared/timeline.ts'
+import type { App } from '../app.ts'
+import { loadedTimeline } from '../live-timeline.ts'
+import { readSaved, save } from '../saved.ts'
+
+export type TurnVerdict = 'good' | 'bad' | 'skip' | 'running'
+
+const TURN_VERDICTS = { pass: 'good', fail: 'bad', skip: 'skip' } as const
+const TEST_COMMAND = /(^|[\s:-])(tests?|pytest|vitest|jest|rspec|phpunit|ctest|tox|unittest|check)(\s|$)/
+/** These mention a test folder without running anything in it. */
+const ONLY_HANDLES_FILES = /^(ls|cat|grep|rg|find|mkdir|rm|mv|cp|git|test)\s/
+
+/** One conversation's search for the change that broke a command. It follows the host while something reads it. */
+export class BisectModel {
+  readonly bisection = signal<Bisection | undefined>(undefined, {
+    watched: () => this.#watch(),
+    unwatched: () => this.#stopWatching?.(),
+  })
+  /** The dialog that starts a search is open. */
+  readonly isAsking = signal(false)
+  readonly timeline: ReadonlySignal<Timeline | undefined>
+  readonly verdicts: ReadonlySignal<ReadonlyMap<string, TurnVerdict>>
+  /** The search whose result the Timeline has moved to. It moves only once, so that the user can look around. */
+  shown: string | undefined
+  readonly #app: App
+  readonly #session: string
+  #stopWatching: (() => void) | undefined
+  #following = new AbortController()
+
+  constructor(app: App, session: string) {
+    this.#app = app
+    this.#session = session
+    this.timeline = computed(() => loadedTimeline(app.timeline(session)))
+    this.verdicts = computed(() => verdictsAfterTurns(this.bisection.value, this.timeline.value?.turns ?? []))
+  }
+
+  /** The user's last command in this workspace, or else the agent's last that looks like a test. */
+  get suggestion(): string {
+    const saved = this.bisection.peek()?.command ?? readSaved(this.#savedKey)
+    return saved ?? lastTestCommand(this.timeline.peek()?.turns ?? []) ?? ''
+  }
+
+  async start(request: BisectRequest): Promise<Refusal | undefined> {
+    const reply = await this.#app.host.call('bisect', { ...request, session: this.#session })
+    if (!reply.ok) return reply.refusal
+    save(this.#savedKey, request.command)
+    this.isAsking.value = false
+    this.bisection.value = reply.value
+    void this.#follow()
+    return undefined
+  }
+
+  async end({ forget = false } = {}): Promise<void> {
+    await this.#app.host.call('endBisect', { forget, session: this.#session })
+    await this.#follow()
+  }
+
+  get #savedKey(): string {
+    return `bisect.${this.timeline.peek()?.workspace}`
+  }
+
+  /** A search that was typed, or begun in another tab, moves the timeline's revision. */
+  #watch(): void {
+    const revision = computed(() => this.timeline.value?.revision)
+    const stop = effect(() => void (revision.value && untracked(() => this.#follow())))
+    this.#stopWatching = () => {
+      stop()
+      this.#following.abort()
+    }
+  }
+
+  async #follow(): Promise<void> {
+    this.#following.abort()
+    const { signal } = (this.#following = new AbortController())
+    for (let revision: number | undefined; ;) {
+      const reply = await this.#app.host.call('bisection', { revision, session: this.#session }, signal)
+      if (signal.aborted) return
+      const known = this.bisection.peek()
+      if (!reply.ok) {
+        // Without an answer, nothing says that it still runs.
+        if (known?.outcome === 'running') this.bisection.value = { ...known, outcome: 'error', refusal: reply.refusal }
+        return
+      }
+      const latest = reply.value ?? undefined
+      const isKnown = (['id', 'revision', 'outcome'] as const).every((field) => latest?.[field] === known?.[field])
+      if (!isKnown) this.bisection.value = latest
+      if (latest?.outcome !== 'running') return
+      revision = latest.revision
+    }
+  }
+}
+
+const models = new WeakMap<App, Map<string, BisectModel>>()
+
+export function bisectOf(app: App, session: string): BisectModel {
+  const ofApp = models.get(app) ?? new Map<string, BisectModel>()
+  const model = ofApp.get(session) ?? new BisectModel(app, session)
+  models.set(app, ofApp.set(session, model))
+  return model
+}
+
+/** By a turn's key: what the command said of the files after that turn. */
+export const verdictsOf = (app: App, session: string): BisectModel['verdicts'] => bisectOf(app, session).verdicts
+
+export function verdictsAfterTurns(bisection: Bisection | undefined, turns: Turn[]): Map<string, TurnVerdict> {
+  const verdicts = new Map<string, TurnVerdict>()
+  for (const { side, key, step, verdict } of bisection?.trials ?? []) {
+    const index = turns.findIndex((turn) => turn.key === key)
+    // The files before a turn are those after the turn before it, unless somebody changed them in between.
+    const earlier = turns[index]?.outside ? undefined : turns[index - 1]
+    const turn =
+      step === undefined ? { before: earlier, after: turns[index], now: undefined, point: undefined }[side] : undefined
+    if (turn && verdict) verdicts.set(turn.key, TURN_VERDICTS[verdict])
+    else if (turn && bisection?.outcome === 'running') verdicts.set(turn.key, 'running')
+  }
+  if (bisection?.key) verdicts.set(bisection.key, 'bad')
+  return verdicts
+}
+
+export function lastTestCommand(turns: Turn[]): string | undefined {
+  const labels = turns.flatMap(({ steps }) => steps.flatMap(({ tools }) => tools))
+  // A label that was cut short is not the command. One that leaves the folder or ends in a pipe would mislead.
+  const commands = labels.flatMap((label) => /^(?:bash|pwsh) ([^|…]+)$/.exec(label)?.[1] ?? [])
+  return commands.findLast(
+    (command) => TEST_COMMAND.test(command) && !ONLY_HANDLES_FILES.test(command) && !/\bcd\s/.test(command),
+  )
+}
