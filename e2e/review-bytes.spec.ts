@@ -101,7 +101,7 @@ test('every kind of file is readable or says why it is not, and comes back byte 
   for (const [path, line] of Object.entries({
     'broken.png': 'The browser cannot show this image.',
     'font.bin': /binary file.*Now5 BAfter rewind4 B/,
-    'huge.csv': /too large to show.*8.8 MB/,
+    'huge.csv': /too large to show.*8.4 MiB/,
     'run.sh': 'Only the permissions change: 644 → 755 (executable).',
     current: /NowLink to v2After rewindLink to v1/,
     empty: 'An empty folder is added.',

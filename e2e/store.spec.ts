@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expectAccessible } from './support/axe.ts'
 import { bash, expect, readTree, Session, test, write, writeTree } from './support/index.ts'
@@ -51,6 +51,7 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   const elsewhere = join(workspace, '../other')
   await writeTree(elsewhere, { 'a.txt': 'a\n' })
   await (await Session.create(dsh, elsewhere)).play('Look around', [bash('ls')])
+  rmSync(elsewhere, { recursive: true })
   const { panel, button, sizes, question } = await openStore(shell, session)
 
   const [total, saved] = await sizes()
@@ -63,21 +64,26 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   expect(saved).toBeGreaterThan(1_000_000)
 
   const reasons = panel.getByRole('region', { name: 'Coverage' }).getByRole('group')
-  await expect(reasons).toHaveText([/Too large.*maxFileBytes.*<b>film.mov/, /Dependencies.*node_modules/])
+  await expect(reasons).toHaveText([
+    /Too large.*3\.8 MiB.*<b>film.mov 4\.8 MiB.*cordis\.patch\.yml.*maxFileBytes: \d+/s,
+    /Dependencies.*node_modules/,
+  ])
   await button('Quick check').click()
   await expect(panel).toContainText('No damage found.')
   await expectAccessible(page, '[data-slot="shell.overlay"]')
 
   const remove = button('Delete the points of “<i>Data</i> trial”')
   await remove.click()
-  await expect(question).toContainText(/About 3(\.\d)? MB.*points, for good.*Named points among them: baseline/)
+  await expect(question).toContainText(/About (2\.9|3(\.\d)?) MiB.*points, for good.*Named points among them: baseline/)
   await expectAccessible(page, '[data-slot="shell.overlay"]')
   await page.keyboard.press('Escape')
   await expect(remove).toBeFocused()
   const before = diskUse(dsh)
   expect(before).toBeGreaterThan(4_000_000)
 
-  await remove.click()
+  await panel.getByLabel('Select all older than').fill('2999-01-01')
+  await panel.getByRole('checkbox', { name: /^Select “(?!<i>)/ }).uncheck()
+  await button('Delete 1 selected…').click()
   await button('Delete points').click()
   await expect(panel).toContainText(/points deleted/)
   await expect(remove).toBeHidden()
@@ -90,12 +96,21 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
     .poll(async () => Math.abs(sum(await sizes('Disk use by workspace')) - diskUse(dsh)))
     .toBeLessThan(100_000)
 
+  const stores = panel.getByRole('region', { name: 'Disk use by workspace' })
+  await expect(stores).toContainText('Folder is gone')
+  await button(`Delete the store of ${elsewhere}`).click()
+  await button('Delete store').click()
+  await expect(stores.getByRole('listitem')).toHaveCount(1)
+  await button('Exclude photo.raw').click()
+  await expect(panel.getByRole('region', { name: 'Largest files' })).toContainText(/photo\.raw.*Excluded/)
+  rmSync(join(workspace, '.filesnapignore'))
+
   await button('Close').click()
   await new Preview(page).rewindTo(1)
   expect(await readTree(workspace)).toEqual(first)
 })
 
-test('a purge warns of a copy and leaves no byte behind, and a full check finds damage', async ({
+test('a purge warns of a copy and leaves no byte behind, and a repair cures the damage that a full check finds', async ({
   shell,
   dsh,
   session,
@@ -108,21 +123,30 @@ test('a purge warns of a copy and leaves no byte behind, and a full check finds 
   await session.play('Take notes', [write('notes.md', 'Notes\n')])
   const { panel, button, question } = await openStore(shell, session)
   const propose = async (path) => {
-    await panel.getByRole('textbox', { name: 'Path to purge' }).fill(path)
+    await panel.getByRole('textbox', { name: 'Path or pattern to purge' }).fill(path)
     await button('Purge…').click()
   }
 
+  await propose('*.pem')
+  await expect(question).toContainText('nothing to purge')
+  await expect(button('Purge')).toBeDisabled()
+  await button('Cancel').click()
   await propose('config/key')
-  await expect(question).toContainText(/Every stored version of it, in \d+ points.*still stored under.*key\.bak/)
+  await expect(question).toContainText(
+    /Every stored version of it, in \d+ points.*session log.*Git.*still stored under.*key\.bak/,
+  )
   await button('Purge').click()
   await expect(panel).toContainText('config/key purged from')
   expect(holders(secret)).not.toEqual([])
-  await propose('key.bak')
+  await propose('*.bak')
   await button('Purge').click()
-  await expect(panel).toContainText('key.bak purged from')
+  await expect(panel).toContainText('*.bak purged from')
   expect(holders(secret)).toEqual([])
   expect(readFileSync(join(workspace, 'config/key'))).toEqual(secret)
   await expect(panel.getByRole('region', { name: 'Coverage' })).toContainText(/Purged from the store.*config\/key/)
+
+  await button('Cover again *.bak').click()
+  await expect(panel).toContainText('*.bak is covered again')
 
   await button('Full check').click()
   await expect(panel).toContainText('all stored content reads back intact')
@@ -139,5 +163,22 @@ test('a purge warns of a copy and leaves no byte behind, and a full check finds 
   await dsh.start()
   await openStore(shell, session)
   await button('Full check').click()
-  await expect(panel).toContainText(/The store is damaged.*Affects \d+ points/)
+  await expect(panel).toContainText(/The store is damaged.*Affects \d+ points: turn 1 of/)
+  await button('Repair').click()
+  await expect(panel).toContainText('The store was repaired.')
+  await button('Full check').click()
+  await expect(panel).toContainText('all stored content reads back intact')
+})
+
+test('a typed purge asks first, and takes the secret off the open Timeline', async ({ page, shell, session }) => {
+  await session.play('Set up', [write('.env', 'KEY=hunter2-hunter2\n')])
+  await shell.open(session)
+  await page.getByRole('tab', { name: 'Timeline' }).click()
+  const timeline = page.getByRole('region', { name: 'Timeline' })
+  await expect(timeline).toContainText('hunter2')
+  await shell.command('/rewind purge .env')
+  await page.getByRole('dialog').getByRole('button', { name: 'Purge', exact: true }).click()
+  await expect(page.getByRole('dialog')).toContainText('.env purged from')
+  await page.keyboard.press('Escape')
+  await expect(timeline).not.toContainText('hunter2')
 })

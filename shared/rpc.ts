@@ -54,9 +54,20 @@ export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
   /** Takes over the history of the folder that this workspace was moved from. */
   relink: { request: { from: string }; value: null }
   status: { request: object; value: Status }
-  doctor: { request: { verify?: boolean }; value: Health }
-  gc: { request: { dryRun?: boolean }; value: Removal }
-  delete: { request: { target: string; dryRun?: boolean }; value: Removal }
+  doctor: { request: { verify?: boolean; repair?: boolean }; value: Health }
+  /** With `all`, in every workspace. */
+  gc: { request: { all?: boolean; dryRun?: boolean }; value: Removal }
+  /** The points of the conversation `target`, and of the `others` with it. */
+  delete: { request: { target: string; others?: string[]; dryRun?: boolean }; value: Removal }
+  /** A whole store, by its `store` in the status or by its workspace's path. */
+  deleteStore: { request: { store: string; dryRun?: boolean }; value: Removal }
+  /** Adds a rule for the path to `.filesnapignore`. */
+  exclude: { request: WirePath; value: null }
+  /** Lets captures hold a purged path or pattern again. */
+  lift: { request: WirePath; value: null }
+  /** What the latest typed command in this conversation would purge, once, so that the page can ask the user. */
+  proposedPurge: { request: object; value: WirePath | null }
+  /** A path or a pattern. */
   purge: { request: WirePath & { dryRun?: boolean }; value: Removal }
 }
 

@@ -37,6 +37,8 @@ export interface Turn {
   /** The id of the turn's latest point. */
   end?: string
   counts: Counts
+  /** Some of what it changed cannot be read, as after damage to the store, so `counts` may be too low. */
+  unreadable?: boolean
   /** Files that only others changed while it ran. `counts` leaves them out. */
   othersFiles?: number
   /** Outside changes since the turn before. Compare `from` with `point` to see them. */
@@ -109,6 +111,8 @@ export interface Timeline extends Pulse {
   notRewound?: { point: string }
   offDisk?: OffDisk
   running: Running[]
+  /** Changes when a purge or a repair has changed what points hold, so that what was read of them is stale. */
+  edition?: string
   storeBytes: number
   /** At the latest point. */
   unprotected: number

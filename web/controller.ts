@@ -1,4 +1,5 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
+import type { WirePath } from '../shared/files.ts'
 import type { Applied, PlanRequest, PromptImage } from '../shared/plan.ts'
 import type { App, Host, LiveTimeline, PreviewOptions } from './app.ts'
 import { createLiveTimeline } from './live-timeline.ts'
@@ -27,7 +28,7 @@ export interface PreviewOpening extends PreviewOptions {
   request: PlanRequest
 }
 
-export type OpenDialog = PreviewOpening | { kind: 'store'; session: string }
+export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; purge?: WirePath }
 
 /** The state that all islands of one page share. */
 export class Controller implements App {
@@ -57,8 +58,9 @@ export class Controller implements App {
     this.dialog.value = { kind: 'preview', id: ++this.#previews, session, request, ...options }
   }
 
-  openStore(session: string): void {
-    this.dialog.value = { kind: 'store', session }
+  /** With `purge`, the panel opens by asking about that path or pattern. */
+  openStore(session: string, purge?: WirePath): void {
+    this.dialog.value = { kind: 'store', session, purge }
   }
 
   openSession(session: string): void {

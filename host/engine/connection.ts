@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream'
 import { z } from 'zod'
 import { messageOf, type Refused, refused } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
+import { SILENT_SECONDS, Watchdog } from './watchdog.ts'
 
 export interface Child {
   stdin: Writable
@@ -32,12 +33,26 @@ export class Connection {
   readonly ended: Promise<void>
   readonly #child: Child
   readonly #listeners = new Map<unknown, Listener>()
+  readonly #watchdog: Watchdog
   #lastId = 0
   #hasAnswered = false
   #failure: Refused | undefined
 
-  constructor(child: Child, cannotStart: (cause: string) => Refused) {
+  constructor(child: Child, cannotStart: (cause: string) => Refused, onHung: () => void) {
     this.#child = child
+    this.#watchdog = new Watchdog(
+      // The engine refuses a request without arguments at once, whatever else it is doing.
+      () => child.stdin.writable && child.stdin.write(`${JSON.stringify({ id: 'probe', args: [] })}\n`),
+      () => {
+        onHung()
+        const advice =
+          'Try again to restart it. If this recurs, check the "command" setting and the data directory\'s disk.'
+        this.#fail(
+          refused('engine-failed', `The engine hung: it gave no sign of life for ${SILENT_SECONDS} s. ${advice}`),
+        )
+        child.terminate()
+      },
+    )
     // A broken pipe means that the process ended, which `done` reports with its cause.
     child.stdin.on('error', () => {})
     const lines = createInterface({ input: child.stdout, crlfDelay: Infinity })
@@ -60,7 +75,10 @@ export class Connection {
     const line = JSON.stringify({ id, args })
     const failure = this.#failure ?? checkSize(line)
     if (failure) queueMicrotask(() => listener.end(failure))
-    else this.#listeners.set(id, listener)
+    else {
+      this.#listeners.set(id, listener)
+      this.#watchdog.expect(id)
+    }
     this.#send(id, line)
     return () => this.#send(id, JSON.stringify({ cancel: id }))
   }
@@ -89,6 +107,7 @@ export class Connection {
       return this.#child.terminate()
     }
     this.#hasAnswered = true
+    this.#watchdog.heard(line.type === 'call.progress' ? undefined : line.id)
     const listener = this.#listeners.get(line.id)
     if (line.type !== 'exit') return listener?.line(line)
     this.#listeners.delete(line.id)
@@ -97,6 +116,7 @@ export class Connection {
 
   #fail(failure: Refused): void {
     this.#failure ??= failure
+    this.#watchdog.stop()
     for (const listener of this.#listeners.values()) listener.end(this.#failure)
     this.#listeners.clear()
   }

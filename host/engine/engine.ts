@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Progress } from '../../shared/timeline.ts'
 import type { Settings } from '../settings.ts'
@@ -44,6 +45,11 @@ export class Engine {
   constructor(settings: Settings, launcher: Launcher) {
     this.#settings = settings
     this.#launcher = launcher
+  }
+
+  /** Where the user changes the settings that the engine is started with. */
+  get settingsFile(): string {
+    return join(this.#launcher.ownData, 'cordis.patch.yml')
   }
 
   async call<Name extends Exclude<keyof Calls, HeldCall>>(
@@ -130,18 +136,22 @@ export class Engine {
     if (this.#closed) throw refused('cancelled', 'The plugin is being unloaded. Try again when it is back.')
     if (this.#connection) return this.#connection
     const missing = (cause: string): Refused => cannotStart(this.#settings, cause)
-    const forget = (): void => void (this.#connection = undefined)
-    this.#connection = this.#launcher.spawn(serveCommand(this.#settings, this.#launcher.ownData)).then(
+    const forget = (): void => {
+      // One that was given up may end long after another has taken its place.
+      if (this.#connection === started) this.#connection = undefined
+    }
+    const started = this.#launcher.spawn(serveCommand(this.#settings, this.#launcher.ownData)).then(
       (child) => {
         child.done.then(forget, forget)
-        return new Connection(child, missing)
+        return new Connection(child, missing, forget)
       },
       (error: unknown) => {
         forget()
         throw missing(messageOf(error))
       },
     )
-    return this.#connection
+    this.#connection = started
+    return started
   }
 }
 

@@ -1,5 +1,5 @@
 // Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
-import type { Comparison } from '../../shared/files.ts'
+import type { Comparison, WirePath } from '../../shared/files.ts'
 import type {
   Applied,
   ApplyOptions,
@@ -24,7 +24,8 @@ import { stopRunning } from '../restore/running.ts'
 import { checkName, parsePosition } from '../restore/targets.ts'
 import { refused } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
-import { checkHealth, deletePoints, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
+import { checkHealth } from '../timeline/health.ts'
+import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
 import { Answers } from './answers.ts'
 import { checkRequest } from './requests.ts'
@@ -32,7 +33,16 @@ import { checkRequest } from './requests.ts'
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
 const TIMELINE_WAIT_MS = 300
 /** The browser asks for these while a turn runs. */
-const NEED_NO_CAPTURES: Endpoint[] = ['timeline', 'wait', 'content', 'lastCommand', 'compare', 'bisection', 'endBisect']
+const NEED_NO_CAPTURES: Endpoint[] = [
+  'timeline',
+  'wait',
+  'content',
+  'lastCommand',
+  'proposedPurge',
+  'compare',
+  'bisection',
+  'endBisect',
+]
 
 export interface RestoreOptions extends ApplyOptions {
   /** If left out, a turn forks and any other point restores files only. */
@@ -54,6 +64,8 @@ export class Operations {
   readonly lastCommands = new Map<string, Applied>()
   readonly answers: Answers
   readonly bisections: Bisections
+  /** What a typed command has left for the page to confirm, by conversation. */
+  readonly proposedPurges = new Map<string, WirePath>()
   readonly #parts: Parts
   readonly #handlers: Handlers
   readonly #restores = new Pending()
@@ -108,9 +120,17 @@ export class Operations {
       exportRepository: (header, { target, to }) => exportRepository(parts, header, target, to),
       relink: (header, { from }) => relink(parts, header, from),
       status: (header, _request, signal) => readStatus(parts, header, signal),
-      doctor: (header, { verify }, signal) => checkHealth(parts, header, this.#shellLacks, verify, signal),
+      doctor: (header, request, signal) => checkHealth(parts, header, this.#shellLacks, request, signal),
       gc: ({ workspace }, request) => remove(parts, workspace, 'gc', request),
-      delete: (header, { target, dryRun }) => deletePoints(parts, header, target, dryRun),
+      delete: (header, request) => deletePoints(parts, header, request),
+      deleteStore: (header, request) => deleteStore(parts, header, request),
+      exclude: ({ workspace }, request) => engine.call(workspace, 'exclude', request),
+      lift: ({ workspace }, request) => engine.call(workspace, 'lift', request, { awaitOutcome: true }),
+      proposedPurge: async ({ id }) => {
+        const path = this.proposedPurges.get(id) ?? null
+        this.proposedPurges.delete(id)
+        return path
+      },
       purge: ({ workspace }, request) => remove(parts, workspace, 'purge', request),
     }
   }

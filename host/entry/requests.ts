@@ -90,9 +90,13 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
   exportRepository: z.strictObject({ target, to: folder }),
   relink: z.strictObject({ from: folder }),
   status: z.strictObject({}),
-  doctor: z.strictObject({ verify: flag }),
-  gc: z.strictObject({ dryRun: flag }),
-  delete: z.strictObject({ target: Id, dryRun: flag }),
+  doctor: z.strictObject({ verify: flag, repair: flag }),
+  gc: z.strictObject({ all: flag, dryRun: flag }),
+  delete: z.strictObject({ target: Id, others: z.array(Id).optional(), dryRun: flag }),
+  deleteStore: z.strictObject({ store: wirePath.path, dryRun: flag }),
+  exclude: z.strictObject(wirePath),
+  lift: z.strictObject(wirePath),
+  proposedPurge: z.strictObject({}),
   purge: z.strictObject({ ...wirePath, dryRun: flag }),
 }
 

@@ -18,6 +18,7 @@ import {
   turnNumber,
   turnSubject,
 } from './targets.ts'
+import { needsNoStore, planDespite, planWithoutStore } from './without-store.ts'
 
 export async function makePlan(
   parts: Parts,
@@ -26,14 +27,19 @@ export async function makePlan(
   signal?: AbortSignal,
 ): Promise<CheckedPlan> {
   const self = await parts.harness.conversations.read(header.id)
-  const translated = await translate(parts, self, request)
-  await parts.gaps.record(header.workspace)
-  await parts.leases.renew()
-  return withRunning(parts, self, await parts.engine.call(header.workspace, 'plan', translated, { signal }))
+  try {
+    const translated = await translate(parts, self, request)
+    await parts.gaps.record(header.workspace)
+    await parts.leases.renew()
+    return await withRunning(parts, self, await parts.engine.call(header.workspace, 'plan', translated, { signal }))
+  } catch (error) {
+    return planDespite(error, self, request)
+  }
 }
 
 export async function readPlan(parts: Parts, header: Header, id: string): Promise<CheckedPlan> {
   const self = await parts.harness.conversations.read(header.id)
+  if (needsNoStore(id)) return planWithoutStore(self, id)
   await parts.leases.renew()
   const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
   if (plan.session === header.id) return withRunning(parts, self, plan)

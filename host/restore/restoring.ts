@@ -9,6 +9,7 @@ import { hasCode, messageOf, Refused, refused } from '../support/refusal.ts'
 import { chooseLanding, type Landing, passOnPrompt } from './landing.ts'
 import type { Choice } from './refreshing.ts'
 import { busy, type CheckedPlan, inTheWay, requireQuiet, stopRunning } from './running.ts'
+import { forkWithoutStore, needsNoStore } from './without-store.ts'
 
 export interface Confirmation {
   /** As it was before anything was stopped. */
@@ -27,6 +28,10 @@ export async function applyPlan(
 ): Promise<Applied> {
   const { harness, leases } = parts
   const landing = await chooseLanding(parts, header, first, destination, options)
+  if (needsNoStore(first.id)) {
+    const forked = await forkWithoutStore(parts, first, landing)
+    return { ...forked, ...(await passOnPrompt(parts, landing, forked, options)), session: forked.restore.session }
+  }
   if (options.stop) await stopRunning(parts, header, first, options)
   const { plan, selection, resolutions } = await choose()
   await requireQuiet(parts, inTheWay(plan.running, options))

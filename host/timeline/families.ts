@@ -71,6 +71,12 @@ export class Families {
     for (const { id } of forks) this.#holders.add(id)
   }
 
+  /** A store that was repaired or deleted may have lost what it was told. */
+  forgetRegistered(): void {
+    this.#linked.clear()
+    this.#holders.clear()
+  }
+
   /** Tells the store the parents of forks that it may not know. */
   async #link(workspace: string): Promise<void> {
     const headers = await this.#conversations.list(workspace, true)

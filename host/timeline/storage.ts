@@ -1,10 +1,10 @@
-// The store's size and health, and removing things from it.
-import type { ShellFeature } from '../../shared/rpc.ts'
-import type { Health, Removal, Status } from '../../shared/store.ts'
+// The store's size, and removing things from it.
+import type { Endpoints } from '../../shared/rpc.ts'
+import type { Removal, Status } from '../../shared/store.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { attempt, hasCode, messageOf, refused } from '../support/refusal.ts'
+import { hasCode, messageOf, refused } from '../support/refusal.ts'
 
 export interface SessionRow {
   session: string
@@ -16,7 +16,10 @@ export interface SessionRow {
 }
 
 export async function readStatus(parts: Parts, { id, workspace }: Header, signal?: AbortSignal): Promise<Status> {
-  const status: Status = await parts.engine.call(workspace, 'status', { session: id || undefined }, { signal })
+  // A fork holds its source's points, so it counts in what a deletion would free.
+  await parts.families.registerHolders(workspace).catch(() => {})
+  const stored = await parts.engine.call(workspace, 'status', { session: id || undefined }, { signal })
+  const status: Status = { ...stored, settingsFile: parts.engine.settingsFile }
   for (const usage of status.usage.sessions) {
     // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
     const conversation = await parts.harness.conversations.read(usage.session, String(usage.at)).catch(() => undefined)
@@ -26,39 +29,32 @@ export async function readStatus(parts: Parts, { id, workspace }: Header, signal
   return status
 }
 
-/** An engine or a store that fails is what a health check is for, so here that is a finding and no refusal. */
-export async function checkHealth(
-  parts: Parts,
-  { workspace }: Header,
-  shellLacks: ShellFeature[],
-  verify?: boolean,
-  signal?: AbortSignal,
-): Promise<Health> {
-  const timeoutMs = verify ? Infinity : undefined
-  const result = await attempt(() => parts.engine.call(workspace, 'doctor', { verify }, { signal, timeoutMs }))
-  const { damaged, findings }: Health = result.ok
-    ? result.value
-    : { damaged: true, findings: [{ level: 'damage', code: result.refusal.code, message: result.refusal.message }] }
-  return { damaged, findings: [...findings, ...parts.harness.findings(shellLacks)] }
-}
-
 export async function deletePoints(
   parts: Parts,
   { workspace }: Header,
-  session: string,
-  dryRun?: boolean,
+  { target, others = [], dryRun }: Endpoints['delete']['request'],
 ): Promise<Removal> {
+  const sessions = [target, ...others]
   const running = parts.leases.active(await parts.engine.call(workspace, 'running', {}))
-  if (!dryRun && running.some((entry) => entry.session === session)) {
-    throw refused('bad-request', 'That conversation is still running. Delete its points when it has finished.')
+  if (!dryRun && running.some(({ session }) => sessions.includes(session))) {
+    const which = others.length > 0 ? 'One of those conversations' : 'That conversation'
+    throw refused('bad-request', `${which} is still running. Delete its points when it has finished.`)
   }
-  await parts.leases.released(session)
+  await Promise.all(sessions.map((session) => parts.leases.released(session)))
   await parts.families.registerHolders(workspace)
-  return remove(parts, workspace, 'delete', { session, dryRun })
+  return remove(parts, workspace, 'delete', { session: target, others, dryRun })
+}
+
+export function deleteStore(
+  parts: Parts,
+  { workspace }: Header,
+  request: Endpoints['deleteStore']['request'],
+): Promise<Removal> {
+  return remove(parts, workspace, 'deleteStore', request).finally(() => parts.families.forgetRegistered())
 }
 
 /** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
-export async function remove<Name extends 'gc' | 'delete' | 'purge'>(
+export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'purge'>(
   { engine }: Parts,
   workspace: string,
   name: Name,

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
-import type { HeadMove, Running } from '../../shared/plan.ts'
+import type { HeadMove } from '../../shared/plan.ts'
 import type { Branch, Mark, Pulse, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
@@ -67,7 +67,7 @@ export async function waitForChange(parts: Parts, header: Header, known: string,
   }
 }
 
-async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & { running: Running[] }> {
+async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & Pick<Timeline, 'running' | 'edition'>> {
   const version = parts.revisions.of(workspace)
   const [stored, leases] = await Promise.all([
     parts.engine.call(workspace, 'revision', {}),
@@ -77,7 +77,7 @@ async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & {
   const revision = createHash('sha256')
     .update(JSON.stringify([version, stored, running]))
     .digest('base64url')
-  return { revision, progress: parts.engine.progress(workspace), running }
+  return { revision, progress: parts.engine.progress(workspace), running, edition: stored.split('-')[0] }
 }
 
 function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTimeline): Mark | undefined {
@@ -112,6 +112,7 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
       end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
       othersFiles: summaries.get(key)?.othersFiles || undefined,
+      unreadable: summaries.get(key)?.unreadable,
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),

@@ -10,11 +10,15 @@ export interface PickerOption {
 }
 
 /** What a turn did to the files, or why that is not known. */
-export function summarizeTurn({ state, counts, headMoves }: Turn): string {
+export function summarizeTurn({ state, counts, headMoves, unreadable }: Turn): string {
   if (state === 'capturing') return text.capturing
   if (state === 'failed' || state === 'missing') return text.notCaptured
   const lastMove = headMoves?.at(-1)
-  const facts = [counts.files > 0 && common.files(counts.files), lastMove && describeHeadMove(lastMove)]
+  const facts = [
+    counts.files > 0 && common.files(counts.files),
+    unreadable && common.unreadableChanges,
+    lastMove && describeHeadMove(lastMove),
+  ]
   return facts.filter(Boolean).join(' · ') || text.noChanges
 }
 

@@ -28,5 +28,7 @@ export function followCommands(ctx: ClientContext, app: Controller): void {
     if (name !== 'rewind' && name !== 'redo') return
     const reply = await app.host.call('lastCommand', { session })
     if (reply.ok && reply.value) app.follow(session, reply.value)
+    const purge = await app.host.call('proposedPurge', { session })
+    if (purge.ok && purge.value) app.openStore(session, purge.value)
   })
 }

@@ -1,17 +1,25 @@
 import type { JSX } from 'preact'
 import type { Removal } from '../../shared/store.ts'
-import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { Button, Dialog, Loading, Notice, Refused, RefusalNotice } from '../ui/index.ts'
-import { describeForecast } from './consequences.ts'
+import { describeForecast, subjectsOf, titleOf } from './consequences.ts'
 import type { Action, StoreModel } from './model.ts'
-import { PathList } from './parts.tsx'
+import { PathList, ShortList } from './parts.tsx'
 import { text } from './text.ts'
 
 function Forecast({ action, removal }: { action: Action; removal: Removal }): JSX.Element {
+  if (removal.pathCount === 0) return <Notice tone="warning">{text.noneHeld}</Notice>
   const forecast = describeForecast(action, removal)
+  const { paths = [], pathCount = 0 } = removal
+  const isJustThat = action.kind === 'purge' && pathCount === 1 && paths[0]?.path === action.path.path
   return (
     <>
+      {pathCount > 0 && !isJustThat && (
+        <div>
+          <p class="muted">{text.matches(pathCount)}</p>
+          <PathList paths={paths} />
+        </div>
+      )}
       <dl class="store-forecast">
         {(['frees', 'lost', 'stays'] as const)
           .filter((name) => forecast[name].length > 0)
@@ -39,11 +47,11 @@ export function Confirmation({ action, model }: { action: Action; model: StoreMo
   const forecast = model.forecast.state.value
   const outcome = model.outcome.state.value
   const { removing } = model
-  const subject = action.kind === 'delete' ? action.title : action.kind === 'purge' && visibleName(action.path.path)
+  const subjects = subjectsOf(action).map((subject) => <li>{subject}</li>)
   return (
-    <Dialog title={text.titles[action.kind]} locked={removing} onClose={() => model.dismiss()}>
+    <Dialog title={titleOf(action)} locked={removing} onClose={() => model.dismiss()}>
       <div class="dialog-body store-confirmation" aria-live="polite">
-        {subject && <p class="store-subject">{subject}</p>}
+        {subjects.length > 0 && <ShortList class="store-subject" items={subjects} />}
         {forecast?.status === 'loading' && <Loading label={text.forecasting} />}
         {forecast?.status === 'refused' && <Refused refusal={forecast.refusal} onRetry={() => model.propose(action)} />}
         {forecast?.status === 'ready' && <Forecast action={action} removal={forecast.value} />}
@@ -56,7 +64,7 @@ export function Confirmation({ action, model }: { action: Action; model: StoreMo
         <Button
           variant={action.kind === 'gc' ? 'primary' : 'danger'}
           icon={removing ? 'spinner' : undefined}
-          aria-disabled={removing || forecast?.status !== 'ready'}
+          aria-disabled={!model.canConfirm}
           onClick={() => model.confirm()}
         >
           {removing ? text.working : text.confirm[action.kind]}

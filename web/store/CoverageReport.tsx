@@ -1,36 +1,64 @@
 import type { JSX } from 'preact'
-import type { Coverage } from '../../shared/store.ts'
+import { linesToCover } from '../../shared/advice.ts'
+import type { Status } from '../../shared/store.ts'
+import { visibleName } from '../paths.ts'
 import { adviseOnReason, describeReason, formatBytes, formatNumber } from '../text/index.ts'
-import { Icon, Notice } from '../ui/index.ts'
+import { Command, Icon, Notice } from '../ui/index.ts'
 import { groupByReason } from './figures.ts'
-import { PathList, Section } from './parts.tsx'
+import { PathList, Section, ShortList } from './parts.tsx'
 import { text } from './text.ts'
 
-export function CoverageReport({ coverage }: { coverage: Coverage }): JSX.Element {
-  const { files, bytes, unprotected, unprotectedCount, watch } = coverage
+function Oversized({ status }: { status: Status }): JSX.Element {
+  const items = status.oversized.map(({ path, bytes }) => (
+    <li>
+      <code>{visibleName(path)}</code> <span class="muted">{formatBytes(bytes)}</span>
+    </li>
+  ))
+  return (
+    <div class="store-paths store-advice">
+      <ShortList items={items} />
+      <p>{text.pasteLines(visibleName(status.settingsFile))}</p>
+      <Command line={linesToCover(status).join('\n')} />
+    </div>
+  )
+}
+
+function Repository({ repository }: Pick<Status, 'repository'>): JSX.Element | null {
+  if (!repository) return null
+  const { bytes, limit, reason } = repository
+  return <p>{reason ? text.notHeld[reason](formatBytes(limit)) : text.held(formatBytes(bytes))}</p>
+}
+
+export function CoverageReport({ status }: { status: Status }): JSX.Element {
+  const { files, bytes, reduced, unprotected, unprotectedCount, watch } = status.coverage
   return (
     <Section title={text.coverage}>
       <p>
         {text.covered(files, formatBytes(bytes))}{' '}
-        {unprotectedCount > 0 ? text.uncovered(unprotectedCount) : !coverage.reduced && text.allCovered}{' '}
+        {unprotectedCount > 0 ? text.uncovered(unprotectedCount) : !reduced && text.allCovered}{' '}
         {unprotectedCount > unprotected.length && text.listed(unprotected.length)}
       </p>
-      {coverage.reduced && <Notice tone="warning">{text.reduced}</Notice>}
+      <Repository repository={status.repository} />
+      {reduced && <Notice tone="warning">{text.reduced}</Notice>}
       {unprotected.length > 0 && (
         <div class="store-card">
-          {groupByReason(unprotected).map(({ reason, expected, paths }) => (
-            <details key={reason} class={expected ? 'store-reason' : 'store-reason warning'} open={!expected}>
-              <summary>
-                <Icon name={expected ? 'info' : 'warning'} />
-                <span>
-                  <strong>{describeReason({ reason })}</strong> <span class="muted">{adviseOnReason({ reason })}</span>
-                </span>
-                <span class="muted">{formatNumber(paths.length)}</span>
-                <Icon name="down" size={14} />
-              </summary>
-              <PathList paths={paths} />
-            </details>
-          ))}
+          {groupByReason(unprotected).map(({ reason, expected, paths }) => {
+            const hasSizes = reason === 'too-large' && status.oversized.length > 0
+            const advice = hasSizes ? text.overLimit(formatBytes(status.maxFileBytes)) : adviseOnReason({ reason })
+            return (
+              <details key={reason} class={expected ? 'store-reason' : 'store-reason warning'} open={!expected}>
+                <summary>
+                  <Icon name={expected ? 'info' : 'warning'} />
+                  <span>
+                    <strong>{describeReason({ reason })}</strong> <span class="muted">{advice}</span>
+                  </span>
+                  <span class="muted">{formatNumber(paths.length)}</span>
+                  <Icon name="down" size={14} />
+                </summary>
+                {hasSizes ? <Oversized status={status} /> : <PathList paths={paths} />}
+              </details>
+            )
+          })}
         </div>
       )}
       <p class="store-footnote" title={watch.reason}>

@@ -1,12 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { common } from '../text/index.ts'
-import { Button, Icon, RefusalNotice } from '../ui/index.ts'
+import { visibleName } from '../paths.ts'
+import { Button } from '../ui/index.ts'
+import { HealthReport } from './HealthReport.tsx'
 import type { StoreModel } from './model.ts'
-import { Section } from './parts.tsx'
+import { Section, ShortList } from './parts.tsx'
 import { text } from './text.ts'
-
-const MAX_NAMED_POINTS = 5
 
 function Task(props: {
   title: string
@@ -26,44 +25,6 @@ function Task(props: {
   )
 }
 
-function HealthReport({ model }: { model: StoreModel }): JSX.Element | null {
-  const state = model.health.state.value
-  if (!state) return null
-  if (state.status === 'refused') return <RefusalNotice refusal={state.refusal} />
-  if (state.status === 'loading') {
-    return (
-      <p class="store-finding">
-        <Icon name="spinner" /> {text.checking}
-      </p>
-    )
-  }
-  const { damaged, verified, findings } = state.value
-  const problems = findings.filter(({ level }) => level !== 'ok')
-  return (
-    <>
-      <p class={`store-finding ${damaged ? 'damage' : 'ok'}`}>
-        <Icon name={damaged ? 'error' : 'shield'} />
-        <strong>{damaged ? text.damaged : verified ? text.verified : text.healthy}</strong>
-      </p>
-      {problems.map(({ level, code, message, points = [] }) => (
-        <p class={`store-finding ${level}`}>
-          <Icon name={level === 'damage' ? 'error' : 'warning'} />
-          <span>
-            {text.findings[code] && <strong>{text.findings[code]} </strong>}
-            {message}{' '}
-            {points.length > 0 && (
-              <span class="muted">
-                {text.affects(points.length)} <code>{points.slice(0, MAX_NAMED_POINTS).join(', ')}</code>{' '}
-                {points.length > MAX_NAMED_POINTS && common.more(points.length - MAX_NAMED_POINTS)}
-              </span>
-            )}
-          </span>
-        </p>
-      ))}
-    </>
-  )
-}
-
 function PurgeForm({ model }: { model: StoreModel }): JSX.Element {
   const [path, setPath] = useState('')
   return (
@@ -77,7 +38,7 @@ function PurgeForm({ model }: { model: StoreModel }): JSX.Element {
         class="input"
         type="text"
         aria-label={text.purgePath}
-        placeholder="config/.env"
+        placeholder="*.pem"
         autocomplete="off"
         autocapitalize="off"
         spellcheck={false}
@@ -91,21 +52,45 @@ function PurgeForm({ model }: { model: StoreModel }): JSX.Element {
   )
 }
 
+function Purged({ model }: { model: StoreModel }): JSX.Element | null {
+  const items = (model.status.value?.purged ?? []).map((path) => (
+    <li key={path.path}>
+      <code class="truncate">{visibleName(path.path)}</code>
+      <span class="store-tag">{text.keptOut}</span>
+      <span class="store-detail" />
+      <Button
+        small
+        variant="ghost"
+        aria-label={`${text.lift} ${visibleName(path.path)}`}
+        onClick={() => model.adjust({ kind: 'lift', path })}
+      >
+        {text.lift}
+      </Button>
+    </li>
+  ))
+  return items.length > 0 ? <ShortList class="store-rows store-purged" items={items} /> : null
+}
+
 export function Maintenance({ model }: { model: StoreModel }): JSX.Element {
   const checks = (
     <span>
-      <Button small onClick={() => model.check(false)}>
+      <Button small onClick={() => model.check('quick')}>
         {text.quickCheck}
       </Button>
-      <Button small onClick={() => model.check(true)}>
+      <Button small onClick={() => model.check('full')}>
         {text.fullCheck}
       </Button>
     </span>
   )
   const cleanUp = (
-    <Button small onClick={() => model.propose({ kind: 'gc' })}>
-      {text.gcStart}
-    </Button>
+    <span>
+      <Button small onClick={() => model.propose({ kind: 'gc' })}>
+        {text.gcStart}
+      </Button>
+      <Button small onClick={() => model.propose({ kind: 'gc', all: true })}>
+        {text.gcAll}
+      </Button>
+    </span>
   )
   return (
     <Section title={text.maintenance}>
@@ -116,7 +101,9 @@ export function Maintenance({ model }: { model: StoreModel }): JSX.Element {
           </div>
         </Task>
         <Task title={text.gc} how={text.gcHow} controls={cleanUp} />
-        <Task title={text.purge} how={text.purgeHow} controls={<PurgeForm model={model} />} />
+        <Task title={text.purge} how={text.purgeHow} controls={<PurgeForm model={model} />}>
+          <Purged model={model} />
+        </Task>
       </div>
     </Section>
   )

@@ -1,40 +1,83 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect, useMemo } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks'
+import type { WirePath } from '../../shared/files.ts'
+import type { Status } from '../../shared/store.ts'
 import type { SessionProps } from '../app.ts'
-import { addStyles, Icon, Loading, Refused } from '../ui/index.ts'
-import { Maintenance } from './Maintenance.tsx'
+import { visibleName } from '../paths.ts'
+import { describeRefusal, formatBytes } from '../text/index.ts'
+import { addStyles, Icon, Loading, Notice, Refused } from '../ui/index.ts'
 import { Confirmation } from './Confirmation.tsx'
 import { describeOutcome } from './consequences.ts'
+import { ByConversation } from './Conversations.tsx'
 import { CoverageReport } from './CoverageReport.tsx'
-import { ByConversation, ByWorkspace, Totals } from './DiskUse.tsx'
+import { ByWorkspace, LargestFiles, Totals } from './DiskUse.tsx'
+import { RepairButton } from './HealthReport.tsx'
+import { Maintenance } from './Maintenance.tsx'
 import { StoreModel } from './model.ts'
 import css from './store.css?inline'
 import { text } from './text.ts'
 
 addStyles(css)
 
-/** What the store takes and protects, and the ways to look after it. */
-export function StorePanel({ app, session }: SessionProps): JSX.Element {
+function Report({ status, session, model }: { status: Status; session: string; model: StoreModel }): JSX.Element {
+  const { usage, maxStoreBytes = Infinity } = status
+  return (
+    <>
+      {usage.diskBytes > maxStoreBytes && (
+        <Notice tone="warning">{text.overStoreLimit(formatBytes(maxStoreBytes))}</Notice>
+      )}
+      <Totals usage={usage} />
+      <ByConversation status={status} session={session} model={model} />
+      <LargestFiles status={status} model={model} />
+      <ByWorkspace usage={usage} model={model} />
+      <CoverageReport status={status} />
+    </>
+  )
+}
+
+function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; isDone: boolean } | undefined {
+  const state = adjusted.state.value
+  if (state?.status === 'refused') return { message: describeRefusal(state.refusal), isDone: false }
+  if (state?.status === 'ready')
+    return { message: text.done[state.value.kind](visibleName(state.value.path.path)), isDone: true }
+  return outcome.value && describeOutcome(outcome.value.action, outcome.value.removal)
+}
+
+/** What the store takes and protects, and the ways to look after it. With `purge`, it opens by asking about that. */
+export function StorePanel({ app, session, purge }: SessionProps & { purge?: WirePath }): JSX.Element {
   const model = useMemo(() => new StoreModel(app.host, session, () => app.timeline(session).refresh()), [app, session])
   useLayoutEffect(() => {
     void model.refresh()
+    if (purge) void model.propose({ kind: 'purge', path: purge })
     return () => model.dispose()
-  }, [model])
+  }, [model, purge])
 
   const status = model.status.state.value
   const action = model.proposed.value
-  const outcome = model.outcome.value
+  const outcome = latestOutcome(model)
+  const isDamaged = model.isDamaged && !model.health.value
+  // A repair may start at the top, and its report is at the bottom.
+  const root = useRef<HTMLDivElement>(null)
+  const repair = model.health.value?.check === 'repair' && status?.status !== 'refused' && model.health.value
+  useLayoutEffect(() => {
+    if (repair) root.current?.querySelector('.store-health')?.scrollIntoView({ block: 'center' })
+  }, [repair])
   return (
-    <div class="store">
+    <div class="store" ref={root}>
+      {isDamaged && (
+        <Notice tone="error">
+          <div class="store-damage">
+            <p>
+              <strong>{text.damaged}</strong> {text.repairHow}
+            </p>
+            <RepairButton model={model} />
+          </div>
+        </Notice>
+      )}
       {status?.status === 'ready' ? (
-        <>
-          <Totals usage={status.value.usage} />
-          <ByConversation usage={status.value.usage} session={session} model={model} />
-          <ByWorkspace usage={status.value.usage} />
-          <CoverageReport coverage={status.value.coverage} />
-        </>
+        <Report status={status.value} session={session} model={model} />
       ) : status?.status === 'refused' ? (
-        <Refused refusal={status.refusal} onRetry={() => model.refresh()} />
+        !model.isDamaged && <Refused refusal={status.refusal} onRetry={() => model.refresh()} />
       ) : (
         <Loading label={text.measuring} />
       )}
@@ -43,8 +86,8 @@ export function StorePanel({ app, session }: SessionProps): JSX.Element {
       <div class="store-outcome" role="status">
         {outcome && (
           <p>
-            <Icon name={outcome.removal.unfinished === undefined ? 'check' : 'warning'} />
-            {describeOutcome(outcome.action, outcome.removal)}
+            <Icon name={outcome.isDone ? 'check' : 'warning'} />
+            {outcome.message}
           </p>
         )}
       </div>

@@ -4,15 +4,40 @@ import { formatBytes } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
 
+export function titleOf(action: Action): string {
+  if (action.kind === 'delete' && action.targets.length > 1) return text.deleteSeveral(action.targets.length)
+  return action.kind === 'gc' && action.all ? text.gcEverywhere : text.titles[action.kind]
+}
+
+/** What the action is about, by name. */
+export function subjectsOf(action: Action): string[] {
+  switch (action.kind) {
+    case 'gc':
+      return []
+    case 'delete':
+      return action.targets.map(({ title }) => title)
+    case 'deleteStore':
+      return [visibleName(action.workspace)]
+    case 'purge':
+      return [visibleName(action.path.path)]
+  }
+}
+
 /** A dry run in sentences. */
 export function describeForecast(action: Action, removal: Removal): Record<'frees' | 'lost' | 'stays', string[]> {
-  const { bytes, points, rescues, named, keptPoints } = removal
+  const { bytes, points, rescues, named, keptPoints, damagedCopyBytes } = removal
   const isPurge = action.kind === 'purge'
-  const lost = [isPurge ? text.noneHeld : text.nothingLost]
+  const lost = [isPurge ? text.lostDeclared : action.kind === 'deleteStore' ? text.lostStore : text.nothingLost]
   if (points > 0) lost[0] = isPurge ? text.lostPath(points) : text.lostPoints(points)
   if (rescues > 0) lost.push(text.lostRescues(rescues))
   if (named.length > 0) lost.push(text.lostNamed(visibleName(named.join(', '))))
-  const stays = { gc: [], delete: [text.conversationStays], purge: [text.pathStays] }[action.kind]
+  if (damagedCopyBytes) lost.push(text.lostDamagedCopy(formatBytes(damagedCopyBytes)))
+  const stays = {
+    gc: [],
+    delete: [text.conversationStays],
+    deleteStore: [text.workspaceStays],
+    purge: [text.pathStays, text.logStays, text.gitStays],
+  }[action.kind]
   return {
     frees: [bytes > 0 ? text.about(formatBytes(bytes)) : text.noSpace],
     lost,
@@ -20,8 +45,12 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
   }
 }
 
-export function describeOutcome(action: Action, { bytes, points, unfinished }: Removal): string {
-  if (unfinished !== undefined) return `${text.unfinished[action.kind]} ${unfinished}`
-  if (action.kind === 'purge') return text.done.purge(visibleName(action.path.path), points)
-  return action.kind === 'gc' ? text.done.gc(formatBytes(bytes)) : text.done.delete(points, formatBytes(bytes))
+/** `isDone` is false for one that stopped, or that found nothing to do. */
+export function describeOutcome(action: Action, removal: Removal): { message: string; isDone: boolean } {
+  const { bytes, points, unfinished, pathCount } = removal
+  if (unfinished !== undefined) return { message: `${text.unfinished[action.kind]} ${unfinished}`, isDone: false }
+  if (pathCount === 0) return { message: text.noneHeld, isDone: false }
+  if (action.kind === 'purge') return { message: text.done.purge(visibleName(action.path.path), points), isDone: true }
+  const freed = formatBytes(bytes)
+  return { message: action.kind === 'gc' ? text.done.gc(freed) : text.done.delete(points, freed), isDone: true }
 }

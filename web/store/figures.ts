@@ -17,6 +17,12 @@ export function sharesOf({ sessions, sharedBytes, otherBytes }: Usage, current: 
   ]
 }
 
+/** The conversations whose latest point is from before this day, such as `2026-01-31`, by the local clock. */
+export function olderThan(sessions: readonly SessionUsage[], day: string): string[] {
+  const start = new Date(`${day}T00:00`).getTime()
+  return sessions.filter(({ at }) => at < start).map(({ session }) => session)
+}
+
 /** What the points take as stored, and what that saves against a plain copy of each. */
 export function savingOf({ logicalBytes, diskBytes, otherBytes }: Usage): { stored: number; saved: number } {
   const stored = diskBytes - otherBytes

@@ -5,19 +5,33 @@ import type { Health, Removal, Status } from '../../shared/store.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
 
+/** Something that removes data, and so is confirmed first. */
 export type Action =
-  { kind: 'gc' } | { kind: 'delete'; target: string; title: string } | { kind: 'purge'; path: WirePath }
+  | { kind: 'gc'; all?: boolean }
+  | { kind: 'delete'; targets: { session: string; title: string }[] }
+  | { kind: 'deleteStore'; store: string; workspace: string }
+  | { kind: 'purge'; path: WirePath }
+
+/** Something that loses nothing, and so is done at once. For a relink, `path` is where the folder was. */
+export interface Adjustment {
+  kind: 'exclude' | 'lift' | 'relink'
+  path: WirePath
+}
+
+export type Check = 'quick' | 'full' | 'repair'
 
 /** The store panel's state. Whatever removes something is tried as a dry run first, and waits to be confirmed. */
 export class StoreModel {
   readonly status = new Request<Status>()
-  readonly health = new Request<Health & { verified: boolean }>()
+  readonly health = new Request<Health & { check: Check }>()
   /** The action that waits for the user's answer. */
   readonly proposed = signal<Action | undefined>(undefined)
   /** What the proposed action would remove. */
   readonly forecast = new Request<Removal>()
   /** The result of the action that was confirmed last. */
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
+  readonly adjusted = new Request<Adjustment>()
+  readonly repairing = signal(false)
   readonly #host: Host
   readonly #session: string
   readonly #onChange: () => void
@@ -32,25 +46,52 @@ export class StoreModel {
     return this.outcome.state.value?.status === 'loading'
   }
 
+  /** By the latest check or, before one, by what the store remembers. */
+  get isDamaged(): boolean {
+    const status = this.status.state.value
+    if (this.health.value && !this.health.value.unchecked) return this.health.value.damaged
+    if (status?.status === 'refused') return status.refusal.code === 'store-damaged'
+    return this.status.value?.damage !== undefined
+  }
+
   refresh(): Promise<void> {
     const load = async (signal: AbortSignal): Promise<Status> =>
       unwrap(await this.#host.call('status', { session: this.#session }, signal))
     return this.status.run(load, { keep: true })
   }
 
-  /** `verify` also reads back all stored content. */
-  check(verify: boolean): Promise<void> {
-    return this.health.run(async (signal) => ({
-      ...unwrap(await this.#host.call('doctor', { session: this.#session, verify }, signal)),
-      verified: verify,
-    }))
+  async check(check: Check): Promise<void> {
+    if (this.repairing.value) return
+    const request = { session: this.#session, verify: check === 'full', repair: check === 'repair' }
+    this.repairing.value = request.repair
+    await this.health.run(async (signal) => ({ ...unwrap(await this.#host.call('doctor', request, signal)), check }))
+    this.repairing.value = false
+    if (request.repair) await this.#changed()
+  }
+
+  async adjust(adjustment: Adjustment): Promise<void> {
+    const { kind, path } = adjustment
+    const session = this.#session
+    this.outcome.cancel()
+    await this.adjusted.run(async () => {
+      if (kind === 'relink') unwrap(await this.#host.call(kind, { session, from: path.path }))
+      else unwrap(await this.#host.call(kind, { session, ...path }))
+      return adjustment
+    })
+    await this.#changed()
   }
 
   async propose(action: Action): Promise<void> {
     if (this.removing) return
     this.outcome.cancel()
+    this.adjusted.cancel()
     this.proposed.value = action
     await this.forecast.run(async (signal) => unwrap(await this.#send(action, true, signal)))
+  }
+
+  /** Not while the dry run is under way, and not for a purge that would do nothing. */
+  get canConfirm(): boolean {
+    return this.forecast.value !== undefined && this.forecast.value.pathCount !== 0 && !this.removing
   }
 
   dismiss(): void {
@@ -61,29 +102,37 @@ export class StoreModel {
 
   async confirm(): Promise<void> {
     const action = this.proposed.value
-    if (!action || !this.forecast.value || this.removing) return
+    if (!action || !this.canConfirm) return
     // No signal: closing the panel must not stop a removal halfway.
     await this.outcome.run(async () => ({ action, removal: unwrap(await this.#send(action, false)) }))
     if (this.outcome.value) {
       this.dismiss()
       this.health.cancel()
     }
-    // A reply can be lost after the work was done, so a failure refreshes too.
-    this.#onChange()
-    await this.refresh()
+    await this.#changed()
   }
 
   dispose(): void {
     for (const request of [this.status, this.health, this.forecast]) request.cancel()
   }
 
+  /** A reply can be lost after the work was done, so this follows a failure too. */
+  #changed(): Promise<void> {
+    this.#onChange()
+    return this.refresh()
+  }
+
   #send(action: Action, dryRun: boolean, signal?: AbortSignal): Promise<Result<Removal>> {
     const request = { session: this.#session, dryRun }
     switch (action.kind) {
       case 'gc':
-        return this.#host.call('gc', request, signal)
-      case 'delete':
-        return this.#host.call('delete', { ...request, target: action.target }, signal)
+        return this.#host.call('gc', { ...request, all: action.all }, signal)
+      case 'delete': {
+        const [target = '', ...others] = action.targets.map(({ session }) => session)
+        return this.#host.call('delete', { ...request, target, others }, signal)
+      }
+      case 'deleteStore':
+        return this.#host.call('deleteStore', { ...request, store: action.store }, signal)
       case 'purge':
         return this.#host.call('purge', { ...request, ...action.path }, signal)
     }

@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
 import { visibleName } from '../paths.ts'
+import { formatBytes, formatNumber } from '../text/index.ts'
 import { text } from './text.ts'
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
@@ -13,10 +14,19 @@ export function Section({ title, children }: { title: string; children: Componen
   )
 }
 
+/** Carries the exact figure, for those who compare it with `du`. */
+export function Size({ bytes }: { bytes: number }): JSX.Element {
+  return (
+    <data class="store-size" value={bytes} title={`${formatNumber(bytes)} B`}>
+      {formatBytes(bytes)}
+    </data>
+  )
+}
+
 const SHORT_LIST = 6
 
 /** The first few items, and the rest on request. */
-export function ShortList({ items, class: name }: { items: JSX.Element[]; class: string }): JSX.Element {
+export function ShortList({ items, class: name }: { items: JSX.Element[]; class?: string }): JSX.Element {
   const [wantsAll, setWantsAll] = useState(false)
   const all = wantsAll || items.length <= SHORT_LIST + 1
   return (

@@ -1,10 +1,10 @@
 import { expect, test, vi } from 'vitest'
 import { describeForecast, describeOutcome } from './consequences.ts'
-import { groupByReason, savingOf, sharesOf } from './figures.ts'
+import { groupByReason, olderThan, savingOf, sharesOf } from './figures.ts'
 import { StoreModel } from './model.ts'
 
 const NOTHING = { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [] }
-const DELETE = { kind: 'delete', target: 'old', title: 'Old' }
+const DELETE = { kind: 'delete', targets: [{ session: 'old', title: 'Old' }] }
 const REFUSED = { ok: false, refusal: { code: 'store-failed', message: 'No.' } }
 
 function setUp(reply = () => ({ ok: true, value: NOTHING })) {
@@ -51,18 +51,30 @@ test('a refused removal stays on show with its reason', async () => {
 test('a forecast names rescues, named points and what a fork keeps', () => {
   const removal = { ...NOTHING, bytes: 2_400_000, points: 4, rescues: 1, named: ['green'], keptPoints: 2 }
   const { frees, lost, stays } = describeForecast(DELETE, removal)
-  expect(frees).toEqual(['About 2.4 MB'])
   expect(lost.join(' ')).toMatch(/^4 points, for good\..* 1 rescue point, .*: green\.$/)
+  expect(frees).toEqual(['About 2.3 MiB'])
   expect(stays.at(-1)).toBe('2 points that another conversation still uses.')
   expect(describeForecast({ kind: 'gc' }, NOTHING).lost).toEqual(['Nothing. Every point can still be restored.'])
 })
 
-test('a removal that did not finish is not worded as a success', () => {
+test('a removal that did not finish, or a purge of nothing, is not worded as a success', async () => {
   const purge = { kind: 'purge', path: { path: '.env' } }
-  expect(describeOutcome(purge, { ...NOTHING, points: 2 })).toBe('.env purged from 2 points.')
-  expect(describeOutcome(purge, { ...NOTHING, points: 2, unfinished: 'The disk is full.' })).toMatch(
+  expect(describeOutcome(purge, { ...NOTHING, points: 2 })).toEqual({
+    message: '.env purged from 2 points.',
+    isDone: true,
+  })
+  expect(describeOutcome(purge, { ...NOTHING, points: 2, unfinished: 'The disk is full.' }).message).toMatch(
     /^The purge did not finish, so the store may still hold the bytes\..* The disk is full\.$/,
   )
+  const { model, calls } = setUp(() => ({ ok: true, value: { ...NOTHING, pathCount: 0 } }))
+  await model.propose(purge)
+  await model.confirm()
+  expect(calls).toEqual(['dry purge'])
+})
+
+test('a day picks the conversations from before its local midnight, and an empty field picks none', () => {
+  const sessions = ['2026-01-30T23:59', '2026-01-31T00:00'].map((session) => ({ session, at: Date.parse(session) }))
+  expect([olderThan(sessions, '2026-01-31'), olderThan(sessions, '')]).toEqual([['2026-01-30T23:59'], []])
 })
 
 test('shares list the open conversation first and leave no byte out', () => {

@@ -6,13 +6,13 @@ export const formatNumber = (value: number): string => value.toLocaleString(loca
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${formatNumber(count)} ${count === 1 ? one : many}`
 
-const UNITS = ['B', 'kB', 'MB', 'GB', 'TB']
+const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
 
 export function formatBytes(bytes: number): string {
   let size = bytes
   let unit = 0
   // From 999.5 a size would round to 1,000.
-  for (; size >= 999.5 && unit < UNITS.length - 1; unit++) size /= 1000
+  for (; size >= 999.5 && unit < UNITS.length - 1; unit++) size /= 1024
   return `${size.toLocaleString(locale.value, { maximumFractionDigits: size < 10 ? 1 : 0 })} ${UNITS[unit]}`
 }
 

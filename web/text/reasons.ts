@@ -7,7 +7,7 @@ const reasonText = defineText<ReasonTexts>({
   en: ENGLISH_REASONS,
   zh: {
     reasons: {
-      'too-large': ['文件过大', '在插件设置中调高 maxFileBytes 即可保护。'],
+      'too-large': ['文件过大', '调高 maxFileBytes 即可保护。/rewind status 会给出可粘贴的设置。'],
       unreadable: ['无法读取', '请检查其权限；若它只在云端，请先下载。'],
       changing: ['当时仍在写入', '写入它的程序停止后即可记录。'],
       budget: ['被 Git 忽略且超出配额', '将构建产物写入 .filesnapignore 以腾出配额。'],

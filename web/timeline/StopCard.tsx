@@ -38,9 +38,9 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
   )
 }
 
-/** A turn that only moved Git has that said of it instead. */
-export function TurnCounts({ turn: { point, counts, headMoves } }: { turn: Turn }): JSX.Element | null {
-  return point && (counts.files > 0 || !headMoves?.length) ? <CountsLine counts={counts} /> : null
+/** A turn that only moved Git, or whose changes cannot be read, has that said of it instead. */
+export function TurnCounts({ turn: { point, counts, headMoves, unreadable } }: { turn: Turn }): JSX.Element | null {
+  return point && (counts.files > 0 || !(unreadable || headMoves?.length)) ? <CountsLine counts={counts} /> : null
 }
 
 export function CountsLine({ counts: { files, added, removed } }: { counts: Counts }): JSX.Element {

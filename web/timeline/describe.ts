@@ -56,6 +56,7 @@ export const timeOf = (stop: Stop): string | undefined =>
 /** Nothing for a turn that is complete. */
 export function stateOf(turn: Turn): string | undefined {
   if (turn.state === 'capturing' || turn.state === 'failed' || turn.state === 'missing') return text[turn.state]
+  if (turn.unreadable) return common.unreadableChanges
   if (turn.reduced) return text.reduced
   return turn.state === 'unprotected' ? text.unprotected(turn.unprotected) : undefined
 }

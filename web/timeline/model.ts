@@ -55,10 +55,15 @@ export class TimelineModel {
 
     const revision = computed(() => this.timeline.value?.revision)
     let shownRevision: string | undefined
+    let shownEdition = this.timeline.value?.edition
     const stops = [
       effect(() => {
         if (revision.value !== shownRevision) this.#comparisons.forgetLive()
         shownRevision = revision.value
+        // A purged secret must leave the screen, and every cache behind it.
+        const edition = this.timeline.peek()?.edition
+        if (edition !== shownEdition) this.changes.stop()
+        shownEdition = edition
         this.#show()
       }),
       effect(() => {

@@ -12,6 +12,7 @@ export async function answerComposer(
   signal?: AbortSignal,
 ): Promise<{ kind: 'success' | 'error'; text: string }> {
   operations.lastCommands.delete(session)
+  operations.proposedPurges.delete(session)
   const result = await attempt(async () => {
     const header = await operations.header(session)
     return runCommand(operations, { header, headless: false, signal }, name, splitLine(line))

@@ -1,9 +1,8 @@
 // The command table, for the browser's composer and for headless dsh alike.
 import type { Applied, Destination, PlanRequest } from '../../../shared/plan.ts'
 import type { Refusal } from '../../../shared/refusal.ts'
-import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
-import { count, visible } from '../../support/english.ts'
+import { visible } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refused } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
@@ -11,6 +10,8 @@ import * as answers from './answers.ts'
 import { asksForJson, type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
 import * as restoreText from './restore-text.ts'
 import { matching, select } from './selection.ts'
+import * as store from './store-commands.ts'
+import { status as describeStatus } from './store-text.ts'
 import * as text from './text.ts'
 
 /** The engine's own exit codes. */
@@ -80,7 +81,6 @@ async function execute(operations: Operations, caller: Caller, command: Command)
   const { header, signal } = caller
   const { verb, flags, operands } = command
   const [operand = '', second] = operands
-  const dryRun = flags['dry-run']
   const only = flags.path?.map((path) => ({ path: wirePath(header.workspace, path) }))
   const rewind: PlanRequest = {
     kind: 'rewind',
@@ -145,24 +145,16 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     case 'sessions':
       return show(await operations.sessions(header), text.sessions)
     case 'status':
-      return show(await operations.run(header, 'status', {}, signal), text.status)
-    case 'doctor': {
-      const health = await operations.run(header, 'doctor', { verify: flags.verify }, signal)
-      return { ...show(health, text.health), partial: health.damaged }
-    }
+      return show(await operations.run(header, 'status', {}, signal), describeStatus)
+    case 'doctor':
+      return store.doctor(operations, header, command, signal)
     case 'gc':
-      return removed(await operations.run(header, 'gc', { dryRun }), verb, dryRun)
+      return store.gc(operations, header, command)
     case 'delete':
-      return removed(await deletePoints(operations, header, command), verb, dryRun)
-    case 'purge': {
-      const path = wirePath(header.workspace, operand)
-      return removed(await operations.run(header, 'purge', { path, dryRun }), verb, dryRun)
-    }
+      return store.deletePoints(operations, header, command)
+    case 'purge':
+      return store.purge(operations, caller, command)
   }
-}
-
-function removed(value: Removal, verb: 'gc' | 'delete' | 'purge', dryRun?: boolean): Outcome {
-  return { value, lines: text.removal(value, verb, dryRun), partial: value.unfinished !== undefined }
 }
 
 async function restore(
@@ -190,23 +182,4 @@ async function restore(
   })
   const lines = restoreText.applied(applied, subject, caller)
   return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
-}
-
-/** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
-async function deletePoints(operations: Operations, header: Header, { operands, flags }: Command): Promise<Removal> {
-  const [target = ''] = operands
-  const preview = await operations.run(header, 'delete', { target, dryRun: true })
-  if (flags['dry-run']) return preview
-  if (preview.points + preview.keptPoints === 0) {
-    throw refused(
-      'unknown-session',
-      `The store has no points of "${target}". \`/rewind status\` lists the conversations that it holds.`,
-    )
-  }
-  if (!flags.force && preview.rescues + preview.named.length > 0) {
-    const lost = `${count(preview.rescues, 'rescue')} and ${count(preview.named.length, 'named point')}`
-    const message = `Nothing was deleted: that would also remove ${lost}, which may be the only copy of replaced work. Add --force to confirm.`
-    throw new Refused({ code: 'conflict', paths: [], message })
-  }
-  return operations.run(header, 'delete', { target })
 }

@@ -1,10 +1,9 @@
 // The commands' answers, as lines.
-import type { Health, Removal, Status } from '../../../shared/store.ts'
 import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
-import { count, describeSubject, excerpt, listed } from '../../support/english.ts'
+import { count, describeSubject, excerpt } from '../../support/english.ts'
 import type { SessionRow } from '../../timeline/storage.ts'
 import { describeHeadMove } from '../../support/git-english.ts'
-import { leftSection, names, quoted, section, size, time } from './format.ts'
+import { quoted, section, time } from './format.ts'
 import { unfinished } from './restore-text.ts'
 
 export const help = (usage: string[]): string[] => [
@@ -24,11 +23,13 @@ function turnLine({
   unprotected,
   running,
   headMoves = [],
+  unreadable,
 }: Turn): string {
-  const unchanged = headMoves.length === 0 && 'no changes'
+  const unchanged = headMoves.length === 0 && !unreadable && 'no changes'
   const notes = [
     counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : unchanged,
     ...headMoves.map((move) => `Git moved ${describeHeadMove(move)}`),
+    unreadable && 'some changes cannot be read',
     origin === 'automatic' && 'automatic',
     running && 'running',
     {
@@ -100,49 +101,5 @@ export function sessions(rows: SessionRow[]): string[] {
   return [
     'Conversations, with their forks indented and the current one starred:',
     ...roots.flatMap((row) => tree(row, 0)),
-  ]
-}
-
-export function status({ usage, coverage }: Status): string[] {
-  const { watching, reason } = coverage.watch
-  const held = usage.sessions.map(
-    (row) => `${row.session}  ${count(row.points, 'point')}, ${size(row.bytes)} ${quoted(row.title)}`,
-  )
-  return [
-    `Workspace: ${usage.workspace}`,
-    `Covered: ${count(coverage.files, 'file')}, ${size(coverage.bytes)}${coverage.reduced ? ' (reduced coverage: the workspace is too large)' : ''}`,
-    `Changes are found by ${watching ? 'watching' : 'walking'} the workspace${reason ? ` (${reason})` : ''}.`,
-    `Store: ${size(usage.diskBytes)} in ${usage.dataDir}, for ${count(usage.points, 'point')} that would take ${size(usage.logicalBytes)} as copies`,
-    ...section('Conversations', held),
-    ...leftSection('Unprotected', coverage.unprotected, coverage.unprotectedCount),
-  ]
-}
-
-export function health({ damaged, findings }: Health): string[] {
-  return [
-    damaged ? 'Problems were found.' : 'No damage was found.',
-    ...findings.map(
-      ({ level, message, points }) => `  ${level}: ${message}${points?.length ? ` Points: ${listed(points, 10)}` : ''}`,
-    ),
-  ]
-}
-
-export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRun = false): string[] {
-  const { unfinished } = removed
-  const stopped = unfinished === undefined ? [] : [`This did not finish, so run it again. ${unfinished}`]
-  if (unfinished !== undefined && removed.points + removed.bytes === 0) return stopped
-  if (verb === 'purge' && removed.points === 0) return ['No point holds that path. Check its spelling.']
-  const points = `${count(removed.points, 'point')} (${count(removed.rescues, 'rescue')})`
-  const what = {
-    gc: 'unused data',
-    delete: points,
-    purge: `the path from ${points}`,
-  }[verb]
-  return [
-    ...stopped,
-    `${dryRun ? 'This would remove' : 'Removed'} ${what}, freeing ${size(removed.bytes)}.`,
-    ...section('Named points among them', removed.named),
-    ...(removed.keptPoints > 0 ? [`Kept for the forks that use them: ${count(removed.keptPoints, 'point')}.`] : []),
-    ...section('The same content is still stored for', names(removed.sameContent)),
   ]
 }

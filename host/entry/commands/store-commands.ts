@@ -1,0 +1,100 @@
+// The commands that look after the store.
+import { resolve } from 'node:path'
+import type { Removal } from '../../../shared/store.ts'
+import type { Header } from '../../harness.ts'
+import { count } from '../../support/english.ts'
+import { expandHome, wirePath } from '../../support/paths.ts'
+import { Refused, refused } from '../../support/refusal.ts'
+import type { Operations } from '../operations.ts'
+import { type Command, USAGE } from './parse.ts'
+import * as text from './store-text.ts'
+
+interface Outcome {
+  value: unknown
+  lines: string[]
+  partial?: boolean
+}
+
+export async function doctor(
+  operations: Operations,
+  header: Header,
+  { flags: { verify, repair } }: Command,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const health = await operations.run(header, 'doctor', { verify, repair }, signal)
+  return { value: health, lines: text.health(health), partial: health.damaged || health.unchecked }
+}
+
+export async function gc(operations: Operations, header: Header, { flags }: Command): Promise<Outcome> {
+  const dryRun = flags['dry-run']
+  return removed(await operations.run(header, 'gc', { all: flags.all, dryRun }), 'gc', dryRun)
+}
+
+/** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
+export async function deletePoints(operations: Operations, header: Header, command: Command): Promise<Outcome> {
+  const { flags } = command
+  const run = await chooseDeletion(operations, header, command)
+  const preview = await run(true)
+  if (flags['dry-run']) return removed(preview, 'delete', true)
+  if (flags.store === undefined && preview.points + preview.keptPoints === 0) {
+    const cause = `The store has no points of "${command.operands.join('", "')}".`
+    throw refused('unknown-session', `${cause} \`/rewind status\` lists the conversations that it holds.`)
+  }
+  if (!flags.force && preview.rescues + preview.named.length > 0) {
+    const lost = `${count(preview.rescues, 'rescue')} and ${count(preview.named.length, 'named point')}`
+    const message = `Nothing was deleted: that would also remove ${lost}, which may be the only copy of replaced work. Add --force to confirm.`
+    throw new Refused({ code: 'conflict', paths: [], message })
+  }
+  return removed(await run(false), 'delete')
+}
+
+async function chooseDeletion(
+  operations: Operations,
+  header: Header,
+  { operands, flags }: Command,
+): Promise<(dryRun: boolean) => Promise<Removal>> {
+  const day = flags['older-than']
+  if ([operands[0], day, flags.store].filter((way) => way !== undefined).length !== 1)
+    throw refused('bad-request', `Say what to delete, in one way. Usage: ${USAGE.delete.line}`)
+  if (flags.store !== undefined) {
+    const store = resolve(header.workspace, expandHome(flags.store))
+    return (dryRun) => operations.run(header, 'deleteStore', { store, dryRun })
+  }
+  const [target, ...others] = day === undefined ? operands : await olderThan(operations, header, day)
+  if (target === undefined) throw refused('unknown-session', `No conversation in the store is older than ${day}.`)
+  return (dryRun) => operations.run(header, 'delete', { target, others, dryRun })
+}
+
+async function olderThan(operations: Operations, header: Header, day: string): Promise<string[]> {
+  const start = new Date(`${day}T00:00`)
+  if (start.toLocaleDateString('sv-SE') !== day)
+    throw refused('bad-request', `"${day}" is no date. Write it as 2026-01-31.`)
+  const { usage } = await operations.run(header, 'status', {})
+  return usage.sessions.filter(({ at }) => at < start.getTime()).map(({ session }) => session)
+}
+
+/** A purge cannot be taken back, so one that is typed in the browser is only proposed to the page, which asks. */
+export async function purge(
+  operations: Operations,
+  { header, headless }: { header: Header; headless: boolean },
+  { operands: [typed = ''], flags }: Command,
+): Promise<Outcome> {
+  // In a pattern, a leading `./` has a meaning.
+  const path = /[*?[]/.test(typed) ? typed : wirePath(header.workspace, typed)
+  if (flags.lift) {
+    await operations.run(header, 'lift', { path })
+    return { value: null, lines: [`Captures hold ${path} again. What was purged stays gone.`] }
+  }
+  const asks = !headless && !flags.force && !flags['dry-run']
+  const dryRun = asks || flags['dry-run']
+  const removal = await operations.run(header, 'purge', { path, dryRun })
+  if (removal.pathCount === 0 && !flags['dry-run']) throw refused('unknown-content', text.NOTHING_TO_PURGE)
+  if (!asks) return removed(removal, 'purge', dryRun)
+  operations.proposedPurges.set(header.id, { path })
+  const next = 'Nothing is purged until you confirm in the dialog, or add --force.'
+  return { value: { ...removal, dryRun }, lines: [next, ...text.removal(removal, 'purge', true)], partial: flags.json }
+}
+
+function removed(value: Removal, verb: 'gc' | 'delete' | 'purge', dryRun?: boolean): Outcome {
+  return { value, lines: text.removal(value, verb, dryRun), partial: value.unfinished !== undefined }
+}

@@ -1,0 +1,40 @@
+// Checking and repairing the store.
+import type { Endpoints, ShellFeature } from '../../shared/rpc.ts'
+import type { Finding, Health } from '../../shared/store.ts'
+import type { Header } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+import { attempt, Refused } from '../support/refusal.ts'
+
+/** An engine that fails is what a health check is for, so here that is a finding and no refusal. */
+export async function checkHealth(
+  parts: Parts,
+  { workspace }: Header,
+  shellLacks: ShellFeature[],
+  request: Endpoints['doctor']['request'],
+  signal?: AbortSignal,
+): Promise<Health> {
+  // Even a quick check reads everything once damage has been met. A closed tab must not stop a repair.
+  const options = { timeoutMs: Infinity, signal: request.repair ? undefined : signal }
+  const result = await attempt(() => parts.engine.call(workspace, 'doctor', request, options))
+  if (request.repair) parts.families.forgetRegistered()
+  const ofDsh = parts.harness.findings(shellLacks)
+  if (result.ok) {
+    return { ...result.value, findings: [...(await withTurns(parts, workspace, result.value.findings)), ...ofDsh] }
+  }
+  if (request.repair) throw new Refused(result.refusal)
+  const { code, message } = result.refusal
+  return { damaged: false, unchecked: true, findings: [{ level: 'warning', code, message }, ...ofDsh] }
+}
+
+/** A user knows a turn by its number and its conversation, and the store by the id of its point. */
+async function withTurns({ harness }: Parts, workspace: string, findings: Finding[]): Promise<Finding[]> {
+  if (!findings.some(({ points }) => points)) return findings
+  const turns = new Map<string, { turn: number; title: string }>()
+  const headers = await harness.conversations.list(workspace)
+  for (const { id } of headers.toSorted((a, b) => b.at - a.at)) {
+    const conversation = await harness.conversations.read(id).catch(() => undefined)
+    // The oldest comes last, so an inherited turn is named after its source.
+    conversation?.turns.forEach(({ key, turn }) => turns.set(key, { turn, title: conversation.title }))
+  }
+  return findings.map((finding) => ({ ...finding, turns: finding.points?.flatMap((id) => turns.get(id) ?? []) }))
+}

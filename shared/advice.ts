@@ -1,0 +1,10 @@
+import type { Status } from './store.ts'
+
+const STEP_BYTES = 64 * 1024 ** 2
+
+/** What to paste into the settings file so that every oversized file is covered, with some room for it to grow. */
+export function linesToCover({ oversized }: Pick<Status, 'oversized'>): string[] {
+  const largest = Math.max(...oversized.map(({ bytes }) => bytes))
+  const limit = Math.ceil((largest * 1.1) / STEP_BYTES) * STEP_BYTES
+  return ['- id: filesnap', '  config:', `    maxFileBytes: ${limit}`]
+}
