@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use indicatif::HumanBytes;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -80,7 +81,7 @@ pub enum Error {
         label: String,
     },
     /// The store's disk is too full to capture.
-    #[error("The store's disk has {free} bytes free, under the minimum of {minimum}. Free some space or run `gc`.")]
+    #[error("The store's disk has {} free, under the minimum of {}. Free some space or run `gc --all`.", HumanBytes(*free), HumanBytes(*minimum))]
     LowDisk {
         /// Bytes that are free.
         free: u64,

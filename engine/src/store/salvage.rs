@@ -170,6 +170,11 @@ fn layout(format: u32, rewritten_at: u32) -> Result<Roots> {
 /// A row can have the right shape and still hold nonsense, which would fail every read of its table.
 fn drop_unreadable(db: Db, losses: &mut Losses) -> Result<()> {
     db.run("DELETE FROM objects WHERE length(hash) != 32", [])?;
+    for seq in db.column::<i64, Vec<_>>("SELECT seq FROM points WHERE project NOT NULL ORDER BY seq", [])? {
+        if matches!(db.project_at(seq), Err(Error::Damaged(_))) {
+            db.run("UPDATE points SET project = NULL, repository = NULL WHERE seq = ?", [seq])?;
+        }
+    }
     type Read = fn(Db) -> Result<()>;
     let reads: [(&str, Read); 5] = [
         ("points", |db| db.points_from(0).map(drop)),

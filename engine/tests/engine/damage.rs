@@ -226,7 +226,10 @@ fn a_repair_mends_from_the_workspace_and_a_rewind_leaves_alone_what_is_lost() {
     host.turn("t1");
     host.command(|| sandbox.write("a", "now"));
     ["lost\n", "still here\n"].iter().for_each(|content| damage(&sandbox, content));
-    sandbox.database().execute("UPDATE activities SET doubt = 'nonsense'", []).unwrap();
+    sandbox
+        .database()
+        .execute_batch("UPDATE activities SET doubt = 'nonsense'; UPDATE points SET project = '{'")
+        .unwrap();
     sandbox.run("doctor --verify").exits(1);
     assert_eq!(sandbox.ok("status").events("damage").count(), 1);
 

@@ -112,7 +112,12 @@ pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: imp
     let result = work();
     if let Err(Error::Damaged(cause)) = &result {
         if extent() == Some(Extent::Pages) && mend().unwrap_or(false) {
-            return work();
+            let again = work();
+            if let (Err(Error::Damaged(cause)), Some(Extent::Pages)) = (&again, extent()) {
+                // Or every request would copy the store anew.
+                damage::remember(directory, Extent::Records, cause);
+            }
+            return again;
         }
         damage::remember(directory, Extent::Content, cause);
     }
