@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useRef } from 'preact/hooks'
+import { formatTime } from '../text/index.ts'
 import { addStyles } from '../ui/index.ts'
 import css from './branches.css?inline'
 import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
@@ -9,7 +10,7 @@ import { axisOf, between } from './Rail.tsx'
 import { revealChecked } from './reveal.ts'
 import { clamp } from './scale.ts'
 import { at } from './StopMarks.tsx'
-import { LEAD } from './stops.ts'
+import { LEAD, turnId } from './stops.ts'
 import { text } from './text.ts'
 
 addStyles(css)
@@ -30,7 +31,9 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
 
   function pick(lane: Lane, event: MouseEvent & { currentTarget: HTMLElement }): void {
     const x = Math.round(scale.columnAt(event.clientX - event.currentTarget.getBoundingClientRect().left))
-    cursor.look(lane.branch.session, lane.turns[clamp(x, 0, lane.turns.length - 1)]?.key)
+    const turn = lane.turns[clamp(x, 0, lane.turns.length - 1)]
+    if (turn) cursor.showTurn(turn.key, undefined, lane)
+    else cursor.look(lane.branch.session)
   }
 
   return (
@@ -49,7 +52,7 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
                 class={scale.density === 'dense' ? 'branch-track' : 'branch-track dotted'}
                 style={{ ...axisOf(scale), translate: `${-scale.offset.value}px` }}
               >
-                <Line lane={lane} reach={reach.get(lane)} found={search.keys.value} />
+                <Line lane={lane} reach={reach.get(lane)} found={search.ids.value} />
               </div>
             </div>
           </div>
@@ -61,7 +64,8 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
 
 function describeLane(lane: Lane): string {
   const fork = lane.parent && text.forkedAfter(titleOfLane(lane.parent), lane.turns[startOf(lane) - 1]?.turn)
-  return [titleOfLane(lane), fork, text.turns(lane.turns.length)].filter(Boolean).join('\n')
+  const last = lane.turns.at(-1)
+  return [titleOfLane(lane), fork, text.turns(lane.turns.length), last && formatTime(last.at)].filter(Boolean).join('\n')
 }
 
 interface LineProps {
@@ -94,7 +98,7 @@ function Line({ lane, reach, found }: LineProps): JSX.Element {
       <i class={reach === Infinity ? 'branch-end on' : 'branch-end'} style={at(end)} />
       {found &&
         lane.turns.map(
-          ({ key }, x) => x >= start && found.has(key) && <i key={key} class="branch-match" style={at(x)} />,
+          ({ key }, x) => x >= start && found.has(turnId(key)) && <i key={key} class="branch-match" style={at(x)} />,
         )}
     </>
   )

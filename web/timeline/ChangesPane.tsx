@@ -1,9 +1,10 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect, useMemo } from 'preact/hooks'
-import { isNotOurs, type WirePath } from '../../shared/files.ts'
-import { pathKey, wirePath } from '../paths.ts'
+import { useLayoutEffect } from 'preact/hooks'
+import { type FileChange, type WirePath } from '../../shared/files.ts'
+import { wirePath } from '../paths.ts'
 import { Review } from '../review/Review.tsx'
 import { Button, Empty, Loading, Refused, Tooltip } from '../ui/index.ts'
+import { applyAt } from './actions.ts'
 import type { TimelineModel } from './model.ts'
 import type { TabProps } from './StopHeader.tsx'
 import type { Stop } from './stops.ts'
@@ -14,20 +15,13 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   const { changes, history } = model
   const shown = changes.shown.value
   const only = history.path.value
-  const all = shown?.comparison.files
-  const files = useMemo(
-    // `renamePair` indexes the unfiltered list, so it is dropped, and the file shows as added or deleted.
-    () => (only ? all?.filter((file) => pathKey(file) === pathKey(only)).map(({ renamePair, ...file }) => file) : all),
-    [all, only],
-  )
+  const files = model.files.value
 
   const refusal = changes.refusal.value
   if (refusal) return <Refused refusal={refusal} onRetry={() => model.refresh()} />
   if (!shown || !files) return <Loading />
   const { scene, comparison } = shown
   if (scene.lacking) return <NoPoint app={app} session={session} model={model} stop={scene.lacking} />
-  const isRewind = scene.span !== undefined && scene.span.from === undefined
-  const replacesOutsideChanges = isRewind && files.some(({ authors }) => authors.some(isNotOurs))
 
   return (
     <div class="timeline-review" aria-busy={changes.loading.value}>
@@ -35,6 +29,8 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         app={app}
         session={session}
         files={files}
+        span={scene.span}
+        onShowTurn={(key, step) => model.showTurn(key, step)}
         whileJobs={only ? undefined : comparison.whileJobs}
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}
@@ -43,7 +39,14 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         bare={!!only}
         onFocus={(path) => model.focus(path)}
         turnNumber={(key) => model.cursor.lane.value?.turns.find((turn) => turn.key === key)?.turn}
-        actions={(file) => !only && <HistoryButton model={model} path={wirePath(file)} />}
+        actions={(file) =>
+          !only && (
+            <>
+              <ApplyButton app={app} session={session} model={model} file={file} />
+              <HistoryButton model={model} path={wirePath(file)} />
+            </>
+          )
+        }
         empty={
           <Empty icon={scene.hint ? 'history' : 'check'} title={scene.nothing}>
             {scene.hint?.split('\n').map((line) => (
@@ -52,9 +55,22 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
           </Empty>
         }
       />
-      {replacesOutsideChanges && <p class="timeline-footnote muted">{text.exactHint}</p>}
     </div>
   )
+}
+
+function ApplyButton({ app, session, model, file }: TabProps & { file: FileChange }): JSX.Element | null {
+  const [stop, lane, timeline] = [model.cursor.stop.value, model.cursor.lane.value, model.timeline.value]
+  if (!stop || !lane || !timeline || model.view.value !== 'own') return null
+  const otherHalf = file.renamePair === undefined ? undefined : model.files.value?.[file.renamePair]
+  const [action] = applyAt(stop, lane.branch, timeline, (otherHalf ? [file, otherHalf] : [file]).map(wirePath))
+  return action ? (
+    <Tooltip text={text.applyHint}>
+      <Button small variant="ghost" icon="plus" onClick={() => app.openPreview(session, action.request)}>
+        {action.label}
+      </Button>
+    </Tooltip>
+  ) : null
 }
 
 function HistoryButton({ model, path }: { model: TimelineModel; path: WirePath }): JSX.Element {

@@ -6,8 +6,7 @@ import { common, describeAuthor, formatTime } from '../text/index.ts'
 import { Empty, IconButton, Loading, Refused } from '../ui/index.ts'
 import { actionsOnFile } from './actions.ts'
 import { ChangesPane } from './ChangesPane.tsx'
-import { titleOfLane } from './describe.ts'
-import { turnKeyOf, type Entry } from './history.ts'
+import { describeEntry } from './describe.ts'
 import type { TimelineModel } from './model.ts'
 import { revealChecked } from './reveal.ts'
 import { Actions, type TabProps } from './StopHeader.tsx'
@@ -16,7 +15,8 @@ import { text } from './text.ts'
 /** One file's changes, newest first, beside the diff of the chosen one. */
 export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePath; onClose(): void }): JSX.Element {
   const { history } = tab.model
-  const [entry, entries = []] = [history.entry.value, history.entries.value]
+  const [entry, entries, restores] = [history.entry.value, history.entries.value, history.restores.value]
+  const { showsRestores } = history
   const title = text.historyOf(visibleName(path.path))
   const section = useRef<HTMLElement>(null)
   // The button that opened it is gone.
@@ -44,11 +44,16 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
           <h2 class="truncate">
             <strong>{title}</strong>
           </h2>
+          {restores > 0 && (
+            <button type="button" class="link" onClick={() => (showsRestores.value = !showsRestores.value)}>
+              {(showsRestores.value ? text.hideRestores : text.showRestores)(restores)}
+            </button>
+          )}
           {entry && <span class="muted">{text.position(entries.indexOf(entry), entries.length)}</span>}
           {step(-1)}
           {step(1)}
         </div>
-        <Actions app={tab.app} session={tab.session} actions={entry ? actionsOnFile(path, entry) : []} />
+        <Actions app={tab.app} session={tab.session} actions={entry ? actionsOnFile(entry, history.presentPath) : []} />
       </div>
       <div class="timeline-body">
         <Body {...tab} />
@@ -59,25 +64,19 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
 
 function Body(tab: TabProps): JSX.Element {
   const { history } = tab.model
-  const [entries, refusal] = [history.entries.value, history.refusal.value]
-  if (refusal) return <Refused refusal={refusal} onRetry={() => void history.refresh()} />
-  if (!entries) return <Loading />
-  if (entries.length === 0) {
-    return (
-      <Empty title={text.noHistory}>
-        <p>{text.noHistoryDetail}</p>
-      </Empty>
-    )
-  }
+  const state = history.all.state.value
+  if (state?.status === 'refused') return <Refused refusal={state.refusal} onRetry={() => void history.refresh()} />
+  if (state?.status !== 'ready') return <Loading />
+  if (state.value.length === 0) return <Empty title={text.noHistory} />
   return (
     <>
-      <Entries model={tab.model} entries={entries} />
+      <Entries model={tab.model} />
       <ChangesPane {...tab} />
     </>
   )
 }
 
-function Entries({ model: { history, cursor }, entries }: { model: TimelineModel; entries: Entry[] }): JSX.Element {
+function Entries({ model: { history, cursor } }: { model: TimelineModel }): JSX.Element {
   const name = useId()
   const list = useRef<HTMLDivElement>(null)
   const chosen = history.entry.value
@@ -86,29 +85,17 @@ function Entries({ model: { history, cursor }, entries }: { model: TimelineModel
 
   return (
     <div ref={list} class="timeline-entries" role="radiogroup" aria-label={text.history}>
-      {entries.toReversed().map((entry) => {
-        const turn = turns.get(turnKeyOf(entry) ?? '')
-        const author = entry.authors.at(-1)!
-        const lane = history.laneOf(entry)
-        const other =
-          author.kind === 'restore'
-            ? text.restoredBy
-            : author.kind === 'outside'
-              ? text.outsideAuthor
-              : text.unknownAuthor
-        const facts = [
-          text.change[entry.change],
-          'label' in author ? author.label : entry.job,
-          lane && titleOfLane(lane),
-        ]
+      {history.entries.value.toReversed().map((entry) => {
+        const turn = turns.get(entry.turn ?? '')
+        const { title, facts } = describeEntry(entry, turn, history.laneOf(entry))
         return (
-          <label key={entry.from} title={describeAuthor(author, entry.job)}>
+          <label key={entry.from} title={`${facts}\n${describeAuthor(entry.authors.at(-1)!, entry.job)}`}>
             <input type="radio" name={name} checked={entry === chosen} onChange={() => history.choose(entry)} />
             <span class="truncate">
-              <strong>{turn ? common.turn(turn.turn) : other}</strong> {turn?.prompt}
+              <strong>{title}</strong> {turn?.prompt}
             </span>
-            <time class="muted">{formatTime(entry.at)}</time>
-            <span class="muted truncate">{facts.filter(Boolean).join(' · ')}</span>
+            <time class="muted">{entry.to ? formatTime(entry.at) : common.now}</time>
+            <span class="muted truncate">{facts}</span>
           </label>
         )
       })}

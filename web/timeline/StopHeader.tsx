@@ -1,13 +1,17 @@
 import type { JSX } from 'preact'
+import { isNotOurs } from '../../shared/files.ts'
 import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
-import { listHeadMoves } from '../text/index.ts'
+import { describeRefusal, formatTime, listHeadMoves } from '../text/index.ts'
 import { Button, Icon, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
 import { detailOf, gitOf, stateOf, timeOf, titleOf, titleOfLane } from './describe.ts'
+import { countsOf } from './listed.ts'
 import type { TimelineModel } from './model.ts'
-import { CountsLine, TurnCounts } from './StopCard.tsx'
+import { FoundBadge } from './SearchBox.tsx'
+import { CountsLine } from './StopCard.tsx'
 import { text } from './text.ts'
+import { OtherSide, Steps } from './ViewBar.tsx'
 
 export interface TabProps extends SessionProps {
   model: TimelineModel
@@ -19,7 +23,9 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
   const lane = model.cursor.lane.value
   const timeline = model.timeline.value
   if (!stop || !lane || !timeline) return null
+  if (model.view.value === 'unreviewed') return <UnreviewedHeader model={model} />
   const turn = stop.kind === 'turn' ? stop.turn : undefined
+  const isComparing = model.view.value === 'compare'
 
   return (
     <div class="timeline-header">
@@ -28,27 +34,83 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
           <strong>{titleOf(stop)}</strong> {detailOf(stop)}
         </h2>
         <p class="muted">
-          {timeOf(stop) && <time>{timeOf(stop)}</time>}
-          {turn && <TurnCounts turn={turn} />}
-          {turn && <GitBadge turn={turn} />}
-          {stop.kind === 'step' && <CountsLine counts={{ files: stop.step.files, added: 0, removed: 0 }} />}
-          {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
-          {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
           {lane.branch.session !== session && (
             <>
-              <span class="timeline-badge branch-name">
-                <Icon name="branch" size={12} />
+              <span class="timeline-badge shrinks" title={titleOfLane(lane)}>
+                <Icon name="chats" size={12} />
                 <span class="truncate">{titleOfLane(lane)}</span>
               </span>
-              <button type="button" class="link truncate" onClick={() => model.cursor.look(session)}>
-                {text.backToOpen}
+              <button type="button" class="link" aria-label={text.backToOpen} title={text.backToOpen} onClick={() => model.cursor.look(session)}>
+                {text.back}
               </button>
             </>
           )}
+          {timeOf(stop) && <time>{timeOf(stop)}</time>}
+          <ListCounts model={model} />
+          {turn && <GitBadge turn={turn} />}
+          {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
+          {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
+          <FoundBadge model={model} />
         </p>
       </div>
-      <Actions app={app} session={session} actions={actionsAt(stop, lane.branch.session, timeline)} />
+      {isComparing ? <OtherSide model={model} /> : <Steps model={model} />}
+      <Actions app={app} session={session} actions={actionsAt(stop, lane.branch, timeline)} />
     </div>
+  )
+}
+
+function UnreviewedHeader({ model }: { model: TimelineModel }): JSX.Element {
+  const { markedAt } = model.reviewed.unreviewed.value
+  const { setback, isBusy } = model.reviewed
+  const why = setback === 'outdated' ? text.reviewOutdated : setback && describeRefusal(setback)
+  return (
+    <div class="timeline-header">
+      <div class="timeline-subject">
+        <h2 class="truncate">
+          <strong>{text.unreviewed}</strong>{' '}
+          {markedAt === undefined ? text.sinceStart : text.sinceReview(formatTime(markedAt))}
+        </h2>
+        <p class="muted">
+          <ListCounts model={model} />
+          <span class="removed truncate" role="status" title={why}>
+            {why}
+          </span>
+        </p>
+      </div>
+      <Button
+        small
+        variant="primary"
+        icon={isBusy ? 'spinner' : 'check'}
+        aria-disabled={!model.files.value?.length}
+        onClick={() => model.files.value?.length && void model.markReviewed()}
+      >
+        {text.markReviewed}
+      </Button>
+    </div>
+  )
+}
+
+/** Worked out from the list below, so that the two cannot differ. */
+function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
+  const { changes, showsOthers } = model
+  const [files, others] = [model.files.value, model.othersFiles.value]
+  if (!files || changes.refusal.value || !changes.shown.value?.scene.span) return null
+  const replacesOthers = model.view.value === 'rewind' && files.some(({ authors }) => authors.some(isNotOurs))
+  return (
+    <>
+      <CountsLine counts={countsOf(files)} />
+      {replacesOthers && (
+        <span class="timeline-badge shrinks" title={text.exactHint}>
+          <Icon name="info" size={12} />
+          <span class="truncate">{text.exactHint}</span>
+        </span>
+      )}
+      {others > 0 && (
+        <button type="button" class="link" title={text.othersHint} onClick={() => (showsOthers.value = !showsOthers.value)}>
+          {(showsOthers.value ? text.hideOthers : text.showOthers)(others)}
+        </button>
+      )}
+    </>
   )
 }
 

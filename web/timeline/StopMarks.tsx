@@ -3,6 +3,7 @@ import { Icon } from '../ui/index.ts'
 import { detailOf, titleOf } from './describe.ts'
 import type { Density } from './scale.ts'
 import { STEPS_SPAN, type Stop } from './stops.ts'
+import { text } from './text.ts'
 
 export const at = (x: number): Record<string, number> => ({ '--x': x })
 
@@ -28,7 +29,7 @@ export function StopMarks({ stops, from, to, density, stride, lit }: StopMarksPr
 
   function labelOf(stop: Stop): JSX.Element | undefined {
     if (stop.kind === 'now') return <b>{titleOf(stop)}</b>
-    if (stop.kind === 'tip') return <Icon name="branch" size={14} />
+    if (stop.kind === 'tip') return <b>{text.tipLabel}</b>
     if (stop.kind !== 'turn' || !isNumbered(stop.x)) return undefined
     return (
       <>

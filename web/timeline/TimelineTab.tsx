@@ -4,20 +4,21 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
-import { addStyles, Button, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
+import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
 import { ChangesPane } from './ChangesPane.tsx'
 import { FileHistory } from './FileHistory.tsx'
 import { modelOf, type TimelineModel } from './model.ts'
 import { NameDialog } from './NameDialog.tsx'
 import { Rail } from './Rail.tsx'
+import { SearchBox } from './SearchBox.tsx'
 import { StopHeader, type TabProps } from './StopHeader.tsx'
-import { stopOfMark, turnId } from './stops.ts'
+import { stopOfMark } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
-import { showsBranches, Toolbar } from './Toolbar.tsx'
+import { showsBranches, showWhole, Toolbar } from './Toolbar.tsx'
 import { ViewBar } from './ViewBar.tsx'
-import { rangeOf } from './views.ts'
+import { isAcross, rangeOf } from './views.ts'
 
 addStyles(css)
 
@@ -48,7 +49,7 @@ export function TimelineTab({ app, session }: SessionProps): JSX.Element {
 
   if (state.status === 'loading') return <Loading />
   if (state.status === 'refused') return <Refused refusal={state.refusal} onRetry={live.refresh} />
-  const { turns, marks, branches } = state.value
+  const { turns, marks, branches } = model.timeline.value ?? state.value
   return (
     <section class="timeline" aria-label={common.timeline}>
       {turns.length === 0 && marks.length === 0 && branches.length < 2 ? (
@@ -57,49 +58,51 @@ export function TimelineTab({ app, session }: SessionProps): JSX.Element {
           <Button small icon="bookmark" onClick={() => setNaming(true)}>
             {text.nameAction}
           </Button>
+          {!model.scope.isWhole.value && (
+            <Button small icon="folder" onClick={() => showWhole(model, true)}>
+              {text.wholeWorkspace}
+            </Button>
+          )}
         </Empty>
       ) : (
-        <>
-          <Toolbar model={model} onName={() => setNaming(true)} />
-          <Panes app={app} session={session} model={model} />
-        </>
+        <Panes app={app} session={session} model={model} onName={() => setNaming(true)} />
       )}
       {naming && <NameDialog app={app} session={session} onClose={named} />}
     </section>
   )
 }
 
-function Panes(tab: TabProps): JSX.Element {
+function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   const { model } = tab
-  const scrubber = useRef<HTMLDivElement>(null)
+  const top = useRef<HTMLDivElement>(null)
   const path = model.history.path.value
   const branched = showsBranches.value && model.cursor.lanes.value.length > 1
+  const whole = model.scope.whole.state.value
 
   function closeHistory(): void {
-    if (path) model.focus(path)
+    if (path) model.focus(model.history.entry.value?.after ?? path)
     model.history.close()
-    scrubber.current?.querySelector<HTMLElement>('[role=slider]')?.focus()
+    top.current?.querySelector<HTMLElement>('[role=slider]')?.focus()
   }
 
   return (
     <>
-      <div ref={scrubber} class={branched ? 'timeline-scrubber branched' : 'timeline-scrubber'}>
-        {branched && (
-          <div class="timeline-axes muted" aria-hidden="true">
-            <span class="truncate">{text.barsAxis}</span>
-            <span>{text.turnsAxis}</span>
-          </div>
-        )}
-        <Scrubber model={model} />
-        {branched && <BranchMap model={model} />}
+      <div ref={top} class={branched ? 'timeline-top branched' : 'timeline-top'}>
+        <SearchBox model={model} />
+        <ViewBar model={model} />
+        <Toolbar {...tab} onName={onName} />
+        <div class="timeline-scrubber">
+          <Scrubber {...tab} />
+          {branched && <BranchMap model={model} />}
+        </div>
       </div>
+      {whole?.status === 'refused' && <RefusalNotice refusal={whole.refusal} />}
       <ErrorBoundary>
         {path ? (
           <FileHistory {...tab} path={path} onClose={closeHistory} />
         ) : (
           <>
             <StopHeader {...tab} />
-            <ViewBar model={model} />
             <div class="timeline-body">
               <ChangesPane {...tab} />
             </div>
@@ -110,15 +113,20 @@ function Panes(tab: TabProps): JSX.Element {
   )
 }
 
-function Scrubber({ model }: { model: TimelineModel }): JSX.Element {
+function Scrubber({ model }: TabProps): JSX.Element {
   const { cursor, history, search } = model
-  const lit = useComputed(() => {
-    if (history.path.value) return new Set([...history.places.value.values()].map(({ id }) => id))
-    return search.keys.value && new Set([...search.keys.value].map(turnId))
-  })
-  const [stops, thumb] = [cursor.stops.value, cursor.stop.value]
-  const pinned = model.pin.value
-  const pin = [...stops, ...cursor.steps.value].find(({ id }) => id === pinned?.id)
+  const lit = useComputed(() =>
+    history.path.value ? new Set([...history.places.value.values()].map(({ id }) => id)) : search.ids.value,
+  )
+  const [stops, thumb, lane, pinned] = [cursor.stops.value, cursor.stop.value, cursor.lane.value, model.pin.value]
+  const pin = pinned && lane && !isAcross(pinned.lane, lane) ? pinned.stop : undefined
+
+  function range(): [number, number] | undefined {
+    if (!thumb || history.path.value) return undefined
+    const view = model.view.value
+    return view === 'unreviewed' ? [model.reviewed.unreviewed.value.column, thumb.x] : rangeOf(view, stops, thumb, pin)
+  }
+
   return (
     <Rail
       scale={model.scale}
@@ -126,7 +134,7 @@ function Scrubber({ model }: { model: TimelineModel }): JSX.Element {
       steps={cursor.steps.value}
       thumb={thumb}
       pin={pin}
-      range={thumb && !history.path.value ? rangeOf(model.view.value, stops, thumb, pin) : undefined}
+      range={range()}
       lit={lit.value}
       onMove={(stop) => cursor.moveTo(stop)}
       onStep={(delta) => cursor.moveByStep(delta)}

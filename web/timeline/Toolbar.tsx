@@ -1,35 +1,44 @@
 import { signal } from '@preact/signals'
 import type { JSX } from 'preact'
-import { Button, Icon, IconButton } from '../ui/index.ts'
+import type { ButtonProps } from '../ui/controls.tsx'
+import { Button, IconButton, Tooltip } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
+import type { TabProps } from './StopHeader.tsx'
 import { text } from './text.ts'
 
-/** On a phone the tree of branches would leave little room for the rail, so there it starts folded. */
-export const showsBranches = signal(innerWidth > 640)
+/** On a laptop or a phone the list of conversations would take the diff's room, so there it starts folded. */
+export const showsBranches = signal(innerWidth > 640 && innerHeight >= 860)
 
-export function Toolbar({ model, onName }: { model: TimelineModel; onName(): void }): JSX.Element {
+export function showWhole(model: TimelineModel, isWhole: boolean): void {
+  model.showWhole(isWhole)
+  if (isWhole) showsBranches.value = true
+}
+
+export function Toolbar({ model, onName }: TabProps & { onName(): void }): JSX.Element {
   const { scale, cursor } = model
   const branches = cursor.lanes.value.length
   const zoom = (factor: number) => () => scale.zoom(factor, cursor.stop.value?.x ?? 0)
   const [canZoomIn, canZoomOut] = [scale.canZoomIn.value, scale.canZoomOut.value]
   return (
     <div class="timeline-toolbar">
-      <SearchBox model={model} />
       {branches > 1 && (
-        <Button
-          small
-          variant="ghost"
-          icon="branch"
-          aria-label={text.branchCount(branches)}
+        <Tool
+          icon="chats"
+          label={text.branchCount(branches)}
+          hint={text.branchesHint}
+          data-count={branches}
           aria-expanded={showsBranches.value}
           onClick={() => (showsBranches.value = !showsBranches.value)}
-        >
-          <span>{text.branchCount(branches)}</span>
-        </Button>
+        />
       )}
-      <Button small variant="ghost" icon="bookmark" aria-label={text.nameAction} onClick={onName}>
-        <span>{text.nameAction}</span>
-      </Button>
+      <Tool
+        icon={model.scope.whole.state.value?.status === 'loading' ? 'spinner' : 'folder'}
+        label={text.wholeWorkspace}
+        hint={text.wholeWorkspaceHint}
+        aria-pressed={model.scope.isWhole.value}
+        onClick={() => showWhole(model, !model.scope.isWhole.value)}
+      />
+      <Tool icon="bookmark" label={text.nameAction} hint={text.nameHint} onClick={onName} />
       {/* Not `disabled`, which would drop the keyboard's focus at the last step. */}
       <IconButton icon="minus" label={text.zoomOut} aria-disabled={!canZoomOut} onClick={zoom(0.5)} />
       <IconButton icon="plus" label={text.zoomIn} aria-disabled={!canZoomIn} onClick={zoom(2)} />
@@ -37,39 +46,13 @@ export function Toolbar({ model, onName }: { model: TimelineModel; onName(): voi
   )
 }
 
-function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
-  const { search } = model
-  const count = search.matches.value.length
-  const found = search.index.value < 0 ? text.turns(count) : text.position(search.index.value, count)
-  const none = search.pending.value ? text.searching : text.noMatches
-
-  function press(event: KeyboardEvent): void {
-    // Enter also confirms a word in an input method.
-    if (event.key === 'Enter' && !event.isComposing) model.find(event.shiftKey ? -1 : 1)
-  }
-
+/** It shrinks to its icon where there is no room, so its tooltip says in full what it does. */
+function Tool({ label, hint, ...button }: ButtonProps & { label: string; hint: string }): JSX.Element {
   return (
-    <div class="timeline-search" role="search">
-      <Icon name="search" size={14} />
-      <input
-        class="input"
-        type="search"
-        aria-label={text.search}
-        placeholder={text.search}
-        value={search.text.value}
-        onInput={(event) => search.type(event.currentTarget.value)}
-        onKeyDown={press}
-      />
-      {search.needle && (
-        <>
-          <IconButton icon="left" label={text.previousMatch} disabled={count === 0} onClick={() => model.find(-1)} />
-          <IconButton icon="right" label={text.nextMatch} disabled={count === 0} onClick={() => model.find(1)} />
-        </>
-      )}
-      <span class="muted truncate" role="status">
-        {search.needle && (count > 0 ? found : none)}
-        {search.refusal.value && ` · ${text.promptsOnly}`}
-      </span>
-    </div>
+    <Tooltip text={hint}>
+      <Button small variant="ghost" class="tool" aria-label={label} {...button}>
+        <span>{label}</span>
+      </Button>
+    </Tooltip>
   )
 }

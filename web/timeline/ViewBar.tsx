@@ -1,41 +1,39 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useMemo, useRef } from 'preact/hooks'
 import { locale } from '../text/index.ts'
-import { Button, Segmented } from '../ui/index.ts'
-import { detailOf, sideOf, stepNumber } from './describe.ts'
+import { Button, Segmented, Tooltip } from '../ui/index.ts'
+import { detailOf, sideAcross, sideOf, stepNumber } from './describe.ts'
 import type { TimelineModel } from './model.ts'
 import { revealChecked } from './reveal.ts'
 import { isMoment, type Stop } from './stops.ts'
 import { text } from './text.ts'
-import type { View } from './views.ts'
+import { isAcross, type View } from './views.ts'
 
-/** Chooses what the review shows: which part of the turn, and which of the three views. */
+/** Chooses what the review shows. */
 export function ViewBar({ model }: { model: TimelineModel }): JSX.Element | null {
   const stop = model.cursor.stop.value
   if (!stop) return null
-  const view = model.view.value
   const own = text.own[stop.kind === 'mark' || stop.kind === 'tip' ? 'turn' : stop.kind]
+  const choose = (view: View): void => {
+    model.history.close()
+    model.setView(view)
+  }
   return (
-    <>
-      <div class="timeline-views">
-        <Steps model={model} />
-        <Segmented<View>
-          label={text.views}
-          value={view}
-          options={[
-            { value: 'own', label: own, disabled: isMoment(stop) },
-            { value: 'rewind', label: text.rewindView },
-            { value: 'compare', label: text.compareView },
-          ]}
-          onChange={(next) => model.setView(next)}
-        />
-      </div>
-      {view === 'compare' && <Pin model={model} />}
-    </>
+    <Segmented<View | 'history'>
+      label={text.views}
+      value={model.history.path.value ? 'history' : model.view.value}
+      options={[
+        { value: 'own', label: own, disabled: isMoment(stop) },
+        { value: 'rewind', label: text.rewindView },
+        { value: 'compare', label: text.compareView },
+        { value: 'unreviewed', label: text.unreviewedView(model.reviewed.unreviewed.value.turns) },
+      ]}
+      onChange={(view) => view !== 'history' && choose(view)}
+    />
   )
 }
 
-function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element {
+export function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element | null {
   const name = useId()
   const list = useRef<HTMLDivElement>(null)
   const shownStep = useRef(false)
@@ -48,7 +46,7 @@ function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element {
 
   if (turn?.kind !== 'turn' || steps.length === 0) {
     const none = turn?.kind === 'turn' && turn.turn.point && (turn.turn.running ? text.noStepsYet : text.noSteps)
-    return <p class="timeline-steps muted">{none}</p>
+    return none ? <p class="timeline-steps muted">{none}</p> : null
   }
   const radio = (stop: Stop): JSX.Element => (
     <input type="radio" name={name} checked={stop.id === chosen?.id} onChange={() => cursor.moveTo(stop)} />
@@ -76,27 +74,31 @@ function Steps({ model: { cursor } }: { model: TimelineModel }): JSX.Element {
   )
 }
 
-function Pin({ model }: { model: TimelineModel }): JSX.Element {
-  const stops = model.cursor.stops.value
-  const [pin, thumb] = [model.pin.value, model.cursor.stop.value]
-  const options = useMemo(() => stops.map(optionOf), [stops, locale.value])
+/** Chooses the other side of a comparison. */
+export function OtherSide({ model }: { model: TimelineModel }): JSX.Element {
+  const { stops, lane, stop } = model.cursor
+  const pin = model.pin.value
+  const options = useMemo(() => stops.value.map(optionOf), [stops.value, locale.value])
+  const elsewhere = pin && lane.value && isAcross(pin.lane, lane.value) ? sideAcross(pin.stop, pin.lane) : undefined
+  const unlisted = elsewhere ?? (pin?.stop.kind === 'step' ? sideOf(pin.stop) : undefined)
   return (
     <div class="timeline-pin">
       <label>
         {text.compareWith}
         <select
           class="input"
-          value={pin?.id}
-          onChange={({ currentTarget }) => model.pinAt(stops.find(({ id }) => id === currentTarget.value))}
+          value={unlisted ? '' : pin?.stop.id}
+          onChange={({ currentTarget }) => model.pinAt(stops.value.find(({ id }) => id === currentTarget.value))}
         >
-          {pin && !stops.includes(pin) && optionOf(pin)}
+          {unlisted && <option value="">{unlisted}</option>}
           {options}
         </select>
       </label>
-      <Button small onClick={() => model.pinAt(thumb)}>
-        {text.pin}
-      </Button>
-      <span class="muted truncate">{text.compareHint}</span>
+      <Tooltip text={text.compareFromHint}>
+        <Button small variant="ghost" onClick={() => model.pinAt(stop.value)}>
+          {text.compareFrom}
+        </Button>
+      </Tooltip>
     </div>
   )
 }

@@ -1,10 +1,12 @@
 import type { WirePath } from '../../shared/files.ts'
 import type { PlanRequest } from '../../shared/plan.ts'
-import type { Timeline } from '../../shared/timeline.ts'
+import type { Branch, Timeline } from '../../shared/timeline.ts'
 import type { Mode } from '../app.ts'
+import { pathKey } from '../paths.ts'
 import { common } from '../text/index.ts'
-import type { Entry } from './history.ts'
-import type { Stop } from './stops.ts'
+import { stepNumber } from './describe.ts'
+import type { Entry } from './entries.ts'
+import type { StepStop, Stop, TurnStop } from './stops.ts'
 import { text } from './text.ts'
 
 /** A preview that the user can open. In a list of them, the last is the main one. */
@@ -19,40 +21,71 @@ function restore(label: string, target: string | undefined, extra?: { keepMine: 
   return target === undefined ? [] : [{ label, request: { kind: 'rewind', target, ...extra }, mode: 'files' }]
 }
 
+/** Turn numbers repeat across conversations, so a number alone may only name a turn of the open one. */
+const isOwn = ({ turn }: TurnStop | StepStop, { turns }: Timeline): boolean => turns.some(({ key }) => key === turn.key)
+
 /** What can be done at a stop, while `branch` is on the rail. */
-export function actionsAt(stop: Stop, branch: string, timeline: Timeline): Action[] {
-  const actions = restoresAt(stop, timeline)
-  if (branch === timeline.session) return actions
-  return [...actions.slice(-1), { label: text.switchBranch, request: { kind: 'switch', branch } }]
+export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
+  const restores = restoresAt(stop, branch, timeline)
+  if (branch.session === timeline.session) return restores
+  const actions = [...restores.slice(-1), ...applyAt(stop, branch, timeline)]
+  if (branch.unrelated) return actions
+  return [...actions, { label: text.switchTo, hint: text.switchHint, request: { kind: 'switch', branch: branch.session } }]
 }
 
-function restoresAt(stop: Stop, timeline: Timeline): Action[] {
+/** Merges another conversation's turn or step into the files here: all of it, or these paths. */
+export function applyAt(stop: Stop, branch: Branch, timeline: Timeline, paths?: WirePath[]): Action[] {
+  if ((stop.kind !== 'turn' && stop.kind !== 'step') || isOwn(stop, timeline) || !hasChanges(stop)) return []
+  const step = stop.kind === 'step' ? stop.step.step : undefined
+  const request = { kind: 'apply', from: branch.session, turn: stop.turn.turn, step, paths } as const
+  const label = paths ? text.applyFile : stop.kind === 'step' ? text.applyStep(stepNumber(stop)) : text.apply(request.turn)
+  return [{ label, hint: text.applyHint, request }]
+}
+
+const hasChanges = (stop: TurnStop | StepStop): boolean =>
+  stop.kind === 'turn' ? !!stop.turn.point && stop.turn.counts.files > 0 : stop.step.files > 0
+
+function restoresAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
   switch (stop.kind) {
     case 'turn': {
-      const { turn, key, point, counts, state } = stop.turn
-      // Turn numbers repeat across branches, so a number may only name a turn of the open conversation.
-      if (!timeline.turns.some((own) => own.key === key)) return restore(text.restoreTurn, point)
+      const { turn, point, state } = stop.turn
+      if (!isOwn(stop, timeline)) return restore(text.restoreTurn, point)
       const request = { kind: 'rewind', target: turn } as const
       if (!point)
         return state === 'capturing' ? [] : [{ label: text.rewindConversation, request, mode: 'conversation' }]
       const revert: Action = { label: text.revert(turn), hint: text.revertHint, request: { kind: 'revert', turn } }
-      return [...(counts.files > 0 ? [revert] : []), { label: common.rewindTo(turn), request }]
+      return [...(hasChanges(stop) ? [revert] : []), { label: common.rewindTo(turn), request }]
     }
-    case 'step':
-      return [...restore(text.restoreBefore, stop.step.before), ...restore(text.restoreAfter, stop.step.after)]
+    case 'step': {
+      const { before, after, step } = stop.step
+      const restores = [...restore(text.restoreBefore, before), ...restore(text.restoreAfter, after)]
+      if (branch.session !== timeline.session || !hasChanges(stop)) return restores
+      const request = { kind: 'revert', turn: stop.turn.turn, step } as const
+      return [...restores, { label: text.revertStep(stepNumber(stop)), hint: text.revertStepHint, request }]
+    }
     case 'outside':
       // This stop is the outside changes, so a restore that kept them would do nothing.
       return restore(text.restoreOutside, stop.turn.outside?.from, { keepMine: false })
     case 'mark':
       return restore(text.restorePoint, stop.mark.point)
-    case 'now':
     case 'tip':
+      // A related conversation's end is restored by switching to it.
+      return branch.unrelated ? restore(text.restorePoint, stop.last) : []
+    case 'now':
       return []
   }
 }
 
-/** Restores one file to exactly one side of a change in its history. */
-export function actionsOnFile(path: WirePath, entry: Entry): Action[] {
-  const only = { keepMine: false as const, paths: [path] }
-  return [...restore(text.restoreFileBefore, entry.from, only), ...restore(text.restoreFileAfter, entry.to, only)]
+/**
+ * Restores one file to exactly one side of a change in its history, if it existed on that side.
+ * A file that has moved since goes back to where it was, and does not stay at its `present` path too.
+ */
+export function actionsOnFile(entry: Entry, present: WirePath | undefined): Action[] {
+  const side = (label: string, point: string | undefined, path: WirePath | undefined): Action[] => {
+    if (!path) return []
+    const paths = present && pathKey(present) !== pathKey(path) ? [path, present] : [path]
+    return restore(label, point, { keepMine: false, paths })
+  }
+  const before = entry.change === 'delete' ? text.restoreDeleted : text.restoreFileBefore
+  return [...side(before, entry.from, entry.before), ...side(text.restoreFileAfter, entry.to, entry.after)]
 }

@@ -1,7 +1,7 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { Timeline } from '../../shared/timeline.ts'
 import { lanesOf, marksOf, type Lane } from './branches.ts'
-import { nearest, stepsOf, stopsOf, turnId, type StepStop, type Stop } from './stops.ts'
+import { latestPoint, nearest, stepsOf, stopsOf, turnId, type StepStop, type Stop } from './stops.ts'
 
 /** Where the thumb is: a branch, and a stop on it. It holds its place while the timeline grows around it. */
 export class Cursor {
@@ -16,20 +16,16 @@ export class Cursor {
   readonly #branch = signal<string>()
   /** With nothing chosen the thumb follows the latest turn. */
   readonly #chosen = signal<Stop>()
+  readonly #timeline: ReadonlySignal<Timeline | undefined>
 
   constructor(timeline: ReadonlySignal<Timeline | undefined>) {
+    this.#timeline = timeline
     this.lanes = computed(() => (timeline.value ? lanesOf(timeline.value) : []))
     this.lane = computed(() => {
       const find = (session?: string) => this.lanes.value.find(({ branch }) => branch.session === session)
       return find(this.#branch.value) ?? find(timeline.value?.session)
     })
-    this.stops = computed(() => {
-      const lane = this.lane.value
-      if (!lane || !timeline.value) return []
-      const { session } = lane.branch
-      const marks = marksOf(lane, this.lanes.value, timeline.value.marks)
-      return stopsOf(lane.turns, marks, { session, open: session === timeline.value.session })
-    })
+    this.stops = computed(() => (this.lane.value ? this.stopsOn(this.lane.value) : []))
     this.major = computed(() => {
       const stops = this.stops.value
       const chosen = this.#chosen.value
@@ -41,6 +37,24 @@ export class Cursor {
     this.stop = computed(() => this.steps.value.find(({ id }) => id === this.#chosen.value?.id) ?? this.major.value)
   }
 
+  /** The newest point of any conversation on show. */
+  get latestPoint(): string | undefined {
+    const turns = this.lanes.peek().flatMap((lane) => lane.turns)
+    return latestPoint(turns, this.#timeline.peek()?.marks ?? [])
+  }
+
+  stopsOn(lane: Lane): Stop[] {
+    const timeline = this.#timeline.value
+    const { session, end } = lane.branch
+    const marks = marksOf(lane, this.lanes.value, timeline?.marks ?? [])
+    return stopsOf(lane.turns, marks, { session, end, open: session === timeline?.session })
+  }
+
+  /** The lane on the rail if it has this turn, or else the first that does. */
+  laneOfTurn(key: string): Lane | undefined {
+    return [this.lane.value, ...this.lanes.value].find((lane) => lane?.turns.some((turn) => turn.key === key))
+  }
+
   moveTo(stop: Stop | undefined): void {
     if (stop && stop.id !== this.#chosen.peek()?.id) this.#chosen.value = stop
   }
@@ -50,21 +64,24 @@ export class Cursor {
     this.moveTo(this.stop.value)
   }
 
-  follow(): void {
-    this.#chosen.value = undefined
-  }
-
   /** Opens the next or previous step of the turn. Before the first step comes the whole turn. */
   moveByStep(delta: 1 | -1): void {
     const index = this.steps.value.findIndex(({ id }) => id === this.stop.value?.id) + delta
     this.moveTo(index < 0 ? this.major.value : this.steps.value[index])
   }
 
-  /** Puts a branch on the rail, with the thumb on the turn with this key, or else on the branch's latest turn. */
-  look(session: string, key?: string): void {
+  /** Puts a branch on the rail, with the thumb on this stop, or else on the branch's latest turn. */
+  look(session: string, stop?: Stop): void {
     batch(() => {
       this.#branch.value = session
-      this.#chosen.value = key === undefined ? undefined : this.stops.value.find(({ id }) => id === turnId(key))
+      this.#chosen.value = stop
     })
+  }
+
+  /** Goes to the turn with this key, or to one of its steps, on a branch that has it. */
+  showTurn(key: string, step?: number, lane = this.laneOfTurn(key)): void {
+    const turn = lane && this.stopsOn(lane).find(({ id }) => id === turnId(key))
+    if (!lane || turn?.kind !== 'turn') return
+    this.look(lane.branch.session, stepsOf(turn).find((stop) => stop.step.step === step) ?? turn)
   }
 }

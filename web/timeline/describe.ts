@@ -1,6 +1,8 @@
 import type { Mark, Turn } from '../../shared/timeline.ts'
+import { visibleName } from '../paths.ts'
 import { common, describeHeadMove, formatTime } from '../text/index.ts'
 import type { Lane } from './branches.ts'
+import type { Entry } from './entries.ts'
 import type { StepStop, Stop } from './stops.ts'
 import { text } from './text.ts'
 
@@ -84,6 +86,13 @@ export function sideOf(stop: Stop): string {
   }
 }
 
+/** Names one side of a comparison between two conversations. */
+export function sideAcross(stop: Stop, lane: Lane): string {
+  if (stop.kind === 'now') return common.now
+  const step = stop.kind === 'step' ? text.afterStep(stepNumber(stop)) : undefined
+  return text.sideIn(stop.kind === 'turn' ? text.afterTurn(stop.turn.turn) : (step ?? sideOf(stop)), titleOfLane(lane))
+}
+
 /** The two sides of what happened at a stop. */
 export function sidesOf(stop: Stop): { before: string; after: string } {
   switch (stop.kind) {
@@ -96,6 +105,21 @@ export function sidesOf(stop: Stop): { before: string; after: string } {
     default:
       return { before: text.before, after: text.after }
   }
+}
+
+/** A row of a file's history. It names the turn and the command even where the author is in doubt. */
+export function describeEntry(entry: Entry, turn?: Turn, lane?: Lane): { title: string; facts: string } {
+  const author = entry.authors.at(-1)!
+  const who = 'label' in author ? undefined : text.authors[author.kind]
+  const tools = turn?.steps.find(({ step }) => step === entry.step)?.tools.join(' · ')
+  const facts = [
+    entry.change === 'move' ? text.movedFrom(visibleName(entry.before!.path)) : text.change[entry.change],
+    'label' in author ? author.label : tools,
+    entry.job && who && text.whileJob(entry.job),
+    turn && who,
+    lane && titleOfLane(lane),
+  ]
+  return { title: turn ? common.turn(turn.turn) : (who ?? text.authors.agent), facts: facts.filter(Boolean).join(' · ') }
 }
 
 /** All that a screen reader says of the thumb. */

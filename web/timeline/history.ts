@@ -1,48 +1,15 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
-import type { Author, WirePath } from '../../shared/files.ts'
-import type { Refusal, Result } from '../../shared/refusal.ts'
-import type { FileVersion } from '../../shared/timeline.ts'
+import type { WirePath } from '../../shared/files.ts'
+import type { Host } from '../app.ts'
+import { Request, unwrap } from '../request.ts'
 import type { Lane } from './branches.ts'
 import type { Cursor } from './cursor.ts'
+import { entriesOf, isRestore, uncaptured, type Entry } from './entries.ts'
 import { stepsOf, turnId, type Stop } from './stops.ts'
-
-export type ReadHistory = (path: WirePath, signal: AbortSignal) => Promise<Result<FileVersion[]>>
-
-/** What happened to one file between two points. */
-export interface Entry {
-  from: string
-  to?: string
-  at: number
-  change: 'create' | 'modify' | 'delete'
-  authors: Author[]
-  /** The background job that ran during the last of the changes. */
-  job?: string
-}
-
-/** Oldest first. Changes between the same two points become one, since only a point can be restored. */
-export function entriesOf(versions: FileVersion[]): Entry[] {
-  const inTime = versions.toSorted((a, b) => a.at - b.at)
-  return [...Map.groupBy(inTime, ({ from }) => from).values()].map((group) => {
-    const [first, last] = [group[0]!, group.at(-1)!]
-    const change = first.before.kind === 'absent' ? 'create' : last.after.kind === 'absent' ? 'delete' : 'modify'
-    return {
-      from: first.from,
-      to: last.to,
-      at: last.at,
-      job: last.job,
-      change,
-      authors: group.map(({ author }) => author),
-    }
-  })
-}
-
-export const turnKeyOf = (entry: Entry): string | undefined =>
-  entry.authors.map((author) => ('turn' in author ? author.turn : undefined)).findLast(Boolean)
 
 /** The stop of this rail at which a change happened, if it happened on this rail. */
 function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
-  const key = turnKeyOf(entry)
-  if (key !== undefined) return stops.find(({ id }) => id === turnId(key))
+  if (entry.turn !== undefined) return stops.find(({ id }) => id === turnId(entry.turn!))
   if (entry.authors.some(({ kind }) => kind === 'restore')) {
     return stops.find((stop) => stop.kind === 'mark' && stop.mark.point === entry.from)
   }
@@ -58,31 +25,44 @@ function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
 /** One file's changes. Choosing one moves the thumb, and moving the thumb chooses the latest one up to there. */
 export class History {
   readonly path = signal<WirePath>()
-  /** Undefined while loading. */
-  readonly entries = signal<Entry[]>()
-  readonly refusal = signal<Refusal>()
+  /** Every change, oldest first. */
+  readonly all = new Request<Entry[]>()
+  /** A restore only repeats an earlier version, so restores are listed on request. */
+  readonly showsRestores = signal(false)
+  /** How many entries that choice is about. */
+  readonly restores: ReadonlySignal<number>
+  readonly entries: ReadonlySignal<Entry[]>
   readonly entry: ReadonlySignal<Entry | undefined>
   /** Where each entry lies on the rail. */
   readonly places: ReadonlySignal<Map<Entry, Stop>>
   /** The entry that the user picked. It holds until the thumb moves away. */
   readonly #chosen = signal<{ from: string; thumb: string | undefined }>()
   readonly #cursor: Cursor
-  readonly #read: ReadHistory
-  #abort: AbortController | undefined
+  readonly #host: Host
+  readonly #session: string
 
-  constructor(cursor: Cursor, read: ReadHistory) {
+  constructor(cursor: Cursor, host: Host, session: string) {
     this.#cursor = cursor
-    this.#read = read
+    this.#host = host
+    this.#session = session
+    this.restores = computed(() => {
+      const all = this.all.value ?? []
+      return all.every(isRestore) ? 0 : all.filter(isRestore).length
+    })
+    this.entries = computed(() => {
+      const all = this.all.value ?? []
+      return this.showsRestores.value || this.restores.value === 0 ? all : all.filter((entry) => !isRestore(entry))
+    })
     this.places = computed(() => {
       const places = new Map<Entry, Stop>()
-      for (const entry of this.entries.value ?? []) {
+      for (const entry of this.entries.value) {
         const stop = stopOfEntry(entry, cursor.stops.value)
         if (stop) places.set(entry, stop)
       }
       return places
     })
     this.entry = computed(() => {
-      const entries = this.entries.value ?? []
+      const entries = this.entries.value
       const chosen = this.#chosen.value
       const thumb = cursor.stop.value
       const kept = chosen?.thumb === thumb?.id && entries.find(({ from }) => from === chosen?.from)
@@ -90,6 +70,11 @@ export class History {
       const upToThumb = entries.findLast((entry) => (this.places.value.get(entry)?.x ?? Infinity) <= (thumb?.x ?? 0))
       return kept || ofStep || upToThumb || entries[0]
     })
+  }
+
+  /** Where the file is now, unless it has been deleted. */
+  get presentPath(): WirePath | undefined {
+    return this.all.value?.at(-1)?.after
   }
 
   async open(path: WirePath): Promise<void> {
@@ -102,34 +87,20 @@ export class History {
   }
 
   close(): void {
-    this.stop()
     batch(() => {
-      this.path.value = this.entries.value = this.refusal.value = this.#chosen.value = undefined
+      this.all.cancel()
+      this.path.value = this.#chosen.value = undefined
     })
-  }
-
-  stop(): void {
-    this.#abort?.abort()
   }
 
   async refresh(): Promise<void> {
     const path = this.path.peek()
-    if (!path) return
-    this.stop()
-    const abort = (this.#abort = new AbortController())
-    const result = await this.#read(path, abort.signal)
-    if (abort.signal.aborted) return
-    batch(() => {
-      if (result.ok) this.entries.value = entriesOf(result.value)
-      this.refusal.value = result.ok ? undefined : result.refusal
-    })
+    if (path) await this.all.run((abort) => this.#read(path, abort), { keep: true })
   }
 
-  /** The branch that made a change, when it is not the one on the rail. */
+  /** The conversation that made a change, when it is not the one on the rail. */
   laneOf(entry: Entry): Lane | undefined {
-    const key = turnKeyOf(entry)
-    if (key === undefined || this.places.value.has(entry)) return undefined
-    return this.#cursor.lanes.value.find(({ turns }) => turns.some((turn) => turn.key === key))
+    return entry.turn === undefined || this.places.value.has(entry) ? undefined : this.#cursor.laneOfTurn(entry.turn)
   }
 
   choose(entry: Entry | undefined): void {
@@ -146,7 +117,17 @@ export class History {
 
   /** The change after, or before, the one on show. */
   neighbour(delta: 1 | -1): Entry | undefined {
-    const entries = this.entries.value ?? []
+    const entries = this.entries.value
     return this.entry.value && entries[entries.indexOf(this.entry.value) + delta]
+  }
+
+  async #read(path: WirePath, abort: AbortSignal): Promise<Entry[]> {
+    const session = this.#session
+    const versions = unwrap(await this.#host.call('fileHistory', { session, ...path }, abort))
+    const last = versions.toSorted((a, b) => a.at - b.at).at(-1)
+    const from = last?.to ?? last?.from ?? this.#cursor.latestPoint
+    const since = from && (await this.#host.call('compare', { session, from }, abort))
+    // The captured changes are worth showing even if the disk cannot be read.
+    return entriesOf(since && since.ok ? [...versions, ...uncaptured(last?.path ?? path, from, since.value, last)] : versions)
   }
 }

@@ -1,57 +1,90 @@
 import { batch, computed, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
-import type { WirePath } from '../../shared/files.ts'
+import type { FileChange, WirePath } from '../../shared/files.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Changes } from './changes.ts'
 import { Comparisons } from './comparisons.ts'
 import { Cursor } from './cursor.ts'
+import { pathsOf } from './entries.ts'
 import { History } from './history.ts'
+import { countsOf, onlyPaths, withoutOthers } from './listed.ts'
+import { Reviewed } from './reviewed.ts'
 import { Scale } from './scale.ts'
+import { Scope } from './scope.ts'
 import { Search } from './search.ts'
 import { isMoment, type Stop } from './stops.ts'
 import { text } from './text.ts'
-import { sceneOf, type Scene, type View } from './views.ts'
+import { isAcross, sceneOf, unreviewedScene, type Scene, type Side, type View } from './views.ts'
 
 /** All that the Timeline tab knows about one conversation. */
 export class TimelineModel {
+  readonly scope: Scope
   readonly timeline: ReadonlySignal<Timeline | undefined>
   readonly cursor: Cursor
   readonly scale: Scale
   readonly search: Search
   readonly history: History
+  readonly reviewed: Reviewed
   readonly changes: Changes
   readonly view: ReadonlySignal<View>
-  /** The second stop of a comparison. It may be on another branch. */
-  readonly pin: ReadonlySignal<Stop | undefined>
+  /** The second side of a comparison. It may be on another branch. */
+  readonly pin: ReadonlySignal<Side | undefined>
+  /** The files that the review lists. Undefined while loading. */
+  readonly files: ReadonlySignal<readonly FileChange[] | undefined>
+  /** How many files only others changed during the turn on show, and whether they are listed. */
+  readonly othersFiles: ReadonlySignal<number>
+  readonly showsOthers = signal(false)
   /** The file that the user chose, and the one last on show. */
   readonly #chosenFile = signal<WirePath>()
   #seenFile: WirePath | undefined
   readonly #wantedView = signal<View>('own')
-  readonly #pinned = signal<Stop>()
+  readonly #pinned = signal<Side>()
   readonly #comparisons: Comparisons
+  readonly #session: string
   #turnsSeen = 0
 
   constructor(app: Pick<App, 'host' | 'timeline'>, session: string) {
     const { host } = app
-    this.timeline = computed(() => loadedTimeline(app.timeline(session)))
+    this.#session = session
+    const related = computed(() => loadedTimeline(app.timeline(session)))
+    this.scope = new Scope(host, session, related)
+    this.timeline = this.scope.timeline
     const cursor = (this.cursor = new Cursor(this.timeline))
     this.scale = new Scale(computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length))))
-    this.search = new Search(cursor, session, (text, abort) => host.call('search', { session, text }, abort))
-    this.history = new History(cursor, (path, abort) => host.call('fileHistory', { session, ...path }, abort))
+    this.search = new Search(cursor, session, (text, abort) =>
+      host.call('find', { session, text, wholeWorkspace: this.scope.isWhole.peek() }, abort),
+    )
+    this.history = new History(cursor, host, session)
+    this.reviewed = new Reviewed(host, session, related)
     this.#comparisons = new Comparisons((span, abort) => host.call('compare', { session, ...span }, abort))
     this.changes = new Changes(this.#comparisons)
     this.view = computed(() => (cursor.stop.value ? this.#viewAt(cursor.stop.value) : 'own'))
     this.pin = computed(() => {
       const pinned = this.view.value === 'compare' && !this.history.path.value ? this.#pinned.value : undefined
-      return pinned && (cursor.stops.value.find(({ id }) => id === pinned.id) ?? pinned)
+      const lane = pinned && cursor.lanes.value.find((lane) => !isAcross(lane, pinned.lane))
+      if (!pinned || !lane) return pinned
+      return { lane, stop: cursor.stopsOn(lane).find(({ id }) => id === pinned.stop.id) ?? pinned.stop }
+    })
+
+    // Apart from the scene, so that the list keeps its identity while its files are the same.
+    const all = computed(() => this.changes.shown.value?.comparison.files)
+    const isAgents = computed(() => this.changes.shown.value?.scene.isAgents)
+    const agents = computed(() => all.value && (isAgents.value ? withoutOthers(all.value) : all.value))
+    this.othersFiles = computed(() => countsOf(all.value ?? []).files - countsOf(agents.value ?? []).files)
+    this.files = computed(() => {
+      const entry = this.history.entry.value
+      if (entry) return all.value && onlyPaths(all.value, pathsOf(entry))
+      return this.showsOthers.value ? all.value : agents.value
     })
   }
 
   /** Follows the thumb and the host, until the returned function is called. */
   start(): () => void {
-    // If turns were added while the tab was hidden, the thumb goes to the latest.
-    if (this.timeline.value?.turns.length !== this.#turnsSeen && !this.history.path.value) this.cursor.follow()
+    // The tab opens on its own conversation. If turns were added while it was hidden, the thumb goes to the latest.
+    const hasGrown = this.timeline.value?.turns.length !== this.#turnsSeen && !this.history.path.value
+    if (hasGrown || this.cursor.lane.value?.branch.session !== this.#session) this.cursor.look(this.#session)
+    this.reviewed.reload()
 
     const revision = computed(() => this.timeline.value?.revision)
     let shownRevision: string | undefined
@@ -67,43 +100,78 @@ export class TimelineModel {
         this.#show()
       }),
       effect(() => {
-        void revision.value
+        void [revision.value, this.scope.isWhole.value]
         untracked(() => {
           this.search.refresh()
+          void this.scope.refresh()
           void this.history.refresh()
         })
+      }),
+      // What is not reviewed belongs to no stop but Now, so choosing another one shows that stop.
+      effect(() => {
+        if (this.#wantedView.value === 'unreviewed' && this.cursor.stop.value?.kind !== 'now') this.setView('own')
       }),
     ]
     return () => {
       this.#turnsSeen = this.timeline.value?.turns.length ?? 0
       for (const stop of stops) stop()
-      for (const part of [this.changes, this.search, this.history]) part.stop()
+      for (const part of [this.changes, this.search]) part.stop()
     }
   }
 
   /** Asks again, as after a refusal or when the user comes back from an editor. */
   refresh(): void {
     this.#comparisons.forgetLive()
+    this.reviewed.reload()
+    void this.history.refresh()
     this.#show()
   }
 
   setView(view: View): void {
+    const { cursor } = this
     batch(() => {
       this.#wantedView.value = view
-      if (view !== 'compare') return
-      this.cursor.hold()
-      const stops = this.cursor.stops.value
-      const last = stops.at(-1)
-      this.#pinned.value ??= this.cursor.stop.value?.id === last?.id ? stops[0] : last
+      if (view === 'unreviewed') {
+        this.history.close()
+        cursor.look(this.#session)
+        cursor.moveTo(cursor.stops.value.at(-1))
+      } else if (view === 'compare') {
+        cursor.hold()
+        const stops = cursor.stops.value
+        this.#pinned.value ??= this.#sideAt(cursor.stop.value?.id === stops.at(-1)?.id ? stops[0] : stops.at(-1))
+      }
     })
   }
 
   pinAt(stop: Stop | undefined): void {
     if (!stop) return
     batch(() => {
-      this.#pinned.value = stop
+      this.#pinned.value = this.#sideAt(stop)
       this.setView('compare')
     })
+  }
+
+  showWhole(isWhole: boolean): void {
+    batch(() => {
+      if (!isWhole && this.cursor.lane.value?.branch.unrelated) this.cursor.look(this.#session)
+      this.scope.isWhole.value = isWhole
+    })
+  }
+
+  /** Shows what the turn with this key changed, or one of its steps. */
+  showTurn(key: string, step?: number): void {
+    batch(() => {
+      this.history.close()
+      this.setView('own')
+      this.cursor.showTurn(key, step)
+    })
+  }
+
+  async markReviewed(): Promise<void> {
+    const files = this.files.value
+    if (!files || this.changes.loading.value || this.reviewed.isBusy) return
+    await this.reviewed.mark(files)
+    this.refresh()
   }
 
   /** The user is reading this file, so a new turn no longer takes the thumb away. */
@@ -121,13 +189,14 @@ export class TimelineModel {
 
   /** The file to stay on while the thumb moves. */
   focusedIn(files: readonly WirePath[]): WirePath | undefined {
-    const { needle } = this.search
-    const match = needle ? files.find(({ path }) => path.toLowerCase().includes(needle)) : undefined
+    const found = this.search.current.value?.found ?? []
+    const match = found.map(({ path }) => files.find((file) => file.path === path)).find(Boolean)
     return this.#chosenFile.value ?? match ?? this.#seenFile
   }
 
-  /** Moves to the next or previous turn that matches the search, and shows its matching file. */
-  find(delta: 1 | -1): void {
+  /** Moves to the next or previous match of the search, and shows its matching file. */
+  async find(delta: 1 | -1): Promise<void> {
+    if (!(await this.search.settled())) return
     batch(() => {
       this.history.close()
       this.search.go(delta)
@@ -135,9 +204,15 @@ export class TimelineModel {
     })
   }
 
+  #sideAt(stop: Stop | undefined): Side | undefined {
+    const lane = this.cursor.lane.value
+    return stop && lane && { stop, lane }
+  }
+
   #viewAt(stop: Stop): View {
     const wanted = this.#wantedView.value
-    return wanted === 'own' && isMoment(stop) ? 'rewind' : wanted
+    const view = wanted === 'unreviewed' && stop.kind !== 'now' ? 'own' : wanted
+    return view === 'own' && isMoment(stop) ? 'rewind' : view
   }
 
   #show(): void {
@@ -149,10 +224,11 @@ export class TimelineModel {
 
   /** The scene at the thumb, then those of its neighbours. */
   #railScenes(): Scene[] {
+    if (this.view.value === 'unreviewed') return [unreviewedScene(this.reviewed.unreviewed.value)]
     const stops = this.cursor.stops.value
     const index = stops.indexOf(this.cursor.major.value!)
-    const near = [this.cursor.stop.value, stops[index - 1], stops[index + 1]]
-    return near.flatMap((stop) => (stop ? sceneOf(this.#viewAt(stop), stop, this.pin.value) : []))
+    const near = [this.cursor.stop.value, stops[index - 1], stops[index + 1]].flatMap((stop) => this.#sideAt(stop) ?? [])
+    return near.map((side) => sceneOf(this.#viewAt(side.stop), side, this.pin.value))
   }
 
   #historyScenes(): Scene[] {

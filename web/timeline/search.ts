@@ -1,50 +1,66 @@
-import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
+import type { Found } from '../../shared/answers.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { Cursor } from './cursor.ts'
+import { stepsOf, type Stop } from './stops.ts'
 
-export type SearchFiles = (text: string, signal: AbortSignal) => Promise<Result<string[]>>
+export type Find = (text: string, signal: AbortSignal) => Promise<Result<Found[]>>
+
+/** A turn or named point that holds the text. */
+export interface Match {
+  /** The conversation on whose line it is shown. */
+  session: string
+  stop: Stop
+  /** What the host found there, best first. It may be empty, since prompts and names are searched here. */
+  found: Found[]
+}
 
 const TYPING_MS = 150
+const BEST_FIRST: Found['kind'][] = ['path', 'text', 'command']
 
-/** Finds turns, in every branch, by their prompt or by a file that they changed. */
+/** Finds turns in every conversation on show, by prompt, path, changed text or command, and points by name. */
 export class Search {
   readonly text = signal('')
-  /** The search by file name is still waiting for the host. */
+  /** The host has yet to answer. */
   readonly pending = signal(false)
   readonly refusal = signal<Refusal>()
-  /** Each turn once. A turn that several branches share is listed under the open one, or else the first. */
-  readonly matches: ReadonlySignal<{ key: string; session: string }[]>
-  /** Undefined while there is nothing to search for. */
-  readonly keys: ReadonlySignal<ReadonlySet<string> | undefined>
-  /** The index of the thumb's turn among the matches, or -1. */
-  readonly index: ReadonlySignal<number>
-  readonly #byFile = signal<ReadonlySet<string>>(new Set())
+  /** In the order of the lines, the open conversation's first. What several of them share is listed once. */
+  readonly matches: ReadonlySignal<Match[]>
+  /** The ids of the matching stops. Undefined while there is nothing to search for. */
+  readonly ids: ReadonlySignal<ReadonlySet<string> | undefined>
+  /** The match that the cursor is on. */
+  readonly current: ReadonlySignal<Match | undefined>
+  readonly #places: ReadonlySignal<Omit<Match, 'found'>[]>
+  readonly #found = signal<ReadonlyMap<string, Found[]>>(new Map())
   readonly #cursor: Cursor
-  readonly #searchFiles: SearchFiles
+  readonly #find: Find
   #abort: AbortController | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
+  #answer: Promise<void> | undefined
 
-  constructor(cursor: Cursor, session: string, searchFiles: SearchFiles) {
+  constructor(cursor: Cursor, session: string, find: Find) {
     this.#cursor = cursor
-    this.#searchFiles = searchFiles
-    this.matches = computed(() => {
-      const needle = this.needle
-      if (!needle) return []
+    this.#find = find
+    this.#places = computed(() => {
       const lanes = cursor.lanes.value
-      const found = new Map<string, string>()
-      for (const { branch, turns } of [...lanes.filter((lane) => lane.branch.session === session), ...lanes]) {
-        for (const { key, prompt } of turns) {
-          if (found.has(key)) continue
-          if (this.#byFile.value.has(key) || prompt.toLowerCase().includes(needle)) found.set(key, branch.session)
+      const places = new Map<string, Omit<Match, 'found'>>()
+      for (const lane of new Set([...lanes.filter(({ branch }) => branch.session === session), ...lanes])) {
+        for (const stop of cursor.stopsOn(lane)) {
+          if (!places.has(stop.id)) places.set(stop.id, { session: lane.branch.session, stop })
         }
       }
-      return [...found].map(([key, session]) => ({ key, session }))
+      return [...places.values()]
     })
-    this.keys = computed(() => (this.needle ? new Set(this.matches.value.map(({ key }) => key)) : undefined))
-    this.index = computed(() => {
-      const stop = cursor.major.value
-      return stop?.kind === 'turn' ? this.matches.value.findIndex(({ key }) => key === stop.turn.key) : -1
+    this.matches = computed(() => {
+      if (!this.needle) return []
+      return this.#places.value.flatMap(({ session, stop }) => {
+        const found = (stop.kind === 'turn' && this.#found.value.get(stop.turn.key)) || []
+        const words = stop.kind === 'turn' ? stop.turn.prompt : stop.kind === 'mark' ? stop.mark.name : undefined
+        return found.length > 0 || this.#holds(words) ? { session, stop, found } : []
+      })
     })
+    this.ids = computed(() => (this.needle ? new Set(this.matches.value.map(({ stop }) => stop.id)) : undefined))
+    this.current = computed(() => this.matches.value.find(({ stop }) => stop.id === cursor.major.value?.id))
   }
 
   get needle(): string {
@@ -52,39 +68,66 @@ export class Search {
   }
 
   type(text: string): void {
-    this.text.value = text
-    this.#byFile.value = new Set()
-    this.refusal.value = undefined
-    this.pending.value = this.needle !== ''
+    batch(() => {
+      this.text.value = text
+      this.#found.value = new Map()
+      this.refusal.value = undefined
+      this.pending.value = this.needle !== ''
+    })
     this.refresh()
   }
 
   /** Asks the host again, as after a new turn. */
   refresh(): void {
     this.stop()
-    const needle = this.needle
-    if (needle) this.#timer = setTimeout(() => void this.#ask(needle), TYPING_MS)
+    if (this.needle) this.#timer = setTimeout(() => void this.#ask(), TYPING_MS)
   }
 
   stop(): void {
     clearTimeout(this.#timer)
     this.#abort?.abort()
+    this.#answer = undefined
   }
 
-  /** Moves the thumb to the next or previous match, wrapping around. */
+  /** Waits until the matches are complete. False if the text has changed meanwhile. */
+  async settled(): Promise<boolean> {
+    const { needle } = this
+    // A new revision replaces the request, so one answer may not be the last.
+    while (this.pending.value && this.needle === needle) await this.#ask()
+    return this.needle === needle
+  }
+
+  /** Moves to the nearest match after, or before, the cursor, wrapping around. */
   go(delta: 1 | -1): void {
-    const matches = this.matches.value
-    const from = this.index.value < 0 && delta < 0 ? 0 : this.index.value
-    const match = matches.at((from + delta) % matches.length)
-    if (match) this.#cursor.look(match.session, match.key)
+    const order = new Map(this.#places.value.map(({ stop }, index) => [stop.id, index]))
+    const here = order.get(this.#cursor.major.value?.id ?? '') ?? -1
+    const matches = delta > 0 ? this.matches.value : this.matches.value.toReversed()
+    const match = matches.find(({ stop }) => (order.get(stop.id)! - here) * delta > 0) ?? matches[0]
+    if (!match) return
+    const { session, stop, found } = match
+    const steps = stop.kind === 'turn' && found[0]?.kind === 'command' ? stepsOf(stop) : []
+    this.#cursor.look(session, steps.find(({ step }) => step.tools.some((tool) => this.#holds(tool))) ?? stop)
   }
 
-  async #ask(needle: string): Promise<void> {
+  #holds(words: string | undefined): boolean {
+    return words?.toLowerCase().includes(this.needle) ?? false
+  }
+
+  #ask(): Promise<void> {
+    clearTimeout(this.#timer)
+    return (this.#answer ??= this.#fetch())
+  }
+
+  async #fetch(): Promise<void> {
     const abort = (this.#abort = new AbortController())
-    const result = await this.#searchFiles(needle, abort.signal)
+    const result = await this.#find(this.needle, abort.signal)
     if (abort.signal.aborted) return
-    if (result.ok) this.#byFile.value = new Set(result.value)
-    this.refusal.value = result.ok ? undefined : result.refusal
-    this.pending.value = false
+    const rank = ({ kind }: Found): number => BEST_FIRST.indexOf(kind)
+    const found = result.ok ? result.value.toSorted((a, b) => rank(a) - rank(b)) : []
+    batch(() => {
+      this.#found.value = Map.groupBy(found, ({ turn }) => turn)
+      this.refusal.value = result.ok ? undefined : result.refusal
+      this.pending.value = false
+    })
   }
 }

@@ -43,7 +43,7 @@ export const stopOfMark = (mark: Mark, x: number): Stop => ({
 })
 
 /** The stops of one branch, in order. Steps are left out, since they open under their turn. */
-export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string; open: boolean }): Stop[] {
+export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string; open: boolean; end?: string }): Stop[] {
   const gaps = Map.groupBy(marks, (mark) => turns.findLastIndex((turn) => turn.at <= mark.at) + 1)
   const stops: Stop[] = []
   for (let column = 0; column <= turns.length; column++) {
@@ -63,7 +63,7 @@ export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string;
   stops.push(
     branch.open
       ? { kind: 'now', id: 'now', x, at: Infinity, last }
-      : { kind: 'tip', id: `tip:${branch.session}`, x, at: (stops.at(-1)?.at ?? 0) + 1, session: branch.session, last },
+      : { kind: 'tip', id: `tip:${branch.session}`, x, at: (stops.at(-1)?.at ?? 0) + 1, session: branch.session, last: branch.end ?? last },
   )
   return stops
 }
@@ -97,6 +97,21 @@ export function pointOf(stop: Stop): string | undefined {
     case 'now':
       return undefined
   }
+}
+
+/** The point that holds a stop's own changes too. */
+export function pointAfter(stop: Stop): string | undefined {
+  if (stop.kind === 'turn') return stop.turn.end ?? stop.turn.point
+  return stop.kind === 'step' ? stop.step.after : pointOf(stop)
+}
+
+export const pointsOf = ({ point, steps, end }: Turn): string[] =>
+  [point, ...steps.flatMap(({ before, after }) => [before, after]), end].filter((id) => id !== undefined)
+
+/** The newest of the turns' ends and the marks. */
+export function latestPoint(turns: readonly Turn[], marks: readonly Mark[]): string | undefined {
+  const points = [...turns.flatMap(({ at, end }) => (end ? { at, point: end } : [])), ...marks]
+  return points.toSorted((a, b) => a.at - b.at).at(-1)?.point
 }
 
 /** Names a stop of the open conversation to the host. A turn goes by its number, which works without a point. */

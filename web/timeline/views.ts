@@ -1,10 +1,23 @@
-import { common, listHeadMoves } from '../text/index.ts'
-import { sideOf, sidesOf } from './describe.ts'
-import { changesOf, inOrder, pointOf, type Span, type Stop } from './stops.ts'
+import { common, formatTime, listHeadMoves } from '../text/index.ts'
+import type { Lane } from './branches.ts'
+import { sideAcross, sideOf, sidesOf } from './describe.ts'
+import type { Unreviewed } from './reviewed.ts'
+import { changesOf, inOrder, pointAfter, pointOf, type Span, type Stop } from './stops.ts'
 import { text } from './text.ts'
 
-/** What happened at the stop, what going back to it would change, or how it differs from a second stop. */
-export type View = 'own' | 'rewind' | 'compare'
+/**
+ * What happened at the stop, what going back to it would change, how it differs from a second stop, or all that has
+ * changed since the user's last review.
+ */
+export type View = 'own' | 'rewind' | 'compare' | 'unreviewed'
+
+/** A stop, and the conversation on whose line the user chose it. */
+export interface Side {
+  stop: Stop
+  lane: Lane
+}
+
+export const isAcross = (a: Lane, b: Lane): boolean => a.branch.session !== b.branch.session
 
 /** What the review shows: a span to compare, or else the stop whose point is missing. */
 export interface Scene {
@@ -14,16 +27,25 @@ export interface Scene {
   /** Said when no file differs. */
   nothing: string
   hint?: string
+  /** The agent's work is on show, so files that only others changed are listed on request. */
+  isAgents?: boolean
 }
 
-export function sceneOf(view: View, stop: Stop, pin: Stop | undefined): Scene {
+export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
+  const before = markedAt === undefined ? text.atStart : text.reviewedAt(formatTime(markedAt))
+  return { span: from ? { from } : undefined, labels: { before, after: common.now }, nothing: text.nothing.unreviewed }
+}
+
+export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
+  const { stop } = thumb
   if (view === 'own') {
     const span = changesOf(stop)
     const kind = stop.kind === 'turn' && stop.turn.running ? 'running' : stop.kind
     const hint = stop.kind === 'turn' && stop.turn.headMoves?.length ? listHeadMoves(stop.turn.headMoves) : undefined
     const nothing = text.nothing[hint ? 'git' : kind === 'mark' || kind === 'tip' ? 'outside' : kind]
     // Before the first turn ends, Now has nothing to be compared with. That is not a missing point.
-    return { span, lacking: span || stop.kind === 'now' ? undefined : stop, labels: sidesOf(stop), nothing, hint }
+    const lacking = span || stop.kind === 'now' ? undefined : stop
+    return { span, lacking, labels: sidesOf(stop), nothing, hint, isAgents: stop.kind === 'turn' }
   }
 
   if (view === 'rewind') {
@@ -33,11 +55,15 @@ export function sceneOf(view: View, stop: Stop, pin: Stop | undefined): Scene {
     return { ...(to ? { span: { to } } : { lacking: stop }), labels, nothing: text.nothing.rewind }
   }
 
-  const [older, newer] = inOrder(stop, pin ?? stop)
-  const labels = { before: sideOf(older), after: sideOf(newer) }
+  const [older, newer] = inOrder(stop, pin.stop)
+  // Two conversations are compared by what each has made, so there a turn stands for the files after it.
+  const across = isAcross(thumb.lane, pin.lane)
+  const point = across ? pointAfter : pointOf
+  const name = (side: Stop): string => (across ? sideAcross(side, side === stop ? thumb.lane : pin.lane) : sideOf(side))
+  const labels = { before: name(older), after: name(newer) }
   if (older.id === newer.id) return { labels, nothing: text.nothing.samePoint, hint: text.compareHint }
-  const lacking = [older, newer].find((side) => side.kind !== 'now' && !pointOf(side))
-  const span = lacking ? undefined : { from: pointOf(older), to: pointOf(newer) }
+  const lacking = [older, newer].find((side) => side.kind !== 'now' && !point(side))
+  const span = lacking ? undefined : { from: point(older), to: point(newer) }
   return { span, lacking, labels, nothing: text.nothing.compare }
 }
 

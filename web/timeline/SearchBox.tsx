@@ -1,0 +1,65 @@
+import type { JSX } from 'preact'
+import { visibleName } from '../paths.ts'
+import { describeRefusal } from '../text/index.ts'
+import { Icon, IconButton } from '../ui/index.ts'
+import type { TimelineModel } from './model.ts'
+import { text } from './text.ts'
+
+export function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
+  const { search } = model
+  const [matches, current, refusal] = [search.matches.value, search.current.value, search.refusal.value]
+  const found = current ? text.position(matches.indexOf(current), matches.length) : text.matches(matches.length)
+  const find = (delta: 1 | -1) => () => void model.find(delta)
+
+  function press(event: KeyboardEvent): void {
+    // Enter also confirms a word in an input method.
+    if (event.key === 'Enter' && !event.isComposing) void model.find(event.shiftKey ? -1 : 1)
+  }
+
+  return (
+    <div class="timeline-search" role="search">
+      <Icon name="search" size={14} />
+      <input
+        class="input"
+        type="search"
+        aria-label={text.search}
+        title={text.searchHint}
+        placeholder={text.search}
+        value={search.text.value}
+        onInput={(event) => search.type(event.currentTarget.value)}
+        onKeyDown={press}
+      />
+      {search.needle && (
+        <>
+          <IconButton icon="left" label={text.previousMatch} disabled={matches.length === 0} onClick={find(-1)} />
+          <IconButton icon="right" label={text.nextMatch} disabled={matches.length === 0} onClick={find(1)} />
+        </>
+      )}
+      <span class="muted truncate" role="status" title={refusal && describeRefusal(refusal)}>
+        {search.needle && (search.pending.value ? text.searching : found)}
+        {refusal && ` · ${text.promptsOnly}`}
+      </span>
+    </div>
+  )
+}
+
+/** Says what the search found in the turn on show, where the prompt and the list of files do not. */
+export function FoundBadge({ model }: { model: TimelineModel }): JSX.Element | null {
+  const [found] = model.search.current.value?.found ?? []
+  if (!found || model.changes.loading.value || model.view.value !== 'own') return null
+  const { kind, path, excerpt = '' } = found
+  if (kind !== 'command' && path && !model.files.value?.some((file) => file.path === path)) {
+    // The file lived for this turn only, so its history is where to read it.
+    return (
+      <button type="button" class="link truncate" onClick={() => void model.history.open({ path })}>
+        {text.historyOf(visibleName(path))}
+      </button>
+    )
+  }
+  return kind === 'path' ? null : (
+    <span class="timeline-badge accent shrinks" title={excerpt}>
+      <Icon name="search" size={12} />
+      <span class="truncate">{visibleName(excerpt)}</span>
+    </span>
+  )
+}
