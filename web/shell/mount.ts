@@ -4,6 +4,7 @@ import { signal, type ReadonlySignal } from '@preact/signals'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
+import { shrinkComposerBelowTimeline } from './composer-room.ts'
 import { ShellFeatures } from './features.ts'
 import { withBrowserFork } from './fork.ts'
 import { connectHost, type Rpc } from './rpc.ts'
@@ -47,6 +48,7 @@ function start(ctx: ClientContext, React: React): void {
 
   ctx.effect(() => () => navigation.dispose())
   ctx.effect(() => fadeAimedTurns(app.aimedTurn))
+  ctx.effect(shrinkComposerBelowTimeline)
   fillSlots(ctx, React, app, navigation, features)
   followCommands(ctx, app)
   addTurnRows(features)

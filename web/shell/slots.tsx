@@ -11,6 +11,7 @@ import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
 import { lazyView } from '../ui/index.ts'
 import { useOfferedDraft } from './composer.ts'
+import { TIMELINE_ATTRIBUTE } from './composer-room.ts'
 import type { ShellFeatures } from './features.ts'
 import { defineIsland, type React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
@@ -24,6 +25,7 @@ const id = 'filesnap'
 const boxless = { style: { display: 'contents' } }
 
 const tabAttributes = {
+  [TIMELINE_ATTRIBUTE]: '',
   // The shell then gives the tab a fixed height and floats the composer over it, as it does for Trajectory.
   'data-conversation-composer-overlay': '',
   style: {

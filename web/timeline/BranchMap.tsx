@@ -65,7 +65,9 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
 function describeLane(lane: Lane): string {
   const fork = lane.parent && text.forkedAfter(titleOfLane(lane.parent), lane.turns[startOf(lane) - 1]?.turn)
   const last = lane.turns.at(-1)
-  return [titleOfLane(lane), fork, text.turns(lane.turns.length), last && formatTime(last.at)].filter(Boolean).join('\n')
+  return [titleOfLane(lane), fork, text.turns(lane.turns.length), last && formatTime(last.at)]
+    .filter(Boolean)
+    .join('\n')
 }
 
 interface LineProps {

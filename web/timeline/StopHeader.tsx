@@ -40,7 +40,13 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
                 <Icon name="chats" size={12} />
                 <span class="truncate">{titleOfLane(lane)}</span>
               </span>
-              <button type="button" class="link" aria-label={text.backToOpen} title={text.backToOpen} onClick={() => model.cursor.look(session)}>
+              <button
+                type="button"
+                class="link"
+                aria-label={text.backToOpen}
+                title={text.backToOpen}
+                onClick={() => model.cursor.look(session)}
+              >
                 {text.back}
               </button>
             </>
@@ -106,7 +112,12 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
         </span>
       )}
       {others > 0 && (
-        <button type="button" class="link" title={text.othersHint} onClick={() => (showsOthers.value = !showsOthers.value)}>
+        <button
+          type="button"
+          class="link"
+          title={text.othersHint}
+          onClick={() => (showsOthers.value = !showsOthers.value)}
+        >
           {(showsOthers.value ? text.hideOthers : text.showOthers)(others)}
         </button>
       )}

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
-import { actionsAt, actionsOnFile } from './actions.ts'
+import { actionsAt, actionsOnFile, applyAt } from './actions.ts'
 import { cursorOn, fork, STEPS, timeline, turn } from './samples.ts'
 
 function offered(source, move = () => {}) {
   const { cursor } = cursorOn(source)
   move(cursor)
-  return actionsAt(cursor.stop.value, cursor.lane.value.branch.session, source).map(({ request, mode }) => ({
+  return actionsAt(cursor.stop.value, cursor.lane.value.branch, source).map(({ request, mode }) => ({
     ...request,
     mode,
   }))
@@ -24,10 +24,11 @@ test('a turn with no point offers the conversation alone', () => {
   expect(offered(timeline([failed]))).toEqual([{ kind: 'rewind', target: 1, mode: 'conversation' }])
 })
 
-test('a step restores files on either side of its tools', () => {
+test('a step restores files on either side of its tools, or is reverted', () => {
   expect(offered(timeline([turn(1, { steps: STEPS })]), (cursor) => cursor.moveByStep(1))).toEqual([
     { kind: 'rewind', target: 's1', mode: 'files' },
     { kind: 'rewind', target: 's1-end', mode: 'files' },
+    { kind: 'revert', turn: 1, step: 1 },
   ])
 })
 
@@ -36,14 +37,46 @@ test('another branch’s turn 2 is never taken for this conversation’s turn 2'
 
   expect(offered(source, (cursor) => cursor.look('b'))).toEqual([
     { kind: 'rewind', target: 'b2', mode: 'files' },
+    { kind: 'apply', from: 'b', turn: 2 },
     { kind: 'switch', branch: 'b' },
+  ])
+})
+
+test('an unrelated conversation’s step or file is applied, and nothing switches to it', () => {
+  const other = { session: 'x', title: 'x', inherited: 0, unrelated: true, turns: [turn(1, { steps: STEPS }, 'x')] }
+  const source = timeline([turn(1)], { branches: [other] })
+  const { cursor } = cursorOn(source)
+  cursor.look('x')
+
+  expect(offered(source, (cursor) => cursor.showTurn('x1', 2))).toEqual([
+    { kind: 'rewind', target: 's2-end', mode: 'files' },
+    { kind: 'apply', from: 'x', turn: 1, step: 2 },
+  ])
+  expect(applyAt(cursor.stop.value, other, source, [{ path: 'a.txt' }])[0].request).toEqual({
+    kind: 'apply',
+    from: 'x',
+    turn: 1,
+    paths: [{ path: 'a.txt' }],
+  })
+})
+
+test('a file is restored only from a side on which it existed, and a moved one does not stay at both paths', () => {
+  const [old, moved] = [{ path: 'old' }, { path: 'new' }]
+  const offers = (entry, present) =>
+    actionsOnFile({ from: 'p', to: 'q', ...entry }, present).map(({ request }) => [request.target, ...request.paths])
+
+  expect(offers({ change: 'delete', before: old })).toEqual([['p', old]])
+  expect(offers({ change: 'create', after: old }, old)).toEqual([['q', old]])
+  expect(offers({ change: 'move', before: old, after: moved }, moved)).toEqual([
+    ['p', old, moved],
+    ['q', moved],
   ])
 })
 
 test('restoring one file names its exact bytes and asks for that version, unmerged', () => {
   const path = { path: '\ufffd.txt', pathBytes: '/y50eHQ=' }
 
-  expect(actionsOnFile(path, { from: 'p', to: undefined }).map(({ request }) => request)).toEqual([
+  expect(actionsOnFile({ from: 'p', before: path, after: path }, path).map(({ request }) => request)).toEqual([
     { kind: 'rewind', target: 'p', keepMine: false, paths: [path] },
   ])
 })

@@ -30,7 +30,10 @@ export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline): Actio
   if (branch.session === timeline.session) return restores
   const actions = [...restores.slice(-1), ...applyAt(stop, branch, timeline)]
   if (branch.unrelated) return actions
-  return [...actions, { label: text.switchTo, hint: text.switchHint, request: { kind: 'switch', branch: branch.session } }]
+  return [
+    ...actions,
+    { label: text.switchTo, hint: text.switchHint, request: { kind: 'switch', branch: branch.session } },
+  ]
 }
 
 /** Merges another conversation's turn or step into the files here: all of it, or these paths. */
@@ -38,7 +41,11 @@ export function applyAt(stop: Stop, branch: Branch, timeline: Timeline, paths?: 
   if ((stop.kind !== 'turn' && stop.kind !== 'step') || isOwn(stop, timeline) || !hasChanges(stop)) return []
   const step = stop.kind === 'step' ? stop.step.step : undefined
   const request = { kind: 'apply', from: branch.session, turn: stop.turn.turn, step, paths } as const
-  const label = paths ? text.applyFile : stop.kind === 'step' ? text.applyStep(stepNumber(stop)) : text.apply(request.turn)
+  const label = paths
+    ? text.applyFile
+    : stop.kind === 'step'
+      ? text.applyStep(stepNumber(stop))
+      : text.apply(request.turn)
   return [{ label, hint: text.applyHint, request }]
 }
 

@@ -119,7 +119,10 @@ export function describeEntry(entry: Entry, turn?: Turn, lane?: Lane): { title: 
     turn && who,
     lane && titleOfLane(lane),
   ]
-  return { title: turn ? common.turn(turn.turn) : (who ?? text.authors.agent), facts: facts.filter(Boolean).join(' · ') }
+  return {
+    title: turn ? common.turn(turn.turn) : (who ?? text.authors.agent),
+    facts: facts.filter(Boolean).join(' · '),
+  }
 }
 
 /** All that a screen reader says of the thumb. */

@@ -33,7 +33,18 @@ export function entriesOf(versions: FileVersion[]): Entry[] {
     const change = !before ? 'create' : !after ? 'delete' : pathKey(before) === pathKey(after) ? 'modify' : 'move'
     const turn = group.map(({ turn, author }) => turn ?? ('turn' in author ? author.turn : undefined)).findLast(Boolean)
     const { to, at, step, job } = last
-    return { from: first.from, to, at, change, before, after, authors: group.map(({ author }) => author), turn, step, job }
+    return {
+      from: first.from,
+      to,
+      at,
+      change,
+      before,
+      after,
+      authors: group.map(({ author }) => author),
+      turn,
+      step,
+      job,
+    }
   })
 }
 

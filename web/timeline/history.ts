@@ -128,6 +128,8 @@ export class History {
     const from = last?.to ?? last?.from ?? this.#cursor.latestPoint
     const since = from && (await this.#host.call('compare', { session, from }, abort))
     // The captured changes are worth showing even if the disk cannot be read.
-    return entriesOf(since && since.ok ? [...versions, ...uncaptured(last?.path ?? path, from, since.value, last)] : versions)
+    return entriesOf(
+      since && since.ok ? [...versions, ...uncaptured(last?.path ?? path, from, since.value, last)] : versions,
+    )
   }
 }

@@ -1,10 +1,15 @@
 import { computed, signal } from '@preact/signals'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
+import { describeEntry } from './describe.ts'
+import { countsOf } from './listed.ts'
 import { TimelineModel } from './model.ts'
 import { created, fork, mark, STEPS, timeline, turn } from './samples.ts'
 
 beforeEach(() => void vi.useFakeTimers())
-afterEach(() => void vi.useRealTimers())
+afterEach(() => {
+  vi.useRealTimers()
+  vi.unstubAllGlobals()
+})
 
 const settle = () => vi.advanceTimersByTimeAsync(1000)
 const ok = (value) => ({ ok: true, value })
@@ -131,30 +136,176 @@ describe('the review', () => {
   })
 })
 
-describe('search', () => {
-  test('visits turns by prompt or file, across branches, and wraps around', async () => {
-    const turns = [turn(1, { prompt: 'Fix the LIMITER' }), turn(2), turn(3)]
-    const search = ({ text }) => ok(text === 'limiter' ? ['a2', 'b3'] : [])
-    const { model } = await open(timeline(turns, { branches: [fork('b', 'a', 2, 1)] }), { search })
+describe('across conversations', () => {
+  const forked = () => timeline(three(), { branches: [{ ...fork('b', 'a', 2, 1), end: 'b-left' }] })
 
-    model.search.type(' Limiter ')
-    await settle()
-    const visited = [1, 1, 1, 1, -1].map((delta) => {
-      model.find(delta)
-      return `${model.cursor.lane.value.branch.session} ${model.cursor.stop.value.id}`
-    })
+  test('a comparison holds each side’s own turn, names both, and ends where Switch would', async () => {
+    const { model, shown, go } = await open(forked())
+    const seen = async () => (await settle(), [shown(), ...Object.values(model.changes.shown.value.scene.labels)])
 
-    expect(visited).toEqual(['a turn:a1', 'a turn:a2', 'b turn:b3', 'a turn:a1', 'b turn:b3'])
+    model.pinAt(model.cursor.stop.value)
+    model.cursor.look('b')
+    expect(await seen()).toEqual(['b3-end..a3-end', 'After turn 3 · b', 'After turn 3 · a'])
+
+    go('tip:b')
+    expect(await seen()).toEqual(['a3-end..b-left', 'After turn 3 · a', 'End of conversation · b'])
   })
 
-  test('still finds prompts when the host cannot search files', async () => {
-    const search = () => ({ ok: false, refusal: { code: 'io', message: 'No' } })
-    const { model } = await open(timeline(three()), { search })
+  test('the tab opens on its own conversation again', async () => {
+    const { model, stop } = await open(forked())
+    model.cursor.look('b')
+
+    stop()
+    model.start()
+
+    expect(model.cursor.stop.value.id).toBe('turn:a3')
+  })
+
+  test('the whole workspace brings in other conversations’ names, and leaving it returns here', async () => {
+    const other = { session: 'x', title: 'x', inherited: 0, unrelated: true, turns: [turn(1, {}, 'x')] }
+    const whole = timeline(three(), { branches: [other], marks: [mark('yesterday', 150, 'x')] })
+    const { model, call } = await open(timeline(three()), { timeline: () => ok(whole), find: () => ok([]) })
+
+    model.showWhole(true)
+    model.search.type('yester')
+    await settle()
+    await model.find(1)
+    expect([model.cursor.lane.value.branch.session, model.cursor.stop.value.id]).toEqual(['x', 'mark:yesterday'])
+    expect(call.mock.calls.findLast(([name]) => name === 'find')[1].wholeWorkspace).toBe(true)
+
+    model.showWhole(false)
+    expect([model.cursor.lanes.value.length, model.cursor.stop.value.id]).toEqual([1, 'turn:a3'])
+  })
+})
+
+test('a turn lists and counts a move once, and others’ files only on request', async () => {
+  const agent = [{ kind: 'tool' }]
+  const files = [
+    { ...created('mine'), authors: [{ kind: 'outside' }] },
+    { ...created('new'), added: 200, renamePair: 2, renameLines: [1, 1], authors: agent },
+    { ...created('old'), change: 'delete', added: 0, removed: 200, renamePair: 1, authors: agent },
+  ]
+  const { model } = await open(timeline(three()), { compare: () => ok({ files, left: [], leftCount: 0 }) })
+
+  expect(model.files.value.map(({ path, renamePair }) => [path, renamePair])).toEqual([
+    ['new', 1],
+    ['old', 0],
+  ])
+  expect([countsOf(model.files.value), model.othersFiles.value]).toEqual([{ files: 1, added: 1, removed: 1 }, 1])
+
+  model.showsOthers.value = true
+  expect(countsOf(model.files.value)).toEqual({ files: 2, added: 2, removed: 1 })
+})
+
+describe('what is not reviewed', () => {
+  let saved
+  beforeEach(() => {
+    saved = new Map()
+    vi.stubGlobal('localStorage', { getItem: (key) => saved.get(key) ?? null, setItem: saved.set.bind(saved) })
+  })
+  /** A workspace whose files are those of the point `disk.now`. */
+  const workspace = (disk) => ({
+    compare: ({ from, to = disk.now }) =>
+      from === to ? ok({ files: [], left: [], leftCount: 0 }) : echo({ from, to }),
+    mark: () => ok(mark(disk.now, 900)),
+  })
+  async function review(first, disk) {
+    const opened = await open(first, workspace(disk))
+    opened.model.setView('unreviewed')
+    await settle()
+    return opened
+  }
+
+  test('starts at the first turn, then at the mark, also after a reload', async () => {
+    const first = await review(timeline(three()), { now: 'a3-end' })
+    expect([first.shown(), first.model.reviewed.unreviewed.value.turns]).toEqual(['a1..a3-end', 3])
+
+    await first.model.markReviewed()
+    await settle()
+    expect([first.shown(), first.call.mock.calls.some(([name]) => name === 'mark')]).toEqual([undefined, false])
+
+    const { model, shown, go } = await review(timeline([...three(), turn(4)]), { now: 'a4-end' })
+    expect([shown(), model.reviewed.unreviewed.value.turns]).toEqual(['a3-end..a4-end', 1])
+    go('turn:a2')
+    go('now')
+    expect(model.view.value).toBe('own')
+  })
+
+  test('edits that no point holds get a point, and what the user has not seen is not marked', async () => {
+    const disk = { now: 'edited' }
+    const { model, source } = await review(timeline(three()), disk)
+
+    disk.now = 'edited-again'
+    await model.markReviewed()
+    await settle()
+    expect([model.reviewed.setback, saved.size]).toEqual(['outdated', 0])
+
+    await model.markReviewed()
+    source.value = timeline(three(), { marks: [mark('edited-again', 900)] })
+    expect([model.reviewed.setback, model.reviewed.unreviewed.value.from]).toEqual([undefined, 'edited-again'])
+  })
+
+  test.each([
+    ['a fork keeps its source’s review of the turns that they share', 'p', 'p3-end', 'a2-end'],
+    ['a fork keeps a review that ended before the fork', 'p', 'a1-end', 'a1-end'],
+    ['a deleted point shows everything again', 'a', 'gone', 'a1'],
+  ])('%s', async (_, session, point, from) => {
+    saved.set(`dsh-filesnap-timeline.reviewed.${session}`, JSON.stringify({ point, at: 1, turnPoint: point }))
+    const branches = [
+      { session: 'p', title: 'p', inherited: 0, turns: [turn(1), turn(2), turn(3, {}, 'p')] },
+      fork('a', 'p', 2, 1),
+    ]
+
+    const { model } = await review({ ...timeline(three()), branches }, { now: 'a3-end' })
+
+    expect(model.reviewed.unreviewed.value.from).toBe(from)
+  })
+})
+
+describe('search', () => {
+  const found = [
+    { turn: 'a2', kind: 'command', excerpt: 'make' },
+    { turn: 'b3', kind: 'text', path: 'b.txt', excerpt: 'make it so' },
+  ]
+  async function openSearch() {
+    const turns = [turn(1, { prompt: 'MAKE it' }), turn(2, { steps: STEPS }), turn(3), turn(4)]
+    const extra = { branches: [fork('b', 'a', 2, 1)], marks: [mark('make-green', 450)] }
+    const opened = await open(timeline(turns, extra), { find: ({ text }) => ok(text === 'make' ? found : []) })
+    const find = async (delta) => (await opened.model.find(delta), opened.model.cursor.stop.value.id)
+    return { ...opened, find }
+  }
+
+  test('Enter straight after typing waits for the host, and goes on from where the user is', async () => {
+    const { model, go, find } = await openSearch()
+    go('turn:a1')
+
+    model.search.type(' Make ')
+    const visited = [await find(1), await find(1), await find(1), await find(1), await find(-1)]
+
+    expect(visited).toEqual(['step:a2:2', 'mark:make-green', 'turn:b3', 'turn:a1', 'turn:b3'])
+    expect(model.focusedIn([{ path: 'a.txt' }, { path: 'b.txt' }])).toEqual({ path: 'b.txt' })
+  })
+
+  test.each([
+    [1, 'mark:make-green'],
+    [-1, 'step:a2:2'],
+  ])('from a turn that does not match, %i leads to the nearest that does', async (delta, id) => {
+    const { model, go, find } = await openSearch()
+    go('turn:a3')
+
+    model.search.type('make')
+
+    expect(await find(delta)).toBe(id)
+  })
+
+  test('still finds prompts when the host cannot search', async () => {
+    const find = () => ({ ok: false, refusal: { code: 'io', message: 'No' } })
+    const { model } = await open(timeline(three()), { find })
 
     model.search.type('a2')
     await settle()
 
-    expect([[...model.search.keys.value], model.search.refusal.value.code]).toEqual([['a2'], 'io'])
+    expect([[...model.search.ids.value], model.search.refusal.value.code]).toEqual([['turn:a2'], 'io'])
   })
 })
 
@@ -167,12 +318,13 @@ describe('a file’s history', () => {
     { before: present, after: present, author: by('a2'), at: 211, from: 's2', to: 's2-end' },
     { before: present, after: present, author: { kind: 'outside' }, at: 300, from: 'a2-end', to: 'a3' },
     { before: present, after: absent, author: by('b3'), at: 410, from: 'b3', to: 'b3-end' },
-  ]
+  ].map((version) => ({ ...version, path: { path: 'a.txt' } }))
 
-  async function openHistory() {
+  async function openHistory(history = versions, compare = echo) {
     const turns = three().with(2, turn(3, { outside: { files: 1, from: 'a2-end' } }))
     const opened = await open(timeline(turns, { branches: [fork('b', 'a', 2, 1)] }), {
-      fileHistory: () => ok(versions),
+      fileHistory: () => ok(history),
+      compare,
     })
     opened.go('turn:a1')
     await opened.model.history.open({ path: 'a.txt' })
@@ -203,5 +355,36 @@ describe('a file’s history', () => {
     await settle()
 
     expect(shown()).toBe('a2-end..a3')
+  })
+
+  test('restores are listed on request', async () => {
+    const { model } = await openHistory(versions.with(3, { ...versions[3], author: { kind: 'restore' } }))
+    const listed = () => model.history.entries.value.map(({ from }) => from)
+
+    expect([listed(), model.history.restores.value]).toEqual([['a1', 's2', 'b3'], 1])
+    model.history.showsRestores.value = true
+    expect(listed()).toEqual(['a1', 's2', 'a2-end', 'b3'])
+  })
+
+  test.each([
+    ['has changed before', versions.slice(0, 1), 'a1-end'],
+    ['has never changed', [], 'b3-end'],
+  ])('a file that %s, and was just deleted by hand, has a version to restore', async (_, history, from) => {
+    const files = [{ ...created('a.txt'), change: 'delete', before: present, after: absent }]
+    const { model, go } = await openHistory(history, () => ok({ files, left: [], leftCount: 0 }))
+
+    go('now')
+
+    expect(model.history.entry.value).toMatchObject({ change: 'delete', from, before: { path: 'a.txt' } })
+  })
+
+  test('a row names the move, the turn and the command, though a job puts the author in doubt', async () => {
+    const doubt = { author: { kind: 'unknown', doubt: 'background' }, job: 'npm run dev', turn: 'a2', step: 2 }
+    const { model } = await openHistory([{ ...versions[1], ...doubt, movedFrom: { path: 'old.txt' } }])
+
+    expect(describeEntry(model.history.entry.value, three()[1])).toEqual({
+      title: 'Turn 2',
+      facts: 'Moved from old.txt · bash make · while npm run dev ran · Unknown author',
+    })
   })
 })

@@ -227,7 +227,9 @@ export class TimelineModel {
     if (this.view.value === 'unreviewed') return [unreviewedScene(this.reviewed.unreviewed.value)]
     const stops = this.cursor.stops.value
     const index = stops.indexOf(this.cursor.major.value!)
-    const near = [this.cursor.stop.value, stops[index - 1], stops[index + 1]].flatMap((stop) => this.#sideAt(stop) ?? [])
+    const near = [this.cursor.stop.value, stops[index - 1], stops[index + 1]].flatMap(
+      (stop) => this.#sideAt(stop) ?? [],
+    )
     return near.map((side) => sceneOf(this.#viewAt(side.stop), side, this.pin.value))
   }
 

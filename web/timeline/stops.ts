@@ -43,7 +43,11 @@ export const stopOfMark = (mark: Mark, x: number): Stop => ({
 })
 
 /** The stops of one branch, in order. Steps are left out, since they open under their turn. */
-export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string; open: boolean; end?: string }): Stop[] {
+export function stopsOf(
+  turns: Turn[],
+  marks: Mark[],
+  branch: { session: string; open: boolean; end?: string },
+): Stop[] {
   const gaps = Map.groupBy(marks, (mark) => turns.findLastIndex((turn) => turn.at <= mark.at) + 1)
   const stops: Stop[] = []
   for (let column = 0; column <= turns.length; column++) {
@@ -63,7 +67,14 @@ export function stopsOf(turns: Turn[], marks: Mark[], branch: { session: string;
   stops.push(
     branch.open
       ? { kind: 'now', id: 'now', x, at: Infinity, last }
-      : { kind: 'tip', id: `tip:${branch.session}`, x, at: (stops.at(-1)?.at ?? 0) + 1, session: branch.session, last: branch.end ?? last },
+      : {
+          kind: 'tip',
+          id: `tip:${branch.session}`,
+          x,
+          at: (stops.at(-1)?.at ?? 0) + 1,
+          session: branch.session,
+          last: branch.end ?? last,
+        },
   )
   return stops
 }

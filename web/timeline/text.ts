@@ -25,7 +25,8 @@ export const text = defineText({
     untitled: 'Untitled',
     openHere: 'open',
     turns: (count: number) => plural(count, 'turn'),
-    forkedAfter: (title: string, turn: number | undefined) => turn === undefined ? `Starts “${title}” again` : `Goes on from turn ${turn} of “${title}”`,
+    forkedAfter: (title: string, turn: number | undefined) =>
+      turn === undefined ? `Starts “${title}” again` : `Goes on from turn ${turn} of “${title}”`,
     branchCount: (count: number) => plural(count, 'conversation'),
     back: 'Back',
     backToOpen: 'Back to this conversation',
@@ -185,7 +186,8 @@ export const text = defineText({
     untitled: '未命名',
     openHere: '当前',
     turns: (count) => `${formatNumber(count)} 轮`,
-    forkedAfter: (title, turn) => (turn === undefined ? `从“${title}”的开头重新开始` : `从“${title}”第 ${turn} 轮之后继续`),
+    forkedAfter: (title, turn) =>
+      turn === undefined ? `从“${title}”的开头重新开始` : `从“${title}”第 ${turn} 轮之后继续`,
     branchCount: (count) => `${formatNumber(count)} 个对话`,
     back: '返回',
     backToOpen: '返回当前对话',
