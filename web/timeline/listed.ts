@@ -1,5 +1,5 @@
 // Which of a comparison's files the review lists, and what they add up to.
-import { isNotOurs, type FileChange, type WirePath } from '../../shared/files.ts'
+import type { FileChange, WirePath } from '../../shared/files.ts'
 import type { Counts } from '../../shared/timeline.ts'
 import { pathKey } from '../paths.ts'
 
@@ -18,7 +18,7 @@ export function onlyPaths(files: readonly FileChange[], paths: readonly WirePath
   return keepOnly(files, (file) => keys.has(pathKey(file)))
 }
 
-const isOthers = ({ authors }: FileChange): boolean => authors.length > 0 && authors.every(isNotOurs)
+const isOthers = ({ authors }: FileChange): boolean => authors.length > 0 && authors.every(({ kind }) => kind === 'outside')
 
 /** Leaves out the files that only others changed, as a turn's counts do. */
 export const withoutOthers = (files: readonly FileChange[]): readonly FileChange[] =>

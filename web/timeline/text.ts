@@ -67,7 +67,7 @@ export const text = defineText({
     noChanges: 'No file changes',
     showOthers: (count: number) => `Show ${formatNumber(count)} changed by others`,
     hideOthers: (count: number) => `Hide ${formatNumber(count)} changed by others`,
-    othersHint: 'Files that changed during this turn, but are not known to be the agent’s work',
+    othersHint: 'Files that changed during this turn, but not by this conversation',
     beforehand: (move: string) => `Before it: ${move}`,
 
     views: 'What to show',
@@ -228,7 +228,7 @@ export const text = defineText({
     noChanges: '没有文件变化',
     showOthers: (count) => `显示他人修改的 ${formatNumber(count)} 个`,
     hideOthers: (count) => `隐藏他人修改的 ${formatNumber(count)} 个`,
-    othersHint: '在本轮期间被修改，但不能确定属于智能体的文件',
+    othersHint: '在本轮期间被修改，但不是由此对话修改的文件',
     beforehand: (move) => `此前：${move}`,
 
     views: '显示内容',
