@@ -1,6 +1,7 @@
 import { expectAccessible } from './support/axe.ts'
-import { expect, readTree, test, write, writeTree } from './support/index.ts'
+import { expect, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
+import { Session } from './support/session.ts'
 import { playMany, rewindInto, TimelineTab } from './support/timeline.ts'
 
 test.describe('with a restart', () => {
@@ -31,17 +32,16 @@ test.describe('with a restart', () => {
     await expect.poll(() => tab.paths()).toEqual(['Five.txt'])
     expect(await readTree(workspace)).toEqual(another)
 
-    await test.step('the ends of two branches are compared', async () => {
+    await test.step('two conversations are compared, with the last turn of each', async () => {
       await tab.choose('Compare')
-      await tab.press('End')
-      await tab.button('Pin this stop').click()
+      await tab.button('Compare from here').click()
       await tab.choose(/^Second try/)
-      await tab.press('End')
+      await expect(tab.root.getByRole('combobox', { name: 'Compare with' })).toContainText('After turn 5 · Original')
       await expect.poll(() => tab.paths()).toEqual(['Five.txt', 'Four.txt', 'Three.txt', 'Two.txt', 'other.txt'])
       await tab.choose(/^Original/)
     })
 
-    await tab.button('Switch to this branch').click()
+    await tab.button('Switch conversation').click()
     await preview.confirm('Switch')
     expect((await shell.left(second)).id).toBe(session.id)
     expect(await readTree(workspace)).toEqual(original)
@@ -50,11 +50,84 @@ test.describe('with a restart', () => {
 
     await tab.show()
     await tab.choose(/^Second try/)
-    await tab.button('Switch to this branch').click()
+    await tab.button('Switch conversation').click()
     await preview.confirm('Switch')
     expect((await shell.left(session)).id).toBe(second.id)
     expect(await readTree(workspace)).toEqual(another)
+    await tab.show()
+    await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 2: Another way/)
   })
+})
+
+test('a new conversation applies parts of an earlier one, and restores its named point', async ({
+  page,
+  shell,
+  dsh,
+  session,
+  workspace,
+}) => {
+  const notes = (first, last) => `${first}\n${'same\n'.repeat(10)}${last}\n`
+  await writeTree(workspace, { 'notes.txt': notes('a', 'z') })
+  await session.play('Improve', [read('notes.txt'), write('notes.txt', notes('A', 'z')), write('extra.txt', 'x\n')])
+  await session.command('/rewind mark yesterday')
+  const yesterday = await readTree(workspace)
+  await session.rename('Earlier')
+  await writeTree(workspace, { 'notes.txt': notes('a', 'Z'), 'extra.txt': null })
+  const today = await Session.create(dsh, workspace)
+  await today.play('Hello')
+  const before = await readTree(workspace)
+  const merged = { ...before, 'notes.txt': { ...before['notes.txt'], text: notes('A', 'Z') } }
+  const tab = await TimelineTab.open(shell, today)
+  const preview = new Preview(page)
+
+  await tab.button('Whole workspace').click()
+  await tab.choose(/^Earlier/)
+  await tab.files.filter({ hasText: 'notes.txt' }).click()
+  await tab.button('Apply this file here').click()
+  await preview.confirm('Apply')
+  expect(await readTree(workspace)).toEqual(merged)
+  await preview.takeBack()
+  expect(await readTree(workspace)).toEqual(before)
+
+  await tab.button('Apply turn 1 here').click()
+  await expect(preview.dialog.getByRole('heading').first()).toContainText('Earlier')
+  await preview.confirm('Apply')
+  expect(await readTree(workspace)).toEqual({ ...merged, 'extra.txt': yesterday['extra.txt'] })
+
+  await tab.button('Back to this conversation').click()
+  await tab.search.fill('yesterday')
+  await tab.search.press('Enter')
+  await tab.button('Restore this point').click()
+  await preview.choose('Restore exactly')
+  await preview.confirm()
+  expect(await readTree(workspace)).toEqual(yesterday)
+})
+
+test('on a laptop the diff has half of the height, with four conversations and a banner', async ({
+  page,
+  shell,
+  session,
+}) => {
+  await session.play('Write', [write('long.txt', 'line\n'.repeat(100))])
+  let branch = session
+  for (const title of ['Second', 'Third', 'Fourth']) {
+    await branch.play('Try')
+    branch = await rewindInto(branch, 2, title)
+  }
+
+  for (const height of [768, 650]) {
+    await page.setViewportSize({ width: 1366, height })
+    const tab = await TimelineTab.open(shell, branch)
+    const { redo } = new Preview(page)
+    await expect(tab.button('4 conversations')).toBeVisible()
+    await expect(tab.diff).toContainText('line')
+    const room = async () => {
+      const [diff, tabBox] = [await tab.diff.boundingBox(), await page.locator('[data-filesnap-timeline]').boundingBox()]
+      return Math.min(diff.y + diff.height, tabBox.y + tabBox.height) - diff.y
+    }
+    await expect(redo).toBeInViewport()
+    await expect.poll(room).toBeGreaterThanOrEqual(height / 2)
+  }
 })
 
 test(
@@ -94,7 +167,7 @@ test(
 
     await test.step('by file, in the deepest fork', async () => {
       await tab.search.fill('FOURTH-155.js')
-      await expect(tab.root.getByRole('search')).toContainText('1 turn')
+      await expect(tab.root.getByRole('search')).toContainText('1 match')
       await tab.button('Next match').click()
       await expect(tab.branches.last()).toBeChecked()
       await expect(tab.diff).toHaveAccessibleName('Changes in src/login/fourth-155.js')
@@ -108,7 +181,7 @@ test(
       const row = await tab.branches.nth(1).boundingBox()
       await page.mouse.click(x, row.y + row.height / 2)
       await expectThumb(/^Turn 151: .* second /)
-      await tab.button('4 branches').click()
+      await tab.button('4 conversations').click()
       await expect(tab.branches).toHaveCount(0)
     })
   },

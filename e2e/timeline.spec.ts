@@ -87,13 +87,13 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
 
   await tab.show()
   await tab.press('End', 'ArrowLeft')
-  await expectThumb(tab, /^Rescue: The files just before a rewind to before turn 2/)
+  await expectThumb(tab, /^Rescue point: The files just before a rewind to before turn 2/)
   await tab.button('Restore this point').click()
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(last)
 })
 
-test('it grows while the agent works, and a step’s files can be restored', async ({
+test('it grows while the agent works, and a step can be restored or reverted', async ({
   page,
   shell,
   session,
@@ -101,6 +101,7 @@ test('it grows while the agent works, and a step’s files can be restored', asy
 }) => {
   await session.play('Start', [write('a.txt', 'one\n')])
   const tab = await TimelineTab.open(shell, session)
+  const started = await readTree(workspace)
   const hold = new Hold()
 
   await session.begin('Edit, then break it', [edit('a.txt', 'one', 'two'), { ...bash('rm a.txt && touch junk'), hold }])
@@ -121,6 +122,11 @@ test('it grows while the agent works, and a step’s files can be restored', asy
   await tab.button('Restore before this step').click()
   await new Preview(page).confirm()
   expect(await readTree(workspace)).toEqual(afterEdit)
+
+  await tab.choose(/^2\.1 edit/)
+  await tab.button('Revert step 2.1').click()
+  await new Preview(page).confirm('Revert')
+  expect(await readTree(workspace)).toEqual(started)
 })
 
 test('outside changes and named points have stops of their own', async ({ page, shell, session, workspace }) => {
@@ -181,9 +187,71 @@ test('a file’s history steps from change to change, and restores that file alo
   await new Preview(page).confirm()
 
   expect(await readTree(workspace)).toEqual({ ...before, 'a.txt': { ...before['a.txt'], text: 'first\n' } })
+  await tab.button('Show 1 restore').click()
   await expect(entries.first()).toHaveText(/^Restore/)
   await tab.button('Back to all files').click()
   await expect(tab.slider).toBeFocused()
+})
+
+test('a moved file is counted once, searched, reviewed and traced, and comes back after a delete', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const lines = Array.from({ length: 200 }, (_, line) => `line ${line}\n`).join('')
+  await writeTree(workspace, { 'untouched.txt': 'precious\n' })
+  await session.play('Create', [write('old.txt', lines)])
+  await session.play('Move', [bash('mv old.txt new.txt && sed -i "s/^line 7$/needle/" new.txt')])
+  await session.play('Try something', [write('scratch.tmp', 'short-lived\n'), bash('rm *.tmp')])
+  const tab = await TimelineTab.open(shell, session)
+  const preview = new Preview(page)
+  const entries = tab.root.getByRole('radiogroup', { name: 'History' }).locator('label')
+  const whole = await readTree(workspace)
+
+  await test.step('changed text is found at once, and the counts are those of the list', async () => {
+    await tab.search.fill('NEEDLE')
+    await tab.search.press('Enter')
+    await expectThumb(tab, /^Turn 2: Move, .*, 1 file$/)
+    await expect(tab.root.locator('.timeline-header')).toContainText('1 file +1 −1')
+    await expectFiles(tab, ['new.txt'])
+  })
+
+  await test.step('history follows the move', async () => {
+    await tab.button('History').click()
+    await expect(entries).toHaveText([/^Turn 2 Move.*Moved from old\.txt/, /^Turn 1 Create/])
+    await tab.button('Older change').click()
+    await expect(tab.diff).toHaveAccessibleName('Changes in old.txt')
+  })
+
+  await test.step('a file that lived for one turn is found and restored', async () => {
+    await tab.search.fill('scratch.tmp')
+    await tab.search.press('Enter')
+    await tab.button('History of scratch.tmp').click()
+    await tab.button('Restore the deleted file').click()
+    await preview.confirm()
+    expect((await readTree(workspace))['scratch.tmp'].text).toBe('short-lived\n')
+    await tab.search.clear()
+  })
+
+  await test.step('a review is remembered', async () => {
+    await tab.choose('Not reviewed (2)')
+    await expectFiles(tab, ['new.txt', 'scratch.tmp'])
+    await tab.button('Mark as reviewed').click()
+    await expect(tab.root.getByText('You have reviewed everything')).toBeVisible()
+    await writeTree(workspace, { 'untouched.txt': null })
+    await page.reload()
+    await tab.show()
+    await tab.choose(/^Not reviewed$/)
+    await expectFiles(tab, ['untouched.txt'])
+  })
+
+  await test.step('a file that was just deleted by hand is restored', async () => {
+    await tab.button('History').click()
+    await tab.button('Restore the deleted file').click()
+    await preview.confirm()
+    expect(await readTree(workspace)).toEqual({ ...whole, 'scratch.tmp': expect.anything() })
+  })
 })
 
 test('a turn says that it has unprotected files, or why it has no point', async ({

@@ -20,10 +20,10 @@ export class TimelineTab {
     this.#page = page
     this.root = page.getByRole('region', { name: 'Timeline', exact: true })
     this.slider = this.root.getByRole('slider')
-    this.search = this.root.getByRole('searchbox', { name: 'Search prompts and files' })
+    this.search = this.root.getByRole('searchbox', { name: 'Search the timeline' })
     this.files = this.root.getByRole('treeitem').and(page.locator(':not([aria-expanded])'))
     this.diff = this.root.getByRole('region', { name: /^Changes in / })
-    this.branches = this.root.getByRole('radiogroup', { name: 'Branches' }).getByRole('radio')
+    this.branches = this.root.getByRole('radiogroup', { name: 'Conversations' }).getByRole('radio')
   }
 
   static async open(shell: Shell, session: Session): Promise<TimelineTab> {
