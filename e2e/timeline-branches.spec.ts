@@ -122,7 +122,10 @@ test('on a laptop the diff has half of the height, with four conversations and a
     await expect(tab.button('4 conversations')).toBeVisible()
     await expect(tab.diff).toContainText('line')
     const room = async () => {
-      const [diff, tabBox] = [await tab.diff.boundingBox(), await page.locator('[data-filesnap-timeline]').boundingBox()]
+      const [diff, tabBox] = [
+        await tab.diff.boundingBox(),
+        await page.locator('[data-filesnap-timeline]').boundingBox(),
+      ]
       return Math.min(diff.y + diff.height, tabBox.y + tabBox.height) - diff.y
     }
     await expect(redo).toBeInViewport()

@@ -18,7 +18,8 @@ export function onlyPaths(files: readonly FileChange[], paths: readonly WirePath
   return keepOnly(files, (file) => keys.has(pathKey(file)))
 }
 
-const isOthers = ({ authors }: FileChange): boolean => authors.length > 0 && authors.every(({ kind }) => kind === 'outside')
+const isOthers = ({ authors }: FileChange): boolean =>
+  authors.length > 0 && authors.every(({ kind }) => kind === 'outside')
 
 /** Leaves out the files that only others changed, as a turn's counts do. */
 export const withoutOthers = (files: readonly FileChange[]): readonly FileChange[] =>

@@ -48,6 +48,7 @@ export const text = defineText({
     causes: {
       rewind: (turn: number | undefined) => (turn === undefined ? 'a restore' : `a rewind to before turn ${turn}`),
       revert: (turn: number | undefined) => (turn === undefined ? 'a revert' : `turn ${turn} was reverted`),
+      apply: () => 'changes from another conversation were applied',
       switch: () => 'a switch of conversation',
       redo: () => 'a redo',
       finish: () => 'an interrupted restore was finished',
@@ -209,6 +210,7 @@ export const text = defineText({
     causes: {
       rewind: (turn) => (turn === undefined ? '恢复' : `回退到第 ${turn} 轮之前`),
       revert: (turn) => (turn === undefined ? '撤销' : `撤销第 ${turn} 轮`),
+      apply: () => '应用其他对话的修改',
       switch: () => '切换对话',
       redo: () => '重做',
       finish: () => '完成中断的恢复',
