@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect } from 'preact/hooks'
+import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { type FileChange, type WirePath } from '../../shared/files.ts'
 import { wirePath } from '../paths.ts'
 import { Review } from '../review/Review.tsx'
@@ -17,6 +17,9 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   const only = history.path.value
   const files = model.files.value
 
+  const sides = shown?.scene.span
+  const span = useMemo(() => sides && { from: sides.from, to: sides.to }, [sides?.from, sides?.to])
+
   const refusal = changes.refusal.value
   if (refusal) return <Refused refusal={refusal} onRetry={() => model.refresh()} />
   if (!shown || !files) return <Loading />
@@ -29,7 +32,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         app={app}
         session={session}
         files={files}
-        span={scene.span}
+        span={span}
         onShowTurn={(key, step) => model.showTurn(key, step)}
         whileJobs={only ? undefined : comparison.whileJobs}
         left={only ? undefined : comparison.left}

@@ -7,7 +7,7 @@ import { announce } from './describe.ts'
 import css from './rail.css?inline'
 import { clamp, type Scale } from './scale.ts'
 import { StopCard } from './StopCard.tsx'
-import { at, StopMarks } from './StopMarks.tsx'
+import { at, StopMarks, type Verdicts } from './StopMarks.tsx'
 import { nearest, STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
 
@@ -28,6 +28,7 @@ export interface RailProps {
   range?: [number, number] | undefined
   /** The ids of the stops to bring out. The others fade. */
   lit?: ReadonlySet<string> | undefined
+  verdicts?: Verdicts
   compact?: boolean
 }
 
@@ -38,7 +39,7 @@ const GRAB_PIXELS = 10
 
 /** The slider: stops on a line, with a thumb to drag and, in a comparison, a pin. */
 export function Rail(props: RailProps): JSX.Element {
-  const { scale, stops, thumb, onMove, onStep, pin, onPin, range, lit, compact } = props
+  const { scale, stops, thumb, onMove, onStep, pin, onPin, range, lit, verdicts, compact } = props
   const element = useScroller(scale)
   const hovered = useSignal<Stop | undefined>(undefined)
   const dragged = useRef<'thumb' | 'pin' | undefined>(undefined)
@@ -51,8 +52,8 @@ export function Rail(props: RailProps): JSX.Element {
   const { density } = scale
   const [from, to] = scale.nearby
   const marks = useMemo(
-    () => <StopMarks {...{ stops, from, to, density, stride, lit }} />,
-    [stops, from, to, density, stride, lit],
+    () => <StopMarks {...{ stops, from, to, density, stride, lit, verdicts }} />,
+    [stops, from, to, density, stride, lit, verdicts],
   )
   const bars = useMemo(() => <Bars stops={stops} lit={lit} />, [stops, lit])
 

@@ -25,6 +25,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
   if (!stop || !lane || !timeline) return null
   if (model.view.value === 'unreviewed') return <UnreviewedHeader model={model} />
   const turn = stop.kind === 'turn' ? stop.turn : undefined
+  const actions = actionsAt(stop, lane.branch, timeline)
   const isComparing = model.view.value === 'compare'
 
   return (
@@ -60,7 +61,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
         </p>
       </div>
       {isComparing ? <OtherSide model={model} /> : <Steps model={model} />}
-      <Actions app={app} session={session} actions={actionsAt(stop, lane.branch, timeline)} />
+      <Actions app={app} session={session} actions={isComparing ? actions.slice(-1) : actions} />
     </div>
   )
 }
@@ -154,14 +155,15 @@ function State({ turn, onExplain }: { turn: Turn; onExplain(): void }): JSX.Elem
 export function Actions({ app, session, actions }: SessionProps & { actions: Action[] }): JSX.Element {
   return (
     <div class="timeline-actions">
-      {actions.map(({ label, hint, request, mode }, index) => {
+      {actions.map(({ label, short, hint = short && label, request, mode }, index) => {
         const button = (
           <Button
             small
+            aria-label={label}
             variant={index === actions.length - 1 ? 'primary' : 'outline'}
             onClick={() => app.openPreview(session, request, { mode })}
           >
-            {label}
+            {short ?? label}
           </Button>
         )
         return hint ? <Tooltip text={hint}>{button}</Tooltip> : button

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import type { TurnVerdict } from '../bisect/model.ts'
 import { Icon } from '../ui/index.ts'
 import { detailOf, titleOf } from './describe.ts'
 import type { Density } from './scale.ts'
@@ -11,6 +12,11 @@ export const at = (x: number): Record<string, number> => ({ '--x': x })
 const GIT_BEFORE = -0.14
 const GIT_DURING = STEPS_SPAN + 0.06
 
+/** What the search for the breaking turn has found, by a turn's key. */
+export type Verdicts = ReadonlyMap<string, TurnVerdict>
+
+const VERDICT_ICONS = { good: 'check', bad: 'close', skip: 'minus', running: 'spinner' } as const
+
 interface StopMarksProps {
   stops: readonly Stop[]
   /** The columns to draw. */
@@ -19,10 +25,11 @@ interface StopMarksProps {
   density: Density
   stride: number
   lit: ReadonlySet<string> | undefined
+  verdicts: Verdicts | undefined
 }
 
 /** The dots and their labels. Only those that can be seen are drawn, so their number does not grow with the turns. */
-export function StopMarks({ stops, from, to, density, stride, lit }: StopMarksProps): JSX.Element {
+export function StopMarks({ stops, from, to, density, stride, lit, verdicts }: StopMarksProps): JSX.Element {
   const end = stops.at(-1)?.x ?? 0
   // The label of the last stop is a word, and needs the room of a number and a half.
   const isNumbered = (x: number): boolean => stride === 1 || ((x === 0 || (x + 1) % stride === 0) && end - x >= stride)
@@ -49,7 +56,8 @@ export function StopMarks({ stops, from, to, density, stride, lit }: StopMarksPr
 
   function draw(stop: Stop): JSX.Element | undefined {
     const [label, dot] = [labelOf(stop), hasDot(stop)]
-    if (!label && !dot) return undefined
+    const verdict = stop.kind === 'turn' ? verdicts?.get(stop.turn.key) : undefined
+    if (!label && !dot && !verdict) return undefined
     const kind = stop.kind === 'mark' ? stop.mark.kind : stop.kind
     const state = stop.kind === 'turn' ? (stop.turn.running ? `${stop.turn.state} running` : stop.turn.state) : ''
     const light = lit ? (lit.has(stop.id) ? 'lit' : 'faded') : ''
@@ -58,6 +66,11 @@ export function StopMarks({ stops, from, to, density, stride, lit }: StopMarksPr
         {dot && (
           <i class="rail-dot">
             {stop.kind === 'mark' && <Icon name={kind === 'named' ? 'bookmark' : 'shield'} size={14} />}
+          </i>
+        )}
+        {verdict && (
+          <i class={`rail-verdict ${verdict}`}>
+            <Icon name={VERDICT_ICONS[verdict]} size={10} />
           </i>
         )}
         {label && <span class="rail-label">{label}</span>}

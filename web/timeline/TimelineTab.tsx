@@ -3,6 +3,7 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
+import { BisectPanel, verdictsOf } from '../bisect/index.ts'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
@@ -97,6 +98,12 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         </div>
       </div>
       {whole?.status === 'refused' && <RefusalNotice refusal={whole.refusal} />}
+      <BisectPanel
+        app={tab.app}
+        session={tab.session}
+        onShow={(key, step) => model.showTurn(key, step)}
+        onShowOutside={(key) => model.showOutside(key)}
+      />
       <ErrorBoundary>
         {path ? (
           <FileHistory {...tab} path={path} onClose={closeHistory} />
@@ -113,7 +120,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   )
 }
 
-function Scrubber({ model }: TabProps): JSX.Element {
+function Scrubber({ app, session, model }: TabProps): JSX.Element {
   const { cursor, history, search } = model
   const lit = useComputed(() =>
     history.path.value ? new Set([...history.places.value.values()].map(({ id }) => id)) : search.ids.value,
@@ -136,6 +143,7 @@ function Scrubber({ model }: TabProps): JSX.Element {
       pin={pin}
       range={range()}
       lit={lit.value}
+      verdicts={verdictsOf(app, session).value}
       onMove={(stop) => cursor.moveTo(stop)}
       onStep={(delta) => cursor.moveByStep(delta)}
       onPin={(stop) => model.pinAt(stop)}

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals'
 import type { JSX } from 'preact'
+import { BisectButton } from '../bisect/index.ts'
 import type { ButtonProps } from '../ui/controls.tsx'
 import { Button, IconButton, Tooltip } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
@@ -14,13 +15,14 @@ export function showWhole(model: TimelineModel, isWhole: boolean): void {
   if (isWhole) showsBranches.value = true
 }
 
-export function Toolbar({ model, onName }: TabProps & { onName(): void }): JSX.Element {
+export function Toolbar({ app, session, model, onName }: TabProps & { onName(): void }): JSX.Element {
   const { scale, cursor } = model
   const branches = cursor.lanes.value.length
   const zoom = (factor: number) => () => scale.zoom(factor, cursor.stop.value?.x ?? 0)
   const [canZoomIn, canZoomOut] = [scale.canZoomIn.value, scale.canZoomOut.value]
   return (
     <div class="timeline-toolbar">
+      <BisectButton app={app} session={session} />
       {branches > 1 && (
         <Tool
           icon="chats"

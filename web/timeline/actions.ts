@@ -12,6 +12,8 @@ import { text } from './text.ts'
 /** A preview that the user can open. In a list of them, the last is the main one. */
 export interface Action {
   label: string
+  /** The start of the label, shown where the row is full. */
+  short?: string
   hint?: string
   request: PlanRequest
   mode?: Mode
@@ -65,7 +67,10 @@ function restoresAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
     }
     case 'step': {
       const { before, after, step } = stop.step
-      const restores = [...restore(text.restoreBefore, before), ...restore(text.restoreAfter, after)]
+      const restores = [
+        ...restore(text.restoreBefore, before).map((action) => ({ ...action, short: text.restoreBeforeShort })),
+        ...restore(text.restoreAfter, after).map((action) => ({ ...action, short: text.restoreAfterShort })),
+      ]
       if (branch.session !== timeline.session || !hasChanges(stop)) return restores
       const request = { kind: 'revert', turn: stop.turn.turn, step } as const
       return [...restores, { label: text.revertStep(stepNumber(stop)), hint: text.revertStepHint, request }]

@@ -10,7 +10,7 @@ const MAX_FILES = 50_000
 /** The user's editor changes the disk unannounced, so a comparison with it is soon asked for again. */
 const LIVE_MS = 3_000
 
-export const spanKey = ({ from, to }: Span): string => JSON.stringify([from, to])
+export const spanKey = ({ from, to, session }: Span): string => JSON.stringify([from, to, session])
 const isLive = ({ from, to }: Span): boolean => from === undefined || to === undefined
 
 interface Entry {

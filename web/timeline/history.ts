@@ -25,6 +25,8 @@ function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
 /** One file's changes. Choosing one moves the thumb, and moving the thumb chooses the latest one up to there. */
 export class History {
   readonly path = signal<WirePath>()
+  /** Whose history it is: the open conversation's, unless it was opened on an unrelated one. */
+  session: string
   /** Every change, oldest first. */
   readonly all = new Request<Entry[]>()
   /** A restore only repeats an earlier version, so restores are listed on request. */
@@ -44,7 +46,7 @@ export class History {
   constructor(cursor: Cursor, host: Host, session: string) {
     this.#cursor = cursor
     this.#host = host
-    this.#session = session
+    this.session = this.#session = session
     this.restores = computed(() => {
       const all = this.all.value ?? []
       return all.every(isRestore) ? 0 : all.filter(isRestore).length
@@ -81,6 +83,8 @@ export class History {
     batch(() => {
       this.close()
       this.#cursor.hold()
+      const { session, unrelated } = this.#cursor.lane.value?.branch ?? {}
+      this.session = (unrelated && session) || this.#session
       this.path.value = path
     })
     await this.refresh()
@@ -122,7 +126,7 @@ export class History {
   }
 
   async #read(path: WirePath, abort: AbortSignal): Promise<Entry[]> {
-    const session = this.#session
+    const session = this.session
     const versions = unwrap(await this.#host.call('fileHistory', { session, ...path }, abort))
     const last = versions.toSorted((a, b) => a.at - b.at).at(-1)
     const from = last?.to ?? last?.from ?? this.#cursor.latestPoint

@@ -173,6 +173,11 @@ describe('across conversations', () => {
     expect([model.cursor.lane.value.branch.session, model.cursor.stop.value.id]).toEqual(['x', 'mark:yesterday'])
     expect(call.mock.calls.findLast(([name]) => name === 'find')[1].wholeWorkspace).toBe(true)
 
+    // As the open conversation sees it, all of that turn would be somebody else's.
+    model.showTurn('x1')
+    await settle()
+    expect(call.mock.calls.map(([, request]) => request)).toContainEqual({ session: 'x', from: 'x1', to: 'x1-end' })
+
     model.showWhole(false)
     expect([model.cursor.lanes.value.length, model.cursor.stop.value.id]).toEqual([1, 'turn:a3'])
   })

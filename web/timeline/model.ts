@@ -163,7 +163,19 @@ export class TimelineModel {
     batch(() => {
       this.history.close()
       this.setView('own')
+      this.cursor.look(this.#session)
       this.cursor.showTurn(key, step)
+    })
+  }
+
+  /** Shows the changes made just before the turn with this key, or else those since the last turn. */
+  showOutside(key: string | undefined): void {
+    batch(() => {
+      this.history.close()
+      this.setView('own')
+      this.cursor.look(this.#session)
+      const stops = this.cursor.stops.value
+      this.cursor.moveTo(stops.find((stop) => stop.kind === 'outside' && stop.turn.key === key) ?? stops.at(-1))
     })
   }
 
@@ -237,7 +249,9 @@ export class TimelineModel {
     const { history } = this
     const labels = { before: text.before, after: text.after }
     return [history.entry.value, history.neighbour(-1), history.neighbour(1)].flatMap((entry) =>
-      entry ? { span: { from: entry.from, to: entry.to }, labels, nothing: text.nothing.outside } : [],
+      entry
+        ? { span: { from: entry.from, to: entry.to, session: history.session }, labels, nothing: text.nothing.outside }
+        : [],
     )
   }
 }

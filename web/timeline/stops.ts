@@ -25,6 +25,8 @@ export type Stop =
 export interface Span {
   from?: string
   to?: string
+  /** The conversation whose view of the authors is wanted, if it is not the open one. */
+  session?: string
 }
 
 /** The part of a column that lies before the first stop, and where a fork leaves before its first turn. */

@@ -39,7 +39,10 @@ export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
 export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
   const { stop } = thumb
   if (view === 'own') {
-    const span = changesOf(stop)
+    const { session, unrelated } = thumb.lane.branch
+    const changes = changesOf(stop)
+    // To the open conversation, all that an unrelated one did is an outside change.
+    const span = changes && unrelated ? { ...changes, session } : changes
     const kind = stop.kind === 'turn' && stop.turn.running ? 'running' : stop.kind
     const hint = stop.kind === 'turn' && stop.turn.headMoves?.length ? listHeadMoves(stop.turn.headMoves) : undefined
     const nothing = text.nothing[hint ? 'git' : kind === 'mark' || kind === 'tip' ? 'outside' : kind]
