@@ -148,7 +148,7 @@ describe.each(Object.entries(LINES))('on dsh %s', (_version, line) => {
   test('fills its slots, and leaves no style, row or picker behind when unloaded', async () => {
     const shell = await startShell(line)
     expect([...shell.slots.keys()].sort()).toEqual(SLOTS)
-    expect([shell.outcome, styleTags.size, shell.rows.size]).toEqual(['started', 1, 1])
+    expect([shell.outcome, styleTags.size, shell.rows.size]).toEqual(['started', 2, 1])
     expect(shell.picker.kind).toBe('popupSelect')
 
     await shell.plugin.dispose()

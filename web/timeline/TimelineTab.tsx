@@ -9,7 +9,7 @@ import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refuse
 import { BranchMap } from './BranchMap.tsx'
 import { ChangesPane } from './ChangesPane.tsx'
 import { FileHistory } from './FileHistory.tsx'
-import { modelOf, type TimelineModel } from './model.ts'
+import { modelOf } from './model.ts'
 import { NameDialog } from './NameDialog.tsx'
 import { Rail } from './Rail.tsx'
 import { SearchBox } from './SearchBox.tsx'
