@@ -1,6 +1,6 @@
 //! The documented verbs and their lines.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::json;
@@ -77,10 +77,26 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
         }
         verb => engine.workspace(&arguments.cwd).and_then(|workspace| {
+            check_is_where_named(&workspace, verb, &arguments.cwd)?;
             mending_caches(&workspace, control, || Run { workspace: &workspace, output, control }.verb(verb))
         }),
     };
     outcome.unwrap_or_else(|error| output.refuse(&error))
+}
+
+/// The old path of a moved folder still leads to its history. But the folder may have been set aside as a backup, and a
+/// command shows no preview, so it writes only where it was told to.
+fn check_is_where_named(workspace: &Workspace, verb: &Verb, directory: &Path) -> Result<()> {
+    if !matches!(verb, Verb::Restore { .. } | Verb::Undo { .. } | Verb::Recover { .. })
+        || resolved(directory) == workspace.root
+    {
+        return Ok(());
+    }
+    let cause = format!(
+        "it has moved to {0}; restore there, or make this folder again and run `relink --from {0}` in it",
+        workspace.root.display()
+    );
+    Err(Error::BadWorkspace { path: directory.to_owned(), cause })
 }
 
 struct Run<'a> {

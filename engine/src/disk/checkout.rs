@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -22,6 +23,9 @@ use crate::model::tree::{Entry, Node, Tree};
 /// What a command needs and does not write. Caches are not lent, since the command would write into the workspace's.
 const LENT_BY_NAME: [&str; 3] = ["node_modules", "bower_components", ".pnpm-store"];
 const CACHES_IN_MODULES: [&str; 4] = [".cache", ".vite", ".vite-temp", ".tmp"];
+
+/// A file that points into the project, such as a `.pth` file or a script, is no larger than this.
+const MAX_POINTER_BYTES: u64 = 64 << 10;
 
 /// How a checkout left the folder.
 #[derive(Serialize, Deserialize)]
@@ -139,17 +143,25 @@ fn is_lendable(real: &Path) -> bool {
     LENT_BY_NAME.iter().any(|name| real.ends_with(name) && real.is_dir()) || real.join("pyvenv.cfg").is_file()
 }
 
-/// Links each package by itself. A link among them that leads back into the project, as a monorepo's do, then leads into
-/// the copy, and what the command adds stays in the copy.
+/// Links each package by itself. What leads back into the project, as a monorepo's links and Python's editable installs
+/// do, is made to lead into the copy. A command that writes inside a package still reaches the workspace's.
 fn lend(real: &Path, copy: &Path, root: &Path, folder: &Path) -> std::io::Result<()> {
     fs::create_dir_all(copy)?;
     for entry in fs::read_dir(real)? {
-        let (entry, is_in_modules) = (entry?, real.ends_with("node_modules"));
+        let entry = entry?;
         let (name, link) = (entry.file_name(), copy.join(entry.file_name()));
-        let is_group = is_in_modules && (name.as_encoded_bytes().starts_with(b"@") || name == ".bin");
-        if is_group && entry.file_type()?.is_dir() {
+        if holds_packages(real, &name.to_string_lossy()) && entry.file_type()?.is_dir() {
             lend(&entry.path(), &link, root, folder)?;
         } else if link.symlink_metadata().is_err() && !CACHES_IN_MODULES.iter().any(|cache| name == *cache) {
+            if let Some(text) = small_file(&entry).filter(|text| text.contains_str(root.as_os_str().as_encoded_bytes()))
+            {
+                fs::write(
+                    &link,
+                    text.replace(root.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes()),
+                )?;
+                fs::set_permissions(&link, entry.metadata()?.permissions())?;
+                continue;
+            }
             let target = match fs::read_link(entry.path()) {
                 Ok(target) => target.strip_prefix(root).map_or(target.clone(), |inside| folder.join(inside)),
                 Err(_) => entry.path(),
@@ -158,6 +170,20 @@ fn lend(real: &Path, copy: &Path, root: &Path, folder: &Path) -> std::io::Result
         }
     }
     Ok(())
+}
+
+/// Whether this name in a lent directory is one to look into, and not a package.
+fn holds_packages(directory: &Path, name: &str) -> bool {
+    if directory.ends_with("node_modules") {
+        return name.starts_with('@') || name == ".bin";
+    }
+    ["bin", "Scripts", "lib", "Lib", "site-packages"].contains(&name) && !directory.ends_with("site-packages")
+        || (directory.ends_with("lib") && name.starts_with("py"))
+}
+
+fn small_file(entry: &fs::DirEntry) -> Option<Vec<u8>> {
+    entry.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_POINTER_BYTES)?;
+    fs::read(entry.path()).ok().filter(|bytes| !bytes.contains(&0))
 }
 
 fn link_to(target: &Path, link: &Path) -> std::io::Result<()> {

@@ -37,6 +37,12 @@ impl References {
         read().unwrap_or(Head::UNKNOWN)
     }
 
+    /// A rebase, a merge or the like is waiting to be finished, and moving HEAD would not end it.
+    pub fn is_in_mid_operation(&self) -> bool {
+        let signs = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"];
+        signs.iter().any(|name| self.store.git_dir().join(name).exists())
+    }
+
     pub fn is_branch_at(&self, branch: &str, commit: &str) -> bool {
         self.commit_of(&format!("refs/heads/{branch}")).flatten().as_deref() == Some(commit)
     }

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::history::stashes::Stashes;
 use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
 use crate::model::change::WhileJob;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
-use crate::model::git::HeadState;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::point::{Point, PointKind, StepPhase};
@@ -88,18 +88,9 @@ struct Interval<'a> {
     /// Missing when nothing has looked at the workspace since `start`.
     end_tree: Option<Hash>,
     differences: &'a [Difference],
-    /// Git's stash at the point that the whole history starts from.
-    older_stashes: &'a [String],
-}
-
-impl Interval<'_> {
-    fn empties_an_older_stash(&self) -> bool {
-        let is_taken_out = |stash| {
-            self.start.stashes.contains(stash)
-                && self.end.is_some_and(|end| end.head.state == HeadState::Known && !end.stashes.contains(stash))
-        };
-        self.older_stashes.iter().any(is_taken_out)
-    }
+    /// The author of unreported changes, and the job that ran if nothing else did.
+    whoever_ran: Author,
+    job: Option<String>,
 }
 
 fn is_working(running: &[Running], session: &str) -> bool {
@@ -111,8 +102,7 @@ type BothEnds = (Option<State>, Option<State>);
 /// One path's way through an interval.
 struct Trail<'a> {
     interval: &'a Interval<'a>,
-    /// The job that ran during it, if nothing else did.
-    job: Option<&'a String>,
+
     /// Missing until the path has been seen.
     current: Option<State>,
     versions: Vec<FileVersion>,
@@ -134,7 +124,7 @@ impl Trail<'_> {
             to: self.interval.end.map(|point| point.id.clone()),
             by: report.map(|report| report.by.clone()).or_else(agent),
             restored: report.is_some_and(|report| report.restored),
-            job: self.job.filter(|_| *author == Author::Unknown { doubt: Doubt::Background }).cloned(),
+            job: self.interval.job.clone().filter(|_| *author == Author::Unknown { doubt: Doubt::Background }),
         });
     }
 }
@@ -145,7 +135,10 @@ pub struct History<'a> {
     /// Of every session, since any of them may have looked in between.
     points: Vec<Point>,
     latest_seq: i64,
+    /// In the order in which they began.
     spans: Vec<Span>,
+    /// For each span, the latest end of it and of all before it, so that those that are long over need no look.
+    open_until: Vec<i64>,
     /// By the `seq` of the point that they came after.
     edits: HashMap<i64, Vec<Edit>>,
     /// By the id of their rescue.
@@ -165,6 +158,7 @@ impl<'a> History<'a> {
                 points: db.points_from(since)?,
                 latest_seq: db.latest_seq()?,
                 spans: db.spans_after(since)?,
+                open_until: vec![],
                 edits: HashMap::new(),
                 restores: restores.into_iter().filter_map(|restore| Some((restore.rescue.clone()?, restore))).collect(),
                 unseen: db.unseen_after(since)?,
@@ -173,6 +167,13 @@ impl<'a> History<'a> {
             Ok((history, db.edits_from(since)?))
         })?;
         history.end_open_spans()?;
+        let ends = history.spans.iter().map(|span| span.until.unwrap_or(i64::MAX));
+        history.open_until = ends
+            .scan(0, |latest, end| {
+                *latest = end.max(*latest);
+                Some(*latest)
+            })
+            .collect();
         for edit in edits {
             if let Some(seq) = history.place(&edit) {
                 history.edits.entry(seq).or_default().push(edit);
@@ -230,7 +231,7 @@ impl<'a> History<'a> {
         let Some((mut start, later)) = self.points.get(first..last).and_then(<[Point]>::split_first) else {
             return Ok(changes);
         };
-        let older_stashes = &start.stashes;
+        let mut stashes = Stashes::between(start, later.last().unwrap_or(start));
         let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
         while let Some(end) = ends.next() {
             let end_tree = end.map(|point| point.tree).or(live);
@@ -239,8 +240,12 @@ impl<'a> History<'a> {
                 Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
                 differences => differences?,
             };
+            let (mut whoever_ran, job) = self.author_between(start.seq, self.seq_of(end));
+            if stashes.follow(start, end, &whoever_ran) {
+                whoever_ran = Author::Outside { session: None };
+            }
             self.add_interval(
-                &Interval { start, end, end_tree, differences: &differences, older_stashes },
+                &Interval { start, end, end_tree, differences: &differences, whoever_ran, job },
                 &mut changes,
                 &mut last_seen,
             )?;
@@ -261,27 +266,15 @@ impl<'a> History<'a> {
         if ends.is_empty() {
             return Ok(());
         }
-        let end_seq = interval.end.map_or(self.latest_seq + 1, |point| point.seq);
+        let (end_seq, whoever_ran) = (self.seq_of(interval.end), &interval.whoever_ran);
         let end_at = interval.end.map_or_else(now_ms, |point| point.at);
-        let (whoever_ran, job) = match self.author_between(interval.start.seq, end_seq) {
-            // What comes out of such a stash was there before, and Git has no copy of it any more.
-            (Author::Command { .. }, _) if interval.empties_an_older_stash() => {
-                (Author::Outside { session: None }, None)
-            }
-            found => found,
-        };
 
         for (path, (at_start, at_end)) in ends {
             let was_watched =
                 at_start.is_some() && (self.unseen.is_empty() || !self.unseen.contains(&(end_seq, path.clone())));
             // The author of whatever happens next without being reported.
             let mut suspect = if was_watched { whoever_ran.clone() } else { Author::Unknown { doubt: Doubt::Unseen } };
-            let mut trail = Trail {
-                interval,
-                job: job.as_ref(),
-                current: at_start.or_else(|| last_seen.remove(&path)),
-                versions: vec![],
-            };
+            let mut trail = Trail { interval, current: at_start.or_else(|| last_seen.remove(&path)), versions: vec![] };
             for report in reported.remove(&path).unwrap_or_default() {
                 // Somebody else may have changed the path before the tool or the restore got to it.
                 trail.reach(report.before.as_ref(), &suspect, None, report.at);
@@ -321,9 +314,17 @@ impl<'a> History<'a> {
         Ok(ends)
     }
 
+    /// The workspace now comes after every point.
+    fn seq_of(&self, end: Option<&Point>) -> i64 {
+        end.map_or(self.latest_seq + 1, |point| point.seq)
+    }
+
     /// The author of unreported changes, going by what ran all the way from one point to the next.
     fn author_between(&self, start: i64, end: i64) -> (Author, Option<String>) {
-        let open = self.spans.iter().filter(|span| span.since <= start && span.until.is_none_or(|until| until >= end));
+        let begun = self.spans.partition_point(|span| span.since <= start);
+        let first_still_open = self.open_until[..begun].partition_point(|&until| until < end);
+        let open =
+            self.spans[first_still_open..begun].iter().filter(|span| span.until.is_none_or(|until| until >= end));
         let has_removed_points = end != start + 1;
         Author::while_open(open, &self.family, has_removed_points)
     }

@@ -10,6 +10,7 @@ pub mod merge;
 pub mod patch;
 pub mod replay;
 pub mod sides;
+pub mod stashes;
 pub mod three_way;
 pub mod timeline;
 pub mod trace;

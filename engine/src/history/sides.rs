@@ -77,7 +77,11 @@ impl Sides {
                     {
                         let was_the_users = !matches!(
                             reason,
-                            Reason::Dependency | Reason::Special | Reason::Unvisited | Reason::VersionControl
+                            Reason::Dependency
+                                | Reason::Purged
+                                | Reason::Special
+                                | Reason::Unvisited
+                                | Reason::VersionControl
                         );
                         let cause = (found.before == Node::Absent && was_the_users).then_some(Cause::Vanished);
                         sides.left.push(Left { cause, ..Left::new(path, reason) });

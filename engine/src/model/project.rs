@@ -39,7 +39,7 @@ pub enum NotHeld {
     /// The budget is 0.
     Off,
     TooLarge,
-    /// Git kept repacking it, or a part could not be read.
+    /// Git kept repacking it, or a part is missing or could not be read.
     Changing,
     /// It is not the workspace's own `.git` directory: the workspace is a linked work tree, or lies below the top.
     Elsewhere,

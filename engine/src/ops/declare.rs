@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::disk::folding::Folding;
+use crate::disk::git::is_in_repository;
+use crate::disk::platform;
 use crate::disk::scan::found::{Found, look_outside};
 use crate::disk::scan::read::read_file;
-use crate::disk::{git, platform};
 use crate::model::author::Activity;
 use crate::model::control::Control;
+use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
 use crate::model::state::{Reason, State};
@@ -58,8 +60,8 @@ pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Contr
     let _locked = workspace.lock(control)?;
     let is_vast = is_directory && (path.is_root() || path.is_outside());
     let in_repository = lies_in_repository(workspace, &path)?.then_some(Reason::VersionControl);
-    if let Some(reason) =
-        workspace.exclusions()?.of(&path, is_directory).or(in_repository).or(is_vast.then_some(Reason::Unvisited))
+    let exclusions = workspace.exclusions()?;
+    if let Some(reason) = exclusions.of(&path, is_directory).or(in_repository).or(is_vast.then_some(Reason::Unvisited))
     {
         return Ok(Declared { id: None, path, before: Err(reason) });
     }
@@ -67,8 +69,15 @@ pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Contr
     let before = save_path(workspace, &path, &sink, control)?;
     // The tool will make these directories, so they are its changes too.
     let missing = path.ancestors().filter(|parent| platform::lstat(&parent.under(&workspace.root)).is_err());
-    let edits: Vec<_> =
-        [(path.clone(), before.clone())].into_iter().chain(missing.map(|parent| (parent, Ok(State::Absent)))).collect();
+    let mut edits = vec![(path.clone(), before.clone())];
+    edits.extend(missing.map(|parent| (parent, Ok(State::Absent))));
+    // A database's latest rows are in its log.
+    for side in database::sides_of(path.bytes()).map(TreePath::new) {
+        if platform::lstat(&side.under(&workspace.root)).is_ok() && exclusions.of(&side, false).is_none() {
+            let before = save_path(workspace, &side, &sink, control)?;
+            edits.push((side, before));
+        }
+    }
     let id = workspace.store.write("declare.commit", |db| {
         sink.finish(db)?;
         db.register(session, None)?;
@@ -113,7 +122,7 @@ pub fn begin_activity(workspace: &Workspace, activity: &Activity) -> Result<i64>
 
 /// The latest point knows whether a repository is only a fixture: then it holds its files.
 fn lies_in_repository(workspace: &Workspace, path: &TreePath) -> Result<bool> {
-    if !git::is_in_repository(&path.under(&workspace.root)) {
+    if !is_in_repository(&path.under(&workspace.root)) {
         return Ok(false);
     }
     let latest = workspace.store.read(|db| db.latest_point())?;

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::settings::Settings;
+use crate::ops::maintenance::purge::{purge, purged_rules};
 use crate::ops::root::{resolve_root, resolved};
 use crate::ops::workspace::Workspace;
 use crate::store::location::{forwarded_to, move_store, store_of};
@@ -59,9 +60,12 @@ impl Engine {
         let (root, locks) = (here.root.clone(), (old.lock(control)?, here.lock(control)?));
         old.store.append(&here.store.directory)?;
 
+        drop(locks);
+        // What was purged from one history must not come back with the other.
+        purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
+
         let mut open = self.open.lock();
         open.retain(|path, _| *path != root && *path != from);
-        drop(locks);
         // Windows moves no directory with a file open in it.
         drop((old, here));
         let emptied = store_of(&data_dir, &root);

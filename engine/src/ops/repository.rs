@@ -6,7 +6,10 @@ use std::path::Path;
 use crate::disk::export::write_tree;
 use crate::disk::git::enclosing_top;
 use crate::disk::identity::identity_at;
+use crate::disk::references::References;
 use crate::disk::repository_copy::Copier;
+use crate::history::lines::split_lines;
+use crate::history::timeline::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
@@ -36,8 +39,43 @@ pub fn look_at_project(locked: &Locked) -> Result<Project> {
 
 fn why_not_held(workspace: &Workspace) -> Option<NotHeld> {
     let git = workspace.root.join(".git");
-    let is_here = git.symlink_metadata().is_ok_and(|git| git.is_dir()) && git.join("HEAD").is_file();
-    if workspace.max_repository_bytes == 0 { Some(NotHeld::Off) } else { (!is_here).then_some(NotHeld::Elsewhere) }
+    if workspace.max_repository_bytes == 0 {
+        Some(NotHeld::Off)
+    } else if !git.symlink_metadata().is_ok_and(|git| git.is_dir()) {
+        Some(NotHeld::Elsewhere)
+    } else {
+        (!looks_whole(&workspace.root)).then_some(NotHeld::Changing)
+    }
+}
+
+/// A copy of a repository that is half deleted must not take the place of the last sound one.
+fn looks_whole(root: &Path) -> bool {
+    let (git, objects) = (root.join(".git"), root.join(".git/objects"));
+    let may_have = |commit: &str| {
+        let is_loose =
+            commit.split_at_checked(2).is_some_and(|(directory, name)| objects.join(directory).join(name).exists());
+        is_loose || holds_a_file(&objects.join("pack")) || objects.join("info/alternates").exists()
+    };
+    let commit = References::around(root).and_then(|references| references.head().commit);
+    git.join("HEAD").is_file()
+        && git.join("refs").is_dir()
+        && objects.is_dir()
+        && commit.as_deref().is_none_or(may_have)
+}
+
+fn holds_a_file(directory: &Path) -> bool {
+    let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
+    entries.any(|entry| !entry.file_type().is_ok_and(|kind| kind.is_dir()) || holds_a_file(&entry.path()))
+}
+
+fn remove_empty_directories(directory: &Path) {
+    let inside = fs::read_dir(directory)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    inside.for_each(|entry| remove_empty_directories(&entry.path()));
+    let _ = fs::remove_dir(directory);
 }
 
 fn copy_repository(locked: &Locked, git: Option<Identity>) -> Result<Result<RepositoryCopy, NotHeld>> {
@@ -69,20 +107,37 @@ pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatu
     }))
 }
 
-fn is_gone(root: &Path) -> bool {
+pub fn is_repository_gone(root: &Path) -> bool {
     let git = root.join(".git");
-    git.symlink_metadata().is_err() || fs::read_dir(git).is_ok_and(|mut entries| entries.next().is_none())
+    git.symlink_metadata().map_or(true, |found| found.is_dir() && !holds_a_file(&git))
 }
 
 /// The latest copy of the repository that the target had. A rewind leaves Git alone, so it keeps the later commits too.
 pub fn repository_offer(workspace: &Workspace, target: &Point) -> Result<Option<RepositoryOffer>> {
-    if !is_gone(&workspace.root) {
+    if !is_repository_gone(&workspace.root) {
         return Ok(None);
     }
-    let point = workspace
-        .store
-        .read(|db| db.latest_point_with_copy(db.project_at(target.seq)?.and_then(|project| project.git)))?;
-    Ok(point.map(|point| RepositoryOffer { point: point.id, at: point.at }))
+    let store = &workspace.store;
+    let (was, copies) =
+        store.read(|db| Ok((db.project_at(target.seq)?.and_then(|project| project.git), db.latest_copies()?)))?;
+    let own = copies.iter().find(|(git, _)| was.is_some() && *git == was).map(|(_, point)| point);
+    let beginning = own.map(|point| beginning_of(store, point)).transpose()?.flatten();
+    for (git, point) in &copies {
+        if was.is_none() || *git == was || (beginning.is_some() && beginning_of(store, point)? == beginning) {
+            return Ok(Some(RepositoryOffer { point: point.id.clone(), at: point.at }));
+        }
+    }
+    Ok(None)
+}
+
+/// The first line of HEAD's log in a point's copy. It shows the same repository after that was copied or brought back.
+fn beginning_of(store: &Store, point: &Point) -> Result<Option<Vec<u8>>> {
+    let read = || {
+        let log = point.repository.map(|copy| store.state(copy, &"logs/HEAD".into())).transpose()?;
+        let head = log.and_then(|state| state.ok()?.content()).map(|content| store.head(content)).transpose()?;
+        Ok(head.and_then(|head| Some(split_lines(&head).next()?.to_vec())))
+    };
+    unless_damaged(read())
 }
 
 /// It gets its name only when it is whole, and no rename replaces a directory that has anything in it.
@@ -90,8 +145,9 @@ pub fn bring_back(workspace: &Workspace, copy: Hash, control: &Control) -> Resul
     let (staging, git) = (workspace.root.join(STAGING), workspace.root.join(".git"));
     let _ = fs::remove_dir_all(&staging);
     let brought = write_whole(&workspace.store, copy, &staging, control).and_then(|()| {
-        // Windows does not rename onto even an empty directory.
-        let _ = fs::remove_dir(&git);
+        if is_repository_gone(&workspace.root) {
+            remove_empty_directories(&git);
+        }
         faults::step("repository.rename").and_then(|()| fs::rename(&staging, &git)).at(&git)
     });
     brought.inspect_err(|_| drop(fs::remove_dir_all(&staging)))

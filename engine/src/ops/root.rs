@@ -59,7 +59,16 @@ fn earlier_root(data_dir: &Path, root: &Path) -> Option<PathBuf> {
     let identity = Some(sure_identity(root)?);
     let stores = all_stores(data_dir).filter(|(_, store)| noted_identity(store) == identity);
     // One directory can also be mounted in two places.
-    stores.filter_map(|(_, store)| root_of(&store)).find(|earlier| identity_at(earlier) != identity)
+    stores
+        .filter_map(|(_, store)| root_of(&store))
+        .find(|earlier| identity_at(earlier) != identity && !is_copy_of(earlier, root))
+}
+
+/// A folder that was set aside as a backup must not take the history from the copy that replaced it.
+fn is_copy_of(one: &Path, other: &Path) -> bool {
+    let names = fs::read_dir(other).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let (shared, own): (Vec<_>, Vec<_>) = names.partition(|name| one.join(name).symlink_metadata().is_ok());
+    shared.len() > own.len()
 }
 
 /// The new name of a folder that is gone, if it is still in the same parent.

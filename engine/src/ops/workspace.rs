@@ -12,6 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::disk::access;
 use crate::disk::access::READ_AND_SEARCH;
 use crate::disk::exclusions::{Exclusions, read_patterns};
+use crate::disk::identity::identity_at;
 use crate::disk::scan::context::Site;
 use crate::disk::scan::listing::forget_content;
 use crate::disk::scan::survey::Survey;
@@ -29,7 +30,7 @@ use crate::model::tree::{Difference, Node};
 use crate::ops::leases::Leases;
 use crate::store::Store;
 use crate::store::files::{create_private_directory, lock_for_writing};
-use crate::store::location::{locate_store, stores_directory};
+use crate::store::location::{locate_store, note_identity, noted_identity, stores_directory};
 
 /// A directory and its store. Any number of threads and processes may use one at once.
 pub struct Workspace {
@@ -62,6 +63,10 @@ impl Workspace {
             return Err(Error::BadWorkspace { path: root, cause: "it is part of the store".into() });
         }
         let directory = locate_store(&settings.data_dir, &root)?;
+        if let (None, Some(folder)) = (noted_identity(&directory), identity_at(&root)) {
+            // A store that cannot be written can still be read, and the next capture tries again.
+            let _ = note_identity(&directory, folder);
+        }
         let ours = [stores, leases.directory.clone(), settings.data_dir.clone()];
         let theirs = settings.own_data.iter().map(|path| dunce::canonicalize(path).unwrap_or_else(|_| path.clone()));
         // A workspace that lies inside one of them is still the user's.

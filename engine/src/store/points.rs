@@ -188,9 +188,11 @@ impl Db<'_> {
         self.latest_point_where("project -> 'folder' = ? AND project -> 'git' = ?", (Json(folder), Json(git)))
     }
 
-    /// The latest point that has a copy of this repository or, with none given, of any.
-    pub fn latest_point_with_copy(self, git: Option<Identity>) -> Result<Option<Point>> {
-        self.latest_point_where("repository NOT NULL AND (?1 IS NULL OR project -> 'git' = ?1)", [git.map(Json)])
+    /// For each `.git` directory that the workspace has had, the latest point with a copy of it. The newest comes first.
+    pub fn latest_copies(self) -> Result<Vec<(Option<Identity>, Point)>> {
+        let latest = "seq IN (SELECT max(seq) FROM points WHERE repository NOT NULL GROUP BY project -> 'git')";
+        let with_identity = |point: Point| Ok((self.project_at(point.seq)?.and_then(|project| project.git), point));
+        self.points_where(latest, [])?.into_iter().rev().map(with_identity).collect()
     }
 
     /// Whether HEAD was at this commit at any point up to this one.

@@ -210,3 +210,18 @@ fn the_patch_of_a_file_too_large_to_compare_still_applies() {
     );
     sandbox.sh("cd ../copy; git apply ../large.patch; cmp large ../project/large");
 }
+
+#[test]
+fn an_editable_install_in_a_lent_environment_points_into_the_copy() {
+    let packages = ".venv/lib/python3.12/site-packages";
+    let sandbox = Sandbox::with(&format!(
+        "mkdir -p src {packages}/dep; touch .venv/pyvenv.cfg {packages}/dep/x.py; echo $PWD/src > {packages}/own.pth"
+    ));
+    let (mut host, scratch) = (sandbox.host(), sandbox.top.join("scratch"));
+    host.call("checkout", json!({ "to": scratch }));
+    assert_eq!(
+        sandbox.sh(&format!("cd ../scratch/{packages}; cat own.pth dep/x.py")),
+        format!("{}/src\n", scratch.display())
+    );
+    assert_eq!(sandbox.read(&format!("{packages}/own.pth")), format!("{}/src\n", sandbox.root.display()));
+}

@@ -418,3 +418,14 @@ fn duckdb_and_databases_that_are_directories_are_units_too() {
         sandbox.assert_tree(&mixed(&new, &old, if obstacle == "none" { &["code", "db"] } else { &["code"] }));
     }
 }
+
+#[test]
+fn a_database_that_is_declared_in_a_skipped_directory_is_saved_with_its_log() {
+    let (sandbox, path) = (Sandbox::with("mkdir node_modules"), "node_modules/app.db");
+    sandbox.sql_and_crash(path, &["PRAGMA journal_mode = WAL; CREATE TABLE t (v); INSERT INTO t VALUES (1)"]);
+    sandbox.capture("t1");
+    sandbox.ok(&format!("declare --session s --turn t1 --path {path}"));
+    sandbox.sql(path, &["INSERT INTO t VALUES (2)"]);
+    sandbox.restore("t1");
+    assert_eq!(sandbox.values(path), Ok(vec![1]));
+}

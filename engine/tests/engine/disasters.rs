@@ -111,11 +111,14 @@ fn a_moved_folder_keeps_its_history_under_its_new_path_and_its_old_one() {
     for (moved, asked_first) in [("renamed", "renamed"), ("renamed", "app"), ("deep/down", "deep/down")] {
         let sandbox = with_app("echo one > f");
         sandbox.sh(&format!("mkdir deep; mv app {moved}"));
+        sandbox.write(format!("{moved}/f"), "two\n");
         for asked in [asked_first, "app", moved] {
-            sandbox.write(format!("{moved}/f"), "two\n");
-            sandbox.ok(&format!("--cwd {asked} restore --session s --turn t1"));
-            assert_eq!(sandbox.sh(&format!("ls -A {moved}; cat {moved}/f")), "f\none\n");
+            assert_eq!(sandbox.ok(&format!("--cwd {asked} log --session s")).last()["entries"], 1);
         }
+        assert!(sandbox.run("--cwd app restore --session s --turn t1").refuses("bad-workspace").contains(moved));
+        assert_eq!(sandbox.read(&format!("{moved}/f")), "two\n");
+        sandbox.ok(&format!("--cwd {moved} restore --session s --turn t1"));
+        assert_eq!(sandbox.sh(&format!("ls -A {moved}; cat {moved}/f")), "f\none\n");
         assert!(!sandbox.has("app"));
 
         sandbox.sh("mkdir app");
@@ -150,6 +153,7 @@ fn only_another_project_at_the_same_path_needs_force() {
     for (script, is_other) in [
         (replaced(other), true),
         (replaced("echo other > h"), true),
+        (replaced("git init -q; git remote add origin /elsewhere; echo other | tee f g"), true),
         (format!("cd app; rm -rf .git f g; {other}"), true),
         (replaced(""), false),
         (replaced(moved_on), false),
@@ -168,4 +172,52 @@ fn only_another_project_at_the_same_path_needs_force() {
         sandbox.ok(&format!("--cwd app restore --session s --turn t1 {}", if is_other { "--force" } else { "" }));
         assert_eq!(sandbox.sh("cd app; ls; cat f g"), "f\ng\ntwo\nmine\n", "{script}");
     }
+}
+
+#[test]
+fn a_backup_does_not_take_the_history_from_its_copy_and_a_moved_project_takes_it_from_a_stranger() {
+    for (replacement, keeper) in [("cp -a aside app", "app"), ("mkdir app; echo other > app/other", "aside")] {
+        let sandbox = with_app("echo one > f");
+        sandbox.sh(&format!("mv app aside; {replacement}"));
+        for folder in ["aside", "app"] {
+            assert_eq!(
+                sandbox.ok(&format!("--cwd {folder} log --session s")).last()["entries"],
+                u32::from(folder == keeper)
+            );
+        }
+    }
+}
+
+#[test]
+fn the_latest_sound_copy_comes_back_however_the_repository_was_wiped_and_however_often() {
+    let sandbox = Sandbox::with("git init -q -b main; git commit -q --allow-empty -m 0");
+    sandbox.capture("t1");
+    let wipes =
+        ["find .git -type f -delete", "rm -rf .git/objects/*", "rm -rf .git/objects", "rm -rf .git; git init -q"];
+    for (count, wipe) in (1..).zip(wipes) {
+        sandbox.sh(&format!("git commit -q --allow-empty -m {count}"));
+        sandbox.capture(&format!("before-{count}"));
+        sandbox.sh(wipe);
+        sandbox.capture(&format!("after-{count}"));
+        if count > 1 {
+            assert_eq!(sandbox.ok(WITH_REPOSITORY).paths("left"), [".git: version-control"]);
+            sandbox.sh("rm -rf .git");
+        }
+        assert!(sandbox.ok(WITH_REPOSITORY).paths("left").is_empty());
+        assert_eq!(sandbox.sh("git fsck --no-progress; git log -1 --format=%s"), format!("{count}\n"));
+    }
+
+    let without = Sandbox::with("echo 1 > f");
+    without.capture("t1");
+    assert!(without.run(WITH_REPOSITORY).refuses("bad-request").contains("No copy"));
+}
+
+#[test]
+fn a_secret_that_was_purged_from_one_history_does_not_come_back_with_the_other() {
+    let sandbox = with_app("echo SECRET-MARKER > .env");
+    sandbox.sh("cp -a app copy");
+    for command in ["capture --session s --turn t2", "purge --path .env", "relink --from app"] {
+        sandbox.ok(&format!("--cwd copy {command}"));
+    }
+    assert!(!sandbox.stores("SECRET-MARKER"));
 }

@@ -209,3 +209,35 @@ fn a_misspelt_field_is_refused_at_any_depth() {
         host.try_apply(&preview, json!({ "selection": { "exlude": [0] } })).refuses("bad-request").contains("exlude")
     );
 }
+
+#[test]
+fn the_offered_command_keeps_the_commits_of_a_detached_head_and_none_is_offered_in_another_repository() {
+    let sandbox = Sandbox::with(REPOSITORY);
+    let mut host = sandbox.host();
+    host.turn("t1");
+    sandbox.sh("git switch -q --detach; git commit -q --allow-empty -m detached");
+    sandbox.sh(&text(&host.exact("t1").0["git"]["realign"]));
+    assert_eq!(sandbox.sh("git log --all --format=%s; git branch --show-current"), "detached\none\nmain\n");
+
+    sandbox.sh("rm -rf .git; git init -q; git commit -q --allow-empty -m other");
+    assert_eq!(host.exact("t1").0["git"].get("realign"), None);
+}
+
+#[test]
+fn what_a_command_takes_out_of_the_users_stash_stays_and_the_rest_of_its_work_goes() {
+    for (commands, ticked) in [
+        (&["git stash pop", "echo junk > junk"][..], &["b", "junk"][..]),
+        (&["git stash apply", "git stash drop; echo junk > junk"], &["b", "junk"]),
+        (&["git stash apply"], &["a", "b"]),
+        (&["git stash clear; echo agent >> a"], &["a", "b"]),
+    ] {
+        let sandbox = Sandbox::with(REPOSITORY);
+        let mut host = sandbox.host();
+        host.turn("t1");
+        host.command(|| sandbox.sh("echo agent > b"));
+        sandbox.sh("echo mine >> a; git stash -q -- a");
+        host.turn("t2");
+        commands.iter().for_each(|command| _ = host.labelled(command, || sandbox.sh(command)));
+        assert_eq!(host.keep_mine("t1").ticked(), ticked, "{commands:?}");
+    }
+}

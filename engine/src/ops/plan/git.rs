@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use gix_index::entry::Mode;
 
 use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::identity::identity_at;
 use crate::disk::references::References;
 use crate::disk::scan::Snapshot;
 use crate::model::error::{Error, Result};
@@ -27,9 +28,16 @@ impl Planner<'_, '_> {
             return Ok(None);
         }
         let root = &self.locked.workspace.root;
+        // Another repository may not have the target's commit.
+        let was = self.store.read(|db| db.project_at(target.seq))?;
+        let is_same_repository = to.state == HeadState::Known
+            && was.is_none_or(|was| {
+                was.git == identity_at(&root.join(".git"))
+                    || enclosing_top(root).is_some_and(|top| top.join(".git").is_file())
+            });
         let realign = References::around(root)
-            .filter(|_| to.state == HeadState::Known)
-            .and_then(|references| realigning_command(&from, &references));
+            .filter(|references| is_same_repository && !references.is_in_mid_operation())
+            .and_then(|references| realigning_command(&from, &to, &references));
         let mut outlook = GitOutlook { from, to, realign, modified: vec![], deleted: vec![], untracked: vec![] };
         let Some(top) = enclosing_top(root) else { return Ok(Some(outlook)) };
         let (layout, prefix) = (Layout::of(top), TreePath::locate(top, root));
@@ -77,17 +85,29 @@ impl Planner<'_, '_> {
 
 /// Returns to the target's branch if that has not moved, and otherwise starts a new branch at the target's commit, so that
 /// every branch keeps its commits. A mixed reset leaves the files alone.
-fn realigning_command(target: &Head, references: &References) -> Option<String> {
-    let commit = target.commit.as_deref()?;
-    let short = commit.get(..12)?;
-    if let Some(branch) = target.branch.as_deref().filter(|branch| references.is_branch_at(branch, commit)) {
-        return Some(format!("git symbolic-ref HEAD {} && git reset -q", quoted(&format!("refs/heads/{branch}"))));
+fn realigning_command(target: &Head, now: &Head, references: &References) -> Option<String> {
+    let free_name = |purpose: &str, commit: &str| {
+        let name = format!("{purpose}-{}", commit.get(..7)?);
+        [name.clone()]
+            .into_iter()
+            .chain((2..100).map(|count| format!("{name}-{count}")))
+            .find(|name| !references.has_branch(name))
+    };
+    let mut steps = Vec::new();
+    if let (None, Some(detached)) = (&now.branch, &now.commit) {
+        // Nothing else leads to the commits made on a detached HEAD.
+        steps.push(format!("git branch {}", free_name("kept", detached)?));
     }
-    let names = (1..100).map(|count| {
-        if count == 1 { format!("rewound-{}", &short[..7]) } else { format!("rewound-{}-{count}", &short[..7]) }
+    let commit = target.commit.as_deref()?;
+    steps.extend(match target.branch.as_deref().filter(|branch| references.is_branch_at(branch, commit)) {
+        Some(branch) => {
+            [format!("git symbolic-ref HEAD {}", quoted(&format!("refs/heads/{branch}"))), "git reset -q".into()]
+        }
+        None => {
+            [format!("git switch -c {}", free_name("rewound", commit)?), format!("git reset -q {}", commit.get(..12)?)]
+        }
     });
-    let name = names.into_iter().find(|name| !references.has_branch(name))?;
-    Some(format!("git switch -c {name} && git reset -q {short}"))
+    Some(steps.join(" && "))
 }
 
 /// A branch's name may hold what a shell would run.

@@ -31,7 +31,11 @@ impl Planner<'_, '_> {
         let is_agents =
             |PlannedFile { file, .. }: &PlannedFile| file.authors.iter().any(|author| author.agent().is_some());
         let would_lose_nothing = files.iter().filter(|planned| planned.file.before.content().is_some()).all(is_agents);
-        if !is_replaced || would_lose_nothing || self.is_same_repository(now, last)? {
+        if !is_replaced || would_lose_nothing {
+            return Ok(false);
+        }
+        let same_repository = self.is_same_repository(now, last)?;
+        if same_repository == Some(true) {
             return Ok(false);
         }
 
@@ -41,21 +45,23 @@ impl Planner<'_, '_> {
         let (names, versions): (HashSet<_>, HashSet<_>) =
             (was.iter().map(|(path, _)| path).collect(), was.iter().collect());
         let unchanged = is.iter().filter(|file| versions.contains(file)).count();
-        Ok(is.iter().any(|(path, _)| !names.contains(path)) && 2 * unchanged < was.len().min(is.len()).max(1))
+        let looks_foreign = same_repository == Some(false) || is.iter().any(|(path, _)| !names.contains(path));
+        Ok(looks_foreign && 2 * unchanged < was.len().min(is.len()).max(1))
     }
 
-    /// By a commit that both had checked out, or by a remote that both have.
-    fn is_same_repository(&self, now: &Snapshot, last: &Point) -> Result<bool> {
+    /// By a commit that both had checked out, or by their remotes. `None` if neither tells.
+    fn is_same_repository(&self, now: &Snapshot, last: &Point) -> Result<Option<bool>> {
         if let Some(commit) = &now.head.commit
             && self.store.read(|db| db.was_at_commit(commit, last.seq))?
         {
-            return Ok(true);
+            return Ok(Some(true));
         }
         let held = last.repository.map(|copy| self.store.state(copy, &"config".into())).transpose()?;
-        let Some(config) = held.and_then(|state| state.ok()?.content()) else { return Ok(false) };
+        let Some(config) = held.and_then(|state| state.ok()?.content()) else { return Ok(None) };
         let (was, is) =
             (self.store.bytes(config)?, fs::read(self.locked.workspace.root.join(".git/config")).unwrap_or_default());
-        Ok(!remotes_in(&was).is_disjoint(&remotes_in(&is)))
+        let (was, is) = (remotes_in(&was), remotes_in(&is));
+        Ok((!was.is_empty() && !is.is_empty()).then(|| !was.is_disjoint(&is)))
     }
 
     fn list_files(&self, tree: Hash, directory: &TreePath, files: &mut Vec<(TreePath, Hash)>) -> Result<()> {

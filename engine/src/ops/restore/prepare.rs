@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::disk::export::create_directory;
+use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::disk::spots::Disk;
 use crate::history::changes::History;
@@ -11,11 +12,15 @@ use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::hash::Hash;
+use crate::model::left::Left;
 use crate::model::plan::{ApplyOptions, Selection, StoredPlan};
 use crate::model::restore::{Journal, PlanKind, Report, Restore, RestoreState, Summary, Write};
+use crate::model::state::Reason;
 use crate::ops::leases::Lease;
+use crate::ops::repository::is_repository_gone;
 use crate::ops::restore::checks::check_writes;
 use crate::ops::workspace::{Locked, Workspace};
+use crate::store::location::note_identity;
 
 impl Apply {
     fn digest(&self, options: &ApplyOptions) -> Hash {
@@ -68,6 +73,10 @@ pub fn prepare_locked(
     let root = &locked.workspace.root;
     let was_gone = !root.exists();
     create_directory(root).at(root)?;
+    // The history belongs to this folder now, wherever the old one has gone.
+    identity_at(root)
+        .filter(|_| was_gone)
+        .map_or(Ok(()), |folder| note_identity(&locked.workspace.store.directory, folder))?;
     check_and_journal(locked, id, stored, apply, options)
         .inspect_err(|_| _ = was_gone.then(|| std::fs::remove_dir(root)))
 }
@@ -92,6 +101,17 @@ fn check_and_journal(
         plan.kind == PlanKind::Finish && about.as_ref().is_some_and(|about| about.summary.with_repository);
     journal.repository =
         plan.repository.as_ref().filter(|_| options.with_repository || was_asked_for).map(|offer| offer.point.clone());
+    if options.with_repository {
+        if journal.repository.is_none() && is_repository_gone(&workspace.root) {
+            return Err(Error::BadRequest(
+                "No copy of this repository is held, so nothing was written. Restore without it to get the files back."
+                    .into(),
+            ));
+        }
+        // Either it comes back, or it is named as left: one that exists is never changed.
+        journal.left.retain(|left| left.path != ".git".into());
+        journal.left.extend(journal.repository.is_none().then(|| Left::new(".git".into(), Reason::VersionControl)));
+    }
     let lease = workspace.leases.lease_writes(&id, &journal.writes, locked.control)?;
     let mut running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
     running.retain(|work| !(options.leave_running && work.is_job()));

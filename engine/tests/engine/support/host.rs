@@ -57,8 +57,12 @@ impl Host {
     }
 
     pub fn command<T>(&mut self, run: impl FnOnce() -> T) -> String {
+        self.labelled("make", run)
+    }
+
+    pub fn labelled<T>(&mut self, label: &str, run: impl FnOnce() -> T) -> String {
         self.step(&[]);
-        let activity = self.call("begin", json!({ "session": "s", "turn": self.turn, "label": "make" }));
+        let activity = self.call("begin", json!({ "session": "s", "turn": self.turn, "label": label }));
         run();
         self.step(&[activity])
     }
