@@ -66,17 +66,21 @@ test('a new conversation applies parts of an earlier one, and restores its named
   session,
   workspace,
 }) => {
-  const notes = (first, last) => `${first}\n${'same\n'.repeat(10)}${last}\n`
-  await writeTree(workspace, { 'notes.txt': notes('a', 'z') })
-  await session.play('Improve', [read('notes.txt'), write('notes.txt', notes('A', 'z')), write('extra.txt', 'x\n')])
+  const notes = (...lines) => lines.map((line) => `${line}\n${'same\n'.repeat(10)}`).join('')
+  await writeTree(workspace, { 'notes.txt': notes('a', 'm', 'z') })
+  await session.play('Improve', [
+    read('notes.txt'),
+    write('notes.txt', notes('A', 'M', 'z')),
+    write('extra.txt', 'x\n'),
+  ])
   await session.command('/rewind mark yesterday')
   const yesterday = await readTree(workspace)
   await session.rename('Earlier')
-  await writeTree(workspace, { 'notes.txt': notes('a', 'Z'), 'extra.txt': null })
+  await writeTree(workspace, { 'notes.txt': notes('a', 'm', 'Z'), 'extra.txt': null })
   const today = await Session.create(dsh, workspace)
   await today.play('Hello')
   const before = await readTree(workspace)
-  const merged = { ...before, 'notes.txt': { ...before['notes.txt'], text: notes('A', 'Z') } }
+  const withNotes = (...lines) => ({ ...before, 'notes.txt': { ...before['notes.txt'], text: notes(...lines) } })
   const tab = await TimelineTab.open(shell, today)
   const preview = new Preview(page)
 
@@ -84,15 +88,16 @@ test('a new conversation applies parts of an earlier one, and restores its named
   await tab.choose(/^Earlier/)
   await tab.files.filter({ hasText: 'notes.txt' }).click()
   await tab.button('Apply this file here').click()
+  await preview.dialog.getByRole('checkbox', { name: 'Change 2 of 2' }).uncheck()
   await preview.confirm('Apply')
-  expect(await readTree(workspace)).toEqual(merged)
+  expect(await readTree(workspace)).toEqual(withNotes('A', 'm', 'Z'))
   await preview.takeBack()
   expect(await readTree(workspace)).toEqual(before)
 
   await tab.button('Apply turn 1 here').click()
   await expect(preview.dialog.getByRole('heading').first()).toContainText('Earlier')
   await preview.confirm('Apply')
-  expect(await readTree(workspace)).toEqual({ ...merged, 'extra.txt': yesterday['extra.txt'] })
+  expect(await readTree(workspace)).toEqual({ ...withNotes('A', 'M', 'Z'), 'extra.txt': yesterday['extra.txt'] })
 
   await tab.button('Back to this conversation').click()
   await tab.search.fill('yesterday')

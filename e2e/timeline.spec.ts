@@ -33,6 +33,15 @@ test('the review follows keys, clicks and drags, and stays on the same file', as
     await expectThumb(tab, /^Turn 3/)
   })
 
+  await test.step('a revert names the turn’s own tool, and not a later command on the same file', async () => {
+    const { dialog, files } = new Preview(page)
+    await tab.press('Home')
+    await tab.button('Revert turn 1').click()
+    await expect(files).toContainText('limit.js')
+    await expect(dialog).not.toContainText('mv src/old.js')
+    await page.keyboard.press('Escape')
+  })
+
   await test.step('hover and click', async () => {
     await page.mouse.move(...(await tab.placeOf(2)))
     await expect(tab.root.locator('.rail-card')).toContainText('Tidy up')

@@ -33,7 +33,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         session={session}
         files={files}
         span={span}
-        onShowTurn={(key, step) => model.showTurn(key, step)}
+        onShowTurn={(key, step) => void model.showTurn(key, step)}
         whileJobs={only ? undefined : comparison.whileJobs}
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}

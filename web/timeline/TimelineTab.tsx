@@ -101,7 +101,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
       <BisectPanel
         app={tab.app}
         session={tab.session}
-        onShow={(key, step) => model.showTurn(key, step)}
+        onShow={(key, step) => void model.showTurn(key, step)}
         onShowOutside={(key) => model.showOutside(key)}
       />
       <ErrorBoundary>

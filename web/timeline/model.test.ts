@@ -166,7 +166,9 @@ describe('across conversations', () => {
     const whole = timeline(three(), { branches: [other], marks: [mark('yesterday', 150, 'x')] })
     const { model, call } = await open(timeline(three()), { timeline: () => ok(whole), find: () => ok([]) })
 
-    model.showWhole(true)
+    await model.showTurn('x1')
+    expect(model.cursor.stop.value.id).toBe('turn:x1')
+
     model.search.type('yester')
     await settle()
     await model.find(1)
@@ -174,7 +176,7 @@ describe('across conversations', () => {
     expect(call.mock.calls.findLast(([name]) => name === 'find')[1].wholeWorkspace).toBe(true)
 
     // As the open conversation sees it, all of that turn would be somebody else's.
-    model.showTurn('x1')
+    await model.showTurn('x1')
     await settle()
     expect(call.mock.calls.map(([, request]) => request)).toContainEqual({ session: 'x', from: 'x1', to: 'x1-end' })
 
@@ -238,7 +240,7 @@ describe('what is not reviewed', () => {
 
   test('edits that no point holds get a point, and what the user has not seen is not marked', async () => {
     const disk = { now: 'edited' }
-    const { model, source } = await review(timeline(three()), disk)
+    const { model } = await review(timeline(three()), disk)
 
     disk.now = 'edited-again'
     await model.markReviewed()
@@ -246,7 +248,6 @@ describe('what is not reviewed', () => {
     expect([model.reviewed.setback, saved.size]).toEqual(['outdated', 0])
 
     await model.markReviewed()
-    source.value = timeline(three(), { marks: [mark('edited-again', 900)] })
     expect([model.reviewed.setback, model.reviewed.unreviewed.value.from]).toEqual([undefined, 'edited-again'])
   })
 

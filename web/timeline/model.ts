@@ -159,7 +159,12 @@ export class TimelineModel {
   }
 
   /** Shows what the turn with this key changed, or one of its steps. */
-  showTurn(key: string, step?: number): void {
+  async showTurn(key: string, step?: number): Promise<void> {
+    if (!this.cursor.laneOfTurn(key)) {
+      this.showWhole(true)
+      await this.scope.refresh()
+      if (!this.cursor.laneOfTurn(key)) return
+    }
     batch(() => {
       this.history.close()
       this.setView('own')

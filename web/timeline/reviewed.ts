@@ -33,6 +33,8 @@ export class Reviewed {
   /** `outdated`: the files had changed since they were shown, so nothing was marked. */
   readonly #marking = new Request<'marked' | 'outdated'>()
   readonly #saved = signal<Saved>()
+  /** The timeline of this revision may not have the marked point yet. */
+  #markedAtRevision: string | undefined
   readonly #host: Host
   readonly #session: string
   readonly #timeline: ReadonlySignal<Timeline | undefined>
@@ -47,7 +49,8 @@ export class Reviewed {
       const saved = this.#saved.value ?? (timeline.value && inherited(timeline.value))
       const known = [...turns.flatMap(pointsOf), ...marks.map(({ point }) => point)]
       // If the point has been deleted, all is shown again.
-      const valid = saved && known.includes(saved.point) ? saved : undefined
+      const isTooNew = timeline.value?.revision === this.#markedAtRevision
+      const valid = saved && (isTooNew || known.includes(saved.point)) ? saved : undefined
       const last = turns.findIndex((turn) => valid?.turnPoint && pointsOf(turn).includes(valid.turnPoint))
       const column = last < 0 ? 0 : turns[last]!.end === valid?.turnPoint ? last + 1 : last
       return {
@@ -91,6 +94,7 @@ export class Reviewed {
         point = unwrap(await this.#host.call('mark', { session, name: text.reviewedName(at) })).point
         if (!(await isAsSeen(point))) return 'outdated'
       }
+      this.#markedAtRevision = this.#timeline.peek()?.revision
       this.#saved.value = { point, at, turnPoint: lastEnd(timeline.turns) }
       save(`reviewed.${session}`, JSON.stringify(this.#saved.value))
       return 'marked'
