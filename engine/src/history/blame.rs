@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::history::lines::{hunks_between, split_lines, text_of};
+use crate::history::line_diff::hunks_between;
+use crate::history::lines::{split_lines, text_of};
 use crate::history::trace::TracedVersion;
 use crate::model::author::{Author, FileVersion};
 use crate::model::control::Control;

@@ -6,7 +6,8 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::history::lines::{hunks_between, split_lines, text_of};
+use crate::history::line_diff::hunks_between;
+use crate::history::lines::{split_lines, text_of};
 use crate::history::timeline::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::Result;

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
-
+use crate::history::line_diff::hunks_between;
 use crate::model::change::Lines;
 use crate::model::error::{Error, Result};
 use crate::model::plan::Hunk;
@@ -37,8 +36,10 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
         let (added, removed) = if old.is_empty() || new.is_empty() {
             (split_lines(&new).count() as u32, split_lines(&old).count() as u32)
         } else {
-            let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(&old[..], &new[..]));
-            (diff.count_additions(), diff.count_removals())
+            let count = |(added, removed), Hunk { before, after }| {
+                (added + (after.1 - after.0) as u32, removed + (before.1 - before.0) as u32)
+            };
+            hunks_between(&old, &new).into_iter().fold((0, 0), count)
         };
         Ok(Lines { binary: false, added, removed })
     };
@@ -64,13 +65,4 @@ pub fn splice_hunks(before: &[u8], after: &[u8], hunks: &[Hunk]) -> Option<Vec<u
     }
     lines.extend_from_slice(&old[next..]);
     Some(lines.concat())
-}
-
-/// The lines that differ. Each hunk is moved as far down as it goes, so that equal changes get equal hunks.
-pub fn hunks_between(before: &[u8], after: &[u8]) -> Vec<Hunk> {
-    let input = InternedInput::new(before, after);
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_no_heuristic(&input);
-    let lines = |range: std::ops::Range<u32>| (range.start as usize, range.end as usize);
-    diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect()
 }

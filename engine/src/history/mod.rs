@@ -5,6 +5,7 @@ pub mod changes;
 pub mod compare;
 pub mod drift;
 pub mod find;
+pub mod line_diff;
 pub mod lines;
 pub mod merge;
 pub mod patch;

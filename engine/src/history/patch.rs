@@ -1,18 +1,17 @@
 //! Git's patch format. A binary file is written as lines too, as `git diff --text` does, which `git apply` accepts.
 
 use std::fmt::Write;
-use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput, Token};
-
+use crate::history::line_diff::hunks_between;
 use crate::history::lines::{MAX_TEXT_BYTES, split_lines};
 use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
+use crate::model::plan::Hunk;
 use crate::model::state::State;
 use crate::store::Store;
 
-const CONTEXT: u32 = 3;
+const CONTEXT: usize = 3;
 const NO_NEWLINE: &[u8] = b"\n\\ No newline at end of file\n";
 const NOTHING: &str = "/dev/null";
 
@@ -149,35 +148,30 @@ impl Patcher<'_> {
 
 /// imara-diff prints only text, and a patch has to carry any bytes.
 fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
-    let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    let changes: Vec<_> = diff.hunks().collect();
+    let (old_lines, new_lines): (Vec<_>, Vec<_>) = (split_lines(old).collect(), split_lines(new).collect());
     let mut patch = Vec::new();
-    let print = |patch: &mut Vec<u8>, sign: u8, side: &[Token], lines: Range<u32>| {
-        for line in lines.map(|index| input.interner[side[index as usize]]) {
-            let end: &[u8] = if line.ends_with(b"\n") { b"" } else { NO_NEWLINE };
-            patch.extend([&[sign], line, end].concat());
+    let print = |patch: &mut Vec<u8>, sign: u8, lines: &[&[u8]]| {
+        for line in lines {
+            patch.extend([&[sign][..], *line, if line.ends_with(b"\n") { b"" } else { NO_NEWLINE }].concat());
         }
     };
-    for group in changes.chunk_by(|one, next| next.before.start - one.before.end <= 2 * CONTEXT) {
+    for group in hunks_between(old, new).chunk_by(|one, next| next.before.0 - one.before.1 <= 2 * CONTEXT) {
         let (first, last) = (&group[0], &group[group.len() - 1]);
-        let (above, below) =
-            (first.before.start.min(CONTEXT), (input.before.len() as u32 - last.before.end).min(CONTEXT));
-        let span = |start: u32, end: u32| {
+        let (above, below) = (first.before.0.min(CONTEXT), (old_lines.len() - last.before.1).min(CONTEXT));
+        let span = |start: usize, end: usize| {
             let count = above + end - start + below;
-            format!("{},{count}", start - above + u32::from(count > 0))
+            format!("{},{count}", start - above + usize::from(count > 0))
         };
-        let (old_span, new_span) = (span(first.before.start, last.before.end), span(first.after.start, last.after.end));
+        let (old_span, new_span) = (span(first.before.0, last.before.1), span(first.after.0, last.after.1));
         patch.extend(format!("@@ -{old_span} +{new_span} @@\n").bytes());
-        let mut next = first.before.start - above;
-        for change in group {
-            print(&mut patch, b' ', &input.before, next..change.before.start);
-            print(&mut patch, b'-', &input.before, change.before.clone());
-            print(&mut patch, b'+', &input.after, change.after.clone());
-            next = change.before.end;
+        let mut next = first.before.0 - above;
+        for Hunk { before, after } in group {
+            print(&mut patch, b' ', &old_lines[next..before.0]);
+            print(&mut patch, b'-', &old_lines[before.0..before.1]);
+            print(&mut patch, b'+', &new_lines[after.0..after.1]);
+            next = before.1;
         }
-        print(&mut patch, b' ', &input.before, next..next + below);
+        print(&mut patch, b' ', &old_lines[next..next + below]);
     }
     patch
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::history::lines::{hunks_between, split_lines};
+use crate::history::line_diff::hunks_between;
+use crate::history::lines::split_lines;
 use crate::model::plan::Hunk;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -76,3 +76,19 @@ fn an_ignored_directory_past_the_listing_limit_is_left_out_as_one_path() {
     assert_eq!(sandbox.capture("t2").paths("dropped"), ["out: budget"]);
     assert_eq!(sandbox.restore("t1").paths("written"), ["out/held"]);
 }
+
+#[test]
+fn a_reshuffled_text_counts_as_rewritten_and_a_large_one_with_a_few_edits_is_counted_exactly() {
+    let column = |seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        (0..200_000).map(|_| format!("{}\n", random.u16(..1000))).collect::<String>()
+    };
+    let sandbox = Sandbox::with("");
+    ["edited", "reshuffled"].iter().for_each(|name| sandbox.write(name, column(1)));
+    sandbox.capture("t1");
+    sandbox.write("reshuffled", column(2));
+    sandbox.sh("sed -i '2s/.*/x/; 199999d' edited");
+    let diff = sandbox.ok("diff --from t1");
+    let counts: Vec<_> = diff.events("file").map(|file| format!("+{} -{}", file["added"], file["removed"])).collect();
+    assert_eq!(counts, ["+1 -2", "+200000 -200000"]);
+}

@@ -1,0 +1,44 @@
+//! Which lines differ between two texts, at a bounded cost.
+
+use std::collections::HashSet;
+
+use imara_diff::{Algorithm, Diff, InternedInput, Token};
+
+use crate::model::plan::Hunk;
+
+/// The search for a shortest diff takes time in the square of the lines that have moved about.
+const MAX_REARRANGED_LINES: usize = 20_000;
+/// A line is in its old surroundings if it starts a run this long that the old text has too.
+const RUN_LINES: usize = 8;
+
+/// Each hunk is moved as far down as it goes, so that equal changes get equal hunks. A text that was reshuffled past the
+/// budget counts as rewritten, in one hunk.
+pub fn hunks_between(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    let input = InternedInput::new(before, after);
+    if is_reshuffled(&input.before, &input.after) {
+        return vec![Hunk { before: (0, input.before.len()), after: (0, input.after.len()) }];
+    }
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_no_heuristic(&input);
+    let lines = |range: std::ops::Range<u32>| (range.start as usize, range.end as usize);
+    diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect()
+}
+
+/// Lines that only one side has cost the search nothing, so they do not count.
+fn is_reshuffled(before: &[Token], after: &[Token]) -> bool {
+    if before.len().min(after.len()) <= MAX_REARRANGED_LINES {
+        return false;
+    }
+    let in_common = |side: &[Token], other: &[Token]| {
+        let other: HashSet<_> = other.iter().collect();
+        side.iter().filter(|line| other.contains(line)).map(|line| line.0).collect::<Vec<_>>()
+    };
+    let (before, after) = (in_common(before, after), in_common(after, before));
+    let fingerprint = |run: &[u32]| {
+        run.iter().fold(0u64, |sum, &line| (sum ^ u64::from(line)).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29))
+    };
+    let mut old_runs: Vec<_> = before.windows(RUN_LINES).map(fingerprint).collect();
+    old_runs.sort_unstable();
+    let mut new_runs = after.chunks_exact(RUN_LINES).filter(|run| old_runs.binary_search(&fingerprint(run)).is_err());
+    new_runs.nth(MAX_REARRANGED_LINES).is_some()
+}
