@@ -99,7 +99,8 @@ test('a purge that is typed in the browser asks first, and one of nothing is ref
   expect((await chat.command('/rewind purge *.pem')).text).toMatch(/^Nothing is purged until you confirm/)
   expect(await chat.ask('proposedPurge')).toEqual({ path: '*.pem' })
   expect([(await chat.ask('status')).purged, (await chat.ask('timeline')).edition]).toEqual([[], edition])
-  expect(await host.headless('/rewind purge *.key')).toMatchObject({ exit: 2 })
+  expect(await chat.command('/rewind purge *.key')).toMatchObject({ kind: 'error' })
+  expect(await host.headless('/rewind purge typo')).toMatchObject({ exit: 0, stdout: expect.stringMatching(/^Nothing was purged/) })
 
   const { text } = await chat.command('/rewind purge *.pem --force')
   expect(text).toMatch(/^Removed the path[^]*keys\/a\.pem[^]*dsh's own session log[^]*committed to Git/)

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 
 use crate::cli::arguments::DryRun;
-use crate::cli::exit_codes::{DONE, PARTLY_DONE, REFUSED};
+use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::Output;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -37,12 +37,7 @@ pub fn removed(output: &Output, verb: &str, DryRun { dry_run }: &DryRun, removal
     let mut line = json!(removal);
     line["dryRun"] = json!(dry_run);
     output.emit(&format!("{verb}.done"), &line);
-    match removal {
-        Removal { unfinished: Some(_), .. } => PARTLY_DONE,
-        // Whoever purges believes that a secret is gone.
-        Removal { path_count: Some(0), .. } if !dry_run => REFUSED,
-        _ => DONE,
-    }
+    if removal.unfinished.is_none() { DONE } else { PARTLY_DONE }
 }
 
 /// The day begins by the local clock.

@@ -37,7 +37,7 @@ fn a_purge_takes_the_command_that_wrote_the_path_and_a_mistyped_one_excludes_not
     let mut agent = Agent::new(&sandbox.workspace(false), "s");
     agent.turn("t1");
     agent.command(|| sandbox.write(".env", "secret"));
-    assert_eq!(sandbox.run("purge --path env").exits(2).last()["paths"], json!([]));
+    assert_eq!(sandbox.ok("purge --path env").last()["paths"], json!([]));
     assert!(sandbox.stores("npm test"));
     sandbox.write("env", "no secret");
 
@@ -81,7 +81,11 @@ fn a_pattern_takes_every_match_and_later_ones_until_it_is_lifted() {
         "mkdir -p a/b; echo MARK-1 > top.pem; echo MARK-2 > a/b/k.pem; echo page > 'a/[id].js'; echo i > a/i.js",
     );
     sandbox.capture("t1");
-    sandbox.run("purge --path *.key").exits(2);
+    assert!(sandbox.run("purge --path *.key").refuses("bad-request").starts_with("Nothing was purged"));
+    sandbox.write("a/?.js", "in no point yet");
+    for literal in ["a/?.js", "a/[hi].js"] {
+        assert_eq!(sandbox.ok(&format!("purge --path {literal}")).last()["paths"], json!([]));
+    }
     assert_eq!(sandbox.ok("purge --path a/[id].js --dry-run").last()["paths"], json!([{ "path": "a/[id].js" }]));
     assert_eq!(sandbox.ok("purge --path ./*.pem --dry-run").last()["paths"], json!([{ "path": "top.pem" }]));
     assert_eq!(sandbox.ok("purge --path *.pem").last()["pathCount"], 2);

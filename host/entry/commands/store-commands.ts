@@ -80,7 +80,7 @@ export async function purge(
   { operands: [typed = ''], flags }: Command,
 ): Promise<Outcome> {
   // In a pattern, a leading `./` has a meaning.
-  const path = /[*?[]/.test(typed) ? typed : wirePath(header.workspace, typed)
+  const path = /[*?]/.test(typed) ? typed : wirePath(header.workspace, typed)
   if (flags.lift) {
     await operations.run(header, 'lift', { path })
     return { value: null, lines: [`Captures hold ${path} again. What was purged stays gone.`] }
@@ -88,8 +88,8 @@ export async function purge(
   const asks = !headless && !flags.force && !flags['dry-run']
   const dryRun = asks || flags['dry-run']
   const removal = await operations.run(header, 'purge', { path, dryRun })
-  if (removal.pathCount === 0 && !flags['dry-run']) throw refused('unknown-content', text.NOTHING_TO_PURGE)
   if (!asks) return removed(removal, 'purge', dryRun)
+  if (removal.pathCount === 0) throw refused('bad-request', text.NOTHING_TO_PURGE)
   operations.proposedPurges.set(header.id, { path })
   const next = 'Nothing is purged until you confirm in the dialog, or add --force.'
   return { value: { ...removal, dryRun }, lines: [next, ...text.removal(removal, 'purge', true)], partial: flags.json }

@@ -36,8 +36,8 @@ struct Matches {
     pattern: Option<String>,
 }
 
-/// `typed` is a path or, if the store holds no such path, a pattern as in the ignore file. It stays excluded afterwards,
-/// unless nothing matched. If this is interrupted, run it again.
+/// `typed` is a path or, if neither the store nor the disk has one, a pattern as in the ignore file. It stays excluded
+/// afterwards, unless nothing matched. If this is interrupted, run it again.
 #[tracing::instrument(skip_all)]
 pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
     let (store, locked) = (&workspace.store, workspace.lock(control)?);
@@ -54,6 +54,10 @@ pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &C
     let removal = forecast(store, &roots, &matches, &versions, control)?;
     if dry_run {
         return Ok(removal);
+    }
+    if let Some(pattern) = matches.pattern.as_ref().filter(|_| matches.paths.is_empty()) {
+        let advice = "Check its spelling. To keep such paths out, list the pattern in .filesnapignore.";
+        return Err(Error::BadRequest(format!("Nothing was purged: no point holds a match of {pattern}. {advice}")));
     }
     take_out(store, &roots, &matches, &versions)?;
     // The store has changed, so it is too late to cancel.
@@ -128,7 +132,9 @@ impl Matches {
         if path.is_outside() && !paths.is_empty() {
             paths.insert(path.clone());
         }
-        if paths.is_empty() && path.bytes().find_byteset("*?[").is_some() {
+        // Brackets alone are no sign of a pattern: `app/[id]` is a common name, and a wrong match cannot be taken back.
+        let has_wildcard = path.bytes().find_byteset("*?").is_some();
+        if paths.is_empty() && has_wildcard && path.under(root).symlink_metadata().is_err() {
             let text = pattern.insert(pattern_of(workspace, typed));
             let bad =
                 || Error::BadRequest(format!("\"{text}\" is no pattern. Write it as one rule of .filesnapignore."));
