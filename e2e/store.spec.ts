@@ -178,7 +178,7 @@ test('a typed purge asks first, and takes the secret off the open Timeline', asy
   await expect(timeline).toContainText('hunter2')
   await shell.command('/rewind purge .env')
   await page.getByRole('dialog').getByRole('button', { name: 'Purge', exact: true }).click()
-  await expect(page.getByRole('dialog')).toContainText('.env purged from')
+  await expect(page.getByRole('dialog', { name: 'Rewind store' })).toContainText('.env purged from')
   await page.keyboard.press('Escape')
   await expect(timeline).not.toContainText('hunter2')
 })

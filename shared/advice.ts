@@ -1,4 +1,17 @@
+// Ways out, which the commands and the browser both offer.
+import type { Refusal } from './refusal.ts'
 import type { Status } from './store.ts'
+
+/** The store or the engine does not work. The conversation alone can still be rewound. */
+export const STORE_FAILURES: Refusal['code'][] = [
+  'store-damaged',
+  'store-failed',
+  'store-too-new',
+  'io',
+  'timeout',
+  'engine-missing',
+  'engine-failed',
+]
 
 const STEP_BYTES = 64 * 1024 ** 2
 

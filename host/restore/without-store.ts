@@ -1,7 +1,7 @@
 // Rewinding the conversation alone changes no file, so it goes on when the store or the engine does not work.
 // Nothing records it then: there is no redo, and the source conversation is the way back.
+import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { PlanRequest, Report, Restore } from '../../shared/plan.ts'
-import type { Refusal } from '../../shared/refusal.ts'
 import type { Conversation } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, refused } from '../support/refusal.ts'
@@ -10,15 +10,6 @@ import type { CheckedPlan } from './running.ts'
 import { findTurn, turnNumber, turnSubject } from './targets.ts'
 
 const PREFIX = 'without-store-'
-const STORE_FAILURES: Refusal['code'][] = [
-  'store-damaged',
-  'store-failed',
-  'store-too-new',
-  'io',
-  'timeout',
-  'engine-missing',
-  'engine-failed',
-]
 
 export const needsNoStore = (plan: string): boolean => plan.startsWith(PREFIX)
 

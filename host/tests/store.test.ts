@@ -100,7 +100,10 @@ test('a purge that is typed in the browser asks first, and one of nothing is ref
   expect(await chat.ask('proposedPurge')).toEqual({ path: '*.pem' })
   expect([(await chat.ask('status')).purged, (await chat.ask('timeline')).edition]).toEqual([[], edition])
   expect(await chat.command('/rewind purge *.key')).toMatchObject({ kind: 'error' })
-  expect(await host.headless('/rewind purge typo')).toMatchObject({ exit: 0, stdout: expect.stringMatching(/^Nothing was purged/) })
+  expect(await host.headless('/rewind purge typo')).toMatchObject({
+    exit: 0,
+    text: expect.stringMatching(/^Nothing was purged/),
+  })
 
   const { text } = await chat.command('/rewind purge *.pem --force')
   expect(text).toMatch(/^Removed the path[^]*keys\/a\.pem[^]*dsh's own session log[^]*committed to Git/)

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { LeftPath, WirePath } from '../../shared/files.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
@@ -113,7 +114,7 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
     const isFinal = code === 'no-point' || code === 'unfinished-restore' || code.startsWith('nothing-to-')
     return (
       <Refused refusal={state.refusal} onRetry={isFinal ? undefined : () => void model.plan()}>
-        {code === 'no-point' && model.canFork.value && (
+        {(code === 'no-point' || STORE_FAILURES.includes(code)) && model.canFork.value && (
           <Button small onClick={() => model.setMode('conversation')}>
             {text.useConversationOnly}
           </Button>

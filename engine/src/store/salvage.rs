@@ -17,6 +17,25 @@ const CACHES: [&str; 2] = ["plans", "stat_cache"];
 const SCHEMA_PAGE: u32 = 1;
 const LOST_TURN: &str = "A point of this turn was lost to damage in the store.";
 
+type Read = fn(Db) -> Result<()>;
+
+/// Reads every row of the tables whose columns hold more than plain values.
+pub const READS: [(&str, Read); 5] = [
+    ("points", |db| db.points_from(0).map(drop)),
+    ("edits", |db| db.edits_from(0).map(drop)),
+    ("activities", |db| db.spans_after(0).map(drop)),
+    ("moves", |db| db.moves_since(0).map(drop)),
+    ("restores", read_restores),
+];
+
+fn read_restores(db: Db) -> Result<()> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM restores WHERE state != 'abandoned' AND id NOT IN (SELECT restore FROM journals))";
+    if db.value(sql, [])? {
+        return Err(Error::Damaged("a restore has lost its journal".into()));
+    }
+    db.all_restores()?.iter().try_for_each(|restore| db.journal(&restore.id).map(drop))
+}
+
 #[derive(Default)]
 pub struct Losses {
     /// Those that have lost rows, or may have. Caches and indexes do not count.
@@ -175,16 +194,7 @@ fn drop_unreadable(db: Db, losses: &mut Losses) -> Result<()> {
             db.run("UPDATE points SET project = NULL, repository = NULL WHERE seq = ?", [seq])?;
         }
     }
-    type Read = fn(Db) -> Result<()>;
-    let reads: [(&str, Read); 5] = [
-        ("points", |db| db.points_from(0).map(drop)),
-        ("edits", |db| db.edits_from(0).map(drop)),
-        ("activities", |db| db.spans_after(0).map(drop)),
-        ("moves", |db| db.moves_since(0).map(drop)),
-        ("restores", |db| db.all_restores()?.iter().try_for_each(|restore| db.journal(&restore.id).map(drop))),
-    ];
-    db.run("DELETE FROM restores WHERE id NOT IN (SELECT restore FROM journals)", [])?;
-    for (table, read) in reads {
+    for (table, read) in READS {
         if !matches!(read(db), Err(Error::Damaged(_))) {
             continue;
         }

@@ -10,6 +10,7 @@ use crate::model::project::NotHeld;
 use crate::store::columns::Json;
 use crate::store::db::Db;
 use crate::store::files::directory_bytes;
+use crate::store::salvage::READS;
 use crate::store::{Store, drafts, faults};
 
 /// Freed pages are zeroed through the log, so a sweep needs this much room and never a second copy of the store.
@@ -55,10 +56,10 @@ impl Db<'_> {
 }
 
 impl Store {
-    /// Fails with the first few things that SQLite finds wrong with the file.
+    /// Fails with the first few things that SQLite finds wrong with the file, or if a record holds nonsense.
     pub fn check_pages(&self) -> Result<()> {
         self.read(|db| match db.column::<String, Vec<_>>("PRAGMA integrity_check(3)", [])? {
-            problems if problems == ["ok"] => Ok(()),
+            problems if problems == ["ok"] => READS.iter().try_for_each(|(_, read)| read(db)),
             problems => Err(Error::Damaged(format!("SQLite reports: {}", problems.join("; ").replace('\n', " ")))),
         })
     }
