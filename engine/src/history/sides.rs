@@ -77,11 +77,7 @@ impl Sides {
                     {
                         let was_the_users = !matches!(
                             reason,
-                            Reason::Dependency
-                                | Reason::Purged
-                                | Reason::Special
-                                | Reason::Unvisited
-                                | Reason::VersionControl
+                            Reason::Dependency | Reason::Purged | Reason::Special | Reason::Unvisited
                         );
                         let cause = (found.before == Node::Absent && was_the_users).then_some(Cause::Vanished);
                         sides.left.push(Left { cause, ..Left::new(path, reason) });

@@ -148,6 +148,7 @@ fn a_head_that_is_gone_or_cannot_be_read_is_said_to_be_so() {
         host.turn("t1");
         assert_eq!(host.exact("t1").0.get("git"), None);
         sandbox.sh(script);
+        assert!(host.exact("t1").left().is_empty());
         let git = host.exact("t1").0["git"].clone();
         assert_eq!((&git["to"], git.get("realign")), (&json!({ "state": state }), None));
     }

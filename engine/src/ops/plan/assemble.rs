@@ -68,6 +68,8 @@ impl Planner<'_, '_> {
         if self.request.detail != Detail::Bare {
             describe(self.store, &mut files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>())?;
         }
+        // The plan says more of the workspace's own repository, in `git`.
+        left.retain(|left| left.path != ".git".into() || left.cause != Some(Cause::Vanished));
         // The last word on a path is the most exact.
         left = left.into_iter().rev().unique_by(|left| left.path.clone()).collect();
         left.sort_by_cached_key(|left| (left.cause.is_none() && !left.reason.is_surprising(), left.path.clone()));
