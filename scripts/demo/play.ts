@@ -37,7 +37,7 @@ export async function playDemo(dsh: Dsh, workspace: string, onTurn?: (prompt: st
   await sleep(SETTLE_MS)
   await editByHand(workspace)
 
-  await play(main, turns.deleteLegacy)
+  await play(main, turns.tidyUp)
   await succeed(main, '/rewind mark ready for review')
   await play(main, turns.recolourLogo)
 

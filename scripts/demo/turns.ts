@@ -19,6 +19,8 @@ export const EXPLANATION = `This is a demo with a scripted model, so I cannot ac
 2. Confirm. You land in a fork of the conversation, with the files as they were.
 3. Click **Redo** to come back.
 
+One of them also broke a test. In the **Timeline** tab, **Find what broke it** tells you which.
+
 To work on your own project with the real model, set \`DEEPSEEK_API_KEY\` and run \`npm start -- <directory>\`.`
 
 export const addLimiter: Turn = {
@@ -136,7 +138,9 @@ test('earns a token back after three seconds', () => {
   let time = 0
   const allow = createLimiter(() => time)
   drain(allow, 'a')
-  time = 3_000
+  time = 1_000
+  assert.equal(allow('a'), false)
+  time = 3_100
   assert.ok(allow('a'))
 })
 `,
@@ -160,8 +164,9 @@ export const renameStore: Turn = {
   ],
 }
 
-export const deleteLegacy: Turn = {
-  prompt: 'Delete any dead code, and mention the limit in the README.',
+/** Its fourth step is the planted bug: a time in milliseconds is divided by seconds, so the limit hardly limits. */
+export const tidyUp: Turn = {
+  prompt: 'Delete any dead code, tidy up, and mention the limit in the README.',
   steps: [
     shell(
       'grep -rn legacy-codes src test tools || echo "No importers"',
@@ -169,13 +174,20 @@ export const deleteLegacy: Turn = {
       'if (!(Select-String legacy-codes src/*, test/*, tools/*)) { "No importers" }',
     ),
     { ...shell('rm src/legacy-codes.js', 'Delete the unused module'), text: 'Nothing imports `legacy-codes.js`.' },
-    read('README.md'),
+    together(read('README.md'), read('src/limiter.js')),
+    {
+      ...together(
+        edit('src/limiter.js', 'const REFILL_MS = 3_000', 'const REFILL_SECONDS = 3'),
+        edit('src/limiter.js', '/ REFILL_MS', '/ REFILL_SECONDS'),
+      ),
+      text: 'The README will speak of seconds, so the limiter should too.',
+    },
     edit(
       'README.md',
       'redirects to its URL.\n',
       'redirects to its URL.\n\n## Limits\n\nEach address may create 20 links at once, then one every three seconds. Past that the answer is 429.\n',
     ),
-    say('Deleted `src/legacy-codes.js` and added a Limits section to the README.'),
+    say('Deleted `src/legacy-codes.js`, tidied a constant, and added a Limits section to the README.'),
   ],
 }
 
@@ -185,6 +197,10 @@ export const recolourLogo: Turn = {
     read('tools/draw-logo.js'),
     edit('tools/draw-logo.js', '[120, 128, 140]', '[59, 110, 246]'),
     shell('node tools/draw-logo.js', 'Redraw the logo'),
-    say('Changed the colour to `#3b6ef6` and redrew `public/logo.png`.'),
+    shell('node --test', 'Run the tests'),
+    say(`Changed the colour to \`#3b6ef6\` and redrew \`public/logo.png\`.
+
+One test now fails: "earns a token back after three seconds". The logo cannot be the cause, so an earlier turn broke it. \
+The **Timeline** tab can find out which.`),
   ],
 }
