@@ -2,11 +2,10 @@ import { execFileSync } from 'node:child_process'
 import { appendFile, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { readTexts } from '../../e2e/support/host.ts'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { write } from './chat.ts'
 import { test } from './test-host.ts'
-import { valueOf } from './values.ts'
+import { readTexts, valueOf } from './values.ts'
 
 const git = (cwd: string, ...args: string[]) =>
   execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd, encoding: 'utf8' })
