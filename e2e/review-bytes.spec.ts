@@ -42,7 +42,11 @@ test('line endings survive a rewind by hunk and a whole one, and a change of the
   await review.show('endings.txt')
   await expect(review.diff).toContainText('Only the line endings change: LF → CRLF.')
   await expect(review.added).toHaveText(['a␍', 'b␍'])
+  await review.diff.getByRole('checkbox', { name: 'Hide whitespace' }).check()
+  await expect(review.diff).toContainText('in 2 lines are hidden, but go back with the file')
+  await expect(review.added).toHaveCount(0)
   await review.show('newline.txt')
+  await review.diff.getByRole('checkbox', { name: 'Hide whitespace' }).uncheck()
   await expect(review.diff).toContainText('No newline at end of file')
 
   for (const path of Object.keys(ENDINGS)) {
@@ -76,6 +80,7 @@ test('every kind of file is readable or says why it is not, and comes back byte 
   const png = (width) => page.screenshot({ clip: { x: 0, y: 0, width, height: 20 } })
   const before = await playChange(session, workspace, {
     'gb.txt': [hex('c4e3bac30a'), hex('d4d9bcfb0a')],
+    'latin.txt': [hex('636166e90a'), hex('7468e90a')],
     'wide.txt': [utf16('你好\r\n'), utf16('再见\r\n')],
     'logo.png': [await png(30), await png(50)],
     'broken.png': ['not an image', null],
@@ -89,8 +94,10 @@ test('every kind of file is readable or says why it is not, and comes back byte 
 
   await review.show('gb.txt')
   await expect(review.diff).toContainText('This file is not valid UTF-8')
-  await review.diff.getByRole('combobox', { name: 'Read as' }).selectOption('GB18030')
+  await review.diff.getByRole('combobox', { name: 'Read as' }).selectOption('GBK')
   await expect(review.added).toHaveText(['你好'])
+  await review.show('latin.txt')
+  await expect(review.diff.getByRole('combobox', { name: 'Read as' })).toHaveValue('')
   await review.show('wide.txt')
   await expect(review.removed).toHaveText(['再见'])
   await review.show('logo.png')

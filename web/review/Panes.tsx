@@ -2,29 +2,37 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { Empty, useSize } from '../ui/index.ts'
 import { ContentReader } from './file/reader.ts'
-import type { StepChange } from './diff/DiffView.tsx'
+import type { DiffKeys } from './diff/DiffView.tsx'
 import type { Entry } from './entries.ts'
 import { FilePane } from './file/FilePane.tsx'
 import { FileTree } from './list/FileTree.tsx'
+import { ListFooter } from './list/ListFooter.tsx'
 import type { FileList } from './list/list.ts'
 import { pathKey, wirePath } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
+import { useFullWindow } from './reading/full-window.ts'
+import { viewed } from './reading/viewed.ts'
 import { listText as text } from './text.ts'
 
 /** Below this, the list and the file do not fit side by side. */
 const MIN_WIDE = 620
 
 const isTyping = (target: EventTarget | null): boolean =>
-  target instanceof Element && target.matches('select, input[type="search"], input[type="text"]')
+  target instanceof Element && target.matches('select, textarea, input[type="search"], input[type="text"]')
 
 /** The list and the file on show, and the keys that move between them. */
 export function Panes({ list, review: props }: { list: FileList; review: ReviewProps }): JSX.Element {
-  const { app, session, focused, onFocus } = props
+  const { app, session, span, focused, onFocus, onShowTurn } = props
   const root = useRef<HTMLDivElement>(null)
   const scroller = useRef<HTMLDivElement>(null)
-  const stepInFile = useRef<StepChange>(null)
+  const diffKeys = useRef<DiffKeys>(null)
   const reader = useMemo(() => new ContentReader(app.host, session), [app, session])
   const shown = list.shown(focused)
+
+  const [blaming, setBlaming] = useState(false)
+  const fullWindow = useFullWindow(root)
+  // An empty review has no button to leave by.
+  useLayoutEffect(() => void (shown || fullWindow.set(false)), [!shown])
 
   const narrow = useSize(root, 'clientWidth') < MIN_WIDE && !props.bare
   /** The pane that the user last went to. A narrow review shows only that one. */
@@ -62,7 +70,18 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
   }
 
   function stepChange(step: 1 | -1): void {
-    if (!stepInFile.current?.(step)) stepFile(step)
+    if (!diffKeys.current?.step(step)) stepFile(step)
+  }
+
+  function toggleBlame(): void {
+    if (scroller.current!.matches(':focus-within')) scroller.current!.focus()
+    setBlaming(!blaming)
+  }
+
+  function showTurn(key: string, step?: number): void {
+    show(shown!)
+    toggleBlame()
+    onShowTurn?.(key, step)
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -72,6 +91,13 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
       stepChange(step)
     }
     const keys: Record<string, () => void> = {
+      f: () => fullWindow.set(!fullWindow.isOn),
+      ...(fullWindow.isOn && { Escape: () => fullWindow.set(false) }),
+      ...(span && {
+        b: toggleBlame,
+        c: () => diffKeys.current?.comment?.(),
+        v: () => shown?.kind === 'file' && viewed.toggle(shown),
+      }),
       j: () => stepFile(1),
       k: () => stepFile(-1),
       n: () => inDiff(1),
@@ -85,7 +111,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
   }
 
   return (
-    <div ref={root} class={`review ${narrow ? 'narrow' : ''} on-${place.on}`} onKeyDown={onKeyDown}>
+    <div ref={root} class={`review ${narrow ? 'narrow' : ''} on-${place.on}`} tabIndex={-1} onKeyDown={onKeyDown}>
       {!props.bare && (
         <FileTree
           list={list}
@@ -93,14 +119,18 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
           options={props}
           onShow={show}
           onOpen={(byKey) => (byKey || narrow) && setPlace({ on: 'file', takeFocus: true })}
+          footer={span && <ListFooter entries={list.entries} review={props} span={span} />}
         />
       )}
       <FilePane
         entry={shown}
-        review={props}
+        review={{ ...props, onShowTurn: onShowTurn && showTurn }}
+        fullWindow={fullWindow}
+        blaming={blaming}
+        onBlame={toggleBlame}
         reader={reader}
         scroller={scroller}
-        stepInFile={stepInFile}
+        diffKeys={diffKeys}
         steps={{
           file: stepFile,
           change: stepChange,

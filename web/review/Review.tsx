@@ -2,16 +2,17 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { addStyles } from '../ui/index.ts'
 import { diffWorker, syntaxWorker } from './diff/workers.ts'
-import { listEntries } from './entries.ts'
+import { listEntries, plainGroupOf } from './entries.ts'
 import { FileList, ListState } from './list/list.ts'
 import { Waiting } from './marks.tsx'
 import paneCss from './file/pane.css?inline'
 import { Panes } from './Panes.tsx'
 import { pathKey } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
+import readingCss from './reading/reading.css?inline'
 import treeCss from './list/tree.css?inline'
 
-addStyles(treeCss + paneCss)
+addStyles(treeCss + paneCss + readingCss)
 
 /** A longer list is received, arranged and drawn in three tasks, so that none of them holds up the page. */
 const MAX_AT_ONCE = 2000
@@ -27,7 +28,8 @@ export function Review(props: ReviewProps): JSX.Element {
   const { files, left, claimed, selection, whileJobs } = props
   const [state] = useState(() => new ListState())
   const [, redraw] = useState({})
-  const arrange = (): FileList => new FileList(listEntries(files, left, claimed, selection, whileJobs), state)
+  const arrange = (): FileList =>
+    new FileList(listEntries(files, left, claimed, selection, whileJobs), state, selection ? undefined : plainGroupOf)
   const slot = useMemo(
     () => ({ list: files.length <= MAX_AT_ONCE ? arrange() : undefined }),
     [files, left?.length ? left : undefined, claimed?.map(pathKey).join('\0')],

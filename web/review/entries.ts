@@ -6,6 +6,7 @@ import type { LineCounts, SelectionModel } from './selection.ts'
 
 /** In the order of the list: what needs a decision comes first. */
 const GROUP_KINDS = [
+  'plain',
   'conflict',
   'only-copy',
   'agent',
@@ -86,6 +87,12 @@ function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boo
 /** The engine lists these with the left paths, but they are no longer on the disk. */
 export const isVanished = ({ cause }: LeftPath): boolean => cause === 'vanished'
 
+const NOT_AUTHORS = new Set<Group['kind']>(['ignored', 'left', 'vanished'])
+const PLAIN: Group = { kind: 'plain' }
+
+/** An entry's group in a list that is not grouped by author. */
+export const plainGroupOf = ({ group }: Entry): Group => (NOT_AUTHORS.has(group.kind) ? group : PLAIN)
+
 export const groupOrder = ({ kind }: Group): number => GROUP_KINDS.indexOf(kind)
 
 /** The job that ran while each file changed, by the file's index. */
@@ -141,7 +148,7 @@ function joinRenames(singles: (FileEntry | undefined)[], selection: SelectionMod
     const isOneMove = unit !== undefined && unit === selection?.unitOf(other.indexes[0])
     const areAlike = entry.file.selected === other.file.selected && entry.group.kind === other.group.kind
     // Halves that a restore treats differently need a line and a tick each.
-    if (!isOneMove && !areAlike) return entry
+    if (selection && !isOneMove && !areAlike) return entry
     if (entry.status !== 'create') return []
     // The group that comes first, so that a folded one does not hide a change to a file that is not git-ignored.
     const group = groupOrder(other.group) < groupOrder(entry.group) ? other.group : entry.group

@@ -6,11 +6,11 @@ import { LineCounts } from '../marks.tsx'
 import { countLines } from '../selection.ts'
 import { paneText as text } from '../text.ts'
 import type { Block, DiffStyle, Fold, Page, Piece } from './layout.ts'
+import { LineComments, type Commenting } from './LineComments.tsx'
 import { EXPAND_LINES, type DiffModel } from './model.ts'
-import { paint } from './paint.ts'
+import { LINE_HEIGHT, useNear } from './near.ts'
+import { drawnLines, paint, type DrawnLine } from './paint.ts'
 import { diffWorker } from './workers.ts'
-
-const LINE_HEIGHT = 20
 
 export interface HunkTicks {
   isOn(hunk: Hunk): boolean
@@ -20,6 +20,7 @@ export interface HunkTicks {
 interface Shared {
   model: DiffModel
   ticks: HunkTicks | undefined
+  commenting: Commenting | undefined
   heading(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
 }
@@ -36,19 +37,10 @@ export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX
   const { model, scroller } = shared
   const element = useRef<HTMLDivElement>(null)
   const measured = useRef<{ rows: number; height: number } | undefined>(undefined)
-  const [near, setNear] = useState(false)
+  const near = useNear(element, scroller)
   const [drawn, setDrawn] = useState<{ block: Block; html: string | undefined }[]>()
   const [failure, setFailure] = useState<unknown>()
   if (failure) throw failure
-
-  useLayoutEffect(() => {
-    const observer = new IntersectionObserver((entries) => setNear(entries.at(-1)!.isIntersecting), {
-      root: scroller.current,
-      rootMargin: '100% 0px',
-    })
-    observer.observe(element.current!)
-    return () => observer.disconnect()
-  }, [])
 
   const wanted = near || pinned ? JSON.stringify([style, text.noNewline, page.blocks]) : undefined
   useEffect(() => {
@@ -83,14 +75,17 @@ export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX
   )
 }
 
-function PieceView({ piece, html, model, ticks, heading }: Shared & { piece: Piece; html: string }): JSX.Element {
+function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element {
+  const { piece, html, model, ticks, heading, commenting } = props
   const element = useRef<HTMLDivElement>(null)
   const table = useRef<HTMLDivElement>(null)
+  const [lines, setLines] = useState<DrawnLine[]>([])
   const colours = model.colours.value
   useLayoutEffect(() => {
     table.current!.innerHTML = html
-    paint(table.current!, piece, colours)
-  }, [html, colours])
+    setLines(drawnLines(table.current!, piece))
+  }, [html])
+  useLayoutEffect(() => paint(lines, colours), [lines, colours])
 
   const { hunks } = model.diff
   const hunk = piece.hunk === undefined ? undefined : hunks[piece.hunk]
@@ -128,6 +123,7 @@ function PieceView({ piece, html, model, ticks, heading }: Shared & { piece: Pie
         </p>
       )}
       <div ref={table} />
+      {commenting && <LineComments {...{ lines, piece, commenting }} diff={model.diff} />}
     </div>
   )
 }

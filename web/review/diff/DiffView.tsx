@@ -5,14 +5,20 @@ import { addStyles } from '../../ui/index.ts'
 import type { TextDiff } from './compare.ts'
 import css from './diff.css?inline'
 import { DiffPage, type HunkTicks } from './DiffPage.tsx'
-import { layOut, type DiffStyle, type Page } from './layout.ts'
+import { layOut, length, type DiffStyle, type Page } from './layout.ts'
+import { openComment, type Commenting } from './LineComments.tsx'
 import { DiffModel } from './model.ts'
 import { syntaxWorker } from './workers.ts'
 
 addStyles(css)
 
-/** Goes to the next or previous change. False if there is none. */
-export type StepChange = (step: 1 | -1) => boolean
+/** What the keyboard can do in the diff on show. */
+export interface DiffKeys {
+  /** Goes to the next or previous change. False if there is none. */
+  step(step: 1 | -1): boolean
+  /** Opens a comment on the first line of the change that the reader is at. */
+  comment?(): void
+}
 
 interface DiffViewProps {
   path: string
@@ -24,7 +30,8 @@ interface DiffViewProps {
   /** What to draw above the hunk with this index. */
   heading(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
-  stepChange: RefObject<StepChange | null>
+  keys: RefObject<DiffKeys | null>
+  commenting: Commenting | undefined
 }
 
 const hunksOf = (page: Page): number[] => page.blocks.flatMap((block) => ('hunk' in block ? (block.hunk ?? []) : []))
@@ -43,7 +50,7 @@ function readerPosition(root: HTMLElement, view: DOMRect, pages: Page[], cursor:
 }
 
 export function DiffView(props: DiffViewProps): JSX.Element {
-  const { path, diff, style, chosen, onToggle, heading, scroller, stepChange } = props
+  const { path, diff, style, chosen, onToggle, heading, scroller, keys, commenting } = props
   const root = useRef<HTMLDivElement>(null)
   const model = useMemo(() => new DiffModel(diff), [diff])
   const { hunks } = diff
@@ -66,11 +73,21 @@ export function DiffView(props: DiffViewProps): JSX.Element {
     return () => abort.abort()
   }, [model, path])
 
-  useImperativeHandle(stepChange, () => (step: 1 | -1) => {
+  function position(): number {
     const cursor = model.cursor.peek()
     const view = scroller.current!.getBoundingClientRect()
-    return model.step(cursor?.pending ? cursor.hunk : readerPosition(root.current!, view, pages, cursor?.hunk), step)
-  })
+    return cursor?.pending ? cursor.hunk : readerPosition(root.current!, view, pages, cursor?.hunk)
+  }
+
+  function comment(): void {
+    if (!commenting) return
+    const index = Math.min(Math.ceil(position()), hunks.length - 1)
+    const side = length(hunks[index]!.after) > 0 ? 'after' : 'before'
+    model.cursor.value = { hunk: index, pending: true }
+    openComment(commenting, diff, side, hunks[index]![side][0])
+  }
+
+  useImperativeHandle(keys, () => ({ step: (step: 1 | -1) => model.step(position(), step), comment }))
 
   const cursor = model.cursor.value?.hunk
   const digits = Math.max(2, String(diff.before.lines.length).length, String(diff.after.lines.length).length)
@@ -84,6 +101,7 @@ export function DiffView(props: DiffViewProps): JSX.Element {
           style={style}
           ticks={ticks}
           heading={heading}
+          commenting={commenting}
           scroller={scroller}
           pinned={page === pages[0] || (cursor !== undefined && hunksOf(page).includes(cursor))}
         />

@@ -22,6 +22,8 @@ export interface TextDiff {
   before: TextSide
   after: TextSide
   hunks: Hunk[]
+  /** How many lines change only in whitespace and are in no hunk. Such hunks must never be applied one by one. */
+  hidden: number
   /** The hunks are ranges of the raw lines, so the engine can apply some of them. */
   spliceable: boolean
   onlyEndings: boolean
@@ -39,6 +41,8 @@ export interface CompareRequest {
   /** The user's choice for a side that is not UTF-8. */
   encoding?: string | undefined
   timeoutMs?: number
+  /** Takes lines that differ only in spaces, tabs and line endings for the same. */
+  hideWhitespace?: boolean | undefined
   /** The hunks to show, if they are known already. */
   hunks?: Hunk[] | undefined
 }
@@ -116,6 +120,28 @@ function spanningHunk(before: string[], after: string[]): Hunk {
   return { before: [head, before.length - tail], after: [head, after.length - tail] }
 }
 
+interface Blurred {
+  hunks: Hunk[]
+  /** The numbers, on either side, of the lines that differ only in whitespace. */
+  pairs: [before: number, after: number][]
+}
+
+/** The diff that is left without whitespace. Undefined if that hides nothing, or takes too long to find. */
+function withoutWhitespace(before: string[], after: string[], timeout: number): Blurred | undefined {
+  // Not `\s`: in raw lines that also matches a byte inside a multi-byte character.
+  const strip = (lines: string[]): string[] => lines.map((line) => line.replace(/[ \t\r\n]/g, ''))
+  const hunks = findHunks(strip(before), strip(after), timeout)
+  if (!hunks) return undefined
+  const pairs: Blurred['pairs'] = []
+  for (let gap = 0; gap <= hunks.length; gap++) {
+    let [old, next] = [hunks[gap - 1]?.before[1] ?? 0, hunks[gap - 1]?.after[1] ?? 0]
+    for (const end = hunks[gap]?.before[0] ?? before.length; old < end; old++, next++) {
+      if (before[old] !== after[next]) pairs.push([old, next])
+    }
+  }
+  return pairs.length > 0 ? { hunks, pairs } : undefined
+}
+
 function displayLines(text: string, show: { carriageReturns: boolean; bom: boolean }): string[] {
   return splitLines(text).map((raw, index) => {
     let line = raw.replace(show.carriageReturns ? /\n$/ : /\r?\n$/, '')
@@ -130,7 +156,7 @@ function wrapOf({ lines }: TextSide): number {
   return Math.max(1, Math.round(characters / Math.max(1, lines.length) / ROW_LENGTH))
 }
 
-/** Diffs two files by line. Terminators and byte order marks count, so every differing byte is inside a hunk. */
+/** Diffs two files by line. Terminators and byte order marks count: unless it is hidden, every change is in a hunk. */
 export function compareText(request: CompareRequest): CompareResult {
   const { before, after, encoding, timeoutMs = 3000 } = request
   const [old, next] = [decode(before, encoding), decode(after, encoding)]
@@ -141,13 +167,14 @@ export function compareText(request: CompareRequest): CompareResult {
   const oldLines = spliceable ? rawLines(before) : splitLines(old.text.replace(/^\ufeff/, ''))
   const nextLines = spliceable ? rawLines(after) : splitLines(next.text.replace(/^\ufeff/, ''))
   if (oldLines.length + nextLines.length > MAX_LINES) return { kind: 'too-many-lines' }
-  const found = request.hunks ?? findHunks(oldLines, nextLines, timeoutMs)
+  const blurred = request.hideWhitespace ? withoutWhitespace(oldLines, nextLines, timeoutMs) : undefined
+  const found = request.hunks ?? blurred?.hunks ?? findHunks(oldLines, nextLines, timeoutMs)
   const hunks = found ?? [spanningHunk(oldLines, nextLines)]
 
   // Line endings and byte order marks are spelled out only when they may be what differs.
   const hasBom = (text: string): boolean => text.startsWith('\ufeff')
   const show = {
-    carriageReturns: endingsOf(`${old.text} ${next.text}`) === 'mixed',
+    carriageReturns: !blurred && endingsOf(`${old.text} ${next.text}`) === 'mixed',
     bom: spliceable && before.length > 0 && after.length > 0 && hasBom(old.text) !== hasBom(next.text),
   }
   const side = ({ text, encoding }: typeof old): TextSide => ({
@@ -158,6 +185,8 @@ export function compareText(request: CompareRequest): CompareResult {
     unterminated: text !== '' && !text.endsWith('\n'),
   })
   const sides = { before: side(old), after: side(next) }
+  // Unchanged lines are drawn from the old side, but must be indented like the changed ones around them.
+  for (const [oldLine, nextLine] of blurred?.pairs ?? []) sides.before.lines[oldLine] = sides.after.lines[nextLine]!
   const isCut = (hunk: Hunk, name: 'before' | 'after'): boolean =>
     sides[name].lines.slice(...hunk[name]).some((line) => line.length > MAX_LINE_LENGTH && line.endsWith('…'))
   const withLf = (lines: string[]): string => lines.join('').replaceAll('\r\n', '\n')
@@ -165,8 +194,9 @@ export function compareText(request: CompareRequest): CompareResult {
     kind: 'text',
     ...sides,
     hunks,
+    hidden: blurred?.pairs.length ?? 0,
     spliceable,
-    onlyEndings: hunks.length > 0 && withLf(oldLines) === withLf(nextLines),
+    onlyEndings: (hunks.length > 0 || !!blurred) && withLf(oldLines) === withLf(nextLines),
     wrap: Math.max(wrapOf(sides.before), wrapOf(sides.after)),
     coarse: !found,
     cut: hunks.some((hunk) => isCut(hunk, 'before') || isCut(hunk, 'after')),

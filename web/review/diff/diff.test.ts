@@ -147,3 +147,27 @@ test('syntax colours line up with the text, also inside a long comment and after
   expect([at(1, 0), at(2, 0), at(2, 4), at(2, 12)]).toEqual(['comment', '', 'string', 'constant'])
   expect(colourLines({ path: 'notes.unheard-of', lines: ['a'] })).toBeUndefined()
 })
+
+test('hidden whitespace leaves the real changes, among lines that are indented as they now are', () => {
+  const diff = compare('a()\r\nb()\r\nc()\r\n', 'if (x) {\n  a()\n  B()\n\tc( )', { hideWhitespace: true })
+
+  expect(diff).toMatchObject({ hidden: 2, before: { lines: ['  a()', 'b()', '\tc( )'] } })
+  expect(diff.hunks).toEqual([
+    { before: [0, 0], after: [0, 1] },
+    { before: [1, 2], after: [2, 3] },
+  ])
+  // The second byte of "à" is a no-break space in Latin-1.
+  expect(compare(Buffer.from('c3a0', 'hex'), Buffer.from('c3', 'hex'), { hideWhitespace: true }).hidden).toBe(0)
+})
+
+test('a diff either counts hidden lines, or has the very hunks that a restore writes', () => {
+  const spaced = fc.array(fc.constantFrom('a', 'b', ' ', '\t', '\n', '\n', '\r\n')).map((parts) => parts.join(''))
+  fc.assert(
+    fc.property(spaced, spaced, (before, after) => {
+      const diff = compare(before, after, { hideWhitespace: true })
+      const written = splice(Buffer.from(before), Buffer.from(after), diff.hunks).toString()
+      if (diff.hidden === 0) expect([written, diff.hunks]).toEqual([after, compare(before, after).hunks])
+      else expect(written.replace(/\s/g, '')).toBe(after.replace(/\s/g, ''))
+    }),
+  )
+})

@@ -6,4 +6,13 @@ export function utf16Of(bytes: Uint8Array): 'utf-16le' | 'utf-16be' | undefined 
 }
 
 /** What the user can read a file as when it is not UTF-8. In each, the byte 0x0a is always a line feed. */
-export const LEGACY_ENCODINGS = ['GB18030', 'Big5', 'Shift_JIS', 'EUC-JP', 'EUC-KR', 'Windows-1252', 'Windows-1251']
+export const LEGACY_ENCODINGS = [
+  'GBK',
+  'GB18030',
+  'Big5',
+  'Shift_JIS',
+  'EUC-JP',
+  'EUC-KR',
+  'Windows-1252',
+  'Windows-1251',
+]

@@ -9,7 +9,7 @@ export interface SideColours {
 /** A minified line would become thousands of elements. */
 const MAX_PAINTED_LENGTH = 500
 
-function paintLine(line: Element, colours: Colours | undefined, index: number): void {
+export function paintLine(line: Element, colours: Colours | undefined, index: number): void {
   let offset = colours?.lineStarts[index]
   if (!colours || offset === undefined || line.textContent.length > MAX_PAINTED_LENGTH) return
   // Changed words are already wrapped in <ins> or <del>, so the colours go inside each run of text.
@@ -31,16 +31,37 @@ function paintLine(line: Element, colours: Colours | undefined, index: number): 
   }
 }
 
-/** Adds syntax colours to the table that diff2html drew for a piece. */
-export function paint(table: Element, piece: Piece, colours: SideColours): void {
+/** A line of code in a drawn table. An unchanged one counts as the old side's, in both columns. */
+export interface DrawnLine {
+  element: Element
+  side: 'before' | 'after'
+  index: number
+}
+
+/** The lines in the table that diff2html drew for a piece. */
+export function drawnLines(table: Element, piece: Piece): DrawnLine[] {
+  const lines: DrawnLine[] = []
   let [before, after] = [piece.before[0], piece.after[0]]
   for (const row of table.querySelectorAll('tr')) {
-    for (const line of row.querySelectorAll('.d2h-code-line-ctn')) {
-      const cell = line.closest('td')!
-      if (piece.kind === 'same') paintLine(line, colours.before, before)
-      else if (cell.classList.contains('d2h-del')) paintLine(line, colours.before, before++)
-      else if (cell.classList.contains('d2h-ins')) paintLine(line, colours.after, after++)
+    const elements = row.querySelectorAll('.d2h-code-line-ctn')
+    for (const element of elements) {
+      const cell = element.closest('td')!
+      if (piece.kind === 'same') lines.push({ element, side: 'before', index: before })
+      else if (cell.classList.contains('d2h-del')) lines.push({ element, side: 'before', index: before++ })
+      else if (cell.classList.contains('d2h-ins')) lines.push({ element, side: 'after', index: after++ })
     }
-    if (piece.kind === 'same') before++
+    if (piece.kind === 'same' && elements.length > 0) before++
+  }
+  return lines
+}
+
+const painted = new WeakSet<Element>()
+
+/** Adds syntax colours. The two sides' arrive apart, so lines that have theirs are left alone. */
+export function paint(lines: readonly DrawnLine[], colours: SideColours): void {
+  for (const { element, side, index } of lines) {
+    if (!colours[side] || painted.has(element)) continue
+    painted.add(element)
+    paintLine(element, colours[side], index)
   }
 }

@@ -1,18 +1,21 @@
 import type { JSX, RefObject } from 'preact'
-import { useImperativeHandle, useLayoutEffect, useState } from 'preact/hooks'
+import { useImperativeHandle, useLayoutEffect, useMemo, useState } from 'preact/hooks'
 import { Empty, Refused } from '../../ui/index.ts'
 import type { ContentReader } from './reader.ts'
 import { RegionChoice, type ConflictPart } from './conflict.tsx'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
-import { DiffView, type StepChange } from '../diff/DiffView.tsx'
+import { DiffView, type DiffKeys } from '../diff/DiffView.tsx'
+import type { Commenting } from '../diff/LineComments.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
 import { diffWorker } from '../diff/workers.ts'
-import type { FileEntry, Sides } from '../entries.ts'
+import { contentOf, type FileEntry, type Sides } from '../entries.ts'
+import { DiffOptions, HiddenLines, type Whitespace } from './DiffOptions.tsx'
 import { describeState, summarise } from './describe.ts'
 import { Waiting } from '../marks.tsx'
 import { Notes } from './Notes.tsx'
-import { preferredEncoding } from './preferences.ts'
+import { encodingOf } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
+import { commentsOf, type Version } from '../reading/comments.ts'
 import { Rendered, SIDES } from './Rendered.tsx'
 import { Request } from '../../request.ts'
 import { countLines } from '../selection.ts'
@@ -24,11 +27,13 @@ interface FileBodyProps {
   /** Set if `sides` are those of one part of a conflict. */
   part: ConflictPart | undefined
   view: View
-  style: DiffStyle
+  /** Undefined where there is no room or no second side for two columns. */
+  style: DiffStyle | undefined
+  whitespace: Whitespace | undefined
   review: ReviewProps
   reader: ContentReader
   scroller: RefObject<HTMLElement | null>
-  stepInFile: RefObject<StepChange | null>
+  diffKeys: RefObject<DiffKeys | null>
 }
 
 /** One change of one file. It is mounted afresh when its sides or its view change. */
@@ -36,26 +41,28 @@ export function FileBody(props: FileBodyProps): JSX.Element {
   const { entry, sides, part, view, review, reader } = props
   const { selection } = review
   const [index] = entry.indexes
-  const [request] = useState(() => new Request<{ contents: Contents; encoding: string | undefined }>())
-  const encoding = preferredEncoding.value
+  const [request] = useState(() => new Request<{ contents: Contents; reading: string }>())
+  const encoding = encodingOf(review.session, entry)
+  const hideWhitespace = props.whitespace?.isHidden ?? false
+  const reading = `${encoding} ${hideWhitespace}`
 
   function load(): void {
     const wanted = { sides, rendered: view !== 'source', encoding }
     // A diff that timed out would give one big hunk, which would not match the hunks that the user has ticked.
     const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
     const compare: ContentsTools['compare'] = (texts, signal) =>
-      diffWorker.run('compare', { ...texts, ...patience, hunks: part?.regions }, signal)
+      diffWorker.run('compare', { ...texts, ...patience, hideWhitespace, hunks: part?.regions }, signal)
     void request.run(
-      async (signal) => ({ contents: await loadContents(wanted, { reader, compare }, signal), encoding }),
+      async (signal) => ({ contents: await loadContents(wanted, { reader, compare }, signal), reading }),
       { keep: true },
     )
   }
-  useLayoutEffect(load, [encoding])
+  useLayoutEffect(load, [reading])
   useLayoutEffect(() => () => request.cancel(), [])
 
   const contents = request.value?.contents
   useLayoutEffect(() => {
-    if (contents?.kind === 'text' && selection?.isExact(index))
+    if (contents?.kind === 'text' && contents.hidden === 0 && selection?.isExact(index))
       selection.noteExactLines(index, countLines(contents.hunks))
   }, [contents, selection])
 
@@ -64,24 +71,35 @@ export function FileBody(props: FileBodyProps): JSX.Element {
     <>
       <Notes entry={entry} sides={sides} contents={contents} review={review} />
       {contents ? (
-        <Change key={request.value?.encoding} contents={contents} {...props} />
+        <Change reading={request.value!.reading} contents={contents} {...props} />
       ) : state?.status === 'refused' ? (
         <Refused refusal={state.refusal} onRetry={load} />
       ) : (
-        <Pending stepInFile={props.stepInFile} />
+        <Pending diffKeys={props.diffKeys} />
       )}
     </>
   )
 }
 
 /** Ignores "next change" while the file loads, or the key would skip a file that the user has not seen. */
-function Pending({ stepInFile }: Pick<FileBodyProps, 'stepInFile'>): JSX.Element {
-  useImperativeHandle(stepInFile, () => () => true)
+function Pending({ diffKeys }: Pick<FileBodyProps, 'diffKeys'>): JSX.Element {
+  useImperativeHandle(diffKeys, () => ({ step: () => true }))
   return <Waiting />
 }
 
-function Change({ contents, ...props }: FileBodyProps & { contents: Contents }): JSX.Element {
-  const { entry, sides, part, view, style, review, scroller, stepInFile } = props
+function commentingOf({ entry, sides, review }: FileBodyProps): Commenting | undefined {
+  function version(side: keyof Sides, path: string): Version | undefined {
+    const content = contentOf(sides[side])
+    return content === undefined ? undefined : { path, content, label: review.labels[side] }
+  }
+  const before = version('before', (entry.source ?? entry.file).path)
+  return review.span && { comments: commentsOf(review.session), before, after: version('after', entry.file.path) }
+}
+
+/** `reading` tells apart the ways in which the same two sides were decoded and compared. */
+function Change({ contents, reading, ...props }: FileBodyProps & { contents: Contents; reading: string }): JSX.Element {
+  const { entry, sides, part, view, style = 'unified', review, scroller, diffKeys } = props
+  const commenting = useMemo(() => commentingOf(props), [sides, review.labels.before, review.labels.after])
   const { selection } = review
   const { path } = entry.file
   const [index] = entry.indexes
@@ -89,7 +107,7 @@ function Change({ contents, ...props }: FileBodyProps & { contents: Contents }):
   const labels = part?.labels ?? (unticked ? { ...review.labels, after: text.ifTicked } : review.labels)
 
   if (contents.kind === 'rendered') return <Rendered {...{ path, view, sides, labels }} bytes={contents} />
-  if (contents.kind !== 'text' || contents.hunks.length === 0) {
+  if (contents.kind !== 'text' || contents.hunks.length + contents.hidden === 0) {
     return (
       <Empty icon="file" title={summarise(contents, sides)}>
         <dl class="review-summary">
@@ -105,31 +123,40 @@ function Change({ contents, ...props }: FileBodyProps & { contents: Contents }):
   }
 
   // A unit goes back whole, and a rename has no file that some of its hunks could be applied to.
-  const isWhole = part || entry.source || selection?.unitOf(index)
+  // Hunks that hide something would not add up to the file.
+  const isWhole = part || entry.source || selection?.unitOf(index) || contents.hidden > 0
   const byHunk = selection && !isWhole && contents.spliceable && contents.hunks.length > 1
   return (
     <div>
       <div class={`review-sides ${style} ${byHunk ? 'with-ticks' : ''}`}>
         {SIDES.map((side) => (
-          <p class="truncate">
+          <p class="truncate" title={labels[side]}>
             <span class={`review-side ${side}`}>{labels[side]}</span>
             {sides[side].kind !== 'file' && ` · ${describeState(sides[side])}`}
           </p>
         ))}
+        <DiffOptions whitespace={props.whitespace} style={props.style} />
       </div>
-      <DiffView
-        path={path}
-        diff={contents}
-        style={style}
-        chosen={byHunk ? selection.chosenHunks(index, contents.hunks) : undefined}
-        onToggle={(hunk) => selection?.toggleHunk(index, contents.hunks, hunk)}
-        heading={(region) =>
-          selection &&
-          part?.regions && <RegionChoice {...{ selection, region }} file={index} count={part.regions.length} />
-        }
-        scroller={scroller}
-        stepChange={stepInFile}
-      />
+      {contents.hidden > 0 && <HiddenLines count={contents.hidden} restoring={!!selection} />}
+      {contents.hunks.length === 0 ? (
+        <Empty icon="check" title={summarise(contents, sides)} />
+      ) : (
+        <DiffView
+          key={reading}
+          commenting={commenting}
+          path={path}
+          diff={contents}
+          style={style}
+          chosen={byHunk ? selection.chosenHunks(index, contents.hunks) : undefined}
+          onToggle={(hunk) => selection?.toggleHunk(index, contents.hunks, hunk)}
+          heading={(region) =>
+            selection &&
+            part?.regions && <RegionChoice {...{ selection, region }} file={index} count={part.regions.length} />
+          }
+          scroller={scroller}
+          keys={diffKeys}
+        />
+      )}
     </div>
   )
 }

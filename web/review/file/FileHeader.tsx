@@ -5,6 +5,9 @@ import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from '../en
 import { LineCounts } from '../marks.tsx'
 import { baseName, folderName, pathKey, visibleName, wirePath } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
+import type { FullWindow } from '../reading/full-window.ts'
+import { PatchButtons } from '../reading/PatchButtons.tsx'
+import { readingText } from '../reading/text.ts'
 import { listText, paneText as text } from '../text.ts'
 
 export interface Steps {
@@ -47,15 +50,16 @@ interface FileHeaderProps {
   entry: Entry
   review: ReviewProps
   steps: Steps
+  fullWindow: FullWindow
   /** Controls for how the file is shown. */
   children: ComponentChildren
 }
 
-export function FileHeader({ entry, review, steps, children }: FileHeaderProps): JSX.Element {
+export function FileHeader({ entry, review, steps, fullWindow, children }: FileHeaderProps): JSX.Element {
   const path = visibleName(entry.file.path)
   const source = entry.kind === 'file' && entry.source && visibleName(entry.source.path)
   return (
-    <div class="review-header">
+    <div class={review.selection ? 'review-header' : 'review-header one-line'}>
       {steps.back && <IconButton icon="list" label={text.back} onClick={steps.back} />}
       <div class="review-title">
         <h3 title={source ? `${source} → ${path}` : path}>
@@ -95,6 +99,13 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
               />
             </>
           )}
+          {review.bare && review.span && <PatchButtons review={review} span={review.span} />}
+          <StepButton
+            icon={fullWindow.isOn ? 'shrink' : 'grow'}
+            label={fullWindow.isOn ? readingText.leaveFullWindow : readingText.fullWindow}
+            shortcut="F"
+            onClick={() => fullWindow.set(!fullWindow.isOn)}
+          />
         </span>
       </div>
     </div>

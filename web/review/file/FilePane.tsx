@@ -3,17 +3,22 @@ import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { LeftPath } from '../../../shared/files.ts'
 import { adviseOnReason, describeReason } from '../../text/index.ts'
 import { Empty, ErrorBoundary, Segmented, useSize } from '../../ui/index.ts'
+import { BlameBody } from '../blame/BlameBody.tsx'
 import type { ContentReader } from './reader.ts'
 import { conflictPartsOf, type ConflictPart } from './conflict.tsx'
 import { viewsOf, type View } from './contents.ts'
-import type { StepChange } from '../diff/DiffView.tsx'
+import type { DiffKeys } from '../diff/DiffView.tsx'
 import { isVanished, sidesOf, type Entry } from '../entries.ts'
 import { DatabaseBody } from './DatabaseBody.tsx'
+import type { Whitespace } from './DiffOptions.tsx'
 import { FileBody } from './FileBody.tsx'
 import { FileHeader, type Steps } from './FileHeader.tsx'
 import { visibleName } from '../../paths.ts'
-import { preferredStyle, preferStyle } from './preferences.ts'
+import { preferNoWhitespace, preferredStyle, prefersNoWhitespace } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
+import { CommentsBar } from '../reading/CommentsBar.tsx'
+import type { FullWindow } from '../reading/full-window.ts'
+import { hasLines, ReadingTools } from './ReadingTools.tsx'
 import { paneText as text } from '../text.ts'
 
 /** Below this, two columns of code are too narrow to read. */
@@ -24,8 +29,12 @@ interface FilePaneProps {
   review: ReviewProps
   reader: ContentReader
   steps: Steps
+  fullWindow: FullWindow
+  /** Shows who wrote each line in place of the diff, where the file has lines. */
+  blaming: boolean
+  onBlame(): void
   scroller: RefObject<HTMLDivElement | null>
-  stepInFile: RefObject<StepChange | null>
+  diffKeys: RefObject<DiffKeys | null>
 }
 
 function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): JSX.Element {
@@ -37,7 +46,16 @@ function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): 
   )
 }
 
-export function FilePane({ entry, review, reader, steps, scroller, stepInFile }: FilePaneProps): JSX.Element {
+/** A preview says what will be written, so it always starts by showing all of it. */
+function useWhitespace({ selection }: ReviewProps): Whitespace {
+  const [isHidden, hide] = useState(false)
+  return selection ? { isHidden, hide } : { isHidden: prefersNoWhitespace.value, hide: preferNoWhitespace }
+}
+
+export function FilePane(props: FilePaneProps): JSX.Element {
+  const { entry, review, reader, steps, fullWindow, onBlame, scroller, diffKeys } = props
+  const { span } = review
+  const blaming = props.blaming && span !== undefined && hasLines(entry)
   const pane = useRef<HTMLDivElement>(null)
   const width = useSize(pane, 'clientWidth')
   const [wantedView, setWantedView] = useState<{ key: string; view: View }>()
@@ -57,15 +75,19 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
   const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
   const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
   const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
-  const style = canSplit ? preferredStyle.value : 'unified'
+  const style = canSplit ? preferredStyle.value : undefined
+  const anyWhitespace = useWhitespace(review)
+  // Single changes are chosen by their exact bytes.
+  const whitespace = byHunk || part ? undefined : anyWhitespace
 
   // Scroll to the top only when the change itself differs, and not for every new plan or comparison.
-  const change = JSON.stringify([entry.key, sides, view, part?.name])
+  const change = JSON.stringify([entry.key, sides, view, part?.name, blaming])
   useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [change])
 
   return (
     <div ref={pane} class="review-pane">
-      <FileHeader entry={entry} review={review} steps={steps}>
+      <FileHeader entry={entry} review={review} steps={steps} fullWindow={fullWindow}>
+        {span && entry.kind === 'file' && <ReadingTools {...{ entry, blaming, onBlame }} />}
         {part && parts.length > 1 && (
           <Segmented
             label={text.conflictPart}
@@ -74,20 +96,12 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
             onChange={(name) => setWantedPart({ key: entry.key, name })}
           />
         )}
-        {view && views.length > 1 && (
+        {view && !blaming && views.length > 1 && (
           <Segmented
             label={text.view}
             value={view}
             options={views.map((value) => ({ value, label: text.views[value] }))}
             onChange={(value) => setWantedView({ key: entry.key, view: value })}
-          />
-        )}
-        {canSplit && (
-          <Segmented
-            label={text.layout}
-            value={style}
-            options={(['split', 'unified'] as const).map((value) => ({ value, label: text.styles[value] }))}
-            onChange={preferStyle}
           />
         )}
       </FileHeader>
@@ -101,13 +115,20 @@ export function FilePane({ entry, review, reader, steps, scroller, stepInFile }:
         <ErrorBoundary key={change}>
           {entry.kind === 'left' ? (
             <LeftBody path={entry.file} restoring={!!review.selection} />
+          ) : blaming ? (
+            <BlameBody {...{ entry, span, review, reader, scroller }} />
           ) : entry.parts ? (
             <DatabaseBody entry={entry} parts={entry.parts} review={review} />
           ) : (
-            <FileBody {...{ entry, part, review, reader, style, scroller, stepInFile }} sides={sides!} view={view!} />
+            <FileBody
+              {...{ entry, part, review, reader, style, whitespace, scroller, diffKeys }}
+              sides={sides!}
+              view={view!}
+            />
           )}
         </ErrorBoundary>
       </div>
+      {span && <CommentsBar review={review} onSent={() => fullWindow.set(false)} />}
     </div>
   )
 }

@@ -6,7 +6,7 @@ import { LEGACY_ENCODINGS } from '../diff/encoding.ts'
 import { pathsOf, type FileEntry, type Sides } from '../entries.ts'
 import { listRemarks } from './describe.ts'
 import { baseName, isOutsideWorkspace } from '../../paths.ts'
-import { preferredEncoding } from './preferences.ts'
+import { chooseEncoding, encodingOf } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
 import type { SelectionModel, Tick } from '../selection.ts'
 import { paneText as text } from '../text.ts'
@@ -68,15 +68,15 @@ function Decision({ entry, selection }: { entry: FileEntry; selection: Selection
   )
 }
 
-function EncodingChoice(): JSX.Element {
+export function EncodingChoice({ session, entry }: { session: string; entry: FileEntry }): JSX.Element {
   return (
     <Choice note={text.notUtf8}>
       <label class="review-encoding">
         {text.readAs}
         <select
           class="input"
-          value={preferredEncoding.value ?? ''}
-          onChange={(event) => (preferredEncoding.value = event.currentTarget.value || undefined)}
+          value={encodingOf(session, entry) ?? ''}
+          onChange={(event) => chooseEncoding(session, entry, event.currentTarget.value || undefined)}
         >
           <option value="">UTF-8</option>
           {LEGACY_ENCODINGS.map((name) => (
@@ -113,7 +113,7 @@ export function Notes({ entry, sides, contents, review }: NotesProps): JSX.Eleme
       {asOf && <Notice>{text.asOf(review.turnNumber?.(asOf))}</Notice>}
       {paths.some(({ pathBytes }) => pathBytes) && <Notice>{text.rawName}</Notice>}
       {contents && listRemarks(contents, sides, byHunk).map((remark) => <Notice key={remark}>{remark}</Notice>)}
-      {isLegacy && <EncodingChoice />}
+      {isLegacy && <EncodingChoice session={review.session} entry={entry} />}
     </div>
   )
 }

@@ -25,7 +25,7 @@ function modeChange({ before, after }: Sides): string | undefined {
 /** The one line that stands in for a diff when there are no lines to show. */
 export function summarise(contents: Contents, sides: Sides): string {
   const { before, after } = sides
-  if (contents.kind === 'text') return text.sameText
+  if (contents.kind === 'text') return contents.hidden > 0 ? text.onlyWhitespace : text.sameText
   if (contents.kind !== 'none' && contents.kind !== 'rendered') return text[contents.kind]
   if (before.kind === 'absent') return after.kind === 'absent' ? text.sameBytes : text.created[after.kind]
   if (after.kind === 'absent') return text.deleted[before.kind]

@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals'
 import { readSaved, save } from '../../saved.ts'
 import type { DiffStyle } from '../diff/layout.ts'
+import type { Entry } from '../entries.ts'
 
 export const preferredStyle = signal<DiffStyle>(readSaved('diff-style') === 'unified' ? 'unified' : 'split')
 
@@ -9,5 +10,20 @@ export function preferStyle(style: DiffStyle): void {
   save('diff-style', style)
 }
 
-/** For files that are not UTF-8. A project that has one usually has more in the same encoding. */
-export const preferredEncoding = signal<string | undefined>(undefined)
+export const prefersNoWhitespace = signal(readSaved('whitespace') === 'hidden')
+
+export function preferNoWhitespace(hidden: boolean): void {
+  prefersNoWhitespace.value = hidden
+  save('whitespace', hidden ? 'hidden' : 'shown')
+}
+
+const encodings = signal<ReadonlyMap<string, string | undefined>>(new Map())
+const fileKey = (session: string, { key }: Pick<Entry, 'key'>): string => `${session} ${key}`
+
+/** What the user reads this file as, if it is not UTF-8. It holds for every version of the file, and no other file. */
+export const encodingOf = (session: string, entry: Pick<Entry, 'key'>): string | undefined =>
+  encodings.value.get(fileKey(session, entry))
+
+export function chooseEncoding(session: string, entry: Pick<Entry, 'key'>, encoding: string | undefined): void {
+  encodings.value = new Map(encodings.peek()).set(fileKey(session, entry), encoding)
+}

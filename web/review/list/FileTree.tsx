@@ -1,4 +1,4 @@
-import type { JSX } from 'preact'
+import type { ComponentChildren, JSX } from 'preact'
 import { useId, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { Icon, useSize } from '../../ui/index.ts'
 import type { Entry } from '../entries.ts'
@@ -18,10 +18,11 @@ interface FileTreeProps {
   onShow(entry: Entry): void
   /** The user has clicked a file, or pressed Enter on it. */
   onOpen(byKey: boolean): void
+  footer: ComponentChildren
 }
 
 /** Only the rows in view exist, so the tree keeps the focus itself and points at the active row. */
-export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps): JSX.Element {
+export function FileTree({ list, shown, options, onShow, onOpen, footer }: FileTreeProps): JSX.Element {
   const id = useId()
   const tree = useRef<HTMLDivElement>(null)
   const viewHeight = useSize(tree, 'clientHeight')
@@ -151,6 +152,7 @@ export function FileTree({ list, shown, options, onShow, onOpen }: FileTreeProps
           })}
         </div>
       </div>
+      {footer}
     </div>
   )
 }

@@ -5,6 +5,8 @@ import { linesOf, pathsOf, type Entry, type FileEntry, type Group } from '../ent
 import { LineCounts, StatusLetter } from '../marks.tsx'
 import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
+import { readingText } from '../reading/text.ts'
+import { viewed } from '../reading/viewed.ts'
 import { isPureRename } from '../selection.ts'
 import { listText as text } from '../text.ts'
 import { entriesOf, isContainer, type Container, type Node, type Row } from './tree.ts'
@@ -14,7 +16,7 @@ const GROUP_HEIGHT = 32
 const HINT_HEIGHT = 20
 const NEEDS_A_DECISION = new Set<Group['kind']>(['conflict', 'only-copy'])
 
-export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount'>
+export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount' | 'span'>
 
 export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
 
@@ -47,6 +49,14 @@ function marksOf({ file, source, parts, indexes }: FileEntry, { selection }: Tre
   return marks
 }
 
+/** Where files are grouped by author, the group says it. */
+function badgeOf({ group }: FileEntry, { selection }: TreeOptions): string | undefined {
+  const badges: Partial<Record<Group['kind'], string>> = text.badges
+  return selection ? undefined : badges[group.kind]
+}
+
+const isViewed = (node: Node, { span }: TreeOptions): boolean => !!span && node.kind === 'file' && viewed.has(node)
+
 function labelOf(entry: Entry, options: TreeOptions): string {
   const path = visibleName(entry.file.path)
   if (entry.kind === 'left') return `${path}, ${describeReason(entry.file)}`
@@ -56,6 +66,8 @@ function labelOf(entry: Entry, options: TreeOptions): string {
     entry.source ? text.renamedFrom(visibleName(entry.source.path)) : text.status[entry.status],
     ...(added + removed > 0 ? [text.lines(added, removed)] : []),
     ...marksOf(entry, options).map((mark) => text.marks[mark]),
+    ...(badgeOf(entry, options) ? [text.groups[entry.group.kind]] : []),
+    ...(isViewed(entry, options) ? [readingText.viewed] : []),
   ].join(', ')
 }
 
@@ -80,6 +92,7 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
   }
   const from = entry.source?.path
   const marks = marksOf(entry, options)
+  const badge = badgeOf(entry, options)
   return (
     <>
       {name}
@@ -88,6 +101,7 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
         {from && ` ← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
       </span>
       {marks.map((mark) => MARK_ICONS[mark] && <Icon name={MARK_ICONS[mark]} size={14} />)}
+      {badge && <span class={`review-mark author by-${entry.group.kind}`}>{badge}</span>}
       <LineCounts {...linesOf(entry, options.selection)} />
       <StatusLetter status={entry.status} />
     </>
@@ -139,13 +153,14 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
   const name =
     node.kind === 'group' ? titleOf(node, options) : visibleName(isContainer(node) ? node.path : node.file.path)
   const label = isContainer(node) ? `${name}, ${common.files(node.size)}` : labelOf(node, options)
+  const isRead = isViewed(node, options)
   const hint = container && hintOf(container, options)
 
   return (
     <div
       id={id}
       role="treeitem"
-      class={`review-row ${node.kind} ${node.kind === 'file' ? node.status : ''} ${active ? 'active' : ''}`}
+      class={`review-row ${node.kind} ${node.kind === 'file' ? node.status : ''} ${active ? 'active' : ''} ${isRead ? 'viewed' : ''}`}
       style={{ top: `${top}px`, height: `${heightOf(node, options)}px`, '--depth': Math.min(row.level - 1, 8) }}
       aria-level={row.level}
       aria-posinset={row.position}
@@ -157,7 +172,10 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
     >
       <span class="visually-hidden">{label}</span>
       <div>
-        <span class="review-twisty">{container && <Icon name={open ? 'down' : 'right'} size={12} />}</span>
+        <span class="review-twisty">
+          {container && <Icon name={open ? 'down' : 'right'} size={12} />}
+          {isRead && <Icon name="check" size={12} />}
+        </span>
         {tick && (
           <label class="review-tick" onClick={(event) => event.stopPropagation()}>
             <input

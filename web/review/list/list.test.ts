@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest'
-import { linesOf, listEntries } from '../entries.ts'
+import { linesOf, listEntries, plainGroupOf } from '../entries.ts'
 import { ABSENT, BY_TOOL, byCommand, planned, planOf, renamed } from '../fixtures.ts'
 import { SelectionModel } from '../selection.ts'
 import { FileList, ListState } from './list.ts'
+import { totalsOf } from './totals.ts'
 import { isContainer } from './tree.ts'
 
 const listOf = (...args) => new FileList(listEntries(...args), new ListState())
@@ -69,7 +70,7 @@ test('a rename is one entry that changes no lines and is found under either name
 
 test('halves of a rename that a restore treats differently stay apart', () => {
   const [from, to] = renamed('old.ts', 'new.ts')
-  expect(listEntries([{ ...from, selected: false, kept: true }, to]).map(({ status }) => status)).toEqual([
+  expect(entriesOfPlan([{ ...from, selected: false, kept: true }, to]).map(({ status }) => status)).toEqual([
     'delete',
     'create',
   ])
@@ -151,4 +152,27 @@ test('an unknown author is never grouped as outside, and a job is named', () => 
     { kind: 'unknown' },
     { kind: 'both-unknown' },
   ])
+})
+
+test('with nothing to choose, the files are one tree, a move is one row, and others’ files are counted apart', () => {
+  const [from, to] = renamed('src/old.ts', 'src/new.ts')
+  const entries = listEntries([
+    { ...from, authors: [byCommand('mv')] },
+    { ...to, renameLines: [1, 1] },
+    planned('src/mine.ts', { authors: [{ kind: 'outside' }] }),
+    planned('both.ts', { authors: [BY_TOOL, { kind: 'outside' }] }),
+    planned('app.log', { gitIgnored: true }),
+  ])
+
+  expect(outline(new FileList(entries, new ListState(), plainGroupOf))).toEqual([
+    'src',
+    '  mine.ts',
+    '  new.ts',
+    'both.ts',
+    '[ignored]',
+  ])
+  expect(totalsOf(entries)).toEqual({
+    own: { files: 3, added: 5, removed: 3 },
+    others: { files: 1, added: 2, removed: 1 },
+  })
 })

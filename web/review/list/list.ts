@@ -1,6 +1,6 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../../shared/files.ts'
-import { pathsOf, type Entry } from '../entries.ts'
+import { pathsOf, type Entry, type Group } from '../entries.ts'
 import { pathKey } from '../../paths.ts'
 import { buildTree, flatten, isContainer, type Container, type Row } from './tree.ts'
 
@@ -21,14 +21,16 @@ const searchable = (text: string): string => text.normalize().toLowerCase()
 export class FileList {
   readonly entries: readonly Entry[]
   readonly state: ListState
-  readonly groups: ReadonlySignal<Container[]> = computed(() => buildTree(this.#matching()))
+  readonly groups: ReadonlySignal<Container[]> = computed(() => buildTree(this.#matching(), this.#groupOf))
   readonly rows: ReadonlySignal<Row[]> = computed(() =>
     flatten(this.groups.value, (container) => this.isOpen(container)),
   )
   /** The rows of every entry that passes the filter, folded away or not. */
   readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isContainer(node)))
+  readonly #groupOf: (entry: Entry) => Group
 
-  constructor(entries: readonly Entry[], state: ListState) {
+  constructor(entries: readonly Entry[], state: ListState, groupOf = ({ group }: Entry): Group => group) {
+    this.#groupOf = groupOf
     this.entries = entries
     this.state = state
   }

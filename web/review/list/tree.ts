@@ -74,7 +74,7 @@ function arrange(container: Container): void {
 }
 
 /** Groups that hold folders and files, in the order of the list. */
-export function buildTree(entries: readonly Entry[]): Container[] {
+export function buildTree(entries: readonly Entry[], groupOf: (entry: Entry) => Group): Container[] {
   const groups: Container[] = []
   const containers = new Map<string, Container>()
 
@@ -97,10 +97,10 @@ export function buildTree(entries: readonly Entry[]): Container[] {
     })
   }
 
-  for (const siblings of Map.groupBy(entries, ({ group, file }) =>
-    containerKey(group, folderName(file.path)),
+  for (const siblings of Map.groupBy(entries, (entry) =>
+    containerKey(groupOf(entry), folderName(entry.file.path)),
   ).values()) {
-    const chain = descend(siblings[0]!.group, folderName(siblings[0]!.file.path))
+    const chain = descend(groupOf(siblings[0]!), folderName(siblings[0]!.file.path))
     for (const entry of siblings) {
       chain.at(-1)!.children.push(entry)
       for (const container of chain) {
@@ -123,6 +123,7 @@ export function flatten(groups: readonly Container[], isOpen: (container: Contai
       rows.push(row)
       if (isContainer(node) && isOpen(node)) visit(node.children, row, node.path)
     })
-  visit(groups)
+  // The plain group has no row of its own.
+  visit(groups.flatMap((container) => (container.group.kind === 'plain' ? container.children : container)))
   return rows
 }

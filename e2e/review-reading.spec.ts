@@ -1,0 +1,108 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { execaSync } from 'execa'
+import { expectAccessible } from './support/axe.ts'
+import { bash, edit, expect, read, readTree, test, writeTree } from './support/index.ts'
+import { playMany, TimelineTab } from './support/timeline.ts'
+
+const code = Array.from({ length: 200 }, (_, n) => `const line${n + 1} = 'old'\n`).join('')
+
+test.use({ viewport: { width: 1366, height: 768 }, permissions: ['clipboard-read', 'clipboard-write'] })
+
+test('a turn is read, ticked off, commented on and taken away as a patch', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  const before = { 'src/old.js': code, 'src/wrap.js': 'one()\r\ntwo()\r\n' }
+  await writeTree(workspace, before)
+  await session.play('Move and wrap', [
+    bash(`mv src/old.js src/new.js && printf 'if (on) {\\n  one()\\n  two()\\n}\\n' > src/wrap.js`),
+    read('src/new.js'),
+    edit('src/new.js', "line150 = 'old'", 'line150 = 150'),
+  ])
+  const tab = await TimelineTab.open(shell, session)
+  const tick = tab.root.getByRole('checkbox', { name: 'Viewed' })
+  const box = (line) => tab.diff.getByRole('textbox', { name: `Comment on line ${line}`, exact: true })
+
+  await expect(tab.root.getByRole('treeitem')).toHaveText([/^src\//, /^src\/new.js, Renamed.*Command/, /^src\/wrap.js/])
+  await expect(tab.root.locator('.review-totals')).toHaveText('2 files +5−3')
+  await tab.diff.getByText('149', { exact: true }).last().click()
+  await page.keyboard.type('Change this as well.')
+  await tick.check()
+
+  await test.step('in the full window, without whitespace, by keyboard', async () => {
+    await tab.button('Fill the window').click()
+    expect(await tab.root.locator('.review').boundingBox()).toEqual({ x: 0, y: 0, width: 1366, height: 768 })
+    await page.keyboard.press('j')
+    await tab.diff.getByRole('checkbox', { name: 'Hide whitespace' }).check()
+    await expect(tab.diff.locator('.d2h-ins .d2h-code-line-ctn')).toHaveText(['if (on) {', '}'])
+    await expect(tab.diff).toContainText('whitespace or line endings in 2 lines')
+    await page.keyboard.press('c')
+    await expect(box(1)).toBeFocused()
+    await page.keyboard.type('Find a better name.')
+    await expectAccessible(page, '[data-slot="conversation.view"]')
+    await page.keyboard.press('Escape')
+    await page.keyboard.press('Escape')
+    await expect(tab.button('Fill the window')).toBeVisible()
+  })
+
+  await test.step('the patch is the same either way, and Git applies it', async () => {
+    await tab.button('Copy the patch').click()
+    await expect(tab.root).toContainText('Copied a patch')
+    const [download] = await Promise.all([page.waitForEvent('download'), tab.button('Download the patch').click()])
+    const patch = await download.path()
+    expect(await page.evaluate('navigator.clipboard.readText()')).toBe(readFileSync(patch, 'utf8'))
+    const copy = test.info().outputPath('copy')
+    await writeTree(copy, before)
+    execaSync('git', ['init', '--quiet'], { cwd: copy })
+    execaSync('git', ['apply', patch], { cwd: copy })
+    expect(await readTree(join(copy, 'src'))).toEqual(await readTree(join(workspace, 'src')))
+  })
+
+  await page.reload()
+  await tab.show()
+  await expect(tick).toBeChecked()
+  await expect(box(149)).toHaveValue('Change this as well.')
+  await shell.composer.fill('Nearly there.')
+  await tab.button('Add to the prompt').click()
+  await expect(shell.composer).toHaveValue(
+    /^Nearly there.\n\n.*\n\nsrc\/new.js:149 .*\n> const line149 = 'old'\nChange this as well.\n\nsrc\/wrap.js:1 .*\n> if \(on\) {\nFind a better name.$/,
+  )
+  await expect(box(149)).toBeHidden()
+
+  await session.play('Once more', [edit('src/new.js', "line149 = 'old'", 'line149 = 149')])
+  await tab.press('End', 'ArrowLeft')
+  await expect(tab.diff).toContainText('line149 = 149')
+  await expect(tick).not.toBeChecked()
+})
+
+test('each line names its turn through a move, says why, and leads to a prompt that the chat had not loaded', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 1\nconst c = 1\nconst d = 1\n' })
+  await session.play('Raise b', [read('old.js'), { ...edit('old.js', 'b = 1', 'b = 2'), text: 'One was too few.' }])
+  await playMany(session, 2, 28, { writeEvery: 100 })
+  await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 2\nconst c = 3\nconst d = 1\n' })
+  await session.play('Move it', [bash('mv old.js new.js && echo "const e = 5" >> new.js')])
+  const tab = await TimelineTab.open(shell, session)
+  await expect(tab.diff).toContainText('const e')
+
+  await tab.button('Who wrote this').click()
+  await expect(tab.diff.locator('.blame-run')).toHaveText([
+    /^Before the first point1const a/,
+    /^Turn 1 Raise b2const b/,
+    /^Changed outside this chat3const c/,
+    /^Before the first point4const d/,
+    /^Turn 29 Move it5const e/,
+  ])
+  await tab.button('Turn 1 Raise b').click()
+  await expect(tab.diff.getByRole('note')).toContainText(/Step 1\.2.*Raise b.*One was too few\./)
+  await expectAccessible(page, '[data-slot="conversation.view"]')
+  await tab.button('Show in the chat').click()
+  await expect(shell.prompts.filter({ hasText: 'Raise b' })).toBeInViewport()
+})

@@ -1,0 +1,32 @@
+import type { Blame } from '../../../shared/answers.ts'
+import type { WirePath } from '../../../shared/files.ts'
+import type { Host } from '../../app.ts'
+import { unwrap } from '../../request.ts'
+import { loadContents, type Contents, type ContentsTools } from '../file/contents.ts'
+
+export interface BlameRequest {
+  session: string
+  path: WirePath
+  /** A point's id, or undefined for the workspace now. */
+  at: string | undefined
+  encoding: string | undefined
+}
+
+export interface LoadedBlame {
+  blame: Blame
+  /** The file as if it had just been added, so that it is decoded and spelled out just as in a diff. */
+  contents: Contents
+}
+
+/** Undefined if there is no text file at that point. */
+export async function loadBlame(
+  { session, path, at, encoding }: BlameRequest,
+  { host, ...tools }: ContentsTools & { host: Host },
+  signal: AbortSignal,
+): Promise<LoadedBlame | undefined> {
+  const reply = await host.call('blame', { session, ...path, at }, signal)
+  if (!reply.ok && reply.refusal.code === 'bad-request') return undefined
+  const blame = unwrap(reply)
+  const sides = { before: { kind: 'absent' }, after: blame.state } as const
+  return { blame, contents: await loadContents({ sides, rendered: false, encoding }, tools, signal) }
+}

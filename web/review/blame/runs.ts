@@ -1,0 +1,30 @@
+import type { Range } from '../diff/layout.ts'
+
+/** Neighbouring lines with one origin. */
+export interface Run {
+  lines: Range
+  /** An index into the blame's origins, or null for lines that are older than the history. */
+  origin: number | null
+}
+
+/** The unit of drawing, as in a diff. */
+export const PAGE_LINES = 100
+
+/** Cuts a file into pages, and each page into runs. */
+export function pagesOfRuns(origins: readonly (number | null)[]): Run[][] {
+  const pages: Run[][] = []
+  origins.forEach((origin, line) => {
+    if (line % PAGE_LINES === 0) pages.push([])
+    const page = pages.at(-1)!
+    const run = page.at(-1)
+    if (run?.origin === origin) run.lines[1]++
+    else page.push({ lines: [line, line + 1], origin })
+  })
+  return pages
+}
+
+/** The first of the lines that were written last, which are the likeliest to be asked about. */
+export function newestLine({ lines, origins }: { lines: (number | null)[]; origins: { at: number }[] }): number {
+  const timeOf = (line: number): number => origins[lines[line] ?? -1]?.at ?? 0
+  return lines.reduce<number>((newest, _, line) => (timeOf(line) > timeOf(newest) ? line : newest), 0)
+}

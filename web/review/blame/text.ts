@@ -1,0 +1,38 @@
+import { defineText } from '../../text/index.ts'
+
+export const blameText = defineText({
+  en: {
+    toggle: 'Who wrote this',
+    toggleHint: 'Show the turn that wrote each line, and why (B)',
+    version: 'Version of the file',
+    clickHint: 'Click a turn to see why it wrote those lines.',
+    older: 'Before the first point',
+    step: (turn: number, step: number) => `Step ${turn}.${step}`,
+    inConversation: (title: string) => `In the conversation “${title}”`,
+    prompt: 'Prompt',
+    words: 'The agent said',
+    noWords: 'The agent said nothing at this step.',
+    showInChat: 'Show in the chat',
+    showChange: 'Show the change',
+    noText: 'There is no text file at this path in this version.',
+    noTextDetail: 'It may have been moved or deleted. History shows what became of it.',
+    empty: 'The file is empty.',
+  },
+  zh: {
+    toggle: '谁写的',
+    toggleHint: '显示每一行出自哪一轮，以及原因 (B)',
+    version: '文件版本',
+    clickHint: '点击某一轮，查看它为何写下这些行。',
+    older: '早于第一个还原点',
+    step: (turn, step) => `步骤 ${turn}.${step}`,
+    inConversation: (title) => `来自对话“${title}”`,
+    prompt: '提示词',
+    words: '智能体的说明',
+    noWords: '智能体在这一步没有说明。',
+    showInChat: '在对话中查看',
+    showChange: '查看这次更改',
+    noText: '此版本中，该路径下没有文本文件。',
+    noTextDetail: '它可能已被移动或删除，可在“历史”中查看其去向。',
+    empty: '文件为空。',
+  },
+})

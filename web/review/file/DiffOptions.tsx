@@ -1,0 +1,44 @@
+import type { JSX } from 'preact'
+import { Checkbox, Notice, Segmented } from '../../ui/index.ts'
+import type { DiffStyle } from '../diff/layout.ts'
+import { paneText as text } from '../text.ts'
+import { preferStyle } from './preferences.ts'
+
+export interface Whitespace {
+  isHidden: boolean
+  hide(hidden: boolean): void
+}
+
+interface DiffOptionsProps {
+  /** Undefined where the diff has to show every byte. */
+  whitespace: Whitespace | undefined
+  /** Undefined where there is only one layout. */
+  style: DiffStyle | undefined
+}
+
+export function DiffOptions({ whitespace, style }: DiffOptionsProps): JSX.Element {
+  return (
+    <div class="review-options">
+      {whitespace && <Checkbox label={text.hideWhitespace} checked={whitespace.isHidden} onChange={whitespace.hide} />}
+      {style && (
+        <Segmented
+          label={text.layout}
+          value={style}
+          options={(['split', 'unified'] as const).map((value) => ({ value, label: text.styles[value] }))}
+          onChange={preferStyle}
+        />
+      )}
+    </div>
+  )
+}
+
+/** In a preview the hidden lines are written too, and the user must know. */
+export function HiddenLines({ count, restoring }: { count: number; restoring: boolean }): JSX.Element {
+  return restoring ? (
+    <div class="review-notes">
+      <Notice tone="warning">{text.hiddenButWritten(count)}</Notice>
+    </div>
+  ) : (
+    <p class="review-hidden">{text.hiddenLines(count)}</p>
+  )
+}

@@ -1,0 +1,34 @@
+import type { JSX } from 'preact'
+import { baseName, visibleName } from '../../paths.ts'
+import { Button, Icon } from '../../ui/index.ts'
+import type { ReviewProps } from '../props.ts'
+import { commentsOf } from './comments.ts'
+import { readingText as text } from './text.ts'
+
+/** Counts the comments of every file and turn, and hands them to the composer. */
+export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent(): void }): JSX.Element | null {
+  const { app, session } = review
+  const comments = commentsOf(session)
+  const written = comments.written.value
+  if (written.length === 0) return null
+  const places = written.map(({ path, line }) => `${visibleName(baseName(path))}:${line}`).join(', ')
+  return (
+    <div class="review-comments">
+      <Icon name="comment" size={14} />
+      <strong>{text.comments(written.length)}</strong>
+      <span class="muted truncate" title={places}>
+        {places}
+      </span>
+      <Button
+        small
+        variant="primary"
+        onClick={() => {
+          app.addToComposer(session, comments.takePrompt())
+          onSent()
+        }}
+      >
+        {text.toComposer}
+      </Button>
+    </div>
+  )
+}

@@ -1,0 +1,38 @@
+import type { WirePath } from '../../../shared/files.ts'
+import { unwrap } from '../../request.ts'
+import type { Bytes } from '../file/reader.ts'
+import type { ReviewProps, Span } from '../props.ts'
+
+export interface Patch {
+  bytes: Bytes
+  files: number
+  /** Some files did not fit. */
+  isCut: boolean
+}
+
+export async function fetchPatch(
+  { app, session }: Pick<ReviewProps, 'app' | 'session'>,
+  request: Span & { paths?: WirePath[] },
+  signal: AbortSignal,
+): Promise<Patch> {
+  const { base64, ...facts } = unwrap(await app.host.call('patch', { session, ...request }, signal))
+  const binary = atob(base64)
+  const bytes = new Uint8Array(binary.length)
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index)
+  return { bytes, ...facts }
+}
+
+/** Undefined if the patch is not UTF-8: the clipboard would alter it, and it would no longer apply. */
+export function patchAsText({ bytes }: Patch): string | undefined {
+  try {
+    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes)
+  } catch {
+    return undefined
+  }
+}
+
+/** `before-turn-3_after-turn-3.patch` */
+export function patchName({ before, after }: ReviewProps['labels']): string {
+  const slug = (label: string): string => (label.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('-').slice(0, 40)
+  return `${slug(before)}_${slug(after)}.patch`
+}
