@@ -284,7 +284,8 @@ export const changeText = defineText({
     withBom: (name: string) => `${name} with BOM`,
     encodingChange: (change: string) => `The encoding changes: ${change}.`,
     decodedFrom: (name: string) => `Read as ${name}. Such a file is restored whole, not change by change.`,
-    coarse: 'There are too many changes to tell apart, so they are shown as one.',
+    rewritten:
+      'This file counts as rewritten: too many lines have moved to match them up, so it is shown as one change.',
     cut: (length: number) => `Lines are shown up to ${formatNumber(length)} characters. A change may lie beyond that.`,
   },
   zh: {
@@ -318,7 +319,7 @@ export const changeText = defineText({
     withBom: (name) => `带 BOM 的 ${name}`,
     encodingChange: (change) => `编码变化：${change}。`,
     decodedFrom: (name) => `按 ${name} 读取。此类文件只能整体恢复，不能逐处选择。`,
-    coarse: '更改过多，无法逐处区分，因此合为一处显示。',
+    rewritten: '此文件按整体重写处理：移动的行太多，无法逐行对应，因此合为一处更改显示。',
     cut: (length) => `每行最多显示 ${formatNumber(length)} 个字符，更改可能位于其后。`,
   },
 })

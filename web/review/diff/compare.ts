@@ -30,7 +30,7 @@ export interface TextDiff {
   /** About how many rows a line wraps to, on average: many in a minified file. */
   wrap: number
   /** The search for a small diff ran out of time, and one hunk spans every change. */
-  coarse: boolean
+  rewritten: boolean
   /** Some changed line is shown only up to `MAX_LINE_LENGTH`. */
   cut: boolean
 }
@@ -40,6 +40,7 @@ export interface CompareRequest {
   after: Uint8Array
   /** The user's choice for a side that is not UTF-8. */
   encoding?: string | undefined
+  /** For all searches together. Past it the text counts as rewritten. */
   timeoutMs?: number
   /** Takes lines that differ only in spaces, tabs and line endings for the same. */
   hideWhitespace?: boolean | undefined
@@ -51,6 +52,7 @@ export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-li
 
 /** Beyond this the diff would be taller than browsers let an element be. */
 const MAX_LINES = 400_000
+const BUDGET_MS = 3000
 const ROW_LENGTH = 80
 const INVISIBLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu
 
@@ -83,13 +85,13 @@ function commonLines(lines: string[], other: string[]): number[] {
   return [...lines.keys()].filter((line) => present.has(lines[line]!))
 }
 
-function findHunks(before: string[], after: string[], timeout: number): Hunk[] | undefined {
+function findHunks(before: string[], after: string[], deadline: number): Hunk[] | undefined {
   // The search is quadratic in the changes. Lines that only one side has are changes for sure, so it skips them.
   const [old, next] = [commonLines(before, after), commonLines(after, before)]
   const parts = diffArrays(
     old.map((line) => before[line]!),
     next.map((line) => after[line]!),
-    { timeout },
+    { timeout: Math.max(0, deadline - Date.now()) },
   )
   if (!parts) return undefined
 
@@ -127,10 +129,10 @@ interface Blurred {
 }
 
 /** The diff that is left without whitespace. Undefined if that hides nothing, or takes too long to find. */
-function withoutWhitespace(before: string[], after: string[], timeout: number): Blurred | undefined {
+function withoutWhitespace(before: string[], after: string[], deadline: number): Blurred | undefined {
   // Not `\s`: in raw lines that also matches a byte inside a multi-byte character.
   const strip = (lines: string[]): string[] => lines.map((line) => line.replace(/[ \t\r\n]/g, ''))
-  const hunks = findHunks(strip(before), strip(after), timeout)
+  const hunks = findHunks(strip(before), strip(after), deadline)
   if (!hunks) return undefined
   const pairs: Blurred['pairs'] = []
   for (let gap = 0; gap <= hunks.length; gap++) {
@@ -158,7 +160,7 @@ function wrapOf({ lines }: TextSide): number {
 
 /** Diffs two files by line. Terminators and byte order marks count: unless it is hidden, every change is in a hunk. */
 export function compareText(request: CompareRequest): CompareResult {
-  const { before, after, encoding, timeoutMs = 3000 } = request
+  const { before, after, encoding, timeoutMs = BUDGET_MS } = request
   const [old, next] = [decode(before, encoding), decode(after, encoding)]
   if (old.text.includes('\0') || next.text.includes('\0')) return { kind: 'binary' }
 
@@ -167,8 +169,9 @@ export function compareText(request: CompareRequest): CompareResult {
   const oldLines = spliceable ? rawLines(before) : splitLines(old.text.replace(/^\ufeff/, ''))
   const nextLines = spliceable ? rawLines(after) : splitLines(next.text.replace(/^\ufeff/, ''))
   if (oldLines.length + nextLines.length > MAX_LINES) return { kind: 'too-many-lines' }
-  const blurred = request.hideWhitespace ? withoutWhitespace(oldLines, nextLines, timeoutMs) : undefined
-  const found = request.hunks ?? blurred?.hunks ?? findHunks(oldLines, nextLines, timeoutMs)
+  const deadline = Date.now() + timeoutMs
+  const blurred = request.hideWhitespace ? withoutWhitespace(oldLines, nextLines, deadline) : undefined
+  const found = request.hunks ?? blurred?.hunks ?? findHunks(oldLines, nextLines, deadline)
   const hunks = found ?? [spanningHunk(oldLines, nextLines)]
 
   // Line endings and byte order marks are spelled out only when they may be what differs.
@@ -198,7 +201,7 @@ export function compareText(request: CompareRequest): CompareResult {
     spliceable,
     onlyEndings: (hunks.length > 0 || !!blurred) && withLf(oldLines) === withLf(nextLines),
     wrap: Math.max(wrapOf(sides.before), wrapOf(sides.after)),
-    coarse: !found,
+    rewritten: !found,
     cut: hunks.some((hunk) => isCut(hunk, 'before') || isCut(hunk, 'after')),
   }
 }

@@ -82,11 +82,11 @@ test('the right-hand side on show is the file that the chosen hunks write, line 
   )
 })
 
-test('a diff that runs out of time is one hunk, and still exact', () => {
+test('a diff that runs out of time counts as rewritten, in one hunk that is still exact', () => {
   const lines = rawLines(Buffer.from(numbered(5000)))
   const [before, after] = [lines, lines.toReversed()].map((middle) => Buffer.from(`head\n${middle.join('')}tail`))
   const diff = compare(before, after, { timeoutMs: 1 })
-  expect(diff).toMatchObject({ coarse: true, hunks: [{ before: [1, 5001], after: [1, 5001] }] })
+  expect(diff).toMatchObject({ rewritten: true, hunks: [{ before: [1, 5001], after: [1, 5001] }] })
   expect(splice(before, after, diff.hunks).equals(after)).toBe(true)
 })
 

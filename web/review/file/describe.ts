@@ -49,7 +49,7 @@ function textRemarks({ before, after, ...diff }: TextDiff): string[] {
   const encodings = [...new Set([before, after].filter(({ lines }) => lines.length > 0).map(encodingName))]
   if (encodings.length > 1) remarks.push(text.encodingChange(encodings.join(' → ')))
   else if (!diff.spliceable && encodings[0]) remarks.push(text.decodedFrom(encodings[0]))
-  if (diff.coarse) remarks.push(text.coarse)
+  if (diff.rewritten) remarks.push(text.rewritten)
   if (diff.cut) remarks.push(text.cut(MAX_LINE_LENGTH))
   return remarks
 }
