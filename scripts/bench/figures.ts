@@ -14,6 +14,9 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
 
 export const figure = (value: number): string => value.toLocaleString('en-US', { maximumSignificantDigits: 3 })
 
+export const bytes = (count: number): string =>
+  count < 1e6 ? `${figure(count / 1e3)} kB` : `${figure(count / 1e6)} MB`
+
 /** As Markdown, ready for the docs. The first row is the header. */
 export function printTable([header = [], ...rows]: string[][]): void {
   const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column]?.length ?? 0)))
