@@ -3,7 +3,7 @@ import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage, Target } from './plan.ts'
 import type { Health, Removal, Status } from './store.ts'
-import type { FileVersion, Mark, Pulse, Timeline } from './timeline.ts'
+import type { FileVersion, Mark, Pulse, Timeline, TimelineUpdate } from './timeline.ts'
 
 export const PACKAGE_NAME = 'dsh-filesnap-timeline'
 export const RPC_CHANNEL = '/filesnap'
@@ -31,7 +31,15 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
  */
 export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
-  timeline: { request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean }; value: Timeline }
+  timeline: {
+    request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean; follow?: boolean }
+    value: Timeline & { cursor?: string }
+  }
+  /** `after` is the cursor of the last update, or of a `timeline` that was asked for with `follow`. */
+  timelineUpdate: {
+    request: { after: string; shellLacks?: ShellFeature[]; wholeWorkspace?: boolean }
+    value: TimelineUpdate
+  }
   /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
   wait: { request: { revision: string }; value: Pulse }
   /** Two point ids. A missing side is the workspace now. */

@@ -1,3 +1,4 @@
+import type { Delta } from './delta.ts'
 import type { HeadMove, Restore, Running } from './plan.ts'
 import type { Counts, Progress } from './wire.ts'
 
@@ -116,6 +117,14 @@ export interface Timeline extends Pulse {
   storeBytes: number
   /** At the latest point. */
   unprotected: number
+}
+
+/** What has changed since the timeline that a cursor names. */
+export interface TimelineUpdate {
+  /** Names the timeline that it leads to. */
+  cursor: string
+  /** If the host no longer knows the earlier one, this is the whole timeline as a new value. */
+  delta?: Delta
 }
 
 /** The `filesnap` session projection. */

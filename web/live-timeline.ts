@@ -1,6 +1,7 @@
 import { batch, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
 import type { Progress, Timeline } from '../shared/timeline.ts'
 import type { Host, LiveTimeline, Loadable } from './app.ts'
+import { createTimelineReader } from './timeline-reader.ts'
 
 /** A working agent changes the revision many times a second. */
 const REFRESH_GAP_MS = 100
@@ -31,8 +32,9 @@ export function createLiveTimeline(host: Host, session: string, visible: Readonl
   }
 
   async function follow(abort: AbortSignal): Promise<void> {
+    const read = createTimelineReader(host, { session })
     for (let failures = 0; !abort.aborted;) {
-      const reply = await host.call('timeline', { session }, abort)
+      const reply = await read(abort)
       if (abort.aborted) return
       batch(() => {
         progress.value = reply.ok ? reply.value.progress : undefined

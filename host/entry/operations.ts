@@ -11,6 +11,7 @@ import type {
   Target,
 } from '../../shared/plan.ts'
 import type { Endpoint, Endpoints, ShellFeature } from '../../shared/rpc.ts'
+import type { Timeline } from '../../shared/timeline.ts'
 import { readBlame } from '../answers/blame.ts'
 import { Bisections } from '../bisect/bisections.ts'
 import type { Outline } from '../engine/protocol.ts'
@@ -24,6 +25,7 @@ import { stopRunning } from '../restore/running.ts'
 import { checkName, parsePosition } from '../restore/targets.ts'
 import { refused } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
+import { Followers } from '../timeline/followers.ts'
 import { checkHealth } from '../timeline/health.ts'
 import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline, waitForChange } from '../timeline/timeline.ts'
@@ -35,6 +37,7 @@ const TIMELINE_WAIT_MS = 300
 /** The browser asks for these while a turn runs. */
 const NEED_NO_CAPTURES: Endpoint[] = [
   'timeline',
+  'timelineUpdate',
   'wait',
   'content',
   'lastCommand',
@@ -68,21 +71,24 @@ export class Operations {
   readonly proposedPurges = new Map<string, WirePath>()
   readonly #parts: Parts
   readonly #handlers: Handlers
+  readonly #followers = new Followers()
   readonly #restores = new Pending()
   /** As the latest page reported it. */
   #shellLacks: ShellFeature[] = []
 
   constructor(parts: Parts) {
-    const { engine, gaps, recorders } = parts
+    const { engine, gaps } = parts
     this.#parts = parts
     this.answers = new Answers(parts, this)
     this.bisections = new Bisections(parts)
     this.#handlers = {
-      timeline: async (header, { shellLacks, wholeWorkspace }) => {
-        this.#shellLacks = shellLacks ?? this.#shellLacks
-        await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-        return readTimeline(parts, header, wholeWorkspace)
+      timeline: async (header, request) => {
+        const timeline = await this.#readTimeline(header, request)
+        // Later timelines share parts with this one, and another plugin may change what it is given.
+        return request.follow ? { ...timeline, cursor: this.#followers.remember(timeline) } : structuredClone(timeline)
       },
+      timelineUpdate: async (header, request) =>
+        this.#followers.update(request.after, await this.#readTimeline(header, request)),
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
       compare: async ({ id, workspace }, request, signal) => {
         if (!request.from || !request.to) await gaps.record(workspace)
@@ -202,6 +208,12 @@ export class Operations {
   async previewedPlan(header: Header, id: string, afterStop?: boolean): Promise<Plan> {
     const seen = { plan: await readPlan(this.#parts, header, id) }
     return present(this.#parts, (afterStop ? await catchUp(this.#parts, header, seen) : seen).plan)
+  }
+
+  async #readTimeline(header: Header, request: Endpoints['timeline']['request']): Promise<Timeline> {
+    this.#shellLacks = request.shellLacks ?? this.#shellLacks
+    await waitFor(this.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
+    return readTimeline(this.#parts, header, request.wholeWorkspace)
   }
 
   async #applyPreviewed(

@@ -51,8 +51,11 @@ const selection = z.strictObject({
   hunks: z.array(z.strictObject({ file: index, hunks: z.array(z.object({ before: lines, after: lines })) })).optional(),
 })
 
+const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }
+
 const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = {
-  timeline: z.strictObject({ shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }),
+  timeline: z.strictObject({ ...view, follow: flag }),
+  timelineUpdate: z.strictObject({ ...view, after: Id }),
   wait: z.strictObject({ revision: z.string().max(256) }),
   compare: z.strictObject({ from: Id.optional(), to: Id.optional() }),
   content: z.strictObject({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),

@@ -40,7 +40,8 @@ export class ShellFeatures {
       feature === 'navigation' ? this.#navigation.canOpen : this.#working.has(feature)
     return {
       call(endpoint, request, signal) {
-        const report = endpoint === 'timeline' && { shellLacks: SHELL_FEATURES.filter((feature) => !works(feature)) }
+        const isTimeline = endpoint === 'timeline' || endpoint === 'timelineUpdate'
+        const report = isTimeline && { shellLacks: SHELL_FEATURES.filter((feature) => !works(feature)) }
         return host.call(endpoint, { ...request, ...report }, signal)
       },
     }

@@ -2,6 +2,7 @@ import { computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
+import { createTimelineReader } from '../timeline-reader.ts'
 
 /** Which conversations are on show: those related to the open one, or all of the workspace. */
 export class Scope {
@@ -11,7 +12,8 @@ export class Scope {
   readonly #load: (signal: AbortSignal) => Promise<Timeline>
 
   constructor(host: Host, session: string, related: ReadonlySignal<Timeline | undefined>) {
-    this.#load = async (abort) => unwrap(await host.call('timeline', { session, wholeWorkspace: true }, abort))
+    const read = createTimelineReader(host, { session, wholeWorkspace: true })
+    this.#load = async (abort) => unwrap(await read(abort))
     this.timeline = computed(() => {
       const whole = this.isWhole.value ? this.whole.value : undefined
       // The open conversation's own turns stay live while the others are fetched again.

@@ -1,0 +1,26 @@
+import { randomUUID } from 'node:crypto'
+import { LRUCache } from 'lru-cache'
+import { deltaBetween } from '../../shared/delta.ts'
+import type { Timeline, TimelineUpdate } from '../../shared/timeline.ts'
+
+/** Each tab on screen needs two. Past this, a page merely gets a whole timeline. */
+const MAX_KEPT = 16
+
+/** The timeline that each page has, so that it is sent only what has changed since. */
+export class Followers {
+  readonly #sent = new LRUCache<string, { timeline: Timeline; after?: string }>({ max: MAX_KEPT })
+
+  /** Returns the cursor by which the page names this timeline. */
+  remember(timeline: Timeline, after?: string): string {
+    const cursor = randomUUID()
+    this.#sent.set(cursor, { timeline, after })
+    return cursor
+  }
+
+  update(after: string, timeline: Timeline): TimelineUpdate {
+    const known = this.#sent.get(after)
+    // The page has proved to have moved on from that one. This one stays, since the reply may not reach it.
+    if (known?.after) this.#sent.delete(known.after)
+    return { cursor: this.remember(timeline, after), delta: deltaBetween(known?.timeline, timeline) }
+  }
+}

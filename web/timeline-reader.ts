@@ -1,0 +1,34 @@
+import { withDelta } from '../shared/delta.ts'
+import type { Result } from '../shared/refusal.ts'
+import type { Timeline } from '../shared/timeline.ts'
+import type { Host } from './app.ts'
+
+export type TimelineReader = (abort: AbortSignal) => Promise<Result<Timeline>>
+
+/** Fetches a timeline whole the first time and after a failure, and otherwise only what has changed. */
+export function createTimelineReader(
+  host: Host,
+  request: { session: string; wholeWorkspace?: boolean },
+): TimelineReader {
+  let latest: { timeline: Timeline; cursor: string } | undefined
+
+  return async (abort) => {
+    const known = latest
+    if (!known) {
+      const reply = await host.call('timeline', { ...request, follow: true }, abort)
+      if (!reply.ok) return reply
+      const { cursor, ...timeline } = reply.value
+      if (cursor) latest = { timeline, cursor }
+      return { ok: true, value: timeline }
+    }
+    const reply = await host.call('timelineUpdate', { ...request, after: known.cursor }, abort)
+    if (!reply.ok) {
+      // dsh may have restarted, and then needs to hear all that the first request says.
+      if (!abort.aborted) latest = undefined
+      return reply
+    }
+    const timeline = withDelta(known.timeline, reply.value.delta) as Timeline
+    latest = { timeline, cursor: reply.value.cursor }
+    return { ok: true, value: timeline }
+  }
+}
