@@ -1,5 +1,6 @@
 // The plugin's entry, and the one place that puts its parts together.
 import type { Restored } from '../shared/plan.ts'
+import { Evictions } from './capture/evictions.ts'
 import { Gaps } from './capture/gaps.ts'
 import { Leases } from './capture/leases.ts'
 import { Notices } from './capture/notice.ts'
@@ -55,10 +56,10 @@ export function apply(ctx: Context, settings: Settings): void {
   const leases = new Leases(engine)
   const gaps = new Gaps(engine)
   const revisions = new Revisions()
-  const recorders = new Recorders(engine, leases, gaps, {
+  const evictions = new Evictions((workspace, signal) => evict(parts, workspace, signal))
+  const recorders = new Recorders(engine, leases, gaps, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
-    turnCaptured: (workspace) => evict(parts, workspace),
   })
   const notices = new Notices(engine, harness.conversations)
   const families = new Families(engine, harness.conversations)

@@ -4,7 +4,7 @@ import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Header, RunningHere } from '../harness.ts'
 import { hasCode } from '../support/refusal.ts'
-import { Pending, waitFor } from '../support/waiting.ts'
+import { waitFor } from '../support/waiting.ts'
 
 const RETAKE_AFTER_MS = 200
 /** How long to wait for the engine before a turn or a conversation goes ahead without it. */
@@ -59,7 +59,7 @@ class Lease {
 export class Leases {
   readonly #engine: Engine
   readonly #running = new Map<string, { runner: RunningHere; lease: Lease }>()
-  readonly #releasing = new Map<string, Pending>()
+  readonly #releasing = new Map<string, Promise<unknown>>()
   readonly #sessions = new Map<string, Lease>()
 
   constructor(engine: Engine) {
@@ -85,9 +85,12 @@ export class Leases {
   end({ id, session }: RunningHere, captured: Promise<void>): void {
     const lease = this.#running.get(id)?.lease
     this.#running.delete(id)
-    const releasing = this.#releasing.get(session) ?? new Pending()
+    const releasing = Promise.allSettled([this.#releasing.get(session), captured.then(() => lease?.release())]).then(
+      () => {
+        if (this.#releasing.get(session) === releasing) this.#releasing.delete(session)
+      },
+    )
     this.#releasing.set(session, releasing)
-    void releasing.add(captured.then(() => lease?.release()))
   }
 
   /** Waits for a restore to finish, however long it takes, but not for an engine that does not answer. */
@@ -116,7 +119,7 @@ export class Leases {
 
   /** Resolves when whatever has ended in this conversation has given up its lease. */
   async released(session: string): Promise<void> {
-    await this.#releasing.get(session)?.settled()
+    await this.#releasing.get(session)
   }
 
   /** The engine's list as a user sees it: each thing once, without what has ended here and only waits for its capture. */

@@ -52,7 +52,8 @@ export class Notices {
     await waitFor(waitFor(asked, signal), AbortSignal.timeout(PATIENCE_MS))
     if (signal.aborted) return undefined
     const unanswered = questions.filter(({ answer }) => !answer)
-    this.#questions.set(header.id, unanswered)
+    if (unanswered.length > 0) this.#questions.set(header.id, unanswered)
+    else this.#questions.delete(header.id)
     return describe(
       header.id,
       questions.flatMap(({ answer }) => answer ?? []),

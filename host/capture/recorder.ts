@@ -3,6 +3,7 @@ import type { Engine } from '../engine/engine.ts'
 import type { Place } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
+import type { Evictions } from './evictions.ts'
 import type { Gaps } from './gaps.ts'
 
 /** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
@@ -31,7 +32,6 @@ interface OpenTurn {
 export interface RecorderEvents {
   changed(workspace: string): void
   warn(message: string): void
-  turnCaptured(workspace: string): Promise<void>
 }
 
 /**
@@ -44,6 +44,7 @@ export class Recorder {
   readonly capturing = new Set<string>()
   readonly #engine: Engine
   readonly #gaps: Gaps
+  readonly #evictions: Evictions
   readonly #events: RecorderEvents
   readonly #header: Header
   readonly #inWorkspace: () => Recorder[]
@@ -51,6 +52,7 @@ export class Recorder {
   readonly #unreported = new Set<string>()
   #finished: Activity[] = []
   #queue: Promise<unknown> = Promise.resolve()
+  #queued = 0
   #turn: OpenTurn | undefined
   /** The latest turn's key. A job or subagent that outlives its turn is recorded under it. */
   #lastKey: string | undefined
@@ -58,10 +60,18 @@ export class Recorder {
   #lastFailure: string | undefined
 
   /** `inWorkspace` gives the recorders of every conversation in this workspace, this one included. */
-  constructor(engine: Engine, gaps: Gaps, header: Header, events: RecorderEvents, inWorkspace: () => Recorder[]) {
+  constructor(
+    engine: Engine,
+    gaps: Gaps,
+    evictions: Evictions,
+    header: Header,
+    events: RecorderEvents,
+    inWorkspace: () => Recorder[],
+  ) {
     this.#inWorkspace = inWorkspace
     this.#engine = engine
     this.#gaps = gaps
+    this.#evictions = evictions
     this.#header = header
     this.#events = events
   }
@@ -78,9 +88,20 @@ export class Recorder {
     return this.#turn?.key
   }
 
+  /** Nothing is under way, and the store has heard of all that has happened. */
+  get isAtRest(): boolean {
+    return !this.#turn && this.#queued + this.#open.size + this.#finished.length + this.#unreported.size === 0
+  }
+
   /** Resolves when everything asked for so far is done. It never rejects. */
   async settled(): Promise<void> {
     await this.#queue
+  }
+
+  /** As `settled`, for a tool that is about to run. */
+  ready(): Promise<void> {
+    this.#evictions.giveWay(this.workspace)
+    return this.settled()
   }
 
   startTurn(key: string, number: number): void {
@@ -133,7 +154,7 @@ export class Recorder {
     if (!this.#turn) return
     this.#turn = undefined
     this.#capture()
-    void this.#enqueue(() => this.#events.turnCaptured(this.#header.workspace))
+    void this.#enqueue(async () => this.#evictions.start(this.workspace))
     this.#events.changed(this.#header.workspace)
   }
 
@@ -269,7 +290,8 @@ export class Recorder {
   }
 
   #enqueue<Value>(job: () => Promise<Value>): Promise<Value> {
-    const result = this.#queue.then(job)
+    this.#queued++
+    const result = this.#queue.then(job).finally(() => this.#queued--)
     this.#queue = result.catch(() => {})
     return result
   }

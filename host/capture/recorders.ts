@@ -1,8 +1,14 @@
 import type { Engine } from '../engine/engine.ts'
 import type { Header, RunningHere } from '../harness.ts'
+import type { Evictions } from './evictions.ts'
 import type { Gaps } from './gaps.ts'
 import type { Leases } from './leases.ts'
 import { type Activity, Recorder, type RecorderEvents } from './recorder.ts'
+
+/** A subagent may wake long after its conversation's last turn, and only the recorder knows which that was. */
+const KEPT_AT_REST = 32
+
+const keyOf = ({ id, workspace }: Header): string => `${id}\0${workspace}`
 
 /** What this process knows of a turn's capture, and the store may not. */
 export interface TurnState {
@@ -17,40 +23,44 @@ export class Recorders {
   readonly #leases: Leases
   readonly #gaps: Gaps
   readonly #events: RecorderEvents
+  readonly #evictions: Evictions
+  /** The one that was used last comes last. */
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, Activity>()
 
-  constructor(engine: Engine, leases: Leases, gaps: Gaps, events: RecorderEvents) {
+  constructor(engine: Engine, leases: Leases, gaps: Gaps, evictions: Evictions, events: RecorderEvents) {
     this.#engine = engine
     this.#leases = leases
     this.#gaps = gaps
+    this.#evictions = evictions
     this.#events = events
   }
 
   of(header: Header): Recorder {
-    const key = `${header.id}\0${header.workspace}`
+    const key = keyOf(header)
     const recorder =
       this.#recorders.get(key) ??
-      new Recorder(this.#engine, this.#gaps, header, this.#events, () => this.#in(header.workspace))
+      new Recorder(this.#engine, this.#gaps, this.#evictions, header, this.#events, () => this.#in(header.workspace))
+    this.#recorders.delete(key)
     this.#recorders.set(key, recorder)
     return recorder
   }
 
   /** Forks share turns, so any recorder may know this one. If it has a point, only its `owner` can have failed it. */
   turnState(key: string, owner?: string): TurnState {
-    const recorders = [...this.#recorders.values()]
-    const failed = recorders.find(({ session, failures }) => failures.has(key) && session === (owner ?? session))
-    return {
-      failure: failed?.failures.get(key),
-      capturing: recorders.some(({ capturing }) => capturing.has(key)),
-      running: recorders.some(({ runningTurn }) => runningTurn === key),
+    const state: TurnState = { capturing: false, running: false }
+    for (const { session, failures, capturing, runningTurn } of this.#recorders.values()) {
+      if (session === (owner ?? session)) state.failure ??= failures.get(key)
+      state.capturing ||= capturing.has(key)
+      state.running ||= runningTurn === key
     }
+    return state
   }
 
-  /** Waits for a conversation's pending captures, and for the leases that outlast them. */
+  /** Waits for a conversation's pending captures, and for the leases and the eviction that outlast them. */
   async settled(header: Header): Promise<void> {
-    await this.of(header).settled()
-    await this.#leases.released(header.id)
+    await this.#recorders.get(keyOf(header))?.settled()
+    await Promise.all([this.#leases.released(header.id), this.#evictions.settled(header.workspace)])
   }
 
   /** Brings leases and authors in line with what runs now. */
@@ -72,10 +82,17 @@ export class Recorders {
       this.#leases.end(entry, recorder.settled())
     }
     for (const { workspace } of [...started, ...ended]) this.#events.changed(workspace)
+    if (ended.length > 0) this.#forgetOldest(running)
   }
 
   restored(workspace: string): void {
     for (const recorder of this.#in(workspace)) recorder.restored()
+  }
+
+  #forgetOldest(running: RunningHere[]): void {
+    const busy = new Set(running.map(({ root }) => keyOf(root)))
+    const atRest = [...this.#recorders].filter(([key, recorder]) => !busy.has(key) && recorder.isAtRest)
+    for (const [key] of atRest.slice(0, -KEPT_AT_REST)) this.#recorders.delete(key)
   }
 
   #in(workspace: string): Recorder[] {
@@ -87,5 +104,6 @@ export class Recorders {
     const recorders = [...this.#recorders.values()]
     for (const recorder of recorders) recorder.endTurn()
     await Promise.all(recorders.map((recorder) => recorder.settled()))
+    await Promise.all(recorders.map(({ workspace }) => this.#evictions.settled(workspace)))
   }
 }

@@ -2,6 +2,7 @@
 import { realpath } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Session, SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
+import { LRUCache } from 'lru-cache'
 import type { Conversation, Conversations, Header } from '../harness.ts'
 import { excerpt } from '../support/english.ts'
 import { messageOf, refused } from '../support/refusal.ts'
@@ -10,6 +11,8 @@ import { LogReader } from './log.ts'
 import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
 
 const RECENT_MS = 10_000
+/** Of closed conversations. A timeline needs all its relatives at each update, so this must hold a large family. */
+const KEPT_TURNS = 50_000
 
 export interface Log {
   header: LaterHeader
@@ -22,7 +25,10 @@ export class Sessions implements Conversations {
   readonly #ctx: Context
   readonly #features: Features
   readonly #readers = new WeakMap<Session, LogReader>()
-  readonly #closed = new Map<string, { stamp: string | undefined; conversation: Conversation }>()
+  readonly #closed = new LRUCache<string, { stamp: string | undefined; conversation: Conversation }>({
+    maxSize: KEPT_TURNS,
+    sizeCalculation: ({ conversation }) => conversation.turns.length + 1,
+  })
   #listing: { at: number; headers: Promise<LaterHeader[]> } | undefined
 
   constructor(ctx: Context, features: Features) {

@@ -42,7 +42,7 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
       declarations.set(exec.token, declared)
       try {
         // After Stop, `next` refuses to run the tool, so the capture may go on.
-        await waitFor(recorder.settled(), exec.signal)
+        await waitFor(recorder.ready(), exec.signal)
         if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
         const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
         return await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())

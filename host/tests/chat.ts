@@ -74,7 +74,7 @@ export class Chat implements Conversation {
     steps.set(steps.size + 1, [label])
     const writes = typeof tool === 'string' ? 'command' : 'declared'
     const activity = recorder.startTool({ writes, label, bySubagent: false })
-    await recorder.settled()
+    await recorder.ready()
     if (typeof tool === 'string') {
       await promisify(execFile)('sh', ['-c', tool], { cwd: workspace })
       recorder.finish(activity)

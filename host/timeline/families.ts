@@ -41,7 +41,8 @@ export class Families {
     const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
     for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
 
-    const latest = new Map(stored.points.map(({ session, id }) => [session, id]))
+    const latest = new Map<string, string>()
+    for (const { session, id } of stored.points) latest.set(session, id)
     const roots = new Set([self.id, ...(wholeWorkspace ? latest.keys() : [])].map((id) => rootOf(id, parents)))
     const related = [...roots]
       .flatMap((root) => descendants(root, parents))

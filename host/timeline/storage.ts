@@ -70,15 +70,19 @@ export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'pur
 }
 
 /** Brings the store within "maxStoreBytes", if that is set. It warns where it cannot. */
-export async function evict({ settings, families, engine, harness }: Parts, workspace: string): Promise<void> {
+export async function evict(
+  { settings, families, engine, harness }: Parts,
+  workspace: string,
+  signal: AbortSignal,
+): Promise<void> {
   if (settings.maxStoreBytes === undefined) return
   const warn = (cause: string): void => harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
   try {
     await families.registerHolders(workspace)
-    const { unfinished } = await engine.call(workspace, 'evict', {})
+    const { unfinished } = await engine.call(workspace, 'evict', {}, { signal })
     if (unfinished) warn(unfinished)
   } catch (error) {
-    warn(messageOf(error))
+    if (!signal.aborted) warn(messageOf(error))
   }
 }
 

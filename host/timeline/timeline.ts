@@ -43,7 +43,7 @@ export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?
     session: self.id,
     workspace: stored.workspace,
     turns: self.turns.map(describe),
-    marks: shown.points.flatMap((point) => toMark(point, shown) ?? []),
+    marks: marksOf(shown),
     branches,
     redo: stored.redo,
     unfinished: stored.unfinished,
@@ -80,9 +80,14 @@ async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & P
   return { revision, progress: parts.engine.progress(workspace), running, edition: stored.split('-')[0] }
 }
 
-function toMark({ id, kind, session, at, name }: StoredPoint, stored: StoredTimeline): Mark | undefined {
-  if (kind !== 'named' && kind !== 'rescue') return undefined
-  return { point: id, kind, session, at, name, restore: stored.restores.find(({ rescue }) => rescue === id) }
+function marksOf({ points, restores }: StoredTimeline): Mark[] {
+  const byRescue = new Map(restores.map((restore) => [restore.rescue, restore]))
+  const marks: Mark[] = []
+  for (const { id, kind, session, at, name } of points) {
+    if (kind === 'named' || kind === 'rescue')
+      marks.push({ point: id, kind, session, at, name, restore: byRescue.get(id) })
+  }
+  return marks
 }
 
 function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {

@@ -1,0 +1,45 @@
+/** An agent that never pauses must not let the store grow for ever. */
+const MAX_YIELDS = 3
+
+interface Eviction {
+  done: Promise<void>
+  stop: AbortController
+  /** How often in a row one has given way in this workspace. */
+  yields: number
+}
+
+/** Brings stores within their limit after a turn. That holds the store's lock, so it gives way to a tool that waits. */
+export class Evictions {
+  readonly #evict: (workspace: string, signal: AbortSignal) => Promise<void>
+  /** Each workspace's latest, until one has run to its end. */
+  readonly #unfinished = new Map<string, Eviction>()
+
+  /** `evict` never rejects. */
+  constructor(evict: (workspace: string, signal: AbortSignal) => Promise<void>) {
+    this.#evict = evict
+  }
+
+  start(workspace: string): void {
+    const earlier = this.#unfinished.get(workspace)
+    const stop = earlier && !earlier.stop.signal.aborted ? earlier.stop : new AbortController()
+    const run = async (): Promise<void> => {
+      await earlier?.done
+      await this.#evict(workspace, stop.signal)
+      if (!stop.signal.aborted && this.#unfinished.get(workspace) === eviction) this.#unfinished.delete(workspace)
+    }
+    const eviction: Eviction = { done: run(), stop, yields: earlier?.yields ?? 0 }
+    this.#unfinished.set(workspace, eviction)
+  }
+
+  /** What has been removed stays removed, and the end of the next turn takes up the rest. */
+  giveWay(workspace: string): void {
+    const eviction = this.#unfinished.get(workspace)
+    if (!eviction || eviction.stop.signal.aborted || eviction.yields >= MAX_YIELDS) return
+    eviction.yields++
+    eviction.stop.abort()
+  }
+
+  async settled(workspace: string): Promise<void> {
+    await this.#unfinished.get(workspace)?.done
+  }
+}

@@ -1,0 +1,99 @@
+// What is left undone or unsent to save time, and that the answers are the same for it.
+import { expect } from 'vitest'
+import { createTimelineReader } from '../../web/timeline-reader.ts'
+import { Evictions } from '../capture/evictions.ts'
+import { write } from './chat.ts'
+import { test } from './test-host.ts'
+
+const asJson = (value) => JSON.parse(JSON.stringify(value))
+
+/** A page that follows a conversation's timeline, and notes the size of each reply. */
+function openPage(chat) {
+  const sizes: number[] = []
+  const call = async (name, request) => {
+    const reply = JSON.stringify(await chat.rpc(name, request))
+    sizes.push(reply.length)
+    return JSON.parse(reply)
+  }
+  const read = createTimelineReader({ call }, { session: chat.id })
+  return { sizes, read: async () => (await read(new AbortController().signal)).value }
+}
+
+test('a page that is sent only changes has the timeline that a newly started host would give it', async ({
+  host,
+  chat,
+}) => {
+  const changes = [
+    () => chat.playNumbered(1, 2, 3),
+    () => chat.command('/rewind mark here'),
+    () => chat.restore('/rewind revert 3'),
+    async () => (await chat.restore('/rewind 2')).play('Other', write('other.txt', 'x')),
+    () => chat.ask('purge', { path: '1.txt' }),
+    () => chat.ask('delete', { target: chat.id }),
+  ]
+  const page = openPage(chat)
+  for (const change of changes) {
+    await page.read()
+    await change()
+    const { revision: _old, storeBytes: _before, ...followed } = await page.read()
+    await host.load()
+    const { revision: _new, storeBytes: _after, ...fresh } = asJson(await chat.ask('timeline'))
+    expect(followed).toStrictEqual(fresh)
+  }
+})
+
+test('the update after a step has nothing of the earlier turns', async ({ chat }) => {
+  for (let turn = 0; turn < 12; turn++) await chat.play('A long prompt. '.repeat(20), write('a.txt', `${turn}`))
+  const page = openPage(chat)
+  await chat.begin('More')
+  await page.read()
+
+  await chat.use(write('b.txt', 'x'))
+  await chat.recorder.settled()
+
+  expect((await page.read()).turns.at(-1).steps).toMatchObject([{ tools: ['write b.txt'], files: 1 }])
+  expect(page.sizes[0]).toBeGreaterThan(12_000)
+  expect(page.sizes[1]).toBeLessThan(2000)
+})
+
+test('no tool waits for an eviction, and the next one takes up its work', async ({ host, chat, relay }) => {
+  await host.load({ maxStoreBytes: 1 })
+  await chat.begin('First')
+  const eviction = relay.stall('evict')
+  host.ended(chat.id)
+  await eviction.struck
+
+  await chat.playNumbered(2)
+
+  expect((await chat.ask('timeline')).turns.map(({ state }) => state)).toEqual(['missing', 'complete'])
+  expect(host.warnings).toEqual([])
+})
+
+test('an eviction that has given way three times in a row runs to its end', async () => {
+  const signals: AbortSignal[] = []
+  const finish = Promise.withResolvers<void>()
+  const evictions = new Evictions((_workspace, signal) => (signals.push(signal), finish.promise))
+  for (let turn = 0; turn < 4; turn++) {
+    evictions.start('here')
+    evictions.giveWay('here')
+  }
+  finish.resolve()
+  await evictions.settled('here')
+
+  expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, true, false])
+})
+
+test('old recorders are let go, but not one with a job or an unreported failure', async ({ host, relay }) => {
+  const [done, serving, failed] = [host.chat(), host.chat(), host.chat()]
+  await done.play('Chat')
+  host.run(serving, { id: 'server', kind: 'job', label: 'npm start' })
+  const mend = relay.refuse('capture', 'fail')
+  await failed.play('Chat')
+  mend()
+  const before = [done, serving, failed].map(({ recorder }) => recorder)
+
+  for (let count = 0; count < 40; count++) void host.chat().recorder
+  await host.chat().play('Chat')
+
+  expect([done, serving, failed].map(({ recorder }, index) => recorder === before[index])).toEqual([false, true, true])
+})
