@@ -1,7 +1,7 @@
 import { batch, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
+import { createTimelineReader } from '../shared/timeline-reader.ts'
 import type { Progress, Timeline } from '../shared/timeline.ts'
 import type { Host, LiveTimeline, Loadable } from './app.ts'
-import { createTimelineReader } from './timeline-reader.ts'
 
 /** A working agent changes the revision many times a second. */
 const REFRESH_GAP_MS = 100

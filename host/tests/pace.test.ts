@@ -1,6 +1,6 @@
 // What is left undone or unsent to save time, and that the answers are the same for it.
 import { expect } from 'vitest'
-import { createTimelineReader } from '../../web/timeline-reader.ts'
+import { createTimelineReader } from '../../shared/timeline-reader.ts'
 import { Evictions } from '../capture/evictions.ts'
 import { write } from './chat.ts'
 import { test } from './test-host.ts'

@@ -1,8 +1,8 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import { createTimelineReader } from '../../shared/timeline-reader.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
-import { createTimelineReader } from '../timeline-reader.ts'
 
 /** Which conversations are on show: those related to the open one, or all of the workspace. */
 export class Scope {

@@ -1,13 +1,19 @@
-import { withDelta } from '../shared/delta.ts'
-import type { Result } from '../shared/refusal.ts'
-import type { Timeline } from '../shared/timeline.ts'
-import type { Host } from './app.ts'
+import { withDelta } from './delta.ts'
+import type { Result } from './refusal.ts'
+import type { Endpoints } from './rpc.ts'
+import type { Timeline } from './timeline.ts'
+
+type Call = <Name extends 'timeline' | 'timelineUpdate'>(
+  name: Name,
+  request: Endpoints[Name]['request'] & { session: string },
+  abort: AbortSignal,
+) => Promise<Result<Endpoints[Name]['value']>>
 
 export type TimelineReader = (abort: AbortSignal) => Promise<Result<Timeline>>
 
 /** Fetches a timeline whole the first time and after a failure, and otherwise only what has changed. */
 export function createTimelineReader(
-  host: Host,
+  host: { call: Call },
   request: { session: string; wholeWorkspace?: boolean },
 ): TimelineReader {
   let latest: { timeline: Timeline; cursor: string } | undefined
