@@ -26,7 +26,9 @@ test("a newcomer finds the demo's bug, reads its diff and reverts it", async ({ 
   await expect(results.getByRole('log')).toContainText('earns a token back')
   expect(await readTree(workspace)).toEqual(broken)
 
-  await results.getByRole('button', { name: 'Revert step 5.4' }).click()
+  await tab.press('End')
+  await results.getByRole('button', { name: 'Show the change' }).click()
+  await tab.button('Revert step 5.4').click()
   await new Preview(page).confirm('Revert')
   await expect(results).toContainText('Reverted')
   expect(await testsFail()).toBe(false)

@@ -104,7 +104,7 @@ export class Dsh {
     const entries = config ? [{ id: 'filesnap', config }, ...patch] : patch
     // In one step: dsh's watcher could read the file while it is empty, and drop the event that follows so soon.
     const draft = join(this.root, 'cordis.patch.draft')
-    await writeFile(draft, JSON.stringify(entries, null, 2))
+    await writeFile(draft, entries.map(toYaml).join('') || '[]\n')
     await rename(draft, this.settingsFile)
   }
 
@@ -214,4 +214,14 @@ export class Dsh {
       },
     } as const
   }
+}
+
+/** In the style of the lines that the plugin advises, so that they can be pasted into the demo's settings. */
+function toYaml(entry: object): string {
+  const { config, ...rest } = entry as { config?: object }
+  const linesOf = (fields: object): string[] =>
+    Object.entries(fields).flatMap(([key, value]) => (value === undefined ? [] : `${key}: ${JSON.stringify(value)}`))
+  const settings = linesOf(config ?? {}).map((line) => `  ${line}`)
+  const lines = [...linesOf(rest), ...(config ? [settings.length > 0 ? 'config:' : 'config: {}', ...settings] : [])]
+  return `- ${lines.join('\n  ')}\n`
 }

@@ -78,6 +78,15 @@ export class Bisections {
     return this.#runs.get(id)?.value ?? null
   }
 
+  /** After a purge, since a search's copy and its output may hold what was purged. */
+  async forgetAllIn(workspace: string): Promise<void> {
+    const headers = [...this.#runs.values()]
+      .map(({ header }) => header)
+      .filter((header) => header.workspace === workspace)
+    await Promise.all(headers.map((header) => this.end(header, true)))
+    if (headers.length > 0) this.#parts.revisions.touch(workspace)
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.#sweeps.settled(), ...[...this.#runs.values()].map((run) => run.cancel())])
   }

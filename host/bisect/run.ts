@@ -21,8 +21,8 @@ export class BisectRun {
   value: Bisection
   /** Resolves when the value is final and the copy is gone. It never rejects. */
   readonly ended: Promise<void>
+  readonly header: Header
   readonly #parts: Parts
-  readonly #header: Header
   readonly #line: State[]
   readonly #abort = new AbortController()
   readonly #verdicts = new Map<number, Verdict>()
@@ -33,7 +33,7 @@ export class BisectRun {
 
   constructor(parts: Parts, header: Header, command: string, line: State[]) {
     this.#parts = parts
-    this.#header = header
+    this.header = header
     this.#line = line
     this.value = { id: randomUUID(), command, outcome: 'running', trials: [], lent: [], revision: 0 }
     this.ended = this.#run()
@@ -104,14 +104,14 @@ export class BisectRun {
   }
 
   async #changes(from: number, to: number): Promise<FileChange[]> {
-    const { id: session, workspace } = this.#header
+    const { id: session, workspace } = this.header
     const request = { session, from: this.#line[from]?.moment.point, to: this.#line[to]?.moment.point }
     return (await this.#parts.engine.call(workspace, 'compare', request, { signal: this.#abort.signal })).files
   }
 
   async #try(index: number): Promise<Verdict> {
     const { engine, harness } = this.#parts
-    const { id: session, workspace } = this.#header
+    const { id: session, workspace } = this.header
     const { signal } = this.#abort
     const earlier = this.value.trials
     let trial: Trial = { ...this.#line[index]!.moment, output: '' }

@@ -137,7 +137,11 @@ export class Operations {
         this.proposedPurges.delete(id)
         return path
       },
-      purge: ({ workspace }, request) => remove(parts, workspace, 'purge', request),
+      purge: async ({ workspace }, request) => {
+        const removal = await remove(parts, workspace, 'purge', request)
+        if (!request.dryRun && removal.pathCount !== 0) await this.bisections.forgetAllIn(workspace)
+        return removal
+      },
     }
   }
 

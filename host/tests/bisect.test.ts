@@ -139,6 +139,15 @@ test('the agent goes on while it runs, its output is live, and a cancel or an un
   expect(existsSync(dirname(second))).toBe(false)
 })
 
+test("a purge takes a search's output with it, and its dry run does not", async ({ chat }) => {
+  await chat.play('Set up', write('.env', 'KEY=hunter2'))
+  await bisect(chat, '-- ! cat .env')
+  await chat.command('/rewind purge .env --dry-run')
+  expect((await chat.ask('bisection')).trials[0].output).toBe('KEY=hunter2')
+  await chat.command('/rewind purge .env --force')
+  expect(await chat.ask('bisection')).toBeNull()
+})
+
 test("the next start removes a killed dsh's copy, and neither a live one's nor what was lent", async ({
   host,
   workspace,

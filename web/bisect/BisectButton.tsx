@@ -71,7 +71,9 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
               onInput={(event) => setCommand(event.currentTarget.value)}
             />
           </label>
-          <small class="muted">{text.exitCodes}</small>
+          <small class="muted">
+            {text.exitCodes} {text.sharedPackages}
+          </small>
           <label>
             {text.good}
             <select class="input" value={good} onChange={(event) => setGood(event.currentTarget.value)}>

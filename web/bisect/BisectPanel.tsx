@@ -16,6 +16,7 @@ const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner',
 export interface BisectPanelProps extends SessionProps {
   /** Shows the changes of a turn, or of one of its steps. */
   onShow(key: string, step?: number): void
+  isOnShow(key: string, step?: number): boolean
   /** Shows the outside changes just before a turn, or with no key, those since the last. */
   onShowOutside?(key: string | undefined): void
 }
@@ -42,10 +43,12 @@ function showerOf(
 function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisection }): JSX.Element {
   const { app, session } = props
   const model = bisectOf(app, session)
-  const { id, outcome, command, trials, turn, step, refusal } = bisection
+  const { id, outcome, command, trials, key, turn, step, refusal } = bisection
   const [opened, setOpened] = useState<number>()
   const show = showerOf(bisection, props)
   const reverted = turn !== undefined && isReverted(bisection, model.timeline.value)
+  // The header of the change on show, just below, has Revert already.
+  const needsButtons = !reverted && !(key && props.isOnShow(key, step))
   const explanation = explain(bisection)
   const isRunning = outcome === 'running'
 
@@ -71,12 +74,12 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
           </Button>
         )}
         {reverted && <span class="bisect-done added">{text.reverted}</span>}
-        {show && !reverted && (
+        {show && needsButtons && (
           <Button small variant="ghost" onClick={show}>
             {text.show}
           </Button>
         )}
-        {turn !== undefined && !reverted && (
+        {turn !== undefined && needsButtons && (
           <Button small variant="primary" onClick={() => app.openPreview(session, { kind: 'revert', turn, step })}>
             {text.revert(describeChange(turn, step))}
           </Button>

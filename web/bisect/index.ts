@@ -1,3 +1,3 @@
 export { BisectButton } from './BisectButton.tsx'
 export { BisectPanel } from './BisectPanel.tsx'
-export { verdictsOf } from './model.ts'
+export { bisectOf } from './model.ts'

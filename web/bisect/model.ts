@@ -6,9 +6,6 @@ import type { App } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { readSaved, save } from '../saved.ts'
 
-export type TurnVerdict = 'good' | 'bad' | 'skip' | 'running'
-
-const TURN_VERDICTS = { pass: 'good', fail: 'bad', skip: 'skip' } as const
 const TEST_COMMAND = /(^|[\s:-])(tests?|pytest|vitest|jest|rspec|phpunit|ctest|tox|unittest|check)(\s|$)/
 /** These mention a test folder without running anything in it. */
 const ONLY_HANDLES_FILES = /^(ls|cat|grep|rg|find|mkdir|rm|mv|cp|git|test)\s/
@@ -22,7 +19,6 @@ export class BisectModel {
   /** The dialog that starts a search is open. */
   readonly isAsking = signal(false)
   readonly timeline: ReadonlySignal<Timeline | undefined>
-  readonly verdicts: ReadonlySignal<ReadonlyMap<string, TurnVerdict>>
   /** The search whose result the Timeline has moved to. It moves only once, so that the user can look around. */
   shown: string | undefined
   readonly #app: App
@@ -34,7 +30,6 @@ export class BisectModel {
     this.#app = app
     this.#session = session
     this.timeline = computed(() => loadedTimeline(app.timeline(session)))
-    this.verdicts = computed(() => verdictsAfterTurns(this.bisection.value, this.timeline.value?.turns ?? []))
   }
 
   /** The user's last command in this workspace, or else the agent's last that looks like a test. */
@@ -100,24 +95,6 @@ export function bisectOf(app: App, session: string): BisectModel {
   const model = ofApp.get(session) ?? new BisectModel(app, session)
   models.set(app, ofApp.set(session, model))
   return model
-}
-
-/** By a turn's key: what the command said of the files after that turn. */
-export const verdictsOf = (app: App, session: string): BisectModel['verdicts'] => bisectOf(app, session).verdicts
-
-export function verdictsAfterTurns(bisection: Bisection | undefined, turns: Turn[]): Map<string, TurnVerdict> {
-  const verdicts = new Map<string, TurnVerdict>()
-  for (const { side, key, step, verdict } of bisection?.trials ?? []) {
-    const index = turns.findIndex((turn) => turn.key === key)
-    // The files before a turn are those after the turn before it, unless somebody changed them in between.
-    const earlier = turns[index]?.outside ? undefined : turns[index - 1]
-    const turn =
-      step === undefined ? { before: earlier, after: turns[index], now: undefined, point: undefined }[side] : undefined
-    if (turn && verdict) verdicts.set(turn.key, TURN_VERDICTS[verdict])
-    else if (turn && bisection?.outcome === 'running') verdicts.set(turn.key, 'running')
-  }
-  if (bisection?.key) verdicts.set(bisection.key, 'bad')
-  return verdicts
 }
 
 export function lastTestCommand(turns: Turn[]): string | undefined {

@@ -20,6 +20,8 @@ export interface ReviewProps {
   files: readonly ReviewFile[]
   /** What `files` were compared from. It adds the tools for reading: origins of lines, Viewed, comments and patches. */
   span?: Span | undefined
+  /** `files` are only some of those that differ in `span`. */
+  isPart?: boolean
   /** Shows what the turn with this key, or one of its steps, changed. */
   onShowTurn?: (key: string, step?: number) => void
   /** Which of `files` changed while which background job ran. */

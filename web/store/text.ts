@@ -41,13 +41,13 @@ export const text = defineText({
     coverage: 'Coverage',
     covered: (files: number, size: string) => `A capture now protects ${plural(files, 'file')} (${size}).`,
     allCovered: 'Nothing is left out.',
-    uncovered: (count: number) => `It leaves out ${plural(count, 'path')}, which a rewind cannot bring back.`,
+    uncovered: (count: number) => `It leaves out ${plural(count, 'path')}, listed below.`,
     reduced:
       'This workspace is too large to cover in full. Only Git-tracked files, files that tools edit and recent changes are captured. Raise maxEntries, or list large folders in .filesnapignore.',
     listed: (count: number) => `Only the first ${formatNumber(count)} are listed.`,
     overLimit: (limit: string) => `The limit for one file, maxFileBytes, is ${limit}.`,
     pasteLines: (file: string) =>
-      `To cover them, put these lines in ${file}. If it has the first two already, add only the last below them.`,
+      `To cover them, put these lines in ${file}. If it has an entry for filesnap already, set maxFileBytes there instead.`,
     held: (size: string) =>
       `A copy of the Git repository is held (${size}), so its commits can come back if it is deleted.`,
     notHeld: {
@@ -182,12 +182,13 @@ export const text = defineText({
     coverage: '保护范围',
     covered: (files, size) => `现在记录可保护 ${formatNumber(files)} 个文件（${size}）。`,
     allCovered: '没有遗漏。',
-    uncovered: (count) => `另有 ${formatNumber(count)} 个路径不受保护，回退无法找回。`,
+    uncovered: (count) => `另有 ${formatNumber(count)} 个路径不受保护，见下方列表。`,
     reduced:
       '此工作区过大，无法完整保护。仅记录 Git 跟踪的文件、工具编辑的文件和最近的更改。请调高 maxEntries，或将大目录写入 .filesnapignore。',
     listed: (count) => `仅列出前 ${formatNumber(count)} 项。`,
     overLimit: (limit) => `单个文件的上限 maxFileBytes 为 ${limit}。`,
-    pasteLines: (file) => `要保护它们，请将以下几行写入 ${file}。如果已有前两行，只需在其下添加最后一行。`,
+    pasteLines: (file) =>
+      `要保护它们，请将以下几行写入 ${file}。如果其中已有 filesnap 条目，请改为在该条目中设置 maxFileBytes。`,
     held: (size) => `已保存 Git 仓库的副本（${size}），仓库被删除后可找回其中的提交。`,
     notHeld: {
       off: () => '未保存 Git 仓库：maxRepositoryBytes 为 0。',

@@ -33,6 +33,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         session={session}
         files={files}
         span={span}
+        isPart={files.length < comparison.files.length}
         onShowTurn={(key, step) => void model.showTurn(key, step)}
         whileJobs={only ? undefined : comparison.whileJobs}
         left={only ? undefined : comparison.left}

@@ -7,9 +7,10 @@ import { announce } from './describe.ts'
 import css from './rail.css?inline'
 import { clamp, type Scale } from './scale.ts'
 import { StopCard } from './StopCard.tsx'
-import { at, StopMarks, type Verdicts } from './StopMarks.tsx'
+import { at, StopMarks } from './StopMarks.tsx'
 import { nearest, STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
+import type { Verdicts } from './verdicts.ts'
 
 addStyles(css)
 

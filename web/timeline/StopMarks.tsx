@@ -1,10 +1,10 @@
 import type { JSX } from 'preact'
-import type { TurnVerdict } from '../bisect/model.ts'
 import { Icon } from '../ui/index.ts'
 import { detailOf, titleOf } from './describe.ts'
 import type { Density } from './scale.ts'
 import { STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
+import type { Verdicts } from './verdicts.ts'
 
 export const at = (x: number): Record<string, number> => ({ '--x': x })
 
@@ -12,10 +12,7 @@ export const at = (x: number): Record<string, number> => ({ '--x': x })
 const GIT_BEFORE = -0.14
 const GIT_DURING = STEPS_SPAN + 0.06
 
-/** What the search for the breaking turn has found, by a turn's key. */
-export type Verdicts = ReadonlyMap<string, TurnVerdict>
-
-const VERDICT_ICONS = { good: 'check', bad: 'close', skip: 'minus', running: 'spinner' } as const
+const VERDICT_ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner' } as const
 
 interface StopMarksProps {
   stops: readonly Stop[]
@@ -56,7 +53,7 @@ export function StopMarks({ stops, from, to, density, stride, lit, verdicts }: S
 
   function draw(stop: Stop): JSX.Element | undefined {
     const [label, dot] = [labelOf(stop), hasDot(stop)]
-    const verdict = stop.kind === 'turn' ? verdicts?.get(stop.turn.key) : undefined
+    const verdict = verdicts?.get(stop.id)
     if (!label && !dot && !verdict) return undefined
     const kind = stop.kind === 'mark' ? stop.mark.kind : stop.kind
     const state = stop.kind === 'turn' ? (stop.turn.running ? `${stop.turn.state} running` : stop.turn.state) : ''

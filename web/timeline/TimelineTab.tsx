@@ -1,9 +1,9 @@
 import { useComputed } from '@preact/signals'
 import type { JSX } from 'preact'
-import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
-import { BisectPanel, verdictsOf } from '../bisect/index.ts'
+import { bisectOf, BisectPanel } from '../bisect/index.ts'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
@@ -18,6 +18,7 @@ import { stopOfMark } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
 import { showsBranches, showWhole, Toolbar } from './Toolbar.tsx'
+import { verdictsOn } from './verdicts.ts'
 import { ViewBar } from './ViewBar.tsx'
 import { isAcross, rangeOf } from './views.ts'
 
@@ -102,6 +103,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         app={tab.app}
         session={tab.session}
         onShow={(key, step) => void model.showTurn(key, step)}
+        isOnShow={(key, step) => model.isShowingTurn(key, step)}
         onShowOutside={(key) => model.showOutside(key)}
       />
       <ErrorBoundary>
@@ -127,6 +129,8 @@ function Scrubber({ app, session, model }: TabProps): JSX.Element {
   )
   const [stops, thumb, lane, pinned] = [cursor.stops.value, cursor.stop.value, cursor.lane.value, model.pin.value]
   const pin = pinned && lane && !isAcross(pinned.lane, lane) ? pinned.stop : undefined
+  const bisection = bisectOf(app, session).bisection.value
+  const verdicts = useMemo(() => verdictsOn(stops, bisection), [stops, bisection])
 
   function range(): [number, number] | undefined {
     if (!thumb || history.path.value) return undefined
@@ -143,7 +147,7 @@ function Scrubber({ app, session, model }: TabProps): JSX.Element {
       pin={pin}
       range={range()}
       lit={lit.value}
-      verdicts={verdictsOf(app, session).value}
+      verdicts={verdicts}
       onMove={(stop) => cursor.moveTo(stop)}
       onStep={(delta) => cursor.moveByStep(delta)}
       onPin={(stop) => model.pinAt(stop)}

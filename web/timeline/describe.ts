@@ -32,7 +32,7 @@ export function detailOf(stop: Stop): string {
     case 'turn':
       return stop.turn.origin === 'automatic' ? text.automatic : stop.turn.prompt
     case 'step':
-      return stop.step.tools.join(' · ')
+      return [...new Set(stop.step.tools)].join(' · ')
     case 'mark':
       return stop.mark.name ?? text.rescueDetail(causeOf(stop.mark))
     case 'outside':

@@ -173,6 +173,16 @@ export class TimelineModel {
     })
   }
 
+  /** Whether all is as `showTurn` would leave it. */
+  isShowingTurn(key: string, step?: number): boolean {
+    const { stop, lane } = this.cursor
+    const shown = stop.value
+    if (this.history.path.value || this.view.value !== 'own' || lane.value?.branch.session !== this.#session)
+      return false
+    if (shown?.kind === 'step') return shown.turn.key === key && shown.step.step === step
+    return shown?.kind === 'turn' && shown.turn.key === key && step === undefined
+  }
+
   /** Shows the changes made just before the turn with this key, or else those since the last turn. */
   showOutside(key: string | undefined): void {
     batch(() => {

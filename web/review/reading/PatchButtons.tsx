@@ -1,11 +1,10 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
-import { wirePath } from '../../paths.ts'
 import { Request } from '../../request.ts'
 import { common, describeRefusal } from '../../text/index.ts'
 import { IconButton } from '../../ui/index.ts'
 import type { ReviewProps, Span } from '../props.ts'
-import { fetchPatch, patchAsText, patchName, type Patch } from './patch.ts'
+import { fetchPatch, patchAsText, patchName, pathsToPatch, type Patch } from './patch.ts'
 import { readingText as text } from './text.ts'
 
 /** How long the browser gets to start a download. */
@@ -39,8 +38,10 @@ export function PatchButtons({ review, span }: { review: ReviewProps; span: Span
   useLayoutEffect(() => () => request.cancel(), [review.files])
 
   function take(deliver: Deliver): void {
-    const paths = review.bare ? review.files.map(wirePath) : undefined
+    const paths = review.isPart ? pathsToPatch(review.files) : undefined
     void request.run(async (signal) => {
+      // To the host, no paths means all of them.
+      if (paths?.length === 0) return text.emptyPatch
       const patch = await fetchPatch(review, { from: span.from, to: span.to, paths }, signal)
       if (patch.files === 0) return patch.isCut ? text.cut : text.emptyPatch
       const outcome = await deliver(patch, patchName(review.labels))

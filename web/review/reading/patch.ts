@@ -1,4 +1,5 @@
-import type { WirePath } from '../../../shared/files.ts'
+import type { FileChange, FileState, WirePath } from '../../../shared/files.ts'
+import { wirePath } from '../../paths.ts'
 import { unwrap } from '../../request.ts'
 import type { Bytes } from '../file/reader.ts'
 import type { ReviewProps, Span } from '../props.ts'
@@ -9,6 +10,12 @@ export interface Patch {
   /** Some files did not fit. */
   isCut: boolean
 }
+
+const hasBytes = ({ kind }: FileState): boolean => kind === 'file' || kind === 'link'
+
+/** A folder has no lines of its own, and naming it would bring in the files below it that are not listed. */
+export const pathsToPatch = (files: readonly FileChange[]): WirePath[] =>
+  files.filter(({ before, after }) => hasBytes(before) || hasBytes(after)).map(wirePath)
 
 export async function fetchPatch(
   { app, session }: Pick<ReviewProps, 'app' | 'session'>,

@@ -1,0 +1,27 @@
+// Where on the line the runs of a search belong.
+import type { Bisection, Trial, Verdict } from '../../shared/bisect.ts'
+import { type Stop, turnId } from './stops.ts'
+
+/** By a stop's id: what the command said of the files after it. */
+export type Verdicts = ReadonlyMap<string, Verdict | 'running'>
+
+export function verdictsOn(stops: readonly Stop[], bisection: Bisection | undefined): Verdicts {
+  const verdicts = new Map<string, Verdict | 'running'>()
+  if (!bisection) return verdicts
+  const isRunning = bisection.outcome === 'running'
+  const changes = stops.filter(({ kind }) => kind === 'turn' || kind === 'outside').map(({ id }) => id)
+
+  function placeOf({ side, key, step }: Trial): string | undefined {
+    // Now moves on, and may have been mended since.
+    if (side === 'now') return isRunning ? 'now' : undefined
+    if (key === undefined || step !== undefined) return undefined
+    return side === 'after' ? turnId(key) : changes[changes.indexOf(turnId(key)) - 1]
+  }
+
+  for (const trial of bisection.trials) {
+    const id = placeOf(trial)
+    if (id && (trial.verdict || isRunning)) verdicts.set(id, trial.verdict ?? 'running')
+  }
+  if (bisection.key) verdicts.set(turnId(bisection.key), 'fail')
+  return verdicts
+}
