@@ -112,6 +112,7 @@ const tasks: Record<string, (args: string[]) => Promise<void>> = {
   bench: async (args) => (await import('./bench/engine.ts')).benchEngine(args),
   'bench:turn': async (args) => (await import('./bench/turn.ts')).benchTurn(args),
   'bench:history': async (args) => (await import('./bench/history.ts')).benchHistory(args),
+  'bench:extras': async (args) => (await import('./bench/extras.ts')).benchExtras(args),
   'bench:browser': async () => (await import('./bench/browser.ts')).benchBrowser(),
   screenshots: async () => (await import('./screenshots.ts')).takeScreenshots(),
   test,

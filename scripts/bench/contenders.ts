@@ -1,16 +1,21 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
-import { TaskError } from '../tools.ts'
+import { Served } from './served.ts'
 import { execute } from './shell.ts'
 
 /** One way to snapshot a tree. Each has a store of its own. */
 export interface Contender {
+  name: string
   store: string
   /** Returns the point. */
   capture(): Promise<string>
+  stop?(): Promise<void>
+  /** In MB: the peak so far, or the present. */
+  memory?(field: 'VmHWM' | 'VmRSS'): number
+}
+
+/** One that is also compared on diffs and restores. */
+export interface Rewinder extends Contender {
   /** These three return how many files differ. */
   diff(from: string, to: string): Promise<number>
   diffWithLines(from: string, to: string): Promise<number>
@@ -23,7 +28,7 @@ const countLines = (text: string, holding = ''): number =>
   text.split('\n').filter((line) => line && line.includes(holding)).length
 
 /** A Git directory apart from the project's, as most agents keep one, and tuned for many files. */
-export async function shadowGit(dir: string, store: string): Promise<Contender> {
+export async function shadowGit(dir: string, store: string): Promise<Rewinder> {
   const git = (...args: string[]): Promise<string> =>
     execute('git', '-C', dir, '--git-dir', store, '--work-tree', dir, ...args)
   await git('init', '--quiet')
@@ -37,6 +42,7 @@ export async function shadowGit(dir: string, store: string): Promise<Contender> 
     return (await git('write-tree')).trim()
   }
   return {
+    name: 'Shadow git',
     store,
     capture,
     diff: async (from, to) => countLines(await git('diff-tree', '-r', '--name-status', from, to)),
@@ -52,10 +58,11 @@ export async function shadowGit(dir: string, store: string): Promise<Contender> 
 
 type Ask = (...args: string[]) => Promise<string>
 
-function filesnap(store: string, ask: Ask): Contender & { ask: Ask } {
+function filesnap(name: string, store: string, ask: Ask): Rewinder & { ask: Ask } {
   const point = (turn: string): string[] => ['--session', 'bench', '--turn', turn]
   const diff = async (...args: string[]): Promise<number> => countLines(await ask('diff', ...args), '"diff.file"')
   return {
+    name,
     store,
     ask,
     async capture() {
@@ -70,39 +77,21 @@ function filesnap(store: string, ask: Ask): Contender & { ask: Ask } {
   }
 }
 
-export function oneShot(engine: string, dir: string, store: string): Contender & { ask: Ask } {
-  return filesnap(store, (...args) => execute(engine, '--cwd', dir, '--data-dir', store, ...args))
+export function oneShot(engine: string, dir: string, store: string): Rewinder & { ask: Ask } {
+  return filesnap('Per call', store, (...args) => execute(engine, '--cwd', dir, '--data-dir', store, ...args))
 }
 
-export interface Resident extends Contender {
-  ask: Ask
-  /** In MB, from the kernel: `VmHWM` is the peak and `VmRSS` the present. Linux only. */
-  memory(field: 'VmHWM' | 'VmRSS'): number
-  stop(): Promise<void>
-}
-
-export function resident(engine: string, dir: string, store: string): Resident {
-  const child = spawn(engine, ['--data-dir', store, 'serve'], { cwd: dir, stdio: ['pipe', 'pipe', 'inherit'] })
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
-  const ask: Ask = async (...args) => {
-    child.stdin.write(`${JSON.stringify({ id: 1, args })}\n`)
-    let answer = ''
-    for (;;) {
-      const { value: line = '"type":"exit"' } = await lines.next()
-      answer += `${line}\n`
-      if (line.includes('"type":"exit","code":0')) return answer
-      if (line.includes('"type":"exit"')) throw new TaskError(`${args.join(' ')} failed: ${answer}`)
-    }
-  }
+export function resident(
+  engine: string,
+  dir: string,
+  store: string,
+  watcher = true,
+): Required<Rewinder> & { ask: Ask } {
+  const served = new Served(engine, dir, store, { watcher })
+  const ask: Ask = async (...args) => (await served.ask(...args)).join('\n')
   return {
-    ...filesnap(store, ask),
-    memory(field) {
-      const status = process.platform === 'linux' ? readFileSync(`/proc/${child.pid}/status`, 'utf8') : ''
-      return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1000
-    },
-    async stop() {
-      child.stdin.end()
-      await once(child, 'exit')
-    },
+    ...filesnap(watcher ? 'Watching' : 'Walking', store, ask),
+    memory: (field) => served.memory(field),
+    stop: () => served.stop(),
   }
 }

@@ -1,33 +1,42 @@
 // The engine against shadow git, in turn, on the same tree and the same edits.
 import { randomBytes } from 'node:crypto'
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { mkdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { buildEngine } from '../build.ts'
-import { announce, fromUserDir, TaskError } from '../tools.ts'
-import { oneShot, resident, shadowGit, type Contender } from './contenders.ts'
-import { describeMachine, figure, median, printTable, timed } from './figures.ts'
+import { announce, TaskError } from '../tools.ts'
+import { oneShot, resident, shadowGit, type Contender, type Rewinder } from './contenders.ts'
+import { describeMachine, figure, median, megabytesOnDisk, printTable, timed } from './figures.ts'
+import { type Options, readOptions } from './options.ts'
+import { findProgram, jujutsu, published } from './peers.ts'
 import { endShell, execute } from './shell.ts'
-import { benchDir, DEFAULT_TREES, prepareTree, type Tree } from './trees.ts'
+import { benchDir, DEFAULT_TREES, editor, prepareTree, type Tree } from './trees.ts'
 
 const stores = join(benchDir, 'stores')
 const USUAL_POINTS = 500
+/** Beside shadow git, which every ratio is to. */
+const CONTENDERS = ['per-call', 'walking', 'watching', 'jj', 'filesnap-cli'] as const
+type Choices = Options<(typeof CONTENDERS)[number]>
 
 export function benchEngine(args: string[]): Promise<void> {
   return runAll(args).finally(endShell)
 }
 
 async function runAll(args: string[]): Promise<void> {
+  const options = readOptions(args, CONTENDERS)
   const engine = await buildEngine()
   console.log(`${describeMachine()}, ${(await execute('git', '--version')).trim()}`)
-  for (const name of args.length > 0 ? args : DEFAULT_TREES) {
-    const tree = await prepareTree(DEFAULT_TREES.includes(name) ? name : fromUserDir(name))
+  for (const name of options.subjects.length > 0 ? options.subjects : DEFAULT_TREES) {
+    const tree = await prepareTree(name)
     announce(`${name}: ${tree.files.length} files`)
-    await afresh(() => compare(engine, tree))
+    await afresh(async () => {
+      const all = await contendersFor(engine, tree, options)
+      await compare(all, tree, options).finally(() => Promise.all(all.map((one) => one.stop?.())))
+    })
   }
-  if (args.length > 0) return
-  await afresh(() => editLargeFile(engine))
-  await afresh(async () => growHistory(engine, await prepareTree('M')))
+  if (options.subjects.length > 0) return
+  if (options.wants('A 100 MB file')) await afresh(() => editLargeFile(engine))
+  if (options.wants('History')) await afresh(async () => growHistory(engine, await prepareTree('M')))
 }
 
 async function afresh(work: () => Promise<void>): Promise<void> {
@@ -37,42 +46,31 @@ async function afresh(work: () => Promise<void>): Promise<void> {
   await rm(stores, { recursive: true })
 }
 
-async function megabytesOnDisk(all: Contender[]): Promise<number[]> {
-  const lines = (await execute('du', '-sk', ...all.map((one) => one.store))).trim().split('\n')
-  return lines.map((line) => (parseInt(line) * 1024) / 1e6)
-}
-
-/** Appends a line to files that are spread over the tree, and that differ from one call to the next. */
-function editor({ dir, files }: Tree): { pick(count: number): string[]; edit(paths: string[]): void } {
-  let offset = 0
-  return {
-    pick(count) {
-      const stride = Math.max(1, Math.floor(files.length / count))
-      offset = (offset + 7919) % stride
-      return files
-        .filter((_, index) => index % stride === offset)
-        .slice(0, count)
-        .map((file) => join(dir, file))
-    },
-    edit(paths) {
-      for (const path of paths) appendFileSync(path, `/* ${randomBytes(8).toString('hex')} */\n`)
-    },
-  }
-}
+const sizesOf = (all: Contender[]): Promise<number[]> => megabytesOnDisk(all.map(({ store }) => store))
 
 function check(what: string, found: unknown, expected: unknown): void {
   if (found !== expected) throw new TaskError(`${what}: expected ${expected}, and found ${found}.`)
 }
 
-async function compare(engine: string, tree: Tree): Promise<void> {
-  const stays = resident(engine, tree.dir, join(stores, 'resident'))
-  const all = [
-    await shadowGit(tree.dir, join(stores, 'git')),
-    oneShot(engine, tree.dir, join(stores, 'one-shot')),
-    stays,
-  ]
+/** A peer that is not installed is left out. */
+async function contendersFor(engine: string, { dir }: Tree, { chosen }: Choices): Promise<Contender[]> {
+  const all: Contender[] = [await shadowGit(dir, join(stores, 'git'))]
+  const [jj, cli] = [await findProgram('jj'), process.env.FILESNAP_CLI]
+  for (const name of chosen) {
+    const store = join(stores, name)
+    if (name === 'per-call') all.push(oneShot(engine, dir, store))
+    else if (name === 'walking' || name === 'watching') all.push(resident(engine, dir, store, name === 'watching'))
+    else if (name === 'jj' && jj) all.push(await jujutsu(jj, dir, store))
+    else if (name === 'filesnap-cli' && cli) all.push(published(cli, dir, store))
+    else announce(`Leaving out ${name}: ${name === 'jj' ? 'it is not on the PATH' : 'FILESNAP_CLI does not name it'}`)
+  }
+  return all
+}
+
+async function compare(all: Contender[], tree: Tree, { wants, rounds = tree.rounds }: Choices): Promise<void> {
+  const rewinders = all.filter((one): one is Rewinder => 'restore' in one)
   const { pick, edit } = editor(tree)
-  const rows = [[tree.name, 'Shadow git', 'One process per call', 'Resident']]
+  const rows = [[tree.name, ...all.map(({ name }) => name)]]
   const addRow = (label: string, unit: string, samples: number[][]): void => {
     const [git = [], ...ours] = samples
     const ratio = (values: number[]): string =>
@@ -80,38 +78,42 @@ async function compare(engine: string, tree: Tree): Promise<void> {
     rows.push([
       label,
       `${figure(median(git))} ${unit}`,
-      ...ours.map((values) => `${figure(median(values))} ${unit} (${ratio(values)})`),
+      ...ours.map((values) => (values.length > 0 ? `${figure(median(values))} ${unit} (${ratio(values)})` : '')),
     ])
   }
   /** `round` sets the scene, and returns what measures one contender. The order turns, so that none is always first. */
-  const measure = async (
+  const measure = async <One extends Contender>(
     label: string,
-    rounds: number,
-    round: () => Promise<(one: Contender, index: number) => Promise<number>>,
+    among: One[],
+    count: number,
+    round: () => Promise<(one: One, index: number) => Promise<number>>,
   ): Promise<void> => {
     const samples = all.map((): number[] => [])
-    for (let number = 0; number < rounds; number++) {
-      const time = await round()
-      for (const [index, one] of [...all.entries(), ...all.entries()].slice(number % 3, (number % 3) + 3)) {
-        samples[index]?.push(await time(one, index))
+    for (let number = 0; number < count; number++) {
+      const [time, entries, first] = [await round(), [...among.entries()], number % among.length]
+      for (const [index, one] of [...entries.slice(first), ...entries.slice(0, first)]) {
+        samples[all.indexOf(one)]?.push(await time(one, index))
       }
     }
     addRow(label, 'ms', samples)
   }
-  const captureAll = async (): Promise<string[]> => {
+  const measureIfWanted: typeof measure = async (label, ...rest) => {
+    if (wants(label)) await measure(label, ...rest)
+  }
+  const captureAll = async (among: Contender[] = rewinders): Promise<string[]> => {
     const points = []
-    for (const one of all) points.push(await one.capture())
+    for (const one of among) points.push(await one.capture())
     return points
   }
 
   // Reading every file once gives each contender the same warm cache.
   for (const file of tree.files) readFileSync(join(tree.dir, file))
-  await measure('First capture', 1, async () => (one) => timed(one.capture))
-  const [peak, sizes] = [stays.memory('VmHWM'), await megabytesOnDisk(all)]
+  await measure('First capture', all, 1, async () => (one) => timed(one.capture))
+  const [peaks, sizes] = [all.map((one) => one.memory?.('VmHWM')), await sizesOf(all)]
   await execute('sync')
-  await captureAll()
-  await measure('Capture, no change', tree.rounds, async () => (one) => timed(one.capture))
-  await measure('Capture, 10 edits', tree.rounds, async () => {
+  await captureAll(all)
+  await measureIfWanted('Capture, no change', all, rounds, async () => (one) => timed(one.capture))
+  await measureIfWanted('Capture, 10 edits', all, rounds, async () => {
     edit(pick(10))
     return (one) => timed(one.capture)
   })
@@ -119,7 +121,7 @@ async function compare(engine: string, tree: Tree): Promise<void> {
     ['Diff of two points', 'diff'],
     ['The same with line counts', 'diffWithLines'],
   ] as const) {
-    await measure(label, tree.rounds, async () => {
+    await measureIfWanted(label, rewinders, rounds, async () => {
       const [from, edited] = [await captureAll(), pick(10)]
       edit(edited)
       const to = await captureAll()
@@ -127,13 +129,13 @@ async function compare(engine: string, tree: Tree): Promise<void> {
         timed(async () => check(label, await one[diff](from[index] ?? '', to[index] ?? ''), edited.length))
     })
   }
-  await measure('Preview against the live tree', tree.rounds, async () => {
+  await measureIfWanted('Preview against the live tree', rewinders, rounds, async () => {
     const [points, edited] = [await captureAll(), pick(10)]
     edit(edited)
     return (one, index) => timed(async () => check('Preview', await one.preview(points[index] ?? ''), edited.length))
   })
   for (const count of [10, 1000].filter((wanted) => wanted <= tree.files.length)) {
-    await measure(`Restore ${figure(count)} files, with rescue`, 5, async () => {
+    await measureIfWanted(`Restore ${figure(count)} files, with rescue`, rewinders, Math.min(rounds, 5), async () => {
       const [points, paths] = [await captureAll(), pick(count)]
       const originals = paths.map((path) => readFileSync(path))
       return async (one, index) => {
@@ -152,19 +154,27 @@ async function compare(engine: string, tree: Tree): Promise<void> {
     'MB',
     sizes.map((size) => [size]),
   )
-  await captureAll()
-  const before = await megabytesOnDisk(all)
-  for (let capture = 0; capture < 100; capture++) {
-    edit(pick(3))
-    await captureAll()
+  const growth = 'Growth over 100 captures of 3 edits'
+  if (wants(growth)) {
+    // The engine stores the same however it is run, so the last way that was named stands for the others.
+    const growing = rewinders.filter((_, index) => index === 0 || index === rewinders.length - 1)
+    await captureAll(growing)
+    const before = await sizesOf(all)
+    for (let capture = 0; capture < 100; capture++) {
+      edit(pick(3))
+      await captureAll(growing)
+    }
+    const added = (await sizesOf(all)).map((size, index) => size - (before[index] ?? NaN))
+    addRow(
+      growth,
+      'MB',
+      all.map((one, index) => (growing.some((grown) => grown === one) ? [added[index] ?? NaN] : [])),
+    )
   }
-  addRow(
-    'Growth over 100 captures of 3 edits',
-    'MB',
-    (await megabytesOnDisk(all)).map((size, index) => [size - (before[index] ?? NaN)]),
+  const memory = all.map((one, index) =>
+    one.memory ? `${figure(peaks[index] ?? NaN)} MB, ${figure(one.memory('VmRSS'))} MB` : '',
   )
-  rows.push(['Memory: first capture, then idle', '', '', `${figure(peak)} MB, ${figure(stays.memory('VmRSS'))} MB`])
-  await stays.stop()
+  rows.push(['Memory: first capture, then idle', ...memory])
   printTable(rows)
 }
 
@@ -175,7 +185,7 @@ async function editLargeFile(engine: string): Promise<void> {
   const captureAll = async (): Promise<number[]> => {
     writeFileSync(join(dir, 'file'), bytes)
     for (const one of all) await one.capture()
-    return megabytesOnDisk(all)
+    return sizesOf(all)
   }
   const before = await captureAll()
   bytes.fill(0, 50e6, 50e6 + 1000)

@@ -1,4 +1,5 @@
 import { cpus, loadavg, release, totalmem } from 'node:os'
+import { execa } from 'execa'
 
 export function median(values: number[]): number {
   const sorted = values.toSorted((left, right) => left - right)
@@ -16,6 +17,11 @@ export const figure = (value: number): string => value.toLocaleString('en-US', {
 
 export const bytes = (count: number): string =>
   count < 1e6 ? `${figure(count / 1e3)} kB` : `${figure(count / 1e6)} MB`
+
+export async function megabytesOnDisk(directories: string[]): Promise<number[]> {
+  const { stdout } = await execa('du', ['-sk', ...directories], { lines: true })
+  return stdout.map((line) => (parseInt(line) * 1024) / 1e6)
+}
 
 /** As Markdown, ready for the docs. The first row is the header. */
 export function printTable([header = [], ...rows]: string[][]): void {

@@ -2,16 +2,15 @@
 import { existsSync } from 'node:fs'
 import { cp, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { parseArgs } from 'node:util'
 import { buildEngine } from '../build.ts'
 import { announce, TaskError } from '../tools.ts'
 import { BUSY_FILE, Conversation, SESSION, turnKey } from './conversation.ts'
 import { bytes, describeMachine, figure, printTable } from './figures.ts'
+import { readOptions } from './options.ts'
 import { Served } from './served.ts'
 import { measureShapes } from './shapes.ts'
 import { benchDir } from './trees.ts'
 
-const USAGE = 'npm run bench:history -- [<turns>…] [shapes] [--only <part of a row>] [--rounds <n>] [--rebuild]'
 /** The kernel counts in steps of 10 ms, so the mean of many is needed to see less. */
 const UPDATES = 40
 
@@ -37,25 +36,18 @@ const READS: Record<string, (served: Served) => Promise<unknown>> = {
 const UPDATE = "The Timeline's update after one step"
 
 export async function benchHistory(args: string[]): Promise<void> {
-  const { values, positionals } = parseArgs({
-    args,
-    allowPositionals: true,
-    options: {
-      only: { type: 'string', default: '' },
-      rounds: { type: 'string', default: '3' },
-      rebuild: { type: 'boolean', default: false },
-    },
-  })
-  const wanted = positionals.length > 0 ? positionals : ['200', '2000', 'shapes']
-  const [sizes, rounds] = [wanted.filter((name) => name !== 'shapes').map(Number), Number(values.rounds)]
-  if (![...sizes, rounds].every((count) => Number.isInteger(count) && count > 0)) throw new TaskError(`Usage: ${USAGE}`)
-  const labels = [...Object.keys(READS), UPDATE].filter((row) => row.toLowerCase().includes(values.only.toLowerCase()))
+  const { subjects, rounds = 3, wants, rebuild } = readOptions(args)
+  const wanted = subjects.length > 0 ? subjects : ['200', '2000', 'shapes']
+  const sizes = wanted.filter((name) => name !== 'shapes').map(Number)
+  if (!sizes.every((turns) => Number.isInteger(turns) && turns > 0))
+    throw new TaskError('Name numbers of turns, or "shapes".')
+  const labels = [...Object.keys(READS), UPDATE].filter(wants)
 
   const engine = await buildEngine()
   console.log(describeMachine())
   const rows = [['Engine CPU: cold, then warm'], ...labels.map((label) => [label])]
   for (const turns of sizes) {
-    const history = await prepareHistory(engine, turns, values.rebuild)
+    const history = await prepareHistory(engine, turns, rebuild)
     announce(`Reading ${turns} turns`)
     rows[0]?.push(`${figure(turns)} turns`, 'Reply')
     for (const [index, label] of labels.entries()) {

@@ -22,9 +22,14 @@ export class Served {
   readonly #requests = new Map<number, Request>()
   #lastId = 0
 
-  constructor(engine: string, dir: string, store: string) {
+  constructor(engine: string, dir: string, store: string, { flags = [] as string[], watcher = true } = {}) {
     this.#dir = dir
-    this.#child = spawn(engine, ['--data-dir', store, 'serve'], { cwd: dir, stdio: ['pipe', 'pipe', 'inherit'] })
+    const env = watcher ? process.env : { ...process.env, FILESNAP_NO_WATCHER: '1' }
+    this.#child = spawn(engine, ['--data-dir', store, ...flags, 'serve'], {
+      cwd: dir,
+      env,
+      stdio: ['pipe', 'pipe', 'inherit'],
+    })
     createInterface(this.#child.stdout).on('line', (line) => this.#receive(line))
     this.#child.on('close', (code, signal) => this.#requests.forEach(({ end }) => end(signal ?? code)))
   }

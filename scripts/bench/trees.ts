@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs'
+import { randomBytes } from 'node:crypto'
+import { appendFileSync, existsSync } from 'node:fs'
 import { appendFile, cp, mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
-import { announce, cacheDir, root, run, TaskError } from '../tools.ts'
+import { announce, cacheDir, fromUserDir, root, run, TaskError } from '../tools.ts'
 
 export const benchDir = join(cacheDir, 'bench')
 
@@ -20,7 +21,11 @@ const SIZES: Record<string, number> = { S: 100, M: 8000 }
 /** `name` is one of the default trees, or a directory. That one is copied, since the benchmark edits its tree. */
 export async function prepareTree(name: string): Promise<Tree> {
   await mkdir(benchDir, { recursive: true })
-  const dir = name === 'L' ? await linuxSource() : name in SIZES ? await partOfLinux(name) : await copyOf(name)
+  const dir =
+    name === 'L' ? await linuxSource() : name in SIZES ? await partOfLinux(name) : await copyOf(fromUserDir(name))
+  // A run that was interrupted may have left these.
+  for (const entry of DEFAULT_TREES.includes(name) ? ['.git', '.jj'] : [])
+    await rm(join(dir, entry), { recursive: true, force: true })
   const files = await listFiles(dir)
   if (files.length === 0) throw new TaskError(`${name} holds no file to edit.`)
   return { name, dir, files, rounds: files.length > 20_000 ? 7 : 11 }
@@ -40,7 +45,7 @@ async function listFiles(dir: string): Promise<string[]> {
 }
 
 /** Builds a tree beside its place and then moves it there, so that an interrupted run leaves no half of one. */
-async function once(name: string, build: (draft: string) => Promise<void>): Promise<string> {
+export async function once(name: string, build: (draft: string) => Promise<void>): Promise<string> {
   const dir = join(benchDir, name)
   if (existsSync(dir)) return dir
   announce(`Preparing the tree ${name}`)
@@ -96,4 +101,22 @@ async function copyOf(source: string): Promise<string> {
   if (!existsSync(source)) throw new TaskError(`${source} does not exist. Name a directory, or S, M or L.`)
   await rm(join(benchDir, 'own'), { recursive: true, force: true })
   return once('own', (draft) => cp(source, draft, { recursive: true, verbatimSymlinks: true }))
+}
+
+/** Appends a line to files that are spread over the tree, and that differ from one call to the next. */
+export function editor({ dir, files }: Tree): { pick(count: number): string[]; edit(paths: string[]): void } {
+  let offset = 0
+  return {
+    pick(count) {
+      const stride = Math.max(1, Math.floor(files.length / count))
+      offset = (offset + 7919) % stride
+      return files
+        .filter((_, index) => index % stride === offset)
+        .slice(0, count)
+        .map((file) => join(dir, file))
+    },
+    edit(paths) {
+      for (const path of paths) appendFileSync(path, `/* ${randomBytes(8).toString('hex')} */\n`)
+    },
+  }
 }
