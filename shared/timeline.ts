@@ -38,7 +38,7 @@ export interface Turn {
   /** The id of the turn's latest point. */
   end?: string
   counts: Counts
-  /** Some of what it changed cannot be read, as after damage to the store, so `counts` may be too low. */
+  /** Some of what it changed was not captured or cannot be read, as after damage, so `counts` may be too low. */
   unreadable?: boolean
   /** Files that only others changed while it ran. `counts` leaves them out. */
   othersFiles?: number

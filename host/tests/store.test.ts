@@ -36,6 +36,23 @@ test('a turn whose objects are damaged does not read "no changes", and a repair 
   await chat.restore('/rewind 3')
 })
 
+test('nor does a turn that ran while the store could take no new content', async ({ host, chat }) => {
+  await chat.playNumbered(1)
+  await harm(host, chat, (file) => {
+    const database = new DatabaseSync(file)
+    for (const table of ['objects', 'failures']) {
+      database.exec(`CREATE TRIGGER no_${table} BEFORE INSERT ON ${table} BEGIN SELECT RAISE(ABORT, 'broken'); END`)
+    }
+    database.close()
+  })
+  await chat.playNumbered(2)
+  const { turns } = await chat.ask('timeline')
+  expect(turns.map(({ state, unreadable }) => [state, !!unreadable])).toEqual([
+    ['complete', false],
+    ['complete', true],
+  ])
+})
+
 test('the conversation alone is rewound without a store or an engine', async ({ host, chat, workspace }) => {
   await chat.playNumbered(1, 2)
   const files = await readTree(workspace)

@@ -99,6 +99,9 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
     const { turn, key, prompt, origin, at, answer } = logged
     const { all, start, end, steps, failure, capturing, running } = locate(logged)
     const headMoves = all.flatMap(({ id, headMove }) => (id !== key && headMove) || [])
+    // A store that fails may not even be able to note that the turn's later captures did.
+    const hasOpenStep = steps.some(({ tools, after }) => tools.length > 0 && !after)
+    const isCutShort = start && hasOpenStep && end?.kind !== 'end' && !running && !capturing
     const captured = start?.unprotected ? 'unprotected' : 'complete'
     const uncaptured = failure === undefined ? (capturing ? 'capturing' : 'missing') : 'failed'
     return {
@@ -117,7 +120,7 @@ function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: Log
       end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
       othersFiles: summaries.get(key)?.othersFiles || undefined,
-      unreadable: summaries.get(key)?.unreadable,
+      unreadable: isCutShort || summaries.get(key)?.unreadable,
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),

@@ -102,10 +102,11 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
   const { changes, showsOthers } = model
   const [files, others] = [model.files.value, model.othersFiles.value]
   if (!files || changes.refusal.value || !changes.shown.value?.scene.span) return null
+  const isUnknown = files.length === 0 && changes.shown.value.scene.isUnknown
   const replacesOthers = model.view.value === 'rewind' && files.some(({ authors }) => authors.some(isNotOurs))
   return (
     <>
-      <CountsLine counts={countsOf(files)} />
+      {!isUnknown && <CountsLine counts={countsOf(files)} />}
       {replacesOthers && (
         <span class="timeline-badge shrinks" title={text.exactHint}>
           <Icon name="info" size={12} />
@@ -143,7 +144,7 @@ function State({ turn, onExplain }: { turn: Turn; onExplain(): void }): JSX.Elem
   if (!turn.point)
     return <span class={turn.state === 'failed' ? 'timeline-badge error' : 'timeline-badge'}>{state}</span>
   return (
-    <Tooltip text={text.seeCoverage}>
+    <Tooltip text={turn.unreadable ? text.unknownHint : text.seeCoverage}>
       <button type="button" class="timeline-badge warning" onClick={onExplain}>
         <Icon name="warning" size={12} />
         {state}

@@ -130,7 +130,7 @@ export function announce(stop: Stop): string {
   const turn = stop.kind === 'turn' ? stop.turn : undefined
   const facts = [
     timeOf(stop),
-    turn?.point && common.files(turn.counts.files),
+    turn?.point && (turn.counts.files > 0 || !turn.unreadable) && common.files(turn.counts.files),
     turn && stateOf(turn),
     ...(turn ? gitOf(turn) : []),
   ]

@@ -149,6 +149,7 @@ export const text = defineText({
     nothing: {
       turn: 'This turn changed no files',
       git: 'This turn changed Git, and no work files',
+      unknown: 'What this turn changed is not known',
       running: 'No files have changed yet',
       step: 'This step changed no files',
       outside: 'No files differ',
@@ -159,6 +160,7 @@ export const text = defineText({
       unreviewed: 'You have reviewed everything',
       samePoint: 'Choose a second point',
     },
+    unknownHint: 'A capture failed, a file could not be read, or the store is damaged. Store, above, can check it.',
     goEarlier: 'Choose an earlier turn or point to see what a rewind would change.',
     noPoint: {
       capturing: 'The files are being captured',
@@ -311,6 +313,7 @@ export const text = defineText({
     empty: '还没有任何轮次',
     emptyDetail: '每一轮开始前都会记录文件。发送提示词后，它会出现在这里。',
     nothing: {
+      unknown: '无法得知这一轮修改了什么',
       turn: '本轮没有修改文件',
       git: '本轮只改动了 Git，没有修改工作区文件',
       running: '尚未修改任何文件',
@@ -323,6 +326,7 @@ export const text = defineText({
       unreviewed: '所有修改都已审阅',
       samePoint: '请选择第二个还原点',
     },
+    unknownHint: '可能是记录失败、有文件无法读取，或存储已损坏。可在上方的“存储”中检查。',
     goEarlier: '选择更早的轮次或还原点，查看回退会带来哪些修改。',
     noPoint: {
       capturing: '正在记录文件',

@@ -29,11 +29,22 @@ export interface Scene {
   hint?: string
   /** The agent's work is on show, so files that only others changed are listed on request. */
   isAgents?: boolean
+  /** An empty list does not mean that nothing changed. */
+  isUnknown?: boolean
 }
 
 export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
   const before = markedAt === undefined ? text.atStart : text.reviewedAt(formatTime(markedAt))
   return { span: from ? { from } : undefined, labels: { before, after: common.now }, nothing: text.nothing.unreviewed }
+}
+
+function whyNothing(stop: Stop): Pick<Scene, 'nothing' | 'hint' | 'isUnknown'> {
+  if (stop.kind !== 'turn')
+    return { nothing: text.nothing[stop.kind === 'mark' || stop.kind === 'tip' ? 'outside' : stop.kind] }
+  const { unreadable, headMoves, running } = stop.turn
+  if (unreadable) return { nothing: text.nothing.unknown, hint: text.unknownHint, isUnknown: true }
+  if (headMoves?.length) return { nothing: text.nothing.git, hint: listHeadMoves(headMoves) }
+  return { nothing: text.nothing[running ? 'running' : 'turn'] }
 }
 
 export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
@@ -43,12 +54,9 @@ export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
     const changes = changesOf(stop)
     // To the open conversation, all that an unrelated one did is an outside change.
     const span = changes && unrelated ? { ...changes, session } : changes
-    const kind = stop.kind === 'turn' && stop.turn.running ? 'running' : stop.kind
-    const hint = stop.kind === 'turn' && stop.turn.headMoves?.length ? listHeadMoves(stop.turn.headMoves) : undefined
-    const nothing = text.nothing[hint ? 'git' : kind === 'mark' || kind === 'tip' ? 'outside' : kind]
     // Before the first turn ends, Now has nothing to be compared with. That is not a missing point.
     const lacking = span || stop.kind === 'now' ? undefined : stop
-    return { span, lacking, labels: sidesOf(stop), nothing, hint, isAgents: stop.kind === 'turn' }
+    return { span, lacking, labels: sidesOf(stop), ...whyNothing(stop), isAgents: stop.kind === 'turn' }
   }
 
   if (view === 'rewind') {
