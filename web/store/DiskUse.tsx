@@ -48,7 +48,6 @@ export function LargestFiles({ status, model }: { status: Status; model: StoreMo
           <Tooltip text={text.excludeHow}>
             <Button
               small
-              variant="ghost"
               aria-label={`${text.exclude} ${name}`}
               onClick={() => model.adjust({ kind: 'exclude', path })}
             >
@@ -87,7 +86,7 @@ export function ByWorkspace({ usage, model }: { usage: Usage; model: StoreModel 
         {missing && <span class="store-tag">{text.folderGone}</span>}
         {missing && !isCurrent && (
           <Tooltip text={text.relinkHow}>
-            <Button small variant="ghost" onClick={() => model.adjust({ kind: 'relink', path: { path } })}>
+            <Button small onClick={() => model.adjust({ kind: 'relink', path: { path } })}>
               {text.relink}
             </Button>
           </Tooltip>

@@ -60,7 +60,6 @@ function Purged({ model }: { model: StoreModel }): JSX.Element | null {
       <span class="store-detail" />
       <Button
         small
-        variant="ghost"
         aria-label={`${text.lift} ${visibleName(path.path)}`}
         onClick={() => model.adjust({ kind: 'lift', path })}
       >

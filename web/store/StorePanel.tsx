@@ -56,12 +56,12 @@ export function StorePanel({ app, session, purge }: SessionProps & { purge?: Wir
   const action = model.proposed.value
   const outcome = latestOutcome(model)
   const isDamaged = model.isDamaged && !model.health.value
-  // A repair may start at the top, and its report is at the bottom.
+  // A repair may start at the top. Its report is at the bottom, and is pushed on down when the status arrives.
   const root = useRef<HTMLDivElement>(null)
-  const repair = model.health.value?.check === 'repair' && status?.status !== 'refused' && model.health.value
+  const repair = model.health.value?.check === 'repair' && model.health.value
   useLayoutEffect(() => {
     if (repair) root.current?.querySelector('.store-health')?.scrollIntoView({ block: 'center' })
-  }, [repair])
+  }, [repair, status?.status])
   return (
     <div class="store" ref={root}>
       {isDamaged && (

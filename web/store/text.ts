@@ -32,7 +32,7 @@ export const text = defineText({
     purgeFile: (path: string) => `Purge every stored version of ${path}`,
     deleteStore: (path: string) => `Delete the store of ${path}`,
     folderGone: 'Folder is gone',
-    relink: 'It moved here',
+    relink: 'Use its history here',
     relinkHow: 'If this workspace is that folder, moved or renamed, it takes over its points.',
     overStoreLimit: (limit: string) =>
       `The store is over maxStoreBytes (${limit}). Named points, rescues and the latest turn always stay, and old turns go only where that helps.`,
@@ -173,7 +173,7 @@ export const text = defineText({
     purgeFile: (path) => `清除 ${path} 的所有已存版本`,
     deleteStore: (path) => `删除 ${path} 的存储`,
     folderGone: '文件夹已不存在',
-    relink: '已移到此处',
+    relink: '在此沿用其历史',
     relinkHow: '如果当前工作区就是移动或改名后的该文件夹，可接管它的还原点。',
     overStoreLimit: (limit) =>
       `存储已超过 maxStoreBytes（${limit}）。命名还原点、救援点和最新一轮始终保留，旧轮次仅在有助于缩小存储时才会移除。`,
