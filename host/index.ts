@@ -60,6 +60,7 @@ export function apply(ctx: Context, settings: Settings): void {
   const recorders = new Recorders(engine, leases, gaps, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
+    turnStarted: (header, turn) => families.numbers.started(header, turn),
   })
   const notices = new Notices(engine, harness.conversations)
   const families = new Families(engine, harness.conversations)

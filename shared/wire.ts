@@ -33,6 +33,7 @@ export type Answer =
   | { declare: number | null }
   | { settle: null }
   | { register: null }
+  | { number: null }
   | { current: string | null }
   | { timeline: Timeline }
   | { outline: Timeline }
@@ -165,6 +166,7 @@ export type Call =
   | { declare: { session: string; turn?: string; label: string; path: string } }
   | { settle: { declarations: Array<number> } }
   | { register: { sessions: Array<Lineage> } }
+  | { number: { sessions: Array<NumberedSession> } }
   | { current: { set?: string } }
   | {
       timeline: {
@@ -722,6 +724,13 @@ export type MatchKind = 'path' | 'text' | 'command'
  * Why a point has no copy of the repository.
  */
 export type NotHeld = 'off' | 'too-large' | 'changing' | 'elsewhere' | 'not-yet'
+
+export type NumberedSession = { session: string; turns: Array<NumberedTurn> }
+
+/**
+ * A turn's number in a conversation, and its key.
+ */
+export type NumberedTurn = { number: number; key: string }
 
 /**
  * The outside changes between the point `from` and a turn.

@@ -32,6 +32,7 @@ interface OpenTurn {
 export interface RecorderEvents {
   changed(workspace: string): void
   warn(message: string): void
+  turnStarted(header: Header, turn: { turn: number; key: string }): Promise<void>
 }
 
 /**
@@ -132,6 +133,7 @@ export class Recorder {
       this.#events.changed(this.#header.workspace)
       for (const activity of ongoing) await this.#announce(activity, key)
       for (const { owner, job } of jobs) if (owner.#open.has(job)) await owner.#announce(job, owner.#lastKey)
+      if (!turn.halted) await this.#events.turnStarted(this.#header, { turn: number, key })
     })
     this.#events.changed(this.#header.workspace)
   }

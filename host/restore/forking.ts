@@ -45,9 +45,11 @@ export async function adoptFork(parts: Parts, cut: Cut, session: string): Promis
   await registerFork(parts, cut, session)
 }
 
-async function registerFork({ engine }: Parts, { source, turn }: Cut, session: string): Promise<void> {
-  const turns = source.turns.filter((earlier) => earlier.turn < turn.turn).map(({ key }) => key)
+async function registerFork({ engine, families }: Parts, { source, turn }: Cut, session: string): Promise<void> {
+  const inherited = source.turns.filter((earlier) => earlier.turn < turn.turn)
+  const turns = inherited.map(({ key }) => key)
   await engine.call(source.workspace, 'register', { sessions: [{ session, parent: source.id, turns }] })
+  await families.numbers.tell(source.workspace, [{ id: session, turns: inherited }])
 }
 
 /** The request is journalled before the fork is made, so a crash can leave it naming a fork that does not exist. */

@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs'
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
+import { TurnNumbers } from './turn-numbers.ts'
 
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
 export class Families {
+  readonly numbers: TurnNumbers
   readonly #engine: Engine
   readonly #conversations: Conversations
   readonly #linked = new Set<string>()
@@ -13,6 +15,7 @@ export class Families {
   constructor(engine: Engine, conversations: Conversations) {
     this.#engine = engine
     this.#conversations = conversations
+    this.numbers = new TurnNumbers(engine, conversations)
   }
 
   async outline({ id, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<Outline> {
@@ -52,6 +55,7 @@ export class Families {
         return member ? [{ ...member, parent: parents.get(id) }] : []
       })
     const all = (await Promise.all(related)).flat()
+    await this.numbers.tell(self.workspace, all)
     // The shell cannot open an archived conversation, so it stays only as the link to its forks.
     const isShown = ({ id }: Conversation): boolean =>
       id === self.id || !this.#conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
@@ -76,6 +80,7 @@ export class Families {
   forgetRegistered(): void {
     this.#linked.clear()
     this.#holders.clear()
+    this.numbers.forget()
   }
 
   /** Tells the store the parents of forks that it may not know. */

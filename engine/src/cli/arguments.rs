@@ -8,12 +8,18 @@ use crate::model::plan::ApplyOptions;
 use crate::model::settings::Settings;
 
 const EXAMPLES: &str = "\
-Examples:
-  filesnap capture --session work --turn before-refactor
-  filesnap diff --from before-refactor --patch
-  filesnap restore --session work --turn before-refactor
-  filesnap undo --session work
+In a folder where dsh has worked:
+  filesnap log
+  filesnap diff --from 7 --to 7.end --patch
+  filesnap show --turn 7 --path src/app.ts
+  filesnap restore --turn 7
+  filesnap undo
 
+In any folder:
+  filesnap capture --session work --turn before-refactor
+  filesnap restore --turn before-refactor
+
+A TARGET is a point's id, a turn (7), a step (7.3, 7.3+), a turn's end (7.end), a name, or the start of a generated id.
 Piped output is JSON Lines. Exit codes: 0 done, 1 partly done, 2 refused with nothing changed, 3 wrong arguments.";
 
 /// Captures a directory as points and restores it without losing a byte. Git is never touched.
@@ -87,14 +93,79 @@ pub struct Turn {
 }
 
 #[derive(Args)]
+pub struct Target {
+    /// The session, or the start of its id [default: the latest]
+    #[arg(long)]
+    pub session: Option<String>,
+    /// The point: its id, 7, 7.3, 7.end, a name, or the start of an id
+    #[arg(long, visible_alias = "point", value_name = "TARGET")]
+    pub turn: String,
+}
+
+#[derive(Args)]
+pub struct Restore {
+    #[command(flatten)]
+    pub at: Target,
+    /// The session that can undo it [default: --session]
+    #[arg(long, value_name = "SESSION")]
+    pub undo_for: Option<String>,
+    /// Only this file or folder; can be repeated
+    #[arg(long, allow_hyphen_values = true)]
+    pub path: Vec<PathBuf>,
+    /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
+    #[arg(long, value_name = "PLAN")]
+    pub expect: Option<String>,
+    /// Overwrite another project that is at this path now; a rescue is captured first
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(Args)]
+pub struct Undo {
+    /// The session, or the start of its id [default: the latest]
+    #[arg(long)]
+    pub session: Option<String>,
+    /// Only list what it would do
+    #[arg(long, conflicts_with = "expect")]
+    pub preview: bool,
+    /// Do all that this preview listed, or nothing if it would list something else now
+    #[arg(long, value_name = "FINGERPRINT")]
+    pub expect: Option<String>,
+    /// Overwrite files that have changed since; a rescue is captured first
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub consent: Consent,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true))]
+pub struct Export {
+    /// The session, or the start of its id [default: the latest]
+    #[arg(long)]
+    pub session: Option<String>,
+    /// The point whose files to write
+    #[arg(long, visible_alias = "point", value_name = "TARGET", group = "what")]
+    pub turn: Option<String>,
+    /// Write a patch for each of the session's turns, for `git am`
+    #[arg(long, group = "what")]
+    pub patches: bool,
+    /// A new or empty folder
+    #[arg(long, value_name = "DIR")]
+    pub to: PathBuf,
+}
+
+#[derive(Args)]
 pub struct Diff {
-    /// The point to start from [default: the workspace now]
-    #[arg(long, value_name = "POINT")]
+    /// The point to start from [default: the workspace now or, without --to, the session's latest point]
+    #[arg(long, value_name = "TARGET")]
     pub from: Option<String>,
     /// The point to go to [default: the workspace now]
-    #[arg(long, value_name = "POINT")]
+    #[arg(long, value_name = "TARGET")]
     pub to: Option<String>,
-    /// Whose declared paths count. Alone, it compares its latest point with the workspace
+    /// The session, or the start of its id [default: the latest]
     #[arg(long)]
     pub session: Option<String>,
     /// Only this file or folder; can be repeated
@@ -122,46 +193,44 @@ pub enum Verb {
     },
     /// List a session's points, oldest first
     Log {
-        /// The session
+        /// The session, or the start of its id [default: the latest]
         #[arg(long)]
-        session: String,
+        session: Option<String>,
         /// Also list steps, ends of turns and rescues
         #[arg(long)]
         all: bool,
+        /// Only this many, the latest
+        #[arg(long, value_name = "COUNT")]
+        limit: Option<usize>,
     },
     /// Compare two points, or a point and the workspace
-    #[command(group = ArgGroup::new("side").args(["from", "to", "session"]).required(true).multiple(true))]
     Diff(Diff),
-    /// Put the files back as they were at a point, after capturing a rescue
-    Restore {
+    /// Print a file as it was at a point, or list a folder
+    Show {
         #[command(flatten)]
-        at: Turn,
-        /// The session that can undo it [default: --session]
-        #[arg(long, value_name = "SESSION")]
-        undo_for: Option<String>,
-        /// Only this file or folder; can be repeated
+        at: Target,
+        /// The file or folder
+        #[arg(long, allow_hyphen_values = true, default_value = ".")]
+        path: PathBuf,
+    },
+    /// Say which turn, or who else, wrote each line of a file
+    Blame {
+        /// The file
         #[arg(long, allow_hyphen_values = true)]
-        path: Vec<PathBuf>,
-        /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
-        #[arg(long, value_name = "PLAN")]
-        expect: Option<String>,
-        /// Overwrite another project that is at this path now; a rescue is captured first
+        path: PathBuf,
+        /// The session, or the start of its id [default: the latest]
         #[arg(long)]
-        force: bool,
-        #[command(flatten)]
-        consent: Consent,
+        session: Option<String>,
+        /// Take the file as it was at this point [default: as it is now]
+        #[arg(long, visible_alias = "point", value_name = "TARGET")]
+        turn: Option<String>,
     },
+    /// Write a point's files, or a patch for each turn, to another folder
+    Export(Export),
+    /// Put the files back as they were at a point, after capturing a rescue
+    Restore(Restore),
     /// Take back a session's latest restore
-    Undo {
-        /// The session
-        #[arg(long)]
-        session: String,
-        /// Overwrite files that have changed since; a rescue is captured first
-        #[arg(long)]
-        force: bool,
-        #[command(flatten)]
-        consent: Consent,
-    },
+    Undo(Undo),
     /// Deal with a restore that was interrupted or partly failed
     #[command(group = ArgGroup::new("way").required(true))]
     Recover {
@@ -176,9 +245,8 @@ pub enum Verb {
     },
     /// Write the copy of the Git repository that a point holds to another folder, to fetch lost commits from
     Repository {
-        /// The point's id
-        #[arg(long, visible_alias = "point")]
-        turn: String,
+        #[command(flatten)]
+        at: Target,
         /// A new or empty folder
         #[arg(long, value_name = "DIR")]
         to: PathBuf,
@@ -200,7 +268,7 @@ pub enum Verb {
     /// Remove sessions' points and rescues, except those that a fork uses; or a whole store
     #[command(group = ArgGroup::new("which").required(true))]
     Delete {
-        /// The session; can be repeated
+        /// The session, or at least 8 characters of its id; can be repeated
         #[arg(long, group = "which")]
         session: Vec<String>,
         /// Every session whose latest point is from before this day

@@ -4,19 +4,24 @@ pub mod arguments;
 pub mod calls;
 pub mod exit_codes;
 pub mod explanations;
+pub mod exporting;
 pub mod output;
+pub mod reading;
+pub mod recording;
+pub mod restoring;
+pub mod run;
 pub mod serve;
 pub mod terminal;
 pub mod upkeep;
 pub mod verbs;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 
 use clap::{CommandFactory, Parser};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::cli::arguments::{Arguments, Verb};
-use crate::cli::exit_codes::{DONE, WRONG_ARGUMENTS};
+use crate::cli::exit_codes::{DONE, PARTLY_DONE, WRONG_ARGUMENTS};
 use crate::cli::output::Output;
 use crate::model::control::Control;
 use crate::model::error::Error;
@@ -75,6 +80,11 @@ pub fn main() -> u8 {
             code
         }
     };
-    output::flush();
-    code
+    match output::finish() {
+        Ok(()) => code,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "filesnap: The output is incomplete: {error}. Check where it goes.");
+            code.max(PARTLY_DONE)
+        }
+    }
 }

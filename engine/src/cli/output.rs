@@ -13,14 +13,66 @@ use crate::model::error::Error;
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
     LazyLock::new(|| Mutex::new(BufWriter::with_capacity(1 << 16, io::stdout())));
 
-/// A closed pipe must not stop a restore half-way, so what cannot be written is dropped.
+static WRITE_FAILURE: Mutex<Option<io::Error>> = Mutex::new(None);
+
+/// A reader that has gone wants no more. Any other failure, such as a full disk, leaves a patch or a file cut short.
+fn note(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        WRITE_FAILURE.lock().get_or_insert(error);
+    }
+}
+
+/// A failure must not stop a restore half-way, so it waits for `finish`.
 pub fn write(bytes: &[u8]) {
-    let _ = STDOUT.lock().write_all(bytes);
+    note(STDOUT.lock().write_all(bytes));
 }
 
 pub fn flush() {
     terminal::clear_progress();
-    let _ = STDOUT.lock().flush();
+    note(STDOUT.lock().flush());
+}
+
+/// Fails if some of the output has been lost.
+pub fn finish() -> io::Result<()> {
+    flush();
+    WRITE_FAILURE.lock().take().map_or(Ok(()), Err)
+}
+
+#[derive(Serialize)]
+struct Both<First, Second> {
+    #[serde(flatten)]
+    first: First,
+    #[serde(flatten)]
+    second: Second,
+}
+
+/// The fields of two objects in one line.
+pub fn both(first: impl Serialize, second: impl Serialize) -> impl Serialize {
+    Both { first, second }
+}
+
+/// An error with what the command line knows better than the library.
+pub struct Refusal {
+    pub error: Error,
+    message: Option<String>,
+    /// The targets that would have worked.
+    valid: Vec<String>,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self { error, message: None, valid: vec![] }
+    }
+}
+
+impl Refusal {
+    pub fn worded(error: Error, message: String) -> Self {
+        Self { message: Some(message), ..error.into() }
+    }
+
+    pub fn with_valid(self, valid: Vec<String>) -> Self {
+        Self { valid, ..self }
+    }
 }
 
 #[derive(Clone)]
@@ -65,14 +117,37 @@ impl Output {
         }
     }
 
+    /// Bytes of a stored file. A terminal needs a whole text at once.
+    pub fn content(&self, bytes: &[u8]) {
+        match self {
+            Self::Terminal => write(terminal::inert_lines(bytes).as_bytes()),
+            Self::Lines => write(bytes),
+            Self::Reply(_) => self.emit("show.content", &json!({ "base64": BASE64_STANDARD.encode(bytes) })),
+        }
+    }
+
     /// Returns the exit code.
     pub fn refuse(&self, error: &Error) -> u8 {
+        self.fail(error, &json!(error), &error.to_string())
+    }
+
+    /// Returns the exit code.
+    pub fn refuse_in_detail(&self, Refusal { error, message, valid }: &Refusal) -> u8 {
+        let (mut line, message) = (json!(error), message.clone().unwrap_or_else(|| error.to_string()));
+        line["message"] = json!(message);
+        if !valid.is_empty() {
+            line["valid"] = json!(valid);
+        }
+        self.fail(error, &line, &message)
+    }
+
+    fn fail(&self, error: &Error, line: &Value, message: &str) -> u8 {
         if !matches!(self, Self::Terminal) {
-            self.emit("error", error);
+            self.emit("error", line);
         }
         if !matches!(self, Self::Reply(_)) {
             flush();
-            let _ = writeln!(io::stderr(), "filesnap: {}", terminal::inert(&error.to_string()));
+            let _ = writeln!(io::stderr(), "filesnap: {}", terminal::inert(message));
         }
         if matches!(error, Error::BadRequest(_)) { WRONG_ARGUMENTS } else { REFUSED }
     }

@@ -12,6 +12,7 @@ use crate::cli::explanations::explain;
 use crate::model::control::{Phase, Progress};
 use crate::model::git::{GitOutlook, Head, HeadState};
 use crate::model::left::Left;
+use crate::ops::targets::short_id;
 
 const BEYOND_A_PURGE: &str = "\nA purge does not reach what was committed to Git, which the store's copy of the repository holds too, nor dsh's own session log. If it was a secret, change it.";
 
@@ -38,6 +39,10 @@ pub fn inert(text: &str) -> String {
     let is_active =
         |c: char| (c.is_control() && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
+pub fn inert_lines(text: &[u8]) -> String {
+    text.lines().map(|line| inert(&line.to_str_lossy()) + "\n").collect()
 }
 
 pub fn colour_patch(patch: &[u8]) -> String {
@@ -87,6 +92,30 @@ fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: 
     )
 }
 
+/// What to type for the point comes first: its position or its name, or else its id.
+fn describe_point(entry: &Value) -> String {
+    let [id, kind] = ["point", "kind"].map(|key| entry[key].as_str().unwrap_or_default());
+    let id = inert(short_id(id));
+    match entry["position"].as_str().or(entry["name"].as_str()) {
+        Some(target) => {
+            let target = console::pad_str(&inert(target), 12, console::Alignment::Left, None).into_owned();
+            format!("{kind:<7} {} {}", style(target).bold(), style(id).dim())
+        }
+        None => format!("{kind:<7} {id}"),
+    }
+}
+
+fn describe_blamed(line: &Value) -> String {
+    let when = match (line["position"].as_str(), line["since"].as_str()) {
+        (Some(position), _) => position.into(),
+        (None, Some(since)) => format!("after {}", inert(since)),
+        (None, None) => "older".into(),
+    };
+    let (who, text) = (line["author"]["kind"].as_str().unwrap_or_default(), line["text"].as_str().unwrap_or_default());
+    let number = line["line"].as_u64().unwrap_or_default();
+    format!("{:<14} {} {}", style(when).cyan(), style(format!("{who:<7} {number:>4}")).dim(), inert(text))
+}
+
 pub fn render(r#type: &str, body: &Value) -> String {
     let text = |key: &str| body[key].as_str().map_or_else(|| body[key].to_string(), inert);
     let count = |key: &str, noun: &str| format!("{} {noun}{}", body[key], if body[key] == 1 { "" } else { "s" });
@@ -110,6 +139,23 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 body["bytes"]
             );
             row(style("unprotected").yellow(), &advice)
+        }
+        // Its `dropped` line has said so.
+        ("declare", "failed") => return String::new(),
+        (_, "target") => {
+            let point = inert(short_id(body["point"].as_str().unwrap_or_default()));
+            let point = if point == text("target") { point } else { format!("{} ({point})", text("target")) };
+            style(format!("Point {point} of {}, in session {}.", time(), text("session"))).dim().to_string()
+        }
+        ("delete", "deleted") => {
+            format!(
+                "{} the session {}.",
+                if body["dryRun"] == true { "Would delete" } else { "Deleted" },
+                text("session")
+            )
+        }
+        ("delete", "absent") => {
+            format!("The session {} has no points here. `filesnap status` lists the sessions.", text("session"))
         }
         (_, "dropped" | "unprotected") => row(style("unprotected").yellow(), &because),
         (_, "left") => row(style("left").yellow(), &because),
@@ -139,10 +185,45 @@ pub fn render(r#type: &str, body: &Value) -> String {
             Some("changing") => "The Git repository is not held: it kept changing, or a part could not be read.".into(),
             Some(_) => "The Git repository will be held from the next capture on.".into(),
         },
-        ("log", "entry") => format!("{}  {:<7} {}", style(time()).dim(), text("kind"), text("turn")),
+        ("log", "entry") => format!("{}  {}", style(time()).dim(), describe_point(body)),
         ("log", "done") if body["entries"] == 0 => {
-            "This session has no points here. `filesnap status` lists the sessions.".into()
+            format!("No points to list in the session {}. `filesnap status` lists the sessions.", text("session"))
         }
+        ("log", "done") => format!("{} in session {}.", count("entries", "point"), text("session")),
+        ("blame", "line") => describe_blamed(body),
+        ("blame", "done") if body["lines"] == 0 => "The file is empty.".into(),
+        ("show", "entry") if body["kind"] == "file" => row(style("file"), &format!("  ({})", bytes("bytes"))),
+        ("show", "entry") => row(style(if body["kind"] == "link" { "link" } else { "folder" }).cyan(), ""),
+        ("show", "done") if body["entries"] == 0 => "The point holds nothing in this folder.".into(),
+        ("show", "binary") => {
+            format!(
+                "{} ({}) is binary or too large to show. Send it to a file or a pipe.",
+                text("path"),
+                bytes("bytes")
+            )
+        }
+        ("export", "done") if body["patches"] == 0 => {
+            "No patch was written: these turns changed nothing that Git would track.".into()
+        }
+        ("export", "done") if body["patches"].is_u64() => {
+            format!("The patches are in {}. Pass them to `git am --3way` in this order.", text("path"))
+        }
+        ("export", "done") => {
+            let action = if body["failed"] == 0 { "Wrote" } else { "Only partly done: wrote" };
+            let lacks = (body["unprotected"] != 0)
+                .then(|| format!(" The point lacks {}.", count("unprotected", "unprotected path")));
+            format!("{action} {} to {}.{}", count("written", "file"), text("path"), lacks.unwrap_or_default())
+        }
+        ("undo", "change") => {
+            let label = if body["action"] == "delete" { style("delete").red() } else { style("write").green() };
+            row(label, if body["conflict"] == true { "  (changed since; that change would go)" } else { "" })
+        }
+        ("undo", "preview") => format!(
+            "{} to write and {} to delete. To do exactly this, pass --expect {} to undo.",
+            body["writes"],
+            body["deletes"],
+            text("fingerprint")
+        ),
         ("diff", "file") => {
             let label = match body["change"].as_str() {
                 Some("create") => style("create").green(),
@@ -203,6 +284,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 if body["reduced"] == true { " Coverage is reduced: the workspace is too large." } else { "" };
             format!("A capture would hold {} ({}).{reduced}", count("files", "file"), bytes("bytes"))
         }
+        ("delete", "done") if body["deleted"] == 0 && body["unfinished"].is_null() => "No session was deleted.".into(),
         ("delete" | "gc" | "purge", "done") => {
             let shared = list("sameContent").map(|other| {
                 format!("\nThe same content is still stored as {}.", inert(other["path"].as_str().unwrap_or("")))

@@ -19,6 +19,19 @@ pub struct Lineage {
     pub turns: Vec<String>,
 }
 
+/// A turn's number in a conversation, and its key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, TS)]
+pub struct NumberedTurn {
+    pub number: u32,
+    pub key: String,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct NumberedSession {
+    pub session: String,
+    pub turns: Vec<NumberedTurn>,
+}
+
 /// The sessions that are related by forks, oldest first.
 #[derive(Clone)]
 pub struct Family(pub Vec<Lineage>);

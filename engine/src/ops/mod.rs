@@ -14,4 +14,5 @@ pub mod replan;
 pub mod repository;
 pub mod restore;
 pub mod root;
+pub mod targets;
 pub mod workspace;

@@ -28,6 +28,7 @@ const STATEMENTS: &str = "
     INSERT OR IGNORE INTO sessions (session, parent) SELECT session, parent FROM later.sessions ORDER BY rowid;
     INSERT OR IGNORE INTO journals SELECT * FROM later.journals;
     INSERT OR IGNORE INTO holds SELECT * FROM later.holds;
+    INSERT OR REPLACE INTO numbers SELECT * FROM later.numbers;
     INSERT OR IGNORE INTO failures SELECT * FROM later.failures;
     INSERT OR IGNORE INTO retired SELECT * FROM later.retired;
     INSERT OR IGNORE INTO purged SELECT * FROM later.purged;

@@ -14,6 +14,7 @@ pub mod memo;
 pub mod meta;
 pub mod migrations;
 pub mod moves;
+pub mod numbers;
 pub mod objects;
 pub mod packing;
 pub mod pages;

@@ -138,9 +138,13 @@ impl Db<'_> {
         self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'points'), 0)", [])
     }
 
+    /// By a point that is there, or by one that has been removed.
+    pub fn is_used(self, id: &str) -> Result<bool> {
+        self.value("SELECT ?1 IN retired OR EXISTS (SELECT 1 FROM points WHERE id = ?1)", [id])
+    }
+
     pub fn check_unused(self, id: &str) -> Result<()> {
-        let used = self.value("SELECT ?1 IN retired OR EXISTS (SELECT 1 FROM points WHERE id = ?1)", [id])?;
-        if used { Err(Error::PointExists(id.into())) } else { Ok(()) }
+        if self.is_used(id)? { Err(Error::PointExists(id.into())) } else { Ok(()) }
     }
 
     /// Returns the point with its `seq`.

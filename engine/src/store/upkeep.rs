@@ -23,6 +23,10 @@ impl Db<'_> {
         self.all("SELECT hash, length(data) FROM objects", [], |row| row.try_into())
     }
 
+    pub fn count_objects(self) -> Result<u64> {
+        self.value("SELECT count(*) FROM objects", [])
+    }
+
     /// The size of the pages that hold nothing.
     pub fn unused_bytes(self) -> Result<u64> {
         self.value("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", [])

@@ -22,12 +22,18 @@ fn every_verb_prints_its_documented_lines() {
     let fields = [
         ("dropped", "path reason"),
         ("capture.done", "manifest reused hashed dropped"),
+        ("started", "session turn roots"),
         ("recorded", "path existed"),
+        ("declare.done", "recorded ignored failed"),
+        ("log.done", "entries turns session"),
+        ("status.session", "session points turns earliest latest"),
+        ("delete.done", "bytes points deleted absent manifestsRemoved"),
+        ("gc.done", "bytes blobsRemoved blobsKept manifestsKept"),
         ("entry", "turn manifest at"),
         ("file", "path change binary added removed"),
         ("diff.done", "plan"),
         ("written", "path"),
-        ("deleted", "path"),
+        ("restore.deleted", "path"),
         ("restore.done", "written deleted failed safety"),
         ("unprotected", "path reason"),
     ];
@@ -35,7 +41,7 @@ fn every_verb_prints_its_documented_lines() {
     let check = |arguments: &str, expected: &str| {
         assert_eq!(shapes(&sandbox.ok(&format!("--max-file-bytes 50 {arguments}")), &fields).join(" "), expected);
     };
-    check("capture --session s --point t1", "capture.dropped capture.done");
+    check("capture --session s --point t1", "capture.started capture.dropped capture.done");
     check("declare --session s --turn t1 --path b", "declare.recorded declare.done");
     sandbox.sh("echo 2 > a; echo 1 > b");
     let uncounted = "diff.file lacks binary lacks added lacks removed";
@@ -48,7 +54,7 @@ fn every_verb_prints_its_documented_lines() {
     check("status", "status.session status.unprotected status.usage status.done");
     check("doctor --workdir . --verify", "doctor.finding doctor.finding doctor.done");
     check("purge --path b", "purge.done");
-    check("delete --session s", "delete.done");
+    check("delete --session s --session none", "delete.deleted delete.absent delete.done");
     check("gc", "gc.done");
 }
 
@@ -126,6 +132,58 @@ fn a_patch_applies_with_git() {
 }
 
 #[test]
+fn git_merges_a_patch_into_a_file_that_has_changed_since() {
+    let sandbox = Sandbox::with("seq 20 > a; git init -q; git add a; git commit -qm start; git clone -q . ../copy");
+    sandbox.capture("t1");
+    sandbox.write("a", sandbox.read("a").replace("10", "ten"));
+    sandbox.sh("$FILESNAP --data-dir ../data diff --patch > ../patch");
+    sandbox.write("../copy/a", sandbox.read("../copy/a").replace("12", "twelve"));
+    sandbox.sh("cd ../copy; git commit -qam twelve; if git apply ../patch; then exit 1; fi; git apply --3way ../patch");
+    assert_eq!(sandbox.read("../copy/a"), sandbox.read("a").replace("12", "twelve"));
+}
+
+#[test]
+fn a_declaration_counts_what_it_recorded_and_what_it_did_not() {
+    let sandbox = Sandbox::with("echo '*.key' > .filesnapignore; mkfifo pipe");
+    let ran = sandbox.ok("declare --session s --turn t1 --path a --path b --path my.key --path pipe");
+    assert_eq!(ran.paths("dropped"), ["my.key: excluded", "pipe: special"]);
+    assert_eq!([ran.paths("ignored"), ran.paths("failed")], [["my.key"], ["pipe"]]);
+    assert_eq!(["recorded", "ignored", "failed"].map(|count| ran.last()[count].clone()), [2, 1, 1]);
+}
+
+#[test]
+fn an_undo_that_was_previewed_does_what_was_listed_or_nothing() {
+    let sandbox = Sandbox::with("echo 1 > a");
+    sandbox.capture("t1");
+    sandbox.sh("echo 2 > a");
+    sandbox.restore("t1");
+    let preview = || sandbox.ok("undo --preview").last().clone();
+    let undo = |preview: &Value| sandbox.run(&format!("undo --expect {}", preview["fingerprint"].as_str().unwrap()));
+    let first = preview();
+    assert_eq!(first["changes"], json!([{ "path": "a", "action": "write", "conflict": false }]));
+    sandbox.sh("echo later > a");
+    undo(&first).refuses("plan-stale");
+    let second = preview();
+    assert_eq!((&second["changes"][0]["conflict"], sandbox.read("a").as_str()), (&json!(true), "later\n"));
+    let rescue = undo(&second).exits(0).last()["safety"].clone();
+    assert_eq!(sandbox.read("a"), "2\n");
+    sandbox.restore(rescue.as_str().unwrap());
+    assert_eq!(sandbox.read("a"), "later\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_a_full_disk_cuts_short_is_no_success() {
+    let sandbox = Sandbox::with("echo 1 > a");
+    sandbox.capture("t1");
+    sandbox.sh("echo 2 > a");
+    for arguments in ["diff --patch", "show --turn t1 --path a"] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        assert!(Ran::of(sandbox.command(arguments).stdout(full)).exits(1).stderr.contains("incomplete"));
+    }
+}
+
+#[test]
 fn a_closed_pipe_stops_neither_a_listing_nor_a_restore() {
     let sandbox = Sandbox::with("");
     sandbox.capture("t1");
@@ -158,7 +216,12 @@ fn a_terminal_gets_prose_and_colour_and_no_control_sequence_of_a_file() {
         let _ = std::fs::File::from(master).read_to_end(&mut shown);
         String::from_utf8(shown).unwrap()
     };
-    let shown = ["diff --from t1 --patch", "diff --to t1", "restore --session s --turn t1"].map(on_terminal).concat();
-    assert!(shown.contains("\x1b[32m+\\u{1b}[2Jline") && shown.contains("0 written, 1 deleted, 0 failed."), "{shown}");
+    sandbox.write("plain", "\x1b[2Jline\n");
+    sandbox.capture("\x1b]2;id\x07");
+    let reads = ["log", "blame --path plain", "show --turn \x1b]2;id\x07", "show --turn \x1b]2;id\x07 --path plain"];
+    let read = reads.map(on_terminal).concat();
+    assert!(read.contains("turn    t1") && read.contains("after t1") && read.contains("\n\\u{1b}[2Jline"), "{read}");
+    let shown = read + &["diff --from t1 --patch", "diff --to t1", "restore --turn t1"].map(on_terminal).concat();
+    assert!(shown.contains("\x1b[32m+\\u{1b}[2Jline") && shown.contains("0 written, 2 deleted, 0 failed."), "{shown}");
     assert!(!shown.contains("\x1b]") && !shown.contains("\x1b[2J") && !shown.contains('\x07'), "{shown:?}");
 }

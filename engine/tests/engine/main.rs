@@ -29,6 +29,7 @@ mod restoring;
 mod serve;
 mod space;
 mod support;
+mod targets;
 mod upgrade;
 mod watcher;
 mod working_day;

@@ -44,6 +44,7 @@ use crate::ops::repository::export_repository;
 use crate::ops::restore::apply::apply_prepared;
 use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
 use crate::ops::root::resolved;
+use crate::ops::targets::number_turns;
 use crate::ops::workspace::Workspace;
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
@@ -115,6 +116,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Settle { declarations } => settle(workspace, &declarations, control).map(Answer::Settle)?,
         Call::Register { sessions } => workspace.register(&sessions).map(Answer::Register)?,
+        Call::Number { sessions } => number_turns(workspace, &sessions).map(Answer::Number)?,
         Call::Current { set } => {
             set.map_or(Ok(()), |session| workspace.set_current_session(&session))?;
             Answer::Current(workspace.current_session()?)

@@ -21,7 +21,7 @@ use crate::model::path::TreePath;
 use crate::model::plan::{Plan, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::{PlanKind, Report};
-use crate::model::session::{Lineage, Running};
+use crate::model::session::{Lineage, NumberedSession, Running};
 use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::removal::Removal;
@@ -72,6 +72,10 @@ pub enum Call {
     /// Adds to what the store knows of forks. It never takes anything away.
     Register {
         sessions: Vec<Lineage>,
+    },
+    /// Tells the store dsh's numbers for turns, so that the command line knows them too.
+    Number {
+        sessions: Vec<NumberedSession>,
     },
     /// The workspace's current headless conversation.
     Current {
@@ -283,6 +287,7 @@ pub enum Answer {
     Declare(Option<i64>),
     Settle(()),
     Register(()),
+    Number(()),
     Current(Option<String>),
     Timeline(Timeline),
     Outline(Timeline),

@@ -11,6 +11,13 @@ CREATE TABLE moves (
 );
 CREATE INDEX moves_by_point ON moves (since);
 
+CREATE TABLE numbers (
+  session TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  turn TEXT NOT NULL,
+  PRIMARY KEY (session, number)
+) WITHOUT ROWID;
+
 ALTER TABLE restores ADD COLUMN summary TEXT NOT NULL DEFAULT '{}';
 
 -- Format 1 had the commit, or else the name of a branch that has none.

@@ -1,0 +1,211 @@
+//! The verbs that read the history: `log`, `diff`, `show` and `blame`.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::cli::arguments::{Diff, Target};
+use crate::cli::exit_codes::DONE;
+use crate::cli::explanations::explain;
+use crate::cli::output::{Output, both};
+use crate::cli::run::{Outcome, Run};
+use crate::history::blame::{Blame, LineOrigin};
+use crate::history::lines::text_of;
+use crate::history::patch::Patcher;
+use crate::history::sides::Past;
+use crate::model::change::{Detail, FileChange};
+use crate::model::error::{Error, Result};
+use crate::model::left::{Cause, Left};
+use crate::model::path::TreePath;
+use crate::model::plan::{Goal, PlanOptions, PlanRequest};
+use crate::model::point::{Point, PointKind};
+use crate::model::state::{State, Unprotected};
+use crate::model::tree::Entry;
+use crate::ops::blame::blame_file;
+use crate::ops::compare::compare_sides;
+use crate::ops::export::patcher_for;
+use crate::ops::plan::make_plan;
+use crate::ops::targets::{Positions, short_id};
+
+pub fn log(run: &Run, session: Option<&str>, all: bool, limit: Option<usize>) -> Outcome<u8> {
+    let session = run.session(session)?;
+    let positions = Positions::of(run.workspace, &session)?;
+    let labels = positions.labels();
+    let is_listed = |point: &&Point| all || matches!(point.place.kind, PointKind::Turn | PointKind::Named);
+    let points =
+        positions.points.iter().filter(is_listed).tail(limit.unwrap_or(usize::MAX).min(positions.points.len()));
+    let points = points.collect_vec();
+    for point in &points {
+        let mut entry = json!({
+            "turn": point.id,
+            "point": point.id,
+            "manifest": point.tree,
+            "at": point.at,
+            "kind": point.place.kind,
+        });
+        if let Some(position) = labels.get(point.id.as_str()) {
+            entry["position"] = json!(position);
+        }
+        if let Some(name) = &point.place.name {
+            entry["name"] = json!(name);
+        }
+        run.output.emit("log.entry", &entry);
+    }
+    let turns = points.iter().filter(|point| point.place.kind == PointKind::Turn).count();
+    run.output.emit("log.done", &json!({ "entries": points.len(), "turns": turns, "session": session }));
+    Ok(DONE)
+}
+
+pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &Diff) -> Outcome<u8> {
+    let (&Run { workspace, output, control }, paths) = (run, run.locate(path));
+    let side = |target: &Option<String>| target.as_ref().map(|target| run.point(typed.as_deref(), target)).transpose();
+    let (from, to, session) = match (side(from)?, side(to)?) {
+        (from, Some((to, session))) => (from.map(|(from, _)| from.id), Some(to.id), session),
+        (Some((from, session)), None) => (Some(from.id), None, session),
+        (None, None) => {
+            let session = run.session(typed.as_deref())?;
+            (Some(latest_point(run, &session)?.id), None, session)
+        }
+    };
+    // A patch needs to know what is binary only to keep it off a terminal.
+    let is_shown = matches!(output, Output::Terminal);
+    let detail = if *names || (*patch && !is_shown) { Detail::Bare } else { Detail::Lines };
+    let mut git = None;
+    let (mut files, left, plan): (Vec<FileChange>, _, _) = if let (None, Some(target)) = (&from, &to) {
+        let request = PlanRequest::new(&session, Goal::Restore { target: target.clone(), keep_mine: false });
+        let plan = make_plan(workspace, &PlanRequest { paths, detail, ..request }, PlanOptions::default(), control)?;
+        git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
+        let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
+        let left =
+            plan.left.into_iter().chain(only_copies.map(|path| Left::blocked(path, Cause::OnlyCopy, None))).collect();
+        let selected = plan.files.into_iter().filter(|planned| planned.selected);
+        (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
+    } else {
+        let sides = (from.as_deref(), to.as_deref());
+        let mut comparison = compare_sides(workspace, &session, sides, detail, control)?.comparison;
+        let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
+        comparison.files.retain(|file| is_wanted(&file.path));
+        comparison.left.retain(|left| is_wanted(&left.path));
+        let left = comparison.left.into_iter().map(|left| Left::new(left.path, left.reason));
+        (comparison.files, left.collect_vec(), None)
+    };
+
+    if *patch {
+        files.retain(|file| !file.path.is_outside());
+        let patcher = Patcher { for_display: is_shown, ..patcher_for(workspace) };
+        for file in &files {
+            control.check()?;
+            patcher.write(file, &mut |piece| output.patch(piece))?;
+        }
+        if !matches!(output, Output::Reply(_)) {
+            return Ok(DONE);
+        }
+    } else {
+        for FileChange { path, change, binary, added, removed, .. } in &files {
+            let lines = (!names).then(|| json!({ "binary": binary, "added": added, "removed": removed }));
+            output.emit("diff.file", &both(both(path, json!({ "change": change })), lines));
+        }
+        output.emit_each("diff.left", left);
+        output.emit_each("diff.git", git);
+    }
+    output.emit("diff.done", &json!({ "plan": plan, "files": files.len() }));
+    Ok(DONE)
+}
+
+fn latest_point(run: &Run, session: &str) -> Result<Point> {
+    let points = Positions::of(run.workspace, session)?.points;
+    let latest = points.into_iter().rfind(|point| point.place.kind != PointKind::Rescue);
+    latest.ok_or_else(|| Error::BadRequest(format!("The session \"{session}\" has no points here. Capture one first.")))
+}
+
+/// A file is as a restore would write it, so a declared pre-image counts.
+pub fn show(run: &Run, Target { session, turn }: &Target, path: &Path) -> Outcome<u8> {
+    let (store, output, path) = (&run.workspace.store, run.output, run.workspace.locate(path));
+    let (point, session) = run.point(session.as_deref(), turn)?;
+    let family = store.read(|db| db.family(&session, None))?;
+    let (state, _) = Past::at(store, &family, &point, None)?.recall(&path)?.map_err(|reason| {
+        let why = explain(&Left::new(path.clone(), reason));
+        Error::BadRequest(format!("The point {turn} does not hold {path} ({why}). Try another point."))
+    })?;
+    let bytes = match &state {
+        State::Absent => {
+            let advice = "Without --path, `show` lists what was there";
+            return Err(Error::BadRequest(format!("{path} did not exist at {turn}. {advice}.")).into());
+        }
+        State::Directory { .. } => return list_folder(run, &point, &path),
+        State::Link(target) => {
+            output.content(&target.0);
+            target.0.len() as u64
+        }
+        &State::File { size, .. } if matches!(output, Output::Terminal) => {
+            match text_of(store, &state)? {
+                Some(text) => output.content(&text),
+                None => output.emit("show.binary", &both(&path, json!({ "bytes": size }))),
+            }
+            size
+        }
+        &State::File { content, size, .. } => {
+            store.stream(content, |piece| run.control.check().map(|()| output.content(piece)))?;
+            size
+        }
+    };
+    if matches!(output, Output::Reply(_)) {
+        output.emit("show.done", &json!({ "point": point.id, "bytes": bytes }));
+    }
+    Ok(DONE)
+}
+
+fn list_folder(run: &Run, point: &Point, folder: &TreePath) -> Outcome<u8> {
+    let mut entries = 0;
+    for Entry { name, node, .. } in &run.workspace.store.listing(point.tree, folder)?.entries {
+        let path = folder.join(name);
+        let facts = match node.state() {
+            _ if path.is_outside() && folder.is_root() => continue,
+            Ok(State::Absent) => continue,
+            Ok(State::File { size, .. }) => json!({ "kind": "file", "bytes": size }),
+            Ok(State::Link(_)) => json!({ "kind": "link" }),
+            Ok(State::Directory { .. }) => json!({ "kind": "directory" }),
+            Err(reason) => {
+                run.output.emit("show.unprotected", &Unprotected { path, reason });
+                continue;
+            }
+        };
+        entries += 1;
+        run.output.emit("show.entry", &both(path, facts));
+    }
+    run.output.emit("show.done", &json!({ "point": point.id, "entries": entries }));
+    Ok(DONE)
+}
+
+pub fn blame(run: &Run, session: Option<&str>, target: Option<&str>, path: &Path) -> Outcome<u8> {
+    let (&Run { workspace, output, control }, path) = (run, run.workspace.locate(path));
+    let (at, session) = match target {
+        Some(target) => run.point(session, target).map(|(point, session)| (Some(point.id), session))?,
+        None => (None, run.session(session)?),
+    };
+    let Blame { state, origins, lines } = blame_file(workspace, &session, &path, at.as_deref(), control)?;
+    let positions = Positions::of(workspace, &session)?;
+    let labels = positions.labels();
+    let origins: Vec<_> = origins.iter().map(|origin| describe_origin(origin, &positions, &labels)).collect();
+    let text = text_of(&workspace.store, &state)?.unwrap_or_default();
+    for (index, (text, origin)) in text.lines().zip(&lines).enumerate() {
+        let line = json!({ "line": index + 1, "text": text.to_str_lossy() });
+        output.emit("blame.line", &both(line, origin.map(|origin| &origins[origin])));
+    }
+    output.emit("blame.done", &json!({ "lines": lines.len(), "session": session }));
+    Ok(DONE)
+}
+
+/// `position` is the turn or step of this session that wrote the line, and `since` a target for the point before.
+fn describe_origin(origin: &LineOrigin, positions: &Positions, labels: &HashMap<&str, &str>) -> serde_json::Value {
+    let LineOrigin { author, at, from, to, turn, step } = origin;
+    let since = labels.get(from.as_str()).copied().unwrap_or(short_id(from));
+    let mut described = json!({ "author": author, "at": at, "from": from, "to": to, "since": since });
+    if let Some(number) = turn.as_ref().and_then(|key| positions.number_of(key)) {
+        described["position"] = json!(step.map_or(number.to_string(), |step| format!("{number}.{step}")));
+    }
+    described
+}

@@ -1,0 +1,45 @@
+import type { Engine } from '../engine/engine.ts'
+import type { Conversations, Header, LoggedTurn } from '../harness.ts'
+
+type Turn = Pick<LoggedTurn, 'turn' | 'key'>
+
+const idOf = (session: string, { turn, key }: Turn): string => `${session}\0${turn}\0${key}`
+
+/** Tells the store dsh's numbers for turns. Only the `filesnap` command needs them, so a failure here stops nothing. */
+export class TurnNumbers {
+  readonly #engine: Engine
+  readonly #conversations: Conversations
+  readonly #told = new Set<string>()
+
+  constructor(engine: Engine, conversations: Conversations) {
+    this.#engine = engine
+    this.#conversations = conversations
+  }
+
+  /** The log may not have this turn yet, and the store may not have the earlier ones. */
+  async started({ id, workspace }: Header, turn: Turn): Promise<void> {
+    const logged = await this.#conversations.read(id).catch(() => undefined)
+    await this.tell(workspace, [{ id, turns: [...(logged?.turns ?? []), turn] }])
+  }
+
+  async tell(workspace: string, conversations: { id: string; turns: Turn[] }[]): Promise<void> {
+    const untold = conversations
+      .map(({ id, turns }) => ({ id, turns: turns.filter((turn) => !this.#told.has(idOf(id, turn))) }))
+      .filter(({ turns }) => turns.length > 0)
+    if (untold.length === 0) return
+    const sessions = untold.map(({ id, turns }) => ({
+      session: id,
+      turns: turns.map(({ turn, key }) => ({ number: turn, key })),
+    }))
+    try {
+      await this.#engine.call(workspace, 'number', { sessions })
+      for (const { id, turns } of untold) for (const turn of turns) this.#told.add(idOf(id, turn))
+    } catch {
+      // They are sent again with the next turn.
+    }
+  }
+
+  forget(): void {
+    this.#told.clear()
+  }
+}
