@@ -202,7 +202,8 @@ pub fn blame(run: &Run, session: Option<&str>, target: Option<&str>, path: &Path
 /// `position` is the turn or step of this session that wrote the line, and `since` a target for the point before.
 fn describe_origin(origin: &LineOrigin, positions: &Positions, labels: &HashMap<&str, &str>) -> serde_json::Value {
     let LineOrigin { author, at, from, to, turn, step } = origin;
-    let since = labels.get(from.as_str()).copied().unwrap_or(short_id(from));
+    let name = || positions.points.iter().find(|point| point.id == *from)?.place.name.as_deref();
+    let since = labels.get(from.as_str()).copied().or_else(name).unwrap_or(short_id(from));
     let mut described = json!({ "author": author, "at": at, "from": from, "to": to, "since": since });
     if let Some(number) = turn.as_ref().and_then(|key| positions.number_of(key)) {
         described["position"] = json!(step.map_or(number.to_string(), |step| format!("{number}.{step}")));

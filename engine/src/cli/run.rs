@@ -10,7 +10,7 @@ use crate::model::control::Control;
 use crate::model::error::Error;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
-use crate::ops::targets::{MIN_PREFIX, Positions, latest_session, points_matching, sessions_matching};
+use crate::ops::targets::{MIN_PREFIX, Positions, latest_session, points_matching, sessions_matching, short_id};
 use crate::ops::workspace::Workspace;
 
 const LISTED_TARGETS: usize = 20;
@@ -49,7 +49,8 @@ impl Run<'_> {
     pub fn session(&self, typed: Option<&str>) -> Outcome<String> {
         self.session_if_any(typed)?.ok_or_else(|| {
             let root = self.workspace.root.display();
-            let advice = "`filesnap stores` lists the workspaces that have some; name one with --cwd";
+            let advice =
+                "Run this in the workspace's top folder, or pass --cwd; `filesnap stores` lists the workspaces";
             Error::BadRequest(format!("{root} has no points in this data directory. {advice}.")).into()
         })
     }
@@ -85,6 +86,7 @@ impl Run<'_> {
         let is_worth_listing = |position: &String| position.split_once('.').is_none_or(|(turn, _)| Some(turn) == asked);
         let positions = targets.into_iter().map(|(position, _)| position).filter(is_worth_listing);
         let valid = positions.chain(points.into_iter().filter_map(|point| point.place.name)).collect_vec();
+        let session = short_id(session);
         let advice = if turns.is_empty() {
             format!("Session {session} has no turn numbers. `filesnap log` lists its points.")
         } else {

@@ -113,11 +113,12 @@ fn describe_blamed(line: &Value) -> String {
     };
     let (who, text) = (line["author"]["kind"].as_str().unwrap_or_default(), line["text"].as_str().unwrap_or_default());
     let number = line["line"].as_u64().unwrap_or_default();
-    format!("{:<14} {} {}", style(when).cyan(), style(format!("{who:<7} {number:>4}")).dim(), inert(text))
+    format!("{:<18} {} {}", style(when).cyan(), style(format!("{who:<7} {number:>4}")).dim(), inert(text))
 }
 
 pub fn render(r#type: &str, body: &Value) -> String {
     let text = |key: &str| body[key].as_str().map_or_else(|| body[key].to_string(), inert);
+    let short = |key: &str| inert(short_id(body[key].as_str().unwrap_or_default()));
     let count = |key: &str, noun: &str| format!("{} {noun}{}", body[key], if body[key] == 1 { "" } else { "s" });
     let bytes = |key: &str| HumanBytes(body[key].as_u64().unwrap_or(0)).to_string();
     let list = |key: &str| body[key].as_array().into_iter().flatten();
@@ -143,9 +144,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
         // Its `dropped` line has said so.
         ("declare", "failed") => return String::new(),
         (_, "target") => {
-            let point = inert(short_id(body["point"].as_str().unwrap_or_default()));
+            let point = short("point");
             let point = if point == text("target") { point } else { format!("{} ({point})", text("target")) };
-            style(format!("Point {point} of {}, in session {}.", time(), text("session"))).dim().to_string()
+            style(format!("Point {point} of {}, in session {}.", time(), short("session"))).dim().to_string()
         }
         ("delete", "deleted") => {
             format!(
@@ -189,7 +190,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
         ("log", "done") if body["entries"] == 0 => {
             format!("No points to list in the session {}. `filesnap status` lists the sessions.", text("session"))
         }
-        ("log", "done") => format!("{} in session {}.", count("entries", "point"), text("session")),
+        ("log", "done") => format!("{} in session {}.", count("entries", "point"), short("session")),
         ("blame", "line") => describe_blamed(body),
         ("blame", "done") if body["lines"] == 0 => "The file is empty.".into(),
         ("show", "entry") if body["kind"] == "file" => row(style("file"), &format!("  ({})", bytes("bytes"))),

@@ -22,6 +22,7 @@ use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::status::{Coverage, FullStatus, read_status};
 use crate::ops::maintenance::stores::list_stores;
 use crate::ops::maintenance::users::sessions_before;
+use crate::ops::root::resolved;
 use crate::ops::targets::MIN_PREFIX;
 use crate::ops::workspace::Workspace;
 
@@ -68,6 +69,13 @@ pub fn stores(engine: &Engine, output: &Output) -> u8 {
     output.emit_each("stores.entry", &stores);
     output.emit("stores.done", &json!({ "entries": stores.len() }));
     DONE
+}
+
+/// Stores are listed by their workspaces' real paths, and a user may type a relative one.
+pub fn store_name(engine: &Engine, typed: &str) -> String {
+    let stores = list_stores(engine.data_dir());
+    let is_listed = stores.iter().any(|store| store.path == typed || store.store == typed);
+    if is_listed || typed.is_empty() { typed.into() } else { resolved(Path::new(typed)).display().to_string() }
 }
 
 pub fn removed(output: &Output, verb: &str, dry_run: &DryRun, removal: &Removal) -> u8 {

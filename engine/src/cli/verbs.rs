@@ -8,7 +8,7 @@ use crate::cli::arguments::{Arguments, Turn, Verb};
 use crate::cli::exit_codes::DONE;
 use crate::cli::output::{Output, Refusal};
 use crate::cli::run::{Outcome, Run};
-use crate::cli::upkeep::{checked, purge_or_lift, removed, stores};
+use crate::cli::upkeep::{checked, purge_or_lift, removed, store_name, stores};
 use crate::cli::{calls, exporting, reading, recording, restoring, upkeep};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -37,7 +37,8 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             Ok(removed(output, "gc", removal, &gc_everywhere(engine, removal.dry_run, control)))
         }
         Verb::Delete { store: Some(store), removal, .. } => {
-            delete_store(engine, store, removal.dry_run, control).map(|gone| removed(output, "delete", removal, &gone))
+            delete_store(engine, &store_name(engine, store), removal.dry_run, control)
+                .map(|gone| removed(output, "delete", removal, &gone))
         }
         Verb::Relink { from } => engine.relink(&arguments.cwd, from, control).map(|()| {
             output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));

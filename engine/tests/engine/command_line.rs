@@ -172,6 +172,15 @@ fn an_undo_that_was_previewed_does_what_was_listed_or_nothing() {
 }
 
 #[test]
+fn a_store_can_be_named_by_a_relative_path_once_its_folder_is_gone() {
+    let sandbox = Sandbox::with("mkdir ../old; echo 1 > ../old/a");
+    sandbox.ok("capture --cwd ../old --session s --turn t1");
+    sandbox.sh("rm -r ../old");
+    assert_eq!(sandbox.ok("delete --store ../old").last()["points"], 1);
+    assert_eq!(sandbox.ok("stores").last()["entries"], 0);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn output_that_a_full_disk_cuts_short_is_no_success() {
     let sandbox = Sandbox::with("echo 1 > a");
