@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expectAccessible } from './support/axe.ts'
-import { bash, edit, expect, read, readTree, test, writeTree } from './support/index.ts'
+import { bash, edit, expect, Hold, read, readTree, test, writeTree } from './support/index.ts'
 import { playMany, TimelineTab } from './support/timeline.ts'
 
 const code = Array.from({ length: 200 }, (_, n) => `const line${n + 1} = 'old'\n`).join('')
@@ -17,11 +17,17 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
 }) => {
   const before = { 'src/old.js': code, 'src/wrap.js': 'one()\r\ntwo()\r\n' }
   await writeTree(workspace, before)
-  await session.play('Move and wrap', [
+  const hold = new Hold()
+  await session.begin('Move and wrap', [
     bash(`mv src/old.js src/new.js && printf 'if (on) {\\n  one()\\n  two()\\n}\\n' > src/wrap.js`),
     read('src/new.js'),
     edit('src/new.js', "line150 = 'old'", 'line150 = 150'),
+    { text: 'Done.', hold },
   ])
+  await hold.reached
+  await writeTree(workspace, { 'private.txt': 'mine\n' })
+  hold.release()
+  await session.idle()
   const tab = await TimelineTab.open(shell, session)
   const tick = tab.root.getByRole('checkbox', { name: 'Viewed' })
   const box = (line) => tab.diff.getByRole('textbox', { name: `Comment on line ${line}`, exact: true })
@@ -48,12 +54,13 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
     await expect(tab.button('Fill the window')).toBeVisible()
   })
 
-  await test.step('the patch is the same either way, and Git applies it', async () => {
+  await test.step('the patch is the same either way, has only the listed files, and Git applies it', async () => {
     await tab.button('Copy the patch').click()
     await expect(tab.root).toContainText('Copied a patch')
     const [download] = await Promise.all([page.waitForEvent('download'), tab.button('Download the patch').click()])
     const patch = await download.path()
     expect(await page.evaluate('navigator.clipboard.readText()')).toBe(readFileSync(patch, 'utf8'))
+    expect(readFileSync(patch, 'utf8')).not.toContain('private.txt')
     const copy = test.info().outputPath('copy')
     await writeTree(copy, before)
     execaSync('git', ['init', '--quiet'], { cwd: copy })

@@ -1,4 +1,4 @@
-// `npm run screenshots`: the pictures in the README and the guide, taken from the real product.
+// `npm run screenshots`: the pictures in the README and the manual, taken from the real product.
 import { mkdir, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Locator, Page } from '@playwright/test'
@@ -13,13 +13,15 @@ import { onStage, type Stage } from './stage.ts'
 import { announce, root } from './tools.ts'
 
 const IMAGES = join(root, 'docs/images')
+const VIEWPORT = { width: 1440, height: 900 }
+const SEARCH_MS = 120_000
 /** A picture of a dialog alone would have scraps of the page in its rounded corners. */
 const SQUARE_DIALOG = 'dialog { border-radius: 0 !important; border-color: var(--line) !important }'
 
 export function takeScreenshots(): Promise<void> {
   return onStage(DEMO_SETTINGS, async (stage) => {
     await mkdir(IMAGES, { recursive: true })
-    const page = await stage.browser.newPage({ locale: 'en-US', viewport: { width: 1440, height: 900 } })
+    const page = await stage.browser.newPage({ locale: 'en-US', viewport: VIEWPORT })
     const shell = new Shell(page, stage.dsh)
     announce('The demo')
     await ofDemo(stage, shell)
@@ -44,6 +46,21 @@ async function ofDemo(stage: Stage, shell: Shell): Promise<void> {
   await save(page, 'history', tab.root)
   await tab.button('Back to all files').click()
 
+  await tab.button('Find what broke it').click()
+  await page.getByRole('button', { name: 'Find it' }).click()
+  await page.getByText('Step 5.4 broke').waitFor({ timeout: SEARCH_MS })
+  await tab.diff.getByText('REFILL_SECONDS').first().waitFor()
+  await save(page, 'bisect', tab.root)
+  await ofSearchInChinese(stage, main)
+  await tab.button('Close the search').click()
+
+  await tab.button('Who wrote this').click()
+  await tab.diff
+    .getByRole('button', { name: /^Turn 5/ })
+    .first()
+    .click()
+  await save(page, 'blame', tab.root.locator('.review-pane'))
+
   await page.getByRole('tab', { name: 'Chat' }).click()
   await preview.turnButton(2).click()
   await preview.files.getByRole('treeitem', { name: /^src\/limiter\.js/ }).click()
@@ -54,6 +71,16 @@ async function ofDemo(stage: Stage, shell: Shell): Promise<void> {
   await page.getByRole('button', { name: /^Store: / }).click()
   await preview.dialog.getByText('geoip.mmdb').first().waitFor()
   await save(page, 'store', preview.dialog)
+}
+
+/** The host keeps a search's result, so another page opens on it. */
+async function ofSearchInChinese({ browser, dsh }: Stage, main: Session): Promise<void> {
+  const page = await browser.newPage({ locale: 'zh-CN', viewport: VIEWPORT })
+  await new Shell(page, dsh).open(main)
+  await page.getByRole('tab', { name: '时间线' }).click()
+  await page.getByText('REFILL_SECONDS').first().waitFor()
+  await save(page, 'bisect.zh', page.locator('.timeline'))
+  await page.close()
 }
 
 async function ofLongConversation(stage: Stage, shell: Shell): Promise<void> {

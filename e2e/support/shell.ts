@@ -33,7 +33,7 @@ export class Shell {
     await this.page.goto(`${this.#dsh.url}/?open=${session.id}`)
     // The composer is drawn before the conversation has loaded, and is read-only until then.
     await this.composer.and(this.page.locator(':read-write')).waitFor()
-    if (!(await session.summary()).blank) await this.page.getByRole('tab', { name: 'Chat' }).waitFor()
+    if (!(await session.summary()).blank) await this.page.getByRole('tab', { name: /^(Chat|对话)$/ }).waitFor()
   }
 
   /** The conversation that the page shows. */
