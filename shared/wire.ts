@@ -38,6 +38,7 @@ export type Answer =
   | { timeline: Timeline }
   | { outline: Timeline }
   | { revision: string }
+  | { watch: StorePulse }
   | { compare: Compared }
   | { content: ContentPage }
   | { fileHistory: Array<TracedVersion> }
@@ -159,6 +160,10 @@ export type Call =
          * Distrust the watcher.
          */
         walk?: boolean
+        /**
+         * Also records the point before this step, unless it cannot be known. `closes` then end there.
+         */
+        before?: StepStart
       }
     }
   | { fail: { session: string; turn: string; message: string } }
@@ -180,6 +185,7 @@ export type Call =
     }
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
   | { revision: Record<symbol, never> }
+  | { watch: Record<symbol, never> }
   | { compare: { session: string; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { session: string; path: string; pathBytes?: string } }
@@ -1301,6 +1307,22 @@ export type State =
  * Whether a step's point comes before or after its tools.
  */
 export type StepPhase = 'before' | 'after'
+
+/**
+ * A step whose tools have begun without a point before them. They have changed nothing but what they declared.
+ */
+export type StepStart = {
+  step: number
+  /**
+   * All since the conversation's latest capture.
+   */
+  declarations: Array<number>
+}
+
+/**
+ * All that tells an open timeline to read again.
+ */
+export type StorePulse = { revision: string; running: Array<Running> }
 
 /**
  * Everything about one session and those related to it by forks. Lists are oldest first.

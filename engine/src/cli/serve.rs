@@ -58,8 +58,9 @@ pub fn serve(settings: Settings, max_repository_bytes: u64) -> u8 {
     let _ = ctrlc::set_handler(move || _ = signals.send(Input::Signal));
     thread::spawn(move || read_lines(&sender));
 
+    let watch = std::env::var_os("FILESNAP_NO_WATCHER").is_none();
     let server = Server {
-        engine: Engine::new(Settings { watch: true, ..settings.clone() }, max_repository_bytes),
+        engine: Engine::new(Settings { watch, ..settings.clone() }, max_repository_bytes),
         settings,
         open: Mutex::default(),
     };

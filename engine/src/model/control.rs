@@ -70,6 +70,13 @@ impl Control {
         self.cancellation.wake.wait_while(&mut sleepers, |()| self.check().is_ok());
     }
 
+    /// A cancel cuts it short, and is its error.
+    pub(crate) fn sleep(&self, time: Duration) -> Result<()> {
+        let mut sleepers = self.cancellation.sleepers.lock();
+        self.cancellation.wake.wait_while_for(&mut sleepers, |()| self.check().is_ok(), time);
+        self.check()
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         if self.cancellation.cancelled.load(Ordering::SeqCst) { Err(Error::Cancelled) } else { Ok(()) }
     }

@@ -43,7 +43,7 @@ impl Family {
 }
 
 /// An agent, subagent or job that may write in its workspace.
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Running {
     /// `agent`, `subagent` or `job`.
     #[ts(type = "'agent' | 'subagent' | 'job'")]

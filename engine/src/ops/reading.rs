@@ -1,12 +1,15 @@
 //! The reads of history that also depend on which restores are alive. None of them waits for a capture.
 
 use itertools::Itertools;
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::history::drift::{Drift, drift_since};
 use crate::history::timeline::{Timeline, outline_of, versions_of, with_turns};
 use crate::model::author::FileVersion;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
+use crate::model::session::Running;
 use crate::ops::workspace::Workspace;
 
 /// `parent` links a fork that the store has not been told of yet.
@@ -36,6 +39,18 @@ pub fn read_revision(workspace: &Workspace) -> Result<String> {
     let written = workspace.store.read(|db| db.revision())?;
     // A restore becomes unfinished by dying, which writes nothing.
     Ok([written].into_iter().chain(workspace.unfinished()?.map(|restore| restore.id)).join("-"))
+}
+
+/// All that tells an open timeline to read again.
+#[derive(PartialEq, Serialize, TS)]
+#[ts(rename = "StorePulse")]
+pub struct Pulse {
+    pub revision: String,
+    pub running: Vec<Running>,
+}
+
+pub fn read_pulse(workspace: &Workspace) -> Result<Pulse> {
+    Ok(Pulse { revision: read_revision(workspace)?, running: workspace.leases.running()? })
 }
 
 pub fn read_drift(

@@ -13,6 +13,10 @@ use crate::store::columns::{IN_FAMILY, Json};
 use crate::store::db::{Db, LISTED};
 use crate::store::purged::HIDDEN_COMMAND;
 
+/// The edits of the declarations that the first parameter lists. Its first half spares a look at all older ones.
+const OF_DECLARATIONS: &str = "id >= (SELECT min(value) FROM json_each(?1))
+     AND coalesce(declaration, id) IN (SELECT value FROM json_each(?1))";
+
 fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
     let (id, session, turn, label, path, before, after, since, until, at) = row.try_into()?;
     let state = |column: Option<Json<State>>| column.map(|Json(state)| state);
@@ -101,7 +105,17 @@ impl Db<'_> {
     }
 
     pub fn open_edits(self, declarations: &[i64]) -> Result<Vec<Edit>> {
-        self.edits_where(&format!("until IS NULL AND coalesce(declaration, id) IN {LISTED}"), [Json(declarations)])
+        self.edits_where(&format!("until IS NULL AND {OF_DECLARATIONS}"), [Json(declarations)])
+    }
+
+    pub fn edits_of(self, declarations: &[i64]) -> Result<Vec<Edit>> {
+        self.edits_where(OF_DECLARATIONS, [Json(declarations)])
+    }
+
+    /// Makes these declarations come after the point with this `seq`.
+    pub fn move_edits_after(self, declarations: &[i64], seq: i64) -> Result<()> {
+        let sql = format!("UPDATE edits SET since = ?2, until = iif(until IS NULL, NULL, ?2) WHERE {OF_DECLARATIONS}");
+        self.run(&sql, (Json(declarations), seq))
     }
 
     pub fn declared_paths(self, family: &Family) -> Result<PathSet> {

@@ -28,6 +28,7 @@ mod repositories;
 mod restoring;
 mod serve;
 mod space;
+mod step_starts;
 mod support;
 mod targets;
 mod upgrade;

@@ -5,6 +5,7 @@ mod typescript;
 pub mod wire;
 
 use std::path::Path;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use serde::Serialize;
@@ -23,7 +24,7 @@ use crate::model::point::Place;
 use crate::model::restore::PlanKind;
 use crate::model::session::Running;
 use crate::ops::blame::{blame_file, trace_file};
-use crate::ops::capture::{Capture, capture_point, fail_turn};
+use crate::ops::capture::{Capture, capture_with_start, fail_turn};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{Declaration, begin_activity, declare, settle};
 use crate::ops::engine::Engine;
@@ -38,7 +39,7 @@ use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::plan::{make_plan, stored_plan};
-use crate::ops::reading::{read_drift, read_outline, read_revision, read_timeline};
+use crate::ops::reading::{Pulse, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
 use crate::ops::restore::apply::apply_prepared;
@@ -48,6 +49,8 @@ use crate::ops::targets::number_turns;
 use crate::ops::workspace::Workspace;
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
+/// A lease ends with its process, and no system tells of that.
+const WATCH_EVERY: Duration = Duration::from_millis(250);
 
 #[derive(Serialize)]
 struct Reply<'a> {
@@ -56,7 +59,7 @@ struct Reply<'a> {
 
 /// These last until they are cancelled, so the end of `serve` must not wait for them.
 pub fn is_held(name: &str) -> bool {
-    matches!(name, "prepare" | "lease")
+    matches!(name, "prepare" | "lease" | "watch")
 }
 
 pub fn call(
@@ -94,20 +97,29 @@ pub fn call(
     if is_held(name) {
         output.emit("call.held", &Reply { value });
         output::flush();
-        control.wait_until_cancelled();
+        match value {
+            Answer::Watch(pulse) => wait_for_change(engine, directory, pulse, control),
+            _ => control.wait_until_cancelled(),
+        }
     } else {
         output.emit("call.done", &Reply { value });
     }
     Ok(())
 }
 
+/// The workspace is opened for each look, since its store may have been deleted or moved meanwhile.
+fn wait_for_change(engine: &Engine, directory: &Path, known: &Pulse, control: &Control) {
+    let look = || read_pulse(&*engine.workspace(directory)?);
+    while control.sleep(WATCH_EVERY).and_then(|()| look()).is_ok_and(|pulse| pulse == *known) {}
+}
+
 fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: &Control) -> Result<Answer> {
     let is_set = |flag: Option<bool>| flag == Some(true);
     Ok(match call {
-        Call::Capture { session, kind, turn, step, phase, name, id, parent, closes, walk } => {
+        Call::Capture { session, kind, turn, step, phase, name, id, parent, closes, walk, before } => {
             let place = Place { session, kind, turn, step, phase, name };
             let capture = Capture { place, id, parent, closes: closes.unwrap_or_default(), walk: is_set(walk) };
-            Answer::Capture(capture_point(workspace, &capture, control)?.point)
+            Answer::Capture(capture_with_start(workspace, &capture, before.as_ref(), control)?.point)
         }
         Call::Fail { session, turn, message } => fail_turn(workspace, &session, &turn, &message).map(Answer::Fail)?,
         Call::Begin(activity) => Answer::Begin(begin_activity(workspace, &activity)?),
@@ -128,6 +140,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Outline(read_outline(workspace, &session, parent.as_deref(), is_set(whole_workspace))?)
         }
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
+        Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
         Call::Compare { session, from, to } => {
             let sides = (from.as_deref(), to.as_deref());
             Answer::Compare(compare_sides(workspace, &session, sides, Detail::LinesAndAuthors, control)?)

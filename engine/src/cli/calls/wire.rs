@@ -26,8 +26,10 @@ use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::status::FullStatus;
+use crate::ops::reading::Pulse;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
+use crate::ops::step_start::StepStart;
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -49,6 +51,8 @@ pub enum Call {
         closes: Option<Vec<i64>>,
         /// Distrust the watcher.
         walk: Option<bool>,
+        /// Also records the point before this step, unless it cannot be known. `closes` then end there.
+        before: Option<StepStart>,
     },
     /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
     Fail {
@@ -94,6 +98,8 @@ pub enum Call {
         whole_workspace: Option<bool>,
     },
     Revision {},
+    /// Holds, and ends by itself when its answer no longer holds.
+    Watch {},
     Compare {
         session: String,
         from: Option<String>,
@@ -292,6 +298,7 @@ pub enum Answer {
     Timeline(Timeline),
     Outline(Timeline),
     Revision(String),
+    Watch(Pulse),
     Compare(Compared),
     Content(ContentPage),
     FileHistory(Vec<TracedVersion>),
