@@ -9,7 +9,7 @@ import {
   restore,
   setFault,
 } from './support/host.ts'
-import { bash, expect, Session, test } from './support/index.ts'
+import { bash, expect, read, Session, test } from './support/index.ts'
 
 test('an unknown or unusable setting fails the boot by name', async ({ createDsh }) => {
   const dsh = await createDsh({ settings: { timeoutMS: 5, graceMs: 'soon', dataDir: 'relative' } })
@@ -34,11 +34,15 @@ test.describe('with no engine', () => {
 test.describe('with a capture that hangs', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
 
-  test('chat goes on, a tool waits, and Stop ends the wait without running it', async ({ dsh, session, workspace }) => {
+  test('chat and reads go on, a command waits, and Stop ends the wait without running it', async ({
+    dsh,
+    session,
+    workspace,
+  }) => {
     const fault = await setFault(dsh, { call: 'capture', action: 'stall' })
     await session.play('Chat')
-    await session.begin('Write', [bash('touch early.txt')])
-    await expect.poll(async () => (await ask(session, 'timeline')).turns[1]?.steps).toHaveLength(1)
+    await session.begin('Write', [read('none.txt'), bash('touch early.txt')])
+    await expect.poll(async () => (await ask(session, 'timeline')).turns[1]?.steps).toHaveLength(2)
 
     await session.stop()
 

@@ -1,10 +1,11 @@
 import type { Doubt } from '../../shared/files.ts'
 import type { Engine } from '../engine/engine.ts'
-import type { Place } from '../engine/protocol.ts'
+import type { Calls, Place } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
 import type { Evictions } from './evictions.ts'
 import type { Gaps } from './gaps.ts'
+import { changesCoverage, LATEST_START_MS, type StepStart } from './step-start.ts'
 
 /** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
 export interface Activity {
@@ -15,8 +16,11 @@ export interface Activity {
 }
 
 export interface ToolUse {
-  /** `declared`: it names each file before it writes. `command`: it may write anything. */
-  writes: 'nothing' | 'declared' | 'command'
+  /**
+   * `declared`: it names each file before it writes. `command`: it may write anything.
+   * `indirectly`: it sets off work that may write unannounced, as an agent outside dsh does.
+   */
+  writes: 'nothing' | 'declared' | 'indirectly' | 'command'
   label: string
   bySubagent: boolean
 }
@@ -25,6 +29,10 @@ interface OpenTurn {
   key: string
   step: number
   stepHasTools: boolean
+  /** Until a capture is asked for. */
+  uncaptured?: StepStart
+  /** Another conversation's agent works here, in any process, and its capture could come between an edit and ours. */
+  hasCompany?: boolean
   /** Why the turn's steps are no longer captured: it has no point, or each capture would hold a tool for long. */
   halted?: string
 }
@@ -112,6 +120,7 @@ export class Recorder {
     this.#lastKey = key
     this.#isRestoredOver = false
     this.capturing.add(key)
+    this.#lookForCompany(turn)
     // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
     // That holds for other conversations' jobs too, like a dev server that was left running through a rewind.
     const ongoing = [...this.#open]
@@ -148,14 +157,16 @@ export class Recorder {
     const turn = this.#turn
     if (!turn) return
     if (turn.stepHasTools) this.#capture('after')
+    this.#lookForCompany(turn)
     turn.step = step
     turn.stepHasTools = false
   }
 
   endTurn(): void {
-    if (!this.#turn) return
+    const turn = this.#turn
+    if (!turn) return
     this.#turn = undefined
-    this.#capture()
+    this.#capture(undefined, turn.halted ? undefined : turn.uncaptured)
     void this.#enqueue(async () => this.#evictions.start(this.workspace))
     this.#events.changed(this.#header.workspace)
   }
@@ -165,9 +176,12 @@ export class Recorder {
     const turn = this.#turn
     if (turn && !turn.stepHasTools && !bySubagent) {
       turn.stepHasTools = true
-      this.#capture('before')
-    } else if (writes === 'command') this.#capture()
-    else this.closeFinished()
+      this.#putOffCapture(turn)
+    }
+    const isCrowded = turn?.hasCompany || this.#inWorkspace().some((other) => other !== this && other.#turn)
+    if (writes === 'command') this.#capture()
+    else if (writes === 'indirectly' || (writes === 'declared' && isCrowded)) this.#captureStart()
+    this.closeFinished()
     return writes === 'command' ? this.begin({ label }) : undefined
   }
 
@@ -177,6 +191,7 @@ export class Recorder {
   }
 
   begin(activity: Activity): Activity {
+    this.#captureStart()
     const key = this.#lastKey
     this.#open.add(activity)
     void this.#enqueue(() => this.#announce(activity, key))
@@ -204,14 +219,30 @@ export class Recorder {
     else this.#capture()
   }
 
-  declare(label: string, path: string): Promise<number | null> {
+  async declare(label: string, path: string): Promise<number | null> {
+    if (changesCoverage(path)) this.#captureStart()
     const request = { session: this.#header.id, turn: this.#lastKey, label, path }
-    return this.#enqueue(() =>
-      this.#engine.call(this.#header.workspace, 'declare', request).catch((error: unknown) => {
-        this.#gaps.add(this.#header, request.turn, label)
-        throw error
-      }),
-    )
+    const start = this.#turn?.uncaptured
+    try {
+      return await this.#enqueue(async () => {
+        const id = await this.#engine.call(this.#header.workspace, 'declare', request).catch((error: unknown) => {
+          this.#gaps.add(this.#header, request.turn, label)
+          throw error
+        })
+        if (id !== null) start?.declarations.push(id)
+        return id
+      })
+    } catch (error) {
+      // Without a pre-image, only a capture can tell what the tool is about to change.
+      this.#captureStart()
+      await this.settled()
+      throw error
+    }
+  }
+
+  /** A tool has written without declaring, so the files before its step can no longer be known. */
+  missedDeclaration(): void {
+    if (this.#turn) this.#turn.uncaptured = undefined
   }
 
   /** After the tool: records what it wrote to the paths that it declared. */
@@ -223,8 +254,30 @@ export class Recorder {
     return [...this.#open].filter(({ doubt }) => doubt === 'background')
   }
 
-  #capture(phase?: Place['phase']): void {
+  #lookForCompany(turn: OpenTurn): void {
+    this.#engine.call(this.workspace, 'running', {}).then(
+      (running) => (turn.hasCompany = running.some(({ kind, session }) => kind !== 'job' && session !== this.session)),
+      () => {},
+    )
+  }
+
+  #putOffCapture(turn: OpenTurn): void {
+    const start: StepStart = { step: turn.step, declarations: [] }
+    turn.uncaptured = start
+    const capture = (): void => {
+      if (this.#turn?.uncaptured === start) this.#captureStart()
+    }
+    // The tool may have to wait for earlier captures, and that time is not the step's.
+    void this.#enqueue(async () => setTimeout(capture, LATEST_START_MS).unref())
+  }
+
+  #captureStart(): void {
+    if (this.#turn?.uncaptured) this.#capture()
+  }
+
+  #capture(phase?: Place['phase'], before = this.#turn?.uncaptured): void {
     const turn = this.#turn
+    if (turn) turn.uncaptured = undefined
     const closing = this.#finished.splice(0)
     const place = turn
       ? ({ kind: 'step', turn: turn.key, step: turn.step, phase } as const)
@@ -232,10 +285,14 @@ export class Recorder {
     void this.#enqueue(async () => {
       if (turn?.halted) return
       const hasWarned = this.#lastFailure !== undefined
-      await this.#store(place, closing).catch((error: unknown) => {
-        if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)
-        if (!hasWarned) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
-      })
+      // With nothing to take back, a capture within the step is itself the point before it.
+      const isBefore = turn && !phase && before?.declarations.length === 0
+      await this.#store(isBefore ? { ...place, phase: 'before' } : { ...place, before }, closing).catch(
+        (error: unknown) => {
+          if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)
+          if (!hasWarned) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
+        },
+      )
     })
   }
 
@@ -250,7 +307,7 @@ export class Recorder {
   }
 
   /** If this fails, no later capture closes `closing`, so the engine takes the authors of that time for unknown. */
-  async #store(place: Omit<Place, 'session'> & { id?: string; walk?: boolean }, closing: Activity[]): Promise<void> {
+  async #store(place: Omit<Calls['capture']['request'], 'session'>, closing: Activity[]): Promise<void> {
     const { id: session, parent, workspace } = this.#header
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {

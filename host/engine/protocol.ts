@@ -29,4 +29,4 @@ export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' |
 export type Outline = Omit<Timeline, 'points' | 'turns'> & { points: Point[] }
 
 /** These answer with `call.held {value}`, and keep their OS lock until they are cancelled or the engine ends. */
-export type HeldCall = 'prepare' | 'lease'
+export type HeldCall = 'prepare' | 'lease' | 'watch'

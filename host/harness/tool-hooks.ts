@@ -11,9 +11,17 @@ import type { Adapters } from './adapters.ts'
 import { FIRST, isSubagent } from './hooks.ts'
 import { authorLabel, runsInBackground, toolLabel, writesOf } from './tools.ts'
 
+/** What a running tool has declared. It may name a path that gets no id. */
+interface Declared {
+  isNamed: boolean
+  ids: number[]
+}
+
 export function watchTools(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
   const { declareEdits, requireCapture } = parts.settings
-  const declarations = new Map<unknown, number[]>()
+  const declarations = new Map<unknown, Declared>()
+  /** Tools that should name their files, but have worked without doing so. */
+  const silent = new Set<string>()
   const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
     const root = agent?.session && sessions.root(agent.session)
     return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
@@ -36,21 +44,26 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
         if (turn) recorder.joinTurn(turn.key, Math.max(1, ...turn.steps.keys()))
       }
       const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
-      const writes = writesOf(exec.name, declareEdits)
+      const writes = silent.has(exec.name) ? 'indirectly' : writesOf(exec.name, exec.arguments, declareEdits)
       const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
-      const declared: number[] = []
+      const declared: Declared = { isNamed: false, ids: [] }
       declarations.set(exec.token, declared)
       try {
         // After Stop, `next` refuses to run the tool, so the capture may go on.
-        await waitFor(recorder.ready(), exec.signal)
+        if (writes !== 'nothing' || requireCapture) await waitFor(recorder.ready(), exec.signal)
         if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
         const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
-        return await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
+        const result = await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
+        if (writes === 'declared' && !declared.isNamed && !result?.isError) {
+          silent.add(exec.name)
+          recorder.missedDeclaration()
+        }
+        return result
       } finally {
         declarations.delete(exec.token)
         if (activity) recorder.finish(activity)
-        if (declared.length > 0) {
-          recorder.closeDeclarations(declared)
+        if (declared.ids.length > 0) {
+          recorder.closeDeclarations(declared.ids)
           await waitFor(recorder.settled(), exec.signal)
         }
       }
@@ -67,8 +80,12 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
     const { recorder, workspace = '' } = recorderOf(exec?.agent) ?? {}
     try {
       const path = exec && recorder && features.service('fs')?.processPath(target)
-      const id = path && (await recorder.declare(toolLabel(exec.name, exec.arguments, workspace), path))
-      if (typeof id === 'number') declarations.get(exec?.token)?.push(id)
+      if (path) {
+        const declared: Declared = declarations.get(exec.token) ?? { isNamed: true, ids: [] }
+        declared.isNamed = true
+        const id = await recorder.declare(toolLabel(exec.name, exec.arguments, workspace), path)
+        if (id !== null) declared.ids.push(id)
+      }
     } catch (error) {
       if (requireCapture) throw unprotected(messageOf(error))
       if (recorder?.failure === undefined)

@@ -2,14 +2,17 @@ import type { ToolUse } from '../capture/recorder.ts'
 import { excerpt } from '../support/english.ts'
 import { wirePath } from '../support/paths.ts'
 
-/** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
 const WRITES_NOTHING =
-  /^(read|read_image|glob|grep|skill|todo_write|ask_user_question|exit_plan_mode|web_(search|fetch)|job_(list|output|kill)|(get|create|update)_goal|schedule_\w+|cordis_inspect_\w+|subagent|subagent_fork|send_message|interrupt_agent|list_agents|wait_agent|present|working_directory|report|workflow|ralph)$/
+  /^(read|read_image|glob|grep|skill|todo_write|ask_user_question|exit_plan_mode|web_(search|fetch)|job_(list|output)|(get|create|update)_goal|schedule_\w+|cordis_inspect_\w+|list_agents)$/
+/** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
+const WRITES_INDIRECTLY =
+  /^(job_kill|subagent|subagent_fork|send_message|interrupt_agent|wait_agent|present|working_directory|report|workflow|ralph)$/
 const RAISES_INTENTS = /^(write|edit|str_replace_editor)$/
 const LABEL_LENGTH = 120
 
-export function writesOf(tool: string, declareEdits: boolean): ToolUse['writes'] {
-  if (WRITES_NOTHING.test(tool)) return 'nothing'
+export function writesOf(tool: string, args: unknown, declareEdits: boolean): ToolUse['writes'] {
+  if (WRITES_NOTHING.test(tool) || (tool === 'str_replace_editor' && Object(args).command === 'view')) return 'nothing'
+  if (WRITES_INDIRECTLY.test(tool)) return 'indirectly'
   return declareEdits && RAISES_INTENTS.test(tool) ? 'declared' : 'command'
 }
 

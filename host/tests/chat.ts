@@ -9,8 +9,10 @@ import type { Conversation, LoggedTurn } from '../harness.ts'
 import type { TestHost } from './test-host.ts'
 import { valueOf } from './values.ts'
 
-/** One step's tool: a shell command, or a write that declares its file. */
-export type Tool = string | { path: string; content: string }
+export const READ = Symbol('read')
+
+/** A shell command, a write that declares its file, or a read. */
+export type Tool = string | { path: string; content: string } | typeof READ
 
 export const write = (path: string, content: string): Tool => ({ path, content })
 
@@ -26,6 +28,7 @@ export class Chat implements Conversation {
   /** What the model has been told, each with its turn and step. */
   readonly notices: string[] = []
   readonly #host: TestHost
+  #step = 1
 
   constructor(host: TestHost, id: string, workspace: string, parent?: Chat, turns: LoggedTurn[] = []) {
     this.#host = host
@@ -60,31 +63,42 @@ export class Chat implements Conversation {
 
   async begin(prompt: string, key: string = randomUUID()): Promise<void> {
     const turn = this.turns.length + 1
+    this.#step = 1
     this.#host.run(this, { id: this.id, kind: 'agent', label: this.title })
     await this.#beforeStep(turn, 1)
     this.recorder.startTurn(key, turn)
     this.turns.push({ turn, key, prompt, origin: 'user', at: Date.now(), steps: new Map() })
   }
 
-  /** Runs the open step's tool, and opens the next step. */
-  async use(tool: Tool): Promise<void> {
+  /** Runs the open step's last tool, and opens the next step. */
+  async use(tool: Tool, justBefore?: () => unknown): Promise<void> {
+    await this.call(tool, justBefore)
+    this.recorder.startStep(++this.#step)
+    await this.#beforeStep(this.turns.at(-1).turn, this.#step)
+  }
+
+  /** Runs a tool, and leaves its step open. */
+  async call(tool: Tool, justBefore?: () => unknown): Promise<void> {
     const { recorder, workspace } = this
-    const { turn, steps } = this.turns.at(-1)
-    const label = typeof tool === 'string' ? tool : `write ${tool.path}`
-    steps.set(steps.size + 1, [label])
-    const writes = typeof tool === 'string' ? 'command' : 'declared'
+    const { steps } = this.turns.at(-1)
+    const [writes, label] =
+      tool === READ
+        ? ['nothing', 'read']
+        : typeof tool === 'string'
+          ? ['command', tool]
+          : ['declared', `write ${tool.path}`]
+    steps.set(this.#step, [...(steps.get(this.#step) ?? []), label])
     const activity = recorder.startTool({ writes, label, bySubagent: false })
-    await recorder.ready()
+    if (tool !== READ) await recorder.ready()
+    await justBefore?.()
     if (typeof tool === 'string') {
       await promisify(execFile)('sh', ['-c', tool], { cwd: workspace })
       recorder.finish(activity)
-    } else {
+    } else if (tool !== READ) {
       const declaration = await recorder.declare(label, join(workspace, tool.path)).catch(() => null)
       await writeTree(workspace, { [tool.path]: tool.content })
       if (declaration !== null) recorder.closeDeclarations([declaration])
     }
-    recorder.startStep(steps.size + 1)
-    await this.#beforeStep(turn, steps.size + 1)
   }
 
   async end(): Promise<void> {

@@ -1,8 +1,11 @@
 // What is left undone or unsent to save time, and that the answers are the same for it.
-import { expect } from 'vitest'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { expect, onTestFinished } from 'vitest'
 import { createTimelineReader } from '../../shared/timeline-reader.ts'
 import { Evictions } from '../capture/evictions.ts'
+import { Engine } from '../engine/engine.ts'
 import { write } from './chat.ts'
+import { Relay } from './relay.ts'
 import { test } from './test-host.ts'
 
 const asJson = (value) => JSON.parse(JSON.stringify(value))
@@ -96,4 +99,34 @@ test('old recorders are let go, but not one with a job or an unreported failure'
   await host.chat().play('Chat')
 
   expect([done, serving, failed].map(({ recorder }, index) => recorder === before[index])).toEqual([false, true, true])
+})
+
+test('a waiting page costs one call, and hears of what another process writes and of its death', async ({
+  host,
+  chat,
+  relay,
+}) => {
+  await chat.playNumbered(1)
+  const other = new Relay()
+  const elsewhere = new Engine(host.parts.settings, { ownData: host.root, spawn: (argv) => other.spawn(argv) })
+  onTestFinished(() => elsewhere.close())
+  const lease = { lease: 'running', kind: 'agent', session: 'far', label: 'Elsewhere', process: 1 }
+  const changes = [
+    () => elsewhere.call(host.workspace, 'capture', { session: chat.id, kind: 'named', name: 'far' }),
+    () => elsewhere.hold(host.workspace, 'lease', lease),
+    () => other.engines[0].kill('SIGKILL'),
+  ]
+  for (const change of changes) {
+    const { revision } = await chat.ask('timeline')
+    const [before, watch] = [relay.sent.length, relay.stall('watch', { onAnswer: true })]
+    const waiting = chat.ask('wait', { revision })
+    await watch.struck
+    watch.release()
+    // Long enough for a poll to show itself.
+    await sleep(600)
+    expect(relay.sent.slice(before).filter((call) => call !== 'cancel')).toEqual(['watch'])
+
+    await change()
+    expect((await waiting).revision).not.toBe(revision)
+  }
 })

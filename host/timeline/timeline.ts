@@ -1,19 +1,16 @@
 // Joins the turns of the session logs with the points of the store.
-import { createHash } from 'node:crypto'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import type { HeadMove } from '../../shared/plan.ts'
-import type { Branch, Mark, Pulse, Timeline, Turn } from '../../shared/timeline.ts'
+import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { excerpt } from '../support/english.ts'
 import { endFinder, findOffDisk } from './on-disk.ts'
+import { readPulse } from './pulse.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
 export const PROMPT_LENGTH = 200
-const POLL_MS = 250
-const LONG_POLL_MS = 25_000
 
 export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
@@ -53,31 +50,6 @@ export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?
     storeBytes: stored.storeBytes,
     unprotected: stored.points.at(-1)?.unprotected ?? 0,
   }
-}
-
-/** Other processes change the store too, so this polls. */
-export async function waitForChange(parts: Parts, header: Header, known: string, signal?: AbortSignal): Promise<Pulse> {
-  const deadline = Date.now() + LONG_POLL_MS
-  const shown = parts.engine.progress(header.workspace)
-  for (let first = true; ; first = false) {
-    const { revision, progress } = await readPulse(parts, header)
-    const progressed = !first && progress !== shown
-    if (revision !== known || progressed || signal?.aborted || Date.now() > deadline) return { revision, progress }
-    await sleep(POLL_MS, undefined, { ref: false })
-  }
-}
-
-async function readPulse(parts: Parts, { workspace }: Header): Promise<Pulse & Pick<Timeline, 'running' | 'edition'>> {
-  const version = parts.revisions.of(workspace)
-  const [stored, leases] = await Promise.all([
-    parts.engine.call(workspace, 'revision', {}),
-    parts.engine.call(workspace, 'running', {}),
-  ])
-  const running = parts.leases.active(leases)
-  const revision = createHash('sha256')
-    .update(JSON.stringify([version, stored, running]))
-    .digest('base64url')
-  return { revision, progress: parts.engine.progress(workspace), running, edition: stored.split('-')[0] }
 }
 
 function marksOf({ points, restores }: StoredTimeline): Mark[] {

@@ -1,0 +1,66 @@
+// Tells an open timeline when to read again.
+import { createHash } from 'node:crypto'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Pulse, Timeline } from '../../shared/timeline.ts'
+import type { Calls } from '../engine/protocol.ts'
+import type { Header } from '../harness.ts'
+import type { Parts } from '../parts.ts'
+
+/** A working agent changes something many times a second, so a page hears of it no more often than this. */
+const TICK_MS = 250
+const LONG_POLL_MS = 25_000
+
+type FullPulse = Pulse & Pick<Timeline, 'running' | 'edition'>
+
+/** `version` must have been read before `stored`. */
+function toPulse(
+  { engine, leases }: Parts,
+  workspace: string,
+  version: string,
+  stored: Calls['watch']['value'],
+): FullPulse {
+  const running = leases.active(stored.running)
+  const revision = createHash('sha256')
+    .update(JSON.stringify([version, stored.revision, running]))
+    .digest('base64url')
+  return { revision, progress: engine.progress(workspace), running, edition: stored.revision.split('-')[0] }
+}
+
+export async function readPulse(parts: Parts, { workspace }: Header): Promise<FullPulse> {
+  const version = parts.revisions.of(workspace)
+  const [revision, running] = await Promise.all([
+    parts.engine.call(workspace, 'revision', {}),
+    parts.engine.call(workspace, 'running', {}),
+  ])
+  return toPulse(parts, workspace, version, { revision, running })
+}
+
+/** Only the engine sees what other processes do, and it ends a `watch` when they have done something. */
+export async function waitForChange(
+  parts: Parts,
+  { workspace }: Header,
+  known: string,
+  signal?: AbortSignal,
+): Promise<Pulse> {
+  const { engine, revisions } = parts
+  const deadline = Date.now() + LONG_POLL_MS
+  const shown = engine.progress(workspace)
+  const isOver = (): boolean => engine.progress(workspace) !== shown || signal?.aborted || Date.now() > deadline
+  for (let first = true; ; first = false) {
+    const version = revisions.of(workspace)
+    const watch = await engine.hold(workspace, 'watch', {})
+    try {
+      const { revision, progress } = toPulse(parts, workspace, version, watch.value)
+      if (revision !== known || (!first && isOver())) return { revision, progress }
+      const ended = watch.ended.then(() => true)
+      let hasEnded = false
+      while (!hasEnded) {
+        hasEnded = await Promise.race([ended, sleep(TICK_MS, false, { ref: false })])
+        if (revisions.of(workspace) !== version) break
+        if (!hasEnded && isOver()) return { revision, progress: engine.progress(workspace) }
+      }
+    } finally {
+      void watch.release()
+    }
+  }
+}
