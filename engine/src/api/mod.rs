@@ -20,7 +20,7 @@ use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::plan::{make_plan, stored_plan};
-use crate::ops::reading::{read_drift, read_file_history, read_revision, read_timeline};
+use crate::ops::reading::{Reader, read_drift, read_file_history, read_revision, read_timeline};
 use crate::ops::restore::apply::apply_prepared;
 use crate::ops::restore::prepare::{abandon, prepare_restore};
 use crate::ops::restore::{recover, restore_to, undo};
@@ -162,7 +162,8 @@ impl Workspace {
 
     /// Everything about a session and its forks. `parent` links a fork that the store has not been told of yet.
     pub fn timeline(&self, session: &str, parent: Option<&str>) -> Result<Timeline> {
-        read_timeline(&self.0, session, parent, false)
+        let reader = Reader { session, parent, whole_workspace: false };
+        read_timeline(&self.0, reader, None, &Control::default()).map(|update| update.timeline)
     }
 
     /// Changes whenever any process changes this workspace's points or restores.

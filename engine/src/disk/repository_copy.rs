@@ -92,8 +92,7 @@ impl Copier<'_> {
             return Ok(Err(NotHeld::Changing));
         }
         entries.sort_by(|left, right| left.name.cmp(&right.name));
-        let encoded = Tree { entries, ..Tree::default() }.encode();
-        self.sink.tree(Hash::of_tree(&encoded), &encoded).map(Ok)
+        self.sink.tree(&Tree { entries, ..Tree::default() }, None).map(Ok)
     }
 
     fn node(&self, path: &Path, role: Role, earlier: Option<&Node>, bytes: &mut u64) -> Copied<Node> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::history::line_diff::hunks_between;
+use crate::history::line_diff::{hunks_within_budget, rewrite};
 use crate::history::lines::{split_lines, text_of};
 use crate::history::trace::TracedVersion;
 use crate::model::author::{Author, FileVersion};
@@ -26,6 +26,10 @@ pub struct Blame {
     pub origins: Vec<LineOrigin>,
     /// For each line, an index into `origins`, or none if the line is older than the history.
     pub lines: Vec<Option<usize>>,
+    /// Two versions were too costly to compare, so the later one counts as having written every line.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(optional, type = "true")]
+    pub rewritten: bool,
 }
 
 /// A change that wrote lines.
@@ -47,19 +51,22 @@ pub struct LineOrigin {
 struct Blamed {
     text: Vec<u8>,
     writers: Vec<Option<usize>>,
+    rewritten: bool,
 }
 
 impl Blamed {
     /// The lines that stay keep their writers, and `writer_of` names the writer of each other one.
     fn changed_to(&self, text: Vec<u8>, writer_of: impl Fn(&[u8]) -> Option<usize>) -> Self {
         let (lines, mut writers, mut next) = (split_lines(&text).collect_vec(), Vec::new(), 0);
-        for Hunk { before, after } in hunks_between(&self.text, &text) {
+        let hunks = hunks_within_budget(&self.text, &text);
+        let rewritten = self.rewritten || hunks.is_none();
+        for Hunk { before, after } in hunks.unwrap_or_else(|| vec![rewrite(&self.text, &text)]) {
             writers.extend(&self.writers[next..before.0]);
             writers.extend(lines[after.0..after.1].iter().map(|line| writer_of(line)));
             next = before.1;
         }
         writers.extend(&self.writers[next..]);
-        Self { text, writers }
+        Self { text, writers, rewritten }
     }
 }
 
@@ -88,14 +95,14 @@ pub fn blame(
         // So does a command that puts back a whole earlier version, as the pop of a stash does.
         let only_returns = version.restored || matches!(version.author, Author::Command { .. });
         blamed = match writers_when.get(&version.after.content()).filter(|_| only_returns) {
-            Some(writers) => Blamed { text, writers: writers.clone() },
+            Some(writers) => Blamed { text, writers: writers.clone(), ..blamed },
             None if version.restored => {
                 blamed.changed_to(text, |line| latest_writers.get(&Hash::of(line)).copied().unwrap_or(Some(position)))
             }
             None => blamed.changed_to(text, |_| Some(position)),
         };
     }
-    let writers = blamed.changed_to(text, |_| None).writers;
+    let Blamed { writers, rewritten, .. } = blamed.changed_to(text, |_| None);
 
     let positions = writers.iter().flatten().copied().sorted().dedup().collect_vec();
     let origin = |&position: &usize| {
@@ -110,5 +117,5 @@ pub fn blame(
         }
     };
     let lines = writers.into_iter().map(|writer| positions.binary_search(&writer?).ok()).collect();
-    Ok(Blame { state, origins: positions.iter().map(origin).collect(), lines })
+    Ok(Blame { state, origins: positions.iter().map(origin).collect(), lines, rewritten })
 }

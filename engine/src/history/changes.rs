@@ -1,13 +1,16 @@
 //! Every change between two points, with its author. It is worked out on demand from points, declarations, activities
 //! and journals, so that a capture costs nothing for it.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::history::intervals::{Fresh, Intervals};
 use crate::history::stashes::Stashes;
 use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
 use crate::model::change::WhileJob;
+use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
 use crate::model::hash::Hash;
@@ -18,6 +21,9 @@ use crate::model::session::{Family, Running};
 use crate::model::state::State;
 use crate::model::tree::Difference;
 use crate::store::Store;
+
+/// In intervals.
+const WORTH_A_WRITE: usize = 64;
 
 /// The changes to each path, oldest first. Each starts from the state that the one before it left.
 #[derive(Default)]
@@ -145,6 +151,8 @@ pub struct History<'a> {
     restores: HashMap<String, Restore>,
     unseen: HashSet<(i64, TreePath)>,
     running: Vec<Running>,
+    control: Control,
+    fresh: RefCell<Vec<Fresh>>,
 }
 
 impl<'a> History<'a> {
@@ -163,6 +171,8 @@ impl<'a> History<'a> {
                 restores: restores.into_iter().filter_map(|restore| Some((restore.rescue.clone()?, restore))).collect(),
                 unseen: db.unseen_after(since)?,
                 running: running.to_vec(),
+                control: Control::default(),
+                fresh: RefCell::default(),
             };
             Ok((history, db.edits_from(since)?))
         })?;
@@ -180,6 +190,23 @@ impl<'a> History<'a> {
             }
         }
         Ok(history)
+    }
+
+    pub fn cancelled_by(self, control: &Control) -> Self {
+        Self { control: control.clone(), ..self }
+    }
+
+    /// The intervals that had to be worked out from trees so far.
+    pub fn take_fresh(&self) -> Vec<Fresh> {
+        self.fresh.take()
+    }
+
+    /// Keeps those for the next reader, if they are many. A store that cannot be written can still be read.
+    pub fn remember(&self) {
+        let fresh = self.take_fresh();
+        if fresh.len() >= WORTH_A_WRITE {
+            let _ = self.store.stage("history.remember", |db| fresh.iter().try_for_each(|interval| interval.save(db)));
+        }
     }
 
     /// An activity that no capture closed, and that is not still going on, casts doubt until the family's next turn.
@@ -232,10 +259,16 @@ impl<'a> History<'a> {
             return Ok(changes);
         };
         let mut stashes = Stashes::between(start, later.last().unwrap_or(start));
+        let mut intervals = Intervals::between(self.store, start, later.last().unwrap_or(start))?;
         let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
         while let Some(end) = ends.next() {
+            self.control.check()?;
             let end_tree = end.map(|point| point.tree).or(live);
-            let differences = match self.store.differences(start.tree, end_tree.unwrap_or(start.tree)) {
+            let differences = match end {
+                Some(end) => intervals.differences(start, end),
+                None => self.store.differences(start.tree, live.unwrap_or(start.tree)),
+            };
+            let differences = match differences {
                 // A damaged point on the way is passed over like a removed one.
                 Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
                 differences => differences?,
@@ -251,6 +284,7 @@ impl<'a> History<'a> {
             )?;
             start = end.unwrap_or(start);
         }
+        self.fresh.borrow_mut().extend(intervals.fresh);
         Ok(changes)
     }
 

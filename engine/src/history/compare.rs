@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::history::lines::count_lines;
 use crate::model::change::FileChange;
-use crate::model::error::{Error, Result};
+use crate::model::control::Control;
+use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::parents_of;
 use crate::model::state::State;
@@ -21,27 +23,29 @@ pub fn without_implied(mut files: Vec<FileChange>) -> Vec<FileChange> {
     files
 }
 
-/// Fills in line counts and pairs up renames.
-pub(crate) fn describe(store: &Store, files: &mut [&mut FileChange]) -> Result<()> {
-    files.par_iter_mut().with_min_len(32).try_for_each(|file| {
+/// Fills in line counts and pairs up renames. Returns the indexes of the files that count as rewritten.
+pub(crate) fn describe(store: &Store, files: &mut [&mut FileChange], control: &Control) -> Result<Vec<usize>> {
+    let count = |file: &mut &mut FileChange| {
+        control.check()?;
         let lines = count_lines(store, &file.before, &file.after)?;
         (file.binary, file.added, file.removed) = (lines.binary, lines.added, lines.removed);
-        Ok::<_, Error>(())
-    })?;
-    for (deleted, created) in renames(store, &files.iter().map(|file| (&file.before, &file.after)).collect::<Vec<_>>())?
-    {
+        Ok(lines.rewritten)
+    };
+    let rewritten: Vec<bool> = files.par_iter_mut().with_min_len(32).map(count).collect::<Result<_>>()?;
+    let sides = files.iter().map(|file| (&file.before, &file.after)).collect_vec();
+    for (deleted, created) in renames(store, &sides, control)? {
         (files[deleted].rename_pair, files[created].rename_pair) = (Some(created), Some(deleted));
         if files[deleted].before.content() != files[created].after.content() {
             let lines = count_lines(store, &files[deleted].before, &files[created].after)?;
             files[created].rename_lines = Some((lines.added, lines.removed));
         }
     }
-    Ok(())
+    Ok(rewritten.into_iter().positions(|is_rewritten| is_rewritten).collect())
 }
 
 /// Among changes given as their two sides, pairs each deleted file with a created one: equal files first, and then text
 /// files that share at least half of their lines.
-pub fn renames(store: &Store, changes: &[(&State, &State)]) -> Result<Vec<(usize, usize)>> {
+pub fn renames(store: &Store, changes: &[(&State, &State)], control: &Control) -> Result<Vec<(usize, usize)>> {
     let (mut deleted, mut created) = (HashMap::<Hash, Vec<usize>>::new(), Vec::new());
     for (index, change) in changes.iter().enumerate().rev() {
         match change {
@@ -67,6 +71,7 @@ pub fn renames(store: &Store, changes: &[(&State, &State)]) -> Result<Vec<(usize
     for index in unpaired {
         let (mut best, arrived) = (None, changes[index].1);
         for (position, &source) in sources.iter().enumerate() {
+            control.check()?;
             let gone = changes[source].0;
             let (old, new) = (line_count(gone)?, line_count(arrived)?);
             if old > 0 && 2 * old.min(new) >= old.max(new) {

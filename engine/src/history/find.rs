@@ -8,7 +8,7 @@ use ts_rs::TS;
 
 use crate::history::line_diff::hunks_between;
 use crate::history::lines::{split_lines, text_of};
-use crate::history::timeline::unless_damaged;
+use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::plan::Hunk;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput, Token};
 
 use crate::model::plan::Hunk;
@@ -11,17 +12,26 @@ const MAX_REARRANGED_LINES: usize = 20_000;
 /// A line is in its old surroundings if it starts a run this long that the old text has too.
 const RUN_LINES: usize = 8;
 
-/// Each hunk is moved as far down as it goes, so that equal changes get equal hunks. A text that was reshuffled past the
-/// budget counts as rewritten, in one hunk.
+/// A text that was reshuffled past the budget counts as rewritten, in one hunk.
 pub fn hunks_between(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    hunks_within_budget(before, after).unwrap_or_else(|| vec![rewrite(before, after)])
+}
+
+/// The hunk that replaces every line.
+pub fn rewrite(before: &[u8], after: &[u8]) -> Hunk {
+    Hunk { before: (0, before.lines().count()), after: (0, after.lines().count()) }
+}
+
+/// Each hunk is moved as far down as it goes, so that equal changes get equal hunks.
+pub fn hunks_within_budget(before: &[u8], after: &[u8]) -> Option<Vec<Hunk>> {
     let input = InternedInput::new(before, after);
     if is_reshuffled(&input.before, &input.after) {
-        return vec![Hunk { before: (0, input.before.len()), after: (0, input.after.len()) }];
+        return None;
     }
     let mut diff = Diff::compute(Algorithm::Myers, &input);
     diff.postprocess_no_heuristic(&input);
     let lines = |range: std::ops::Range<u32>| (range.start as usize, range.end as usize);
-    diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect()
+    Some(diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect())
 }
 
 /// Lines that only one side has cost the search nothing, so they do not count.

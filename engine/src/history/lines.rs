@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::history::line_diff::hunks_between;
+use crate::history::line_diff::{hunks_within_budget, rewrite};
 use crate::model::change::Lines;
 use crate::model::error::{Error, Result};
 use crate::model::plan::Hunk;
@@ -33,15 +33,17 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
     let binary = Lines { binary: true, ..Lines::default() };
     let count = || {
         let (Some(old), Some(new)) = (text_of(store, before)?, text_of(store, after)?) else { return Ok(binary) };
-        let (added, removed) = if old.is_empty() || new.is_empty() {
-            (split_lines(&new).count() as u32, split_lines(&old).count() as u32)
+        let hunks = if old.is_empty() || new.is_empty() {
+            Some(vec![rewrite(&old, &new)])
         } else {
-            let count = |(added, removed), Hunk { before, after }| {
-                (added + (after.1 - after.0) as u32, removed + (before.1 - before.0) as u32)
-            };
-            hunks_between(&old, &new).into_iter().fold((0, 0), count)
+            hunks_within_budget(&old, &new)
         };
-        Ok(Lines { binary: false, added, removed })
+        let mut lines = Lines { rewritten: hunks.is_none(), ..Lines::default() };
+        for Hunk { before, after } in hunks.unwrap_or_else(|| vec![rewrite(&old, &new)]) {
+            lines.added += (after.1 - after.0) as u32;
+            lines.removed += (before.1 - before.0) as u32;
+        }
+        Ok(lines)
     };
     match store.known_lines.get_or_try((before.content(), after.content()), |_| 0, count) {
         Err(Error::Damaged(_)) => Ok(binary),

@@ -3,8 +3,10 @@
 pub mod blame;
 pub mod changes;
 pub mod compare;
+pub mod cursor;
 pub mod drift;
 pub mod find;
+pub mod intervals;
 pub mod line_diff;
 pub mod lines;
 pub mod merge;
@@ -12,6 +14,7 @@ pub mod patch;
 pub mod replay;
 pub mod sides;
 pub mod stashes;
+pub mod tally;
 pub mod three_way;
 pub mod timeline;
 pub mod trace;

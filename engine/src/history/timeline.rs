@@ -1,7 +1,5 @@
 //! The reads behind a timeline. None of them waits for a capture.
 
-use std::collections::HashMap;
-
 use bstr::ByteSlice;
 use itertools::Itertools;
 use serde::Serialize;
@@ -9,19 +7,15 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::history::changes::History;
-use crate::history::compare::renames;
-use crate::history::lines::count_lines;
-use crate::model::author::{Author, FileVersion};
-use crate::model::change::{Counts, Lines};
-use crate::model::error::{Error, Result};
+use crate::history::tally::{Outside, Tally, View, changed_paths, tally_turns, turns_among, unless_damaged};
+use crate::model::author::FileVersion;
+use crate::model::change::Counts;
+use crate::model::error::Result;
 use crate::model::git::{Head, HeadMove};
-use crate::model::hash::Hash;
-use crate::model::path::{TreePath, parents_of};
+use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Lineage};
-use crate::model::state::{Reason, State, is_bare_directory};
-use crate::model::tree::Difference;
 use crate::store::Store;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
@@ -78,63 +72,45 @@ pub struct Turn {
     pub unreadable: Option<bool>,
 }
 
-/// The outside changes between the point `from` and a turn.
-#[derive(Serialize, TS)]
-pub struct Outside {
-    pub files: usize,
-    pub from: String,
-}
-
 #[derive(Serialize, TS)]
 pub struct Failure {
     pub turn: String,
     pub message: String,
 }
 
-type Changed = (TreePath, State, State);
-
-/// As a list would show them, without the directories that hold another of them.
-fn visible(mut changed: Vec<Changed>) -> Vec<Changed> {
-    let parents = parents_of(changed.iter().map(|(path, ..)| path));
-    changed.retain(|(path, before, after)| !(is_bare_directory(before, after) && parents.contains(path)));
-    changed
+/// A timeline, or what has become of one.
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
+pub struct TimelineUpdate {
+    #[serde(flatten)]
+    pub timeline: Timeline,
+    /// Asks for what has changed since this answer.
+    pub cursor: String,
+    /// `points` and `turns` hold only the latest, which replace or follow the known ones.
+    pub partial: Option<bool>,
 }
 
-/// A damaged point still gets its stop on the timeline, with nothing to show.
-pub fn unless_damaged<T: Default>(result: Result<T>) -> Result<T> {
-    match result {
-        Err(Error::Damaged(_)) => Ok(T::default()),
-        other => other,
-    }
-}
-
-/// The first and the latest point of each turn.
-fn turn_ends(points: &[Point]) -> Vec<(&str, &Point, &Point)> {
-    let turns = points.iter().filter_map(|point| Some((point.place.turn.as_deref()?, point))).into_group_map();
-    let ends = turns.into_iter().map(|(key, points)| (key, points[0], points[points.len() - 1]));
-    ends.sorted_by_key(|(_, first, _)| first.seq).collect()
-}
-
-/// The timeline without its turns and counts, and without what only the workspace knows: its path and its unfinished restore.
-pub fn outline_of(store: &Store, session: &str, family: Family) -> Result<Timeline> {
-    let points = store.read(|db| db.points_of_family(&family))?;
+/// The timeline from the point with this `seq` on, without its turns and counts, and without what only the workspace knows:
+/// its path and its unfinished restore.
+pub fn outline_of(store: &Store, session: &str, family: Family, from: i64) -> Result<Timeline> {
     store.read(|db| {
+        let head_before = db.points_before(&family, from)?.0.map(|point| point.head);
         Ok(Timeline {
             workspace: String::new(),
-            sessions: family.0.clone(),
-            points: with_head_moves(points),
+            points: with_head_moves(db.points_of_family_from(&family, from)?, head_before),
             turns: vec![],
             failures: db.failures(&family)?.into_iter().map(|(turn, message)| Failure { turn, message }).collect(),
             restores: db.restores_of_family(&family)?,
             redo: db.redoable(session)?,
             unfinished: None,
             store_bytes: store.disk_bytes(),
+            sessions: family.0,
         })
     })
 }
 
-fn with_head_moves(points: Vec<Point>) -> Vec<TimelinePoint> {
-    let mut previous: Option<Head> = None;
+fn with_head_moves(points: Vec<Point>, mut previous: Option<Head>) -> Vec<TimelinePoint> {
     let mark = |point: Point| {
         let moved_from = previous.replace(point.head.clone()).filter(|from| from.differs_from(&point.head));
         TimelinePoint { head_move: moved_from.map(|from| HeadMove { from, to: point.head.clone() }), changed: 0, point }
@@ -144,30 +120,14 @@ fn with_head_moves(points: Vec<Point>) -> Vec<TimelinePoint> {
 
 /// Adds the turns and their counts to an outline.
 #[tracing::instrument(skip_all)]
-pub fn with_turns(store: &Store, mut timeline: Timeline) -> Result<Timeline> {
-    let points: Vec<_> = timeline.points.iter().map(|counted| counted.point.clone()).collect();
-    let history = History::load(
-        store,
-        Family(timeline.sessions.clone()),
-        points.first().map_or(i64::MAX, |point| point.seq),
-        &[],
-    )?;
-    for (key, first, last) in turn_ends(&points) {
-        let earlier = &points[..points.partition_point(|point| point.seq < first.seq)];
-        let previous = earlier.iter().rfind(|point| point.place.turn.is_some());
-        let outside = previous.map(|previous| outside_changes(&history, previous, first)).transpose()?;
-        let outside = outside.filter(|outside| outside.files > 0);
-        let counted = unless_damaged(count_turn(store, &history, first, last).map(Some))?;
-        let is_partial = counted.is_none() || timeline.failures.iter().any(|failure| failure.turn == key);
-        let unreadable = (is_partial || has_unreadable_change(store, first.tree, last.tree)?).then_some(true);
-        let (counts, others_files) = counted.unwrap_or_default();
-        timeline.turns.push(Turn { key: key.into(), counts, others_files, outside, unreadable });
-    }
-    let mut latest_of_turn = HashMap::new();
-    for TimelinePoint { point, changed, .. } in &mut timeline.points {
-        let previous = point.place.turn.clone().and_then(|turn| latest_of_turn.insert(turn, point.tree));
-        *changed = previous
-            .map_or(Ok(0), |tree| unless_damaged(count_changes(store, tree, point.tree)).map(|counts| counts.files))?;
+pub fn with_turns(view: &View, mut timeline: Timeline) -> Result<Timeline> {
+    let points = timeline.points.iter().map(|counted| &counted.point).collect_vec();
+    for (key, indexes, tally) in tally_turns(view, &points)? {
+        let Tally { counts, others_files, outside, unreadable, changed } = tally;
+        let has_failed = timeline.failures.iter().any(|failure| failure.turn == key);
+        let unreadable = (unreadable || has_failed).then_some(true);
+        timeline.turns.push(Turn { key, counts, others_files, outside, unreadable });
+        indexes.into_iter().zip(changed).for_each(|(index, changed)| timeline.points[index].changed = changed);
     }
     Ok(timeline)
 }
@@ -183,10 +143,11 @@ pub fn versions_of(store: &Store, session: &str, path: &TreePath) -> Result<Vec<
 pub fn search_turns(store: &Store, session: &str, text: &str) -> Result<Vec<String>> {
     let ((_, points), text) = (family_points(store, session, None)?, text.to_lowercase());
     let mut keys = Vec::new();
-    for (key, first, last) in turn_ends(&points) {
+    for (key, indexes) in turns_among(&points.iter().collect_vec()) {
+        let (first, last) = (&points[indexes[0]], &points[indexes[indexes.len() - 1]]);
         let changed = unless_damaged(changed_paths(store, first.tree, last.tree))?;
         if changed.iter().any(|(path, ..)| path.bytes().to_lowercase().contains_str(&text)) {
-            keys.push(key.into());
+            keys.push(key);
         }
     }
     Ok(keys)
@@ -198,70 +159,4 @@ fn family_points(store: &Store, session: &str, parent: Option<&str>) -> Result<(
         let points = db.points_of_family(&family)?;
         Ok((family, points))
     })
-}
-
-fn has_unreadable_change(store: &Store, before: Hash, after: Hash) -> Result<bool> {
-    let is_unreadable =
-        |found: &Difference| [&found.before, &found.after].iter().any(|node| node.state() == Err(Reason::Unreadable));
-    Ok(store.differences(before, after)?.iter().any(is_unreadable))
-}
-
-fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed>> {
-    let differences = store.differences(before, after)?;
-    let known = differences
-        .iter()
-        .filter_map(|found| Some((found.path.clone(), found.before.state().ok()?, found.after.state().ok()?)));
-    Ok(visible(known.collect()))
-}
-
-fn outside_changes(history: &History, from: &Point, to: &Point) -> Result<Outside> {
-    let changes = unless_damaged(history.changes(from.seq, Some(to.seq), None))?;
-    let outside = changes.0.into_iter().filter_map(|(path, versions)| {
-        let version = versions.into_iter().find(|version| version.author.stays(false))?;
-        Some((path, version.before, version.after))
-    });
-    Ok(Outside { files: visible(outside.collect()).len(), from: from.id.clone() })
-}
-
-fn count_changes(store: &Store, before: Hash, after: Hash) -> Result<Counts> {
-    let count = || count_as_listed(store, &changed_paths(store, before, after)?);
-    store.known_counts.get_or_try((before, after), |_| 0, count).map(|counts| *counts)
-}
-
-/// A rename is one file, with the lines that were edited in it.
-fn count_as_listed(store: &Store, changed: &[Changed]) -> Result<Counts> {
-    let mut sides = changed.iter().map(|(_, before, after)| Some((before, after))).collect_vec();
-    for (deleted, created) in renames(store, &sides.iter().flatten().copied().collect_vec())? {
-        (sides[deleted], sides[created]) = (None, Some((&changed[deleted].1, &changed[created].2)));
-    }
-    let mut counts = Counts::default();
-    for (before, after) in sides.into_iter().flatten() {
-        let lines =
-            if before.content() == after.content() { Lines::default() } else { count_lines(store, before, after)? };
-        counts = Counts {
-            files: counts.files + 1,
-            added: counts.added + u64::from(lines.added),
-            removed: counts.removed + u64::from(lines.removed),
-        };
-    }
-    Ok(counts)
-}
-
-/// The counts of a turn without the files that only others changed meanwhile, and the number of those.
-fn count_turn(store: &Store, history: &History, first: &Point, last: &Point) -> Result<(Counts, usize)> {
-    let all = count_changes(store, first.tree, last.tree)?;
-    if all.files == 0 {
-        return Ok((all, 0));
-    }
-    let changes = unless_damaged(history.changes(first.seq, Some(last.seq), None))?;
-    let is_others = |(path, ..): &Changed| {
-        let authors = changes.authors(path);
-        !authors.is_empty() && authors.iter().all(|author| matches!(author, Author::Outside { .. }))
-    };
-    let (others, own): (Vec<_>, Vec<_>) = changed_paths(store, first.tree, last.tree)?.into_iter().partition(is_others);
-    if others.is_empty() {
-        Ok((all, 0))
-    } else {
-        Ok((count_as_listed(store, &own)?, count_as_listed(store, &others)?.files))
-    }
 }

@@ -10,6 +10,7 @@ use ts_rs::TS;
 use crate::history::changes::{Changes, History};
 use crate::history::compare::renames;
 use crate::model::author::FileVersion;
+use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
 use crate::store::Store;
@@ -36,17 +37,23 @@ type Half<'a> = (&'a TreePath, usize);
 /// Pairs the deletes and creates of an interval, when somebody asks.
 struct Moves<'a> {
     store: &'a Store,
+    control: &'a Control,
     changes: &'a Changes,
     by_interval: HashMap<i64, Vec<Half<'a>>>,
 }
 
 impl<'a> Moves<'a> {
-    fn new(store: &'a Store, changes: &'a Changes) -> Self {
+    fn new(store: &'a Store, changes: &'a Changes, control: &'a Control) -> Self {
         let all = changes.0.iter().flat_map(|(path, versions)| {
             versions.iter().enumerate().map(move |(index, version)| (version, (path, index)))
         });
         let halves = all.filter(|(version, _)| version.before.is_absent() || version.after.is_absent());
-        Self { store, changes, by_interval: halves.map(|(version, half)| (version.seq, half)).into_group_map() }
+        Self {
+            store,
+            control,
+            changes,
+            by_interval: halves.map(|(version, half)| (version.seq, half)).into_group_map(),
+        }
     }
 
     fn version(&self, (path, index): Half) -> &'a FileVersion {
@@ -58,7 +65,7 @@ impl<'a> Moves<'a> {
             return Ok(None);
         };
         let sides = halves.iter().map(|&half| (&self.version(half).before, &self.version(half).after)).collect_vec();
-        let mut pairs = renames(self.store, &sides)?
+        let mut pairs = renames(self.store, &sides, self.control)?
             .into_iter()
             .flat_map(|(old, new)| [(halves[old], halves[new]), (halves[new], halves[old])]);
         Ok(pairs.find(|(one, other)| *one == half && other.0 != half.0).map(|(_, other)| other))
@@ -66,8 +73,14 @@ impl<'a> Moves<'a> {
 }
 
 /// The changes to the file that is at `path`, or that was there last, oldest first.
-pub fn trace(store: &Store, history: &History, changes: &Changes, path: &TreePath) -> Result<Vec<TracedVersion>> {
-    let moves = Moves::new(store, changes);
+pub fn trace(
+    store: &Store,
+    history: &History,
+    changes: &Changes,
+    path: &TreePath,
+    control: &Control,
+) -> Result<Vec<TracedVersion>> {
+    let moves = Moves::new(store, changes, control);
     let last_of = |path| changes.0.get_key_value(path).map(|(path, versions)| (path, versions.len() - 1));
     let mut next = last_of(path);
     while let Some(gone) = next.filter(|&half| moves.version(half).after.is_absent())

@@ -119,11 +119,13 @@ pub struct Comparison {
 #[derive(Clone, Copy, Default)]
 pub struct Lines {
     pub binary: bool,
+    /// Comparing them was over the budget, so every line counts as changed.
+    pub rewritten: bool,
     pub added: u32,
     pub removed: u32,
 }
 
-#[derive(Clone, Copy, Default, Serialize, TS)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, TS)]
 pub struct Counts {
     pub files: usize,
     pub added: u64,
@@ -160,4 +162,8 @@ pub struct Compared {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]
     pub while_jobs: Vec<WhileJob>,
+    /// The files whose lines were too costly to compare. All of their lines count as changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub rewritten: Vec<usize>,
 }

@@ -30,6 +30,11 @@ impl Hash {
         &self.0
     }
 
+    /// Its first eight bytes as a number.
+    pub(crate) fn prefix(self) -> u64 {
+        u64::from_le_bytes(*self.0.first_chunk().expect("a hash is longer"))
+    }
+
     /// Enough of the hash for an id that people copy.
     pub(crate) fn short(self) -> String {
         self.to_string()[..16].to_owned()

@@ -156,6 +156,10 @@ pub struct Plan {
     pub yours: Vec<usize>,
     pub overlaps: Vec<Overlap>,
     pub while_jobs: Vec<WhileJob>,
+    /// The files whose lines were too costly to compare. All of their lines count as changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub rewritten: Vec<usize>,
     /// For a redo, the keys of the fork's turns whose work it takes off the disk.
     pub later_turns: Vec<String>,
     /// What is at the workspace's path now is another project. Only `force` writes over it.

@@ -11,8 +11,13 @@ use crate::model::path::TreePath;
 use crate::model::state::State;
 use crate::ops::workspace::Workspace;
 
-pub fn trace_file(workspace: &Workspace, session: &str, path: &TreePath) -> Result<Vec<TracedVersion>> {
-    versions_until(workspace, session, &workspace.normalise(path), None, None)
+pub fn trace_file(
+    workspace: &Workspace,
+    session: &str,
+    path: &TreePath,
+    control: &Control,
+) -> Result<Vec<TracedVersion>> {
+    versions_until(workspace, session, &workspace.normalise(path), None, None, control)
 }
 
 /// As the file is at the point `at`, or else now.
@@ -41,6 +46,7 @@ pub fn blame_file(
         &path,
         point.as_ref().map(|point| point.seq),
         point.is_none().then_some(tree),
+        control,
     )?;
     blame(store, &path, store.state(tree, &path)?.unwrap_or(State::Absent), versions, control)
 }
@@ -51,10 +57,13 @@ fn versions_until(
     path: &TreePath,
     until: Option<i64>,
     live: Option<Hash>,
+    control: &Control,
 ) -> Result<Vec<TracedVersion>> {
     let store = &workspace.store;
     let family = store.read(|db| db.family(session, None))?;
     let Some(first) = store.read(|db| db.first_seq(&family))? else { return Ok(vec![]) };
-    let history = History::load(store, family, first, &workspace.leases.running()?)?;
-    trace(store, &history, &history.changes(first, until, live)?, path)
+    let history = History::load(store, family, first, &workspace.leases.running()?)?.cancelled_by(control);
+    let changes = history.changes(first, until, live)?;
+    history.remember();
+    trace(store, &history, &changes, path, control)
 }

@@ -27,6 +27,7 @@ pub fn compare_sides(
         return Ok(Compared {
             comparison: Comparison { files: vec![], left: vec![], left_count: 0 },
             while_jobs: vec![],
+            rewritten: vec![],
         });
     };
     let family = workspace.store.read(|db| db.family(session, None))?;
@@ -40,14 +41,17 @@ pub fn compare_sides(
     };
     let until = newer.map(|point| point.seq);
     let Sides { mut files, mut left } = Sides::between(&workspace.store, &family, (newer_tree, until), &older)?;
+    let load = || History::load(&workspace.store, family, older.seq, &workspace.leases.running()?);
+    let history = (detail == Detail::LinesAndAuthors).then(load).transpose()?;
+    // The rest takes a while, and must hold up no capture.
+    drop(locked);
+
     let mut changes = Changes::default();
-    if detail == Detail::LinesAndAuthors {
-        let live = until.is_none().then_some(newer_tree);
-        let history = History::load(&workspace.store, family, older.seq, &workspace.leases.running()?)?;
-        changes = history.changes(older.seq, until, live)?;
+    if let Some(history) = history.map(|history| history.cancelled_by(control)) {
+        changes = history.changes(older.seq, until, until.is_none().then_some(newer_tree))?;
+        history.remember();
         files.iter_mut().for_each(|(path, file)| file.authors = changes.authors(path));
     }
-    drop(locked);
 
     let mut files = without_implied(files.into_values().collect());
     if !backwards {
@@ -56,14 +60,16 @@ pub fn compare_sides(
             file.change = ChangeKind::between(&file.before, &file.after);
         }
     }
-    if detail != Detail::Bare {
-        describe(&workspace.store, &mut files.iter_mut().collect::<Vec<_>>())?;
-    }
+    let rewritten = match detail {
+        Detail::Bare => vec![],
+        _ => describe(&workspace.store, &mut files.iter_mut().collect::<Vec<_>>(), control)?,
+    };
     let left_count = left.len();
     left.truncate(LISTED_UNPROTECTED);
     let while_jobs = changes.while_jobs(files.iter().map(|file| &file.path));
     Ok(Compared {
         comparison: Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count },
         while_jobs,
+        rewritten,
     })
 }

@@ -4,33 +4,58 @@ use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::history::cursor::{cursor_at, stale_from};
 use crate::history::drift::{Drift, drift_since};
-use crate::history::timeline::{Timeline, outline_of, versions_of, with_turns};
+use crate::history::tally::View;
+use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, versions_of, with_turns};
 use crate::model::author::FileVersion;
+use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
-use crate::model::session::Running;
+use crate::model::session::{Family, Running};
 use crate::ops::workspace::Workspace;
 
-/// `parent` links a fork that the store has not been told of yet.
+/// Which timeline to read.
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub session: &'a str,
+    /// Links a fork that the store has not been told of yet.
+    pub parent: Option<&'a str>,
+    pub whole_workspace: bool,
+}
+
+/// With the cursor of an earlier answer, it may leave out the points and turns that are as they were `after` that.
 pub fn read_timeline(
     workspace: &Workspace,
-    session: &str,
-    parent: Option<&str>,
-    whole_workspace: bool,
-) -> Result<Timeline> {
-    with_turns(&workspace.store, read_outline(workspace, session, parent, whole_workspace)?)
+    reader: Reader,
+    after: Option<&str>,
+    control: &Control,
+) -> Result<TimelineUpdate> {
+    let (store, Reader { session, parent, whole_workspace }) = (&workspace.store, reader);
+    // The cursor is taken first, so that whatever happens during the rest is told again.
+    let (family, cursor, from) = store.read(|db| {
+        let family = db.sessions_in_view(session, parent, whole_workspace)?;
+        let cursor = cursor_at(db, &family, db.latest_seq()?)?;
+        let from = after.map(|after| stale_from(db, &family, after)).transpose()?.flatten();
+        Ok((family, cursor, from))
+    })?;
+    let outline = outline_from(workspace, session, family.clone(), from.unwrap_or(0))?;
+    let view = View { store, family: &family, whole_workspace, running: &workspace.leases.running()?, control };
+    Ok(TimelineUpdate { timeline: with_turns(&view, outline)?, cursor, partial: from.map(|_| true) })
 }
 
 /// The timeline without its turns and without counts, so that no tree is read.
-pub fn read_outline(
-    workspace: &Workspace,
-    session: &str,
-    parent: Option<&str>,
-    whole_workspace: bool,
-) -> Result<Timeline> {
-    let sessions = workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?;
-    let outline = outline_of(&workspace.store, session, sessions)?;
+pub fn read_outline(workspace: &Workspace, Reader { session, parent, whole_workspace }: Reader) -> Result<Timeline> {
+    outline_from(
+        workspace,
+        session,
+        workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?,
+        0,
+    )
+}
+
+fn outline_from(workspace: &Workspace, session: &str, family: Family, from: i64) -> Result<Timeline> {
+    let outline = outline_of(&workspace.store, session, family, from)?;
     Ok(Timeline { workspace: workspace.root.display().to_string(), unfinished: workspace.unfinished()?, ..outline })
 }
 

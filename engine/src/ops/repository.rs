@@ -9,7 +9,7 @@ use crate::disk::identity::identity_at;
 use crate::disk::references::References;
 use crate::disk::repository_copy::Copier;
 use crate::history::lines::split_lines;
-use crate::history::timeline::unless_damaged;
+use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;

@@ -1,4 +1,4 @@
-//! The two tables that can be emptied with no loss: previews, and the stat cache.
+//! Previews and the stat cache. Both tables can be emptied with no loss.
 
 use std::collections::HashMap;
 
@@ -15,6 +15,11 @@ impl Db<'_> {
     pub fn save_plan(self, stored: &StoredPlan) -> Result<()> {
         self.run("INSERT OR REPLACE INTO plans (id, plan) VALUES (?, ?)", (&stored.plan.id, Packed(stored)))?;
         self.run("DELETE FROM plans WHERE rowid <= last_insert_rowid() - ?", [KEPT_PLANS])
+    }
+
+    /// A plan that a sweep has removed meanwhile stays removed.
+    pub fn update_plan(self, stored: &StoredPlan) -> Result<()> {
+        self.run("UPDATE plans SET plan = ? WHERE id = ?", (Packed(stored), &stored.plan.id))
     }
 
     pub fn plan(self, id: &str) -> Result<StoredPlan> {

@@ -69,7 +69,8 @@ macro_rules! stored_as_words {
 
 stored_as_words!(Was, PointKind, StepPhase, Doubt, PlanKind, RestoreState);
 
-/// A condition for a query whose first parameter is a `Family`.
+/// A condition for a query whose first parameter is a `Family`. With a `+` before it SQLite goes by `seq` and not by session,
+/// which reads only the end of a long history.
 pub const IN_FAMILY: &str = "session IN (SELECT value FROM json_each(?1))";
 
 /// As a parameter, a family is a JSON list of its sessions.

@@ -22,6 +22,10 @@ impl Db<'_> {
         Ok([self.meta("id")?, count].into_iter().flatten().join("-"))
     }
 
+    pub fn edition(self) -> Result<String> {
+        Ok(self.meta("id")?.unwrap_or_default())
+    }
+
     /// Gives the store a new id, which starts each revision. A reader then knows that what it has seen of a point may no
     /// longer be so.
     pub fn renew_edition(self) -> Result<()> {

@@ -6,6 +6,7 @@ pub mod caches;
 pub mod columns;
 pub mod damage;
 pub mod db;
+pub mod derived;
 pub mod drafts;
 pub mod faults;
 pub mod files;
@@ -18,6 +19,7 @@ pub mod numbers;
 pub mod objects;
 pub mod packing;
 pub mod pages;
+pub mod pieces;
 pub mod points;
 pub mod purged;
 pub mod rebuild;
@@ -44,6 +46,7 @@ use crate::store::db::Db;
 use crate::store::files::{DATABASE, LOG, directory_bytes, identity_of};
 use crate::store::memo::Memo;
 use crate::store::migrations::FORMAT;
+use crate::store::pieces::StoredTree;
 
 /// The next process to open the store reads the whole log.
 const SHORT_LOG_BYTES: u64 = 192 << 10;
@@ -62,7 +65,8 @@ pub struct Store {
     pool: Mutex<Pool>,
     /// Threads queue here, since SQLite's own wait for the write lock polls.
     writing: Mutex<()>,
-    known_trees: Memo<Hash, Tree>,
+    known_trees: Memo<Hash, StoredTree>,
+    known_joined: Memo<Hash, Tree>,
     pub known_differences: Memo<(Hash, Hash), Vec<Difference>>,
     pub known_lines: Memo<(Option<Hash>, Option<Hash>), Lines>,
     pub known_counts: Memo<(Hash, Hash), Counts>,
@@ -79,6 +83,7 @@ impl Store {
             pool: Mutex::default(),
             writing: Mutex::default(),
             known_trees: Memo::default(),
+            known_joined: Memo::default(),
             known_differences: Memo::default(),
             known_lines: Memo::default(),
             known_counts: Memo::default(),

@@ -12,6 +12,7 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::tree::Tree;
 use crate::store::damage::Extent;
+use crate::store::pieces::{Split, StoredTree, join};
 use crate::store::{Store, damage};
 
 /// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
@@ -23,6 +24,8 @@ pub enum ObjectKind {
     /// The list of a large file's chunks, under the hash of the whole file.
     Chunks = 1,
     Tree = 2,
+    /// The list of a wide tree's pieces, under the hash of the whole tree.
+    Pieces = 3,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +37,7 @@ pub struct Chunk {
 pub enum Object {
     Content(Vec<u8>),
     Chunks(Vec<Chunk>),
-    Tree(Tree),
+    Tree(StoredTree),
 }
 
 thread_local! {
@@ -57,6 +60,9 @@ impl Store {
         if kind == ObjectKind::Chunks as u8 {
             return Ok(Some(Object::Chunks(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
         }
+        if kind == ObjectKind::Pieces as u8 {
+            return Ok(Some(Object::Tree(StoredTree::Split(Split::decode(hash, &data).ok_or_else(corrupt)?))));
+        }
         let bytes = if data.len() as u64 == size {
             data
         } else {
@@ -64,7 +70,7 @@ impl Store {
             DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&data, capacity)).map_err(|_| corrupt())?
         };
         if kind == ObjectKind::Tree as u8 && Hash::of_tree(&bytes) == hash {
-            Ok(Some(Object::Tree(Tree::decode(&bytes)?)))
+            Ok(Some(Object::Tree(StoredTree::Whole(Tree::decode(&bytes)?.into()))))
         } else if kind == ObjectKind::Content as u8 && Hash::of(&bytes) == hash {
             Ok(Some(Object::Content(bytes)))
         } else {
@@ -82,10 +88,21 @@ impl Store {
     }
 
     pub fn tree(&self, hash: Hash) -> Result<Arc<Tree>> {
-        self.known_trees.get_or_try(hash, |tree| tree.entries.len(), || self.tree_on_disk(hash))
+        match self.stored_tree(hash)? {
+            StoredTree::Whole(tree) => Ok(tree),
+            split => {
+                let joined = || join(split, &|piece| self.tree_on_disk(piece)).map(Arc::unwrap_or_clone);
+                self.known_joined.get_or_try(hash, |tree| tree.entries.len(), joined)
+            }
+        }
     }
 
-    pub fn tree_on_disk(&self, hash: Hash) -> Result<Tree> {
+    pub(super) fn stored_tree(&self, hash: Hash) -> Result<StoredTree> {
+        let length = |tree: &StoredTree| tree.own_entries().len() + tree.pieces().len();
+        self.known_trees.get_or_try(hash, length, || self.tree_on_disk(hash)).map(Arc::unwrap_or_clone)
+    }
+
+    pub fn tree_on_disk(&self, hash: Hash) -> Result<StoredTree> {
         match self.required(hash)? {
             Object::Tree(tree) => Ok(tree),
             _ => Err(damaged(hash, "is not a tree")),

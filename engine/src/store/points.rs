@@ -90,8 +90,45 @@ impl Db<'_> {
         self.points_where(IN_FAMILY, [family])
     }
 
+    pub fn points_of_family_from(self, family: &Family, seq: i64) -> Result<Vec<Point>> {
+        self.points_where(&format!("+{IN_FAMILY} AND seq >= ?2"), (family, seq))
+    }
+
+    /// The family's last point before this one, and its last that belongs to a turn.
+    pub fn points_before(self, family: &Family, seq: i64) -> Result<(Option<Point>, Option<Point>)> {
+        let last =
+            |condition| self.latest_point_where(&format!("+{IN_FAMILY} AND seq < ?2 AND {condition}"), (family, seq));
+        Ok((last("true")?, last("turn NOT NULL")?))
+    }
+
+    /// The earliest `seq` of any turn of the family that has a point at this `seq` or later.
+    pub fn start_of_turns_from(self, family: &Family, seq: i64) -> Result<Option<i64>> {
+        let turns = format!("SELECT turn FROM points WHERE +{IN_FAMILY} AND seq >= ?2");
+        self.value(&format!("SELECT min(seq) FROM points WHERE turn IN ({turns})"), (family, seq))
+    }
+
+    /// Each session of the family that has points, with the `seq` of its first.
+    pub fn first_seqs(self, family: &Family) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT value, first FROM (SELECT value, (SELECT min(seq) FROM points WHERE session = value) AS first
+                   FROM json_each(?)) WHERE first NOT NULL ORDER BY first";
+        self.all(sql, [family], |row| row.try_into())
+    }
+
+    /// Of all sessions, from this one on.
+    pub fn seqs_from(self, seq: i64) -> Result<Vec<i64>> {
+        self.column("SELECT seq FROM points WHERE seq >= ? ORDER BY seq", [seq])
+    }
+
+    /// How many points there are up to this one: in all, and of the family.
+    pub fn count_points_up_to(self, family: &Family, seq: i64) -> Result<(u64, u64)> {
+        let later: u64 = self.value("SELECT count(*) FROM points WHERE seq > ?", [seq])?;
+        let of_family =
+            self.value(&format!("SELECT count(*) FROM points WHERE {IN_FAMILY} AND seq <= ?2"), (family, seq))?;
+        Ok((self.count_points()?.saturating_sub(later), of_family))
+    }
+
     pub fn first_seq(self, family: &Family) -> Result<Option<i64>> {
-        self.value(&format!("SELECT min(seq) FROM points WHERE {IN_FAMILY}"), [family])
+        Ok(self.first_seqs(family)?.first().map(|&(_, seq)| seq))
     }
 
     pub fn points_of_turn(self, turn: &str) -> Result<Vec<Point>> {
@@ -115,7 +152,7 @@ impl Db<'_> {
     /// The `seq` of the point at which the family's next turn starts.
     pub fn next_turn_after(self, family: &Family, seq: i64) -> Result<Option<i64>> {
         self.value(
-            &format!("SELECT min(seq) FROM points WHERE {IN_FAMILY} AND kind = 'turn' AND seq > ?2"),
+            &format!("SELECT min(seq) FROM points WHERE +{IN_FAMILY} AND kind = 'turn' AND seq > ?2"),
             (family, seq),
         )
     }
@@ -219,6 +256,7 @@ impl Db<'_> {
         self.run(&format!("DELETE FROM restores WHERE rescue IN {LISTED}"), [Json(ids)])?;
         self.run("DELETE FROM journals WHERE restore NOT IN (SELECT id FROM restores)", [])?;
         self.run("DELETE FROM moves WHERE NOT EXISTS (SELECT 1 FROM points WHERE seq <= since)", [])?;
+        self.forget_derived_from_removed()?;
         self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", [])
     }
 

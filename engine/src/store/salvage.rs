@@ -13,7 +13,7 @@ use crate::store::db::Db;
 use crate::store::migrations::FORMAT;
 use crate::store::pages::{Pages, Row};
 
-const CACHES: [&str; 2] = ["plans", "stat_cache"];
+const CACHES: [&str; 4] = ["intervals", "plans", "stat_cache", "tallies"];
 const SCHEMA_PAGE: u32 = 1;
 const LOST_TURN: &str = "A point of this turn was lost to damage in the store.";
 

@@ -12,10 +12,12 @@ use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::state::State;
+use crate::model::tree::Tree;
 use crate::store::Store;
 use crate::store::db::Db;
 use crate::store::objects::{Chunk, ObjectKind};
 use crate::store::packing::in_packing_order;
+use crate::store::pieces::{Split, split};
 
 /// Larger files are cut where their content says, so that an edit stores only the chunks around it.
 pub const WHOLE_UP_TO: u64 = 1 << 20;
@@ -70,11 +72,21 @@ impl<'a> Sink<'a> {
         if bytes.len() as u64 > WHOLE_UP_TO {
             return self.in_chunks(bytes, &Control::default())?.map(|(hash, _)| hash).at(&self.store.directory);
         }
-        self.whole(Hash::of(bytes), ObjectKind::Content, bytes)
+        let hash = Hash::of(bytes);
+        if self.is_new(hash)? { self.whole(hash, ObjectKind::Content, bytes) } else { Ok(hash) }
     }
 
-    pub fn tree(&self, hash: Hash, encoded: &[u8]) -> Result<Hash> {
-        self.whole(hash, ObjectKind::Tree, encoded)
+    /// `stored` is a tree that is known to be in the store, and spares a look if this is the same.
+    pub fn tree(&self, tree: &Tree, stored: Option<Hash>) -> Result<Hash> {
+        let encoded = tree.encode();
+        let hash = Hash::of_tree(&encoded);
+        if stored == Some(hash) || !self.is_new(hash)? {
+            return Ok(hash);
+        }
+        let Some(pieces) = split(tree) else { return self.whole(hash, ObjectKind::Tree, &encoded) };
+        let pieces = pieces.iter().map(|piece| self.tree(piece, None)).collect::<Result<_>>()?;
+        let data = Split { pieces, rest: tree.rest }.encode(hash);
+        self.push(Encoded { hash, kind: ObjectKind::Pieces, size: encoded.len() as u64, data }).map(|()| hash)
     }
 
     /// The hash and size of what was read. The inner error is the source's, and the outer one the store's.
@@ -110,15 +122,12 @@ impl<'a> Sink<'a> {
     }
 
     fn whole(&self, hash: Hash, kind: ObjectKind, bytes: &[u8]) -> Result<Hash> {
-        if self.is_new(hash)? {
-            let mut data = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(bytes)).at(&self.store.directory)?;
-            if data.len() >= bytes.len() {
-                data = bytes.to_vec();
-            }
-            data.shrink_to_fit();
-            self.push(Encoded { hash, kind, size: bytes.len() as u64, data })?;
+        let mut data = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(bytes)).at(&self.store.directory)?;
+        if data.len() >= bytes.len() {
+            data = bytes.to_vec();
         }
-        Ok(hash)
+        data.shrink_to_fit();
+        self.push(Encoded { hash, kind, size: bytes.len() as u64, data }).map(|()| hash)
     }
 
     fn is_new(&self, hash: Hash) -> Result<bool> {

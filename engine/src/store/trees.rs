@@ -10,6 +10,7 @@ use crate::model::path::TreePath;
 use crate::model::state::{Owner, Reason, State};
 use crate::model::tree::{Difference, Entry, Node, Tree};
 use crate::store::Store;
+use crate::store::pieces::without_shared;
 
 impl Store {
     /// What is inside a node: nothing in a file, and only unknowns in an unknown.
@@ -59,7 +60,8 @@ impl Store {
         self.known_differences.get_or_try((before, after), Vec::len, || {
             let mut found = Vec::new();
             if before != after {
-                self.compare_trees(&TreePath::default(), &*self.tree(before)?, &*self.tree(after)?, &mut found)?;
+                let (old, new) = without_shared(before, after, &|tree| self.stored_tree(tree))?;
+                self.compare_trees(&TreePath::default(), &old, &new, &mut found)?;
             }
             Ok(found)
         })
@@ -77,7 +79,13 @@ impl Store {
             let before = left.map_or_else(|| old.unlisted(&path), |entry| entry.node.clone());
             let after = right.map_or_else(|| new.unlisted(&path), |entry| entry.node.clone());
             let has_children = [&before, &after].iter().any(|node| matches!(node, Node::Directory { .. }));
-            let children = if has_children { Some((self.inside(&before)?, self.inside(&after)?)) } else { None };
+            let children = match (&before, &after) {
+                (&Node::Directory { tree: old, .. }, &Node::Directory { tree: new, .. }) => {
+                    Some(without_shared(old, new, &|tree| self.stored_tree(tree))?)
+                }
+                _ if has_children => Some((self.inside(&before)?, self.inside(&after)?)),
+                _ => None,
+            };
             let differs = if has_children { before.state() != after.state() } else { before != after };
             if differs {
                 found.push(Difference { path: path.clone(), before, after, git_ignored: any.git_ignored });

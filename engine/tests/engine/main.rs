@@ -14,6 +14,7 @@ mod disasters;
 mod folding;
 mod format;
 mod fuzz;
+mod growth;
 mod guards;
 mod histories;
 mod ignoring;

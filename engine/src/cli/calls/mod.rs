@@ -39,7 +39,7 @@ use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::plan::{make_plan, stored_plan};
-use crate::ops::reading::{Pulse, read_drift, read_outline, read_pulse, read_revision, read_timeline};
+use crate::ops::reading::{Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
 use crate::ops::restore::apply::apply_prepared;
@@ -133,11 +133,15 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             set.map_or(Ok(()), |session| workspace.set_current_session(&session))?;
             Answer::Current(workspace.current_session()?)
         }
-        Call::Timeline { session, parent, whole_workspace } => {
-            Answer::Timeline(read_timeline(workspace, &session, parent.as_deref(), is_set(whole_workspace))?)
+        Call::Timeline { session, parent, whole_workspace, after } => {
+            let reader =
+                Reader { session: &session, parent: parent.as_deref(), whole_workspace: is_set(whole_workspace) };
+            Answer::Timeline(read_timeline(workspace, reader, after.as_deref(), control)?)
         }
         Call::Outline { session, parent, whole_workspace } => {
-            Answer::Outline(read_outline(workspace, &session, parent.as_deref(), is_set(whole_workspace))?)
+            let reader =
+                Reader { session: &session, parent: parent.as_deref(), whole_workspace: is_set(whole_workspace) };
+            Answer::Outline(read_outline(workspace, reader)?)
         }
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
         Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
@@ -152,7 +156,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Content(ContentPage { base64: BASE64_STANDARD.encode(bytes), size })
         }
         Call::FileHistory { session, path, path_bytes } => {
-            Answer::FileHistory(trace_file(workspace, &session, &path_of(path, path_bytes)?)?)
+            Answer::FileHistory(trace_file(workspace, &session, &path_of(path, path_bytes)?, control)?)
         }
         Call::Blame { session, path, path_bytes, at } => {
             Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, at.as_deref(), control)?)

@@ -12,7 +12,7 @@ use crate::disk::checkout::CheckedOut;
 use crate::history::blame::Blame;
 use crate::history::drift::Drift;
 use crate::history::find::TurnMatch;
-use crate::history::timeline::Timeline;
+use crate::history::timeline::{Timeline, TimelineUpdate};
 use crate::history::trace::TracedVersion;
 use crate::model::author::Activity;
 use crate::model::change::Compared;
@@ -90,6 +90,8 @@ pub enum Call {
         parent: Option<String>,
         /// Every session of the store, and not only the related ones.
         whole_workspace: Option<bool>,
+        /// The cursor of an earlier answer to the same request.
+        after: Option<String>,
     },
     /// The timeline without `turns` and `changed`, which are slow to work out.
     Outline {
@@ -295,7 +297,7 @@ pub enum Answer {
     Register(()),
     Number(()),
     Current(Option<String>),
-    Timeline(Timeline),
+    Timeline(TimelineUpdate),
     Outline(Timeline),
     Revision(String),
     Watch(Pulse),

@@ -149,11 +149,7 @@ impl Folder {
             return Ok(());
         }
         let mut dropped = vec![];
-        let encoded = self.tree(&mut dropped).encode();
-        let tree = Hash::of_tree(&encoded);
-        if self.stored_tree != Some(tree) {
-            sink.tree(tree, &encoded)?;
-        }
+        let tree = sink.tree(&self.tree(&mut dropped), self.stored_tree)?;
         let listing = Some(self.listing(tree)).filter(|listing| cached.get(&self.path) != Some(listing));
         if let Some(rest) = self.unprotected_rest().filter(|rest| rest.reason.is_surprising()) {
             dropped.push(rest);

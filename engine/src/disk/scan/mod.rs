@@ -98,8 +98,8 @@ fn is_missing(root: &Path) -> bool {
 
 impl Snapshot {
     fn of_nothing(store: &Store, exclusions: Arc<Exclusions>, began: i64) -> Result<Self> {
-        let (sink, empty) = (Sink::new(store), Tree::default().encode());
-        let tree = sink.tree(Hash::of_tree(&empty), &empty)?;
+        let sink = Sink::new(store);
+        let tree = sink.tree(&Tree::default(), None)?;
         store.stage("scan.commit", |db| sink.finish(db))?;
         Ok(Self {
             tree,

@@ -18,6 +18,9 @@ use crate::ops::workspace::Locked;
 use crate::store::Store;
 use crate::store::sink::WHOLE_UP_TO;
 
+/// Stands for the entries in a lost piece of a wide tree, whose names went with it.
+const SOME_ENTRIES: &str = "…";
+
 pub struct Audit<'a> {
     store: &'a Store,
     sound: HashSet<Hash>,
@@ -80,7 +83,9 @@ impl<'a> Audit<'a> {
     /// Makes captures stop sharing what is damaged, and store it again.
     pub fn mark(&self) -> Result<()> {
         if self.affected.is_empty() && self.broken.is_empty() {
-            return Ok(());
+            // A list of pieces is whole again once a capture of any version has stored the piece that it lacked.
+            let has_marks = self.store.read(|db| db.has_damaged_objects())?;
+            return if has_marks { self.store.write("doctor.unmark", |db| db.unmark_damaged()) } else { Ok(()) };
         }
         self.store.write("doctor.mark", |db| {
             self.broken.iter().try_for_each(|&hash| db.mark_damaged(hash))?;
@@ -95,8 +100,17 @@ impl<'a> Audit<'a> {
         }
         let mut lost = Vec::new();
         if self.has(hash) {
-            for entry in self.store.tree_on_disk(hash)?.entries {
-                let path = TreePath::new(entry.name);
+            let stored = self.store.tree_on_disk(hash)?;
+            for &piece in stored.pieces() {
+                let unnamed = |path: &TreePath| if path.is_root() { SOME_ENTRIES.into() } else { path.clone() };
+                lost.extend(self.tree(piece)?.iter().map(unnamed));
+            }
+            if !stored.pieces().is_empty() && lost.contains(&SOME_ENTRIES.into()) {
+                // Or a capture would take the list as it is, and never get to store the piece again.
+                self.broken.insert(hash);
+            }
+            for entry in stored.own_entries() {
+                let path = TreePath::new(entry.name.clone());
                 if let Node::Directory { tree, .. } = entry.node {
                     let below =
                         |inner: &TreePath| if inner.is_root() { path.clone() } else { path.join(inner.bytes()) };

@@ -44,7 +44,9 @@ pub fn visit_paths(
             Err(error @ Error::Damaged(_)) => damage.replace(error).and(None),
             tree => tree?,
         };
-        for entry in tree.into_iter().flat_map(|tree| tree.entries) {
+        let Some(tree) = tree else { continue };
+        waiting.extend(tree.pieces().iter().map(|&piece| (piece, at.clone())));
+        for entry in tree.own_entries() {
             let path = at.join(&entry.name);
             entry.node.state().iter().try_for_each(|state| visit(&path, state))?;
             if let Node::Directory { tree, .. } = entry.node {
@@ -122,7 +124,8 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
             }
             tree => tree?,
         };
-        tree.entries.iter().try_for_each(|entry| match entry.node {
+        tree.pieces().iter().try_for_each(|&piece| self.tree(piece, owner))?;
+        tree.own_entries().iter().try_for_each(|entry| match entry.node {
             Node::Directory { tree, .. } => self.tree(tree, owner),
             ref other => other.state().map_or(Ok(()), |state| self.state(&state, owner)),
         })

@@ -94,8 +94,7 @@ fn cut_losses(store: &Store, audit: &Audit, roots: &Roots) -> Result<()> {
     let mut rewrite = Rewrite::new(store, &sink, |_, node: &Node| match *node {
         Node::File { content: object, .. } | Node::Directory { tree: object, .. } if !audit.has(object) => {
             // The stamp keeps two lost versions apart, so that a turn between them does not pass for one without changes.
-            let stamp = u64::from_le_bytes(*object.bytes().first_chunk().expect("a hash is longer"));
-            Fate::Replace(Node::Unknown { reason: Reason::Unreadable, stamp })
+            Fate::Replace(Node::Unknown { reason: Reason::Unreadable, stamp: object.prefix() })
         }
         _ => Fate::LookInside,
     });

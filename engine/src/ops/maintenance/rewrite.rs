@@ -1,12 +1,14 @@
 //! Makes paths unknown in stored trees. They are never just left out, since a restore would take them for absent.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::tree::{Entry, Node};
 use crate::store::Store;
+use crate::store::pieces::join_what_is_whole;
 use crate::store::sink::Sink;
 
 pub enum Fate {
@@ -36,7 +38,8 @@ impl<'a, Decide: Fn(&TreePath, &Node) -> Fate> Rewrite<'a, Decide> {
         if let Some(&done) = self.done.get(&(hash, at.clone())) {
             return Ok(done);
         }
-        let mut tree = self.store.tree_on_disk(hash)?;
+        let load = |tree| self.store.tree_on_disk(tree);
+        let mut tree = Arc::unwrap_or_clone(join_what_is_whole(load(hash)?, &load)?);
         for Entry { name, node, .. } in &mut tree.entries {
             let path = at.join(name);
             match ((self.decide)(&path, node), node) {
@@ -45,8 +48,7 @@ impl<'a, Decide: Fn(&TreePath, &Node) -> Fate> Rewrite<'a, Decide> {
                 _ => {}
             }
         }
-        let encoded = tree.encode();
-        let rewritten = self.sink.tree(Hash::of_tree(&encoded), &encoded)?;
+        let rewritten = self.sink.tree(&tree, None)?;
         self.done.insert((hash, at), rewritten);
         Ok(rewritten)
     }

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::disk::open_files;
 use crate::disk::scan::Snapshot;
-use crate::history::compare::describe;
+
 use crate::history::line_diff::hunks_between;
 use crate::history::lines::text_of;
-use crate::model::change::{Detail, LISTED_UNPROTECTED};
+use crate::model::change::LISTED_UNPROTECTED;
 use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
@@ -61,13 +61,11 @@ impl Planner<'_, '_> {
 
         let all_parents = parents_of(files.keys());
         let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
-        let (implied, mut files): (Vec<_>, Vec<_>) = files.into_values().partition(|planned| {
+        let (implied, files): (Vec<_>, Vec<_>) = files.into_values().partition(|planned| {
             let parents = if planned.selected { &selected_parents } else { &all_parents };
             planned.file.is_bare_directory() && parents.contains(&planned.file.path)
         });
-        if self.request.detail != Detail::Bare {
-            describe(self.store, &mut files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>())?;
-        }
+
         // The plan says more of the workspace's own repository, in `git`.
         left.retain(|left| left.path != ".git".into() || left.cause != Some(Cause::Vanished));
         // The last word on a path is the most exact.
@@ -91,6 +89,7 @@ impl Planner<'_, '_> {
                 .map_or(vec![], |history| history.changes.while_jobs(files.iter().map(|planned| &planned.file.path))),
             git: sides.map(|(now, target)| self.git_outlook(now, target, &files)).transpose()?.flatten(),
             later_turns,
+            rewritten: vec![],
             id: String::new(),
             kind,
             session: self.request.session.clone(),

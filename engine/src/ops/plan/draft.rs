@@ -110,11 +110,10 @@ impl Planner<'_, '_> {
     }
 
     pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
-        History::load(self.store, self.family.clone(), point.seq, &self.locked.workspace.leases.running()?)?.changes(
-            point.seq,
-            None,
-            now.map(|now| now.tree),
-        )
+        let running = self.locked.workspace.leases.running()?;
+        let history =
+            History::load(self.store, self.family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
+        history.changes(point.seq, None, now.map(|now| now.tree)).inspect(|_| history.remember())
     }
 
     pub fn is_claimed(&self, path: &TreePath) -> bool {

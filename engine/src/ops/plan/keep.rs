@@ -70,6 +70,7 @@ impl Planner<'_, '_> {
             let changes = self.changes_since(&target, Some(&now))?;
             let past = Past::at(self.store, &self.family, &target, None)?;
             for (path, versions) in changes.0.iter().filter(|_| keep_mine) {
+                self.locked.control.check()?;
                 let claimed = self.is_claimed(path);
                 if !versions.iter().any(|version| version.author.stays(claimed)) {
                     continue;

@@ -15,6 +15,8 @@ pub mod reverse;
 pub mod selection;
 pub mod turn;
 
+use crate::history::compare::describe;
+use crate::model::change::Detail;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
@@ -62,9 +64,16 @@ pub fn make_plan(
     options: PlanOptions,
     control: &Control,
 ) -> Result<Plan> {
-    let mut locked = workspace.lock(control)?;
-    let stored = plan_locked(&mut locked, request, options)?;
-    workspace.store.stage("plan.commit", |db| db.save_plan(&stored))?;
+    let (store, mut locked) = (&workspace.store, workspace.lock(control)?);
+    let mut stored = plan_locked(&mut locked, request, options)?;
+    store.stage("plan.commit", |db| db.save_plan(&stored))?;
+    // Counting lines can take seconds, and must hold up no capture.
+    drop(locked);
+    if request.detail != Detail::Bare && !stored.plan.files.is_empty() {
+        let mut files = stored.plan.files.iter_mut().map(|planned| &mut planned.file).collect::<Vec<_>>();
+        stored.plan.rewritten = describe(store, &mut files, control)?;
+        store.stage("plan.describe", |db| db.update_plan(&stored))?;
+    }
     present(workspace, stored)
 }
 

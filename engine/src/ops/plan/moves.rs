@@ -147,8 +147,9 @@ impl Planner<'_, '_> {
             }
         }
         let sides: Vec<_> = halves.iter().map(|(_, before, after)| (before, after)).collect();
-        let pairs =
-            renames(self.store, &sides)?.into_iter().map(|(new, old)| (halves[old].0.clone(), halves[new].0.clone()));
+        let pairs = renames(self.store, &sides, self.locked.control)?
+            .into_iter()
+            .map(|(new, old)| (halves[old].0.clone(), halves[new].0.clone()));
         // The user's copy of a file that the agent then deleted is no move.
         let authors = |path: &TreePath| draft.files.get(path).map_or(&[][..], |planned| &planned.file.authors);
         let has_one_author = |(old, new): &(TreePath, TreePath)| {

@@ -33,6 +33,15 @@ ALTER TABLE points ADD COLUMN project TEXT;
 
 ALTER TABLE purged ADD COLUMN pattern TEXT;
 
+CREATE TABLE intervals (point INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, differences BLOB NOT NULL);
+CREATE TABLE tallies (
+  point INTEGER NOT NULL,
+  whole_workspace INTEGER NOT NULL,
+  checksum INTEGER NOT NULL,
+  tally BLOB NOT NULL,
+  PRIMARY KEY (point, whole_workspace)
+) WITHOUT ROWID;
+
 INSERT INTO meta (key, value) SELECT 'owners-from', seq + 1 FROM sqlite_sequence WHERE name = 'points';
 
 -- Both are caches, and their rows have new fields.

@@ -1,0 +1,29 @@
+//! Tells how much of a timeline a reader still has right.
+
+use crate::model::error::Result;
+use crate::model::session::Family;
+use crate::store::db::Db;
+
+/// Stands for the family's history up to the point with this `seq`. It differs once any of that has been removed or rewritten.
+pub fn cursor_at(db: Db, family: &Family, seq: i64) -> Result<String> {
+    let (everyones, own) = db.count_points_up_to(family, seq)?;
+    Ok(format!("{seq}-{}-{everyones}-{own}-{}", db.edition()?, db.failures(family)?.len()))
+}
+
+/// The `seq` from which a reader with this cursor has to be told again, or `None` if it needs everything. That is the
+/// start of a turn, since counts are of whole turns.
+pub fn stale_from(db: Db, family: &Family, cursor: &str) -> Result<Option<i64>> {
+    let Some(seen) = cursor.split('-').next().and_then(|seq| seq.parse::<u32>().ok()).map(i64::from) else {
+        return Ok(None);
+    };
+    if cursor_at(db, family, seen)? != cursor {
+        return Ok(None);
+    }
+    // The turn that was the latest may have settled a declaration since, with no new point.
+    let mut from = db.points_before(family, seen + 1)?.1.map_or(seen + 1, |point| point.seq);
+    // The turns of related sessions can overlap.
+    while let Some(start) = db.start_of_turns_from(family, from)?.filter(|&start| start < from) {
+        from = start;
+    }
+    Ok(Some(from))
+}
