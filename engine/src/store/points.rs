@@ -229,6 +229,10 @@ impl Db<'_> {
         self.latest_point_where("project -> 'folder' = ? AND project -> 'git' = ?", (Json(folder), Json(git)))
     }
 
+    pub fn latest_point_before(self, at: i64) -> Result<Option<Point>> {
+        self.latest_point_where("at < ?", [at])
+    }
+
     /// For each `.git` directory that the workspace has had, the latest point with a copy of it. The newest comes first.
     pub fn latest_copies(self) -> Result<Vec<(Option<Identity>, Point)>> {
         let latest = "seq IN (SELECT max(seq) FROM points WHERE repository NOT NULL GROUP BY project -> 'git')";

@@ -25,7 +25,11 @@ impl Planner<'_, '_> {
                 was.folder != folder || (was.git.is_some() && git.is_some() && was.git != git),
                 self.store.read(|db| db.latest_point_in(was.folder, was.git))?,
             ),
-            None => (folder.and_then(|folder| folder.born).is_some_and(|born| born / 1_000_000 > target.at), None),
+            // Points of format 1 do not say where they were captured, but the folder's age tells which came before it.
+            None => match folder.and_then(|folder| folder.born).map(|born| born / 1_000_000) {
+                Some(born) if born > target.at => (true, self.store.read(|db| db.latest_point_before(born))?),
+                _ => (false, None),
+            },
         };
         let last = last.as_ref().unwrap_or(target);
         let is_agents =
