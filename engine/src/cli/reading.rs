@@ -1,6 +1,6 @@
 //! The verbs that read the history: `log`, `diff`, `show` and `blame`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -73,11 +73,12 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     // A patch needs to know what is binary only to keep it off a terminal.
     let is_shown = matches!(output, Output::Terminal);
     let detail = if *names || (*patch && !is_shown) { Detail::Bare } else { Detail::Lines };
-    let mut git = None;
+    let (git, rewritten): (_, HashSet<TreePath>);
     let (mut files, left, plan): (Vec<FileChange>, _, _) = if let (None, Some(target)) = (&from, &to) {
         let request = PlanRequest::new(&session, Goal::Restore { target: target.clone(), keep_mine: false });
         let plan = make_plan(workspace, &PlanRequest { paths, detail, ..request }, PlanOptions::default(), control)?;
         git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
+        rewritten = plan.rewritten.iter().map(|&index| plan.files[index].file.path.clone()).collect();
         let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
         let left =
             plan.left.into_iter().chain(only_copies.map(|path| Left::blocked(path, Cause::OnlyCopy, None))).collect();
@@ -85,7 +86,10 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
         (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
     } else {
         let sides = (from.as_deref(), to.as_deref());
-        let mut comparison = compare_sides(workspace, &session, sides, detail, control)?.comparison;
+        let compared = compare_sides(workspace, &session, sides, detail, control)?;
+        let mut comparison = compared.comparison;
+        (git, rewritten) =
+            (None, compared.rewritten.iter().map(|&index| comparison.files[index].path.clone()).collect());
         let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
         comparison.files.retain(|file| is_wanted(&file.path));
         comparison.left.retain(|left| is_wanted(&left.path));
@@ -106,6 +110,7 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     } else {
         for FileChange { path, change, binary, added, removed, .. } in &files {
             let lines = (!names).then(|| json!({ "binary": binary, "added": added, "removed": removed }));
+            let lines = both(lines, rewritten_field(rewritten.contains(path)));
             output.emit("diff.file", &both(both(path, json!({ "change": change })), lines));
         }
         output.emit_each("diff.left", left);
@@ -113,6 +118,10 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     }
     output.emit("diff.done", &json!({ "plan": plan, "files": files.len() }));
     Ok(DONE)
+}
+
+fn rewritten_field(is_rewritten: bool) -> Option<serde_json::Value> {
+    is_rewritten.then(|| json!({ "rewritten": true }))
 }
 
 fn latest_point(run: &Run, session: &str) -> Result<Point> {
@@ -186,7 +195,7 @@ pub fn blame(run: &Run, session: Option<&str>, target: Option<&str>, path: &Path
         Some(target) => run.point(session, target).map(|(point, session)| (Some(point.id), session))?,
         None => (None, run.session(session)?),
     };
-    let Blame { state, origins, lines } = blame_file(workspace, &session, &path, at.as_deref(), control)?;
+    let Blame { state, origins, lines, rewritten } = blame_file(workspace, &session, &path, at.as_deref(), control)?;
     let positions = Positions::of(workspace, &session)?;
     let labels = positions.labels();
     let origins: Vec<_> = origins.iter().map(|origin| describe_origin(origin, &positions, &labels)).collect();
@@ -195,7 +204,7 @@ pub fn blame(run: &Run, session: Option<&str>, target: Option<&str>, path: &Path
         let line = json!({ "line": index + 1, "text": text.to_str_lossy() });
         output.emit("blame.line", &both(line, origin.map(|origin| &origins[origin])));
     }
-    output.emit("blame.done", &json!({ "lines": lines.len(), "session": session }));
+    output.emit("blame.done", &both(json!({ "lines": lines.len(), "session": session }), rewritten_field(rewritten)));
     Ok(DONE)
 }
 

@@ -192,6 +192,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
         }
         ("log", "done") => format!("{} in session {}.", count("entries", "point"), short("session")),
         ("blame", "line") => describe_blamed(body),
+        ("blame", "done") if body["rewritten"] == true => {
+            "One change rewrote this file, so every line that was there then counts as its own.".into()
+        }
         ("blame", "done") if body["lines"] == 0 => "The file is empty.".into(),
         ("show", "entry") if body["kind"] == "file" => row(style("file"), &format!("  ({})", bytes("bytes"))),
         ("show", "entry") => row(style(if body["kind"] == "link" { "link" } else { "folder" }).cyan(), ""),
@@ -233,6 +236,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
             };
             match body["binary"].as_bool() {
                 Some(true) => row(label, "  binary"),
+                Some(false) if body["rewritten"] == true => row(label, "  rewritten"),
                 Some(false) => row(label, &format!("  +{} -{}", body["added"], body["removed"])),
                 None => row(label, ""),
             }

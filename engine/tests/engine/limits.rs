@@ -91,6 +91,8 @@ fn a_reshuffled_text_counts_as_rewritten_and_a_large_one_with_a_few_edits_is_cou
     let diff = sandbox.ok("diff --from t1");
     let counts: Vec<_> = diff.events("file").map(|file| format!("+{} -{}", file["added"], file["removed"])).collect();
     assert_eq!(counts, ["+1 -2", "+200000 -200000"]);
+    assert_eq!(diff.events("file").map(|file| file["rewritten"] == true).collect::<Vec<_>>(), [false, true]);
+    assert_eq!(sandbox.ok("blame --path reshuffled").last()["rewritten"], true);
     let mut host = sandbox.host();
     assert_eq!(host.exact("t1").listed("rewritten"), ["reshuffled"]);
     assert_eq!(host.call("blame", serde_json::json!({ "session": "s", "path": "reshuffled" }))["rewritten"], true);
