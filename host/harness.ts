@@ -2,6 +2,7 @@
 import type { BlindSpot, PromptImage, Restored, Running } from '../shared/plan.ts'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
+import type { Languages } from './support/languages.ts'
 
 export interface Header {
   id: string
@@ -91,6 +92,7 @@ export interface Harness {
   forks: Forks
   prompts: Prompts
   shell: Shell
+  languages: Languages
   running(): RunningHere[]
   /** What a restore in this conversation cannot take into account. */
   blindSpots(conversation: Conversation): BlindSpot[]

@@ -1,7 +1,11 @@
 import type { WirePath } from './files.ts'
 import type { Refreshed, Restore, Running } from './plan.ts'
 
-/** Failures that carry nothing but their message. */
+/** What a refusal's sentences name: a path, a number, a list. */
+export type Fact = string | number | readonly (string | Running)[]
+export type Facts = Record<string, Fact>
+
+/** Failures that have no fields of their own. */
 export type PlainCode =
   | 'bad-request'
   | 'unknown-session'
@@ -33,6 +37,10 @@ export type PlainCode =
 /** Nothing changed. `message` is English, and names the cause and the next step. */
 export type Refusal = {
   message: string
+  /** The exact cause, as `purge-of-everything`. A `code` may cover several, and later versions add more. */
+  reason?: string
+  /** With `reason`, all that is needed to word the refusal in another language. */
+  facts?: Facts
   /**
    * This dsh does not let the host fork, so the browser may, and then apply with `into`. `atSeq` is the `turn/end`
    * before the rewound turn. Without one the rewind needs a new conversation.

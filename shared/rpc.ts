@@ -17,6 +17,7 @@ export const SHELL_SLOTS = [
   'conversation.view',
   'conversation.chat.node',
   'conversation.chat.assistant-actions',
+  'conversation.chat.commandview',
   'conversation.session.header.utilities',
   'conversation.input.dock',
 ] as const
@@ -26,7 +27,8 @@ export type ShellSlot = (typeof SHELL_SLOTS)[number]
 export type ShellFeature = (typeof SHELL_FEATURES)[number]
 
 /**
- * Every request also has `session`, the calling conversation, and every reply is a `Result` of its value.
+ * Every request also has `session`, the calling conversation, and may have the page's `locale`, in which typed commands
+ * are then answered there. Every reply is a `Result` of its value.
  * Lists of files travel as `packing.ts` says.
  */
 export interface Endpoints extends AnswerEndpoints, BisectEndpoints {

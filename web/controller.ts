@@ -53,6 +53,10 @@ export class Controller implements App {
     return live
   }
 
+  refreshTimelines(): void {
+    for (const live of this.#timelines.values()) live.refresh()
+  }
+
   openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void {
     this.aimedTurn.value = undefined
     this.dialog.value = { kind: 'preview', id: ++this.#previews, session, request, ...options }

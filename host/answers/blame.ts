@@ -2,9 +2,9 @@
 import type { Blame, BlamedFile, BlamedLine, OriginTurn } from '../../shared/answers.ts'
 import { isNotOurs, type WirePath } from '../../shared/files.ts'
 import { MAX_CONTENT_PAGE } from '../../shared/rpc.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Header, LoggedTurn } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { excerpt } from '../support/english.ts'
 import { PROMPT_LENGTH } from '../timeline/timeline.ts'
 
 export async function readBlame(

@@ -1,8 +1,8 @@
 import type { Bisection, BisectRequest, Trial } from '../../shared/bisect.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { excerpt } from '../support/english.ts'
-import { attempt, messageOf, Refused, refused } from '../support/refusal.ts'
+import { attempt, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
 import { readLine } from './line.ts'
 import { BisectRun } from './run.ts'
@@ -34,10 +34,7 @@ export class Bisections {
     await gaps.record(header.workspace)
     const line = await readLine(this.#parts, await harness.conversations.read(header.id), good)
     const earlier = this.#runs.get(header.id)?.value
-    if (earlier?.outcome === 'running') {
-      const cause = `This conversation is still being searched with \`${excerpt(earlier.command)}\`.`
-      throw refused('bad-request', `${cause} Wait for that, or run \`/rewind bisect --cancel\`.`)
-    }
+    if (earlier?.outcome === 'running') throw refuse('search-running', { command: excerpt(earlier.command) })
     this.#sweep()
     const run = new BisectRun(this.#parts, header, command, line)
     this.#runs.set(header.id, run)
@@ -59,7 +56,7 @@ export class Bisections {
       told = judged.length
     } while (run.value.outcome === 'running')
     if (run.value.refusal) throw new Refused(run.value.refusal)
-    if (run.value.outcome === 'cancelled') throw refused('cancelled', 'The search was cancelled, and its copy removed.')
+    if (run.value.outcome === 'cancelled') throw refuse('search-cancelled')
     return run.value
   }
 

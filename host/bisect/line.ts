@@ -5,7 +5,7 @@ import type { OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { resolve } from '../restore/planning.ts'
-import { refused } from '../support/refusal.ts'
+import { refuse } from '../support/refusal.ts'
 import { findOffDisk } from '../timeline/on-disk.ts'
 import { turnLocator, type TurnPoints } from '../timeline/turn-points.ts'
 
@@ -32,12 +32,7 @@ export async function readLine(parts: Parts, self: Conversation, good: Target | 
       unclosed = []
     }
   }
-  if (line.length === 0 && good === undefined) {
-    throw refused(
-      'unknown-point',
-      'This conversation has no points yet, so there is nothing to search. Run a turn first.',
-    )
-  }
+  if (line.length === 0 && good === undefined) throw refuse('nothing-to-search')
 
   // While a relative's files are on disk, this conversation's own are in a point.
   const offDisk = await findOffDisk(parts, self, stored)

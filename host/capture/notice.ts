@@ -1,9 +1,11 @@
 import type { Restore } from '../../shared/plan.ts'
+import { count, listed } from '../../shared/text/format.ts'
+import { RECOVER } from '../../shared/text/refusals/restores.ts'
+import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Conversations, Header, LoggedTurn } from '../harness.ts'
-import { count, describeSubject, listed, RECOVER } from '../support/english.ts'
-import { describeGitAfter } from '../support/git-english.ts'
+import { describeGitAfter } from '../support/git-text.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from './leases.ts'
@@ -125,7 +127,7 @@ function describe(session: string, answers: Drift[]): Notice | undefined {
   }
   if (unfinished) {
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
-    lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER}.`)
+    lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER.en}.`)
   }
   if (lines.length === 0) return undefined
   const change =

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Settings } from '../settings.ts'
-import { type Refused, refused } from '../support/refusal.ts'
+import { type Refused, refuse } from '../support/refusal.ts'
 
 const PLATFORM = `${process.platform}-${process.arch}`
 /** The bundle sits in `lib/`, beside `engine/`. */
@@ -26,10 +26,7 @@ export function serveCommand(settings: Settings, ownData: string): [string, ...s
 }
 
 export function cannotStart({ command }: Settings, cause: string): Refused {
-  return refused(
-    'engine-missing',
-    command
-      ? `The engine "${command}" cannot be started (${cause}). Correct the "command" setting, or remove it to use the packaged engine.`
-      : `This package has no working engine for ${PLATFORM} (${cause}). Build it on this machine with \`npm ci && npm pack\`, which needs Rust, or name an engine in the "command" setting.`,
-  )
+  return command
+    ? refuse('engine-not-started', { command, cause })
+    : refuse('engine-not-packaged', { platform: PLATFORM, cause })
 }

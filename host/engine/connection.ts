@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import type { Readable, Writable } from 'node:stream'
 import { z } from 'zod'
-import { messageOf, type Refused, refused } from '../support/refusal.ts'
+import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import { SILENT_SECONDS, Watchdog } from './watchdog.ts'
 
@@ -45,11 +45,7 @@ export class Connection {
       () => child.stdin.writable && child.stdin.write(`${JSON.stringify({ id: 'probe', args: [] })}\n`),
       () => {
         onHung()
-        const advice =
-          'Try again to restart it. If this recurs, check the "command" setting and the data directory\'s disk.'
-        this.#fail(
-          refused('engine-failed', `The engine hung: it gave no sign of life for ${SILENT_SECONDS} s. ${advice}`),
-        )
+        this.#fail(refuse('engine-hung', { seconds: SILENT_SECONDS }))
         child.terminate()
       },
     )
@@ -63,7 +59,7 @@ export class Connection {
         await waitFor(drained, AbortSignal.timeout(1000))
         const said = child.stderr().trim().split('\n').slice(-3).join(' ').slice(-500)
         const how = `${signal ?? `exit code ${exitCode}`}${said && `: ${said}`}`
-        this.#fail(refused('engine-failed', `The engine stopped unexpectedly (${how}). Try again to restart it.`))
+        this.#fail(refuse('engine-stopped', { how }))
       },
       (error: unknown) => this.#fail(cannotStart(messageOf(error))),
     )
@@ -102,8 +98,7 @@ export class Connection {
     } catch {
       // Every conversation's leases end with the process, so a stray line does not end one that has proved to work.
       if (this.#hasAnswered) return
-      const advice = 'Check that the "command" setting names the engine of this version.'
-      this.#fail(refused('engine-failed', `The engine's answer cannot be read (${text.slice(0, 200)}). ${advice}`))
+      this.#fail(refuse('engine-unreadable', { answer: text.slice(0, 200) }))
       return this.#child.terminate()
     }
     this.#hasAnswered = true
@@ -111,7 +106,7 @@ export class Connection {
     const listener = this.#listeners.get(line.id)
     if (line.type !== 'exit') return listener?.line(line)
     this.#listeners.delete(line.id)
-    listener?.end(refused('engine-failed', 'The engine ended a request without an answer. Run /rewind doctor.'))
+    listener?.end(refuse('engine-silent'))
   }
 
   #fail(failure: Refused): void {
@@ -125,6 +120,5 @@ export class Connection {
 function checkSize(line: string): Refused | undefined {
   const bytes = Buffer.byteLength(line)
   if (bytes < MAX_REQUEST_BYTES) return undefined
-  const cause = `The request has ${bytes} bytes, and the engine takes fewer than ${MAX_REQUEST_BYTES}.`
-  return refused('bad-request', `${cause} Name folders in place of their files, or do it in several parts.`)
+  return refuse('request-too-large', { bytes, limit: MAX_REQUEST_BYTES })
 }

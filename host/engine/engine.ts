@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Progress } from '../../shared/timeline.ts'
 import type { Settings } from '../settings.ts'
-import { messageOf, Refused, refused } from '../support/refusal.ts'
+import { messageOf, type Refused, refuse, refusedByEngine } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import { cannotStart, serveCommand } from './command.ts'
 import { type Child, Connection } from './connection.ts'
@@ -97,7 +97,7 @@ export class Engine {
       line: ({ v: _v, id: _id, type, ...fields }) => {
         if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
         else if (type === 'error')
-          answer.reject((fields.code === 'cancelled' && cancelledBy) || new Refused(fields as Refusal))
+          answer.reject((fields.code === 'cancelled' && cancelledBy) || refusedByEngine(fields as Refusal))
         else if (type === 'call.progress' && !answered) {
           this.#progress.set(answer, { workspace, progress: fields as unknown as Progress })
         }
@@ -112,9 +112,9 @@ export class Engine {
       cancel()
       if (!awaitOutcome) answer.reject(reason)
     }
-    const abort = (): void => giveUp(refused('cancelled', 'The request was cancelled.'))
-    const late = `The engine took more than ${timeoutMs} ms (${name}). Raise the "timeoutMs" setting, or list large folders in .filesnapignore.`
-    const timer = Number.isFinite(timeoutMs) ? setTimeout(() => giveUp(refused('timeout', late)), timeoutMs) : undefined
+    const abort = (): void => giveUp(refuse('cancelled'))
+    const late = (): void => giveUp(refuse('timeout', { limit: timeoutMs, call: name }))
+    const timer = Number.isFinite(timeoutMs) ? setTimeout(late, timeoutMs) : undefined
     signal?.addEventListener('abort', abort)
     if (signal?.aborted) abort()
 
@@ -133,7 +133,7 @@ export class Engine {
   }
 
   #connect(): Promise<Connection> {
-    if (this.#closed) throw refused('cancelled', 'The plugin is being unloaded. Try again when it is back.')
+    if (this.#closed) throw refuse('unloading')
     if (this.#connection) return this.#connection
     const missing = (cause: string): Refused => cannotStart(this.#settings, cause)
     const forget = (): void => {

@@ -4,14 +4,14 @@ import type { BlamedFile, ExportedPatches, ExportedPoint, Patch } from '../../sh
 import type { Bisection, BisectRequest } from '../../shared/bisect.ts'
 import type { WirePath } from '../../shared/files.ts'
 import type { Target } from '../../shared/plan.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import { withText } from '../answers/blame.ts'
 import type { Following } from '../bisect/bisections.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { findTurn } from '../restore/targets.ts'
-import { excerpt } from '../support/english.ts'
 import { expandHome, wirePath } from '../support/paths.ts'
-import { refused } from '../support/refusal.ts'
+import { refuse } from '../support/refusal.ts'
 import { PROMPT_LENGTH } from '../timeline/timeline.ts'
 import type { Operations } from './operations.ts'
 import { check, checkRequest } from './requests.ts'
@@ -59,7 +59,7 @@ export class Answers {
   ): Promise<ExportedPatches> {
     const self = await this.#parts.harness.conversations.read(header.id)
     const [from, to] = [findTurn(self, first), findTurn(self, last)]
-    if (from.turn > to.turn) throw refused('bad-request', `Name the earlier turn first: ${last}..${first}.`)
+    if (from.turn > to.turn) throw refuse('turns-reversed', { first, last })
     const chosen = self.turns.slice(self.turns.indexOf(from), self.turns.indexOf(to) + 1)
     // This refuses a turn without a point, and says why it has none.
     for (const { turn } of chosen) await this.#operations.pointOf(header, turn)
@@ -73,4 +73,4 @@ export class Answers {
   }
 }
 
-const checkFolder = (folder: string): string => expandHome(check(Path, 'folder', folder))
+const checkFolder = (folder: string): string => expandHome(check(Path, 'to', folder))

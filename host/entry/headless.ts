@@ -1,5 +1,6 @@
+import type { Locale } from '../../shared/text/locale.ts'
 import type { Header } from '../harness.ts'
-import { attempt, messageOf, Refused, refused } from '../support/refusal.ts'
+import { attempt, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { parseHeadlessArguments } from './commands/headless-args.ts'
 import { asksForJson } from './commands/parse.ts'
 import { type Caller, refusalReply, type Reply, runCommand } from './commands/run.ts'
@@ -20,10 +21,15 @@ export class Headless {
   }
 
   /** It never rejects: a refusal is a reply. */
-  async answer(argv: readonly string[], workspace: string, continueWith: ContinueWith): Promise<Reply> {
-    const result = await attempt(() => this.#run(argv, workspace, continueWith))
+  async answer(
+    argv: readonly string[],
+    workspace: string,
+    continueWith: ContinueWith,
+    locale: Locale = 'en',
+  ): Promise<Reply> {
+    const result = await attempt(() => this.#run(argv, workspace, continueWith, locale))
     const json = asksForJson(argv.flatMap((argument) => argument.split(/\s/)))
-    return result.ok ? result.value : refusalReply(result.refusal, json)
+    return result.ok ? result.value : refusalReply(result.refusal, json, { headless: true, locale })
   }
 
   /** Makes a task's conversation the current one, and warns if a restore did not finish. It never rejects. */
@@ -37,17 +43,17 @@ export class Headless {
   async requireKnown(header: Header): Promise<void> {
     const { points, restores } = await this.#operations.outline(header)
     if ([...points, ...restores].some(({ session }) => session === header.id)) return
-    const cause = `${header.id} was made in the browser without this plugin, so there is no telling whether it is open there.`
-    throw refused('session-held', `${cause} Continue it in the browser.`)
+    throw refuse('session-maybe-open', { session: header.id })
   }
 
-  async #run(argv: readonly string[], workspace: string, continueWith: ContinueWith): Promise<Reply> {
+  async #run(argv: readonly string[], workspace: string, continueWith: ContinueWith, locale: Locale): Promise<Reply> {
     const request = parseHeadlessArguments(argv)
+    const nobody: Header = { id: '', workspace, forked: false, at: 0 }
     const found = await attempt(async () => {
       const id = request.session ?? (await this.#operations.current(workspace))
       if (id) return this.#operations.header(id)
-      const advice = 'Run one, or pass --session <id>; `/rewind sessions` lists the ids.'
-      throw refused('unknown-session', `No headless task has run in this directory yet. ${advice}`)
+      const sessions = (await this.#operations.sessions(nobody)).map(({ session }) => session)
+      throw sessions.length > 0 ? refuse('conversation-not-chosen', { sessions }) : refuse('no-conversation')
     })
     if ('prompt' in request) {
       if (!found.ok) throw new Refused(found.refusal)
@@ -57,8 +63,8 @@ export class Headless {
 
     // The store's commands must work with no conversation, and when the store cannot say which one is current.
     const caller: Caller = found.ok
-      ? { header: found.value, headless: true, progress: this.#warn }
-      : { header: { id: '', workspace, forked: false, at: 0 }, headless: true, missing: found.refusal }
+      ? { header: found.value, headless: true, locale, progress: this.#warn }
+      : { header: nobody, headless: true, locale, missing: found.refusal }
     const reply = await runCommand(this.#operations, caller, request.name, request.words)
     if (reply.applied) await this.#makeCurrent(caller.header.workspace, reply.applied.session)
     return reply

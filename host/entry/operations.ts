@@ -23,7 +23,8 @@ import { catchUp, type Choice, withRefreshed } from '../restore/refreshing.ts'
 import { applyPlan } from '../restore/restoring.ts'
 import { stopRunning } from '../restore/running.ts'
 import { checkName, parsePosition } from '../restore/targets.ts'
-import { refused } from '../support/refusal.ts'
+import type { Languages } from '../support/languages.ts'
+import { refuse } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
 import { Followers } from '../timeline/followers.ts'
 import { checkHealth } from '../timeline/health.ts'
@@ -68,6 +69,7 @@ export class Operations {
   readonly lastCommands = new Map<string, Applied>()
   readonly answers: Answers
   readonly bisections: Bisections
+  readonly languages: Languages
   /** What a typed command has left for the page to confirm, by conversation. */
   readonly proposedPurges = new Map<string, WirePath>()
   readonly #parts: Parts
@@ -82,6 +84,7 @@ export class Operations {
     this.#parts = parts
     this.answers = new Answers(parts, this)
     this.bisections = new Bisections(parts)
+    this.languages = parts.harness.languages
     this.#handlers = {
       timeline: async (header, request) => {
         const timeline = await this.#readTimeline(header, request)
@@ -206,7 +209,7 @@ export class Operations {
     const { turns } = await this.#parts.harness.conversations.read(header.id)
     const latest = turns.findLast(({ origin }) => origin === 'user')
     if (latest) return latest.turn
-    throw refused('bad-request', 'This conversation has no prompt to retry yet. Send one first.')
+    throw refuse('nothing-to-retry')
   }
 
   /** A plan that the user has seen. After a stop, it also takes back what the stopped work wrote until then. */
@@ -247,7 +250,7 @@ export class Operations {
     if (turn !== undefined && side === 'before') return { turn, step }
     // A target that names nothing gets the refusal that lists the valid ones.
     await this.pointOf(header, target)
-    throw refused('bad-request', `"${target}" is a point and not a change. Name a turn or a step, like 7 or 7.3.`)
+    throw refuse('not-a-change', { target })
   }
 
   async compareTargets(header: Header, from: Target, to?: Target): Promise<Comparison> {

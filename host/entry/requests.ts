@@ -2,7 +2,7 @@
 import { z } from 'zod'
 import { MAX_COMMAND_LENGTH } from '../../shared/bisect.ts'
 import { type Endpoint, type Endpoints, MAX_CONTENT_PAGE, MAX_NAME_LENGTH, SHELL_FEATURES } from '../../shared/rpc.ts'
-import { refused } from '../support/refusal.ts'
+import { type Refused, refuse } from '../support/refusal.ts'
 
 const MAX_PATH = 32_768
 
@@ -68,8 +68,8 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
     command: z
       .string()
       .max(MAX_COMMAND_LENGTH)
-      .regex(/\S/, 'It is empty')
-      .regex(/^[^\0]*$/, 'It holds a NUL'),
+      .regex(/\S/)
+      .regex(/^[^\0]*$/),
     good: z.union([z.number(), Id]).optional(),
   }),
   bisection: z.strictObject({ revision: index.optional() }),
@@ -105,14 +105,22 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
 
 export const ENDPOINTS = Object.keys(REQUESTS) as Endpoint[]
 
-export function check<Value>(schema: z.ZodType<Value>, what: string, value: unknown): Value {
-  const { data, error } = schema.safeParse(value)
+/** `field` names the value as a whole, for an issue that is not about a part of it. */
+export function check<Value>(schema: z.ZodType<Value>, field: string, value: unknown): Value {
+  const { data, error } = schema.safeParse(value, { reportInput: true })
   if (!error) return data
-  const issues = error.issues
-    .slice(0, 3)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ` : '') + message)
-  throw refused('bad-request', `The ${what} is not valid. ${issues.join('; ')}.`)
+  throw refuseIssue(error.issues[0]!, field)
+}
+
+function refuseIssue(issue: z.core.$ZodIssue, whole: string): Refused {
+  const field = issue.path.join('.') || whole
+  if (issue.code === 'unrecognized_keys')
+    return refuse('unknown-field', { name: [...issue.path, issue.keys[0]].join('.') })
+  if (issue.code === 'too_big' && issue.origin === 'string')
+    return refuse('value-too-long', { field, limit: Number(issue.maximum) })
+  const isEmpty = issue.input === undefined || (typeof issue.input === 'string' && issue.input.trim() === '')
+  return refuse(isEmpty ? 'value-missing' : 'value-unusable', { field })
 }
 
 export const checkRequest = <Name extends Endpoint>(name: Name, request: unknown): Endpoints[Name]['request'] =>
-  check(REQUESTS[name], `${name} request`, request)
+  check(REQUESTS[name], 'request', request)

@@ -1,9 +1,12 @@
 import { z } from 'zod'
 import { packReply } from '../../shared/packing.ts'
 import type { Result } from '../../shared/refusal.ts'
-import { attempt, refused } from '../support/refusal.ts'
+import { LOCALES } from '../../shared/text/locale.ts'
+import { attempt, refuse } from '../support/refusal.ts'
 import type { Operations } from './operations.ts'
 import { check, ENDPOINTS, Id } from './requests.ts'
+
+const Envelope = z.looseObject({ session: Id, locale: z.enum(LOCALES).optional() })
 
 /** Answers the browser, which may send anything. */
 export async function answerBrowser(
@@ -14,9 +17,11 @@ export async function answerBrowser(
 ): Promise<Result<unknown>> {
   const reply = await attempt(async () => {
     const name = ENDPOINTS.find((known) => known === endpoint)
-    if (!name) throw refused('bad-request', `There is no endpoint "${endpoint}". Reload the page.`)
-    const { session, ...request } = check(z.looseObject({ session: Id }), `${name} request`, payload)
-    return operations.run(await operations.header(session), name, request, signal)
+    if (!name) throw refuse('unknown-endpoint', { name: endpoint })
+    const { session, locale, ...request } = check(Envelope, 'request', payload)
+    const header = await operations.header(session)
+    if (locale) operations.languages.shown(session, locale)
+    return operations.run(header, name, request, signal)
   })
   return packReply(endpoint, reply)
 }

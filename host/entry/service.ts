@@ -80,7 +80,7 @@ export function createService(operations: Operations): Filesnap {
   const { answers } = operations
   const as = <Value>(agent: AgentOrId, action: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
     attempt(async () => {
-      const id = check(Id, 'agent or session id', typeof agent === 'string' ? agent : agent?.id)
+      const id = check(Id, 'session', typeof agent === 'string' ? agent : agent?.id)
       const header = await operations.header(id)
       await operations.settled(header)
       return action(header)

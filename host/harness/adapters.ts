@@ -1,3 +1,4 @@
+import type { Languages } from '../support/languages.ts'
 import type { Features } from './features.ts'
 import type { Jobs } from './jobs.ts'
 import type { Reads } from './reads.ts'
@@ -9,4 +10,5 @@ export interface Adapters {
   sessions: Sessions
   jobs: Jobs
   reads: Reads
+  languages: Languages
 }

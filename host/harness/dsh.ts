@@ -1,13 +1,16 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Finding } from '../../shared/store.ts'
+import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
+import { wordPhrase } from '../../shared/text/wording.ts'
 import type { Launcher } from '../engine/engine.ts'
 import type { Headless } from '../entry/headless.ts'
 import type { Filesnap } from '../entry/service.ts'
 import type { Harness } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import type { Settings } from '../settings.ts'
-import { visible } from '../support/english.ts'
+import { Languages } from '../support/languages.ts'
 import { messageOf } from '../support/refusal.ts'
+import { visible } from '../support/terminal.ts'
 import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
 import { Features, rivals, shellFinding } from './features.ts'
@@ -54,12 +57,14 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const features = new Features(ctx, warn)
   const sessions = new Sessions(ctx, features)
   const jobs = new Jobs(features)
-  const adapters: Adapters = { features, sessions, jobs, reads: new Reads(ctx) }
+  const languages = new Languages()
+  const adapters: Adapters = { features, sessions, jobs, reads: new Reads(ctx), languages }
   const harness: Harness = {
     conversations: sessions,
     forks: createForks(ctx, adapters),
     prompts: createPrompts(ctx, sessions),
     shell: createShell(ctx, sessions),
+    languages,
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
       ...(jobs.areVisible(features.service('agents')?.list() ?? []) ? [] : (['jobs'] as const)),
@@ -74,18 +79,16 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     warn,
   }
 
-  function clash(problem: string): void {
-    const message = `${problem} Keep one rewind plugin: \`dsh plugin --profile <profile> remove <package>\` removes the other.`
+  function clash(problem: 'rival' | 'commandTaken', name: string): void {
+    const message = wordPhrase(HOST_PHRASES[problem], { name })
     clashes.push({ level: 'warning', code: 'other-plugin', message })
     harness.warn(message)
   }
 
   function attach(parts: Parts, entries: Entries): void {
-    for (const name of rivals(features)) clash(`The plugin ${name} is installed too.`)
+    for (const name of rivals(features)) clash('rival', name)
     ctx.provide('filesnap', entries.service)
-    registerCommands(features, entries.composer, (name) =>
-      clash(`Another plugin has the /${name} command, so ours is off.`),
-    )
+    registerCommands(adapters, entries.composer, (name) => clash('commandTaken', name))
 
     features.use('sessionProjections', registerProjection)
     serveBrowser(features, entries.browser)

@@ -2,6 +2,8 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { PACKAGE_NAME, type ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
+import { HOST_PHRASES, WITHOUT } from '../../shared/text/host-phrases.ts'
+import { wordPhrase } from '../../shared/text/wording.ts'
 import { messageOf } from '../support/refusal.ts'
 import type { LaterSessionQuery } from './dsh-types.ts'
 import { isKnownFormat, knowsSeeds, logFormat, TESTED_FORMAT } from './log-format.ts'
@@ -44,41 +46,46 @@ const SERVICES = {
 type ServiceName = keyof typeof SERVICES
 type Feature = ServiceName | 'agent/pre-step' | 'tools/execute' | 'notice' | 'model'
 
-const WITHOUT: Record<Feature, string> = {
-  agents: 'nothing is captured',
-  sessions: 'nothing is captured',
-  subprocess: 'the engine cannot start',
-  sessionQuery: 'only open conversations can be rewound, and forks that were never opened are not seen',
-  commands: '/rewind and /redo cannot be typed in the browser',
-  fs: 'edits outside the workspace are not recorded',
-  jobs: 'background jobs do not hold back a restore',
-  sessionProjections: 'other plugins get no "filesnap" projection',
-  webServer: 'the browser may fail to load the timeline and the preview',
-  connection: 'the browser cannot reach the plugin',
-  sessionTitle: "a fork keeps its source's title",
-  workspaceRegistry: 'a fork is not listed under its workspace',
-  loader: 'headless commands do not run, and other rewind plugins are not noticed',
-  'agent/pre-step': 'turns get no points',
-  'tools/execute': 'tools do not wait for captures, and their changes have no author',
-  notice: 'the model is not told of a restore',
-  model: 'a fork may go on with the model of its last turn',
+const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
+  agents: 'capture',
+  sessions: 'capture',
+  subprocess: 'engine',
+  sessionQuery: 'closedConversations',
+  commands: 'commands',
+  fs: 'outsideEdits',
+  jobs: 'jobs',
+  sessionProjections: 'projection',
+  webServer: 'lazyViews',
+  connection: 'connection',
+  sessionTitle: 'titles',
+  workspaceRegistry: 'listing',
+  loader: 'loader',
+  'agent/pre-step': 'points',
+  'tools/execute': 'authors',
+  notice: 'notice',
+  model: 'model',
+  conversationEvents: 'turnRows',
+  commandUi: 'picker',
+  navigation: 'navigation',
+  'shell.overlay': 'dialogs',
+  'conversation.view': 'timeline',
+  'conversation.chat.node': 'turnRows',
+  'conversation.chat.assistant-actions': 'answerButtons',
+  'conversation.chat.commandview': 'commandCards',
+  'conversation.session.header.utilities': 'header',
+  'conversation.input.dock': 'banners',
 }
-const WITHOUT_IN_SHELL: Record<ShellFeature, string> = {
-  conversationEvents: 'the chat has no rewind row above each prompt',
-  commandUi: 'a bare /rewind lists the turns and opens no picker',
-  navigation: 'a rewind does not open its fork, which is in the sidebar',
-  'shell.overlay': 'previews and the store panel cannot open, and only typed commands restore',
-  'conversation.view': 'there is no Timeline tab',
-  'conversation.chat.node': 'the chat has no rewind row above each prompt',
-  'conversation.chat.assistant-actions': 'answers have no rewind button',
-  'conversation.session.header.utilities': 'the header has no Redo and no Store',
-  'conversation.input.dock': 'there are no banners, and a rewound prompt does not return to the composer',
-}
+
+/** The facts of a sentence on what is lost without a feature. */
+const lacking = (feature: keyof typeof LOSSES): { feature: string; effect: string } => ({
+  feature,
+  effect: WITHOUT[LOSSES[feature]].en,
+})
 
 const warning = (code: string, message: string): Finding => ({ level: 'warning', code, message })
 
 export const shellFinding = (feature: ShellFeature): Finding =>
-  warning('dsh-feature', `This dsh's web shell has no "${feature}", so ${WITHOUT_IN_SHELL[feature]}.`)
+  warning('dsh-feature', wordPhrase(HOST_PHRASES.shellLacks, lacking(feature)))
 
 export function hasMethod(service: unknown, path: string): boolean {
   try {
@@ -128,7 +135,7 @@ export class Features {
   /** Warns once, and keeps the warning for the health check. */
   failed(feature: Feature, cause: unknown): undefined {
     if (this.#failures.has(feature)) return
-    const message = `"${feature}" failed on this dsh (${messageOf(cause)}), so ${WITHOUT[feature]}.`
+    const message = wordPhrase(HOST_PHRASES.featureFailed, { ...lacking(feature), cause: messageOf(cause) })
     this.#failures.set(feature, message)
     this.#warn(message)
   }
@@ -139,10 +146,8 @@ export class Features {
 
   findings(): Finding[] {
     const problems = [...this.#serviceProblems(), ...this.#failures.values()]
-    if (!isKnownFormat()) problems.push(`The plugin does not know this dsh's log format, so ${WITHOUT.notice}.`)
-    if (!this.canFork) {
-      problems.push('The plugin does not know how this dsh forks, so a typed rewind needs --files or --into.')
-    }
+    if (!isKnownFormat()) problems.push(wordPhrase(HOST_PHRASES.unknownLog, lacking('notice')))
+    if (!this.canFork) problems.push(HOST_PHRASES.unknownForks.en)
     return [...problems.map((message) => warning('dsh-feature', message)), this.#versionFinding()]
   }
 
@@ -150,26 +155,22 @@ export class Features {
     const connection = this.#ctx.get('connection')
     return (Object.keys(SERVICES) as ServiceName[]).flatMap((name) => {
       if (this.service(name)) return []
-      const effect = WITHOUT[name]
-      if (this.#ctx.get(name)) return `This dsh's "${name}" service is not as the plugin knows it, so ${effect}.`
+      if (this.#ctx.get(name)) return wordPhrase(HOST_PHRASES.serviceDiffers, lacking(name))
       const { expected }: Service = SERVICES[name]
       // With `connection.fetch` the browser gets everything below /api.
       const neededByBrowser =
         name === 'webServer' ? !hasMethod(connection, 'fetch.register') : expected === 'with a browser'
       const missing = expected === 'always' || (connection && neededByBrowser)
-      return missing ? `This dsh has no "${name}" service, so ${effect}.` : []
+      return missing ? wordPhrase(HOST_PHRASES.serviceMissing, lacking(name)) : []
     })
   }
 
   #versionFinding(): Finding {
     const query = this.#ctx.get('sessionQuery') as LaterSessionQuery | undefined
     if (logFormat() === TESTED_FORMAT && !query?.observeSession) {
-      return { level: 'ok', code: 'dsh', message: 'This is the 0.1.0 line of dsh, which the plugin is tested on.' }
+      return { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
     }
-    return warning(
-      'dsh-untested',
-      'This dsh is newer than 0.1.0. The plugin follows the source of dsh up to 0.2.3, but has not been run on it.',
-    )
+    return warning('dsh-untested', HOST_PHRASES.untested.en)
   }
 }
 

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Workspace } from '@deepseek-ai/dsh-workspace'
 import type { Conversation, Forks } from '../harness.ts'
-import { messageOf, Refused, refused } from '../support/refusal.ts'
+import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
 import {
   choiceEntries,
@@ -61,10 +61,10 @@ function seedOptions({ header, stored = Infinity }: Log, events: SessionEvent[],
 const rootOf = (ctx: Context): Context => Reflect.get(ctx, Symbol.for('cordis.root')) ?? ctx.root
 
 /** A refusal on which the browser forks through the shell, and asks again. */
-function leaveToBrowser({ events }: Log, turn: number, cause: string): Refused {
+function leaveToBrowser({ events }: Log, turn: number, cause?: string): Refused {
   const atSeq = events.findLast((event) => event.type === 'turn/end' && event.data.turn < turn)?.seq
-  const advice = 'Use the rewind button, restore the files alone with --files, or branch first and pass --into.'
-  return new Refused({ code: 'cannot-fork', message: `${cause} ${advice}`, browserFork: { atSeq } })
+  const fields = { browserFork: { atSeq } }
+  return cause === undefined ? refuse('fork-unknown', {}, fields) : refuse('fork-refused', { cause }, fields)
 }
 
 /** Lists a fork in the sidebar, beside its source or under the folder that its source has moved to. */
@@ -83,7 +83,7 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
   return {
     async check(source, turn) {
       if (features.canFork) return
-      throw leaveToBrowser(await sessions.log(source), turn, 'The plugin does not know how this version of dsh forks.')
+      throw leaveToBrowser(await sessions.log(source), turn)
     },
 
     async create(sourceId, key, id, movedTo) {
@@ -120,14 +120,14 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
         })
         .catch((error: unknown) => {
           if (logFormat() === TESTED_FORMAT) throw error
-          throw leaveToBrowser(log, turn, `dsh refused the fork, so no file was changed (${messageOf(error)}).`)
+          throw leaveToBrowser(log, turn, messageOf(error))
         })
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
       if (chosenModel) await pickModel(ctx, id, chosenModel).catch((error: unknown) => features.failed('model', error))
       const openSource = ctx.sessions.get(header.id)
       if (openSource) reads.inherit(openSource, agent.session, events[cut]?.time ?? 0)
-      const title = standInTitle(source.title, turn)
+      const title = standInTitle(source.title, turn, adapters.languages.of(header.id))
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
       await listFork(adapters, source, agent.id, movedTo)
@@ -137,7 +137,7 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       const [source, fork] = await Promise.all([sessions.log(sourceId), sessions.log(id)])
       const session = ctx.sessions.get(id as SessionId)
       if (reach(fork.events) > reach(source.events)) {
-        if (!session) throw refused('bad-destination', `${id} has wider permissions than its source. Open it first.`)
+        if (!session) throw refuse('into-wider-permissions', { session: id })
         for (const { type, data } of differingEntries(PERMISSION_EVENTS, source.events, fork.events)) {
           session.append(type as 'permission/preset', data as { preset: string })
         }

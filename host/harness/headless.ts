@@ -7,7 +7,7 @@ import { OUR_ARGUMENTS } from '../entry/commands/headless-args.ts'
 import { EXIT, type Reply } from '../entry/commands/run.ts'
 import type { Headless } from '../entry/headless.ts'
 import type { Header } from '../harness.ts'
-import { visible } from '../support/english.ts'
+import { terminalLocale, visible } from '../support/terminal.ts'
 import { Pending } from '../support/waiting.ts'
 import { loggedModel } from './choices.ts'
 import type { Features } from './features.ts'
@@ -34,8 +34,11 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
       .get('loader')
       ?.await()
       .catch(() => {})
-    const answered = await headless.answer(argv, process.cwd(), (header, prompt) =>
-      continueWith(ctx, headless, sessions, header, prompt),
+    const answered = await headless.answer(
+      argv,
+      process.cwd(),
+      (header, prompt) => continueWith(ctx, headless, sessions, header, prompt),
+      terminalLocale(process),
     )
     const reply = await awaitRetry(ctx, sessions, answered)
     const stream = reply.json || reply.exit < EXIT.refused ? process.stdout : process.stderr

@@ -4,9 +4,9 @@ import { isAbsolute, relative, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
 import { z } from 'zod'
+import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from '../harness.ts'
-import { excerpt } from '../support/english.ts'
 import { toolLabel } from './tools.ts'
 
 const WORDS_LENGTH = 400

@@ -2,7 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionId, UserMessage } from '@deepseek-ai/dsh-session'
 import type { Prompts } from '../harness.ts'
-import { refused } from '../support/refusal.ts'
+import { refuse } from '../support/refusal.ts'
 import type { Sessions } from './sessions.ts'
 
 export function createPrompts(ctx: Context, sessions: Sessions): Prompts {
@@ -14,7 +14,7 @@ export function createPrompts(ctx: Context, sessions: Sessions): Prompts {
       if (event.type === 'user/message' && event.data.source.kind === 'user') return event.data
       if (event.type === 'step/end' || event.type === 'turn/start') break
     }
-    throw refused('bad-request', `${session} has no turn with the key ${key} that a prompt started.`)
+    throw refuse('no-such-prompt', { session, key })
   }
 
   return {

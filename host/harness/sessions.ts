@@ -3,9 +3,9 @@ import { realpath } from 'node:fs/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import type { Session, SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import { LRUCache } from 'lru-cache'
+import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Conversations, Header } from '../harness.ts'
-import { excerpt } from '../support/english.ts'
-import { messageOf, refused } from '../support/refusal.ts'
+import { messageOf, refuse } from '../support/refusal.ts'
 import type { Features } from './features.ts'
 import { LogReader } from './log.ts'
 import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
@@ -99,7 +99,7 @@ export class Sessions implements Conversations {
     if (!query) {
       const events = (live as LaterSession | undefined)?.snapshotEvents?.()
       if (live && events) return { header: live.header, events }
-      throw refused('unknown-session', `${id} is not open, and this dsh cannot read closed conversations.`)
+      throw refuse('conversation-closed', { session: id })
     }
     try {
       // Where `observeSession` exists, `readSession` throws for forks.
@@ -110,8 +110,7 @@ export class Sessions implements Conversations {
       observed[Symbol.dispose]?.()
       return log
     } catch (error) {
-      const cause = `The conversation ${id} cannot be read (${messageOf(error)}).`
-      throw refused('unknown-session', `${cause} \`/rewind sessions\` lists those of this workspace.`)
+      throw refuse('conversation-unreadable', { session: id, cause: messageOf(error) })
     }
   }
 
@@ -121,14 +120,8 @@ export class Sessions implements Conversations {
 
   /** The workspace is the first directory for good, so that all of a conversation's points are in one store. */
   #toHeader({ id, cwd: workspace, origin, parentSession, isSeeded, createdAt }: LaterHeader): Header {
-    if (origin === 'subagent') {
-      throw refused(
-        'unsupported',
-        "A subagent's changes are recorded in the conversation that started it. Rewind there.",
-      )
-    }
-    if (workspace === undefined)
-      throw refused('bad-workspace', 'This conversation has no directory, so it has no files to rewind.')
+    if (origin === 'subagent') throw refuse('subagent')
+    if (workspace === undefined) throw refuse('no-directory')
     return {
       id,
       workspace,

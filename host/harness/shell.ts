@@ -1,8 +1,9 @@
 // Runs the user's command as dsh's own shell tool would, in another folder.
 import type { Context } from '@deepseek-ai/cordis'
+import { excerpt } from '../../shared/text/format.ts'
+import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import type { Shell } from '../harness.ts'
-import { excerpt } from '../support/english.ts'
-import { messageOf, type Refused, refused } from '../support/refusal.ts'
+import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { latest } from './choices.ts'
 import type { SandboxPolicy, SandboxPolicies, ShellExecutor } from './dsh-types.ts'
 import { hasMethod } from './features.ts'
@@ -11,20 +12,13 @@ import type { Sessions } from './sessions.ts'
 const UNCONFINED = 'danger-full-access'
 const READ_OUTPUT_MS = 250
 
-const cannotConfine = (mode: string, cause: string): Refused =>
-  refused(
-    'unsupported',
-    `The command was not run, because this conversation's sandbox (${mode}) cannot be applied: ${cause} Mend dsh's sandbox, or give the conversation full access.`,
-  )
+const cannotConfine = (mode: string, cause: string): Refused => refuse('sandbox-unusable', { mode, cause })
 
 export function createShell(ctx: Context, sessions: Sessions): Shell {
   function executor(): ShellExecutor {
     const shell = ctx.get('shell' as string)
     if (hasMethod(shell, 'resolve') && hasMethod(shell, 'start')) return shell
-    throw refused(
-      'unsupported',
-      'This dsh has no "shell" service that the plugin knows, so it cannot run a command. Use `/rewind export` to try a point by hand.',
-    )
+    throw refuse('no-shell')
   }
 
   /** The mode is read from the log, since the conversation need not be open. A dsh without a sandbox has no policy. */
@@ -37,10 +31,7 @@ export function createShell(ctx: Context, sessions: Sessions): Shell {
 
     const mode = policy?.mode ?? logged?.mode ?? sandboxMode ?? UNCONFINED
     if (mode === UNCONFINED) return undefined
-    throw cannotConfine(
-      mode,
-      policy ? "this dsh's shell does not confine commands." : 'this dsh does not tell its policy.',
-    )
+    throw cannotConfine(mode, (policy ? HOST_PHRASES.shellUnconfined : HOST_PHRASES.policyUnknown).en)
   }
 
   return {
@@ -62,7 +53,7 @@ export function createShell(ctx: Context, sessions: Sessions): Shell {
         child = await executor().start(executor().resolve(request))
       } catch (error) {
         signal.throwIfAborted()
-        if (mode === UNCONFINED) throw refused('io', `The command could not be started: ${messageOf(error)}`)
+        if (mode === UNCONFINED) throw refuse('command-not-started', { cause: messageOf(error) })
         throw cannotConfine(mode, messageOf(error))
       }
 
@@ -80,7 +71,7 @@ export function createShell(ctx: Context, sessions: Sessions): Shell {
 
       if (child.sandbox?.runnerFailed) throw cannotConfine(mode, excerpt(lastOutput, 300))
       if (child.exitCode === null && !child.signal && !signal.aborted) {
-        throw refused('io', `The command could not be started: ${excerpt(lastOutput, 300)}`)
+        throw refuse('command-not-started', { cause: excerpt(lastOutput, 300) })
       }
       return { exitCode: child.exitCode, denied: child.sandbox?.denied || undefined }
     },

@@ -1,24 +1,34 @@
 // A fork has a stand-in title until its first prompt names it. dsh names only conversations that have no parent.
 import type { Context } from '@deepseek-ai/cordis'
 import type { Session } from '@deepseek-ai/dsh-session'
+import { excerpt } from '../../shared/text/format.ts'
+import type { Locale } from '../../shared/text/locale.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { excerpt } from '../support/english.ts'
 import type { Adapters } from './adapters.ts'
 import { textOf } from './log.ts'
 
-const STAND_IN = / \(before turn \d+\)$/
-/** dsh cuts a title at 80 bytes, and what is added to this must survive. */
+const SUFFIXES: Record<Locale, (turn: number) => string> = {
+  en: (turn) => ` (before turn ${turn})`,
+  zh: (turn) => `（第 ${turn} 轮之前）`,
+}
+/** In either language, since the user may change it before the fork's first prompt. */
+const STAND_IN = /( \(before turn \d+\)|（第 \d+ 轮之前）)$/
+/** dsh cuts a title here, and what we add to one must survive. */
+const MAX_TITLE_BYTES = 80
 const MAX_BYTES = 60
 
-function shorten(text: string): string {
-  let length = MAX_BYTES
-  while (Buffer.byteLength(excerpt(text, length)) > MAX_BYTES) length -= 1
+function shorten(text: string, maxBytes = MAX_BYTES): string {
+  let length = maxBytes
+  while (Buffer.byteLength(excerpt(text, length)) > maxBytes) length -= 1
   return excerpt(text, length)
 }
 
-export const standInTitle = (sourceTitle: string, turn: number): string =>
-  `${shorten(sourceTitle.replace(STAND_IN, ''))} (before turn ${turn})`
+export function standInTitle(sourceTitle: string, turn: number, locale: Locale): string {
+  const suffix = SUFFIXES[locale](turn)
+  const room = Math.min(MAX_BYTES, MAX_TITLE_BYTES - Buffer.byteLength(suffix))
+  return shorten(sourceTitle.replace(STAND_IN, ''), room) + suffix
+}
 
 /** Retries share their prompt. The number goes first, since the sidebar cuts off the end. */
 function distinctTitle(prompt: string, taken: string[]): string {

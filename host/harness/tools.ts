@@ -1,5 +1,5 @@
+import { excerpt } from '../../shared/text/format.ts'
 import type { ToolUse } from '../capture/recorder.ts'
-import { excerpt } from '../support/english.ts'
 import { wirePath } from '../support/paths.ts'
 
 const WRITES_NOTHING =

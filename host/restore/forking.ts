@@ -3,7 +3,7 @@ import type { Restore } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import { type Conversation, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { hasCode, type Refused, refused } from '../support/refusal.ts'
+import { hasCode, refuse } from '../support/refusal.ts'
 import { findTurn } from './targets.ts'
 
 /** A turn to fork before, and the conversation that holds it. */
@@ -12,18 +12,12 @@ export interface Cut {
   turn: LoggedTurn
 }
 
-export const cannotFork = (): Refused =>
-  refused(
-    'cannot-fork',
-    'Only the point before a turn can fork the conversation. Restore the files alone, or choose a turn.',
-  )
-
 export async function findCut(
   { families }: Parts,
   self: Conversation,
   { subject, target }: EnginePlan | Restore,
 ): Promise<Cut> {
-  if (subject?.point !== 'turn' || subject.turn === undefined) throw cannotFork()
+  if (subject?.point !== 'turn' || subject.turn === undefined) throw refuse('not-before-turn')
   if (!target) return { source: self, turn: findTurn(self, subject.turn) }
   const isTarget = ({ key }: LoggedTurn): boolean => key === target
   const sources = self.turns.some(isTarget) ? [self] : await families.everyone(self)
@@ -31,7 +25,7 @@ export async function findCut(
     const turn = source.turns.find(isTarget)
     if (turn) return { source, turn }
   }
-  throw cannotFork()
+  throw refuse('not-before-turn')
 }
 
 /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
@@ -73,14 +67,12 @@ export async function checkInto(parts: Parts, { source, turn }: Cut, id: string,
   // Before the first turn a new conversation will do, since the shell cannot fork there.
   const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)
   const problems = {
-    'is not a fork of this conversation': id === source.id || (child.parent !== source.id && !parentless),
-    'works in another directory': !folders.includes(child.workspace),
-    [`does not end just before turn ${turn.turn}`]: child.turns.length !== kept || sharedTurns(child, source) !== kept,
-    'is running': parts.harness.running().some(({ session }) => session === id),
-    'has been rewound into already': restores.some(
-      ({ session, target, undone }) => session === id && (undone || target !== plan.target),
-    ),
+    'into-unrelated': id === source.id || (child.parent !== source.id && !parentless),
+    'into-elsewhere': !folders.includes(child.workspace),
+    'into-wrong-end': child.turns.length !== kept || sharedTurns(child, source) !== kept,
+    'into-running': parts.harness.running().some(({ session }) => session === id),
+    'into-used': restores.some(({ session, target, undone }) => session === id && (undone || target !== plan.target)),
   }
-  const problem = Object.keys(problems).find((name) => problems[name])
-  if (problem) throw refused('bad-destination', `${id} ${problem}. Pass a fresh fork from before turn ${turn.turn}.`)
+  const problem = (Object.keys(problems) as (keyof typeof problems)[]).find((name) => problems[name])
+  if (problem) throw refuse(problem, { session: id, turn: turn.turn })
 }

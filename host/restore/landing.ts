@@ -4,7 +4,7 @@ import type { Applied, ApplyOptions, Destination, Report } from '../../shared/pl
 import type { EnginePlan } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { messageOf, refused } from '../support/refusal.ts'
+import { messageOf, refuse } from '../support/refusal.ts'
 import { adoptFork, checkInto, createFork, type Cut, findCut, forkIfInterrupted } from './forking.ts'
 
 export interface Landing {
@@ -28,19 +28,16 @@ export async function chooseLanding(
 ): Promise<Landing> {
   const { kind = 'rewind', leadsTo } = plan.subject ?? {}
   const forks = kind === 'rewind' && destination.kind !== 'here'
-  if (retry && !forks) throw refused('bad-request', 'A retry rewinds the conversation, so it needs a turn and a fork.')
+  if (retry && !forks) throw refuse('retry-needs-fork')
   const interrupted = plan.kind === 'finish' && plan.restore
   if (interrupted) return { make: () => forkIfInterrupted(parts, interrupted) }
   if (!forks) {
     if (plan.kind !== 'nothing') return kind === 'switch' && leadsTo !== header.id ? { session: leadsTo } : {}
-    throw refused('bad-destination', 'This plan restores no files, so it needs a fork to rewind the conversation into.')
+    throw refuse('needs-fork')
   }
 
   const cut = await findCut(parts, await parts.harness.conversations.read(header.id), plan)
-  if (retry && cut.turn.origin !== 'user') {
-    const cause = `Turn ${cut.turn.turn} began by itself, so it has no prompt to send again.`
-    throw refused('bad-request', `${cause} Retry a turn that you started.`)
-  }
+  if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
   if (destination.kind === 'into') {
     const { session } = destination
     await checkInto(parts, cut, session, plan)

@@ -3,15 +3,16 @@ import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { EnginePlanRequest } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { hasCode, refused } from '../support/refusal.ts'
+import { hasCode, refuse } from '../support/refusal.ts'
 import { endFinder, landingOf } from '../timeline/on-disk.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
-import { cannotFork } from './forking.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
 import {
   findTurn,
+  mayBePoint,
   noPoint,
   parsePosition,
+  type Position,
   type Resolved,
   resolveName,
   resolvePosition,
@@ -43,7 +44,7 @@ export async function readPlan(parts: Parts, header: Header, id: string): Promis
   await parts.leases.renew()
   const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
   if (plan.session === header.id) return withRunning(parts, self, plan)
-  throw refused('unknown-plan', 'That plan was made for another conversation. Preview the change again in this one.')
+  throw refuse('plan-of-other-conversation')
 }
 
 /** The plan as callers see it. */
@@ -53,18 +54,38 @@ export function present({ leases }: Parts, planned: CheckedPlan): Plan {
   return { ...plan, subject, running: leases.active(running), ...(goingOn.length > 0 && { stillRunning: goingOn }) }
 }
 
-export async function resolve({ families, recorders }: Parts, self: Conversation, target: Target): Promise<Resolved> {
+export async function resolve(parts: Parts, self: Conversation, target: Target): Promise<Resolved> {
   const text = String(target).trim()
   const position = parsePosition(text)
-  if (!position) {
-    const among = async (wholeWorkspace?: boolean): Promise<Resolved> => {
-      const outline = await families.outline(self, wholeWorkspace)
-      const members = await families.members(self, outline, wholeWorkspace)
-      return resolveName(text, self, members, outline, turnLocator(recorders, outline))
-    }
-    // Two conversations may use one name, and then this one's is meant.
-    return among().catch((error: unknown) => (hasCode(error, 'unknown-target') ? among(true) : Promise.reject(error)))
+  if (!position) return findPoint(parts, self, text)
+  const asPosition = (): Promise<Resolved> => findPosition(parts, self, text, position)
+  if (typeof target === 'number' || !mayBePoint(text, hasTurn(self, position.turn))) return asPosition()
+  return findPoint(parts, self, text).catch(ifUnknown(asPosition))
+}
+
+const hasTurn = ({ turns }: Conversation, number: number): boolean => turns.some(({ turn }) => turn === number)
+
+const ifUnknown =
+  (otherwise: () => Promise<Resolved>) =>
+  (error: unknown): Promise<Resolved> =>
+    hasCode(error, 'unknown-target') ? otherwise() : Promise.reject(error)
+
+function findPoint({ families, recorders }: Parts, self: Conversation, text: string): Promise<Resolved> {
+  const among = async (wholeWorkspace?: boolean): Promise<Resolved> => {
+    const outline = await families.outline(self, wholeWorkspace)
+    const members = await families.members(self, outline, wholeWorkspace)
+    return resolveName(text, self, members, outline, turnLocator(recorders, outline))
   }
+  // Two conversations may use one name, and then this one's is meant.
+  return among().catch(ifUnknown(() => among(true)))
+}
+
+async function findPosition(
+  { families, recorders }: Parts,
+  self: Conversation,
+  text: string,
+  position: Position,
+): Promise<Resolved> {
   const turn = findTurn(self, position.turn)
   const outline = await families.outline(self).catch((error: unknown) => {
     // The store may be why the turn's capture failed, and then only this process knows that it did.
@@ -93,10 +114,7 @@ async function findConversation({ families }: Parts, self: Conversation, id: str
     ? [exact]
     : everyone.filter((member) => member.id.replace(/^session-/, '').startsWith(id.replace(/^session-/, '')))
   if (found && !another) return found
-  const cause = found
-    ? `Several conversations' ids start with "${id}".`
-    : `This workspace has no points of a conversation "${id}".`
-  throw refused('unknown-session', `${cause} \`/rewind sessions\` lists the ids.`)
+  throw refuse(found ? 'ambiguous-conversation' : 'no-such-conversation', { session: id })
 }
 
 async function translate(parts: Parts, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
@@ -107,14 +125,14 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       const { kind: _kind, target, conversationOnly, ...options } = request
       const number = turnNumber(target)
       // The conversation alone can go back to a turn that has no point.
-      if (conversationOnly && number !== undefined) {
+      if (conversationOnly && number !== undefined && hasTurn(self, number)) {
         const turn = findTurn(self, number)
         const { start } = turnLocator(recorders, await families.outline(self))(turn)
         return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
       }
       const { point, subject } = await resolve(parts, self, target)
       if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }
-      if (subject.point !== 'turn') throw cannotFork()
+      if (subject.point !== 'turn') throw refuse('not-before-turn')
       return { kind: 'nothing', session, target: point, subject }
     }
     case 'revert': {
@@ -133,9 +151,9 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       const outline = await families.outline(self)
       const members = await families.members(self, outline)
       const branch = members.find((member) => member.id === id)
-      if (!branch) throw refused('unknown-session', `${id} is not a branch of this conversation.`)
+      if (!branch) throw refuse('not-a-branch', { session: id })
       const target = endFinder(members, outline)(branch)
-      if (!target) throw refused('unknown-point', `"${branch.title}" has no point, so its files cannot be restored.`)
+      if (!target) throw refuse('branch-without-point', { title: branch.title })
       return { ...options, kind: 'restore', session, target, subject: { kind, name: branch.title, leadsTo: id } }
     }
     default: {

@@ -2,8 +2,7 @@
 import type { Refreshed, Resolution, Selection } from '../../shared/plan.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { listed } from '../support/english.ts'
-import { Refused } from '../support/refusal.ts'
+import { Refused, refuse } from '../support/refusal.ts'
 import { present } from './planning.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
 
@@ -57,9 +56,9 @@ export async function catchUp(parts: Parts, header: Header, seen: Choice): Promi
 
   const files = now.news.flatMap((index) => now.plan.files[index] ?? [])
   const changed = files.map(({ path, pathBytes }) => ({ path, pathBytes }))
-  const cause = now.hasNewPrompt ? 'another turn has begun' : `${listed(changed.map(({ path }) => path))} changed`
-  const message = `No file was restored, because ${cause} since the preview. Look at it again.`
-  throw new Refused({ code: 'plan-stale', changed, message, refreshed: refreshedOf(parts, now) })
+  const fields = { changed, refreshed: refreshedOf(parts, now) }
+  if (now.hasNewPrompt) throw refuse('turn-began', {}, fields)
+  throw refuse('changed-before-stop', { paths: changed.map(({ path }) => path) }, fields)
 }
 
 /** Adds the new preview to the refusal of a stale one, if it can be made. Other errors stay as they are. */

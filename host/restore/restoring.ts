@@ -1,11 +1,10 @@
 // The order of a restore: quiet the workspace, hold it and journal the request, fork, then write.
-import type { Applied, ApplyOptions, Destination, Report, Restore } from '../../shared/plan.ts'
+import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
 import type { Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { RECOVER } from '../support/english.ts'
-import { hasCode, messageOf, Refused, refused } from '../support/refusal.ts'
+import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { chooseLanding, type Landing, passOnPrompt } from './landing.ts'
 import type { Choice } from './refreshing.ts'
 import { busy, type CheckedPlan, inTheWay, requireQuiet, stopRunning } from './running.ts'
@@ -104,19 +103,14 @@ async function carryOut(parts: Parts, { workspace }: Header, hold: Prepared, lan
     if (error instanceof Refused) throw error
     // dsh may have failed after it had listed the fork.
     await discardFork()
-    throw refused('cannot-fork', `The conversation could not be forked, so no file was changed: ${messageOf(error)}`)
+    throw refuse('fork-failed', { cause: messageOf(error) })
   }
   try {
     // No time limit: giving up here would report a refusal while the engine goes on writing.
     return await engine.call(workspace, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
   } catch (error) {
-    if (hasCode(error, 'engine-failed')) throw interruption(restore)
+    if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
     await discardFork()
     throw error
   }
-}
-
-function interruption(restore: Restore): Refused {
-  const message = `The engine stopped during the restore. Some files may have been written: run ${RECOVER}.`
-  return new Refused({ code: 'unfinished-restore', restore, message })
 }

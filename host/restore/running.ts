@@ -5,8 +5,7 @@ import type { ApplyOptions, BlindSpot, Running } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { describeRunning, listed } from '../support/english.ts'
-import { Refused } from '../support/refusal.ts'
+import { type Refused, refuse } from '../support/refusal.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */
@@ -72,9 +71,6 @@ export async function stopRunning(
 }
 
 export function busy(running: Running[]): Refused {
-  const names = listed(running.map(describeRunning)) || 'a turn that is just ending'
-  const advice = `Wait for it, or stop it ${running.some(isElsewhere) ? 'in its own process' : 'with --stop'}.`
-  const leave = running.some(({ kind }) => kind === 'job') ? ' --leave-running lets background jobs go on.' : ''
-  const message = `No file was changed, because this is still running: ${names}. ${advice}${leave}`
-  return new Refused({ code: 'busy', running, message })
+  const what = running.some(({ kind }) => kind === 'job') ? 'job-running' : 'running'
+  return refuse(running.some(isElsewhere) ? `${what}-elsewhere` : what, { running }, { running })
 }

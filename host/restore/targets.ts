@@ -1,13 +1,14 @@
 // From what a user typed to a point.
 import type { Subject, Target } from '../../shared/plan.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
-import { excerpt, listed } from '../support/english.ts'
-import { Refused, refused } from '../support/refusal.ts'
+import { type Refused, refuse } from '../support/refusal.ts'
 import { PROMPT_LENGTH } from '../timeline/timeline.ts'
 import type { TurnPoints } from '../timeline/turn-points.ts'
 
-const POSITION = /^(?:turn\s*)?#?(\d+)(?:\.(?:(end)|(\d+)(\+)?))?$/i
+/** Longer runs of digits are ids. */
+const POSITION = /^(?:turn\s*)?#?(\d{1,9})(?:\.(?:(end)|(\d+)(\+)?))?$/i
 const RELATIVE =
   /^(?:[-+−~^]\s*\d*|head(?:[~^]\d*)*|last|latest|prev|previous|(?:go )?back(?: \S+)?(?: turns?)?|(?:last|previous) (?:\S+ )?turns?|\S+ (?:turns? )?(?:ago|back))$/i
 const MIN_PREFIX = 4
@@ -41,8 +42,22 @@ export interface Resolved {
   subject: Subject
 }
 
+/** A Chinese input method types full-width digits and signs, and its own full stop. `第 2 轮` is how the page says turn 2. */
+function inAscii(text: string): string {
+  const narrow = text.normalize('NFKC').replaceAll('。', '.').trim()
+  return /^第\s*(\d+)\s*轮$/.exec(narrow)?.[1] ?? narrow
+}
+
+/** Whether a target that reads as a position is first looked for among the names and the ids of points. */
+export function mayBePoint(text: string, turnExists: boolean): boolean {
+  // Stores may hold names like `２` from before these read as turns.
+  if (inAscii(text) !== text) return true
+  // An id may well start with digits alone.
+  return !turnExists && text.length >= MIN_PREFIX && /^\d+$/.test(text)
+}
+
 export function parsePosition(target: Target): Position | undefined {
-  const [, turn, end, step, after] = POSITION.exec(String(target).trim()) ?? []
+  const [, turn, end, step, after] = POSITION.exec(inAscii(String(target))) ?? []
   if (turn === undefined) return undefined
   if (step === undefined) return end ? { turn: Number(turn), side: 'end' } : { turn: Number(turn) }
   return { turn: Number(turn), step: Number(step), side: after ? 'after' : 'before' }
@@ -54,13 +69,13 @@ export function turnNumber(target: Target): number | undefined {
   return position?.side ? undefined : position?.turn
 }
 
-const isRelative = (text: string): boolean => RELATIVE.test(text)
+const isRelative = (text: string): boolean => RELATIVE.test(inAscii(text))
 
 /** A point's name must be usable as a target. */
 export function checkName(name: string): void {
   const reserved = SUBCOMMANDS.some((word) => word === name.toLowerCase())
   if (reserved || parsePosition(name) || isRelative(name) || name.startsWith('-')) {
-    throw refused('bad-request', `"${name}" already means something after /rewind. Choose another name.`)
+    throw refuse('name-reserved', { name })
   }
 }
 
@@ -72,13 +87,13 @@ export function findTurn(conversation: Conversation, number: number): LoggedTurn
   const turn = conversation.turns.find(({ turn }) => turn === number)
   if (turn) return turn
   const valid = conversation.turns.map(({ turn }) => String(turn))
-  throw badTarget('unknown-target', String(number), `This conversation has no turn ${number}.`, valid)
+  throw badTarget('no-such-turn', String(number), valid)
 }
 
 export function noPoint(turn: number, cause: string | undefined): Refused {
-  const why = cause ? `Its capture failed: ${cause}` : 'It ran without this plugin, or its points were deleted.'
-  const message = `Turn ${turn} has no point. ${why} \`/rewind ${turn} --conversation\` still rewinds the conversation.`
-  return new Refused({ code: 'no-point', turn, cause, message })
+  return cause
+    ? refuse('capture-failed', { turn, cause }, { turn, cause })
+    : refuse('never-captured', { turn }, { turn })
 }
 
 /** Finds the point with this name or id, or with an id that starts so. */
@@ -107,16 +122,13 @@ export function resolveName(
 
   if (prefixed.length > 1) {
     throw badTarget(
-      'ambiguous-target',
+      'ambiguous-point',
       text,
-      `Several point ids start with "${text}".`,
       prefixed.map(({ id }) => id),
     )
   }
   const valid = [...self.turns.map(({ turn }) => String(turn)), ...usable.flatMap(({ name }) => name ?? [])]
-  throw isRelative(text)
-    ? badTarget('relative-target', text, `"${text}" is relative. A restore overwrites files, so name the turn.`, valid)
-    : badTarget('unknown-target', text, `"${excerpt(text)}" is not a turn, a step, a name or a point id.`, valid)
+  throw badTarget(isRelative(text) ? 'relative-target' : 'no-such-name', text, valid)
 }
 
 export function resolvePosition(
@@ -137,7 +149,7 @@ export function resolvePosition(
   const point = choices.get(side === 'end' ? side : `${step}${side === 'after' ? '+' : ''}`)?.id
   if (!point) {
     const valid = [...choices].flatMap(([name, found]) => (found ? `${turn.turn}.${name}` : []))
-    throw badTarget('unknown-target', text, `There is no point at ${text}.`, valid)
+    throw badTarget('no-such-step', text, valid)
   }
   return {
     point,
@@ -151,11 +163,9 @@ function pointSubject({ kind, turn: key, step, phase, name }: OutlinedPoint, tur
 }
 
 function badTarget(
-  code: `${'unknown' | 'relative' | 'ambiguous'}-target`,
+  reason: 'no-such-turn' | 'no-such-step' | 'no-such-name' | 'relative-target' | 'ambiguous-point',
   target: string,
-  cause: string,
   valid: string[],
 ): Refused {
-  const choices = valid.length > 0 ? `Valid targets: ${listed(valid, 40)}.` : 'There is nothing to choose from yet.'
-  return new Refused({ code, target, valid, message: `${cause} ${choices}` })
+  return refuse(reason, { target, valid }, { target, valid })
 }

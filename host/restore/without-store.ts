@@ -4,7 +4,7 @@ import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { PlanRequest, Report, Restore } from '../../shared/plan.ts'
 import type { Conversation } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { hasCode, messageOf, refused } from '../support/refusal.ts'
+import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 import type { Landing } from './landing.ts'
 import type { CheckedPlan } from './running.ts'
 import { findTurn, turnNumber, turnSubject } from './targets.ts'
@@ -47,12 +47,12 @@ export function planWithoutStore(self: Conversation, id: string): CheckedPlan {
 
 export async function forkWithoutStore({ harness }: Parts, plan: CheckedPlan, landing: Landing): Promise<Report> {
   const { cut, session, fresh } = landing
-  if (!cut || !session || !fresh) throw refused('bad-destination', 'Without a store, a rewind makes its own fork.')
+  if (!cut || !session || !fresh) throw refuse('into-without-store')
   try {
     await harness.forks.create(cut.source.id, cut.turn.key, session)
   } catch (error) {
     await harness.forks.discard(session).catch(() => {})
-    throw refused('cannot-fork', `The conversation could not be forked: ${messageOf(error)}`)
+    throw refuse('fork-failed', { cause: messageOf(error) })
   }
   const lists = { failed: [], left: [], replaced: [] }
   const restore: Restore = {

@@ -9,7 +9,8 @@ import type { Harness, RunningHere } from '../harness.ts'
 import type { Entries } from '../harness/dsh.ts'
 import { apply, Config } from '../index.ts'
 import type { Parts } from '../parts.ts'
-import { refused } from '../support/refusal.ts'
+import { Languages } from '../support/languages.ts'
+import { refuse } from '../support/refusal.ts'
 import { Chat } from './chat.ts'
 import { Relay } from './relay.ts'
 import { plainShell } from './shell.ts'
@@ -59,6 +60,7 @@ export class TestHost {
       },
     },
     shell: plainShell,
+    languages: new Languages(),
     announce: (restored) => void this.announced.push(restored),
     running: () => [...this.#running.values()],
     blindSpots: () => [],
@@ -115,7 +117,7 @@ export class TestHost {
 
   #find(id: string): Chat {
     const chat = this.chats.get(id)
-    if (!chat) throw refused('unknown-session', `The conversation ${id} cannot be read.`)
+    if (!chat) throw refuse('conversation-unreadable', { session: id, cause: 'there is none' })
     return chat
   }
 }

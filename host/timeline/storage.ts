@@ -1,10 +1,12 @@
 // The store's size, and removing things from it.
 import type { Endpoints } from '../../shared/rpc.ts'
 import type { Removal, Status } from '../../shared/store.ts'
+import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
+import { wordPhrase } from '../../shared/text/wording.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { hasCode, messageOf, refused } from '../support/refusal.ts'
+import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 
 export interface SessionRow {
   session: string
@@ -36,10 +38,8 @@ export async function deletePoints(
 ): Promise<Removal> {
   const sessions = [target, ...others]
   const running = parts.leases.active(await parts.engine.call(workspace, 'running', {}))
-  if (!dryRun && running.some(({ session }) => sessions.includes(session))) {
-    const which = others.length > 0 ? 'One of those conversations' : 'That conversation'
-    throw refused('bad-request', `${which} is still running. Delete its points when it has finished.`)
-  }
+  if (!dryRun && running.some(({ session }) => sessions.includes(session)))
+    throw refuse(others.length > 0 ? 'delete-while-one-runs' : 'delete-while-running')
   await Promise.all(sessions.map((session) => parts.leases.released(session)))
   await parts.families.registerHolders(workspace)
   return remove(parts, workspace, 'delete', { session: target, others, dryRun })
@@ -64,7 +64,7 @@ export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'pur
     return await engine.call(workspace, name, request, { awaitOutcome: !request.dryRun })
   } catch (error) {
     if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
-    const unfinished = `${messageOf(error)} Some of it may have been removed.`
+    const unfinished = wordPhrase(HOST_PHRASES.partlyRemoved, { cause: messageOf(error) })
     return { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [], unfinished }
   }
 }

@@ -1,11 +1,11 @@
 // Joins the turns of the session logs with the points of the store.
 import { isDeepStrictEqual } from 'node:util'
 import type { HeadMove } from '../../shared/plan.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { excerpt } from '../support/english.ts'
 import { endFinder, findOffDisk } from './on-disk.ts'
 import { readPulse } from './pulse.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'

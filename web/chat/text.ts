@@ -17,6 +17,8 @@ export const text = defineText({
     storeTip: 'Disk use and coverage of rewind points',
     unavailable: 'Rewind unavailable',
     takeBack: 'Take back the last restore',
+    commandStates: { running: 'Running…', error: 'Not done' },
+    showLines: (count: number) => `Show ${formatNumber(count)} more lines`,
   },
   zh: {
     undoFrom: (turn) => `回退第 ${turn} 轮及之后的全部内容`,
@@ -34,5 +36,7 @@ export const text = defineText({
     storeTip: '还原点的磁盘占用与保护范围',
     unavailable: '回退不可用',
     takeBack: '撤回上一次恢复',
+    commandStates: { running: '运行中…', error: '未完成' },
+    showLines: (count) => `显示其余 ${formatNumber(count)} 行`,
   },
 })

@@ -1,4 +1,3 @@
-import { ENGLISH_CONFLICTS } from '../../shared/reasons.ts'
 import { defineText, formatNumber, plural } from '../text/index.ts'
 
 export const listText = defineText({
@@ -156,7 +155,6 @@ export const paneText = defineText({
     version: 'Version to write',
     versions: { merged: 'Merged', exact: 'Exact' },
     conflict: (why: string) => `Conflict: ${why}.`,
-    conflicts: ENGLISH_CONFLICTS,
     conflictStays: 'It stays as it is unless you choose otherwise.',
     conflictTaken: 'It is changed as shown below, and the rescue point keeps what it holds now.',
     conflictResolved: 'The lines go as you choose below, and the changes that do not conflict go back.',
@@ -218,13 +216,6 @@ export const paneText = defineText({
     version: '要写入的版本',
     versions: { merged: '合并', exact: '完全恢复' },
     conflict: (why) => `冲突：${why}。`,
-    conflicts: {
-      overlap: '双方修改了相同的行',
-      binary: '双方都修改了此文件，且无法按行合并',
-      'edited-and-deleted': '一方修改了此文件，另一方没有此文件',
-      kind: '双方的文件类型不同',
-      'changed-since': '此文件之后又被修改过',
-    },
     conflictStays: '除非你另行选择，否则保持原样。',
     conflictTaken: '它将按下方内容更改，当前内容会保存在救援点中。',
     conflictResolved: '冲突的行按下方的选择处理，不冲突的修改会被撤回。',

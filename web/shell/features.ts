@@ -1,6 +1,7 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { PACKAGE_NAME, SHELL_FEATURES, type ShellFeature } from '../../shared/rpc.ts'
 import type { Host } from '../app.ts'
+import { locale } from '../text/index.ts'
 import type { ShellNavigation } from './navigation.ts'
 
 /** What works in this shell. A feature counts only once its set-up has succeeded, whatever the reason if it has not. */
@@ -34,7 +35,10 @@ export class ShellFeatures {
     }
   }
 
-  /** Tells the host what is missing, for its health check. Services arrive in any order, so each request says it anew. */
+  /**
+   * Tells the host what is missing, for its health check, and the language to answer typed commands in.
+   * Services arrive in any order and dsh may restart, so each request says it anew.
+   */
   reportedTo(host: Host): Host {
     const works = (feature: ShellFeature): boolean =>
       feature === 'navigation' ? this.#navigation.canOpen : this.#working.has(feature)
@@ -42,7 +46,7 @@ export class ShellFeatures {
       call(endpoint, request, signal) {
         const isTimeline = endpoint === 'timeline' || endpoint === 'timelineUpdate'
         const report = isTimeline && { shellLacks: SHELL_FEATURES.filter((feature) => !works(feature)) }
-        return host.call(endpoint, { ...request, ...report }, signal)
+        return host.call(endpoint, { ...request, ...report, locale: locale.peek() }, signal)
       },
     }
   }

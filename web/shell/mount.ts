@@ -48,6 +48,8 @@ function start(ctx: ClientContext, React: React): void {
 
   ctx.effect(() => () => navigation.dispose())
   ctx.effect(() => fadeAimedTurns(app.aimedTurn))
+  // Any request tells the host the new language.
+  ctx.effect(() => locale.subscribe(() => app.refreshTimelines()))
   ctx.effect(shrinkComposerBelowTimeline)
   fillSlots(ctx, React, app, navigation, features)
   followCommands(ctx, app)

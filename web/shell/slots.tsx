@@ -4,6 +4,7 @@ import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
 import type { ShellSlot } from '../../shared/rpc.ts'
 import { AnswerButton, TurnRow } from '../chat/TurnRow.tsx'
+import { CommandCard } from '../chat/CommandCard.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { Controller } from '../controller.ts'
 import { Overlay } from '../Overlay.tsx'
@@ -96,6 +97,15 @@ export function fillSlots(
       })
     }),
   )
+
+  fill('conversation.chat.commandview', () => {
+    const removers = ['rewind', 'redo'].map((key) =>
+      slots.register({ name: 'conversation.chat.commandview', key }, ({ node }) =>
+        island({ view: <CommandCard name={node.name} args={node.args} outcome={node.outcome} />, quiet: false }),
+      ),
+    )
+    return () => removers.forEach((remove) => remove())
+  })
 
   fill('conversation.session.header.utilities', () =>
     slots.register({ name: 'conversation.session.header.utilities', id, order: -10 }, (slot) =>

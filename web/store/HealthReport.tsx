@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { Finding } from '../../shared/store.ts'
 import { visibleName } from '../paths.ts'
-import { common } from '../text/index.ts'
+import { common, translate } from '../text/index.ts'
 import { Button, Icon, RefusalNotice } from '../ui/index.ts'
 import type { StoreModel } from './model.ts'
 import { text } from './text.ts'
@@ -66,8 +66,7 @@ export function HealthReport({ model }: { model: StoreModel }): JSX.Element | nu
           <p class={`store-finding ${finding.level}`}>
             <Icon name={({ ok: 'info', warning: 'warning', damage: 'error' } as const)[finding.level]} />
             <span>
-              {text.findings[finding.code] && <strong>{text.findings[finding.code]} </strong>}
-              {finding.message} <Affected {...finding} />
+              {translate(finding.message)} <Affected {...finding} />
             </span>
           </p>
         ))}

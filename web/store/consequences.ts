@@ -1,6 +1,6 @@
 import type { Removal } from '../../shared/store.ts'
 import { visibleName } from '../paths.ts'
-import { formatBytes } from '../text/index.ts'
+import { formatBytes, translate } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
 
@@ -48,7 +48,8 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
 /** `isDone` is false for one that stopped, or that found nothing to do. */
 export function describeOutcome(action: Action, removal: Removal): { message: string; isDone: boolean } {
   const { bytes, points, unfinished, pathCount } = removal
-  if (unfinished !== undefined) return { message: `${text.unfinished[action.kind]} ${unfinished}`, isDone: false }
+  if (unfinished !== undefined)
+    return { message: `${text.unfinished[action.kind]} ${translate(unfinished)}`, isDone: false }
   if (pathCount === 0) return { message: text.noneHeld, isDone: false }
   if (action.kind === 'purge') return { message: text.done.purge(visibleName(action.path.path), points), isDone: true }
   const freed = formatBytes(bytes)

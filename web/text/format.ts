@@ -1,6 +1,7 @@
+import { formatNumber } from '../../shared/text/format.ts'
 import { locale } from './locale.ts'
 
-export const formatNumber = (value: number): string => value.toLocaleString(locale.value)
+export { formatNumber }
 
 /** For English tables: `1 file`, `1,200 files`. */
 export const plural = (count: number, one: string, many = `${one}s`): string =>

@@ -1,11 +1,14 @@
 import type { Refusal } from '../../shared/refusal.ts'
+import { sentences, visibleName } from '../../shared/text/format.ts'
+import { translate, wordsOf } from '../../shared/text/wording.ts'
 import { defineText } from './locale.ts'
 
-type Sentences = Record<Refusal['code'], [cause: string, next: string]>
+type Sentences = Record<Refusal['code'] | 'other-project', [cause: string, next: string]>
 
+/** For a page, where buttons take the place of a typed command's flags, and for a refusal that has no reason. */
 const text = defineText<Sentences>({
   en: {
-    'bad-request': ['The request was not understood.', 'Reload the page and try again.'],
+    'bad-request': ['That cannot be done as it was asked.', ''],
     'unknown-session': ['This conversation was not found.', 'Reload the page.'],
     'unknown-point': ['That point is no longer in the store.', 'Choose another one.'],
     'unknown-plan': ['This preview has expired.', 'Open it again.'],
@@ -39,6 +42,7 @@ const text = defineText<Sentences>({
     ],
     'plan-stale': ['Files changed after this preview was made.', 'Review it again.'],
     conflict: ['Some files have changed since the rewind.', 'Review them before overwriting.'],
+    'other-project': ['This folder now holds another project.', 'Open the preview again to decide about it.'],
     busy: ['Something is still running in this workspace.', 'Stop it, or wait for it to finish.'],
     'unfinished-restore': [
       'A restore was interrupted, so the files may be half restored.',
@@ -46,7 +50,7 @@ const text = defineText<Sentences>({
     ],
   },
   zh: {
-    'bad-request': ['无法理解该请求。', '请重新加载页面后再试。'],
+    'bad-request': ['无法按该请求执行。', ''],
     'unknown-session': ['找不到此对话。', '请重新加载页面。'],
     'unknown-point': ['该还原点已不在存储中。', '请另选一个。'],
     'unknown-plan': ['此预览已过期。', '请重新打开。'],
@@ -77,31 +81,49 @@ const text = defineText<Sentences>({
     'no-point': ['这一轮开始前没有记录文件。', '请另选一轮，或仅回退对话。'],
     'plan-stale': ['生成预览后文件又有变化。', '请重新查看。'],
     conflict: ['部分文件在回退后又被修改。', '覆盖前请先查看。'],
+    'other-project': ['此文件夹中现在是另一个项目。', '请重新打开预览再做决定。'],
     busy: ['此工作区中仍有任务在运行。', '请停止它，或等待其结束。'],
     'unfinished-restore': ['一次恢复被中断，文件可能只恢复了一部分。', '请先继续完成或回滚。'],
   },
 })
 
-/** Codes whose English message names a path, a setting or an error that the sentences above cannot. */
+/** No one headline is true of all the causes of these codes, so each cause has its own. */
+const BROAD: Refusal['code'][] = [
+  'bad-request',
+  'bad-destination',
+  'bad-workspace',
+  'cannot-fork',
+  'engine-failed',
+  'io',
+  'session-held',
+  'unknown-point',
+  'unknown-session',
+  'unsupported',
+]
+
+/** Codes whose facts name a path, a setting or an error that the sentences above cannot. */
 const DETAILED = /^(bad-|store-|engine-|io$|low-disk|cannot-fork|unsupported|internal)/
 
 export interface Explanation {
   cause: string
   next: string
-  /** The host's own words, untranslated. */
+  /** The particulars, where the headline leaves them out. */
   detail?: string
 }
 
 export function explainRefusal(refusal: Refusal): Explanation {
+  // Backticks mark a command in plain text, and a page has no use for them.
+  const own = wordsOf(refusal)?.map((sentence) => visibleName(sentence.replaceAll('`', '')))
+  if (own && BROAD.includes(refusal.code)) return { cause: own[0] ?? '', next: own[1] ?? '' }
   // A newer host may send a code that this page does not know.
   if (!Object.hasOwn(text, refusal.code)) return { cause: refusal.message, next: '' }
-  const [cause, next] = text[refusal.code]
-  if (refusal.code === 'no-point') return { cause, next, detail: refusal.cause }
-  return { cause, next, detail: DETAILED.test(refusal.code) ? refusal.message : undefined }
+  const [cause, next] = text[refusal.reason === 'other-project' ? refusal.reason : refusal.code]
+  if (refusal.code === 'no-point') return { cause, next, detail: refusal.cause && translate(refusal.cause) }
+  return { cause, next, detail: DETAILED.test(refusal.code) ? (own?.[0] ?? refusal.message) : undefined }
 }
 
 /** The cause and the next step on one line. */
 export function describeRefusal(refusal: Refusal): string {
   const { cause, next } = explainRefusal(refusal)
-  return `${cause} ${next}`.trim()
+  return sentences(cause, next)
 }

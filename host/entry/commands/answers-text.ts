@@ -1,25 +1,21 @@
 // What blame, export and a patch answer, as lines.
 import type { BlamedFile, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/answers.ts'
-import { count, describeChange, excerpt } from '../../support/english.ts'
-import { quoted, section } from './format.ts'
+import { count, excerpt, inQuotes, labelled } from '../../../shared/text/format.ts'
+import { describeChange } from '../../../shared/text/subjects.ts'
+import { failedSection, section, titleColumn } from './format.ts'
+import { words } from './words/answers.ts'
 
 const MAX_PATCH_LINES = 400
 
 function describeOrigin(origin: Origin | undefined): string {
-  if (!origin) return 'older than the history'
+  if (!origin) return words.older
   const { turn, author } = origin
   if (turn) return describeChange({ turn: turn.turn, step: turn.step, of: turn.title })
-  return {
-    tool: 'a conversation that is gone',
-    command: 'a conversation that is gone',
-    outside: 'not the agent',
-    unknown: 'author unknown',
-    restore: 'a restore',
-  }[author.kind]
+  return author.kind === 'tool' || author.kind === 'command' ? words.conversationGone : words[author.kind]
 }
 
 export function blame({ path, lines, origins }: BlamedFile): string[] {
-  if (lines.length === 0) return [`${path} is empty.`]
+  if (lines.length === 0) return [words.empty(path)]
   const starts = lines.filter(({ origin }, index) => index === 0 || origin !== lines[index - 1]?.origin)
   const runs = starts.map(({ line, text, origin = -1 }, index) => {
     const last = (starts[index + 1]?.line ?? lines.length + 1) - 1
@@ -27,32 +23,26 @@ export function blame({ path, lines, origins }: BlamedFile): string[] {
     return `${range.padEnd(9)}  ${describeOrigin(origins[origin])}  ${excerpt(text)}`.trimEnd()
   })
   const reasons = origins.flatMap((origin) => {
-    const { prompt, words } = origin.turn ?? {}
-    const said = words ? `  Agent: "${excerpt(words, 160)}"` : ''
-    return origin.turn ? `${describeOrigin(origin)} ${quoted(prompt)}${said}` : []
+    const { turn } = origin
+    const said = turn?.words ? `  ${labelled(words.agent, inQuotes(excerpt(turn.words, 160)))}` : ''
+    return turn ? describeOrigin(origin) + titleColumn(turn.prompt) + said : []
   })
-  return [...section(`Runs of lines in ${path}`, runs), ...section('Why', [...new Set(reasons)])]
+  return [...section(words.runs(path), runs), ...section(words.why, [...new Set(reasons)])]
 }
 
 export const exported = ({ path, written, failed, unprotected }: ExportedPoint): string[] => [
-  `${failed.length > 0 ? 'Only partly done: wrote' : 'Wrote'} ${count(written, 'file')} to ${path}.`,
-  ...section(
-    'Failed',
-    failed.map(({ path, error }) => `${path}: ${error}`),
-  ),
-  ...(unprotected > 0 ? [`The point lacks ${count(unprotected, 'unprotected path')}; see \`/rewind status\`.`] : []),
+  (failed.length > 0 ? words.wroteSome : words.wrote)(count(written, 'file'), path),
+  ...failedSection(failed),
+  ...(unprotected > 0 ? [words.lacks(count(unprotected, 'unprotected path'))] : []),
 ]
 
-export function patches({ path, files }: ExportedPatches): string[] {
-  if (files.length === 0) return ['No patch was written: these turns changed nothing that Git would track.']
-  return [...section(`Patches in ${path}`, files), 'Pass them to `git am --3way` in this order.']
-}
+export const patches = ({ path, files }: ExportedPatches): string[] =>
+  files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]
 
 export function patch({ files, isCut }: Patch, bytes: Buffer, headless: boolean): string[] {
-  const cut = isCut ? ['The patch would be over 16 MiB, so files are missing. Narrow it with --path.'] : []
-  if (files === 0) return isCut ? cut : ['No file differs.']
+  const cut = isCut ? [words.cut] : []
+  if (files === 0) return isCut ? cut : [words.noDifference]
   const lines = bytes.toString('utf8').replace(/\n$/, '').split('\n')
   if (headless || lines.length <= MAX_PATCH_LINES) return [...lines, ...cut]
-  const more = `… and ${count(lines.length - MAX_PATCH_LINES, 'more line')}. The Timeline downloads a whole patch.`
-  return [...lines.slice(0, MAX_PATCH_LINES), more]
+  return [...lines.slice(0, MAX_PATCH_LINES), words.moreLines(count(lines.length - MAX_PATCH_LINES, 'more line'))]
 }

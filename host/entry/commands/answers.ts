@@ -1,7 +1,8 @@
 // The commands that ask the history something, or take it elsewhere.
 import type { WirePath } from '../../../shared/files.ts'
+import { inLocale } from '../../../shared/text/locale.ts'
 import { turnNumber } from '../../restore/targets.ts'
-import { refused } from '../../support/refusal.ts'
+import { refuse } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
 import * as text from './answers-text.ts'
 import * as bisectText from './bisect-text.ts'
@@ -10,28 +11,25 @@ import type { Caller, Outcome } from './run.ts'
 
 export async function bisect(
   operations: Operations,
-  { header, signal, progress }: Caller,
+  { header, locale, signal, progress }: Caller,
   { operands: [command = ''], flags }: Command,
 ): Promise<Outcome> {
   if (flags.cancel) {
     const before = await operations.run(header, 'bisection', {})
-    if (before?.outcome !== 'running') throw refused('bad-request', 'No search runs in this conversation and process.')
-    return {
-      value: await operations.run(header, 'endBisect', {}),
-      lines: ['Cancelled the search, and removed its copy.'],
-    }
+    if (before?.outcome !== 'running') throw refuse('no-search')
+    return { value: await operations.run(header, 'endBisect', {}), lines: bisectText.cancelled }
   }
   const value = await operations.answers.bisect(
     header,
     { command, good: flags.good },
-    { signal, onTrial: (trial) => progress?.(bisectText.trial(trial)) },
+    { signal, onTrial: (trial) => progress?.(inLocale(locale, () => bisectText.trial(trial))) },
   )
-  return { value, lines: bisectText.bisection(value), partial: value.outcome !== 'found' }
+  return { value, lines: () => bisectText.bisection(value), partial: value.outcome !== 'found' }
 }
 
 export async function blame(operations: Operations, { header, signal }: Caller, command: Command): Promise<Outcome> {
   const value = await operations.answers.blame(header, command.operands[0] ?? '', command.flags.at, signal)
-  return { value, lines: text.blame(value) }
+  return { value, lines: () => text.blame(value) }
 }
 
 export async function exportTo(
@@ -39,20 +37,20 @@ export async function exportTo(
   { header, signal }: Caller,
   { operands: [operand = ''], flags }: Command,
 ): Promise<Outcome> {
-  const wrong = (problem: string): Error => refused('bad-request', `${problem} Usage: ${USAGE.export.line}`)
+  const usage = USAGE.export.line
   const ends = operand.split('..').map(turnNumber)
   const [first, last] = [ends[0], ends.at(-1)]
   const areTurns = ends.length <= 2 && first !== undefined && last !== undefined
 
   if (flags.patches) {
-    if (!areTurns) throw wrong('--patches needs a turn, or two like 1..3.')
+    if (!areTurns) throw refuse('patches-need-turns', { usage })
     const value = await answers.exportPatches(header, [first, last], flags.patches, signal)
-    return { value, lines: text.patches(value) }
+    return { value, lines: () => text.patches(value) }
   }
-  if (!flags.to) throw wrong('--to or --patches is missing.')
-  if (areTurns && ends.length === 2) throw wrong('--to writes one point, and --patches several turns.')
+  if (!flags.to) throw refuse('export-folder-missing', { usage })
+  if (areTurns && ends.length === 2) throw refuse('export-of-range', { usage })
   const value = await answers.export(header, operand, flags.to, signal)
-  return { value, lines: text.exported(value), partial: value.failed.length > 0 }
+  return { value, lines: () => text.exported(value), partial: value.failed.length > 0 }
 }
 
 /** It goes the way that the list of files does: with one target, from the workspace now to that point. */
@@ -65,5 +63,5 @@ export async function patch(
   const [from, to] = second === undefined ? [undefined, first] : [first, second]
   const value = await answers.patch(header, from, to, paths)
   const bytes = Buffer.from(value.base64, 'base64')
-  return { value, lines: text.patch(value, bytes, headless), bytes, partial: value.isCut }
+  return { value, lines: () => text.patch(value, bytes, headless), bytes, partial: value.isCut }
 }

@@ -1,6 +1,6 @@
 import { attempt } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
-import { splitLine } from './parse.ts'
+import { asksForJson, splitLine } from './parse.ts'
 import { EXIT, refusalReply, runCommand } from './run.ts'
 
 /** Answers a command that was typed in the browser, and keeps what it restored for the page to follow. */
@@ -13,11 +13,14 @@ export async function answerComposer(
 ): Promise<{ kind: 'success' | 'error'; text: string }> {
   operations.lastCommands.delete(session)
   operations.proposedPurges.delete(session)
+  const reader = { headless: false, locale: operations.languages.of(session) }
   const result = await attempt(async () => {
     const header = await operations.header(session)
-    return runCommand(operations, { header, headless: false, signal }, name, splitLine(line))
+    return runCommand(operations, { ...reader, header, signal }, name, splitLine(line))
   })
-  const { exit, text, applied } = result.ok ? result.value : refusalReply(result.refusal, false)
+  const { exit, text, applied } = result.ok
+    ? result.value
+    : refusalReply(result.refusal, asksForJson(line.split(/\s/)), reader)
   if (applied) operations.lastCommands.set(session, applied)
   return { kind: exit === EXIT.done ? 'success' : 'error', text }
 }

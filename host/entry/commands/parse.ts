@@ -1,7 +1,7 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
 import { LATER_SUBCOMMANDS, SUBCOMMANDS } from '../../restore/targets.ts'
-import { messageOf, type Refused, refused } from '../../support/refusal.ts'
+import { refuse } from '../../support/refusal.ts'
 
 const FLAGS = {
   all: { type: 'boolean' },
@@ -113,10 +113,7 @@ const WORD = new RegExp(`(?:${PIECE.source})+`, 'gs')
 export function splitWords(text: string): string[] {
   const line = process.platform === 'win32' ? text.replaceAll('\\', '/') : text
   if (line.replace(WORD, '').trim()) {
-    throw refused(
-      'bad-request',
-      'A quote is not closed, or a backslash ends the line. Put names with an apostrophe in double quotes.',
-    )
+    throw refuse('open-quote')
   }
   const unquote = (plain: string, single?: string, double?: string, escaped?: string): string =>
     single ?? double?.replace(/\\(["\\])/g, '$1') ?? escaped ?? plain
@@ -155,37 +152,37 @@ export function parseCommand(name: 'rewind' | 'redo', words: string[], pointName
   const verb: Verb = flags.help ? 'help' : name === 'redo' ? name : named || (rest.length > 0 ? 'rewind' : 'list')
   if (verb === 'help') return { verb, operands: [], flags, takes: [] }
 
-  const wrong = (problem: string): Refused => refused('bad-request', `${problem} Usage: ${USAGE[verb].line}`)
-  const accepted: string[] = [...(USAGE[verb].line.match(/(?<=--)[a-z-]+/g) ?? []), 'json']
+  const usage = USAGE[verb].line
+  const accepted: string[] = [...(usage.match(/(?<=--)[a-z-]+/g) ?? []), 'json']
   const stray = Object.keys(values).find((flag) => !accepted.includes(flag))
-  if (stray && verb === 'list') throw refused('bad-request', `--${stray} needs a target. Usage: ${USAGE.rewind.line}`)
-  if (stray) throw wrong(`--${stray} does not apply here.`)
+  if (stray && verb === 'list') throw refuse('flag-needs-target', { flag: stray, usage: USAGE.rewind.line })
+  if (stray) throw refuse('stray-flag', { flag: stray, usage })
   const clash = CLASHES.find((pair) => pair.every((flag) => flag in values))
-  if (clash) throw wrong(`--${clash[0]} and --${clash[1]} exclude each other.`)
+  if (clash) throw refuse('flags-clash', { flag: clash[0], other: clash[1], usage })
 
   if (verb === 'bisect') {
     const shellWords = words.includes('--') ? words.length - words.indexOf('--') - 1 : 0
-    if (flags.cancel && rest.length > 0) throw wrong('--cancel takes no command.')
-    if (!flags.cancel && (rest.length === 0 || rest.length !== shellWords)) throw wrong('Put the command after " -- ".')
+    if (flags.cancel && rest.length > 0) throw refuse('cancel-with-command', { usage })
+    if (!flags.cancel && (rest.length === 0 || rest.length !== shellWords)) throw refuse('command-misplaced', { usage })
   }
   const operands = groupOperands(verb, rest)
   const [least, most] = USAGE[verb].operands
   if (operands.length < least || [...operands, ...Object.values(flags).flat()].includes(''))
-    throw wrong('Something is missing.')
-  if (operands.length > most) throw wrong(`"${operands[most]}" is one word too many.`)
-  if (verb === 'repository' && !flags.to) throw wrong('--to is missing.')
-  if (verb === 'recover' && !/^(finish|roll-back)$/.test(operands[0] ?? '')) throw wrong('Choose finish or roll-back.')
+    throw refuse('operand-missing', { usage })
+  if (operands.length > most) throw refuse('operand-extra', { word: operands[most] ?? '', usage })
+  if (verb === 'repository' && !flags.to) throw refuse('folder-missing', { usage })
+  if (verb === 'recover' && !/^(finish|roll-back)$/.test(operands[0] ?? '')) throw refuse('recover-choice', { usage })
 
   const takes = take.map((pair): Command['takes'][number] => {
     const [side, path] = pair.split(NUL)
-    if ((side !== 'mine' && side !== 'point') || !path) throw wrong('--take needs "mine" or "point", and then a path.')
+    if ((side !== 'mine' && side !== 'point') || !path) throw refuse('take-incomplete', { usage })
     return { side, path }
   })
   return { verb, operands, flags, takes }
 }
 
 function readFlags(words: string[]): { values: Flags; positionals: string[] } {
-  if (words.some((word) => word.includes(NUL))) throw refused('bad-request', 'A command cannot hold a NUL character.')
+  if (words.some((word) => word.includes(NUL))) throw refuse('nul-character')
   const rest = [...words]
   const args: string[] = []
   // `parseArgs` gives a flag one value, and reads `-1` as a flag. Such words are joined or marked with a NUL first.
@@ -197,14 +194,21 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
     else if (/^--(path|expect|into|good|at)$/.test(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
     else args.push(NUL + word)
   }
-  try {
-    const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true })
-    return { values, positionals: positionals.map((word) => word.replace(NUL, '')) }
-  } catch (error) {
-    throw refused(
-      'bad-request',
-      `${messageOf(error).split(/\.\s/)[0]}. \`/rewind help\` lists the commands and their flags.`,
-    )
+  checkFlags(args)
+  const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true })
+  return { values, positionals: positionals.map((word) => word.replace(NUL, '')) }
+}
+
+/** Refuses all that `parseArgs` would, whose own errors are written for programmers. */
+function checkFlags(args: string[]): void {
+  for (const token of parseArgs({ args, options: FLAGS, strict: false, tokens: true }).tokens) {
+    if (token.kind !== 'option') continue
+    const { name, rawName: flag, value, inlineValue } = token
+    if (!Object.hasOwn(FLAGS, name)) throw refuse('unknown-flag', { flag: flag.replaceAll(NUL, ' ') })
+    const takesValue = FLAGS[name as keyof typeof FLAGS].type === 'string'
+    if (!takesValue && value !== undefined) throw refuse('flag-takes-no-value', { flag })
+    const tookNextFlag = !inlineValue && /^-./s.test(value ?? '')
+    if (takesValue && (value === undefined || tookNextFlag)) throw refuse('flag-needs-value', { flag })
   }
 }
 
@@ -217,6 +221,6 @@ function groupOperands(verb: Verb, words: string[]): string[] {
     return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
   const isTurn = (index: number): boolean =>
-    words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1] ?? '')
+    words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1]?.normalize('NFKC') ?? '')
   return words.filter((_word, index) => !isTurn(index))
 }

@@ -1,10 +1,13 @@
 // The command table, for the browser's composer and for headless dsh alike.
 import type { Applied, Destination, PlanRequest } from '../../../shared/plan.ts'
 import type { Refusal } from '../../../shared/refusal.ts'
+import { visibleName } from '../../../shared/text/format.ts'
+import { inLocale, type Locale } from '../../../shared/text/locale.ts'
+import { refusalLine } from '../../../shared/text/wording.ts'
 import type { Header } from '../../harness.ts'
-import { visible } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
-import { attempt, Refused, refused } from '../../support/refusal.ts'
+import { attempt, Refused, refuse } from '../../support/refusal.ts'
+import { visible } from '../../support/terminal.ts'
 import type { Operations } from '../operations.ts'
 import * as answers from './answers.ts'
 import { asksForJson, type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
@@ -22,6 +25,8 @@ export interface Caller {
   /** Why there is no conversation, if headless dsh found none. Then `header` names only the workspace. */
   missing?: Refusal
   headless: boolean
+  /** Of the answer as text. `--json` is the same in every language. */
+  locale: Locale
   signal?: AbortSignal
   /** Shows a line while a long command still runs. */
   progress?(line: string): void
@@ -29,7 +34,7 @@ export interface Caller {
 
 export interface Reply {
   exit: (typeof EXIT)[keyof typeof EXIT]
-  /** Safe to print on a terminal. */
+  /** Safe to print on a terminal, or to show in a page. */
   text: string
   json: boolean
   /** For a pipe or a file, in place of `text`: a patch, whose every byte counts. */
@@ -39,7 +44,8 @@ export interface Reply {
 
 export interface Outcome {
   value: unknown
-  lines: string[]
+  /** Called in the reader's language. */
+  lines(): string[]
   bytes?: Buffer
   partial?: boolean
   applied?: Applied
@@ -54,27 +60,38 @@ export async function runCommand(
   words: string[],
 ): Promise<Reply> {
   const json = asksForJson(words)
-  const result = await attempt(async () => {
+  const result = await attempt(async (): Promise<Outcome> => {
     const stored = mayNamePoint(words) ? await operations.outline(caller.header).catch(() => undefined) : undefined
     const command = parseCommand(
       name,
       words,
       stored?.points.flatMap((point) => point.name ?? []),
     )
-    if (caller.missing && !NEED_NO_CONVERSATION.includes(command.verb)) throw new Refused(caller.missing)
-    return execute(operations, caller, command)
+    if (!caller.missing || NEED_NO_CONVERSATION.includes(command.verb)) return execute(operations, caller, command)
+    // A script that asks for the turns as data must not get conversations in their place.
+    if (command.verb !== 'list' || json || caller.missing.reason !== 'conversation-not-chosen')
+      throw new Refused(caller.missing)
+    const value = await operations.sessions(caller.header)
+    return { value, lines: () => text.sessionsToChoose(value) }
   })
-  if (!result.ok) return refusalReply(result.refusal, json)
+  if (!result.ok) return refusalReply(result.refusal, json, caller)
   const { value, lines, bytes, partial, applied } = result.value
   const exit = partial ? EXIT.partial : EXIT.done
   if (json) return { exit, text: visible(JSON.stringify({ ok: true, value })), json, applied }
-  const keepingTabs = (line: string): string => line.split('\t').map(visible).join('\t')
-  return { exit, text: lines.map(bytes ? keepingTabs : visible).join('\n'), json, bytes, applied }
+  const safe = safeFor(caller)
+  const keepingTabs = (line: string): string => line.split('\t').map(safe).join('\t')
+  const shown = inLocale(caller.locale, lines).map(bytes ? keepingTabs : safe)
+  return { exit, text: shown.join('\n'), json, bytes, applied }
 }
 
-export function refusalReply(refusal: Refusal, json: boolean): Reply {
-  const shown = json ? JSON.stringify({ ok: false, refusal }) : refusal.message
-  return { exit: refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused, text: visible(shown), json }
+type Reader = Pick<Caller, 'headless' | 'locale'>
+
+const safeFor = ({ headless }: Reader): ((line: string) => string) => (headless ? visible : visibleName)
+
+export function refusalReply(refusal: Refusal, json: boolean, reader: Reader): Reply {
+  const exit = refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused
+  if (json) return { exit, text: visible(JSON.stringify({ ok: false, refusal })), json }
+  return { exit, text: safeFor(reader)(inLocale(reader.locale, () => refusalLine(refusal))), json }
 }
 
 async function execute(operations: Operations, caller: Caller, command: Command): Promise<Outcome> {
@@ -89,7 +106,10 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     paths: only,
     conversationOnly: flags.conversation,
   }
-  const show = <Value>(value: Value, render: (value: Value) => string[]): Outcome => ({ value, lines: render(value) })
+  const show = <Value>(value: Value, render: (value: Value) => string[]): Outcome => ({
+    value,
+    lines: () => render(value),
+  })
   await operations.settled(header)
 
   switch (verb) {
@@ -128,7 +148,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       if (flags.patch) return answers.patch(operations, caller, command, only)
       if (second === undefined)
         return show(await operations.run(header, 'plan', { request: rewind }, signal), restoreText.plan)
-      if (flags['keep-mine']) throw refused('bad-request', '--keep-mine applies to a rewind, not to two points.')
+      if (flags['keep-mine']) throw refuse('keep-mine-between-points')
       const comparison = await operations.compareTargets(header, operand, second)
       const files = comparison.files.filter((file) => only?.some(({ path }) => isWithin(path, file.path)) ?? true)
       const kept = only ? files.map(({ renamePair: _index, ...file }) => file) : files
@@ -180,6 +200,6 @@ async function restore(
       return { plan: plan.id, selection: select(plan, command, header.workspace) }
     },
   })
-  const lines = restoreText.applied(applied, subject, caller)
+  const lines = (): string[] => restoreText.applied(applied, subject, caller)
   return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
 }

@@ -1,14 +1,13 @@
 // What the flags of a typed restore choose from its plan.
 import type { Plan, PlannedFile, Selection } from '../../../shared/plan.ts'
-import { listed } from '../../support/english.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
-import { Refused, refused } from '../../support/refusal.ts'
+import { refuse } from '../../support/refusal.ts'
 import type { Command } from './parse.ts'
 
 /** The previewed plan is the one to apply, if this command would still do all that it does. */
 export function matching(expected: Plan, fresh: Plan): Plan {
   if (expected.kind !== fresh.kind || expected.target !== fresh.target) {
-    throw refused('unknown-plan', 'That plan is for another target. Run `/rewind diff` for this one.')
+    throw refuse('plan-of-other-target')
   }
   const effect = ({ path, pathBytes, before, after, selected }: PlannedFile): string =>
     JSON.stringify([path, pathBytes, before, after, selected])
@@ -17,8 +16,7 @@ export function matching(expected: Plan, fresh: Plan): Plan {
     .filter((file) => file.selected && !current.has(effect(file)))
     .map(({ path, pathBytes }) => ({ path, pathBytes }))
   if (changed.length === 0) return expected
-  const message = `No file was changed, because the plan no longer fits ${listed(changed.map(({ path }) => path))}. Run \`/rewind diff\` again, with the same flags.`
-  throw new Refused({ code: 'plan-stale', changed, message })
+  throw refuse('expected-plan-stale', { paths: changed.map(({ path }) => path) }, { changed })
 }
 
 export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, workspace: string): Selection {
@@ -26,10 +24,7 @@ export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, w
     const folder = wirePath(workspace, typed)
     const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))
     if (indexes.length > 0 || folder === '') return indexes
-    throw refused(
-      'bad-request',
-      `This would change nothing at "${typed}". \`/rewind diff\` lists the paths that differ.`,
-    )
+    throw refuse('path-unchanged', { path: typed })
   }
   const isNamed = (index: number, typed: string): boolean => files[index]?.path === wirePath(workspace, typed)
   const isOnlyCopy = (index: number): boolean => onlyCopies.includes(index)

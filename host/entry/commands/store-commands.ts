@@ -2,18 +2,12 @@
 import { resolve } from 'node:path'
 import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
-import { count } from '../../support/english.ts'
 import { expandHome, wirePath } from '../../support/paths.ts'
-import { Refused, refused } from '../../support/refusal.ts'
+import { refuse } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
 import { type Command, USAGE } from './parse.ts'
+import type { Outcome } from './run.ts'
 import * as text from './store-text.ts'
-
-interface Outcome {
-  value: unknown
-  lines: string[]
-  partial?: boolean
-}
 
 export async function doctor(
   operations: Operations,
@@ -22,7 +16,7 @@ export async function doctor(
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const health = await operations.run(header, 'doctor', { verify, repair }, signal)
-  return { value: health, lines: text.health(health), partial: health.damaged || health.unchecked }
+  return { value: health, lines: () => text.health(health), partial: health.damaged || health.unchecked }
 }
 
 export async function gc(operations: Operations, header: Header, { flags }: Command): Promise<Outcome> {
@@ -35,16 +29,14 @@ export async function deletePoints(operations: Operations, header: Header, comma
   const { flags } = command
   const run = await chooseDeletion(operations, header, command)
   const preview = await run(true)
+  // One id that is mistyped must not pass among others that are right.
+  for (const target of command.operands) {
+    const own = command.operands.length > 1 ? await operations.run(header, 'delete', { target, dryRun: true }) : preview
+    if (own.points + own.keptPoints === 0) throw refuse('nothing-to-delete', { session: target })
+  }
   if (flags['dry-run']) return removed(preview, 'delete', true)
-  if (flags.store === undefined && preview.points + preview.keptPoints === 0) {
-    const cause = `The store has no points of "${command.operands.join('", "')}".`
-    throw refused('unknown-session', `${cause} \`/rewind status\` lists the conversations that it holds.`)
-  }
-  if (!flags.force && preview.rescues + preview.named.length > 0) {
-    const lost = `${count(preview.rescues, 'rescue')} and ${count(preview.named.length, 'named point')}`
-    const message = `Nothing was deleted: that would also remove ${lost}, which may be the only copy of replaced work. Add --force to confirm.`
-    throw new Refused({ code: 'conflict', paths: [], message })
-  }
+  if (!flags.force && preview.rescues + preview.named.length > 0)
+    throw refuse('delete-unconfirmed', { rescues: preview.rescues, named: preview.named.length }, { paths: [] })
   return removed(await run(false), 'delete')
 }
 
@@ -53,22 +45,21 @@ async function chooseDeletion(
   header: Header,
   { operands, flags }: Command,
 ): Promise<(dryRun: boolean) => Promise<Removal>> {
-  const day = flags['older-than']
+  const day = flags['older-than']?.normalize('NFKC')
   if ([operands[0], day, flags.store].filter((way) => way !== undefined).length !== 1)
-    throw refused('bad-request', `Say what to delete, in one way. Usage: ${USAGE.delete.line}`)
+    throw refuse('delete-choice', { usage: USAGE.delete.line })
   if (flags.store !== undefined) {
     const store = resolve(header.workspace, expandHome(flags.store))
     return (dryRun) => operations.run(header, 'deleteStore', { store, dryRun })
   }
   const [target, ...others] = day === undefined ? operands : await olderThan(operations, header, day)
-  if (target === undefined) throw refused('unknown-session', `No conversation in the store is older than ${day}.`)
+  if (target === undefined) throw refuse('none-that-old', { day: day ?? '' })
   return (dryRun) => operations.run(header, 'delete', { target, others, dryRun })
 }
 
 async function olderThan(operations: Operations, header: Header, day: string): Promise<string[]> {
   const start = new Date(`${day}T00:00`)
-  if (start.toLocaleDateString('sv-SE') !== day)
-    throw refused('bad-request', `"${day}" is no date. Write it as 2026-01-31.`)
+  if (start.toLocaleDateString('sv-SE') !== day) throw refuse('bad-date', { day })
   const { usage } = await operations.run(header, 'status', {})
   return usage.sessions.filter(({ at }) => at < start.getTime()).map(({ session }) => session)
 }
@@ -81,20 +72,20 @@ export async function purge(
 ): Promise<Outcome> {
   // In a pattern, a leading `./` has a meaning.
   const path = /[*?]/.test(typed) ? typed : wirePath(header.workspace, typed)
+  if (path === '') throw refuse('purge-of-everything')
   if (flags.lift) {
     await operations.run(header, 'lift', { path })
-    return { value: null, lines: [`Captures hold ${path} again. What was purged stays gone.`] }
+    return { value: null, lines: () => text.lifted(path) }
   }
   const asks = !headless && !flags.force && !flags['dry-run']
   const dryRun = asks || flags['dry-run']
   const removal = await operations.run(header, 'purge', { path, dryRun })
   if (!asks) return removed(removal, 'purge', dryRun)
-  if (removal.pathCount === 0) throw refused('bad-request', text.NOTHING_TO_PURGE)
+  if (removal.pathCount === 0) throw refuse('nothing-to-purge')
   operations.proposedPurges.set(header.id, { path })
-  const next = 'Nothing is purged until you confirm in the dialog, or add --force.'
-  return { value: { ...removal, dryRun }, lines: [next, ...text.removal(removal, 'purge', true)], partial: flags.json }
+  return { value: { ...removal, dryRun }, lines: () => text.proposedPurge(removal), partial: flags.json }
 }
 
 function removed(value: Removal, verb: 'gc' | 'delete' | 'purge', dryRun?: boolean): Outcome {
-  return { value, lines: text.removal(value, verb, dryRun), partial: value.unfinished !== undefined }
+  return { value, lines: () => text.removal(value, verb, dryRun), partial: value.unfinished !== undefined }
 }

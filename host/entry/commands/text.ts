@@ -1,16 +1,16 @@
 // The commands' answers, as lines.
+import { describeUsage } from '../../../shared/text/facts.ts'
+import { count, excerpt, labelled } from '../../../shared/text/format.ts'
+import { describeSubject } from '../../../shared/text/subjects.ts'
+import { translate } from '../../../shared/text/wording.ts'
 import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
-import { count, describeSubject, excerpt } from '../../support/english.ts'
+import { describeHeadMove } from '../../support/git-text.ts'
 import type { SessionRow } from '../../timeline/storage.ts'
-import { describeHeadMove } from '../../support/git-english.ts'
-import { quoted, section, time } from './format.ts'
+import { notes, section, time, titleColumn } from './format.ts'
 import { unfinished } from './restore-text.ts'
+import { words } from './words/history.ts'
 
-export const help = (usage: string[]): string[] => [
-  ...usage,
-  'A target is a turn (2), a step (3.2 before it, 3.2+ after it), the end of a turn (3.end), a name or a point id.',
-  'Add --json to any command for the answer as data.',
-]
+export const help = (usage: string[]): string[] => [...usage.map(describeUsage), words.targets, words.json]
 
 function turnLine({
   turn,
@@ -19,43 +19,38 @@ function turnLine({
   origin,
   counts,
   state,
-  failure,
+  failure = '',
   unprotected,
   running,
   headMoves = [],
   unreadable,
 }: Turn): string {
-  const unchanged = headMoves.length === 0 && !unreadable && 'no changes'
-  const notes = [
+  const unchanged = headMoves.length === 0 && !unreadable && words.noChanges
+  const remarks = notes([
     counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : unchanged,
-    ...headMoves.map((move) => `Git moved ${describeHeadMove(move)}`),
-    unreadable && 'some changes cannot be read',
-    origin === 'automatic' && 'automatic',
-    running && 'running',
-    {
-      complete: '',
-      unprotected: `${unprotected} unprotected`,
-      capturing: 'capturing',
-      failed: `no point: ${failure}`,
-      missing: 'no point',
-    }[state],
-  ]
-  return `${String(turn).padStart(3)}  ${time(at)} ${quoted(prompt)}  (${notes.filter(Boolean).join(', ')})`
+    ...headMoves.map(describeHeadMove),
+    unreadable && words.unreadable,
+    origin === 'automatic' && words.automatic,
+    running && words.running,
+    state === 'unprotected' && words.unprotected(unprotected),
+    state === 'capturing' && words.capturing,
+    state === 'failed' && labelled(words.noPoint, translate(failure)),
+    state === 'missing' && words.noPoint,
+  ])
+  return `${String(turn).padStart(3)}  ${time(at)}${titleColumn(prompt)}  ${remarks}`
 }
 
 const markLine = ({ point, name, at, restore }: Mark): string =>
-  name ? `${name}  ${time(at)}  ${point}` : `${point}  ${time(at)}  before ${describeSubject(restore?.subject)}`
+  name ? `${name}  ${time(at)}  ${point}` : `${point}  ${time(at)}  ${words.before(describeSubject(restore?.subject))}`
 
-function offDiskLine({ holder, turns, point }: OffDisk): string {
-  const without = turns > 0 ? `, without the work of ${count(turns, 'turn')} of this conversation` : ''
-  return `The files on disk are those of ${holder}${without}. \`/rewind ${point} --files\` brings this one's back.`
-}
+const offDiskLine = ({ holder, turns, point }: OffDisk): string =>
+  words.offDisk(holder, turns > 0 ? count(turns, 'turn') : undefined, `\`/rewind ${point} --files\``)
 
 export function points(timeline: Timeline, all = false): string[] {
   const { session, turns, marks, redo } = timeline
   const steps = ({ turn, steps }: Turn): string[] =>
     steps.flatMap(({ step, tools, before, files }) =>
-      all && before ? `       ${turn}.${step}  ${excerpt(tools.join(', '), 80)}  (${count(files, 'file')})` : [],
+      all && before ? `       ${turn}.${step}  ${excerpt(tools.join(', '), 80)}  ${notes([count(files, 'file')])}` : [],
     )
   const ofKind = (kind: Mark['kind']): string[] =>
     all
@@ -65,41 +60,43 @@ export function points(timeline: Timeline, all = false): string[] {
           .reverse()
       : []
   return [
-    turns.length > 0 ? `Turns of ${session}:` : `${session} has no turns yet.`,
+    turns.length > 0 ? words.turnsOf(session) : words.noTurns(session),
     ...turns.flatMap((turn) => [turnLine(turn), ...steps(turn)]),
-    ...section('Named points', ofKind('named')),
-    ...section('Rescues', ofKind('rescue')),
-    ...(turns.length > 0
-      ? ['`/rewind <turn>` goes back to before that turn, and `/rewind diff <turn>` shows what would change.']
-      : []),
-    ...(redo ? [`\`/redo\` takes back ${describeSubject(redo.subject)}.`] : []),
+    ...section(words.named, ofKind('named')),
+    ...section(words.rescues, ofKind('rescue')),
+    ...(turns.length > 0 ? [words.howToRewind] : []),
+    ...(redo ? [words.redo(describeSubject(redo.subject))] : []),
     ...(timeline.offDisk ? [offDiskLine(timeline.offDisk)] : []),
     ...unfinished(timeline.unfinished),
   ]
 }
 
 export const mark = ({ name = '' }: Mark): string[] => [
-  `Captured the point "${name}". \`/rewind ${/^[\w.-]+$/.test(name) ? name : JSON.stringify(name)}\` restores its files.`,
+  words.marked(name, `\`/rewind ${/^[\p{L}\w.-]+$/u.test(name) ? name : JSON.stringify(name)}\``),
 ]
 
 export const exported = ({ path }: { path: string }): string[] => [
-  `Wrote that point's Git repository to ${path}. This fetches its branches as recovered/<name>:`,
+  words.repository(path),
   `  git fetch '${path.replaceAll("'", `'\\''`)}' 'refs/heads/*:refs/remotes/recovered/*'`,
 ]
 
-export const relinked = (from: string): string[] => [
-  `This folder now has the history of ${from}. Rewinding one of its conversations forks into this folder.`,
-]
+export const relinked = (from: string): string[] => [words.relinked(from)]
 
-export function sessions(rows: SessionRow[]): string[] {
+function sessionTree(rows: SessionRow[]): string[] {
   const tree = (row: SessionRow, depth: number): string[] => [
-    `${row.current ? '*' : ' '} ${'  '.repeat(depth)}${row.session}  ${time(row.at)}  ${count(row.turns, 'turn')} ${quoted(row.title)}`,
+    `${row.current ? '*' : ' '} ${'  '.repeat(depth)}${row.session}  ${time(row.at)}  ${count(row.turns, 'turn')}${titleColumn(row.title)}`,
     ...rows.filter(({ parent }) => parent === row.session).flatMap((fork) => tree(fork, depth + 1)),
   ]
   const roots = rows.filter(({ parent }) => !rows.some(({ session }) => session === parent))
-  if (roots.length === 0) return ['This workspace has no conversations yet.']
-  return [
-    'Conversations, with their forks indented and the current one starred:',
-    ...roots.flatMap((row) => tree(row, 0)),
-  ]
+  return roots.flatMap((row) => tree(row, 0))
 }
+
+export const sessions = (rows: SessionRow[]): string[] =>
+  rows.length === 0 ? [words.noConversations] : [words.conversations, ...sessionTree(rows)]
+
+/** For headless dsh in a folder where only the browser has worked. */
+export const sessionsToChoose = (rows: SessionRow[]): string[] => [
+  words.noneCurrent,
+  ...sessionTree(rows),
+  words.choose(rows.at(-1)?.session ?? ''),
+]

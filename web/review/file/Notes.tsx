@@ -1,4 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact'
+import { describeConflict } from '../../../shared/reasons.ts'
 import { nameSome } from '../../text/index.ts'
 import { Notice, Segmented } from '../../ui/index.ts'
 import type { Contents } from './contents.ts'
@@ -35,7 +36,7 @@ function Decision({ entry, selection }: { entry: FileEntry; selection: Selection
     return (
       <Choice
         tone="warning"
-        note={`${text.conflict(text.conflicts[file.conflict])} ${tick === 'off' ? text.conflictStays : outcome}`}
+        note={`${text.conflict(describeConflict(file.conflict))} ${tick === 'off' ? text.conflictStays : outcome}`}
       >
         <Segmented
           label={text.side}
