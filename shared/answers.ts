@@ -33,6 +33,8 @@ export interface Blame {
   origins: Origin[]
   /** For each line an index into `origins`, or null if it is older than the history. */
   lines: (number | null)[]
+  /** Two versions were too costly to compare, so the later one counts as having written every line. */
+  rewritten?: true
 }
 
 export interface BlamedLine {
@@ -53,6 +55,8 @@ export interface BlamedFile {
   path: string
   lines: BlamedLine[]
   origins: Origin[]
+  /** As in `Blame`. */
+  rewritten?: true
 }
 
 /** Where a turn touched a text. There is at most one of each kind for a turn. */

@@ -1,4 +1,4 @@
-import type { Author, Reason } from './wire.ts'
+import type { Author, Compared, Reason } from './wire.ts'
 
 export type {
   Author,
@@ -17,3 +17,9 @@ export type UnprotectedReason = Exclude<Reason, 'blocked'>
 
 /** Whether keeping outside changes keeps this author's. */
 export const isNotOurs = ({ kind }: Author): boolean => kind === 'outside' || kind === 'unknown'
+
+/** The files of a plan or a comparison whose lines were too costly to compare. */
+export const rewrittenFiles = <File>({
+  files,
+  rewritten = [],
+}: { files: File[] } & Pick<Compared, 'rewritten'>): File[] => rewritten.flatMap((index) => files[index] ?? [])

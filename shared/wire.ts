@@ -130,6 +130,10 @@ export type Blame = {
    * For each line, an index into `origins`, or none if the line is older than the history.
    */
   lines: Array<number | null>
+  /**
+   * Two versions were too costly to compare, so the later one counts as having written every line.
+   */
+  rewritten?: true
 }
 
 export type Call =
@@ -348,6 +352,10 @@ export type CheckedOut = {
  */
 export type Compared = {
   whileJobs?: Array<WhileJob>
+  /**
+   * The files whose lines were too costly to compare. All of their lines count as changed.
+   */
+  rewritten?: Array<number>
   /**
    * A directory that was made or removed is listed only when nothing inside it is.
    */
@@ -814,6 +822,10 @@ export type Plan = {
   yours: Array<number>
   overlaps: Array<Overlap>
   whileJobs: Array<WhileJob>
+  /**
+   * The files whose lines were too costly to compare. All of their lines count as changed.
+   */
+  rewritten?: Array<number>
   /**
    * For a redo, the keys of the fork's turns whose work it takes off the disk.
    */

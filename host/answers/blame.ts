@@ -48,7 +48,7 @@ export function wordsAt({ words }: LoggedTurn, step = Infinity): string | undefi
 
 /** Puts each line's text beside its origin. */
 export async function withText(parts: Parts, header: Header, path: string, blame: Blame): Promise<BlamedFile> {
-  const { state, origins } = blame
+  const { state, origins, rewritten } = blame
   const bytes = state.kind === 'file' ? await readContent(parts, header, state.content, state.size) : Buffer.alloc(0)
   const texts = bytes.toString('utf8').split(/\r?\n/)
   const lines = blame.lines.map((origin, index): BlamedLine => {
@@ -57,7 +57,7 @@ export async function withText(parts: Parts, header: Header, path: string, blame
     const text = texts[index] ?? ''
     return { line: index + 1, text, turn: turn?.turn, step: turn?.step, session, origin: origin ?? undefined }
   })
-  return { path, lines, origins }
+  return { path, lines, origins, ...(rewritten && { rewritten }) }
 }
 
 async function readContent({ engine }: Parts, { workspace }: Header, content: string, size: number): Promise<Buffer> {

@@ -9,7 +9,7 @@ import { turnLocator } from '../timeline/turn-points.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
 import {
   findTurn,
-  mayBePoint,
+  mayBeName,
   noPoint,
   parsePosition,
   type Position,
@@ -58,8 +58,9 @@ export async function resolve(parts: Parts, self: Conversation, target: Target):
   const text = String(target).trim()
   const position = parsePosition(text)
   if (!position) return findPoint(parts, self, text)
-  const asPosition = (): Promise<Resolved> => findPosition(parts, self, text, position)
-  if (typeof target === 'number' || !mayBePoint(text, hasTurn(self, position.turn))) return asPosition()
+  const asPosition = (): Promise<Resolved> => findPosition(parts, self, target, position)
+  if (typeof target === 'number' || (hasTurn(self, position.turn) && !mayBeName(text))) return asPosition()
+  // An id, or its start, may be all digits.
   return findPoint(parts, self, text).catch(ifUnknown(asPosition))
 }
 
@@ -80,18 +81,17 @@ function findPoint({ families, recorders }: Parts, self: Conversation, text: str
   return among().catch(ifUnknown(() => among(true)))
 }
 
-async function findPosition(
-  { families, recorders }: Parts,
-  self: Conversation,
-  text: string,
-  position: Position,
-): Promise<Resolved> {
+async function findPosition(parts: Parts, self: Conversation, target: Target, position: Position): Promise<Resolved> {
+  const { families, recorders } = parts
+  const text = String(target).trim()
   const turn = findTurn(self, position.turn)
   const outline = await families.outline(self).catch((error: unknown) => {
     // The store may be why the turn's capture failed, and then only this process knows that it did.
     const { failure } = recorders.turnState(turn.key)
     throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
   })
+  // A whole id wins over a turn, unless an unrelated session, such as a script's, chose it.
+  if (typeof target === 'string' && outline.points.some(({ id }) => id === text)) return findPoint(parts, self, text)
   return resolvePosition(text, position, turn, turnLocator(recorders, outline)(turn))
 }
 

@@ -48,13 +48,8 @@ function inAscii(text: string): string {
   return /^第\s*(\d+)\s*轮$/.exec(narrow)?.[1] ?? narrow
 }
 
-/** Whether a target that reads as a position is first looked for among the names and the ids of points. */
-export function mayBePoint(text: string, turnExists: boolean): boolean {
-  // Stores may hold names like `２` from before these read as turns.
-  if (inAscii(text) !== text) return true
-  // An id may well start with digits alone.
-  return !turnExists && text.length >= MIN_PREFIX && /^\d+$/.test(text)
-}
+/** Stores may hold names like `２` from before these read as turns. */
+export const mayBeName = (text: string): boolean => inAscii(text) !== text
 
 export function parsePosition(target: Target): Position | undefined {
   const [, turn, end, step, after] = POSITION.exec(inAscii(String(target))) ?? []

@@ -42,6 +42,12 @@ const DAMAGE = same({
   '{path} cannot be opened ({cause})': '无法打开 {path}（{cause}）',
   'object {id} is corrupt': '对象 {id} 已损坏',
   'object {id} is missing': '对象 {id} 已丢失',
+  'object {id} is not a tree': '对象 {id} 不是目录记录',
+  'object {id} is not the chunk that its list names': '对象 {id} 与其列表所指的数据块不符',
+  'some of its tables cannot be read ({tables})': '部分数据表无法读取（{tables}）',
+  'A point of this turn was lost to damage in the store.': '存储损坏，这一轮的一个还原点已丢失。',
+  "The removal was made, but its content is not yet cleared from the store's files. Run it again. {cause}":
+    '删除已生效，但其内容尚未从存储文件中清除。请再运行一次。{cause}',
   'it is empty': '文件为空',
   'SQLite reports: {problems}': 'SQLite 报告：{problems}',
   'another process kept the log in use': '另一个进程一直占用着日志',
@@ -80,6 +86,8 @@ const WALKS = same({
   'no inotify watches are left; raise fs.inotify.max_user_watches':
     'inotify 监视数已用尽；请调高 fs.inotify.max_user_watches',
   "this system's change events cannot be shown to be up to date": '无法确认此系统的变更通知是否及时',
+  'the folder is gone': '文件夹已不存在',
+  'the workspace is too large': '工作区过大',
   'this process does not stay': '此进程不会常驻',
 })
 

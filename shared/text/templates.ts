@@ -26,10 +26,12 @@ export function readFacts(template: string, message: string): Facts | undefined 
   const pattern = patterns.get(template) ?? toPattern(template)
   patterns.set(template, pattern)
   const match = pattern.exec(message)
-  return match ? { ...match.groups } : undefined
+  if (!match) return undefined
+  // By position, since a template may have one hole twice and a pattern cannot have one name twice.
+  return Object.fromEntries([...template.matchAll(HOLE)].map(([, name], index) => [name, match[index + 1]]))
 }
 
 function toPattern(template: string): RegExp {
   const literal = template.replace(/[$()*+.?[\\\]^|]/g, '\\$&')
-  return new RegExp(`^${literal.replace(HOLE, '(?<$1>.*?)')}$`, 's')
+  return new RegExp(`^${literal.replace(HOLE, '(.*?)')}$`, 's')
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { STORE_FAILURES } from '../../shared/advice.ts'
-import type { LeftPath, WirePath } from '../../shared/files.ts'
+import { type LeftPath, rewrittenFiles, type WirePath } from '../../shared/files.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
@@ -156,6 +156,7 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
           session={session}
           files={plan.files}
           whileJobs={plan.whileJobs}
+          rewritten={rewrittenFiles(plan)}
           left={plan.left}
           leftCount={plan.leftCount}
           labels={{ before: common.now, after: text.verbs[model.action].after }}

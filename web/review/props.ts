@@ -26,6 +26,8 @@ export interface ReviewProps {
   onShowTurn?: (key: string, step?: number) => void
   /** Which of `files` changed while which background job ran. */
   whileJobs?: Comparison['whileJobs']
+  /** Those of `files` whose lines the engine found too costly to compare. */
+  rewritten?: readonly ReviewFile[]
   left?: readonly LeftPath[]
   /** How many paths are left in all, when `left` holds only the first ones. */
   leftCount?: number

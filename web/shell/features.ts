@@ -46,7 +46,8 @@ export class ShellFeatures {
       call(endpoint, request, signal) {
         const isTimeline = endpoint === 'timeline' || endpoint === 'timelineUpdate'
         const report = isTimeline && { shellLacks: SHELL_FEATURES.filter((feature) => !works(feature)) }
-        return host.call(endpoint, { ...request, ...report, locale: locale.peek() }, signal)
+        const told: typeof request = { ...request, ...report, locale: locale.peek() }
+        return host.call(endpoint, told, signal)
       },
     }
   }

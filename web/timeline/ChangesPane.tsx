@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo } from 'preact/hooks'
-import { type FileChange, type WirePath } from '../../shared/files.ts'
+import { type FileChange, rewrittenFiles, type WirePath } from '../../shared/files.ts'
 import { wirePath } from '../paths.ts'
 import { Review } from '../review/Review.tsx'
 import { translate } from '../text/index.ts'
@@ -37,6 +37,7 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         isPart={files.length < comparison.files.length}
         onShowTurn={(key, step) => void model.showTurn(key, step)}
         whileJobs={only ? undefined : comparison.whileJobs}
+        rewritten={rewrittenFiles(comparison)}
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}
         labels={scene.labels}

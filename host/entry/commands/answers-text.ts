@@ -14,7 +14,7 @@ function describeOrigin(origin: Origin | undefined): string {
   return author.kind === 'tool' || author.kind === 'command' ? words.conversationGone : words[author.kind]
 }
 
-export function blame({ path, lines, origins }: BlamedFile): string[] {
+export function blame({ path, lines, origins, rewritten }: BlamedFile): string[] {
   if (lines.length === 0) return [words.empty(path)]
   const starts = lines.filter(({ origin }, index) => index === 0 || origin !== lines[index - 1]?.origin)
   const runs = starts.map(({ line, text, origin = -1 }, index) => {
@@ -27,7 +27,11 @@ export function blame({ path, lines, origins }: BlamedFile): string[] {
     const said = turn?.words ? `  ${labelled(words.agent, inQuotes(excerpt(turn.words, 160)))}` : ''
     return turn ? describeOrigin(origin) + titleColumn(turn.prompt) + said : []
   })
-  return [...section(words.runs(path), runs), ...section(words.why, [...new Set(reasons)])]
+  return [
+    ...section(words.runs(path), runs),
+    ...(rewritten ? [words.rewritten] : []),
+    ...section(words.why, [...new Set(reasons)]),
+  ]
 }
 
 export const exported = ({ path, written, failed, unprotected }: ExportedPoint): string[] => [

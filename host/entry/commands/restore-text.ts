@@ -1,5 +1,5 @@
 // The answers that preview and report a restore, as lines.
-import type { Author, Comparison, FileChange } from '../../../shared/files.ts'
+import { type Author, type Comparison, type FileChange, rewrittenFiles } from '../../../shared/files.ts'
 import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { describeConflict } from '../../../shared/reasons.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
@@ -12,18 +12,12 @@ import { words } from './words/restore.ts'
 export const unfinished = (restore: Restore | undefined): string[] =>
   restore ? [words.unfinished(describeSubject(restore.subject))] : []
 
-function changeLine({
-  change,
-  path,
-  binary,
-  added,
-  removed,
-  authors,
-  ...file
-}: FileChange & Partial<PlannedFile>): string {
+function changeLine(file: FileChange & Partial<PlannedFile>, rewritten: FileChange[]): string {
+  const { change, path, binary, added, removed, authors } = file
   const by = (kind: Author['kind']): boolean => authors.some((author) => author.kind === kind)
   const remarks = notes([
     binary ? words.binary : `+${added} -${removed}`,
+    rewritten.includes(file) && words.rewritten,
     /^(\/|\w:\/)/.test(path) && words.outsideWorkspace,
     by('outside') && words.changedOutside,
     by('unknown') && words.authorUnknown,
@@ -33,9 +27,12 @@ function changeLine({
   return `${words.changes[change]}  ${path}  ${remarks}`
 }
 
-export function comparison({ files, left, leftCount }: Comparison, from: string, to: string): string[] {
+export function comparison(compared: Comparison, from: string, to: string): string[] {
+  const { files, left, leftCount } = compared
+  const rewritten = rewrittenFiles(compared)
+  const lines = files.map((file) => changeLine(file, rewritten))
   return [
-    ...(files.length > 0 ? section(words.fromTo(from, to), files.map(changeLine)) : [words.noDifference(from, to)]),
+    ...(files.length > 0 ? section(words.fromTo(from, to), lines) : [words.noDifference(from, to)]),
     ...leftSection(words.notCompared, left, leftCount),
   ]
 }
@@ -49,14 +46,16 @@ export function plan({
   leftCount,
   git,
   whileJobs,
+  rewritten = [],
   otherProject,
   repository,
   reduced,
   running,
   blindSpots = [],
 }: Plan): string[] {
-  const lines = (keep: (file: PlannedFile) => unknown): string[] => files.filter(keep).map(changeLine)
   const at = (indexes: number[]): PlannedFile[] => indexes.flatMap((index) => files[index] ?? [])
+  const lines = (keep: (file: PlannedFile) => unknown): string[] =>
+    files.filter(keep).map((file) => changeLine(file, at(rewritten)))
   const ticked = (indexes: number[]): number => at(indexes).filter(({ selected }) => selected).length
   const written = lines(({ selected }) => selected)
   const target = describeTarget(subject) + quoted(subject.prompt)

@@ -5,14 +5,14 @@ import { visibleName } from '../../../shared/text/format.ts'
 import { inLocale, type Locale } from '../../../shared/text/locale.ts'
 import { refusalLine } from '../../../shared/text/wording.ts'
 import type { Header } from '../../harness.ts'
-import { isWithin, wirePath } from '../../support/paths.ts'
+import { wirePath } from '../../support/paths.ts'
 import { attempt, Refused, refuse } from '../../support/refusal.ts'
 import { visible } from '../../support/terminal.ts'
 import type { Operations } from '../operations.ts'
 import * as answers from './answers.ts'
 import { asksForJson, type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
 import * as restoreText from './restore-text.ts'
-import { matching, select } from './selection.ts'
+import { matching, narrowed, select } from './selection.ts'
 import * as store from './store-commands.ts'
 import { status as describeStatus } from './store-text.ts'
 import * as text from './text.ts'
@@ -150,9 +150,9 @@ async function execute(operations: Operations, caller: Caller, command: Command)
         return show(await operations.run(header, 'plan', { request: rewind }, signal), restoreText.plan)
       if (flags['keep-mine']) throw refuse('keep-mine-between-points')
       const comparison = await operations.compareTargets(header, operand, second)
-      const files = comparison.files.filter((file) => only?.some(({ path }) => isWithin(path, file.path)) ?? true)
-      const kept = only ? files.map(({ renamePair: _index, ...file }) => file) : files
-      return show({ ...comparison, files: kept }, (value) => restoreText.comparison(value, operand, second))
+      return show(only ? narrowed(comparison, only) : comparison, (value) =>
+        restoreText.comparison(value, operand, second),
+      )
     }
     case 'mark':
       return show(await operations.run(header, 'mark', { name: operand }), text.mark)

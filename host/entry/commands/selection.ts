@@ -1,4 +1,5 @@
-// What the flags of a typed restore choose from its plan.
+// What the flags of a typed command choose from its plan or comparison.
+import type { Comparison, WirePath } from '../../../shared/files.ts'
 import type { Plan, PlannedFile, Selection } from '../../../shared/plan.ts'
 import { isWithin, wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
@@ -17,6 +18,19 @@ export function matching(expected: Plan, fresh: Plan): Plan {
     .map(({ path, pathBytes }) => ({ path, pathBytes }))
   if (changed.length === 0) return expected
   throw refuse('expected-plan-stale', { paths: changed.map(({ path }) => path) }, { changed })
+}
+
+/** Only the files at or below these paths, with the indexes that point at them renumbered. */
+export function narrowed({ files, rewritten, whileJobs, ...rest }: Comparison, paths: WirePath[]): Comparison {
+  const kept = [...files.entries()].filter(([, file]) => paths.some(({ path }) => isWithin(path, file.path)))
+  const places = new Map(kept.map(([index], place) => [index, place]))
+  const renumber = (indexes: number[]): number[] => indexes.flatMap((index) => places.get(index) ?? [])
+  return {
+    ...rest,
+    files: kept.map(([, { renamePair: _index, ...file }]) => file),
+    rewritten: rewritten && renumber(rewritten),
+    whileJobs: whileJobs?.map((job) => ({ ...job, files: renumber(job.files) })).filter((job) => job.files.length > 0),
+  }
 }
 
 export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, workspace: string): Selection {

@@ -5,7 +5,7 @@ import type { Blame } from '../../../shared/answers.ts'
 import { wirePath } from '../../paths.ts'
 import { Request } from '../../request.ts'
 import { common } from '../../text/index.ts'
-import { addStyles, Empty, Refused, Segmented } from '../../ui/index.ts'
+import { addStyles, Empty, Notice, Refused, Segmented } from '../../ui/index.ts'
 import { DiffModel } from '../diff/model.ts'
 import { diffWorker, syntaxWorker } from '../diff/workers.ts'
 import { contentOf, type FileEntry } from '../entries.ts'
@@ -69,6 +69,7 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
     return (
       <>
         <div class="review-notes">
+          {blame.rewritten && <Notice>{text.rewritten}</Notice>}
           {contents.after.encoding === 'other' && <EncodingChoice session={session} entry={entry} />}
         </div>
         <BlamedLines key={version.content} diff={contents} {...{ blame, version, review, scroller }} />

@@ -16,6 +16,8 @@ export const blameText = defineText({
     showChange: 'Show the change',
     noText: 'There is no text file at this path in this version.',
     noTextDetail: 'It may have been moved or deleted. History shows what became of it.',
+    rewritten:
+      'One change moved too many lines to match them up. The file counts as rewritten there, so some lines may be older than shown.',
     empty: 'The file is empty.',
   },
   zh: {
@@ -33,6 +35,7 @@ export const blameText = defineText({
     showChange: '查看这次更改',
     noText: '此版本中，该路径下没有文本文件。',
     noTextDetail: '它可能已被移动或删除，可在“历史”中查看其去向。',
+    rewritten: '有一次修改移动的行太多，无法逐行对应，因此按整体重写处理；部分行可能比显示的更早。',
     empty: '文件为空。',
   },
 })

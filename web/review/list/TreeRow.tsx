@@ -3,7 +3,7 @@ import { common, describeReason, formatNumber } from '../../text/index.ts'
 import { Icon, type IconName } from '../../ui/index.ts'
 import { linesOf, pathsOf, type Entry, type FileEntry, type Group } from '../entries.ts'
 import { LineCounts, StatusLetter } from '../marks.tsx'
-import { baseName, folderName, isOutsideWorkspace, visibleName, wirePath } from '../../paths.ts'
+import { baseName, folderName, isOutsideWorkspace, pathKey, visibleName, wirePath } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
 import { readingText } from '../reading/text.ts'
 import { viewed } from '../reading/viewed.ts'
@@ -16,7 +16,7 @@ const GROUP_HEIGHT = 32
 const HINT_HEIGHT = 20
 const NEEDS_A_DECISION = new Set<Group['kind']>(['conflict', 'only-copy'])
 
-export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount' | 'span'>
+export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount' | 'span' | 'rewritten'>
 
 export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
 
@@ -38,11 +38,15 @@ function titleOf({ kind, name, group }: Container, { selection }: TreeOptions): 
   return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
 }
 
-function marksOf({ file, source, parts, indexes }: FileEntry, { selection }: TreeOptions): (keyof typeof text.marks)[] {
+function marksOf(
+  { file, source, parts, indexes }: FileEntry,
+  { selection, rewritten }: TreeOptions,
+): (keyof typeof text.marks)[] {
   const marks: (keyof typeof text.marks)[] = []
   if (isOutsideWorkspace(file.path)) marks.push('outside')
   if (parts) marks.push('database')
   if (source && !isPureRename(source, file)) marks.push('edited')
+  if (rewritten?.some((other) => pathKey(other) === pathKey(file))) marks.push('rewritten')
   if (file.asOf) marks.push('asOf')
   if (file.exact && !selection?.isExact(indexes[0])) marks.push('merged')
   if (file.kept && selection?.tick(indexes[0]) === 'off') marks.push('kept')

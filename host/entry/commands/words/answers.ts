@@ -10,6 +10,8 @@ export const words = defineText({
     empty: (path: string) => `${path} is empty.`,
     agent: 'Agent',
     runs: (path: string) => `Runs of lines in ${path}`,
+    rewritten:
+      'One change moved too many lines to match them up. The file counts as rewritten there, so some lines may be older than shown.',
     why: 'Why',
 
     wrote: (files: string, path: string) => `Wrote ${files} to ${path}.`,
@@ -31,6 +33,7 @@ export const words = defineText({
     empty: (path) => `${path} 是空文件。`,
     agent: '智能体',
     runs: (path) => `${path} 中各段的来源`,
+    rewritten: '有一次修改移动的行太多，无法逐行对应，因此按整体重写处理；部分行可能比显示的更早。',
     why: '缘由',
 
     wrote: (files, path) => `已将 ${files}写入 ${path}。`,

@@ -16,6 +16,7 @@ export const words = defineText({
 
     changes: { create: 'create', modify: 'modify', delete: 'delete' },
     binary: 'binary',
+    rewritten: 'rewritten',
     outsideWorkspace: 'outside the workspace',
     changedOutside: 'changed outside this conversation',
     authorUnknown: 'author unknown',
@@ -83,6 +84,7 @@ export const words = defineText({
 
     changes: { create: '新建', modify: '修改', delete: '删除' },
     binary: '二进制',
+    rewritten: '整体重写',
     outsideWorkspace: '在工作区之外',
     changedOutside: '在此对话之外被修改',
     authorUnknown: '修改者未知',
