@@ -9,6 +9,7 @@ import { turnLocator } from '../timeline/turn-points.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
 import {
   findTurn,
+  isPointId,
   mayBeName,
   noPoint,
   parsePosition,
@@ -90,8 +91,7 @@ async function findPosition(parts: Parts, self: Conversation, target: Target, po
     const { failure } = recorders.turnState(turn.key)
     throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
   })
-  // A whole id wins over a turn, unless an unrelated session, such as a script's, chose it.
-  if (typeof target === 'string' && outline.points.some(({ id }) => id === text)) return findPoint(parts, self, text)
+  if (isPointId(target, outline)) return findPoint(parts, self, text)
   return resolvePosition(text, position, turn, turnLocator(recorders, outline)(turn))
 }
 
@@ -127,8 +127,10 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       // The conversation alone can go back to a turn that has no point.
       if (conversationOnly && number !== undefined && hasTurn(self, number)) {
         const turn = findTurn(self, number)
-        const { start } = turnLocator(recorders, await families.outline(self))(turn)
-        return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
+        const outline = await families.outline(self)
+        const { start } = turnLocator(recorders, outline)(turn)
+        if (!isPointId(target, outline))
+          return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
       }
       const { point, subject } = await resolve(parts, self, target)
       if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }

@@ -51,6 +51,10 @@ function inAscii(text: string): string {
 /** Stores may hold names like `２` from before these read as turns. */
 export const mayBeName = (text: string): boolean => inAscii(text) !== text
 
+/** A whole id wins over the turn that it reads as. The outline is the family's, so a script's ids hide no turn. */
+export const isPointId = (target: Target, { points }: Outline): boolean =>
+  typeof target === 'string' && points.some(({ id }) => id === target.trim())
+
 export function parsePosition(target: Target): Position | undefined {
   const [, turn, end, step, after] = POSITION.exec(inAscii(String(target))) ?? []
   if (turn === undefined) return undefined

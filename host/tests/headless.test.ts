@@ -20,6 +20,24 @@ test("the store's commands need no conversation, and the others say that they do
   expect(await host.headless('/rewind status')).toMatchObject(printed('Covered: 0 files'))
 })
 
+test('in a folder that only the browser has used, /rewind lists the conversations to choose from', async ({
+  host,
+  chat,
+}) => {
+  await chat.playNumbered(1, 2)
+  const fork = await chat.restore('/rewind 2')
+
+  const { exit, text } = await host.headless('/rewind')
+
+  expect(exit).toBe(0)
+  expect(text).toMatch(new RegExp(`\n  ${chat.id} .* 2 turns.*\n    ${fork.id} .* 1 turn`))
+  const [, advised] = /dsh --profile headless (.*)$/.exec(text)
+  expect(await host.headless(...advised.split(' '))).toMatchObject(printed('"Turn 1"'))
+  // None of them is guessed for a command that writes.
+  expect(await host.headless('/rewind 1')).toMatchObject({ exit: 2, text: expect.stringContaining(chat.id) })
+  expect(JSON.parse((await host.headless('/rewind --json')).text).refusal.code).toBe('unknown-session')
+})
+
 test('the commands work on the current conversation', async ({ host, chat, workspace }) => {
   await writeTree(workspace, { 'my secrets.env': 'KEY=1' })
   await host.entries.headless.taskStarted(chat)
@@ -62,7 +80,7 @@ test('prompts and file names cannot send control sequences to the terminal', asy
   const { text } = await host.headless('/rewind 1')
 
   expect(text).toContain('"Clear \\u001b[2J\\u009b0m\\u202e it"')
-  expect(text).toContain('  \\u001b]0;title\\u0007\\u000aforged line.txt\n')
+  expect(text).toContain('  \\u001b]0;title\\u0007\\nforged line.txt\n')
   expect(text.replaceAll('\n', '')).not.toMatch(/\p{Cc}/u)
 })
 

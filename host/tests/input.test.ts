@@ -12,7 +12,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
   await chat.playNumbered(1, 2)
   const { point } = (await chat.ask('timeline')).turns[1]
 
-  for (const target of ['2', '   2  ', 'turn 2', 'Turn #2', '#2', '"2"', point, point.slice(0, 10)]) {
+  for (const target of ['2', '   2  ', 'turn 2', 'Turn #2', '#2', '"2"', '２', '第 2 轮', point, point.slice(0, 10)]) {
     expect(valueOf(await chat.typed(`/rewind diff ${target}`)).target, target).toBe(point)
   }
   for (const [target, code] of Object.entries({
@@ -29,7 +29,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
   }
   for (const [line, message] of Object.entries({
     '/rewind 2.7': 'Valid targets: 2.1, 2.1+, 2.end.',
-    '/rewind 2 --keepmine': "Unknown option '--keepmine'",
+    '/rewind 2 --keepmine': 'There is no option --keepmine.',
     '/rewind 2 --files --conversation': 'exclude each other',
     '/rewind 2.1 --conversation': 'Only the point before a turn can fork',
     '/rewind 2 --path typo.txt': 'typo.txt is neither',
@@ -47,6 +47,23 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
   }
   expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
   expect(host.chats.size).toBe(1)
+})
+
+test('an id of digits alone is a point, and a number is a turn', async ({ host, chat }) => {
+  const keys = ['12345678901234567890', '4321abcd', '1', '3.1']
+  for (const key of keys) {
+    await chat.begin('Work', key)
+    await chat.use(`echo ${key} > a.txt`)
+    await chat.end()
+  }
+  const pointOf = async (target: string) => valueOf(await chat.typed(`/rewind diff ${target}`)).target
+
+  for (const key of keys) expect(await pointOf(key)).toBe(key)
+  for (const start of ['1234', '123456789012', '#1', 'turn 1']) expect(await pointOf(start), start).toBe(keys[0])
+  expect(await pointOf('4321')).toBe(keys[1])
+  expect(valueOf(await host.entries.service.plan(chat, { kind: 'rewind', target: 1 })).target).toBe(keys[0])
+  expect(valueOf(await chat.typed('/rewind 1 --conversation')).restore.target).toBe('1')
+  expect(refusalOf(await chat.typed('/rewind 123')).reason).toBe('no-such-turn')
 })
 
 test('--path takes quoted files and folders, and the ignore file only by name', async ({ chat, workspace }) => {
@@ -84,9 +101,9 @@ test('a plan is refused once a planned file changes, and other changes neither b
 test('a malformed request is refused by name', async ({ host, chat, workspace }) => {
   await chat.playNumbered(1)
   const cases: [string, unknown, string][] = [
-    ['plan', 'text', 'expected object'],
-    ['plan', {}, 'session'],
-    ['plan', { session: chat.id, request: { kind: 'rewind' } }, 'request.target'],
+    ['plan', 'text', 'The request has a value that cannot be used'],
+    ['plan', {}, 'The session id is missing'],
+    ['plan', { session: chat.id, request: { kind: 'rewind' } }, 'The target is missing'],
     ['plan', { session: chat.id, request: { kind: 'rewind', target: 1, keepmine: true } }, 'keepmine'],
     ['apply', { session: chat.id, plan: 'x', destination: { kind: 'elsewhere' } }, 'destination.kind'],
     ['content', { session: chat.id, content: 'x', length: 2 ** 30 }, 'length'],
@@ -94,7 +111,7 @@ test('a malformed request is refused by name', async ({ host, chat, workspace })
   ]
   for (const [endpoint, payload, cause] of cases) {
     const refusal = refusalOf(await host.entries.browser(endpoint, payload))
-    expect(refusal).toEqual({ code: 'bad-request', message: expect.stringContaining(cause) })
+    expect(refusal).toMatchObject({ code: 'bad-request', message: expect.stringContaining(cause) })
   }
   expect(refusalOf(await chat.rpc('apply', { plan: 'none', destination: { kind: 'fork' } })).code).toBe('unknown-plan')
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))

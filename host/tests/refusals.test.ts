@@ -105,7 +105,7 @@ test("a bug is called one, and only the system's errors are about files", async 
   const read = vi.spyOn(host.harness.conversations, 'read')
 
   read.mockImplementationOnce(async () => undefined.turns)
-  expect(refusalOf(await host.entries.service.points(chat))).toEqual({
+  expect(refusalOf(await host.entries.service.points(chat))).toMatchObject({
     code: 'internal',
     message: expect.stringMatching(/^The plugin hit a bug \(TypeError: .*refusals\.test\.ts.*please report it\.$/),
   })

@@ -19,8 +19,11 @@ export interface Fold {
 
 export const isFold = (line: AnswerLine | Fold): line is Fold => 'hidden' in line
 
+const FILE_NAME = /^(--- "?a\/|\+\+\+ "?b\/|(---|\+\+\+) \/dev\/null$)/
+
 function readPatchLine(line: string): AnswerLine {
-  const diff = line.startsWith('+') ? 'added' : line.startsWith('-') ? 'removed' : 'context'
+  const sign = FILE_NAME.test(line) ? '' : line[0]
+  const diff = sign === '+' ? 'added' : sign === '-' ? 'removed' : 'context'
   return { indent: 0, pieces: [{ words: line, isCode: false }], diff }
 }
 

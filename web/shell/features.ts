@@ -46,8 +46,7 @@ export class ShellFeatures {
       call(endpoint, request, signal) {
         const isTimeline = endpoint === 'timeline' || endpoint === 'timelineUpdate'
         const report = isTimeline && { shellLacks: SHELL_FEATURES.filter((feature) => !works(feature)) }
-        const told: typeof request = { ...request, ...report, locale: locale.peek() }
-        return host.call(endpoint, told, signal)
+        return host.call(endpoint, Object.assign({ locale: locale.peek(), ...report }, request), signal)
       },
     }
   }

@@ -21,6 +21,7 @@ const isFolded = (line, node) => line.later && ['turn', 'step'].includes(node.lo
 
 const SLOTS = [
   'conversation.chat.assistant-actions',
+  'conversation.chat.commandview',
   'conversation.chat.node',
   'conversation.input.dock',
   'conversation.session.header.utilities',
