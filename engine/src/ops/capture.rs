@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::disk::scan::{Scan, Snapshot};
-use crate::history::timeline::unless_damaged;
+use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};

@@ -111,7 +111,6 @@ impl Reversal<'_> {
     }
 
     fn save(&self, tree: &Tree) -> Result<Hash> {
-        let encoded = tree.encode();
-        self.sink.tree(Hash::of_tree(&encoded), &encoded)
+        self.sink.tree(tree, None)
     }
 }
