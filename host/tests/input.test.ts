@@ -117,11 +117,11 @@ test('a malformed request is refused by name', async ({ host, chat, workspace })
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 
-test('a rewind to a turn asks the engine five things', async ({ chat, relay }) => {
+test('a rewind to a turn asks the engine for no timeline, and for nothing twice', async ({ chat, relay }) => {
   await chat.playNumbered(1, 2)
   const before = relay.sent.length
 
   await chat.restore('/rewind 2')
 
-  expect(relay.sent.slice(before)).toEqual(['outline', 'plan', 'prepare', 'register', 'apply', 'cancel'])
+  expect(relay.sent.slice(before)).toEqual(['outline', 'plan', 'prepare', 'register', 'number', 'apply', 'cancel'])
 })

@@ -23,7 +23,11 @@ test('an oversized request is refused alone', async ({ chat, relay }) => {
 
   const refusal = refusalOf(await chat.rpc('plan', { request: { kind: 'rewind', target: 1, paths } }))
 
-  expect(refusal).toEqual({ code: 'bad-request', message: expect.stringContaining('Name folders') })
+  expect(refusal).toMatchObject({
+    code: 'bad-request',
+    reason: 'request-too-large',
+    message: expect.stringContaining('Name folders'),
+  })
   await chat.restore('/rewind 1')
   expect(relay.engines).toHaveLength(1)
 })

@@ -1,6 +1,6 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { LATER_SUBCOMMANDS, SUBCOMMANDS } from '../../restore/targets.ts'
+import { LATER_SUBCOMMANDS, parsePosition, SUBCOMMANDS } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
 
 const FLAGS = {
@@ -220,7 +220,11 @@ function groupOperands(verb: Verb, words: string[]): string[] {
   if (['rewind', 'retry', 'revert', 'apply', 'export', 'mark', 'repository'].includes(verb))
     return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
-  const isTurn = (index: number): boolean =>
-    words[index]?.toLowerCase() === 'turn' && /^#?\d/.test(words[index + 1]?.normalize('NFKC') ?? '')
-  return words.filter((_word, index) => !isTurn(index))
+  const targets: string[] = []
+  for (const rest = [...words]; rest.length > 0;) {
+    // A position takes up to three words, as in `第 2 轮`.
+    const length = [3, 2].find((count) => parsePosition(rest.slice(0, count).join(' '))) ?? 1
+    targets.push(rest.splice(0, length).join(' '))
+  }
+  return targets
 }
