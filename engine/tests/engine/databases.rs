@@ -420,6 +420,17 @@ fn duckdb_and_databases_that_are_directories_are_units_too() {
 }
 
 #[test]
+fn a_database_directory_that_was_written_an_instant_before_the_capture_is_held() {
+    let sandbox = Sandbox::with("mkdir db; touch db/data.mdb db/lock.mdb");
+    let mut host = sandbox.host();
+    for round in 0..30 {
+        sandbox.write("db/data.mdb", format!("{round}"));
+        let captured = host.call("capture", json!({ "session": "s", "kind": "turn", "turn": format!("t{round}") }));
+        assert_eq!(captured["unprotected"], 0, "round {round}");
+    }
+}
+
+#[test]
 fn a_database_that_is_declared_in_a_skipped_directory_is_saved_with_its_log() {
     let (sandbox, path) = (Sandbox::with("mkdir node_modules"), "node_modules/app.db");
     sandbox.sql_and_crash(path, &["PRAGMA journal_mode = WAL; CREATE TABLE t (v); INSERT INTO t VALUES (1)"]);

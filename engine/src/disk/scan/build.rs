@@ -39,11 +39,11 @@ pub fn build_trees(walked: Walked, cached: &HashMap<TreePath, Vec<u8>>, sink: &S
         let mut run = folders.split_off(folders.len() - length);
         run.par_iter_mut().with_min_len(2).try_for_each(|folder| folder.seal(cached, sink))?;
         for mut folder in run {
-            if folder.is_torn {
+            if folder.torn_at.is_some() {
                 dropped.push(Unprotected { path: folder.path.clone(), reason: Reason::Changing });
                 (folder.rest, folder.watched) = (Some(Reason::Changing), false);
             }
-            let hash = folder.sealed.as_ref().map(|sealed| sealed.tree).filter(|_| !folder.is_torn);
+            let hash = folder.sealed.as_ref().map(|sealed| sealed.tree).filter(|_| folder.torn_at.is_none());
             if let Some(Sealed { tree, listing, dropped: own }) = folder.sealed {
                 dropped.extend(own);
                 listings.extend(listing.map(|listing| (folder.path.clone(), Some(listing))));

@@ -1,8 +1,8 @@
 //! Makes a scan hold each database whole and as it was at one moment, or not at all.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use bstr::{BString, ByteSlice};
 
@@ -75,7 +75,7 @@ pub struct Steadier<'a> {
 impl Steadier<'_> {
     pub fn steady(&self, folder: &mut Folder) -> Result<()> {
         let directory = folder.path.under(self.site.root);
-        folder.is_torn = folder.is_database && self.has_changed_below(&directory);
+        folder.torn_at = folder.is_database.then(|| last_change_below(&directory)).filter(|&at| at >= self.began);
         let mut databases = with_side_files(folder, &directory);
         for (index, Slot { name, found, .. }) in folder.slots.iter().enumerate() {
             // A transaction may have begun, and made its journal, after the directory was listed.
@@ -117,17 +117,15 @@ impl Steadier<'_> {
         leave_out(slots, parts, Reason::Changing);
         Ok(())
     }
+}
 
-    fn has_changed_below(&self, directory: &Path) -> bool {
-        let is_recent = |metadata: &fs::Metadata| platform::stat(metadata).stamp.changed > self.began;
-        platform::lstat(directory).is_ok_and(|metadata| is_recent(&metadata))
-            || platform::list(directory).into_iter().flatten().flatten().any(|entry| match entry.metadata() {
-                Ok(metadata) if metadata.is_dir() && !platform::is_cloud_only(&metadata) => {
-                    self.has_changed_below(&entry.path())
-                }
-                metadata => metadata.is_ok_and(|metadata| is_recent(&metadata)),
-            })
-    }
+fn last_change_below(directory: &Path) -> i64 {
+    let changed = |metadata: io::Result<fs::Metadata>| metadata.map_or(0, |found| platform::stat(&found).stamp.changed);
+    let inside = platform::list(directory).into_iter().flatten().flatten().map(|entry| match entry.metadata() {
+        Ok(metadata) if metadata.is_dir() && !platform::is_cloud_only(&metadata) => last_change_below(&entry.path()),
+        metadata => changed(metadata),
+    });
+    inside.max().unwrap_or(0).max(changed(platform::lstat(directory)))
 }
 
 fn is_as_read(path: &Path, found: &Found) -> bool {

@@ -68,9 +68,10 @@ pub struct Folder {
     pub has_new_link: bool,
     /// Files that changed with no event, in a directory that the watcher was following.
     pub unannounced: Vec<TreePath>,
-    /// Whether the whole directory is one database, and whether that was written while the scan read it.
+    /// Whether the whole directory is one database.
     pub is_database: bool,
-    pub is_torn: bool,
+    /// When that was last written, if it may have been while the scan read it.
+    pub torn_at: Option<i64>,
     pub sealed: Option<Sealed>,
 }
 

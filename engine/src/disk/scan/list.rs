@@ -52,7 +52,7 @@ impl Walk<'_> {
             has_new_link: false,
             unannounced: vec![],
             is_database: false,
-            is_torn: false,
+            torn_at: None,
             sealed: None,
         };
         let (rules, remembered) = cached.map_or((None, vec![]), |listing| (Some(listing.rules), listing.entries));

@@ -19,6 +19,7 @@ pub mod watch;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crate::disk::exclusions::Exclusions;
 use crate::disk::git::Repositories;
@@ -46,6 +47,8 @@ use crate::store::sink::Sink;
 
 /// Finding out that a workspace is still too large costs a long listing, so the answer is kept this long.
 const STAY_REDUCED_MS: i64 = 10 * 60 * 1000;
+/// The most that `platform::file_clock` lags.
+const CLOCK_TICK: Duration = Duration::from_millis(25);
 
 /// What one scan leaves for the next.
 #[derive(Default)]
@@ -96,6 +99,13 @@ fn is_missing(root: &Path) -> bool {
     root.try_exists().is_ok_and(|exists| !exists)
 }
 
+/// Returns how many files were read.
+fn read_steadily(walked: &mut Walked, site: Site, sink: &Sink, began: i64) -> Result<u64> {
+    let hashed = read_changed(&mut walked.folders, site, sink)?;
+    let steadier = Steadier { site, sink, began };
+    walked.folders.iter_mut().try_for_each(|folder| steadier.steady(folder)).map(|()| hashed)
+}
+
 impl Snapshot {
     fn of_nothing(store: &Store, exclusions: Arc<Exclusions>, began: i64) -> Result<Self> {
         let sink = Sink::new(store);
@@ -125,7 +135,7 @@ impl Scanner {
         let _span = tracing::debug_span!("scan", walk = scan.walk).entered();
         let Site { root, settings, store, .. } = site;
         let sink = Sink::new(store).leaving_free(scan.min_free_bytes)?;
-        let began = platform::file_clock();
+        let (began, began_exactly) = (platform::file_clock(), jiff::Timestamp::now().as_nanosecond() as i64);
         if !scan.must_exist && is_missing(root) {
             return Snapshot::of_nothing(store, exclusions, began);
         }
@@ -141,9 +151,15 @@ impl Scanner {
             drop(walked);
             (walked, stays_reduced) = (walk(false)?, false);
         }
-        let hashed = read_changed(&mut walked.folders, site, &sink)?;
-        let steadier = Steadier { site, sink: &sink, began };
-        walked.folders.iter_mut().try_for_each(|folder| steadier.steady(folder))?;
+        let mut hashed = read_steadily(&mut walked, site, &sink, began)?;
+        // A database that was last written just before the scan looks written during it, until the files' clock ticks.
+        if walked.folders.iter().any(|folder| folder.torn_at.is_some_and(|at| at <= began_exactly)) {
+            drop(walked);
+            std::thread::sleep(CLOCK_TICK);
+            let began_again = platform::file_clock();
+            walked = walk(stays_reduced)?;
+            hashed = read_steadily(&mut walked, site, &sink, began_again)?;
+        }
         let moves = find_moves(&walked.folders, site, began, last_mark)?;
         // The watcher knows that it misses writes through a new hard link, and then walks by itself.
         let is_fair_check = scan.walk && !walked.folders.iter().any(|folder| folder.has_new_link);
