@@ -43,13 +43,25 @@ impl Planner<'_, '_> {
             return Ok(false);
         }
 
-        let (mut was, mut is) = (Vec::new(), Vec::new());
-        self.list_files(last.tree, &TreePath::default(), &mut was)?;
+        // A restore may have put the old project here already, as it was at any of its points.
+        let restored = self.store.read(|db| db.find_point(db.latest_restore()?.and_then(|it| it.target).as_deref()))?;
+        let mut is = Vec::new();
         self.list_files(now.tree, &TreePath::default(), &mut is)?;
+        for known in [Some(last), restored.as_ref().filter(|point| point.seq < last.seq)].into_iter().flatten() {
+            if !self.is_unlike(&is, known, same_repository == Some(false))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_unlike(&self, is: &[(TreePath, Hash)], known: &Point, has_other_remotes: bool) -> Result<bool> {
+        let mut was = Vec::new();
+        self.list_files(known.tree, &TreePath::default(), &mut was)?;
         let (names, versions): (HashSet<_>, HashSet<_>) =
             (was.iter().map(|(path, _)| path).collect(), was.iter().collect());
         let unchanged = is.iter().filter(|file| versions.contains(file)).count();
-        let looks_foreign = same_repository == Some(false) || is.iter().any(|(path, _)| !names.contains(path));
+        let looks_foreign = has_other_remotes || is.iter().any(|(path, _)| !names.contains(path));
         Ok(looks_foreign && 2 * unchanged < was.len().min(is.len()).max(1))
     }
 
