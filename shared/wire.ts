@@ -35,7 +35,7 @@ export type Answer =
   | { register: null }
   | { number: null }
   | { current: string | null }
-  | { timeline: Timeline }
+  | { timeline: TimelineUpdate }
   | { outline: Timeline }
   | { revision: string }
   | { watch: StorePulse }
@@ -185,6 +185,10 @@ export type Call =
          * Every session of the store, and not only the related ones.
          */
         wholeWorkspace?: boolean
+        /**
+         * The cursor of an earlier answer to the same request.
+         */
+        after?: string
       }
     }
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
@@ -1427,6 +1431,56 @@ export type TimelinePoint = {
    * What the user called it.
    */
   name?: string
+}
+
+/**
+ * A timeline, or what has become of one.
+ */
+export type TimelineUpdate = {
+  /**
+   * Asks for what has changed since this answer.
+   */
+  cursor: string
+  /**
+   * `points` and `turns` hold only the latest, which replace or follow the known ones.
+   */
+  partial?: boolean
+  /**
+   * The workspace's path, for display.
+   */
+  workspace: string
+  /**
+   * The session and those related to it.
+   */
+  sessions: Array<Lineage>
+  /**
+   * The points of all of them.
+   */
+  points: Array<TimelinePoint>
+  /**
+   * The turns that have points.
+   */
+  turns: Array<Turn>
+  /**
+   * The turns whose capture failed.
+   */
+  failures: Array<Failure>
+  /**
+   * The restores that landed in one of the sessions.
+   */
+  restores: Array<Restore>
+  /**
+   * What a redo in this session would take back.
+   */
+  redo?: Restore
+  /**
+   * The workspace's restore that can be finished or rolled back.
+   */
+  unfinished?: Restore
+  /**
+   * The size of the workspace's store.
+   */
+  storeBytes: number
 }
 
 export type TitledTurn = { key: string; subject: string }

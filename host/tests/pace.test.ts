@@ -130,3 +130,21 @@ test('a waiting page costs one call, and hears of what another process writes an
     expect((await waiting).revision).not.toBe(revision)
   }
 })
+
+test('the engine sends a timeline once, and then only its latest turn', async ({ chat, relay }) => {
+  await chat.playNumbered(1, 2, 3, 4, 5, 6, 7, 8)
+  const whole = await chat.ask('timeline')
+  const wholeBytes = relay.answerBytes.get('timeline')
+
+  expect((await chat.ask('timeline')).turns).toEqual(whole.turns)
+  expect(relay.answerBytes.get('timeline')).toBeLessThan(wholeBytes / 4)
+})
+
+test('a store that is deleted and begun again leaves nothing of the old timeline', async ({ chat, workspace }) => {
+  await chat.playNumbered(1)
+  await chat.ask('timeline')
+  await chat.command(`/rewind delete --store ${workspace} --force`)
+  await chat.playNumbered(2, 3)
+
+  expect((await chat.ask('timeline')).turns.map(({ state }) => state)).toEqual(['missing', 'complete', 'complete'])
+})

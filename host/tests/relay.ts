@@ -16,6 +16,8 @@ interface Fault {
 export class Relay {
   /** The names of the calls so far, and `cancel` for each cancel. */
   readonly sent: string[] = []
+  /** The size of the latest answer to each call. */
+  readonly answerBytes = new Map<string, number>()
   readonly engines: ChildProcess[] = []
   readonly #faults = new Set<Fault>()
   #toHost = new PassThrough()
@@ -41,6 +43,7 @@ export class Relay {
       .on('close', () => engine.stdin.end())
     createInterface({ input: engine.stdout }).on('line', (line) => {
       const { id, type } = JSON.parse(line)
+      if (type === 'call.done') this.answerBytes.set(names.get(id), line.length)
       const forward = async () => {
         if (engine.killed) return
         if (type === 'call.progress' || ((await passes(id, true)) ?? true)) stdout.write(`${line}\n`)

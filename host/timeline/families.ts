@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
+import { StoredTimelines } from './stored-timelines.ts'
 import { TurnNumbers } from './turn-numbers.ts'
 
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
@@ -9,12 +10,14 @@ export class Families {
   readonly numbers: TurnNumbers
   readonly #engine: Engine
   readonly #conversations: Conversations
+  readonly #timelines: StoredTimelines
   readonly #linked = new Set<string>()
   readonly #holders = new Set<string>()
 
   constructor(engine: Engine, conversations: Conversations) {
     this.#engine = engine
     this.#conversations = conversations
+    this.#timelines = new StoredTimelines(engine)
     this.numbers = new TurnNumbers(engine, conversations)
   }
 
@@ -23,9 +26,9 @@ export class Families {
     return this.#engine.call(workspace, 'outline', { session: id, parent, wholeWorkspace })
   }
 
-  async timeline({ id, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
-    await this.#link(workspace)
-    return this.#engine.call(workspace, 'timeline', { session: id, parent, wholeWorkspace })
+  async timeline(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+    await this.#link(header.workspace)
+    return this.#timelines.read(header, wholeWorkspace)
   }
 
   /** Where the store says that a conversation's folder is now, if it is not where it was. */

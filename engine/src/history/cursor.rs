@@ -7,7 +7,9 @@ use crate::store::db::Db;
 /// Stands for the family's history up to the point with this `seq`. It differs once any of that has been removed or rewritten.
 pub fn cursor_at(db: Db, family: &Family, seq: i64) -> Result<String> {
     let (everyones, own) = db.count_points_up_to(family, seq)?;
-    Ok(format!("{seq}-{}-{everyones}-{own}-{}", db.edition()?, db.failures(family)?.len()))
+    // A store that was deleted and begun again may come to the same counts.
+    let last = db.points_before(family, seq + 1)?.0.map_or(0, |point| point.at);
+    Ok(format!("{seq}-{}-{everyones}-{own}-{}-{last}", db.edition()?, db.failures(family)?.len()))
 }
 
 /// The `seq` from which a reader with this cursor has to be told again, or `None` if it needs everything. That is the

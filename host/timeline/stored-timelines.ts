@@ -1,0 +1,36 @@
+import { LRUCache } from 'lru-cache'
+import type { TimelineUpdate } from '../../shared/wire.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { StoredTimeline } from '../engine/protocol.ts'
+import type { Header } from '../harness.ts'
+
+const MAX_KEPT = 8
+
+/** Keeps the engine's latest timelines, so that it has to work out and send only what is new. */
+export class StoredTimelines {
+  readonly #engine: Engine
+  readonly #known = new LRUCache<string, TimelineUpdate>({ max: MAX_KEPT })
+
+  constructor(engine: Engine) {
+    this.#engine = engine
+  }
+
+  async read({ id: session, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+    const key = JSON.stringify([workspace, session, wholeWorkspace])
+    const known = this.#known.get(key)
+    const request = { session, parent, wholeWorkspace, after: known?.cursor }
+    const timeline = await this.#engine.call(workspace, 'timeline', request)
+    if (known && timeline.partial) {
+      timeline.points = updated(known.points, timeline.points, ({ id }) => id)
+      timeline.turns = updated(known.turns, timeline.turns, (turn) => turn.key)
+    }
+    this.#known.set(key, timeline)
+    return timeline
+  }
+}
+
+/** The latest items replace the known ones, and follow all the others. */
+function updated<Item>(known: Item[], latest: Item[], keyOf: (item: Item) => string): Item[] {
+  const replaced = new Set(latest.map(keyOf))
+  return [...known.filter((item) => !replaced.has(keyOf(item))), ...latest]
+}
