@@ -2,6 +2,7 @@ import { unpackReply } from '../../shared/packing.ts'
 import type { Result } from '../../shared/refusal.ts'
 import { RPC_CHANNEL } from '../../shared/rpc.ts'
 import type { Host } from '../app.ts'
+import { loadWording } from '../text/wording.ts'
 
 /** The part of the shell's `connection.rpc` that every dsh line has. */
 export interface Rpc {
@@ -38,7 +39,10 @@ export function connectHost(rpc: Rpc): Host {
         throw error
       }))
       const reply = await rpc.call(route.channel, route.prefix + endpoint, request, signal)
-      return reply.ok ? unpackReply(endpoint, reply.value) : failure(reply.error.message)
+      if (!reply.ok) return failure(reply.error.message)
+      // A toast words a refusal only once.
+      if (!reply.value.ok) await loadWording()
+      return unpackReply(endpoint, reply.value)
     } catch (error) {
       return failure(error instanceof Error ? error.message : String(error), signal?.aborted)
     }

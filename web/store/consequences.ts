@@ -1,6 +1,7 @@
 import type { Removal } from '../../shared/store.ts'
+import { translate } from '../../shared/text/wording.ts'
 import { visibleName } from '../paths.ts'
-import { formatBytes, translate } from '../text/index.ts'
+import { formatBytes } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
 

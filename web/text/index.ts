@@ -1,4 +1,4 @@
-export { translate } from '../../shared/text/wording.ts'
+export { translate } from './wording.ts'
 export { common, describeProgress, nameSome } from './common.ts'
 export { formatBytes, formatNumber, formatTime, plural } from './format.ts'
 export { describeHead, describeHeadMove, listHeadMoves } from './git.ts'

@@ -1,6 +1,6 @@
 import type { Refusal } from '../../shared/refusal.ts'
 import { sentences, visibleName } from '../../shared/text/format.ts'
-import { translate, wordsOf } from '../../shared/text/wording.ts'
+import { translate, wordsOf } from './wording.ts'
 import { defineText } from './locale.ts'
 
 type Sentences = Record<Refusal['code'] | 'other-project', [cause: string, next: string]>
