@@ -6,7 +6,7 @@ export const HOLE = /\{(\w+)\}/g
 
 export type HolesOf<Template> = Template extends `${string}{${infer Name}}${infer Rest}` ? Name | HolesOf<Rest> : never
 
-interface FromEngine {
+export interface FromEngine {
   /** The engine's whole message, where it differs from `en`: its advice is for the `filesnap` program. */
   engine?: string
 }
