@@ -92,7 +92,7 @@ test('refusals and wrong arguments have their own exit codes', async ({ run, mod
   const failed = (code: number, text: string) => ({ code, stdout: '', stderr: expect.stringContaining(text) })
 
   expect(await run('--session', 'nobody', '/rewind')).toMatchObject(failed(2, 'The conversation nobody cannot be read'))
-  expect(await run('/rewind 2 --sideways')).toMatchObject(failed(3, "Unknown option '--sideways'"))
+  expect(await run('/rewind 2 --sideways')).toMatchObject(failed(3, 'There is no option --sideways.'))
   const refused = await run('--json', '/rewind 2')
   expect([refused.code, JSON.parse(refused.stdout)]).toMatchObject([
     2,

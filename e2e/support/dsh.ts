@@ -186,7 +186,8 @@ export class Dsh {
 
   #spawnOptions() {
     const { model, env } = this.#options
-    const theirs = model === 'real' ? /^DSH_/ : /^(DSH|DEEPSEEK)_/
+    // Node warns of NO_COLOR beside the FORCE_COLOR that Playwright sets.
+    const theirs = model === 'real' ? /^(DSH_|NO_COLOR$)/ : /^(DSH_|DEEPSEEK_|NO_COLOR$)/
     // The real agent's commands inherit XDG_DATA_HOME, so it is left alone in a user's project.
     const scripted = model !== 'real' && {
       XDG_DATA_HOME: dirname(this.dataDir),

@@ -102,11 +102,12 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
   const { changes, showsOthers } = model
   const [files, others] = [model.files.value, model.othersFiles.value]
   if (!files || changes.refusal.value || !changes.shown.value?.scene.span) return null
-  const isUnknown = files.length === 0 && changes.shown.value.scene.isUnknown
+
   const replacesOthers = model.view.value === 'rewind' && files.some(({ authors }) => authors.some(isNotOurs))
   return (
     <>
-      {!isUnknown && <CountsLine counts={countsOf(files)} />}
+      {/* An empty list says below why it is empty. */}
+      {files.length > 0 && <CountsLine counts={countsOf(files)} />}
       {replacesOthers && (
         <span class="timeline-badge shrinks" title={text.exactHint}>
           <Icon name="info" size={12} />

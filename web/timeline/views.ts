@@ -29,8 +29,6 @@ export interface Scene {
   hint?: string
   /** The agent's work is on show, so files that only others changed are listed on request. */
   isAgents?: boolean
-  /** An empty list does not mean that nothing changed. */
-  isUnknown?: boolean
 }
 
 export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
@@ -38,11 +36,11 @@ export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
   return { span: from ? { from } : undefined, labels: { before, after: common.now }, nothing: text.nothing.unreviewed }
 }
 
-function whyNothing(stop: Stop): Pick<Scene, 'nothing' | 'hint' | 'isUnknown'> {
+function whyNothing(stop: Stop): Pick<Scene, 'nothing' | 'hint'> {
   if (stop.kind !== 'turn')
     return { nothing: text.nothing[stop.kind === 'mark' || stop.kind === 'tip' ? 'outside' : stop.kind] }
   const { unreadable, headMoves, running } = stop.turn
-  if (unreadable) return { nothing: text.nothing.unknown, hint: text.unknownHint, isUnknown: true }
+  if (unreadable) return { nothing: text.nothing.unknown, hint: text.unknownHint }
   if (headMoves?.length) return { nothing: text.nothing.git, hint: listHeadMoves(headMoves) }
   return { nothing: text.nothing[running ? 'running' : 'turn'] }
 }
