@@ -6,7 +6,11 @@ import { Button, IconButton, Tooltip } from '../ui/index.ts'
 import { text } from './text.ts'
 
 /** Redo, which stays within reach after its banner is dismissed, and the store's status. */
-export function HeaderActions({ app, session }: SessionProps): JSX.Element | null {
+export function HeaderActions({
+  app,
+  session,
+  inTimeline,
+}: SessionProps & { inTimeline?: boolean }): JSX.Element | null {
   const state = app.timeline(session).state.value
   if (state.status === 'loading') return null
   if (state.status === 'refused') {
@@ -22,7 +26,7 @@ export function HeaderActions({ app, session }: SessionProps): JSX.Element | nul
   const { redo, storeBytes, unprotected } = state.value
   const size = text.store(formatBytes(storeBytes))
   return (
-    <div class="header-actions">
+    <div class={inTimeline ? 'header-actions in-timeline' : 'header-actions'}>
       {redo && (
         <IconButton
           icon="redo"

@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals'
 import type { JSX } from 'preact'
 import { BisectButton } from '../bisect/index.ts'
+import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { ButtonProps } from '../ui/controls.tsx'
 import { Button, IconButton, Tooltip } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
@@ -22,6 +23,7 @@ export function Toolbar({ app, session, model, onName }: TabProps & { onName(): 
   const [canZoomIn, canZoomOut] = [scale.canZoomIn.value, scale.canZoomOut.value]
   return (
     <div class="timeline-toolbar">
+      <HeaderActions app={app} session={session} inTimeline />
       <BisectButton app={app} session={session} />
       {branches > 1 && (
         <Tool
