@@ -25,14 +25,18 @@ interface Cost {
   replyBytes: number
 }
 
+const openTimeline = (served: Served): Promise<unknown> => served.call('timeline', { session: SESSION })
+
 const READS: Record<string, (served: Served) => Promise<unknown>> = {
-  'Opening the Timeline': (served) => served.call('timeline', { session: SESSION }),
+  'Opening the Timeline': openTimeline,
   "One file's history": (served) => served.call('fileHistory', { session: SESSION, path: BUSY_FILE }),
   'Its blame': (served) => served.call('blame', { session: SESSION, path: BUSY_FILE }),
   'Keep-mine plan to turn 1': (served) =>
     served.call('plan', { session: SESSION, kind: 'restore', target: turnKey(1), keepMine: true }),
   Status: (served) => served.call('status', { session: SESSION }),
 }
+/** The store keeps what this works out, so it comes before the other reads. */
+const FIRST_LOOK = 'Counting turns that no Timeline has shown'
 const UPDATE = "The Timeline's update after one step"
 
 export async function benchHistory(args: string[]): Promise<void> {
@@ -45,14 +49,18 @@ export async function benchHistory(args: string[]): Promise<void> {
 
   const engine = await buildEngine()
   console.log(describeMachine())
-  const rows = [['Engine CPU: cold, then warm'], ...labels.map((label) => [label])]
+  const rows = [['Engine CPU: cold, then warm'], ...[FIRST_LOOK, ...labels].map((label) => [label])]
   for (const turns of sizes) {
     const history = await prepareHistory(engine, turns, rebuild)
     announce(`Reading ${turns} turns`)
     rows[0]?.push(`${figure(turns)} turns`, 'Reply')
-    for (const [index, label] of labels.entries()) {
+    const measure = async (label: string): Promise<Cost[]> => {
+      if (label === FIRST_LOOK) return (await measureRead(engine, history, openTimeline, 1)).slice(0, 1)
       const read = READS[label]
-      const costs = read ? await measureRead(engine, history, read, rounds) : [await measureUpdate(engine, history)]
+      return read ? measureRead(engine, history, read, rounds) : [await measureUpdate(engine, history)]
+    }
+    for (const [index, label] of [FIRST_LOOK, ...labels].entries()) {
+      const costs = await measure(label)
       const times = costs.map(({ cpuMs }) => `${figure(cpuMs)} ms`)
       rows[index + 1]?.push(times.join(', '), bytes(costs[0]?.replyBytes ?? NaN))
     }

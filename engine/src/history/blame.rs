@@ -87,10 +87,13 @@ pub fn blame(
     let oldest = versions.first().map_or(Ok(text.clone()), |first| read(&first.version.before))?;
     let mut blamed = Blamed::default().changed_to(oldest, |_| None);
     let (mut writers_when, mut latest_writers) = (HashMap::new(), HashMap::new());
+    let last_restored = versions.iter().rposition(|traced| traced.version.restored);
     for (position, TracedVersion { version, .. }) in versions.iter().enumerate() {
         control.check()?;
         writers_when.insert(version.before.content(), blamed.writers.clone());
-        latest_writers.extend(split_lines(&blamed.text).map(Hash::of).zip(blamed.writers.iter().copied()));
+        if Some(position) <= last_restored {
+            latest_writers.extend(split_lines(&blamed.text).map(Hash::of).zip(blamed.writers.iter().copied()));
+        }
         let text = read(&version.after)?;
         // So does a command that puts back a whole earlier version, as the pop of a stash does.
         let only_returns = version.restored || matches!(version.author, Author::Command { .. });

@@ -1,12 +1,18 @@
 //! Tells how much of a timeline a reader still has right.
 
+use itertools::Itertools;
+
 use crate::model::error::Result;
+use crate::model::hash::Hash;
 use crate::model::session::Family;
 use crate::store::db::Db;
 
 /// Stands for the family's history up to the point with this `seq`. It differs once any of that has been removed or rewritten.
 pub fn cursor_at(db: Db, family: &Family, seq: i64) -> Result<String> {
-    let (everyones, own) = db.count_points_up_to(family, seq)?;
+    let everyones = db.count_points_up_to(seq)?;
+    let mut sessions =
+        db.first_seqs(family)?.into_iter().filter(|&(_, first)| first <= seq).map(|(session, _)| session);
+    let own = Hash::of(sessions.join("\0").as_bytes()).short();
     // A store that was deleted and begun again may come to the same counts.
     let last = db.points_before(family, seq + 1)?.0.map_or(0, |point| point.at);
     Ok(format!("{seq}-{}-{everyones}-{own}-{}-{last}", db.edition()?, db.failures(family)?.len()))

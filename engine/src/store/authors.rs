@@ -17,6 +17,12 @@ use crate::store::purged::HIDDEN_COMMAND;
 const OF_DECLARATIONS: &str = "id >= (SELECT min(value) FROM json_each(?1))
      AND coalesce(declaration, id) IN (SELECT value FROM json_each(?1))";
 
+/// For rows that are wanted in the order of their ids, for which SQLite would read the whole table. The condition's index
+/// finds the first of them, and the rows are read from there.
+fn among_latest(table: &str, condition: &str) -> String {
+    format!("id >= (SELECT min(+id) FROM {table} WHERE {condition}) AND ({condition})")
+}
+
 fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
     let (id, session, turn, label, path, before, after, since, until, at) = row.try_into()?;
     let state = |column: Option<Json<State>>| column.map(|Json(state)| state);
@@ -36,8 +42,10 @@ impl Db<'_> {
     }
 
     pub fn spans_after(self, seq: i64) -> Result<Vec<Span>> {
-        let sql = "SELECT session, turn, label, doubt, since, until FROM activities WHERE until IS NULL OR until > ? ORDER BY id";
-        self.all(sql, [seq], |row| {
+        let condition = among_latest("activities", "until IS NULL OR until > ?1");
+        let sql =
+            format!("SELECT session, turn, label, doubt, since, until FROM activities WHERE {condition} ORDER BY id");
+        self.all(&sql, [seq], |row| {
             let (session, turn, label, doubt, since, until) = row.try_into()?;
             Ok(Span { activity: Activity { session, turn, label, doubt }, since, until })
         })
@@ -97,7 +105,7 @@ impl Db<'_> {
 
     /// Those that were declared or closed at this point or later.
     pub fn edits_from(self, seq: i64) -> Result<Vec<Edit>> {
-        self.edits_where("coalesce(until, since) >= ?", [seq])
+        self.edits_where(&among_latest("edits", "coalesce(until, since) >= ?1"), [seq])
     }
 
     pub fn edits_declared_between(self, family: &Family, from: i64, until: i64) -> Result<Vec<Edit>> {

@@ -1,9 +1,9 @@
 //! How values that are not plain SQL go into columns.
 
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
 
 use crate::model::author::Doubt;
 use crate::model::error::Error;
@@ -61,7 +61,8 @@ macro_rules! stored_as_words {
 
         impl FromSql for $name {
             fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                serde_json::from_value(Value::from(value.as_str()?)).map_err(FromSqlError::other)
+                Self::deserialize(StrDeserializer::<serde::de::value::Error>::new(value.as_str()?))
+.map_err(FromSqlError::other)
             }
         }
     )*};

@@ -15,6 +15,8 @@ use crate::store::db::{Db, LISTED};
 
 const COLUMNS: &str =
     "id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected, stashes";
+/// A row converts to a tuple of at most 16 values, and this one follows them.
+const REPOSITORY_COLUMN: usize = 16;
 
 fn read_point(row: &Row) -> rusqlite::Result<Point> {
     let (
@@ -48,7 +50,7 @@ fn read_point(row: &Row) -> rusqlite::Result<Point> {
         bytes,
         unprotected,
         stashes,
-        repository: row.get("repository")?,
+        repository: row.get(REPOSITORY_COLUMN)?,
     })
 }
 
@@ -119,12 +121,9 @@ impl Db<'_> {
         self.column("SELECT seq FROM points WHERE seq >= ? ORDER BY seq", [seq])
     }
 
-    /// How many points there are up to this one: in all, and of the family.
-    pub fn count_points_up_to(self, family: &Family, seq: i64) -> Result<(u64, u64)> {
-        let later: u64 = self.value("SELECT count(*) FROM points WHERE seq > ?", [seq])?;
-        let of_family =
-            self.value(&format!("SELECT count(*) FROM points WHERE {IN_FAMILY} AND seq <= ?2"), (family, seq))?;
-        Ok((self.count_points()?.saturating_sub(later), of_family))
+    /// SQLite counts a whole table without reading its rows, so this costs little near the end of a long history.
+    pub fn count_points_up_to(self, seq: i64) -> Result<u64> {
+        self.value("SELECT (SELECT count(*) FROM points) - (SELECT count(*) FROM points WHERE seq > ?)", [seq])
     }
 
     pub fn first_seq(self, family: &Family) -> Result<Option<i64>> {

@@ -260,3 +260,22 @@ fn raising_the_limit_for_one_file_covers_a_git_ignored_file_that_no_budget_could
     assert_eq!(size, 300 << 20);
     assert_eq!(sandbox.ok(&format!("--max-file-bytes {size} status")).paths("unprotected"), [".git: version-control"]);
 }
+
+#[test]
+fn a_large_file_counts_all_its_versions_and_nothing_that_another_path_holds() {
+    let sandbox = Sandbox::with("");
+    let mut agent = Agent::new(&sandbox.workspace(false), "session");
+    sandbox.write("build", noise(1, 2_000_000));
+    sandbox.write("assets/film.bin", noise(2, 3_000_000));
+    agent.turn("t1");
+    sandbox.sh("rm build");
+    sandbox.write("build/deep/app.bin", noise(3, 1_000_000));
+    agent.turn("t2");
+    sandbox.write("build/deep/app.bin", noise(4, 3_000_000));
+    sandbox.write("copy/film.bin", noise(2, 3_000_000));
+    agent.turn("t3");
+
+    let status = sandbox.host().call("status", json!({}));
+    let row = |file: &Value| format!("{} {:.0}", file["path"].as_str().unwrap(), file["bytes"].as_f64().unwrap() / 1e6);
+    assert_eq!(list(&status["largest"]).iter().map(row).collect::<Vec<_>>(), ["build/deep/app.bin 4", "build 2"]);
+}

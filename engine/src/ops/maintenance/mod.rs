@@ -11,6 +11,7 @@ pub mod removal;
 pub mod remove;
 pub mod repair;
 pub mod rewrite;
+pub mod shares;
 pub mod status;
 pub mod stores;
 pub mod usage;

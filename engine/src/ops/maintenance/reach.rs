@@ -1,8 +1,9 @@
 //! Finds the objects that points and records need, and on whose behalf.
 
-use std::collections::hash_map::Entry;
+use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::collections::{HashMap, HashSet};
 
+use foldhash::fast::RandomState;
 use itertools::Itertools;
 
 use crate::model::author::Edit;
@@ -13,7 +14,7 @@ use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::state::State;
-use crate::model::tree::Node;
+use crate::model::tree::{Entry, Node};
 use crate::store::Store;
 use crate::store::sink::WHOLE_UP_TO;
 
@@ -60,36 +61,70 @@ pub fn visit_paths(
     Ok(damage)
 }
 
+/// One step down from a directory.
+#[derive(Clone, Copy)]
+pub struct Child<'a> {
+    pub name: &'a [u8],
+    pub is_directory: bool,
+}
+
+type Descend<'a, Owner> = Box<dyn FnMut(Owner, Child) -> Owner + 'a>;
+
 pub struct Reach<'a, Owner> {
     store: &'a Store,
     control: &'a Control,
     /// Decides the owner of an object that a second one reaches.
     share: fn(Owner, Owner) -> Owner,
-    pub owners: HashMap<Hash, Owner>,
+    descend: Descend<'a, Owner>,
+    pub owners: HashMap<Hash, Owner, RandomState>,
     /// A tree could not be read, so what it needs is not known.
     pub damage: Option<Error>,
 }
 
 impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
     pub fn new(store: &'a Store, control: &'a Control, share: fn(Owner, Owner) -> Owner) -> Self {
-        Self { store, control, share, owners: HashMap::new(), damage: None }
+        Self { store, control, share, descend: Box::new(|owner, _| owner), owners: HashMap::default(), damage: None }
+    }
+
+    /// For owners that depend on the path. Otherwise a directory's owner also owns what is in it.
+    pub fn descending(self, descend: impl FnMut(Owner, Child) -> Owner + 'a) -> Self {
+        Self { descend: Box::new(descend), ..self }
     }
 
     pub fn point(&mut self, point: &Point, owner: Owner) -> Result<()> {
-        if let Some(patterns) = point.patterns {
-            self.claim(patterns, owner);
-        }
-        point.repository.map_or(Ok(()), |copy| self.tree(copy, owner))?;
+        self.beside_files(point, owner)?;
+        self.files(point, owner)
+    }
+
+    pub fn files(&mut self, point: &Point, owner: Owner) -> Result<()> {
         self.tree(point.tree, owner)
     }
 
+    /// The point's ignore patterns and its copy of the repository.
+    pub fn beside_files(&mut self, point: &Point, owner: Owner) -> Result<()> {
+        if let Some(patterns) = point.patterns {
+            self.claim(patterns, owner);
+        }
+        point.repository.map_or(Ok(()), |copy| self.tree(copy, owner))
+    }
+
     pub fn edit(&mut self, edit: &Edit, owner: Owner) -> Result<()> {
-        edit.before.iter().chain(&edit.after).try_for_each(|state| self.state(state, owner))
+        edit.before.iter().chain(&edit.after).try_for_each(|state| self.state_at(&edit.path, state, owner))
     }
 
     pub fn restore(&mut self, restore: &Restore, owner: Owner) -> Result<()> {
         let writes = self.store.read(|db| db.journal(&restore.id))?.writes;
-        writes.iter().flat_map(|write| [&write.before, &write.after]).try_for_each(|state| self.state(state, owner))
+        writes.iter().try_for_each(|write| {
+            [&write.before, &write.after].into_iter().try_for_each(|state| self.state_at(&write.path, state, owner))
+        })
+    }
+
+    fn state_at(&mut self, path: &TreePath, state: &State, mut owner: Owner) -> Result<()> {
+        let steps = path.steps();
+        for (index, name) in steps.iter().enumerate() {
+            owner = (self.descend)(owner, Child { name, is_directory: index + 1 < steps.len() });
+        }
+        self.state(state, owner)
     }
 
     /// The stored bytes of each owner.
@@ -101,11 +136,11 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
     /// Whether the object's owner changed, so that what it names has to be visited.
     fn claim(&mut self, hash: Hash, owner: Owner) -> bool {
         match self.owners.entry(hash) {
-            Entry::Vacant(entry) => {
+            Vacant(entry) => {
                 entry.insert(owner);
                 true
             }
-            Entry::Occupied(mut entry) => {
+            Occupied(mut entry) => {
                 let shared = if *entry.get() == owner { owner } else { (self.share)(*entry.get(), owner) };
                 entry.insert(shared) != shared
             }
@@ -125,9 +160,12 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
             tree => tree?,
         };
         tree.pieces().iter().try_for_each(|&piece| self.tree(piece, owner))?;
-        tree.own_entries().iter().try_for_each(|entry| match entry.node {
-            Node::Directory { tree, .. } => self.tree(tree, owner),
-            ref other => other.state().map_or(Ok(()), |state| self.state(&state, owner)),
+        tree.own_entries().iter().try_for_each(|Entry { name, node, .. }| {
+            let owner = (self.descend)(owner, Child { name, is_directory: matches!(node, Node::Directory { .. }) });
+            match *node {
+                Node::Directory { tree, .. } => self.tree(tree, owner),
+                ref other => other.state().map_or(Ok(()), |state| self.state(&state, owner)),
+            }
         })
     }
 

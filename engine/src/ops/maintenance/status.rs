@@ -17,6 +17,7 @@ use crate::model::project::RepositoryStatus;
 use crate::model::state::{Reason, Unprotected};
 use crate::ops::maintenance::purge::purged_rules;
 use crate::ops::maintenance::reach::read_roots;
+use crate::ops::maintenance::shares::measure_shares;
 use crate::ops::maintenance::usage::{LargeFile, Usage, co_holders, largest_files, read_usage};
 use crate::ops::maintenance::users::Users;
 use crate::ops::repository::repository_status;
@@ -97,11 +98,12 @@ pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Contr
     };
     let (store, roots) = (&workspace.store, read_roots(&workspace.store)?);
     let users = Users::read(workspace, &roots)?;
+    let shares = measure_shares(store, &roots, &users, control)?;
     Ok(FullStatus {
         oversized: measure_oversized(workspace, &coverage),
-        released: Status { usage: read_usage(workspace, &roots, &users, control)?, coverage },
+        released: Status { usage: read_usage(workspace, &roots, &users, &shares)?, coverage },
         co_holders: co_holders(&roots, &users),
-        largest: largest_files(store, &roots, control)?,
+        largest: largest_files(shares),
         purged: purged_rules(workspace)?,
         damage: damage::remembered(&store.directory).map(|damage| damage.cause),
         repository: repository_status(workspace)?,

@@ -1,21 +1,20 @@
 //! What takes the store's space. Each size is what removing its owner would free.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
-use crate::ops::maintenance::reach::{Reach, Roots, visit_paths};
+use crate::ops::maintenance::reach::Roots;
+use crate::ops::maintenance::shares::Shares;
 use crate::ops::maintenance::stores::{WorkspaceUsage, list_stores};
 use crate::ops::maintenance::users::Users;
 use crate::ops::workspace::Workspace;
-use crate::store::Store;
 
 const LARGEST_FILES: usize = 10;
 /// A smaller file is not worth a decision.
@@ -70,25 +69,8 @@ pub struct LargeFile {
     pub bytes: u64,
 }
 
-pub fn read_usage(workspace: &Workspace, roots: &Roots, users: &Users, control: &Control) -> Result<Usage> {
-    let store = &workspace.store;
-    // What several sessions use has no one owner.
-    let (mut reach, mut turns, mut rescues) = (Reach::new(store, control, |_, _| None), HashMap::new(), HashMap::new());
-    for point in &roots.points {
-        let owner = users.of(point).into_iter().exactly_one().ok().filter(|_| !users.is_pinned(point));
-        reach.point(point, owner)?;
-        turns.insert(&point.place.turn, owner);
-        rescues.insert(Some(&point.id), owner);
-    }
-    for edit in &roots.edits {
-        let of_turn = turns.get(&edit.turn).filter(|_| edit.turn.is_some());
-        reach.edit(edit, of_turn.copied().unwrap_or(Some(edit.session.as_str())))?;
-    }
-    for restore in &roots.restores {
-        reach.restore(restore, rescues.get(&restore.rescue.as_ref()).copied().flatten())?;
-    }
-    let owned = reach.bytes_by_owner()?;
-
+pub fn read_usage(workspace: &Workspace, roots: &Roots, users: &Users, shares: &Shares) -> Result<Usage> {
+    let (store, owned) = (&workspace.store, &shares.by_session);
     let mut parents = store.read(|db| db.parents())?;
     let sessions = users.points_by_session(roots).into_iter().map(|(session, points)| SessionUsage {
         session: session.into(),
@@ -119,14 +101,8 @@ pub fn co_holders(roots: &Roots, users: &Users) -> BTreeMap<String, BTreeSet<Str
     pairs.map(|pair| (pair[0].to_owned(), pair[1].to_owned())).into_grouping_map().collect().into_iter().collect()
 }
 
-pub fn largest_files(store: &Store, roots: &Roots, control: &Control) -> Result<Vec<LargeFile>> {
-    let (mut reach, mut numbers) = (Reach::new(store, control, |_, _| None), HashMap::new());
-    visit_paths(store, roots, control, |path, state| {
-        let next = numbers.len();
-        reach.state(state, Some(*numbers.entry(path.clone()).or_insert(next)))
-    })?;
-    let owned = reach.bytes_by_owner()?;
-    let files = numbers.into_iter().filter_map(|(path, number)| Some((Reverse(*owned.get(&Some(number))?), path)));
-    let largest = files.k_smallest(LARGEST_FILES).map(|(Reverse(bytes), path)| LargeFile { path, bytes });
-    Ok(largest.filter(|file| file.bytes >= LARGE_BYTES).collect())
+pub fn largest_files(shares: Shares) -> Vec<LargeFile> {
+    let large = shares.by_file.into_iter().filter(|&(_, bytes)| bytes >= LARGE_BYTES);
+    let largest = large.map(|(path, bytes)| (Reverse(bytes), path)).k_smallest(LARGEST_FILES);
+    largest.map(|(Reverse(bytes), path)| LargeFile { path, bytes }).collect()
 }

@@ -33,6 +33,8 @@ ALTER TABLE points ADD COLUMN project TEXT;
 
 ALTER TABLE purged ADD COLUMN pattern TEXT;
 
+CREATE INDEX edits_by_end ON edits (coalesce(until, since));
+CREATE INDEX activities_by_end ON activities (until);
 CREATE TABLE intervals (point INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, differences BLOB NOT NULL);
 CREATE TABLE tallies (
   point INTEGER NOT NULL,
