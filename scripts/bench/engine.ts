@@ -53,7 +53,8 @@ function check(what: string, found: unknown, expected: unknown): void {
 }
 
 /** A peer that is not installed is left out. */
-async function contendersFor(engine: string, { dir }: Tree, { chosen }: Choices): Promise<Contender[]> {
+async function contendersFor(engine: string, tree: Tree, { chosen }: Choices): Promise<Contender[]> {
+  const { dir } = tree
   const all: Contender[] = [await shadowGit(dir, join(stores, 'git'))]
   const [jj, cli] = [await findProgram('jj'), process.env.FILESNAP_CLI]
   for (const name of chosen) {
@@ -61,7 +62,7 @@ async function contendersFor(engine: string, { dir }: Tree, { chosen }: Choices)
     if (name === 'per-call') all.push(oneShot(engine, dir, store))
     else if (name === 'walking' || name === 'watching') all.push(resident(engine, dir, store, name === 'watching'))
     else if (name === 'jj' && jj) all.push(await jujutsu(jj, dir, store))
-    else if (name === 'filesnap-cli' && cli) all.push(published(cli, dir, store))
+    else if (name === 'filesnap-cli' && cli) all.push(await published(cli, tree, store))
     else announce(`Leaving out ${name}: ${name === 'jj' ? 'it is not on the PATH' : 'FILESNAP_CLI does not name it'}`)
   }
   return all

@@ -39,7 +39,7 @@ async function git(dir: string, gitDir: string, ...args: string[]): Promise<void
 }
 
 /** One commit of the whole tree, in one pack, as after a shallow clone. */
-export function repositoryOf({ name, dir }: Tree): Promise<string> {
+function repositoryOf({ name, dir }: Tree): Promise<string> {
   return once(`${name}.git`, async (draft) => {
     await git(dir, draft, 'init', '--quiet')
     await git(dir, draft, '-c', 'core.bigFileThreshold=1', '-c', 'core.compression=1', 'add', '-A')
