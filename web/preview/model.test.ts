@@ -221,6 +221,26 @@ test('a refresh that gives another plan says so', async () => {
   expect(model.setback.value).toMatchObject({ kind: 'stale' })
 })
 
+test('a click during a refresh applies the plan on screen, and the late reply does not replace it', async () => {
+  const { model, calls, answer } = await openPreview(plan('first'))
+  void model.refresh()
+  void model.confirm()
+  await answer(plan('second'), 1)
+
+  expect(calls.at(-1)).toMatchObject({ endpoint: 'apply', sent: { plan: 'first', stop: false } })
+  expect([model.activity.value, model.ready.value.plan.id]).toEqual(['applying', 'first'])
+})
+
+test('a plan that stops work cannot be confirmed during a refresh', async () => {
+  const { model, answer } = await openPreview(plan('first', undefined, { running: [{ kind: 'job', label: 'make' }] }))
+  void model.refresh()
+  expect(model.canConfirm.value).toBe(false)
+
+  await answer(plan('first'))
+
+  expect(model.canConfirm.value).toBe(true)
+})
+
 test('the hints follow the ticks', async () => {
   const files = [file('web/package-lock.json'), file('/etc/hosts')]
   const { selection } = (await openPreview(plan('first', files))).model.ready.value

@@ -106,8 +106,7 @@ export class PreviewModel {
   /** Asks for the plan of the current request. Replies to earlier requests are dropped. */
   async plan(delayMs = 0): Promise<void> {
     if (this.activity.peek() === 'applying') return
-    this.dispose()
-    const { signal: abort } = (this.#planning = new AbortController())
+    const abort = this.#supersede()
     this.activity.value = 'planning'
     if (delayMs > 0) await new Promise((resolve) => setTimeout(resolve, delayMs))
     if (abort.aborted) return
@@ -119,7 +118,9 @@ export class PreviewModel {
   async refresh(): Promise<void> {
     const [request, before] = [this.request.peek(), this.ready.peek()?.plan.id]
     const wasIdle = this.activity.peek() === 'idle'
-    await this.plan()
+    // The user may be about to click, so the plan stays confirmable: the host refuses it if it is outdated. Only a plan
+    // that stops work has to wait, or it could stop some that the user has not seen.
+    await (wasIdle && this.toStop.peek().length === 0 ? this.#load(this.#supersede()) : this.plan())
     const after = this.ready.peek()?.plan.id
     if (wasIdle && request === this.request.peek() && before && after && before !== after) {
       this.setback.value = { kind: 'stale', changed: [] }
@@ -172,6 +173,7 @@ export class PreviewModel {
   /** Applies the plan on screen, after stopping the work that is listed. Undefined if nothing was restored. */
   async confirm(): Promise<Applied | undefined> {
     if (!this.canConfirm.peek()) return undefined
+    this.dispose()
     batch(() => {
       this.activity.value = 'applying'
       this.setback.value = undefined
@@ -196,6 +198,13 @@ export class PreviewModel {
 
   dispose(): void {
     this.#planning?.abort()
+  }
+
+  /** Drops the plan that is on its way, and returns the signal for the next. */
+  #supersede(): AbortSignal {
+    this.dispose()
+    this.#planning = new AbortController()
+    return this.#planning.signal
   }
 
   /** False for a restore of the files alone with nothing ticked. */
