@@ -8,6 +8,8 @@ use crate::model::path::{PathSet, TreePath};
 use crate::store::db::Db;
 
 pub struct Move {
+    /// The `seq` of the point that it came after.
+    pub since: i64,
     /// When the scan that found it began. The moves of one scan have no order.
     pub scan: i64,
     pub path: TreePath,
@@ -30,9 +32,8 @@ pub enum Was {
 
 impl Db<'_> {
     pub fn add_moves(self, moves: &[Move]) -> Result<()> {
-        let since = self.latest_seq()?;
         let sql = "INSERT INTO moves (since, scan, path, source, was, born, content) VALUES (?, ?, ?, ?, ?, ?, ?)";
-        moves.iter().try_for_each(|Move { scan, path, source, was, born, content }| {
+        moves.iter().try_for_each(|Move { since, scan, path, source, was, born, content }| {
             self.run(sql, (since, scan, path, source, was, born, content))
         })
     }
@@ -47,6 +48,7 @@ impl Db<'_> {
     pub fn moves_since(self, seq: i64) -> Result<Vec<Move>> {
         self.all("SELECT * FROM moves WHERE since >= ? ORDER BY rowid", [seq], |row| {
             Ok(Move {
+                since: row.get("since")?,
                 scan: row.get("scan")?,
                 path: row.get("path")?,
                 source: row.get("source")?,

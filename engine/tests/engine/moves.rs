@@ -309,3 +309,57 @@ fn an_unheld_path_that_has_vanished_is_named_when_the_plan_deletes_files() {
     host.command(|| sandbox.sh("cp -r private copy; rm -r private"));
     assert!(host.exact("t1").left().contains(&"private: excluded vanished".into()));
 }
+
+#[test]
+fn an_only_copy_is_still_known_after_a_restore_has_moved_it() {
+    let (sandbox, mut host, _) = at_turn_one();
+    host.command(|| sandbox.sh("mv held private/held; echo more >> private/held"));
+    host.turn("t2");
+    host.command(|| sandbox.sh("mv private/held found"));
+    let plan = host.exact("t1");
+    host.select(&plan, json!({ "include": [plan.index("found")] }));
+    assert!(sandbox.has("held") && !sandbox.has("found"));
+
+    assert_eq!(host.exact("t2").listed("onlyCopies"), ["held"]);
+}
+
+#[test]
+fn a_file_that_was_made_in_the_time_of_removed_points_was_not_moved_in() {
+    let sandbox = Sandbox::with(SETUP);
+    sandbox.ok("declare --session s --turn t0 --path node_modules/made");
+    sandbox.capture("t1");
+    let old = sandbox.tree();
+    sandbox.sh("echo new > node_modules/made; sleep 0.1");
+    sandbox.ok("capture --session other --turn t2");
+    sandbox.ok("delete --session other");
+
+    sandbox.ok("restore --session s --turn t1");
+    sandbox.assert_tree(&old);
+}
+
+#[test]
+fn the_agents_file_is_no_move_of_a_like_one_that_the_user_deleted() {
+    let (sandbox, mut host, _) = at_turn_one();
+    host.end();
+    sandbox.sh("rm held code");
+    host.turn("t2");
+    host.command(|| sandbox.sh("seq 101 > code"));
+
+    let plan = host.keep_mine("t1");
+    host.apply(&plan);
+    assert!(!sandbox.has("held") && !sandbox.has("code"));
+}
+
+#[test]
+fn the_agents_edit_of_a_file_that_the_user_moved_goes_and_the_move_stays() {
+    let (sandbox, mut host, _) = at_turn_one();
+    host.end();
+    sandbox.sh("mv held moved");
+    let wanted = sandbox.tree();
+    host.turn("t2");
+    host.command(|| sandbox.sh("echo agent >> moved"));
+
+    let plan = host.keep_mine("t1");
+    host.apply(&plan);
+    sandbox.assert_tree(&wanted);
+}

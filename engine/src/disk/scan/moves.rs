@@ -41,6 +41,9 @@ pub fn find_moves(
         return Ok(vec![]);
     }
     let Some(latest) = store.read(|db| db.latest_point())? else { return Ok(vec![]) };
+    let since = store.read(|db| db.latest_seq())?;
+    // If later points have been removed, a file may have been made in their time.
+    let is_horizons_point = latest.seq == since;
     // From the store and not from memory, since another process may have scanned last.
     let mut held_at = HashMap::new();
     let mut held = HashSet::new();
@@ -68,8 +71,12 @@ pub fn find_moves(
             (None, Ok(State::File { content: was, .. })) if !held.contains(&path) || *was == content => continue,
             (None, _) => None,
         };
-        let was = before.map_or(Was::Unknown, |state| if state.is_absent() { Was::Absent } else { Was::Held });
-        moves.push(Move { scan: began, path, source, was, born: born / 1_000_000, content });
+        let was = match before {
+            Ok(State::Absent) if is_horizons_point => Was::Absent,
+            Ok(State::Absent) | Err(_) => Was::Unknown,
+            Ok(_) => Was::Held,
+        };
+        moves.push(Move { since, scan: began, path, source, was, born: born / 1_000_000, content });
     }
     Ok(moves)
 }

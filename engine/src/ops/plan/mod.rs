@@ -9,6 +9,7 @@ pub mod git;
 pub mod keep;
 pub mod moves;
 pub mod nesting;
+pub mod origins;
 pub mod other_project;
 pub mod repositories;
 pub mod reverse;

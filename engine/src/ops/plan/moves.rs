@@ -1,6 +1,6 @@
 //! Plans the two halves of a move together, and never deletes unasked a file that has no other half.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
 
 use itertools::Itertools;
@@ -10,9 +10,9 @@ use crate::disk::scan::Snapshot;
 use crate::history::compare::renames;
 use crate::history::replay::replay;
 use crate::history::sides::Past;
+use crate::model::author::FileVersion;
 use crate::model::change::FileChange;
 use crate::model::error::Result;
-use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
@@ -20,18 +20,7 @@ use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::State;
 use crate::model::tree::Difference;
 use crate::ops::plan::draft::{Bond, Draft, Planner};
-use crate::store::moves::{Move, Was};
-
-/// File times lag behind the clock that dates a point.
-const CLOCK_LAG_MS: i64 = 20;
-
-/// Where a file that has moved was at the target.
-#[derive(Clone)]
-enum Origin {
-    Held(TreePath),
-    /// With the content that it came with.
-    Elsewhere(Hash),
-}
+use crate::ops::plan::origins::Origin;
 
 impl Planner<'_, '_> {
     pub(super) fn bond_moves(&self, draft: &mut Draft, kind: PlanKind, now: &Snapshot, target: &Point) -> Result<()> {
@@ -89,6 +78,11 @@ impl Planner<'_, '_> {
                 }
             }
         }
+        // A move that stays binds nothing: what the plan writes at its new path only takes later edits back.
+        pairs.retain(|(old, new)| {
+            let (at_old, at_new) = (draft.files.get(old), draft.files.get(new));
+            !at_old.zip(at_new).is_some_and(|(at_old, at_new)| at_old.kept && at_new.exact.is_some())
+        });
         for (old, new) in pairs {
             if kind == PlanKind::Restore {
                 self.carry_edits_back(draft, &old, &new)?;
@@ -96,33 +90,6 @@ impl Planner<'_, '_> {
             draft.bonds.push(Bond::Move { old, new });
         }
         Ok(())
-    }
-
-    fn origins(&self, target: &Point) -> Result<BTreeMap<TreePath, Origin>> {
-        let mut origins = BTreeMap::new();
-        for together in self.store.read(|db| db.moves_since(target.seq))?.chunk_by(|one, next| one.scan == next.scan) {
-            // Files that change places must each be looked up as they were before.
-            let found = together
-                .iter()
-                .map(|one| Ok(self.origin_of(one, &origins, target)?.map(|origin| (one.path.clone(), origin))));
-            origins.extend(found.collect::<Result<Vec<_>>>()?.into_iter().flatten());
-        }
-        Ok(origins)
-    }
-
-    fn origin_of(&self, found: &Move, earlier: &BTreeMap<TreePath, Origin>, target: &Point) -> Result<Option<Origin>> {
-        if let Some(source) = &found.source {
-            return Ok(Some(earlier.get(source).cloned().unwrap_or(Origin::Held(source.clone()))));
-        }
-        let is_older = found.born + CLOCK_LAG_MS < target.at;
-        let came_in = match found.was {
-            Was::Absent => true,
-            // A younger file in a held one's place is a new version that was prepared elsewhere.
-            Was::Held => is_older,
-            // Nothing saw it come, but it may be older than a point that saw the path empty.
-            Was::Unknown => is_older && self.store.state(target.tree, &found.path)? == Ok(State::Absent),
-        };
-        Ok(came_in.then_some(Origin::Elsewhere(found.content)))
     }
 
     /// The moves that no scan recorded: those between older points, across file systems, or with an edit straight after.
@@ -151,11 +118,14 @@ impl Planner<'_, '_> {
             .into_iter()
             .map(|(new, old)| (halves[old].0.clone(), halves[new].0.clone()));
         // The user's copy of a file that the agent then deleted is no move.
-        let authors = |path: &TreePath| draft.files.get(path).map_or(&[][..], |planned| &planned.file.authors);
+        let authors = |path: &TreePath, is_half: fn(&&FileVersion) -> bool| {
+            let versions = draft.history.as_ref().map_or(&[][..], |history| history.changes.of(path));
+            versions.iter().filter(is_half).map(|version| &version.author).collect_vec()
+        };
         let has_one_author = |(old, new): &(TreePath, TreePath)| {
-            authors(old).is_empty()
-                || authors(new).is_empty()
-                || authors(old).iter().any(|author| authors(new).contains(author))
+            let deleters = authors(old, |version| version.after.is_absent());
+            let creators = authors(new, |version| version.before.is_absent());
+            deleters.is_empty() || creators.is_empty() || deleters.iter().any(|author| creators.contains(author))
         };
         Ok(pairs.filter(has_one_author).collect())
     }
