@@ -5,10 +5,15 @@ use std::collections::BTreeSet;
 use filesnap::{Apply, Goal, Plan, Selection};
 use proptest::prelude::*;
 
-use crate::support::{Agent, Item, Sandbox, Tree, numbered, rounds, seeded};
+use crate::support::{Agent, Item, Sandbox, Tree, rounds, seeded};
 
 const FILES: [&str; 4] = ["a", "b", "d/c", "d/e/f"];
 const LINES: usize = 12;
+
+/// No two files are alike, or deleting one and making another would be a move, whose halves stay together.
+fn first_text(file: &str) -> String {
+    (0..LINES).map(|line| format!("line {line} of {file}\n")).collect()
+}
 
 #[derive(Clone, Copy, Debug)]
 enum Edit {
@@ -86,7 +91,7 @@ struct World {
 impl World {
     fn after(events: &[Event]) -> Self {
         let sandbox = Sandbox::with("");
-        FILES[..3].iter().for_each(|file| sandbox.write(file, numbered(LINES)));
+        FILES[..3].iter().for_each(|file| sandbox.write(file, first_text(file)));
         let agent = Agent::new(&sandbox.workspace(true), "s");
         let mut world = Self { sandbox, agent, undone_to: vec![], turns: vec![], clock: 0 };
         [&[Event::Turn], events].concat().iter().for_each(|event| world.play(event));
@@ -122,7 +127,7 @@ impl World {
     fn edit(&self, edit: Edit, author: &str) {
         let (Edit::Replace(file, _) | Edit::Insert(file, _) | Edit::Delete(file)) = edit;
         let path = self.sandbox.root.join(FILES[file]);
-        let text = std::fs::read_to_string(&path).unwrap_or_else(|_| numbered(LINES));
+        let text = std::fs::read_to_string(&path).unwrap_or_else(|_| first_text(FILES[file]));
         let (mut lines, marker): (Vec<_>, _) = (text.lines().collect(), format!("{author} {}", self.clock));
         match edit {
             Edit::Replace(_, line) => lines[line] = &marker,

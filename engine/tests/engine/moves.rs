@@ -363,3 +363,17 @@ fn the_agents_edit_of_a_file_that_the_user_moved_goes_and_the_move_stays() {
     host.apply(&plan);
     sandbox.assert_tree(&wanted);
 }
+
+#[test]
+fn a_held_file_that_changed_places_with_one_that_the_user_moved_in_stays_on_the_disk() {
+    let (sandbox, mut host, _) = at_turn_one();
+    host.end();
+    sandbox.sh("mv private/notes mine");
+    host.turn("t2");
+    host.command(|| sandbox.sh("mv mine swapped; mv held mine; mv swapped held"));
+    let swapped = sandbox.tree();
+
+    let plan = host.keep_mine("t1");
+    host.apply(&plan);
+    sandbox.assert_tree(&swapped);
+}

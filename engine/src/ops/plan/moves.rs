@@ -78,11 +78,7 @@ impl Planner<'_, '_> {
                 }
             }
         }
-        // A move that stays binds nothing: what the plan writes at its new path only takes later edits back.
-        pairs.retain(|(old, new)| {
-            let (at_old, at_new) = (draft.files.get(old), draft.files.get(new));
-            !at_old.zip(at_new).is_some_and(|(at_old, at_new)| at_old.kept && at_new.exact.is_some())
-        });
+        pairs.retain(|(old, new)| !only_takes_edits_back(draft, old, new));
         for (old, new) in pairs {
             if kind == PlanKind::Restore {
                 self.carry_edits_back(draft, &old, &new)?;
@@ -152,4 +148,14 @@ impl Planner<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// The user moved a file and the agent edited it at its new path. The move stays, so its halves need no bond.
+fn only_takes_edits_back(draft: &Draft, old: &TreePath, new: &TreePath) -> bool {
+    let Some(history) = &draft.history else { return false };
+    let Some(departure) = history.changes.of(old).last().filter(|last| last.after.is_absent()) else { return false };
+    let is_users_arrival = |version: &FileVersion| version.seq == departure.seq && (history.stays)(new, version);
+    (history.stays)(old, departure)
+        && history.changes.of(new).iter().any(is_users_arrival)
+        && draft.files.get(new).is_some_and(|planned| planned.exact.is_some())
 }
