@@ -377,3 +377,22 @@ fn a_held_file_that_changed_places_with_one_that_the_user_moved_in_stays_on_the_
     host.apply(&plan);
     sandbox.assert_tree(&swapped);
 }
+
+#[test]
+fn keeping_the_users_only_copy_takes_an_edit_back_but_not_another_only_copy() {
+    for (command, only_copies) in [("echo agent >> mine", &[][..]), ("mv node_modules/notes mine", &["mine"])] {
+        let (sandbox, mut host, _) = at_turn_one();
+        host.end();
+        sandbox.sh("mv private/notes mine");
+        host.turn("t2");
+        host.command(|| sandbox.sh(command));
+
+        let plan = host.keep_mine("t1");
+        assert_eq!(plan.listed("onlyCopies"), only_copies);
+        host.apply(&plan);
+        assert_eq!(
+            sandbox.read("mine").trim(),
+            if only_copies.is_empty() { "only in private" } else { "only in node_modules" }
+        );
+    }
+}

@@ -26,7 +26,8 @@ impl Planner<'_, '_> {
     pub(super) fn bond_moves(&self, draft: &mut Draft, kind: PlanKind, now: &Snapshot, target: &Point) -> Result<()> {
         let (mut pairs, mut from_elsewhere) = (Vec::new(), PathSet::new());
         let (past, mut passed_on) = (Past::at(self.store, &self.family, target, None)?, HashSet::new());
-        for (new, origin) in self.origins(target)? {
+        let origins = self.origins(target)?;
+        for (new, origin) in origins.clone() {
             if let Origin::Elsewhere(content) = origin
                 && self.store.state(now.tree, &new)? == Ok(State::Absent)
             {
@@ -70,8 +71,8 @@ impl Planner<'_, '_> {
             for path in
                 from_elsewhere.into_iter().filter(|path| !paired.contains(path) && !self.request.paths.contains(path))
             {
-                if let Some(planned) =
-                    draft.files.get_mut(&path).filter(|planned| planned.selected && planned.exact.is_none())
+                if !merge_keeps_it(draft, &path, origins.get(&path))
+                    && let Some(planned) = draft.files.get_mut(&path).filter(|planned| planned.selected)
                 {
                     (planned.selected, planned.kept) = (false, true);
                     draft.only_copies.insert(path);
@@ -158,4 +159,14 @@ fn only_takes_edits_back(draft: &Draft, old: &TreePath, new: &TreePath) -> bool 
     (history.stays)(old, departure)
         && history.changes.of(new).iter().any(is_users_arrival)
         && draft.files.get(new).is_some_and(|planned| planned.exact.is_some())
+}
+
+/// Whether the plan only takes edits out of a file that was moved in. If the agent moved it over a file of the user's, the
+/// merge brings that other file back.
+fn merge_keeps_it(draft: &Draft, path: &TreePath, origin: Option<&Origin>) -> bool {
+    let is_merge = draft.files.get(path).is_some_and(|planned| planned.exact.is_some());
+    let (Some(history), Some(&Origin::Elsewhere(content))) = (&draft.history, origin) else { return is_merge };
+    let is_users_arrival =
+        |version: &FileVersion| version.after.content() == Some(content) && (history.stays)(path, version);
+    is_merge && history.changes.of(path).iter().any(is_users_arrival)
 }
