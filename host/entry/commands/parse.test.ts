@@ -35,6 +35,12 @@ describe('a typed line', () => {
       },
     ],
     ['2 --expect -1', { flags: { expect: '-1' } }],
+    ['repository -1 --to -2', { operands: ['-1'], flags: { to: '-2' } }],
+    ['export 1..2 --patches -1', { flags: { patches: '-1' } }],
+    ['apply 2 --from -1', { flags: { from: '-1' } }],
+    ['delete --store -1', { flags: { store: '-1' } }],
+    ['delete --older-than -1', { flags: { 'older-than': '-1' } }],
+    ['--files -1', { operands: ['-1'], flags: { files: true } }],
     [String.raw`purge '\"'"'"`, { operands: [String.raw`\"'`] }],
     ['2 --help', { verb: 'help' }],
   ])('%j is understood', (line, command) => {

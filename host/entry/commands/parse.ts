@@ -32,6 +32,7 @@ const FLAGS = {
   verify: { type: 'boolean' },
   'with-repository': { type: 'boolean' },
 } as const satisfies ParseArgsOptionsConfig
+const VALUE_FLAGS = Object.entries(FLAGS).flatMap(([name, { type }]) => (type === 'string' ? [`--${name}`] : []))
 
 export type Verb = (typeof SUBCOMMANDS | typeof LATER_SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
 type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values']
@@ -191,7 +192,7 @@ function readFlags(words: string[]): { values: Flags; positionals: string[] } {
     else if (word === '--take') args.push(`--take=${rest.splice(0, 2).join(NUL)}`)
     else if (word.startsWith('--take=')) args.push([word, ...rest.splice(0, 1)].join(NUL))
     else if (!/^-\d/.test(word)) args.push(word)
-    else if (/^--(path|expect|into|good|at)$/.test(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
+    else if (VALUE_FLAGS.includes(args.at(-1) ?? '')) args.push(`${args.pop()}=${word}`)
     else args.push(NUL + word)
   }
   checkFlags(args)
@@ -205,7 +206,7 @@ function checkFlags(args: string[]): void {
     if (token.kind !== 'option') continue
     const { name, rawName: flag, value, inlineValue } = token
     if (!Object.hasOwn(FLAGS, name)) throw refuse('unknown-flag', { flag: flag.replaceAll(NUL, ' ') })
-    const takesValue = FLAGS[name as keyof typeof FLAGS].type === 'string'
+    const takesValue = VALUE_FLAGS.includes(flag)
     if (!takesValue && value !== undefined) throw refuse('flag-takes-no-value', { flag })
     const tookNextFlag = !inlineValue && /^-./s.test(value ?? '')
     if (takesValue && (value === undefined || tookNextFlag)) throw refuse('flag-needs-value', { flag })
