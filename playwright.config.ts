@@ -10,7 +10,7 @@ export default defineConfig({
   workers: 3,
   // The limits are generous because each worker runs a browser, a dsh and an engine.
   timeout: 120_000,
-  expect: { timeout: 20_000 },
+  expect: { timeout: 20_000, toPass: { timeout: 20_000 } },
   reporter: 'list',
   use: {
     launchOptions: launchOptions(),

@@ -152,7 +152,8 @@ test('a job is left running through a rewind, and one request stops a command th
   ])
   await server.reached()
   await session.begin('Tidy', [bash('mv a z; rm b; while :; do echo more >> z; sleep 0.2; done')])
-  await expect.poll(async () => (await readTexts(workspace)).z).toContain('more')
+  // A file can go in the middle of a read. `toPass` tries again after an error, and `poll` does not.
+  await expect(async () => expect((await readTexts(workspace)).z).toContain('more')).toPass()
 
   const plan = await ask(session, 'plan', { request: { kind: 'rewind', target: 2, keepMine: true } })
   const request = { plan: plan.id, destination: { kind: 'fork' }, stop: true, leaveRunning: [server.command] }

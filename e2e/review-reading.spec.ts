@@ -80,6 +80,8 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await expect(box(149)).toBeHidden()
 
   await session.play('Once more', [edit('src/new.js', "line149 = 'old'", 'line149 = 149')])
+  // The page hears of a turn a moment after the host, and the keys go by the stops that it has.
+  await expect(tab.slider).toHaveAttribute('aria-valuemax', '2')
   await tab.press('End', 'ArrowLeft')
   await expect(tab.diff).toContainText('line149 = 149')
   await expect(tick).not.toBeChecked()

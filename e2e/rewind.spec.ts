@@ -133,7 +133,7 @@ test.describe('with a model that takes images', () => {
     await page.getByRole('button', { name: 'Retry turn 2' }).click()
     await preview.confirm('Retry')
     const retry = await shell.left(session)
-    await expect.poll(async () => Object.keys(await readTree(workspace))).toEqual(['second-try'])
+    await expect(async () => expect(Object.keys(await readTree(workspace))).toEqual(['second-try'])).toPass()
     await retry.idle()
     await expect(shell.composer).toHaveValue('')
     expect(model.lastPrompts(retry.id)).toEqual(['Start', 'Build this'])

@@ -92,9 +92,9 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   await button('Clean up').click()
   await expect(panel).toContainText('Cleaned up.')
   expect(before - diskUse(dsh)).toBeGreaterThan(2_900_000)
-  await expect
-    .poll(async () => Math.abs(sum(await sizes('Disk use by workspace')) - diskUse(dsh)))
-    .toBeLessThan(100_000)
+  await expect(async () => {
+    expect(Math.abs(sum(await sizes('Disk use by workspace')) - diskUse(dsh))).toBeLessThan(100_000)
+  }).toPass()
 
   const stores = panel.getByRole('region', { name: 'Disk use by workspace' })
   await expect(stores).toContainText('Folder is gone')
