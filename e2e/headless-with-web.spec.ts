@@ -33,7 +33,10 @@ test(
     await session.idle()
     const held = await run('--session', session.id, 'Go on')
     expect(held).toMatchObject({ code: 2, stderr: expect.stringMatching(new RegExp(`^(?=.*dsh web)(?=.*${dsh.pid})`)) })
-    expect((await run('--continue', 'Go on')).stderr).toContain('No headless task has run')
+    expect(await run('--continue', 'Go on')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`Choose with --session <id>: ${session.id}.`),
+    })
 
     const waiting = ask(session, 'wait', { revision: (await ask(session, 'timeline')).revision })
     const { value } = JSON.parse((await run('--session', session.id, '/rewind 2 --json')).stdout)

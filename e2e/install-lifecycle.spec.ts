@@ -173,6 +173,12 @@ test(
 
     await upgrade(dsh, scratch)
 
+    // The release counted a move as two files. All else reads as it did.
+    const everyTurn = [released, ...released.branches].flatMap(({ turns }) => turns)
+    for (const { counts, steps } of everyTurn.filter(({ key }) => key === released.turns[1].key)) {
+      counts.files = 1
+      steps[0].files = 1
+    }
     expect(await history()).toMatchObject(released)
     const earliest = await restore(fork, '/rewind 1 --keep-mine')
     expect(await readTree(workspace)).toEqual({ ...atFirst, 'notes.md': sourceAtLast['notes.md'] })
