@@ -39,7 +39,7 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
 
   const applied = valueOf(await typed(session, '/rewind 2'))
   const named = new Session(dsh, applied.session)
-  expect(await ask(session, 'promptImages', applied.images)).toMatchObject([
+  expect(await ask(session, 'promptAttachments', applied.attachments)).toMatchObject([
     { mediaType: 'image/png', name: 'dot.png' },
   ])
   expect([await titleOf(named), await latest(named, 'plan/mode')]).toEqual(['Read (before turn 2)', { active: true }])

@@ -1,5 +1,5 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
-import type { BlindSpot, PromptImage, Restored, Running } from '../shared/plan.ts'
+import type { BlindSpot, PromptAttachment, Restored, Running } from '../shared/plan.ts'
 import type { ShellFeature } from '../shared/rpc.ts'
 import type { Finding } from '../shared/store.ts'
 import type { Languages } from './support/languages.ts'
@@ -17,7 +17,7 @@ export interface LoggedTurn {
   turn: number
   key: string
   prompt: string
-  hasImages?: boolean
+  hasAttachments?: boolean
   origin: 'user' | 'automatic'
   at: number
   /** The id of its last assistant message that has text. */
@@ -46,20 +46,20 @@ export interface Conversations {
 }
 
 export interface Forks {
-  /** Refuses with `cannot-fork` if this dsh leaves forking to the browser. */
-  check(source: string, turn: number): Promise<void>
   /** Makes the conversation `id` from the turns before `key`, and flushes it. It works where its source did, or in `movedTo`. */
   create(source: string, key: string, id: string, movedTo?: string): Promise<void>
   /** Readies a fork that the caller made. */
   adopt(source: string, id: string): Promise<void>
+  /** Says whether New Session may lead to this fork, as long as it has no turn. */
+  offerIfEmpty(id: string, isOffered: boolean): Promise<void>
   /** Hides a fork whose restore was refused. dsh cannot delete a conversation. */
   discard(id: string): Promise<void>
 }
 
 /** The user's prompts, each by its conversation and the key of its turn. */
 export interface Prompts {
-  images(session: string, key: string): Promise<PromptImage[]>
-  /** Starts a turn in `fork` with the same text and images. */
+  attachments(session: string, key: string): Promise<PromptAttachment[]>
+  /** Starts a turn in `fork` with the same text, images and files. */
   resend(session: string, key: string, fork: string): Promise<void>
 }
 

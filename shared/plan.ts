@@ -109,7 +109,7 @@ export interface ApplyOptions {
   stop?: boolean
   /** Background jobs that may go on: all, or those with these labels. They neither refuse the restore nor are stopped. */
   leaveRunning?: boolean | string[]
-  /** Send the rewound prompt again in the fork, with its images. */
+  /** Send the rewound prompt again in the fork, with its images and files. */
   retry?: boolean
   /** Bring back the Git repository, if the plan offers that. */
   withRepository?: boolean
@@ -123,8 +123,8 @@ export interface Applied extends Report {
   session: string
   /** The whole rewound prompt, for the fork's composer. It is left out once it has been sent again. */
   prompt?: string
-  /** Where that prompt's images are, if it has any. */
-  images?: { session: string; turn: string }
+  /** Where that prompt's images and files are, if it has any. */
+  attachments?: { session: string; turn: string }
   /** The prompt was sent again. A retry holds it back if the files are only partly restored. */
   retried?: boolean
   /** After a redo: the keys of the fork's turns whose work it took off the disk. They stay in that fork. */
@@ -144,8 +144,10 @@ export interface Restored extends Report {
   session: string
 }
 
-export interface PromptImage {
-  mediaType: string
-  base64: string
-  name?: string
+export interface PromptAttachment {
+  name: string
+  /** Only an image has one. */
+  mediaType?: string
+  /** Missing if dsh no longer has it, or it is too large to pass on. */
+  base64?: string
 }

@@ -41,11 +41,6 @@ export type Refusal = {
   reason?: string
   /** With `reason`, all that is needed to word the refusal in another language. */
   facts?: Facts
-  /**
-   * This dsh does not let the host fork, so the browser may, and then apply with `into`. `atSeq` is the `turn/end`
-   * before the rewound turn. Without one the rewind needs a new conversation.
-   */
-  browserFork?: { atSeq?: number }
 } & (
   | { code: PlainCode }
   | { code: 'unknown-target' | 'relative-target' | 'ambiguous-target'; target: string; valid: string[] }

@@ -1,7 +1,7 @@
 import type { AnswerEndpoints } from './answers.ts'
 import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptImage, Target } from './plan.ts'
+import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptAttachment, Target } from './plan.ts'
 import type { Health, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, Pulse, Timeline, TimelineUpdate } from './timeline.ts'
 
@@ -54,8 +54,8 @@ export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
   /** Stops what would refuse a plan. That may have written until it ended, so plan again afterwards. */
   stop: { request: { plan: string }; value: null }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
-  /** The images of the prompt of the turn with this key. */
-  promptImages: { request: { turn: string }; value: PromptImage[] }
+  /** The images and files of the prompt of the turn with this key. */
+  promptAttachments: { request: { turn: string }; value: PromptAttachment[] }
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
   lastCommand: { request: object; value: Applied | null }
   mark: { request: { name: string }; value: Mark }

@@ -1,12 +1,12 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../shared/files.ts'
-import type { Applied, PlanRequest, PromptImage } from '../shared/plan.ts'
+import type { Applied, PlanRequest, PromptAttachment } from '../shared/plan.ts'
 import type { App, Host, LiveTimeline, PreviewOptions } from './app.ts'
 import { createLiveTimeline } from './live-timeline.ts'
 
 export interface Draft {
   text: string
-  images?: PromptImage[]
+  attachments?: PromptAttachment[]
   /** Add it below what the composer holds. Otherwise it is dropped, unless the composer is empty. */
   append?: boolean
 }
@@ -92,11 +92,11 @@ export class Controller implements App {
     this.#navigation.open(session)
   }
 
-  async #offerPrompt({ session, prompt = '', images: source }: Applied): Promise<void> {
-    const reply = source && (await this.host.call('promptImages', source))
-    // Images that dsh no longer has are no reason to withhold the text.
-    const images = reply?.ok ? reply.value : []
-    if (prompt || images.length > 0) this.#navigation.offerDraft(session, { text: prompt, images })
+  async #offerPrompt({ session, prompt = '', attachments: source }: Applied): Promise<void> {
+    const reply = source && (await this.host.call('promptAttachments', source))
+    // Attachments that cannot be fetched are no reason to withhold the text.
+    const attachments = reply?.ok ? reply.value : []
+    if (prompt || attachments.length > 0) this.#navigation.offerDraft(session, { text: prompt, attachments })
   }
 }
 

@@ -118,7 +118,7 @@ export class Operations {
       },
       // No signal: a closed tab must not interrupt a restore.
       apply: (header, request) => this.#restores.add(this.#applyPreviewed(header, request)),
-      promptImages: ({ id }, { turn }) => parts.harness.prompts.images(id, turn),
+      promptAttachments: ({ id }, { turn }) => parts.harness.prompts.attachments(id, turn),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
       mark: async ({ id: session, parent, workspace }, { name }) => {
         checkName(name)

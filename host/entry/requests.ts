@@ -87,7 +87,7 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
     retry: flag,
     withRepository: flag,
   }),
-  promptImages: z.strictObject({ turn: Id }),
+  promptAttachments: z.strictObject({ turn: Id }),
   lastCommand: z.strictObject({}),
   mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
   exportRepository: z.strictObject({ target, to: folder }),

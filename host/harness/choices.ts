@@ -7,6 +7,7 @@ import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import { waitFor } from '../support/waiting.ts'
 import type { PlanMode, ShellModels } from './dsh-types.ts'
 import { hasMethod } from './features.ts'
+import type { Log } from './sessions.ts'
 
 export const PERMISSION_EVENTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
 /** The shell lists every provider's models with its answer, and a provider may be slow. */
@@ -25,10 +26,13 @@ export function differingEntries(types: string[], source: readonly Entry[], fork
   })
 }
 
-/** The events that give `fork` every logged choice of its source. Only later versions of dsh log the model's. */
-export function choiceEntries(ctx: Context, id: string, source: readonly Entry[], fork: readonly Entry[]): Entry[] {
-  const types = [...PERMISSION_EVENTS, 'plan/mode', 'model/selection']
-  return differingEntries(types, [...source, ...pendingPlanMode(ctx, id)], fork)
+/** The events that give `fork` every logged choice of its source. dsh logs the team mode from 0.2.2. */
+export function choiceEntries(ctx: Context, { header, events }: Log, fork: readonly SessionEvent[]): Entry[] {
+  const types = [...PERMISSION_EVENTS, 'plan/mode', 'team/mode', 'model/selection']
+  // A fork without a request would fall back to the default model. dsh 0.1.0 knows no event for the choice.
+  const used = 'isSeeded' in header && !loggedModel(fork) ? loggedModel(events) : undefined
+  const source = [{ type: 'model/selection', data: used }, ...events, ...pendingPlanMode(ctx, header.id)]
+  return differingEntries(types, source, fork)
 }
 
 /** A switch of plan mode during a turn is logged only with the next step. */
@@ -39,8 +43,20 @@ function pendingPlanMode(ctx: Context, id: string): Entry[] {
   return active === undefined ? [] : [{ type: 'plan/mode', data: { active } }]
 }
 
-export const loggedModel = (events: readonly SessionEvent[]): ModelSelection | undefined =>
-  events.findLast((event) => event.type === 'request/header')?.data.header.config
+/** The model of the latest request. An effort that the provider filled in was nobody's choice. */
+export function loggedModel(events: readonly SessionEvent[]): ModelSelection | undefined {
+  const header = events.findLast((event) => event.type === 'request/header')?.data.header
+  if (!header) return undefined
+  const { provider, model, reasoningEffort } = header.config
+  const isChosen = reasoningEffort !== undefined && !header.adapterDefaults?.reasoningEffort
+  return { provider, model, ...(isChosen && { reasoningEffort }) }
+}
+
+/** The model that a conversation's next request would use, unless that is simply the default. */
+export async function chosenModel(ctx: Context, { header, events }: Log): Promise<ModelSelection | undefined> {
+  const selected = latest(events, 'model/selection')?.data as ModelSelection | undefined
+  return selected ?? (await pickedModel(ctx, header.id)) ?? loggedModel(events)
+}
 
 function shellModels(ctx: Context): ShellModels | undefined {
   const shell = ctx.get('apiProxy' as string)
@@ -48,7 +64,7 @@ function shellModels(ctx: Context): ShellModels | undefined {
 }
 
 /** dsh 0.1.0 keeps a model that was picked, and not yet used, only in the web shell's memory. */
-export async function pickedModel(ctx: Context, sessionId: string): Promise<ModelSelection | undefined> {
+async function pickedModel(ctx: Context, sessionId: string): Promise<ModelSelection | undefined> {
   // The shell would resume a closed conversation to answer.
   if (!ctx.agents.get(sessionId as SessionId)) return undefined
   let picked: ModelSelection | undefined

@@ -3,19 +3,18 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Workspace } from '@deepseek-ai/dsh-workspace'
 import type { Conversation, Forks } from '../harness.ts'
-import { messageOf, type Refused, refuse } from '../support/refusal.ts'
+import { refuse } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
 import {
   choiceEntries,
+  chosenModel,
   differingEntries,
   type Entry,
   latest,
-  loggedModel,
   PERMISSION_EVENTS,
-  pickedModel,
   pickModel,
 } from './choices.ts'
-import { logFormat, seedBuilder, TESTED_FORMAT } from './log-format.ts'
+import { seedBuilder } from './log-format.ts'
 import type { Log } from './sessions.ts'
 import { standInTitle } from './titles.ts'
 
@@ -30,19 +29,6 @@ interface SeedOptions {
 
 const reach = (events: readonly Entry[]): number =>
   SANDBOX_MODES.indexOf((latest(events, 'sandbox/mode')?.data as { mode?: string } | undefined)?.mode ?? '')
-
-/**
- * The browser hides a conversation without a turn, and reuses it for New Session. So a fork from before the first
- * turn gets an empty one, which also carries the source's choice of model.
- */
-function emptyTurn({ events }: Log): Entry[] {
-  const config = loggedModel(events)
-  return [
-    { type: 'turn/start', data: { turn: 1 } },
-    ...(config ? [{ type: 'request/header', data: { header: { config }, reason: 'initial' } }] : []),
-    { type: 'turn/end', data: { turn: 1, reason: { kind: 'completed' } } },
-  ]
-}
 
 /** How this dsh wants to be told of the inherited `events`, of which the first `shared` are the source's own. */
 function seedOptions({ header, stored = Infinity }: Log, events: SessionEvent[], shared: number): SeedOptions {
@@ -60,13 +46,6 @@ function seedOptions({ header, stored = Infinity }: Log, events: SessionEvent[],
 /** An agent that is made through the plugin's own context would end with the plugin. `root` throws after 0.2.2-rc.2. */
 const rootOf = (ctx: Context): Context => Reflect.get(ctx, Symbol.for('cordis.root')) ?? ctx.root
 
-/** A refusal on which the browser forks through the shell, and asks again. */
-function leaveToBrowser({ events }: Log, turn: number, cause?: string): Refused {
-  const atSeq = events.findLast((event) => event.type === 'turn/end' && event.data.turn < turn)?.seq
-  const fields = { browserFork: { atSeq } }
-  return cause === undefined ? refuse('fork-unknown', {}, fields) : refuse('fork-refused', { cause }, fields)
-}
-
 /** Lists a fork in the sidebar, beside its source or under the folder that its source has moved to. */
 async function listFork({ features }: Adapters, source: Conversation, id: SessionId, movedTo?: string): Promise<void> {
   const registry = features.service('workspaceRegistry')
@@ -81,11 +60,6 @@ async function listFork({ features }: Adapters, source: Conversation, id: Sessio
 export function createForks(ctx: Context, adapters: Adapters): Forks {
   const { features, sessions, reads } = adapters
   return {
-    async check(source, turn) {
-      if (features.canFork) return
-      throw leaveToBrowser(await sessions.log(source), turn)
-    },
-
     async create(sourceId, key, id, movedTo) {
       const source = await sessions.read(sourceId)
       const log = await sessions.log(sourceId)
@@ -97,34 +71,26 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       const preset =
         events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? header.agentPreset
       const kept = events.slice(0, cut)
-      const blank = !latest(kept, 'turn/start') && (preset !== undefined || ctx.get('workspaceRegistry') !== undefined)
-      const added = [...choiceEntries(ctx, sourceId, events, kept), ...(blank ? emptyTurn(log) : [])].map(
+      const added = choiceEntries(ctx, log, kept).map(
         (entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent,
       )
       const { meta, ...seed } = seedOptions(log, [...kept, ...added], cut)
-      const chosenModel = (await pickedModel(ctx, sourceId)) ?? loggedModel(events)
-      const { provider, model } = chosenModel ?? ctx.get('agentDefaultModel')?.currentSelection() ?? {}
-
-      const { agent } = await rootOf(ctx)
-        .agents.create({
-          ...seed,
-          sessionId: id as SessionId,
-          agentOptions: { provider, model },
-          meta: {
-            ...meta,
-            cwd: movedTo ?? header.cwd,
-            parentSession: header.id,
-            ...(preset && { agentPreset: preset }),
-          },
-          setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
-        })
-        .catch((error: unknown) => {
-          if (logFormat() === TESTED_FORMAT) throw error
-          throw leaveToBrowser(log, turn, messageOf(error))
-        })
+      const model = await chosenModel(ctx, log)
+      const { agent } = await rootOf(ctx).agents.create({
+        ...seed,
+        sessionId: id as SessionId,
+        agentOptions: model ?? ctx.get('agentDefaultModel')?.currentSelection(),
+        meta: {
+          ...meta,
+          cwd: movedTo ?? header.cwd,
+          parentSession: header.id,
+          ...(preset && { agentPreset: preset }),
+        },
+        setup: async (agentCtx) => void (preset && (await ctx.get('agentPresets')?.mount(agentCtx, preset))),
+      })
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
-      if (chosenModel) await pickModel(ctx, id, chosenModel).catch((error: unknown) => features.failed('model', error))
+      if (model) await pickModel(ctx, id, model).catch((error: unknown) => features.failed('model', error))
       const openSource = ctx.sessions.get(header.id)
       if (openSource) reads.inherit(openSource, agent.session, events[cut]?.time ?? 0)
       const title = standInTitle(source.title, turn, adapters.languages.of(header.id))
@@ -145,6 +111,16 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       const inbox = ctx.agents.get(id as SessionId)?.inbox
       if (inbox?.hasPending) inbox.clear()
       if (session) await ctx.sessions.flush(session)
+    },
+
+    async offerIfEmpty(id, isOffered) {
+      const registry = features.service('workspaceRegistry')
+      if (!registry) return
+      const fork = await sessions.read(id)
+      if (fork.turns.length > 0 || latest((await sessions.log(id)).events, 'turn/start')) return
+      if (isOffered) return listFork(adapters, fork, id as SessionId)
+      const home = registry.list().find(({ sessionIds }) => sessionIds.includes(id as SessionId))
+      await home?.detachSession(id as SessionId)
     },
 
     async discard(id) {

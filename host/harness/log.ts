@@ -7,6 +7,7 @@ import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from '../harness.ts'
+import { attachmentsOf } from './prompts.ts'
 import { toolLabel } from './tools.ts'
 
 const WORDS_LENGTH = 400
@@ -79,8 +80,8 @@ export class LogReader {
         this.turns.push(this.#entering)
       }
       if (source.kind !== 'user' || !this.#entering) return
-      const hasImages = event.data.content.some(({ type }) => type === 'image')
-      Object.assign(this.#entering, { prompt: textOf(event.data), hasImages, origin: 'user' })
+      const hasAttachments = attachmentsOf(event.data.content).length > 0
+      Object.assign(this.#entering, { prompt: textOf(event.data), hasAttachments, origin: 'user' })
       this.#entering = undefined
     } else if (event.type === 'agent/retry' && keyed) {
       const prompt = this.turns.at(-1)?.prompt ?? ''

@@ -1,9 +1,37 @@
+import { buffer } from 'node:stream/consumers'
 import type { Context } from '@deepseek-ai/cordis'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionId, UserMessage } from '@deepseek-ai/dsh-session'
+import type { PromptAttachment } from '../../shared/plan.ts'
 import type { Prompts } from '../harness.ts'
 import { refuse } from '../support/refusal.ts'
 import type { Sessions } from './sessions.ts'
+
+/** A prompt's attachments travel to the browser in one reply, and dsh takes files of any size. */
+const MAX_ATTACHED_BYTES = 128 * 2 ** 20
+
+type Block = UserMessage['content'][number]
+
+/** From dsh 0.1.5, a prompt can hold any file. */
+interface FileBlock {
+  type: 'file'
+  attachment: { name: string; bytes: number }
+}
+
+interface FileStore {
+  readFileStream(file: FileBlock['attachment']): AsyncIterable<Uint8Array>
+}
+
+type AttachmentBlock = Extract<Block, { type: 'image' }> | FileBlock
+
+export const attachmentsOf = (content: readonly (Block | FileBlock)[]): AttachmentBlock[] =>
+  content.filter((block) => block.type === 'image' || block.type === 'file')
+
+async function readBase64(ctx: Context, block: AttachmentBlock): Promise<string> {
+  const store = ctx.get('attachments') as Context['attachments'] & FileStore
+  if (block.type === 'file') return (await buffer(store.readFileStream(block.attachment))).toString('base64')
+  return Buffer.from((await store.readImage(block.attachment)).data).toString('base64')
+}
 
 export function createPrompts(ctx: Context, sessions: Sessions): Prompts {
   /** The prompt need not be the first message of its turn. */
@@ -25,17 +53,16 @@ export function createPrompts(ctx: Context, sessions: Sessions): Prompts {
       agent.followup(llm.createUserMessage({ content, source: { kind: 'user' } }))
     },
 
-    async images(session, key) {
-      const { content } = await find(session, key)
-      const attachments = ctx.get('attachments')
-      if (!attachments) return []
-      const references = content.flatMap((block) => (block.type === 'image' ? [block.attachment] : []))
-      const images = await Promise.all(references.map((reference) => attachments.readImage(reference)))
-      return images.map(({ ref: { mediaType, name }, data }) => ({
-        mediaType,
-        name,
-        base64: Buffer.from(data).toString('base64'),
-      }))
+    async attachments(session, key) {
+      const attachments: PromptAttachment[] = []
+      let room = MAX_ATTACHED_BYTES
+      for (const block of attachmentsOf((await find(session, key)).content)) {
+        const { name = 'image', bytes } = block.attachment
+        const base64 = bytes <= room ? await readBase64(ctx, block).catch(() => undefined) : undefined
+        if (base64) room -= bytes
+        attachments.push({ name, base64, mediaType: block.type === 'image' ? block.attachment.mediaType : undefined })
+      }
+      return attachments
     },
   }
 }

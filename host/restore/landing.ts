@@ -43,9 +43,22 @@ export async function chooseLanding(
     await checkInto(parts, cut, session, plan)
     return { session, cut, make: () => adoptFork(parts, cut, session) }
   }
-  await parts.harness.forks.check(cut.source.id, cut.turn.turn)
   const session = `session-${randomUUID()}`
   return { session, cut, fresh: true, make: () => createFork(parts, cut, session) }
+}
+
+/**
+ * dsh's New Session reuses any conversation without a turn, such as a fork from before the first. That is right only
+ * while the files are that fork's. Otherwise new work would get an old conversation's permissions and prompt.
+ */
+export async function settleEmptyForks({ families, harness }: Parts, header: Header, landedIn: string): Promise<void> {
+  try {
+    const { restores } = await families.outline(header, true)
+    const forks = restores.filter(({ source, subject }) => source && subject?.kind === 'rewind' && subject.turn === 1)
+    for (const { session } of forks) await harness.forks.offerIfEmpty(session, session === landedIn)
+  } catch (error) {
+    harness.warn(`An empty fork could not be put away: ${messageOf(error)}`)
+  }
 }
 
 /** Sends the rewound prompt again, or hands it back. No turn starts on files that are a mix of two states. */
@@ -54,7 +67,7 @@ export async function passOnPrompt(
   { cut }: Landing,
   { restore, outcome, repeated }: Report,
   { retry }: ApplyOptions,
-): Promise<Pick<Applied, 'prompt' | 'images' | 'retried'>> {
+): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried'>> {
   if (cut?.turn.origin !== 'user') return {}
   const { source, turn } = cut
   if (retry && outcome === 'complete') {
@@ -67,6 +80,6 @@ export async function passOnPrompt(
       harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
     }
   }
-  const images = turn.hasImages ? { session: source.id, turn: turn.key } : undefined
-  return { prompt: turn.prompt, images, retried: retry ? false : undefined }
+  const attachments = turn.hasAttachments ? { session: source.id, turn: turn.key } : undefined
+  return { prompt: turn.prompt, attachments, retried: retry ? false : undefined }
 }

@@ -5,7 +5,7 @@ import type { Calls } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
-import { chooseLanding, type Landing, passOnPrompt } from './landing.ts'
+import { chooseLanding, type Landing, passOnPrompt, settleEmptyForks } from './landing.ts'
 import type { Choice } from './refreshing.ts'
 import { busy, type CheckedPlan, inTheWay, requireQuiet, stopRunning } from './running.ts'
 import { forkWithoutStore, needsNoStore } from './without-store.ts'
@@ -48,6 +48,7 @@ export async function applyPlan(
   })
   const session = plan.subject?.leadsTo ?? report.restore.session
   if (!report.repeated) harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
+  if (!report.repeated) await settleEmptyForks(parts, header, session)
   const stillRunning = leases.active([...plan.running, ...(plan.stillRunning ?? [])])
   return {
     ...report,

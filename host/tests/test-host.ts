@@ -41,7 +41,6 @@ export class TestHost {
       isArchived: (id) => this.archived.has(id),
     },
     forks: {
-      check: async () => {},
       create: async (source, key, id, movedTo) => {
         const chat = this.#find(source)
         chat.branch(
@@ -51,10 +50,11 @@ export class TestHost {
         )
       },
       adopt: async () => {},
+      offerIfEmpty: async () => {},
       discard: async (id) => void this.archived.add(id),
     },
     prompts: {
-      images: async () => [],
+      attachments: async () => [],
       resend: async (session, key, fork) => {
         this.resent.push([fork, this.#find(session).turns.find((turn) => turn.key === key).prompt])
       },

@@ -30,11 +30,11 @@ test('a retry rewinds the latest prompt or a chosen one, and sends it once', asy
 
 test('a prompt that cannot be sent again is handed back', async ({ host, chat }) => {
   await chat.playNumbered(1)
-  chat.turns[0].hasImages = true
+  chat.turns[0].hasAttachments = true
   host.harness.prompts.resend = () => Promise.reject(new Error('closed'))
 
-  const images = { session: chat.id, turn: chat.turns[0].key }
-  expect(valueOf(await chat.typed('/rewind retry'))).toMatchObject({ retried: false, prompt: 'Turn 1', images })
+  const attachments = { session: chat.id, turn: chat.turns[0].key }
+  expect(valueOf(await chat.typed('/rewind retry'))).toMatchObject({ retried: false, prompt: 'Turn 1', attachments })
 })
 
 test('a point named retry is still a target', async ({ host, chat, workspace }) => {

@@ -6,6 +6,8 @@ export const text = defineText({
     previewFirst: 'You see what would change first.',
     retry: 'Retry',
     retryTip: 'Rewind to before this prompt, and send it again',
+    notAttached: (names: string[]) =>
+      `Attach again: ${names.join(', ')}. Too large to bring along, or no longer in dsh.`,
     capturing: 'Capturing files…',
     notCaptured: 'Files not captured',
     noChanges: 'no file changes',
@@ -25,6 +27,7 @@ export const text = defineText({
     previewFirst: '会先显示将要发生的变化。',
     retry: '重试',
     retryTip: '回退到这条提示词之前，并重新发送',
+    notAttached: (names) => `请重新添加附件：${names.join('、')}。文件过大，或 dsh 中已不存在。`,
     capturing: '正在记录文件…',
     notCaptured: '未记录文件',
     noChanges: '没有文件变化',

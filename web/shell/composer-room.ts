@@ -4,8 +4,8 @@ export const TIMELINE_ATTRIBUTE = 'data-filesnap-timeline'
 // A dsh that names its composer otherwise matches none of this, and keeps its composer as it is.
 const CSS = `@media (max-height: 820px) and (min-width: 1100px) {
   body:has([${TIMELINE_ATTRIBUTE}]) {
-    [data-slot='conversation.composer.dock'] { display: none !important }
-    [data-composer-card]:has(textarea:placeholder-shown) {
+    [data-slot='conversation.composer.dock'], [data-composer-dock] { display: none !important }
+    [data-composer-card]:has(textarea:placeholder-shown, [data-composer-placeholder]) {
       flex-flow: row wrap;
       align-items: center;
       gap: 0;

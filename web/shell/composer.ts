@@ -1,17 +1,21 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
-import type { PromptImage } from '../../shared/plan.ts'
-import { PACKAGE_NAME } from '../../shared/rpc.ts'
+import type { PromptAttachment } from '../../shared/plan.ts'
+import { text } from '../chat/text.ts'
 import type { React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
 
 type DockSlot = PropsRuntime<'conversation.input.dock'>
 type InputActions = DockSlot['inputActions']
 
+type Drafts = { id: Parameters<InputActions['removeImage']>[0] }[]
+
 /** What the shell's own paste handler calls. It is not in the service's public type. */
-interface DraftImages {
-  createDraftImages(files: File[]): { id: Parameters<InputActions['removeImage']>[0] }[]
-}
+type Conversation = ClientContext['conversation'] &
+  ({ createDrafts(session: string, files: File[]): Drafts } | { createDraftImages(files: File[]): Drafts })
+
+/** Goes with `createDrafts`, from dsh 0.1.5. */
+type LaterInputActions = InputActions & { addAttachments: InputActions['addImages'] }
 
 /** Fills the composer of the slot's conversation with the draft that waits for it. */
 export function useOfferedDraft(React: React, ctx: ClientContext, navigation: ShellNavigation, slot: DockSlot): void {
@@ -23,7 +27,7 @@ export function useOfferedDraft(React: React, ctx: ClientContext, navigation: Sh
       const draft = navigation.takeDraft(sessionId)
       if (!draft || (typed && !draft.append)) return
       inputActions.setDraft(typed ? `${typed}\n\n${draft.text}` : draft.text)
-      if (draft.images?.length) attachImages(ctx, inputActions, draft.images)
+      if (draft.attachments?.length) attach(ctx, slot, draft.attachments)
     }
     const unsubscribe = navigation.drafts.subscribe((drafts) => {
       clearTimeout(timer)
@@ -37,16 +41,23 @@ export function useOfferedDraft(React: React, ctx: ClientContext, navigation: Sh
   }, [navigation, sessionId, inputActions, typed])
 }
 
-function attachImages(ctx: ClientContext, inputActions: InputActions, images: PromptImage[]): void {
-  const files = images.map(({ base64, mediaType, name = 'image' }) => {
-    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0))
-    return new File([bytes], name, { type: mediaType })
-  })
-  try {
-    const drafts = (ctx.get('conversation') as unknown as DraftImages).createDraftImages(files)
-    inputActions.addImages(drafts.map(({ id }) => id))
-  } catch (error) {
-    // A dsh that attaches images another way still gets the text.
-    console.warn(PACKAGE_NAME, 'images', error)
-  }
+function attach(ctx: ClientContext, { sessionId, inputActions }: DockSlot, attachments: PromptAttachment[]): void {
+  const conversation = ctx.get('conversation') as Conversation
+  const files = attachments.flatMap(({ base64, mediaType, name }) =>
+    base64 === undefined ? [] : new File([decode(base64)], name, { type: mediaType }),
+  )
+  if ('createDrafts' in conversation) {
+    const actions = inputActions as LaterInputActions
+    actions.addAttachments(conversation.createDrafts(sessionId, files).map(({ id }) => id))
+  } else inputActions.addImages(conversation.createDraftImages(files).map(({ id }) => id))
+
+  const missing = attachments.filter(({ base64 }) => base64 === undefined).map(({ name }) => name)
+  const scope = missing.length > 0 && ctx.sessions.scope(sessionId)
+  if (scope) conversation.input.for(scope).notify('error', text.notAttached(missing))
+}
+
+/** `Uint8Array.from` would take seconds for a large file. */
+function decode(base64: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(base64)
+  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index))
 }

@@ -6,8 +6,7 @@ import { locale } from '../text/index.ts'
 import { addPicker, followCommands } from './commands.ts'
 import { shrinkComposerBelowTimeline } from './composer-room.ts'
 import { ShellFeatures } from './features.ts'
-import { withBrowserFork } from './fork.ts'
-import { connectHost, type Rpc } from './rpc.ts'
+import { connectHost, type Connection } from './rpc.ts'
 import type { React } from './island.ts'
 import { ShellNavigation } from './navigation.ts'
 import { fillSlots } from './slots.tsx'
@@ -29,9 +28,9 @@ export function mount(root: ClientContext, React: React): Promise<void> {
 
 function start(ctx: ClientContext, React: React): void {
   const { sessions, slots } = ctx
-  const { rpc } = ctx.get('connection') as { rpc: Rpc }
+  const connection = ctx.get('connection') as Connection
   const basics = {
-    'connection.rpc.call': rpc?.call,
+    'connection.rpc.call': connection.rpc?.call,
     'sessions.list.getSnapshot': sessions.list?.getSnapshot,
     'sessions.list.subscribe': sessions.list?.subscribe,
     'slots.inject': slots.inject,
@@ -43,8 +42,7 @@ function start(ctx: ClientContext, React: React): void {
 
   const navigation = new ShellNavigation({ sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
   const features = new ShellFeatures(ctx, navigation)
-  const host = withBrowserFork(connectHost(rpc), { sessions, workspaces: () => ctx.get('workspaces') })
-  const app = new Controller(features.reportedTo(host), navigation, watchVisibility(ctx))
+  const app = new Controller(features.reportedTo(connectHost(connection)), navigation, watchVisibility(ctx))
 
   ctx.effect(() => () => navigation.dispose())
   ctx.effect(() => fadeAimedTurns(app.aimedTurn))

@@ -19,7 +19,7 @@ export function addTurnRows(features: ShellFeatures): void {
       if (event.type === 'turn/start') return { id: String(event.data.turn), role: 'start' }
       return event.type === 'step/start' ? { id: String(event.data.turn), role: 'update' } : null
     },
-    // A turn without a step has no prompt and no point. A fork from before turn 1 opens with one.
+    // A turn without a step has no prompt and no point.
     start: () => ({ hasStep: false }),
     update: () => ({ hasStep: true }),
     buildViewNode: ({ key, id, state, start }) =>

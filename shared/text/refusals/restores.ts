@@ -20,10 +20,6 @@ const FRESH_FORK = {
   en: 'Pass a fresh fork from before turn {turn}.',
   zh: '请传入一个从第 {turn} 轮之前新建的分支对话。',
 } as const
-const FORK_BY_HAND = {
-  en: 'Use the rewind button, restore the files alone with --files, or branch first and pass --into.',
-  zh: '请使用回退按钮，或用 --files 只恢复文件，或先新建分支对话再传入 --into。',
-} as const
 export const RECOVER = {
   en: '`/rewind recover finish` or `/rewind recover roll-back`',
   zh: '`/rewind recover finish`（继续完成）或 `/rewind recover roll-back`（回滚）',
@@ -187,16 +183,6 @@ export const RESTORE_REFUSALS = {
     code: 'cannot-fork',
     en: ['The conversation could not be forked, so no file was changed: {cause}.', 'Try again.'],
     zh: ['无法新建分支对话，因此没有改动任何文件：{cause}。', '请重试。'],
-  },
-  'fork-unknown': {
-    code: 'cannot-fork',
-    en: ['The plugin does not know how this version of dsh forks.', FORK_BY_HAND.en],
-    zh: ['插件不知道此版本的 dsh 如何新建分支对话。', FORK_BY_HAND.zh],
-  },
-  'fork-refused': {
-    code: 'cannot-fork',
-    en: ['dsh refused the fork, so no file was changed ({cause}).', FORK_BY_HAND.en],
-    zh: ['dsh 拒绝新建分支对话，因此没有改动任何文件（{cause}）。', FORK_BY_HAND.zh],
   },
   'needs-fork': {
     code: 'bad-destination',
