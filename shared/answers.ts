@@ -83,6 +83,8 @@ export interface AnswerEndpoints {
   find: { request: { text: string; wholeWorkspace?: boolean }; value: Found[] }
   /** Two point ids. A missing side is the workspace now. */
   patch: { request: { from?: string; to?: string; paths?: WirePath[] }; value: Patch }
+  /** A typed command's answer with what it quotes, by the reference in dsh's log. Null if it cannot be had as it was. */
+  wholeAnswer: { request: { reference: string }; value: string | null }
 }
 
 /** A point, written into a folder. */

@@ -2,7 +2,6 @@
 import { z } from 'zod'
 import type { BlamedFile, ExportedPatches, ExportedPoint, Patch } from '../../shared/answers.ts'
 import type { Bisection, BisectRequest } from '../../shared/bisect.ts'
-import type { WirePath } from '../../shared/files.ts'
 import type { Target } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import { withText } from '../answers/blame.ts'
@@ -33,16 +32,20 @@ export class Answers {
     return this.#operations.bisections.complete(header, checkRequest('bisect', request), following)
   }
 
-  async blame(header: Header, typed: string, target?: Target, signal?: AbortSignal): Promise<BlamedFile> {
+  async blame(header: Header, typed: string, target?: Target): Promise<BlamedFile> {
+    return this.blameAt(header, typed, await this.#pointOf(header, target))
+  }
+
+  /** `at` is a point id. */
+  async blameAt(header: Header, typed: string, at?: string, signal?: AbortSignal): Promise<BlamedFile> {
     const path = wirePath(header.workspace, check(Path, 'path', typed))
-    const blame = await this.#operations.run(header, 'blame', { path, at: await this.#pointOf(header, target) }, signal)
-    return withText(this.#parts, header, path, blame)
+    return withText(this.#parts, header, path, await this.#operations.run(header, 'blame', { path, at }, signal))
   }
 
   /** A missing side is the workspace now. */
-  async patch(header: Header, from: Target | undefined, to: Target | undefined, paths?: WirePath[]): Promise<Patch> {
+  async patch(header: Header, from: Target | undefined, to: Target | undefined): Promise<Patch> {
     const sides = { from: await this.#pointOf(header, from), to: await this.#pointOf(header, to) }
-    return this.#operations.run(header, 'patch', { ...sides, paths })
+    return this.#operations.run(header, 'patch', sides)
   }
 
   async export(header: Header, target: Target, folder: string, signal?: AbortSignal): Promise<ExportedPoint> {

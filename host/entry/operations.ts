@@ -32,6 +32,7 @@ import { waitForChange } from '../timeline/pulse.ts'
 import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
 import { readTimeline } from '../timeline/timeline.ts'
 import { Answers } from './answers.ts'
+import { HeldAnswers } from './commands/held-answers.ts'
 import { checkRequest } from './requests.ts'
 
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
@@ -43,6 +44,7 @@ const NEED_NO_CAPTURES: Endpoint[] = [
   'wait',
   'content',
   'lastCommand',
+  'wholeAnswer',
   'proposedPurge',
   'compare',
   'bisection',
@@ -69,6 +71,7 @@ export class Operations {
   readonly lastCommands = new Map<string, Applied>()
   readonly answers: Answers
   readonly bisections: Bisections
+  readonly heldAnswers: HeldAnswers
   readonly languages: Languages
   /** What a typed command has left for the page to confirm, by conversation. */
   readonly proposedPurges = new Map<string, WirePath>()
@@ -84,6 +87,7 @@ export class Operations {
     this.#parts = parts
     this.answers = new Answers(parts, this)
     this.bisections = new Bisections(parts)
+    this.heldAnswers = new HeldAnswers(parts, this)
     this.languages = parts.harness.languages
     this.#handlers = {
       timeline: async (header, request) => {
@@ -120,6 +124,7 @@ export class Operations {
       apply: (header, request) => this.#restores.add(this.#applyPreviewed(header, request)),
       promptAttachments: ({ id }, { turn }) => parts.harness.prompts.attachments(id, turn),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
+      wholeAnswer: (header, { reference }, signal) => this.heldAnswers.read(header, reference, signal),
       mark: async ({ id: session, parent, workspace }, { name }) => {
         checkName(name)
         await gaps.record(workspace)
@@ -143,7 +148,10 @@ export class Operations {
       },
       purge: async ({ workspace }, request) => {
         const removal = await remove(parts, workspace, 'purge', request)
-        if (!request.dryRun && removal.pathCount !== 0) await this.bisections.forgetAllIn(workspace)
+        if (!request.dryRun && removal.pathCount !== 0) {
+          this.heldAnswers.forgetAllIn(workspace)
+          await this.bisections.forgetAllIn(workspace)
+        }
         return removal
       },
     }

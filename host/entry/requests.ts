@@ -89,6 +89,7 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
   }),
   promptAttachments: z.strictObject({ turn: Id }),
   lastCommand: z.strictObject({}),
+  wholeAnswer: z.strictObject({ reference: z.base64url() }),
   mark: z.strictObject({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
   exportRepository: z.strictObject({ target, to: folder }),
   relink: z.strictObject({ from: folder }),

@@ -26,7 +26,7 @@ test("blame gives each line's turn through a move, and none for older lines or t
   const other = host.chat()
   await other.play('Elsewhere', 'echo three >> b.txt')
 
-  const { lines, origins } = valueOf(await chat.typed('/rewind blame b.txt'))
+  const { lines, origins } = valueOf(await host.entries.service.blame(chat.id, 'b.txt'))
   expect(lines.map(({ origin: _index, ...line }) => line)).toEqual([
     { line: 1, text: 'old' },
     { line: 2, text: 'one', turn: 1, step: 2 },
@@ -35,7 +35,7 @@ test("blame gives each line's turn through a move, and none for older lines or t
     { line: 5, text: 'three', turn: 1, step: 1, session: other.id },
   ])
   expect(origins[lines[1].origin].turn).toMatchObject({ session: chat.id, prompt: 'Add one', words: 'I will add it.' })
-  expect((await chat.command('/rewind blame b.txt')).text).toMatch(
+  expect(await chat.card(await chat.command('/rewind blame b.txt'))).toMatch(
     /1 +older than.*2 +step 1\.2 +one.*3 +not the agent.*"Add one" +Agent: "I will add it\."/s,
   )
   expect(valueOf(await host.entries.service.blame(chat.id, 'a.txt', '1.end')).lines).toHaveLength(2)

@@ -39,7 +39,8 @@ test('it names the turn and the step, leaves the workspace alone, and the step c
   expect(found).toMatchObject({ outcome: 'found', command, turn: 3, step: 3, files: ['bug'], lent: ['node_modules'] })
   expect(runsOf(found).slice(0, 4)).toEqual(['fail now', 'pass before 1', 'pass before 3', 'fail before 4'])
   expect(await readTree(workspace)).toEqual(before)
-  expect(existsSync(dirname(found.trials[0].output.trim()))).toBe(false)
+  const copy = (await chat.ask('bisection')).trials[0].output.trim()
+  expect(existsSync(dirname(copy))).toBe(false)
 
   const { kind, text } = await chat.command('/rewind bisect -- ! test -e bug')
   expect([kind, text]).toEqual([

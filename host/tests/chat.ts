@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
+import { splitReference } from '../../shared/answer-reference.ts'
 import { unpackReply } from '../../shared/packing.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
 import type { TestHost } from './test-host.ts'
@@ -110,6 +111,12 @@ export class Chat implements Conversation {
   command(line: string) {
     const [, name, rest] = /^\/(\w+)(.*)$/s.exec(line)
     return this.#host.entries.composer(this.id, name, rest)
+  }
+
+  /** What the card shows of an answer in the log, or null if what it quoted is gone. */
+  async card({ text }: { text: string }): Promise<string | null> {
+    const { logged, reference } = splitReference(text)
+    return reference ? this.ask('wholeAnswer', { reference }) : logged
   }
 
   async typed(line: string) {

@@ -95,8 +95,8 @@ test('every answer is Chinese where a Chinese page has shown the conversation, a
     '/rewind gc',
     `/rewind delete ${chat.id} --dry-run`,
   ]) {
-    const { kind, text } = await chat.command(line)
-    console.log(line, '\n' + text) // SHOW
+    const answer = await chat.command(line)
+    const [kind, text] = [answer.kind, await chat.card(answer)]
     expect.soft([kind, englishIn(text)], `${line}: ${text}`).toEqual(['success', []])
   }
   expect((await host.chat().command('/rewind gc')).text).toMatch(/^Removed/)
@@ -118,7 +118,9 @@ test('a page shows a newline in a name as a picture, and a patch with its lines'
   await chat.play('Write', write('two\nlines.txt', 'x'), write('a.txt', '\tone\n'))
 
   expect((await chat.command('/rewind diff 1')).text).toContain('  delete  two␊lines.txt  (+0 -1)')
-  expect((await chat.command('/rewind diff 1 --patch --path a.txt')).text).toMatch(/^diff --git [^]*\n-\tone$/)
+  expect(await chat.card(await chat.command('/rewind diff 1 --patch --path a.txt'))).toMatch(
+    /^diff --git [^]*\n-\tone$/,
+  )
 })
 
 test('a file that was shuffled past the budget of a diff is called rewritten', async ({ chat, workspace }) => {

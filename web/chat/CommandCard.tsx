@@ -1,6 +1,11 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useMemo, useState } from 'preact/hooks'
+import { splitReference } from '../../shared/answer-reference.ts'
+import type { SessionProps } from '../app.ts'
+import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
+import { Request, unwrap } from '../request.ts'
+import { describeRefusal } from '../text/index.ts'
 import { Icon } from '../ui/index.ts'
 import { addStyles } from '../ui/styles.ts'
 import { type AnswerLine, foldLists, isFold, readAnswer } from './answer.ts'
@@ -25,10 +30,46 @@ function Line({ indent, pieces, diff }: AnswerLine): JSX.Element {
   )
 }
 
-/** A typed command with its whole answer. The shell's own card shows only the start of the first line. */
-export function CommandCard({ name, args, outcome }: TypedCommand): JSX.Element {
+function Answer({ answer, note }: { answer: string; note?: string }): JSX.Element {
   const [isUnfolded, setUnfolded] = useState(false)
-  const lines = readAnswer(outcome?.text ?? '')
+  const lines = useMemo(() => readAnswer(answer), [answer])
+  return (
+    <div class="command-card-answer">
+      {(isUnfolded ? lines : foldLists(lines)).map((line) =>
+        isFold(line) ? (
+          <button type="button" class="link" onClick={() => setUnfolded(true)}>
+            {text.showLines(line.hidden)}
+          </button>
+        ) : (
+          <Line {...line} />
+        ),
+      )}
+      {note && <p class="muted">{note}</p>}
+    </div>
+  )
+}
+
+/** An answer that quotes a file or a command's output, which dsh's log does not have. */
+function QuotingAnswer(props: SessionProps & { logged: string; reference: string }): JSX.Element {
+  const { app, session, logged, reference } = props
+  const request = useMemo(() => new Request<string | null>(), [])
+  // A purge changes the edition, and may take what is on show.
+  const edition = loadedTimeline(app.timeline(session))?.edition
+  useEffect(() => {
+    const load = async (signal: AbortSignal): Promise<string | null> =>
+      unwrap(await app.host.call('wholeAnswer', { session, reference }, signal))
+    void request.run(load, { keep: true })
+  }, [app, request, session, reference, edition])
+  useEffect(() => () => request.cancel(), [request])
+
+  const state = request.state.value
+  if (state?.status === 'refused') return <Answer answer={logged} note={describeRefusal(state.refusal)} />
+  return <Answer answer={request.value ?? logged} note={request.value === null ? text.quotesGone : undefined} />
+}
+
+/** A typed command with its whole answer. The shell's own card shows only the start of the first line. */
+export function CommandCard({ app, session, name, args, outcome }: SessionProps & TypedCommand): JSX.Element {
+  const { logged, reference } = splitReference(outcome?.text ?? '')
   const command = visibleName(`/${name}${args ?? ''}`.replace(/\s+/g, ' ').trim())
   const state = outcome?.kind ?? 'running'
   return (
@@ -38,19 +79,7 @@ export function CommandCard({ name, args, outcome }: TypedCommand): JSX.Element 
         <code>{command}</code>
         {state !== 'success' && <span class="command-card-state">{text.commandStates[state]}</span>}
       </div>
-      {outcome?.text && (
-        <div class="command-card-answer">
-          {(isUnfolded ? lines : foldLists(lines)).map((line) =>
-            isFold(line) ? (
-              <button type="button" class="link" onClick={() => setUnfolded(true)}>
-                {text.showLines(line.hidden)}
-              </button>
-            ) : (
-              <Line {...line} />
-            ),
-          )}
-        </div>
-      )}
+      {reference ? <QuotingAnswer {...{ app, session, logged, reference }} /> : logged && <Answer answer={logged} />}
     </div>
   )
 }

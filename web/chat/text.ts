@@ -20,6 +20,7 @@ export const text = defineText({
     unavailable: 'Rewind unavailable',
     takeBack: 'Take back the last restore',
     commandStates: { running: 'Running…', error: 'Not done' },
+    quotesGone: 'What this answer quoted can no longer be shown as it was. Run the command again for a new answer.',
     showLines: (count: number) => `Show ${formatNumber(count)} more lines`,
   },
   zh: {
@@ -40,6 +41,7 @@ export const text = defineText({
     unavailable: '回退不可用',
     takeBack: '撤回上一次恢复',
     commandStates: { running: '运行中…', error: '未完成' },
+    quotesGone: '此回答引用的内容已无法按原样显示。请重新运行该命令以获得新的回答。',
     showLines: (count) => `显示其余 ${formatNumber(count)} 行`,
   },
 })

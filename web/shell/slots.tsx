@@ -100,8 +100,11 @@ export function fillSlots(
 
   fill('conversation.chat.commandview', () => {
     const removers = ['rewind', 'redo'].map((key) =>
-      slots.register({ name: 'conversation.chat.commandview', key }, ({ node }) =>
-        island({ view: <CommandCard name={node.name} args={node.args} outcome={node.outcome} />, quiet: false }),
+      slots.register({ name: 'conversation.chat.commandview', key }, ({ node, sessionId }) =>
+        island({
+          view: <CommandCard app={app} session={sessionId} name={node.name} args={node.args} outcome={node.outcome} />,
+          quiet: false,
+        }),
       ),
     )
     return () => removers.forEach((remove) => remove())

@@ -1,11 +1,13 @@
 // What blame, export and a patch answer, as lines.
-import type { BlamedFile, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/answers.ts'
+import type { BlamedFile, BlamedLine, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/answers.ts'
 import { count, excerpt, inQuotes, labelled } from '../../../shared/text/format.ts'
 import { describeChange } from '../../../shared/text/subjects.ts'
 import { failedSection, section, titleColumn } from './format.ts'
 import { words } from './words/answers.ts'
 
 const MAX_PATCH_LINES = 400
+
+export type ShownBlame = Omit<BlamedFile, 'lines'> & { lines: (Omit<BlamedLine, 'text'> & { text?: string })[] }
 
 function describeOrigin(origin: Origin | undefined): string {
   if (!origin) return words.older
@@ -14,10 +16,10 @@ function describeOrigin(origin: Origin | undefined): string {
   return author.kind === 'tool' || author.kind === 'command' ? words.conversationGone : words[author.kind]
 }
 
-export function blame({ path, lines, origins, rewritten }: BlamedFile): string[] {
+export function blame({ path, lines, origins, rewritten }: ShownBlame): string[] {
   if (lines.length === 0) return [words.empty(path)]
   const starts = lines.filter(({ origin }, index) => index === 0 || origin !== lines[index - 1]?.origin)
-  const runs = starts.map(({ line, text, origin = -1 }, index) => {
+  const runs = starts.map(({ line, text = '', origin = -1 }, index) => {
     const last = (starts[index + 1]?.line ?? lines.length + 1) - 1
     const range = last > line ? `${line}-${last}` : String(line)
     return `${range.padEnd(9)}  ${describeOrigin(origins[origin])}  ${excerpt(text)}`.trimEnd()
@@ -43,9 +45,10 @@ export const exported = ({ path, written, failed, unprotected }: ExportedPoint):
 export const patches = ({ path, files }: ExportedPatches): string[] =>
   files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]
 
-export function patch({ files, isCut }: Patch, bytes: Buffer, headless: boolean): string[] {
+export function patch({ files, isCut }: Omit<Patch, 'base64'>, bytes: Buffer | undefined, headless: boolean): string[] {
   const cut = isCut ? [words.cut] : []
   if (files === 0) return isCut ? cut : [words.noDifference]
+  if (!bytes) return [words.patchOf(count(files, 'file')), ...cut]
   const lines = bytes.toString('utf8').replace(/\n$/, '').split('\n')
   if (headless || lines.length <= MAX_PATCH_LINES) return [...lines, ...cut]
   return [...lines.slice(0, MAX_PATCH_LINES), words.moreLines(count(lines.length - MAX_PATCH_LINES, 'more line'))]

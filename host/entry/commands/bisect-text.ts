@@ -7,6 +7,9 @@ import { words } from './words/bisect.ts'
 
 const OUTPUT_LINES = 12
 
+type ShownTrial = Omit<Trial, 'output'> & { output?: string }
+export type ShownBisection = Omit<Bisection, 'trials'> & { trials: ShownTrial[] }
+
 const asCode = (command: string): string => `\`${excerpt(command)}\``
 
 function describeMoment({ side, turn, step, name }: Moment): string {
@@ -15,18 +18,28 @@ function describeMoment({ side, turn, step, name }: Moment): string {
   return describeSide(side, { turn, step })
 }
 
-export function trial({ verdict = 'skip', exitCode, ...moment }: Trial): string {
+export function trial({ verdict = 'skip', exitCode, ...moment }: ShownTrial): string {
   const exit = verdict === 'fail' && (typeof exitCode === 'number' ? words.exit(exitCode) : words.killed)
   return `${words.verdicts[verdict]}  ${describeMoment(moment)}${aside(exit)}`
 }
 
-function outputOf(failed: Trial | undefined): string[] {
-  const lines = failed?.output.trimEnd().replaceAll('\t', '  ').split(/\r?\n/).slice(-OUTPUT_LINES) ?? []
+function outputOf(failed: ShownTrial | undefined): string[] {
+  const lines = failed?.output?.trimEnd().replaceAll('\t', '  ').split(/\r?\n/).slice(-OUTPUT_LINES) ?? []
   if (!failed || !lines.some(Boolean)) return []
   return [words.output(describeMoment(failed)), ...lines.map((line) => `  ${line}`)]
 }
 
-function found({ command, turn, step, prompt, good, bad, suspects = [], files = [], fileCount }: Bisection): string[] {
+function found({
+  command,
+  turn,
+  step,
+  prompt,
+  good,
+  bad,
+  suspects = [],
+  files = [],
+  fileCount,
+}: ShownBisection): string[] {
   const what = asCode(command)
   const between = good && bad && words.between(describeMoment(good), describeMoment(bad))
   if (fileCount === 0) return [sentences(words.unexplained(what), between, words.flaky)]
@@ -45,7 +58,7 @@ function found({ command, turn, step, prompt, good, bad, suspects = [], files = 
 }
 
 /** Why the two ends may not differ. */
-function sameEnds({ command, outcome, trials, lent }: Bisection): string[] {
+function sameEnds({ command, outcome, trials, lent }: ShownBisection): string[] {
   const judged = trials.filter(({ verdict }) => verdict !== 'skip')
   const isSame = new Set(judged.map(({ verdict }) => verdict)).size === 1
   if (!isSame) return [words.notBroken(asCode(command), describeMoment(judged[0]!))]
@@ -60,7 +73,7 @@ function sameEnds({ command, outcome, trials, lent }: Bisection): string[] {
   ]
 }
 
-export function bisection(value: Bisection): string[] {
+export function bisection(value: ShownBisection): string[] {
   const { outcome, command, trials, bad } = value
   const failures = trials.filter(({ verdict }) => verdict === 'fail')
   const untestable = words.untestable(asCode(command), SKIP_EXIT_CODE)

@@ -1,9 +1,10 @@
+import { withReference } from '../../../shared/answer-reference.ts'
 import { attempt } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
 import { asksForJson, splitLine } from './parse.ts'
-import { EXIT, refusalReply, runCommand } from './run.ts'
+import { type Caller, EXIT, refusalReply, type Reply, runCommand } from './run.ts'
 
-/** Answers a command that was typed in the browser, and keeps what it restored for the page to follow. */
+/** Answers a command that was typed in the browser, and keeps what it restored for the page to follow. dsh logs `text`. */
 export async function answerComposer(
   operations: Operations,
   session: string,
@@ -14,9 +15,11 @@ export async function answerComposer(
   operations.lastCommands.delete(session)
   operations.proposedPurges.delete(session)
   const reader = { headless: false, locale: operations.languages.of(session) }
-  const result = await attempt(async () => {
-    const header = await operations.header(session)
-    return runCommand(operations, { ...reader, header, signal }, name, splitLine(line))
+  const result = await attempt(async (): Promise<Reply> => {
+    const caller: Caller = { ...reader, header: await operations.header(session), signal }
+    const reply = await runCommand(operations, caller, name, splitLine(line))
+    if (!reply.withheld) return reply
+    return { ...reply, text: withReference(reply.text, await operations.heldAnswers.hold(caller, reply.withheld)) }
   })
   const { exit, text, applied } = result.ok
     ? result.value

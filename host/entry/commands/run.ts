@@ -11,6 +11,8 @@ import { visible } from '../../support/terminal.ts'
 import type { Operations } from '../operations.ts'
 import * as answers from './answers.ts'
 import { asksForJson, type Command, mayNamePoint, parseCommand, USAGE } from './parse.ts'
+import type { PlainOperations } from './plain-operations.ts'
+import { bareRefusal, type Question, type Quoting, runQuoting } from './quoting.ts'
 import * as restoreText from './restore-text.ts'
 import { matching, narrowed, select } from './selection.ts'
 import * as store from './store-commands.ts'
@@ -34,12 +36,19 @@ export interface Caller {
 
 export interface Reply {
   exit: (typeof EXIT)[keyof typeof EXIT]
-  /** Safe to print on a terminal, or to show in a page. */
+  /** Safe to print on a terminal, or to show in a page. Only for headless dsh does it quote a file or a command's output. */
   text: string
+  withheld?: Withheld
   json: boolean
   /** For a pipe or a file, in place of `text`: a patch, whose every byte counts. */
   bytes?: Buffer
   applied?: Applied
+}
+
+/** The whole answer, where that is more than dsh's log may have. */
+export interface Withheld {
+  text: string
+  question?: Question
 }
 
 export interface Outcome {
@@ -60,14 +69,17 @@ export async function runCommand(
   words: string[],
 ): Promise<Reply> {
   const json = asksForJson(words)
-  const result = await attempt(async (): Promise<Outcome> => {
+  const result = await attempt(async (): Promise<Outcome | Quoting> => {
     const stored = mayNamePoint(words) ? await operations.outline(caller.header).catch(() => undefined) : undefined
     const command = parseCommand(
       name,
       words,
       stored?.points.flatMap((point) => point.name ?? []),
     )
-    if (!caller.missing || NEED_NO_CONVERSATION.includes(command.verb)) return execute(operations, caller, command)
+    if (!caller.missing || NEED_NO_CONVERSATION.includes(command.verb)) {
+      await operations.settled(caller.header)
+      return (await runQuoting(operations, caller, command)) ?? execute(operations, caller, command)
+    }
     // A script that asks for the turns as data must not get conversations in their place.
     if (command.verb !== 'list' || json || caller.missing.reason !== 'conversation-not-chosen')
       throw new Refused(caller.missing)
@@ -75,26 +87,45 @@ export async function runCommand(
     return { value, lines: () => text.sessionsToChoose(value) }
   })
   if (!result.ok) return refusalReply(result.refusal, json, caller)
-  const { value, lines, bytes, partial, applied } = result.value
-  const exit = partial ? EXIT.partial : EXIT.done
-  if (json) return { exit, text: visible(JSON.stringify({ ok: true, value })), json, applied }
-  const safe = safeFor(caller)
-  const keepingTabs = (line: string): string => line.split('\t').map(safe).join('\t')
-  const shown = inLocale(caller.locale, lines).map(bytes ? keepingTabs : safe)
-  return { exit, text: shown.join('\n'), json, bytes, applied }
+  const answer = result.value
+  if (!('bare' in answer)) return replyOf(answer, json, caller)
+  return forReader(caller, replyOf(answer.whole, json, caller), replyOf(answer.bare, json, caller), answer.question)
 }
 
 type Reader = Pick<Caller, 'headless' | 'locale'>
 
+/** Headless dsh prints an answer and logs nothing. In the browser, dsh logs it. */
+function forReader({ headless }: Reader, whole: Reply, bare: Reply, question?: Question): Reply {
+  if (headless) return whole
+  return bare.json || bare.text === whole.text ? bare : { ...bare, withheld: { text: whole.text, question } }
+}
+
+function replyOf(outcome: Outcome, json: boolean, reader: Reader): Reply {
+  const { value, bytes, partial, applied } = outcome
+  const exit = partial ? EXIT.partial : EXIT.done
+  if (json) return { exit, text: visible(JSON.stringify({ ok: true, value })), json, applied }
+  return { exit, text: textOf(outcome, reader), json, bytes, applied }
+}
+
 const safeFor = ({ headless }: Reader): ((line: string) => string) => (headless ? visible : visibleName)
+
+export function textOf({ lines, bytes }: Outcome, reader: Reader): string {
+  const safe = safeFor(reader)
+  const keepingTabs = (line: string): string => line.split('\t').map(safe).join('\t')
+  const shown = inLocale(reader.locale, lines).map(bytes ? keepingTabs : safe)
+  return shown.join('\n')
+}
 
 export function refusalReply(refusal: Refusal, json: boolean, reader: Reader): Reply {
   const exit = refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused
-  if (json) return { exit, text: visible(JSON.stringify({ ok: false, refusal })), json }
-  return { exit, text: safeFor(reader)(inLocale(reader.locale, () => refusalLine(refusal))), json }
+  const reply = (told: Refusal): Reply => {
+    if (json) return { exit, text: visible(JSON.stringify({ ok: false, refusal: told })), json }
+    return { exit, text: safeFor(reader)(inLocale(reader.locale, () => refusalLine(told))), json }
+  }
+  return forReader(reader, reply(refusal), reply(bareRefusal(refusal)))
 }
 
-async function execute(operations: Operations, caller: Caller, command: Command): Promise<Outcome> {
+async function execute(operations: PlainOperations, caller: Caller, command: Command): Promise<Outcome> {
   const { header, signal } = caller
   const { verb, flags, operands } = command
   const [operand = '', second] = operands
@@ -110,7 +141,6 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     value,
     lines: () => render(value),
   })
-  await operations.settled(header)
 
   switch (verb) {
     case 'help':
@@ -135,9 +165,8 @@ async function execute(operations: Operations, caller: Caller, command: Command)
       return restore(operations, caller, command, request)
     }
     case 'bisect':
-      return answers.bisect(operations, caller, command)
     case 'blame':
-      return answers.blame(operations, caller, command)
+      throw new Error(`${verb} quotes, and so is answered by runQuoting`)
     case 'export':
       return answers.exportTo(operations, caller, command)
     case 'redo':
@@ -145,7 +174,6 @@ async function execute(operations: Operations, caller: Caller, command: Command)
     case 'recover':
       return restore(operations, caller, command, { kind: operand === 'finish' ? operand : 'roll-back' })
     case 'diff': {
-      if (flags.patch) return answers.patch(operations, caller, command, only)
       if (second === undefined)
         return show(await operations.run(header, 'plan', { request: rewind }, signal), restoreText.plan)
       if (flags['keep-mine']) throw refuse('keep-mine-between-points')
@@ -178,7 +206,7 @@ async function execute(operations: Operations, caller: Caller, command: Command)
 }
 
 async function restore(
-  operations: Operations,
+  operations: PlainOperations,
   caller: Caller,
   command: Command,
   request: PlanRequest,

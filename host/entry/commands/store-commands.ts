@@ -4,13 +4,13 @@ import type { Removal } from '../../../shared/store.ts'
 import type { Header } from '../../harness.ts'
 import { expandHome, wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
-import type { Operations } from '../operations.ts'
 import { type Command, USAGE } from './parse.ts'
+import type { PlainOperations } from './plain-operations.ts'
 import type { Outcome } from './run.ts'
 import * as text from './store-text.ts'
 
 export async function doctor(
-  operations: Operations,
+  operations: PlainOperations,
   header: Header,
   { flags: { verify, repair } }: Command,
   signal?: AbortSignal,
@@ -19,13 +19,13 @@ export async function doctor(
   return { value: health, lines: () => text.health(health), partial: health.damaged || health.unchecked }
 }
 
-export async function gc(operations: Operations, header: Header, { flags }: Command): Promise<Outcome> {
+export async function gc(operations: PlainOperations, header: Header, { flags }: Command): Promise<Outcome> {
   const dryRun = flags['dry-run']
   return removed(await operations.run(header, 'gc', { all: flags.all, dryRun }), 'gc', dryRun)
 }
 
 /** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
-export async function deletePoints(operations: Operations, header: Header, command: Command): Promise<Outcome> {
+export async function deletePoints(operations: PlainOperations, header: Header, command: Command): Promise<Outcome> {
   const { flags } = command
   const run = await chooseDeletion(operations, header, command)
   const preview = await run(true)
@@ -41,7 +41,7 @@ export async function deletePoints(operations: Operations, header: Header, comma
 }
 
 async function chooseDeletion(
-  operations: Operations,
+  operations: PlainOperations,
   header: Header,
   { operands, flags }: Command,
 ): Promise<(dryRun: boolean) => Promise<Removal>> {
@@ -57,7 +57,7 @@ async function chooseDeletion(
   return (dryRun) => operations.run(header, 'delete', { target, others, dryRun })
 }
 
-async function olderThan(operations: Operations, header: Header, day: string): Promise<string[]> {
+async function olderThan(operations: PlainOperations, header: Header, day: string): Promise<string[]> {
   const start = new Date(`${day}T00:00`)
   if (start.toLocaleDateString('sv-SE') !== day) throw refuse('bad-date', { day })
   const { usage } = await operations.run(header, 'status', {})
@@ -66,7 +66,7 @@ async function olderThan(operations: Operations, header: Header, day: string): P
 
 /** A purge cannot be taken back, so one that is typed in the browser is only proposed to the page, which asks. */
 export async function purge(
-  operations: Operations,
+  operations: PlainOperations,
   { header, headless }: { header: Header; headless: boolean },
   { operands: [typed = ''], flags }: Command,
 ): Promise<Outcome> {

@@ -1,0 +1,101 @@
+// Gives a command's card the whole answer that dsh's log only refers to: from memory, or else by asking the store again.
+import { createHmac } from 'node:crypto'
+import { readFile, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { LOCALES } from '../../../shared/text/locale.ts'
+import type { Header } from '../../harness.ts'
+import type { Parts } from '../../parts.ts'
+import { attempt, Refused, refuse } from '../../support/refusal.ts'
+import type { Operations } from '../operations.ts'
+import { ask, Question } from './quoting.ts'
+import { type Caller, textOf, type Withheld } from './run.ts'
+
+const MAX_HELD = 200
+
+const Reference = z.object({ at: z.number(), locale: z.enum(LOCALES), seal: z.string(), question: Question.optional() })
+type Reference = z.infer<typeof Reference>
+
+export class HeldAnswers {
+  readonly #parts: Parts
+  readonly #operations: Operations
+  /** By reference, oldest first. */
+  readonly #held = new Map<string, { workspace: string; edition: string | undefined; text: string }>()
+
+  constructor(parts: Parts, operations: Operations) {
+    this.#parts = parts
+    this.#operations = operations
+  }
+
+  /** Returns the reference for the log. */
+  async hold({ header: { workspace }, locale }: Caller, { text, question }: Withheld): Promise<string> {
+    const fields: Reference = { at: Date.now(), locale, seal: await sealOf(workspace, text), question }
+    const reference = Buffer.from(JSON.stringify(fields)).toString('base64url')
+    this.#held.set(reference, { workspace, edition: await this.#edition(workspace), text })
+    if (this.#held.size > MAX_HELD) this.#held.delete(this.#held.keys().next().value!)
+    return reference
+  }
+
+  /** The very answer that was given, or null. */
+  async read(header: Header, reference: string, signal?: AbortSignal): Promise<string | null> {
+    const { workspace } = header
+    const { at, locale, seal, question } = parseReference(reference)
+    const isSame = async (text: string): Promise<boolean> => (await sealOf(workspace, text)) === seal
+
+    const held = this.#held.get(reference)
+    if (held?.workspace === workspace && held.edition === (await this.#edition(workspace)))
+      return (await isSame(held.text)) ? held.text : null
+    if (!question) return null
+
+    const caller: Caller = { header, headless: false, locale, signal }
+    // The workspace of that time was most likely captured just before or after, or is still there.
+    for (const from of question.from ? [question.from] : [...(await this.#pointsAround(header, at)), undefined]) {
+      const again = await attempt(() => ask(this.#operations, caller, { ...question, from }))
+      // An engine that is down does not mean that the answer is gone.
+      if (!again.ok && /^(engine-|timeout|cancelled)/.test(again.refusal.code)) throw new Refused(again.refusal)
+      const text = again.ok && textOf(again.value.whole, caller)
+      if (text && (await isSame(text))) return text
+    }
+    return null
+  }
+
+  /** After a purge. */
+  forgetAllIn(workspace: string): void {
+    for (const [reference, held] of this.#held) if (held.workspace === workspace) this.#held.delete(reference)
+  }
+
+  /** Changes with a purge in any process. A refusal is held even if the engine is down. */
+  async #edition(workspace: string): Promise<string | undefined> {
+    const revision = await this.#parts.engine.call(workspace, 'revision', {}).catch(() => undefined)
+    return revision?.split('-')[0]
+  }
+
+  async #pointsAround({ id, workspace }: Header, at: number): Promise<string[]> {
+    const { points } = await this.#parts.engine.call(workspace, 'outline', { session: id, wholeWorkspace: true })
+    const inOrder = points.toSorted((a, b) => a.at - b.at)
+    const around = [inOrder.findLast((point) => point.at <= at), inOrder.find((point) => point.at > at)]
+    return around.flatMap((point) => point?.id ?? [])
+  }
+}
+
+function parseReference(reference: string): Reference {
+  try {
+    return Reference.parse(JSON.parse(Buffer.from(reference, 'base64url').toString()))
+  } catch {
+    throw refuse('value-unusable', { field: 'reference' })
+  }
+}
+
+/**
+ * Tells an answer from any other. It covers the exclusions, so that no answer outlasts a new rule. Its key is the folder's
+ * identity, which is not in the log: with a plain hash, a reader of the log could test guesses at a short secret.
+ */
+async function sealOf(workspace: string, text: string): Promise<string> {
+  const folder = await stat(workspace, { bigint: true }).catch(() => undefined)
+  const rules = await readFile(join(workspace, '.filesnapignore'), 'utf8').catch(() => '')
+  const hmac = createHmac('sha256', `${folder?.ino} ${folder?.birthtimeNs}`)
+  return hmac
+    .update(JSON.stringify([rules, text]))
+    .digest('base64url')
+    .slice(0, 8)
+}
