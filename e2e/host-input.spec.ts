@@ -76,7 +76,7 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
 test('the health check names what the page says that its shell lacks', async ({ dsh, session, shell }) => {
   const report = (shellLacks) => dsh.api('timeline', { session: session.id, shellLacks }, '/filesnap')
 
-  expect((await session.command('/rewind doctor')).text).toContain('0.1.0 line of dsh')
+  expect((await session.command('/rewind doctor')).text).toContain('tested on dsh 0.2.1-rc.2')
   await report(['commandUi'])
   expect((await session.command('/rewind doctor')).text).toContain('has no "commandUi", so a bare /rewind')
 

@@ -1,10 +1,10 @@
 import type { Restore } from '../../shared/plan.ts'
-import { count, listed } from '../../shared/text/format.ts'
+import { count, excerpt, listed } from '../../shared/text/format.ts'
 import { RECOVER } from '../../shared/text/refusals/restores.ts'
 import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Conversations, Header, LoggedTurn } from '../harness.ts'
+import type { Conversations, Header, LoggedTurn, RunningHere } from '../harness.ts'
 import { describeGitAfter } from '../support/git-text.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
@@ -26,18 +26,31 @@ interface Question {
   answer?: Drift
 }
 
+interface StoppedJob extends Pick<RunningHere, 'id' | 'label' | 'session'> {
+  /** The key of the turn that started it. */
+  turn: string | undefined
+  /** The conversations whose model has heard of its end. */
+  told: Set<string>
+}
+
 const CHANGES = { modify: 'Content changed', create: 'Now exist', delete: 'No longer exist' } as const
 
-/** Tells the model when the files are not what its conversation shows. */
+/** Tells the model when the files, or its jobs, are not what its conversation shows. */
 export class Notices {
   readonly #engine: Engine
   readonly #conversations: Conversations
   /** By conversation, oldest first. */
   readonly #questions = new Map<string, Question[]>()
+  readonly #stoppedJobs = new Map<string, StoppedJob>()
 
   constructor(engine: Engine, conversations: Conversations) {
     this.#engine = engine
     this.#conversations = conversations
+  }
+
+  /** dsh says nothing to the model of a job that we stop. */
+  stopping({ id, label, session }: RunningHere, turn: string | undefined): void {
+    this.#stoppedJobs.set(id, { id, label, session, turn, told: new Set() })
   }
 
   /**
@@ -50,16 +63,24 @@ export class Notices {
     if (questions.length === 0) return undefined
     this.#questions.set(header.id, questions)
 
+    const jobs = step === 1 ? await this.#untoldJobs(header.id) : []
     const asked = Promise.all(questions.map((question) => this.#ask(header, question)))
     await waitFor(waitFor(asked, signal), AbortSignal.timeout(PATIENCE_MS))
     if (signal.aborted) return undefined
     const unanswered = questions.filter(({ answer }) => !answer)
     if (unanswered.length > 0) this.#questions.set(header.id, unanswered)
     else this.#questions.delete(header.id)
-    return describe(
-      header.id,
-      questions.flatMap(({ answer }) => answer ?? []),
-    )
+    for (const { told } of jobs) told.add(header.id)
+    const answers = questions.flatMap(({ answer }) => answer ?? [])
+    return describe(header.id, answers, jobs)
+  }
+
+  /** A fork that holds the turn which started a job takes it to be running too. */
+  async #untoldJobs(id: string): Promise<StoppedJob[]> {
+    const untold = [...this.#stoppedJobs.values()].filter(({ told }) => !told.has(id))
+    if (untold.length === 0) return []
+    const conversation = await this.#conversations.read(id).catch(() => undefined)
+    return untold.filter(({ session, turn }) => session === id || conversation?.turns.some(({ key }) => key === turn))
   }
 
   async #addQuestion({ id }: Header, earlier: Question[]): Promise<Question[]> {
@@ -103,7 +124,7 @@ const describeCause = ({ subject, isPartial }: Restore): string =>
   describeSubject(subject) + (isPartial ? ' (partial: the user chose only some of its changes)' : '')
 
 /** Where answers differ about a path, the later one holds. */
-function describe(session: string, answers: Drift[]): Notice | undefined {
+function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
   const restores = answers.flatMap(({ restores }) => restores)
   const unfinished = answers.at(-1)?.unfinished
@@ -129,9 +150,15 @@ function describe(session: string, answers: Drift[]): Notice | undefined {
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
     lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER.en}.`)
   }
+  const isOnlyJobs = lines.length === 0
+  for (const { id, label } of jobs) {
+    const command = JSON.stringify(excerpt(label))
+    lines.push(`The user stopped the background job ${id} (${command}) for a rewind. It no longer runs.`)
+  }
   if (lines.length === 0) return undefined
-  const change =
-    paths.length > 0 ? `${count(paths.length, 'file')} changed by a rewind` : 'Where Git stands after a rewind'
-  const summary = unfinished ? 'A restore did not finish' : change
-  return { text: lines.join('\n'), summary }
+  const text = lines.join('\n')
+  if (isOnlyJobs) return { text, summary: 'Background work was stopped for a rewind' }
+  if (unfinished) return { text, summary: 'A restore did not finish' }
+  if (paths.length > 0) return { text, summary: `${count(paths.length, 'file')} changed by a rewind` }
+  return { text, summary: 'Where Git stands after a rewind' }
 }

@@ -97,6 +97,10 @@ export class Recorder {
     return this.#turn?.key
   }
 
+  get latestTurn(): string | undefined {
+    return this.#lastKey
+  }
+
   /** Nothing is under way, and the store has heard of all that has happened. */
   get isAtRest(): boolean {
     return !this.#turn && this.#queued + this.#open.size + this.#finished.length + this.#unreported.size === 0

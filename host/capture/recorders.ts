@@ -26,7 +26,7 @@ export class Recorders {
   readonly #evictions: Evictions
   /** The one that was used last comes last. */
   readonly #recorders = new Map<string, Recorder>()
-  readonly #jobs = new Map<string, Activity>()
+  readonly #jobs = new Map<string, { activity: Activity; turn: string | undefined }>()
 
   constructor(engine: Engine, leases: Leases, gaps: Gaps, evictions: Evictions, events: RecorderEvents) {
     this.#engine = engine
@@ -57,6 +57,11 @@ export class Recorders {
     return state
   }
 
+  /** The key of the turn that started a running job, unless that was before the plugin was loaded. */
+  turnOfJob(id: string): string | undefined {
+    return this.#jobs.get(id)?.turn
+  }
+
   /** Waits for a conversation's pending captures, and for the leases and the eviction that outlast them. */
   async settled(header: Header): Promise<void> {
     await this.#recorders.get(keyOf(header))?.settled()
@@ -69,14 +74,16 @@ export class Recorders {
     for (const entry of started) {
       this.#leases.start(entry)
       if (entry.kind === 'job') {
-        this.#jobs.set(entry.id, this.of(entry.root).begin({ label: entry.label, doubt: 'background' }))
+        const recorder = this.of(entry.root)
+        const activity = recorder.begin({ label: entry.label, doubt: 'background' })
+        this.#jobs.set(entry.id, { activity, turn: recorder.latestTurn })
       }
     }
     for (const entry of ended) {
       const recorder = this.of(entry.root)
       const job = this.#jobs.get(entry.id)
       this.#jobs.delete(entry.id)
-      if (job) recorder.finish(job)
+      if (job) recorder.finish(job.activity)
       if (entry.kind === 'agent') recorder.endTurn()
       else recorder.backgroundEnded()
       this.#leases.end(entry, recorder.settled())

@@ -39,11 +39,24 @@ export interface LaterSessionModule {
   buildForkSeed?(events: readonly SessionEvent[], lastIndex: number): SessionEvent[]
 }
 
-/** From 0.1.7, jobs belong to a session id and not to an agent. */
-export interface LaterJobs {
-  events: { subscribe(filter: { owners: 'all' }, listener: (event: { type: string }) => void): () => void }
-  list(session: string): unknown
-  kill(job: string, session: string, reason: string): unknown
+interface JobView {
+  id: string
+  kind: string
+  label: string
+  status: string
+  /** `ownerSession` before 0.1.7. */
+  owner?: string
+  ownerSession?: string
+}
+
+/** The `jobs` service. Its `Caller` is an agent, and from 0.1.7 a session's id. */
+export interface JobRegistry<Caller = Agent | string> {
+  /** Replaces `onJobsChanged` from 0.1.7. */
+  events?: { subscribe(filter: { owners: 'all' }, listener: (event: { type: string }) => void): () => void }
+  onJobsChanged(listener: () => void): () => void
+  list(caller: Caller): JobView[]
+  kill(job: string, caller: Caller, reason: string): unknown
+  wait(job: string, timeoutMs: number, caller: Caller): Promise<unknown>
 }
 
 /** The `planMode` service of dsh-plan-mode. */
@@ -70,14 +83,20 @@ interface ShellProcess {
   readOutput(): { delta: string }
 }
 
-/** The `shell` service of dsh-shell, which runs Bash or PowerShell. */
-export interface ShellExecutor {
+interface ShellRequest {
+  command: string
+  workdir: string
+  signal: AbortSignal
+  onExpiry: 'none'
+  sandboxPolicy?: SandboxPolicy
+}
+
+/** The `shell` service of dsh-shell, which runs Bash or PowerShell. `execute` replaced `start` in 0.1.7. */
+export type ShellExecutor = {
   /** Missing if it confines nothing. */
   sandboxMode?: string
-  resolve(request: { command: string; workdir: string; signal: AbortSignal; sandboxPolicy?: SandboxPolicy }): object
-  /** Later versions return a promise. */
-  start(spec: object): ShellProcess | Promise<ShellProcess>
-}
+  resolve(request: ShellRequest): object
+} & ({ execute(spec: object): Promise<ShellProcess> } | { start(spec: object): ShellProcess })
 
 type ShellCall<Payload, Value> = (request: {
   rpcId: string

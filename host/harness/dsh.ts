@@ -63,11 +63,11 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     conversations: sessions,
     forks: createForks(ctx, adapters),
     prompts: createPrompts(ctx, sessions),
-    shell: createShell(ctx, sessions),
+    shell: createShell(features, sessions),
     languages,
     running: () => listRunning(ctx, features, sessions, jobs),
     blindSpots: ({ leftWorkspace }) => [
-      ...(jobs.areVisible(features.service('agents')?.list() ?? []) ? [] : (['jobs'] as const)),
+      ...(jobs.areVisible ? [] : (['jobs'] as const)),
       ...(leftWorkspace ? (['directory'] as const) : []),
     ],
     findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...clashes],

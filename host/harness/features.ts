@@ -5,8 +5,7 @@ import type { Finding } from '../../shared/store.ts'
 import { HOST_PHRASES, WITHOUT } from '../../shared/text/host-phrases.ts'
 import { wordPhrase } from '../../shared/text/wording.ts'
 import { messageOf } from '../support/refusal.ts'
-import type { LaterSessionQuery } from './dsh-types.ts'
-import { isKnownFormat, knowsSeeds, logFormat, TESTED_FORMAT } from './log-format.ts'
+import { isKnownFormat, knowsSeeds } from './log-format.ts'
 
 interface Service {
   /** The methods that we call. Where versions of dsh differ, any one list will do. */
@@ -30,11 +29,19 @@ const SERVICES = {
   fs: { shapes: [['processPath']], expected: 'always' },
   jobs: {
     shapes: [
-      ['list', 'kill', 'onJobsChanged'],
-      ['list', 'kill', 'events.subscribe'],
+      ['list', 'kill', 'wait', 'onJobsChanged'],
+      ['list', 'kill', 'wait', 'events.subscribe'],
     ],
     expected: 'always',
   },
+  shell: {
+    shapes: [
+      ['resolve', 'start'],
+      ['resolve', 'execute'],
+    ],
+    expected: 'always',
+  },
+  sandboxPolicy: { shapes: [['resolve']] },
   sessionProjections: { shapes: [['register']], expected: 'with a browser' },
   webServer: { shapes: [['register']] },
   connection: { shapes: [['rpc.handle'], ['fetch.register']] },
@@ -44,7 +51,7 @@ const SERVICES = {
 } satisfies Record<string, Service>
 
 type ServiceName = keyof typeof SERVICES
-type Feature = ServiceName | 'agent/pre-step' | 'tools/execute' | 'notice' | 'model'
+type Feature = ServiceName | 'agent/pre-step' | 'notice' | 'model'
 
 const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   agents: 'capture',
@@ -54,6 +61,8 @@ const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   commands: 'commands',
   fs: 'outsideEdits',
   jobs: 'jobs',
+  shell: 'bisect',
+  sandboxPolicy: 'bisect',
   sessionProjections: 'projection',
   webServer: 'lazyViews',
   connection: 'connection',
@@ -61,7 +70,6 @@ const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   workspaceRegistry: 'listing',
   loader: 'loader',
   'agent/pre-step': 'points',
-  'tools/execute': 'authors',
   notice: 'notice',
   model: 'model',
   conversationEvents: 'turnRows',
@@ -148,7 +156,8 @@ export class Features {
     const problems = [...this.#serviceProblems(), ...this.#failures.values()]
     if (!isKnownFormat()) problems.push(wordPhrase(HOST_PHRASES.unknownLog, lacking('notice')))
     if (!this.canFork) problems.push(HOST_PHRASES.unknownForks.en)
-    return [...problems.map((message) => warning('dsh-feature', message)), this.#versionFinding()]
+    const versions: Finding = { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
+    return [...problems.map((message) => warning('dsh-feature', message)), versions]
   }
 
   #serviceProblems(): string[] {
@@ -163,14 +172,6 @@ export class Features {
       const missing = expected === 'always' || (connection && neededByBrowser)
       return missing ? wordPhrase(HOST_PHRASES.serviceMissing, lacking(name)) : []
     })
-  }
-
-  #versionFinding(): Finding {
-    const query = this.#ctx.get('sessionQuery') as LaterSessionQuery | undefined
-    if (logFormat() === TESTED_FORMAT && !query?.observeSession) {
-      return { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
-    }
-    return warning('dsh-untested', HOST_PHRASES.untested.en)
   }
 }
 

@@ -93,7 +93,7 @@ async function continueWith(
   const { agent } = await ctx.agents.resume({
     resumeSessionId: header.id as SessionId,
     agentOptions: { provider: selection?.provider, model: selection?.model },
-    setup: (agentCtx) => void agents.installModelSelection?.(agentCtx, { current: selection, assembled: undefined }),
+    setup: (agentCtx) => void agents.installModelSelection(agentCtx, { current: selection, assembled: undefined }),
   })
   await agent.whenIdle()
   const known = (await sessions.log(header.id)).events.length

@@ -24,13 +24,6 @@ interface Step {
   messages: UserMessage[]
 }
 
-const isStep = ({ agent, turn, step, signal, messages }: Partial<Step> = {}): boolean =>
-  agent?.session?.header !== undefined &&
-  typeof turn === 'number' &&
-  typeof step === 'number' &&
-  signal instanceof AbortSignal &&
-  Array.isArray(messages)
-
 export function watchTurns(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
   const sync = (): void => {
     try {
@@ -56,19 +49,12 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     const notice = await parts.notices.beforeStep(root, step, signal)
     if (signal.aborted) return undefined
     if (step === 1 && key) recorder.startTurn(key, turn)
-    return notice && features.attempt('notice', () => noticeMessage(notice))
+    return notice && noticeMessage(notice)
   }
 
-  /** Undefined until a turn starts. A dsh that has renamed the hook leaves it false. */
-  let announcesSteps: boolean | undefined
   ctx.on(
     'agent/pre-step',
     async (request, next): Promise<PreStepDecision> => {
-      announcesSteps = true
-      if (!isStep(request)) {
-        features.failed('agent/pre-step', 'it lacks the agent, the turn, the step, the signal or the messages')
-        return next()
-      }
       const { agent, signal, messages: claimed } = request
       // Before `next`, since other listeners read instructions from the files that a restore may be writing.
       await parts.leases.admit(agent.id, signal)
@@ -85,9 +71,6 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
   )
 
   ctx.on('session/event', (session, { type }) => {
-    // Only a turn whose start we saw can tell: the plugin may have been loaded in the middle of a step.
-    if (type === 'turn/start') announcesSteps ??= false
-    if (type === 'step/start' && announcesSteps === false) features.failed('agent/pre-step', 'it never came')
     if (type !== 'turn/end' && !SHOWN_ON_TIMELINE.has(type)) return
     const root = sessions.root(session)
     if (root?.id !== session.id) return

@@ -1,24 +1,12 @@
 import type { Agent } from '@deepseek-ai/dsh-agent'
-import type { JobId } from '@deepseek-ai/dsh-jobs'
-import { z } from 'zod'
 import type { RunningHere } from '../harness.ts'
-import type { LaterJobs } from './dsh-types.ts'
-import { type Features, hasMethod } from './features.ts'
+import type { JobRegistry } from './dsh-types.ts'
+import type { Features } from './features.ts'
 
 const STOP_REASON = 'stopped for a rewind'
 const ENDED = new Set(['completed', 'killed', 'failed'])
-
-/** `ownerSession` became `owner` in dsh 0.1.7. */
-const JobList = z.array(
-  z.object({
-    id: z.string(),
-    kind: z.string(),
-    label: z.string(),
-    status: z.string(),
-    owner: z.string().optional(),
-    ownerSession: z.string().optional(),
-  }),
-)
+/** Far more than dsh gives a process before it kills it outright. */
+const END_WAIT_MS = 60_000
 
 type Job = Pick<RunningHere, 'id' | 'kind' | 'label' | 'stop'>
 
@@ -27,8 +15,6 @@ interface Command {
   agent: Agent
   earlierJobs: Set<string>
 }
-
-const isLater = (registry: unknown): registry is LaterJobs => hasMethod(registry, 'events.subscribe')
 
 /** dsh's background jobs, through either of its two APIs. */
 export class Jobs {
@@ -40,15 +26,15 @@ export class Jobs {
     this.#features = features
   }
 
-  areVisible(agents: Agent[]): boolean {
-    return this.#changed !== undefined && agents.every((agent) => this.#live(agent) !== undefined)
+  get areVisible(): boolean {
+    return this.#changed !== undefined
   }
 
   watch(changed: () => void): void {
     this.#features.use('jobs', (ctx) => {
-      const { jobs } = ctx
+      const jobs = ctx.jobs as JobRegistry
       ctx.effect(() => {
-        const unsubscribe = isLater(jobs)
+        const unsubscribe = jobs.events
           ? jobs.events.subscribe({ owners: 'all' }, ({ type }) => type !== 'output' && changed())
           : jobs.onJobsChanged(changed)
         this.#changed = changed
@@ -66,7 +52,7 @@ export class Jobs {
    * counts only if it outlives the command.
    */
   async duringCommand<Result>(agent: Agent, run: () => Promise<Result>): Promise<Result> {
-    const command = { agent, earlierJobs: new Set(this.#live(agent)?.map(({ id }) => id)) }
+    const command = { agent, earlierJobs: new Set(this.#live(agent).map(({ id }) => id)) }
     this.#commands.add(command)
     try {
       return await run()
@@ -78,27 +64,26 @@ export class Jobs {
 
   inBackground(agent: Agent): Job[] {
     const commands = [...this.#commands].filter((command) => command.agent.id === agent.id)
-    return (this.#live(agent) ?? []).filter(({ id }) => commands.every(({ earlierJobs }) => earlierJobs.has(id)))
+    return this.#live(agent).filter(({ id }) => commands.every(({ earlierJobs }) => earlierJobs.has(id)))
   }
 
-  /** Undefined if dsh does not tell. */
-  #live(agent: Agent): Job[] | undefined {
-    const jobs = this.#features.service('jobs')
-    if (!jobs) return undefined
-    const list = this.#features.attempt('jobs', () => {
-      const { data } = JobList.safeParse(isLater(jobs) ? (jobs as LaterJobs).list(agent.id) : jobs.list(agent))
-      if (!data) throw new Error('its list has an unknown form')
-      return data
-    })
-    const kill = (id: string): unknown =>
-      isLater(jobs) ? (jobs as LaterJobs).kill(id, agent.id, STOP_REASON) : jobs.kill(id as JobId, agent, STOP_REASON)
-    return list
-      ?.filter(({ status, owner, ownerSession }) => (owner ?? ownerSession) === agent.id && !ENDED.has(status))
-      .map(({ id, kind, label }) => ({
+  #live(agent: Agent): Job[] {
+    const jobs = this.#features.service('jobs') as JobRegistry | undefined
+    if (!jobs) return []
+    const caller = jobs.events ? agent.id : agent
+    return jobs
+      .list(caller)
+      .filter(({ status, owner, ownerSession }) => (owner ?? ownerSession) === agent.id && !ENDED.has(status))
+      .map(({ id, kind, label, status }) => ({
         id,
         kind: kind === 'subagent' ? kind : 'job',
         label,
-        stop: async () => void kill(id),
+        async stop() {
+          if (status === 'stopping') return
+          // The end of a job that nobody waits for starts a turn of its owner.
+          jobs.wait(id, END_WAIT_MS, caller).catch(() => {})
+          jobs.kill(id, caller, STOP_REASON)
+        },
       }))
   }
 }

@@ -1,12 +1,11 @@
 // Runs the user's command as dsh's own shell tool would, in another folder.
-import type { Context } from '@deepseek-ai/cordis'
 import { excerpt } from '../../shared/text/format.ts'
 import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import type { Shell } from '../harness.ts'
 import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { latest } from './choices.ts'
 import type { SandboxPolicy, SandboxPolicies, ShellExecutor } from './dsh-types.ts'
-import { hasMethod } from './features.ts'
+import type { Features } from './features.ts'
 import type { Sessions } from './sessions.ts'
 
 const UNCONFINED = 'danger-full-access'
@@ -14,19 +13,19 @@ const READ_OUTPUT_MS = 250
 
 const cannotConfine = (mode: string, cause: string): Refused => refuse('sandbox-unusable', { mode, cause })
 
-export function createShell(ctx: Context, sessions: Sessions): Shell {
+export function createShell(features: Features, sessions: Sessions): Shell {
   function executor(): ShellExecutor {
-    const shell = ctx.get('shell' as string)
-    if (hasMethod(shell, 'resolve') && hasMethod(shell, 'start')) return shell
-    throw refuse('no-shell')
+    const shell = features.service('shell')
+    if (!shell) throw refuse('no-shell')
+    return shell as ShellExecutor
   }
 
   /** The mode is read from the log, since the conversation need not be open. A dsh without a sandbox has no policy. */
   async function policyOf(session: string): Promise<SandboxPolicy | undefined> {
     const { sandboxMode } = executor()
     const logged = latest((await sessions.log(session)).events, 'sandbox/mode')?.data as { mode: string } | undefined
-    const policies: SandboxPolicies | undefined = ctx.get('sandboxPolicy' as string)
-    const policy = hasMethod(policies, 'resolve') ? policies?.resolve({ mode: logged?.mode }) : undefined
+    const policies = features.service('sandboxPolicy') as SandboxPolicies | undefined
+    const policy = policies?.resolve({ mode: logged?.mode })
     if (policy && sandboxMode !== undefined) return policy
 
     const mode = policy?.mode ?? logged?.mode ?? sandboxMode ?? UNCONFINED
@@ -45,12 +44,16 @@ export function createShell(ctx: Context, sessions: Sessions): Shell {
         command,
         workdir: folder,
         signal: AbortSignal.any([signal, finished.signal]),
+        // Otherwise dsh ends the command at its own time limit, and the point would seem to fail.
+        onExpiry: 'none' as const,
         // The copy is writable in place of the workspace.
         sandboxPolicy: policy && { ...policy, workspaceRoot: folder },
       }
       let child
       try {
-        child = await executor().start(executor().resolve(request))
+        const shell = executor()
+        const spec = shell.resolve(request)
+        child = await ('execute' in shell ? shell.execute(spec) : shell.start(spec))
       } catch (error) {
         signal.throwIfAborted()
         if (mode === UNCONFINED) throw refuse('command-not-started', { cause: messageOf(error) })

@@ -20,8 +20,11 @@ interface Declared {
 export function watchTools(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
   const { declareEdits, requireCapture } = parts.settings
   const declarations = new Map<unknown, Declared>()
-  /** Tools that should name their files, but have worked without doing so. */
-  const silent = new Set<string>()
+  /**
+   * Tools that should name their files, and count as commands until they are seen to. Other plugins have an
+   * `apply_patch` too, which may not.
+   */
+  const silent = new Set(['apply_patch'])
   const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
     const root = agent?.session && sessions.root(agent.session)
     return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
@@ -32,11 +35,6 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
   ctx.on(
     'tools/execute',
     async (exec, next) => {
-      if (typeof exec?.name !== 'string' || !(exec.signal instanceof AbortSignal)) {
-        features.failed('tools/execute', 'it names no tool, or has no signal')
-        if (requireCapture) throw unprotected('Run `/rewind doctor`.')
-        return next()
-      }
       const { recorder, workspace = '' } = recorderOf(exec.agent) ?? {}
       if (!recorder || !exec.agent) return next()
       if (!recorder.runningTurn && exec.agent.status === 'running' && !isSubagent(exec.agent)) {
@@ -44,7 +42,7 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
         if (turn) recorder.joinTurn(turn.key, Math.max(1, ...turn.steps.keys()))
       }
       const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
-      const writes = silent.has(exec.name) ? 'indirectly' : writesOf(exec.name, exec.arguments, declareEdits)
+      const writes = writesOf(exec.name, exec.arguments, declareEdits && !silent.has(exec.name))
       const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
       const declared: Declared = { isNamed: false, ids: [] }
       declarations.set(exec.token, declared)
@@ -54,7 +52,8 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
         if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
         const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
         const result = await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
-        if (writes === 'declared' && !declared.isNamed && !result?.isError) {
+        if (declared.isNamed) silent.delete(exec.name)
+        else if (writes === 'declared' && !result.isError) {
           silent.add(exec.name)
           recorder.missedDeclaration()
         }

@@ -2,12 +2,23 @@ import { excerpt } from '../../shared/text/format.ts'
 import type { ToolUse } from '../capture/recorder.ts'
 import { wirePath } from '../support/paths.ts'
 
-const WRITES_NOTHING =
-  /^(read|read_image|glob|grep|skill|todo_write|ask_user_question|exit_plan_mode|web_(search|fetch)|job_(list|output)|(get|create|update)_goal|schedule_\w+|cordis_inspect_\w+|list_agents)$/
+const toolsNamed = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})$`)
+
+/** No file of the workspace, that is. A tool that is in none of these lists counts as a command. */
+const WRITES_NOTHING = toolsNamed(
+  'read|read_image|glob|grep|skill|load_workspace_dependencies|web_(search|fetch)',
+  'todo_write|ask_user_question|exit_plan_mode|(get|create|update)_goal|schedule_\\w+',
+  'job_(list|output)|terminal_(list|read)|list_agents|list_subagent_models|team_task_(create|list|get|update)',
+  'list_mcp_resources|list_mcp_resource_templates|read_mcp_resource',
+  'session_(search|trace)|session_event_(search|trace|read)|cordis_inspect_\\w+',
+)
 /** The stock tools that write no file themselves. A subagent's own tools come through the hooks one by one. */
-const WRITES_INDIRECTLY =
-  /^(job_kill|subagent|subagent_fork|send_message|interrupt_agent|wait_agent|present|working_directory|report|workflow|ralph)$/
-const RAISES_INTENTS = /^(write|edit|str_replace_editor)$/
+const WRITES_INDIRECTLY = toolsNamed(
+  'subagent|subagent_fork|spawn_teammate|send_message|interrupt_agent|wait_agent|report|workflow|ralph',
+  'job_kill|present|working_directory',
+)
+const RAISES_INTENTS = toolsNamed('write|edit|str_replace_editor|apply_patch')
+const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm
 const LABEL_LENGTH = 120
 
 export function writesOf(tool: string, args: unknown, declareEdits: boolean): ToolUse['writes'] {
@@ -19,9 +30,21 @@ export function writesOf(tool: string, args: unknown, declareEdits: boolean): To
 /** For example `edit src/a.ts` or `bash npm test`. */
 export function toolLabel(tool: string, args: unknown, workspace: string): string {
   const { file_path, path, command, pattern, description } = Object(args) as Record<string, unknown>
-  const file = file_path ?? (pattern ? undefined : path)
-  const detail = typeof file === 'string' ? wirePath(workspace, file) : (command ?? pattern ?? description)
+  const named = tool === 'apply_patch' ? patchedFiles(args) : [file_path ?? (pattern ? undefined : path)]
+  const files = named.flatMap((file) => (typeof file === 'string' ? wirePath(workspace, file) : []))
+  const detail = files.length > 0 ? files.join(', ') : (command ?? pattern ?? description)
   return excerpt(typeof detail === 'string' ? `${tool} ${detail}` : tool, LABEL_LENGTH)
+}
+
+/** The patch is the tool's whole input, or one of its arguments. */
+function patchedFiles(args: unknown): unknown[] {
+  const text =
+    typeof args === 'string'
+      ? args
+      : Object.values(Object(args))
+          .filter((value) => typeof value === 'string')
+          .join('\n')
+  return [...text.matchAll(PATCHED_FILE)].map(([, file]) => file?.trim())
 }
 
 /** A shell's command stands alone, as in "changed while `npm test` ran". */

@@ -52,7 +52,7 @@ export async function stopRunning(
   plan: CheckedPlan,
   options: ApplyOptions = {},
 ): Promise<void> {
-  const { harness, leases, engine } = parts
+  const { harness, leases, engine, notices, recorders } = parts
   const refusing = leases.active(inTheWay(plan.running, options))
   // Nothing is stopped if another process would refuse the restore anyway.
   if (refusing.some(isElsewhere)) throw busy(refusing)
@@ -65,6 +65,7 @@ export async function stopRunning(
   for (const deadline = Date.now() + STOP_LIMIT_MS; Date.now() < deadline; await sleep(STOP_PAUSE_MS)) {
     const remaining = inTheWay(harness.running(), options).filter(({ session }) => sessions.has(session))
     if (remaining.length === 0) break
+    for (const job of remaining.filter(({ kind }) => kind === 'job')) notices.stopping(job, recorders.turnOfJob(job.id))
     await Promise.all(remaining.map((entry) => entry.stop()))
   }
   await requireQuiet(parts, toStop)

@@ -22,10 +22,7 @@ export const WITHOUT = {
     zh: 'headless 命令无法运行，也发现不了其他回退插件',
   },
   points: { en: 'turns get no points', zh: '各轮不会有还原点' },
-  authors: {
-    en: 'tools do not wait for captures, and their changes have no author',
-    zh: '工具不会等待记录完成，其修改也没有修改者信息',
-  },
+  bisect: { en: 'bisect cannot run its command', zh: 'bisect 无法运行其命令' },
   notice: { en: 'the model is not told of a restore', zh: '模型不会得知文件已恢复' },
   model: { en: 'a fork may go on with the model of its last turn', zh: '分支对话可能沿用其最后一轮的模型' },
   turnRows: { en: 'the chat has no rewind row above each prompt', zh: '对话中每条提示词上方没有回退栏' },
@@ -79,12 +76,8 @@ export const HOST_PHRASES = {
     zh: '插件不知道此 dsh 如何新建分支对话，因此输入的回退命令需要加上 --files 或 --into。',
   },
   tested: {
-    en: 'This is the 0.1.0 line of dsh, which the plugin is tested on.',
-    zh: '这是 0.1.0 系列的 dsh，插件已在其上测试过。',
-  },
-  untested: {
-    en: 'This dsh is newer than 0.1.0. The plugin follows the source of dsh up to 0.2.3, but has not been run on it.',
-    zh: '此 dsh 比 0.1.0 新。插件参照了 dsh 0.2.3 及之前的源码，但没有在其上实际运行过。',
+    en: 'The plugin is tested on dsh 0.2.1-rc.2, 0.1.5-rc.1 and 0.1.0-rc.8. It has not been run on other versions.',
+    zh: '插件已在 dsh 0.2.1-rc.2、0.1.5-rc.1 和 0.1.0-rc.8 上测试过，未在其他版本上运行过。',
   },
   rival: { en: `The plugin {name} is installed too. ${KEEP_ONE.en}`, zh: `还安装了插件 {name}。${KEEP_ONE.zh}` },
   commandTaken: {
