@@ -5,7 +5,6 @@ import type { Finding } from '../../shared/store.ts'
 import { HOST_PHRASES, WITHOUT } from '../../shared/text/host-phrases.ts'
 import { wordPhrase } from '../../shared/text/wording.ts'
 import { messageOf } from '../support/refusal.ts'
-import { isKnownFormat, knowsSeeds } from './log-format.ts'
 
 interface Service {
   /** The methods that we call. Where versions of dsh differ, any one list will do. */
@@ -51,7 +50,7 @@ const SERVICES = {
 } satisfies Record<string, Service>
 
 type ServiceName = keyof typeof SERVICES
-type Feature = ServiceName | 'agent/pre-step' | 'notice' | 'model'
+type Feature = ServiceName | 'agent/pre-step' | 'model'
 
 const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   agents: 'capture',
@@ -70,7 +69,6 @@ const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   workspaceRegistry: 'listing',
   loader: 'loader',
   'agent/pre-step': 'points',
-  notice: 'notice',
   model: 'model',
   conversationEvents: 'turnRows',
   commandUi: 'picker',
@@ -154,8 +152,6 @@ export class Features {
 
   findings(): Finding[] {
     const problems = [...this.#serviceProblems(), ...this.#failures.values()]
-    if (!isKnownFormat()) problems.push(wordPhrase(HOST_PHRASES.unknownLog, lacking('notice')))
-    if (!this.canFork) problems.push(HOST_PHRASES.unknownForks.en)
     const versions: Finding = { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
     return [...problems.map((message) => warning('dsh-feature', message)), versions]
   }

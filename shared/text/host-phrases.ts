@@ -23,7 +23,6 @@ export const WITHOUT = {
   },
   points: { en: 'turns get no points', zh: '各轮不会有还原点' },
   bisect: { en: 'bisect cannot run its command', zh: 'bisect 无法运行其命令' },
-  notice: { en: 'the model is not told of a restore', zh: '模型不会得知文件已恢复' },
   model: { en: 'a fork may go on with the model of its last turn', zh: '分支对话可能沿用其最后一轮的模型' },
   turnRows: { en: 'the chat has no rewind row above each prompt', zh: '对话中每条提示词上方没有回退栏' },
   picker: { en: 'a bare /rewind lists the turns and opens no picker', zh: '单独输入 /rewind 只列出轮次，不打开选择器' },
@@ -66,14 +65,6 @@ export const HOST_PHRASES = {
   serviceMissing: {
     en: 'This dsh has no "{feature}" service, so {effect}.',
     zh: '此 dsh 没有“{feature}”服务，因此{effect}。',
-  },
-  unknownLog: {
-    en: "The plugin does not know this dsh's log format, so {effect}.",
-    zh: '插件不认识此 dsh 的日志格式，因此{effect}。',
-  },
-  unknownForks: {
-    en: 'The plugin does not know how this dsh forks, so a typed rewind needs --files or --into.',
-    zh: '插件不知道此 dsh 如何新建分支对话，因此输入的回退命令需要加上 --files 或 --into。',
   },
   tested: {
     en: 'The plugin is tested on dsh 0.2.1-rc.2, 0.1.5-rc.1 and 0.1.0-rc.8. It has not been run on other versions.',
