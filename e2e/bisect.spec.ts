@@ -6,43 +6,47 @@ import { TimelineTab } from './support/timeline.ts'
 
 test.slow()
 
-test("a newcomer finds the demo's bug, reads its diff and reverts it", async ({ dsh, shell, page, workspace }) => {
-  const { main } = await playDemo(dsh, workspace)
-  const testsFail = async () => (await execa('node', ['--test'], { cwd: workspace, reject: false })).failed
-  expect(await testsFail()).toBe(true)
-  const broken = await readTree(workspace)
-  await page.setViewportSize({ width: 1366, height: 768 })
-  const tab = await TimelineTab.open(shell, main)
-  const results = page.getByRole('region', { name: 'What broke it' })
-  const command = page.getByRole('textbox', { name: 'Command' })
+test(
+  "a newcomer finds the demo's bug, reads its diff and reverts it",
+  { tag: '@journey' },
+  async ({ dsh, shell, page, workspace }) => {
+    const { main } = await playDemo(dsh, workspace)
+    const testsFail = async () => (await execa('node', ['--test'], { cwd: workspace, reject: false })).failed
+    expect(await testsFail()).toBe(true)
+    const broken = await readTree(workspace)
+    await page.setViewportSize({ width: 1366, height: 768 })
+    const tab = await TimelineTab.open(shell, main)
+    const results = page.getByRole('region', { name: 'What broke it' })
+    const command = page.getByRole('textbox', { name: 'Command' })
 
-  await tab.root.getByText('Find what broke it', { exact: true }).click()
-  await expect(command).toHaveValue('node --test')
-  await command.press('Enter')
-  await expect(results.getByRole('status')).toHaveText('Step 5.4 broke node --test', { timeout: 60_000 })
-  await expect(tab.diff.getByText('REFILL_SECONDS').first()).toBeVisible()
-  expect(await tab.paths()).toEqual(['src/limiter.js'])
-  await results.getByRole('button', { name: 'Fails now' }).click()
-  await expect(results.getByRole('log')).toContainText('earns a token back')
-  expect(await readTree(workspace)).toEqual(broken)
+    await tab.root.getByText('Find what broke it', { exact: true }).click()
+    await expect(command).toHaveValue('node --test')
+    await command.press('Enter')
+    await expect(results.getByRole('status')).toHaveText('Step 5.4 broke node --test', { timeout: 60_000 })
+    await expect(tab.diff.getByText('REFILL_SECONDS').first()).toBeVisible()
+    expect(await tab.paths()).toEqual(['src/limiter.js'])
+    await results.getByRole('button', { name: 'Fails now' }).click()
+    await expect(results.getByRole('log')).toContainText('earns a token back')
+    expect(await readTree(workspace)).toEqual(broken)
 
-  await tab.press('End')
-  await results.getByRole('button', { name: 'Show the change' }).click()
-  await tab.button('Revert step 5.4').click()
-  await new Preview(page).confirm('Revert')
-  await expect(results).toContainText('Reverted')
-  expect(await testsFail()).toBe(false)
-  expect(await readTree(workspace)).toEqual({ ...broken, 'src/limiter.js': expect.anything() })
+    await tab.press('End')
+    await results.getByRole('button', { name: 'Show the change' }).click()
+    await tab.button('Revert step 5.4').click()
+    await new Preview(page).confirm('Revert')
+    await expect(results).toContainText('Reverted')
+    expect(await testsFail()).toBe(false)
+    expect(await readTree(workspace)).toEqual({ ...broken, 'src/limiter.js': expect.anything() })
 
-  // A search that was typed shows here too, with its output as it comes, and can be cancelled.
-  const typed = main.command('/rewind bisect -- echo "still  going"; sleep 600')
-  await results.getByRole('button', { name: 'Running now' }).click()
-  await expect(results.getByRole('log')).toContainText('still  going')
-  await results.getByRole('button', { name: 'Cancel' }).click()
-  expect(await typed).toEqual({ kind: 'error', text: expect.stringContaining('cancelled') })
-  await results.getByRole('button', { name: 'Close the search' }).click()
-  await expect(results).toBeHidden()
-})
+    // A search that was typed shows here too, with its output as it comes, and can be cancelled.
+    const typed = main.command('/rewind bisect -- echo "still  going"; sleep 600')
+    await results.getByRole('button', { name: 'Running now' }).click()
+    await expect(results.getByRole('log')).toContainText('still  going')
+    await results.getByRole('button', { name: 'Cancel' }).click()
+    expect(await typed).toEqual({ kind: 'error', text: expect.stringContaining('cancelled') })
+    await results.getByRole('button', { name: 'Close the search' }).click()
+    await expect(results).toBeHidden()
+  },
+)
 
 test("the command runs under the conversation's sandbox, also from headless dsh", async ({ createDsh, workspace }) => {
   const dsh = await createDsh({ profiles: ['web', 'headless'] })

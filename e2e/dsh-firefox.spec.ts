@@ -36,7 +36,7 @@ async function open(firefox: Browser, session: Session): Promise<Page> {
       return send(url, init).finally(() => requests.open.splice(requests.open.indexOf(endpoint), 1))
     }
   }, session.id)
-  await page.goto(session.dsh.url)
+  await page.goto(session.dsh.loginUrl)
   return page
 }
 
@@ -72,7 +72,7 @@ test('Firefox shows the diff, rewinds and redoes', { tag: '@long' }, async ({ fi
   await read(page, '[aria-label="Changes in src/limit.js"]').toEqual([expect.stringContaining('limit = 10')])
   await click(page, 'dialog button', 'Rewind')
 
-  await read(page, '[data-composer-card] textarea').toEqual(['Raise the limit'])
+  await read(page, '[data-composer-card] :is(textarea, [contenteditable])').toEqual(['Raise the limit'])
   expect(await readTree(workspace)).toEqual(first)
   await redo(page)
   await read(page, '[data-chat-flow-kind=user]').toHaveLength(3)

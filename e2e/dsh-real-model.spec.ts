@@ -6,10 +6,10 @@ import { Dsh, expect, tarball, test, writeTree } from './support/index.ts'
 test(
   'the real model heeds the notice, and neither trusts nor redoes what was rewound',
   { tag: '@long' },
-  async ({ workspace }) => {
+  async ({ dshVersion, workspace }) => {
     test.skip(!process.env.DEEPSEEK_API_KEY, 'It needs DEEPSEEK_API_KEY, and spends a few requests.')
     test.slow()
-    const dsh = await Dsh.create({ root: join(dirname(workspace), 'dsh'), model: 'real' })
+    const dsh = await Dsh.create({ version: dshVersion, root: join(dirname(workspace), 'dsh'), model: 'real' })
     await dsh.install(tarball(), 'headless')
     const run = async (...args: string[]) => {
       const { code, stdout, stderr } = await dsh.headless(workspace, ...args)

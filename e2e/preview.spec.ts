@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
-import { stat, writeFile } from 'node:fs/promises'
+import { stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { RELAYED_ENGINE, setFault } from './support/host.ts'
+import { Gate, RELAYED_ENGINE, setFault } from './support/host.ts'
 import { bash, call, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
 import { GIT, runIn } from './support/project.ts'
@@ -82,9 +82,9 @@ test('an edit of the next line is merged, and a conflict stays, is settled line 
   await shell.composer.fill('Half a thought')
   await preview.turnButton(1).click()
   await preview.confirm('Ask the agent')
-  await expect(shell.composer).toHaveValue(
-    /^Half a thought\n\nPlease take back.*```diff\n--- a\/same\n.*-line 5.\n\+agent\n/s,
-  )
+  await expect
+    .poll(() => shell.draft())
+    .toMatch(/^Half a thought\n\nPlease take back.*```diff\n--- a\/same\n.*-line 5.\n\+agent\n/s)
   expect(await readTree(workspace)).toEqual(last)
 })
 
@@ -239,16 +239,16 @@ test('a file saved during a read is kept, and one saved during a command is kept
 }) => {
   await writeTree(workspace, { 'during-read': 'old\n', 'during-command': 'old\n', built: 'old\n' })
   const hold = new Hold()
-  const [started, go] = ['started', 'go'].map((name) => join(workspace, '..', name))
-  const command = 'touch ../started; until [ -e ../go ]; do sleep 0.05; done; echo new > built'
+  const gate = await Gate.start()
+  const command = `touch built; ${gate.command}; echo new > built`
   await session.begin('Build it', [{ ...read('built'), hold }, bash(command)])
   await hold.reached
   await expect.poll(async () => (await session.command('/rewind')).text).not.toMatch(/capturing/i)
   await writeTree(workspace, { 'during-read': 'mine\n' })
   hold.release()
-  await expect.poll(() => existsSync(started)).toBe(true)
+  await gate.reached()
   await writeTree(workspace, { 'during-command': 'mine\n' })
-  await writeFile(go, '')
+  gate.open()
   await session.idle()
   const last = await readTree(workspace)
   const preview = new Preview(page)
@@ -279,7 +279,7 @@ test('a dev server is left running once that is chosen, and the choice is rememb
   await session.play('Tidy up', [bash('mv a z; rm b')])
   const preview = new Preview(page)
   const leave = preview.dialog.getByRole('checkbox', { name: 'Leave running' })
-  const running = async () => (await dsh.api('timeline', { session: session.id }, '/filesnap')).value.running
+  const running = async () => (await dsh.plugin('timeline', { session: session.id })).value.running
   await shell.open(session)
 
   await preview.turnButton(2).click()

@@ -74,9 +74,11 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await expect(box(149)).toHaveValue('Change this as well.')
   await shell.composer.fill('Nearly there.')
   await tab.button('Add to the prompt').click()
-  await expect(shell.composer).toHaveValue(
-    /^Nearly there.\n\n.*\n\nsrc\/new.js:149 .*\n> const line149 = 'old'\nChange this as well.\n\nsrc\/wrap.js:1 .*\n> if \(on\) {\nFind a better name.$/,
-  )
+  await expect
+    .poll(() => shell.draft())
+    .toMatch(
+      /^Nearly there.\n\n.*\n\nsrc\/new.js:149 .*\n> const line149 = 'old'\nChange this as well.\n\nsrc\/wrap.js:1 .*\n> if \(on\) {\nFind a better name.$/,
+    )
   await expect(box(149)).toBeHidden()
 
   await session.play('Once more', [edit('src/new.js', "line149 = 'old'", 'line149 = 149')])

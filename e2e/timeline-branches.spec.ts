@@ -232,7 +232,7 @@ test('it is accessible in both themes, fits small screens and speaks Chinese', a
     (sessionId) => localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId })),
     fork.id,
   )
-  await chinese.goto(fork.dsh.url)
+  await chinese.goto(fork.dsh.loginUrl)
   await chinese.getByRole('tab', { name: '时间线' }).click()
   await expect(chinese.getByRole('slider')).toHaveAttribute('aria-valuetext', /^第 3 轮/)
   await expect(chinese.getByRole('button', { name: '撤销第 3 轮' })).toBeVisible()

@@ -2,6 +2,7 @@
 // Node 20. It provides a newer Node and the npm packages, then hands over to tasks.ts.
 import { spawn, spawnSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -11,7 +12,7 @@ const parent = process.ppid
 
 /** Output goes to stderr, since `npm pack` prints its result on stdout. @type {(...argv: string[]) => boolean} */
 function succeeds(command, ...args) {
-  // On Windows npm is a batch file, which only a shell runs. So no argument may hold a space.
+  // On Windows npm is a batch file, which only a shell runs. So an argument with a space needs quotes.
   return spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], shell: isWindows }).status === 0
 }
 
@@ -26,13 +27,15 @@ function suitableNode() {
   const [major = 0, minor = 0] = process.versions.node.split('.').map(Number)
   if (major >= 24 || (major === 22 && minor >= 19)) return process.execPath
 
-  const dir = join('.cache', 'node')
+  // Not in the checkout, which may be in the temporary directory: bubblewrap hides that from the agent's commands.
+  const dir = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'dsh-filesnap-timeline', 'node')
+  const prefix = isWindows ? `"${dir}"` : dir
   const places = ['bin/node', 'node.exe', 'node_modules/node/bin/node', 'node_modules/node/bin/node.exe']
-  const installed = () => places.map((place) => join(root, dir, place)).find(existsSync)
+  const installed = () => places.map((place) => join(dir, place)).find(existsSync)
   if (!installed()) {
-    console.error(`dsh does not run on Node ${process.versions.node}. Installing Node 24 into .cache/node.`)
-    if (!succeeds('micromamba', 'create', '--yes', '--quiet', '--prefix', dir, '-c', 'conda-forge', 'nodejs=24')) {
-      succeeds('npm', 'install', '--prefix', dir, '--no-audit', '--no-fund', 'node@24')
+    console.error(`dsh does not run on Node ${process.versions.node}. Installing Node 24 into ${dir}.`)
+    if (!succeeds('micromamba', 'create', '--yes', '--quiet', '--prefix', prefix, '-c', 'conda-forge', 'nodejs=24')) {
+      succeeds('npm', 'install', '--prefix', prefix, '--no-audit', '--no-fund', 'node@24')
     }
   }
   return installed() ?? fail('Could not install Node 24. Install Node 22.19 or later and try again.')

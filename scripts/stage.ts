@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { chromium, type Browser } from '@playwright/test'
 import { launchOptions } from '../e2e/support/chromium.ts'
 import { Dsh } from '../e2e/support/dsh.ts'
+import { chosenVersion, MAIN_VERSION } from '../e2e/support/harness.ts'
 import { ScriptedModel } from '../e2e/support/model.ts'
 import { buildEngine, pack } from './build.ts'
 import { ensureChromium, ensureHarness } from './setup.ts'
@@ -18,7 +19,8 @@ export interface Stage {
 /** Runs `play` with a fresh build in a private `dsh web`, the scripted model and a browser, and leaves nothing behind. */
 export async function onStage(settings: Record<string, unknown>, play: (stage: Stage) => Promise<void>): Promise<void> {
   const engine = await buildEngine()
-  await ensureHarness()
+  const version = chosenVersion ?? MAIN_VERSION
+  await ensureHarness(version)
   await ensureChromium()
 
   const root = await realpath(await mkdtemp(join(tmpdir(), 'filesnap-')))
@@ -27,7 +29,7 @@ export async function onStage(settings: Record<string, unknown>, play: (stage: S
     return join(root, name)
   }
   const model = await ScriptedModel.start()
-  const dsh = await Dsh.create({ root: join(root, 'dsh'), model, settings })
+  const dsh = await Dsh.create({ version, root: join(root, 'dsh'), model, settings })
   let browser: Browser | undefined
   try {
     await dsh.install(await pack(root, engine))

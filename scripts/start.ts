@@ -3,6 +3,7 @@ import { existsSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Dsh } from '../e2e/support/dsh.ts'
+import { chosenVersion, NPM_VERSION } from '../e2e/support/harness.ts'
 import { ScriptedModel } from '../e2e/support/model.ts'
 import { addWorkspace } from '../e2e/support/session.ts'
 import { buildEngine, pack } from './build.ts'
@@ -12,12 +13,15 @@ import { EXPLANATION } from './demo/turns.ts'
 import { ensureHarness } from './setup.ts'
 import { announce, cacheDir, fromUserDir, TaskError } from './tools.ts'
 
+const version = chosenVersion ?? NPM_VERSION
+
 export async function start([dir, ...extra]: string[]): Promise<void> {
   if (extra.length > 0 || dir?.startsWith('-')) throw new TaskError('Usage: npm start [-- <directory>]')
   await (dir === undefined ? startDemo() : startOnProject(fromUserDir(dir)))
 }
 
 async function startDemo(): Promise<void> {
+  await ensureHarness(version)
   const root = await claim('demo')
   const workspace = join(root, 'shortlink')
   const played = join(root, 'played')
@@ -26,18 +30,21 @@ async function startDemo(): Promise<void> {
 
   const model = await ScriptedModel.start(EXPLANATION)
   try {
-    await serve(await Dsh.create({ root, model, settings: DEMO_SETTINGS, keepSettings: true }), async (dsh) => {
-      if (!existsSync(played)) {
-        announce('Playing a conversation through the real agent')
-        await playDemo(dsh, workspace, (prompt) => console.error(`  ${prompt}`))
-        await writeFile(played, '')
-      }
-      return [
-        'Choose "Rate limiting" in the sidebar. Open its Timeline tab, or click Rewind above any prompt.',
-        `The model is scripted, and the sample project is in ${workspace}`,
-        'For your own project and the real model, set DEEPSEEK_API_KEY and run: npm start -- <directory>',
-      ]
-    })
+    await serve(
+      await Dsh.create({ version, root, model, settings: DEMO_SETTINGS, keepSettings: true }),
+      async (dsh) => {
+        if (!existsSync(played)) {
+          announce('Playing a conversation through the real agent')
+          await playDemo(dsh, workspace, (prompt) => console.error(`  ${prompt}`))
+          await writeFile(played, '')
+        }
+        return [
+          'Choose "Rate limiting" in the sidebar. Open its Timeline tab, or click Rewind above any prompt.',
+          `The model is scripted, and the sample project is in ${workspace}`,
+          'For your own project and the real model, set DEEPSEEK_API_KEY and run: npm start -- <directory>',
+        ]
+      },
+    )
   } finally {
     await model.close()
   }
@@ -51,11 +58,15 @@ async function startOnProject(dir: string): Promise<void> {
         'For the demo, which needs no key, run `npm start` alone.',
     )
   }
+  await ensureHarness(version)
   // A home apart from the demo's, so that these conversations never meet the scripted model.
-  await serve(await Dsh.create({ root: await claim('projects'), model: 'real', keepSettings: true }), async (dsh) => {
-    await addWorkspace(dsh, realpathSync(dir))
-    return [`Working on ${dir} with the real model.`]
-  })
+  await serve(
+    await Dsh.create({ version, root: await claim('projects'), model: 'real', keepSettings: true }),
+    async (dsh) => {
+      await addWorkspace(dsh, realpathSync(dir))
+      return [`Working on ${dir} with the real model.`]
+    },
+  )
 }
 
 /** Installs a fresh build and runs `dsh web` until a signal. `prepare` returns the lines to print under the URL. */
@@ -63,7 +74,6 @@ async function serve(dsh: Dsh, prepare: (dsh: Dsh) => Promise<string[]>): Promis
   const port = Number(process.env.PORT || 0)
   if (!Number.isInteger(port) || port < 0 || port > 65_535) throw new TaskError('PORT must be a port number.')
   const engine = await buildEngine()
-  await ensureHarness()
   await installBuild(dsh, engine)
   announce('Starting dsh web')
 
@@ -78,7 +88,7 @@ async function serve(dsh: Dsh, prepare: (dsh: Dsh) => Promise<string[]>): Promis
     await dsh.start(port).catch((error: Error) => Promise.reject(new TaskError(error.message)))
     const lines = await prepare(dsh)
     lines.push(`The settings are in ${dsh.settingsFile}`, 'Ctrl+C stops it. The conversations and settings are kept.')
-    console.log(['', `Open ${dsh.url}`, '', ...lines].join('\n  '))
+    console.log(['', `Open ${dsh.loginUrl}`, '', ...lines].join('\n  '))
     await dsh.exited()
     throw new TaskError(`dsh web stopped unexpectedly:\n${dsh.log}`)
   } catch (error) {
@@ -98,7 +108,9 @@ async function installBuild(dsh: Dsh, engine: string): Promise<void> {
 }
 
 /** Returns a directory under .cache for this process alone. Two dsh processes on one home corrupt its session logs. */
-async function claim(name: string): Promise<string> {
+async function claim(purpose: string): Promise<string> {
+  // A later dsh rewrites the session logs in a format that an earlier one cannot read.
+  const name = version === NPM_VERSION ? purpose : `${purpose}-${version}`
   await mkdir(cacheDir, { recursive: true })
   const pidFile = join(cacheDir, `${name}.pid`)
   const owner = existsSync(pidFile) && Number(readFileSync(pidFile, 'utf8'))

@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, rm, rmdir } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ExecaError } from 'execa'
+import { testedVersions } from '../e2e/support/harness.ts'
 import { buildEngine, buildLib, pack, packRelease } from './build.ts'
 import { buildPlatform, THIS_PLATFORM } from './platforms.ts'
 import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
@@ -28,9 +29,13 @@ async function unit(args: string[], engine: string): Promise<void> {
   await run('vitest', ['run', ...args], { env: { FILESNAP_ENGINE: engine } })
 }
 
-async function e2e(args: string[], engine: string): Promise<void> {
-  await ensureHarness()
+async function ensureEndToEnd(): Promise<void> {
+  for (const version of testedVersions) await ensureHarness(version)
   await ensureChromium()
+}
+
+async function e2e(args: string[], engine: string): Promise<void> {
+  await ensureEndToEnd()
   await mkdir(join(root, 'test-results'), { recursive: true })
   const output = await mkdtemp(join(root, 'test-results', 'run-'))
   const scratch = await mkdtemp(join(tmpdir(), 'filesnap-e2e-'))
@@ -66,21 +71,21 @@ async function test(): Promise<void> {
   await ensureRust()
   await sideBySide(checkFormat(), lint())
   // Each of these leaves a core idle for much of its time. Cargo locks the debug and release builds separately.
-  const [engine] = await sideBySide(buildEngine(), testEngine(), ensureHarness().then(ensureChromium))
+  const [engine] = await sideBySide(buildEngine(), testEngine(), ensureEndToEnd())
   await unit([], engine)
   await e2e(['--forbid-only', '--grep-invert', LONG_TAG], engine)
 }
 
-/** The seeded tests at full length, and the slowest end-to-end tests. Filters pick among the engine's alone. */
+/** The seeded tests at full length, and every end-to-end test on every dsh. Filters pick among the engine's alone. */
 async function testLong(filters: string[]): Promise<void> {
   await ensureRust()
   // Optimised, with overflow checks still on.
   const build = ['--config', 'profile.dev.opt-level=2', '--all-features', '--lib', '--test', 'engine']
-  const env = { FILESNAP_LONG: '1' }
-  await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir, env })
+  process.env.FILESNAP_LONG = '1'
+  await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir })
   if (filters.length > 0) return
-  await run('vitest', ['run', '--testTimeout=0', 'commands/parse'], { env })
-  await e2e(['--forbid-only', '--grep', LONG_TAG], await buildEngine())
+  await run('vitest', ['run', '--testTimeout=0', 'commands/parse'])
+  await e2e(['--forbid-only'], await buildEngine())
 }
 
 /** Formats the given paths, or else everything, the engine included. */

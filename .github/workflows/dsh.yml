@@ -1,4 +1,4 @@
-# dsh changes every few days, and the other workflows only run the pinned version.
+# dsh changes every few days, and the other workflows only run fixed versions.
 name: Later dsh
 
 on:
@@ -20,8 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: ./.github/actions/tools
-      # dsh-later.spec.ts patches later APIs into 0.1.0, which makes no sense on a dsh that has them.
-      - run: npm run e2e -- --max-failures 20 --grep-invert 'dsh-later.spec|@long'
+      - run: npm run e2e -- --max-failures 20 --grep-invert @long
         env:
           DSH_VERSION: ${{ matrix.dsh }}
       - if: failure()

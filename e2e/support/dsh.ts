@@ -4,15 +4,12 @@ import { mkdir, rename, writeFile } from 'node:fs/promises'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { execa, type ResultPromise } from 'execa'
 import pkg from '../../package.json' with { type: 'json' }
-import { harnessDir } from './harness.ts'
+import { RPC_CHANNEL } from '../../shared/rpc.ts'
+import { type Harness, installedHarness, type Line } from './harness.ts'
 import type { ScriptedModel } from './model.ts'
 import { until } from './until.ts'
 
 const repository = resolve(import.meta.dirname, '../..')
-const DSH_BIN = join(harnessDir, 'node_modules/@deepseek-ai/dsh/lib/bin.js')
-
-/** Marks the welcome notice of the pinned release as read, since its dialog covers the page. */
-const SHELL_SETTINGS = 'ui-onboarding:\n  welcomeNoticeVersion: 2026-08-13.1\n'
 
 export type Profile = 'web' | 'headless'
 
@@ -24,6 +21,8 @@ export interface DshConfig {
 }
 
 export interface DshOptions extends DshConfig {
+  /** A version of dsh that `ensureHarness` has installed. */
+  version: string
   /** Holds the dsh home and the data directory. */
   root: string
   /** `'real'` uses DEEPSEEK_API_KEY from the environment. */
@@ -42,7 +41,7 @@ export interface RunResult {
 
 type RpcResult<T> = { ok: true; value: T } | { ok: false; error: { code: string; message: string } }
 
-/** The pinned dsh in a private home: on loopback, with telemetry off, and blind to the user's own dsh settings. */
+/** A real dsh in a private home: on loopback, with telemetry off, and blind to the user's own dsh settings. */
 export class Dsh {
   readonly root: string
   readonly home: string
@@ -50,12 +49,18 @@ export class Dsh {
   readonly dataDir: string
   /** All that `dsh web` has printed, across restarts. */
   log = ''
+  /** The address that `dsh web` printed. From 0.1.5 it has the token that logs a browser in. */
+  loginUrl = ''
+  /** The login's cookies. */
+  cookies: { name: string; value: string }[] = []
   readonly #options: DshOptions
+  readonly #harness: Harness
   #web: ResultPromise | undefined
   #url: string | undefined
 
   private constructor(options: DshOptions) {
     this.#options = options
+    this.#harness = installedHarness(options.version)
     this.root = options.root
     this.home = join(options.root, 'home')
     this.dataDir = join(options.root, 'data', pkg.name)
@@ -65,10 +70,12 @@ export class Dsh {
   static async create(options: DshOptions): Promise<Dsh> {
     const dsh = new Dsh(options)
     await mkdir(dsh.home, { recursive: true })
-    const shellSettings = join(dsh.home, 'settings.yaml')
-    if (!existsSync(shellSettings)) await writeFile(shellSettings, SHELL_SETTINGS)
     if (!options.keepSettings || !existsSync(dsh.settingsFile)) await dsh.configure(options)
     return dsh
+  }
+
+  get line(): Line {
+    return this.#harness.line
   }
 
   get model(): ScriptedModel {
@@ -101,7 +108,9 @@ export class Dsh {
     // Where XDG_DATA_HOME keeps the store private, the plugin's default location gets exercised.
     const defaultIsPrivate = process.platform === 'linux' && this.#options.model !== 'real'
     const config = defaultIsPrivate ? settings : { dataDir: this.dataDir, ...settings }
-    const entries = config ? [{ id: 'filesnap', config }, ...patch] : patch
+    // The wheel of 0.1.5 lacks a package of the row that asks the model for titles.
+    const repairs = this.line === '0.1.5' ? [{ id: 'session-title-llm', disabled: true }] : []
+    const entries = [...(config ? [{ id: 'filesnap', config }] : []), ...repairs, ...patch]
     // In one step: dsh's watcher could read the file while it is empty, and drop the event that follows so soon.
     const draft = join(this.root, 'cordis.patch.draft')
     await writeFile(draft, entries.map(toYaml).join('') || '[]\n')
@@ -109,17 +118,17 @@ export class Dsh {
   }
 
   async install(tarball: string, profile: Profile = 'web'): Promise<void> {
-    await this.#plugin(profile, 'add', tarball)
+    await this.#managePlugin(profile, 'add', tarball)
   }
 
   async uninstall(profile: Profile = 'web'): Promise<void> {
-    await this.#plugin(profile, 'remove', pkg.name)
+    await this.#managePlugin(profile, 'remove', pkg.name)
   }
 
   /** Runs `dsh <args>` to its end. A failure is a result, not an exception. */
   async run(args: string[], cwd = this.root, timeout = 90_000): Promise<RunResult> {
     const options = { ...this.#spawnOptions(), cwd, timeout }
-    const { stdout, stderr, exitCode } = await execa(process.execPath, [DSH_BIN, ...args], options)
+    const { stdout, stderr, exitCode } = await execa(process.execPath, [this.#harness.bin, ...args], options)
     return { stdout, stderr, code: exitCode }
   }
 
@@ -131,17 +140,26 @@ export class Dsh {
   /** Starts `dsh web` on a free port, or on its previous one so that open pages reconnect. Rejects if it exits. */
   async start(port = this.#url ? Number(new URL(this.#url).port) : 0): Promise<void> {
     if (this.#web) throw new Error('dsh web is already running.')
-    const args = [DSH_BIN, 'web', '--no-open', '--host', '127.0.0.1', '--port', String(port)]
+    const shellSettings = join(this.home, 'settings.yaml')
+    const welcomed = `ui-onboarding:\n  welcomeNoticeVersion: ${this.#harness.welcomeNotice}\n`
+    if (!existsSync(shellSettings)) await writeFile(shellSettings, welcomed)
+    const args = [this.#harness.bin, 'web', '--no-open', '--host', '127.0.0.1', '--port', String(port)]
     const web = execa(process.execPath, args, { ...this.#spawnOptions(), buffer: false })
     const logStart = this.log.length
     for (const stream of [web.stdout, web.stderr]) stream.on('data', (chunk: Buffer) => (this.log += chunk.toString()))
     this.#web = web
     void web.then(() => (this.#web = undefined))
 
-    this.#url = await until('dsh web to start', () => {
+    this.loginUrl = await until('dsh web to start', () => {
       const output = this.log.slice(logStart)
       if (!this.#web) throw new Error(`dsh web exited while starting:\n${output}`)
-      return /dsh web: (http:\/\/[\d.:]+)\s/.exec(output)?.[1]
+      return /dsh web: (http:\/\/\S+)\s/.exec(output)?.[1]
+    })
+    this.#url = new URL(this.loginUrl).origin
+    const login = await fetch(this.loginUrl, { redirect: 'manual' })
+    this.cookies = login.headers.getSetCookie().map((line) => {
+      const [, name = '', value = ''] = /^([^=]+)=([^;]*)/.exec(line) ?? []
+      return { name, value }
     })
   }
 
@@ -166,9 +184,34 @@ export class Dsh {
     await this.start()
   }
 
-  /** Calls the shell's HTTP API, or with `channel` a plugin's, and returns the value. Throws on an RPC error. */
-  async api<T = unknown>(method: string, payload: unknown = {}, channel = '/api'): Promise<T> {
-    const response = await fetch(`${this.url}${channel}/${method}`, {
+  /** Sends a request as a browser that is logged in would. */
+  fetch(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {
+    const cookie = this.cookies.map(({ name, value }) => `${name}=${value}`).join('; ')
+    return fetch(this.url + path, { ...init, headers: { cookie, ...init.headers } })
+  }
+
+  /** The path of one of the plugin's endpoints. */
+  pluginPath(endpoint: string): string {
+    return `${this.line === '0.1.0' ? '' : '/api'}${RPC_CHANNEL}/${endpoint}`
+  }
+
+  /** Calls one of the plugin's endpoints. */
+  plugin<T = unknown>(endpoint: string, request: unknown): Promise<T> {
+    const path = this.pluginPath(endpoint)
+    return this.#call(path, path.replace(/^\/\w+\//, ''), request)
+  }
+
+  /** Calls the shell's HTTP API by the names of 0.1.0, such as `session.list`, which later lines spell differently. */
+  api<T = unknown>(name: string, request: object = {}): Promise<T> {
+    if (this.line === '0.1.0' || !name.includes('.')) return this.#call(`/api/${name}`, name, request)
+    const method = name.replace('.', '/')
+    if (name === 'session.prompt') request = { requestId: randomUUID(), ...request }
+    return this.#call(`/api/${method}`, method, { args: name === 'session.list' ? { _request: request } : { request } })
+  }
+
+  /** Returns the value, and throws on an RPC error. */
+  async #call<T>(path: string, method: string, payload: unknown): Promise<T> {
+    const response = await this.fetch(path, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify({ type: 'client-request', rpcId: randomUUID(), method, payload }),
@@ -179,7 +222,7 @@ export class Dsh {
     return result.value
   }
 
-  async #plugin(profile: Profile, ...args: string[]): Promise<void> {
+  async #managePlugin(profile: Profile, ...args: string[]): Promise<void> {
     const { code, stdout, stderr } = await this.run(['plugin', '--profile', profile, ...args])
     if (code !== 0) throw new Error(`dsh plugin ${args.join(' ')} failed:\n${stdout}\n${stderr}`)
   }

@@ -1,8 +1,9 @@
-import { cp, mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { cp, mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { test as base, expect, type TestInfo } from '@playwright/test'
 import { Dsh, type DshOptions, type Profile } from './dsh.ts'
+import { MAIN_VERSION } from './harness.ts'
 import { ScriptedModel } from './model.ts'
 import { addWorkspace, listSessions, Session } from './session.ts'
 import { Shell } from './shell.ts'
@@ -30,7 +31,14 @@ interface TestFixtures {
   pageErrors: Error[]
 }
 
-interface WorkerFixtures {
+/** What a project of the Playwright configuration chooses. */
+export interface ProjectOptions {
+  dshVersion: string
+  /** Hides bubblewrap from dsh, which then confines commands with Landlock. */
+  landlock: boolean
+}
+
+interface WorkerFixtures extends ProjectOptions {
   scratch: string
   workerModel: ScriptedModel
   /** Makes a home with a copy of each profile, so that a worker installs the plugin only once. */
@@ -40,6 +48,9 @@ interface WorkerFixtures {
 }
 
 export const test = base.extend<TestFixtures, WorkerFixtures>({
+  dshVersion: [MAIN_VERSION, { scope: 'worker', option: true }],
+  landlock: [false, { scope: 'worker', option: true }],
+
   // Outside the repository, or the workspaces would inherit its ignore rules and its agent instructions.
   scratch: [
     async ({}, use) => {
@@ -60,11 +71,14 @@ export const test = base.extend<TestFixtures, WorkerFixtures>({
   ],
 
   prepareDsh: [
-    async ({ scratch, workerModel: model }, use) => {
+    async ({ scratch, workerModel: model, dshVersion: version, landlock }, use) => {
+      const bin = await mkdtemp(join(scratch, 'bin-'))
+      await writeFile(join(bin, 'bwrap'), '#!/bin/sh\nexit 1\n', { mode: 0o755 })
+      const sandbox = landlock && { PATH: bin + delimiter + process.env.PATH }
       // pnpm records the paths of the tarball and of its store, so all homes lie side by side and share one store.
       const create = async (options: PrivateDshOptions) => {
-        const env = { npm_config_store_dir: join(scratch, 'pnpm-store'), ...options.env }
-        return Dsh.create({ ...options, env, root: await mkdtemp(join(scratch, 'dsh-')), model })
+        const env = { npm_config_store_dir: join(scratch, 'pnpm-store'), ...sandbox, ...options.env }
+        return Dsh.create({ ...options, version, env, root: await mkdtemp(join(scratch, 'dsh-')), model })
       }
       const template = await create({})
       const installed = new Set<Profile>()

@@ -1,18 +1,18 @@
 // For specs that drive the host with no browser.
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
-import { existsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { readFile, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { expect } from '@playwright/test'
 import { valueOf } from '../../host/tests/values.ts'
 import { unpackReply } from '../../shared/packing.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Result } from '../../shared/refusal.ts'
-import { type Endpoint, type Endpoints, RPC_CHANNEL } from '../../shared/rpc.ts'
+import type { Endpoint, Endpoints } from '../../shared/rpc.ts'
 import type { Dsh } from './dsh.ts'
 import { Session } from './session.ts'
 import { bash, type Step } from './steps.ts'
 import { until } from './until.ts'
 
+export { Gate } from './gate.ts'
 export { afterNumbered, readTexts, refusalOf, valueOf } from '../../host/tests/values.ts'
 
 export async function rpc<Name extends Endpoint>(
@@ -20,7 +20,7 @@ export async function rpc<Name extends Endpoint>(
   name: Name,
   request: object = {},
 ): Promise<Result<Endpoints[Name]['value']>> {
-  const reply = await session.dsh.api<Result<unknown>>(name, { session: session.id, ...request }, RPC_CHANNEL)
+  const reply = await session.dsh.plugin<Result<unknown>>(name, { session: session.id, ...request })
   return unpackReply(name, reply) as Result<Endpoints[Name]['value']>
 }
 
@@ -55,31 +55,6 @@ export const numbered = (n: number): Step => bash(`printf ${n} | tee state.txt >
 export function notices({ dsh, id }: Session): string[] {
   const texts = dsh.model.lastMessages(id).map(({ text }) => text)
   return texts.filter((text) => /^(Some files are no longer|A restore of this workspace)/.test(text))
-}
-
-/** Keeps a shell command running. Its files lie beside the workspace. */
-export class Gate {
-  readonly #dir: string
-
-  private constructor(dir: string) {
-    this.#dir = dir
-  }
-
-  static async beside(workspace: string): Promise<Gate> {
-    return new Gate(await mkdtemp(join(dirname(workspace), 'gate-')))
-  }
-
-  get command(): string {
-    return `touch ${this.#dir}/reached; until [ -e ${this.#dir}/open ]; do sleep 0.05; done`
-  }
-
-  async reached(): Promise<void> {
-    await until('the command to start', () => existsSync(join(this.#dir, 'reached')))
-  }
-
-  open(): Promise<void> {
-    return writeFile(join(this.#dir, 'open'), '')
-  }
 }
 
 /** For the `command` setting: the real engine behind a relay that `setFault` controls. */

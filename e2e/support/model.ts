@@ -1,34 +1,18 @@
-import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { json } from 'node:stream/consumers'
+import { text as readText } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { type Format, formatAt, type Message, type WireMessage } from './model-formats.ts'
 import type { Step } from './steps.ts'
-
-export interface Message {
-  role: 'system' | 'user' | 'assistant' | 'tool'
-  text: string
-  /** The names of the tools that an assistant message called. */
-  tools: string[]
-}
 
 export interface ModelRequest {
   sessionId: string
   messages: Message[]
 }
 
-interface WireRequest {
-  tools?: unknown[]
-  messages: {
-    role: Message['role']
-    content: string | { text?: string }[] | null
-    tool_calls?: { function: { name: string } }[]
-  }[]
-}
-
 /**
- * A chat-completions server on loopback that plays scripts, so that the real agent runs with no key.
+ * A model's server on loopback that plays scripts, so that the real agent runs with no key.
  *
  * It keeps no cursor. The position in a script is the number of replies since its prompt, so scripts work across
  * forks, restarts and concurrent subagents.
@@ -36,6 +20,8 @@ interface WireRequest {
 export class ScriptedModel {
   /** The requests of turns, oldest first. Title and compaction requests are left out. */
   readonly requests: ModelRequest[] = []
+  /** All that dsh has sent to the model's provider, as it was sent. */
+  readonly bodies: string[] = []
   readonly #scripts = new Map<string, Step[]>()
   readonly #fallback: string
   readonly #server = createServer((request, response) => {
@@ -83,6 +69,7 @@ export class ScriptedModel {
   reset(): void {
     this.#scripts.clear()
     this.requests.length = 0
+    this.bodies.length = 0
   }
 
   async close(): Promise<void> {
@@ -91,21 +78,19 @@ export class ScriptedModel {
   }
 
   async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.method !== 'POST' || !request.url?.endsWith('/chat/completions')) {
-      return refuse(response, 404, `Scripted model: no route for ${request.method} ${request.url}`)
-    }
-    const body = (await json(request)) as WireRequest
-    const messages = body.messages.map(({ role, content, tool_calls = [] }) => ({
-      role,
-      text: Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? ''),
-      tools: tool_calls.map((call) => call.function.name),
-    }))
-    if ('x-deepseek-harness-compact' in request.headers) return play(response, { text: 'Summary of earlier turns.' })
+    const sent = await readText(request)
+    this.bodies.push(sent)
+    const format = formatAt(request.url ?? '')
+    if (!format) return refuse(response, 404, `Scripted model: no route for ${request.method} ${request.url}`)
+    const body = JSON.parse(sent) as { tools?: unknown[]; messages: WireMessage[] }
+    const messages = body.messages.flatMap((message) => format.read(message))
+    if ('x-deepseek-harness-compact' in request.headers)
+      return play(format, response, { text: 'Summary of earlier turns.' })
     // Only the request for a title offers no tools.
-    if (!body.tools?.length) return play(response, { text: this.#title(messages) })
+    if (!body.tools?.length) return play(format, response, { text: this.#title(messages) })
 
     this.requests.push({ sessionId: String(request.headers['x-deepseek-harness-session-id']), messages })
-    return play(response, this.#nextStep(messages) ?? { text: this.#fallback })
+    return play(format, response, this.#nextStep(messages) ?? { text: this.#fallback })
   }
 
   /** A conversation is named after its first prompt, which the request quotes as JSON. */
@@ -129,27 +114,18 @@ export class ScriptedModel {
   }
 }
 
-async function play(response: ServerResponse, { text = '', calls = [], delayMs, hold, status }: Step): Promise<void> {
+async function play(format: Format, response: ServerResponse, step: Step): Promise<void> {
+  const { text = '', calls = [], delayMs, hold, status } = step
   if (delayMs) await sleep(delayMs, undefined, { ref: false })
   if (status) {
     await hold?.wait()
     return refuse(response, status, text)
   }
 
-  const send = (chunk: object): boolean => response.write(`data: ${JSON.stringify(chunk)}\n\n`)
-  const delta = (fields: object): boolean => send({ choices: [{ index: 0, delta: fields, finish_reason: null }] })
   response.writeHead(200, { 'content-type': 'text/event-stream' })
-  delta({ role: 'assistant', content: text })
+  const finish = format.begin(response, text)
   await hold?.wait()
-  for (const [index, { tool, args }] of calls.entries()) {
-    const call = { name: tool, arguments: JSON.stringify(args) }
-    delta({ tool_calls: [{ index, id: `call_${randomUUID()}`, type: 'function', function: call }] })
-  }
-  send({
-    choices: [{ index: 0, delta: {}, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' }],
-    usage: { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 },
-  })
-  response.end('data: [DONE]\n\n')
+  finish(calls)
 }
 
 function refuse(response: ServerResponse, status: number, message: string): void {

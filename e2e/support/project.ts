@@ -1,10 +1,15 @@
 // Git and SQLite in a test's workspace.
+import { cpSync, renameSync } from 'node:fs'
 import { cp, mkdtemp, readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { execa } from 'execa'
+import { USER_CACHE } from './harness.ts'
 
-export const SQLITE_WRITER = join(import.meta.dirname, 'sqlite-writer.js')
+/** A copy where the agent's commands can see it. It is replaced in one step, since another worker may be running it. */
+export const SQLITE_WRITER = join(USER_CACHE, 'sqlite-writer.mjs')
+cpSync(join(import.meta.dirname, 'sqlite-writer.js'), `${SQLITE_WRITER}.${process.pid}`)
+renameSync(`${SQLITE_WRITER}.${process.pid}`, SQLITE_WRITER)
 
 /** Git that can commit, whatever this machine's settings are. */
 export const GIT = 'git -c user.name=Test -c user.email=test@example.invalid -c commit.gpgsign=false'

@@ -64,8 +64,13 @@ export class Session {
     this.dsh.model.script(prompt, steps)
     const previous = await this.#lastTurnStart()
     if (send) await send()
-    else await this.#api('session.prompt', { mode: 'queue', content: [{ type: 'text', text: prompt }] })
+    else await this.queue(prompt)
     await until(`the turn "${prompt}" to start`, async () => (await this.#lastTurnStart()) > previous)
+  }
+
+  /** Sends a prompt, and waits for nothing. */
+  async queue(prompt: string): Promise<void> {
+    await this.#api('session.prompt', { mode: 'queue', content: [{ type: 'text', text: prompt }] })
   }
 
   /** Waits for the running turn to end. Asks the session list, because a stopped turn may log no `turn/end`. */
@@ -81,7 +86,7 @@ export class Session {
 
   /** Runs a slash command on the host. */
   async command(line: string): Promise<CommandResult> {
-    const args = { agentId: this.id, line, images: [] }
+    const args = { agentId: this.id, line, [this.dsh.line === '0.1.0' ? 'images' : 'submittedAttachments']: [] }
     const execution = await this.dsh.api<{ result: CommandResult } | undefined>('commands/execute', { args })
     if (!execution) throw new Error(`No command matches "${line}".`)
     return execution.result
@@ -113,8 +118,20 @@ export class Session {
 
   /** The whole session log. */
   async events(): Promise<SessionEvent[]> {
-    const { events } = await this.#api<{ events: { event: SessionEvent }[] }>('session.history', { maxMessages: 1e6 })
-    return events.map(({ event }) => event)
+    type Records = { event: SessionEvent }[]
+    if (this.dsh.line === '0.1.0') {
+      const { events } = await this.#api<{ events: Records }>('session.history', { maxMessages: 1e6 })
+      return events.map(({ event }) => event)
+    }
+    const address = { kind: 'session', sessionId: this.id }
+    const page = (throughSeq: number): Promise<{ records: Records }> =>
+      this.dsh.api('session.page', { address, throughSeq, maxMessages: 1e6 })
+    // Outside a stream, only the refusal of a page past the end says where the log ends.
+    const { records } = await page(Number.MAX_SAFE_INTEGER).catch((error: Error) => {
+      const end = /past cursor (-?\d+)/.exec(error.message)?.[1]
+      return end ? page(Number(end)) : Promise.reject(error)
+    })
+    return records.map(({ event }) => event)
   }
 
   async #lastTurnStart(): Promise<number> {

@@ -17,7 +17,7 @@ export class Shell {
 
   constructor(page: Page, dsh: Dsh) {
     this.page = page
-    this.composer = page.locator('[data-composer-card] textarea')
+    this.composer = page.locator('[data-composer-card] :is(textarea, [contenteditable])')
     this.prompts = page.locator('[data-chat-flow-kind="user"]')
     this.#dsh = dsh
   }
@@ -30,10 +30,19 @@ export class Shell {
       localStorage.setItem(key, JSON.stringify({ sessionId }))
       history.replaceState(null, '', '/')
     }, CURRENT_SESSION)
+    await this.page.context().addCookies(this.#dsh.cookies.map((cookie) => ({ ...cookie, url: this.#dsh.url })))
     await this.page.goto(`${this.#dsh.url}/?open=${session.id}`)
     // The composer is drawn before the conversation has loaded, and is read-only until then.
     await this.composer.and(this.page.locator(':read-write')).waitFor()
     if (!(await session.summary()).blank) await this.page.getByRole('tab', { name: /^(Chat|对话)$/ }).waitFor()
+  }
+
+  /** The text in the composer, which is a textarea on 0.1.0 and an editor with a paragraph for each line later. */
+  draft(): Promise<string> {
+    return this.composer.evaluate((composer) => {
+      if (composer instanceof HTMLTextAreaElement) return composer.value
+      return [...composer.children].map((line) => (line as HTMLElement).innerText.replace(/\n$/, '')).join('\n')
+    })
   }
 
   /** The conversation that the page shows. */

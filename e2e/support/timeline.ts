@@ -107,11 +107,7 @@ export async function playMany(
       prompt,
       turn % writeEvery === 0 ? [write(`src/${topic}/${branch}-${turn}.js`, lines.join(''))] : [],
     )
-    await session.dsh.api('session.prompt', {
-      sessionId: session.id,
-      mode: 'queue',
-      content: [{ type: 'text', text: prompt }],
-    })
+    await session.queue(prompt)
   }
   await until(`turn ${to} to end`, async () => !(await session.summary()).running, 30 * 60_000)
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { quote } from 'shlex'
 import { Dsh } from '../../e2e/support/dsh.ts'
+import { chosenVersion, MAIN_VERSION } from '../../e2e/support/harness.ts'
 import { ScriptedModel } from '../../e2e/support/model.ts'
 import { Session } from '../../e2e/support/session.ts'
 import { bash, edit, read, say, write } from '../../e2e/support/steps.ts'
@@ -29,17 +30,18 @@ interface Times {
 export async function benchTurn(args: string[]): Promise<void> {
   const { subjects, rounds = 15, chosen: modes } = readOptions(args, MODES)
   const engine = await buildEngine()
-  await ensureHarness()
+  const version = chosenVersion ?? MAIN_VERSION
+  await ensureHarness(version)
   await rm(scratch, { recursive: true, force: true })
   await mkdir(scratch, { recursive: true })
   const tarball = await pack(scratch, engine)
   const model = await ScriptedModel.start()
-  const plain = await Dsh.create({ root: join(scratch, 'plain'), model })
+  const plain = await Dsh.create({ version, root: join(scratch, 'plain'), model })
   const plugged = new Map<string, Dsh>()
   try {
     for (const mode of modes) {
       const settings = mode === 'walking' ? { command: await withoutWatcher(engine) } : undefined
-      const dsh = await Dsh.create({ root: join(scratch, mode), model, settings })
+      const dsh = await Dsh.create({ version, root: join(scratch, mode), model, settings })
       plugged.set(mode, dsh)
       await dsh.install(tarball)
     }
