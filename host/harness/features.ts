@@ -146,10 +146,6 @@ export class Features {
     this.#warn(message)
   }
 
-  get canFork(): boolean {
-    return knowsSeeds() && hasMethod(this.#ctx.get('agents'), 'create')
-  }
-
   findings(): Finding[] {
     const problems = [...this.#serviceProblems(), ...this.#failures.values()]
     const versions: Finding = { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
