@@ -61,6 +61,7 @@ const PATHS = same({
   'it is part of the store': '它是存储的一部分',
   'it must be a file of at most 1 MiB': '它必须是不超过 1 MiB 的文件',
   'it is not UTF-8 text; save it as UTF-8': '它不是 UTF-8 文本，请以 UTF-8 保存',
+  'line {line} is not a valid pattern': '第 {line} 行不是有效的模式',
   'it is only in the cloud, or lies in a folder that is': '它或它所在的文件夹只在云端',
   'it has been replaced by a link': '它已被替换为链接',
   'a link or a file is in the place of its directory': '其目录的位置上是一个链接或文件',

@@ -32,7 +32,7 @@ impl Exclusions {
     /// `fixed` adds paths that are excluded, with all below them, whatever the patterns say.
     pub fn new(root: &Path, patterns: String, fixed: Vec<(TreePath, Reason)>) -> Result<Self> {
         let folding = Folding::of(root);
-        let matcher = Patterns::strict(&patterns, folding).map_err(|error| bad_file(root, &error))?;
+        let matcher = Patterns::strict(&patterns, folding).map_err(|error| bad_pattern(root, folding, &error))?;
         let fixed: Vec<_> = fixed.into_iter().map(|(path, reason)| (folding.path_key(&path), reason)).collect();
         let digest = Hash::of(patterns.as_bytes()).then(&[folding.case.into(), folding.form.into()]);
         let digest = fixed.iter().fold(digest, |digest, (path, _)| digest.then(path.bytes()));
@@ -123,6 +123,15 @@ fn trim_pattern(line: &str) -> &str {
     let line = line.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
     let trimmed = line.trim_end();
     if trimmed.ends_with('\\') && line[trimmed.len()..].starts_with(' ') { &line[..=trimmed.len()] } else { trimmed }
+}
+
+/// Names the line and does not quote it: a failure's cause can reach dsh's log. A pattern that is not in the file was typed.
+fn bad_pattern(root: &Path, folding: Folding, error: &ignore::Error) -> Error {
+    let text = fs::read_to_string(root.join(IGNORE_FILE)).unwrap_or_default().replace("\r\n", "\n");
+    match text.split(['\n', '\r']).position(|line| Patterns::strict(trim_pattern(line), folding).is_err()) {
+        Some(index) => bad_file(root, &format!("line {} is not a valid pattern", index + 1)),
+        None => bad_file(root, error),
+    }
 }
 
 fn bad_file(root: &Path, cause: &dyn ToString) -> Error {

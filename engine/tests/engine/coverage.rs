@@ -252,7 +252,7 @@ fn an_ignore_file_means_the_same_however_it_was_saved() {
 fn an_ignore_file_that_cannot_be_used_stops_the_capture_by_name() {
     let broken = [
         ("printf '\\377\\376a\\0' > .filesnapignore", "UTF-8"),
-        ("echo '[z-a]' > .filesnapignore", "[z-a]"),
+        ("printf '# Keys\\r\\n\\r\\n[z-a]' > .filesnapignore", ": line 3 is not a valid pattern."),
         ("mkdir .filesnapignore", "must be a file"),
         ("ln -s nowhere .filesnapignore", "No such file"),
         ("echo a > .filesnapignore; chmod 0 .filesnapignore", "Permission denied"),

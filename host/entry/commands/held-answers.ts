@@ -8,12 +8,19 @@ import type { Header } from '../../harness.ts'
 import type { Parts } from '../../parts.ts'
 import { attempt, Refused, refuse } from '../../support/refusal.ts'
 import type { Operations } from '../operations.ts'
+import { Id } from '../requests.ts'
 import { ask, Question } from './quoting.ts'
 import { type Caller, textOf, type Withheld } from './run.ts'
 
 const MAX_HELD = 200
 
-const Reference = z.object({ at: z.number(), locale: z.enum(LOCALES), seal: z.string(), question: Question.optional() })
+const Reference = z.object({
+  session: Id,
+  at: z.number(),
+  locale: z.enum(LOCALES),
+  seal: z.string(),
+  question: Question.optional(),
+})
 type Reference = z.infer<typeof Reference>
 
 export class HeldAnswers {
@@ -28,8 +35,8 @@ export class HeldAnswers {
   }
 
   /** Returns the reference for the log. */
-  async hold({ header: { workspace }, locale }: Caller, { text, question }: Withheld): Promise<string> {
-    const fields: Reference = { at: Date.now(), locale, seal: await sealOf(workspace, text), question }
+  async hold({ header: { id: session, workspace }, locale }: Caller, { text, question }: Withheld): Promise<string> {
+    const fields: Reference = { session, at: Date.now(), locale, seal: await sealOf(workspace, text), question }
     const reference = Buffer.from(JSON.stringify(fields)).toString('base64url')
     this.#held.set(reference, { workspace, edition: await this.#edition(workspace), text })
     if (this.#held.size > MAX_HELD) this.#held.delete(this.#held.keys().next().value!)
@@ -39,7 +46,7 @@ export class HeldAnswers {
   /** The very answer that was given, or null. */
   async read(header: Header, reference: string, signal?: AbortSignal): Promise<string | null> {
     const { workspace } = header
-    const { at, locale, seal, question } = parseReference(reference)
+    const { session, at, locale, seal, question } = parseReference(reference)
     const isSame = async (text: string): Promise<boolean> => (await sealOf(workspace, text)) === seal
 
     const held = this.#held.get(reference)
@@ -47,9 +54,11 @@ export class HeldAnswers {
       return (await isSame(held.text)) ? held.text : null
     if (!question) return null
 
-    const caller: Caller = { header, headless: false, locale, signal }
+    // A fork inherits the card, and blame names authors as the conversation that asked sees them.
+    const asker = { ...header, id: session }
+    const caller: Caller = { header: asker, headless: false, locale, signal }
     // The workspace of that time was most likely captured just before or after, or is still there.
-    for (const from of question.from ? [question.from] : [...(await this.#pointsAround(header, at)), undefined]) {
+    for (const from of question.from ? [question.from] : [...(await this.#pointsAround(asker, at)), undefined]) {
       const again = await attempt(() => ask(this.#operations, caller, { ...question, from }))
       // An engine that is down does not mean that the answer is gone.
       if (!again.ok && /^(engine-|timeout|cancelled)/.test(again.refusal.code)) throw new Refused(again.refusal)
