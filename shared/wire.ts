@@ -736,6 +736,24 @@ export type Lineage = {
  */
 export type LinkTarget = { target: string; targetBytes?: string }
 
+/**
+ * What stays behind a restore, and matters to Git.
+ */
+export type LooseEnd =
+  | {
+      kind: 'work-tree'
+      path: string
+      /**
+       * Its branch, if that was made since the target too.
+       */
+      branch?: string
+      /**
+       * A shell command that removes both. Git refuses it rather than lose changes or commits.
+       */
+      remove: string
+    }
+  | { kind: 'ignore-rules'; path: string; hides: string; others: number }
+
 export type MatchKind = 'path' | 'text' | 'command'
 
 /**
@@ -843,6 +861,7 @@ export type Plan = {
    * Set when HEAD has moved, cannot be read, or has gone with its repository.
    */
   git?: GitOutlook<Array<number>>
+  looseEnds?: Array<LooseEnd>
   headMoved: boolean
   reduced: boolean
   subject?: Subject
@@ -1209,6 +1228,7 @@ export type Restore = {
    */
   withRepository: boolean
   git?: GitOutlook<number>
+  looseEnds?: Array<LooseEnd>
 }
 
 /**

@@ -1,4 +1,5 @@
 // What a restore means for Git, for the commands and the model's notice.
+import { describeLooseEnd, type LooseEnd } from '../../shared/loose-ends.ts'
 import type { GitOutlook, Head, HeadMove, Restore } from '../../shared/plan.ts'
 import { count, listed } from '../../shared/text/format.ts'
 import { defineText } from '../../shared/text/locale.ts'
@@ -63,7 +64,15 @@ export function describeGit(git: GitOutlook<number>, files: 'planned' | 'written
   ]
 }
 
-export function describeGitAfter({ git, withRepository, failed }: Restore): string[] {
-  if (withRepository && !failed.some(({ path }) => path === '.git')) return [words.back]
-  return git ? describeGit(git, 'written') : []
+export function describeLooseEnds(looseEnds: LooseEnd[] = []): string[] {
+  return looseEnds.flatMap((end) => {
+    const { text, command } = describeLooseEnd(end, (name) => JSON.stringify(name))
+    return command ? [text, `  ${command}`] : [text]
+  })
+}
+
+export function describeGitAfter({ git, looseEnds, withRepository, failed }: Restore): string[] {
+  const isBack = withRepository && !failed.some(({ path }) => path === '.git')
+  const head = git ? describeGit(git, 'written') : []
+  return [...(isBack ? [words.back] : head), ...describeLooseEnds(looseEnds)]
 }

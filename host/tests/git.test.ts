@@ -43,6 +43,30 @@ test.for([1, 2])(
   },
 )
 
+test('the user and the model are told of a work tree that stays, and how to remove it', async ({
+  host,
+  chat,
+  workspace,
+}) => {
+  init(workspace)
+  await chat.play(
+    'Branch',
+    "sleep 0.05; mkdir trees; echo '*' > trees/.gitignore; git worktree add -qb topic trees/topic",
+  )
+
+  const { text: preview } = await chat.command('/rewind diff 1')
+  const { text: answer } = await chat.command('/rewind 1')
+  const fork = [...host.chats.values()].at(-1)
+  await fork.play('Go on')
+
+  expect(sh(workspace, 'git status --short')).toBe('')
+  for (const text of [preview, answer, fork.notices[0]]) {
+    expect(text).toContain('The Git work tree "trees/topic" and its branch "topic" were made since that point')
+    expect(text).toContain('  git worktree remove -- trees/topic && git branch -d topic')
+    expect(text).toContain('"trees/.gitignore" keeps the rules that hide "trees/topic"')
+  }
+})
+
 test('commits are marks in and between turns', async ({ chat, workspace }) => {
   const first = init(workspace)
   await chat.play('Edit', 'echo b > a')

@@ -1,5 +1,7 @@
 import type { JSX } from 'preact'
+import { describeLooseEnd } from '../../shared/loose-ends.ts'
 import type { GitOutlook } from '../../shared/plan.ts'
+import { visibleName } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
 import { describeHead, formatTime } from '../text/index.ts'
 import { Checkbox, Command, Notice } from '../ui/index.ts'
@@ -38,6 +40,27 @@ export function GitNotice({
           {text.realign} <Command line={realign} />
         </>
       )}
+    </Notice>
+  )
+}
+
+/** The work trees and ignore rules that stay. */
+export function LooseEnds({ shown: { plan, selection } }: { shown: Shown }): JSX.Element | null {
+  const takesPointSide = (path: string): boolean => {
+    const index = plan.files.findIndex((file) => file.path === path)
+    return index >= 0 && selection.tick(index) !== 'off' && (plan.files[index]!.kept ?? selection.isExact(index))
+  }
+  const ends = plan.looseEnds?.filter(({ kind, path }) => kind === 'work-tree' || !takesPointSide(path))
+  if (!ends?.length) return null
+  return (
+    <Notice>
+      {ends
+        .map((end) => describeLooseEnd(end, visibleName))
+        .map(({ text: sentence, command }) => (
+          <p>
+            {sentence} {command && <Command line={command} />}
+          </p>
+        ))}
     </Notice>
   )
 }

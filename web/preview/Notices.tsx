@@ -7,7 +7,7 @@ import { nameSome } from '../text/index.ts'
 import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
 import { consequencesOf } from './consequences.ts'
-import { GitNotice } from './GitNotice.tsx'
+import { GitNotice, LooseEnds } from './GitNotice.tsx'
 import { KeepMine } from './KeepMine.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
@@ -67,6 +67,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
       <GitNotice model={model} shown={shown} />
+      <LooseEnds shown={shown} />
       <div class="preview-hints">
         {consequences.lockfiles.length > 0 && (
           <Notice>

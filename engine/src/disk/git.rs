@@ -199,8 +199,12 @@ impl Scope {
     }
 
     fn add(&mut self, directory: &Path, file: &Path) {
-        let text = read_text(file);
-        self.digest = self.digest.then(file.as_os_str().as_encoded_bytes()).then(&text);
+        self.digest = self.digest.then(file.as_os_str().as_encoded_bytes());
+        self.add_rules(directory, read_text(file));
+    }
+
+    pub fn add_rules(&mut self, directory: &Path, text: Vec<u8>) {
+        self.digest = self.digest.then(&text);
         self.layers.push(Arc::new(Layer { directory: directory.to_owned(), text, matcher: OnceLock::new() }));
     }
 

@@ -15,4 +15,5 @@ pub mod repository_copy;
 pub mod scan;
 pub mod spots;
 pub mod temporaries;
+pub mod work_trees;
 pub mod writer;

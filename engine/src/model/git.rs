@@ -73,3 +73,21 @@ impl GitOutlook<Vec<usize>> {
         }
     }
 }
+
+/// What stays behind a restore, and matters to Git.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum LooseEnd {
+    /// A linked work tree that was added since the target.
+    WorkTree {
+        path: String,
+        /// Its branch, if that was made since the target too.
+        #[ts(optional)]
+        branch: Option<String>,
+        /// A shell command that removes both. Git refuses it rather than lose changes or commits.
+        remove: String,
+    },
+    /// A `.gitignore` that keeps the rules which hide `hides`, and as many `others`.
+    IgnoreRules { path: String, hides: String, others: usize },
+}

@@ -6,7 +6,7 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::model::change::{Detail, FileChange, WhileJob};
-use crate::model::git::GitOutlook;
+use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::path::TreePath;
@@ -167,6 +167,9 @@ pub struct Plan {
     pub repository: Option<RepositoryOffer>,
     /// Set when HEAD has moved, cannot be read, or has gone with its repository.
     pub git: Option<GitOutlook<Vec<usize>>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub loose_ends: Vec<LooseEnd>,
     pub head_moved: bool,
     pub reduced: bool,
     #[ts(optional, type = "Subject")]

@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::model::git::GitOutlook;
+use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
@@ -99,6 +99,9 @@ pub struct Summary {
     /// It was to bring back the repository too.
     pub with_repository: bool,
     pub git: Option<GitOutlook<usize>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub loose_ends: Vec<LooseEnd>,
 }
 
 impl Summary {

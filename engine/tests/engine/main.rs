@@ -19,6 +19,7 @@ mod guards;
 mod histories;
 mod ignoring;
 mod limits;
+mod loose_ends;
 mod model;
 mod moves;
 mod open_files;

@@ -5,7 +5,7 @@ import { describeConflict } from '../../../shared/reasons.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
 import { aside, count, excerpt, labelled, listed, sentences } from '../../../shared/text/format.ts'
 import { describeChange, describeRunning, describeSubject, describeTarget } from '../../../shared/text/subjects.ts'
-import { describeGit, describeGitAfter } from '../../support/git-text.ts'
+import { describeGit, describeGitAfter, describeLooseEnds } from '../../support/git-text.ts'
 import { failedSection, leftSection, names, notes, quoted, section, time } from './format.ts'
 import { words } from './words/restore.ts'
 
@@ -45,6 +45,7 @@ export function plan({
   left,
   leftCount,
   git,
+  looseEnds,
   whileJobs,
   rewritten = [],
   otherProject,
@@ -79,6 +80,7 @@ export function plan({
           'planned',
         )
       : []),
+    ...describeLooseEnds(looseEnds),
     ...(repository ? [words.repositoryHeld(time(repository.at))] : []),
     ...(reduced ? [words.reduced] : []),
     ...(running.length > 0 ? [words.running(listed(running.map(describeRunning)))] : []),

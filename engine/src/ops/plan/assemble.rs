@@ -26,6 +26,7 @@ use crate::ops::repository::repository_offer;
 impl Planner<'_, '_> {
     pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
         let now = draft.now.take();
+        let mut loose_ends = Vec::new();
         if let Some(now) = &now {
             if let Some(target) = &draft.target.clone() {
                 self.keep_repositories_whole(&mut draft, now, target)?;
@@ -42,6 +43,13 @@ impl Planner<'_, '_> {
             self.mark_blocked(&mut draft, now)?;
             while draft.tighten_bonds() {
                 self.mark_blocked(&mut draft, now)?;
+            }
+            // An interrupted restore has settled its rules already.
+            if let Some(target) =
+                draft.target.clone().filter(|_| !matches!(kind, PlanKind::Finish | PlanKind::RollBack))
+            {
+                loose_ends = self.added_work_trees(kind, &draft, &target);
+                loose_ends.extend(self.keep_ignore_rules(&mut draft, now, target.tree)?);
             }
         }
         let Draft {
@@ -88,6 +96,7 @@ impl Planner<'_, '_> {
             while_jobs: history
                 .map_or(vec![], |history| history.changes.while_jobs(files.iter().map(|planned| &planned.file.path))),
             git: sides.map(|(now, target)| self.git_outlook(now, target, &files)).transpose()?.flatten(),
+            loose_ends,
             later_turns,
             rewritten: vec![],
             id: String::new(),

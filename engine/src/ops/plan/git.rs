@@ -1,4 +1,4 @@
-//! Says what Git will make of a restore when HEAD is no longer where it was at the target.
+//! Says what Git will make of a restore when HEAD has moved since the target, or a work tree was added.
 
 use bstr::ByteSlice;
 use gix_index::entry::Mode;
@@ -7,13 +7,15 @@ use crate::disk::git::{Layout, enclosing_top};
 use crate::disk::identity::identity_at;
 use crate::disk::references::References;
 use crate::disk::scan::Snapshot;
+use crate::disk::work_trees::{self, WorkTree};
 use crate::model::error::{Error, Result};
-use crate::model::git::{GitOutlook, Head, HeadState};
+use crate::model::git::{GitOutlook, Head, HeadState, LooseEnd};
 use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
+use crate::model::restore::PlanKind;
 use crate::model::state::State;
-use crate::ops::plan::draft::Planner;
+use crate::ops::plan::draft::{Draft, Planner};
 
 impl Planner<'_, '_> {
     /// `None` if HEAD is known not to have moved.
@@ -56,6 +58,21 @@ impl Planner<'_, '_> {
             }
         }
         Ok(Some(outlook))
+    }
+
+    /// A rewind of everything names them all. Any other plan names those that it would have removed.
+    pub(super) fn added_work_trees(&self, kind: PlanKind, draft: &Draft, target: &Point) -> Vec<LooseEnd> {
+        let root = &self.locked.workspace.root;
+        let takes_everything = kind == PlanKind::Restore && self.request.paths.is_empty();
+        let describe = |WorkTree { top, new_branch: branch }| {
+            let path = TreePath::locate(root, &top);
+            let is_left = draft.left.iter().any(|left| left.path == path);
+            let path = (takes_everything || is_left).then(|| path.to_string())?;
+            let mut steps = vec![format!("git worktree remove -- {}", quoted(&path))];
+            steps.extend(branch.iter().map(|branch| format!("git branch -d {}", quoted(branch))));
+            Some(LooseEnd::WorkTree { path, branch, remove: steps.join(" && ") })
+        };
+        work_trees::added_since(root, target.at).into_iter().filter_map(describe).collect()
     }
 
     fn is_in_nested_repository(&self, now: &Snapshot, path: &TreePath) -> Result<bool> {
@@ -110,7 +127,7 @@ fn realigning_command(target: &Head, now: &Head, references: &References) -> Opt
     Some(steps.join(" && "))
 }
 
-/// A branch's name may hold what a shell would run.
+/// The name of a branch or a folder may hold what a shell would run.
 fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }

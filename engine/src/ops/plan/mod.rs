@@ -6,6 +6,7 @@ pub mod by_products;
 pub mod databases;
 pub mod draft;
 pub mod git;
+pub mod ignore_rules;
 pub mod keep;
 pub mod moves;
 pub mod nesting;

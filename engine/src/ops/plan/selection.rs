@@ -10,7 +10,7 @@ use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::{
-    Database, Hunk, Hunks, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit, UnitKind,
+    Database, Goal, Hunk, Hunks, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit, UnitKind,
 };
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Owner, Reason, State};
@@ -74,10 +74,12 @@ impl StoredPlan {
             }
             let is_merged = planned.exact.is_some() && !exact.contains(&index);
             let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
+            // An exact restore merges only ignore rules, and those are not all of the user's lines.
+            let keeps_lines = is_merged && !matches!(self.request.goal, Goal::Restore { keep_mine: false, .. });
             let (part, gives_up_lines) = match (resolved.get(&index), hunks.get(&index)) {
                 (Some(take), _) => (Some(self.resolve(store, index, take)?), !take.is_empty()),
-                (None, Some(hunks)) => (Some(splice(store, &file.path, &file.before, whole, hunks)?), !is_merged),
-                (None, None) => (None, !is_merged),
+                (None, Some(hunks)) => (Some(splice(store, &file.path, &file.before, whole, hunks)?), !keeps_lines),
+                (None, None) => (None, !keeps_lines),
             };
             if gives_up_lines && self.plan.yours.binary_search(&index).is_ok() {
                 journal.replaced.push(file.path.clone());

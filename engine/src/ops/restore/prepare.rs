@@ -11,6 +11,7 @@ use crate::history::changes::History;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
+use crate::model::git::LooseEnd;
 use crate::model::hash::Hash;
 use crate::model::left::Left;
 use crate::model::plan::{ApplyOptions, Selection, StoredPlan};
@@ -185,7 +186,13 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
     let is_written =
         |index: usize| journal.writes.binary_search_by_key(&&files[index].file.path, |write| &write.path).is_ok();
     let leaves_some_out = selection.exclude.iter().any(|&index| files[index].selected);
+    let takes_point_side = |path: &str| {
+        let Some(index) = files.iter().position(|planned| planned.file.path.to_string() == path) else { return false };
+        is_written(index) && (files[index].kept || selection.exact.contains(&index))
+    };
+    let holds = |end: &&LooseEnd| !matches!(end, LooseEnd::IgnoreRules { path, .. } if takes_point_side(path));
     Summary {
+        loose_ends: stored.plan.loose_ends.iter().filter(holds).cloned().collect(),
         is_partial: !stored.request.paths.is_empty() || leaves_some_out || !selection.hunks.is_empty(),
         git: stored.plan.git.as_ref().filter(|_| journal.repository.is_none()).map(|git| git.counting(is_written)),
         ..Summary::of(journal)

@@ -1,0 +1,27 @@
+// What a restore leaves for Git, in the words of the preview, the typed answers and the model's notice.
+import { defineText } from './text/locale.ts'
+import type { LooseEnd } from './wire.ts'
+
+export type { LooseEnd }
+
+const words = defineText({
+  en: {
+    workTree: (path: string, branch: string | undefined) =>
+      `The Git work tree ${path}${branch ? ` and its branch ${branch} were` : ' was'} made since that point, and will stay. Creating it again would fail: to go on using it, work in that folder. This removes it with its ignored files, and stops at uncommitted changes or unmerged commits:`,
+    ignoreRules: (path: string, hides: string, others: number) =>
+      `${path} keeps the rules that hide ${hides}${others > 0 ? ` and ${others} more` : ''}, so that Git does not pick up what stays.`,
+  },
+  zh: {
+    workTree: (path, branch) =>
+      `Git 工作树 ${path} ${branch ? `及其分支 ${branch} ` : ''}是此后创建的，将会保留。再次创建会失败：如需继续使用，请在该目录中工作。以下命令会将它连同其中被忽略的文件一起移除，遇到未提交的修改或未合并的提交则会停止：`,
+    ignoreRules: (path, hides, others) =>
+      `${path} 会保留用于忽略 ${hides} ${others > 0 ? `及另外 ${others} 项` : ''}的规则，以免 Git 收录留下的内容。`,
+  },
+})
+
+/** `show` makes a name safe for where the text goes. */
+export function describeLooseEnd(end: LooseEnd, show: (name: string) => string): { text: string; command?: string } {
+  return end.kind === 'work-tree'
+    ? { text: words.workTree(show(end.path), end.branch && show(end.branch)), command: end.remove }
+    : { text: words.ignoreRules(show(end.path), show(end.hides), end.others) }
+}
