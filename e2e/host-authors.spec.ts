@@ -36,7 +36,7 @@ test('a save during a slow read is an outside change, and one during a command c
   model,
 }) => {
   const reading = new Hold()
-  const gate = await Gate.beside(workspace)
+  const gate = await Gate.start()
   model.script('Read the code', [{ hold: reading, text: 'Read it.' }])
   const slowRead = call('subagent', { description: 'Read', prompt: 'Read the code', run_in_background: false })
   await session.begin('Check', [together(slowRead, bash(`${gate.command}; printf ok > report.txt`))])
@@ -45,10 +45,10 @@ test('a save during a slow read is an outside change, and one during a command c
   reading.release()
   await gate.reached()
   await writeTree(workspace, { 'during-command.txt': 'mine' })
-  await gate.open()
+  gate.open()
   await session.idle()
 
-  const command = [{ kind: 'command', label: expect.stringMatching(/^touch /) }]
+  const command = [{ kind: 'command', label: expect.stringMatching(/^cat /) }]
   expect(await authors(session)).toMatchObject({
     'during-read.txt': [{ kind: 'outside' }],
     'during-command.txt': command,

@@ -11,10 +11,13 @@ import {
 } from './support/host.ts'
 import { bash, expect, read, Session, test } from './support/index.ts'
 
-test('an unknown or unusable setting fails the boot by name', async ({ createDsh }) => {
+test('an unknown or unusable setting is reported by name at the start', async ({ createDsh }) => {
   const dsh = await createDsh({ settings: { timeoutMS: 5, graceMs: 'soon', dataDir: 'relative' } })
 
-  await expect(dsh.start()).rejects.toThrow(/^(?=.*timeoutMS)(?=.*graceMs)(?=.*dataDir)/s)
+  // dsh 0.2 starts without the plugin, and earlier lines do not start.
+  await dsh.start().catch(() => {})
+
+  await expect.poll(() => dsh.log).toMatch(/^(?=.*timeoutMS)(?=.*graceMs)(?=.*dataDir)/s)
 })
 
 test.describe('with no engine', () => {

@@ -2,6 +2,7 @@
 import { rename, rm } from 'node:fs/promises'
 import { afterNumbered, ask, playNumbered, readTexts, restore, typed, valueOf } from './support/host.ts'
 import { bash, edit, expect, read, Session, test, writeTree } from './support/index.ts'
+import { readSidebar } from './support/session.ts'
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
 const titleOf = async (session: Session) => (await session.summary()).projections.values.title
@@ -18,7 +19,6 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   await dsh.start()
   const session = await Session.create(dsh, workspace)
   const other = await Session.create(dsh, workspace)
-  const modelOf = async ({ id }: Session) => (await dsh.api('session.models', { sessionId: id })).current
   await writeTree(workspace, { seen: 'old', changed: 'old', unseen: 'old' })
   await session.play('Read', [read('seen'), read('changed'), bash('printf " and more" >> changed')])
   const content = [
@@ -31,10 +31,10 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   await session.idle()
   expect((await readTexts(workspace)).seen).toBe('first')
 
-  const standard = await modelOf(session)
+  const standard = await other.usedModel()
   const chosen = { ...standard, model: models.find(({ id }) => id !== standard.model).id, reasoningEffort: 'low' }
-  await dsh.api('session.selectModel', { sessionId: session.id, ...chosen })
-  await dsh.api('session.selectModel', { sessionId: other.id, ...standard })
+  await session.pickModel(chosen)
+  await other.pickModel(standard)
   await session.command('/plan')
 
   const applied = valueOf(await typed(session, '/rewind 2'))
@@ -66,7 +66,10 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   expect(await prompts(retries[1])).toEqual(await prompts(session))
   expect((await latest(retries[1], 'request/header')).header.config).toMatchObject(chosen)
   expect(await readTexts(workspace)).toEqual({ seen: 'second', changed: 'old and more', unseen: 'old' })
-  expect([await titleOf(named), await modelOf(await Session.create(dsh, workspace))]).toEqual(['My name', standard])
+  expect([await titleOf(named), await (await Session.create(dsh, workspace)).usedModel()]).toEqual([
+    'My name',
+    standard,
+  ])
 })
 
 test(
@@ -77,7 +80,7 @@ test(
     await dsh.start()
     const session = await Session.create(dsh, workspace)
     const homeOf = async ({ id }: Session) =>
-      (await dsh.api('workspace.list')).items.find(({ sessionIds }) => sessionIds.includes(id))?.path
+      (await readSidebar(dsh)).folders.find(({ sessionIds }) => sessionIds.includes(id))?.path
     await playNumbered(session, 1, 2)
     await rm(workspace, { recursive: true })
     await dsh.restart()

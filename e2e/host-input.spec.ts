@@ -27,12 +27,8 @@ test("a request from another origin, or for another workspace's content, is refu
   expect(refusalOf(await rpc(new Session(dsh, 'session-none'), 'timeline')).code).toBe('unknown-session')
 
   const payload = { session: session.id, plan: plan.id, destination: { kind: 'here' } }
-  const response = await fetch(`${dsh.url}/filesnap/apply`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json', origin: 'http://other.invalid' },
-    body: JSON.stringify({ type: 'client-request', rpcId: '1', method: 'apply', payload }),
-  })
-  expect(response.status).toBe(403)
+  const foreign = dsh.plugin('apply', payload, { headers: { origin: 'http://other.invalid' } })
+  await expect(foreign).rejects.toThrow('HTTP 403')
   expect(await readTexts(workspace)).toEqual({ 'secret.txt': 'secret' })
 })
 
@@ -74,7 +70,7 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
 })
 
 test('the health check names what the page says that its shell lacks', async ({ dsh, session, shell }) => {
-  const report = (shellLacks) => dsh.api('timeline', { session: session.id, shellLacks }, '/filesnap')
+  const report = (shellLacks) => rpc(session, 'timeline', { shellLacks })
 
   expect((await session.command('/rewind doctor')).text).toContain('tested on dsh 0.2.1-rc.2')
   await report(['commandUi'])

@@ -38,7 +38,9 @@ for (const [preset, step] of Object.entries({
     dsh,
     workspace,
   }) => {
-    const session = await Session.create(dsh, workspace, preset)
+    const isFirstLine = dsh.line === '0.1.0'
+    test.skip(preset === 'minimal' && !isFirstLine, 'This preset has no edit tool any more.')
+    const session = await Session.create(dsh, workspace, isFirstLine ? preset : 'ptc')
     const steps = [JSON.parse(JSON.stringify(step).replace('a.txt', join(workspace, 'a.txt')))]
     await session.play('Edit', steps)
     const { files } = await ask(session, 'plan', { request: { kind: 'rewind', target: 1 } })

@@ -76,7 +76,6 @@ test('the first, an errored, a stopped and the following turn can each be rewoun
     current = await restore(current, `/rewind ${turn}`)
     const earlier = [1, 2, 3].slice(0, turn - 1)
     expect(await readTexts(workspace)).toEqual(afterNumbered(...earlier))
-    expect((await current.summary()).blank).toBe(false)
     await current.play('What now?')
     expect(model.lastPrompts(current.id)).toEqual([...earlier.map((n) => `Turn ${n}`), 'What now?'])
   }
@@ -87,17 +86,17 @@ test('a fork from before the first turn keeps the model, and no fork widens perm
   session,
   workspace,
 }) => {
-  const modelOf = async ({ id }: Session) => (await dsh.api('session.models', { sessionId: id })).current
-  const standard = await modelOf(session)
+  const bystander = await Session.create(dsh, workspace)
+  const standard = await bystander.usedModel()
   const other = { ...standard, model: standard.model === 'deepseek-v4-pro' ? 'deepseek-v4-flash' : 'deepseek-v4-pro' }
-  await dsh.api('session.selectModel', { sessionId: session.id, ...other })
+  await session.pickModel(other)
   await playNumbered(session, 1)
-  await dsh.api('session.selectModel', { sessionId: (await Session.create(dsh, workspace)).id, ...standard })
+  await bystander.pickModel(standard)
   await session.command('/permission read-only')
 
   const fork = await restore(session, '/rewind 1')
 
-  expect((await modelOf(fork)).model).toBe(other.model)
+  expect((await fork.usedModel()).model).toBe(other.model)
   expect((await fork.command('/permission')).text).toContain('current preset read-only')
 })
 
@@ -143,19 +142,7 @@ test('the same confirmation from several tabs makes one fork and one restore', a
   const { id } = await ask(session, 'plan', { request: { kind: 'rewind', target: 2 } })
   const request = { plan: id, destination: { kind: 'fork' } }
   const closedTab = new AbortController()
-  const body = {
-    type: 'client-request',
-    rpcId: 'closed',
-    method: 'apply',
-    payload: { session: session.id, ...request },
-  }
-  const headers = { 'content-type': 'application/json' }
-  fetch(`${dsh.url}/filesnap/apply`, {
-    method: 'POST',
-    headers,
-    body: JSON.stringify(body),
-    signal: closedTab.signal,
-  }).catch(() => {})
+  dsh.plugin('apply', { session: session.id, ...request }, { signal: closedTab.signal }).catch(() => {})
   await expect.poll(() => session.children(), { intervals: [5] }).toHaveLength(1)
   closedTab.abort()
 

@@ -18,6 +18,7 @@ import {
   valueOf,
 } from './support/host.ts'
 import { bash, call, expect, Hold, readTree, Session, test, write, writeTree } from './support/index.ts'
+import { readSidebar } from './support/session.ts'
 
 async function beginHeld(session: Session, prompt: string, ...steps: ReturnType<typeof write>[]) {
   const hold = new Hold()
@@ -113,13 +114,16 @@ test('--stop ends a background subagent, and the turn that its end would start',
 
   expect(await readTexts(workspace)).toEqual({})
   expect((await ask(session, 'timeline')).running).toEqual([])
+  await session.play('Go on')
+  expect((await ask(session, 'timeline')).turns).toMatchObject([{ prompt: 'Delegate' }, { turn: 2, prompt: 'Go on' }])
 })
 
 test('a dev server leaves the preview working, makes authors unknown, and is stopped with the rewind', async ({
   session,
   workspace,
+  model,
 }) => {
-  const server = await Gate.beside(workspace)
+  const server = await Gate.start()
   const start = call('bash', { command: server.command, description: 'Serve', run_in_background: true })
   await session.play('Serve', [write('app.txt', 'app'), start])
   await server.reached()
@@ -134,18 +138,23 @@ test('a dev server leaves the preview working, makes authors unknown, and is sto
   ])
   expect(plan.running).toMatchObject([{ kind: 'job', label: server.command }])
   const request = { plan: plan.id, destination: { kind: 'fork' } }
-  expect(refusalOf(await rpc(session, 'apply', request)).message).toContain('the background job "touch ')
+  expect(refusalOf(await rpc(session, 'apply', request)).message).toContain('the background job "cat ')
 
   expect(await ask(session, 'apply', { ...request, stop: true })).toMatchObject({ outcome: 'complete' })
   expect(await readTexts(workspace)).toEqual({})
   expect((await ask(session, 'timeline')).running).toEqual([])
+
+  await session.play('Go on')
+  expect((await ask(session, 'timeline')).turns.map(({ prompt }) => prompt)).toEqual(['Serve', 'Chat', 'Go on'])
+  const aboutTheJob = model.lastMessages(session.id).filter(({ text }) => text.includes(server.command))
+  expect(aboutTheJob.at(-1).text).toContain('stopped')
 })
 
 test('a job is left running through a rewind, and one request stops a command that keeps writing', async ({
   session,
   workspace,
 }) => {
-  const server = await Gate.beside(workspace)
+  const server = await Gate.start()
   await writeTree(workspace, { a: 'a', b: 'b' })
   await session.play('Serve', [
     call('bash', { command: server.command, description: 'Serve', run_in_background: true }),
@@ -165,24 +174,28 @@ test('a job is left running through a rewind, and one request stops a command th
   await ask(session, 'stop', { plan: plan.id })
 })
 
-test('a database that a job has open is named, and goes back with --stop', async ({ session, workspace }) => {
-  const database = new DatabaseSync(join(workspace, 'dev.db'))
-  database.exec('CREATE TABLE notes (n)')
-  database.close()
-  await writeTree(workspace, {
-    'server.cjs': `const db = new (require('node:sqlite').DatabaseSync)('dev.db')
+test(
+  'a database that a job has open is named, and goes back with --stop',
+  { tag: '@sandbox' },
+  async ({ session, workspace }) => {
+    const database = new DatabaseSync(join(workspace, 'dev.db'))
+    database.exec('CREATE TABLE notes (n)')
+    database.close()
+    await writeTree(workspace, {
+      'server.cjs': `const db = new (require('node:sqlite').DatabaseSync)('dev.db')
       db.exec('PRAGMA journal_mode = WAL; INSERT INTO notes VALUES (1)')
       setInterval(() => db, 1000)`,
-  })
-  const before = await readTree(workspace)
-  const command = `${process.execPath} server.cjs`
-  await session.play('Serve', [call('bash', { command, description: 'Serve', run_in_background: true })])
-  await expect.poll(async () => (await session.command('/rewind diff 1')).text).toMatch(/dev\.db \(open in .*pid \d+/)
+    })
+    const before = await readTree(workspace)
+    const command = `${process.execPath} server.cjs`
+    await session.play('Serve', [call('bash', { command, description: 'Serve', run_in_background: true })])
+    await expect.poll(async () => (await session.command('/rewind diff 1')).text).toMatch(/dev\.db \(open in .*pid \d+/)
 
-  await restore(session, '/rewind 1 --stop')
+    await restore(session, '/rewind 1 --stop')
 
-  expect(await readTree(workspace)).toEqual(before)
-})
+    expect(await readTree(workspace)).toEqual(before)
+  },
+)
 
 test.describe('during a restore', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
@@ -199,7 +212,7 @@ test.describe('during a restore', () => {
 
     expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1, 2), 'state.txt': 'saved just now' })
     const [fork] = await session.children()
-    expect(await dsh.api('workspace.list')).toMatchObject({ archivedSessionIds: [fork.id] })
+    expect((await readSidebar(dsh)).archived).toEqual([fork.id])
     expect((await ask(session, 'timeline')).branches).toHaveLength(1)
   })
 

@@ -1,4 +1,5 @@
 import { expectAccessible } from './support/axe.ts'
+import { ask } from './support/host.ts'
 import { bash, expect, fail, Hold, readTree, Shell, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
 
@@ -32,7 +33,7 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
 
   const fork = await shell.left(session)
   expect(await readTree(workspace)).toEqual(second)
-  await expect(shell.composer).toHaveValue('Tidy up')
+  await expect.poll(() => shell.draft()).toBe('Tidy up')
   await shell.play('Try another way', [write('other.txt', 'other\n')])
   expect(model.lastPrompts(fork.id)).toEqual(['Raise the limit', 'Try another way'])
 
@@ -76,7 +77,7 @@ test('the turn after a stopped one, a stopped, an errored and the first turn rew
     await new Preview(page).rewindTo(turn)
     current = await shell.left(current)
     expect(await readTree(workspace)).toEqual(trees[turn - 1])
-    await expect(shell.composer).toHaveValue(prompts[turn - 1])
+    await expect.poll(() => shell.draft()).toBe(prompts[turn - 1])
     await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn - 1)
     await current.play('Again')
     await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn)
@@ -93,12 +94,12 @@ test('the fork gets the whole prompt, and the source keeps its draft', async ({ 
   await shell.composer.fill('Half a thought')
 
   await preview.rewindTo(2)
-  await expect(shell.composer).toHaveValue(prompt)
+  await expect.poll(() => shell.draft()).toBe(prompt)
   await page.reload()
-  await expect(shell.composer).toHaveValue(prompt)
+  await expect.poll(() => shell.draft()).toBe(prompt)
 
   await preview.takeBack()
-  await expect(shell.composer).toHaveValue('Half a thought')
+  await expect.poll(() => shell.draft()).toBe('Half a thought')
 })
 
 test.describe('with a model that takes images', () => {
@@ -135,13 +136,13 @@ test.describe('with a model that takes images', () => {
     const retry = await shell.left(session)
     await expect(async () => expect(Object.keys(await readTree(workspace))).toEqual(['second-try'])).toPass()
     await retry.idle()
-    await expect(shell.composer).toHaveValue('')
+    await expect.poll(() => shell.draft()).toBe('')
     expect(model.lastPrompts(retry.id)).toEqual(['Start', 'Build this'])
     expect(await imagesSent(retry)).toHaveLength(1)
 
     await preview.rewindTo(2)
     const fork = await shell.left(retry)
-    await expect(shell.composer).toHaveValue('Build this')
+    await expect.poll(() => shell.draft()).toBe('Build this')
     await expect(page.locator('[data-composer-card] img')).toHaveCount(1)
     await shell.play('Build it smaller')
     expect(await imagesSent(fork)).toHaveLength(1)
@@ -171,8 +172,8 @@ test('a double click, a second tab and a tab that closes make one fork and one r
   expect(await readTree(workspace)).toEqual(second)
   const forks = await session.children()
   expect(forks).toHaveLength(1)
-  const { value } = await dsh.api('timeline', { session: forks[0].id }, '/filesnap')
-  expect(value.marks.map((mark) => mark.restore.state)).toEqual(['complete'])
+  const { marks } = await ask(forks[0], 'timeline')
+  expect(marks.map((mark) => mark.restore.state)).toEqual(['complete'])
 })
 
 test('typed commands move the page, and a bare /rewind leads through a picker to the preview', async ({
@@ -186,7 +187,7 @@ test('typed commands move the page, and a bare /rewind leads through a picker to
 
   await shell.command('/rewind 2')
   await expect(shell.prompts).toHaveCount(1)
-  await expect(shell.composer).toHaveValue('Tidy up')
+  await expect.poll(() => shell.draft()).toBe('Tidy up')
   expect(await readTree(workspace)).toEqual(second)
 
   // Without the space, the shell takes the first Enter as choosing the command.
@@ -256,7 +257,7 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   await tabTo(preview.button('Rewind'))
   await page.keyboard.press('Enter')
 
-  await expect(shell.composer).toHaveValue('Write a test')
+  await expect.poll(() => shell.draft()).toBe('Write a test')
   await expect(shell.composer).toBeFocused()
   expect(await readTree(workspace)).toEqual(third)
   await tabTo(preview.redo, 'Shift+Tab')
@@ -292,20 +293,16 @@ test('the chat works when our code cannot be loaded or our host does not answer'
 test.describe('in Chinese', () => {
   test.use({ locale: 'zh-CN' })
 
-  test('the row, the preview and the banner follow the shell', async ({ page, dsh, session, workspace }) => {
+  test('the row, the preview and the banner follow the shell', async ({ page, shell, session, workspace }) => {
     await writeTree(workspace, { '说明.txt': '旧\n' })
     const before = await readTree(workspace)
     await session.play('改一下', [bash('echo 新 > 说明.txt')])
-    await page.addInitScript((sessionId) => {
-      localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId }))
-    }, session.id)
-    await page.goto(dsh.url)
+    await shell.open(session)
 
     await page.getByRole('button', { name: '回退到第 1 轮之前' }).click()
     await new Preview(page).confirm('回退')
 
     await expect(page.getByText('已回退到第 1 轮之前')).toBeVisible()
     expect(await readTree(workspace)).toEqual(before)
-    await page.close()
   })
 })

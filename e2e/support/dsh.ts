@@ -39,6 +39,8 @@ export interface RunResult {
   code: number | undefined
 }
 
+type Init = RequestInit & { headers?: Record<string, string> }
+
 type RpcResult<T> = { ok: true; value: T } | { ok: false; error: { code: string; message: string } }
 
 /** A real dsh in a private home: on loopback, with telemetry off, and blind to the user's own dsh settings. */
@@ -185,20 +187,15 @@ export class Dsh {
   }
 
   /** Sends a request as a browser that is logged in would. */
-  fetch(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {
+  fetch(path: string, init: Init = {}): Promise<Response> {
     const cookie = this.cookies.map(({ name, value }) => `${name}=${value}`).join('; ')
     return fetch(this.url + path, { ...init, headers: { cookie, ...init.headers } })
   }
 
-  /** The path of one of the plugin's endpoints. */
-  pluginPath(endpoint: string): string {
-    return `${this.line === '0.1.0' ? '' : '/api'}${RPC_CHANNEL}/${endpoint}`
-  }
-
   /** Calls one of the plugin's endpoints. */
-  plugin<T = unknown>(endpoint: string, request: unknown): Promise<T> {
-    const path = this.pluginPath(endpoint)
-    return this.#call(path, path.replace(/^\/\w+\//, ''), request)
+  plugin<T = unknown>(endpoint: string, request: unknown, init?: Init): Promise<T> {
+    const path = `${this.line === '0.1.0' ? '' : '/api'}${RPC_CHANNEL}/${endpoint}`
+    return this.#call(path, path.replace(/^\/\w+\//, ''), request, init)
   }
 
   /** Calls the shell's HTTP API by the names of 0.1.0, such as `session.list`, which later lines spell differently. */
@@ -210,10 +207,11 @@ export class Dsh {
   }
 
   /** Returns the value, and throws on an RPC error. */
-  async #call<T>(path: string, method: string, payload: unknown): Promise<T> {
+  async #call<T>(path: string, method: string, payload: unknown, init?: Init): Promise<T> {
     const response = await this.fetch(path, {
+      ...init,
       method: 'POST',
-      headers: { 'content-type': 'application/json' },
+      headers: { 'content-type': 'application/json', ...init?.headers },
       body: JSON.stringify({ type: 'client-request', rpcId: randomUUID(), method, payload }),
     })
     if (!response.ok) throw new Error(`${method}: HTTP ${response.status} ${await response.text()}`)

@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import type { Dsh } from './dsh.ts'
 import type { Step } from './steps.ts'
 import { until } from './until.ts'
@@ -26,10 +28,27 @@ export interface CommandResult {
   text?: string
 }
 
+interface Folder {
+  path: string
+  sessionIds: string[]
+}
+
+interface ModelChoice {
+  provider: string
+  model: string
+  reasoningEffort?: string
+}
+
 /** Adds a directory to the shell's workspaces, unless it is there already, and returns its id. */
 export async function addWorkspace(dsh: Dsh, path: string): Promise<string> {
   const { workspace } = await dsh.api<{ workspace: { workspaceId: string } }>('workspace.create', { path })
   return workspace.workspaceId
+}
+
+/** What the sidebar lists and has put away. Later lines tell it only in a stream, so this reads what they store. */
+export async function readSidebar(dsh: Dsh): Promise<{ folders: Folder[]; archived: string[] }> {
+  const { global, tables } = JSON.parse(await readFile(join(dsh.home, 'storages/workspace.json'), 'utf8'))
+  return { folders: Object.values(tables.workspaces), archived: global.archivedSessionIds }
 }
 
 export async function listSessions(dsh: Dsh): Promise<SessionSummary[]> {
@@ -102,6 +121,19 @@ export class Session {
 
   async rename(title: string): Promise<void> {
     await this.#api('session.rename', { title })
+  }
+
+  /** Does what the model picker does, which also sets the default for new conversations. */
+  async pickModel(choice: ModelChoice): Promise<void> {
+    await this.#api('session.selectModel', choice)
+  }
+
+  /** Plays a turn, and returns the model that it asked. */
+  async usedModel(): Promise<ModelChoice> {
+    await this.play('Which model?')
+    const { data } = (await this.events()).findLast(({ type }) => type === 'request/header')!
+    const { provider, model, reasoningEffort } = (data.header as { config: ModelChoice }).config
+    return { provider, model, reasoningEffort }
   }
 
   /** The conversations that were forked from this one. Subagents are left out. */
