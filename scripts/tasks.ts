@@ -6,6 +6,7 @@ import { ExecaError } from 'execa'
 import { testedVersions } from '../e2e/support/harness.ts'
 import { buildEngine, buildLib, pack, packRelease } from './build.ts'
 import { buildPlatform, THIS_PLATFORM } from './platforms.ts'
+import { runPrivilegedTests } from './privileged-tests.ts'
 import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
 import { announce, engineDir, root, run, sideBySide, TaskError } from './tools.ts'
 
@@ -64,6 +65,7 @@ async function testEngine(): Promise<void> {
   await cargo('clippy', '--all-targets', '--all-features', '--', '-D', 'warnings')
   announce('Engine tests')
   await cargo('test', '--all-features')
+  await runPrivilegedTests(['--all-features', '--test', 'engine'])
 }
 
 /** Everything but the long runs, the quickest checks first. */
@@ -84,6 +86,7 @@ async function testLong(filters: string[]): Promise<void> {
   process.env.FILESNAP_LONG = '1'
   await run('cargo', ['test', ...build, '--', '--nocapture', ...filters], { cwd: engineDir })
   if (filters.length > 0) return
+  await runPrivilegedTests(build)
   await run('vitest', ['run', '--testTimeout=0', 'commands/parse'])
   await e2e(['--forbid-only'], await buildEngine())
 }

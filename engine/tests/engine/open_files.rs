@@ -132,10 +132,8 @@ fn a_file_that_is_open_for_writing_stays_and_one_that_is_only_read_goes_back() {
 }
 
 #[test]
-fn a_database_that_another_user_has_open_is_known_by_its_locks() {
-    if !crate::support::is_root() {
-        return;
-    }
+#[ignore = "needs root"]
+fn as_root_a_database_that_another_user_has_open_is_known_by_its_locks() {
     let mut sandbox = Sandbox::unprivileged("touch app.db");
     let nobody = sandbox.user.take();
     let mut server = sandbox.server(DB, &[WAL_TABLE, TEN_ROWS].concat());

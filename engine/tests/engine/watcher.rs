@@ -1,15 +1,16 @@
 //! The watcher may only narrow a capture, never change it.
 #![cfg(target_os = "linux")]
 
+use std::fs;
 use std::io::Write;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
-use std::{env, fs};
 
 use filesnap::{Author, Capture, Control, Declaration, Detail, Doubt, Engine, Settings};
 use serde_json::{Value, json};
 
+use crate::support::mounts::in_own_mounts;
 use crate::support::{Agent, Sandbox, list, rounds, seed};
 
 const NAMES: [&str; 8] = ["a", "b", "c", "a", "b", "out", "node_modules", "x.log"];
@@ -167,32 +168,12 @@ fn a_watched_capture_always_equals_a_fresh_walk() {
     compare_with_fresh_walks(rounds(4, 60), false);
 }
 
-/// Runs the test again with mounts of its own, which end with it. True only in that second run.
-fn has_own_mounts(test: &str) -> bool {
-    const INSIDE: &str = "FILESNAP_TEST_OWN_MOUNTS";
-    if env::var_os(INSIDE).is_some() {
-        return true;
-    }
-    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped: this test needs `unshare -m`");
-        return false;
-    }
-    let mut again = Command::new("unshare");
-    again
-        .arg("-m")
-        .arg(env::current_exe().unwrap())
-        .args(["--include-ignored", "--exact", &format!("watcher::{test}")])
-        .env(INSIDE, "1");
-    let printed = String::from_utf8(again.output().unwrap().stdout).unwrap();
-    assert!(printed.contains("ok. 1 passed"), "{printed}");
-    false
-}
-
 #[test]
-fn a_watched_capture_equals_a_fresh_walk_while_mounts_come_and_go() {
-    if has_own_mounts("a_watched_capture_equals_a_fresh_walk_while_mounts_come_and_go") {
+#[ignore = "needs the right to mount"]
+fn with_mounts_a_watched_capture_equals_a_fresh_walk_while_mounts_come_and_go() {
+    in_own_mounts(|| {
         compare_with_fresh_walks(rounds(1, 20), true);
-    }
+    });
 }
 
 /// After each script, a restore to a point that the watcher has just taken must find nothing to do.
@@ -208,8 +189,9 @@ fn assert_points_are_true(sandbox: &Sandbox, scripts: &[&str]) {
 }
 
 #[test]
-fn a_mount_in_or_over_the_workspace_is_seen() {
-    if has_own_mounts("a_mount_in_or_over_the_workspace_is_seen") {
+#[ignore = "needs the right to mount"]
+fn with_mounts_a_mount_in_or_over_the_workspace_is_seen() {
+    in_own_mounts(|| {
         let sandbox = Sandbox::with("mkdir -p d ../other/d; echo 1 | tee d/f file; echo 2 | tee ../other/d/f ../file");
         let scripts = [
             "mount --bind ../other/d d",
@@ -224,7 +206,7 @@ fn a_mount_in_or_over_the_workspace_is_seen() {
             "cd; umount -l project",
         ];
         assert_points_are_true(&sandbox, &scripts);
-    }
+    });
 }
 
 #[test]
@@ -241,12 +223,13 @@ fn a_directory_that_is_made_again_under_a_terminal_is_watched_again() {
 }
 
 #[test]
-fn a_directory_that_is_made_again_beside_a_mount_is_watched_again() {
-    if has_own_mounts("a_directory_that_is_made_again_beside_a_mount_is_watched_again") {
+#[ignore = "needs the right to mount"]
+fn with_mounts_a_directory_that_is_made_again_beside_a_mount_is_watched_again() {
+    in_own_mounts(|| {
         let sandbox = Sandbox::with("mkdir out volume; mount -t tmpfs none volume");
         let _terminal = sandbox.hold("cd out");
         assert_points_are_true(&sandbox, &["rmdir out; mkdir out; echo 1 > out/f", "echo 2 > out/f", "umount volume"]);
-    }
+    });
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 
 use itertools::iproduct;
 
-use crate::support::{Sandbox, is_root, noise};
+use crate::support::{Sandbox, noise};
 
 const RESTORE: &str = "restore --session s --turn t1";
 
@@ -18,10 +18,8 @@ fn owners(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-fn root_gives_each_path_back_to_its_owner_with_its_setuid_bit() {
-    if !is_root() {
-        return;
-    }
+#[ignore = "needs root"]
+fn as_root_each_path_goes_back_to_its_owner_with_its_setuid_bit() {
     let changes = [
         "rm -r *",
         "rm -r src link; echo root > src; mkdir link",
@@ -45,10 +43,8 @@ fn root_gives_each_path_back_to_its_owner_with_its_setuid_bit() {
 }
 
 #[test]
-fn a_merge_that_root_writes_and_the_parents_that_it_makes_keep_their_owner() {
-    if !is_root() {
-        return;
-    }
+#[ignore = "needs root"]
+fn as_root_a_merge_that_root_writes_and_the_parents_that_it_makes_keep_their_owner() {
     let sandbox = Sandbox::with("mkdir -p a/b; seq 100 | tee merged > a/b/f; chown -R 65534:65534 .");
     let (before, mut host) = (owners(&sandbox), sandbox.host());
     host.turn("t1");
@@ -62,10 +58,8 @@ fn a_merge_that_root_writes_and_the_parents_that_it_makes_keep_their_owner() {
 }
 
 #[test]
-fn a_user_who_cannot_give_a_file_away_still_gets_it_back_but_not_as_their_own_setuid_program() {
-    if !is_root() {
-        return;
-    }
+#[ignore = "needs root"]
+fn as_root_a_user_who_cannot_give_a_file_away_still_gets_it_back_but_not_as_their_own_setuid_program() {
     let mut sandbox = Sandbox::unprivileged("true");
     let nobody = sandbox.user.take();
     sandbox.sh("echo 1 | tee plain tool; chown 1234:1234 plain tool; chmod 4755 tool");
@@ -186,10 +180,8 @@ fn what_was_written_behind_a_closed_directory_is_not_lost_by_opening_it() {
 }
 
 #[test]
-fn a_file_that_the_plan_knows_and_the_last_check_cannot_read_fails_alone() {
-    if !is_root() {
-        return;
-    }
+#[ignore = "needs root"]
+fn as_root_a_file_that_the_plan_knows_and_the_last_check_cannot_read_fails_alone() {
     let mut sandbox = Sandbox::unprivileged("echo 1 | tee theirs code");
     sandbox.capture("t1");
     // Root's captures leave the stat cache vouching for a file that the user cannot open.

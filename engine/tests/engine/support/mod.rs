@@ -1,5 +1,7 @@
 mod agent;
 mod host;
+#[cfg(target_os = "linux")]
+pub mod mounts;
 mod process;
 #[cfg(unix)]
 pub mod sqlite;
@@ -25,16 +27,6 @@ pub fn rounds(quick: u32, long: u32) -> u32 {
 
 pub fn seed() -> u64 {
     env::var("FILESNAP_SEED").map_or(1, |seed| seed.parse().unwrap())
-}
-
-/// For a test that needs root, and otherwise returns early.
-#[cfg(unix)]
-pub fn is_root() -> bool {
-    let is_root = rustix::process::geteuid().is_root();
-    if !is_root {
-        eprintln!("skipped: this test needs root");
-    }
-    is_root
 }
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
