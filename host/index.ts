@@ -56,7 +56,7 @@ export function apply(ctx: Context, settings: Settings): void {
   const leases = new Leases(engine)
   const gaps = new Gaps(engine)
   const revisions = new Revisions()
-  const evictions = new Evictions((workspace, signal) => evict(parts, workspace, signal))
+  const evictions = new Evictions((header, signal) => evict(parts, header, signal))
   const recorders = new Recorders(engine, leases, gaps, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),

@@ -1,3 +1,5 @@
+import type { Header } from '../harness.ts'
+
 /** An agent that never pauses must not let the store grow for ever. */
 const MAX_YIELDS = 3
 
@@ -10,21 +12,22 @@ interface Eviction {
 
 /** Brings stores within their limit after a turn. That holds the store's lock, so it gives way to a tool that waits. */
 export class Evictions {
-  readonly #evict: (workspace: string, signal: AbortSignal) => Promise<void>
+  readonly #evict: (header: Header, signal: AbortSignal) => Promise<void>
   /** Each workspace's latest, until one has run to its end. */
   readonly #unfinished = new Map<string, Eviction>()
 
   /** `evict` never rejects. */
-  constructor(evict: (workspace: string, signal: AbortSignal) => Promise<void>) {
+  constructor(evict: (header: Header, signal: AbortSignal) => Promise<void>) {
     this.#evict = evict
   }
 
-  start(workspace: string): void {
+  start(header: Header): void {
+    const { workspace } = header
     const earlier = this.#unfinished.get(workspace)
     const stop = earlier && !earlier.stop.signal.aborted ? earlier.stop : new AbortController()
     const run = async (): Promise<void> => {
       await earlier?.done
-      await this.#evict(workspace, stop.signal)
+      await this.#evict(header, stop.signal)
       if (!stop.signal.aborted && this.#unfinished.get(workspace) === eviction) this.#unfinished.delete(workspace)
     }
     const eviction: Eviction = { done: run(), stop, yields: earlier?.yields ?? 0 }

@@ -23,7 +23,7 @@ export class Gaps {
     for (const [session, gap] of this.#unrecorded) {
       const { header, turn, label } = gap
       if (header.workspace !== workspace) continue
-      await this.#engine.call(workspace, 'begin', { session, turn, label, doubt: 'no-capture' })
+      await this.#engine.call(header, 'begin', { session, turn, label, doubt: 'no-capture' })
       if (this.#unrecorded.get(session) === gap) this.#unrecorded.delete(session)
     }
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Running } from '../../shared/plan.ts'
-import type { Engine } from '../engine/engine.ts'
+import type { Address, Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Header, RunningHere } from '../harness.ts'
 import { hasCode } from '../support/refusal.ts'
@@ -13,14 +13,14 @@ export const PATIENCE_MS = 5000
 /** An OS lock in the engine. It is taken again if the engine dies. */
 class Lease {
   readonly #engine: Engine
-  readonly #workspace: string
+  readonly #address: Address
   readonly #request: Calls['lease']['request']
   readonly #released = new AbortController()
   #held: ReturnType<Engine['hold']> | undefined
 
-  constructor(engine: Engine, workspace: string, request: Calls['lease']['request']) {
+  constructor(engine: Engine, address: Address, request: Calls['lease']['request']) {
     this.#engine = engine
-    this.#workspace = workspace
+    this.#address = address
     this.#request = request
     this.#keep()
   }
@@ -28,7 +28,7 @@ class Lease {
   /** Resolves once it is held. After a failure, the next call tries again. */
   async take(): Promise<void> {
     const options = { timeoutMs: Infinity, signal: this.#released.signal }
-    await (this.#held ??= this.#engine.hold(this.#workspace, 'lease', this.#request, options).then(
+    await (this.#held ??= this.#engine.hold(this.#address, 'lease', this.#request, options).then(
       (held) => {
         void held.ended.then(async () => {
           this.#held = undefined
@@ -76,8 +76,8 @@ export class Leases {
   }
 
   start(runner: RunningHere): void {
-    const { kind, session, label, workspace } = runner
-    const lease = new Lease(this.#engine, workspace, { lease: 'running', kind, session, label, process: process.pid })
+    const { kind, session, label, root } = runner
+    const lease = new Lease(this.#engine, root, { lease: 'running', kind, session, label, process: process.pid })
     this.#running.set(runner.id, { runner, lease })
   }
 
@@ -104,7 +104,7 @@ export class Leases {
       if (!waiting) return
       // The lease is slow both behind a restore and in an engine that hangs. Only the first answers another call.
       try {
-        await this.#engine.call(running.runner.workspace, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
+        await this.#engine.call(running.runner.root, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
       } catch {
         return
       }

@@ -91,11 +91,11 @@ export class Notices {
     return [...earlier.filter((question) => question.lastTurn !== lastTurn), { lastTurn }]
   }
 
-  async #drift({ id: session, parent, workspace }: Header, lastTurn: string | undefined): Promise<Drift> {
-    const drift = await this.#engine.call(workspace, 'drift', { session, parent, lastTurn })
+  async #drift(header: Header, lastTurn: string | undefined): Promise<Drift> {
+    const { id: session, parent } = header
+    const drift = await this.#engine.call(header, 'drift', { session, parent, lastTurn })
     // A fork from before the first turn has seen no files, and still has to know where its rewind left Git.
-    const { restores } =
-      lastTurn || !parent ? drift : await this.#engine.call(workspace, 'outline', { session, parent })
+    const { restores } = lastTurn || !parent ? drift : await this.#engine.call(header, 'outline', { session, parent })
     if (restores.length === 0 && !drift.unfinished) return drift
     const { turns } = await this.#conversations.read(session)
     const asSeen = (restore: Restore): Restore => seenFrom(session, turns, restore)

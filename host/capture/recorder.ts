@@ -171,7 +171,7 @@ export class Recorder {
     if (!turn) return
     this.#turn = undefined
     this.#capture(undefined, turn.halted ? undefined : turn.uncaptured)
-    void this.#enqueue(async () => this.#evictions.start(this.workspace))
+    void this.#enqueue(async () => this.#evictions.start(this.#header))
     this.#events.changed(this.#header.workspace)
   }
 
@@ -229,7 +229,7 @@ export class Recorder {
     const start = this.#turn?.uncaptured
     try {
       return await this.#enqueue(async () => {
-        const id = await this.#engine.call(this.#header.workspace, 'declare', request).catch((error: unknown) => {
+        const id = await this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
           this.#gaps.add(this.#header, request.turn, label)
           throw error
         })
@@ -251,7 +251,7 @@ export class Recorder {
 
   /** After the tool: records what it wrote to the paths that it declared. */
   closeDeclarations(declarations: number[]): void {
-    void this.#enqueue(() => this.#engine.call(this.#header.workspace, 'settle', { declarations }))
+    void this.#enqueue(() => this.#engine.call(this.#header, 'settle', { declarations }))
   }
 
   get #jobs(): Activity[] {
@@ -259,7 +259,7 @@ export class Recorder {
   }
 
   #lookForCompany(turn: OpenTurn): void {
-    this.#engine.call(this.workspace, 'running', {}).then(
+    this.#engine.call(this.#header, 'running', {}).then(
       (running) => (turn.hasCompany = running.some(({ kind, session }) => kind !== 'job' && session !== this.session)),
       () => {},
     )
@@ -316,7 +316,7 @@ export class Recorder {
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {
       await this.#gaps.record(workspace)
-      await this.#engine.call(workspace, 'capture', { ...place, session, parent, closes })
+      await this.#engine.call(this.#header, 'capture', { ...place, session, parent, closes })
       this.#lastFailure = undefined
     } catch (error) {
       this.#lastFailure = messageOf(error)
@@ -329,7 +329,7 @@ export class Recorder {
     // An activity opens at the latest point. After a failed capture that is an old one, which the user's changes follow.
     const doubt = activity.doubt ?? (this.failure === undefined ? undefined : 'no-capture')
     const request = { session: this.#header.id, turn, label: activity.label, doubt }
-    const begin = (): Promise<number> => this.#engine.call(this.#header.workspace, 'begin', request)
+    const begin = (): Promise<number> => this.#engine.call(this.#header, 'begin', request)
     try {
       // An engine that has died starts again with the next call.
       activity.id = await begin().catch((error) => (hasCode(error, 'engine-failed') ? begin() : Promise.reject(error)))
@@ -345,7 +345,7 @@ export class Recorder {
   async #reportFailures(): Promise<void> {
     for (const turn of this.#unreported) {
       const request = { session: this.#header.id, turn, message: this.failures.get(turn) ?? '' }
-      await this.#engine.call(this.#header.workspace, 'fail', request).then(
+      await this.#engine.call(this.#header, 'fail', request).then(
         () => this.#unreported.delete(turn),
         () => {},
       )

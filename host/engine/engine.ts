@@ -14,6 +14,9 @@ export interface Launcher {
   ownData: string
 }
 
+/** Whose store a call is for. A conversation finds its own wherever its folder is now, and a path the one that is there. */
+export type Address = string | { id: string; workspace: string; parent?: string | undefined }
+
 export interface CallOptions {
   /** In place of the setting. `Infinity` waits for as long as the engine runs. */
   timeoutMs?: number
@@ -53,21 +56,21 @@ export class Engine {
   }
 
   async call<Name extends Exclude<keyof Calls, HeldCall>>(
-    workspace: string,
+    address: Address,
     name: Name,
     request: Calls[Name]['request'],
     options?: CallOptions,
   ): Promise<Calls[Name]['value']> {
-    return (await this.#request(workspace, name, request, options)).value
+    return (await this.#request(address, name, request, options)).value
   }
 
   hold<Name extends HeldCall>(
-    workspace: string,
+    address: Address,
     name: Name,
     request: Calls[Name]['request'],
     options?: CallOptions,
   ): Promise<Held<Calls[Name]['value']>> {
-    return this.#request(workspace, name, request, options)
+    return this.#request(address, name, request, options)
   }
 
   /** Of the newest call in this workspace that reports any. */
@@ -82,11 +85,12 @@ export class Engine {
   }
 
   async #request<Name extends keyof Calls>(
-    workspace: string,
+    address: Address,
     name: Name,
     request: Calls[Name]['request'],
     { timeoutMs = this.#settings.timeoutMs, signal, awaitOutcome }: CallOptions = {},
   ): Promise<Held<Calls[Name]['value']>> {
+    const { workspace } = typeof address === 'string' ? { workspace: address } : address
     const connection = await this.#connect()
     const answer = Promise.withResolvers<Calls[Name]['value']>()
     const ended = Promise.withResolvers<void>()

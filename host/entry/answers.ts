@@ -50,7 +50,7 @@ export class Answers {
 
   async export(header: Header, target: Target, folder: string, signal?: AbortSignal): Promise<ExportedPoint> {
     const request = { point: await this.#operations.pointOf(header, target), to: checkFolder(folder) }
-    return this.#parts.engine.call(header.workspace, 'export', request, { ...WRITING, signal })
+    return this.#parts.engine.call(header, 'export', request, { ...WRITING, signal })
   }
 
   /** Of the turns from `first` to `last`, both included. */
@@ -68,7 +68,7 @@ export class Answers {
     for (const { turn } of chosen) await this.#operations.pointOf(header, turn)
     const turns = chosen.map(({ key, prompt }) => ({ key, subject: excerpt(prompt, PROMPT_LENGTH) }))
     const request = { session: header.id, turns, to: checkFolder(folder) }
-    return this.#parts.engine.call(header.workspace, 'exportPatches', request, { ...WRITING, signal })
+    return this.#parts.engine.call(header, 'exportPatches', request, { ...WRITING, signal })
   }
 
   async #pointOf(header: Header, target: Target | undefined): Promise<string | undefined> {

@@ -98,19 +98,18 @@ export class Operations {
       timelineUpdate: async (header, request) =>
         this.#followers.update(request.after, await this.#readTimeline(header, request)),
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
-      compare: async ({ id, workspace }, request, signal) => {
-        if (!request.from || !request.to) await gaps.record(workspace)
-        return engine.call(workspace, 'compare', { ...request, session: id }, { signal })
+      compare: async (header, request, signal) => {
+        if (!request.from || !request.to) await gaps.record(header.workspace)
+        return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
       },
-      content: ({ workspace }, request, signal) => engine.call(workspace, 'content', request, { signal }),
-      fileHistory: ({ id, workspace }, request) => engine.call(workspace, 'fileHistory', { ...request, session: id }),
-      search: ({ id, workspace }, request) => engine.call(workspace, 'search', { ...request, session: id }),
-      find: ({ id, workspace }, request, signal) =>
-        engine.call(workspace, 'find', { ...request, session: id }, { signal }),
+      content: (header, request, signal) => engine.call(header, 'content', request, { signal }),
+      fileHistory: (header, request) => engine.call(header, 'fileHistory', { ...request, session: header.id }),
+      search: (header, request) => engine.call(header, 'search', { ...request, session: header.id }),
+      find: (header, request, signal) => engine.call(header, 'find', { ...request, session: header.id }, { signal }),
       blame: (header, request, signal) => readBlame(parts, header, request, signal),
-      patch: async ({ id, workspace }, request, signal) => {
-        if (!request.from || !request.to) await gaps.record(workspace)
-        return engine.call(workspace, 'patch', { ...request, session: id }, { signal })
+      patch: async (header, request, signal) => {
+        if (!request.from || !request.to) await gaps.record(header.workspace)
+        return engine.call(header, 'patch', { ...request, session: header.id }, { signal })
       },
       bisect: async (header, request) => (await this.bisections.start(header, request)).value,
       bisection: (header, { revision }, signal) => this.bisections.read(header, revision, signal),
@@ -125,32 +124,33 @@ export class Operations {
       promptAttachments: ({ id }, { turn }) => parts.harness.prompts.attachments(id, turn),
       lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
       wholeAnswer: (header, { reference }, signal) => this.heldAnswers.read(header, reference, signal),
-      mark: async ({ id: session, parent, workspace }, { name }) => {
+      mark: async (header, { name }) => {
+        const { id: session, parent } = header
         checkName(name)
-        await gaps.record(workspace)
+        await gaps.record(header.workspace)
         const request = { session, parent, kind: 'named', name, walk: true } as const
-        const { id, at } = await engine.call(workspace, 'capture', request, { awaitOutcome: true })
+        const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
         return { point: id, kind: 'named', session, at, name }
       },
       exportRepository: (header, { target, to }) => exportRepository(parts, header, target, to),
       relink: (header, { from }) => relink(parts, header, from),
       status: (header, _request, signal) => readStatus(parts, header, signal),
       doctor: (header, request, signal) => checkHealth(parts, header, this.#shellLacks, request, signal),
-      gc: ({ workspace }, request) => remove(parts, workspace, 'gc', request),
+      gc: (header, request) => remove(parts, header, 'gc', request),
       delete: (header, request) => deletePoints(parts, header, request),
       deleteStore: (header, request) => deleteStore(parts, header, request),
-      exclude: ({ workspace }, request) => engine.call(workspace, 'exclude', request),
-      lift: ({ workspace }, request) => engine.call(workspace, 'lift', request, { awaitOutcome: true }),
+      exclude: (header, request) => engine.call(header, 'exclude', request),
+      lift: (header, request) => engine.call(header, 'lift', request, { awaitOutcome: true }),
       proposedPurge: async ({ id }) => {
         const path = this.proposedPurges.get(id) ?? null
         this.proposedPurges.delete(id)
         return path
       },
-      purge: async ({ workspace }, request) => {
-        const removal = await remove(parts, workspace, 'purge', request)
+      purge: async (header, request) => {
+        const removal = await remove(parts, header, 'purge', request)
         if (!request.dryRun && removal.pathCount !== 0) {
-          this.heldAnswers.forgetAllIn(workspace)
-          await this.bisections.forgetAllIn(workspace)
+          this.heldAnswers.forgetAllIn(header.workspace)
+          await this.bisections.forgetAllIn(header.workspace)
         }
         return removal
       },
@@ -271,8 +271,8 @@ export class Operations {
   }
 
   /** What the store holds of a conversation. It needs no session log. */
-  outline({ id, workspace }: Header): Promise<Outline> {
-    return this.#parts.engine.call(workspace, 'outline', { session: id })
+  outline(header: Header): Promise<Outline> {
+    return this.#parts.engine.call(header, 'outline', { session: header.id })
   }
 
   /** Reads or sets the conversation that headless dsh goes on with in a workspace. */

@@ -42,8 +42,8 @@ export async function adoptFork(parts: Parts, cut: Cut, session: string): Promis
 async function registerFork({ engine, families }: Parts, { source, turn }: Cut, session: string): Promise<void> {
   const inherited = source.turns.filter((earlier) => earlier.turn < turn.turn)
   const turns = inherited.map(({ key }) => key)
-  await engine.call(source.workspace, 'register', { sessions: [{ session, parent: source.id, turns }] })
-  await families.numbers.tell(source.workspace, [{ id: session, turns: inherited }])
+  await engine.call(source, 'register', { sessions: [{ session, parent: source.id, turns }] })
+  await families.numbers.tell(source, [{ id: session, turns: inherited }])
 }
 
 /** The request is journalled before the fork is made, so a crash can leave it naming a fork that does not exist. */

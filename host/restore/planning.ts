@@ -33,7 +33,7 @@ export async function makePlan(
     const translated = await translate(parts, self, request)
     await parts.gaps.record(header.workspace)
     await parts.leases.renew()
-    return await withRunning(parts, self, await parts.engine.call(header.workspace, 'plan', translated, { signal }))
+    return await withRunning(parts, self, await parts.engine.call(header, 'plan', translated, { signal }))
   } catch (error) {
     return planDespite(error, self, request)
   }
@@ -43,7 +43,7 @@ export async function readPlan(parts: Parts, header: Header, id: string): Promis
   const self = await parts.harness.conversations.read(header.id)
   if (needsNoStore(id)) return planWithoutStore(self, id)
   await parts.leases.renew()
-  const plan = await parts.engine.call(header.workspace, 'storedPlan', { plan: id })
+  const plan = await parts.engine.call(header, 'storedPlan', { plan: id })
   if (plan.session === header.id) return withRunning(parts, self, plan)
   throw refuse('plan-of-other-conversation')
 }

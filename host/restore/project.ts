@@ -13,7 +13,7 @@ export async function exportRepository(
   to: string,
 ): Promise<{ path: string }> {
   const { point } = await resolve(parts, await parts.harness.conversations.read(header.id), target)
-  return parts.engine.call(header.workspace, 'exportRepository', { point, to: expandHome(to) }, { awaitOutcome: true })
+  return parts.engine.call(header, 'exportRepository', { point, to: expandHome(to) }, { awaitOutcome: true })
 }
 
 export async function relink({ engine, revisions }: Parts, { workspace }: Header, typed: string): Promise<null> {

@@ -29,7 +29,7 @@ async function replan(
   const self = await harness.conversations.read(header.id)
   await gaps.record(header.workspace)
   await leases.renew()
-  const { newTurns, ...answer } = await engine.call(header.workspace, 'replan', {
+  const { newTurns, ...answer } = await engine.call(header, 'replan', {
     plan: seen.id,
     selection,
     resolutions,

@@ -80,17 +80,17 @@ async function write(
 
 type Prepared = Held<Calls['prepare']['value']>
 
-async function prepare(parts: Parts, { workspace }: Header, request: Calls['prepare']['request']): Promise<Prepared> {
-  await parts.gaps.record(workspace)
+async function prepare(parts: Parts, header: Header, request: Calls['prepare']['request']): Promise<Prepared> {
+  await parts.gaps.record(header.workspace)
   try {
-    return await parts.engine.hold(workspace, 'prepare', request, { awaitOutcome: true })
+    return await parts.engine.hold(header, 'prepare', request, { awaitOutcome: true })
   } catch (error) {
     const refusal = error instanceof Refused ? error.refusal : undefined
     throw refusal?.code === 'busy' ? busy(parts.leases.active(refusal.running)) : error
   }
 }
 
-async function carryOut(parts: Parts, { workspace }: Header, hold: Prepared, landing: Landing): Promise<Report> {
+async function carryOut(parts: Parts, header: Header, hold: Prepared, landing: Landing): Promise<Report> {
   const { engine, harness } = parts
   const { restore } = hold.value
   const discardFork = async (): Promise<void> => {
@@ -100,7 +100,7 @@ async function carryOut(parts: Parts, { workspace }: Header, hold: Prepared, lan
     if (hold.cancelledBy) throw hold.cancelledBy
     await landing.make?.()
   } catch (error) {
-    await engine.call(workspace, 'abandon', { restore: restore.id }).catch(() => {})
+    await engine.call(header, 'abandon', { restore: restore.id }).catch(() => {})
     if (error instanceof Refused) throw error
     // dsh may have failed after it had listed the fork.
     await discardFork()
@@ -108,7 +108,7 @@ async function carryOut(parts: Parts, { workspace }: Header, hold: Prepared, lan
   }
   try {
     // No time limit: giving up here would report a refusal while the engine goes on writing.
-    return await engine.call(workspace, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
+    return await engine.call(header, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
   } catch (error) {
     if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
     await discardFork()

@@ -19,7 +19,7 @@ export type CheckedPlan = EnginePlan & { stillRunning?: Running[]; blindSpots?: 
 /** Renew the leases before the engine is asked for `plan`. */
 export async function withRunning(parts: Parts, self: Conversation, plan: EnginePlan): Promise<CheckedPlan> {
   const ownWork = async (): Promise<EnginePlan['running']> =>
-    (await parts.engine.call(self.workspace, 'running', {})).filter(({ session }) => session === self.id)
+    (await parts.engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
   if (plan.kind === 'nothing') return { ...plan, running: [], stillRunning: await ownWork() }
   // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
   // Without one it must be added, since its turn may yet write anywhere.
@@ -58,7 +58,7 @@ export async function stopRunning(
   if (refusing.some(isElsewhere)) throw busy(refusing)
   // An open file is not among the planned paths, so the plan may not list the job that has it open.
   const hasOpenFile = plan.left.some(({ cause }) => cause === 'open')
-  const others = hasOpenFile ? await engine.call(self.workspace, 'running', {}) : (plan.stillRunning ?? [])
+  const others = hasOpenFile ? await engine.call(self, 'running', {}) : (plan.stillRunning ?? [])
   const toStop = inTheWay([...plan.running, ...others.filter((entry) => entry.process === process.pid)], options)
 
   const sessions = new Set(leases.active(toStop).map(({ session }) => session))

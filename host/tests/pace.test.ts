@@ -77,7 +77,7 @@ test('an eviction that has given way three times in a row runs to its end', asyn
   const finish = Promise.withResolvers<void>()
   const evictions = new Evictions((_workspace, signal) => (signals.push(signal), finish.promise))
   for (let turn = 0; turn < 4; turn++) {
-    evictions.start('here')
+    evictions.start({ id: 'chat', workspace: 'here', forked: false, at: 0 })
     evictions.giveWay('here')
   }
   finish.resolve()

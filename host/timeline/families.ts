@@ -21,9 +21,10 @@ export class Families {
     this.numbers = new TurnNumbers(engine, conversations)
   }
 
-  async outline({ id, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<Outline> {
+  async outline(header: Header, wholeWorkspace?: boolean): Promise<Outline> {
+    const { id, parent, workspace } = header
     await this.#link(workspace)
-    return this.#engine.call(workspace, 'outline', { session: id, parent, wholeWorkspace })
+    return this.#engine.call(header, 'outline', { session: id, parent, wholeWorkspace })
   }
 
   async timeline(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
@@ -58,7 +59,7 @@ export class Families {
         return member ? [{ ...member, parent: parents.get(id) }] : []
       })
     const all = (await Promise.all(related)).flat()
-    await this.numbers.tell(self.workspace, all)
+    await this.numbers.tell(self, all)
     // The shell cannot open an archived conversation, so it stays only as the link to its forks.
     const isShown = ({ id }: Conversation): boolean =>
       id === self.id || !this.#conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))

@@ -8,18 +8,21 @@ import { attempt, Refused } from '../support/refusal.ts'
 /** An engine that fails is what a health check is for, so here that is a finding and no refusal. */
 export async function checkHealth(
   parts: Parts,
-  { workspace }: Header,
+  header: Header,
   shellLacks: ShellFeature[],
   request: Endpoints['doctor']['request'],
   signal?: AbortSignal,
 ): Promise<Health> {
   // Even a quick check reads everything once damage has been met. A closed tab must not stop a repair.
   const options = { timeoutMs: Infinity, signal: request.repair ? undefined : signal }
-  const result = await attempt(() => parts.engine.call(workspace, 'doctor', request, options))
+  const result = await attempt(() => parts.engine.call(header, 'doctor', request, options))
   if (request.repair) parts.families.forgetRegistered()
   const ofDsh = parts.harness.findings(shellLacks)
   if (result.ok) {
-    return { ...result.value, findings: [...(await withTurns(parts, workspace, result.value.findings)), ...ofDsh] }
+    return {
+      ...result.value,
+      findings: [...(await withTurns(parts, header.workspace, result.value.findings)), ...ofDsh],
+    }
   }
   if (request.repair) throw new Refused(result.refusal)
   const { code, message } = result.refusal

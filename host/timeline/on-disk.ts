@@ -87,7 +87,7 @@ export async function findOffDisk(
     const differs = [...changing].some((key) => own.has(key) !== present.has(key))
     return differs ? { holder, point, turns: 0, files: 0 } : undefined
   }
-  const { paths } = await engine.call(self.workspace, 'drift', { session: self.id, parent: self.parent, lastTurn })
+  const { paths } = await engine.call(self, 'drift', { session: self.id, parent: self.parent, lastTurn })
   const gone = self.turns.filter(({ key }) => changing.has(key) && own.has(key) && !present.has(key))
   return paths.length > 0 ? { holder, point, turns: gone.length, files: paths.length } : undefined
 }

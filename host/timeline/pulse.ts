@@ -26,29 +26,26 @@ function toPulse(
   return { revision, progress: engine.progress(workspace), running, edition: stored.revision.split('-')[0] }
 }
 
-export async function readPulse(parts: Parts, { workspace }: Header): Promise<FullPulse> {
+export async function readPulse(parts: Parts, header: Header): Promise<FullPulse> {
+  const { workspace } = header
   const version = parts.revisions.of(workspace)
   const [revision, running] = await Promise.all([
-    parts.engine.call(workspace, 'revision', {}),
-    parts.engine.call(workspace, 'running', {}),
+    parts.engine.call(header, 'revision', {}),
+    parts.engine.call(header, 'running', {}),
   ])
   return toPulse(parts, workspace, version, { revision, running })
 }
 
 /** Only the engine sees what other processes do, and it ends a `watch` when they have done something. */
-export async function waitForChange(
-  parts: Parts,
-  { workspace }: Header,
-  known: string,
-  signal?: AbortSignal,
-): Promise<Pulse> {
+export async function waitForChange(parts: Parts, header: Header, known: string, signal?: AbortSignal): Promise<Pulse> {
   const { engine, revisions } = parts
+  const { workspace } = header
   const deadline = Date.now() + LONG_POLL_MS
   const shown = engine.progress(workspace)
   const isOver = (): boolean => engine.progress(workspace) !== shown || signal?.aborted || Date.now() > deadline
   for (let first = true; ; first = false) {
     const version = revisions.of(workspace)
-    const watch = await engine.hold(workspace, 'watch', {})
+    const watch = await engine.hold(header, 'watch', {})
     try {
       const { revision, progress } = toPulse(parts, workspace, version, watch.value)
       if (revision !== known || (!first && isOver())) return { revision, progress }

@@ -17,10 +17,10 @@ export interface SessionRow {
   current: boolean
 }
 
-export async function readStatus(parts: Parts, { id, workspace }: Header, signal?: AbortSignal): Promise<Status> {
+export async function readStatus(parts: Parts, header: Header, signal?: AbortSignal): Promise<Status> {
   // A fork holds its source's points, so it counts in what a deletion would free.
-  await parts.families.registerHolders(workspace).catch(() => {})
-  const stored = await parts.engine.call(workspace, 'status', { session: id || undefined }, { signal })
+  await parts.families.registerHolders(header.workspace).catch(() => {})
+  const stored = await parts.engine.call(header, 'status', { session: header.id || undefined }, { signal })
   const status: Status = { ...stored, settingsFile: parts.engine.settingsFile }
   for (const usage of status.usage.sessions) {
     // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
@@ -33,35 +33,35 @@ export async function readStatus(parts: Parts, { id, workspace }: Header, signal
 
 export async function deletePoints(
   parts: Parts,
-  { workspace }: Header,
+  header: Header,
   { target, others = [], dryRun }: Endpoints['delete']['request'],
 ): Promise<Removal> {
   const sessions = [target, ...others]
-  const running = parts.leases.active(await parts.engine.call(workspace, 'running', {}))
+  const running = parts.leases.active(await parts.engine.call(header, 'running', {}))
   if (!dryRun && running.some(({ session }) => sessions.includes(session)))
     throw refuse(others.length > 0 ? 'delete-while-one-runs' : 'delete-while-running')
   await Promise.all(sessions.map((session) => parts.leases.released(session)))
-  await parts.families.registerHolders(workspace)
-  return remove(parts, workspace, 'delete', { session: target, others, dryRun })
+  await parts.families.registerHolders(header.workspace)
+  return remove(parts, header, 'delete', { session: target, others, dryRun })
 }
 
 export function deleteStore(
   parts: Parts,
-  { workspace }: Header,
+  header: Header,
   request: Endpoints['deleteStore']['request'],
 ): Promise<Removal> {
-  return remove(parts, workspace, 'deleteStore', request).finally(() => parts.families.forgetRegistered())
+  return remove(parts, header, 'deleteStore', request).finally(() => parts.families.forgetRegistered())
 }
 
 /** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
 export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'purge'>(
   { engine }: Parts,
-  workspace: string,
+  header: Header,
   name: Name,
   request: Calls[Name]['request'],
 ): Promise<Removal> {
   try {
-    return await engine.call(workspace, name, request, { awaitOutcome: !request.dryRun })
+    return await engine.call(header, name, request, { awaitOutcome: !request.dryRun })
   } catch (error) {
     if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
     const unfinished = wordPhrase(HOST_PHRASES.partlyRemoved, { cause: messageOf(error) })
@@ -72,14 +72,14 @@ export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'pur
 /** Brings the store within "maxStoreBytes", if that is set. It warns where it cannot. */
 export async function evict(
   { settings, families, engine, harness }: Parts,
-  workspace: string,
+  header: Header,
   signal: AbortSignal,
 ): Promise<void> {
   if (settings.maxStoreBytes === undefined) return
   const warn = (cause: string): void => harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
   try {
-    await families.registerHolders(workspace)
-    const { unfinished } = await engine.call(workspace, 'evict', {}, { signal })
+    await families.registerHolders(header.workspace)
+    const { unfinished } = await engine.call(header, 'evict', {}, { signal })
     if (unfinished) warn(unfinished)
   } catch (error) {
     if (!signal.aborted) warn(messageOf(error))

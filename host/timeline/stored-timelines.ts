@@ -15,11 +15,12 @@ export class StoredTimelines {
     this.#engine = engine
   }
 
-  async read({ id: session, parent, workspace }: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+  async read(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+    const { id: session, parent, workspace } = header
     const key = JSON.stringify([workspace, session, wholeWorkspace])
     const known = this.#known.get(key)
     const request = { session, parent, wholeWorkspace, after: known?.cursor }
-    const timeline = await this.#engine.call(workspace, 'timeline', request)
+    const timeline = await this.#engine.call(header, 'timeline', request)
     if (known && timeline.partial) {
       timeline.points = updated(known.points, timeline.points, ({ id }) => id)
       timeline.turns = updated(known.turns, timeline.turns, (turn) => turn.key)

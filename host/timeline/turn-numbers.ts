@@ -17,12 +17,13 @@ export class TurnNumbers {
   }
 
   /** The log may not have this turn yet, and the store may not have the earlier ones. */
-  async started({ id, workspace }: Header, turn: Turn): Promise<void> {
+  async started(header: Header, turn: Turn): Promise<void> {
+    const { id } = header
     const logged = await this.#conversations.read(id).catch(() => undefined)
-    await this.tell(workspace, [{ id, turns: [...(logged?.turns ?? []), turn] }])
+    await this.tell(header, [{ id, turns: [...(logged?.turns ?? []), turn] }])
   }
 
-  async tell(workspace: string, conversations: { id: string; turns: Turn[] }[]): Promise<void> {
+  async tell(header: Header, conversations: { id: string; turns: Turn[] }[]): Promise<void> {
     const untold = conversations
       .map(({ id, turns }) => ({ id, turns: turns.filter((turn) => !this.#told.has(idOf(id, turn))) }))
       .filter(({ turns }) => turns.length > 0)
@@ -32,7 +33,7 @@ export class TurnNumbers {
       turns: turns.map(({ turn, key }) => ({ number: turn, key })),
     }))
     try {
-      await this.#engine.call(workspace, 'number', { sessions })
+      await this.#engine.call(header, 'number', { sessions })
       for (const { id, turns } of untold) for (const turn of turns) this.#told.add(idOf(id, turn))
     } catch {
       // They are sent again with the next turn.
