@@ -1,4 +1,5 @@
 // Rewind, redo and switch: the conversation and its files together.
+import { execa } from 'execa'
 import {
   afterNumbered,
   ask,
@@ -171,6 +172,23 @@ test("a fork made with Branch says that its files were not rewound, and outlives
 
   expect((await ask(session, 'timeline')).turns[2].state).toBe('missing')
   await restore(unopened, '/rewind 2')
+  expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+})
+
+test('the command line keeps the points that a fork made with Branch inherited', async ({
+  dsh,
+  session,
+  workspace,
+}) => {
+  await playNumbered(session, 1, 2, 3)
+  const fork = await session.branch(2)
+  const filesnap = async (...args) =>
+    (await execa(process.env.FILESNAP_ENGINE!, ['--data-dir', dsh.dataDir, ...args], { cwd: workspace })).stdout
+  await expect.poll(() => filesnap('status')).toContain(fork.id)
+
+  await filesnap('delete', '--session', session.id)
+
+  await restore(fork, '/rewind 2')
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 

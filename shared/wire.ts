@@ -165,9 +165,9 @@ export type Call =
          */
         walk?: boolean
         /**
-         * Also records the point before this step, unless it cannot be known. `closes` then end there.
+         * Also records the point before this step, which has only read. `closes` then end there.
          */
-        before?: StepStart
+        before?: number
       }
     }
   | { fail: { session: string; turn: string; message: string } }
@@ -1343,17 +1343,6 @@ export type State =
  * Whether a step's point comes before or after its tools.
  */
 export type StepPhase = 'before' | 'after'
-
-/**
- * A step whose tools have begun without a point before them. They have changed nothing but what they declared.
- */
-export type StepStart = {
-  step: number
-  /**
-   * All since the conversation's latest capture.
-   */
-  declarations: Array<number>
-}
 
 /**
  * All that tells an open timeline to read again.

@@ -5,7 +5,6 @@ import type { Header } from '../harness.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
 import type { Evictions } from './evictions.ts'
 import type { Gaps } from './gaps.ts'
-import { changesCoverage, LATEST_START_MS, type StepStart } from './step-start.ts'
 
 /** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
 export interface Activity {
@@ -29,10 +28,8 @@ interface OpenTurn {
   key: string
   step: number
   stepHasTools: boolean
-  /** Until a capture is asked for. */
-  uncaptured?: StepStart
-  /** Another conversation's agent works here, in any process, and its capture could come between an edit and ours. */
-  hasCompany?: boolean
+  /** A step whose tools have only read, and for which no capture has been asked. The next one gives the point before it. */
+  uncapturedStep?: number
   /** Why the turn's steps are no longer captured: it has no point, or each capture would hold a tool for long. */
   halted?: string
 }
@@ -124,7 +121,6 @@ export class Recorder {
     this.#lastKey = key
     this.#isRestoredOver = false
     this.capturing.add(key)
-    this.#lookForCompany(turn)
     // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
     // That holds for other conversations' jobs too, like a dev server that was left running through a rewind.
     const ongoing = [...this.#open]
@@ -161,7 +157,6 @@ export class Recorder {
     const turn = this.#turn
     if (!turn) return
     if (turn.stepHasTools) this.#capture('after')
-    this.#lookForCompany(turn)
     turn.step = step
     turn.stepHasTools = false
   }
@@ -170,7 +165,7 @@ export class Recorder {
     const turn = this.#turn
     if (!turn) return
     this.#turn = undefined
-    this.#capture(undefined, turn.halted ? undefined : turn.uncaptured)
+    this.#capture(undefined, turn.halted ? undefined : turn.uncapturedStep)
     void this.#enqueue(async () => this.#evictions.start(this.#header))
     this.#events.changed(this.#header.workspace)
   }
@@ -180,11 +175,11 @@ export class Recorder {
     const turn = this.#turn
     if (turn && !turn.stepHasTools && !bySubagent) {
       turn.stepHasTools = true
-      this.#putOffCapture(turn)
+      turn.uncapturedStep = turn.step
     }
-    const isCrowded = turn?.hasCompany || this.#inWorkspace().some((other) => other !== this && other.#turn)
     if (writes === 'command') this.#capture()
-    else if (writes === 'indirectly' || (writes === 'declared' && isCrowded)) this.#captureStart()
+    // Even an edit needs the capture first: a file watcher may answer it with changes that nothing declares.
+    else if (writes !== 'nothing') this.#captureStart()
     this.closeFinished()
     return writes === 'command' ? this.begin({ label }) : undefined
   }
@@ -223,30 +218,15 @@ export class Recorder {
     else this.#capture()
   }
 
-  async declare(label: string, path: string): Promise<number | null> {
-    if (changesCoverage(path)) this.#captureStart()
+  declare(label: string, path: string): Promise<number | null> {
+    this.#captureStart()
     const request = { session: this.#header.id, turn: this.#lastKey, label, path }
-    const start = this.#turn?.uncaptured
-    try {
-      return await this.#enqueue(async () => {
-        const id = await this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
-          this.#gaps.add(this.#header, request.turn, label)
-          throw error
-        })
-        if (id !== null) start?.declarations.push(id)
-        return id
-      })
-    } catch (error) {
-      // Without a pre-image, only a capture can tell what the tool is about to change.
-      this.#captureStart()
-      await this.settled()
-      throw error
-    }
-  }
-
-  /** A tool has written without declaring, so the files before its step can no longer be known. */
-  missedDeclaration(): void {
-    if (this.#turn) this.#turn.uncaptured = undefined
+    return this.#enqueue(() =>
+      this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
+        this.#gaps.add(this.#header, request.turn, label)
+        throw error
+      }),
+    )
   }
 
   /** After the tool: records what it wrote to the paths that it declared. */
@@ -258,30 +238,13 @@ export class Recorder {
     return [...this.#open].filter(({ doubt }) => doubt === 'background')
   }
 
-  #lookForCompany(turn: OpenTurn): void {
-    this.#engine.call(this.#header, 'running', {}).then(
-      (running) => (turn.hasCompany = running.some(({ kind, session }) => kind !== 'job' && session !== this.session)),
-      () => {},
-    )
-  }
-
-  #putOffCapture(turn: OpenTurn): void {
-    const start: StepStart = { step: turn.step, declarations: [] }
-    turn.uncaptured = start
-    const capture = (): void => {
-      if (this.#turn?.uncaptured === start) this.#captureStart()
-    }
-    // The tool may have to wait for earlier captures, and that time is not the step's.
-    void this.#enqueue(async () => setTimeout(capture, LATEST_START_MS).unref())
-  }
-
   #captureStart(): void {
-    if (this.#turn?.uncaptured) this.#capture()
+    if (this.#turn?.uncapturedStep !== undefined) this.#capture()
   }
 
-  #capture(phase?: Place['phase'], before = this.#turn?.uncaptured): void {
+  #capture(phase?: Place['phase'], before = this.#turn?.uncapturedStep): void {
     const turn = this.#turn
-    if (turn) turn.uncaptured = undefined
+    if (turn) turn.uncapturedStep = undefined
     const closing = this.#finished.splice(0)
     const place = turn
       ? ({ kind: 'step', turn: turn.key, step: turn.step, phase } as const)
@@ -289,8 +252,8 @@ export class Recorder {
     void this.#enqueue(async () => {
       if (turn?.halted) return
       const hasWarned = this.#lastFailure !== undefined
-      // With nothing to take back, a capture within the step is itself the point before it.
-      const isBefore = turn && !phase && before?.declarations.length === 0
+      // Nothing has been written yet, so a capture within the step is itself the point before it.
+      const isBefore = turn && !phase && before !== undefined
       await this.#store(isBefore ? { ...place, phase: 'before' } : { ...place, before }, closing).catch(
         (error: unknown) => {
           if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)

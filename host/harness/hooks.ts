@@ -70,6 +70,14 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     FIRST,
   )
 
+  // The command line deletes points without asking dsh, so the store has to hear of a fork as soon as there is one.
+  ctx.on('session/created', (session) => {
+    const root = sessions.root(session)
+    if (root?.id !== session.id) return
+    // If this fails, the host's own deletions still look the fork up first.
+    parts.families.register(root.workspace, [root]).catch(() => {})
+  })
+
   ctx.on('session/event', (session, { type }) => {
     if (type !== 'turn/end' && !SHOWN_ON_TIMELINE.has(type)) return
     const root = sessions.root(session)

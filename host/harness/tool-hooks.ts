@@ -53,10 +53,7 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
         const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
         const result = await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
         if (declared.isNamed) silent.delete(exec.name)
-        else if (writes === 'declared' && !result.isError) {
-          silent.add(exec.name)
-          recorder.missedDeclaration()
-        }
+        else if (writes === 'declared' && !result.isError) silent.add(exec.name)
         return result
       } finally {
         declarations.delete(exec.token)

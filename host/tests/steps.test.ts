@@ -1,25 +1,23 @@
-// Reads and edits wait for no capture of their own, and their steps have the same points as if they did.
+// The point before a step is the workspace as it was. Only a tool that may write waits for it.
 import { appendFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished, vi } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { READ, write } from './chat.ts'
 import { test } from './test-host.ts'
-import { readTexts, refusalOf } from './values.ts'
+import { readTexts } from './values.ts'
 
 const captures = (relay) => relay.sent.filter((call) => call === 'capture').length
 const steps = async (chat) => (await chat.ask('timeline')).turns[0].steps
 
 test.for(['with', 'without'])(
-  '%s a watcher, only the command waits for a capture, and each point has what the user had saved by then',
+  '%s a watcher, a read waits for no capture, and each point has what the user had saved by then',
   async (watcher, { host, chat, relay, workspace }) => {
     if (watcher === 'without') vi.stubEnv('FILESNAP_NO_WATCHER', '1')
-    onTestFinished(() => void vi.unstubAllEnvs().useRealTimers())
+    onTestFinished(() => void vi.unstubAllEnvs())
     await host.load()
     const trees = new Map<string, object>()
     const waitedFor = []
-    // On a slow machine, a step would last long enough to get a capture for that.
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] })
     await chat.begin('Work')
     for (const [index, tool] of [
       write('src/a.txt', 'one'),
@@ -36,9 +34,8 @@ test.for(['with', 'without'])(
       trees.set(`1.${index + 1}+`, await readTexts(workspace))
     }
     await chat.end()
-    vi.useRealTimers()
 
-    expect([waitedFor, captures(relay)]).toEqual([[0, 0, 0, 1], 7])
+    expect([waitedFor, captures(relay)]).toEqual([[1, 0, 1, 1], 9])
     expect((await chat.ask('status')).coverage.watch.watching).toBe(watcher === 'with' && process.platform === 'linux')
     expect((await steps(chat)).map(({ files }) => files)).toEqual([1, 0, 1, 1])
     expect(await chat.authors()).toMatchObject({
@@ -80,29 +77,13 @@ const AWKWARD_STEPS = {
     await chat.recorder.settled()
     await other.end()
   },
-  'another process captures after the edit': async ({ host, chat, relay }) => {
-    const { engine } = host.parts
-    await engine.hold(host.workspace, 'lease', {
-      lease: 'running',
-      kind: 'agent',
-      session: 'far',
-      label: '',
-      process: 1,
-    })
-    const look = relay.stall('running', { onAnswer: true })
-    chat.recorder.startStep(1)
-    await look.struck
-    look.release()
-    await engine.call(host.workspace, 'revision', {})
+  'a file watcher answers the edit at once': async ({ chat, workspace }) => {
     await chat.call(write('a.txt', 'new'))
-    await chat.recorder.settled()
-    await engine.call(host.workspace, 'capture', { session: 'far', kind: 'step' })
+    await writeTree(workspace, { 'generated.txt': 'new', 'mine.txt': 'formatted' })
   },
-  'the step lasts, and the user saves meanwhile': async ({ chat, relay, workspace }) => {
-    await chat.call(write('a.txt', 'new'))
-    await expect.poll(() => captures(relay), { timeout: 10_000 }).toBe(2)
-    await chat.recorder.settled()
-    await writeTree(workspace, { 'later.txt': 'mine' })
+  'the step reads first': async ({ chat }) => {
+    await chat.call(READ)
+    await chat.use(write('a.txt', 'new'))
   },
   'an edit excludes a file from captures': async ({ chat }) => {
     await chat.call(write('a.txt', 'new'))
@@ -140,15 +121,4 @@ test("what the user saved before an edit's approval prompt is still the user's",
   await chat.end()
 
   expect(await chat.authors()).toMatchObject({ 'a.txt': [{ kind: 'tool' }], 'mine.txt': [{ kind: 'outside' }] })
-})
-
-test('a step whose tool wrote without declaring has no point before it', async ({ chat, workspace }) => {
-  await chat.begin('Work')
-  await chat.use(READ, async () => {
-    await writeTree(workspace, { 'a.txt': 'new' })
-    chat.recorder.missedDeclaration()
-  })
-  await chat.end()
-
-  expect(refusalOf(await chat.typed('/rewind 1.1')).valid).toEqual(['1.1+', '1.end'])
 })

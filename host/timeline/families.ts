@@ -66,9 +66,13 @@ export class Families {
     return all.filter(isShown)
   }
 
-  /** Call it before points are deleted. A fork keeps its turns' points, and the shell forks without telling us. */
+  /** Call it before points are deleted, for the forks that were made while the plugin was not loaded. */
   async registerHolders(workspace: string): Promise<void> {
-    const headers = await this.#conversations.list(workspace)
+    await this.register(workspace, await this.#conversations.list(workspace))
+  }
+
+  /** Tells the store which turns the forks among these conversations hold, so that no deletion takes their points. */
+  async register(workspace: string, headers: Header[]): Promise<void> {
     const forks = headers.filter(({ id, forked }) => forked && !this.#holders.has(id))
     const sessions = []
     for (const { id, parent } of forks) {

@@ -21,7 +21,7 @@ use crate::model::state::{Reason, State};
 use crate::model::tree::{Entry, Node, Tree};
 
 /// What a command needs and does not write. Caches are not lent, since the command would write into the workspace's.
-const LENT_BY_NAME: [&str; 3] = ["node_modules", "bower_components", ".pnpm-store"];
+const LENT_BY_NAME: [&str; 4] = ["node_modules", "bower_components", ".pnpm-store", "site-packages"];
 const CACHES_IN_MODULES: [&str; 4] = [".cache", ".vite", ".vite-temp", ".tmp"];
 
 /// A file that points into the project, such as a `.pth` file or a script, is no larger than this.

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 
 use crate::disk::scan::{Scan, Snapshot};
-use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
@@ -11,10 +10,8 @@ use crate::model::point::{Place, Point, PointKind, StepPhase};
 use crate::model::state::Unprotected;
 use crate::ops::maintenance::quotations::hide_telling_commands;
 use crate::ops::repository::look_at_project;
-use crate::ops::step_start::{StepStart, tree_before};
 use crate::ops::workspace::Workspace;
 use crate::store::db::Db;
-use crate::store::sink::Sink;
 
 const MAX_ID_BYTES: usize = 512;
 
@@ -67,12 +64,12 @@ pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control
     capture_with_start(workspace, capture, None, control)
 }
 
-/// With a `start`, the same scan also gives the point before that step of the turn.
+/// `start` is a step of the turn that has only read. The same scan also gives the point before it.
 #[tracing::instrument(name = "capture_point", skip_all)]
 pub fn capture_with_start(
     workspace: &Workspace,
     capture: &Capture,
-    start: Option<&StepStart>,
+    start: Option<u32>,
     control: &Control,
 ) -> Result<Captured> {
     let Capture { place, parent, closes, walk, .. } = capture;
@@ -98,17 +95,12 @@ pub fn capture_with_start(
         ..Scan::default()
     })?;
     let project = (place.kind != PointKind::Step).then(|| look_at_project(&locked)).transpose()?;
-    let sink = Sink::new(&workspace.store);
-    let before = start.map(|start| tree_before(&workspace.store, &sink, snapshot.tree, &start.declarations));
-    let before = unless_damaged(before.transpose())?.flatten().zip(start);
     let point = workspace.store.write("capture.commit", |db| {
         db.register(&place.session, parent.as_deref())?;
-        if let Some((tree, StepStart { step, declarations })) = before {
-            sink.finish(db)?;
-            let (kind, step, phase) = (PointKind::Step, Some(*step), Some(StepPhase::Before));
-            let place = Place { kind, step, phase, name: None, ..place.clone() };
-            let point = record_point(db, &Snapshot { tree, ..snapshot.clone() }, fresh_id(), place)?;
-            db.move_edits_after(declarations, point.seq)?;
+        if start.is_some() {
+            let (kind, phase) = (PointKind::Step, Some(StepPhase::Before));
+            let place = Place { kind, step: start, phase, name: None, ..place.clone() };
+            let point = record_point(db, &snapshot, fresh_id(), place)?;
             db.close_activities(closes, point.seq)?;
         }
         let point = record_point(db, &snapshot, id, place.clone())?;

@@ -14,6 +14,5 @@ pub mod replan;
 pub mod repository;
 pub mod restore;
 pub mod root;
-pub mod step_start;
 pub mod targets;
 pub mod workspace;

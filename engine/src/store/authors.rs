@@ -116,16 +116,6 @@ impl Db<'_> {
         self.edits_where(&format!("until IS NULL AND {OF_DECLARATIONS}"), [Json(declarations)])
     }
 
-    pub fn edits_of(self, declarations: &[i64]) -> Result<Vec<Edit>> {
-        self.edits_where(OF_DECLARATIONS, [Json(declarations)])
-    }
-
-    /// Makes these declarations come after the point with this `seq`.
-    pub fn move_edits_after(self, declarations: &[i64], seq: i64) -> Result<()> {
-        let sql = format!("UPDATE edits SET since = ?2, until = iif(until IS NULL, NULL, ?2) WHERE {OF_DECLARATIONS}");
-        self.run(&sql, (Json(declarations), seq))
-    }
-
     pub fn declared_paths(self, family: &Family) -> Result<PathSet> {
         self.column(&format!("SELECT path FROM edits WHERE {IN_FAMILY}"), [family])
     }

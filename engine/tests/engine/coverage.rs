@@ -154,6 +154,32 @@ fn skipped_directories_are_not_even_opened() {
 }
 
 #[test]
+fn a_marker_in_a_source_folder_does_not_hide_the_work_beside_it() {
+    let environment = |at: &str| {
+        format!("mkdir -p {at}/bin {at}/lib/python3.12/site-packages/dep; touch {at}/pyvenv.cfg {at}/CACHEDIR.TAG")
+    };
+    let tracked = "git init -q; mkdir -p app/lib; echo a > app/lib/old.py; git add .";
+    let packages = ["app/lib/python3.12/site-packages: dependency"];
+    let cases: [(String, &str, &[&str]); 3] = [
+        (environment("app"), "app/new.py", &packages),
+        (format!("{tracked}; {}", environment("app")), "app/lib/new.py", &packages),
+        (format!("{tracked}; touch app/CACHEDIR.TAG"), "app/new.py", &[]),
+    ];
+    for (script, work, left_out) in cases {
+        let sandbox = Sandbox::with(&format!("{script}; {}; echo work > {work}", environment("env")));
+        let before = sandbox.tree();
+        sandbox.capture("t1");
+        let mut unprotected = sandbox.ok("status").paths("unprotected");
+        unprotected.retain(|line| line.ends_with("dependency"));
+        unprotected.sort();
+        assert_eq!(unprotected, [left_out, &["env: dependency"]].concat(), "{script}");
+        sandbox.sh(&format!("rm {work}"));
+        sandbox.restore("t1");
+        sandbox.assert_tree(&before);
+    }
+}
+
+#[test]
 fn a_directory_that_has_become_a_cache_still_gets_its_files_back() {
     let sandbox = Sandbox::with("mkdir out; echo 1 > out/a");
     sandbox.capture("t1");

@@ -90,6 +90,38 @@ fn holes_stay_holes_at_the_start_in_the_middle_and_at_the_end() {
     assert!(blocks() <= old_blocks + 2048, "{} blocks, and {old_blocks} before", blocks());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_replaced_file_keeps_its_attributes_and_its_access_list_and_inherits_no_other() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const ACCESS: &str = "system.posix_acl_access";
+    /// As Linux stores `user::r--,user:1234:r--,group::---,mask::r--,other::---`: a version, then tag, rights and id.
+    fn access_list() -> Vec<u8> {
+        let entries = [(1, 4, u32::MAX), (2, 4, 1234), (4, 0, u32::MAX), (0x10, 4, u32::MAX), (0x20, 0, u32::MAX)];
+        let words = entries.into_iter().flat_map(|(tag, rights, id): (u32, u32, u32)| [tag | rights << 16, id]);
+        [2].into_iter().chain(words).flat_map(u32::to_le_bytes).collect()
+    }
+    let sandbox = Sandbox::unprivileged("echo 1 | tee shared plain");
+    let set = |path: &str, name: &str, value: &[u8]| {
+        setxattr(sandbox.root.join(path), name, value, XattrFlags::empty()).unwrap()
+    };
+    let get = |path: &str, name: &str| {
+        let mut value = [0; 100];
+        getxattr(sandbox.root.join(path), name, &mut value[..]).ok().map(|length| value[..length].to_vec())
+    };
+    set("shared", "user.note", b"mine");
+    set("shared", ACCESS, &access_list());
+    set(".", "system.posix_acl_default", &[&access_list()[..6], &[7], &access_list()[7..]].concat());
+    let old = sandbox.tree();
+    sandbox.capture("t1");
+    sandbox.sh("chmod u+w shared; echo 2 | tee shared plain; chmod u-w shared");
+
+    assert_eq!(sandbox.restore("t1").paths("written"), ["plain", "shared"]);
+    sandbox.assert_tree(&old);
+    assert_eq!(get("shared", "user.note"), Some(b"mine".into()));
+    assert_eq!((get("shared", ACCESS), get("plain", ACCESS)), (Some(access_list()), None));
+}
+
 const READ_ONLY: &str = "mkdir -p vendor/deep vendor/gone; echo 1 | tee top vendor/edited vendor/deep/removed vendor/gone/f; chmod -R a-w .";
 const CHANGED_INSIDE: &str =
     "chmod -R u+w .; echo 2 | tee top vendor/edited vendor/deep/made; rm -r vendor/deep/removed vendor/gone

@@ -119,7 +119,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::Capture { session, kind, turn, step, phase, name, id, parent, closes, walk, before } => {
             let place = Place { session, kind, turn, step, phase, name };
             let capture = Capture { place, id, parent, closes: closes.unwrap_or_default(), walk: is_set(walk) };
-            Answer::Capture(capture_with_start(workspace, &capture, before.as_ref(), control)?.point)
+            Answer::Capture(capture_with_start(workspace, &capture, before, control)?.point)
         }
         Call::Fail { session, turn, message } => fail_turn(workspace, &session, &turn, &message).map(Answer::Fail)?,
         Call::Begin(activity) => Answer::Begin(begin_activity(workspace, &activity)?),

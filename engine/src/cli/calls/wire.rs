@@ -29,7 +29,6 @@ use crate::ops::maintenance::status::FullStatus;
 use crate::ops::reading::Pulse;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
-use crate::ops::step_start::StepStart;
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -51,8 +50,8 @@ pub enum Call {
         closes: Option<Vec<i64>>,
         /// Distrust the watcher.
         walk: Option<bool>,
-        /// Also records the point before this step, unless it cannot be known. `closes` then end there.
-        before: Option<StepStart>,
+        /// Also records the point before this step, which has only read. `closes` then end there.
+        before: Option<u32>,
     },
     /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
     Fail {

@@ -7,9 +7,12 @@ use std::path::{Component, Path, PathBuf, Prefix};
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(unix)]
+mod attributes;
 #[cfg_attr(unix, path = "unix_directory.rs")]
 #[cfg_attr(windows, path = "windows_directory.rs")]
 mod directory;
+mod flush;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
@@ -22,6 +25,7 @@ mod watcher;
 mod processes;
 
 pub use directory::Directory;
+pub use flush::Flush;
 pub use os::*;
 pub use processes::openers;
 pub use watcher::Watcher;

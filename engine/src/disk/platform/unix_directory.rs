@@ -9,10 +9,11 @@ use cap_std::ambient_authority;
 use cap_std::fs::{
     Dir, DirBuilder, DirBuilderExt as _, MetadataExt as _, OpenOptions, OpenOptionsExt as _, PermissionsExt as _,
 };
-use rustix::fs::{AtFlags, Gid, Uid, chownat};
+use rustix::fs::{AtFlags, Gid, Mode, OFlags, Uid, chownat, openat};
 
+use crate::disk::platform::attributes::carry_over;
 use crate::disk::platform::os::{HAS_CLOUD_FILES, PERMISSION_BITS};
-use crate::disk::platform::{Kind, cloud_only, is_bound_by_permissions, stat};
+use crate::disk::platform::{Flush, Kind, cloud_only, is_bound_by_permissions, stat};
 use crate::model::state::{Owner, SET_ID_BITS};
 use crate::store::faults;
 
@@ -68,11 +69,14 @@ impl Directory {
         Ok(self.0.open_with(name, OpenOptions::new().write(true).create_new(true).mode(0o600))?.into_std())
     }
 
-    /// Gives a new file its owner and its mode. It is never made to run as anyone but its recorded owner, and never as
-    /// root on a guess.
+    /// Gives a new file its owner, its mode, and the extended attributes of the file that it replaces. It is never made
+    /// to run as anyone but its recorded owner, and never as root on a guess.
     pub fn finish_file(&self, file: &File, mode: u32, recorded: Option<Owner>, replaces: &Path) -> io::Result<()> {
         if let Some(Owner { user, group }) = self.owner_for(replaces, recorded)? {
             let _ = fchown(file, Some(user), Some(group));
+        }
+        if matches!(self.kind(replaces), Ok(Kind::File { .. })) {
+            carry_over(&self.open_file(replaces)?, file)?;
         }
         let may_run_as = |owner: Owner| recorded.map_or(owner.user != 0, |recorded| recorded == owner);
         let is_safe = mode & SET_ID_BITS == 0 || may_run_as(stat(&file.metadata()?).owner);
@@ -118,6 +122,12 @@ impl Directory {
     /// Renames `temporary` over the file or link `name`, if there is one.
     pub fn replace(&self, temporary: &Path, name: &Path) -> io::Result<()> {
         self.rename(temporary, name)
+    }
+
+    /// Adds this directory's names and mode to the flush.
+    pub fn flush(&self, flush: &Flush) -> io::Result<()> {
+        // The handle itself may be one that only names the directory, and cannot be synced.
+        flush.add(openat(&self.0, ".", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?.into())
     }
 
     /// Or a link.

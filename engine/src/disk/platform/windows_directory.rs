@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::disk::platform::os::{ERROR_SHARING_VIOLATION, FILE_FLAG_OPEN_REPARSE_POINT};
-use crate::disk::platform::{Kind, cloud_only, is_cloud_only, literal, open_to_read, stat};
+use crate::disk::platform::{Flush, Kind, cloud_only, is_cloud_only, literal, open_to_read, stat};
 use crate::model::state::Owner;
 
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
@@ -122,6 +122,11 @@ impl Directory {
     /// Renames `temporary` over the file or link `name`, if there is one.
     pub fn replace(&self, temporary: &Path, name: &Path) -> io::Result<()> {
         displace(&self.path_of(name)?, || self.rename(temporary, name))
+    }
+
+    /// NTFS journals names, and cannot flush a directory.
+    pub fn flush(&self, _flush: &Flush) -> io::Result<()> {
+        Ok(())
     }
 
     /// Or a link.

@@ -13,6 +13,7 @@ use crate::disk::git::is_in_repository;
 use crate::disk::platform;
 use crate::disk::platform::Stat;
 use crate::disk::scan::context::Walk;
+use crate::disk::scan::dependencies::{is_marker, is_wholly_generated};
 use crate::disk::scan::folder::{Folder, Slot, Visit};
 use crate::disk::scan::found::{Found, look_outside};
 use crate::disk::scan::listing::{Listed, ListedFile, Listing, Verdict};
@@ -24,9 +25,6 @@ use crate::model::database::SHARED_MEMORY;
 use crate::model::path::{TreePath, names_in};
 use crate::model::state::{Owner, Reason};
 use crate::model::tree::{Node, is_safe_name};
-
-/// A directory that holds one of these is a cache or a virtual environment, whatever its name.
-const DEPENDENCY_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 type Name = (BString, Option<DirEntry>);
 
@@ -155,7 +153,7 @@ impl Walk<'_> {
         for entry in platform::list(directory)? {
             let entry = entry?;
             let name = BString::from(entry.file_name().into_encoded_bytes());
-            if DEPENDENCY_MARKERS.iter().any(|marker| name == *marker) && !visit.path.is_root() {
+            if is_marker(&name) && is_wholly_generated(&visit.path, directory, visit.scope.tracked()) {
                 return Ok(Err(Reason::Dependency));
             }
             if names.len() as u64 >= limit {

@@ -4,6 +4,7 @@ pub mod budget;
 pub mod build;
 pub mod context;
 pub mod databases;
+pub mod dependencies;
 pub mod folder;
 pub mod found;
 pub mod list;

@@ -1,13 +1,13 @@
 //! Reads the files that the stat cache cannot vouch for.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
 use crate::disk::platform;
-use crate::disk::platform::Stamp;
+use crate::disk::platform::{Flush, Stamp};
 use crate::disk::scan::context::Site;
 use crate::disk::scan::folder::Folder;
 use crate::disk::scan::found::Found;
@@ -21,6 +21,8 @@ use crate::store::sink::Sink;
 
 pub const READ_ATTEMPTS: usize = 3;
 const MILLISECOND: i64 = 1_000_000;
+/// The system writes a change to the disk by itself well within this time.
+const WRITTEN_BACK_AFTER: i64 = 10 * 60_000 * MILLISECOND;
 
 /// File times come from a clock that ticks more coarsely than ours: by a few milliseconds, or by up to two seconds on
 /// file systems that show it by their round numbers.
@@ -62,6 +64,19 @@ pub fn read_head(path: &Path) -> Vec<u8> {
     head
 }
 
+/// A stamp vouches only for bytes that are on the disk. A power cut can leave the stamp and lose the bytes, and a write
+/// through a memory map changes the stamp only if its page was clean. Returns whether all were synced.
+fn sync_before_reading(files: &[PathBuf]) -> bool {
+    // Windows syncs only a file that is open for writing, which would shut other programs out.
+    if cfg!(windows) {
+        return true;
+    }
+    let flush = Flush::of(files.len());
+    // A file that cannot be opened will not be read either.
+    let add = |path: &PathBuf| platform::open_to_read(path).map_or(Ok(()), |file| flush.add(file));
+    files.par_iter().with_min_len(4).try_for_each(add).and_then(|()| flush.finish()).is_ok()
+}
+
 /// Returns how many files were read.
 pub fn read_changed(folders: &mut [Folder], Site { root, settings, control, .. }: Site, sink: &Sink) -> Result<u64> {
     let mut unread = Vec::new();
@@ -70,11 +85,23 @@ pub fn read_changed(folders: &mut [Folder], Site { root, settings, control, .. }
         unread.extend(changed.map(|slot| (&*path, slot)));
     }
     let (done, total) = (AtomicU64::new(0), unread.len() as u64);
+    let began = jiff::Timestamp::now().as_nanosecond() as i64;
+    // A racy file is not synced, since the cache will not vouch for it.
+    let needs_sync = |found: &Found| {
+        matches!(found, Found::File { stat, .. }
+            if began - stat.stamp.changed < WRITTEN_BACK_AFTER && !is_racy(stat.stamp, began))
+    };
+    let recent = unread.iter().filter(|(_, slot)| needs_sync(&slot.found));
+    let recent: Vec<_> = recent.map(|(directory, slot)| directory.join(&slot.name).under(root)).collect();
     let read_all = || {
+        let is_synced = sync_before_reading(&recent);
         unread.into_par_iter().try_for_each(|(directory, slot)| {
             control.check()?;
             let path = directory.join(&slot.name).under(root);
             slot.found = read_file(&path, sink, settings.max_file_bytes, control)?;
+            if let Found::File { stat, racy, .. } = &mut slot.found {
+                *racy |= !is_synced || is_racy(stat.stamp, began);
+            }
             control.report(Phase::Capture, done.fetch_add(1, Ordering::Relaxed) + 1, total);
             Ok(())
         })

@@ -12,6 +12,7 @@ use crate::disk::git::Scope;
 use crate::disk::platform;
 use crate::disk::scan::budget;
 use crate::disk::scan::context::{Mode, Walk};
+use crate::disk::scan::dependencies::is_named_as_dependency;
 use crate::disk::scan::folder::{Folder, Visit};
 use crate::disk::scan::found::Found;
 use crate::disk::scan::listing::Listing;
@@ -27,21 +28,6 @@ const MAX_DEPTH: usize = 256;
 /// Limits are checked between batches. Budgeted ones are small, so that they overshoot little.
 const PLAIN_BATCH: usize = 2048;
 const BUDGETED_BATCH: usize = 32;
-const DEPENDENCY_DIRECTORIES: [&str; 13] = [
-    "node_modules",
-    "bower_components",
-    ".pnpm-store",
-    ".venv",
-    ".tox",
-    ".nox",
-    "__pycache__",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".gradle",
-    ".turbo",
-    ".parcel-cache",
-];
 
 pub struct Walked {
     /// Parents come before their children, so the root is first.
@@ -199,9 +185,10 @@ impl Walk<'_> {
         }
         for (index, slot) in folder.slots.iter_mut().enumerate() {
             let Found::Directory(stat) = slot.found else { continue };
-            let is_dependency = DEPENDENCY_DIRECTORIES.iter().any(|name| slot.name == *name);
+            let path = folder.path.join(&slot.name);
+            let is_dependency = is_named_as_dependency(&path);
             let visit = Visit {
-                path: folder.path.join(&slot.name),
+                path,
                 depth: folder.depth + 1,
                 parent: Some((frontier.folders.len(), index)),
                 scope: folder.scope.clone(),

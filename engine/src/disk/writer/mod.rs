@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::disk::platform::Kind;
+use crate::disk::platform::{Flush, Kind};
 use crate::disk::spots::{Disk, Spot};
 use crate::disk::temporaries::temporary_name;
 use crate::disk::writer::sparse::write_with_holes;
@@ -22,6 +22,10 @@ use crate::model::path::TreePath;
 use crate::model::restore::{FailedPath, Journal, OWNER_ACCESS, Write};
 use crate::model::state::State;
 use crate::store::{Store, faults};
+
+/// New files wait beside the old ones until they are durable, so a batch takes up to this much more space for a moment.
+const BATCH_BYTES: u64 = 64 << 20;
+const BATCH_FILES: usize = 4096;
 
 pub struct Writer<'a> {
     pub disk: &'a Disk,
@@ -52,8 +56,18 @@ fn needs_removal(write: &Write) -> bool {
     !write.before.is_absent() && (write.after.is_absent() || write.before.is_directory() != write.after.is_directory())
 }
 
+/// How many of these writes go into the next batch. A file that is larger than a batch goes alone.
+fn batch_length(writes: &[(usize, &Write)]) -> usize {
+    let mut bytes = 0;
+    let fitting = writes.iter().take(BATCH_FILES).take_while(|(_, write)| {
+        bytes += if let State::File { size, .. } = write.after { size } else { 0 };
+        bytes <= BATCH_BYTES
+    });
+    fitting.count().max(1)
+}
+
 impl Writer<'_> {
-    /// The journal's writes are sorted by path, so parents come before their children.
+    /// The journal's writes are sorted by path, so parents come before their children. All is durable when this returns.
     pub fn write_all(&self, Journal { writes, closed, steady, .. }: &Journal) -> Vec<FailedPath> {
         let mut failures = BTreeMap::new();
         let done = AtomicU64::new(0);
@@ -95,13 +109,12 @@ impl Writer<'_> {
                 failures.remove(&index);
             }
         }
-        let placed = singles
-            .into_par_iter()
-            .with_min_len(16)
-            .filter(|(index, write)| is_placed(write) && !failures.contains_key(index));
-        let failed =
-            placed.inspect(|_| advance()).filter_map(|(index, write)| Some((index, self.place(write, index).err()?)));
-        failures.extend(failed.collect::<Vec<_>>());
+        let mut unplaced = singles;
+        unplaced.retain(|(index, write)| is_placed(write) && !failures.contains_key(index));
+        while !unplaced.is_empty() {
+            let batch = unplaced.drain(..batch_length(&unplaced)).collect_vec();
+            failures.extend(self.place(&batch, advance));
+        }
         self.close_directories(writes, closed, &mut failures);
 
         // A directory that was only to go with its files stays without fuss if something else is in it.
@@ -110,7 +123,30 @@ impl Writer<'_> {
             path: writes[index].path.clone(),
             error: error.to_string(),
         };
-        failures.into_iter().map(failed).collect()
+        let unsynced = self.flush_directories(writes).err();
+        let unsynced = unsynced.map(|error| FailedPath { path: ".".into(), error: error.to_string() });
+        failures.into_iter().map(failed).chain(unsynced).collect()
+    }
+
+    /// Makes every rename, removal and change of a directory's mode durable.
+    fn flush_directories(&self, writes: &[Write]) -> io::Result<()> {
+        let siblings = writes.iter().unique_by(|write| write.path.under(Path::new("")).parent().map(Path::to_owned));
+        let parents = siblings.map(|write| (&write.path, false));
+        let planned = writes.iter().filter(|write| write.after.is_directory()).map(|write| (&write.path, true));
+        let directories = parents.chain(planned).collect_vec();
+        let flush = Flush::of(directories.len());
+        for (path, is_itself) in directories {
+            let reached = self
+                .disk
+                .spot(path, false)
+                .and_then(|Spot { directory, name }| if is_itself { directory.enter(&name) } else { Ok(directory) });
+            // One that is gone was removed from a parent that is flushed. One that shuts its owner out cannot be opened.
+            match reached.map(|directory| directory.flush(&flush)) {
+                Ok(Err(error)) if error.kind() != ErrorKind::PermissionDenied => return Err(error),
+                _ => {}
+            }
+        }
+        flush.finish()
     }
 
     /// Lets the owner into every directory on the way. If that fails, so do the writes inside, and they are reported.
@@ -161,9 +197,11 @@ impl Writer<'_> {
                 .map(|(_, write)| self.disk.spot(&write.path, is_placed(write)))
                 .collect::<io::Result<Vec<_>>>()?;
             let parts = || parts.iter().zip(&spots).map(|(&(index, write), spot)| (index, write, spot));
+            let flush = Flush::of(spots.len());
             for (index, write, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
-                self.fill(spot, &temporary_name(self.restore, index), write)?;
+                self.fill(spot, &temporary_name(self.restore, index), write, &flush)?;
             }
+            flush.finish()?;
             faults::step("write.database")?;
             parts().try_for_each(|(_, write, spot)| self.expect(spot, &write.before))?;
             if let Some(changed) = steady.find(|other| !self.disk.holds(&other.path, &other.before)) {
@@ -248,19 +286,33 @@ impl Writer<'_> {
         spot.directory.set_mode(&spot.name, mode)
     }
 
-    /// Writes beside the path and renames, so that the path holds all of one version at every moment.
-    fn place(&self, write: &Write, index: usize) -> io::Result<()> {
-        let spot = self.disk.spot(&write.path, true)?;
-        let temporary = temporary_name(self.restore, index);
-        let placed = self.fill(&spot, &temporary, write).and_then(|()| {
-            faults::step("write.rename")?;
-            self.expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
-            spot.directory.replace(&temporary, &spot.name)
-        });
-        placed.inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
+    /// Writes beside each path, syncs and then renames, so that the path holds all of one version at every moment, and
+    /// after a power cut too. Returns the writes that failed.
+    fn place(&self, batch: &[(usize, &Write)], advance: impl Fn() + Sync) -> Vec<(usize, io::Error)> {
+        let flush = Flush::of(batch.len());
+        let fill = |&(index, write): &(usize, &Write)| {
+            advance();
+            let (spot, temporary) = (self.disk.spot(&write.path, true)?, temporary_name(self.restore, index));
+            self.fill(&spot, &temporary, write, &flush).inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
+        };
+        let filled: Vec<io::Result<()>> = batch.par_iter().with_min_len(16).map(fill).collect();
+        let flushed = flush.finish();
+        let rename = |index: usize, write: &Write| {
+            let (spot, temporary) = (self.disk.spot(&write.path, false)?, temporary_name(self.restore, index));
+            let renamed = flushed.as_ref().map_err(|error| io::Error::other(error.to_string())).and_then(|()| {
+                faults::step("write.rename")?;
+                self.expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
+                spot.directory.replace(&temporary, &spot.name)
+            });
+            renamed.inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
+        };
+        let outcomes = batch.par_iter().zip(filled).with_min_len(16);
+        outcomes
+            .filter_map(|(&(index, write), filled)| Some((index, filled.and_then(|()| rename(index, write)).err()?)))
+            .collect()
     }
 
-    fn fill(&self, spot: &Spot, temporary: &Path, write: &Write) -> io::Result<()> {
+    fn fill(&self, spot: &Spot, temporary: &Path, write: &Write, flush: &Flush) -> io::Result<()> {
         match write.after {
             State::Link(ref target) => {
                 spot.directory.create_link(&target.0.to_path_lossy(), temporary)?;
@@ -278,7 +330,8 @@ impl Writer<'_> {
                     other => io::Error::other(other),
                 })?;
                 file.set_len(size)?;
-                spot.directory.finish_file(&file, mode, write.owner, &spot.name)
+                spot.directory.finish_file(&file, mode, write.owner, &spot.name)?;
+                flush.add(file)
             }
             State::Absent | State::Directory { .. } => unreachable!("only files and links are placed"),
         }
