@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io;
 
-use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fremovexattr, fsetxattr};
+use rustix::fs::{XattrFlags, fgetxattr, fgetxattr_query, flistxattr, flistxattr_query, fremovexattr, fsetxattr};
 
 const ACCESS_LIST: &str = "system.posix_acl_access";
 /// These vouch for a file's bytes, or give those bytes privileges, so they must not pass to other bytes.
@@ -11,13 +11,13 @@ const BOUND_TO_CONTENT: [&str; 4] = ["security.capability", "security.ima", "sec
 
 /// Gives a new file the attributes of the one that it replaces. Call it before setting the mode, which an ACL changes.
 pub fn carry_over(old: &File, new: &File) -> io::Result<()> {
-    let list = read_sized(|buffer| flistxattr(old, buffer)).unwrap_or_default();
+    let list = flistxattr_query(old).and_then(|size| read(size, |bytes| flistxattr(old, bytes))).unwrap_or_default();
     let is_wanted =
         |name: &&[u8]| !name.is_empty() && !BOUND_TO_CONTENT.iter().any(|start| name.starts_with(start.as_bytes()));
     let (access_lists, others): (Vec<_>, Vec<_>) =
         list.split(|&byte| byte == 0).filter(is_wanted).partition(|name| name.starts_with(b"system."));
     let copy = |name: &[u8]| {
-        let value = read_sized(|buffer| fgetxattr(old, name, buffer))?;
+        let value = read(fgetxattr_query(old, name)?, |bytes| fgetxattr(old, name, bytes))?;
         fsetxattr(new, name, &value, XattrFlags::empty())
     };
     // Some are the system's to set, and a file is better back without one than not at all.
@@ -28,10 +28,9 @@ pub fn carry_over(old: &File, new: &File) -> io::Result<()> {
     Ok(access_lists.into_iter().try_for_each(copy)?)
 }
 
-/// For a call that, given no room, tells how much it needs.
-fn read_sized(read: impl Fn(&mut [u8]) -> rustix::io::Result<usize>) -> rustix::io::Result<Vec<u8>> {
-    let mut bytes = vec![0; read(&mut [])?];
-    let length = read(&mut bytes)?;
+fn read(size: usize, fill: impl Fn(&mut [u8]) -> rustix::io::Result<usize>) -> rustix::io::Result<Vec<u8>> {
+    let mut bytes = vec![0; size];
+    let length = fill(&mut bytes)?;
     bytes.truncate(length);
     Ok(bytes)
 }
