@@ -1,4 +1,5 @@
 import type { JSX } from 'preact'
+import { CommandCard } from './chat/CommandCard.tsx'
 import type { Controller } from './controller.ts'
 import { common } from './text/index.ts'
 import { Dialog, lazyView } from './ui/index.ts'
@@ -20,6 +21,15 @@ export function Overlay({ app }: { app: Controller }): JSX.Element | null {
   const dialog = app.dialog.value
   if (!dialog) return null
   if (dialog.kind === 'preview') return <Preview key={dialog.id} app={app} opening={dialog} />
+  if (dialog.kind === 'answer') {
+    return (
+      <Dialog title={common.answer} size="medium" onClose={() => app.closeDialog()}>
+        <div class="dialog-body">
+          <CommandCard app={app} session={dialog.session} name={dialog.name} args={null} outcome={dialog.outcome} />
+        </div>
+      </Dialog>
+    )
+  }
   return (
     <Dialog title={common.store} size="medium" onClose={() => app.closeDialog()}>
       <div class="dialog-body">

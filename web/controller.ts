@@ -28,7 +28,14 @@ export interface PreviewOpening extends PreviewOptions {
   request: PlanRequest
 }
 
-export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; purge?: WirePath }
+export interface AnswerOpening {
+  kind: 'answer'
+  session: string
+  name: string
+  outcome: { kind: 'success' | 'error'; text?: string }
+}
+
+export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; purge?: WirePath } | AnswerOpening
 
 /** The state that all islands of one page share. */
 export class Controller implements App {
@@ -65,6 +72,13 @@ export class Controller implements App {
   /** With `purge`, the panel opens by asking about that path or pattern. */
   openStore(session: string, purge?: WirePath): void {
     this.dialog.value = { kind: 'store', session, purge }
+  }
+
+  /** The shell shows no chat before the first turn, and so no command's card. Then a dialog shows the answer. */
+  async showUnseenAnswer(answer: Omit<AnswerOpening, 'kind'>): Promise<void> {
+    const reply = await this.host.call('timeline', { session: answer.session })
+    this.timeline(answer.session).refresh()
+    if (reply.ok && reply.value.turns.length === 0) this.dialog.value ??= { kind: 'answer', ...answer }
   }
 
   openSession(session: string): void {

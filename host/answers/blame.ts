@@ -9,14 +9,14 @@ import { PROMPT_LENGTH } from '../timeline/timeline.ts'
 
 export async function readBlame(
   parts: Parts,
-  { id, workspace }: Header,
+  header: Header,
   request: WirePath & { at?: string },
   signal?: AbortSignal,
 ): Promise<Blame> {
   const { engine, families, gaps, harness } = parts
-  const self = await harness.conversations.read(id)
-  if (!request.at) await gaps.record(workspace)
-  const blame = await engine.call(workspace, 'blame', { ...request, session: id }, { signal })
+  const self = await harness.conversations.read(header.id)
+  if (!request.at) await gaps.record(header.workspace)
+  const blame = await engine.call(header, 'blame', { ...request, session: header.id }, { signal })
 
   const isOwn = ({ turn }: { turn?: string }): boolean => !turn || self.turns.some(({ key }) => key === turn)
   const others = blame.origins.every(isOwn) ? [] : await families.everyone(self)
@@ -60,10 +60,10 @@ export async function withText(parts: Parts, header: Header, path: string, blame
   return { path, lines, origins, ...(rewritten && { rewritten }) }
 }
 
-async function readContent({ engine }: Parts, { workspace }: Header, content: string, size: number): Promise<Buffer> {
+async function readContent({ engine }: Parts, header: Header, content: string, size: number): Promise<Buffer> {
   const pages: Buffer[] = []
   for (let offset = 0; offset < size; offset += MAX_CONTENT_PAGE) {
-    const { base64 } = await engine.call(workspace, 'content', { content, offset, length: MAX_CONTENT_PAGE })
+    const { base64 } = await engine.call(header, 'content', { content, offset, length: MAX_CONTENT_PAGE })
     pages.push(Buffer.from(base64, 'base64'))
   }
   return Buffer.concat(pages)

@@ -104,9 +104,8 @@ export class BisectRun {
   }
 
   async #changes(from: number, to: number): Promise<FileChange[]> {
-    const { id: session, workspace } = this.header
-    const request = { session, from: this.#line[from]?.moment.point, to: this.#line[to]?.moment.point }
-    return (await this.#parts.engine.call(workspace, 'compare', request, { signal: this.#abort.signal })).files
+    const request = { session: this.header.id, from: this.#line[from]?.moment.point, to: this.#line[to]?.moment.point }
+    return (await this.#parts.engine.call(this.header, 'compare', request, { signal: this.#abort.signal })).files
   }
 
   async #try(index: number): Promise<Verdict> {
@@ -125,7 +124,7 @@ export class BisectRun {
     const request = { point: trial.point, to: folder, after: this.#checkout }
     // The outcome is awaited, so that the engine does not write into a folder that is being removed.
     const options = { signal, timeoutMs: Infinity, awaitOutcome: true }
-    const { token, lent } = await engine.call(workspace, 'checkout', request, options)
+    const { token, lent } = await engine.call(this.header, 'checkout', request, options)
     this.#checkout = token
     this.#update({ lent })
 

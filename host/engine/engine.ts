@@ -90,14 +90,17 @@ export class Engine {
     request: Calls[Name]['request'],
     { timeoutMs = this.#settings.timeoutMs, signal, awaitOutcome }: CallOptions = {},
   ): Promise<Held<Calls[Name]['value']>> {
-    const { workspace } = typeof address === 'string' ? { workspace: address } : address
+    const { workspace, id, parent }: Exclude<Address, string> =
+      typeof address === 'string' ? { workspace: address, id: '' } : address
+    const asker = id ? [`--conversation=${id}`, ...(parent ? [`--parent=${parent}`] : [])] : []
+    const args = ['call', '--cwd', workspace, name, JSON.stringify(request, wellFormed), ...asker]
     const connection = await this.#connect()
     const answer = Promise.withResolvers<Calls[Name]['value']>()
     const ended = Promise.withResolvers<void>()
     let answered = false
     let cancelledBy: Refused | undefined
 
-    const cancel = connection.request(['call', '--cwd', workspace, name, JSON.stringify(request, wellFormed)], {
+    const cancel = connection.request(args, {
       line: ({ v: _v, id: _id, type, ...fields }) => {
         if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
         else if (type === 'error')

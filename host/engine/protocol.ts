@@ -1,7 +1,8 @@
 // The engine's private calls. The host starts
 //   filesnap [--data-dir D] [--max-file-bytes N] [--max-entries N] [--min-free-bytes N] [--max-store-bytes N]
 //            [--max-repository-bytes N] [--own-data DIR]… serve
-// and writes {"id":1,"args":["call","--cwd",<workspace>,<name>,<request as JSON>]}. Lines with that id follow: any
+// and writes {"id":1,"args":["call","--cwd",<workspace>,<name>,<request as JSON>]}, with `--conversation=<id>` and
+// `--parent=<id>` at the end if a conversation asks. Lines with that id follow: any
 // number of `call.progress` (a `Progress`), then `call.done {value}` or `error` (a `Refusal`), then `exit`.
 // {"cancel":1} stops a call. A cancelled capture leaves no point, and a restore that has begun to write goes on.
 import type { Answer, Call, Point, Timeline } from '../../shared/wire.ts'

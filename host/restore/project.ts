@@ -16,9 +16,10 @@ export async function exportRepository(
   return parts.engine.call(header, 'exportRepository', { point, to: expandHome(to) }, { awaitOutcome: true })
 }
 
-export async function relink({ engine, revisions }: Parts, { workspace }: Header, typed: string): Promise<null> {
+export async function relink({ engine, revisions }: Parts, header: Header, typed: string): Promise<null> {
+  const { workspace } = header
   const from = resolvePath(workspace, expandHome(typed))
-  await engine.call(workspace, 'relink', { from }, { awaitOutcome: true })
+  await engine.call(header, 'relink', { from }, { awaitOutcome: true })
   for (const changed of [from, workspace]) revisions.touch(changed)
   return null
 }

@@ -24,11 +24,12 @@ export function addPicker(ctx: ClientContext, app: Controller): () => void {
 
 /** A typed `/rewind 2` or `/redo` runs on the host. Only the tab that typed it hears this event, and follows. */
 export function followCommands(ctx: ClientContext, app: Controller): void {
-  ctx.on('command/executed', async (session, name) => {
+  ctx.on('command/executed', async (session, name, outcome) => {
     if (name !== 'rewind' && name !== 'redo') return
     const reply = await app.host.call('lastCommand', { session })
     if (reply.ok && reply.value) app.follow(session, reply.value)
     const purge = await app.host.call('proposedPurge', { session })
     if (purge.ok && purge.value) app.openStore(session, purge.value)
+    else if (!(reply.ok && reply.value)) await app.showUnseenAnswer({ session, name, outcome })
   })
 }

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import type { Removal } from '../../shared/store.ts'
+import { visibleName } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { Button, Dialog, Loading, Notice, Refused, RefusalNotice } from '../ui/index.ts'
 import { describeForecast, subjectsOf, titleOf } from './consequences.ts'
@@ -39,6 +40,36 @@ function Forecast({ action, removal }: { action: Action; removal: Removal }): JS
         </Notice>
       )}
     </>
+  )
+}
+
+/** Names both folders, since their histories become one for good. */
+export function RelinkConfirmation({ model }: { model: StoreModel }): JSX.Element | null {
+  const relink = model.proposedRelink.value
+  if (!relink) return null
+  const close = (): void => void (model.proposedRelink.value = undefined)
+  return (
+    <Dialog title={text.relinkTitle} onClose={close}>
+      <div class="dialog-body store-confirmation">
+        <dl class="store-forecast">
+          <div>
+            <dt>{text.relinkFrom}</dt>
+            <dd>{visibleName(relink.from)}</dd>
+          </div>
+          <div>
+            <dt>{text.relinkTo}</dt>
+            <dd>{visibleName(relink.to)}</dd>
+          </div>
+        </dl>
+        <Notice tone="warning">{text.relinkWarning}</Notice>
+      </div>
+      <div class="dialog-actions">
+        <Button onClick={close}>{common.cancel}</Button>
+        <Button variant="primary" onClick={() => model.adjust({ kind: 'relink', path: { path: relink.from } })}>
+          {text.relink}
+        </Button>
+      </div>
+    </Dialog>
   )
 }
 

@@ -75,8 +75,11 @@ export function LargestFiles({ status, model }: { status: Status; model: StoreMo
 
 export function ByWorkspace({ usage, model }: { usage: Usage; model: StoreModel }): JSX.Element {
   const largest = Math.max(1, ...usage.workspaces.map(({ diskBytes }) => diskBytes))
+  // A folder may have taken the path of one that is gone.
+  const here = usage.workspaces.filter(({ path }) => path === usage.workspace)
+  const current = here.find(({ missing }) => !missing) ?? here[0]
   const rows = usage.workspaces.map(({ path, store, diskBytes, missing }) => {
-    const isCurrent = path === usage.workspace
+    const isCurrent = store === current?.store
     return (
       <li key={store} class={isCurrent ? 'current' : undefined}>
         <span class="store-workspace truncate" title={visibleName(path)}>
@@ -86,7 +89,7 @@ export function ByWorkspace({ usage, model }: { usage: Usage; model: StoreModel 
         {missing && <span class="store-tag">{text.folderGone}</span>}
         {missing && !isCurrent && (
           <Tooltip text={text.relinkHow}>
-            <Button small onClick={() => model.adjust({ kind: 'relink', path: { path } })}>
+            <Button small onClick={() => (model.proposedRelink.value = { from: path, to: usage.workspace })}>
               {text.relink}
             </Button>
           </Tooltip>

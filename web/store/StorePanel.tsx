@@ -6,7 +6,7 @@ import type { SessionProps } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { describeRefusal, formatBytes } from '../text/index.ts'
 import { addStyles, Icon, Loading, Notice, Refused } from '../ui/index.ts'
-import { Confirmation } from './Confirmation.tsx'
+import { Confirmation, RelinkConfirmation } from './Confirmation.tsx'
 import { describeOutcome } from './consequences.ts'
 import { ByConversation } from './Conversations.tsx'
 import { CoverageReport } from './CoverageReport.tsx'
@@ -92,6 +92,7 @@ export function StorePanel({ app, session, purge }: SessionProps & { purge?: Wir
         )}
       </div>
       {action && <Confirmation action={action} model={model} />}
+      <RelinkConfirmation model={model} />
     </div>
   )
 }

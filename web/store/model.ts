@@ -12,7 +12,7 @@ export type Action =
   | { kind: 'deleteStore'; store: string; workspace: string }
   | { kind: 'purge'; path: WirePath }
 
-/** Something that loses nothing, and so is done at once. For a relink, `path` is where the folder was. */
+/** Something that loses nothing. For a relink, `path` is where the folder was. */
 export interface Adjustment {
   kind: 'exclude' | 'lift' | 'relink'
   path: WirePath
@@ -31,6 +31,8 @@ export class StoreModel {
   /** The result of the action that was confirmed last. */
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
   readonly adjusted = new Request<Adjustment>()
+  /** Two histories cannot be parted again, so a relink waits for the user's answer too. */
+  readonly proposedRelink = signal<{ from: string; to: string } | undefined>(undefined)
   readonly repairing = signal(false)
   readonly #host: Host
   readonly #session: string
@@ -73,6 +75,7 @@ export class StoreModel {
     const { kind, path } = adjustment
     const session = this.#session
     this.outcome.cancel()
+    this.proposedRelink.value = undefined
     await this.adjusted.run(async () => {
       if (kind === 'relink') unwrap(await this.#host.call(kind, { session, from: path.path }))
       else unwrap(await this.#host.call(kind, { session, ...path }))

@@ -34,6 +34,10 @@ export const text = defineText({
     folderGone: 'Folder is gone',
     relink: 'Use its history here',
     relinkHow: 'If this workspace is that folder, moved or renamed, it takes over its points.',
+    relinkTitle: 'Is this the same project?',
+    relinkFrom: 'Was in',
+    relinkTo: 'Is now in',
+    relinkWarning: 'The old folder’s conversations will rewind the files in this one. This cannot be taken back.',
     overStoreLimit: (limit: string) =>
       `The store is over maxStoreBytes (${limit}). Named points, rescues and the latest turn always stay, and old turns go only where that helps.`,
     location: 'Stored in',
@@ -170,6 +174,10 @@ export const text = defineText({
     folderGone: '文件夹已不存在',
     relink: '在此沿用其历史',
     relinkHow: '如果当前工作区就是移动或改名后的该文件夹，可接管它的还原点。',
+    relinkTitle: '这是同一个项目吗？',
+    relinkFrom: '原位置',
+    relinkTo: '现位置',
+    relinkWarning: '原文件夹的对话此后会回退此文件夹中的文件。此操作无法撤销。',
     overStoreLimit: (limit) =>
       `存储已超过 maxStoreBytes（${limit}）。命名还原点、救援点和最新一轮始终保留，旧轮次仅在有助于缩小存储时才会移除。`,
     location: '存储位置',

@@ -87,7 +87,7 @@ impl Engine {
 
     /// Gives up the watches, caches and connections of workspaces that nothing has used for this long.
     pub fn close_idle(&self, idle: Duration) {
-        self.0.close_idle(idle);
+        drop(self.0.take_idle(idle));
     }
 }
 

@@ -317,7 +317,16 @@ pub enum Verb {
     Completions { shell: Shell },
     /// The host plugin's private calls. They change with it
     #[command(hide = true)]
-    Call { name: String, request: String },
+    Call {
+        name: String,
+        request: String,
+        /// The conversation that works in --cwd, whose store is meant wherever its folder is now
+        #[arg(long)]
+        conversation: Option<String>,
+        /// The conversation that it was forked from
+        #[arg(long)]
+        parent: Option<String>,
+    },
 }
 
 #[derive(Args)]

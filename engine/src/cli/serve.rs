@@ -82,7 +82,11 @@ pub fn serve(settings: Settings, max_repository_bytes: u64) -> u8 {
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            server.engine.close_idle(IDLE_WORKSPACE);
+            let idle = server.engine.take_idle(IDLE_WORKSPACE);
+            if !idle.is_empty() {
+                // Closing a store can wait for a long repair, and there are requests to answer meanwhile.
+                scope.spawn(move || drop(idle));
+            }
         }
     });
     DONE

@@ -44,7 +44,8 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));
             DONE
         }),
-        Verb::Call { name, request } => {
+        Verb::Call { name, request, conversation, parent } => {
+            let engine = &engine.for_conversation(conversation.as_deref(), parent.as_deref());
             calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
         }
         verb => engine.workspace(&arguments.cwd).and_then(|workspace| {

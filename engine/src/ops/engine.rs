@@ -1,76 +1,85 @@
-//! Keeps workspaces open between requests.
+//! Finds workspaces, and keeps them open between requests.
+
+mod relink;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use crate::model::control::Control;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::Result;
+use crate::model::session::Lineage;
 use crate::model::settings::Settings;
-use crate::ops::maintenance::purge::{purge, purged_rules};
-use crate::ops::root::{resolve_root, resolved};
+use crate::ops::root::{Home, Homes, first_home, resolved};
 use crate::ops::workspace::Workspace;
-use crate::store::location::{forwarded_to, move_store, store_of};
+
+type Open = HashMap<Home, (Arc<Workspace>, Instant)>;
 
 /// Opens workspaces, and keeps them open while they are in use.
+#[derive(Clone)]
 pub struct Engine {
     settings: Settings,
     pub max_repository_bytes: u64,
-    open: Mutex<HashMap<PathBuf, (Arc<Workspace>, Instant)>>,
+    /// The conversation that asks, if one does.
+    asker: Option<Lineage>,
+    /// Opening and closing a store wait for its repair, so neither may happen under this lock.
+    open: Arc<Mutex<Open>>,
 }
 
 impl Engine {
     pub fn new(settings: Settings, max_repository_bytes: u64) -> Self {
-        Self { settings, max_repository_bytes, open: Mutex::default() }
+        Self { settings, max_repository_bytes, asker: None, open: Arc::default() }
+    }
+
+    /// The same engine, for which a directory means the conversation's own folder, wherever that is now.
+    pub fn for_conversation(&self, session: Option<&str>, parent: Option<&str>) -> Self {
+        let lineage =
+            |session: &str| Lineage { session: session.into(), parent: parent.map(Into::into), turns: vec![] };
+        Self { asker: session.map(lineage), ..self.clone() }
     }
 
     /// Creates the workspace's store if it has none.
     pub fn workspace(&self, directory: &Path) -> Result<Arc<Workspace>> {
-        let mut open = self.open.lock();
-        let root = resolve_root(&self.settings.data_dir, directory, |moved| drop(open.remove(moved)))?;
-        let workspace = match open.remove(&root).filter(|(workspace, _)| workspace.store.is_current()) {
-            Some((workspace, _)) => workspace,
-            None => Arc::new(Workspace::open(root.clone(), self.settings.clone(), self.max_repository_bytes)?),
-        };
-        open.insert(root, (workspace.clone(), Instant::now()));
-        Ok(workspace)
+        let root = resolved(directory);
+        if let Some(home) = first_home(self.data_dir(), &root) {
+            let workspace = self.open(home)?;
+            // A store that cannot say is damaged, and the conversation has to hear of that.
+            if self.asker.is_none() || self.holds_asker(&workspace).unwrap_or(true) {
+                return Ok(workspace);
+            }
+        }
+        let homes = Homes::read(self.data_dir());
+        let candidates = self.asker.iter().flat_map(|_| homes.once_at(&root));
+        let mut candidates = candidates.filter_map(|home| self.open(home).ok());
+        match candidates.find(|workspace| self.holds_asker(workspace).unwrap_or(false)) {
+            Some(workspace) => Ok(workspace),
+            None => self.open(homes.at(directory)?),
+        }
     }
 
-    /// Gives the workspace the history of the folder that it was moved or copied from. Its own points come after.
-    pub fn relink(&self, directory: &Path, from: &Path, control: &Control) -> Result<()> {
-        let (here, from) = (self.workspace(directory)?, resolved(from));
-        let data_dir = here.settings.data_dir.clone();
-        if from == here.root || !store_of(&data_dir, &from).exists() {
-            let is_done = forwarded_to(&data_dir, &from).as_ref() == Some(&here.root);
-            let advice = "`status` lists the folders that have one";
-            return if is_done {
-                Ok(())
-            } else {
-                Err(Error::BadRequest(format!("{} is not another folder with a store; {advice}.", from.display())))
-            };
-        }
-        let old = Workspace::open(from.clone(), self.settings.clone(), self.max_repository_bytes)?;
-        let running = [old.leases.running()?, here.leases.running()?].concat();
-        if !running.is_empty() {
-            return Err(Error::Busy(running));
-        }
-        let (root, locks) = (here.root.clone(), (old.lock(control)?, here.lock(control)?));
-        old.store.append(&here.store.directory)?;
+    fn holds_asker(&self, workspace: &Workspace) -> Result<bool> {
+        let Some(Lineage { session, parent, .. }) = &self.asker else { return Ok(false) };
+        workspace.store.read(|db| Ok(db.first_seq(&db.family(session, parent.as_deref())?)?.is_some()))
+    }
 
-        drop(locks);
-        // What was purged from one history must not come back with the other.
-        purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
-
+    pub(crate) fn open(&self, home: Home) -> Result<Arc<Workspace>> {
+        let known = self.open.lock().get_mut(&home).map(|(workspace, used)| {
+            *used = Instant::now();
+            workspace.clone()
+        });
+        if let Some(workspace) = known.as_ref().filter(|workspace| workspace.is_current()) {
+            return Ok(workspace.clone());
+        }
+        let fresh = Arc::new(Workspace::open(home.clone(), self.settings.clone(), self.max_repository_bytes)?);
+        // `known` and `fresh` outlive the guard, so whichever is not kept closes after it.
         let mut open = self.open.lock();
-        open.retain(|path, _| *path != root && *path != from);
-        // Windows moves no directory with a file open in it.
-        drop((old, here));
-        let emptied = store_of(&data_dir, &root);
-        std::fs::remove_dir_all(&emptied).at(&emptied)?;
-        move_store(&data_dir, &from, &root)
+        let (kept, _) = open.entry(home).or_insert_with(|| (fresh.clone(), Instant::now()));
+        if known.as_ref().is_some_and(|stale| Arc::ptr_eq(stale, kept)) {
+            *kept = fresh.clone();
+        }
+        Ok(kept.clone())
     }
 
     pub fn data_dir(&self) -> &Path {
@@ -79,21 +88,23 @@ impl Engine {
 
     /// Lets go of the store in this directory.
     pub fn close(&self, store: &Path) {
-        self.open.lock().retain(|_, (workspace, _)| workspace.store.directory.file_name() != store.file_name());
+        drop(self.take_out(|workspace, _| workspace.store.directory.file_name() == store.file_name()));
     }
 
     /// For a process that is about to end. Closing a store moves its log into the database, which costs more than a small
     /// capture does, so a short log is left for the next process, as a kill would leave it.
     pub fn leave(self) {
-        let workspaces = self.open.into_inner().into_values();
-        workspaces.filter(|(workspace, _)| workspace.store.has_short_log()).for_each(std::mem::forget);
+        self.take_out(|workspace, _| workspace.store.has_short_log()).into_iter().for_each(std::mem::forget);
     }
 
-    /// Gives up the watches, caches and connections of workspaces that nothing has used for this long.
-    pub fn close_idle(&self, idle: Duration) {
-        // Opening a store can wait for a long repair, and the caller has requests to answer meanwhile.
-        if let Some(mut open) = self.open.try_lock() {
-            open.retain(|_, (workspace, used)| used.elapsed() < idle || Arc::strong_count(workspace) > 1);
-        }
+    /// The workspaces that nothing has used for this long. Dropping them gives up their watches, caches and connections.
+    pub fn take_idle(&self, idle: Duration) -> Vec<Arc<Workspace>> {
+        self.take_out(|workspace, used| used.elapsed() >= idle && Arc::strong_count(workspace) == 1)
+    }
+
+    fn take_out(&self, is_taken: impl Fn(&Arc<Workspace>, Instant) -> bool) -> Vec<Arc<Workspace>> {
+        let mut open = self.open.lock();
+        let taken = open.extract_if(|_, (workspace, used)| is_taken(workspace, *used));
+        taken.map(|(_, (workspace, _))| workspace).collect()
     }
 }

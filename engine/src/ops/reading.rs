@@ -11,7 +11,8 @@ use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, versions_of
 use crate::model::author::FileVersion;
 use crate::model::control::Control;
 use crate::model::error::Result;
-use crate::model::path::TreePath;
+use crate::model::hash::Hash;
+use crate::model::path::{TreePath, path_to_bytes};
 use crate::model::session::{Family, Running};
 use crate::ops::workspace::Workspace;
 
@@ -63,7 +64,9 @@ fn outline_from(workspace: &Workspace, session: &str, family: Family, from: i64)
 pub fn read_revision(workspace: &Workspace) -> Result<String> {
     let written = workspace.store.read(|db| db.revision())?;
     // A restore becomes unfinished by dying, which writes nothing.
-    Ok([written].into_iter().chain(workspace.unfinished()?.map(|restore| restore.id)).join("-"))
+    // Nor does a folder that moves.
+    let place = Hash::of(&path_to_bytes(&workspace.root)).short();
+    Ok([written, place].into_iter().chain(workspace.unfinished()?.map(|restore| restore.id)).join("-"))
 }
 
 /// All that tells an open timeline to read again.

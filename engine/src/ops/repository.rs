@@ -17,7 +17,6 @@ use crate::model::point::Point;
 use crate::model::project::{Identity, NotHeld, Project, RepositoryCopy, RepositoryOffer, RepositoryStatus};
 use crate::model::restore::FailedPath;
 use crate::ops::workspace::{Locked, Workspace};
-use crate::store::location::note_identity;
 use crate::store::sink::Sink;
 use crate::store::{Store, faults};
 
@@ -27,9 +26,9 @@ const STAGING: &str = ".filesnap-0000000000000000-0.tmp";
 /// Stores a copy of the repository. Nothing that goes wrong with that keeps a turn from its point.
 #[tracing::instrument(skip_all)]
 pub fn look_at_project(locked: &Locked) -> Result<Project> {
-    let Workspace { root, store, .. } = locked.workspace;
+    let root = &locked.workspace.root;
     let (folder, git) = (identity_at(root), identity_at(&root.join(".git")));
-    folder.map_or(Ok(()), |identity| note_identity(&store.directory, identity))?;
+    locked.claim_folder()?;
     let copy = match why_not_held(locked.workspace).map_or_else(|| copy_repository(locked, git), |why| Ok(Err(why))) {
         Err(Error::Cancelled) => return Err(Error::Cancelled),
         copy => copy.unwrap_or(Err(NotHeld::Changing)),

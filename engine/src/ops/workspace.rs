@@ -28,9 +28,10 @@ use crate::model::settings::Settings;
 use crate::model::state::Reason;
 use crate::model::tree::{Difference, Node};
 use crate::ops::leases::Leases;
+use crate::ops::root::{Home, Homes};
 use crate::store::Store;
 use crate::store::files::{create_private_directory, lock_for_writing};
-use crate::store::location::{locate_store, note_identity, noted_identity, stores_directory};
+use crate::store::location::{Label, note_alias, note_identity, note_path, stores_directory};
 
 /// A directory and its store. Any number of threads and processes may use one at once.
 pub struct Workspace {
@@ -39,6 +40,8 @@ pub struct Workspace {
     pub(crate) max_repository_bytes: u64,
     pub(crate) store: Store,
     pub(crate) leases: Leases,
+    /// The path on the store's label when it was opened. It is not the root while a move has only been read.
+    labelled: PathBuf,
     own_data: Vec<TreePath>,
     scanner: Mutex<Scanner>,
 }
@@ -55,17 +58,30 @@ pub(crate) struct Locked<'a> {
 }
 
 impl Workspace {
-    pub(crate) fn open(root: PathBuf, mut settings: Settings, max_repository_bytes: u64) -> Result<Self> {
+    pub(crate) fn open(Home { store, root }: Home, mut settings: Settings, max_repository_bytes: u64) -> Result<Self> {
         create_private_directory(&settings.data_dir).at(&settings.data_dir)?;
         settings.data_dir = dunce::canonicalize(&settings.data_dir).at(&settings.data_dir)?;
         let (stores, leases) = (stores_directory(&settings.data_dir), Leases::new(&settings.data_dir, &root));
         if root.starts_with(&stores) || root.starts_with(&leases.directory) {
             return Err(Error::BadWorkspace { path: root, cause: "it is part of the store".into() });
         }
-        let directory = locate_store(&settings.data_dir, &root)?;
-        if let (None, Some(folder)) = (noted_identity(&directory), identity_at(&root)) {
-            // A store that cannot be written can still be read, and the next capture tries again.
+        let directory = stores.join(store.file_name().unwrap_or_default());
+        let label = match Label::read(&directory) {
+            Some(label) => label,
+            // A relink may have emptied the store since it was found.
+            None if Homes::read(&settings.data_dir).at(&root)?.store != directory => return Err(store_is_gone()),
+            None => {
+                note_path(&directory, &root)?;
+                Label { store, path: root.clone(), identity: None }
+            }
+        };
+        // A store that cannot be written can still be read, and the next capture tries again.
+        if let (None, Some(folder)) = (label.identity, identity_at(&root)) {
             let _ = note_identity(&directory, folder);
+        }
+        if label.path != root {
+            // Conversations that still name the old path look here too.
+            let _ = note_alias(&directory, &root);
         }
         let ours = [stores, leases.directory.clone(), settings.data_dir.clone()];
         let theirs = settings.own_data.iter().map(|path| dunce::canonicalize(path).unwrap_or_else(|_| path.clone()));
@@ -78,9 +94,19 @@ impl Workspace {
             settings,
             max_repository_bytes,
             leases,
+            labelled: label.path,
             own_data,
             scanner: Mutex::default(),
         })
+    }
+
+    /// False once the store has been deleted or replaced, or has gone to another folder.
+    pub(crate) fn is_current(&self) -> bool {
+        self.store.is_current() && self.has_its_label()
+    }
+
+    fn has_its_label(&self) -> bool {
+        Label::read(&self.store.directory).is_some_and(|label| label.path == self.root || label.path == self.labelled)
     }
 
     /// The canonical path.
@@ -106,6 +132,9 @@ impl Workspace {
         let scanner = control.retry(|| Ok(self.scanner.try_lock_for(std::time::Duration::from_millis(50))))?;
         let file = lock_for_writing(&self.store.directory, control)?;
         self.store.follow_replacement()?;
+        if !self.has_its_label() {
+            return Err(store_is_gone());
+        }
         Ok(Locked { workspace: self, control, snapshot: None, _file: file, scanner })
     }
 
@@ -178,7 +207,24 @@ impl Workspace {
     }
 }
 
+fn store_is_gone() -> Error {
+    Error::Store("it was deleted while it was in use".into())
+}
+
 impl<'a> Locked<'a> {
+    /// The history belongs to the folder at the root from now on. Only a capture or a restore may say so.
+    pub fn claim_folder(&self) -> Result<()> {
+        let Workspace { root, store, settings, .. } = self.workspace;
+        note_path(&store.directory, root)?;
+        let noted = Label::read(&store.directory).and_then(|label| label.identity);
+        match identity_at(root).filter(|&folder| Some(folder) != noted) {
+            Some(folder) if !Homes::read(&settings.data_dir).is_anothers(&store.directory, root) => {
+                note_identity(&store.directory, folder)
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn site(&self) -> Site<'a> {
         let Workspace { root, settings, store, .. } = self.workspace;
         Site { root, settings, store, control: self.control }

@@ -1,20 +1,47 @@
-//! Finds the store of a workspace in the data directory, also after the workspace has moved.
+//! The label beside each database, which says whose store it is. A store never moves: its label changes.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
 use crate::model::error::{At, Result};
+use crate::model::fresh::fresh_id;
 use crate::model::hash::Hash;
 use crate::model::path::path_to_bytes;
 use crate::model::project::Identity;
-use crate::store::faults;
 use crate::store::files::{create_private_directory, open_private};
 
-/// The files beside each database that say whose it is: the workspace's path, and which directory that last led to.
-const LABEL: &str = "workspace";
+const PATH: &str = "workspace";
 const IDENTITY: &str = "identity";
+/// A directory with a file for each other path that the folder has had, so that two processes can add to it at once.
+const ALIASES: &str = "aliases";
+
+#[derive(Clone)]
+pub struct Label {
+    /// The store's directory.
+    pub store: PathBuf,
+    /// Where the folder was when it was last captured or restored.
+    pub path: PathBuf,
+    /// Which directory that was.
+    pub identity: Option<Identity>,
+}
+
+impl Label {
+    pub fn read(store: &Path) -> Option<Self> {
+        Some(Self { path: read_path(&store.join(PATH))?, identity: noted_identity(store), store: store.to_owned() })
+    }
+
+    pub fn aliases(&self) -> Vec<PathBuf> {
+        let files = fs::read_dir(self.store.join(ALIASES)).into_iter().flatten().flatten();
+        files.filter_map(|file| read_path(&file.path())).collect()
+    }
+
+    pub fn has_been_at(&self, path: &Path) -> bool {
+        self.path == path || self.store.join(ALIASES).join(key_of(path)).exists()
+    }
+}
 
 pub fn stores_directory(data_dir: &Path) -> PathBuf {
     data_dir.join("workspaces")
@@ -24,62 +51,66 @@ fn key_of(root: &Path) -> String {
     Hash::of(&path_to_bytes(root)).short()
 }
 
-/// Where the store of this canonical root is or would be.
-pub fn store_of(data_dir: &Path, root: &Path) -> PathBuf {
+/// The directory of the first store that is made for this canonical root.
+pub fn first_store_of(data_dir: &Path, root: &Path) -> PathBuf {
     stores_directory(data_dir).join(key_of(root))
 }
 
-/// Holds the new path of a workspace that has moved away from this one.
-fn forwarding_of(data_dir: &Path, root: &Path) -> PathBuf {
-    data_dir.join("moved").join(key_of(root))
-}
-
-fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    open_private(path).and_then(|_| fs::write(path, bytes)).at(path)
-}
-
-/// The directory of the store for this canonical root. It is made if there is none.
-pub fn locate_store(data_dir: &Path, root: &Path) -> Result<PathBuf> {
-    let (directory, name) = (store_of(data_dir, root), path_to_bytes(root));
-    // A kill just after a move leaves the old path in the label.
-    if fs::read(directory.join(LABEL)).ok().as_ref() != Some(&name) {
-        create_private_directory(&directory).at(&directory)?;
-        write_private(&directory.join(LABEL), &name)?;
-    }
-    Ok(directory)
-}
-
-/// The path of each workspace that has a store, and that store's directory.
-pub fn all_stores(data_dir: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+/// In the order of their directories, so that every process makes the same choice among them.
+pub fn all_labels(data_dir: &Path) -> Vec<Label> {
     let stores = fs::read_dir(stores_directory(data_dir)).into_iter().flatten().flatten();
-    stores.filter_map(|store| Some((root_of(&store.path())?.display().to_string(), store.path())))
+    let mut labels: Vec<_> = stores.filter_map(|store| Label::read(&store.path())).collect();
+    labels.sort_by(|one, other| one.store.cmp(&other.store));
+    labels
 }
 
-pub fn root_of(store: &Path) -> Option<PathBuf> {
-    Some(fs::read(store.join(LABEL)).ok()?.to_path_lossy().components().collect())
+fn read_path(file: &Path) -> Option<PathBuf> {
+    let bytes = fs::read(file).ok().filter(|bytes| !bytes.is_empty())?;
+    Some(bytes.to_path_lossy().components().collect())
 }
 
-pub fn noted_identity(store: &Path) -> Option<Identity> {
+fn noted_identity(store: &Path) -> Option<Identity> {
     serde_json::from_slice(&fs::read(store.join(IDENTITY)).ok()?).ok()
 }
 
-pub fn note_identity(store: &Path, identity: Identity) -> Result<()> {
-    if noted_identity(store) == Some(identity) {
+/// Readers take no lock, so they must never see half of a file.
+fn write_whole(store: &Path, file: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(file).is_ok_and(|present| present == bytes) {
         return Ok(());
     }
-    write_private(&store.join(IDENTITY), &serde_json::to_vec(&identity).expect("an identity always encodes"))
+    let draft = store.join(fresh_id()).with_extension("tmp");
+    let write = || {
+        create_private_directory(file.parent().unwrap_or(store))?;
+        let mut opened = open_private(&draft)?;
+        opened.write_all(bytes)?;
+        opened.sync_all()?;
+        drop(opened);
+        fs::rename(&draft, file)
+    };
+    write().inspect_err(|_| _ = fs::remove_file(&draft)).at(file)
 }
 
+/// Makes the store's directory if there is none. The path that it had stays as an alias.
+pub fn note_path(store: &Path, path: &Path) -> Result<()> {
+    let earlier = read_path(&store.join(PATH)).filter(|earlier| earlier != path);
+    earlier.map_or(Ok(()), |earlier| note_alias(store, &earlier))?;
+    write_whole(store, &store.join(PATH), &path_to_bytes(path))
+}
+
+pub fn note_alias(store: &Path, path: &Path) -> Result<()> {
+    write_whole(store, &store.join(ALIASES).join(key_of(path)), &path_to_bytes(path))
+}
+
+pub fn note_identity(store: &Path, identity: Identity) -> Result<()> {
+    write_whole(store, &store.join(IDENTITY), &serde_json::to_vec(&identity).expect("an identity always encodes"))
+}
+
+/// Nothing finds the store afterwards.
+pub fn remove_label(store: &Path) -> Result<()> {
+    fs::remove_file(store.join(PATH)).at(store)
+}
+
+/// Where the folder at this path went, as version 0.1 noted it in place of an alias.
 pub fn forwarded_to(data_dir: &Path, root: &Path) -> Option<PathBuf> {
-    Some(fs::read(forwarding_of(data_dir, root)).ok()?.to_path_lossy().components().collect())
-}
-
-/// Gives one root's store to another that has none, and leaves word for whoever still asks for the old one.
-pub fn move_store(data_dir: &Path, from: &Path, to: &Path) -> Result<()> {
-    let (old, forwarding) = (store_of(data_dir, from), forwarding_of(data_dir, from));
-    create_private_directory(&data_dir.join("moved")).at(data_dir)?;
-    write_private(&forwarding, &path_to_bytes(to))?;
-    let _ = fs::remove_file(forwarding_of(data_dir, to));
-    faults::step("store.move").and_then(|()| fs::rename(&old, store_of(data_dir, to))).at(&old)?;
-    locate_store(data_dir, to).map(drop)
+    read_path(&data_dir.join("moved").join(key_of(root)))
 }

@@ -1,8 +1,13 @@
 //! A wiped project, a moved folder, and another project at the same path.
 
+use std::fs::{self, File};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use serde_json::json;
 
-use crate::support::{Sandbox, read_tree, rounds};
+use crate::support::{Sandbox, read_tree, rounds, system};
 
 const PROJECT: &str = "git init -q -b main; echo one > f; mkdir d; echo d > d/e; git add .; git commit -qm one; git gc -q
     git branch side; echo two > f; git commit -qam unpushed; echo stashed > f; git stash -q; echo staged > g; git add g";
@@ -141,6 +146,80 @@ fn a_copied_folder_is_relinked_by_hand_and_keeps_the_points_that_it_has_made() {
         sandbox.ok(&format!("--cwd copy restore --session s --turn {point}"));
         assert_eq!(sandbox.read("copy/f"), text);
     }
+}
+
+#[test]
+fn reading_a_moved_folder_leaves_its_label_and_a_capture_changes_it() {
+    let sandbox = with_app("echo one > f");
+    let label = || fs::read_to_string(sandbox.store().join("workspace")).unwrap();
+    sandbox.sh("mv app renamed");
+    for read in ["app status", "renamed log", "renamed diff --to t1"] {
+        sandbox.ok(&format!("--cwd {read}"));
+        assert!(label().ends_with("app"), "{read}");
+    }
+    sandbox.ok("--cwd renamed capture --session s --turn t2");
+    assert!(label().ends_with("renamed"));
+}
+
+#[test]
+fn a_folder_at_the_path_of_a_deleted_project_keeps_its_own_history() {
+    let sandbox = with_app("echo one > f");
+    sandbox.sh("mkdir other; echo other > other/f");
+    sandbox.ok("--cwd other capture --session o --turn o1");
+    sandbox.sh("rm -r app; mv other app; echo changed > app/f");
+
+    sandbox.run("--cwd app restore --session s --turn t1").refuses("unknown-point");
+    sandbox.ok("--cwd app restore --session o --turn o1");
+    assert_eq!(sandbox.read("app/f"), "other\n");
+}
+
+#[test]
+fn a_restore_that_starts_at_any_step_of_a_relink_is_refused_or_keeps_its_rescue() {
+    for step in ["purge.points", "store.move"] {
+        let sandbox = with_app("echo made-up > key");
+        sandbox.ok("--cwd app purge --path key");
+        sandbox.sh("mkdir new; echo first > new/notes; echo made-up > new/key");
+        sandbox.ok("--cwd new capture --session n --turn n1");
+        sandbox.write("new/notes", "the only copy\n");
+        let restore = format!(
+            "'{}' --data-dir '{}' --min-free-bytes 0 --cwd new restore --session n --turn n1",
+            system::engine().display(),
+            sandbox.data.display()
+        );
+        // The pause gives the restore time to get ahead, if nothing holds it.
+        let fault = format!("{step}:1:unset FILESNAP_FAULT; ({restore} >/dev/null; : > ended) & sleep 1");
+        // The restore inherits stderr, so this also waits for it.
+        assert!(sandbox.run_with_fault("--cwd new relink --from app", &fault).exits(0).was_faulted());
+        assert!(sandbox.has("ended"));
+
+        if sandbox.read("new/notes") == "first\n" {
+            sandbox.ok("--cwd new undo --session n");
+        }
+        assert_eq!(sandbox.read("new/notes"), "the only copy\n", "{step}");
+    }
+}
+
+#[test]
+fn a_store_that_is_being_repaired_holds_up_no_other() {
+    let sandbox = with_app("echo one > f; mkdir ../other");
+    // A repair holds this lock alone.
+    let gate = File::open(sandbox.store().join("create.lock")).unwrap();
+    gate.lock().unwrap();
+    let (mut serve, (sender, answered)) = (sandbox.serve(), mpsc::channel());
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            serve.request(1, "--cwd app log --session s");
+            for id in 2..6 {
+                serve.request(id, "--cwd other log --session s");
+                serve.answer(id).exits(0);
+            }
+            sender.send(()).unwrap();
+        });
+        let others = answered.recv_timeout(Duration::from_secs(30));
+        drop(gate);
+        assert!(others.is_ok(), "the other workspace waited for the repair");
+    });
+    serve.answer(1).exits(0);
 }
 
 #[test]

@@ -35,10 +35,11 @@ export class HeldAnswers {
   }
 
   /** Returns the reference for the log. */
-  async hold({ header: { id: session, workspace }, locale }: Caller, { text, question }: Withheld): Promise<string> {
+  async hold({ header, locale }: Caller, { text, question }: Withheld): Promise<string> {
+    const { id: session, workspace } = header
     const fields: Reference = { session, at: Date.now(), locale, seal: await sealOf(workspace, text), question }
     const reference = Buffer.from(JSON.stringify(fields)).toString('base64url')
-    this.#held.set(reference, { workspace, edition: await this.#edition(workspace), text })
+    this.#held.set(reference, { workspace, edition: await this.#edition(header), text })
     if (this.#held.size > MAX_HELD) this.#held.delete(this.#held.keys().next().value!)
     return reference
   }
@@ -50,7 +51,7 @@ export class HeldAnswers {
     const isSame = async (text: string): Promise<boolean> => (await sealOf(workspace, text)) === seal
 
     const held = this.#held.get(reference)
-    if (held?.workspace === workspace && held.edition === (await this.#edition(workspace)))
+    if (held?.workspace === workspace && held.edition === (await this.#edition(header)))
       return (await isSame(held.text)) ? held.text : null
     if (!question) return null
 
@@ -74,13 +75,13 @@ export class HeldAnswers {
   }
 
   /** Changes with a purge in any process. A refusal is held even if the engine is down. */
-  async #edition(workspace: string): Promise<string | undefined> {
-    const revision = await this.#parts.engine.call(workspace, 'revision', {}).catch(() => undefined)
+  async #edition(header: Header): Promise<string | undefined> {
+    const revision = await this.#parts.engine.call(header, 'revision', {}).catch(() => undefined)
     return revision?.split('-')[0]
   }
 
-  async #pointsAround({ id, workspace }: Header, at: number): Promise<string[]> {
-    const { points } = await this.#parts.engine.call(workspace, 'outline', { session: id, wholeWorkspace: true })
+  async #pointsAround(header: Header, at: number): Promise<string[]> {
+    const { points } = await this.#parts.engine.call(header, 'outline', { session: header.id, wholeWorkspace: true })
     const inOrder = points.toSorted((a, b) => a.at - b.at)
     const around = [inOrder.findLast((point) => point.at <= at), inOrder.find((point) => point.at > at)]
     return around.flatMap((point) => point?.id ?? [])

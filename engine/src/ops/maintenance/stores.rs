@@ -15,8 +15,9 @@ use crate::ops::leases::Leases;
 use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::gc;
+use crate::ops::root::{Home, Homes};
 use crate::store::files::{DATABASE, directory_bytes, lock_for_writing};
-use crate::store::location::all_stores;
+use crate::store::location::Label;
 use crate::store::{Store, drafts};
 
 #[derive(Debug, Serialize, TS)]
@@ -26,17 +27,28 @@ pub struct WorkspaceUsage {
     pub disk_bytes: u64,
     /// The name of its store's directory.
     pub store: String,
-    /// There is no folder at its path.
+    /// Its folder is not at that path, where another store's may be.
     pub missing: bool,
+}
+
+/// Every store where its folder is now, and whether that is missing.
+fn all_homes(data_dir: &Path) -> Vec<(Home, bool)> {
+    let homes = Homes::read(data_dir);
+    let locate = |label: &Label| {
+        let home = Home { root: homes.folder_of(label, None), store: label.store.clone() };
+        let is_missing = !home.root.is_dir() || homes.is_anothers(&home.store, &home.root);
+        (home, is_missing)
+    };
+    homes.labels.iter().map(locate).collect()
 }
 
 /// The largest first.
 pub fn list_stores(data_dir: &Path) -> Vec<WorkspaceUsage> {
-    let stores = all_stores(data_dir).map(|(path, directory)| WorkspaceUsage {
-        missing: !Path::new(&path).is_dir(),
-        disk_bytes: directory_bytes(&directory),
-        store: directory.file_name().unwrap_or_default().to_string_lossy().into(),
-        path,
+    let stores = all_homes(data_dir).into_iter().map(|(Home { store, root }, missing)| WorkspaceUsage {
+        missing,
+        disk_bytes: directory_bytes(&store),
+        store: store.file_name().unwrap_or_default().to_string_lossy().into(),
+        path: root.display().to_string(),
     });
     stores.sorted_by_key(|usage| (Reverse(usage.disk_bytes), usage.path.clone())).collect()
 }
@@ -44,8 +56,8 @@ pub fn list_stores(data_dir: &Path) -> Vec<WorkspaceUsage> {
 /// One store that fails does not stop the others.
 pub fn gc_everywhere(engine: &Engine, dry_run: bool, control: &Control) -> Removal {
     let (mut total, mut failures) = (Removal::default(), Vec::new());
-    for WorkspaceUsage { path, .. } in list_stores(engine.data_dir()) {
-        let workspace = engine.workspace(Path::new(&path));
+    for (home, _) in all_homes(engine.data_dir()) {
+        let (path, workspace) = (home.root.display().to_string(), engine.open(home));
         match workspace.and_then(|open| mending_caches(&open, control, || gc(&open, dry_run, control))) {
             Ok(removal) => {
                 total.bytes += removal.bytes;
@@ -61,10 +73,11 @@ pub fn gc_everywhere(engine: &Engine, dry_run: bool, control: &Control) -> Remov
 
 /// Removes a whole store, which is named by its directory's name or by its workspace's path.
 pub fn delete_store(engine: &Engine, name: &str, dry_run: bool, control: &Control) -> Result<Removal> {
-    let mut stores = all_stores(engine.data_dir());
-    let found =
-        stores.find(|(path, store)| Path::new(path) == Path::new(name) || store.file_name() == Some(name.as_ref()));
-    let (path, directory) = found.ok_or_else(|| {
+    let is_named = |Home { store, root }: &Home| root == Path::new(name) || store.file_name() == Some(name.as_ref());
+    // Where a folder has taken a deleted one's path, the deleted one is meant.
+    let found = all_homes(engine.data_dir()).into_iter().filter(|(home, _)| is_named(home));
+    let found = found.max_by_key(|&(_, is_missing)| is_missing);
+    let (path, directory) = found.map(|(home, _)| (home.root.display().to_string(), home.store)).ok_or_else(|| {
         Error::BadRequest(format!("No workspace with a store is at \"{name}\". `filesnap stores` lists them."))
     })?;
     // A store that is damaged, or is from a later release, can go too.

@@ -14,6 +14,7 @@ use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
 use crate::model::tree::{Entry, Node};
 use crate::ops::plan::draft::Planner;
+use crate::ops::root::Homes;
 
 impl Planner<'_, '_> {
     /// A folder or repository that was made anew may still be the same project: emptied, copied or cloned again.
@@ -31,6 +32,11 @@ impl Planner<'_, '_> {
                 _ => (false, None),
             },
         };
+        let data_dir = &self.locked.workspace.settings.data_dir;
+        // Two projects from one template look alike, but this one has a history of its own.
+        if is_replaced && Homes::read(data_dir).is_anothers(&self.store.directory, root) {
+            return Ok(true);
+        }
         let last = last.as_ref().unwrap_or(target);
         let is_agents =
             |PlannedFile { file, .. }: &PlannedFile| file.authors.iter().any(|author| author.agent().is_some());

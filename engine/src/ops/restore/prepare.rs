@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::disk::export::create_directory;
-use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::disk::spots::Disk;
 use crate::history::changes::History;
@@ -21,7 +20,6 @@ use crate::ops::leases::Lease;
 use crate::ops::repository::is_repository_gone;
 use crate::ops::restore::checks::check_writes;
 use crate::ops::workspace::{Locked, Workspace};
-use crate::store::location::note_identity;
 
 impl Apply {
     fn digest(&self, options: &ApplyOptions) -> Hash {
@@ -74,10 +72,6 @@ pub fn prepare_locked(
     let root = &locked.workspace.root;
     let was_gone = !root.exists();
     create_directory(root).at(root)?;
-    // The history belongs to this folder now, wherever the old one has gone.
-    identity_at(root)
-        .filter(|_| was_gone)
-        .map_or(Ok(()), |folder| note_identity(&locked.workspace.store.directory, folder))?;
     check_and_journal(locked, id, stored, apply, options)
         .inspect_err(|_| _ = was_gone.then(|| std::fs::remove_dir(root)))
 }
@@ -149,6 +143,7 @@ fn check_and_journal(
         about: stored.about.clone(),
         recorded: false,
     };
+    locked.claim_folder()?;
     workspace.store.write("restore.request", |db| {
         // No other restore is alive, so these died before anything came of them.
         db.abandon_fruitless_requests()?;

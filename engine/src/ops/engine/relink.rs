@@ -1,0 +1,76 @@
+//! Joins the history of a folder that was copied, or moved out of sight, to the folder that it is now.
+
+use std::fs;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::Engine;
+use crate::disk::identity::identity_at;
+use crate::model::control::Control;
+use crate::model::error::{At, Error, Result};
+use crate::ops::leases::Lease;
+use crate::ops::maintenance::purge::{purge, purged_rules};
+use crate::ops::root::{Home, Homes, resolved};
+use crate::ops::workspace::Workspace;
+use crate::store::faults;
+use crate::store::files::DATABASE;
+use crate::store::location::{Label, note_alias, note_identity, note_path, remove_label};
+
+impl Engine {
+    /// The workspace's own points come after the other folder's. If this is interrupted, run it again.
+    pub fn relink(&self, directory: &Path, from: &Path, control: &Control) -> Result<()> {
+        let (from, mut here) = (resolved(from), self.workspace(directory)?);
+        if here.root == from {
+            // A conversation that has followed its folder calls the history back to the directory that it works in.
+            here = self.for_conversation(None, None).workspace(directory)?;
+        }
+        let homes = Homes::read(self.data_dir());
+        let is_here = |store: &Path| store.file_name() == here.store.directory.file_name();
+        let is_source = |label: &&Label| !is_here(&label.store) && homes.folder_of(label, Some(&from)) == from;
+        // Where a folder has taken a deleted one's path, the deleted one is meant.
+        let sources = homes.labels.iter().filter(is_source);
+        let Some(source) = sources.min_by_key(|label| label.identity == identity_at(&from)) else {
+            if from != here.root && homes.once_at(&from).any(|home| is_here(&home.store)) {
+                return Ok(());
+            }
+            let advice = "`status` lists the folders that have one";
+            return Err(Error::BadRequest(format!("{} is not another folder with a store; {advice}.", from.display())));
+        };
+        let old = self.open(Home { store: source.store.clone(), root: from.clone() })?;
+
+        let _no_restore = hold_both(&old, &here, control)?;
+        let running = [old.leases.running()?, here.leases.running()?].concat();
+        if !running.is_empty() {
+            return Err(Error::Busy(running));
+        }
+        // Whatever was added to this store after the append would go with it, so its lock is kept until nothing finds it.
+        let here_locked = here.lock(control)?;
+        old.lock(control).and_then(|_locked| old.store.append(&here.store.directory))?;
+        // What was purged from one history must not come back with the other.
+        purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
+
+        let old_locked = old.lock(control)?;
+        let (kept, emptied) = (&old.store.directory, here.store.directory.clone());
+        let paths = Label::read(&emptied).into_iter().flat_map(|label| [label.aliases(), vec![label.path]].concat());
+        paths.chain([from]).try_for_each(|path| note_alias(kept, &path))?;
+        faults::step("store.move").at(kept)?;
+        note_path(kept, &here.root)?;
+        identity_at(&here.root).map_or(Ok(()), |identity| note_identity(kept, identity))?;
+        // First, so that a kill leaves no database that nothing lists. Windows refuses while it is open.
+        let _ = fs::remove_file(emptied.join(DATABASE));
+        remove_label(&emptied)?;
+        drop((here_locked, old_locked));
+        self.close(&emptied);
+        drop(here);
+        fs::remove_dir_all(&emptied).at(&emptied)
+    }
+}
+
+/// Waits for restores in either folder, and keeps new ones and new turns out. The order is the same in every process.
+fn hold_both(one: &Workspace, other: &Workspace, control: &Control) -> Result<Vec<Lease>> {
+    let mut both = [one, other].into_iter().sorted_by_key(|workspace| &workspace.root).collect_vec();
+    // A lease covers the folders inside its own, and a second one would wait for it.
+    both.dedup_by(|inner, outer| inner.root.starts_with(&outer.root));
+    both.into_iter().map(|workspace| workspace.leases.lease_restoring("", control)).collect()
+}
