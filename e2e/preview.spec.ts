@@ -84,7 +84,7 @@ test('an edit of the next line is merged, and a conflict stays, is settled line 
   await preview.confirm('Ask the agent')
   await expect
     .poll(() => shell.draft())
-    .toMatch(/^Half a thought\n\nPlease take back.*```diff\n--- a\/same\n.*-line 5.\n\+agent\n/s)
+    .toMatch(/^Half a thought\n\nPlease take back.*```diff\ndiff --git a\/same .*\n--- a\/same\n.*-line 5.\n\+agent\n/s)
   expect(await readTree(workspace)).toEqual(last)
 })
 

@@ -71,7 +71,10 @@ export interface Found {
 /** For `git apply --3way`. */
 export interface Patch {
   base64: string
+  /** A renamed file counts once. */
   files: number
+  /** How many files are left out for being git-ignored or excluded. */
+  withheld: number
   /** It would have been over 16 MiB, so files are missing. */
   isCut: boolean
 }
@@ -81,8 +84,18 @@ export interface AnswerEndpoints {
   blame: { request: WirePath & { at?: string }; value: Blame }
   /** The turns that changed this text, changed a path that holds it, or ran a command that does. */
   find: { request: { text: string; wholeWorkspace?: boolean }; value: Found[] }
-  /** Two point ids. A missing side is the workspace now. */
-  patch: { request: { from?: string; to?: string; paths?: WirePath[] }; value: Patch }
+  /**
+   * Two point ids. A missing side is the workspace now. It has a git-ignored file only if `paths` names that very file,
+   * and not even then with `isList`, which says that they are a list on show.
+   */
+  patch: { request: { from?: string; to?: string; paths?: WirePath[]; isList?: boolean }; value: Patch }
+  /** What the agent did in the turn with this key, for a prompt. The files in `first` get their room before the others. */
+  turnDiff: {
+    request: { turn: string; first: WirePath[]; maxBytes: number }
+    value: { text: string; omitted: WirePath[] }
+  }
+  /** Those of the paths whose lines a prompt may quote. */
+  quotable: { request: { paths: WirePath[] }; value: WirePath[] }
   /** A typed command's answer with what it quotes, by the reference in dsh's log. Null if it cannot be had as it was. */
   wholeAnswer: { request: { reference: string }; value: string | null }
 }
@@ -101,4 +114,6 @@ export interface ExportedPatches {
   path: string
   /** The names of the patches, in the order in which they apply. */
   files: string[]
+  /** How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's. */
+  withheld: number
 }

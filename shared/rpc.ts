@@ -2,7 +2,7 @@ import type { AnswerEndpoints } from './answers.ts'
 import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptAttachment, Target } from './plan.ts'
-import type { Health, Removal, Status } from './store.ts'
+import type { Health, Lifted, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, Pulse, Timeline, TimelineUpdate } from './timeline.ts'
 
 export const PACKAGE_NAME = 'dsh-filesnap-timeline'
@@ -74,7 +74,7 @@ export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
   /** Adds a rule for the path to `.filesnapignore`. */
   exclude: { request: WirePath; value: null }
   /** Lets captures hold a purged path or pattern again. */
-  lift: { request: WirePath; value: null }
+  lift: { request: WirePath; value: Lifted }
   /** What the latest typed command in this conversation would purge, once, so that the page can ask the user. */
   proposedPurge: { request: object; value: WirePath | null }
   /** A path or a pattern. */

@@ -47,6 +47,8 @@ export type Answer =
   | { checkout: CheckedOut }
   | { export: ExportedPoint }
   | { patch: Patch }
+  | { turnDiff: TurnDiff }
+  | { quotable: Array<WirePath> }
   | { exportPatches: ExportedPatches }
   | { search: Array<string> }
   | { drift: Drift }
@@ -67,7 +69,7 @@ export type Answer =
   | { deleteStore: Removal }
   | { evict: Removal }
   | { exclude: null }
-  | { lift: null }
+  | { lift: Lifted }
   | { purge: Removal }
 
 /**
@@ -210,7 +212,30 @@ export type Call =
       }
     }
   | { export: { point: string; to: string } }
-  | { patch: { session: string; from?: string; to?: string; paths?: Array<WirePath> } }
+  | {
+      patch: {
+        session: string
+        from?: string
+        to?: string
+        paths?: Array<WirePath>
+        /**
+         * `paths` are those of a list on show. The user did not name them, so git-ignored ones stay out.
+         */
+        isList?: boolean
+      }
+    }
+  | {
+      turnDiff: {
+        session: string
+        turn: string
+        /**
+         * The files that get their room before the others.
+         */
+        first: Array<WirePath>
+        maxBytes: number
+      }
+    }
+  | { quotable: { paths: Array<WirePath> } }
   | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }
   | { search: { session: string; text: string } }
   | {
@@ -460,6 +485,10 @@ export type ExportedPatches = {
    * The names of the patches, in the order to apply them.
    */
   files: Array<string>
+  /**
+   * How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's.
+   */
+  withheld: number
 }
 
 export type ExportedPoint = {
@@ -576,6 +605,10 @@ export type FullStatus = {
    * The paths and patterns that are kept out since they were purged.
    */
   purged: Array<WirePath>
+  /**
+   * `.filesnapignore` is missing, and its last rules are still in force.
+   */
+  rulesOutlastFile: boolean
   /**
    * The largest of the files that are over `max_file_bytes`, with their sizes on disk.
    */
@@ -698,6 +731,13 @@ export type Left = { reason: Reason; cause?: Cause; by?: string } & WirePath
  */
 export type Level = 'ok' | 'warning' | 'damage'
 
+export type Lifted = {
+  /**
+   * The ignore file or another purge keeps out what this one took, or some of it.
+   */
+  stillExcluded: boolean
+}
+
 /**
  * A change that wrote lines.
  */
@@ -797,7 +837,14 @@ export type Overlap = {
 
 export type Patch = {
   base64: string
+  /**
+   * A renamed file counts once.
+   */
   files: number
+  /**
+   * How many files are left out for being git-ignored or excluded.
+   */
+  withheld: number
   /**
    * Some files are left out, since the patch would be over 16 MiB.
    */
@@ -1555,6 +1602,14 @@ export type Turn = {
   unreadable?: boolean
 }
 
+export type TurnDiff = {
+  text: string
+  /**
+   * The files that the turn also changed.
+   */
+  omitted: Array<WirePath>
+}
+
 export type TurnMatch = {
   turn: string
   kind: MatchKind
@@ -1675,7 +1730,7 @@ export type WorkspaceUsage = {
    */
   store: string
   /**
-   * There is no folder at its path.
+   * Its folder is not at that path, where another store's may be.
    */
   missing: boolean
 }

@@ -5,7 +5,7 @@ import { MAX_CONTENT_PAGE } from '../../shared/rpc.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Header, LoggedTurn } from '../harness.ts'
 import type { Parts } from '../parts.ts'
-import { PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { PROMPT_LENGTH } from '../restore/subjects.ts'
 
 export async function readBlame(
   parts: Parts,

@@ -11,7 +11,7 @@ import type { Parts } from '../parts.ts'
 import { findTurn } from '../restore/targets.ts'
 import { expandHome, wirePath } from '../support/paths.ts'
 import { refuse } from '../support/refusal.ts'
-import { PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { PROMPT_LENGTH } from '../restore/subjects.ts'
 import type { Operations } from './operations.ts'
 import { check, checkRequest } from './requests.ts'
 

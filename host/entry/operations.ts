@@ -47,6 +47,7 @@ const NEED_NO_CAPTURES: Endpoint[] = [
   'wholeAnswer',
   'proposedPurge',
   'compare',
+  'quotable',
   'bisection',
   'endBisect',
 ]
@@ -111,6 +112,9 @@ export class Operations {
         if (!request.from || !request.to) await gaps.record(header.workspace)
         return engine.call(header, 'patch', { ...request, session: header.id }, { signal })
       },
+      turnDiff: (header, request, signal) =>
+        engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
+      quotable: (header, request) => engine.call(header, 'quotable', request),
       bisect: async (header, request) => (await this.bisections.start(header, request)).value,
       bisection: (header, { revision }, signal) => this.bisections.read(header, revision, signal),
       endBisect: (header, { forget }) => this.bisections.end(header, forget),

@@ -63,7 +63,9 @@ const REQUESTS: { [Name in Endpoint]: z.ZodType<Endpoints[Name]['request']> } = 
   search: z.strictObject({ text: z.string().max(MAX_PATH) }),
   find: z.strictObject({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }),
   blame: z.strictObject({ ...wirePath, at: Id.optional() }),
-  patch: z.strictObject({ from: Id.optional(), to: Id.optional(), paths }),
+  patch: z.strictObject({ from: Id.optional(), to: Id.optional(), paths, isList: flag }),
+  turnDiff: z.strictObject({ turn: Id, first: paths.unwrap(), maxBytes: index.max(MAX_CONTENT_PAGE) }),
+  quotable: z.strictObject({ paths: paths.unwrap() }),
   bisect: z.strictObject({
     command: z
       .string()

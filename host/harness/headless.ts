@@ -44,7 +44,8 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
     const stream = reply.json || reply.exit < EXIT.refused ? process.stdout : process.stderr
     const output = (!stream.isTTY && reply.bytes) || `${reply.text}\n`
     // A patch cannot say itself that files are missing from it.
-    if (output === reply.bytes && reply.exit === EXIT.partial) console.error(reply.text.split('\n').at(-1))
+    const afterPatch = output === reply.bytes ? reply.text.split('\n').slice(String(output).split('\n').length - 1) : []
+    for (const line of afterPatch) console.error(line)
     // A reader that closes the pipe early, like `head`, is no reason to crash.
     await new Promise((resolve) => stream.on('error', resolve).write(output, resolve))
     ctx.get('appExit')?.(reply.exit)

@@ -7,6 +7,7 @@ import { hasCode, refuse } from '../support/refusal.ts'
 import { endFinder, landingOf } from '../timeline/on-disk.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
+import { withoutWords } from './subjects.ts'
 import {
   findTurn,
   isPointId,
@@ -30,7 +31,8 @@ export async function makePlan(
 ): Promise<CheckedPlan> {
   const self = await parts.harness.conversations.read(header.id)
   try {
-    const translated = await translate(parts, self, request)
+    const { subject, ...rest } = await translate(parts, self, request)
+    const translated = { ...rest, subject: subject && withoutWords(subject) }
     await parts.gaps.record(header.workspace)
     await parts.leases.renew()
     return await withRunning(parts, self, await parts.engine.call(header, 'plan', translated, { signal }))
@@ -145,7 +147,7 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       const { kind, from = session, ...options } = request
       const source = from === session ? self : await findConversation(parts, self, from)
       const { point, subject } = await resolveChange(parts, source, request)
-      const of = self.turns.some(({ key }) => key === point) ? undefined : source.title
+      const of = self.turns.some(({ key }) => key === point) ? undefined : ''
       return { ...options, kind: 'revert', forward: true, session, turn: point, subject: { ...subject, kind, of } }
     }
     case 'switch': {
@@ -156,7 +158,7 @@ async function translate(parts: Parts, self: Conversation, request: PlanRequest)
       if (!branch) throw refuse('not-a-branch', { session: id })
       const target = endFinder(members, outline)(branch)
       if (!target) throw refuse('branch-without-point', { title: branch.title })
-      return { ...options, kind: 'restore', session, target, subject: { kind, name: branch.title, leadsTo: id } }
+      return { ...options, kind: 'restore', session, target, subject: { kind, leadsTo: id } }
     }
     default: {
       // A redo, finish or roll-back is about an earlier restore, and is named after it.

@@ -35,7 +35,7 @@ export async function applyPlan(
   const { plan, selection, resolutions } = await choose()
   await requireQuiet(parts, inTheWay(plan.running, options))
 
-  const report = await write(parts, header, landing, {
+  const written = await write(parts, header, landing, {
     plan: plan.id,
     selection,
     resolutions,
@@ -46,6 +46,7 @@ export async function applyPlan(
     landing: landing.session,
     fresh: landing.fresh,
   })
+  const report = { ...written, restore: { ...written.restore, subject: plan.subject } }
   const session = plan.subject?.leadsTo ?? report.restore.session
   if (!report.repeated) harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
   if (!report.repeated) await settleEmptyForks(parts, header, session)

@@ -6,6 +6,7 @@ import type { EnginePlan } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
+import { needsOthers, withWords } from './subjects.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */
@@ -17,7 +18,10 @@ const isElsewhere = ({ process }: Running): boolean => process !== undefined
 export type CheckedPlan = EnginePlan & { stillRunning?: Running[]; blindSpots?: BlindSpot[] }
 
 /** Renew the leases before the engine is asked for `plan`. */
-export async function withRunning(parts: Parts, self: Conversation, plan: EnginePlan): Promise<CheckedPlan> {
+export async function withRunning(parts: Parts, self: Conversation, stored: EnginePlan): Promise<CheckedPlan> {
+  const { subject } = stored
+  const holders = subject && needsOthers(subject, self) ? await parts.families.everyone(self) : [self]
+  const plan = { ...stored, subject: subject && withWords(subject, holders) }
   const ownWork = async (): Promise<EnginePlan['running']> =>
     (await parts.engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
   if (plan.kind === 'nothing') return { ...plan, running: [], stillRunning: await ownWork() }

@@ -4,7 +4,7 @@ import { excerpt } from '../../shared/text/format.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../harness.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
-import { PROMPT_LENGTH } from '../timeline/timeline.ts'
+import { PROMPT_LENGTH } from './subjects.ts'
 import type { TurnPoints } from '../timeline/turn-points.ts'
 
 /** Longer runs of digits are ids. */

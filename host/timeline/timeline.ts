@@ -1,16 +1,15 @@
 // Joins the turns of the session logs with the points of the store.
 import { isDeepStrictEqual } from 'node:util'
-import type { HeadMove } from '../../shared/plan.ts'
+import type { HeadMove, Restore } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
+import { PROMPT_LENGTH, withWords } from '../restore/subjects.ts'
 import { endFinder, findOffDisk } from './on-disk.ts'
 import { readPulse } from './pulse.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
-
-export const PROMPT_LENGTH = 200
 
 export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
@@ -34,16 +33,20 @@ export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?
     if (members.some(({ id }) => id === session)) return { ...branch, end: endOfRelative(member) }
     return { ...branch, end: endOfOther(member), unrelated: true }
   })
+  const worded = (restore: Restore): Restore => ({
+    ...restore,
+    subject: restore.subject && withWords(restore.subject, everyone),
+  })
   const unrewound = notRewound(self, members, stored, describe)
   return {
     ...pulse,
     session: self.id,
     workspace: stored.workspace,
     turns: self.turns.map(describe),
-    marks: marksOf(shown),
+    marks: marksOf({ ...shown, restores: shown.restores.map(worded) }),
     branches,
-    redo: stored.redo,
-    unfinished: stored.unfinished,
+    redo: stored.redo && worded(stored.redo),
+    unfinished: stored.unfinished && worded(stored.unfinished),
     notRewound: unrewound,
     offDisk: unrewound ? undefined : await findOffDisk(parts, self, stored),
     running,

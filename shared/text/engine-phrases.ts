@@ -11,8 +11,6 @@ const FINDINGS = same({
   'All {count} points are whole.': '全部 {count} 个还原点均完好。',
   'A walk found changes that the watcher had missed, in {folders} ({count} in all). Every capture now lists those directories. Steps before that walk may lack the changes.':
     '遍历时发现了监视遗漏的更改，位于 {folders}（共 {count} 处）。此后每次记录都会列出这些目录。该次遍历之前的步骤可能缺少这些更改。',
-  'The rule {rule} in {file} matches only names that hold those braces, as in Git. Write one rule for each choice.':
-    '与 Git 一样，{file} 中的规则 {rule} 只匹配含有这些花括号的名称。请为每个选项各写一条规则。',
   'A saved copy of {what} is damaged. A repair mends it if the workspace still has that version.':
     '{what} 的一个已存副本已损坏。如果工作区仍有该版本，修复可将其补回。',
   'A saved copy of {what} was lost. A rewind to there leaves it as it is, and restores the rest.':

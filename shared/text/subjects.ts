@@ -22,6 +22,7 @@ const text = defineText({
     revert: (change: string) => `the revert of ${change}`,
     apply: (change: string) => `the applying of ${change}`,
     switch: (name: string) => `the switch to "${name}"`,
+    switchElsewhere: 'the switch to another branch',
     redo: 'a redo',
     rollBack: 'a roll-back',
     restore: 'a restore',
@@ -41,6 +42,7 @@ const text = defineText({
     revert: (change) => `撤销${change}`,
     apply: (change) => `应用${change}`,
     switch: (name) => `切换到“${name}”`,
+    switchElsewhere: '切换到另一个分支',
     redo: '重做',
     rollBack: '回滚',
     restore: '恢复文件',
@@ -78,7 +80,7 @@ export function describeSubject(subject: Subject | undefined): string {
     case 'apply':
       return text[subject.kind](describeChange(subject))
     case 'switch':
-      return text.switch(subject.name ?? '')
+      return subject.name === undefined ? text.switchElsewhere : text.switch(subject.name)
     case 'redo':
       return text.redo
     case 'roll-back':

@@ -81,8 +81,8 @@ function engineWords(path: string): string[] {
     .filter((run) => /[a-z]+ [a-z]+ [a-z]+/i.test(run))
 }
 
-/** Git's own words in a patch, the context of a hash, and what only the `filesnap` program can be told. */
-const NOT_FOR_THE_PLUGIN = [/history\/patch\.rs/, /model\/hash\.rs/, /does not lead to/]
+/** The words in a patch, the context of a hash, and what only the `filesnap` program can be told. */
+const NOT_FOR_THE_PLUGIN = [/history\/patch\.rs/, /Edits between turns/, /model\/hash\.rs/, /does not lead to/]
 
 test('every sentence of the engine has a text', () => {
   const known = texts.flatMap(({ en, engine }) => [en, engine]).join('\n')

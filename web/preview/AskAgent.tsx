@@ -4,12 +4,9 @@ import type { Plan, PlannedFile } from '../../shared/plan.ts'
 import type { ControllerProps } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Request } from '../request.ts'
-import { diffWorker } from '../review/diff/workers.ts'
 import { common, describeRefusal } from '../text/index.ts'
-import { turnsBehind, writeUndoRequest, type WritePatch } from './undo-request.ts'
+import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 import { text } from './text.ts'
-
-const writePatch: WritePatch = (request, signal) => diffWorker.run('patch', request, signal)
 
 /** Leaves the preview unconfirmed, and drafts a prompt that asks the agent to settle the conflicts. */
 export function AskAgent(props: ControllerProps & { plan: Plan; conflicts: PlannedFile[] }): JSX.Element | null {
@@ -20,7 +17,7 @@ export function AskAgent(props: ControllerProps & { plan: Plan; conflicts: Plann
   if (turns.length === 0) return null
 
   async function ask(): Promise<void> {
-    await request.run((signal) => writeUndoRequest({ host: app.host, session, writePatch, signal }, turns, conflicts))
+    await request.run((signal) => writeUndoRequest({ host: app.host, session, signal }, turns, conflicts))
     if (request.value === undefined) return
     app.addToComposer(session, request.value)
     app.closeDialog()

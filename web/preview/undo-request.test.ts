@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { writePatch } from '../review/diff/patch.ts'
-import { ABSENT, BY_TOOL, planned, stored } from '../review/fixtures.ts'
+import { BY_TOOL, planned } from '../review/fixtures.ts'
 import { turn } from '../timeline/samples.ts'
 import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 
@@ -12,24 +11,13 @@ test('a revert asks about its own turn, and a rewind about each turn that change
   expect(turnsBehind(conflicts, { kind: 'rewind', turn: 1 }, turns)).toEqual([turns[0], turns[2]])
 })
 
-test('the prompt has the conflict first, only names what is ignored or too long, and leaves out the user’s', async () => {
-  const files = [
-    planned('.env', { gitIgnored: true }),
-    planned('added.md', { before: ABSENT, after: stored('```\n') }),
-    planned('conflict', { before: stored('old\n'), after: stored('new\n') }),
-    planned('long', { after: stored('line\n'.repeat(10_000)) }),
-    planned('mine', { authors: [{ kind: 'outside' }] }),
-  ]
-  // The id of a fixture's content is that content.
-  const call = async (endpoint, { content }) => ({
-    ok: true,
-    value: endpoint === 'compare' ? { files } : { base64: btoa(content) },
-  })
-  const tools = { host: { call }, session: 's', writePatch, signal: new AbortController().signal }
+test('the prompt fences a diff that has a fence of its own, and names what is not shown', async () => {
+  const call = async () => ({ ok: true, value: { text: '+```\n', omitted: [{ path: '.env' }, { path: 'long' }] } })
+  const tools = { host: { call }, session: 's', signal: new AbortController().signal }
 
-  expect((await writeUndoRequest(tools, [turn(2)], [files[2]])).split('\n\n').slice(1)).toEqual([
+  expect((await writeUndoRequest(tools, [turn(2)], [planned('a')])).split('\n\n').slice(1)).toEqual([
     'What turn 2 changed:',
-    '````diff\n--- a/conflict\n+++ b/conflict\n@@ -1,1 +1,1 @@\n-old\n+new\n--- /dev/null\n+++ b/added.md\n@@ -0,0 +1,1 @@\n+```\n````',
+    '````diff\n+```\n````',
     'It also changed, not shown here: .env, long',
   ])
 })

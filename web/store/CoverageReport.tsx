@@ -40,6 +40,7 @@ export function CoverageReport({ status }: { status: Status }): JSX.Element {
       </p>
       <Repository repository={status.repository} />
       {reduced && <Notice tone="warning">{text.reduced}</Notice>}
+      {status.rulesOutlastFile && <Notice tone="warning">{text.rulesOutlastFile}</Notice>}
       {unprotected.length > 0 && (
         <div class="store-card">
           {groupByReason(unprotected).map(({ reason, expected, paths }) => {

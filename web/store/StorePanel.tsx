@@ -38,8 +38,10 @@ function Report({ status, session, model }: { status: Status; session: string; m
 function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; isDone: boolean } | undefined {
   const state = adjusted.state.value
   if (state?.status === 'refused') return { message: describeRefusal(state.refusal), isDone: false }
-  if (state?.status === 'ready')
-    return { message: text.done[state.value.kind](visibleName(state.value.path.path)), isDone: true }
+  if (state?.status === 'ready') {
+    const { kind, path } = state.value
+    return { message: text.done[kind](visibleName(path.path)), isDone: kind !== 'stillExcluded' }
+  }
   return outcome.value && describeOutcome(outcome.value.action, outcome.value.removal)
 }
 

@@ -30,7 +30,7 @@ export class StoreModel {
   readonly forecast = new Request<Removal>()
   /** The result of the action that was confirmed last. */
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
-  readonly adjusted = new Request<Adjustment>()
+  readonly adjusted = new Request<Adjustment | { kind: 'stillExcluded'; path: WirePath }>()
   /** Two histories cannot be parted again, so a relink waits for the user's answer too. */
   readonly proposedRelink = signal<{ from: string; to: string } | undefined>(undefined)
   readonly repairing = signal(false)
@@ -78,7 +78,8 @@ export class StoreModel {
     this.proposedRelink.value = undefined
     await this.adjusted.run(async () => {
       if (kind === 'relink') unwrap(await this.#host.call(kind, { session, from: path.path }))
-      else unwrap(await this.#host.call(kind, { session, ...path }))
+      else if (unwrap(await this.#host.call(kind, { session, ...path }))?.stillExcluded)
+        return { kind: 'stillExcluded', path }
       return adjustment
     })
     await this.#changed()

@@ -44,6 +44,7 @@ export const text = defineText({
 
     coverage: 'Coverage',
     covered: (files: number, size: string) => `A capture now protects ${plural(files, 'file')} (${size}).`,
+    rulesOutlastFile: '.filesnapignore is missing, and its last rules still hold. An empty one lifts them.',
     allCovered: 'Nothing is left out.',
     uncovered: (count: number) => `It leaves out ${plural(count, 'path')}, listed below.`,
     reduced:
@@ -134,6 +135,8 @@ export const text = defineText({
     },
     done: {
       exclude: (path: string) => `${path} is now in .filesnapignore. Purge it to free its stored versions.`,
+      stillExcluded: (path: string) =>
+        `That purge is lifted, but .filesnapignore or another purge still keeps ${path} out.`,
       lift: (path: string) => `${path} is covered again from the next capture on.`,
       relink: (path: string) => `This workspace now has the points of ${path}.`,
       gc: (size: string) => `Cleaned up. ${size} freed.`,
@@ -184,6 +187,7 @@ export const text = defineText({
 
     coverage: '保护范围',
     covered: (files, size) => `现在记录可保护 ${formatNumber(files)} 个文件（${size}）。`,
+    rulesOutlastFile: '.filesnapignore 不见了，它最后的规则仍然有效。新建一个空的同名文件即可解除。',
     allCovered: '没有遗漏。',
     uncovered: (count) => `另有 ${formatNumber(count)} 个路径不受保护，见下方列表。`,
     reduced:
@@ -271,6 +275,7 @@ export const text = defineText({
     },
     done: {
       exclude: (path) => `已将 ${path} 写入 .filesnapignore。清除它即可释放已存版本。`,
+      stillExcluded: (path) => `已解除这次清除，但 .filesnapignore 或另一次清除仍将 ${path} 排除在外。`,
       lift: (path) => `从下次记录起，${path} 将重新受保护。`,
       relink: (path) => `此工作区已接管 ${path} 的还原点。`,
       gc: (size) => `清理完成，释放了 ${size}。`,

@@ -40,9 +40,9 @@ fn patches(run: &Run, session: &str, to: &Path) -> Outcome<u8> {
         let message = format!("The session \"{session}\" has no turns here. `filesnap status` lists the sessions.");
         return Err(Error::BadRequest(message).into());
     }
-    let ExportedPatches { path, files } = export_patches(run.workspace, session, &turns, to, run.control)?;
+    let ExportedPatches { path, files, withheld } = export_patches(run.workspace, session, &turns, to, run.control)?;
     run.output.emit_each("export.written", files.iter().map(|name| json!({ "path": name })));
-    run.output.emit("export.done", &json!({ "path": path, "patches": files.len() }));
+    run.output.emit("export.done", &json!({ "path": path, "patches": files.len(), "withheld": withheld }));
     Ok(DONE)
 }
 

@@ -27,6 +27,7 @@ use crate::model::tree::Entry;
 use crate::ops::blame::blame_file;
 use crate::ops::compare::compare_sides;
 use crate::ops::export::patcher_for;
+use crate::ops::gate::Gate;
 use crate::ops::plan::make_plan;
 use crate::ops::targets::{Positions, short_id};
 
@@ -76,7 +77,12 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     let (git, rewritten): (_, HashSet<TreePath>);
     let (mut files, left, plan): (Vec<FileChange>, _, _) = if let (None, Some(target)) = (&from, &to) {
         let request = PlanRequest::new(&session, Goal::Restore { target: target.clone(), keep_mine: false });
-        let plan = make_plan(workspace, &PlanRequest { paths, detail, ..request }, PlanOptions::default(), control)?;
+        let plan = make_plan(
+            workspace,
+            &PlanRequest { paths: paths.clone(), detail, ..request },
+            PlanOptions::default(),
+            control,
+        )?;
         git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
         rewritten = plan.rewritten.iter().map(|&index| plan.files[index].file.path.clone()).collect();
         let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
@@ -98,13 +104,17 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     };
 
     if *patch {
-        files.retain(|file| !file.path.is_outside());
+        let mut gate = Gate::new(workspace, control)?.naming(&paths);
+        files.retain(|file| gate.passes(file));
         let patcher = Patcher { for_display: is_shown, ..patcher_for(workspace) };
         for file in &files {
             control.check()?;
             patcher.write(file, &mut |piece| output.patch(piece))?;
         }
         if !matches!(output, Output::Reply(_)) {
+            if !gate.private.is_empty() {
+                eprintln!("Files left out as git-ignored or excluded: {}.", gate.private.len());
+            }
             return Ok(DONE);
         }
     } else {

@@ -268,6 +268,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
         }
         ("status", "large") => row(style("large"), &format!("  ({} stored)", bytes("bytes"))),
         ("status", "purged") => row(style("purged"), "  (`filesnap purge --lift` covers it again)"),
+        ("status", "rules") => {
+            format!("{} is missing, and its last rules still hold. An empty one lifts them.", text("missing"))
+        }
         ("stores", "entry") => {
             format!(
                 "{:>11}  {}{}",
@@ -275,6 +278,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 text("path"),
                 if body["missing"] == true { "  (the folder is gone)" } else { "" }
             )
+        }
+        ("purge", "lifted") if body["stillExcluded"] == true => {
+            format!("That purge is lifted, but .filesnapignore or another purge still keeps {} out.", text("path"))
         }
         ("purge", "lifted") => format!("Captures hold {} again. What was purged stays gone.", text("path")),
         ("purge", "done") if body["pathCount"] == 0 => {

@@ -11,12 +11,14 @@ use crate::cli::arguments::DryRun;
 use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::{Output, both};
 use crate::cli::run::{Outcome, Run};
+use crate::disk::exclusions::IGNORE_FILE;
 use crate::model::error::{Error, Result};
 use crate::model::path::{TreePath, path_to_bytes};
 use crate::model::point::PointKind;
 use crate::ops::engine::Engine;
 use crate::ops::maintenance::doctor::Health;
-use crate::ops::maintenance::purge::{lift, purge};
+use crate::ops::maintenance::exclude::cover_again;
+use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::status::{Coverage, FullStatus, read_status};
@@ -32,8 +34,17 @@ const MIN_PREFIX_TO_DELETE: usize = 8;
 pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
     let &Run { workspace, output, control } = run;
     let session = session.map(|typed| run.named_session(typed, MIN_PREFIX)).transpose()?;
-    let FullStatus { released: mut status, damage, largest, purged, oversized, max_file_bytes, repository, .. } =
-        read_status(workspace, session.as_deref(), control)?;
+    let FullStatus {
+        released: mut status,
+        damage,
+        largest,
+        purged,
+        oversized,
+        max_file_bytes,
+        repository,
+        rules_outlast_file,
+        ..
+    } = read_status(workspace, session.as_deref(), control)?;
     for usage in &status.usage.sessions {
         let points = workspace.log(&usage.session)?;
         let turns =
@@ -48,6 +59,7 @@ pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
     }
     output.emit_each("status.large", largest);
     output.emit_each("status.purged", purged);
+    output.emit_each("status.rules", rules_outlast_file.then(|| json!({ "missing": IGNORE_FILE })));
     output.emit_each("status.damage", damage.map(|cause| json!({ "cause": cause })));
     output.emit_each("status.repository", repository);
     output.emit("status.usage", &status.usage);
@@ -132,8 +144,7 @@ fn sessions_older_than(workspace: &Workspace, day: Date) -> Result<Vec<String>> 
 pub fn purge_or_lift(&Run { workspace, output, control }: &Run, path: &Path, removal: Option<&DryRun>) -> Outcome<u8> {
     let typed = TreePath::new(path_to_bytes(path));
     let Some(removal) = removal else {
-        lift(workspace, &typed, control)?;
-        output.emit("purge.lifted", &typed);
+        output.emit("purge.lifted", &both(&typed, cover_again(workspace, &typed, control)?));
         return Ok(DONE);
     };
     Ok(removed(output, "purge", removal, &purge(workspace, &typed, removal.dry_run, control)?))

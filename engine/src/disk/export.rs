@@ -34,9 +34,14 @@ pub fn refuse_unless_empty(directory: &Path) -> Result<()> {
 
 pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Written> {
     refuse_unless_empty(directory)?;
+    write_into(store, writes_of(store, tree)?, directory, control)
+}
+
+/// What makes the tree out of nothing.
+pub fn writes_of(store: &Store, tree: Hash) -> Result<Vec<Write>> {
     let mut writes = Vec::new();
     add_writes(store, tree, &TreePath::default(), &mut writes)?;
-    write_into(store, writes, directory, control)
+    Ok(writes)
 }
 
 /// Makes the directory if it is missing.

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::disk::checkout::{CheckedOut, check_out};
-use crate::disk::export::{Written, create_directory, refuse_unless_empty, write_tree};
+use crate::disk::export::{Written, create_directory, refuse_unless_empty, write_into, writes_of};
 use crate::disk::git::{Layout, enclosing_top};
 use crate::disk::scan::Scan;
 use crate::disk::scan::context::Site;
+use crate::history::changes::History;
+use crate::history::lines::count_lines;
 use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
@@ -21,11 +23,16 @@ use crate::model::error::{At, Error, Result};
 use crate::model::path::TreePath;
 use crate::model::restore::FailedPath;
 use crate::ops::compare::compare_sides;
+use crate::ops::gate::Gate;
 use crate::ops::root::resolved;
+use crate::ops::series::{TurnCommits, commits_of_turns, ends_of_turn};
 use crate::ops::workspace::Workspace;
 
 const MAX_PATCH_BYTES: usize = 16 << 20;
 const SUBJECT_CHARACTERS: usize = 72;
+const AGENT: &str = "Agent <agent@example.invalid>";
+const OTHERS: &str = "Workspace <workspace@example.invalid>";
+const BETWEEN_TURNS: &str = "Edits between turns";
 
 #[derive(Serialize, TS)]
 pub struct ExportedPoint {
@@ -41,9 +48,19 @@ pub struct ExportedPoint {
 #[serde(rename_all = "camelCase")]
 pub struct Patch {
     pub base64: String,
+    /// A renamed file counts once.
     pub files: usize,
+    /// How many files are left out for being git-ignored or excluded.
+    pub withheld: usize,
     /// Some files are left out, since the patch would be over 16 MiB.
     pub is_cut: bool,
+}
+
+#[derive(Serialize, TS)]
+pub struct TurnDiff {
+    pub text: String,
+    /// The files that the turn also changed.
+    pub omitted: Vec<TreePath>,
 }
 
 #[derive(Deserialize, TS)]
@@ -57,12 +74,17 @@ pub struct ExportedPatches {
     pub path: String,
     /// The names of the patches, in the order to apply them.
     pub files: Vec<String>,
+    /// How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's.
+    pub withheld: usize,
 }
 
 /// `to` is relative to the workspace, or absolute.
 pub fn export_point(workspace: &Workspace, point: &str, to: &Path, control: &Control) -> Result<ExportedPoint> {
     let (point, to) = (workspace.point(point)?, resolved(&workspace.root.join(to)));
-    let Written { files, failed } = write_tree(&workspace.store, point.tree, &to, control)?;
+    refuse_unless_empty(&to)?;
+    let (gate, mut writes) = (Gate::new(workspace, control)?, writes_of(&workspace.store, point.tree)?);
+    writes.retain(|write| !gate.keeps_out(&write.path, write.after.is_directory()));
+    let Written { files, failed } = write_into(&workspace.store, writes, &to, control)?;
     Ok(ExportedPoint { path: to.display().to_string(), written: files, failed, unprotected: point.unprotected })
 }
 
@@ -72,37 +94,77 @@ pub fn patcher_for(workspace: &Workspace) -> Patcher<'_> {
     Patcher { store: &workspace.store, hash, prefix: TreePath::default(), for_display: false }
 }
 
-/// Only of `paths` and what is below them, if there are any.
+/// Only of `paths` and what is below them, if there are any. Unless the user typed them, `is_list` is set.
 pub fn make_patch(
     workspace: &Workspace,
     session: &str,
     sides: (Option<&str>, Option<&str>),
-    paths: &[TreePath],
+    (paths, is_list): (&[TreePath], bool),
     control: &Control,
 ) -> Result<Patch> {
     let paths = paths.iter().map(|path| workspace.normalise(path)).collect_vec();
-    let mut changes = compare_sides(workspace, session, sides, Detail::Bare, control)?.comparison.files;
-    changes.retain(|file| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(&file.path)));
+    let changes = compare_sides(workspace, session, sides, Detail::Lines, control)?.comparison.files;
+    let is_wanted = |file: &FileChange| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(&file.path));
+    let mut gate = Gate::new(workspace, control)?.naming(if is_list { &[] } else { &paths });
     let (patcher, mut patch, mut files, mut is_cut) = (patcher_for(workspace), Vec::new(), 0, false);
-    for change in &changes {
+    let mut is_written = vec![false; changes.len()];
+    for (index, change) in changes.iter().enumerate().filter(|(_, change)| is_wanted(change) && gate.passes(change)) {
         control.check()?;
-        let start = patch.len();
-        patcher.write(change, &mut |piece| {
-            if patch.len() <= MAX_PATCH_BYTES {
-                patch.extend(piece)
-            }
-        })?;
-        if patch.len() > MAX_PATCH_BYTES {
-            patch.truncate(start);
-            is_cut = true;
-        }
-        files += usize::from(patch.len() > start);
+        is_written[index] = append_within(&patcher, change, &mut patch, MAX_PATCH_BYTES)?;
+        is_cut |= !is_written[index];
+        files += usize::from(is_written[index] && !change.rename_pair.is_some_and(|other| is_written[other]));
     }
-    Ok(Patch { base64: BASE64_STANDARD.encode(patch), files, is_cut })
+    Ok(Patch { base64: BASE64_STANDARD.encode(patch), files, withheld: gate.private.len(), is_cut })
 }
 
-/// Each patch starts where the one before it ended, so that they apply in a row. It therefore also has what the user
-/// changed just before its turn.
+/// Adds all of the change or, if the patch would then be over the limit, none.
+fn append_within(patcher: &Patcher, change: &FileChange, patch: &mut Vec<u8>, limit: usize) -> Result<bool> {
+    let start = patch.len();
+    patcher.write(change, &mut |piece| {
+        if patch.len() <= limit {
+            patch.extend(piece)
+        }
+    })?;
+    let fits = patch.len() <= limit;
+    if !fits {
+        patch.truncate(start);
+    }
+    Ok(fits)
+}
+
+/// What the agent did in a turn, for a prompt. The files in `first` get their room before the others.
+pub fn diff_of_turn(
+    workspace: &Workspace,
+    (session, key): (&str, &str),
+    first: &[TreePath],
+    max_bytes: usize,
+    control: &Control,
+) -> Result<TurnDiff> {
+    let (store, (start, end)) = (&workspace.store, ends_of_turn(workspace, key)?);
+    let family = store.read(|db| db.family(session, None))?;
+    let history = History::load(store, family, start.seq, &workspace.leases.running()?)?.cancelled_by(control);
+    let mut gate = Gate::new(workspace, control)?;
+    let mut files = gate.work_of_turn(&history, &start, &end)?;
+    files.sort_by_key(|file| !first.contains(&file.path));
+    let (patcher, mut diff) = (Patcher { for_display: true, ..patcher_for(workspace) }, Vec::new());
+    let mut omitted = gate.private.iter().cloned().collect_vec();
+    for mut file in files {
+        control.check()?;
+        file.binary = count_lines(store, &file.before, &file.after)?.binary;
+        if !append_within(&patcher, &file, &mut diff, max_bytes)? {
+            omitted.push(file.path);
+        }
+    }
+    Ok(TurnDiff { text: String::from_utf8_lossy(&diff).into(), omitted })
+}
+
+/// Those of the paths whose lines a prompt may quote.
+pub fn quotable(workspace: &Workspace, mut paths: Vec<TreePath>, control: &Control) -> Result<Vec<TreePath>> {
+    let mut gate = Gate::new(workspace, control)?;
+    paths.retain(|path| gate.admits(&workspace.normalise(path), false));
+    Ok(paths)
+}
+
 pub fn export_patches(
     workspace: &Workspace,
     session: &str,
@@ -112,30 +174,28 @@ pub fn export_patches(
 ) -> Result<ExportedPatches> {
     let (root, to) = (&workspace.root, resolved(&workspace.root.join(to)));
     refuse_unless_empty(&to)?;
-    let (mut commits, mut previous_end) = (Vec::new(), None);
-    for TitledTurn { key, subject } in turns {
-        let points = workspace.store.read(|db| db.points_of_turn(key))?;
-        let (first, last) = points.first().zip(points.last()).ok_or_else(|| Error::UnknownPoint(key.clone()))?;
-        let start = previous_end.replace(last.id.clone()).unwrap_or(first.id.clone());
-        let mut changes =
-            compare_sides(workspace, session, (Some(&start), Some(&last.id)), Detail::Bare, control)?.comparison.files;
-        changes.retain(|file| !file.git_ignored && !file.path.is_outside() && file.shows_in_git());
-        if !changes.is_empty() {
-            commits.push((one_line(subject), last.at, changes));
-        }
-    }
+    let (mut gate, keys) = (Gate::new(workspace, control)?, turns.iter().map(|turn| &*turn.key).collect_vec());
+    let titles: Vec<_> = turns.iter().map(|turn| gate.title(&turn.subject).map(one_line)).try_collect()?;
+    let commits = commits_of_turns(workspace, &mut gate, session, &keys, control)?.into_iter().zip(titles);
+    let commits = commits.flat_map(|(TurnCommits { needed, own, times }, title)| {
+        [(OTHERS, BETWEEN_TURNS.to_owned(), times.0, needed), (AGENT, title, times.1, own)]
+    });
 
     create_directory(&to).at(&to)?;
     let prefix = enclosing_top(root).map(|top| TreePath::locate(top, root)).unwrap_or_default();
     let (patcher, mut files) = (Patcher { prefix, ..patcher_for(workspace) }, Vec::new());
-    for (index, (subject, at, changes)) in commits.iter().enumerate() {
+    let mut left_out = &gate.private | &gate.by_others;
+    for (author, subject, at, changes) in commits.filter(|(.., changes)| !changes.is_empty()) {
         let words = subject.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).join("-");
-        let name = format!("{:04}-{}.patch", index + 1, words.chars().take(40).collect::<String>());
+        let name = format!("{:04}-{}.patch", files.len() + 1, words.chars().take(40).collect::<String>());
         let path = to.join(&name);
-        write_mail(&patcher, &path, (subject, *at), changes).inspect_err(|_| drop(fs::remove_file(&path)))?;
+        write_mail(&patcher, &path, (author, &subject, at), &changes).inspect_err(|_| drop(fs::remove_file(&path)))?;
         files.push(name);
+        for change in &changes {
+            left_out.remove(&change.path);
+        }
     }
-    Ok(ExportedPatches { path: to.display().to_string(), files })
+    Ok(ExportedPatches { path: to.display().to_string(), files, withheld: left_out.len() })
 }
 
 fn one_line(text: &str) -> String {
@@ -143,7 +203,12 @@ fn one_line(text: &str) -> String {
     if words.is_empty() { "A turn".into() } else { words.chars().take(SUBJECT_CHARACTERS).collect() }
 }
 
-fn write_mail(patcher: &Patcher, path: &Path, (subject, at): (&str, i64), changes: &[FileChange]) -> Result<()> {
+fn write_mail(
+    patcher: &Patcher,
+    path: &Path,
+    (author, subject, at): (&str, &str, i64),
+    changes: &[FileChange],
+) -> Result<()> {
     // `git am` takes carriage returns off the lines of a plain mail, and ends them at a NUL.
     let mut is_plain = true;
     changes.iter().try_for_each(|change| {
@@ -160,7 +225,7 @@ fn write_mail(patcher: &Patcher, path: &Path, (subject, at): (&str, i64), change
     let mut file = BufWriter::new(File::create_new(path).at(path)?);
     let mut written = write!(
         file,
-        "From {:040} Mon Sep 17 00:00:00 2001\nFrom: Agent <agent@example.invalid>\nDate: {date}\nSubject: [PATCH] {subject}\n\
+        "From {:040} Mon Sep 17 00:00:00 2001\nFrom: {author}\nDate: {date}\nSubject: [PATCH] {subject}\n\
          Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: {encoding}\n\n",
         0
     );

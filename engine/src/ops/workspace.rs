@@ -11,7 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::disk::access;
 use crate::disk::access::READ_AND_SEARCH;
-use crate::disk::exclusions::{Exclusions, read_patterns};
+use crate::disk::exclusions::{Exclusions, IGNORE_FILE, read_patterns};
 use crate::disk::identity::identity_at;
 use crate::disk::scan::context::Site;
 use crate::disk::scan::listing::forget_content;
@@ -138,8 +138,20 @@ impl Workspace {
         Ok(Locked { workspace: self, control, snapshot: None, _file: file, scanner })
     }
 
+    /// A missing ignore file lifts nothing, since `git stash -u` or `git clean` may have taken it.
     pub(crate) fn exclusions(&self) -> Result<Exclusions> {
-        self.exclusions_with(read_patterns(&self.root)?)
+        let (was_there, patterns) = (self.has_ignore_file(), read_patterns(&self.root)?);
+        let is_missing = patterns.is_empty() && !(was_there && self.has_ignore_file());
+        self.exclusions_with(if is_missing { self.store.read(|db| db.last_patterns())? } else { patterns })
+    }
+
+    /// The rules that are in force although the ignore file is missing. Empty if it is there.
+    pub(crate) fn patterns_without_file(&self) -> Result<String> {
+        if self.has_ignore_file() { Ok(String::new()) } else { self.store.read(|db| db.last_patterns()) }
+    }
+
+    fn has_ignore_file(&self) -> bool {
+        self.root.join(IGNORE_FILE).symlink_metadata().is_ok()
     }
 
     pub(crate) fn exclusions_with(&self, patterns: String) -> Result<Exclusions> {
@@ -232,7 +244,12 @@ impl<'a> Locked<'a> {
 
     pub fn scan(&mut self, scan: &Scan) -> Result<Snapshot> {
         let site = self.site();
-        let snapshot = self.scanner.scan(site, Arc::new(self.workspace.exclusions()?), scan)?;
+        let exclusions = self.workspace.exclusions()?;
+        if site.store.read(|db| db.last_patterns())? != exclusions.patterns {
+            // A store that cannot be written can still be read, and the next scan tries again.
+            let _ = site.store.stage("scan.patterns", |db| db.set_last_patterns(&exclusions.patterns));
+        }
+        let snapshot = self.scanner.scan(site, Arc::new(exclusions), scan)?;
         Ok(self.snapshot.insert(snapshot).clone())
     }
 

@@ -63,6 +63,15 @@ impl Db<'_> {
         self.set_meta("too-large", finding.map(Json))
     }
 
+    /// The patterns of the ignore file when a scan last found one.
+    pub fn last_patterns(self) -> Result<String> {
+        Ok(self.meta("patterns")?.unwrap_or_default())
+    }
+
+    pub fn set_last_patterns(self, patterns: &str) -> Result<()> {
+        self.set_meta("patterns", patterns)
+    }
+
     /// Goes up whenever rows of the stat cache stop being true, so that every process reloads it.
     pub fn sweeps(self) -> Result<Option<i64>> {
         self.meta("sweeps")

@@ -26,11 +26,9 @@ impl Db<'_> {
         self.run("DELETE FROM purged WHERE path = ?", [path])
     }
 
-    /// Every command, tool call and prompt that the store holds, each once.
+    /// Every command and tool call that the store holds, each once.
     pub fn quotations(self) -> Result<Vec<String>> {
-        let sql = "SELECT label FROM activities UNION SELECT label FROM edits
-                   UNION SELECT subject ->> 'prompt' FROM restores WHERE json_type(subject, '$.prompt') = 'text'";
-        self.column(sql, [])
+        self.column("SELECT label FROM activities UNION SELECT label FROM edits", [])
     }
 
     pub fn command_of(self, activity: i64) -> Result<Option<String>> {
@@ -39,10 +37,6 @@ impl Db<'_> {
 
     pub fn hide_quotation(self, text: &str) -> Result<()> {
         self.run("UPDATE activities SET label = ? WHERE label = ?", (HIDDEN_COMMAND, text))?;
-        self.run("UPDATE edits SET label = 'an edit' WHERE label = ?", [text])?;
-        self.run(
-            "UPDATE restores SET subject = json_remove(subject, '$.prompt') WHERE subject ->> 'prompt' = ?",
-            [text],
-        )
+        self.run("UPDATE edits SET label = 'an edit' WHERE label = ?", [text])
     }
 }

@@ -174,7 +174,7 @@ fn patches_apply_with_git_in_a_row_and_three_way_whatever_their_bytes() {
     let mut host = sandbox.host();
     turn(&mut host, &sandbox, "t1", "sed -i 2s/.*/two/ a; echo secret > .env; touch empty");
     turn(&mut host, &sandbox, "t2", "echo other > .env");
-    sandbox.sh("echo mine >> a");
+    sandbox.sh("printf 'mine\\r\\n' >> crlf");
     host.turn("t3");
     host.command(|| {
         sandbox.sh("printf 'z\\r\\n' >> crlf; chmod +x empty; ln -s a link");
@@ -185,19 +185,91 @@ fn patches_apply_with_git_in_a_row_and_three_way_whatever_their_bytes() {
     let turns = [("t1", "Edit\nline two"), ("t2", "Nothing"), ("t3", "改一下")]
         .map(|(key, subject)| json!({ "key": key, "subject": subject }));
     let exported = host.call("exportPatches", json!({ "session": "s", "turns": turns, "to": "../patches" }));
-    assert_eq!(exported["files"], json!(["0001-Edit-line-two.patch", "0002-改一下.patch"]));
+    assert_eq!(
+        exported["files"],
+        json!(["0001-Edit-line-two.patch", "0002-Edits-between-turns.patch", "0003-改一下.patch"])
+    );
     let moved_on = "cd ../other; sed -i 4s/.*/four/ a; git commit -qam moved";
     let log = sandbox
-        .sh(&format!("{moved_on}; git am -q --3way ../patches/* >&2; git log -2 --format=%s; sed -i 4s/.*/4/ a"));
-    assert_eq!(log, "改一下\nEdit line two\n");
+        .sh(&format!("{moved_on}; git am -q --3way ../patches/* >&2; git log -3 --format=%s; sed -i 4s/.*/4/ a"));
+    assert_eq!(log, "改一下\nEdits between turns\nEdit line two\n");
     let files =
         |root| read_tree(root).into_iter().filter(|(path, _)| !path.starts_with(".git") && !path.starts_with(".env"));
     assert!(files(&sandbox.top.join("other")).eq(files(&sandbox.root)));
 
     let patch = host.call("patch", json!({ "session": "s", "from": "t1", "to": end, "paths": [{ "path": "a" }] }));
     sandbox.write("../one.patch", BASE64_STANDARD.decode(text(&patch["base64"])).unwrap());
-    let applied = sandbox.sh("cd ../other; git reset -q --hard HEAD~2; git apply --3way ../one.patch; grep '[a-z]' a");
-    assert_eq!(applied, "two\nfour\nmine\n");
+    let applied = sandbox.sh("cd ../other; git reset -q --hard HEAD~3; git apply --3way ../one.patch; grep '[a-z]' a");
+    assert_eq!(applied, "two\nfour\n");
+}
+
+#[test]
+fn a_turns_patch_has_its_own_changes_and_the_users_only_where_it_needs_them() {
+    let sandbox = Sandbox::with(
+        "git init -q; seq 30 | tee a b gone > spot; mkdir d; echo 1 > d/f; git add .; git commit -qm one; git clone -q . ../other",
+    );
+    let mut host = sandbox.host();
+    turn(&mut host, &sandbox, "t1", "sed -i 1s/.*/agent/ a");
+    sandbox.sh("echo PRIVATE | tee notes scratch >> gone; echo PRIVATE >> b; rm -r spot d");
+    host.turn("t2");
+    host.command(|| sandbox.sh("sed -i 2s/.*/agent/ a; rm scratch gone; mkdir spot; echo 1 | tee spot/f > d"));
+    sandbox.sh("sed -i 15s/.*/mine/ a; echo PRIVATE > meanwhile");
+    host.command(|| sandbox.sh("sed -i 30s/.*/agent/ a"));
+    host.end();
+
+    let turns = ["t1", "t2"].map(|key| json!({ "key": key, "subject": key }));
+    let exported = host.call("exportPatches", json!({ "session": "s", "turns": turns, "to": "../patches" }));
+    assert_eq!(exported["withheld"], 1);
+    assert!(!sandbox.sh("cat ../patches/*").contains("PRIVATE"));
+    assert_eq!(
+        sandbox.sh(
+            "cd ../other; git am -q ../patches/* >&2; git log -3 --reverse --format=%an --numstat --no-renames | xargs"
+        ),
+        "Agent 1 1 a Workspace 1 1 a 0 1 d/f 0 30 spot Agent 2 2 a 1 0 d 0 30 gone 1 0 spot/f\n"
+    );
+    assert_eq!(sandbox.read("../other/a"), sandbox.read("a"));
+
+    let diff =
+        |max_bytes| json!({ "session": "s", "turn": "t2", "first": [{ "path": "spot/f" }], "maxBytes": max_bytes });
+    assert!(!text(&host.call("turnDiff", diff(10_000))["text"]).contains("+mine"));
+    let short = host.call("turnDiff", diff(250));
+    assert!(text(&short["text"]).starts_with("diff --git a/spot/f"));
+    assert_eq!(
+        list(&short["omitted"]).iter().map(|file| text(&file["path"])).collect::<Vec<_>>(),
+        ["a", "d", "gone", "scratch"]
+    );
+}
+
+#[test]
+fn without_authors_a_turn_lasts_until_the_next() {
+    let sandbox = Sandbox::with("echo 1 > a");
+    sandbox.capture("t1");
+    sandbox.write("a", "2\n");
+    sandbox.capture("t2");
+    assert_eq!(sandbox.ok("export --session s --patches --to ../patches").paths("written").len(), 1);
+    assert!(sandbox.sh("cat ../patches/*").ends_with("-1\n+2\n"));
+}
+
+#[test]
+fn a_patch_counts_a_rename_once_and_has_an_ignored_file_only_if_the_user_names_it() {
+    let sandbox = Sandbox::with(
+        "git init -q; echo .env > .gitignore; seq 9 > old; mkdir dist; echo 1 | tee .env key dist/kept > dist/a; git add dist/kept",
+    );
+    let mut host = sandbox.host();
+    host.turn("t1");
+    host.command(|| sandbox.sh("mv old new; echo 2 | tee .env key dist/kept > dist/a"));
+    let end = host.end();
+    // Both rules are younger than the points.
+    sandbox.sh("echo dist/ >> .gitignore; echo key > .filesnapignore");
+    let mut counts = |mut request: Value| {
+        (request["session"], request["from"], request["to"]) = ("s".into(), "t1".into(), json!(end));
+        let patch = host.call("patch", request);
+        ["files", "withheld"].map(|field| patch[field].as_u64().unwrap())
+    };
+    let paths = json!([{ "path": ".env" }, { "path": "key" }]);
+    assert_eq!(counts(json!({})), [2, 3]);
+    assert_eq!(counts(json!({ "paths": paths })), [1, 1]);
+    assert_eq!(counts(json!({ "paths": paths, "isList": true })), [0, 2]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn git_ignored(host: &mut Host) -> Vec<String> {
 }
 
 #[test]
-fn braces_are_plain_characters_as_they_are_to_git() {
+fn braces_are_plain_characters_to_git_and_also_list_choices_in_an_exclusion() {
     let sandbox = Sandbox::with("git init -q");
     let mut host = sandbox.host();
     host.turn("t1");
@@ -32,24 +32,70 @@ fn braces_are_plain_characters_as_they_are_to_git() {
         assert!(!expected.is_empty());
         assert_eq!(git_ignored(&mut host), expected, "{rule} in .gitignore");
 
+        let choices = match rule {
+            "{a,b}" => &["a", "b"][..],
+            "*.{js,ts}" => &["x.js"],
+            _ => &[],
+        };
+        let expected = expected.iter().map(String::as_str).chain(choices.iter().copied()).sorted().collect_vec();
         sandbox.sh("mv .gitignore .filesnapignore");
         let deleted = host.exact("t1").ticked();
         let spared = NAMES.into_iter().filter(|name| !deleted.iter().any(|path| path == name)).sorted();
         assert_eq!(spared.collect_vec(), expected, "{rule} in .filesnapignore");
+        sandbox.write(".filesnapignore", "");
+        host.exact("t1");
         sandbox.sh("rm .filesnapignore");
     }
 }
 
 #[test]
-fn a_folder_with_braces_in_its_name_is_kept_out_and_a_rule_that_lists_choices_gets_a_warning() {
-    let sandbox =
-        Sandbox::with("mkdir '{{name}}'; echo SECRET-MARKER > '{{name}}/k'; echo '{{name}}/' > .filesnapignore");
+fn every_reading_of_a_rule_with_braces_is_kept_out_and_nothing_else() {
+    let sandbox = Sandbox::with("");
+    sandbox.write(".filesnapignore", "{{name}}/\n.env{,.local}\n{a,b/{c,d}}.{pem,key}\n{!x,y}\n*.log\n!{one,two}.log");
+    let secret = ["{{name}}/k", ".env", ".env.local", ".env{,.local}", "a.pem", "b/d.key", "!x", "three.log"];
+    let held = ["name/k", ".env.example", "b.pem", "x", "one.log"];
+    secret.iter().for_each(|path| sandbox.write(path, "SECRET-MARKER"));
+    held.iter().for_each(|path| sandbox.write(path, "held"));
     sandbox.capture("t1");
     assert!(!sandbox.stores("SECRET-MARKER"));
-    let warns = || sandbox.ok("doctor").events("finding").any(|finding| finding["code"] == "ignore-braces");
-    assert!(!warns());
-    sandbox.write(".filesnapignore", "*.{key,pem}");
-    assert!(warns());
+    assert_eq!(sandbox.ok("export --turn t1 --to ../copy").last()["written"], held.len() + 1);
+
+    sandbox.write(".filesnapignore", "{a,b}".repeat(40));
+    sandbox.run("capture --session s --turn t2").refuses("bad-ignore-file");
+}
+
+#[test]
+fn rules_outlast_their_file_until_an_empty_one_lifts_them() {
+    let sandbox = Sandbox::with("echo .env > .filesnapignore; echo SECRET-MARKER > .env; echo 1 > a");
+    let says_missing = || sandbox.ok("status").events("rules").count() == 1;
+    sandbox.capture("t1");
+    assert!(!says_missing());
+    sandbox.sh("rm .filesnapignore");
+    sandbox.ok("delete --session s");
+    sandbox.capture("t2");
+    assert_eq!(sandbox.ok("declare --session s --turn t2 --path .env").paths("ignored"), [".env"]);
+    assert!(says_missing());
+
+    sandbox.host().call("exclude", json!({ "path": "{a,b}" }));
+    assert_eq!(sandbox.read(".filesnapignore"), ".env\n/\\{a,b}\n");
+    sandbox.capture("t3");
+    assert!(!sandbox.stores("SECRET-MARKER"));
+
+    sandbox.write(".filesnapignore", "");
+    sandbox.capture("t4");
+    assert!(sandbox.stores("SECRET-MARKER"));
+    sandbox.sh("rm .filesnapignore");
+    assert!(!says_missing());
+}
+
+#[test]
+fn lifting_a_purge_says_if_something_else_keeps_the_file_out() {
+    let sandbox = Sandbox::with("echo 1 | tee a b c.pem");
+    sandbox.capture("t1");
+    ["a", "b", "c.pem"].iter().for_each(|path| _ = sandbox.ok(&format!("purge --path {path}")));
+    sandbox.write(".filesnapignore", "b\n*.pem");
+    let lift = |path| sandbox.ok(&format!("purge --lift --path {path}")).last()["stillExcluded"] == true;
+    assert_eq!(["a", "b", "c.pem"].map(lift), [false, true, true]);
 }
 
 #[test]

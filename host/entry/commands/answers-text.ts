@@ -42,14 +42,25 @@ export const exported = ({ path, written, failed, unprotected }: ExportedPoint):
   ...(unprotected > 0 ? [words.lacks(count(unprotected, 'unprotected path'))] : []),
 ]
 
-export const patches = ({ path, files }: ExportedPatches): string[] =>
-  files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]
+export const patches = ({ path, files, withheld }: ExportedPatches): string[] => [
+  ...(files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]),
+  ...(withheld > 0 ? [words.notExported(count(withheld, 'file'))] : []),
+]
 
-export function patch({ files, isCut }: Omit<Patch, 'base64'>, bytes: Buffer | undefined, headless: boolean): string[] {
-  const cut = isCut ? [words.cut] : []
-  if (files === 0) return isCut ? cut : [words.noDifference]
-  if (!bytes) return [words.patchOf(count(files, 'file')), ...cut]
+const missingFromPatch = ({ withheld, isCut }: Omit<Patch, 'base64'>): string[] => [
+  ...(withheld > 0 ? [words.withheld(count(withheld, 'file'))] : []),
+  ...(isCut ? [words.cut] : []),
+]
+
+export function patch(value: Omit<Patch, 'base64'>, bytes: Buffer | undefined, headless: boolean): string[] {
+  const missing = missingFromPatch(value)
+  if (value.files === 0) return missing.length > 0 ? missing : [words.noDifference]
+  if (!bytes) return [words.patchOf(count(value.files, 'file')), ...missing]
   const lines = bytes.toString('utf8').replace(/\n$/, '').split('\n')
-  if (headless || lines.length <= MAX_PATCH_LINES) return [...lines, ...cut]
-  return [...lines.slice(0, MAX_PATCH_LINES), words.moreLines(count(lines.length - MAX_PATCH_LINES, 'more line'))]
+  if (headless || lines.length <= MAX_PATCH_LINES) return [...lines, ...missing]
+  return [
+    ...lines.slice(0, MAX_PATCH_LINES),
+    words.moreLines(count(lines.length - MAX_PATCH_LINES, 'more line')),
+    ...missing,
+  ]
 }

@@ -74,8 +74,8 @@ export async function purge(
   const path = /[*?]/.test(typed) ? typed : wirePath(header.workspace, typed)
   if (path === '') throw refuse('purge-of-everything')
   if (flags.lift) {
-    await operations.run(header, 'lift', { path })
-    return { value: null, lines: () => text.lifted(path) }
+    const value = await operations.run(header, 'lift', { path })
+    return { value, lines: () => text.lifted(path, value) }
   }
   const asks = !headless && !flags.force && !flags['dry-run']
   const dryRun = asks || flags['dry-run']

@@ -1,6 +1,6 @@
 // The answers about the store, as lines.
 import { linesToCover } from '../../../shared/advice.ts'
-import type { Finding, Health, Removal, SessionUsage, Status } from '../../../shared/store.ts'
+import type { Finding, Health, Lifted, Removal, SessionUsage, Status } from '../../../shared/store.ts'
 import { aside, count, labelled, listed, sentences } from '../../../shared/text/format.ts'
 import { translate, wordRefusal } from '../../../shared/text/wording.ts'
 import { amountAndSize, leftSection, names, quoted, section, size, titleColumn } from './format.ts'
@@ -33,6 +33,7 @@ export function status(all: Status): string[] {
       others.map(({ path, diskBytes, missing }) => `${path}  ${size(diskBytes)}${aside(missing && words.folderGone)}`),
     ),
     ...section(words.keptOut, names(purged)),
+    ...(all.rulesOutlastFile ? [words.rulesOutlastFile] : []),
     ...leftSection(words.unprotected, coverage.unprotected, coverage.unprotectedCount),
     ...oversized(all),
   ]
@@ -96,4 +97,6 @@ export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRu
 
 export const proposedPurge = (forecast: Removal): string[] => [words.confirmPurge, ...removal(forecast, 'purge', true)]
 
-export const lifted = (path: string): string[] => [words.lifted(path)]
+export const lifted = (path: string, { stillExcluded }: Lifted): string[] => [
+  (stillExcluded ? words.stillExcluded : words.lifted)(path),
+]

@@ -12,6 +12,15 @@ export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent():
   const written = comments.written.value
   if (written.length === 0) return null
   const places = written.map(({ path, line }) => `${visibleName(baseName(path))}:${line}`).join(', ')
+
+  async function send(): Promise<void> {
+    const answer = await app.host.call('quotable', { session, paths: written.map(({ path }) => ({ path })) })
+    // A second click may have come first.
+    if (comments.written.peek().length === 0) return
+    app.addToComposer(session, comments.takePrompt(answer.ok ? answer.value.map(({ path }) => path) : []))
+    onSent()
+  }
+
   return (
     <div class="review-comments">
       <Icon name="comment" size={14} />
@@ -19,14 +28,7 @@ export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent():
       <span class="muted truncate" title={places}>
         {places}
       </span>
-      <Button
-        small
-        variant="primary"
-        onClick={() => {
-          app.addToComposer(session, comments.takePrompt())
-          onSent()
-        }}
-      >
+      <Button small variant="primary" onClick={() => void send()}>
         {text.toComposer}
       </Button>
     </div>

@@ -43,9 +43,12 @@ export function PatchButtons({ review, span }: { review: ReviewProps; span: Span
       // To the host, no paths means all of them.
       if (paths?.length === 0) return text.emptyPatch
       const patch = await fetchPatch(review, { from: span.from, to: span.to, paths }, signal)
-      if (patch.files === 0) return patch.isCut ? text.cut : text.emptyPatch
-      const outcome = await deliver(patch, patchName(review.labels))
-      return patch.isCut ? `${outcome} ${text.cut}` : outcome
+      const missing = [
+        ...(patch.withheld > 0 ? [text.withheld(patch.withheld)] : []),
+        ...(patch.isCut ? [text.cut] : []),
+      ]
+      if (patch.files === 0) return missing.join(' ') || text.emptyPatch
+      return [await deliver(patch, patchName(review.labels)), ...missing].join(' ')
     })
   }
 

@@ -68,12 +68,16 @@ export class Comments {
     this.#list.update((comments) => without(comments, removed))
   }
 
-  /** Takes the written comments out, as one prompt. */
-  takePrompt(): string {
+  /** Takes the written comments out, as one prompt. A line of any other file than these is named, and not quoted. */
+  takePrompt(quotable: readonly string[]): string {
     const comments = this.written.peek()
     this.remove(...comments)
     const paragraphs = comments.map(({ path, line, label, quote, note }) =>
-      [`${visibleName(path)}:${line} (${label})`, `> ${quote.trim()}`, note.trim()].join('\n'),
+      [
+        `${visibleName(path)}:${line} (${label})`,
+        ...(quotable.includes(path) ? [`> ${quote.trim()}`] : []),
+        note.trim(),
+      ].join('\n'),
     )
     return [text.promptOpening, ...paragraphs].join('\n\n')
   }

@@ -7,6 +7,8 @@ import type { ReviewProps, Span } from '../props.ts'
 export interface Patch {
   bytes: Bytes
   files: number
+  /** How many git-ignored or excluded files are left out. */
+  withheld: number
   /** Some files did not fit. */
   isCut: boolean
 }
@@ -22,7 +24,7 @@ export async function fetchPatch(
   request: Span & { paths?: WirePath[] },
   signal: AbortSignal,
 ): Promise<Patch> {
-  const { base64, ...facts } = unwrap(await app.host.call('patch', { session, ...request }, signal))
+  const { base64, ...facts } = unwrap(await app.host.call('patch', { session, ...request, isList: true }, signal))
   const binary = atob(base64)
   const bytes = new Uint8Array(binary.length)
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index)

@@ -42,7 +42,7 @@ test('ticks last for the page where storage is full or damaged', () => {
   expect(entries.map((entry) => viewed.has(entry))).toEqual([true, true])
 })
 
-test('comments of several files and versions make one prompt, in order, and are then gone', () => {
+test('comments of several files and versions make one prompt, in order, quote only what may be, and are then gone', () => {
   const typed = new Comments('s')
   function comment(version, line, quote, note) {
     typed.open(version, line, quote)
@@ -61,8 +61,8 @@ test('comments of several files and versions make one prompt, in order, and are 
   const comments = new Comments('s')
   expect(comments.on(newer).map(({ line }) => line)).toEqual([10])
   expect(new Comments('another').written.value).toEqual([])
-  expect(comments.takePrompt().split('\n\n').slice(1)).toEqual([
-    'a.js:1 (After turn 2)\n> let a\nUse const.',
+  expect(comments.takePrompt(['src/b.js']).split('\n\n').slice(1)).toEqual([
+    'a.js:1 (After turn 2)\nUse const.',
     'src/b.js:9 (Before turn 2)\n> check()\nBring this back.',
     'src/b.js:10 (After turn 2)\n> return 1\nWhy one?\nUse the limit.',
   ])

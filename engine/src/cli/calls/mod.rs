@@ -28,12 +28,12 @@ use crate::ops::capture::{Capture, capture_with_start, fail_turn};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{Declaration, begin_activity, declare, settle};
 use crate::ops::engine::Engine;
-use crate::ops::export::{check_out_point, export_patches, export_point, make_patch};
+use crate::ops::export::{check_out_point, diff_of_turn, export_patches, export_point, make_patch, quotable};
 use crate::ops::leases::Lease;
 use crate::ops::maintenance::doctor::{check_health, mending_caches};
 use crate::ops::maintenance::evict::evict;
-use crate::ops::maintenance::exclude::exclude;
-use crate::ops::maintenance::purge::{lift, purge};
+use crate::ops::maintenance::exclude::{cover_again, exclude};
+use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
@@ -169,13 +169,17 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Checkout(check_out_point(workspace, point.as_deref(), &to, after.as_deref(), control)?)
         }
         Call::Export { point, to } => Answer::Export(export_point(workspace, &point, &to, control)?),
-        Call::Patch { session, from, to, paths } => Answer::Patch(make_patch(
+        Call::Patch { session, from, to, paths, is_list } => Answer::Patch(make_patch(
             workspace,
             &session,
             (from.as_deref(), to.as_deref()),
-            &paths.unwrap_or_default(),
+            (&paths.unwrap_or_default(), is_set(is_list)),
             control,
         )?),
+        Call::TurnDiff { session, turn, first, max_bytes } => {
+            Answer::TurnDiff(diff_of_turn(workspace, (&session, &turn), &first, max_bytes, control)?)
+        }
+        Call::Quotable { paths } => Answer::Quotable(quotable(workspace, paths, control)?),
         Call::ExportPatches { session, turns, to } => {
             Answer::ExportPatches(export_patches(workspace, &session, &turns, &to, control)?)
         }
@@ -261,7 +265,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Delete(delete_sessions(workspace, &sessions, is_set(dry_run), control)?)
         }
         Call::Exclude { path, path_bytes } => exclude(workspace, &path_of(path, path_bytes)?).map(Answer::Exclude)?,
-        Call::Lift { path, path_bytes } => lift(workspace, &path_of(path, path_bytes)?, control).map(Answer::Lift)?,
+        Call::Lift { path, path_bytes } => {
+            cover_again(workspace, &path_of(path, path_bytes)?, control).map(Answer::Lift)?
+        }
         Call::Evict {} => Answer::Evict(evict(workspace, control)?),
         Call::Purge { path, path_bytes, dry_run } => {
             Answer::Purge(purge(workspace, &path_of(path, path_bytes)?, is_set(dry_run), control)?)

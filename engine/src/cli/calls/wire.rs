@@ -22,8 +22,9 @@ use crate::model::plan::{Plan, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::{PlanKind, Report};
 use crate::model::session::{Lineage, NumberedSession, Running};
-use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn};
+use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn, TurnDiff};
 use crate::ops::maintenance::doctor::Health;
+use crate::ops::maintenance::exclude::Lifted;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::status::FullStatus;
 use crate::ops::reading::Pulse;
@@ -145,6 +146,20 @@ pub enum Call {
         from: Option<String>,
         to: Option<String>,
         paths: Option<Vec<TreePath>>,
+        /// `paths` are those of a list on show. The user did not name them, so git-ignored ones stay out.
+        is_list: Option<bool>,
+    },
+    /// What the agent did in a turn, for a prompt.
+    TurnDiff {
+        session: String,
+        turn: String,
+        /// The files that get their room before the others.
+        first: Vec<TreePath>,
+        max_bytes: usize,
+    },
+    /// Those of the paths whose lines a prompt may quote.
+    Quotable {
+        paths: Vec<TreePath>,
     },
     ExportPatches {
         session: String,
@@ -308,6 +323,8 @@ pub enum Answer {
     Checkout(CheckedOut),
     Export(ExportedPoint),
     Patch(Patch),
+    TurnDiff(TurnDiff),
+    Quotable(Vec<TreePath>),
     ExportPatches(ExportedPatches),
     Search(Vec<String>),
     Drift(Drift),
@@ -328,7 +345,7 @@ pub enum Answer {
     DeleteStore(Removal),
     Evict(Removal),
     Exclude(()),
-    Lift(()),
+    Lift(Lifted),
     Purge(Removal),
 }
 

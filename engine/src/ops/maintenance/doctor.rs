@@ -7,7 +7,6 @@ use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::disk::exclusions::IGNORE_FILE;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::path::TreePath;
@@ -152,16 +151,6 @@ fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &C
             missed.len()
         );
         health.add(Level::Warning, "watcher-missed", message, vec![]);
-    }
-    let patterns = workspace.exclusions().map(|rules| rules.patterns).unwrap_or_default();
-    let lists_choices = |rule: &&str| {
-        rule.split_once('{').and_then(|(_, rest)| rest.split_once('}')).is_some_and(|(inside, _)| inside.contains(','))
-    };
-    for rule in patterns.lines().filter(lists_choices) {
-        let message = format!(
-            "The rule {rule} in {IGNORE_FILE} matches only names that hold those braces, as in Git. Write one rule for each choice."
-        );
-        health.add(Level::Warning, "ignore-braces", message, vec![]);
     }
     let was_met = damage::remembered(&store.directory).is_some() || store.read(|db| db.has_known_damage())?;
     if verify || was_met { verify_all(workspace, health, control) } else { Ok(()) }

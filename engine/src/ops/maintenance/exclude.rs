@@ -1,16 +1,41 @@
-//! Adds a rule for one path to the workspace's ignore file.
+//! Keeps a path out of captures, or lets it in again.
 
 use std::fs;
 use std::io::Write;
 
 use bstr::ByteSlice;
+use serde::Serialize;
+use ts_rs::TS;
 
 use crate::disk::exclusions::IGNORE_FILE;
+use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::model::path::TreePath;
+use crate::model::path::{PathSet, TreePath};
+use crate::ops::maintenance::purge::lift;
 use crate::ops::workspace::Workspace;
 
-/// Does nothing if the path is excluded already.
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct Lifted {
+    /// The ignore file or another purge keeps out what this one took, or some of it.
+    pub still_excluded: bool,
+}
+
+pub fn cover_again(workspace: &Workspace, typed: &TreePath, control: &Control) -> Result<Lifted> {
+    let purged = || workspace.store.read(|db| db.purged());
+    let before = purged()?;
+    lift(workspace, typed, control)?;
+    let remaining: PathSet = purged()?.into_iter().map(|purged| purged.path).collect();
+    let mut lifted = before.iter().map(|purged| &purged.path).filter(|path| !remaining.contains(path));
+    // An ignore file that cannot be read stops every capture.
+    let still_excluded = workspace
+        .exclusions()
+        .ok()
+        .is_none_or(|rules| lifted.any(|path| rules.of(path, path.under(&workspace.root).is_dir()).is_some()));
+    Ok(Lifted { still_excluded })
+}
+
+/// Adds a rule to the ignore file. Does nothing if the path is excluded already.
 pub fn exclude(workspace: &Workspace, path: &TreePath) -> Result<()> {
     let (path, file) = (workspace.normalise(path), workspace.root.join(IGNORE_FILE));
     let refuse = |cause: &str| Err(Error::BadRequest(format!("{cause} Add a rule to {IGNORE_FILE} yourself.")));
@@ -23,13 +48,20 @@ pub fn exclude(workspace: &Workspace, path: &TreePath) -> Result<()> {
     if file.is_symlink() {
         return refuse("The ignore file is a link, and nothing is written through one.");
     }
-    if workspace.exclusions()?.of(&path, false).is_some() {
+    // A new file replaces the rules that have outlasted the old one, so it starts with them.
+    let earlier = workspace.patterns_without_file()?;
+    if earlier.is_empty() && workspace.exclusions()?.of(&path, false).is_some() {
         return Ok(());
     }
     let escape =
-        |character: char| if "\\*?[ ".contains(character) { format!("\\{character}") } else { character.into() };
-    let ends_mid_line = fs::read(&file).is_ok_and(|rules| rules.last().is_some_and(|&last| last != b'\n'));
-    let rule = format!("{}/{}\n", if ends_mid_line { "\n" } else { "" }, name.chars().map(escape).collect::<String>());
+        |character: char| if "\\*?[{ ".contains(character) { format!("\\{character}") } else { character.into() };
+    let ends_mid_line =
+        !earlier.is_empty() || fs::read(&file).is_ok_and(|rules| rules.last().is_some_and(|&last| last != b'\n'));
+    let rule = format!(
+        "{earlier}{}/{}\n",
+        if ends_mid_line { "\n" } else { "" },
+        name.chars().map(escape).collect::<String>()
+    );
     fs::File::options()
         .append(true)
         .create(true)

@@ -48,6 +48,8 @@ pub struct FullStatus {
     pub largest: Vec<LargeFile>,
     /// The paths and patterns that are kept out since they were purged.
     pub purged: Vec<TreePath>,
+    /// `.filesnapignore` is missing, and its last rules are still in force.
+    pub rules_outlast_file: bool,
     /// The largest of the files that are over `max_file_bytes`, with their sizes on disk.
     pub oversized: Vec<LargeFile>,
     pub repository: Option<RepositoryStatus>,
@@ -105,6 +107,7 @@ pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Contr
         co_holders: co_holders(&roots, &users),
         largest: largest_files(shares),
         purged: purged_rules(workspace)?,
+        rules_outlast_file: !workspace.patterns_without_file()?.is_empty(),
         damage: damage::remembered(&store.directory).map(|damage| damage.cause),
         repository: repository_status(workspace)?,
         max_file_bytes: workspace.settings.max_file_bytes,

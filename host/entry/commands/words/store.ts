@@ -57,6 +57,9 @@ export const words = defineText({
       "Nor does it reach what was committed to Git, which the store's copy of the repository holds too. If it was a secret, change it.",
     ],
     confirmPurge: 'Nothing is purged until you confirm in the dialog, or add --force.',
+    rulesOutlastFile: '.filesnapignore is missing, and its last rules still hold. An empty one lifts them.',
+    stillExcluded: (path: string) =>
+      `That purge is lifted, but .filesnapignore or another purge still keeps ${path} out.`,
     lifted: (path: string) => `Captures hold ${path} again. What was purged stays gone.`,
   },
   zh: {
@@ -112,6 +115,8 @@ export const words = defineText({
       '也不涉及已提交到 Git 的内容，存储中的仓库副本同样含有它们。如果是密钥，请更换。',
     ],
     confirmPurge: '在对话框中确认或加上 --force 之前，不会清除任何内容。',
+    rulesOutlastFile: '.filesnapignore 不见了，它最后的规则仍然有效。新建一个空的同名文件即可解除。',
+    stillExcluded: (path) => `已解除这次清除，但 .filesnapignore 或另一次清除仍将 ${path} 排除在外。`,
     lifted: (path) => `今后会重新记录 ${path}。已清除的内容不会恢复。`,
   },
 })

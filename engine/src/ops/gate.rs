@@ -1,0 +1,152 @@
+//! The one way by which stored content leaves: in a patch, an export or a prompt.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use crate::disk::exclusions::Exclusions;
+use crate::disk::git::{Repositories, Scope};
+use crate::history::changes::History;
+use crate::history::merge::merge;
+use crate::model::author::{Author, Doubt, FileVersion};
+use crate::model::change::FileChange;
+use crate::model::control::Control;
+use crate::model::error::Result;
+use crate::model::path::{PathSet, TreePath};
+use crate::model::point::Point;
+use crate::model::state::State;
+use crate::ops::maintenance::quotations::storable;
+use crate::ops::workspace::{Locked, Workspace};
+
+/// It goes by the rules of today, since a point may be older than a rule.
+pub struct Gate<'a> {
+    workspace: &'a Workspace,
+    control: &'a Control,
+    exclusions: Exclusions,
+    repositories: Repositories,
+    /// For each directory, Git's rules in it and whether Git ignores the directory itself.
+    scopes: HashMap<PathBuf, (Scope, bool)>,
+    named: &'a [TreePath],
+    /// Keeps gc away from the files that a merge has stored.
+    locked: Option<Locked<'a>>,
+    /// The files that were turned away as git-ignored, excluded or purged.
+    pub private: PathSet,
+    /// The files that were turned away since only others had changed them.
+    pub by_others: PathSet,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(workspace: &'a Workspace, control: &'a Control) -> Result<Self> {
+        Ok(Self {
+            workspace,
+            control,
+            exclusions: workspace.exclusions()?,
+            repositories: Repositories::default(),
+            scopes: HashMap::new(),
+            named: &[],
+            locked: None,
+            private: PathSet::new(),
+            by_others: PathSet::new(),
+        })
+    }
+
+    /// The user typed these paths. One that is a git-ignored file passes, as with `git add --force`.
+    pub fn naming(self, named: &'a [TreePath]) -> Self {
+        Self { named, ..self }
+    }
+
+    /// Excluded or purged. Not even a copy of a whole point has such a path.
+    pub fn keeps_out(&self, path: &TreePath, is_directory: bool) -> bool {
+        self.exclusions.of(path, is_directory).is_some()
+    }
+
+    pub fn admits(&mut self, path: &TreePath, was_git_ignored: bool) -> bool {
+        let is_private = path.is_outside()
+            || self.keeps_out(path, false)
+            || (!self.named.contains(path) && (was_git_ignored || self.is_git_ignored(path)));
+        if is_private {
+            self.private.insert(path.clone());
+        }
+        !is_private
+    }
+
+    /// Whether a patch can hold the change, and may.
+    pub fn passes(&mut self, file: &FileChange) -> bool {
+        file.shows_in_git() && !file.path.is_outside() && self.admits(&file.path, file.git_ignored)
+    }
+
+    /// The prompt, or nothing if it gives a purged file away.
+    pub fn title<'p>(&self, prompt: &'p str) -> Result<&'p str> {
+        Ok(if storable(self.workspace, prompt)? == prompt { prompt } else { "" })
+    }
+
+    /// What the agent changed from the first point of a turn to its last, without what others did meanwhile.
+    pub fn work_of_turn(&mut self, history: &History, first: &Point, last: &Point) -> Result<Vec<FileChange>> {
+        let is_own = |version: &FileVersion| match &version.author {
+            // The turn's commands ran, though no capture proves which of them wrote.
+            Author::Unknown { doubt } => matches!(doubt, Doubt::NoCapture | Doubt::Overlap),
+            author => author.agent().is_some_and(|(_, turn)| turn == first.place.turn.as_deref()),
+        };
+        let (store, mut files) = (&self.workspace.store, Vec::new());
+        for (path, versions) in history.changes(first.seq, Some(last.seq), None)?.0 {
+            let own: Vec<_> = versions.iter().filter(|version| is_own(version)).collect();
+            let Some(latest) = own.last() else {
+                let whole =
+                    FileChange::new(path, versions[0].before.clone(), versions[versions.len() - 1].after.clone());
+                self.by_others.extend(whole.shows_in_git().then_some(whole.path));
+                continue;
+            };
+            let git_ignored = store.entry(first.tree, &path)?.git_ignored || store.entry(last.tree, &path)?.git_ignored;
+            let file = FileChange { git_ignored, ..FileChange::new(path, self.without(&own)?, latest.after.clone()) };
+            if self.passes(&file) {
+                files.push(file);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The file after the last of these changes, with all of them taken back, so that what others did between two of
+    /// them is on both sides. Where lines collide, it is the file before the first.
+    fn without(&mut self, changes: &[&FileVersion]) -> Result<State> {
+        let mut state = changes[changes.len() - 1].after.clone();
+        for FileVersion { before, after, .. } in changes.iter().rev() {
+            if state != *after && self.locked.is_none() {
+                self.locked = Some(self.workspace.lock(self.control)?);
+            }
+            match merge(&self.workspace.store, after, &state, before, None)? {
+                Ok(merged) => state = merged,
+                Err(_) => return Ok(changes[0].before.clone()),
+            }
+        }
+        Ok(state)
+    }
+
+    fn is_git_ignored(&mut self, path: &TreePath) -> bool {
+        let file = path.under(&self.workspace.root);
+        let Some(directory) = file.parent().filter(|directory| directory.starts_with(&self.workspace.root)) else {
+            return false;
+        };
+        let (scope, is_in_ignored) = self.scope_of(directory);
+        (is_in_ignored || scope.ignores(&file, false)) && !scope.tracks(path, false)
+    }
+
+    fn scope_of(&mut self, directory: &Path) -> (Scope, bool) {
+        if let Some(known) = self.scopes.get(directory) {
+            return known.clone();
+        }
+        let root = &self.workspace.root;
+        let (mut scope, is_ignored) = match directory.parent().filter(|_| directory != root) {
+            Some(parent) => {
+                let (scope, is_in_ignored) = self.scope_of(parent);
+                let is_ignored = is_in_ignored || scope.ignores(directory, true);
+                (scope, is_ignored)
+            }
+            None => (Scope::around(root, &self.exclusions, &self.repositories), false),
+        };
+        if directory.join(".git").exists() {
+            scope.enter_repository(directory, root, &self.repositories);
+        }
+        scope.add_gitignore(directory);
+        self.scopes.insert(directory.to_owned(), (scope.clone(), is_ignored));
+        (scope, is_ignored)
+    }
+}
