@@ -53,8 +53,13 @@ impl Exclusions {
         if is_version_control(path.name()) {
             return Some(Reason::VersionControl);
         }
+        self.by_rules(path, is_directory)
+    }
+
+    /// The same for a path that may be in a repository.
+    pub fn by_rules(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
         self.fixed_over(path)
-            .or_else(|| self.purged_patterns.as_ref()?.of_entry(path, is_directory).and(Some(Reason::Purged)))
+            .or_else(|| self.purged_patterns.as_ref()?.by_rules(path, is_directory).and(Some(Reason::Purged)))
             .or_else(|| self.matches(&path.bytes().to_path_lossy(), is_directory).then_some(Reason::Excluded))
     }
 

@@ -70,8 +70,7 @@ impl Layout {
     }
 
     pub fn hash_kind(&self) -> gix_hash::Kind {
-        let is_sha256 = read_text(&self.common.join("config")).contains_str("objectformat = sha256");
-        if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 }
+        hash_kind_of(&self.common)
     }
 
     pub fn index(&self) -> Option<gix_index::File> {
@@ -84,6 +83,11 @@ impl Layout {
         let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
         [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
     }
+}
+
+pub fn hash_kind_of(repository: &Path) -> gix_hash::Kind {
+    let is_sha256 = read_text(&repository.join("config")).to_ascii_lowercase().contains_str("objectformat = sha256");
+    if is_sha256 { gix_hash::Kind::Sha256 } else { gix_hash::Kind::Sha1 }
 }
 
 /// Whether the directory has the shape of a repository, or of a linked work tree's part of one, whatever it is called.

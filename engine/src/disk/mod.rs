@@ -11,6 +11,7 @@ pub mod open_files;
 pub mod patterns;
 pub mod platform;
 pub mod references;
+pub mod reftable;
 pub mod repository_copy;
 pub mod scan;
 pub mod spots;

@@ -2,33 +2,41 @@
 
 use std::path::Path;
 
+use bstr::BStr;
 use gix_ref::Target;
 
 use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::reftable::{self, Table};
 use crate::model::git::{Head, HeadState};
 
 pub struct References {
     store: gix_ref::file::Store,
-    /// They are in a format that gix does not read.
-    is_reftable: bool,
+    /// With reftable, which gix does not read: the work tree's own references, and the shared ones. The inner `None` is
+    /// for tables that cannot be read.
+    tables: Option<Option<(Option<Table>, Table)>>,
 }
 
 impl References {
     /// `None` outside a repository.
     pub fn around(root: &Path) -> Option<Self> {
         let layout = Layout::of(enclosing_top(root)?);
-        let (is_reftable, hash) = (layout.common.join("reftable").is_dir(), layout.hash_kind());
+        let hash = layout.hash_kind();
+        let table_in = |directory: &Path| Table::read(&directory.join("reftable"), hash);
+        let tables = layout.common.join("reftable").is_dir().then(|| {
+            let own = if layout.own == layout.common { None } else { Some(table_in(&layout.own)?) };
+            Some((own, table_in(&layout.common)?))
+        });
         let store = if layout.own == layout.common {
             gix_ref::file::Store::at(layout.own, hash)
         } else {
             gix_ref::file::Store::for_linked_worktree(layout.own, layout.common, hash)
         };
-        Some(Self { store, is_reftable })
+        Some(Self { store, tables })
     }
 
     pub fn head(&self) -> Head {
         let read = || {
-            let (branch, commit) = match self.store.find("HEAD").ok().filter(|_| !self.is_reftable)?.target {
+            let (branch, commit) = match self.find("HEAD")?? {
                 Target::Object(commit) => (None, Some(commit.to_string())),
                 Target::Symbolic(name) => (Some(name.shorten().to_string()), self.commit_of(&name.to_string())?),
             };
@@ -40,7 +48,7 @@ impl References {
     /// A rebase, a merge or the like is waiting to be finished, and moving HEAD would not end it.
     pub fn is_in_mid_operation(&self) -> bool {
         let signs = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"];
-        signs.iter().any(|name| self.store.git_dir().join(name).exists())
+        signs.iter().any(|name| self.store.git_dir().join(name).exists() || self.find(name).flatten().is_some())
     }
 
     pub fn is_branch_at(&self, branch: &str, commit: &str) -> bool {
@@ -51,16 +59,30 @@ impl References {
         self.commit_of(&format!("refs/heads/{branch}")) != Some(None)
     }
 
-    /// `None` if it cannot be read, and `Some(None)` if there is no such reference.
     fn commit_of(&self, name: &str) -> Option<Option<String>> {
-        match self.store.try_find(name).ok()? {
-            Some(reference) => Some(Some(reference.target.try_id()?.to_string())),
+        match self.find(name)? {
+            Some(target) => Some(Some(target.try_id()?.to_string())),
             None => Some(None),
         }
     }
 
+    /// `None` if it cannot be read, and `Some(None)` if there is no such reference.
+    fn find(&self, name: &str) -> Option<Option<Target>> {
+        let Some(tables) = &self.tables else { return Some(self.store.try_find(name).ok()?.map(|found| found.target)) };
+        let (own, shared) = tables.as_ref()?;
+        let table = own.as_ref().filter(|_| !name.starts_with("refs/")).unwrap_or(shared);
+        Some(match table.references.get(name.as_bytes()) {
+            Some(reftable::Target::Object(id)) => Some(Target::Object(*id)),
+            Some(reftable::Target::Symbolic(other)) => Some(Target::Symbolic(BStr::new(other).try_into().ok()?)),
+            None => None,
+        })
+    }
+
     /// The commit of each entry in the stash.
     pub fn stashes(&self) -> Vec<String> {
+        if let Some(Some((_, shared))) = &self.tables {
+            return shared.log_of("refs/stash").rev().map(|entry| entry.new.to_string()).collect();
+        }
         let mut buffer = Vec::new();
         let log = self.store.reflog_iter("refs/stash", &mut buffer).ok().flatten();
         log.into_iter().flatten().flatten().map(|line| line.new_oid.to_string()).collect()

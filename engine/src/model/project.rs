@@ -15,13 +15,15 @@ pub struct Identity {
     pub born: Option<i64>,
 }
 
-/// What a point that starts or ends a turn records of the project besides its files.
+/// What a point records of the project besides its files. A step's point records it only if Git has changed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Project {
     pub folder: Option<Identity>,
     /// Of the `.git` in that folder.
     pub git: Option<Identity>,
     pub copy: Result<RepositoryCopy, NotHeld>,
+    /// The repository and the rules that led to `copy`. While they are the same, so is that.
+    pub fingerprint: Option<Hash>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -30,6 +32,19 @@ pub struct RepositoryCopy {
     pub bytes: u64,
     /// When reading it began, by the files' clock.
     pub began: i64,
+    /// Of the `.git` directory. Store format 2 has neither this nor the next.
+    pub mode: Option<u32>,
+    /// The same in all copies of one repository, also after it was moved or brought back.
+    pub lineage: Option<u64>,
+    /// Its branches lead to something that it lacks.
+    #[serde(default)]
+    pub is_damaged: bool,
+}
+
+impl Project {
+    pub fn lineage(&self) -> Option<u64> {
+        self.copy.ok()?.lineage.or(Some(self.git?.inode))
+    }
 }
 
 /// Why a point has no copy of the repository.
@@ -39,8 +54,15 @@ pub enum NotHeld {
     /// The budget is 0.
     Off,
     TooLarge,
-    /// Git kept repacking it, or a part is missing or could not be read.
+    /// Git kept repacking it, or a part could not be read.
     Changing,
+    /// A part is missing.
+    Damaged,
+    LowDisk,
+    /// A rule excludes it, or a part that it cannot do without.
+    Excluded,
+    /// A purged path is in its commits.
+    Purged,
     /// It is not the workspace's own `.git` directory: the workspace is a linked work tree, or lies below the top.
     Elsewhere,
     NotYet,
@@ -58,8 +80,12 @@ pub struct RepositoryStatus {
 }
 
 /// The repository is gone, and this point's copy of it can come back.
+#[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct RepositoryOffer {
     pub point: String,
     pub at: i64,
+    /// Another is in its place, which would be kept whole in `.git/replaced`.
+    #[ts(optional)]
+    pub replaces: Option<bool>,
 }

@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::point::{Place, Point, PointKind, StepPhase};
 use crate::model::state::Unprotected;
+use crate::ops::maintenance::copies::upgrade_copies;
 use crate::ops::maintenance::quotations::hide_telling_commands;
 use crate::ops::repository::look_at_project;
 use crate::ops::workspace::Workspace;
@@ -87,6 +88,10 @@ pub fn capture_with_start(
         }
         db.declared_paths(&family)
     })?;
+    if place.kind != PointKind::Step {
+        // The next turn tries again, and this one needs its point.
+        let _ = upgrade_copies(&locked);
+    }
     let snapshot = locked.scan(&Scan {
         named,
         walk: *walk,
@@ -94,7 +99,8 @@ pub fn capture_with_start(
         min_free_bytes: workspace.settings.min_free_bytes,
         ..Scan::default()
     })?;
-    let project = (place.kind != PointKind::Step).then(|| look_at_project(&locked)).transpose()?;
+    let (project, is_known) = look_at_project(&locked, &snapshot.exclusions)?;
+    let project = (place.kind != PointKind::Step || !is_known).then_some(project);
     let point = workspace.store.write("capture.commit", |db| {
         db.register(&place.session, parent.as_deref())?;
         if start.is_some() {

@@ -1,20 +1,29 @@
 //! Holds a copy of the workspace's repository, and brings it back when it is gone. An existing one is never changed.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::disk::export::write_tree;
+use gix_hash::ObjectId;
+use itertools::Itertools;
+
+use crate::disk::exclusions::Exclusions;
+use crate::disk::export::{create_directory, refuse_unless_empty, write_tree};
 use crate::disk::git::enclosing_top;
 use crate::disk::identity::identity_at;
-use crate::disk::references::References;
-use crate::disk::repository_copy::Copier;
-use crate::history::lines::split_lines;
+use crate::disk::platform;
+use crate::disk::repository_copy::copier::Copier;
+use crate::disk::repository_copy::files::{Files, Role, Rules, fingerprint};
+use crate::disk::repository_copy::manifest::{MANIFEST, Summary};
+use crate::disk::repository_copy::objects::Objects;
+use crate::disk::spots::Disk;
 use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::model::hash::Hash;
+use crate::model::fresh::fresh_id;
+use crate::model::path::TreePath;
 use crate::model::point::Point;
-use crate::model::project::{Identity, NotHeld, Project, RepositoryCopy, RepositoryOffer, RepositoryStatus};
+use crate::model::project::{NotHeld, Project, RepositoryCopy, RepositoryOffer, RepositoryStatus};
 use crate::model::restore::FailedPath;
 use crate::ops::workspace::{Locked, Workspace};
 use crate::store::sink::Sink;
@@ -22,44 +31,50 @@ use crate::store::{Store, faults};
 
 /// Scans pass over this name, so a copy that a kill left half-written never enters a point.
 const STAGING: &str = ".filesnap-0000000000000000-0.tmp";
+/// In a repository that came back, where the ones that had taken its place are kept.
+const REPLACED: &str = "replaced";
+const PRIVATE: u32 = 0o700;
 
-/// Stores a copy of the repository. Nothing that goes wrong with that keeps a turn from its point.
+/// Stores a copy of the repository. Nothing that goes wrong with that keeps a turn from its point. Also returns whether
+/// the latest point says the same.
 #[tracing::instrument(skip_all)]
-pub fn look_at_project(locked: &Locked) -> Result<Project> {
-    let root = &locked.workspace.root;
+pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Project, bool)> {
+    let Workspace { root, store, max_repository_bytes, .. } = locked.workspace;
     let (folder, git) = (identity_at(root), identity_at(&root.join(".git")));
     locked.claim_folder()?;
-    let copy = match why_not_held(locked.workspace).map_or_else(|| copy_repository(locked, git), |why| Ok(Err(why))) {
+    let (latest, is_store_damaged) = store.read(|db| Ok((db.project_at(i64::MAX)?, db.has_damaged_objects()?)))?;
+    let latest = latest.filter(|latest| (latest.folder, latest.git) == (folder, git) && !is_store_damaged);
+    if let Some(why) = why_not_held(locked.workspace, exclusions) {
+        let is_known = latest.is_some_and(|latest| latest.copy.err() == Some(why));
+        return Ok((Project { folder, git, copy: Err(why), fingerprint: None }, is_known));
+    }
+    let terms = exclusions.digest.then(&max_repository_bytes.to_le_bytes());
+    let fingerprint = fingerprint(&root.join(".git"), Role::Top, platform::file_clock(), terms);
+    if let Some(latest) = latest.filter(|latest| fingerprint.is_some() && latest.fingerprint == fingerprint) {
+        return Ok((latest, true));
+    }
+    let copy = match copy_repository(locked, exclusions, is_store_damaged) {
         Err(Error::Cancelled) => return Err(Error::Cancelled),
+        Err(Error::LowDisk { .. }) => Err(NotHeld::LowDisk),
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::StorageFull => Err(NotHeld::LowDisk),
         copy => copy.unwrap_or(Err(NotHeld::Changing)),
     };
-    Ok(Project { folder, git, copy })
+    // These can end without a change that the fingerprint would show.
+    let lasts = !matches!(copy, Err(NotHeld::Changing | NotHeld::LowDisk));
+    Ok((Project { folder, git, copy, fingerprint: fingerprint.filter(|_| lasts) }, false))
 }
 
-fn why_not_held(workspace: &Workspace) -> Option<NotHeld> {
+fn why_not_held(workspace: &Workspace, exclusions: &Exclusions) -> Option<NotHeld> {
     let git = workspace.root.join(".git");
     if workspace.max_repository_bytes == 0 {
         Some(NotHeld::Off)
     } else if !git.symlink_metadata().is_ok_and(|git| git.is_dir()) {
         Some(NotHeld::Elsewhere)
+    } else if exclusions.by_rules(&".git".into(), true).is_some() {
+        Some(NotHeld::Excluded)
     } else {
-        (!looks_whole(&workspace.root)).then_some(NotHeld::Changing)
+        (!git.join("HEAD").is_file()).then_some(NotHeld::Damaged)
     }
-}
-
-/// A copy of a repository that is half deleted must not take the place of the last sound one.
-fn looks_whole(root: &Path) -> bool {
-    let (git, objects) = (root.join(".git"), root.join(".git/objects"));
-    let may_have = |commit: &str| {
-        let is_loose =
-            commit.split_at_checked(2).is_some_and(|(directory, name)| objects.join(directory).join(name).exists());
-        is_loose || holds_a_file(&objects.join("pack")) || objects.join("info/alternates").exists()
-    };
-    let commit = References::around(root).and_then(|references| references.head().commit);
-    git.join("HEAD").is_file()
-        && git.join("refs").is_dir()
-        && objects.is_dir()
-        && commit.as_deref().is_none_or(may_have)
 }
 
 fn holds_a_file(directory: &Path) -> bool {
@@ -77,17 +92,55 @@ fn remove_empty_directories(directory: &Path) {
     let _ = fs::remove_dir(directory);
 }
 
-fn copy_repository(locked: &Locked, git: Option<Identity>) -> Result<Result<RepositoryCopy, NotHeld>> {
+fn rules_in<'a>(root: &Path, all: &'a Exclusions) -> Result<Rules<'a>> {
+    let naming_git = all.patterns.lines().filter(|rule| rule.to_lowercase().contains(".git")).join("\n");
+    Ok(Rules { all, naming_git: Exclusions::new(root, naming_git, vec![])? })
+}
+
+fn copy_repository(
+    locked: &Locked,
+    exclusions: &Exclusions,
+    is_store_damaged: bool,
+) -> Result<Result<RepositoryCopy, NotHeld>> {
     let Workspace { root, store, settings, max_repository_bytes, .. } = locked.workspace;
-    let (latest, is_damaged) = store.read(|db| Ok((db.project_at(i64::MAX)?, db.has_damaged_objects()?)))?;
-    let earlier = latest.filter(|latest| latest.git == git && !is_damaged).and_then(|latest| latest.copy.ok());
+    let (rules, copies) = (rules_in(root, exclusions)?, store.read(|db| db.latest_copies())?);
+    let mut lineage = None;
+    for (point, project) in &copies {
+        if lineage.is_none() && is_still_here(locked.workspace, &rules, point, project)? {
+            lineage = project.lineage();
+        }
+    }
+    let own = copies.iter().filter(|(_, project)| lineage.is_some() && project.lineage() == lineage);
+    let earlier = own.filter_map(|(_, project)| project.copy.ok()).find(|copy| !copy.is_damaged && !is_store_damaged);
     let sink = Sink::new(store).leaving_free(settings.min_free_bytes)?;
+    let lineage = lineage.unwrap_or_else(|| platform::file_clock().unsigned_abs());
     let copy =
-        Copier { site: locked.site(), sink: &sink, limit: *max_repository_bytes, earlier }.copy(&root.join(".git"))?;
-    if !sink.is_empty() {
+        Copier { site: locked.site(), sink: &sink, rules: &rules, limit: *max_repository_bytes, lineage, earlier }
+            .copy()?;
+    if copy.is_ok() && !sink.is_empty() {
         store.stage("repository.commit", |db| sink.finish(db))?;
     }
     Ok(copy)
+}
+
+/// Whether the repository on disk is the one that the point has a copy of. In the same directory, a trace of one of its
+/// branches shows that. Another directory must have them all, which a fresh clone with unpushed commits lost does not.
+fn is_still_here(workspace: &Workspace, rules: &Rules, point: &Point, project: &Project) -> Result<bool> {
+    let git = workspace.root.join(".git");
+    let summary = point.repository.map(|copy| Summary::of(&workspace.store, copy)).transpose();
+    let tips = match unless_damaged(summary)?.flatten() {
+        Some(summary) => summary.tips().collect_vec(),
+        None => point.head.commit.iter().flat_map(|commit| ObjectId::from_hex(commit.as_bytes())).collect(),
+    };
+    let objects = Objects::of(&git);
+    if project.git != identity_at(&git) {
+        return Ok(!tips.is_empty() && tips.iter().all(|tip| objects.has(tip)));
+    }
+    if tips.is_empty() || tips.iter().any(|tip| objects.has(tip)) {
+        return Ok(true);
+    }
+    let named = Files::read(&workspace.root, &".git".into(), rules, objects.hash)?.tips(&".git".into());
+    Ok(named.history.values().chain(&named.aside).any(|id| tips.contains(id)))
 }
 
 /// `None` if the workspace is in no repository.
@@ -97,7 +150,9 @@ pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatu
     }
     let latest = workspace.store.read(|db| db.project_at(i64::MAX))?;
     let latest = latest.filter(|latest| latest.git == identity_at(&workspace.root.join(".git")));
-    let copy = why_not_held(workspace).map_or_else(|| latest.map_or(Err(NotHeld::NotYet), |latest| latest.copy), Err);
+    let obstacle = workspace.exclusions().ok().and_then(|exclusions| why_not_held(workspace, &exclusions));
+    let copy = obstacle.map_or_else(|| latest.map_or(Err(NotHeld::NotYet), |latest| latest.copy), Err);
+    let copy = copy.and_then(|copy| if copy.is_damaged { Err(NotHeld::Damaged) } else { Ok(copy) });
     Ok(Some(RepositoryStatus {
         held: copy.is_ok(),
         bytes: copy.map_or(0, |copy| copy.bytes),
@@ -111,43 +166,50 @@ pub fn is_repository_gone(root: &Path) -> bool {
     git.symlink_metadata().map_or(true, |found| found.is_dir() && !holds_a_file(&git))
 }
 
-/// The latest copy of the repository that the target had. A rewind leaves Git alone, so it keeps the later commits too.
+/// The latest sound copy of the repository that the target had, or else the latest. A rewind leaves Git alone, so it keeps
+/// the later commits too.
 pub fn repository_offer(workspace: &Workspace, target: &Point) -> Result<Option<RepositoryOffer>> {
-    if !is_repository_gone(&workspace.root) {
+    let Workspace { root, store, .. } = workspace;
+    let (was, copies) = store.read(|db| Ok((db.project_at(target.seq)?, db.latest_copies()?)))?;
+    let (is_gone, git) = (is_repository_gone(root), was.as_ref().and_then(|was| was.git));
+    let candidates = || copies.iter().filter(|(_, project)| project.git == git || (git.is_none() && is_gone));
+    let lineage = was.and_then(|was| was.lineage()).or_else(|| candidates().next()?.1.lineage());
+    let own = copies.iter().filter(|(_, project)| lineage.is_some() && project.lineage() == lineage);
+    let Some((point, project)) = own.min_by_key(|(_, project)| project.copy.is_ok_and(|copy| copy.is_damaged)) else {
         return Ok(None);
-    }
-    let store = &workspace.store;
-    let (was, copies) =
-        store.read(|db| Ok((db.project_at(target.seq)?.and_then(|project| project.git), db.latest_copies()?)))?;
-    let own = copies.iter().find(|(git, _)| was.is_some() && *git == was).map(|(_, point)| point);
-    let beginning = own.map(|point| beginning_of(store, point)).transpose()?.flatten();
-    for (git, point) in &copies {
-        if was.is_none() || *git == was || (beginning.is_some() && beginning_of(store, point)? == beginning) {
-            return Ok(Some(RepositoryOffer { point: point.id.clone(), at: point.at }));
-        }
-    }
-    Ok(None)
-}
-
-/// The first line of HEAD's log in a point's copy. It shows the same repository after that was copied or brought back.
-fn beginning_of(store: &Store, point: &Point) -> Result<Option<Vec<u8>>> {
-    let read = || {
-        let log = point.repository.map(|copy| store.state(copy, &"logs/HEAD".into())).transpose()?;
-        let head = log.and_then(|state| state.ok()?.content()).map(|content| store.head(content)).transpose()?;
-        Ok(head.and_then(|head| Some(split_lines(&head).next()?.to_vec())))
     };
-    unless_damaged(read())
+    if !is_gone {
+        let none = Exclusions::new(root, String::new(), vec![])?;
+        if !root.join(".git").is_dir() || is_still_here(workspace, &rules_in(root, &none)?, point, project)? {
+            return Ok(None);
+        }
+    }
+    let has_commits = |copy| Ok(Summary::of(store, copy)?.is_none_or(|summary| !summary.tips.is_empty()));
+    let is_worth_it = is_gone || unless_damaged(point.repository.map(has_commits).transpose())? == Some(true);
+    Ok(is_worth_it.then(|| RepositoryOffer {
+        point: point.id.clone(),
+        at: point.at,
+        replaces: (!is_gone).then_some(true),
+    }))
 }
 
-/// It gets its name only when it is whole, and no rename replaces a directory that has anything in it.
-pub fn bring_back(workspace: &Workspace, copy: Hash, control: &Control) -> Result<()> {
-    let (staging, git) = (workspace.root.join(STAGING), workspace.root.join(".git"));
+/// It gets its name only when it is whole. A repository that has taken its place is only ever renamed, so a kill leaves
+/// that whole too.
+pub fn bring_back(workspace: &Workspace, point: &str, control: &Control) -> Result<()> {
+    let Workspace { root, store, .. } = workspace;
+    let (staging, git) = (root.join(STAGING), root.join(".git"));
     let _ = fs::remove_dir_all(&staging);
-    let brought = write_whole(&workspace.store, copy, &staging, control).and_then(|()| {
-        if is_repository_gone(&workspace.root) {
+    let brought = write_whole(store, point, &staging, control).and_then(|()| {
+        faults::step("repository.rename").at(&git)?;
+        if is_repository_gone(root) {
             remove_empty_directories(&git);
+            return fs::rename(&staging, &git).at(&git);
         }
-        faults::step("repository.rename").and_then(|()| fs::rename(&staging, &git)).at(&git)
+        let aside = root.join(format!(".git-{REPLACED}-{}", fresh_id()));
+        create_directory(&staging.join(REPLACED)).and_then(|()| fs::rename(&git, &aside)).at(&git)?;
+        fs::rename(&staging, &git).inspect_err(|_| drop(fs::rename(&aside, &git))).at(&git)?;
+        let free = (1_u32..).map(|number| git.join(REPLACED).join(number.to_string())).find(|place| !place.exists());
+        free.map_or(Ok(()), |place| fs::rename(&aside, place)).at(&aside)
     });
     brought.inspect_err(|_| drop(fs::remove_dir_all(&staging)))
 }
@@ -155,18 +217,28 @@ pub fn bring_back(workspace: &Workspace, copy: Hash, control: &Control) -> Resul
 /// Writes the copy that was held at a point, or last before it, as a repository to fetch from.
 pub fn export_repository(workspace: &Workspace, point: &str, to: &Path, control: &Control) -> Result<()> {
     let _locked = workspace.lock(control)?;
-    let project = workspace.store.read(|db| db.project_at(db.point(point)?.seq))?;
+    write_whole(&workspace.store, point, to, control)
+}
+
+fn write_whole(store: &Store, point: &str, to: &Path, control: &Control) -> Result<()> {
+    let project = store.read(|db| db.project_at(db.point(point)?.seq))?;
     let copy = project.and_then(|project| project.copy.ok()).ok_or_else(|| {
         Error::BadRequest(format!(
             "The point {point} holds no copy of the repository. Try another; `status` says why one is not held."
         ))
     })?;
-    write_whole(&workspace.store, copy.tree, to, control)
-}
-
-fn write_whole(store: &Store, copy: Hash, to: &Path, control: &Control) -> Result<()> {
-    match write_tree(store, copy, to, control)?.failed.into_iter().next() {
+    refuse_unless_empty(to)?;
+    create_directory(to).and_then(|()| set_mode(to, copy.mode.unwrap_or(PRIVATE) | PRIVATE)).at(to)?;
+    match write_tree(store, copy.tree, to, control)?.failed.into_iter().next() {
         Some(FailedPath { path, error }) => Err(std::io::Error::other(error)).at(&path.under(to)),
+        None if to.join(MANIFEST).exists() => fs::remove_dir_all(to.join(MANIFEST)).at(to),
         None => Ok(()),
     }
+}
+
+fn set_mode(directory: &Path, mode: u32) -> std::io::Result<()> {
+    let directory = platform::real_path(directory)?;
+    let (Some(parent), Some(name)) = (directory.parent(), directory.file_name()) else { return Ok(()) };
+    let present = platform::stat(&directory.metadata()?).mode;
+    Disk::open(parent)?.change_mode(&TreePath::new(name.as_encoded_bytes()), present, mode)
 }

@@ -232,11 +232,19 @@ impl Db<'_> {
         self.latest_point_where("at < ?", [at])
     }
 
-    /// For each `.git` directory that the workspace has had, the latest point with a copy of it. The newest comes first.
-    pub fn latest_copies(self) -> Result<Vec<(Option<Identity>, Point)>> {
-        let latest = "seq IN (SELECT max(seq) FROM points WHERE repository NOT NULL GROUP BY project -> 'git')";
-        let with_identity = |point: Point| Ok((self.project_at(point.seq)?.and_then(|project| project.git), point));
-        self.points_where(latest, [])?.into_iter().rev().map(with_identity).collect()
+    /// For each repository that the workspace has had, the latest points with a sound and with a damaged copy of it. The
+    /// newest comes first.
+    pub fn latest_copies(self) -> Result<Vec<(Point, Project)>> {
+        let latest = "seq IN (SELECT max(seq) FROM points WHERE repository NOT NULL GROUP BY
+            coalesce(project ->> '$.copy.Ok.lineage', project ->> '$.git.inode'), project ->> '$.copy.Ok.is_damaged')";
+        let with_project = |point: Point| Ok(self.project_at(point.seq)?.map(|project| (point, project)));
+        self.points_where(latest, [])?.into_iter().rev().flat_map(|point| with_project(point).transpose()).collect()
+    }
+
+    /// Those with a copy that is still as store format 2 made it, each with its point's `seq`.
+    pub fn projects_of_format_2(self) -> Result<Vec<(i64, Project)>> {
+        let sql = "SELECT seq, project FROM points WHERE repository NOT NULL AND NOT instr(project, '\"lineage\"')";
+        self.all(sql, [], |row| row.try_into().map(|(seq, Json(project))| (seq, project)))
     }
 
     /// Whether HEAD was at this commit at any point up to this one.

@@ -47,7 +47,7 @@ impl Db<'_> {
     }
 
     pub fn forget_repository(self, seq: i64) -> Result<()> {
-        let sql = "UPDATE points SET repository = NULL, project = json_set(project, '$.copy', json(?)) WHERE seq = ?";
+        let sql = "UPDATE points SET repository = NULL, project = json_set(project, '$.copy', json(?), '$.fingerprint', NULL) WHERE seq = ?";
         self.run(sql, (Json(Err::<(), _>(NotHeld::NotYet)), seq))
     }
 

@@ -278,7 +278,7 @@ fn the_latest_sound_copy_comes_back_however_the_repository_was_wiped_and_however
         sandbox.capture(&format!("before-{count}"));
         sandbox.sh(wipe);
         sandbox.capture(&format!("after-{count}"));
-        if count > 1 {
+        if count == 2 || count == 3 {
             assert_eq!(sandbox.ok(WITH_REPOSITORY).paths("left"), [".git: version-control"]);
             sandbox.sh("rm -rf .git");
         }

@@ -28,6 +28,7 @@ mod purging;
 mod races;
 mod real_work;
 mod repositories;
+mod repository_copy;
 mod restoring;
 mod serve;
 mod space;

@@ -26,7 +26,7 @@ const WRITTEN_BACK_AFTER: i64 = 10 * 60_000 * MILLISECOND;
 
 /// File times come from a clock that ticks more coarsely than ours: by a few milliseconds, or by up to two seconds on
 /// file systems that show it by their round numbers.
-fn is_racy(stamp: Stamp, read_at: i64) -> bool {
+pub fn is_racy(stamp: Stamp, read_at: i64) -> bool {
     let tick = if stamp.changed % (10 * MILLISECOND) == 0 { 2_020 } else { 20 } * MILLISECOND;
     let near = |time: i64| time.abs_diff(read_at) <= tick as u64;
     stamp.changed > read_at || near(stamp.changed) || near(stamp.modified)

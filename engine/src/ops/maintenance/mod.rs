@@ -1,6 +1,7 @@
 //! Looks after the store: what it holds, whether it is sound, and giving space back.
 
 pub mod audit;
+pub mod copies;
 pub mod doctor;
 pub mod evict;
 pub mod exclude;

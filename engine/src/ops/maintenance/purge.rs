@@ -16,6 +16,7 @@ use crate::model::path::{PathSet, TreePath, parents_of};
 use crate::model::point::Point;
 use crate::model::state::{Reason, State};
 use crate::model::tree::Node;
+use crate::ops::maintenance::copies::{copies_holding, has_unlisted_copy, paths_in_copies};
 use crate::ops::maintenance::quotations::{QUOTABLE_BYTES, Telltales};
 use crate::ops::maintenance::reach::{Reach, Roots, read_roots, visit_paths};
 use crate::ops::maintenance::removal::{Removal, unfinished_removal};
@@ -50,7 +51,7 @@ pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &C
     })?;
     // What a damaged tree holds cannot be told, and so cannot be taken out.
     damage.map_or(Ok(()), Err)?;
-    let matches = Matches::find(workspace, typed, &versions)?;
+    let matches = Matches::find(workspace, typed, &versions, &roots.points)?;
     let removal = forecast(store, &roots, &matches, &versions, control)?;
     if dry_run {
         return Ok(removal);
@@ -113,23 +114,29 @@ fn pattern_of(workspace: &Workspace, typed: &TreePath) -> String {
 }
 
 impl Matches {
-    fn find(workspace: &Workspace, typed: &TreePath, versions: &Versions) -> Result<Self> {
+    fn find(workspace: &Workspace, typed: &TreePath, versions: &Versions, points: &[Point]) -> Result<Self> {
         let (path, root) = (workspace.normalise(typed), &workspace.root);
         if path.is_root() || (path.is_outside() && root.starts_with(path.under(root))) {
             return Err(Error::BadRequest(
                 "Name a file or folder to purge. To drop whole points, use `delete`.".into(),
             ));
         }
+        let in_git = paths_in_copies(&workspace.store, points)?;
         let matching = |rules: Exclusions, reason| -> PathSet {
             let is_match = |path: &TreePath, state: &State| rules.of(path, state.is_directory()) == Some(reason);
             let held = versions.iter().filter(|(path, states)| states.iter().any(|state| is_match(path, state)));
-            held.map(|(path, _)| path.clone()).collect()
+            let committed = in_git.iter().filter(|path| rules.of(path, false) == Some(reason));
+            held.map(|(path, _)| path).chain(committed).cloned().collect()
         };
         let exactly = Exclusions::new(root, String::new(), vec![(path.clone(), Reason::Purged)])?;
         let (mut paths, mut pattern) = (matching(exactly, Reason::Purged), None);
         // So that a purge that was interrupted can be finished.
         paths.extend(purged_as(workspace, typed)?.into_iter().filter(|was| was.pattern.is_none()).map(|was| was.path));
-        if path.is_outside() && !paths.is_empty() {
+        // No point has an excluded path, but a copy of store format 2 may.
+        let is_excluded = workspace.exclusions().is_ok_and(|rules| rules.of(&path, true) == Some(Reason::Excluded));
+        let may_be_in_git =
+            TreePath::from(".git").covers(&path) || (is_excluded && has_unlisted_copy(&workspace.store, points)?);
+        if (path.is_outside() && !paths.is_empty()) || may_be_in_git {
             paths.insert(path.clone());
         }
         // Brackets alone are no sign of a pattern: `app/[id]` is a common name, and a wrong match cannot be taken back.
@@ -193,6 +200,7 @@ fn forecast(
         same_content: BTreeSet::from_iter(copies).into_iter().collect(),
         paths: Some(matches.paths.iter().take(LISTED_UNPROTECTED).cloned().collect()),
         path_count: Some(matches.paths.len()),
+        repository_copies: Some(copies_holding(store, &roots.points, &matches.paths)?.len()).filter(|&count| count > 0),
         damaged_copy_bytes: (kept > 0).then_some(kept),
         ..Removal::of(holding.into_iter())
     })
@@ -216,11 +224,13 @@ fn take_out(store: &Store, roots: &Roots, matches: &Matches, versions: &Versions
             changed_during.push((before.seq, after.seq));
         }
     }
+    let copies = copies_holding(store, &roots.points, &matches.paths)?;
     let telltales = telltales_of(store, matches, versions)?;
     store.write("purge.points", |db| {
         sink.finish(db)?;
         matches.paths.iter().try_for_each(|path| db.add_purged(path, matches.pattern.as_deref()))?;
         roots.points.iter().zip(trees).try_for_each(|(point, tree)| db.replace_tree(point.seq, tree))?;
+        copies.iter().try_for_each(|point| db.forget_repository(point.seq))?;
         for edit in roots.edits.iter().filter(|edit| matches.covers(&edit.path)) {
             db.remove_edit(edit.id)?;
         }

@@ -31,6 +31,9 @@ pub struct Removal {
     /// The size of the damaged files that repairs had kept, which go too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub damaged_copy_bytes: Option<u64>,
+    /// For a purge, the points that lose their copy of the repository, since it holds the path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repository_copies: Option<usize>,
     /// What stopped it after it had changed the store. Running it again finishes it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<String>,

@@ -54,8 +54,8 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
     if !audit.affected.is_empty() {
         audit.mark()?;
         // A scan stores again what the workspace still has. Where none can be made, there is nothing to mend from.
-        if locked.scan(&Scan { walk: true, ..Scan::default() }).is_ok() {
-            look_at_project(&locked)?;
+        if let Ok(snapshot) = locked.scan(&Scan { walk: true, ..Scan::default() }) {
+            look_at_project(&locked, &snapshot.exclusions)?;
             (audit, roots) = Audit::of(&locked)?;
         }
     }

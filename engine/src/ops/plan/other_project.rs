@@ -6,6 +6,7 @@ use std::fs;
 use bstr::ByteSlice;
 
 use crate::disk::identity::identity_at;
+use crate::disk::repository_copy::credentials::without_logins;
 use crate::disk::scan::Snapshot;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
@@ -82,6 +83,7 @@ impl Planner<'_, '_> {
         let Some(config) = held.and_then(|state| state.ok()?.content()) else { return Ok(None) };
         let (was, is) =
             (self.store.bytes(config)?, fs::read(self.locked.workspace.root.join(".git/config")).unwrap_or_default());
+        let (was, is) = (without_logins(&was), without_logins(&is));
         let (was, is) = (remotes_in(&was), remotes_in(&is));
         Ok((!was.is_empty() && !is.is_empty()).then(|| !was.is_disjoint(&is)))
     }

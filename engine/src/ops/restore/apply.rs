@@ -50,8 +50,7 @@ pub fn apply_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report>
 
     restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: locked.control }.write_all(&journal);
     if let Some(point) = &journal.repository {
-        let copy = workspace.point(point).and_then(|point| point.repository.ok_or(Error::UnknownPoint(point.id)));
-        let failure = copy.and_then(|copy| bring_back(workspace, copy, locked.control)).err();
+        let failure = bring_back(workspace, point, locked.control).err();
         restore.failed.extend(failure.map(|error| FailedPath { path: ".git".into(), error: error.to_string() }));
     }
     restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
