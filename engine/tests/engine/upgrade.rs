@@ -203,16 +203,6 @@ fn the_words_of_prompts_do_not_survive_the_upgrade() {
     assert!(!sandbox.stores("PROMPT-MARKER"));
 }
 
-#[test]
-fn the_words_of_prompts_do_not_survive_the_upgrade() {
-    let (sandbox, _) = thawed(2);
-    assert!(sandbox.stores("PROMPT-MARKER"));
-    let timeline = sandbox.host().call("timeline", json!({ "session": "second" }));
-    assert_eq!(timeline["restores"][0]["subject"], json!({ "kind": "revert", "key": "t3", "of": "" }));
-    sandbox.database().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
-    assert!(!sandbox.stores("PROMPT-MARKER"));
-}
-
 /// Plays the history, and notes what the disk held at each point.
 struct Recorder {
     sandbox: Sandbox,
