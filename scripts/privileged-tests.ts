@@ -6,6 +6,7 @@ import { engineDir, run } from './tools.ts'
 const PROBES = {
   as_root_: 'test "$(id -u)" = 0',
   with_mounts_: 'unshare -m true',
+  with_reftable_: 'git init -h | grep -q ref-format',
   with_a_disk_: 'unshare -m true && losetup --find && command -v mkfs.ext4',
 }
 

@@ -799,7 +799,8 @@ export type MatchKind = 'path' | 'text' | 'command'
 /**
  * Why a point has no copy of the repository.
  */
-export type NotHeld = 'off' | 'too-large' | 'changing' | 'elsewhere' | 'not-yet'
+export type NotHeld =
+  'off' | 'too-large' | 'changing' | 'damaged' | 'low-disk' | 'excluded' | 'purged' | 'elsewhere' | 'not-yet'
 
 export type NumberedSession = { session: string; turns: Array<NumberedTurn> }
 
@@ -1126,6 +1127,10 @@ export type Removal = {
    */
   damagedCopyBytes?: number
   /**
+   * For a purge, the points that lose their copy of the repository, since it holds the path.
+   */
+  repositoryCopies?: number
+  /**
    * What stopped it after it had changed the store. Running it again finishes it.
    */
   unfinished?: string
@@ -1176,7 +1181,14 @@ export type Report = {
 /**
  * The repository is gone, and this point's copy of it can come back.
  */
-export type RepositoryOffer = { point: string; at: number }
+export type RepositoryOffer = {
+  point: string
+  at: number
+  /**
+   * Another is in its place, which would be kept whole in `.git/replaced`.
+   */
+  replaces?: boolean
+}
 
 export type RepositoryStatus = {
   held: boolean
@@ -1274,6 +1286,10 @@ export type Restore = {
    * It was to bring back the repository too.
    */
   withRepository: boolean
+  /**
+   * Another was in that one's place, and is kept in `.git/replaced`.
+   */
+  replacedRepository?: boolean
   git?: GitOutlook<number>
   looseEnds?: Array<LooseEnd>
 }

@@ -22,6 +22,7 @@ const words = defineText({
     planned: (listing: string) => `Of the restored files, \`git status\` will list ${listing}.`,
     written: (listing: string) => `Of the restored files, \`git status\` lists ${listing}.`,
     realign: 'This brings Git back too. It changes no file and loses no commit:',
+    replaced: 'The repository that was in its place is kept whole in .git/replaced.',
     back: 'The Git repository is back, with the commits and the HEAD that it had when it was last captured.',
   },
   zh: {
@@ -38,6 +39,7 @@ const words = defineText({
     planned: (listing) => `在恢复的文件中，\`git status\` 将显示 ${listing}。`,
     written: (listing) => `在恢复的文件中，\`git status\` 显示 ${listing}。`,
     realign: '以下命令可让 Git 也回到当时，不改动文件，也不丢失提交：',
+    replaced: '原先占据其位置的仓库已完整保留在 .git/replaced 中。',
     back: 'Git 仓库已找回，其提交和 HEAD 与最后一次记录时相同。',
   },
 })
@@ -71,8 +73,11 @@ export function describeLooseEnds(looseEnds: LooseEnd[] = []): string[] {
   })
 }
 
-export function describeGitAfter({ git, looseEnds, withRepository, failed }: Restore): string[] {
+export function describeGitAfter({ git, looseEnds, withRepository, replacedRepository, failed }: Restore): string[] {
   const isBack = withRepository && !failed.some(({ path }) => path === '.git')
   const head = git ? describeGit(git, 'written') : []
-  return [...(isBack ? [words.back] : head), ...describeLooseEnds(looseEnds)]
+  return [
+    ...(isBack ? [words.back, ...(replacedRepository ? [words.replaced] : [])] : head),
+    ...describeLooseEnds(looseEnds),
+  ]
 }

@@ -101,6 +101,15 @@ test('a deleted repository is warned of, and can be brought back afterwards', as
   expect([head(workspace), sh(workspace, 'git status --short')]).toEqual([first, ' M a'])
 })
 
+test('a commit made in the turn that wipes is offered, also after `git init`', async ({ chat, workspace }) => {
+  init(workspace)
+  await chat.play('Start over', `echo b > a && ${commit}`, 'rm -rf .git && git init -q')
+
+  expect((await chat.command('/rewind diff 1')).text).toContain('The commits of the earlier one are held')
+  expect((await chat.command('/rewind 1 --with-repository')).text).toContain('is kept whole in .git/replaced')
+  expect(sh(workspace, 'git show HEAD:a && ls .git/replaced')).toBe('b\n1')
+})
+
 test('a project whose folder is gone comes back with its commits', async ({ host, chat, workspace }) => {
   init(workspace)
   await chat.play('Commit', `echo b > a && ${commit}`)

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { describeLooseEnd } from '../../shared/loose-ends.ts'
-import type { GitOutlook } from '../../shared/plan.ts'
+import type { GitOutlook, Plan } from '../../shared/plan.ts'
 import { visibleName } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
 import { describeHead, formatTime } from '../text/index.ts'
@@ -18,7 +18,7 @@ export function GitNotice({
   model: PreviewModel
   shown: Shown
 }): JSX.Element | null {
-  if (plan.repository) return <RepositoryOffer model={model} at={plan.repository.at} />
+  if (plan.repository) return <RepositoryOffer model={model} offer={plan.repository} />
   // Another project's Git did not move from this one's.
   if (!plan.git || plan.otherProject) return null
   const { from, to, realign } = plan.git
@@ -65,12 +65,18 @@ export function LooseEnds({ shown: { plan, selection } }: { shown: Shown }): JSX
   )
 }
 
-function RepositoryOffer({ model, at }: { model: PreviewModel; at: number }): JSX.Element {
+function RepositoryOffer({
+  model,
+  offer: { at, replaces },
+}: {
+  model: PreviewModel
+  offer: NonNullable<Plan['repository']>
+}): JSX.Element {
   const isWanted = model.wantsRepository.value
   return (
     <Notice tone={isWanted ? 'info' : 'warning'}>
       <p>
-        <strong>{text.gone}</strong> {isWanted ? text.comesBack : text.held}
+        <strong>{text.gone}</strong> {isWanted ? text.comesBack : text.held} {replaces && text.replaces}
       </p>
       <Checkbox
         label={text.bringBack(formatTime(at))}

@@ -31,7 +31,11 @@ export function RestoreNotes({
       {replacedCount > 0 && <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}
-      {withRepository && <span class="banner-note">{text.repositoryBack}</span>}
+      {withRepository && (
+        <span class="banner-note">
+          {text.repositoryBack} {restore.replacedRepository && text.repositoryReplaced}
+        </span>
+      )}
       {lacksRepository && (
         <span class="banner-note warn">
           {text.commitsGone}{' '}

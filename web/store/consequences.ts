@@ -26,12 +26,13 @@ export function subjectsOf(action: Action): string[] {
 
 /** A dry run in sentences. */
 export function describeForecast(action: Action, removal: Removal): Record<'frees' | 'lost' | 'stays', string[]> {
-  const { bytes, points, rescues, named, keptPoints, damagedCopyBytes } = removal
+  const { bytes, points, rescues, named, keptPoints, damagedCopyBytes, repositoryCopies } = removal
   const isPurge = action.kind === 'purge'
   const lost = [isPurge ? text.lostDeclared : action.kind === 'deleteStore' ? text.lostStore : text.nothingLost]
   if (points > 0) lost[0] = isPurge ? text.lostPath(points) : text.lostPoints(points)
   if (rescues > 0) lost.push(text.lostRescues(rescues))
   if (named.length > 0) lost.push(text.lostNamed(visibleName(named.join(', '))))
+  if (repositoryCopies) lost.push(text.lostRepositoryCopies(repositoryCopies))
   if (damagedCopyBytes) lost.push(text.lostDamagedCopy(formatBytes(damagedCopyBytes)))
   const stays = {
     gc: [],

@@ -14,7 +14,8 @@ use crate::model::git::{GitOutlook, Head, HeadState};
 use crate::model::left::Left;
 use crate::ops::targets::short_id;
 
-const BEYOND_A_PURGE: &str = "\nA purge does not reach what was committed to Git, which the store's copy of the repository holds too, nor dsh's own session log. If it was a secret, change it.";
+const BEYOND_A_PURGE: &str =
+    "\nA purge does not reach what was committed to Git, nor dsh's own session log. If it was a secret, change it.";
 
 static BAR: OnceLock<ProgressBar> = OnceLock::new();
 
@@ -314,6 +315,10 @@ pub fn render(r#type: &str, body: &Value) -> String {
             let unfinished = body["unfinished"].as_str().map(|cause| format!("\n{}", inert(cause))).unwrap_or_default();
             let copy =
                 body["damagedCopyBytes"].as_u64().map_or("", |_| " That includes the damaged file that a repair kept.");
+            let dropped = body["repositoryCopies"]
+                .as_u64()
+                .map(|count| format!(" Points that lose their copy of the repository: {count}."));
+            let copy = copy.to_owned() + &dropped.unwrap_or_default();
             let beyond = if verb == "purge" { BEYOND_A_PURGE } else { "" };
             format!("{action} {}{points}.{copy}{}{beyond}{unfinished}", bytes("bytes"), shared.collect::<String>())
         }

@@ -98,6 +98,10 @@ pub struct Summary {
     pub is_partial: bool,
     /// It was to bring back the repository too.
     pub with_repository: bool,
+    /// Another was in that one's place, and is kept in `.git/replaced`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub replaced_repository: Option<bool>,
     pub git: Option<GitOutlook<usize>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]

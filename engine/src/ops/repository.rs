@@ -178,11 +178,8 @@ pub fn repository_offer(workspace: &Workspace, target: &Point) -> Result<Option<
     let Some((point, project)) = own.min_by_key(|(_, project)| project.copy.is_ok_and(|copy| copy.is_damaged)) else {
         return Ok(None);
     };
-    if !is_gone {
-        let none = Exclusions::new(root, String::new(), vec![])?;
-        if !root.join(".git").is_dir() || is_still_here(workspace, &rules_in(root, &none)?, point, project)? {
-            return Ok(None);
-        }
+    if !is_gone && !is_replaced(workspace, point, project)? {
+        return Ok(None);
     }
     let has_commits = |copy| Ok(Summary::of(store, copy)?.is_none_or(|summary| !summary.tips.is_empty()));
     let is_worth_it = is_gone || unless_damaged(point.repository.map(has_commits).transpose())? == Some(true);
@@ -191,6 +188,11 @@ pub fn repository_offer(workspace: &Workspace, target: &Point) -> Result<Option<
         at: point.at,
         replaces: (!is_gone).then_some(true),
     }))
+}
+
+fn is_replaced(workspace: &Workspace, point: &Point, project: &Project) -> Result<bool> {
+    let (root, none) = (&workspace.root, Exclusions::new(&workspace.root, String::new(), vec![])?);
+    Ok(root.join(".git").is_dir() && !is_still_here(workspace, &rules_in(root, &none)?, point, project)?)
 }
 
 /// It gets its name only when it is whole. A repository that has taken its place is only ever renamed, so a kill leaves
@@ -204,6 +206,12 @@ pub fn bring_back(workspace: &Workspace, point: &str, control: &Control) -> Resu
         if is_repository_gone(root) {
             remove_empty_directories(&git);
             return fs::rename(&staging, &git).at(&git);
+        }
+        let held = workspace.point(point)?;
+        let project = store.read(|db| db.project_at(held.seq))?;
+        // It may have been put back by hand since the preview.
+        if !project.map_or(Ok(false), |project| is_replaced(workspace, &held, &project))? {
+            return Err(std::io::Error::from(ErrorKind::AlreadyExists)).at(&git);
         }
         let aside = root.join(format!(".git-{REPLACED}-{}", fresh_id()));
         create_directory(&staging.join(REPLACED)).and_then(|()| fs::rename(&git, &aside)).at(&git)?;

@@ -214,6 +214,21 @@ fn the_commits_come_back_over_a_new_repository_which_is_kept_whole() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs mounts"]
+fn with_mounts_a_disk_that_is_too_full_for_the_copy_is_named_as_the_reason() {
+    crate::support::mounts::in_own_mounts(|| {
+        let sandbox =
+            Sandbox::with("git init -q; head -c 20M /dev/urandom > big; git add .; git commit -qm big; rm big");
+        let data = sandbox.data.display();
+        sandbox.sh(&format!("mkdir -p '{data}'; mount -t tmpfs -o size=40m none '{data}'"));
+        sandbox.sh(&format!("$FILESNAP --data-dir '{data}' --min-free-bytes 35000000 capture --session s --turn t1"));
+        assert_eq!(why_not_held(&sandbox), "low-disk");
+        sandbox.sh(&format!("umount '{data}'"));
+    });
+}
+
+#[test]
 #[ignore = "needs Git 2.45"]
 fn with_reftable_head_is_read_and_a_copy_beside_commits_is_sound() {
     for format in ["sha1", "sha256"] {

@@ -81,6 +81,7 @@ export function plan({
         )
       : []),
     ...describeLooseEnds(looseEnds),
+    ...(repository?.replaces ? [words.repositoryReplaced] : []),
     ...(repository ? [words.repositoryHeld(time(repository.at))] : []),
     ...(reduced ? [words.reduced] : []),
     ...(running.length > 0 ? [words.running(listed(running.map(describeRunning)))] : []),
@@ -108,6 +109,7 @@ function headline(subject: Subject, { kind, source, isPartial }: Restore): strin
 /** What else the user has to know: of the fork's later turns, of work that goes on, and of a retry's prompt. */
 function aftermath({ restore, repository, laterTurns, stillRunning, retried }: Applied, from: string): string[] {
   const lines: string[] = []
+  if (repository?.replaces) lines.push(words.repositoryReplaced)
   if (repository)
     lines.push(words.bringsRepository(`\`/rewind ${restore.target} --files --take mine . --with-repository\``))
   if (laterTurns)

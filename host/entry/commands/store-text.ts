@@ -88,6 +88,7 @@ export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRu
     (dryRun ? words.wouldRemove : words.removed)(what, size(removed.bytes)),
     ...section(words.paths, names(paths), pathCount),
     ...(damagedCopyBytes ? [words.damagedCopy(size(damagedCopyBytes))] : []),
+    ...(removed.repositoryCopies ? [words.repositoryCopies(count(removed.repositoryCopies, 'point'))] : []),
     ...section(words.namedAmongThem, removed.named),
     ...(removed.keptPoints > 0 ? [words.keptForForks(count(removed.keptPoints, 'point'))] : []),
     ...section(words.sameContent, names(removed.sameContent)),

@@ -190,6 +190,11 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
         loose_ends: stored.plan.loose_ends.iter().filter(holds).cloned().collect(),
         is_partial: !stored.request.paths.is_empty() || leaves_some_out || !selection.hunks.is_empty(),
         git: stored.plan.git.as_ref().filter(|_| journal.repository.is_none()).map(|git| git.counting(is_written)),
+        replaced_repository: journal
+            .repository
+            .as_ref()
+            .and(stored.plan.repository.as_ref())
+            .and_then(|offer| offer.replaces),
         ..Summary::of(journal)
     }
 }

@@ -32,6 +32,8 @@ export const words = defineText({
     onlyCopies: 'Only copies, moved here from where the point has none, which stay unless you add --take point <file>',
     cannotRestore: 'Cannot be restored',
     whileJob: (command: string) => `Changed while \`${command}\` ran`,
+    repositoryReplaced:
+      'This is another Git repository. The commits of the earlier one are held, and this one would be kept in .git/replaced.',
     repositoryHeld: (time: string) => `--with-repository brings the repository back as it was at ${time}.`,
     reduced: 'The workspace has reduced coverage, so some changes may be missing.',
     running: (what: string) => `Still running: ${what}.`,
@@ -61,7 +63,7 @@ export const words = defineText({
     conflicts: (way: string | undefined) => `Conflicts, left as they are${way ? `; ${way} overwrites one` : ''}`,
     notRestored: 'Could not be restored',
     restoresOne: (command: string) => `${command} restores one of them.`,
-    bringsRepository: (command: string) => `${command} brings it back, and changes no file.`,
+    bringsRepository: (command: string) => `${command} brings the earlier repository back, and changes no file.`,
     laterTurns: (turns: string, session: string, command: string) =>
       `This took the work of ${turns} off the disk. It stays in ${session}, and ${command} there brings the files back.`,
     notStopped: (what: string) => `Not stopped, and may go on changing files: ${what}.`,
@@ -100,6 +102,7 @@ export const words = defineText({
     onlyCopies: '唯一副本（从还原点未记录之处移来），除非加上 --take point <文件>，否则保留',
     cannotRestore: '无法恢复',
     whileJob: (command) => `在 \`${command}\` 运行期间被修改`,
+    repositoryReplaced: '现在的 Git 仓库是另一个仓库。原仓库的提交已保存，找回时现有的仓库会保留在 .git/replaced 中。',
     repositoryHeld: (time) => `加上 --with-repository 可找回 ${time} 时的仓库。`,
     reduced: '此工作区的保护范围已缩减，可能遗漏部分修改。',
     running: (what) => `仍在运行：${what}。`,
@@ -124,7 +127,7 @@ export const words = defineText({
     conflicts: (way) => `冲突，保持原样${way ? `；可用 ${way} 覆盖其中一个` : ''}`,
     notRestored: '未能恢复',
     restoresOne: (command) => `可用 ${command} 恢复其中一个。`,
-    bringsRepository: (command) => `${command} 可找回仓库，且不改动任何文件。`,
+    bringsRepository: (command) => `${command} 可找回原仓库，且不改动任何文件。`,
     laterTurns: (turns, session, command) =>
       `${turns}的成果已从磁盘上移除，但仍保留在 ${session} 中；在那里运行 ${command} 可找回这些文件。`,
     notStopped: (what) => `以下任务没有停止，可能继续修改文件：${what}。`,
