@@ -26,6 +26,8 @@ test('a wiped project comes back with its unpushed commits, and another one in i
 
   await preview.turnButton(2).click()
   await expect(preview.dialog).toContainText('The Git repository is gone, and its commits with it.')
+  await expect(preview.button('Rewind')).toBeDisabled()
+  await preview.dialog.getByRole('checkbox', { name: `Build it again in ${workspace}` }).check()
   await preview.confirm()
   await shell.left(session)
   expect(await readTree(workspace)).toEqual(files)

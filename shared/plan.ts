@@ -4,6 +4,7 @@ import type { Report, Resolution, Selection, WirePath } from './wire.ts'
 export type {
   Conflict,
   FailedPath,
+  FolderQuestion,
   GitOutlook,
   Head,
   HeadMove,
@@ -84,6 +85,10 @@ export type BlindSpot = 'jobs' | 'directory'
 export interface Plan extends StoredPlan {
   subject: Subject
   blindSpots?: BlindSpot[]
+  /** The folder that it writes to, if that is no longer where the conversation works. */
+  movedTo?: string
+  /** It may write to the wrong folder, and so needs `force`. */
+  folderQuestion?: wire.FolderQuestion
   /** What would refuse this plan right now. */
   running: Running[]
   /** For a plan that writes no files: what runs in this conversation, and goes on writing unless it is stopped. */
@@ -113,11 +118,12 @@ export interface ApplyOptions {
   retry?: boolean
   /** Bring back the Git repository, if the plan offers that. */
   withRepository?: boolean
-  /** Let a redo overwrite its conflicts, and any restore overwrite another project at the same path. */
+  /** Let a redo overwrite its conflicts, and any restore go ahead despite `otherProject` or `folderQuestion`. */
   force?: boolean
 }
 
 export interface Applied extends Report {
+  movedTo?: Plan['movedTo']
   blindSpots?: BlindSpot[]
   /** The conversation to show next: the fork, the branch, the source after a redo, or the same one. */
   session: string

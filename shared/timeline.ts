@@ -98,6 +98,10 @@ export interface Pulse {
 export interface Timeline extends Pulse {
   session: string
   workspace: string
+  /** Set if the folder is no longer at the path that the conversation works in. */
+  hasMoved?: true
+  /** The workspace has no points, and the folder of another is gone. */
+  mayHaveMovedHere?: true
   /** Of this conversation, the inherited ones included. */
   turns: Turn[]
   /** Of every branch, oldest first. */

@@ -61,6 +61,7 @@ export type Answer =
   | { lease: null }
   | { exportRepository: Exported }
   | { relink: null }
+  | { whereabouts: Whereabouts }
   | { running: Array<Running> }
   | { status: FullStatus }
   | { doctor: Health }
@@ -317,6 +318,14 @@ export type Call =
     }
   | { exportRepository: { point: string; to: string } }
   | { relink: { from: string } }
+  | {
+      whereabouts: {
+        /**
+         * The point that a restore would go to.
+         */
+        target?: string
+      }
+    }
   | { running: Record<symbol, never> }
   | { status: { session?: string } }
   | { doctor: { verify?: boolean; repair?: boolean } }
@@ -587,6 +596,11 @@ export type Finding = {
    */
   points?: Array<string>
 }
+
+/**
+ * Why a restore into `folder` may be in the wrong place.
+ */
+export type FolderQuestion = { kind: 'gone'; folder: string } | { kind: 'twofold'; folder: string; other: string }
 
 /**
  * All that is known of them. The library gives only the part that was released.
@@ -1711,6 +1725,18 @@ export type Watching = {
    * Why every capture walks the workspace.
    */
   reason?: string
+}
+
+export type Whereabouts = {
+  /**
+   * Where the folder is, if not at the path that the conversation works in.
+   */
+  movedTo?: string
+  question?: FolderQuestion
+  /**
+   * The store has no points, and another's folder is gone, which this one may be.
+   */
+  mayHaveMovedHere: boolean
 }
 
 /**

@@ -17,7 +17,7 @@ export interface Notice {
   summary: string
 }
 
-type Drift = Calls['drift']['value']
+type Drift = Calls['drift']['value'] & { movedTo?: string | undefined }
 
 /** What has changed behind the model's back since a turn. It is kept until the model has been told. */
 interface Question {
@@ -93,7 +93,11 @@ export class Notices {
 
   async #drift(header: Header, lastTurn: string | undefined): Promise<Drift> {
     const { id: session, parent } = header
-    const drift = await this.#engine.call(header, 'drift', { session, parent, lastTurn })
+    const [changes, { movedTo }] = await Promise.all([
+      this.#engine.call(header, 'drift', { session, parent, lastTurn }),
+      this.#engine.call(header, 'whereabouts', {}),
+    ])
+    const drift = { ...changes, movedTo }
     // A fork from before the first turn has seen no files, and still has to know where its rewind left Git.
     const { restores } = lastTurn || !parent ? drift : await this.#engine.call(header, 'outline', { session, parent })
     if (restores.length === 0 && !drift.unfinished) return drift
@@ -127,7 +131,7 @@ const describeCause = ({ subject, isPartial }: Restore): string =>
 function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
   const restores = answers.flatMap(({ restores }) => restores)
-  const unfinished = answers.at(-1)?.unfinished
+  const { unfinished, movedTo } = answers.at(-1) ?? {}
   const lines: string[] = []
 
   if (paths.length > 0) {
@@ -150,6 +154,10 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
     lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER.en}.`)
   }
+  if (movedTo) {
+    const what = `This project's folder has moved to ${JSON.stringify(movedTo)}, so your working directory is no longer it.`
+    lines.push(`${what} Change nothing there. Tell the user to go on in a conversation in the new folder.`)
+  }
   const isOnlyJobs = lines.length === 0
   for (const { id, label } of jobs) {
     const command = JSON.stringify(excerpt(label))
@@ -158,6 +166,7 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
   if (lines.length === 0) return undefined
   const text = lines.join('\n')
   if (isOnlyJobs) return { text, summary: 'Background work was stopped for a rewind' }
+  if (movedTo) return { text, summary: 'The folder has moved' }
   if (unfinished) return { text, summary: 'A restore did not finish' }
   if (paths.length > 0) return { text, summary: `${count(paths.length, 'file')} changed by a rewind` }
   return { text, summary: 'Where Git stands after a rewind' }

@@ -75,7 +75,7 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     const root = sessions.root(session)
     if (root?.id !== session.id) return
     // If this fails, the host's own deletions still look the fork up first.
-    parts.families.register(root.workspace, [root]).catch(() => {})
+    parts.families.register([root]).catch(() => {})
   })
 
   ctx.on('session/event', (session, { type }) => {

@@ -31,7 +31,11 @@ export async function findCut(
 /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
 export async function createFork(parts: Parts, cut: Cut, session: string): Promise<void> {
   await registerFork(parts, cut, session)
-  await parts.harness.forks.create(cut.source.id, cut.turn.key, session, await parts.families.movedTo(cut.source))
+  await parts.harness.forks.create(cut.source.id, cut.turn.key, session, await movedTo(parts, cut.source))
+}
+
+async function movedTo({ engine }: Parts, source: Conversation): Promise<string | undefined> {
+  return (await engine.call(source, 'whereabouts', {})).movedTo
 }
 
 export async function adoptFork(parts: Parts, cut: Cut, session: string): Promise<void> {
@@ -62,7 +66,7 @@ export async function forkIfInterrupted(parts: Parts, restore: Restore): Promise
 export async function checkInto(parts: Parts, { source, turn }: Cut, id: string, plan: EnginePlan): Promise<void> {
   const child = await parts.harness.conversations.read(id)
   const { restores } = await parts.families.outline(source)
-  const folders = [source.workspace, await parts.families.movedTo(source)]
+  const folders = [source.workspace, await movedTo(parts, source)]
   const kept = source.turns.indexOf(turn)
   // Before the first turn a new conversation will do, since the shell cannot fork there.
   const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)

@@ -31,6 +31,9 @@ export async function applyPlan(
     const forked = await forkWithoutStore(parts, first, landing)
     return { ...forked, ...(await passOnPrompt(parts, landing, forked, options)), session: forked.restore.session }
   }
+  const question = options.force ? undefined : first.folderQuestion
+  if (question?.kind === 'gone') throw refuse('folder-gone', { folder: question.folder }, { paths: [] })
+  if (question) throw refuse('two-folders', { folder: question.folder, other: question.other }, { paths: [] })
   if (options.stop) await stopRunning(parts, header, first, options)
   const { plan, selection, resolutions } = await choose()
   await requireQuiet(parts, inTheWay(plan.running, options))
@@ -59,6 +62,7 @@ export async function applyPlan(
     repository: report.restore.withRepository ? undefined : plan.repository,
     session,
     blindSpots: plan.blindSpots,
+    movedTo: plan.movedTo,
   }
 }
 

@@ -1,7 +1,7 @@
 // What stands in a restore's way, and stopping it.
 import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ApplyOptions, BlindSpot, Running } from '../../shared/plan.ts'
+import type { ApplyOptions, Plan, Running } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import type { Conversation, Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
@@ -15,7 +15,7 @@ const STOP_PAUSE_MS = 100
 const isElsewhere = ({ process }: Running): boolean => process !== undefined
 
 /** A plan whose `running` holds every lease that would refuse it, with what this dsh cannot tell. */
-export type CheckedPlan = EnginePlan & { stillRunning?: Running[]; blindSpots?: BlindSpot[] }
+export type CheckedPlan = EnginePlan & Pick<Plan, 'stillRunning' | 'blindSpots' | 'movedTo' | 'folderQuestion'>
 
 /** Renew the leases before the engine is asked for `plan`. */
 export async function withRunning(parts: Parts, self: Conversation, stored: EnginePlan): Promise<CheckedPlan> {
@@ -30,7 +30,17 @@ export async function withRunning(parts: Parts, self: Conversation, stored: Engi
   const isListed = plan.files.some(({ path }) => !isAbsolute(path))
   const running = [...plan.running, ...(isListed ? [] : await ownWork())]
   const blindSpots = parts.harness.blindSpots(self)
-  return { ...plan, running, ...(blindSpots.length > 0 && { blindSpots }) }
+  const { movedTo, question } = await parts.engine.call(self, 'whereabouts', { target: plan.target })
+  // A recovery ends a restore that was agreed to, and another project in the folder says more than that it is gone.
+  const isSettled =
+    plan.kind === 'finish' || plan.kind === 'roll-back' || (plan.otherProject && question?.kind === 'gone')
+  return {
+    ...plan,
+    running,
+    ...(blindSpots.length > 0 && { blindSpots }),
+    ...(movedTo && { movedTo }),
+    ...(question && !isSettled && { folderQuestion: question }),
+  }
 }
 
 /** Without the jobs that the user leaves running. */

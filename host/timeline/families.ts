@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
@@ -32,11 +31,6 @@ export class Families {
     return this.#timelines.read(header, wholeWorkspace)
   }
 
-  /** Where the store says that a conversation's folder is now, if it is not where it was. */
-  async movedTo(header: Header): Promise<string | undefined> {
-    return existsSync(header.workspace) ? undefined : (await this.outline(header)).workspace
-  }
-
   /** Every conversation of the workspace that has points, and its relatives. */
   async everyone(self: Conversation): Promise<Conversation[]> {
     return this.members(self, await this.outline(self, true), true)
@@ -68,20 +62,20 @@ export class Families {
 
   /** Call it before points are deleted, for the forks that were made while the plugin was not loaded. */
   async registerHolders(workspace: string): Promise<void> {
-    await this.register(workspace, await this.#conversations.list(workspace))
+    await this.register(await this.#conversations.list(workspace))
   }
 
   /** Tells the store which turns the forks among these conversations hold, so that no deletion takes their points. */
-  async register(workspace: string, headers: Header[]): Promise<void> {
-    const forks = headers.filter(({ id, forked }) => forked && !this.#holders.has(id))
-    const sessions = []
-    for (const { id, parent } of forks) {
+  async register(headers: Header[]): Promise<void> {
+    // Each is sent by itself, since conversations of one path may have different stores.
+    for (const fork of headers.filter(({ id, forked }) => forked && !this.#holders.has(id))) {
+      const { id, parent } = fork
       // A fork that cannot be read may hold any turn of its parent.
       const { turns } = await this.#conversations.read(id).catch(() => this.#conversations.read(parent ?? id))
-      sessions.push({ session: id, parent, turns: turns.map(({ key }) => key) })
+      const sessions = [{ session: id, parent, turns: turns.map(({ key }) => key) }]
+      await this.#engine.call(fork, 'register', { sessions })
+      this.#holders.add(id)
     }
-    if (sessions.length > 0) await this.#engine.call(workspace, 'register', { sessions })
-    for (const { id } of forks) this.#holders.add(id)
   }
 
   /** A store that was repaired or deleted may have lost what it was told. */
@@ -94,16 +88,16 @@ export class Families {
   /** Tells the store the parents of forks that it may not know. */
   async #link(workspace: string): Promise<void> {
     const headers = await this.#conversations.list(workspace, true)
-    const forks = headers.filter(({ id, forked }) => forked && !this.#linked.has(id))
-    if (forks.length === 0) return
-    const sessions = []
-    for (const fork of forks)
-      sessions.push({ session: fork.id, parent: fork.parent ?? (await this.#guessParent(fork, headers)) })
-    // A store that cannot be written can still be read.
-    await this.#engine.call(workspace, 'register', { sessions }).then(
-      () => forks.forEach(({ id }) => this.#linked.add(id)),
-      () => {},
-    )
+    for (const fork of headers.filter(({ id, forked }) => forked && !this.#linked.has(id))) {
+      const parent = fork.parent ?? (await this.#guessParent(fork, headers))
+      try {
+        await this.#engine.call({ ...fork, parent }, 'register', { sessions: [{ session: fork.id, parent }] })
+        this.#linked.add(fork.id)
+      } catch {
+        // A store that cannot be written can still be read.
+        return
+      }
+    }
   }
 
   /** Where dsh does not record a fork's parent, it is the oldest conversation that shares the most turns with it. */

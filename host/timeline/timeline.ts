@@ -37,11 +37,14 @@ export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?
     ...restore,
     subject: restore.subject && withWords(restore.subject, everyone),
   })
+  const { movedTo, mayHaveMovedHere } = await parts.engine.call(header, 'whereabouts', {})
   const unrewound = notRewound(self, members, stored, describe)
   return {
     ...pulse,
     session: self.id,
     workspace: stored.workspace,
+    ...(movedTo && { hasMoved: true }),
+    ...(mayHaveMovedHere && { mayHaveMovedHere }),
     turns: self.turns.map(describe),
     marks: marksOf({ ...shown, restores: shown.restores.map(worded) }),
     branches,

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
+import type { Plan } from '../../shared/plan.ts'
 import type { ControllerProps } from '../controller.ts'
 import { visibleName } from '../paths.ts'
 import { isVanished } from '../review/entries.ts'
@@ -11,7 +12,7 @@ import { GitNotice, LooseEnds } from './GitNotice.tsx'
 import { KeepMine } from './KeepMine.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
-import { text } from './text.ts'
+import { type FolderWords, text } from './text.ts'
 
 interface PlanNoticesProps extends ControllerProps {
   model: PreviewModel
@@ -94,17 +95,29 @@ function OpenFilesNotice({ model, open }: { model: PreviewModel; open: OpenFiles
   )
 }
 
-export function OtherProjectNotice({ model }: { model: PreviewModel }): JSX.Element | null {
-  if (!model.ready.value?.plan.otherProject) return null
+function questionOf({ otherProject, folderQuestion: question }: Plan): FolderWords | undefined {
+  if (otherProject) return [text.otherProject, text.otherProjectDetail, text.acceptOtherProject]
+  if (!question) return undefined
+  const folder = visibleName(question.folder)
+  return question.kind === 'gone' ? text.folderGone(folder) : text.twoFolders(folder, visibleName(question.other))
+}
+
+/** Says where the files go if that is not where the conversation works, and asks if it may be the wrong place. */
+export function FolderNotice({ model }: { model: PreviewModel }): JSX.Element | null {
+  const plan = model.ready.value?.plan
+  const question = plan && questionOf(plan)
+  const moved = plan?.movedTo && text.movedTo(visibleName(plan.movedTo))
+  if (!question) return moved ? <Notice>{moved}</Notice> : null
+  const [title, detail, consent] = question
   return (
-    <Notice tone="error">
+    <Notice tone={plan.otherProject ? 'error' : 'warning'}>
       <p>
-        <strong>{text.otherProject}</strong> {text.otherProjectDetail}
+        <strong>{title}</strong> {detail} {plan.otherProject && moved}
       </p>
       <Checkbox
-        label={text.acceptOtherProject}
-        checked={model.acceptsOtherProject.value}
-        onChange={(accepts) => (model.acceptsOtherProject.value = accepts)}
+        label={consent}
+        checked={model.acceptsFolder.value}
+        onChange={(accepts) => (model.acceptsFolder.value = accepts)}
       />
     </Notice>
   )

@@ -14,7 +14,7 @@ import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } fro
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
 import { PreviewModel, type Shown } from './model.ts'
-import { OtherProjectNotice, PlanNotices, SetbackNotice } from './Notices.tsx'
+import { FolderNotice, PlanNotices, SetbackNotice } from './Notices.tsx'
 import css from './preview.css?inline'
 import { RunningNotice } from './RunningNotice.tsx'
 import { text } from './text.ts'
@@ -75,7 +75,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
       </div>
       {/* These change what the button does, so they sit next to it. */}
       <div class="preview-alerts">
-        <OtherProjectNotice model={model} />
+        <FolderNotice model={model} />
         <RunningNotice model={model} />
         {setback && <SetbackNotice setback={setback} />}
       </div>

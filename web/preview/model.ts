@@ -36,8 +36,8 @@ export class PreviewModel {
   readonly stopsSource = signal(false)
   /** Bring back the repository, if it is gone and the plan has a copy. */
   readonly wantsRepository = signal(false)
-  /** The user has agreed to write over another project that is at this path now. */
-  readonly acceptsOtherProject = signal(false)
+  /** The user has agreed to write to a folder that holds another project, or may be the wrong one. */
+  readonly acceptsFolder = signal(false)
   readonly action: Action
   readonly setback = signal<Setback | undefined>(undefined)
   readonly ready: ReadonlySignal<Shown | undefined> = computed(() => {
@@ -75,7 +75,7 @@ export class PreviewModel {
   readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
     if (!shown || this.activity.value !== 'idle') return false
-    if (shown.plan.otherProject && !this.acceptsOtherProject.value) return false
+    if (needsConsent(shown.plan) && !this.acceptsFolder.value) return false
     if (this.toStop.value.some((work) => work.process !== undefined)) return false
     // Work that still runs may have written more than the plan shows.
     return this.#hasEffect(shown) || this.toStop.value.length > 0
@@ -285,13 +285,15 @@ export class PreviewModel {
   }
 }
 
+const needsConsent = ({ otherProject, folderQuestion }: Plan): boolean => otherProject || folderQuestion !== undefined
+
 /**
- * Another project and a redo's conflicts are refused unless forced. The user has accepted the one by now, and has seen
+ * A folder in doubt and a redo's conflicts are refused unless forced. The user has accepted the one by now, and has seen
  * each of the others, so each goes out as ticked or not.
  */
 function chosenWrites({ plan, selection }: Shown): Pick<ApplyOptions, 'selection' | 'force'> {
   const wire = selection.wire.peek()
-  if (plan.kind !== 'redo') return { selection: wire, force: plan.otherProject }
+  if (plan.kind !== 'redo') return { selection: wire, force: needsConsent(plan) }
   const conflicts = plan.files.flatMap((file, index) => (file.conflict ? [index] : []))
   const exclude = new Set([...(wire.exclude ?? []), ...conflicts.filter((index) => selection.tick(index) === 'off')])
   return { selection: { ...wire, exclude: [...exclude] }, force: true }

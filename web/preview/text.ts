@@ -12,6 +12,8 @@ interface Verbs {
 
 const were = (count: number): string => `${plural(count, 'file')} ${count === 1 ? 'was' : 'were'}`
 
+export type FolderWords = [title: string, detail: string, consent: string]
+
 export const text = defineText({
   en: {
     verbs: {
@@ -109,6 +111,17 @@ export const text = defineText({
     otherProject: 'Another project is in this folder now.',
     otherProjectDetail: 'This would write the files of this conversation’s project over it.',
     acceptOtherProject: 'Write over the other project',
+    movedTo: (folder: string) => `The folder has moved, so this changes the files in ${folder}.`,
+    folderGone: (folder: string): FolderWords => [
+      'The folder has been moved or deleted.',
+      'If it has moved, open a conversation there, open the store, and choose “Use its history here”.',
+      `Build it again in ${folder}`,
+    ],
+    twoFolders: (folder: string, other: string): FolderWords => [
+      'Two folders could be this conversation’s.',
+      `${other} stays as it is.`,
+      `Change the files in ${folder}`,
+    ],
     show: 'Show',
     overwrite: 'Overwrite',
     ask: 'Ask the agent',
@@ -225,6 +238,13 @@ export const text = defineText({
     otherProject: '此文件夹中现在是另一个项目。',
     otherProjectDetail: '继续操作会用此对话所属项目的文件覆盖它。',
     acceptOtherProject: '覆盖这个项目',
+    movedTo: (folder) => `文件夹已移动，因此将修改 ${folder} 中的文件。`,
+    folderGone: (folder) => [
+      '文件夹已被移走或删除。',
+      '如果它已移走，请在新位置打开对话，打开回退存储，再选择“在此沿用其历史”。',
+      `在 ${folder} 重建`,
+    ],
+    twoFolders: (folder, other) => ['有两个文件夹都可能属于此对话。', `${other} 保持不变。`, `修改 ${folder} 中的文件`],
     show: '查看',
     overwrite: '覆盖',
     ask: '交给智能体',

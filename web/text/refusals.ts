@@ -3,7 +3,7 @@ import { sentences, visibleName } from '../../shared/text/format.ts'
 import { translate, wordsOf } from './wording.ts'
 import { defineText } from './locale.ts'
 
-type Sentences = Record<Refusal['code'] | 'other-project', [cause: string, next: string]>
+type Sentences = Record<Refusal['code'] | 'other-project' | 'folder-changed', [cause: string, next: string]>
 
 /** For a page, where buttons take the place of a typed command's flags, and for a refusal that has no reason. */
 const text = defineText<Sentences>({
@@ -43,6 +43,10 @@ const text = defineText<Sentences>({
     'plan-stale': ['Files changed after this preview was made.', 'Review it again.'],
     conflict: ['Some files have changed since the rewind.', 'Review them before overwriting.'],
     'other-project': ['This folder now holds another project.', 'Open the preview again to decide about it.'],
+    'folder-changed': [
+      'This conversation’s folder has been moved or replaced.',
+      'Open the preview again to decide about it.',
+    ],
     busy: ['Something is still running in this workspace.', 'Stop it, or wait for it to finish.'],
     'unfinished-restore': [
       'A restore was interrupted, so the files may be half restored.',
@@ -82,6 +86,7 @@ const text = defineText<Sentences>({
     'plan-stale': ['生成预览后文件又有变化。', '请重新查看。'],
     conflict: ['部分文件在回退后又被修改。', '覆盖前请先查看。'],
     'other-project': ['此文件夹中现在是另一个项目。', '请重新打开预览再做决定。'],
+    'folder-changed': ['此对话的文件夹已被移走或替换。', '请重新打开预览再做决定。'],
     busy: ['此工作区中仍有任务在运行。', '请停止它，或等待其结束。'],
     'unfinished-restore': ['一次恢复被中断，文件可能只恢复了一部分。', '请先继续完成或回滚。'],
   },
@@ -117,7 +122,9 @@ export function explainRefusal(refusal: Refusal): Explanation {
   if (own && BROAD.includes(refusal.code)) return { cause: own[0] ?? '', next: own[1] ?? '' }
   // A newer host may send a code that this page does not know.
   if (!Object.hasOwn(text, refusal.code)) return { cause: refusal.message, next: '' }
-  const [cause, next] = text[refusal.reason === 'other-project' ? refusal.reason : refusal.code]
+  const isOfFolder = refusal.reason === 'folder-gone' || refusal.reason === 'two-folders'
+  const [cause, next] =
+    text[isOfFolder ? 'folder-changed' : refusal.reason === 'other-project' ? refusal.reason : refusal.code]
   if (refusal.code === 'no-point') return { cause, next, detail: refusal.cause && translate(refusal.cause) }
   return { cause, next, detail: DETAILED.test(refusal.code) ? (own?.[0] ?? refusal.message) : undefined }
 }

@@ -17,4 +17,5 @@ pub mod restore;
 pub mod root;
 pub mod series;
 pub mod targets;
+pub mod whereabouts;
 pub mod workspace;

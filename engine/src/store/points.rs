@@ -228,6 +228,10 @@ impl Db<'_> {
         self.latest_point_where("project -> 'folder' = ? AND project -> 'git' = ?", (Json(folder), Json(git)))
     }
 
+    pub fn latest_point_in_folder(self, folder: Identity) -> Result<Option<Point>> {
+        self.latest_point_where("project -> 'folder' = ?", [Json(folder)])
+    }
+
     pub fn latest_point_before(self, at: i64) -> Result<Option<Point>> {
         self.latest_point_where("at < ?", [at])
     }
@@ -247,9 +251,12 @@ impl Db<'_> {
         self.all(sql, [], |row| row.try_into().map(|(seq, Json(project))| (seq, project)))
     }
 
-    /// Whether HEAD was at this commit at any point up to this one.
+    /// Whether HEAD was at this commit at any point up to this one in its folder. A relink may have put others before.
     pub fn was_at_commit(self, commit: &str, seq: i64) -> Result<bool> {
-        self.value("SELECT EXISTS (SELECT 1 FROM points WHERE head ->> 'commit' = ? AND seq <= ?)", (commit, seq))
+        let folder = self.project_at(seq)?.and_then(|project| project.folder);
+        let sql = "SELECT EXISTS (SELECT 1 FROM points WHERE head ->> 'commit' = ? AND seq <= ?
+                   AND seq >= coalesce((SELECT min(seq) FROM points WHERE project -> 'folder' = ?), 0))";
+        self.value(sql, (commit, seq, Json(folder)))
     }
 
     pub fn has_damaged_objects(self) -> Result<bool> {

@@ -135,6 +135,28 @@ export const RESTORE_REFUSALS = {
       '如果原项目已移走，请到那里操作。加上 --force 可覆盖此项目；覆盖前会先保存救援点。',
     ],
   },
+  'folder-gone': {
+    code: 'conflict',
+    en: [
+      'The folder {folder} has been moved or deleted, so nothing was written.',
+      'If it has moved, open a conversation there and run `/rewind relink {folder}`. Use --force to build it again here.',
+    ],
+    zh: [
+      '文件夹 {folder} 已被移走或删除，因此没有写入任何内容。',
+      '如果它已移走，请在新位置打开对话并运行 `/rewind relink {folder}`。加上 --force 可在原处重建。',
+    ],
+  },
+  'two-folders': {
+    code: 'conflict',
+    en: [
+      'This conversation’s folder could be {folder} or {other}, so nothing was written.',
+      'Use --force to restore the files in {folder}.',
+    ],
+    zh: [
+      '此对话的文件夹可能是 {folder}，也可能是 {other}，因此没有写入任何内容。',
+      '加上 --force 可恢复 {folder} 中的文件。',
+    ],
+  },
   'repository-not-held': {
     code: 'bad-request',
     en: ['No copy of this repository is held, so nothing was written.', 'Restore without it to get the files back.'],

@@ -46,6 +46,7 @@ use crate::ops::restore::apply::apply_prepared;
 use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
 use crate::ops::root::resolved;
 use crate::ops::targets::number_turns;
+use crate::ops::whereabouts::read_whereabouts;
 use crate::ops::workspace::Workspace;
 
 const MAX_PAGE_BYTES: u64 = 4 << 20;
@@ -85,6 +86,9 @@ pub fn call(
         }
         Call::Doctor { verify, .. } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
         Call::Relink { from } => engine.relink(directory, &from, control).map(Answer::Relink)?,
+        Call::Whereabouts { target } => {
+            Answer::Whereabouts(read_whereabouts(&*engine.workspace(directory)?, directory, target.as_deref())?)
+        }
         // A refusal abandons the restore, so this one cannot be tried again.
         call @ Call::Apply { .. } => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
         _ => {
@@ -277,8 +281,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             export_repository(workspace, &point, &to, control)?;
             Answer::ExportRepository(Exported { path: to.display().to_string() })
         }
-        Call::DeleteStore { .. } | Call::Doctor { .. } | Call::Relink { .. } => {
-            unreachable!("these need no open workspace")
+        Call::DeleteStore { .. } | Call::Doctor { .. } | Call::Relink { .. } | Call::Whereabouts { .. } => {
+            unreachable!("these are answered before a workspace is opened")
         }
     })
 }

@@ -30,6 +30,7 @@ use crate::ops::maintenance::status::FullStatus;
 use crate::ops::reading::Pulse;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
+use crate::ops::whereabouts::Whereabouts;
 
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -245,6 +246,10 @@ pub enum Call {
     Relink {
         from: PathBuf,
     },
+    Whereabouts {
+        /// The point that a restore would go to.
+        target: Option<String>,
+    },
     Running {},
     Status {
         session: Option<String>,
@@ -337,6 +342,7 @@ pub enum Answer {
     Lease(()),
     ExportRepository(Exported),
     Relink(()),
+    Whereabouts(Whereabouts),
     Running(Vec<Running>),
     Status(FullStatus),
     Doctor(Health),

@@ -52,9 +52,15 @@ impl Planner<'_, '_> {
 
         // A restore may have put the old project here already, as it was at any of its points.
         let restored = self.store.read(|db| db.find_point(db.latest_restore()?.and_then(|it| it.target).as_deref()))?;
+        // After a relink, the store may hold points of other projects too.
+        let folder_at = |seq| self.store.read(|db| Ok(db.project_at(seq)?.and_then(|project| project.folder)));
+        let restored = match restored {
+            Some(point) if point.seq < last.seq && folder_at(point.seq)? == folder_at(target.seq)? => Some(point),
+            _ => None,
+        };
         let mut is = Vec::new();
         self.list_files(now.tree, &TreePath::default(), &mut is)?;
-        for known in [Some(last), restored.as_ref().filter(|point| point.seq < last.seq)].into_iter().flatten() {
+        for known in [Some(last), restored.as_ref()].into_iter().flatten() {
             if !self.is_unlike(&is, known, same_repository == Some(false))? {
                 return Ok(false);
             }
