@@ -12,6 +12,7 @@ use crate::disk::export::{create_directory, refuse_unless_empty, write_tree};
 use crate::disk::git::enclosing_top;
 use crate::disk::identity::identity_at;
 use crate::disk::platform;
+use crate::disk::platform::{Directory, Flush};
 use crate::disk::repository_copy::copier::Copier;
 use crate::disk::repository_copy::files::{Files, Role, Rules, fingerprint};
 use crate::disk::repository_copy::manifest::{MANIFEST, Summary};
@@ -219,7 +220,10 @@ pub fn bring_back(workspace: &Workspace, point: &str, control: &Control) -> Resu
         let free = (1_u32..).map(|number| git.join(REPLACED).join(number.to_string())).find(|place| !place.exists());
         free.map_or(Ok(()), |place| fs::rename(&aside, place)).at(&aside)
     });
-    brought.inspect_err(|_| drop(fs::remove_dir_all(&staging)))
+    brought.inspect_err(|_| drop(fs::remove_dir_all(&staging)))?;
+    let flush = Flush::of(2);
+    let added = [root, &git].into_iter().try_for_each(|directory| Directory::open(directory)?.flush(&flush));
+    added.and_then(|()| flush.finish()).at(&git)
 }
 
 /// Writes the copy that was held at a point, or last before it, as a repository to fetch from.

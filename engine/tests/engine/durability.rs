@@ -97,6 +97,21 @@ fn with_a_disk_a_file_that_was_captured_before_a_power_cut_comes_back() {
 }
 
 #[test]
+#[ignore = "needs the right to mount a disk image"]
+fn with_a_disk_a_repository_that_was_brought_back_survives_a_power_cut() {
+    in_own_mounts(|| {
+        let sandbox = on_own_disk();
+        let commit = sandbox.sh("git init -q; echo 1 > a; git add a; git commit -qm one; git rev-parse HEAD");
+        sandbox.capture("t1");
+        sandbox.sh("rm -rf .git; sync -f .");
+        sandbox.ok("restore --session s --turn t1 --with-repository");
+        cut_power(&sandbox);
+        assert_eq!(sandbox.sh("git fsck --no-dangling; git rev-parse HEAD"), commit);
+        unmount(&sandbox);
+    });
+}
+
+#[test]
 fn what_is_written_through_a_memory_map_after_one_capture_is_in_the_next() {
     // The temporary directory may be in memory, where no page is ever written back.
     let volume = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
