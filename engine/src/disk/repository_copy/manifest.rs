@@ -62,5 +62,5 @@ fn content_of(store: &Store, copy: Hash, name: &str) -> Result<Option<Hash>> {
 }
 
 fn decode<T: for<'a> Deserialize<'a>>(store: &Store, content: Hash) -> Result<T> {
-    postcard::from_bytes(&store.bytes(content)?).map_err(|_| Error::Damaged("a manifest cannot be decoded".into()))
+    postcard::from_bytes(&store.bytes(content)?).map_err(|_| Error::Damaged("a tree cannot be decoded".into()))
 }
