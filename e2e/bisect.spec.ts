@@ -17,7 +17,7 @@ test(
     await page.setViewportSize({ width: 1366, height: 768 })
     const tab = await TimelineTab.open(shell, main)
     const results = page.getByRole('region', { name: 'What broke it' })
-    const command = page.getByRole('textbox', { name: 'Command' })
+    const command = page.getByRole('textbox', { name: 'Command', exact: true })
 
     await tab.root.getByText('Find what broke it', { exact: true }).click()
     await expect(command).toHaveValue('node --test')

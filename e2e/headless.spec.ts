@@ -167,6 +167,7 @@ test('an interrupted rewind is announced, and can be finished', { tag: '@long' }
 })
 
 test('it works without the projection registry', async ({ cli, run, workspace }) => {
+  test.skip(cli.line !== '0.1.0', 'Later lines need the registry themselves.')
   await cli.configure({ patch: [{ id: 'session-projection', disabled: true }] })
   await run('Turn 1')
 

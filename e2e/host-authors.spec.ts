@@ -35,6 +35,7 @@ test('a save during a slow read is an outside change, and one during a command c
   workspace,
   model,
 }) => {
+  test.skip(session.dsh.line === '0.2', 'A subagent is no longer waited for, and no other read can be made slow.')
   const reading = new Hold()
   const gate = await Gate.start()
   model.script('Read the code', [{ hold: reading, text: 'Read it.' }])

@@ -2,6 +2,7 @@
 import { rename, rm } from 'node:fs/promises'
 import { afterNumbered, ask, playNumbered, readTexts, restore, typed, valueOf } from './support/host.ts'
 import { bash, edit, expect, read, Session, test, writeTree } from './support/index.ts'
+import { WITH_IMAGES } from './support/model.ts'
 import { readSidebar } from './support/session.ts'
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
@@ -14,8 +15,7 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   workspace,
   model,
 }) => {
-  const models = ['deepseek-v4-flash', 'deepseek-v4-pro'].map((id) => ({ id, inputModalities: ['text', 'image'] }))
-  const dsh = await createDsh({ patch: [{ id: 'llm-deepseek', config: { models } }] })
+  const dsh = await createDsh({ patch: [WITH_IMAGES] })
   await dsh.start()
   const session = await Session.create(dsh, workspace)
   const other = await Session.create(dsh, workspace)
@@ -32,7 +32,7 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   expect((await readTexts(workspace)).seen).toBe('first')
 
   const standard = await other.usedModel()
-  const chosen = { ...standard, model: models.find(({ id }) => id !== standard.model).id, reasoningEffort: 'low' }
+  const chosen = { ...standard, model: WITH_IMAGES.config.models.find(({ id }) => id !== standard.model).id, reasoningEffort: 'low' }
   await session.pickModel(chosen)
   await other.pickModel(standard)
   await session.command('/plan')

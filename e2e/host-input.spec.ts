@@ -69,7 +69,7 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
   ])
 })
 
-test('the health check names what the page says that its shell lacks', async ({ dsh, session, shell }) => {
+test('the health check names what the page says that its shell lacks', async ({ session, shell }) => {
   const report = (shellLacks) => rpc(session, 'timeline', { shellLacks })
 
   expect((await session.command('/rewind doctor')).text).toContain('tested on dsh 0.2.1-rc.2')

@@ -20,7 +20,7 @@ test('the installed package runs its own engine as `filesnap`', async ({ dsh }) 
 })
 
 test('the web shell loads with the plugin and plays a turn', async ({ page, shell, session, workspace }) => {
-  const client = page.waitForResponse((response) => response.url().includes('/dsh-filesnap-timeline/client.js'))
+  const client = page.waitForResponse((response) => response.url().endsWith('/lazy/shell.js'))
   await shell.open(session)
   expect((await client).status()).toBe(200)
 

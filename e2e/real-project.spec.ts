@@ -31,6 +31,8 @@ test('a project with a database, a cloned repository and moved files is rewound 
   for (const cwd of [workspace, join(workspace, '../upstream')]) {
     await sh(`git init -q && git add -A && ${GIT} commit -qm First`, { cwd })
   }
+  // In the workspace, since a sandbox may hide the rest of the temporary directory.
+  await sh('git -C ../upstream bundle create -q ../project/upstream.bundle --all')
   await sh(addRows(10, 'crash'), { reject: false })
   const atFirst = await readTree(workspace)
   expect(atFirst).toHaveProperty(['dev.db-wal'])
@@ -38,7 +40,7 @@ test('a project with a database, a cloned repository and moved files is rewound 
   await session.play('Build the shop', [
     read('src/server.js'),
     edit('src/server.js', '3000', '8080'),
-    bash(`git clone -q ../upstream lib && cd lib && echo fix >> index.js && ${GIT} commit -qam Unpushed`),
+    bash(`git clone -q upstream.bundle lib && cd lib && echo fix >> index.js && ${GIT} commit -qam Unpushed`),
     bash('mv src/util.js src/math.js; mv uploads/contract.pdf docs/; rm legacy.key; echo moved >> app.log'),
     bash(`${addRows(100, 'crash')}; true`),
   ])

@@ -1,6 +1,7 @@
 import { expectAccessible } from './support/axe.ts'
 import { ask } from './support/host.ts'
 import { bash, expect, fail, Hold, readTree, Shell, test, write, writeTree } from './support/index.ts'
+import { WITH_IMAGES } from './support/model.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
 
 test('a rewind opens a fork with the earlier files, and Redo returns from any tab', async ({
@@ -103,8 +104,7 @@ test('the fork gets the whole prompt, and the source keeps its draft', async ({ 
 })
 
 test.describe('with a model that takes images', () => {
-  const models = [{ id: 'deepseek-v4-flash', inputModalities: ['text', 'image'] }]
-  test.use({ privateDsh: { patch: [{ id: 'llm-deepseek', config: { models } }] } })
+  test.use({ privateDsh: { patch: [WITH_IMAGES] } })
 
   test('Retry sends a prompt again with its image, and a rewind returns both to the composer', async ({
     page,
@@ -272,11 +272,12 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
 
 test('the chat works when our code cannot be loaded or our host does not answer', async ({ page, shell, session }) => {
   await session.play('Start', [bash('touch a.txt')])
-  await page.route('**/lazy/shell.js', (route) => route.abort(), { times: 1 })
+  await page.route('**/lazy/shell.js', (route) => route.abort())
   await shell.open(session)
   await shell.play('Without the plugin')
   await expect(page.locator('[data-filesnap]')).toHaveCount(0)
 
+  await page.unroute('**/lazy/shell.js')
   await page.route('**/filesnap/*', (route) => route.fulfill({ status: 500 }))
   await page.reload()
   const preview = new Preview(page)

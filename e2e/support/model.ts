@@ -6,6 +6,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Format, formatAt, type Message, type WireMessage } from './model-formats.ts'
 import type { Step } from './steps.ts'
 
+/** A patch that lets dsh's models take images. The default model's name differs by line. */
+export const WITH_IMAGES = {
+  id: 'llm-deepseek',
+  config: {
+    models: ['deepseek-v4-pro', 'deepseek-v4-flash', 'deepseek-flash'].map((id) => ({
+      id,
+      inputModalities: ['text', 'image'],
+    })),
+  },
+}
+
 export interface ModelRequest {
   sessionId: string
   messages: Message[]

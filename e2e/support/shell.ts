@@ -17,7 +17,7 @@ export class Shell {
 
   constructor(page: Page, dsh: Dsh) {
     this.page = page
-    this.composer = page.locator('[data-composer-card] :is(textarea, [contenteditable])')
+    this.composer = page.locator('[data-composer-card] :is(textarea, [role="textbox"])')
     this.prompts = page.locator('[data-chat-flow-kind="user"]')
     this.#dsh = dsh
   }
