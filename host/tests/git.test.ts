@@ -118,7 +118,7 @@ test('a project whose folder is gone comes back with its commits', async ({ host
   await rm(workspace, { recursive: true })
 
   expect((await chat.command('/rewind diff 2')).text).toContain('--with-repository brings the repository back')
-  const { text } = await chat.command('/rewind 2 --with-repository')
+  const { text } = await chat.command('/rewind 2 --with-repository --force')
   const fork = [...host.chats.values()].at(-1)
   await fork.play('Go on')
 

@@ -37,6 +37,14 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
 
   if (unfinished && !isDismissed(unfinished.id)) return <Unfinished app={app} session={session} restore={unfinished} />
 
+  const movedKey = `${session} ${timeline?.workspace}`
+  if (timeline?.hasMoved && !isDismissed(movedKey)) {
+    const note = <span class="banner-note muted">{text.movedNote}</span>
+    return (
+      <Banner icon="warning" title={text.moved(visibleName(timeline.workspace))} note={note} dismissAs={movedKey} />
+    )
+  }
+
   // Whatever was restored here is no longer on disk, so its banner stays away even once this one is dismissed.
   if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
 
@@ -65,6 +73,22 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
       <Banner icon="chats" title={text.notRewound} detail={text.notRewoundDetail} dismissAs={session}>
         <Button small onClick={preview}>
           {text.reviewFiles}
+        </Button>
+      </Banner>
+    )
+  }
+
+  // A new conversation has no header, and so no other way to the store.
+  if (timeline?.mayHaveMovedHere && !isDismissed(timeline.workspace)) {
+    return (
+      <Banner
+        icon="store"
+        title={text.mayHaveMovedHere}
+        detail={text.mayHaveMovedHereDetail}
+        dismissAs={timeline.workspace}
+      >
+        <Button small onClick={() => app.openStore(session)}>
+          {common.store}
         </Button>
       </Banner>
     )
@@ -121,7 +145,7 @@ interface BannerProps {
   note?: ComponentChildren
   /** The key under which a dismissal is remembered. Without one the banner stays. */
   dismissAs?: string
-  children: ComponentChildren
+  children?: ComponentChildren
 }
 
 function Banner({ icon, title, detail, note, dismissAs, children }: BannerProps): JSX.Element {

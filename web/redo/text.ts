@@ -19,6 +19,11 @@ export const text = defineText({
     applied: (change: string) => `Applied ${change}`,
     switched: (place: string) => `Switched to ${place}`,
     restored: 'Files restored',
+    moved: (folder: string) => `This conversation’s folder is now ${folder}`,
+    movedNote:
+      'Rewinds happen there. The agent still works at the old path, so go on in a conversation in the new folder.',
+    mayHaveMovedHere: 'Did this project move here?',
+    mayHaveMovedHereDetail: 'The folder of an earlier history is gone.',
     written: (count: number) => `${formatNumber(count)} written`,
     deleted: (count: number) => `${formatNumber(count)} deleted`,
     comma: ', ',
@@ -52,6 +57,10 @@ export const text = defineText({
     capturingDetail: 'Tools start when this is done',
   },
   zh: {
+    moved: (folder) => `此对话的文件夹现在位于 ${folder}`,
+    movedNote: '回退会在那里进行。智能体仍在原路径工作，请在新文件夹的对话中继续。',
+    mayHaveMovedHere: '此项目是移到这里的吗？',
+    mayHaveMovedHereDetail: '有一份历史所属的文件夹已不存在。',
     beforeTurn: (turn) => `第 ${turn} 轮之前`,
     afterTurn: (turn) => `第 ${turn} 轮之后`,
     beforeStep: (step) => `步骤 ${step} 之前`,

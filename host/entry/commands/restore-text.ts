@@ -49,6 +49,8 @@ export function plan({
   whileJobs,
   rewritten = [],
   otherProject,
+  movedTo,
+  folderQuestion: question,
   repository,
   reduced,
   running,
@@ -62,6 +64,9 @@ export function plan({
   const target = describeTarget(subject) + quoted(subject.prompt)
   return [
     ...(otherProject ? [words.otherProject] : []),
+    ...(movedTo ? [words.movedTo(movedTo)] : []),
+    ...(question?.kind === 'gone' ? [words.folderGone(question.folder)] : []),
+    ...(question?.kind === 'twofold' ? [words.twoFolders(question.folder, question.other)] : []),
     ...(written.length > 0 ? section(words.wouldChange(target), written) : [words.wouldChangeNothing(target)]),
     ...section(
       words.plannedConflicts,
@@ -136,6 +141,7 @@ export function applied(
   const redoable = subject.kind !== 'redo' && subject.kind !== 'roll-back' && !partial
   return [
     sentences(partial && words.partly, headline(subject, restore), report.repeated && words.repeated),
+    ...(report.movedTo ? [words.movedTo(report.movedTo)] : []),
     ...(written.length + deleted.length + failed.length === 0 ? [words.nothingChanged] : []),
     ...section(words.written, names(written)),
     ...section(words.deleted, names(deleted)),

@@ -11,6 +11,10 @@ export const words = defineText({
       directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
     },
     otherProject: 'Warning: this folder now holds another project. The rewind would overwrite it, and needs --force.',
+    movedTo: (folder: string) => `This conversation’s folder is now ${folder}.`,
+    folderGone: (folder: string) => `Warning: ${folder} has been moved or deleted. To build it again needs --force.`,
+    twoFolders: (folder: string, other: string) =>
+      `Warning: this would write to ${folder} and not to ${other}, and needs --force.`,
     unfinished: (restore: string) =>
       `A restore did not finish (${restore}), so the files may be a mix of two states. Run ${RECOVER.en}.`,
 
@@ -82,6 +86,9 @@ export const words = defineText({
       directory: '此对话曾在工作区之外工作。它的命令在那里做的修改不会被恢复。',
     },
     otherProject: '警告：此文件夹中现在是另一个项目。回退会覆盖它，因此需要加上 --force。',
+    movedTo: (folder) => `此对话的文件夹现在位于 ${folder}。`,
+    folderGone: (folder) => `警告：${folder} 已被移走或删除。要在原处重建，需要加上 --force。`,
+    twoFolders: (folder, other) => `警告：此操作会写入 ${folder} 而不是 ${other}，因此需要加上 --force。`,
     unfinished: (restore) => `有一次恢复没有完成（${restore}），文件可能混杂着两种状态。请运行 ${RECOVER.zh}。`,
 
     changes: { create: '新建', modify: '修改', delete: '删除' },
