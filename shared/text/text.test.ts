@@ -82,7 +82,13 @@ function engineWords(path: string): string[] {
 }
 
 /** The words in a patch, the context of a hash, and what only the `filesnap` program can be told. */
-const NOT_FOR_THE_PLUGIN = [/history\/patch\.rs/, /Edits between turns/, /model\/hash\.rs/, /does not lead to/]
+const NOT_FOR_THE_PLUGIN = [
+  /history\/patch\.rs/,
+  /Edits between turns/,
+  /model\/hash\.rs/,
+  /does not lead to/,
+  /: git worktree /,
+]
 
 test('every sentence of the engine has a text', () => {
   const known = texts.flatMap(({ en, engine }) => [en, engine]).join('\n')
