@@ -79,7 +79,11 @@ export class Shell {
 
   /** Types a slash command and presses Enter. The shell only recognises one that is typed key by key. */
   async command(line: string): Promise<void> {
-    await this.composer.clear()
+    await until('an empty composer', async () => {
+      await this.composer.press('ControlOrMeta+a')
+      await this.composer.press('Backspace')
+      return (await this.draft()) === ''
+    })
     await this.composer.pressSequentially(line)
     await this.composer.press('Enter')
   }
