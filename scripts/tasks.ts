@@ -102,7 +102,7 @@ async function format(paths: string[]): Promise<void> {
 /** Generates shared/wire.ts from the engine's types. */
 async function wire(): Promise<void> {
   await ensureRust()
-  await run('cargo', ['test', '--all-features', '--lib', 'typescript'], {
+  await run('cargo', ['test', '--all-features', '--test', 'engine', 'wire::'], {
     cwd: engineDir,
     env: { FILESNAP_WRITE_WIRE: '1' },
   })

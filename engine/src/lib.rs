@@ -32,6 +32,9 @@ mod store;
 
 pub use api::released::{Plan, Prepared, Removal, Report};
 pub use api::{Engine, Workspace};
+#[cfg(feature = "faults")]
+#[doc(hidden)]
+pub use cli::calls::typescript::generate as generate_typescript;
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use history::drift::Drift;

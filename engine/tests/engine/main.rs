@@ -36,5 +36,6 @@ mod support;
 mod targets;
 mod upgrade;
 mod watcher;
+mod wire;
 mod working_day;
 mod writer;

@@ -1,7 +1,7 @@
 //! Answers the host plugin's private calls.
 
-#[cfg(test)]
-mod typescript;
+#[cfg(feature = "faults")]
+pub mod typescript;
 pub mod wire;
 
 use std::path::Path;

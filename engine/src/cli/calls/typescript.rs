@@ -1,7 +1,6 @@
-//! Generates `shared/wire.ts`, and fails if the file is out of date.
+//! Generates `shared/wire.ts`. Only test builds have this module.
 
 use std::collections::BTreeMap;
-use std::{env, fs};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -13,7 +12,6 @@ use crate::cli::explanations::{CAUSES, REASONS};
 use crate::model::control::Progress;
 use crate::model::path::WirePath;
 
-const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/wire.ts");
 const HEADER: &str = "// Generated from the engine's types by `npm run wire`. Change those, and not this file.
 import type { Subject } from './plan.ts'";
 
@@ -39,7 +37,8 @@ fn table<Code: Serialize + TS>(name: &str, rows: &[(Code, &str, &str)]) -> Strin
     format!("export const {name}: Record<{}, [why: string, next: string]> = {{\n{rows}}}", Code::ident(&Config::new()))
 }
 
-fn generate() -> String {
+/// The content of `shared/wire.ts`, before Prettier lays it out.
+pub fn generate() -> String {
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
     declarations.visit::<Call>();
     declarations.visit::<Answer>();
@@ -47,18 +46,4 @@ fn generate() -> String {
     declarations.visit::<WirePath>();
     let tables = [table("REASONS", &REASONS), table("CAUSES", &CAUSES)];
     [HEADER.into()].into_iter().chain(declarations.by_name.into_values()).chain(tables).join("\n\n")
-}
-
-/// Prettier lays the file out after it is generated.
-fn without_layout(code: &str) -> String {
-    code.chars().filter(|&c| !c.is_whitespace() && !",;'\"|()".contains(c)).collect()
-}
-
-#[test]
-fn the_typescript_types_are_those_of_the_engine() {
-    if env::var_os("FILESNAP_WRITE_WIRE").is_some() {
-        fs::write(FILE, generate()).unwrap();
-    }
-    let is_current = without_layout(&fs::read_to_string(FILE).unwrap()) == without_layout(&generate());
-    assert!(is_current, "shared/wire.ts is out of date. Run `npm run wire`.");
 }
