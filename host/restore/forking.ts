@@ -4,19 +4,29 @@ import type { EnginePlan } from '../engine/protocol.ts'
 import { type Conversation, type LoggedTurn, sharedTurns } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, refuse } from '../support/refusal.ts'
+import type { CheckedPlan } from './running.ts'
 import { findTurn } from './targets.ts'
 
 /** A turn to fork before, and the conversation that holds it. */
 export interface Cut {
   source: Conversation
   turn: LoggedTurn
+  /** The source's folder, if that is no longer where it works. */
+  movedTo: string | undefined
 }
 
-export async function findCut(
+export async function findCut(parts: Parts, self: Conversation, about: CheckedPlan | Restore): Promise<Cut> {
+  const { source, turn } = await findTurnToCut(parts, self, about)
+  const isKnown = source === self && 'files' in about
+  const { movedTo } = isKnown ? about : await parts.engine.call(source, 'whereabouts', {})
+  return { source, turn, movedTo }
+}
+
+async function findTurnToCut(
   { families }: Parts,
   self: Conversation,
   { subject, target }: EnginePlan | Restore,
-): Promise<Cut> {
+): Promise<Pick<Cut, 'source' | 'turn'>> {
   if (subject?.point !== 'turn' || subject.turn === undefined) throw refuse('not-before-turn')
   if (!target) return { source: self, turn: findTurn(self, subject.turn) }
   const isTarget = ({ key }: LoggedTurn): boolean => key === target
@@ -31,11 +41,7 @@ export async function findCut(
 /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
 export async function createFork(parts: Parts, cut: Cut, session: string): Promise<void> {
   await registerFork(parts, cut, session)
-  await parts.harness.forks.create(cut.source.id, cut.turn.key, session, await movedTo(parts, cut.source))
-}
-
-async function movedTo({ engine }: Parts, source: Conversation): Promise<string | undefined> {
-  return (await engine.call(source, 'whereabouts', {})).movedTo
+  await parts.harness.forks.create(cut.source.id, cut.turn.key, session, cut.movedTo)
 }
 
 export async function adoptFork(parts: Parts, cut: Cut, session: string): Promise<void> {
@@ -63,10 +69,15 @@ export async function forkIfInterrupted(parts: Parts, restore: Restore): Promise
 }
 
 /** Refuses a conversation that the caller offers as the fork, unless it is a fresh one that ends at the cut. */
-export async function checkInto(parts: Parts, { source, turn }: Cut, id: string, plan: EnginePlan): Promise<void> {
+export async function checkInto(
+  parts: Parts,
+  { source, turn, movedTo }: Cut,
+  id: string,
+  plan: EnginePlan,
+): Promise<void> {
   const child = await parts.harness.conversations.read(id)
   const { restores } = await parts.families.outline(source)
-  const folders = [source.workspace, await movedTo(parts, source)]
+  const folders = [source.workspace, movedTo]
   const kept = source.turns.indexOf(turn)
   // Before the first turn a new conversation will do, since the shell cannot fork there.
   const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)

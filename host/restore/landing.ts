@@ -1,11 +1,11 @@
 // Where a restore leaves the conversation, and what becomes of the rewound prompt.
 import { randomUUID } from 'node:crypto'
 import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
-import type { EnginePlan } from '../engine/protocol.ts'
 import type { Header } from '../harness.ts'
 import type { Parts } from '../parts.ts'
 import { messageOf, refuse } from '../support/refusal.ts'
 import { adoptFork, checkInto, createFork, type Cut, findCut, forkIfInterrupted } from './forking.ts'
+import type { CheckedPlan } from './running.ts'
 
 export interface Landing {
   /** Missing if the conversation stays where it is. */
@@ -22,7 +22,7 @@ export interface Landing {
 export async function chooseLanding(
   parts: Parts,
   header: Header,
-  plan: EnginePlan,
+  plan: CheckedPlan,
   destination: Destination,
   { retry }: ApplyOptions,
 ): Promise<Landing> {

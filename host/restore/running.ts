@@ -24,13 +24,14 @@ export async function withRunning(parts: Parts, self: Conversation, stored: Engi
   const plan = { ...stored, subject: subject && withWords(subject, holders) }
   const ownWork = async (): Promise<EnginePlan['running']> =>
     (await parts.engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
-  if (plan.kind === 'nothing') return { ...plan, running: [], stillRunning: await ownWork() }
+  const { movedTo, question } = await parts.engine.call(self, 'whereabouts', { target: plan.target })
+  if (plan.kind === 'nothing')
+    return { ...plan, ...(movedTo && { movedTo }), running: [], stillRunning: await ownWork() }
   // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
   // Without one it must be added, since its turn may yet write anywhere.
   const isListed = plan.files.some(({ path }) => !isAbsolute(path))
   const running = [...plan.running, ...(isListed ? [] : await ownWork())]
   const blindSpots = parts.harness.blindSpots(self)
-  const { movedTo, question } = await parts.engine.call(self, 'whereabouts', { target: plan.target })
   // A recovery ends a restore that was agreed to, and another project in the folder says more than that it is gone.
   const isSettled =
     plan.kind === 'finish' || plan.kind === 'roll-back' || (plan.otherProject && question?.kind === 'gone')

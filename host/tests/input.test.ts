@@ -123,5 +123,14 @@ test('a rewind to a turn asks the engine for no timeline, and for nothing twice'
 
   await chat.restore('/rewind 2')
 
-  expect(relay.sent.slice(before)).toEqual(['outline', 'plan', 'prepare', 'register', 'number', 'apply', 'cancel'])
+  expect(relay.sent.slice(before)).toEqual([
+    'outline',
+    'plan',
+    'whereabouts',
+    'prepare',
+    'register',
+    'number',
+    'apply',
+    'cancel',
+  ])
 })

@@ -106,7 +106,7 @@ function questionOf({ otherProject, folderQuestion: question }: Plan): FolderWor
 export function FolderNotice({ model }: { model: PreviewModel }): JSX.Element | null {
   const plan = model.ready.value?.plan
   const question = plan && questionOf(plan)
-  const moved = plan?.movedTo && text.movedTo(visibleName(plan.movedTo))
+  const moved = plan?.movedTo && plan.kind !== 'nothing' && text.movedTo(visibleName(plan.movedTo))
   if (!question) return moved ? <Notice>{moved}</Notice> : null
   const [title, detail, consent] = question
   return (
