@@ -1,25 +1,25 @@
 // The plugin's entry, and the one place that puts its parts together.
 import type { Restored } from '../shared/plan.ts'
 import { Evictions } from './capture/evictions.ts'
-import { Gaps } from './capture/gaps.ts'
+import { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import { Leases } from './capture/leases.ts'
-import { Notices } from './capture/notice.ts'
+import { Notices } from './restore/notice.ts'
 import { Recorders } from './capture/recorders.ts'
 import { Engine } from './engine/engine.ts'
 import { answerComposer } from './entry/commands/composer.ts'
 import { Headless } from './entry/headless.ts'
-import { Operations } from './entry/operations.ts'
+import { Operations } from './operations.ts'
 import { answerBrowser } from './entry/rpc.ts'
 import { createService, type Filesnap } from './entry/service.ts'
-import { adaptDsh, type Context } from './harness/dsh.ts'
+import { adaptDsh, type Context } from './dsh/dsh.ts'
 import type { Parts } from './parts.ts'
 import type { Settings } from './settings.ts'
 import { waitFor } from './support/waiting.ts'
 import { Families } from './timeline/families.ts'
 import { Revisions } from './timeline/revisions.ts'
-import { evict } from './timeline/storage.ts'
+import { evict } from './store/storage.ts'
 
-export type * from '../shared/answers.ts'
+export type * from '../shared/history.ts'
 export type * from '../shared/bisect.ts'
 export type * from '../shared/files.ts'
 export type * from '../shared/plan.ts'
@@ -47,24 +47,24 @@ declare module '@deepseek-ai/cordis' {
 }
 
 export const name = 'filesnap'
-export { inject } from './harness/dsh.ts'
+export { inject } from './dsh/dsh.ts'
 export { Settings as Config } from './settings.ts'
 
 export function apply(ctx: Context, settings: Settings): void {
   const { harness, launcher, attach } = adaptDsh(ctx, settings)
   const engine = new Engine(settings, launcher)
   const leases = new Leases(engine)
-  const gaps = new Gaps(engine)
+  const unrecorded = new UnrecordedTools(engine)
   const revisions = new Revisions()
   const evictions = new Evictions((header, signal) => evict(parts, header, signal))
-  const recorders = new Recorders(engine, leases, gaps, evictions, {
+  const recorders = new Recorders(engine, leases, unrecorded, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
     turnStarted: (header, turn) => families.numbers.started(header, turn),
   })
   const notices = new Notices(engine, harness.conversations)
   const families = new Families(engine, harness.conversations)
-  const parts: Parts = { settings, harness, engine, leases, gaps, recorders, notices, families, revisions }
+  const parts: Parts = { settings, harness, engine, leases, unrecorded, recorders, notices, families, revisions }
   const operations = new Operations(parts)
 
   ctx.effect(() => async () => {

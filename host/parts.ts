@@ -1,9 +1,9 @@
-import type { Gaps } from './capture/gaps.ts'
+import type { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import type { Leases } from './capture/leases.ts'
-import type { Notices } from './capture/notice.ts'
+import type { Notices } from './restore/notice.ts'
 import type { Recorders } from './capture/recorders.ts'
 import type { Engine } from './engine/engine.ts'
-import type { Harness } from './harness.ts'
+import type { Harness } from './dsh/harness.ts'
 import type { Settings } from './settings.ts'
 import type { Families } from './timeline/families.ts'
 import type { Revisions } from './timeline/revisions.ts'
@@ -14,7 +14,7 @@ export interface Parts {
   harness: Harness
   engine: Engine
   leases: Leases
-  gaps: Gaps
+  unrecorded: UnrecordedTools
   recorders: Recorders
   notices: Notices
   families: Families

@@ -1,9 +1,9 @@
-import type { AnswerEndpoints } from './answers.ts'
+import type { HistoryEndpoints } from './history.ts'
 import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptAttachment, Target } from './plan.ts'
 import type { Health, Lifted, Removal, Status } from './store.ts'
-import type { FileVersion, Mark, Pulse, Timeline, TimelineUpdate } from './timeline.ts'
+import type { FileVersion, Mark, TimelineRevision, Timeline, TimelineUpdate } from './timeline.ts'
 
 export const PACKAGE_NAME = 'dsh-filesnap-timeline'
 export const RPC_CHANNEL = '/filesnap'
@@ -31,7 +31,7 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
  * are then answered there. Every reply is a `Result` of its value.
  * Lists of files travel as `packing.ts` says.
  */
-export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
+export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
   timeline: {
     request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean; follow?: boolean }
@@ -43,7 +43,7 @@ export interface Endpoints extends AnswerEndpoints, BisectEndpoints {
     value: TimelineUpdate
   }
   /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
-  wait: { request: { revision: string }; value: Pulse }
+  wait: { request: { revision: string }; value: TimelineRevision }
   /** Two point ids. A missing side is the workspace now. */
   compare: { request: { from?: string; to?: string }; value: Comparison }
   content: { request: { content: string; offset?: number; length?: number }; value: ContentPage }

@@ -89,13 +89,13 @@ export interface OffDisk {
 }
 
 /** The small, fast-changing part of a timeline. */
-export interface Pulse {
+export interface TimelineRevision {
   /** Changes whenever the timeline may have. */
   revision: string
   progress?: Progress
 }
 
-export interface Timeline extends Pulse {
+export interface Timeline extends TimelineRevision {
   session: string
   workspace: string
   /** Set if the folder is no longer at the path that the conversation works in. */

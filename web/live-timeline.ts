@@ -55,10 +55,10 @@ export function createLiveTimeline(host: Host, session: string, visible: Readonl
   /** Passes on progress until the revision moves. False if the poll failed. */
   async function changed(revision: string, abort: AbortSignal): Promise<boolean> {
     for (;;) {
-      const pulse = await host.call('wait', { session, revision }, abort)
-      if (abort.aborted || !pulse.ok) return false
-      progress.value = pulse.value.progress
-      if (pulse.value.revision !== revision) return true
+      const latest = await host.call('wait', { session, revision }, abort)
+      if (abort.aborted || !latest.ok) return false
+      progress.value = latest.value.progress
+      if (latest.value.revision !== revision) return true
     }
   }
 

@@ -1,6 +1,6 @@
 import type { Bisection, BisectRequest, Trial } from '../../shared/bisect.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { attempt, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
@@ -29,9 +29,9 @@ export class Bisections {
   }
 
   async start(header: Header, { command, good }: BisectRequest): Promise<BisectRun> {
-    const { gaps, harness, revisions } = this.#parts
+    const { unrecorded, harness, revisions } = this.#parts
     await harness.shell.check(header.id)
-    await gaps.record(header.workspace)
+    await unrecorded.record(header.workspace)
     const line = await readLine(this.#parts, await harness.conversations.read(header.id), good)
     const earlier = this.#runs.get(header.id)?.value
     if (earlier?.outcome === 'running') throw refuse('search-running', { command: excerpt(earlier.command) })

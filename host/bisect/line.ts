@@ -2,7 +2,7 @@
 import type { Moment } from '../../shared/bisect.ts'
 import type { Target } from '../../shared/plan.ts'
 import type { OutlinedPoint } from '../engine/protocol.ts'
-import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { resolve } from '../restore/planning.ts'
 import { refuse } from '../support/refusal.ts'

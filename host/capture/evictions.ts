@@ -1,4 +1,4 @@
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 
 /** An agent that never pauses must not let the store grow for ever. */
 const MAX_YIELDS = 3

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Running } from '../../shared/plan.ts'
 import type { Address, Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header, RunningHere } from '../harness.ts'
+import type { Header, RunningHere } from '../dsh/harness.ts'
 import { hasCode } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 

@@ -1,10 +1,10 @@
 import type { Doubt } from '../../shared/files.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls, Place } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
 import type { Evictions } from './evictions.ts'
-import type { Gaps } from './gaps.ts'
+import type { UnrecordedTools } from './unrecorded-tools.ts'
 
 /** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
 export interface Activity {
@@ -49,7 +49,7 @@ export class Recorder {
   readonly failures = new Map<string, string>()
   readonly capturing = new Set<string>()
   readonly #engine: Engine
-  readonly #gaps: Gaps
+  readonly #unrecorded: UnrecordedTools
   readonly #evictions: Evictions
   readonly #events: RecorderEvents
   readonly #header: Header
@@ -68,7 +68,7 @@ export class Recorder {
   /** `inWorkspace` gives the recorders of every conversation in this workspace, this one included. */
   constructor(
     engine: Engine,
-    gaps: Gaps,
+    unrecorded: UnrecordedTools,
     evictions: Evictions,
     header: Header,
     events: RecorderEvents,
@@ -76,7 +76,7 @@ export class Recorder {
   ) {
     this.#inWorkspace = inWorkspace
     this.#engine = engine
-    this.#gaps = gaps
+    this.#unrecorded = unrecorded
     this.#evictions = evictions
     this.#header = header
     this.#events = events
@@ -223,7 +223,7 @@ export class Recorder {
     const request = { session: this.#header.id, turn: this.#lastKey, label, path }
     return this.#enqueue(() =>
       this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
-        this.#gaps.add(this.#header, request.turn, label)
+        this.#unrecorded.add(this.#header, request.turn, label)
         throw error
       }),
     )
@@ -278,7 +278,7 @@ export class Recorder {
     const { id: session, parent, workspace } = this.#header
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {
-      await this.#gaps.record(workspace)
+      await this.#unrecorded.record(workspace)
       await this.#engine.call(this.#header, 'capture', { ...place, session, parent, closes })
       this.#lastFailure = undefined
     } catch (error) {
@@ -298,7 +298,7 @@ export class Recorder {
       activity.id = await begin().catch((error) => (hasCode(error, 'engine-failed') ? begin() : Promise.reject(error)))
     } catch (error) {
       activity.id = undefined
-      this.#gaps.add(this.#header, turn, activity.label)
+      this.#unrecorded.add(this.#header, turn, activity.label)
       if (this.failure === undefined)
         this.#events.warn(`The author of some changes will be unknown. ${messageOf(error)}`)
       this.#lastFailure = messageOf(error)

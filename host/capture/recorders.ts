@@ -1,7 +1,7 @@
 import type { Engine } from '../engine/engine.ts'
-import type { Header, RunningHere } from '../harness.ts'
+import type { Header, RunningHere } from '../dsh/harness.ts'
 import type { Evictions } from './evictions.ts'
-import type { Gaps } from './gaps.ts'
+import type { UnrecordedTools } from './unrecorded-tools.ts'
 import type { Leases } from './leases.ts'
 import { type Activity, Recorder, type RecorderEvents } from './recorder.ts'
 
@@ -21,17 +21,23 @@ export interface TurnState {
 export class Recorders {
   readonly #engine: Engine
   readonly #leases: Leases
-  readonly #gaps: Gaps
+  readonly #unrecorded: UnrecordedTools
   readonly #events: RecorderEvents
   readonly #evictions: Evictions
   /** The one that was used last comes last. */
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, { activity: Activity; turn: string | undefined }>()
 
-  constructor(engine: Engine, leases: Leases, gaps: Gaps, evictions: Evictions, events: RecorderEvents) {
+  constructor(
+    engine: Engine,
+    leases: Leases,
+    unrecorded: UnrecordedTools,
+    evictions: Evictions,
+    events: RecorderEvents,
+  ) {
     this.#engine = engine
     this.#leases = leases
-    this.#gaps = gaps
+    this.#unrecorded = unrecorded
     this.#evictions = evictions
     this.#events = events
   }
@@ -40,7 +46,9 @@ export class Recorders {
     const key = keyOf(header)
     const recorder =
       this.#recorders.get(key) ??
-      new Recorder(this.#engine, this.#gaps, this.#evictions, header, this.#events, () => this.#in(header.workspace))
+      new Recorder(this.#engine, this.#unrecorded, this.#evictions, header, this.#events, () =>
+        this.#in(header.workspace),
+      )
     this.#recorders.delete(key)
     this.#recorders.set(key, recorder)
     return recorder

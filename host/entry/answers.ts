@@ -1,18 +1,18 @@
 // The questions of the commands and the service, which name targets where the browser has point ids.
 import { z } from 'zod'
-import type { BlamedFile, ExportedPatches, ExportedPoint, Patch } from '../../shared/answers.ts'
+import type { BlamedFile, ExportedPatches, ExportedPoint, Patch } from '../../shared/history.ts'
 import type { Bisection, BisectRequest } from '../../shared/bisect.ts'
 import type { Target } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import { withText } from '../answers/blame.ts'
+import { withText } from '../timeline/blame.ts'
 import type { Following } from '../bisect/bisections.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { findTurn } from '../restore/targets.ts'
 import { expandHome, wirePath } from '../support/paths.ts'
 import { refuse } from '../support/refusal.ts'
-import { PROMPT_LENGTH } from '../restore/subjects.ts'
-import type { Operations } from './operations.ts'
+import { PROMPT_LENGTH } from '../timeline/subjects.ts'
+import type { Operations } from '../operations.ts'
 import { check, checkRequest } from './requests.ts'
 
 const Path = z.string().min(1)

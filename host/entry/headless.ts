@@ -1,11 +1,11 @@
 import type { Locale } from '../../shared/text/locale.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import { attempt, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { parseHeadlessArguments } from './commands/headless-args.ts'
 import { asksForJson } from './commands/parse.ts'
 import { type Caller, refusalReply, type Reply, runCommand } from './commands/run.ts'
 import { unfinished } from './commands/restore-text.ts'
-import type { Operations } from './operations.ts'
+import type { Operations } from '../operations.ts'
 
 /** Resumes a conversation, sends it a prompt and waits for the answer. */
 export type ContinueWith = (header: Header, prompt: string) => Promise<Reply>

@@ -3,7 +3,7 @@ import { packReply } from '../../shared/packing.ts'
 import type { Result } from '../../shared/refusal.ts'
 import { LOCALES } from '../../shared/text/locale.ts'
 import { attempt, refuse } from '../support/refusal.ts'
-import type { Operations } from './operations.ts'
+import type { Operations } from '../operations.ts'
 import { check, ENDPOINTS, Id } from './requests.ts'
 
 const Envelope = z.looseObject({ session: Id, locale: z.enum(LOCALES).optional() })

@@ -1,4 +1,4 @@
-import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '../../shared/answers.ts'
+import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '../../shared/history.ts'
 import type { Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../../shared/plan.ts'
@@ -6,9 +6,9 @@ import type { Result } from '../../shared/refusal.ts'
 import type { Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { Following } from '../bisect/bisections.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import { attempt } from '../support/refusal.ts'
-import type { Operations, RestoreOptions } from './operations.ts'
+import type { Operations, RestoreOptions } from '../operations.ts'
 import { check, Id } from './requests.ts'
 
 /** An agent, or the id of its session. The conversation need not be open. */

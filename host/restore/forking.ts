@@ -1,7 +1,7 @@
 // The conversation's half of a rewind.
 import type { Restore } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
-import { type Conversation, type LoggedTurn, sharedTurns } from '../harness.ts'
+import { type Conversation, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, refuse } from '../support/refusal.ts'
 import type { CheckedPlan } from './running.ts'

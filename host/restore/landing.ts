@@ -1,7 +1,7 @@
 // Where a restore leaves the conversation, and what becomes of the rewound prompt.
 import { randomUUID } from 'node:crypto'
 import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { messageOf, refuse } from '../support/refusal.ts'
 import { adoptFork, checkInto, createFork, type Cut, findCut, forkIfInterrupted } from './forking.ts'

@@ -1,13 +1,13 @@
 // From a request in the user's terms to a plan of the engine's.
 import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { EnginePlanRequest } from '../engine/protocol.ts'
-import type { Conversation, Header } from '../harness.ts'
+import type { Conversation, Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, refuse } from '../support/refusal.ts'
 import { endFinder, landingOf } from '../timeline/on-disk.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import { type CheckedPlan, withRunning } from './running.ts'
-import { withoutWords } from './subjects.ts'
+import { withoutWords } from '../timeline/subjects.ts'
 import {
   findTurn,
   isPointId,
@@ -33,7 +33,7 @@ export async function makePlan(
   try {
     const { subject, ...rest } = await translate(parts, self, request)
     const translated = { ...rest, subject: subject && withoutWords(subject) }
-    await parts.gaps.record(header.workspace)
+    await parts.unrecorded.record(header.workspace)
     await parts.leases.renew()
     return await withRunning(parts, self, await parts.engine.call(header, 'plan', translated, { signal }))
   } catch (error) {

@@ -1,7 +1,7 @@
 // The project as a whole: its Git repository, and its folder, which may have moved.
 import { resolve as resolvePath } from 'node:path'
 import type { Target } from '../../shared/plan.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { expandHome } from '../support/paths.ts'
 import { resolve } from './planning.ts'

@@ -1,6 +1,6 @@
 // Brings a preview up to date, and decides whether the user has to see it again.
 import type { Refreshed, Resolution, Selection } from '../../shared/plan.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { Refused, refuse } from '../support/refusal.ts'
 import { present } from './planning.ts'
@@ -25,9 +25,9 @@ async function replan(
   header: Header,
   { plan: seen, selection, resolutions }: Choice,
 ): Promise<Replanned> {
-  const { engine, families, gaps, harness, leases } = parts
+  const { engine, families, unrecorded, harness, leases } = parts
   const self = await harness.conversations.read(header.id)
-  await gaps.record(header.workspace)
+  await unrecorded.record(header.workspace)
   await leases.renew()
   const { newTurns, ...answer } = await engine.call(header, 'replan', {
     plan: seen.id,

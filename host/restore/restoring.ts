@@ -2,7 +2,7 @@
 import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
 import type { Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { chooseLanding, type Landing, passOnPrompt, settleEmptyForks } from './landing.ts'
@@ -86,7 +86,7 @@ async function write(
 type Prepared = Held<Calls['prepare']['value']>
 
 async function prepare(parts: Parts, header: Header, request: Calls['prepare']['request']): Promise<Prepared> {
-  await parts.gaps.record(header.workspace)
+  await parts.unrecorded.record(header.workspace)
   try {
     return await parts.engine.hold(header, 'prepare', request, { awaitOutcome: true })
   } catch (error) {

@@ -3,10 +3,10 @@ import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ApplyOptions, Plan, Running } from '../../shared/plan.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
-import type { Conversation, Header } from '../harness.ts'
+import type { Conversation, Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
-import { needsOthers, withWords } from './subjects.ts'
+import { needsOthers, withWords } from '../timeline/subjects.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */

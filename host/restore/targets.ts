@@ -2,9 +2,9 @@
 import type { Subject, Target } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
-import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
-import { PROMPT_LENGTH } from './subjects.ts'
+import { PROMPT_LENGTH } from '../timeline/subjects.ts'
 import type { TurnPoints } from '../timeline/turn-points.ts'
 
 /** Longer runs of digits are ids. */

@@ -2,7 +2,7 @@
 // Nothing records it then: there is no redo, and the source conversation is the way back.
 import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { PlanRequest, Report, Restore } from '../../shared/plan.ts'
-import type { Conversation } from '../harness.ts'
+import type { Conversation } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 import type { Landing } from './landing.ts'

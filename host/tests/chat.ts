@@ -6,7 +6,7 @@ import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { splitReference } from '../../shared/answer-reference.ts'
 import { unpackReply } from '../../shared/packing.ts'
-import type { Conversation, LoggedTurn } from '../harness.ts'
+import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
 import type { TestHost } from './test-host.ts'
 import { valueOf } from './values.ts'
 

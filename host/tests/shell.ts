@@ -1,5 +1,5 @@
 import { execa } from 'execa'
-import type { Shell } from '../harness.ts'
+import type { Shell } from '../dsh/harness.ts'
 
 /** A real shell without dsh's sandbox, which the end-to-end tests cover. */
 export const plainShell: Shell = {

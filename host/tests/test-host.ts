@@ -5,8 +5,8 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test as base, vi } from 'vitest'
 import type { Restored } from '../../shared/plan.ts'
-import type { Harness, RunningHere } from '../harness.ts'
-import type { Entries } from '../harness/dsh.ts'
+import type { Harness, RunningHere } from '../dsh/harness.ts'
+import type { Entries } from '../dsh/dsh.ts'
 import { apply, Config } from '../index.ts'
 import type { Parts } from '../parts.ts'
 import { Languages } from '../support/languages.ts'
@@ -15,7 +15,7 @@ import { Chat } from './chat.ts'
 import { Relay } from './relay.ts'
 import { plainShell } from './shell.ts'
 
-vi.mock('../harness/dsh.ts', () => ({ inject: [], adaptDsh: ({ dsh }) => dsh }))
+vi.mock('../dsh/dsh.ts', () => ({ inject: [], adaptDsh: ({ dsh }) => dsh }))
 
 export class TestHost {
   readonly root: string

@@ -1,6 +1,6 @@
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
-import { type Conversation, type Conversations, type Header, sharedTurns } from '../harness.ts'
+import { type Conversation, type Conversations, type Header, sharedTurns } from '../dsh/harness.ts'
 import { StoredTimelines } from './stored-timelines.ts'
 import { TurnNumbers } from './turn-numbers.ts'
 

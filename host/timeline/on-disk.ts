@@ -2,7 +2,7 @@
 import type { Restore } from '../../shared/plan.ts'
 import type { OffDisk } from '../../shared/timeline.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
-import type { Conversation } from '../harness.ts'
+import type { Conversation } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { belongsToTurn } from './turn-points.ts'
 

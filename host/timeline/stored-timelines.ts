@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import type { TimelineUpdate } from '../../shared/wire.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { StoredTimeline } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 
 const MAX_KEPT = 8
 

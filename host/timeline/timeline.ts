@@ -4,16 +4,16 @@ import type { HeadMove, Restore } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
-import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../harness.ts'
+import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
-import { PROMPT_LENGTH, withWords } from '../restore/subjects.ts'
+import { PROMPT_LENGTH, withWords } from './subjects.ts'
 import { endFinder, findOffDisk } from './on-disk.ts'
-import { readPulse } from './pulse.ts'
+import { readRevision } from './long-poll.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
 export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
   // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
-  const { running, ...pulse } = await readPulse(parts, header)
+  const { running, ...latest } = await readRevision(parts, header)
   const self = await parts.harness.conversations.read(header.id)
   const stored = await parts.families.timeline(self)
   const members = await parts.families.members(self, stored)
@@ -40,7 +40,7 @@ export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?
   const { movedTo, mayHaveMovedHere } = await parts.engine.call(header, 'whereabouts', {})
   const unrewound = notRewound(self, members, stored, describe)
   return {
-    ...pulse,
+    ...latest,
     session: self.id,
     workspace: stored.workspace,
     ...(movedTo && { hasMoved: true }),

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.ts'
-import type { Conversations, Header, LoggedTurn } from '../harness.ts'
+import type { Conversations, Header, LoggedTurn } from '../dsh/harness.ts'
 
 type Turn = Pick<LoggedTurn, 'turn' | 'key'>
 

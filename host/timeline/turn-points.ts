@@ -1,7 +1,7 @@
 // Which of the store's points stand before, within and after a turn.
 import type { Recorders } from '../capture/recorders.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
-import type { LoggedTurn } from '../harness.ts'
+import type { LoggedTurn } from '../dsh/harness.ts'
 
 export interface TurnPoints<Point> {
   /** Oldest first. */

@@ -1,5 +1,5 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
-import type { Found } from '../../shared/answers.ts'
+import type { Found } from '../../shared/history.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { Cursor } from './cursor.ts'
 import { stepsOf, type Stop } from './stops.ts'

@@ -1,6 +1,6 @@
 import { withReference } from '../../../shared/answer-reference.ts'
 import { attempt } from '../../support/refusal.ts'
-import type { Operations } from '../operations.ts'
+import type { Operations } from '../../operations.ts'
 import { asksForJson, splitLine } from './parse.ts'
 import { type Caller, EXIT, refusalReply, type Reply, runCommand } from './run.ts'
 

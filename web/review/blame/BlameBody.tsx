@@ -1,7 +1,7 @@
 import { useSignal } from '@preact/signals'
 import type { JSX, RefObject } from 'preact'
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import type { Blame } from '../../../shared/answers.ts'
+import type { Blame } from '../../../shared/history.ts'
 import { wirePath } from '../../paths.ts'
 import { Request } from '../../request.ts'
 import { common } from '../../text/index.ts'

@@ -1,7 +1,7 @@
 import type { Signal } from '@preact/signals'
 import { Fragment, type JSX, type RefObject } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
-import type { Origin } from '../../../shared/answers.ts'
+import type { Origin } from '../../../shared/history.ts'
 import type { Colours } from '../diff/colours.ts'
 import type { TextDiff } from '../diff/compare.ts'
 import { length } from '../diff/layout.ts'

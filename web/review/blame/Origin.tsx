@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
-import type { Origin } from '../../../shared/answers.ts'
+import type { Origin } from '../../../shared/history.ts'
 import { visibleName } from '../../paths.ts'
 import { common, describeAuthor, formatTime } from '../../text/index.ts'
 import { Button } from '../../ui/index.ts'

@@ -1,4 +1,4 @@
-import type { Blame } from '../../../shared/answers.ts'
+import type { Blame } from '../../../shared/history.ts'
 import type { WirePath } from '../../../shared/files.ts'
 import type { Host } from '../../app.ts'
 import { unwrap } from '../../request.ts'

@@ -1,5 +1,5 @@
 // Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
-import type { Comparison, WirePath } from '../../shared/files.ts'
+import type { Comparison, WirePath } from '../shared/files.ts'
 import type {
   Applied,
   ApplyOptions,
@@ -9,31 +9,31 @@ import type {
   Selection,
   Subject,
   Target,
-} from '../../shared/plan.ts'
-import type { Endpoint, Endpoints, ShellFeature } from '../../shared/rpc.ts'
-import type { Timeline } from '../../shared/timeline.ts'
-import { readBlame } from '../answers/blame.ts'
-import { Bisections } from '../bisect/bisections.ts'
-import type { Outline } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
-import type { Parts } from '../parts.ts'
-import { makePlan, present, readPlan, resolve } from '../restore/planning.ts'
-import { exportRepository, relink } from '../restore/project.ts'
-import { catchUp, type Choice, withRefreshed } from '../restore/refreshing.ts'
-import { applyPlan } from '../restore/restoring.ts'
-import { stopRunning } from '../restore/running.ts'
-import { checkName, parsePosition } from '../restore/targets.ts'
-import type { Languages } from '../support/languages.ts'
-import { refuse } from '../support/refusal.ts'
-import { Pending, waitFor } from '../support/waiting.ts'
-import { Followers } from '../timeline/followers.ts'
-import { checkHealth } from '../timeline/health.ts'
-import { waitForChange } from '../timeline/pulse.ts'
-import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from '../timeline/storage.ts'
-import { readTimeline } from '../timeline/timeline.ts'
-import { Answers } from './answers.ts'
-import { HeldAnswers } from './commands/held-answers.ts'
-import { checkRequest } from './requests.ts'
+} from '../shared/plan.ts'
+import type { Endpoint, Endpoints, ShellFeature } from '../shared/rpc.ts'
+import type { Timeline } from '../shared/timeline.ts'
+import { readBlame } from './timeline/blame.ts'
+import { Bisections } from './bisect/bisections.ts'
+import type { Outline } from './engine/protocol.ts'
+import type { Header } from './dsh/harness.ts'
+import type { Parts } from './parts.ts'
+import { makePlan, present, readPlan, resolve } from './restore/planning.ts'
+import { exportRepository, relink } from './restore/project.ts'
+import { catchUp, type Choice, withRefreshed } from './restore/refreshing.ts'
+import { applyPlan } from './restore/restoring.ts'
+import { stopRunning } from './restore/running.ts'
+import { checkName, parsePosition } from './restore/targets.ts'
+import type { Languages } from './support/languages.ts'
+import { refuse } from './support/refusal.ts'
+import { Pending, waitFor } from './support/waiting.ts'
+import { SentTimelines } from './timeline/sent-timelines.ts'
+import { checkHealth } from './store/health.ts'
+import { waitForChange } from './timeline/long-poll.ts'
+import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from './store/storage.ts'
+import { readTimeline } from './timeline/timeline.ts'
+import { Answers } from './entry/answers.ts'
+import { HeldAnswers } from './entry/commands/held-answers.ts'
+import { checkRequest } from './entry/requests.ts'
 
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
 const TIMELINE_WAIT_MS = 300
@@ -78,13 +78,13 @@ export class Operations {
   readonly proposedPurges = new Map<string, WirePath>()
   readonly #parts: Parts
   readonly #handlers: Handlers
-  readonly #followers = new Followers()
+  readonly #sentTimelines = new SentTimelines()
   readonly #restores = new Pending()
   /** As the latest page reported it. */
   #shellLacks: ShellFeature[] = []
 
   constructor(parts: Parts) {
-    const { engine, gaps } = parts
+    const { engine, unrecorded } = parts
     this.#parts = parts
     this.answers = new Answers(parts, this)
     this.bisections = new Bisections(parts)
@@ -94,13 +94,15 @@ export class Operations {
       timeline: async (header, request) => {
         const timeline = await this.#readTimeline(header, request)
         // Later timelines share parts with this one, and another plugin may change what it is given.
-        return request.follow ? { ...timeline, cursor: this.#followers.remember(timeline) } : structuredClone(timeline)
+        return request.follow
+          ? { ...timeline, cursor: this.#sentTimelines.remember(timeline) }
+          : structuredClone(timeline)
       },
       timelineUpdate: async (header, request) =>
-        this.#followers.update(request.after, await this.#readTimeline(header, request)),
+        this.#sentTimelines.update(request.after, await this.#readTimeline(header, request)),
       wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
       compare: async (header, request, signal) => {
-        if (!request.from || !request.to) await gaps.record(header.workspace)
+        if (!request.from || !request.to) await unrecorded.record(header.workspace)
         return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
       },
       content: (header, request, signal) => engine.call(header, 'content', request, { signal }),
@@ -109,7 +111,7 @@ export class Operations {
       find: (header, request, signal) => engine.call(header, 'find', { ...request, session: header.id }, { signal }),
       blame: (header, request, signal) => readBlame(parts, header, request, signal),
       patch: async (header, request, signal) => {
-        if (!request.from || !request.to) await gaps.record(header.workspace)
+        if (!request.from || !request.to) await unrecorded.record(header.workspace)
         return engine.call(header, 'patch', { ...request, session: header.id }, { signal })
       },
       turnDiff: (header, request, signal) =>
@@ -131,7 +133,7 @@ export class Operations {
       mark: async (header, { name }) => {
         const { id: session, parent } = header
         checkName(name)
-        await gaps.record(header.workspace)
+        await unrecorded.record(header.workspace)
         const request = { session, parent, kind: 'named', name, walk: true } as const
         const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
         return { point: id, kind: 'named', session, at, name }

@@ -1,24 +1,24 @@
 // Tells an open timeline when to read again.
 import { createHash } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Pulse, Timeline } from '../../shared/timeline.ts'
+import type { TimelineRevision, Timeline } from '../../shared/timeline.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 
 /** A working agent changes something many times a second, so a page hears of it no more often than this. */
 const TICK_MS = 250
 const LONG_POLL_MS = 25_000
 
-type FullPulse = Pulse & Pick<Timeline, 'running' | 'edition'>
+type FullRevision = TimelineRevision & Pick<Timeline, 'running' | 'edition'>
 
 /** `version` must have been read before `stored`. */
-function toPulse(
+function toRevision(
   { engine, leases }: Parts,
   workspace: string,
   version: string,
   stored: Calls['watch']['value'],
-): FullPulse {
+): FullRevision {
   const running = leases.active(stored.running)
   const revision = createHash('sha256')
     .update(JSON.stringify([version, stored.revision, running]))
@@ -26,18 +26,23 @@ function toPulse(
   return { revision, progress: engine.progress(workspace), running, edition: stored.revision.split('-')[0] }
 }
 
-export async function readPulse(parts: Parts, header: Header): Promise<FullPulse> {
+export async function readRevision(parts: Parts, header: Header): Promise<FullRevision> {
   const { workspace } = header
   const version = parts.revisions.of(workspace)
   const [revision, running] = await Promise.all([
     parts.engine.call(header, 'revision', {}),
     parts.engine.call(header, 'running', {}),
   ])
-  return toPulse(parts, workspace, version, { revision, running })
+  return toRevision(parts, workspace, version, { revision, running })
 }
 
 /** Only the engine sees what other processes do, and it ends a `watch` when they have done something. */
-export async function waitForChange(parts: Parts, header: Header, known: string, signal?: AbortSignal): Promise<Pulse> {
+export async function waitForChange(
+  parts: Parts,
+  header: Header,
+  known: string,
+  signal?: AbortSignal,
+): Promise<TimelineRevision> {
   const { engine, revisions } = parts
   const { workspace } = header
   const deadline = Date.now() + LONG_POLL_MS
@@ -47,7 +52,7 @@ export async function waitForChange(parts: Parts, header: Header, known: string,
     const version = revisions.of(workspace)
     const watch = await engine.hold(header, 'watch', {})
     try {
-      const { revision, progress } = toPulse(parts, workspace, version, watch.value)
+      const { revision, progress } = toRevision(parts, workspace, version, watch.value)
       if (revision !== known || (!first && isOver())) return { revision, progress }
       const ended = watch.ended.then(() => true)
       let hasEnded = false

@@ -1,5 +1,5 @@
 import type { Agent } from '@deepseek-ai/dsh-agent'
-import type { RunningHere } from '../harness.ts'
+import type { RunningHere } from './harness.ts'
 import type { JobRegistry } from './dsh-types.ts'
 import type { Features } from './features.ts'
 

@@ -1,30 +1,30 @@
 import type { Engine } from '../engine/engine.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 
 /**
  * The tools that ran although the store could not be told of them.
  * The store takes a change that nothing explains for the user's, so it must hear of these before it looks again.
  */
-export class Gaps {
+export class UnrecordedTools {
   readonly #engine: Engine
   /** One for each conversation is enough, since the doubt lasts until its next turn. */
-  readonly #unrecorded = new Map<string, { header: Header; turn: string | undefined; label: string }>()
+  readonly #tools = new Map<string, { header: Header; turn: string | undefined; label: string }>()
 
   constructor(engine: Engine) {
     this.#engine = engine
   }
 
   add(header: Header, turn: string | undefined, label: string): void {
-    this.#unrecorded.set(header.id, { header, turn, label })
+    this.#tools.set(header.id, { header, turn, label })
   }
 
   /** Makes the author unknown of what changed since the latest point. If this rejects, do not capture or plan. */
   async record(workspace: string): Promise<void> {
-    for (const [session, gap] of this.#unrecorded) {
-      const { header, turn, label } = gap
+    for (const [session, tool] of this.#tools) {
+      const { header, turn, label } = tool
       if (header.workspace !== workspace) continue
       await this.#engine.call(header, 'begin', { session, turn, label, doubt: 'no-capture' })
-      if (this.#unrecorded.get(session) === gap) this.#unrecorded.delete(session)
+      if (this.#tools.get(session) === tool) this.#tools.delete(session)
     }
   }
 }

@@ -3,7 +3,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionId, UserMessage } from '@deepseek-ai/dsh-session'
 import type { PromptAttachment } from '../../shared/plan.ts'
-import type { Prompts } from '../harness.ts'
+import type { Prompts } from './harness.ts'
 import { refuse } from '../support/refusal.ts'
 import type { Sessions } from './sessions.ts'
 

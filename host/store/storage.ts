@@ -4,7 +4,7 @@ import type { Removal, Status } from '../../shared/store.ts'
 import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import { wordPhrase } from '../../shared/text/wording.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 

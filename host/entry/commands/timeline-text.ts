@@ -5,10 +5,10 @@ import { describeSubject } from '../../../shared/text/subjects.ts'
 import { translate } from '../../../shared/text/wording.ts'
 import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
 import { describeHeadMove } from '../../support/git-text.ts'
-import type { SessionRow } from '../../timeline/storage.ts'
+import type { SessionRow } from '../../store/storage.ts'
 import { notes, section, time, titleColumn } from './format.ts'
 import { unfinished } from './restore-text.ts'
-import { words } from './words/history.ts'
+import { words } from './words/timeline.ts'
 
 export const help = (usage: string[]): string[] => [...usage.map(describeUsage), words.targets, words.json]
 

@@ -1,7 +1,7 @@
 // The command that takes the history elsewhere.
 import { turnNumber } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
-import * as text from './answers-text.ts'
+import * as text from './history-text.ts'
 import { type Command, USAGE } from './parse.ts'
 import type { PlainOperations } from './plain-operations.ts'
 import type { Caller, Outcome } from './run.ts'

@@ -1,7 +1,7 @@
 // Runs the user's command as dsh's own shell tool would, in another folder.
 import { excerpt } from '../../shared/text/format.ts'
 import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
-import type { Shell } from '../harness.ts'
+import type { Shell } from './harness.ts'
 import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { latest } from './choices.ts'
 import type { SandboxPolicy, SandboxPolicies, ShellExecutor } from './dsh-types.ts'

@@ -1,11 +1,11 @@
 // Joins the engine's origins of a file's lines with what the session logs say about those turns.
-import type { Blame, BlamedFile, BlamedLine, OriginTurn } from '../../shared/answers.ts'
+import type { Blame, BlamedFile, BlamedLine, OriginTurn } from '../../shared/history.ts'
 import { isNotOurs, type WirePath } from '../../shared/files.ts'
 import { MAX_CONTENT_PAGE } from '../../shared/rpc.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Conversation, Header, LoggedTurn } from '../harness.ts'
+import type { Conversation, Header, LoggedTurn } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
-import { PROMPT_LENGTH } from '../restore/subjects.ts'
+import { PROMPT_LENGTH } from './subjects.ts'
 
 export async function readBlame(
   parts: Parts,
@@ -13,9 +13,9 @@ export async function readBlame(
   request: WirePath & { at?: string },
   signal?: AbortSignal,
 ): Promise<Blame> {
-  const { engine, families, gaps, harness } = parts
+  const { engine, families, unrecorded, harness } = parts
   const self = await harness.conversations.read(header.id)
-  if (!request.at) await gaps.record(header.workspace)
+  if (!request.at) await unrecorded.record(header.workspace)
   const blame = await engine.call(header, 'blame', { ...request, session: header.id }, { signal })
 
   const isOwn = ({ turn }: { turn?: string }): boolean => !turn || self.turns.some(({ key }) => key === turn)

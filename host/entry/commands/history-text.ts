@@ -1,9 +1,9 @@
 // What blame, export and a patch answer, as lines.
-import type { BlamedFile, BlamedLine, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/answers.ts'
+import type { BlamedFile, BlamedLine, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/history.ts'
 import { count, excerpt, inQuotes, labelled } from '../../../shared/text/format.ts'
 import { describeChange } from '../../../shared/text/subjects.ts'
 import { failedSection, section, titleColumn } from './format.ts'
-import { words } from './words/answers.ts'
+import { words } from './words/history.ts'
 
 const MAX_PATCH_LINES = 400
 

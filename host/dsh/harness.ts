@@ -1,8 +1,8 @@
 // What the host needs of dsh, in its own terms. harness/ provides it.
-import type { BlindSpot, PromptAttachment, Restored, Running } from '../shared/plan.ts'
-import type { ShellFeature } from '../shared/rpc.ts'
-import type { Finding } from '../shared/store.ts'
-import type { Languages } from './support/languages.ts'
+import type { BlindSpot, PromptAttachment, Restored, Running } from '../../shared/plan.ts'
+import type { ShellFeature } from '../../shared/rpc.ts'
+import type { Finding } from '../../shared/store.ts'
+import type { Languages } from '../support/languages.ts'
 
 export interface Header {
   id: string

@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import type { Workspace } from '@deepseek-ai/dsh-workspace'
-import type { Conversation, Forks } from '../harness.ts'
+import type { Conversation, Forks } from './harness.ts'
 import { refuse } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
 import {

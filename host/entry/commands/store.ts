@@ -1,7 +1,7 @@
 // The commands that look after the store.
 import { resolve } from 'node:path'
 import type { Removal } from '../../../shared/store.ts'
-import type { Header } from '../../harness.ts'
+import type { Header } from '../../dsh/harness.ts'
 import { expandHome, wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
 import { type Command, USAGE } from './parse.ts'

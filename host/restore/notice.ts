@@ -4,11 +4,11 @@ import { RECOVER } from '../../shared/text/refusals/restores.ts'
 import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Conversations, Header, LoggedTurn, RunningHere } from '../harness.ts'
+import type { Conversations, Header, LoggedTurn, RunningHere } from '../dsh/harness.ts'
 import { describeGitAfter } from '../support/git-text.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
-import { PATIENCE_MS } from './leases.ts'
+import { PATIENCE_MS } from '../capture/leases.ts'
 
 export interface Notice {
   /** For the model. */

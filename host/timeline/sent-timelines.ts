@@ -7,7 +7,7 @@ import type { Timeline, TimelineUpdate } from '../../shared/timeline.ts'
 const MAX_KEPT = 16
 
 /** The timeline that each page has, so that it is sent only what has changed since. */
-export class Followers {
+export class SentTimelines {
   readonly #sent = new LRUCache<string, { timeline: Timeline; after?: string }>({ max: MAX_KEPT })
 
   /** Returns the cursor by which the page names this timeline. */

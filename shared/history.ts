@@ -79,7 +79,7 @@ export interface Patch {
   isCut: boolean
 }
 
-export interface AnswerEndpoints {
+export interface HistoryEndpoints {
   /** `at` is a point id, and by default the workspace now. */
   blame: { request: WirePath & { at?: string }; value: Blame }
   /** The turns that changed this text, changed a path that holds it, or ran a command that does. */

@@ -6,7 +6,7 @@ import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
 import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
-import type { LoggedTurn } from '../harness.ts'
+import type { LoggedTurn } from './harness.ts'
 import { attachmentsOf } from './prompts.ts'
 import { toolLabel } from './tools.ts'
 

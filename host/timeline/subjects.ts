@@ -2,7 +2,7 @@
 // the words come from dsh's logs.
 import type { Subject } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Conversation } from '../harness.ts'
+import type { Conversation } from '../dsh/harness.ts'
 
 export const PROMPT_LENGTH = 200
 

@@ -1,7 +1,7 @@
 // Checking and repairing the store.
 import type { Endpoints, ShellFeature } from '../../shared/rpc.ts'
 import type { Finding, Health } from '../../shared/store.ts'
-import type { Header } from '../harness.ts'
+import type { Header } from '../dsh/harness.ts'
 import type { Parts } from '../parts.ts'
 import { attempt, Refused } from '../support/refusal.ts'
 

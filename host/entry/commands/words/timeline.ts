@@ -1,0 +1,67 @@
+import { defineText } from '../../../../shared/text/locale.ts'
+
+export const words = defineText({
+  en: {
+    targets:
+      'A target is a turn (2), a step (3.2 before it, 3.2+ after it), the end of a turn (3.end), a name or a point id.',
+    json: 'Add --json to any command for the answer as data.',
+
+    turnsOf: (session: string) => `Turns of ${session}:`,
+    noTurns: (session: string) => `${session} has no turns yet.`,
+    noChanges: 'no changes',
+    unreadable: 'some changes cannot be read',
+    automatic: 'automatic',
+    running: 'running',
+    unprotected: (paths: number) => `${paths} unprotected`,
+    capturing: 'capturing',
+    noPoint: 'no point',
+    named: 'Named points',
+    rescues: 'Rescues',
+    before: (restore: string) => `before ${restore}`,
+    howToRewind: '`/rewind <turn>` goes back to before that turn, and `/rewind diff <turn>` shows what would change.',
+    redo: (restore: string) => `\`/redo\` takes back ${restore}.`,
+    offDisk: (holder: string, turns: string | undefined, command: string) =>
+      `The files on disk are those of ${holder}${turns ? `, without the work of ${turns} of this conversation` : ''}. ${command} brings this one's back.`,
+
+    marked: (name: string, command: string) => `Captured the point "${name}". ${command} restores its files.`,
+    repository: (path: string) =>
+      `Wrote that point's Git repository to ${path}. This fetches its branches as recovered/<name>:`,
+    relinked: (from: string) =>
+      `This folder now has the history of ${from}. Rewinding one of its conversations forks into this folder.`,
+
+    noConversations: 'This workspace has no conversations yet.',
+    conversations: 'Conversations, with their forks indented and the current one starred:',
+    noneCurrent: 'No conversation is the current one here. This folder has these, with their forks indented:',
+    choose: (session: string) => `To list the turns of one: dsh --profile headless --session ${session} /rewind`,
+  },
+  zh: {
+    targets: '目标可以是轮次（2）、步骤（3.2 为该步之前，3.2+ 为该步之后）、某轮结束时（3.end）、名称或还原点 ID。',
+    json: '任何命令加上 --json，都会以数据形式返回结果。',
+
+    turnsOf: (session) => `${session} 的各轮：`,
+    noTurns: (session) => `${session} 还没有任何轮次。`,
+    noChanges: '没有变化',
+    unreadable: '部分更改无法读取',
+    automatic: '自动开始',
+    running: '运行中',
+    unprotected: (paths) => `${paths} 项未受保护`,
+    capturing: '正在记录',
+    noPoint: '没有还原点',
+    named: '命名还原点',
+    rescues: '救援点',
+    before: (restore) => `“${restore}”执行前`,
+    howToRewind: '`/rewind <轮次>` 回退到该轮之前，`/rewind diff <轮次>` 显示将发生的变化。',
+    redo: (restore) => `\`/redo\` 可撤回这次操作：${restore}。`,
+    offDisk: (holder, turns, command) =>
+      `磁盘上是 ${holder} 的文件${turns ? `，不含此对话中 ${turns}的成果` : ''}。${command} 可找回此对话的文件。`,
+
+    marked: (name, command) => `已记录还原点“${name}”。${command} 可恢复它的文件。`,
+    repository: (path) => `已将该还原点的 Git 仓库写入 ${path}。以下命令会把它的 Git 分支取回为 recovered/<名称>：`,
+    relinked: (from) => `此文件夹现已接管 ${from} 的历史。回退其中的对话时，分支对话会在此文件夹中工作。`,
+
+    noConversations: '此工作区还没有对话。',
+    conversations: '对话列表（分支对话缩进显示，当前对话带星号）：',
+    noneCurrent: '这里还没有当前对话。此文件夹中有以下对话（分支对话缩进显示）：',
+    choose: (session) => `查看某个对话的各轮：dsh --profile headless --session ${session} /rewind`,
+  },
+})
