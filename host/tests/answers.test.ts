@@ -150,7 +150,7 @@ test("the model is never told of another conversation's step as if it were its o
   await chat.play('And again')
   expect(chat.notices).toEqual([
     expect.stringContaining('before step 2.2 of another conversation'),
-    expect.stringMatching(/step 2\.2 of another conversation \("Chat 2"\)/),
+    expect.stringContaining('after step 2.2 of another conversation.'),
     expect.stringContaining('the rewind to before step 2.1.'),
   ])
 })

@@ -55,6 +55,15 @@ const WAYS_IN: Record<string, (chat: Chat, marker: string) => Promise<unknown>> 
     await writeTree(chat.workspace, { vault: marker })
     await chat.play('Tidy', 'mv .filesnapignore ../rules', 'echo tidy >> code', 'mv ../rules .filesnapignore')
   },
+  GONE_in_a_remote: async (chat, marker) => {
+    sh(chat, `git remote add origin https://me:${marker}@example.invalid/app.git`)
+    await chat.play('Look at the remote')
+  },
+  GONE_staged_and_stashed: async (chat, marker) => {
+    exclude(chat, 'staged.key')
+    await writeTree(chat.workspace, { 'staged.key': marker })
+    await chat.play('Set it aside', 'git add staged.key', `${GIT} stash push -q staged.key`)
+  },
   GONE_pasted_and_purged: async (chat, marker) => {
     await chat.play(`Use ${marker} please`, `echo KEY=${marker} > pasted`)
     const turn = chat.turns.length

@@ -60,9 +60,6 @@ fn a_purge_reaches_the_commands_that_quote_the_secret_before_and_after_it() {
     host.turn("t1");
     run_command(&mut host, "curl -uadmin:sk-FIRST-01234…", || {});
     run_command(&mut host, "cargo build", || {});
-    let subject = json!({ "prompt": "try sk-FIRST-0123456789" });
-    let plan = host.plan(json!({ "kind": "nothing", "target": "t1", "subject": subject }));
-    host.apply(&plan);
     let revision = host.call("revision", json!({}));
     host.call("purge", json!({ "path": "config/.env" }));
     assert_ne!(host.call("revision", json!({})).as_str().unwrap()[..16], revision.as_str().unwrap()[..16]);

@@ -172,7 +172,7 @@ fn export_writes_a_point_or_a_patch_for_each_turn_elsewhere() {
     sandbox.run("export --turn 7 --to ../old").refuses("bad-request");
     assert_eq!(
         sandbox.ok("export --patches --to ../patches").paths("written"),
-        ["0001-Turn-5.patch", "0002-Turn-7.patch"]
+        ["0001-Turn-5.patch", "0002-Edits-between-turns.patch", "0003-Turn-7.patch"]
     );
     sandbox.sh("cd ../old; git init -q; git add a; git commit -qm start; git am -q --3way ../patches/*");
     assert_eq!(sandbox.read("../old/a"), sandbox.read("a"));
