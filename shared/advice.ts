@@ -1,8 +1,8 @@
-// Ways out, which the commands and the browser both offer.
+// Advice on what to do next, which the typed commands and the browser both give.
 import type { Refusal } from './refusal.ts'
 import type { Status } from './store.ts'
 
-/** The store or the engine does not work. The conversation alone can still be rewound. */
+/** These codes mean that the store or the engine does not work. The conversation alone can still be rewound. */
 export const STORE_FAILURES: Refusal['code'][] = [
   'store-damaged',
   'store-failed',

@@ -1,4 +1,5 @@
-// An answer that quotes a file or a command's output is logged without the quotes. Its last line then refers to the whole.
+// An answer that quotes a file or a command's output is logged without the quoted text. The logged answer ends in a
+// reference, by which the browser fetches the whole answer.
 
 const LAST_LINE = /\n\[filesnap:([\w-]+)\]$/
 

@@ -8,14 +8,14 @@ export const MAX_COMMAND_LENGTH = 16_384
 
 /** A state of the files in a conversation. */
 export interface Moment {
-  /** Before or after the turn or its step, at another point that was named as good, or the workspace now. */
+  /** Whether this is before or after a turn or step, a point that the user named as good, or the workspace now. */
   side: 'before' | 'after' | 'point' | 'now'
   point?: string
   turn?: number
   /** The turn's key. */
   key?: string
   step?: number
-  /** Of a named point. */
+  /** The point's name, if it is a named point. */
   name?: string
 }
 
@@ -23,31 +23,31 @@ export type Verdict = 'pass' | 'fail' | 'skip'
 
 /** One run of the command. */
 export interface Trial extends Moment {
-  /** Missing while it runs, and if it was cancelled. */
+  /** The verdict is missing while the command runs, and if the run was cancelled. */
   verdict?: Verdict
-  /** Null if a signal ended it. */
+  /** The exit code is null if a signal ended the command. */
   exitCode?: number | null
-  /** The end of what it printed. */
+  /** The end of what the command printed. */
   output: string
-  /** The sandbox refused it a write. */
+  /** The sandbox refused a write by the command. */
   denied?: boolean
 }
 
 /** The first change after which the command fails. */
 export interface Culprit {
-  /** Missing if the change is not the agent's, or if skipped points leave several turns in doubt. */
+  /** The turn is missing if the change is not the agent's, or if skipped points leave several turns in doubt. */
   turn?: number
   key?: string
-  /** Missing if no single step can be told. */
+  /** The step is missing if the search could not narrow the turn down to one. */
   step?: number
   prompt?: string
   /** The last state that passes, and the first that fails. */
   good: Moment
   bad: Moment
-  /** The first 50 paths that differ between them. */
+  /** The first 50 paths that differ between `good` and `bad`. */
   files: string[]
   fileCount: number
-  /** The turns that may have done it, if skipped points lie between `good` and `bad`. */
+  /** The turns that may have broken the command, if skipped points lie between `good` and `bad`. */
   suspects: number[]
 }
 
@@ -59,28 +59,28 @@ export interface Bisection extends Partial<Culprit> {
    * `untestable`: it skipped all points but at most one. `error` comes with a refusal.
    */
   outcome: 'running' | 'found' | 'passes' | 'fails' | 'untestable' | 'cancelled' | 'error'
-  /** In the order in which they ran. */
+  /** The runs of the command, oldest first. */
   trials: Trial[]
   /** The dependency folders that the copy shares with the workspace, and that are therefore as they are now. */
   lent: string[]
   refusal?: Refusal
-  /** Grows with every change of this value. */
+  /** The revision grows whenever anything else in the bisection changes. */
   revision: number
 }
 
 export interface BisectRequest {
   /** A line for dsh's shell. Exit 0 passes, 125 skips, and anything else fails. */
   command: string
-  /** Where it is known to pass. By default before the first turn. */
+  /** A point where the command is known to pass. The default is the point before the first turn. */
   good?: Target
 }
 
 /** A conversation has one bisection at a time, however it was started. It is kept until the next, or until dsh ends. */
 export interface BisectEndpoints {
-  /** Answers once it has begun. */
+  /** Starts a search, and answers as soon as the search has begun. */
   bisect: { request: BisectRequest; value: Bisection }
-  /** With the `revision` of a running one, a long poll. */
+  /** Gets the conversation's search. Given the `revision` of a running search, this is a long poll. */
   bisection: { request: { revision?: number }; value: Bisection | null }
-  /** Cancels it if it runs, and answers when its copy is gone. `forget` also drops its results. */
+  /** Cancels a running search, and answers when its scratch copy is gone. `forget` also drops the results. */
   endBisect: { request: { forget?: boolean }; value: Bisection | null }
 }

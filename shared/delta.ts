@@ -5,7 +5,7 @@ export type Delta = { value?: unknown } | { inside: Record<string, Delta>; lengt
 
 const isContainer = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null
 
-/** Undefined if they are equal. A part that both share is not looked into. */
+/** Returns undefined if the two values are equal. An object that both values share is not searched. */
 export function deltaBetween(before: unknown, after: unknown): Delta | undefined {
   if (before === after) return undefined
   if (!isContainer(before) || !isContainer(after) || Array.isArray(before) !== Array.isArray(after)) {
@@ -20,7 +20,7 @@ export function deltaBetween(before: unknown, after: unknown): Delta | undefined
   return Object.keys(inside).length > 0 ? { inside } : undefined
 }
 
-/** It leaves `before` as it is, and shares with it whatever has not changed. */
+/** Applies a delta without changing `before`. The result shares its unchanged parts with `before`. */
 export function withDelta(before: unknown, delta: Delta | undefined): unknown {
   if (!delta) return before
   if (!('inside' in delta)) return delta.value

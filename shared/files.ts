@@ -15,7 +15,7 @@ export type {
 
 export type UnprotectedReason = Exclude<Reason, 'blocked'>
 
-/** Whether keeping outside changes keeps this author's. */
+/** Whether this author's changes stay when the user keeps their own changes. */
 export const isNotOurs = ({ kind }: Author): boolean => kind === 'outside' || kind === 'unknown'
 
 /** The files of a plan or a comparison whose lines were too costly to compare. */

@@ -4,27 +4,27 @@ import type { FailedPath } from './plan.ts'
 
 /** The turn that made a change, as the chat shows it. */
 export interface OriginTurn {
-  /** The asking conversation if the turn is one of its own, or else the one that ran it. */
+  /** The conversation that ran the turn. If the asking conversation has the turn too, it is named instead. */
   session: string
-  /** That conversation's title, if it is another one. */
+  /** The title of `session`, if that is not the asking conversation. */
   title?: string
   key: string
   turn: number
   step?: number
-  /** The first 200 characters. */
+  /** The first 200 characters of the prompt. */
   prompt: string
-  /** The start of what the agent said at that step, or last before it. With neither, of its answer. */
+  /** The start of what the agent said at that step, or else before it, or else in its final answer. */
   words?: string
 }
 
-/** A change that lines of a file go back to. */
+/** A change that wrote some lines of a file. */
 export interface Origin {
   author: Author
   at: number
   /** The ids of the points on either side. A missing one is the workspace now. */
   from: string
   to?: string
-  /** Missing if the change is not the agent's, or its conversation is gone. */
+  /** The turn is missing if the change is not the agent's, or if its conversation is gone. */
   turn?: OriginTurn
 }
 
@@ -38,13 +38,13 @@ export interface Blame {
 }
 
 export interface BlamedLine {
-  /** From 1. */
+  /** Lines count from 1. */
   line: number
   text: string
-  /** Missing if the line is older than the history, or not the agent's. */
+  /** The turn is missing if the line is older than the history, or is not the agent's. */
   turn?: number
   step?: number
-  /** The conversation that the turn belongs to, if it is another one. */
+  /** The conversation that has the turn, if that is not the asking conversation. */
   session?: string
   /** An index into `origins`. Missing if the line is older than the history. */
   origin?: number
@@ -55,7 +55,7 @@ export interface BlamedFile {
   path: string
   lines: BlamedLine[]
   origins: Origin[]
-  /** As in `Blame`. */
+  /** Two versions were too costly to compare, so some lines may be older than the blame says. */
   rewritten?: true
 }
 
@@ -68,42 +68,42 @@ export interface Found {
   excerpt?: string
 }
 
-/** For `git apply --3way`. */
+/** A Git patch, for `git apply --3way`. */
 export interface Patch {
   base64: string
-  /** A renamed file counts once. */
+  /** How many files the patch has. A renamed file counts once. */
   files: number
   /** How many files are left out for being git-ignored or excluded. */
   withheld: number
-  /** It would have been over 16 MiB, so files are missing. */
+  /** Files are missing, because the patch would have been over 16 MiB. */
   isCut: boolean
 }
 
 export interface HistoryEndpoints {
-  /** `at` is a point id, and by default the workspace now. */
+  /** Says who wrote each line of a file at the point with the id `at`, or by default in the workspace now. */
   blame: { request: WirePath & { at?: string }; value: Blame }
   /** The turns that changed this text, changed a path that holds it, or ran a command that does. */
   find: { request: { text: string; wholeWorkspace?: boolean }; value: Found[] }
   /**
-   * Two point ids. A missing side is the workspace now. It has a git-ignored file only if `paths` names that very file,
-   * and not even then with `isList`, which says that they are a list on show.
+   * The patch between two point ids, where a missing side is the workspace now. A git-ignored file is included only if
+   * `paths` names that very file. `isList` says that `paths` merely repeats a list on screen, so it includes none.
    */
   patch: { request: { from?: string; to?: string; paths?: WirePath[]; isList?: boolean }; value: Patch }
-  /** What the agent did in the turn with this key, for a prompt. The files in `first` get their room before the others. */
+  /** The agent's changes in the turn with this key, to quote in a prompt. If not all fit, the files in `first` win. */
   turnDiff: {
     request: { turn: string; first: WirePath[]; maxBytes: number }
     value: { text: string; omitted: WirePath[] }
   }
   /** Those of the paths whose lines a prompt may quote. */
   quotable: { request: { paths: WirePath[] }; value: WirePath[] }
-  /** A typed command's answer with what it quotes, by the reference in dsh's log. Null if it cannot be had as it was. */
+  /** The whole answer of a typed command, found by the reference in dsh's log. Null if its quoted text is gone. */
   wholeAnswer: { request: { reference: string }; value: string | null }
 }
 
 /** A point, written into a folder. */
 export interface ExportedPoint {
   path: string
-  /** How many files and links. */
+  /** How many files and links were written. */
   written: number
   failed: FailedPath[]
   /** How many paths the point does not hold, not counting dependencies and excluded ones. */

@@ -19,7 +19,7 @@ const words = defineText({
   },
 })
 
-/** `show` makes a name safe for where the text goes. */
+/** `show` escapes a name for wherever the text will be shown. */
 export function describeLooseEnd(end: LooseEnd, show: (name: string) => string): { text: string; command?: string } {
   return end.kind === 'work-tree'
     ? { text: words.workTree(show(end.path), end.branch && show(end.branch)), command: end.remove }

@@ -24,7 +24,7 @@ export type {
 export type StoredPlan = Omit<wire.Plan, 'session' | 'subject' | 'restore' | 'running'>
 
 export interface Running extends Omit<wire.Running, 'process'> {
-  /** The id of the dsh process, when it is another one. Such work cannot be stopped from here. */
+  /** The process id, if the work runs in another dsh. Such work cannot be stopped from here. */
   process?: number
 }
 
@@ -38,9 +38,9 @@ export type PlanRequest =
       keepMine?: boolean
       /** Files whose changes during commands are the user's own. */
       claim?: WirePath[]
-      /** Only these files and folders. */
+      /** Restore only these files and folders. */
       paths?: WirePath[]
-      /** Plan no files. It works for a turn that has no point, too. */
+      /** Rewind the conversation and no files. This also works for a turn that has no point. */
       conversationOnly?: boolean
       /** Leave git-ignored logs and build output that merely changed unselected. */
       spareByProducts?: boolean
@@ -60,13 +60,13 @@ export interface Subject {
   kind: PlanRequest['kind']
   /** The displayed number of the turn that is rewound, reverted or applied, or that holds the step. */
   turn?: number
-  /** That turn's key. Numbers repeat across conversations. */
+  /** The turn's key, which is needed because turn numbers repeat across conversations. */
   key?: string
   /** The title of the conversation that holds the turn, if it is not the one that asked. */
   of?: string
   step?: number
   phase?: 'before' | 'after'
-  /** The start of that turn's prompt. */
+  /** The start of the turn's prompt. */
   prompt?: string
   /** The kind of the target point. Only `turn` can fork. */
   point?: 'turn' | 'step' | 'end' | 'named' | 'rescue'
@@ -85,11 +85,11 @@ export type BlindSpot = 'jobs' | 'directory'
 export interface Plan extends StoredPlan {
   subject: Subject
   blindSpots?: BlindSpot[]
-  /** The folder that it writes to, if that is no longer where the conversation works. */
+  /** The folder that the plan writes to, if the conversation's folder has moved. */
   movedTo?: string
-  /** It may write to the wrong folder, and so needs `force`. */
+  /** The plan may write to the wrong folder, and so needs `force`. */
   folderQuestion?: wire.FolderQuestion
-  /** What would refuse this plan right now. */
+  /** The running work that would make `apply` refuse this plan right now. */
   running: Running[]
   /** For a plan that writes no files: what runs in this conversation, and goes on writing unless it is stopped. */
   stillRunning?: Running[]
@@ -100,17 +100,17 @@ export interface Refreshed {
   plan: Plan
   selection: Selection
   resolutions: Resolution[]
-  /** The files that need the user's eye. */
+  /** The indexes of the files that the user should look at again before confirming. */
   news: number[]
 }
 
-/** Where the conversation goes. `here` is files only. Only a rewind reads it; other plans know their own. */
+/** Where the conversation goes on. `here` restores only files. Plans other than rewinds ignore the destination. */
 export type Destination = { kind: 'fork' } | { kind: 'into'; session: string } | { kind: 'here' }
 
 export interface ApplyOptions {
   selection?: Selection
   resolutions?: Resolution[]
-  /** Stop what is running, and take back what it wrote until then too. Other news refuses with `plan-stale`. */
+  /** Stop what is running, and also take back what it wrote until then. Any other new change gives `plan-stale`. */
   stop?: boolean
   /** Background jobs that may go on: all, or those with these labels. They neither refuse the restore nor are stopped. */
   leaveRunning?: boolean | string[]
@@ -129,7 +129,7 @@ export interface Applied extends Report {
   session: string
   /** The whole rewound prompt, for the fork's composer. It is left out once it has been sent again. */
   prompt?: string
-  /** Where that prompt's images and files are, if it has any. */
+  /** Where to fetch the rewound prompt's images and files, if it has any. */
   attachments?: { session: string; turn: string }
   /** The prompt was sent again. A retry holds it back if the files are only partly restored. */
   retried?: boolean
@@ -137,7 +137,7 @@ export interface Applied extends Report {
   laterTurns?: string[]
   /** The Git repository is gone, was not asked for, and can still be brought back. */
   repository?: Plan['repository']
-  /** What was not stopped, and may go on writing. */
+  /** The work that was not stopped, and may go on writing. */
   stillRunning?: Running[]
 }
 
@@ -152,8 +152,8 @@ export interface Restored extends Report {
 
 export interface PromptAttachment {
   name: string
-  /** Only an image has one. */
+  /** Only an image has a media type. */
   mediaType?: string
-  /** Missing if dsh no longer has it, or it is too large to pass on. */
+  /** The content is missing if dsh no longer has the attachment, or if it is too large to pass on. */
   base64?: string
 }

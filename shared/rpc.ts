@@ -42,9 +42,9 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
     request: { after: string; shellLacks?: ShellFeature[]; wholeWorkspace?: boolean }
     value: TimelineUpdate
   }
-  /** A long poll. It answers when the revision is no longer this one, on progress, or after 25 s. */
+  /** Waits for the timeline to change. The answer comes with a new revision, with progress, or after 25 s. */
   wait: { request: { revision: string }; value: TimelineRevision }
-  /** Two point ids. A missing side is the workspace now. */
+  /** Compares two point ids. A missing side is the workspace now. */
   compare: { request: { from?: string; to?: string }; value: Comparison }
   content: { request: { content: string; offset?: number; length?: number }; value: ContentPage }
   fileHistory: { request: WirePath; value: FileVersion[] }
@@ -65,19 +65,19 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
   relink: { request: { from: string }; value: null }
   status: { request: object; value: Status }
   doctor: { request: { verify?: boolean; repair?: boolean }; value: Health }
-  /** With `all`, in every workspace. */
+  /** Frees unused space in this workspace's store, or with `all` in every store. */
   gc: { request: { all?: boolean; dryRun?: boolean }; value: Removal }
-  /** The points of the conversation `target`, and of the `others` with it. */
+  /** Deletes the points of the conversation `target`, and of the `others` with it. */
   delete: { request: { target: string; others?: string[]; dryRun?: boolean }; value: Removal }
-  /** A whole store, by its `store` in the status or by its workspace's path. */
+  /** Deletes a whole store, named by its `store` in the status or by its workspace's path. */
   deleteStore: { request: { store: string; dryRun?: boolean }; value: Removal }
   /** Adds a rule for the path to `.filesnapignore`. */
   exclude: { request: WirePath; value: null }
   /** Lets captures hold a purged path or pattern again. */
   lift: { request: WirePath; value: Lifted }
-  /** What the latest typed command in this conversation would purge, once, so that the page can ask the user. */
+  /** The path that the latest typed purge wants the user to confirm. Each proposal is handed out only once. */
   proposedPurge: { request: object; value: WirePath | null }
-  /** A path or a pattern. */
+  /** Removes a path or a pattern from every point. */
   purge: { request: WirePath & { dryRun?: boolean }; value: Removal }
 }
 

@@ -17,7 +17,7 @@ export interface Status extends wire.FullStatus {
 }
 
 export interface Finding extends wire.Finding {
-  /** The turns that its points belong to, as far as their conversations can be read. */
+  /** The turns that the finding's points belong to, as far as their conversations can be read. */
   turns?: { turn: number; title: string }[]
 }
 

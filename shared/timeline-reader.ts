@@ -29,7 +29,7 @@ export function createTimelineReader(
     }
     const reply = await host.call('timelineUpdate', { ...request, after: known.cursor }, abort)
     if (!reply.ok) {
-      // dsh may have restarted, and then needs to hear all that the first request says.
+      // dsh may have restarted and forgotten this reader, so the next request starts from scratch.
       if (!abort.aborted) latest = undefined
       return reply
     }

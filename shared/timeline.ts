@@ -6,20 +6,20 @@ export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from '
 
 export interface Step {
   step: number
-  /** For example `edit src/a.ts` or `bash npm test`. */
+  /** The step's tool calls, such as `edit src/a.ts` or `bash npm test`. */
   tools: string[]
-  /** The ids of the points on either side of its tools. */
+  /** The ids of the points before and after the step's tools. */
   before?: string
   after?: string
   files: number
 }
 
 export interface Turn {
-  /** The harness's own number. There may be gaps. */
+  /** dsh's own number for the turn. The numbers may have gaps. */
   turn: number
   /** The id of the first message that entered the turn. Forks share it, and it is the id of the turn's point. */
   key: string
-  /** The first 200 characters. */
+  /** The first 200 characters of the prompt. */
   prompt: string
   /** The id of the turn's last assistant message with text, which the shell's answer actions belong to. */
   answer?: string
@@ -38,9 +38,9 @@ export interface Turn {
   /** The id of the turn's latest point. */
   end?: string
   counts: Counts
-  /** Some of what it changed was not captured or cannot be read, as after damage, so `counts` may be too low. */
+  /** Some of the turn's changes were not captured or cannot be read, so `counts` may be too low. */
   unreadable?: boolean
-  /** Files that only others changed while it ran. `counts` leaves them out. */
+  /** How many files only others changed while the turn ran. `counts` leaves them out. */
   othersFiles?: number
   /** Outside changes since the turn before. Compare `from` with `point` to see them. */
   outside?: { files: number; from: string }
@@ -67,30 +67,33 @@ export interface Branch {
   session: string
   title: string
   parent?: string
-  /** How many of its turns came from the parent. They are left out of `turns`. */
+  /** How many turns the branch inherited from its parent. They are left out of `turns`. */
   inherited: number
   turns: Turn[]
-  /** The id of the point that holds its files as it last had them, which is what a switch writes. */
+  /** The id of the point with the branch's latest files. A switch to the branch restores this point. */
   end?: string
-  /** Only in the whole workspace's timeline: no fork links it to this conversation, so there is no switching to it. */
+  /**
+   * No fork links the branch to this conversation, so the user cannot switch to it. Only the whole workspace's timeline
+   * has such branches.
+   */
   unrelated?: boolean
 }
 
 /** The files on disk are a related conversation's. A `switch` to this conversation itself brings its own back. */
 export interface OffDisk {
-  /** The conversation whose files they are. */
+  /** The conversation whose files are on disk. */
   holder: string
   /** How many of this conversation's turns have had their changes taken off the disk. It may be none. */
   turns: number
   /** How many paths differ from what this conversation shows. 0 if it has no turns, and so shows none. */
   files: number
-  /** The point that holds its files as it last had them. */
+  /** The point with this conversation's latest files. */
   point: string
 }
 
 /** The small, fast-changing part of a timeline. */
 export interface TimelineRevision {
-  /** Changes whenever the timeline may have. */
+  /** The revision changes whenever the timeline may have changed. */
   revision: string
   progress?: Progress
 }
@@ -100,11 +103,11 @@ export interface Timeline extends TimelineRevision {
   workspace: string
   /** Set if the folder is no longer at the path that the conversation works in. */
   hasMoved?: true
-  /** The workspace has no points, and the folder of another is gone. */
+  /** This workspace has no points, and another workspace's folder is gone. */
   mayHaveMovedHere?: true
-  /** Of this conversation, the inherited ones included. */
+  /** This conversation's turns, including the inherited ones. */
   turns: Turn[]
-  /** Of every branch, oldest first. */
+  /** The named points and rescues of every branch, oldest first. */
   marks: Mark[]
   /** Every related conversation, this one included, parents first. */
   branches: Branch[]
@@ -112,22 +115,24 @@ export interface Timeline extends TimelineRevision {
   redo?: Restore
   /** A restore in this workspace that was interrupted or partly failed, and can be finished or rolled back. */
   unfinished?: Restore
-  /** The shell's Branch made this fork, it has not run, and the files are still those of a later turn. */
+  /** dsh's Branch button made this fork, which has not run yet. The files on disk are still those of a later turn. */
   notRewound?: { point: string }
   offDisk?: OffDisk
   running: Running[]
-  /** Changes when a purge or a repair has changed what points hold, so that what was read of them is stale. */
+  /**
+   * The edition changes when a purge or a repair alters what points hold. Content that was read earlier is then stale.
+   */
   edition?: string
   storeBytes: number
-  /** At the latest point. */
+  /** How many paths are unprotected at the latest point. */
   unprotected: number
 }
 
 /** What has changed since the timeline that a cursor names. */
 export interface TimelineUpdate {
-  /** Names the timeline that it leads to. */
+  /** The cursor to send with the next request for an update. */
   cursor: string
-  /** If the host no longer knows the earlier one, this is the whole timeline as a new value. */
+  /** The changes. If the host no longer knows the earlier timeline, this delta replaces it whole. */
   delta?: Delta
 }
 

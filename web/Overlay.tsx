@@ -6,7 +6,7 @@ import { Dialog, lazyView } from './ui/index.ts'
 
 export const Preview = lazyView(
   async () => (await import('./preview/PreviewDialog.tsx')).PreviewDialog,
-  // It draws its own dialog, so until it has loaded the wait needs one too.
+  // This view draws its own dialog, so its placeholder needs a dialog too.
   (placeholder, { app }) => (
     <Dialog title={common.preview} size="large" onClose={() => app.closeDialog()}>
       {placeholder}

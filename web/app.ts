@@ -6,7 +6,7 @@ import type { Progress, Timeline } from '../shared/timeline.ts'
 
 /** The connection to the plugin's other half, which runs in dsh. */
 export interface Host {
-  /** Never throws: a lost connection or an abort comes back as a refusal. */
+  /** A call never throws: a lost connection or an abort comes back as a refusal. */
   call<Name extends Endpoint>(
     endpoint: Name,
     request: Endpoints[Name]['request'] & { session: string },
@@ -22,7 +22,7 @@ export interface LiveTimeline {
   state: ReadonlySignal<Loadable<Timeline>>
   /** How far the running capture or restore has got. */
   progress: ReadonlySignal<Progress | undefined>
-  /** Asks again now, for example after a refusal. */
+  /** Fetches the timeline again now, for example after a refusal. */
   refresh(): void
 }
 
@@ -38,9 +38,9 @@ export interface PreviewOptions {
 /** Everything that a feature may ask of the host, the shell and the other features. */
 export interface App {
   host: Host
-  /** The same model for every caller. */
+  /** Every caller gets the same model for a conversation. */
   timeline(session: string): LiveTimeline
-  /** Shows what a request would change, and lets the user confirm it. Outside changes are kept unless it says not to. */
+  /** Shows what a request would change, and lets the user confirm it. Outside changes are kept by default. */
   openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void
   openStore(session: string): void
   openSession(session: string): void

@@ -1,4 +1,5 @@
-// The shell refuses to start if this script throws or lacks a service, so it asks for none and only loads the rest.
+// The shell refuses to start if this script throws or lacks a service. So this script asks for no service, and only
+// loads the app.
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import * as React from 'react'
 import { LAZY_ROUTE, PACKAGE_NAME, RPC_CHANNEL } from '../shared/rpc.ts'
@@ -6,12 +7,12 @@ import { showLoadFailure } from './shell/load-failure.ts'
 
 type App = typeof import('./shell/mount.ts')
 
-/** A shell that has not offered its services by then has other ones than we know. */
+/** If the shell has not offered its services after this long, it lacks the ones that we need. */
 const START_WAIT_MS = 30_000
 
 export const inject: string[] = []
 
-/** Relative to the page, which a proxy may serve below a path. */
+/** The route is relative to the page, because a proxy may serve dsh below a path. */
 const importFrom = (route: string): Promise<App> =>
   import(/* @vite-ignore */ new URL(`.${route}shell.js`, document.baseURI).href)
 

@@ -7,7 +7,9 @@ import { createLiveTimeline } from './live-timeline.ts'
 export interface Draft {
   text: string
   attachments?: PromptAttachment[]
-  /** Add it below what the composer holds. Otherwise it is dropped, unless the composer is empty. */
+  /**
+   * Add the draft below the composer's text. Without this, a composer that has text keeps it and the draft is dropped.
+   */
   append?: boolean
 }
 
@@ -22,7 +24,7 @@ export interface Navigation {
 
 export interface PreviewOpening extends PreviewOptions {
   kind: 'preview'
-  /** Differs each time, so that a dialog that replaces another starts afresh. */
+  /** Each opening has a new id, so that a dialog that replaces another starts afresh. */
   id: number
   session: string
   request: PlanRequest

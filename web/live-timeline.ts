@@ -6,7 +6,7 @@ import type { Host, LiveTimeline, Loadable } from './app.ts'
 /** A working agent changes the revision many times a second. */
 const REFRESH_GAP_MS = 100
 const RETRY_MS = [500, 1000, 2000, 5000, 15_000]
-/** A timeline on screen outlasts this many failures, so that a restart of dsh does not blank it. */
+/** The timeline stays on screen through this many failed requests, so that a restart of dsh does not blank it. */
 const TOLERATED_FAILURES = 3
 
 const sleep = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms))
@@ -52,7 +52,7 @@ export function createLiveTimeline(host: Host, session: string, visible: Readonl
     }
   }
 
-  /** Passes on progress until the revision moves. False if the poll failed. */
+  /** Reports progress until the revision changes. Returns false if the poll failed. */
   async function changed(revision: string, abort: AbortSignal): Promise<boolean> {
     for (;;) {
       const latest = await host.call('wait', { session, revision }, abort)

@@ -11,5 +11,5 @@ export const isOutsideWorkspace = (path: string): boolean => /^(\/|[A-Za-z]:[\\/
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf('/') + 1)
 
-/** With its closing slash, or empty at the top. */
+/** A path's folder with its closing slash, or an empty string for a path at the top. */
 export const folderName = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1)

@@ -19,7 +19,7 @@ export function unwrap<Value>(result: Result<Value>): Value {
 
 /** The outcome of the latest of a series of loads. Starting one cancels the one before and drops its reply. */
 export class Request<Value> {
-  /** Undefined before the first load and after `cancel`. */
+  /** The state is undefined before the first load and after `cancel`. */
   readonly state = signal<Loadable<Value> | undefined>(undefined)
   #abort = new AbortController()
 

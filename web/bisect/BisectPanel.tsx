@@ -27,7 +27,7 @@ export function BisectPanel(props: BisectPanelProps): JSX.Element | null {
   return bisection ? <Results key={bisection.id} {...props} bisection={bisection} /> : null
 }
 
-/** Moves the Timeline to the guilty change, if it has a place for it. */
+/** Returns a function that moves the Timeline to the breaking change, if the Timeline can show that change. */
 function showerOf(
   { key, step, bad, suspects, fileCount }: Bisection,
   { onShow, onShowOutside }: BisectPanelProps,
@@ -47,7 +47,7 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
   const [opened, setOpened] = useState<number>()
   const show = showerOf(bisection, props)
   const reverted = turn !== undefined && isReverted(bisection, model.timeline.value)
-  // The header of the change on show, just below, has Revert already.
+  // If the change is on show just below, its header has a Revert button already.
   const needsButtons = !reverted && !(key && props.isOnShow(key, step))
   const explanation = explain(bisection)
   const isRunning = outcome === 'running'
@@ -56,7 +56,7 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
     if (isRunning || model.shown === id) return
     model.shown = id
     show?.()
-    // Why it fails where it should pass is in that run's output.
+    // Open the last run, whose output shows why the command fails where it should pass.
     if (outcome === 'fails') setOpened(trials.length - 1)
   }, [isRunning])
 
@@ -133,7 +133,7 @@ function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element
   )
 }
 
-/** It keeps to the end, as a terminal does. */
+/** A run's output, which stays scrolled to its end as a terminal does. */
 function Output({ trial }: { trial: Trial }): JSX.Element {
   const { output, exitCode } = trial
   const pane = useRef<HTMLPreElement>(null)

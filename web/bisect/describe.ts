@@ -2,7 +2,7 @@ import type { Bisection } from '../../shared/bisect.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import { describeMoment, text } from './text.ts'
 
-/** The words before the command. */
+/** The part of the result's headline that comes before the command. */
 export function headline({ outcome, turn, step, suspects = [], fileCount }: Bisection): string {
   if (outcome === 'running') return text.searching
   if (outcome === 'cancelled') return text.cancelled

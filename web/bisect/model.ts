@@ -7,7 +7,7 @@ import { loadedTimeline } from '../live-timeline.ts'
 import { readSaved, save } from '../saved.ts'
 
 const TEST_COMMAND = /(^|[\s:-])(tests?|pytest|vitest|jest|rspec|phpunit|ctest|tox|unittest|check)(\s|$)/
-/** These mention a test folder without running anything in it. */
+/** These commands may name a test folder, but run nothing in it. */
 const ONLY_HANDLES_FILES = /^(ls|cat|grep|rg|find|mkdir|rm|mv|cp|git|test)\s/
 
 /** One conversation's search for the change that broke a command. It follows the host while something reads it. */
@@ -19,7 +19,9 @@ export class BisectModel {
   /** The dialog that starts a search is open. */
   readonly isAsking = signal(false)
   readonly timeline: ReadonlySignal<Timeline | undefined>
-  /** The search whose result the Timeline has moved to. It moves only once, so that the user can look around. */
+  /**
+   * The search whose result the Timeline has moved to. The Timeline moves only once, so that the user can look around.
+   */
   shown: string | undefined
   readonly #app: App
   readonly #session: string
@@ -57,7 +59,7 @@ export class BisectModel {
     return `bisect.${this.timeline.peek()?.workspace}`
   }
 
-  /** A search that was typed, or begun in another tab, moves the timeline's revision. */
+  /** Watches the timeline's revision, which changes when a search is typed or is begun in another tab. */
   #watch(): void {
     const revision = computed(() => this.timeline.value?.revision)
     const stop = effect(() => void (revision.value && untracked(() => this.#follow())))
@@ -75,7 +77,7 @@ export class BisectModel {
       if (signal.aborted) return
       const known = this.bisection.peek()
       if (!reply.ok) {
-        // Without an answer, nothing says that it still runs.
+        // The host gave no answer, so the search can no longer be shown as running.
         if (known?.outcome === 'running') this.bisection.value = { ...known, outcome: 'error', refusal: reply.refusal }
         return
       }

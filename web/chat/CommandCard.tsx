@@ -17,7 +17,7 @@ addStyles(css)
 export interface TypedCommand {
   name: string | null
   args: string | null
-  /** Nothing while it runs. */
+  /** The outcome is null while the command runs. */
   outcome: { kind: 'success' | 'error'; text?: string } | null
 }
 
@@ -53,7 +53,7 @@ function Answer({ answer, note }: { answer: string; note?: string }): JSX.Elemen
 function QuotingAnswer(props: SessionProps & { logged: string; reference: string }): JSX.Element {
   const { app, session, logged, reference } = props
   const request = useMemo(() => new Request<string | null>(), [])
-  // A purge changes the edition, and may take what is on show.
+  // A purge changes the edition, and may remove the text that this card quotes.
   const edition = loadedTimeline(app.timeline(session))?.edition
   useEffect(() => {
     const load = async (signal: AbortSignal): Promise<string | null> =>

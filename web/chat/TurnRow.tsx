@@ -19,7 +19,7 @@ interface TurnProps extends ControllerProps {
 
 interface AnswerProps extends ControllerProps {
   message: string
-  /** Set if the shell knows it. Otherwise it is looked up in the timeline. */
+  /** The turn's number, if the shell knows it. Otherwise the number is looked up in the timeline. */
   turn: number | undefined
 }
 
@@ -43,7 +43,7 @@ export function TurnRow(props: TurnProps): JSX.Element {
   )
 }
 
-/** It sits next to the shell's Branch, which goes to after the turn, so its name says which way it goes. */
+/** This button sits next to the shell's Branch, which forks after the turn, so its label says that it goes before. */
 export function AnswerButton({ app, session, message, turn }: AnswerProps): JSX.Element | null {
   turn ??= loadedTimeline(app.timeline(session))?.turns.find(({ answer }) => answer === message)?.turn
   return turn === undefined ? null : <UndoButton app={app} session={session} turn={turn} />

@@ -2,14 +2,14 @@
 
 const SHOWN_ROWS = 12
 const SHOWN_PATCH_LINES = 40
-/** Fewer would take no more room than the button that hides them. */
+/** Hiding fewer lines than this would save no room, because the button that shows them takes as much. */
 const MIN_HIDDEN = 4
 
 export interface AnswerLine {
-  /** In characters. A row of a list has some, and a sentence has none. */
+  /** The line's indent in characters. Rows of a list are indented, and sentences are not. */
   indent: number
   pieces: { words: string; isCode: boolean }[]
-  /** Set for the lines of a patch. */
+  /** The kind of line, if the line is part of a patch. */
   diff?: 'added' | 'removed' | 'context'
 }
 

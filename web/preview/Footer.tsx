@@ -74,7 +74,7 @@ function Summary({ model, progress }: Pick<FooterProps, 'model' | 'progress'>): 
   )
 }
 
-/** What the button will write, and what it will not, which a folded group may hide. */
+/** Counts what the button will write and what it will leave, since a folded group may hide either. */
 function Counts({ model, shown: { plan, selection } }: { model: PreviewModel; shown: Shown }): JSX.Element {
   const mayFreeFiles = model.mayFreeFiles.value
   const mayWriteMore = plan.kind !== 'nothing' && model.toStop.value.length > 0

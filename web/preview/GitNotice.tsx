@@ -19,7 +19,7 @@ export function GitNotice({
   shown: Shown
 }): JSX.Element | null {
   if (plan.repository) return <RepositoryOffer model={model} offer={plan.repository} />
-  // Another project's Git did not move from this one's.
+  // If the folder holds another project, comparing its HEAD with the point's would mean nothing.
   if (!plan.git || plan.otherProject) return null
   const { from, to, realign } = plan.git
   if (to.state === 'none') {

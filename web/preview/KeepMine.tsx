@@ -6,7 +6,9 @@ import { yoursOf, type Yours } from './consequences.ts'
 import type { PreviewModel, Shown } from './model.ts'
 import { text } from './text.ts'
 
-/** Where nothing is the user's both choices give the same files, so the question is not asked. */
+/**
+ * Asks whether to keep the user's changes. If there are none, both answers give the same files, so nothing is asked.
+ */
 export function KeepMine({ model, shown }: { model: PreviewModel; shown: Shown }): JSX.Element | null {
   const request = model.request.value
   const { plan, selection } = shown
@@ -30,7 +32,7 @@ export function KeepMine({ model, shown }: { model: PreviewModel; shown: Shown }
   )
 }
 
-/** While keeping, only a choice of the user's replaces a change of theirs. */
+/** Describes Keep my changes. In this mode, a change of the user's is replaced only if they chose that. */
 function describeKeeping({ replaced, kept }: Yours): string {
   if (replaced.length > 0) return text.chosenReplaced(nameSome(replaced))
   const clauses = [

@@ -90,7 +90,7 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   )
 }
 
-/** The left paths that the preview showed neither as left nor as unticked. */
+/** The paths that the restore left although the preview showed them neither as left nor as unticked. */
 function unannounced(left: LeftPath[], { plan, selection }: Shown): LeftPath[] {
   const unticked = plan.files.filter((_file, index) => selection.tick(index) === 'off')
   const announced = new Set([...plan.left, ...unticked].map(pathKey))
@@ -177,7 +177,10 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
   )
 }
 
-/** Plans on opening, and again when work starts or ends, or a turn is added, since that changes files and the button. */
+/**
+ * Plans when the dialog opens. Plans again when work starts or ends or a turn is added, since the files may then
+ * differ.
+ */
 function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void {
   useLayoutEffect(() => {
     void model.plan()
@@ -194,7 +197,7 @@ function usePlanning(model: PreviewModel, timeline: Timeline | undefined): void 
   }, [model, work])
 }
 
-/** The turns count too, because a hidden tab does not see one start and end. */
+/** A key for the work that is going on. It includes the turns, because a hidden tab can miss a turn's start and end. */
 function workOf({ running, branches }: Timeline): string {
   const turns = branches.flatMap(({ turns }) => turns.at(-1)?.key ?? [])
   return [...running.map(({ kind, session }) => `${kind} ${session}`), ...turns].join()

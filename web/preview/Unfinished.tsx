@@ -71,7 +71,7 @@ export function PartialReport({ app, applied }: { app: Controller; applied: Appl
   )
 }
 
-/** Ticked paths that were not written. Mostly an unticked one needed the place, as a file does inside a folder. */
+/** Lists ticked paths that were not written, usually because an unticked path was in the way. */
 export function BlockedReport({ app, blocked }: { app: Controller; blocked: LeftPath[] }): JSX.Element {
   const areInTheWay = blocked.every(({ reason, cause }) => reason === 'blocked' && !cause)
   return (

@@ -30,7 +30,7 @@ const INSTALLERS = new Map([
 export interface Consequences {
   /** Indexes of the conflicts that stay as they are. */
   conflicts: number[]
-  /** Only copies, by whether they stay or are ticked. */
+  /** The files that may exist nowhere else, split by whether they stay or are ticked for deletion. */
   onlyCopies: { staying: PlannedFile[]; going: PlannedFile[] }
   outsideWorkspace: PlannedFile[]
   lockfiles: PlannedFile[]
@@ -65,13 +65,13 @@ export function consequencesOf(selection: SelectionModel): Consequences {
 /** What becomes of the changes that the plan counts as the user's. */
 export interface Yours {
   replaced: PlannedFile[]
-  /** How many files keep theirs, by what is known of who made them. */
+  /** How many files keep the user's changes, grouped by what is known of their author. */
   kept: { outside: number; byJob: Map<string, number>; unknown: number }
-  /** Whether any of the replaced ones has an unknown author. */
+  /** Whether any replaced change has an unknown author. */
   replacesUnknown: boolean
 }
 
-/** The plan says which files these are. Their authors only choose the words. */
+/** The plan says which files hold the user's changes. The authors are read here only to choose the wording. */
 export function yoursOf(
   selection: SelectionModel,
   whileJobs: StoredPlan['whileJobs'],

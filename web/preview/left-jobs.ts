@@ -3,7 +3,7 @@ import { readSaved, save } from '../saved.ts'
 
 const KEY = 'leave-running'
 const REMEMBERED = 50
-/** No command holds one. */
+/** No command can contain this character. */
 const SEPARATOR = '\0'
 
 export const readLeftJobs = (): string[] => readSaved(KEY)?.split(SEPARATOR).filter(Boolean) ?? []

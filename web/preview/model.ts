@@ -19,7 +19,7 @@ export type Setback = { kind: 'stale'; changed: WirePath[] } | { kind: 'refused'
 /** What the button does, as the user would name it. */
 export type Action = PlanRequest['kind'] | 'retry' | 'bring-back'
 
-/** A dragged thumb passes many stops, and each plan looks at the disk. */
+/** Planning waits this long, because a dragged thumb passes many stops and each plan reads the disk. */
 const SCRUB_DELAY_MS = 120
 
 /** One preview: what is asked for, the plan that answers it, and the confirmation of exactly that plan. */
@@ -28,9 +28,9 @@ export class PreviewModel {
   readonly shown = signal<Loadable<Shown>>({ status: 'loading' })
   /** While `planning`, what is shown answers an earlier request and cannot be confirmed. */
   readonly activity = signal<'planning' | 'idle' | 'applying'>('planning')
-  /** What stands in the way of the plan. */
+  /** The running work that stands in the way of the plan. */
   readonly running = signal<Running[]>([])
-  /** The commands of the jobs that go on. */
+  /** The commands of the jobs that the user leaves running. */
   readonly leftJobs = signal(readLeftJobs())
   /** A rewind of the conversation alone need not stop that conversation's work, and does so only if asked. */
   readonly stopsSource = signal(false)
@@ -45,7 +45,7 @@ export class PreviewModel {
     return shown.status === 'ready' ? shown.value : undefined
   })
 
-  /** Only a turn of this conversation can be forked at. */
+  /** Whether the target is a turn of this conversation. No other point can be forked at. */
   readonly canFork: ReadonlySignal<boolean> = computed(() => {
     const request = this.request.value
     if (request.kind !== 'rewind') return false
@@ -84,7 +84,10 @@ export class PreviewModel {
   readonly #host: Host
   readonly #session: string
   readonly #chosenMode = signal<Mode>('both')
-  /** The point for which "conversation only" was chosen. That choice survives a drag over points that cannot fork. */
+  /**
+   * The point for which "conversation only" was chosen, so that the choice survives a drag over points that cannot
+   * fork.
+   */
   #forkablePoint: Target | undefined
   #planning: AbortController | undefined
   /** The ticks of the last plan that had files, so that trying "conversation only" does not lose them. */
@@ -114,12 +117,12 @@ export class PreviewModel {
     await this.#load(abort)
   }
 
-  /** Plans again although the user changed nothing, and says so if that gives another plan. */
+  /** Plans again although the user changed nothing, and tells the user if the new plan differs. */
   async refresh(): Promise<void> {
     const [request, before] = [this.request.peek(), this.ready.peek()?.plan.id]
     const wasIdle = this.activity.peek() === 'idle'
-    // The user may be about to click, so the plan stays confirmable: the host refuses it if it is outdated. Only a plan
-    // that stops work has to wait, or it could stop some that the user has not seen.
+    // The user may be about to click, so the old plan stays confirmable; the host refuses it if it is outdated. A plan
+    // that stops work must wait for the refresh, or it could stop work that the user has not seen.
     await (wasIdle && this.toStop.peek().length === 0 ? this.#load(this.#supersede()) : this.plan())
     const after = this.ready.peek()?.plan.id
     if (wasIdle && request === this.request.peek() && before && after && before !== after) {
@@ -170,7 +173,7 @@ export class PreviewModel {
     saveLeftJobs(this.leftJobs.peek())
   }
 
-  /** Applies the plan on screen, after stopping the work that is listed. Undefined if nothing was restored. */
+  /** Stops the listed work and applies the plan on screen. Returns undefined if nothing was restored. */
   async confirm(): Promise<Applied | undefined> {
     if (!this.canConfirm.peek()) return undefined
     this.dispose()
@@ -207,7 +210,7 @@ export class PreviewModel {
     return this.#planning.signal
   }
 
-  /** False for a restore of the files alone with nothing ticked. */
+  /** Whether confirming would do anything. It would not for a restore of files alone with nothing ticked. */
   #hasEffect({ selection }: Shown): boolean {
     const { kind } = this.request.value
     const onlyWrites = kind === 'revert' || kind === 'apply' || (kind === 'rewind' && this.mode.value === 'files')
@@ -288,8 +291,8 @@ export class PreviewModel {
 const needsConsent = ({ otherProject, folderQuestion }: Plan): boolean => otherProject || folderQuestion !== undefined
 
 /**
- * A folder in doubt and a redo's conflicts are refused unless forced. The user has accepted the one by now, and has seen
- * each of the others, so each goes out as ticked or not.
+ * The host refuses a doubtful folder and a redo's conflicts unless forced. By now the user has accepted the folder and
+ * seen each conflict, so the ticks alone decide what is written.
  */
 function chosenWrites({ plan, selection }: Shown): Pick<ApplyOptions, 'selection' | 'force'> {
   const wire = selection.wire.peek()

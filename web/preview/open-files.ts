@@ -4,9 +4,9 @@ import type { StoredPlan } from '../../shared/plan.ts'
 import { mainFileOf } from '../review/database.ts'
 
 export interface OpenFiles {
-  /** Undefined where the system does not tell. */
+  /** The program that has the files open, if the system tells. */
   program: string | undefined
-  /** A database is named once, by its main file. */
+  /** The open files. A database is listed once, by its main file. */
   paths: WirePath[]
 }
 

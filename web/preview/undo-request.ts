@@ -36,7 +36,7 @@ export async function writeUndoRequest(tools: Tools, turns: Turn[], conflicts: P
   return sections.join('\n\n')
 }
 
-/** The fence is longer than any run of backticks inside. */
+/** Wraps a diff in a code fence that is longer than any run of backticks in it. */
 function fenced(diff: string): string {
   const fence = '`'.repeat(Math.max(2, ...(diff.match(/`{3,}/g) ?? []).map(({ length }) => length)) + 1)
   return `${fence}diff\n${diff}${fence}`

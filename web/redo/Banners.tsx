@@ -15,10 +15,10 @@ import { text } from './text.ts'
 
 addStyles(css)
 
-/** Work that ends sooner would only make the composer jump. */
+/** Progress shows only after this long, since a banner for quicker work would just make the composer jump. */
 const PROGRESS_DELAY_MS = 800
 
-/** The most pressing thing to say above the composer. It comes from the store, so every tab says the same. */
+/** Shows the most pressing banner above the composer. Banners come from the store, so every tab shows the same one. */
 export function Banners({ app, session }: SessionProps): JSX.Element | null {
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
@@ -45,7 +45,8 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
     )
   }
 
-  // Whatever was restored here is no longer on disk, so its banner stays away even once this one is dismissed.
+  // The files of any restore made here are no longer on disk, so that restore's banner stays hidden even after this one
+  // is dismissed.
   if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
 
   if (timeline && redo && !isDismissed(`${session} ${redo.id}`)) {
@@ -141,7 +142,7 @@ interface BannerProps {
   icon: IconName
   title: string
   detail?: string
-  /** Lines of their own, below the title. */
+  /** Further lines, shown below the title. */
   note?: ComponentChildren
   /** The key under which a dismissal is remembered. Without one the banner stays. */
   dismissAs?: string

@@ -14,7 +14,7 @@ import { useFullWindow } from './reading/full-window.ts'
 import { viewed } from './reading/viewed.ts'
 import { listText as text } from './text.ts'
 
-/** Below this, the list and the file do not fit side by side. */
+/** Below this width in pixels, the list and the file do not fit side by side. */
 const MIN_WIDE = 620
 
 const isTyping = (target: EventTarget | null): boolean =>
@@ -31,7 +31,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
 
   const [blaming, setBlaming] = useState(false)
   const fullWindow = useFullWindow(root)
-  // An empty review has no button to leave by.
+  // Leave the full window when the review becomes empty, since an empty review has no button for that.
   useLayoutEffect(() => void (shown || fullWindow.set(false)), [!shown])
 
   const narrow = useSize(root, 'clientWidth') < MIN_WIDE && !props.bare
@@ -63,7 +63,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
   function stepFile(step: 1 | -1): void {
     const entry = list.neighbour(shown!, step)
     if (!entry) return
-    // What has the focus may be about to vanish.
+    // The focused element may be about to vanish, so move the focus to the scroller.
     if (scroller.current!.matches(':focus-within')) scroller.current!.focus()
     list.reveal(entry)
     show(entry)

@@ -22,7 +22,7 @@ export function databaseFile(path: string, parts: readonly ReviewFile[]): Review
     path,
     pathBytes: main?.pathBytes,
     change: main || isWholeFolder ? first.change : 'modify',
-    // It holds the project's data, so it is not folded away with logs and build output.
+    // A database holds the project's data, so it is not folded away with logs and build output.
     gitIgnored: false,
     added: 0,
     removed: 0,

@@ -36,7 +36,7 @@ export interface ReviewProps {
   /** The file to show. While the list does not hold it the first file is shown, and `onFocus` is not called. */
   focused: WirePath | undefined
   onFocus: (path: WirePath) => void
-  /** Adds ticks to files, folders and hunks. It must have been made from `files`. */
+  /** Adds ticks to files, folders and hunks. The selection must have been made from `files`. */
   selection?: SelectionModel | undefined
   /** Offers to mark files that changed during a command as the user's own, and to take that back. */
   onClaim?: ((paths: WirePath[], mine: boolean) => void) | undefined

@@ -33,7 +33,7 @@ type Chosen = [PlannedFile, Choice, Overlap | undefined]
 const TICKED: Choice = { ticked: true }
 const UNTICKED: Choice = { ticked: false }
 
-/** A choice made for one plan fits another only if this is the same in both. */
+/** A choice about a file carries over to another plan only if the file has the same key in both. */
 const offerKey = ({ before, after, exact, selected }: PlannedFile, overlap: Overlap | undefined): string =>
   JSON.stringify([before, after, exact, selected, overlap?.mine, overlap?.theirs])
 
@@ -58,7 +58,7 @@ export class SelectionModel {
   /** The files that hold a change which is the user's, or may be. */
   readonly yours: ReadonlySet<number>
   readonly counts: ReadonlySignal<SelectionCounts> = computed(() => this.count())
-  /** What `apply` takes. */
+  /** The selection in the form that `apply` takes. */
   readonly wire: ReadonlySignal<Selection> = computed(() => this.toWire())
   readonly resolutions: ReadonlySignal<Resolution[]> = computed(() =>
     [...this.choices.value].flatMap(([file, { take }]) => (take ? { file, take } : [])),
@@ -69,7 +69,9 @@ export class SelectionModel {
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
   /** Choices about files that this plan lacks, kept for a later plan that has them again. */
   private readonly elsewhere: Chosen[] = []
-  /** A plan counts the lines of a merge. Those of the exact version are known once it has been shown. */
+  /**
+   * The line counts of files' exact versions, known once they have been shown. The plan counts only a merge's lines.
+   */
   private readonly exactLines = signal<ReadonlyMap<number, LineCounts>>(new Map())
 
   /** `previous` is the selection of the plan that this one replaces. Choices about unchanged files carry over. */
@@ -131,7 +133,7 @@ export class SelectionModel {
     this.choose(index, { ticked: true, exact })
   }
 
-  /** Whether the file, as it is chosen, loses a change that is the user's or may be. */
+  /** Whether the present choice for this file would lose a change that is the user's, or may be. */
   replacesYours(index: number): boolean {
     const { ticked, exact = false, take } = this.choice(index)
     if (!ticked || !this.yours.has(index)) return false
@@ -174,7 +176,7 @@ export class SelectionModel {
   /** The lines that the file changes if it is ticked. */
   lines(index: number): LineCounts {
     const { hunks, exact, take } = this.choice(index)
-    // The plan counts the lines of an overwrite, and nobody has counted those of this mix.
+    // The plan has line counts only for overwriting the whole file, and none for a choice of regions.
     if (take) return { added: 0, removed: 0 }
     if (hunks) return countLines(hunks)
     return (exact && this.exactLines.value.get(index)) || this.files[index]!
@@ -208,7 +210,7 @@ export class SelectionModel {
       else if (!choice.ticked || choice.hunks || choice.take) choices.set(index, { ticked: false })
     }
     this.choices.value = choices
-    // A choice may have reached only some files of a unit. Leaving all of it is the side that loses nothing.
+    // A carried choice may cover only some files of a unit. Leaving the whole unit loses nothing.
     const torn = this.units.filter(({ files }) => this.tickOfAll(files) === 'mixed')
     this.set(
       torn.flatMap(({ files }) => files),

@@ -4,7 +4,7 @@ import { pickerOptions, pickedTarget } from '../chat/picker.ts'
 import type { Controller } from '../controller.ts'
 import { describeRefusal } from '../text/index.ts'
 
-/** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. Returns what undoes it. */
+/** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. Returns a disposer. */
 export function addPicker(ctx: ClientContext, app: Controller): () => void {
   return ctx.commandUi.decorate({
     name: 'rewind',

@@ -1,4 +1,4 @@
-/** On the element that holds the Timeline tab. */
+/** This attribute marks the element that holds the Timeline tab. */
 export const TIMELINE_ATTRIBUTE = 'data-filesnap-timeline'
 
 // A dsh that names its composer otherwise matches none of this, and keeps its composer as it is.

@@ -10,11 +10,11 @@ type InputActions = DockSlot['inputActions']
 
 type Drafts = { id: Parameters<InputActions['removeImage']>[0] }[]
 
-/** What the shell's own paste handler calls. It is not in the service's public type. */
+/** The methods that the shell's own paste handler calls. They are not in the service's public type. */
 type Conversation = ClientContext['conversation'] &
   ({ createDrafts(session: string, files: File[]): Drafts } | { createDraftImages(files: File[]): Drafts })
 
-/** Goes with `createDrafts`, from dsh 0.1.5. */
+/** dsh 0.1.5 added `addAttachments`, together with `createDrafts`. */
 type LaterInputActions = InputActions & { addAttachments: InputActions['addImages'] }
 
 /** Fills the composer of the slot's conversation with the draft that waits for it. */

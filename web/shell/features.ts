@@ -4,7 +4,7 @@ import type { Host } from '../app.ts'
 import { locale } from '../text/index.ts'
 import type { ShellNavigation } from './navigation.ts'
 
-/** What works in this shell. A feature counts only once its set-up has succeeded, whatever the reason if it has not. */
+/** Tracks which features work in this shell. A feature counts as missing until its set-up has succeeded. */
 export class ShellFeatures {
   readonly #ctx: ClientContext
   readonly #navigation: ShellNavigation
@@ -15,12 +15,12 @@ export class ShellFeatures {
     this.#navigation = navigation
   }
 
-  /** Sets a feature up whenever its service is there. `setUp` returns what undoes it. */
+  /** Sets a feature up whenever its service is there. `setUp` returns a disposer. */
   add(feature: ShellFeature, service: string, setUp: (ctx: ClientContext) => () => void): void {
     this.#ctx.inject([service], (ctx) => void ctx.effect(() => this.start(feature, () => setUp(ctx))))
   }
 
-  /** Sets a feature up now, and returns what undoes it. A throw costs only this feature. */
+  /** Sets a feature up now, and returns a disposer. If `setUp` throws, only this feature is lost. */
   start(feature: ShellFeature, setUp: () => () => void): () => void {
     try {
       const undo = setUp()
@@ -36,8 +36,8 @@ export class ShellFeatures {
   }
 
   /**
-   * Tells the host what is missing, for its health check, and the language to answer typed commands in.
-   * Services arrive in any order and dsh may restart, so each request says it anew.
+   * Adds the missing features and the page's language to requests, for the health check and for typed commands. Each
+   * request repeats them, because services arrive in any order and dsh may restart.
    */
   reportedTo(host: Host): Host {
     const works = (feature: ShellFeature): boolean =>

@@ -10,7 +10,7 @@ export interface IslandProps {
   view: ComponentChildren
   /** Shows nothing in place of a view that has crashed. */
   quiet?: boolean
-  /** For the element in the shell's own tree. */
+  /** The attributes of the island's element in the shell's own tree. */
   attributes?: ReactModule.HTMLAttributes<HTMLElement> & Record<`data-${string}`, string | number>
 }
 

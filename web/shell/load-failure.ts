@@ -21,7 +21,7 @@ const BOX = `position: fixed; top: 84px; right: 16px; z-index: 1000; display: gr
 const BUTTON = `justify-self: end; padding: 4px 12px; border: 1px solid var(--dsw-alias-border-l4, gray);
   border-radius: 14px; background: none; color: inherit; font: inherit; cursor: pointer`
 
-/** Returns what takes the message away. */
+/** Returns a function that removes the message. */
 export function showLoadFailure(cause: unknown): () => void {
   const text = TEXTS[(document.documentElement.lang || navigator.language).startsWith('zh') ? 'zh' : 'en']
   const box = document.createElement('div')

@@ -5,11 +5,11 @@ import { revealTurn } from './reveal-turn.ts'
 export interface NavigationServices {
   sessions: {
     list: { getSnapshot(): { byId: Record<string, unknown> }; subscribe(listener: () => void): () => void }
-    /** Gone in dsh 0.2. */
+    /** dsh 0.2 no longer has this method. */
     open?(session: string): void
     binding?(session: string): { session: { loadOlder?(): Promise<void> } } | undefined
   }
-  /** Since dsh 0.1.5. */
+  /** This service exists from dsh 0.1.5. */
   uiWorkspace(): { openSession?(session: string): unknown } | undefined
 }
 
@@ -17,7 +17,10 @@ export interface NavigationServices {
 const LISTING_WAIT_MS = 15_000
 
 export class ShellNavigation implements Navigation {
-  /** What is waiting for a composer, by conversation. Only a component mounted there can fill it on every dsh line. */
+  /**
+   * The drafts that wait for a composer, by conversation. Only a component mounted in the composer can fill it on every
+   * version of dsh.
+   */
   readonly drafts = signal<Readonly<Record<string, Draft | undefined>>>({})
   readonly #services: NavigationServices
   #stopWaiting: (() => void) | undefined

@@ -23,7 +23,7 @@ export async function revealTurn(
 
   while (!signal.aborted && !isOpen()) await pause()
   if (goesOn()) showChatTab()
-  // The chat first puts back its own scroll position.
+  // Let the chat restore its own scroll position first.
   await pause()
   while (goesOn() && !row()) {
     await loadOlder()

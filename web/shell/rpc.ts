@@ -4,7 +4,7 @@ import { RPC_CHANNEL } from '../../shared/rpc.ts'
 import type { Host } from '../app.ts'
 import { loadWording } from '../text/wording.ts'
 
-/** The part of the shell's `connection.rpc` that every dsh line has. */
+/** The part of the shell's `connection.rpc` that every version of dsh has. */
 interface Rpc {
   call(
     channel: string,
@@ -16,19 +16,19 @@ interface Rpc {
 
 export interface Connection {
   rpc: Rpc
-  /** Only dsh 0.1.0 has it. */
+  /** Only dsh 0.1.0 has this field. */
   api?: unknown
 }
 
 export function connectHost({ rpc, api }: Connection): Host {
-  // dsh 0.1.0 gives a plugin a channel of its own. Later lines only give it routes below `/api`.
+  // dsh 0.1.0 gives a plugin a channel of its own. Later versions only give it routes below `/api`.
   const [channel, prefix] = api ? [RPC_CHANNEL, ''] : ['/api', `${RPC_CHANNEL.slice(1)}/`]
 
   async function send(endpoint: string, request: object, signal?: AbortSignal): Promise<unknown> {
     try {
       const reply = await rpc.call(channel, prefix + endpoint, request, signal)
       if (!reply.ok) return failure(reply.error.message)
-      // A toast words a refusal only once.
+      // A toast is not drawn again, so the wording has to be loaded before the refusal is shown.
       if (!reply.value.ok) await loadWording()
       return unpackReply(endpoint, reply.value)
     } catch (error) {

@@ -38,13 +38,13 @@ export function addTurnRows(features: ShellFeatures): void {
         : null,
   }
   features.add('conversationEvents', 'conversationEvents', (ctx) => ctx.conversationEvents.register(definition))
-  // The registry is here from dsh 0.1.2.
+  // From dsh 0.1.2, the registry is on this service.
   features.add('conversationEvents', 'uiConversation', (ctx) =>
     (ctx.get('uiConversation') as { events: ClientContext['conversationEvents'] }).events.register(definition),
   )
 }
 
-/** Fades everything below the aimed turn's row. Returns what stops it. */
+/** Fades everything below the aimed turn's row. Returns a disposer. */
 export function fadeAimedTurns(aimedTurn: ReadonlySignal<number | undefined>): () => void {
   const style = document.head.appendChild(document.createElement('style'))
   const stop = effect(() => {
@@ -70,7 +70,7 @@ type UseTranscript = <Picked>(pick: (chat: Transcript & { legacy?: Transcript })
 export interface AnswerSlot {
   messageId: string
   useSession: UseTranscript
-  /** Since dsh 0.1.5 the transcript is here, and its list of nodes is under `legacy`. */
+  /** From dsh 0.1.5, this hook gives the transcript, with its list of nodes under `legacy`. */
   useChat?: UseTranscript
 }
 

@@ -45,7 +45,10 @@ function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; is
   return outcome.value && describeOutcome(outcome.value.action, outcome.value.removal)
 }
 
-/** What the store takes and protects, and the ways to look after it. With `purge`, it opens by asking about that. */
+/**
+ * Shows what the store takes and covers, and the ways to look after it. With `purge`, it opens by confirming that
+ * purge.
+ */
 export function StorePanel({ app, session, purge }: SessionProps & { purge?: WirePath }): JSX.Element {
   const model = useMemo(() => new StoreModel(app.host, session, () => app.timeline(session).refresh()), [app, session])
   useLayoutEffect(() => {
@@ -58,7 +61,8 @@ export function StorePanel({ app, session, purge }: SessionProps & { purge?: Wir
   const action = model.proposed.value
   const outcome = latestOutcome(model)
   const isDamaged = model.isDamaged && !model.health.value
-  // A repair may start at the top. Its report is at the bottom, and is pushed on down when the status arrives.
+  // A repair can be started at the top of the panel, but its report is at the bottom, and moves further down when the
+  // status arrives.
   const root = useRef<HTMLDivElement>(null)
   const repair = model.health.value?.check === 'repair' && model.health.value
   useLayoutEffect(() => {

@@ -10,7 +10,7 @@ export function titleOf(action: Action): string {
   return action.kind === 'gc' && action.all ? text.gcEverywhere : text.titles[action.kind]
 }
 
-/** What the action is about, by name. */
+/** The names of the things that the action would remove. */
 export function subjectsOf(action: Action): string[] {
   switch (action.kind) {
     case 'gc':
@@ -47,7 +47,7 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
   }
 }
 
-/** `isDone` is false for one that stopped, or that found nothing to do. */
+/** `isDone` is false for an action that stopped halfway or found nothing to do. */
 export function describeOutcome(action: Action, removal: Removal): { message: string; isDone: boolean } {
   const { bytes, points, unfinished, pathCount } = removal
   if (unfinished !== undefined)

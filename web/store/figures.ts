@@ -5,7 +5,7 @@ import type { SessionUsage, Usage } from '../../shared/store.ts'
 export type Share =
   { kind: 'session'; bytes: number; session: SessionUsage } | { kind: 'shared' | 'other'; bytes: number }
 
-/** The open conversation first, then the largest. */
+/** Lists the open conversation's share first, and then the others by size. */
 export function sharesOf({ sessions, sharedBytes, otherBytes }: Usage, current: string): Share[] {
   const isCurrent = ({ session }: SessionUsage): number => Number(session === current)
   return [
@@ -29,7 +29,7 @@ export function savingOf({ logicalBytes, diskBytes, otherBytes }: Usage): { stor
   return { stored, saved: Math.max(0, logicalBytes - stored) }
 }
 
-/** Left out by design or at the user's wish, so no cause for concern. */
+/** These reasons are by design or at the user's wish, and so are no cause for concern. */
 const EXPECTED = new Set<UnprotectedReason>(['dependency', 'excluded', 'purged', 'own-data', 'version-control'])
 
 export interface ReasonGroup {
@@ -38,7 +38,7 @@ export interface ReasonGroup {
   paths: Unprotected[]
 }
 
-/** Those that need attention come first. */
+/** Groups paths by reason, with the groups that need attention first. */
 export function groupByReason(paths: readonly Unprotected[]): ReasonGroup[] {
   return [...Map.groupBy(paths, ({ reason }) => reason)]
     .map(([reason, paths]) => ({ reason, expected: EXPECTED.has(reason), paths }))

@@ -5,14 +5,14 @@ import type { Health, Removal, Status } from '../../shared/store.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
 
-/** Something that removes data, and so is confirmed first. */
+/** An action removes data, so the user confirms it first. */
 export type Action =
   | { kind: 'gc'; all?: boolean }
   | { kind: 'delete'; targets: { session: string; title: string }[] }
   | { kind: 'deleteStore'; store: string; workspace: string }
   | { kind: 'purge'; path: WirePath }
 
-/** Something that loses nothing. For a relink, `path` is where the folder was. */
+/** An adjustment loses no data. For a relink, `path` is where the folder was. */
 export interface Adjustment {
   kind: 'exclude' | 'lift' | 'relink'
   path: WirePath
@@ -48,7 +48,7 @@ export class StoreModel {
     return this.outcome.state.value?.status === 'loading'
   }
 
-  /** By the latest check or, before one, by what the store remembers. */
+  /** Whether the latest check found damage or, before any check, whether the store has a note of damage. */
   get isDamaged(): boolean {
     const status = this.status.state.value
     if (this.health.value && !this.health.value.unchecked) return this.health.value.damaged
@@ -93,7 +93,7 @@ export class StoreModel {
     await this.forecast.run(async (signal) => unwrap(await this.#send(action, true, signal)))
   }
 
-  /** Not while the dry run is under way, and not for a purge that would do nothing. */
+  /** The user cannot confirm while the dry run is under way, nor a purge that would do nothing. */
   get canConfirm(): boolean {
     return this.forecast.value !== undefined && this.forecast.value.pathCount !== 0 && !this.removing
   }
@@ -107,7 +107,7 @@ export class StoreModel {
   async confirm(): Promise<void> {
     const action = this.proposed.value
     if (!action || !this.canConfirm) return
-    // No signal: closing the panel must not stop a removal halfway.
+    // This request gets no abort signal, since closing the panel must not stop a removal halfway.
     await this.outcome.run(async () => ({ action, removal: unwrap(await this.#send(action, false)) }))
     if (this.outcome.value) {
       this.dismiss()
@@ -120,7 +120,7 @@ export class StoreModel {
     for (const request of [this.status, this.health, this.forecast]) request.cancel()
   }
 
-  /** A reply can be lost after the work was done, so this follows a failure too. */
+  /** Call this after a failure too, because a reply can be lost after the work was done. */
   #changed(): Promise<void> {
     this.#onChange()
     return this.refresh()

@@ -14,7 +14,7 @@ export function Section({ title, children }: { title: string; children: Componen
   )
 }
 
-/** Carries the exact figure, for those who compare it with `du`. */
+/** A rounded size that also carries the exact figure, for users who compare it with `du`. */
 export function Size({ bytes }: { bytes: number }): JSX.Element {
   return (
     <data class="store-size" value={bytes} title={`${formatNumber(bytes)} B`}>

@@ -2,13 +2,15 @@ import type { JSX } from 'preact'
 import type { Counts } from '../../shared/timeline.ts'
 import type { Stop } from './stops.ts'
 
-/** Of the full height, so that the smallest change can still be seen. */
+/** A bar is at least this fraction of the full height, so that the smallest change can still be seen. */
 const MIN_HEIGHT = 0.12
 
 /** A turn that changed only binaries or modes still gets a bar. */
 const sizeOf = ({ files, added, removed }: Counts): number => Math.max(added + removed, files)
 
-/** A bar for the lines that each turn changed. They are a few paths, as an element each is slow at 500 turns. */
+/**
+ * Draws a bar for the lines that each turn changed. The bars share a few SVG paths, since 500 elements would be slow.
+ */
 export function Bars({ stops, lit }: { stops: readonly Stop[]; lit: ReadonlySet<string> | undefined }): JSX.Element {
   const turns = stops.filter((stop) => stop.kind === 'turn').filter(({ turn }) => turn.counts.files > 0)
   const largest = Math.max(1, ...turns.map(({ turn }) => sizeOf(turn.counts)))

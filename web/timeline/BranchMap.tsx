@@ -15,7 +15,7 @@ import { text } from './text.ts'
 
 addStyles(css)
 
-/** Deeper forks are still drawn as such. Only their titles stop moving right. */
+/** Titles stop moving right at this depth. The lines of deeper forks are still drawn. */
 const MAX_INDENT = 5
 
 /** The tree of forks, on the rail's own columns. Choosing a branch puts it on the rail. */

@@ -11,7 +11,7 @@ import type { TabProps } from './StopHeader.tsx'
 import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 
-/** The review of whatever the thumb and the view ask for. In a file's history, of that file alone. */
+/** The review that the thumb and the view ask for. In a file's history, it shows that file alone. */
 export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
   const { changes, history } = model
   const shown = changes.shown.value

@@ -19,7 +19,7 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
   const { showsRestores } = history
   const title = text.historyOf(visibleName(path.path))
   const section = useRef<HTMLElement>(null)
-  // The button that opened it is gone.
+  // Take the focus, because the button that opened the history is gone.
   useLayoutEffect(() => section.current!.focus({ preventScroll: true }), [])
 
   const step = (delta: 1 | -1): JSX.Element => (

@@ -8,7 +8,7 @@ import { common, describeProgress } from '../text/index.ts'
 import { Button, Dialog, Notice, RefusalNotice } from '../ui/index.ts'
 import { text } from './text.ts'
 
-/** Captures a named point. It closes with the point, or with nothing if the user cancels. */
+/** Captures a named point. `onClose` gets the point, or nothing if the user cancels. */
 export function NameDialog({ app, session, onClose }: SessionProps & { onClose(mark?: Mark): void }): JSX.Element {
   const [name, setName] = useState('')
   const [busy, setBusy] = useState(false)

@@ -17,7 +17,7 @@ addStyles(css)
 export interface RailProps {
   scale: Scale
   stops: readonly Stop[]
-  /** One of `stops`, or one of `steps`. */
+  /** The stop that the thumb is on: one of `stops` or one of `steps`. */
   thumb: Stop | undefined
   onMove(stop: Stop): void
   /** The steps that are open, under the thumb's turn. */
@@ -27,7 +27,7 @@ export interface RailProps {
   onPin?(stop: Stop): void
   /** The part of the rail that the review covers, in columns. */
   range?: [number, number] | undefined
-  /** The ids of the stops to bring out. The others fade. */
+  /** The ids of the stops to highlight. The others fade. */
   lit?: ReadonlySet<string> | undefined
   verdicts?: Verdicts
   compact?: boolean
@@ -58,7 +58,7 @@ export function Rail(props: RailProps): JSX.Element {
   )
   const bars = useMemo(() => <Bars stops={stops} lit={lit} />, [stops, lit])
 
-  // Not while dragging: the rail would slide under the pointer, and the thumb would run away.
+  // Scroll to the thumb, except while dragging: the rail would slide under the pointer, and the thumb would run away.
   useLayoutEffect(() => {
     if (thumb && !dragged.current && scale.width.value > 0) scale.reveal(thumb.x)
   }, [scale, thumb?.x, scale.width.value])
@@ -84,7 +84,9 @@ export function Rail(props: RailProps): JSX.Element {
     if (event.pointerType !== 'mouse') track(event)
   }
 
-  /** Only a mouse event counts clicks. The first of a double click may have been on the button that opened this. */
+  /**
+   * Only a mouse event counts clicks. The first half of a double click may have hit the button that opened this rail.
+   */
   function click(event: MouseEvent): void {
     if (event.detail > 1) dragged.current = undefined
     else track(event)

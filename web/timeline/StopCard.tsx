@@ -38,7 +38,7 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
   )
 }
 
-/** A turn that only moved Git, or whose changes cannot be read, has that said of it instead. */
+/** A turn's line counts. A turn that only moved Git, or whose changes cannot be read, says that instead. */
 function TurnCounts({ turn: { point, counts, headMoves, unreadable } }: { turn: Turn }): JSX.Element | null {
   return point && (counts.files > 0 || !(unreadable || headMoves?.length)) ? <CountsLine counts={counts} /> : null
 }

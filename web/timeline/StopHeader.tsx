@@ -97,7 +97,7 @@ function UnreviewedHeader({ model }: { model: TimelineModel }): JSX.Element {
   )
 }
 
-/** Worked out from the list below, so that the two cannot differ. */
+/** The counts are worked out from the file list below, so that the two cannot differ. */
 function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
   const { changes, showsOthers } = model
   const [files, others] = [model.files.value, model.othersFiles.value]

@@ -50,7 +50,7 @@ export function Toolbar({ app, session, model, onName }: TabProps & { onName(): 
   )
 }
 
-/** It shrinks to its icon where there is no room, so its tooltip says in full what it does. */
+/** A button that shrinks to its icon where there is no room, so its tooltip says in full what it does. */
 function Tool({ label, hint, ...button }: ButtonProps & { label: string; hint: string }): JSX.Element {
   return (
     <Tooltip text={hint}>

@@ -9,7 +9,7 @@ import type { Entry } from './entries.ts'
 import type { StepStop, Stop, TurnStop } from './stops.ts'
 import { text } from './text.ts'
 
-/** A preview that the user can open. In a list of them, the last is the main one. */
+/** An action opens a preview. In a list of actions, the last is the main one. */
 export interface Action {
   label: string
   /** The start of the label, shown where the row is full. */

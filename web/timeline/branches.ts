@@ -6,7 +6,7 @@ export interface Lane {
   parent?: Lane
   depth: number
   row: number
-  /** The inherited turns, then its own. */
+  /** The lane's inherited turns, followed by its own. */
   turns: Turn[]
 }
 

@@ -34,7 +34,7 @@ export class Comparisons {
     this.#compare = compare
   }
 
-  /** What is known already, which for a live side may be a few seconds old. */
+  /** The cached comparison, if any. A comparison with the disk may be a few seconds old. */
   peek(span: Span): Comparison | undefined {
     return this.#entries.peek(spanKey(span))?.comparison
   }
@@ -51,7 +51,7 @@ export class Comparisons {
     for (const key of this.#requests.keys()) if (!keys.has(key)) this.#cancel(key)
   }
 
-  /** Call when the disk may have changed. */
+  /** Drops the cached comparisons with the disk. Call this when the disk may have changed. */
   forgetLive(): void {
     for (const [key, { live }] of Array.from(this.#entries)) if (live) this.#entries.delete(key)
     for (const [key, { live }] of this.#requests) if (live) this.#cancel(key)

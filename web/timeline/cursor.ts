@@ -9,7 +9,7 @@ export class Cursor {
   /** The branch on the rail. */
   readonly lane: ReadonlySignal<Lane | undefined>
   readonly stops: ReadonlySignal<Stop[]>
-  /** The stop on the rail that is, or holds, the chosen one. */
+  /** The chosen stop or, if a step is chosen, the stop of its turn. */
   readonly major: ReadonlySignal<Stop | undefined>
   readonly steps: ReadonlySignal<StepStop[]>
   readonly stop: ReadonlySignal<Stop | undefined>
@@ -59,7 +59,7 @@ export class Cursor {
     if (stop && stop.id !== this.#chosen.peek()?.id) this.#chosen.value = stop
   }
 
-  /** Stays on the stop that is on show, where it would otherwise follow new turns. */
+  /** Keeps the thumb on the present stop, so that it no longer follows new turns. */
   hold(): void {
     this.moveTo(this.stop.value)
   }

@@ -55,7 +55,7 @@ function causeOf({ restore }: Mark): string {
 export const timeOf = (stop: Stop): string | undefined =>
   stop.kind === 'turn' || stop.kind === 'mark' ? formatTime(stop.at) : undefined
 
-/** Nothing for a turn that is complete. */
+/** Words a turn's state. A complete turn needs no words. */
 export function stateOf(turn: Turn): string | undefined {
   if (turn.state === 'capturing' || turn.state === 'failed' || turn.state === 'missing') return text[turn.state]
   if (turn.unreadable) return common.unreadableChanges

@@ -6,7 +6,7 @@ import { pathKey, wirePath } from '../paths.ts'
 /** What happened to one file between two points. */
 export interface Entry {
   from: string
-  /** Missing until a capture has followed. */
+  /** The later point is missing until a capture has followed the change. */
   to?: string
   at: number
   change: 'create' | 'modify' | 'move' | 'delete'
@@ -14,21 +14,23 @@ export interface Entry {
   before?: WirePath
   after?: WirePath
   authors: Author[]
-  /** The key of the turn during which it happened. */
+  /** The key of the turn during which the change happened. */
   turn?: string
   step?: number
   /** The background job that ran during the last of the changes. */
   job?: string
 }
 
-/** Oldest first. Changes between the same two points become one, since only a point can be restored. */
+/**
+ * Makes the entries, oldest first. Changes between the same two points become one, since only a point can be restored.
+ */
 export function entriesOf(versions: FileVersion[]): Entry[] {
   const inTime = versions.toSorted((a, b) => a.at - b.at)
   return [...Map.groupBy(inTime, ({ from }) => from).values()].flatMap((group): Entry | [] => {
     const [first, last] = [group[0]!, group.at(-1)!]
     const before = first.movedFrom ?? (first.before.kind === 'absent' ? undefined : first.path)
     const after = last.after.kind === 'absent' ? undefined : last.path
-    // It came and went between two points, so neither holds it.
+    // The file came and went between two points, so neither holds it.
     if (!before && !after) return []
     const change = !before ? 'create' : !after ? 'delete' : pathKey(before) === pathKey(after) ? 'modify' : 'move'
     const turn = group.map(({ turn, author }) => turn ?? ('turn' in author ? author.turn : undefined)).findLast(Boolean)

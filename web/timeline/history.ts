@@ -25,13 +25,13 @@ function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
 /** One file's changes. Choosing one moves the thumb, and moving the thumb chooses the latest one up to there. */
 export class History {
   readonly path = signal<WirePath>()
-  /** Whose history it is: the open conversation's, unless it was opened on an unrelated one. */
+  /** The conversation whose history this is. That is the open one, unless the file was chosen in an unrelated one. */
   session: string
   /** Every change, oldest first. */
   readonly all = new Request<Entry[]>()
   /** A restore only repeats an earlier version, so restores are listed on request. */
   readonly showsRestores = signal(false)
-  /** How many entries that choice is about. */
+  /** How many entries are restores. */
   readonly restores: ReadonlySignal<number>
   readonly entries: ReadonlySignal<Entry[]>
   readonly entry: ReadonlySignal<Entry | undefined>

@@ -67,7 +67,7 @@ export class TimelineModel {
       return { lane, stop: cursor.stopsOn(lane).find(({ id }) => id === pinned.stop.id) ?? pinned.stop }
     })
 
-    // Apart from the scene, so that the list keeps its identity while its files are the same.
+    // The files are computed apart from the scene, so that the list keeps its identity while they are the same.
     const all = computed(() => this.changes.shown.value?.comparison.files)
     const isAgents = computed(() => this.changes.shown.value?.scene.isAgents)
     const agents = computed(() => all.value && (isAgents.value ? withoutOthers(all.value) : all.value))
@@ -107,7 +107,7 @@ export class TimelineModel {
           void this.history.refresh()
         })
       }),
-      // What is not reviewed belongs to no stop but Now, so choosing another one shows that stop.
+      // The unreviewed view belongs to Now, so choosing another stop leaves that view.
       effect(() => {
         if (this.#wantedView.value === 'unreviewed' && this.cursor.stop.value?.kind !== 'now') this.setView('own')
       }),
@@ -119,7 +119,7 @@ export class TimelineModel {
     }
   }
 
-  /** Asks again, as after a refusal or when the user comes back from an editor. */
+  /** Fetches everything again, as after a refusal or when the user comes back from an editor. */
   refresh(): void {
     this.#comparisons.forgetLive()
     this.reviewed.reload()
@@ -201,7 +201,7 @@ export class TimelineModel {
     this.refresh()
   }
 
-  /** The user is reading this file, so a new turn no longer takes the thumb away. */
+  /** Chooses a file. The user is now reading it, so a new turn no longer moves the thumb. */
   focus(path: WirePath): void {
     batch(() => {
       this.#chosenFile.value = path

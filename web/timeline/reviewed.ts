@@ -13,14 +13,14 @@ import { text } from './text.ts'
 interface Saved {
   point: string
   at: number
-  /** The latest point of the conversation's turns at the time. It tells which turns are new. */
+  /** The latest point of the conversation's turns when the mark was set. Turns after it are new. */
   turnPoint?: string
 }
 
 export interface Unreviewed {
-  /** Missing while the conversation has no point. */
+  /** The point where the unreviewed changes start. It is missing while the conversation has no point. */
   from?: string
-  /** When the user marked it. Missing if they never have. */
+  /** When the user last marked the conversation as reviewed, if ever. */
   markedAt?: number
   /** The index of the first turn that is not wholly reviewed. */
   column: number
@@ -48,7 +48,7 @@ export class Reviewed {
       const { turns = [], marks = [] } = timeline.value ?? {}
       const saved = this.#saved.value ?? (timeline.value && inherited(timeline.value))
       const known = [...turns.flatMap(pointsOf), ...marks.map(({ point }) => point)]
-      // If the point has been deleted, all is shown again.
+      // If the marked point has been deleted, everything counts as unreviewed again.
       const isTooNew = timeline.value?.revision === this.#markedAtRevision
       const valid = saved && (isTooNew || known.includes(saved.point)) ? saved : undefined
       const last = turns.findIndex((turn) => valid?.turnPoint && pointsOf(turn).includes(valid.turnPoint))
@@ -73,7 +73,7 @@ export class Reviewed {
     return this.#marking.value === 'outdated' ? 'outdated' : undefined
   }
 
-  /** Another tab may have marked it. */
+  /** Reads the saved mark again, since another tab may have set it. */
   reload(): void {
     this.#saved.value = load(this.#session) ?? this.#saved.peek()
   }

@@ -4,7 +4,7 @@ import type { FileChange } from '../../shared/files.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import { Cursor } from './cursor.ts'
 
-/** Its key and point are `<branch><number>`, and it starts at 100 times its number. */
+/** A turn whose key and point are `<branch><number>`, and which starts at 100 times its number. */
 export function turn(number: number, extra: Partial<Turn> = {}, branch = 'a'): Turn {
   const key = `${branch}${number}`
   return {
@@ -44,7 +44,7 @@ export function fork(session: string, parent: string, inherited: number, own: nu
   return { session, title: session, parent, inherited, turns }
 }
 
-/** Of the open conversation `a`. */
+/** A timeline whose open conversation is `a`. */
 export function timeline(turns: Turn[], { branches = [], ...extra }: Partial<Timeline> = {}): Timeline {
   return {
     session: 'a',

@@ -1,19 +1,19 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import { LEAD } from './stops.ts'
 
-/** Wide enough for the start of a prompt. */
+/** At the largest zoom, a column is wide enough for the start of a prompt. */
 const MAX_COLUMN = 200
 /** Keeps the first and last stops, and their labels, clear of the edges. */
 const PADDING = 16
 const STRIDES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 const LABEL_WIDTH = 32
 
-/** Room for each turn's prompt, for its dot, or for its bar alone. */
+/** Whether a column has room for a turn's prompt, only for its dot, or only for its bar. */
 export type Density = 'roomy' | 'close' | 'dense'
 
 /** Maps the rail's columns to pixels. It fits them all until the user zooms in. */
 export class Scale {
-  /** Of the visible part, in pixels. */
+  /** The width of the rail's visible part, in pixels. */
   readonly width = signal(0)
   /** The width of one turn, in pixels. */
   readonly column: ReadonlySignal<number>
@@ -58,7 +58,7 @@ export class Scale {
     return PADDING + LEAD * this.column.value
   }
 
-  /** From the left edge of the visible part. */
+  /** A column's distance from the left edge of the visible part, in pixels. */
   pixelOf(x: number): number {
     return this.origin + x * this.column.value - this.offset.value
   }
@@ -82,7 +82,7 @@ export class Scale {
     })
   }
 
-  /** Scrolls as little as brings a column into view, with some of its neighbours. */
+  /** Scrolls just far enough to bring a column and some of its neighbours into view. */
   reveal(x: number): void {
     const margin = Math.min(this.width.value / 3, this.column.value + 2 * PADDING)
     const pixel = this.pixelOf(x)

@@ -21,7 +21,7 @@ export class Scope {
     })
   }
 
-  /** A revision covers the whole workspace, so the one long poll says when to call this. */
+  /** Call this when the revision changes. A revision covers the whole workspace, so no second long poll is needed. */
   async refresh(): Promise<void> {
     if (this.isWhole.peek()) await this.whole.run(this.#load, { keep: true })
     else this.whole.cancel()

@@ -6,12 +6,15 @@ import { stepsOf, type Stop } from './stops.ts'
 
 export type Find = (text: string, signal: AbortSignal) => Promise<Result<Found[]>>
 
-/** A turn or named point that holds the text. */
+/** A turn or named point that matches the search. */
 export interface Match {
   /** The conversation on whose line it is shown. */
   session: string
   stop: Stop
-  /** What the host found there, best first. It may be empty, since prompts and names are searched here. */
+  /**
+   * What the host found in this turn, best first. It is empty if only the prompt or name matches, since the page
+   * searches those.
+   */
   found: Found[]
 }
 
@@ -24,7 +27,9 @@ export class Search {
   /** The host has yet to answer. */
   readonly pending = signal(false)
   readonly refusal = signal<Refusal>()
-  /** In the order of the lines, the open conversation's first. What several of them share is listed once. */
+  /**
+   * The matches, conversation by conversation, starting with the open one. A turn that several share is listed once.
+   */
   readonly matches: ReadonlySignal<Match[]>
   /** The ids of the matching stops. Undefined while there is nothing to search for. */
   readonly ids: ReadonlySignal<ReadonlySet<string> | undefined>
@@ -89,7 +94,7 @@ export class Search {
     this.#answer = undefined
   }
 
-  /** Waits until the matches are complete. False if the text has changed meanwhile. */
+  /** Waits until the matches are complete. Returns false if the search text has changed meanwhile. */
   async settled(): Promise<boolean> {
     const { needle } = this
     // A new revision replaces the request, so one answer may not be the last.

@@ -2,9 +2,11 @@ import type { Target } from '../../shared/plan.ts'
 import type { Mark, Step, Turn } from '../../shared/timeline.ts'
 
 interface Placed {
-  /** The same in every branch that has the stop, and across updates. */
+  /** A stop keeps its id across updates, and in every branch that has it. */
   id: string
-  /** On the rail, in columns. The nth turn is at n - 1, and the stops between two turns are at fractions. */
+  /**
+   * The stop's place on the rail, in columns. The nth turn is at n - 1, and stops between two turns are at fractions.
+   */
   x: number
   at: number
 }
@@ -121,7 +123,7 @@ export function pointAfter(stop: Stop): string | undefined {
 export const pointsOf = ({ point, steps, end }: Turn): string[] =>
   [point, ...steps.flatMap(({ before, after }) => [before, after]), end].filter((id) => id !== undefined)
 
-/** The newest of the turns' ends and the marks. */
+/** The newest point among the turns' ends and the marks. */
 export function latestPoint(turns: readonly Turn[], marks: readonly Mark[]): string | undefined {
   const points = [...turns.flatMap(({ at, end }) => (end ? { at, point: end } : [])), ...marks]
   return points.toSorted((a, b) => a.at - b.at).at(-1)?.point

@@ -2,7 +2,7 @@
 import type { Bisection, Trial, Verdict } from '../../shared/bisect.ts'
 import { type Stop, turnId } from './stops.ts'
 
-/** By a stop's id: what the command said of the files after it. */
+/** The command's verdict on the files after each stop, by the stop's id. */
 export type Verdicts = ReadonlyMap<string, Verdict | 'running'>
 
 export function verdictsOn(stops: readonly Stop[], bisection: Bisection | undefined): Verdicts {
@@ -12,7 +12,7 @@ export function verdictsOn(stops: readonly Stop[], bisection: Bisection | undefi
   const changes = stops.filter(({ kind }) => kind === 'turn' || kind === 'outside').map(({ id }) => id)
 
   function placeOf({ side, key, step }: Trial): string | undefined {
-    // Now moves on, and may have been mended since.
+    // The workspace keeps changing, so a verdict on Now is shown only while the search runs.
     if (side === 'now') return isRunning ? 'now' : undefined
     if (key === undefined || step !== undefined) return undefined
     return side === 'after' ? turnId(key) : changes[changes.indexOf(turnId(key)) - 1]

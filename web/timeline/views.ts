@@ -24,7 +24,7 @@ export interface Scene {
   span?: Span
   lacking?: Stop
   labels: { before: string; after: string }
-  /** Said when no file differs. */
+  /** The message to show when no file differs. */
   nothing: string
   hint?: string
   /** The agent's work is on show, so files that only others changed are listed on request. */
@@ -65,7 +65,7 @@ export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
   }
 
   const [older, newer] = inOrder(stop, pin.stop)
-  // Two conversations are compared by what each has made, so there a turn stands for the files after it.
+  // Between two conversations, the user compares what each has made, so a turn stands for the files after it.
   const across = isAcross(thumb.lane, pin.lane)
   const point = across ? pointAfter : pointOf
   const name = (side: Stop): string => (across ? sideAcross(side, side === stop ? thumb.lane : pin.lane) : sideOf(side))

@@ -8,12 +8,12 @@ export interface DialogProps {
   title: string
   subtitle?: ComponentChildren
   size?: 'small' | 'medium' | 'large'
-  /** While true, the user cannot close it. */
+  /** While this is true, the user cannot close the dialog. */
   locked?: boolean
   onClose(): void
-  /** Ctrl+Enter or ⌘Enter, wherever the focus is. */
+  /** Called on Ctrl+Enter or ⌘Enter, wherever the focus is. */
   onSubmit?(): void
-  /** Laid out as a column. The classes `dialog-body` and `dialog-actions` give the usual padding. */
+  /** The children are laid out as a column. The classes `dialog-body` and `dialog-actions` give the usual padding. */
   children: ComponentChildren
 }
 

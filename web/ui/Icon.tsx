@@ -46,7 +46,7 @@ const PATHS = {
 
 export type IconName = keyof typeof PATHS
 
-/** Decoration only: whatever holds it must have a name of its own. */
+/** An icon is only decoration, so the control that holds it needs an accessible name. */
 export function Icon({ name, size = 16 }: { name: IconName; size?: number }): JSX.Element {
   return (
     <svg

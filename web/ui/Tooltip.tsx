@@ -6,7 +6,7 @@ const DELAY_MS = 300
 
 export interface TooltipProps {
   text: string
-  /** For a child whose tooltip would otherwise cover what it acts on. */
+  /** Show the tooltip above the child, where it would otherwise cover what the child acts on. */
   above?: boolean
   children: ComponentChildren
 }

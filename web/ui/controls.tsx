@@ -29,7 +29,7 @@ export function Button({
 
 export interface IconButtonProps extends NativeButton {
   icon: IconName
-  /** The accessible name, and the tooltip unless there is one. */
+  /** The accessible name. It is also the tooltip, unless one is given. */
   label: string
   tooltip?: string
 }

@@ -21,12 +21,12 @@ export interface BlameContext {
   colours: Colours | undefined
   version: Version
   origins: Origin[]
-  /** The run whose card is open. */
+  /** The run of lines whose card is open. */
   opened: Signal<Run | undefined>
   scroller: RefObject<HTMLElement | null>
 }
 
-/** A stretch of the file, which holds lines only while it is near the viewport or `pinned`. */
+/** A stretch of the file. Its lines are drawn only while it is near the viewport or `pinned`. */
 export function BlamePage({ runs, pinned, ...context }: BlameContext & { runs: Run[]; pinned: boolean }): JSX.Element {
   const element = useRef<HTMLDivElement>(null)
   const hasCard = runs.includes(context.opened.value!)

@@ -17,7 +17,7 @@ export function OriginLabel({ origin: { turn, author } }: { origin: Origin }): J
   )
 }
 
-/** Why they were written. */
+/** The card that says why a run of lines was written. */
 export function OriginCard({ origin, review }: { origin: Origin; review: ReviewProps }): JSX.Element {
   const { turn, author, at } = origin
   const card = useRef<HTMLDivElement>(null)

@@ -18,7 +18,7 @@ export interface LoadedBlame {
   contents: Contents
 }
 
-/** Undefined if there is no text file at that point. */
+/** Returns undefined if there is no text file at that point. */
 export async function loadBlame(
   { session, path, at, encoding }: BlameRequest,
   { host, ...tools }: ContentsTools & { host: Host },

@@ -7,7 +7,7 @@ export interface Run {
   origin: number | null
 }
 
-/** The unit of drawing, as in a diff. */
+/** A file is drawn in pages of this many lines, as a diff is. */
 export const PAGE_LINES = 100
 
 /** Cuts a file into pages, and each page into runs. */
@@ -23,7 +23,7 @@ export function pagesOfRuns(origins: readonly (number | null)[]): Run[][] {
   return pages
 }
 
-/** The first of the lines that were written last, which are the likeliest to be asked about. */
+/** The first of the most recently written lines. The user is likeliest to ask about those. */
 export function newestLine({ lines, origins }: { lines: (number | null)[]; origins: { at: number }[] }): number {
   const timeOf = (line: number): number => origins[lines[line] ?? -1]?.at ?? 0
   return lines.reduce<number>((newest, _, line) => (timeOf(line) > timeOf(newest) ? line : newest), 0)

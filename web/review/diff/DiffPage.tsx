@@ -28,11 +28,11 @@ interface Shared {
 interface DiffPageProps extends Shared {
   page: Page
   style: DiffStyle
-  /** Draw it even if it is far from the viewport. */
+  /** Draw the page even if it is far from the viewport. */
   pinned: boolean
 }
 
-/** A stretch of the diff, which holds lines only while it is near the viewport and keeps its height otherwise. */
+/** A stretch of the diff. Far from the viewport, it drops its lines and keeps its height. */
 export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX.Element {
   const { model, scroller } = shared
   const element = useRef<HTMLDivElement>(null)
@@ -94,7 +94,7 @@ function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element 
   useLayoutEffect(() => {
     if (!current || !cursor.pending) return
     element.current!.scrollIntoView({ block: 'start' })
-    // So that Space ticks the change that the keyboard has gone to.
+    // Move the focus along, so that Space ticks the change that the keyboard has gone to.
     if (element.current!.closest('.review-scroller:focus-within')) {
       element.current!.querySelector('input')?.focus({ preventScroll: true })
     }

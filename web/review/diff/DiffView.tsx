@@ -14,7 +14,7 @@ addStyles(css)
 
 /** What the keyboard can do in the diff on show. */
 export interface DiffKeys {
-  /** Goes to the next or previous change. False if there is none. */
+  /** Goes to the next or previous change. Returns false if there is none. */
   step(step: 1 | -1): boolean
   /** Opens a comment on the first line of the change that the reader is at. */
   comment?(): void

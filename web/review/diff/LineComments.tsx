@@ -16,7 +16,7 @@ export function openComment(commenting: Commenting, diff: TextDiff, side: Side, 
   commenting.comments.open(commenting[side]!, index + 1, diff[side].lines[index]!)
 }
 
-/** The lines that a drawn one stands for, the one to comment on first. An unchanged line is on both sides. */
+/** The file lines that a drawn line stands for, starting with the one to comment on. An unchanged line has two. */
 function placesOf({ side, index }: DrawnLine, piece: Piece): [Side, number][] {
   const own: [Side, number] = [side, index]
   return piece.kind === 'same' ? [['after', piece.resultStart + index - piece.before[0]], own] : [own]

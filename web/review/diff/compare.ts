@@ -7,7 +7,7 @@ import { MAX_LINE_LENGTH } from './layout.ts'
 export type LineEndings = 'LF' | 'CRLF' | 'mixed'
 
 export interface TextSide {
-  /** Ready to show: no terminators, and invisible characters spelled out. */
+  /** The lines as they are shown: without terminators, and with invisible characters spelled out. */
   lines: string[]
   /** `other`: neither valid UTF-8 nor marked as UTF-16. */
   encoding: 'utf-8' | 'utf-16le' | 'utf-16be' | 'other'
@@ -22,12 +22,14 @@ export interface TextDiff {
   before: TextSide
   after: TextSide
   hunks: Hunk[]
-  /** How many lines change only in whitespace and are in no hunk. Such hunks must never be applied one by one. */
+  /**
+   * How many lines differ only in whitespace and are in no hunk. If any do, the hunks must not be applied one by one.
+   */
   hidden: number
   /** The hunks are ranges of the raw lines, so the engine can apply some of them. */
   spliceable: boolean
   onlyEndings: boolean
-  /** About how many rows a line wraps to, on average: many in a minified file. */
+  /** About how many rows an average line wraps to. In a minified file this is large. */
   wrap: number
   /** The search for a small diff ran out of time, and one hunk spans every change. */
   rewritten: boolean
@@ -38,11 +40,11 @@ export interface TextDiff {
 export interface CompareRequest {
   before: Uint8Array
   after: Uint8Array
-  /** The user's choice for a side that is not UTF-8. */
+  /** The encoding that the user chose for a side that is not UTF-8. */
   encoding?: string | undefined
-  /** For all searches together. Past it the text counts as rewritten. */
+  /** The time limit for all diff searches together. Past it, the text counts as rewritten. */
   timeoutMs?: number
-  /** Takes lines that differ only in spaces, tabs and line endings for the same. */
+  /** Treats lines as equal if they differ only in spaces, tabs and line endings. */
   hideWhitespace?: boolean | undefined
   /** The hunks to show, if they are known already. */
   hunks?: Hunk[] | undefined

@@ -15,7 +15,7 @@ export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent():
 
   async function send(): Promise<void> {
     const answer = await app.host.call('quotable', { session, paths: written.map(({ path }) => ({ path })) })
-    // A second click may have come first.
+    // On a double click, the first click may have taken the comments already.
     if (comments.written.peek().length === 0) return
     app.addToComposer(session, comments.takePrompt(answer.ok ? answer.value.map(({ path }) => path) : []))
     onSent()

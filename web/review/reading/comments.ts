@@ -6,14 +6,14 @@ import { readingText as text } from './text.ts'
 /** One version of a file, whose lines can be commented on. */
 export interface Version {
   path: string
-  /** The id of its bytes. A comment shows wherever they do, and so never drifts to another line. */
+  /** The id of the file's bytes. A comment belongs to these bytes, and so never drifts to another line. */
   content: string
-  /** Its name on screen, such as "After turn 3". */
+  /** The version's name on screen, such as "After turn 3". */
   label: string
 }
 
 export interface Comment extends Version {
-  /** From 1. */
+  /** Lines count from 1. */
   line: number
   quote: string
   note: string
@@ -30,7 +30,7 @@ function isComment(value: unknown): value is Comment {
 
 /** One conversation's comments on lines. They are saved as they are typed, until they go to the composer. */
 export class Comments {
-  /** Those that say something, by file and line. */
+  /** The comments that are not empty, sorted by file and line. */
   readonly written: ReadonlySignal<Comment[]> = computed(() =>
     this.#list.items.value
       .filter(({ note }) => note.trim())
@@ -68,7 +68,7 @@ export class Comments {
     this.#list.update((comments) => without(comments, removed))
   }
 
-  /** Takes the written comments out, as one prompt. A line of any other file than these is named, and not quoted. */
+  /** Removes the written comments and returns them as one prompt. Lines are quoted only from the `quotable` files. */
   takePrompt(quotable: readonly string[]): string {
     const comments = this.written.peek()
     this.remove(...comments)

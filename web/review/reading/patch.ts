@@ -31,7 +31,7 @@ export async function fetchPatch(
   return { bytes, ...facts }
 }
 
-/** Undefined if the patch is not UTF-8: the clipboard would alter it, and it would no longer apply. */
+/** Returns undefined if the patch is not UTF-8, because the clipboard would alter it and it would no longer apply. */
 export function patchAsText({ bytes }: Patch): string | undefined {
   try {
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes)
@@ -40,7 +40,7 @@ export function patchAsText({ bytes }: Patch): string | undefined {
   }
 }
 
-/** `before-turn-3_after-turn-3.patch` */
+/** A file name such as `before-turn-3_after-turn-3.patch`. */
 export function patchName({ before, after }: ReviewProps['labels']): string {
   const slug = (label: string): string => (label.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join('-').slice(0, 40)
   return `${slug(before)}_${slug(after)}.patch`

@@ -3,7 +3,7 @@ import type { FileState } from '../../../shared/files.ts'
 import { sidesOf, type FileEntry } from '../entries.ts'
 import { SavedList } from './saved-list.ts'
 
-/** The oldest ticks go beyond this, since the browser's storage is small and is shared with dsh. */
+/** Beyond this many ticks the oldest are dropped, since the browser's storage is small and is shared with dsh. */
 const MAX_TICKS = 5000
 const HASH_LENGTH = 16
 
@@ -15,7 +15,7 @@ function changeKey(entry: FileEntry): string {
   return [entry.key, stateKey(before), stateKey(after)].join('\n')
 }
 
-/** The changes that the user has read. A tick belongs to both sides of a file, so a further change has none. */
+/** The changes that the user has read. A tick is tied to both sides of a file, so a further change clears it. */
 export class Viewed {
   readonly #list = new SavedList('viewed', (value) => typeof value === 'string')
   readonly #keys = computed(() => new Set(this.#list.items.value))
