@@ -32,7 +32,11 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
   expect((await readTexts(workspace)).seen).toBe('first')
 
   const standard = await other.usedModel()
-  const chosen = { ...standard, model: WITH_IMAGES.config.models.find(({ id }) => id !== standard.model).id, reasoningEffort: 'low' }
+  const chosen = {
+    ...standard,
+    model: WITH_IMAGES.config.models.find(({ id }) => id !== standard.model).id,
+    reasoningEffort: 'low',
+  }
   await session.pickModel(chosen)
   await other.pickModel(standard)
   await session.command('/plan')
@@ -85,7 +89,7 @@ test(
     await rm(workspace, { recursive: true })
     await dsh.restart()
 
-    const back = await restore(session, '/rewind 2')
+    const back = await restore(session, '/rewind 2 --force')
     await playNumbered(back, 3)
     expect([await homeOf(back), await readTexts(workspace)]).toEqual([workspace, afterNumbered(1, 3)])
 
