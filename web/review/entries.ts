@@ -4,7 +4,7 @@ import { databaseFile, withoutSideFiles } from './database.ts'
 import type { ReviewFile } from './props.ts'
 import type { LineCounts, SelectionModel } from './selection.ts'
 
-/** In the order of the list: what needs a decision comes first. */
+/** The groups in the order of the list. Those that need a decision come first. */
 const GROUP_KINDS = [
   'plain',
   'conflict',
@@ -45,7 +45,7 @@ export interface FileEntry {
   source?: ReviewFile
   /** The changed files of a database. */
   parts?: ReviewFile[]
-  /** The background job that ran while it changed. */
+  /** The background job that ran while the file changed. */
   job?: string
   /** Indexes into the list of files. The first is that of `file`. */
   indexes: [number, ...number[]]
@@ -84,7 +84,7 @@ function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boo
   return { kind: has('restore') ? 'restore' : 'unattributed' }
 }
 
-/** The engine lists these with the left paths, but they are no longer on the disk. */
+/** The engine lists vanished paths among those that it leaves, although they are no longer on the disk. */
 export const isVanished = ({ cause }: LeftPath): boolean => cause === 'vanished'
 
 const NOT_AUTHORS = new Set<Group['kind']>(['ignored', 'left', 'vanished'])
@@ -150,7 +150,8 @@ function joinRenames(singles: (FileEntry | undefined)[], selection: SelectionMod
     // Halves that a restore treats differently need a line and a tick each.
     if (selection && !isOneMove && !areAlike) return entry
     if (entry.status !== 'create') return []
-    // The group that comes first, so that a folded one does not hide a change to a file that is not git-ignored.
+    // Take the earlier of the two groups, so that a folded group never hides a change to a file that is not
+    // git-ignored.
     const group = groupOrder(other.group) < groupOrder(entry.group) ? other.group : entry.group
     return { ...entry, group, status: 'rename', source: other.file, indexes: [index, other.indexes[0]] }
   })

@@ -18,7 +18,10 @@ export interface ReviewProps {
   session: string
   /** Keep the array's identity while its content is the same. */
   files: readonly ReviewFile[]
-  /** What `files` were compared from. It adds the tools for reading: origins of lines, Viewed, comments and patches. */
+  /**
+   * The two points that `files` compares. Giving a span adds the tools for reading: blame, Viewed, comments and
+   * patches.
+   */
   span?: Span | undefined
   /** `files` are only some of those that differ in `span`. */
   isPart?: boolean

@@ -19,7 +19,7 @@ pub fn lacks(directory: &Path, access: u32) -> Option<u32> {
 #[derive(Default)]
 pub struct Opened {
     root: PathBuf,
-    /// Parents come before their children.
+    /// The directories' former modes, parents first.
     pub modes: Vec<(TreePath, u32)>,
 }
 
@@ -28,7 +28,7 @@ impl Opened {
         Self { root: root.to_owned(), modes: vec![] }
     }
 
-    /// Somebody else's directory stays shut, and what is in it unreadable.
+    /// Opens a directory for reading. Somebody else's directory stays shut, and its contents stay unreadable.
     pub fn open(&mut self, directory: &TreePath, mode: u32) {
         if self.set_mode(directory, mode, mode | READ_AND_SEARCH) {
             self.modes.push((directory.clone(), mode));

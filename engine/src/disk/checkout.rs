@@ -55,7 +55,8 @@ struct Checkout<'a> {
     removed: usize,
 }
 
-/// Whatever is in the folder and not in the tree is deleted, so it must be empty or be the one that `after` was given for.
+/// Makes the folder match the tree. Everything else in the folder is deleted, so the folder must be empty or be the one
+/// that `after` was given for.
 pub fn check_out(site: Site, tree: Hash, folder: &Path, after: Option<&str>) -> Result<CheckedOut> {
     let earlier = after
         .and_then(|token| serde_json::from_str::<Token>(token).ok())
@@ -130,7 +131,7 @@ impl Checkout<'_> {
         Ok(())
     }
 
-    /// No link is followed.
+    /// Removes a path without following links.
     fn remove(&mut self, path: &Path) -> Result<()> {
         let Ok(found) = path.symlink_metadata() else { return Ok(()) };
         self.removed += 1;
@@ -143,8 +144,9 @@ fn is_lendable(real: &Path) -> bool {
     LENT_BY_NAME.iter().any(|name| real.ends_with(name) && real.is_dir()) || real.join("pyvenv.cfg").is_file()
 }
 
-/// Links each package by itself. What leads back into the project, as a monorepo's links and Python's editable installs
-/// do, is made to lead into the copy. A command that writes inside a package still reaches the workspace's.
+/// Lends a dependency folder to the copy by linking each package. Links that lead back into the project, as in a
+/// monorepo or an editable install, are pointed at the copy. A command that writes inside a package still changes the
+/// workspace's package.
 fn lend(real: &Path, copy: &Path, root: &Path, folder: &Path) -> std::io::Result<()> {
     fs::create_dir_all(copy)?;
     for entry in fs::read_dir(real)? {
@@ -172,7 +174,7 @@ fn lend(real: &Path, copy: &Path, root: &Path, folder: &Path) -> std::io::Result
     Ok(())
 }
 
-/// Whether this name in a lent directory is one to look into, and not a package.
+/// Whether this name in a lent directory holds packages, and is not a package itself.
 fn holds_packages(directory: &Path, name: &str) -> bool {
     if directory.ends_with("node_modules") {
         return name.starts_with('@') || name == ".bin";

@@ -21,10 +21,10 @@ pub struct Exclusions {
     pub patterns: String,
     matcher: Patterns,
     pub folding: Folding,
-    /// By their keys under `folding`.
+    /// The paths that are excluded whatever the patterns say, by their keys under `folding`.
     fixed: Vec<(TreePath, Reason)>,
     purged_patterns: Option<Box<Self>>,
-    /// Differs whenever a verdict could.
+    /// This digest changes whenever the verdict on any path could.
     pub digest: Hash,
 }
 
@@ -56,7 +56,7 @@ impl Exclusions {
         self.by_rules(path, is_directory)
     }
 
-    /// The same for a path that may be in a repository.
+    /// The verdict of the rules alone, for a path that may be in a repository.
     pub fn by_rules(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
         self.fixed_over(path)
             .or_else(|| self.purged_patterns.as_ref()?.by_rules(path, is_directory).and(Some(Reason::Purged)))
@@ -70,7 +70,8 @@ impl Exclusions {
         path.ancestors().find_map(|parent| self.of_entry(&parent, true)).or_else(|| self.of_entry(path, is_directory))
     }
 
-    /// Each name that the path does not share with the workspace is judged alone, so `*.pem` holds everywhere.
+    /// The verdict on a path outside the workspace. Each name that it does not share with the workspace's path is
+    /// judged alone, so `*.pem` holds everywhere.
     fn of_outside(&self, path: &TreePath, is_directory: bool) -> Option<Reason> {
         if let Some(reason) = self.fixed_over(path) {
             return Some(reason);
@@ -97,7 +98,7 @@ impl Exclusions {
     }
 }
 
-/// In any case, since a file system that folds case opens `.GIT` as `.git`.
+/// Ignores case, since a file system that folds case opens `.GIT` as `.git`.
 pub fn is_version_control(name: &[u8]) -> bool {
     [".git", ".jj", ".hg", ".svn", ".sl", ".bzr", ".pijul", "_darcs"]
         .iter()
@@ -130,7 +131,8 @@ fn trim_pattern(line: &str) -> &str {
     if trimmed.ends_with('\\') && line[trimmed.len()..].starts_with(' ') { &line[..=trimmed.len()] } else { trimmed }
 }
 
-/// Names the line and does not quote it: a failure's cause can reach dsh's log. A pattern that is not in the file was typed.
+/// The error names the line and does not quote it, because a failure's cause can reach dsh's log. A pattern that is not
+/// in the file was typed by the user.
 fn bad_pattern(root: &Path, folding: Folding, error: &ignore::Error) -> Error {
     let text = fs::read_to_string(root.join(IGNORE_FILE)).unwrap_or_default().replace("\r\n", "\n");
     match text.split(['\n', '\r']).position(|line| Patterns::strict(trim_pattern(line), folding).is_err()) {

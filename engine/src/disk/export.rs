@@ -17,7 +17,7 @@ use crate::model::tree::{Entry, Node};
 use crate::store::Store;
 
 pub struct Written {
-    /// Files and links.
+    /// How many files and links were written.
     pub files: usize,
     pub failed: Vec<FailedPath>,
 }
@@ -37,14 +37,14 @@ pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control
     write_into(store, writes_of(store, tree)?, directory, control)
 }
 
-/// What makes the tree out of nothing.
+/// The writes that create the whole tree in an empty folder.
 pub fn writes_of(store: &Store, tree: Hash) -> Result<Vec<Write>> {
     let mut writes = Vec::new();
     add_writes(store, tree, &TreePath::default(), &mut writes)?;
     Ok(writes)
 }
 
-/// Makes the directory if it is missing.
+/// Writes into a directory, which is made if it is missing.
 pub fn write_into(store: &Store, writes: Vec<Write>, directory: &Path, control: &Control) -> Result<Written> {
     let mut journal = Journal { writes, ..Journal::default() };
     journal.writes.sort_by(|left, right| left.path.cmp(&right.path));
@@ -57,7 +57,7 @@ pub fn write_into(store: &Store, writes: Vec<Write>, directory: &Path, control: 
     Ok(Written { files: files.count(), failed })
 }
 
-/// With its parents. Root gives each to the owner of the directory above it.
+/// Creates a directory and its parents. As root, this gives each to the owner of the directory above it.
 pub fn create_directory(directory: &Path) -> std::io::Result<()> {
     let directory = std::path::absolute(directory)?;
     let (Some(parent), Some(name), false) = (directory.parent(), directory.file_name(), directory.is_dir()) else {

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::disk::platform;
 use crate::model::path::{TreePath, ordinary, path_to_bytes};
 
-/// The default folds nothing.
+/// Which spellings a volume takes for the same name. The default folds nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Folding {
     pub case: bool,
@@ -20,13 +20,14 @@ pub struct Folding {
 }
 
 impl Folding {
-    /// Found by looking up a name that is there in another case, so nothing is written. A directory with no such name
-    /// goes by those above it on its volume, and then by what is usual on the system.
+    /// Finds out how a directory folds names, by looking up an existing name in another case, so nothing is written. If
+    /// no name tells, the directories above it on its volume decide, and then what is usual on the system.
     pub fn of(directory: &Path) -> Self {
         let device = |path: &Path| platform::lstat(path).ok().map(|metadata| platform::stat(&metadata).device);
         let mut on_volume = directory.ancestors().take_while(|above| device(above) == device(directory));
         let case = on_volume.find_map(folds_case).unwrap_or(cfg!(any(target_os = "macos", windows)));
-        // Few directories have a name to try this on. Apple's volumes always fold it, Linux's along with case, NTFS never.
+        // Few directories have a name on which to test Unicode form. Apple's volumes always fold it, Linux's fold it
+        // along with case, and NTFS never does.
         Self { case, form: cfg!(target_os = "macos") || (case && !cfg!(windows)) }
     }
 
@@ -34,7 +35,7 @@ impl Folding {
         self == Self::default()
     }
 
-    /// Equal for two names, or two paths, that the volume takes for the same. It is for comparing, never for opening.
+    /// A key that is equal for two names or paths that the volume takes for the same. Compare keys, but never open one.
     pub fn key(self, spelling: &[u8]) -> Cow<'_, [u8]> {
         if self.is_exact() {
             return spelling.into();
@@ -61,7 +62,8 @@ impl Folding {
         let composed = |text: &str| if self.form { text.nfc().collect() } else { text.to_owned() };
         let mut folded = String::with_capacity(text.len());
         for character in composed(text).chars() {
-            // By way of upper case, so that both small sigmas meet. NTFS never takes one letter for two, as `ß` for `ss`.
+            // Fold by way of upper case, so that both small sigmas meet. NTFS never takes one letter for two, as `ß`
+            // for `ss`.
             if self.case && !character.is_ascii() && (self.form || character.to_uppercase().len() == 1) {
                 folded.extend(character.to_uppercase().flat_map(char::to_lowercase));
             } else {
@@ -109,7 +111,7 @@ fn names_in(directory: &Path) -> impl Iterator<Item = OsString> + use<> {
     platform::list(directory).into_iter().flatten().flatten().map(|entry| entry.file_name())
 }
 
-/// `None` if no name in the directory tells.
+/// Returns `None` if no name in the directory tells.
 fn folds_case(directory: &Path) -> Option<bool> {
     let look_up = |name: &[u8]| platform::lstat(&directory.join(name.to_path_lossy()));
     names_in(directory).find_map(|name| {

@@ -22,7 +22,8 @@ use crate::model::path::{PathSet, TreePath, path_to_bytes};
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
-/// Empty if it cannot be read: these files only decide what shares a budget, and never what is kept out.
+/// An unreadable file counts as empty. That is safe: Git's files only decide what shares a budget, never what is kept
+/// out.
 fn read_text(path: &Path) -> Vec<u8> {
     let mut text = Vec::new();
     let _ = platform::open_to_read(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut text));
@@ -32,7 +33,7 @@ fn read_text(path: &Path) -> Vec<u8> {
 /// The directories of the repository whose work tree starts at `top`.
 pub struct Layout {
     pub own: PathBuf,
-    /// Differs from `own` in a linked work tree.
+    /// The directory that all work trees share. It differs from `own` in a linked work tree.
     pub common: PathBuf,
 }
 
@@ -53,7 +54,7 @@ impl Layout {
         let conditions = includes::conditional::Context { git_dir: Some(&self.own), branch_name: None };
         let options =
             init::Options { includes: includes::Options::follow(interpolation, conditions), ..Default::default() };
-        // Asking for the installation's own file too would start Git.
+        // The config of Git's installation is left out, because finding it would start Git.
         let files = [Source::System, Source::Git, Source::User, Source::Local].into_iter().filter_map(|source| {
             let path = self.common.join(source.storage_location(&mut |name| std::env::var_os(name))?);
             path.is_file().then(|| Metadata::from(source).at(path))
@@ -114,7 +115,7 @@ struct Repository {
     layout: Layout,
     stamps: [Option<Stamp>; 2],
     tracked: OnceLock<PathSet>,
-    /// The same by their keys, on a volume that folds names.
+    /// The tracked paths by their keys, on a volume that folds names.
     tracked_keys: OnceLock<PathSet>,
 }
 
@@ -136,7 +137,7 @@ impl Repository {
 pub struct Repositories(Mutex<HashMap<PathBuf, Arc<Repository>>>);
 
 impl Repositories {
-    /// Whether any had changed.
+    /// Forgets the repositories that have changed, and returns whether there were any.
     pub fn drop_changed(&mut self) -> bool {
         let known = self.0.get_mut();
         let before = known.len();
@@ -170,7 +171,7 @@ impl Layer {
 /// The rules in force in one directory.
 #[derive(Clone)]
 pub struct Scope {
-    /// Differs whenever a verdict could.
+    /// This digest changes whenever the verdict on any path could.
     pub digest: Hash,
     folding: Folding,
     layers: Vec<Arc<Layer>>,
@@ -178,7 +179,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// What a repository above the workspace brings into it.
+    /// The rules that a repository above the workspace brings into it.
     pub fn around(root: &Path, exclusions: &Exclusions, repositories: &Repositories) -> Self {
         let mut scope =
             Self { digest: exclusions.digest, folding: exclusions.folding, layers: vec![], repository: None };

@@ -10,7 +10,7 @@ use crate::disk::scan::read::read_head;
 use crate::model::database;
 use crate::model::path::TreePath;
 
-/// Long enough for an editor's save to end, and for a starting process to close what it inherited.
+/// This pause is long enough for an editor's save to end, and for a starting process to close what it inherited.
 const SECOND_LOOK_AFTER: Duration = Duration::from_millis(30);
 
 /// Each file that is open for writing, or is part of a database and open at all, with its program where that is known.
@@ -34,6 +34,6 @@ fn look(root: &Path, files: &[(TreePath, bool)]) -> BTreeMap<TreePath, Option<St
     let lockers =
         (0..files.len()).filter(|&file| files[file].1).filter_map(|file| platform::locker(file, &on_disk[file]));
     let openers = platform::openers(&on_disk).into_iter().filter(|opener| opener.writes || is_database(opener.file));
-    // The later of two wins, and `/proc` knows more names than a lock does.
+    // A later entry replaces an earlier one, so `/proc` goes last: it knows more programs' names than a lock does.
     lockers.chain(openers).map(|opener| (files[opener.file].0.clone(), opener.program)).collect()
 }

@@ -17,8 +17,8 @@ pub struct Patterns {
 }
 
 impl Patterns {
-    /// For `.filesnapignore`. There `*.{pem,key}` also has the shell's meaning, since a rule that silently matched
-    /// nothing would leak a secret.
+    /// Parses the rules of `.filesnapignore`. There `*.{pem,key}` also has the shell's meaning, since a rule that
+    /// silently matched nothing would leak a secret.
     pub fn strict(text: &str, folding: Folding) -> Result<Self, ignore::Error> {
         let lines: Vec<_> = text.lines().map(readings).collect::<Result<_, _>>()?;
         Self::compile(&lines.concat().join("\n"), folding, Err)
@@ -44,7 +44,7 @@ impl Patterns {
         Ok(Self { matcher: builder.build()?, folding })
     }
 
-    /// `None` if no line has an opinion.
+    /// Returns `None` if no rule matches the path.
     pub fn ignores(&self, path: &Path, is_directory: bool) -> Option<bool> {
         let opinion = if self.folding.is_exact() {
             self.matcher.matched(path, is_directory)

@@ -17,7 +17,7 @@ pub struct References {
 }
 
 impl References {
-    /// `None` outside a repository.
+    /// Returns `None` outside a repository.
     pub fn around(root: &Path) -> Option<Self> {
         let layout = Layout::of(enclosing_top(root)?);
         let hash = layout.hash_kind();
@@ -45,7 +45,7 @@ impl References {
         read().unwrap_or(Head::UNKNOWN)
     }
 
-    /// A rebase, a merge or the like is waiting to be finished, and moving HEAD would not end it.
+    /// Whether a rebase, a merge or the like is waiting to be finished. Moving HEAD would not end it.
     pub fn is_in_mid_operation(&self) -> bool {
         let signs = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"];
         signs.iter().any(|name| self.store.git_dir().join(name).exists() || self.find(name).flatten().is_some())
@@ -66,7 +66,7 @@ impl References {
         }
     }
 
-    /// `None` if it cannot be read, and `Some(None)` if there is no such reference.
+    /// Returns `None` if the references cannot be read, and `Some(None)` if there is no such reference.
     fn find(&self, name: &str) -> Option<Option<Target>> {
         let Some(tables) = &self.tables else { return Some(self.store.try_find(name).ok()?.map(|found| found.target)) };
         let (own, shared) = tables.as_ref()?;

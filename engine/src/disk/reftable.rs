@@ -12,7 +12,7 @@ use flate2::{Compression, Crc};
 use gix_hash::{Kind, ObjectId};
 
 pub const TABLE_LIST: &str = "tables.list";
-/// Git may merge tables between the reading of their list and of them.
+/// Reading is retried, because Git may merge tables after their list was read.
 const ATTEMPTS: usize = 10;
 /// What follows the repeated header at the end of a table: five positions and a checksum.
 const FOOTER_BYTES: usize = 44;
@@ -26,7 +26,7 @@ pub enum Target {
 pub struct LogEntry {
     pub old: ObjectId,
     pub new: ObjectId,
-    /// The name, address and time, as they were encoded.
+    /// The author's name, address and time, as they were encoded.
     signature: Vec<u8>,
     pub message: Vec<u8>,
 }
@@ -34,7 +34,7 @@ pub struct LogEntry {
 #[derive(Default)]
 pub struct Table {
     pub references: BTreeMap<Vec<u8>, Target>,
-    /// By the reference's name, a zero byte and a number that puts the newest first.
+    /// The log entries, keyed by the reference's name, a zero byte and a number that puts the newest first.
     pub logs: BTreeMap<Vec<u8>, LogEntry>,
     last_update: u64,
 }
@@ -51,7 +51,7 @@ impl Table {
         })
     }
 
-    /// Newest first.
+    /// A reference's log, newest first.
     pub fn log_of<'a>(&'a self, name: &str) -> impl DoubleEndedIterator<Item = &'a LogEntry> + use<'a> {
         self.logs.range(format!("{name}\0").into_bytes()..format!("{name}\x01").into_bytes()).map(|(_, entry)| entry)
     }
@@ -193,7 +193,7 @@ fn record(key: &[u8], kind: usize, value: &[&[u8]]) -> Vec<u8> {
     [&varint(0), &varint(key.len() << 3 | kind), key, &value.concat()].concat()
 }
 
-/// Its only restart point is its first record.
+/// Encodes a block whose only restart point is its first record.
 fn block(header: &[u8], kind: u8, records: impl Iterator<Item = Vec<u8>>) -> Option<Vec<u8>> {
     let three_bytes = |value: usize| (value < 1 << 24).then(|| (value as u32).to_be_bytes()[1..].to_vec());
     let first_record = header.len() + BLOCK_HEADER_BYTES;

@@ -10,7 +10,7 @@ use crate::disk::platform::{Directory, Kind};
 use crate::model::path::{TreePath, ordinary, path_to_bytes};
 use crate::model::state::{LinkTarget, State};
 
-/// Before the umask.
+/// The mode of a new directory before the umask is applied.
 const NEW_DIRECTORY_MODE: u32 = 0o777;
 
 pub struct Disk {
@@ -95,7 +95,8 @@ impl Disk {
     pub fn has_changed(&self, path: &TreePath, state: &State) -> bool {
         match self.compare(path, state) {
             Ok(is_same) => !is_same,
-            // The system never gives this kind. It stands for something that was seen, such as a write in progress.
+            // The system never gives this kind of error. Our own code uses it for a change that it saw, such as a write
+            // in progress.
             Err(error) if error.kind() == ErrorKind::Other => true,
             Err(_) => !state.is_absent() && platform::lstat(&path.under(&self.root_path)).is_err(),
         }

@@ -11,11 +11,11 @@ use crate::disk::references::References;
 
 pub struct WorkTree {
     pub top: PathBuf,
-    /// The branch that it has checked out, if that is as new.
+    /// The branch that the work tree has checked out, if the branch is new too.
     pub new_branch: Option<String>,
 }
 
-/// Those that were added after a time, in milliseconds. The one that the workspace is in is not among them.
+/// The work trees that were added after a time in milliseconds, except the one that the workspace is in.
 pub fn added_since(root: &Path, time: i64) -> Vec<WorkTree> {
     let Some(Layout { own, common }) = enclosing_top(root).map(Layout::of) else { return vec![] };
     let is_new = |file: PathBuf| {

@@ -55,7 +55,7 @@ struct Blamed {
 }
 
 impl Blamed {
-    /// The lines that stay keep their writers, and `writer_of` names the writer of each other one.
+    /// Moves on to the next version of the text. Lines that stay keep their writers, and `writer_of` names the others'.
     fn changed_to(&self, text: Vec<u8>, writer_of: impl Fn(&[u8]) -> Option<usize>) -> Self {
         let (lines, mut writers, mut next) = (split_lines(&text).collect_vec(), Vec::new(), 0);
         let hunks = hunks_within_budget(&self.text, &text);
@@ -70,7 +70,8 @@ impl Blamed {
     }
 }
 
-/// `versions` lead up to `state`, which is the file at `path`. A restore writes no line: it only brings lines back.
+/// Says who wrote each line of `state`, the file at `path`, given the `versions` that lead up to it. A restore never
+/// counts as a writer, since it only brings lines back.
 pub fn blame(
     store: &Store,
     path: &TreePath,
@@ -95,7 +96,7 @@ pub fn blame(
             latest_writers.extend(split_lines(&blamed.text).map(Hash::of).zip(blamed.writers.iter().copied()));
         }
         let text = read(&version.after)?;
-        // So does a command that puts back a whole earlier version, as the pop of a stash does.
+        // A command that puts back a whole earlier version, as the pop of a stash does, writes no line either.
         let only_returns = version.restored || matches!(version.author, Author::Command { .. });
         blamed = match writers_when.get(&version.after.content()).filter(|_| only_returns) {
             Some(writers) => Blamed { text, writers: writers.clone(), ..blamed },

@@ -22,7 +22,7 @@ use crate::model::state::State;
 use crate::model::tree::Difference;
 use crate::store::Store;
 
-/// In intervals.
+/// Intervals are saved only once this many have been worked out.
 const WORTH_A_WRITE: usize = 64;
 
 /// The changes to each path, oldest first. Each starts from the state that the one before it left.
@@ -41,7 +41,7 @@ impl Changes {
         Self(wanted.filter(|(_, versions)| !versions.is_empty()).collect())
     }
 
-    /// For each job, the indexes of those among the paths that changed while only that job ran.
+    /// For each job, the indexes of the paths that changed while only that job ran.
     pub fn while_jobs<'a>(&self, paths: impl Iterator<Item = &'a TreePath>) -> Vec<WhileJob> {
         let mut jobs = BTreeMap::<_, Vec<_>>::new();
         for (index, path) in paths.enumerate() {
@@ -91,7 +91,7 @@ struct Reported {
 struct Interval<'a> {
     start: &'a Point,
     end: Option<&'a Point>,
-    /// Missing when nothing has looked at the workspace since `start`.
+    /// The tree at the end is missing when nothing has looked at the workspace since `start`.
     end_tree: Option<Hash>,
     differences: &'a [Difference],
     /// The author of unreported changes, and the job that ran if nothing else did.
@@ -105,11 +105,11 @@ fn is_working(running: &[Running], session: &str) -> bool {
 
 type BothEnds = (Option<State>, Option<State>);
 
-/// One path's way through an interval.
+/// The states that one path goes through in an interval.
 struct Trail<'a> {
     interval: &'a Interval<'a>,
 
-    /// Missing until the path has been seen.
+    /// The path's state, which is missing until the path has been seen.
     current: Option<State>,
     versions: Vec<FileVersion>,
 }
@@ -138,16 +138,16 @@ impl Trail<'_> {
 pub struct History<'a> {
     store: &'a Store,
     family: Family,
-    /// Of every session, since any of them may have looked in between.
+    /// The points of every session, since any session may have captured in between.
     points: Vec<Point>,
     latest_seq: i64,
-    /// In the order in which they began.
+    /// The spans, in the order in which they began.
     spans: Vec<Span>,
-    /// For each span, the latest end of it and of all before it, so that those that are long over need no look.
+    /// For each span, the latest end among it and all earlier spans. A search can then skip spans that are long over.
     open_until: Vec<i64>,
-    /// By the `seq` of the point that they came after.
+    /// The edits, by the `seq` of the point that they came after.
     edits: HashMap<i64, Vec<Edit>>,
-    /// By the id of their rescue.
+    /// The restores, by the id of their rescue.
     restores: HashMap<String, Restore>,
     unseen: HashSet<(i64, TreePath)>,
     running: Vec<Running>,
@@ -156,7 +156,8 @@ pub struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    /// From the point with this `seq` on. What is `running` tells a command that goes on from one whose end was missed.
+    /// Loads the history from the point with this `seq` on. `running` tells a command that still runs from one whose
+    /// end was never recorded.
     pub fn load(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
         let (mut history, edits) = store.read(|db| {
             let restores = db.restores_from(since)?;
@@ -201,7 +202,8 @@ impl<'a> History<'a> {
         self.fresh.take()
     }
 
-    /// Keeps those for the next reader, if they are many. A store that cannot be written can still be read.
+    /// Saves the fresh intervals for the next reader, if there are many. Failure is ignored, so that a store that
+    /// cannot be written can still be read.
     pub fn remember(&self) {
         let fresh = self.take_fresh();
         if fresh.len() >= WORTH_A_WRITE {
@@ -209,7 +211,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// An activity that no capture closed, and that is not still going on, casts doubt until the family's next turn.
+    /// If an activity was never closed and no longer runs, authors are in doubt until the family's next turn.
     fn end_open_spans(&mut self) -> Result<()> {
         let is_live_job = |Activity { session, label, doubt, .. }: &Activity| {
             *doubt == Some(Doubt::Background)
@@ -249,8 +251,8 @@ impl<'a> History<'a> {
         (turn.map(Into::into), step)
     }
 
-    /// From one point to another or, with no `until`, on to the `live` tree. With neither, what came after the latest
-    /// point is known only as far as it was declared or journalled.
+    /// The changes from one point to another or, with no `until`, to the `live` tree. With neither, the changes after
+    /// the latest point are only those that were declared or journalled.
     pub fn changes(&self, from: i64, until: Option<i64>, live: Option<Hash>) -> Result<Changes> {
         let first = self.points.partition_point(|point| point.seq < from);
         let last = self.points.partition_point(|point| until.is_none_or(|until| point.seq <= until));
@@ -313,7 +315,7 @@ impl<'a> History<'a> {
                 // Somebody else may have changed the path before the tool or the restore got to it.
                 trail.reach(report.before.as_ref(), &suspect, None, report.at);
                 trail.reach(report.after.as_ref(), &report.author, Some(&report), report.at);
-                // If nobody saw what it wrote, the next state that is seen is taken for that.
+                // If nobody saw what the tool or the restore wrote, the next state that is seen counts as its work.
                 suspect = if report.after.is_some() { whoever_ran.clone() } else { report.author };
             }
             trail.reach(at_end.as_ref(), &suspect, None, end_at);
@@ -328,7 +330,7 @@ impl<'a> History<'a> {
         Ok(())
     }
 
-    /// For each path that differs between the two ends or was reported. A state is missing where it is unknown.
+    /// The first and last state of each path that differs or was reported. A state is missing where it is unknown.
     fn states_at_both_ends<'p>(
         &self,
         interval: &Interval,

@@ -7,7 +7,8 @@ use crate::model::hash::Hash;
 use crate::model::session::Family;
 use crate::store::db::Db;
 
-/// Stands for the family's history up to the point with this `seq`. It differs once any of that has been removed or rewritten.
+/// A cursor that stands for the family's history up to the point with this `seq`. The cursor differs once any of that
+/// history has been removed or rewritten.
 pub fn cursor_at(db: Db, family: &Family, seq: i64) -> Result<String> {
     let everyones = db.count_points_up_to(seq)?;
     let mut sessions =
@@ -18,8 +19,8 @@ pub fn cursor_at(db: Db, family: &Family, seq: i64) -> Result<String> {
     Ok(format!("{seq}-{}-{everyones}-{own}-{}-{last}", db.edition()?, db.failures(family)?.len()))
 }
 
-/// The `seq` from which a reader with this cursor has to be told again, or `None` if it needs everything. That is the
-/// start of a turn, since counts are of whole turns.
+/// The `seq` from which a reader with this cursor needs the timeline again, or `None` if it needs everything. The `seq`
+/// is always the start of a turn, since counts are of whole turns.
 pub fn stale_from(db: Db, family: &Family, cursor: &str) -> Result<Option<i64>> {
     let Some(seen) = cursor.split('-').next().and_then(|seq| seq.parse::<u32>().ok()).map(i64::from) else {
         return Ok(None);

@@ -38,8 +38,8 @@ pub struct TurnMatch {
     pub excerpt: Option<String>,
 }
 
-/// In any case. A turn has at most one match of each kind. It goes step by step, so it also finds what a turn made and
-/// removed again.
+/// Finds the turns that touched a text, ignoring case, with at most one match of each kind for a turn. The search goes
+/// step by step, so it also finds what a turn made and removed again.
 pub fn find_turns(store: &Store, family: &Family, text: &str, control: &Control) -> Result<Vec<TurnMatch>> {
     let wanted = text.to_lowercase();
     let (points, commands) = store.read(|db| Ok((db.points_of_family(family)?, db.commands(family)?)))?;

@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::store::db::Db;
 use crate::store::derived::Derived;
 
-/// A longer list takes about as long to read as its trees, and as much room.
+/// An interval with more differences is not saved: it would take about as long to read as its trees, and as much room.
 const MAX_KEPT_DIFFERENCES: usize = 64;
 
 type Row = Vec<(BString, Node, Node, bool)>;

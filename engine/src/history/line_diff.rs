@@ -12,7 +12,7 @@ const MAX_REARRANGED_LINES: usize = 20_000;
 /// A line is in its old surroundings if it starts a run this long that the old text has too.
 const RUN_LINES: usize = 8;
 
-/// A text that was reshuffled past the budget counts as rewritten, in one hunk.
+/// The hunks between two texts. A text that was reshuffled past the budget counts as rewritten, in one hunk.
 pub fn hunks_between(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     hunks_within_budget(before, after).unwrap_or_else(|| vec![rewrite(before, after)])
 }

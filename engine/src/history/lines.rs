@@ -9,10 +9,10 @@ use crate::model::plan::Hunk;
 use crate::model::state::State;
 use crate::store::Store;
 
-/// Larger files are treated as binary.
+/// A file that is larger than this is treated as binary.
 pub const MAX_TEXT_BYTES: u64 = 8 << 20;
 
-/// The bytes of a text file, and none for anything that is not a file. `None` for a binary.
+/// The bytes of a text file. Anything that is not a file gives no bytes, and a binary file gives `None`.
 pub fn text_of(store: &Store, state: &State) -> Result<Option<Vec<u8>>> {
     match *state {
         State::File { size, .. } if size > MAX_TEXT_BYTES => Ok(None),

@@ -7,7 +7,7 @@ use crate::model::restore::Conflict;
 use crate::model::state::State;
 use crate::store::Store;
 
-/// A rewrite of this size would overlap anyway.
+/// A side that changes more lines than this is a conflict. Such a rewrite would overlap the other side anyway.
 const MAX_CHANGED_LINES: u32 = 20_000;
 
 pub type Merged = Result<State, Conflict>;

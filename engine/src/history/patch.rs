@@ -18,11 +18,11 @@ const NOTHING: &str = "/dev/null";
 /// Writes changes as Git's patches, a piece at a time.
 pub struct Patcher<'a> {
     pub store: &'a Store,
-    /// Of the ids in `index` lines, by which `git apply --3way` finds the versions to merge.
+    /// The hash function for the ids in `index` lines, by which `git apply --3way` finds the versions to merge.
     pub hash: gix_hash::Kind,
-    /// Goes before every path, for a workspace below the top of its repository.
+    /// This prefix goes before every path, for a workspace below the top of its repository.
     pub prefix: TreePath,
-    /// A binary file then gets a line that says so.
+    /// In a patch for display, a binary file gets only a line that says it is binary.
     pub for_display: bool,
 }
 
@@ -176,7 +176,7 @@ fn hunks(old: &[u8], new: &[u8]) -> Vec<u8> {
     patch
 }
 
-/// As a C string, unless the name is plain.
+/// Quotes a path as a C string, unless the name is plain.
 fn quote(prefix: &str, path: &TreePath) -> String {
     let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"\\".contains(byte);
     if path.bytes().iter().all(is_plain) {

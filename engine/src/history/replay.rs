@@ -22,7 +22,7 @@ pub fn replay(
 ) -> Result<Merged> {
     // What the path would be by now if only the staying changes had been made.
     let mut wanted = Ok(at_point.clone());
-    // The same for each state that the path has really had, for when it returns to one.
+    // For each state that the path has really had, what `wanted` was then. This is needed when the path returns to one.
     let mut wanted_when = HashMap::from([(at_point, wanted.clone())]);
     let mut staying = Vec::new();
 
@@ -46,7 +46,7 @@ pub fn replay(
                     wanted = Err(Conflict::Overlap);
                 }
             }
-            // The agent's own change, which goes.
+            // This is the agent's own change, so it is left out.
             _ => {}
         }
         wanted_when.insert(&version.after, wanted.clone());
@@ -54,8 +54,8 @@ pub fn replay(
     Ok(wanted)
 }
 
-/// A restore of some hunks, or of a merge, makes a state that never was, in which changes can no longer be told apart.
-/// Passing over it must not lose a line that the user wrote, an earlier restore took out, and this one put back.
+/// Whether this restore put back a line that the user wrote and an earlier restore took out. A restore of some hunks,
+/// or of a merge, makes a new state whose changes cannot be told apart, and passing over it must not lose such a line.
 fn brings_back_a_users_line(
     store: &Store,
     restore: &FileVersion,

@@ -69,7 +69,7 @@ impl Sides {
                 }
                 (Err(reason), _) | (_, Err(reason)) => {
                     let is_named_already = sides.left.last().is_some_and(|above| above.path.covers(&path));
-                    // A skipped directory that one side looked into for a single file has not changed by that.
+                    // A skipped directory has not changed merely because one side looked into it for a single file.
                     let both_skip =
                         store.inside(&found.before)?.rest.is_some() && store.inside(&found.after)?.rest.is_some();
                     let is_directory = |node: &Node| matches!(node, Node::Directory { .. });

@@ -8,7 +8,7 @@ use crate::model::git::HeadState;
 use crate::model::point::Point;
 
 pub struct Stashes<'a> {
-    /// The entries that no command made since the history began.
+    /// The stash entries that no command has made since the history began.
     others: HashSet<&'a String>,
     /// The stash at the end of the history.
     remaining: &'a [String],
@@ -19,7 +19,8 @@ impl<'a> Stashes<'a> {
         Self { others: first.stashes.iter().collect(), remaining: &last.stashes }
     }
 
-    /// Call this for each interval in turn. Returns whether its command put such work on the disk.
+    /// Call this for each interval in turn. Returns whether its command moved one of the `others` from the stash to the
+    /// disk.
     pub fn follow(&mut self, start: &'a Point, end: Option<&'a Point>, author: &Author) -> bool {
         let Some(end) = end.filter(|end| end.head.state == HeadState::Known) else { return false };
         let Author::Command { label, .. } = author else {

@@ -81,7 +81,7 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
         };
         let (tally, intervals) = (tally_turn(view, history, previous, &own)?, history.take_fresh());
         let is_over = turns.peek().is_some() || own.iter().any(|point| point.place.kind == PointKind::End);
-        // What cannot be read now may be mended.
+        // A tally with unreadable parts is not saved, since a repair may mend them.
         if is_over && !tally.unreadable {
             fresh.push((own[0].seq, Derived::new(basis, &tally), intervals));
         }
@@ -144,7 +144,7 @@ fn tally_turn(view: &View, history: &History, previous: Option<&Point>, own: &[&
 
 type Changed = (TreePath, State, State);
 
-/// As a list would show them, without the directories that hold another of them.
+/// The changes as a list would show them: a directory is left out if it holds another change.
 fn visible(mut changed: Vec<Changed>) -> Vec<Changed> {
     let parents = parents_of(changed.iter().map(|(path, ..)| path));
     changed.retain(|(path, before, after)| !(is_bare_directory(before, after) && parents.contains(path)));

@@ -23,7 +23,7 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// `next` starts no earlier than this does.
+    /// Whether two changes collide. `next` must start no earlier than `self`.
     fn collides_with(&self, next: &Self) -> bool {
         let touches = self.replaced.end == next.replaced.start;
         let both_insert = self.replaced.is_empty() && next.replaced.is_empty();
@@ -33,7 +33,7 @@ impl Change<'_> {
     }
 }
 
-/// Where the two sides collide, the `favoured` one wins. With none, a collision gives `None`.
+/// Merges two texts. Where the sides collide, the `favoured` one wins; with no favourite, the result is `None`.
 pub fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8], favoured: Option<Side>) -> Option<Vec<u8>> {
     let base_lines = split_lines(base).collect_vec();
     let mut changes = Vec::new();

@@ -139,7 +139,7 @@ pub fn versions_of(store: &Store, session: &str, path: &TreePath) -> Result<Vec<
     Ok(changes.0.remove(path).unwrap_or_default())
 }
 
-/// The turns that changed a path holding this text, in any case.
+/// The turns that changed a path holding this text, ignoring case.
 pub fn search_turns(store: &Store, session: &str, text: &str) -> Result<Vec<String>> {
     let ((_, points), text) = (family_points(store, session, None)?, text.to_lowercase());
     let mut keys = Vec::new();

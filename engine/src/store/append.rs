@@ -39,7 +39,8 @@ const STATEMENTS: &str = "
     UPDATE meta SET value = value + 1 WHERE key IN ('sweeps', 'revision');";
 
 impl Store {
-    /// The caller holds the locks of both. It is one transaction, and does nothing if it has been done already.
+    /// Adds a later store's history to this one, in one transaction. A second call does nothing. The caller holds the
+    /// locks of both stores.
     pub fn append(&self, later: &Path) -> Result<()> {
         self.read(|db| {
             db.run("ATTACH ? AS later", [later.join(DATABASE).to_string_lossy()])?;

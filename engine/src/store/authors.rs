@@ -13,12 +13,12 @@ use crate::store::columns::{IN_FAMILY, Json};
 use crate::store::db::{Db, LISTED};
 use crate::store::purged::HIDDEN_COMMAND;
 
-/// The edits of the declarations that the first parameter lists. Its first half spares a look at all older ones.
+/// Selects the edits of the declarations that the first parameter lists. The test on `id` lets SQLite skip older edits.
 const OF_DECLARATIONS: &str = "id >= (SELECT min(value) FROM json_each(?1))
      AND coalesce(declaration, id) IN (SELECT value FROM json_each(?1))";
 
-/// For rows that are wanted in the order of their ids, for which SQLite would read the whole table. The condition's index
-/// finds the first of them, and the rows are read from there.
+/// A query for rows in the order of their ids, for which SQLite would otherwise read the whole table. The condition's
+/// index finds the first row, and reading starts there.
 fn among_latest(table: &str, condition: &str) -> String {
     format!("id >= (SELECT min(+id) FROM {table} WHERE {condition}) AND ({condition})")
 }
@@ -30,7 +30,7 @@ fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
 }
 
 impl Db<'_> {
-    /// Opens it at the latest point, and returns its id.
+    /// Opens an activity at the latest point, and returns its id.
     pub fn open_activity(self, Activity { session, turn, label, doubt }: &Activity) -> Result<i64> {
         let sql = "INSERT INTO activities (session, turn, label, doubt, since) VALUES (?, ?, ?, ?, ?)";
         self.run(sql, (session, turn, label, doubt, self.latest_seq()?))?;
@@ -61,7 +61,7 @@ impl Db<'_> {
         )
     }
 
-    /// Takes the text from every command that is still open, or that ran between one of these pairs of points.
+    /// Erases the text of every command that is still open, or that ran between one of these pairs of points.
     pub fn blank_commands_during(self, intervals: &[(i64, i64)]) -> Result<()> {
         let sql = "UPDATE activities SET label = ? WHERE until IS NULL
                    OR EXISTS (SELECT 1 FROM json_each(?) WHERE since < value ->> 1 AND until > value ->> 0)";
@@ -103,7 +103,7 @@ impl Db<'_> {
         self.all(&format!("SELECT {columns} FROM edits WHERE {condition} ORDER BY id"), params, read_edit)
     }
 
-    /// Those that were declared or closed at this point or later.
+    /// The edits that were declared or closed at this point or later.
     pub fn edits_from(self, seq: i64) -> Result<Vec<Edit>> {
         self.edits_where(&among_latest("edits", "coalesce(until, since) >= ?1"), [seq])
     }

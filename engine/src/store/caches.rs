@@ -36,7 +36,7 @@ impl Db<'_> {
         self.all("SELECT directory, listing FROM stat_cache", [], |row| row.try_into())
     }
 
-    /// `None` removes the row.
+    /// Saves a directory's row of the stat cache. `None` removes the row.
     pub fn save_listing(self, directory: &TreePath, listing: Option<&[u8]>) -> Result<()> {
         let upsert =
             "INSERT INTO stat_cache (directory, listing) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET listing = ?2";

@@ -10,13 +10,13 @@ use crate::store::files::open_private;
 
 const NOTE: &str = "damage.json";
 
-/// From the least to the most that is known to be wrong.
+/// How much is known to be damaged, from the least to the most.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Extent {
     /// An object fails its check, or is missing.
     Content,
-    /// SQLite cannot read some page. It may be only a cache's.
+    /// SQLite cannot read some page, which may belong to a mere cache.
     Pages,
     /// Rows that are no cache are lost, so only a repair helps.
     Records,
@@ -32,7 +32,7 @@ pub fn remembered(directory: &Path) -> Option<Damage> {
     serde_json::from_slice(&fs::read(directory.join(NOTE)).ok()?).ok()
 }
 
-/// A note that cannot be written must not hide the damage itself from the caller, so this never fails.
+/// Notes damage on disk. This never fails, since failing to write the note must not hide the damage from the caller.
 pub fn remember(directory: &Path, extent: Extent, cause: &str) {
     if remembered(directory).is_none_or(|known| known.extent < extent) {
         let note = serde_json::to_vec(&Damage { extent, cause: cause.into() }).expect("a note always encodes");

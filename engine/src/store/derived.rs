@@ -10,7 +10,7 @@ use crate::model::hash::Hash;
 use crate::model::point::Point;
 use crate::store::db::Db;
 
-/// A value with a checksum over it and over all that it was worked out from. So a row that is stale or damaged is a miss.
+/// A cached value, with a checksum over it and all its inputs. A stale or damaged row is therefore just a cache miss.
 pub struct Derived {
     checksum: i64,
     bytes: Vec<u8>,

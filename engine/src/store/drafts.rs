@@ -20,16 +20,17 @@ use crate::store::packing::PAGE_BYTES;
 const GATE: &str = "create.lock";
 const DRAFT: &str = "draft.db";
 const NEXT: &str = "next.db";
-/// Starts the name of each directory in which a repair has kept a damaged database.
+/// This prefix starts the name of each directory in which a repair has kept a damaged database.
 const KEPT: &str = "damaged-";
 
-/// A store on a disk that cannot be written still has a gate.
+/// Locks the gate, the file that guards the database's name. Opening it to read also works on a disk that cannot be
+/// written.
 fn gate(directory: &Path, lock: fn(&File) -> io::Result<()>) -> Result<File> {
     let path = directory.join(GATE);
     File::open(&path).or_else(|_| open_private(&path)).and_then(|file| lock(&file).map(|()| file)).at(&path)
 }
 
-/// The database keeps its name until the result is dropped.
+/// Keeps the database from being replaced until the returned file is dropped.
 pub fn pass_gate(directory: &Path) -> Result<File> {
     loop {
         let shared = gate(directory, File::lock_shared)?;
@@ -48,7 +49,7 @@ pub fn close_gate(directory: &Path) -> Result<File> {
     gate(directory, File::lock)
 }
 
-/// Does nothing if there is a database.
+/// Creates the database, unless there is one.
 pub fn create(directory: &Path) -> Result<()> {
     let _gate = close_gate(directory)?;
     if directory.join(DATABASE).exists() {
@@ -60,7 +61,7 @@ pub fn create(directory: &Path) -> Result<()> {
     install(directory)
 }
 
-/// The caller has closed the gate, as for `replace`.
+/// Writes a new database under a draft name. The caller has closed the gate, as for `replace`.
 pub fn write_draft<T>(directory: &Path, fill: impl FnOnce(Db) -> Result<T>) -> Result<T> {
     let draft = directory.join(DRAFT);
     let write = || {
@@ -108,12 +109,12 @@ fn install(directory: &Path) -> Result<()> {
     sync_directory(directory).at(directory)
 }
 
-/// Only while the database has its name, or has never had one.
+/// Removes leftover drafts. Call this only while the database is in place, or has never been made.
 pub fn discard_drafts(directory: &Path) {
     [DRAFT, NEXT].iter().for_each(|name| remove_database(&directory.join(name)));
 }
 
-/// Of what a kill or a deletion may have left. There is usually nothing.
+/// Removes what a kill or a deletion may have left of a database. There is usually nothing.
 fn remove_database(path: &Path) {
     for suffix in ["", "-wal", "-shm", "-journal"] {
         let _ = fs::remove_file(path.with_extension(format!("db{suffix}")));

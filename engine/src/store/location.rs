@@ -15,7 +15,7 @@ use crate::store::files::{create_private_directory, open_private};
 
 const PATH: &str = "workspace";
 const IDENTITY: &str = "identity";
-/// A directory with a file for each other path that the folder has had, so that two processes can add to it at once.
+/// This directory has a file for each other path that the folder has had, so that two processes can add paths at once.
 const ALIASES: &str = "aliases";
 
 #[derive(Clone)]
@@ -24,7 +24,7 @@ pub struct Label {
     pub store: PathBuf,
     /// Where the folder was when it was last captured or restored.
     pub path: PathBuf,
-    /// Which directory that was.
+    /// The identity of the directory that was at `path` then.
     pub identity: Option<Identity>,
 }
 
@@ -56,7 +56,7 @@ pub fn first_store_of(data_dir: &Path, root: &Path) -> PathBuf {
     stores_directory(data_dir).join(key_of(root))
 }
 
-/// In the order of their directories, so that every process makes the same choice among them.
+/// Every store's label, in the order of their directories, so that every process makes the same choice among them.
 pub fn all_labels(data_dir: &Path) -> Vec<Label> {
     let stores = fs::read_dir(stores_directory(data_dir)).into_iter().flatten().flatten();
     let mut labels: Vec<_> = stores.filter_map(|store| Label::read(&store.path())).collect();
@@ -90,7 +90,7 @@ fn write_whole(store: &Path, file: &Path, bytes: &[u8]) -> Result<()> {
     write().inspect_err(|_| _ = fs::remove_file(&draft)).at(file)
 }
 
-/// Makes the store's directory if there is none. The path that it had stays as an alias.
+/// Records the folder's path, and makes the store's directory if there is none. The earlier path stays as an alias.
 pub fn note_path(store: &Path, path: &Path) -> Result<()> {
     let earlier = read_path(&store.join(PATH)).filter(|earlier| earlier != path);
     earlier.map_or(Ok(()), |earlier| note_alias(store, &earlier))?;
@@ -105,7 +105,7 @@ pub fn note_identity(store: &Path, identity: Identity) -> Result<()> {
     write_whole(store, &store.join(IDENTITY), &serde_json::to_vec(&identity).expect("an identity always encodes"))
 }
 
-/// Nothing finds the store afterwards.
+/// Removes the label, after which nothing finds the store.
 pub fn remove_label(store: &Path) -> Result<()> {
     fs::remove_file(store.join(PATH)).at(store)
 }

@@ -8,7 +8,7 @@ use quick_cache::{OptionsBuilder, Weighter};
 
 use crate::model::error::Result;
 
-/// In entries of trees or of lists.
+/// The capacity is counted in entries of trees or of lists.
 const CAPACITY: u64 = 100_000;
 
 pub struct Memo<Key, Value>(Cache<Key, (Arc<Value>, u64), ByLength>);

@@ -16,7 +16,7 @@ impl Db<'_> {
         self.run("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)", (key, value))
     }
 
-    /// Differs after every durable write, and between two stores.
+    /// The revision differs after every durable write, and between two stores.
     pub fn revision(self) -> Result<String> {
         let count = self.meta::<i64>("revision")?.map(|count| count.to_string());
         Ok([self.meta("id")?, count].into_iter().flatten().join("-"))
@@ -26,8 +26,8 @@ impl Db<'_> {
         Ok(self.meta("id")?.unwrap_or_default())
     }
 
-    /// Gives the store a new id, which starts each revision. A reader then knows that what it has seen of a point may no
-    /// longer be so.
+    /// Gives the store a new id. Each revision starts with that id, so readers learn that what they saw of a point may
+    /// be stale.
     pub fn renew_edition(self) -> Result<()> {
         self.run("UPDATE meta SET value = lower(hex(randomblob(8))) WHERE key = 'id'", [])
     }
@@ -49,7 +49,7 @@ impl Db<'_> {
         self.set_meta("began", began)
     }
 
-    /// The `seq` from which points record owners. Those of format 1 do not.
+    /// The `seq` from which points record owners. Points of format 1 do not.
     pub fn first_point_with_owners(self) -> Result<i64> {
         Ok(self.meta("owners-from")?.unwrap_or(0))
     }
@@ -72,7 +72,7 @@ impl Db<'_> {
         self.set_meta("patterns", patterns)
     }
 
-    /// Goes up whenever rows of the stat cache stop being true, so that every process reloads it.
+    /// A counter that goes up whenever rows of the stat cache stop being true, so that every process reloads the cache.
     pub fn sweeps(self) -> Result<Option<i64>> {
         self.meta("sweeps")
     }

@@ -3,7 +3,7 @@
 use crate::model::error::Result;
 use crate::store::db::Db;
 
-/// Each takes the format before it to the next. Never change one that has been released.
+/// Each step migrates the format before it to the next. Never change a step that has been released.
 const STEPS: [&str; 3] = [include_str!("formats/1.sql"), include_str!("formats/2.sql"), include_str!("formats/3.sql")];
 pub const FORMAT: u32 = STEPS.len() as u32;
 

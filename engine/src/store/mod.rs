@@ -48,12 +48,13 @@ use crate::store::memo::Memo;
 use crate::store::migrations::FORMAT;
 use crate::store::pieces::StoredTree;
 
-/// The next process to open the store reads the whole log.
+/// A write-ahead log up to this size counts as short. The size matters because the next process to open the store reads
+/// the whole log.
 const SHORT_LOG_BYTES: u64 = 192 << 10;
 const DURABLE: &str = "PRAGMA synchronous = FULL";
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// Idle connections, and which file they are to.
+/// The idle connections, and the identity of the file that they have open.
 #[derive(Default)]
 struct Pool {
     identity: u64,
@@ -73,7 +74,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// A damaged database opens too, so that it can be repaired. Reading it is what fails.
+    /// Opens the store. A damaged database opens too, so that it can be repaired; only reading it fails.
     pub fn open(directory: PathBuf) -> Result<Self> {
         if !directory.join(DATABASE).exists() {
             drafts::create(&directory)?;
@@ -94,12 +95,13 @@ impl Store {
         }
     }
 
-    /// False once the database has been deleted or replaced under this process.
+    /// Returns false once the database has been deleted or replaced under this process.
     pub fn is_current(&self) -> bool {
         fs::metadata(self.directory.join(DATABASE)).is_ok_and(|now| identity_of(&now) == self.pool.lock().identity)
     }
 
-    /// Goes over to the new file if a repair has replaced the database. None can until the result is dropped.
+    /// Switches to the new file if a repair has replaced the database. No repair can replace it until the result is
+    /// dropped.
     pub fn follow_replacement(&self) -> Result<File> {
         let (gate, path) = (drafts::pass_gate(&self.directory)?, self.directory.join(DATABASE));
         let (identity, mut pool) = (identity_of(&fs::metadata(&path).at(&path)?), self.pool.lock());
@@ -168,7 +170,7 @@ impl Store {
         result
     }
 
-    /// With the identity of its file, which is brought up to the present format.
+    /// Opens a connection, migrates the database to the present format, and also returns the file's identity.
     fn connect(&self) -> Result<(Connection, u64)> {
         let (_gate, path) = (self.follow_replacement()?, self.directory.join(DATABASE));
         let open = || {
@@ -211,7 +213,7 @@ impl Store {
 }
 
 impl Drop for Store {
-    /// The last connection removes the log by its name, which must not have gone to a new database by then.
+    /// The last connection removes the log by name, so that name must not have gone to a new database by then.
     fn drop(&mut self) {
         let _gate = drafts::pass_gate(&self.directory);
         self.pool.get_mut().idle.clear();

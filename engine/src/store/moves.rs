@@ -8,15 +8,15 @@ use crate::model::path::{PathSet, TreePath};
 use crate::store::db::Db;
 
 pub struct Move {
-    /// The `seq` of the point that it came after.
+    /// The `seq` of the point that the move came after.
     pub since: i64,
-    /// When the scan that found it began. The moves of one scan have no order.
+    /// When the scan that found the move began. The moves of one scan have no order.
     pub scan: i64,
     pub path: TreePath,
-    /// Where it was held before. With none, it came from a place that no scan held.
+    /// Where the file was held before. `None` means that it came from a place that no scan held.
     pub source: Option<TreePath>,
     pub was: Was,
-    /// Milliseconds since the epoch.
+    /// The file's birth time, in milliseconds since the epoch.
     pub born: i64,
     pub content: Hash,
 }
@@ -44,7 +44,7 @@ impl Db<'_> {
         forgotten.try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]))
     }
 
-    /// Those after the point with this `seq`, oldest first.
+    /// The moves after the point with this `seq`, oldest first.
     pub fn moves_since(self, seq: i64) -> Result<Vec<Move>> {
         self.all("SELECT * FROM moves WHERE since >= ? ORDER BY rowid", [seq], |row| {
             Ok(Move {

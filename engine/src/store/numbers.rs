@@ -11,7 +11,7 @@ impl Db<'_> {
         self.run("INSERT OR REPLACE INTO numbers (session, number, turn) VALUES (?, ?, ?)", (session, number, key))
     }
 
-    /// In order, inherited ones included.
+    /// The session's turns in order, including the inherited ones.
     pub fn numbered_turns(self, session: &str) -> Result<Vec<NumberedTurn>> {
         self.all("SELECT number, turn FROM numbers WHERE session = ? ORDER BY number", [session], |row| {
             Ok(NumberedTurn { number: row.get(0)?, key: row.get(1)? })

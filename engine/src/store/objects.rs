@@ -15,7 +15,7 @@ use crate::store::damage::Extent;
 use crate::store::pieces::{Split, StoredTree, join};
 use crate::store::{Store, damage};
 
-/// Above any tree within the entry limits, so that a damaged size cannot ask for all memory.
+/// This limit is above any tree within the entry limits. It keeps a damaged size from asking for all memory.
 const MAX_OBJECT_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +109,7 @@ impl Store {
         }
     }
 
-    /// Empty for content that is stored whole.
+    /// A file's chunks. The list is empty for content that is stored whole.
     pub fn chunks(&self, content: Hash) -> Result<Vec<Chunk>> {
         Ok(if let Object::Chunks(chunks) = self.required(content)? { chunks } else { vec![] })
     }

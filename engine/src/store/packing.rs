@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 pub const PAGE_BYTES: usize = 4096;
 const PAGE_HEADER_BYTES: usize = 8;
-/// A cell's pointer, payload size, row id and link to its overflow pages, at most.
+/// The most that a cell needs for its pointer, payload size, row id and link to its overflow pages.
 const CELL_BYTES: usize = 12;
 
 /// How much of a record lies in its b-tree's own page, by section 1.6 of SQLite's file format. The rest goes to overflow

@@ -17,7 +17,7 @@ const FILE_HEADER_BYTES: usize = 100;
 const TABLE_LEAF: u8 = 13;
 
 pub struct Row {
-    /// Rows of an index, or of a table without row ids, have none.
+    /// The row id. Rows of an index, or of a table without row ids, have none.
     pub id: Option<i64>,
     pub values: Vec<Value>,
 }
@@ -65,7 +65,7 @@ impl Pages {
         word(&self.page(1).filter(|page| page.starts_with(b"SQLite format 3\0"))?, 60)
     }
 
-    /// Hands over each page below `root` with its number, and says whether all could be read.
+    /// Hands over each page below `root` with its number, and says whether all pages could be read.
     pub fn walk(&self, root: u32, mut take: impl FnMut(u32, Vec<Row>) -> Result<()>) -> Result<bool> {
         let (mut waiting, mut seen, mut is_whole) = (vec![root], HashSet::new(), true);
         while let Some(number) = waiting.pop() {
@@ -161,7 +161,7 @@ fn varint(bytes: &mut &[u8]) -> Option<i64> {
     Some(value << 8 | i64::from(*bytes.split_off_first()?))
 }
 
-/// The store has no floating-point numbers.
+/// Decodes one record. Floating-point numbers are not handled, since the store has none.
 fn decode(record: &[u8]) -> Option<Vec<Value>> {
     let mut after_length = record;
     let (header, mut body) = record.split_at_checked(usize::try_from(varint(&mut after_length)?).ok()?)?;

@@ -15,7 +15,7 @@ use crate::model::tree::{Entry, Tree};
 
 /// A tree with more entries than this is split.
 const WHOLE_UP_TO_ENTRIES: usize = 48;
-/// One name in 2 to the power of this ends a piece, and one in that many of those ends a piece of pieces.
+/// On average one name in `2^BITS_PER_RANK` ends a piece, and the same share of those ends a piece of pieces.
 const BITS_PER_RANK: u32 = 4;
 
 #[derive(Clone)]
@@ -26,13 +26,13 @@ pub enum StoredTree {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Split {
-    /// In the order of their entries.
+    /// The pieces, in the order of their entries.
     pub pieces: Vec<Hash>,
     pub rest: Option<Reason>,
 }
 
 impl Split {
-    /// It is stored under the hash of the whole tree, so it ends in a checksum of its own.
+    /// The list is stored under the hash of the whole tree, which cannot check it, so it ends in a checksum of its own.
     pub fn encode(&self, tree: Hash) -> Vec<u8> {
         let mut bytes = postcard::to_stdvec(self).expect("a list of pieces always encodes");
         bytes.extend(tree.then(&bytes).bytes());
@@ -50,13 +50,13 @@ impl StoredTree {
         if let Self::Split(split) = self { &split.pieces } else { &[] }
     }
 
-    /// Without those in its pieces.
+    /// The entries that this object holds itself, without those in its pieces.
     pub fn own_entries(&self) -> &[Entry] {
         if let Self::Whole(tree) = self { &tree.entries } else { &[] }
     }
 }
 
-/// `None` for a tree that stays whole. The names alone decide where the cuts are, so other changes move none.
+/// Splits a tree, or returns `None` if it stays whole. Only names decide where the cuts are, so an edit moves no cut.
 pub fn split(tree: &Tree) -> Option<Vec<Tree>> {
     let (_last, others) = tree.entries.split_last().filter(|_| tree.entries.len() > WHOLE_UP_TO_ENTRIES)?;
     let ranks: Vec<_> =
@@ -106,7 +106,7 @@ pub fn join_what_is_whole(stored: StoredTree, load: &impl Load) -> Result<Arc<Tr
     })
 }
 
-/// Two trees without the pieces that both have, which are not read.
+/// Loads two trees without the pieces that both share. Those pieces are not read.
 pub fn without_shared(old: Hash, new: Hash, load: &impl Load) -> Result<(Arc<Tree>, Arc<Tree>)> {
     let (old_rest, new_rest) = match (load(old)?, load(new)?) {
         (StoredTree::Split(old), StoredTree::Split(new)) => (old.rest, new.rest),

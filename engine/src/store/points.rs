@@ -15,7 +15,7 @@ use crate::store::db::{Db, LISTED};
 
 const COLUMNS: &str =
     "id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes, unprotected, stashes";
-/// A row converts to a tuple of at most 16 values, and this one follows them.
+/// rusqlite converts a row to a tuple of at most 16 values, so this column is read separately.
 const REPOSITORY_COLUMN: usize = 16;
 
 fn read_point(row: &Row) -> rusqlite::Result<Point> {
@@ -75,7 +75,7 @@ impl Db<'_> {
         self.find_point(Some(id))?.ok_or_else(|| Error::UnknownPoint(id.into()))
     }
 
-    /// For an id in a record, whose point may have been removed since.
+    /// Looks up an id from a record. The point may have been removed since.
     pub fn find_point(self, id: Option<&str>) -> Result<Option<Point>> {
         self.latest_point_where("id = ?", [id])
     }
@@ -116,7 +116,7 @@ impl Db<'_> {
         self.all(sql, [family], |row| row.try_into())
     }
 
-    /// Of all sessions, from this one on.
+    /// The `seq` of each point from this one on, in all sessions.
     pub fn seqs_from(self, seq: i64) -> Result<Vec<i64>> {
         self.column("SELECT seq FROM points WHERE seq >= ? ORDER BY seq", [seq])
     }
@@ -138,12 +138,12 @@ impl Db<'_> {
         self.points_where("name = ?", [name])
     }
 
-    /// Those that the session made or inherited.
+    /// The points that the session made or inherited.
     pub fn points_held_by(self, session: &str) -> Result<Vec<Point>> {
         self.points_where("session = ?1 OR turn IN (SELECT turn FROM holds WHERE session = ?1)", [session])
     }
 
-    /// Those that the session made in its own turns, after the point with this `seq`.
+    /// The points that the session made in its own turns, after the point with this `seq`.
     pub fn turn_points_after(self, session: &str, seq: i64) -> Result<Vec<Point>> {
         self.points_where("session = ? AND turn NOT NULL AND seq > ?", (session, seq))
     }
@@ -156,7 +156,7 @@ impl Db<'_> {
         )
     }
 
-    /// Goes up with every turn that begins in the family, whether or not its capture works.
+    /// A count that goes up with every turn that begins in the family, whether or not its capture works.
     pub fn count_turns(self, family: &Family) -> Result<u64> {
         let sql = format!(
             "SELECT (SELECT count(*) FROM points WHERE {IN_FAMILY} AND kind = 'turn')
@@ -169,12 +169,12 @@ impl Db<'_> {
         self.value("SELECT count(*) FROM points", [])
     }
 
-    /// Of the latest point that there has ever been, or 0.
+    /// The `seq` of the latest point that there has ever been, or 0.
     pub fn latest_seq(self) -> Result<i64> {
         self.value("SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'points'), 0)", [])
     }
 
-    /// By a point that is there, or by one that has been removed.
+    /// Whether a point has this id, or had it and was removed.
     pub fn is_used(self, id: &str) -> Result<bool> {
         self.value("SELECT ?1 IN retired OR EXISTS (SELECT 1 FROM points WHERE id = ?1)", [id])
     }
@@ -217,7 +217,7 @@ impl Db<'_> {
         self.run("UPDATE points SET project = ?, repository = ? WHERE seq = ?", (Json(project), repository, seq))
     }
 
-    /// As the latest point up to this one recorded it.
+    /// The project as the latest point up to this `seq` recorded it.
     pub fn project_at(self, seq: i64) -> Result<Option<Project>> {
         let sql = "SELECT project FROM points WHERE seq <= ? AND project NOT NULL ORDER BY seq DESC";
         Ok(self.first(sql, [seq], |row| row.get(0))?.map(|Json(project)| project))
@@ -245,13 +245,14 @@ impl Db<'_> {
         self.points_where(latest, [])?.into_iter().rev().flat_map(|point| with_project(point).transpose()).collect()
     }
 
-    /// Those with a copy that is still as store format 2 made it, each with its point's `seq`.
+    /// The projects whose copy is still as store format 2 made it, each with its point's `seq`.
     pub fn projects_of_format_2(self) -> Result<Vec<(i64, Project)>> {
         let sql = "SELECT seq, project FROM points WHERE repository NOT NULL AND NOT instr(project, '\"lineage\"')";
         self.all(sql, [], |row| row.try_into().map(|(seq, Json(project))| (seq, project)))
     }
 
-    /// Whether HEAD was at this commit at any point up to this one in its folder. A relink may have put others before.
+    /// Whether HEAD was at this commit at any point of the same folder up to this one. After a relink, earlier points
+    /// may be of another folder.
     pub fn was_at_commit(self, commit: &str, seq: i64) -> Result<bool> {
         let folder = self.project_at(seq)?.and_then(|project| project.folder);
         let sql = "SELECT EXISTS (SELECT 1 FROM points WHERE head ->> 'commit' = ? AND seq <= ?
@@ -267,7 +268,7 @@ impl Db<'_> {
         self.run("UPDATE points SET tree = ? WHERE seq = ?", (tree, seq))
     }
 
-    /// Removes points for good, with the records of the restores that they were the rescues of.
+    /// Removes points for good. If one was a rescue, the record of its restore goes too.
     pub fn retire_points(self, ids: &[&str]) -> Result<()> {
         self.run(&format!("INSERT OR IGNORE INTO retired (id) SELECT value FROM {LISTED}"), [Json(ids)])?;
         self.run(&format!("DELETE FROM points WHERE id IN {LISTED}"), [Json(ids)])?;
@@ -278,14 +279,14 @@ impl Db<'_> {
         self.run("DELETE FROM unseen WHERE point NOT IN (SELECT seq FROM points)", [])
     }
 
-    /// Records why a turn has no point. What another session has said of that turn stands.
+    /// Records why a turn has no point, unless another session has recorded a reason for that turn.
     pub fn add_failure(self, session: &str, turn: &str, message: &str) -> Result<()> {
         let sql = "INSERT INTO failures (turn, session, message) VALUES (?, ?, ?)
                    ON CONFLICT DO UPDATE SET message = excluded.message WHERE session = excluded.session";
         self.run(sql, (turn, session, message))
     }
 
-    /// Each turn with its message.
+    /// Each turn whose capture failed, with the message.
     pub fn failures(self, family: &Family) -> Result<Vec<(String, String)>> {
         self.all(&format!("SELECT turn, message FROM failures WHERE {IN_FAMILY} ORDER BY rowid"), [family], |row| {
             row.try_into()

@@ -4,12 +4,12 @@ use crate::model::error::Result;
 use crate::model::path::TreePath;
 use crate::store::db::Db;
 
-/// Stands for a command whose own text is not stored.
+/// This label stands for a command whose own text is not stored.
 pub const HIDDEN_COMMAND: &str = "a command";
 
 pub struct Purged {
     pub path: TreePath,
-    /// The pattern that matched it, which keeps out later matches too.
+    /// The pattern that matched the path. The pattern keeps out later matches too.
     pub pattern: Option<String>,
 }
 

@@ -11,7 +11,7 @@ use crate::store::salvage::{Losses, salvage};
 use crate::store::{Store, damage, drafts};
 
 impl Store {
-    /// Saves every row that is whole. Returns what was not, and where the old file is kept.
+    /// Saves every row that is whole. Returns what was lost, and where the old file is kept.
     pub fn rebuild(&self, control: &Control) -> Result<(Losses, PathBuf)> {
         let (losses, kept) = self.rebuild_if(|_| true, control)?;
         Ok((losses, kept.expect("it was accepted")))

@@ -43,7 +43,7 @@ impl Db<'_> {
         self.latest_restore_where("id = ?", [id])
     }
 
-    /// An abandoned restore does not count, here or in the lists below.
+    /// The latest restore. An abandoned restore does not count, here or in the lists below.
     pub fn latest_restore(self) -> Result<Option<Restore>> {
         self.latest_restore_where("state != 'abandoned'", [])
     }
@@ -56,12 +56,12 @@ impl Db<'_> {
         self.restores_where(&format!("{IN_FAMILY} AND state != 'abandoned'"), [family])
     }
 
-    /// Those whose rescue is this point or a later one.
+    /// The restores whose rescue is this point or a later one.
     pub fn restores_from(self, seq: i64) -> Result<Vec<Restore>> {
         self.restores_where("rescue IN (SELECT id FROM points WHERE seq >= ?)", [seq])
     }
 
-    /// The only restore that can be unfinished. A finish or roll-back that is itself cut short leaves the same one so.
+    /// The only restore that can be unfinished. If its finish or roll-back is cut short too, it is still this one.
     pub fn latest_recoverable(self) -> Result<Option<Restore>> {
         let condition = "state != 'abandoned' AND kind NOT IN ('finish', 'roll-back')
                          AND seq > coalesce((SELECT value FROM meta WHERE key = 'superseded'), 0)";
@@ -76,7 +76,7 @@ impl Db<'_> {
         )
     }
 
-    /// This restore and the attempts to recover it, as far as they were cut short while writing.
+    /// Among this restore and the attempts to recover it, those that were cut short while writing.
     pub fn interrupted(self, restore: Option<&str>) -> Result<Vec<Restore>> {
         self.restores_where("(id = ?1 OR about = ?1) AND state = 'writing'", [restore])
     }
@@ -119,7 +119,7 @@ impl Db<'_> {
         self.run(sql, values)
     }
 
-    /// For a restore that had only been requested when its finish began to write.
+    /// Marks a restore as writing, if it had only been requested when its finish began to write.
     pub fn mark_writing(self, restore: Option<&str>, rescue: Option<&str>) -> Result<()> {
         self.run(
             "UPDATE restores SET state = 'writing', rescue = ? WHERE id = ? AND state = 'requested'",
@@ -131,7 +131,7 @@ impl Db<'_> {
         self.run("UPDATE restores SET undone = ? WHERE id = ?", (undone, restore))
     }
 
-    /// Does nothing to a restore that has begun to write.
+    /// Abandons a restore, unless it has begun to write.
     pub fn abandon_restore(self, restore: &str) -> Result<()> {
         self.run("UPDATE restores SET state = 'abandoned' WHERE id = ? AND state = 'requested'", [restore])?;
         self.run(

@@ -38,7 +38,7 @@ fn read_restores(db: Db) -> Result<()> {
 
 #[derive(Default)]
 pub struct Losses {
-    /// Those that have lost rows, or may have. Caches and indexes do not count.
+    /// The tables that have lost rows, or may have. Caches and indexes do not count.
     pub tables: BTreeSet<String>,
     /// The key of each lost point's turn, or else its id.
     pub points: Vec<String>,
@@ -61,7 +61,7 @@ struct Table {
 }
 
 impl Table {
-    /// A row that is older than a column ends before it.
+    /// Whether a row has this table's shape. A row may lack the columns that were added after it was written.
     fn fits(&self, Row { id, values }: &Row) -> bool {
         let fits = |(index, column): (usize, &Column)| match (values.get(index), column.declared.as_str()) {
             (None, _) => column.has_default || !column.is_required,
@@ -86,7 +86,7 @@ impl Table {
     }
 }
 
-/// `db` is an empty database, in a transaction.
+/// Copies every readable row into `db`, which must be an empty database in a transaction.
 pub fn salvage(pages: &Pages, db: Db, control: &Control) -> Result<Losses> {
     let format = format_of(pages)?;
     db.migrate_to(format)?;
@@ -133,7 +133,7 @@ pub fn salvage(pages: &Pages, db: Db, control: &Control) -> Result<Losses> {
     Ok(losses)
 }
 
-/// Without the header, the points tell: only format 1 has no JSON in `head`.
+/// The format of a damaged database. If the header is lost, the points tell: only format 1 has no JSON in `head`.
 fn format_of(pages: &Pages) -> Result<u32> {
     const HEAD_COLUMN: usize = 11;
     if let Some(format @ 1..=FORMAT) = pages.format() {
@@ -158,7 +158,7 @@ fn tables_of(db: Db) -> Result<Vec<Table>> {
     db.all::<_, Vec<_>>(sql, [], |row| row.try_into())?.into_iter().map(table).collect()
 }
 
-/// The schema says where each table is. Where that is lost, it is where a store with the same past has it.
+/// Finds each table's first page. If the schema is lost, a new store with the same migrations shows where they are.
 fn find_roots(pages: &Pages, format: u32, tables: &[Table]) -> Result<Roots> {
     let layouts: Vec<Roots> = (0..=format).map(|rewritten_at| layout(format, rewritten_at)).try_collect()?;
     let misfits = |roots: &Roots| {
@@ -176,7 +176,8 @@ fn find_roots(pages: &Pages, format: u32, tables: &[Table]) -> Result<Roots> {
     Ok(roots)
 }
 
-/// The roots in a store of this format that a purge last rewrote, and so put in another order, at that earlier format.
+/// The roots in a store of this `format` that a purge last rewrote at the format `rewritten_at`. A rewrite puts the
+/// tables in another order.
 fn layout(format: u32, rewritten_at: u32) -> Result<Roots> {
     let connection = Connection::open_in_memory()?;
     connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA temp_store = MEMORY")?;

@@ -9,7 +9,7 @@ use crate::model::session::{Family, Lineage};
 use crate::store::db::Db;
 
 impl Db<'_> {
-    /// Only ever adds to what is known.
+    /// Registers a session and its parent. This only ever adds to what is known.
     pub fn register(self, session: &str, parent: Option<&str>) -> Result<()> {
         if let Some(parent) = parent {
             self.register(parent, None)?;
@@ -57,7 +57,7 @@ impl Db<'_> {
         Ok(family)
     }
 
-    /// `parent` links a fork that the store has not been told of yet.
+    /// The sessions that forks relate to this one. `parent` links a fork that the store has not been told of yet.
     pub fn family(self, session: &str, parent: Option<&str>) -> Result<Family> {
         let sql = "WITH RECURSIVE family (id) AS (
                      VALUES (?1), (?2)

@@ -24,7 +24,7 @@ pub const WHOLE_UP_TO: u64 = 1 << 20;
 const CHUNK_BYTES: (usize, usize, usize) = (16 << 10, 64 << 10, 256 << 10);
 const BATCH_BYTES: usize = 8 << 20;
 const ZSTD_LEVEL: i32 = 1;
-/// What an object's row holds besides its data, at most.
+/// The most that an object's row holds besides its data.
 const RECORD_BYTES: usize = 44;
 
 struct Encoded {
@@ -57,13 +57,13 @@ impl<'a> Sink<'a> {
         Self { store, batch: Mutex::default(), claimed: Mutex::default(), min_free_bytes: 0, overwrite: false }
     }
 
-    /// Refuses now, and before each batch, if the disk has less room than this.
+    /// Makes the sink refuse, now and before each batch, if the disk has less room than this.
     pub fn leaving_free(self, min_free_bytes: u64) -> Result<Self> {
         let sink = Self { min_free_bytes, ..self };
         sink.check_room().map(|()| sink)
     }
 
-    /// Replaces what the store has, for content that was found damaged.
+    /// Makes the sink replace what the store has, for content that was found damaged.
     pub fn overwriting(self) -> Self {
         Self { overwrite: true, ..self }
     }
@@ -76,7 +76,7 @@ impl<'a> Sink<'a> {
         if self.is_new(hash)? { self.whole(hash, ObjectKind::Content, bytes) } else { Ok(hash) }
     }
 
-    /// `stored` is a tree that is known to be in the store, and spares a look if this is the same.
+    /// Stores a tree. If it equals `stored`, which is known to be in the store, no look-up is needed.
     pub fn tree(&self, tree: &Tree, stored: Option<Hash>) -> Result<Hash> {
         let encoded = tree.encode();
         let hash = Hash::of_tree(&encoded);
@@ -154,7 +154,8 @@ impl<'a> Sink<'a> {
         self.batch.lock().objects.is_empty()
     }
 
-    /// Puts the last batch into the transaction that names its objects. After any error from this sink, name none.
+    /// Puts the last batch into the transaction that names its objects. After any error from this sink, the caller must
+    /// not name any of its objects.
     pub fn finish(self, db: Db) -> Result<()> {
         insert(db, self.batch.into_inner())
     }

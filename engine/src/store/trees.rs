@@ -44,7 +44,8 @@ impl Store {
         Ok(self.entry(root, path)?.node.state())
     }
 
-    /// A tree names an owner only where it is not the directory's. `None` if the tree does not hold the path.
+    /// The owner of a path, or `None` if the tree does not hold it. A tree records only owners that differ from their
+    /// directory's.
     pub fn owner(&self, root: Hash, root_owner: Owner, path: &TreePath) -> Result<Option<Owner>> {
         let (mut listing, mut owner) = (self.tree(root)?, root_owner);
         for name in path.steps() {
@@ -55,7 +56,7 @@ impl Store {
         Ok(Some(owner))
     }
 
-    /// Parents come before their children. Equal subtrees are not read.
+    /// The paths that differ between two trees, parents first. Equal subtrees are not read.
     pub fn differences(&self, before: Hash, after: Hash) -> Result<Arc<Vec<Difference>>> {
         self.known_differences.get_or_try((before, after), Vec::len, || {
             let mut found = Vec::new();

@@ -37,7 +37,7 @@ impl Db<'_> {
         self.run("INSERT OR IGNORE INTO damaged (hash) VALUES (?)", [hash])
     }
 
-    /// For when the store has no damaged object any more.
+    /// Call this when the store has no damaged object any more.
     pub fn unmark_damaged(self) -> Result<()> {
         self.run("DELETE FROM damaged", [])
     }
@@ -51,7 +51,7 @@ impl Db<'_> {
         self.run(sql, (Json(Err::<(), _>(NotHeld::NotYet)), seq))
     }
 
-    /// Without reading any object.
+    /// Whether damage has been noted. This reads no object.
     pub fn has_known_damage(self) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM damaged)
                    OR EXISTS (SELECT 1 FROM points WHERE tree NOT IN (SELECT hash FROM objects))";
@@ -112,7 +112,8 @@ impl Store {
         drafts::kept_copies(&self.directory).iter().map(|kept| directory_bytes(kept)).sum()
     }
 
-    /// Removes those, and the draft of a repair that was killed. The caller holds the workspace's lock.
+    /// Removes the damaged databases that repairs have kept, and the draft of a repair that was killed. The caller
+    /// holds the workspace's lock.
     pub fn discard_copies(&self) -> Result<()> {
         drafts::discard_drafts(&self.directory);
         drafts::kept_copies(&self.directory).iter().try_for_each(|kept| fs::remove_dir_all(kept).at(kept))

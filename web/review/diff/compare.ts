@@ -52,7 +52,7 @@ export interface CompareRequest {
 
 export type CompareResult = TextDiff | { kind: 'binary' } | { kind: 'too-many-lines' }
 
-/** Beyond this the diff would be taller than browsers let an element be. */
+/** Beyond this many lines, the diff would be taller than browsers let an element be. */
 const MAX_LINES = 400_000
 const BUDGET_MS = 3000
 const ROW_LENGTH = 80
@@ -72,7 +72,9 @@ function decode(bytes: Uint8Array, fallback = 'utf-8'): { text: string; encoding
   }
 }
 
-/** Lines that are equal exactly when their bytes are: this decoding gives each byte a character of its own. */
+/**
+ * Splits bytes into lines that are equal exactly when their bytes are. This decoding gives each byte its own character.
+ */
 const rawLines = (bytes: Uint8Array): string[] => splitLines(new TextDecoder('latin1').decode(bytes))
 
 function endingsOf(text: string): LineEndings | undefined {
@@ -88,7 +90,8 @@ function commonLines(lines: string[], other: string[]): number[] {
 }
 
 function findHunks(before: string[], after: string[], deadline: number): Hunk[] | undefined {
-  // The search is quadratic in the changes. Lines that only one side has are changes for sure, so it skips them.
+  // The diff search takes time in the square of the changes. Lines that only one side has are certainly changes, so the
+  // search skips them.
   const [old, next] = [commonLines(before, after), commonLines(after, before)]
   const parts = diffArrays(
     old.map((line) => before[line]!),
@@ -130,7 +133,7 @@ interface Blurred {
   pairs: [before: number, after: number][]
 }
 
-/** The diff that is left without whitespace. Undefined if that hides nothing, or takes too long to find. */
+/** The diff that ignores whitespace. Returns undefined if that would hide nothing, or takes too long to find. */
 function withoutWhitespace(before: string[], after: string[], deadline: number): Blurred | undefined {
   // Not `\s`: in raw lines that also matches a byte inside a multi-byte character.
   const strip = (lines: string[]): string[] => lines.map((line) => line.replace(/[ \t\r\n]/g, ''))
@@ -160,7 +163,9 @@ function wrapOf({ lines }: TextSide): number {
   return Math.max(1, Math.round(characters / Math.max(1, lines.length) / ROW_LENGTH))
 }
 
-/** Diffs two files by line. Terminators and byte order marks count: unless it is hidden, every change is in a hunk. */
+/**
+ * Diffs two files by line. Line endings and byte order marks count, so every change that is not hidden is in a hunk.
+ */
 export function compareText(request: CompareRequest): CompareResult {
   const { before, after, encoding, timeoutMs = BUDGET_MS } = request
   const [old, next] = [decode(before, encoding), decode(after, encoding)]

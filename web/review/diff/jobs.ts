@@ -5,7 +5,9 @@ type Jobs = Record<string, (request: never) => unknown>
 
 const JOB_LIMIT_MS = 30_000
 
-/** Runs a worker's jobs in turn. They wait here, not in the worker, so that a cancelled one is never started. */
+/**
+ * Runs a worker's jobs in turn. Jobs wait in this queue and not in the worker, so that a cancelled job never starts.
+ */
 export class JobQueue<Offered extends Jobs> {
   private readonly url: string
   private running: { worker: Worker; jobs: Jobs } | undefined
@@ -42,7 +44,7 @@ export class JobQueue<Offered extends Jobs> {
     return this.running
   }
 
-  /** The next job starts a fresh worker. */
+  /** Ends the worker. The next job starts a fresh one. */
   private stop(): void {
     this.running?.worker.terminate()
     this.running = undefined

@@ -3,16 +3,16 @@ import type { Hunk } from '../../../shared/plan.ts'
 export type Range = [start: number, end: number]
 export type DiffStyle = 'split' | 'unified'
 
-/** A few dozen lines at most, drawn as one table. Ranges index the sides' lines. */
+/** A piece is a few dozen lines at most, drawn as one table. Its ranges index the two sides' lines. */
 export interface Piece {
   kind: 'same' | 'change'
   key: string
   before: Range
-  /** Empty for `same`, whose lines are those of `before` on both sides. */
+  /** This range is empty in a `same` piece, which shows the lines of `before` on both sides. */
   after: Range
   /** Where the piece starts in the file that results from the chosen hunks. */
   resultStart: number
-  /** Set on the first piece of a hunk. A hunk that is left out is made of `same` pieces. */
+  /** The hunk's index, set only on its first piece. A hunk that is not chosen is made of `same` pieces. */
   hunk?: number
 }
 
@@ -52,7 +52,7 @@ export interface LayoutInput {
 
 export const MAX_LINE_LENGTH = 5000
 const CONTEXT = 3
-/** A fold takes about this much room itself. */
+/** Fewer lines than this are not folded, since the fold itself takes about as much room. */
 const MIN_FOLD = 3
 const PIECE_ROWS = 40
 const PIECES_PER_PAGE = 3

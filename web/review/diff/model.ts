@@ -7,7 +7,7 @@ import type { ColourRequest } from './syntax.ts'
 import type { Colours } from './colours.ts'
 
 export const EXPAND_LINES = 20
-/** highlight.js needs several seconds for more than this. */
+/** Longer files get no colours, because highlight.js would need several seconds. */
 const MAX_COLOURED_LINES = 50_000
 
 /** One diff as the reader has it: the folds that they opened and the change that they are at. */
@@ -15,7 +15,7 @@ export class DiffModel {
   readonly diff: TextDiff
   readonly opened = signal<ReadonlyMap<number, Opened>>(new Map())
   readonly colours = signal<SideColours>({})
-  /** `pending`: the view has yet to scroll there. */
+  /** The change that the reader is at. It is `pending` until the view has scrolled there. */
   readonly cursor = signal<{ hunk: number; pending: boolean } | undefined>(undefined)
 
   constructor(diff: TextDiff) {
@@ -29,7 +29,9 @@ export class DiffModel {
     this.opened.value = new Map(this.opened.value).set(gap, opened)
   }
 
-  /** Moves to the change after or before a position, which may lie between two. False if there is none. */
+  /**
+   * Moves to the next or previous change from a position, which may lie between two. Returns false if there is none.
+   */
   step(from: number, step: 1 | -1): boolean {
     const hunk = step > 0 ? Math.floor(from) + 1 : Math.ceil(from) - 1
     if (!this.diff.hunks[hunk]) return false

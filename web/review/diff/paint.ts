@@ -6,7 +6,7 @@ export interface SideColours {
   after?: Colours | undefined
 }
 
-/** A minified line would become thousands of elements. */
+/** Longer lines get no colours, because a minified line would become thousands of elements. */
 const MAX_PAINTED_LENGTH = 500
 
 export function paintLine(line: Element, colours: Colours | undefined, index: number): void {
@@ -57,7 +57,7 @@ export function drawnLines(table: Element, piece: Piece): DrawnLine[] {
 
 const painted = new WeakSet<Element>()
 
-/** Adds syntax colours. The two sides' arrive apart, so lines that have theirs are left alone. */
+/** Adds syntax colours. Each side's colours arrive separately, so lines that are coloured already are left alone. */
 export function paint(lines: readonly DrawnLine[], colours: SideColours): void {
   for (const { element, side, index } of lines) {
     if (!colours[side] || painted.has(element)) continue

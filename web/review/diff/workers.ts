@@ -6,5 +6,5 @@ import { JobQueue } from './jobs.ts'
 const beside = (name: string): string => new URL(/* @vite-ignore */ name, import.meta.url).href
 
 export const diffWorker = new JobQueue<DiffJobs>(beside('diff-worker.js'))
-/** A worker of its own, so that colouring a long file never holds up its diff. */
+/** Colouring has a worker of its own, so that a long file never holds up its diff. */
 export const syntaxWorker = new JobQueue<SyntaxJobs>(beside('syntax-worker.js'))

@@ -10,9 +10,9 @@ export interface Whitespace {
 }
 
 interface DiffOptionsProps {
-  /** Undefined where the diff has to show every byte. */
+  /** The whitespace option is undefined where the diff has to show every byte. */
   whitespace: Whitespace | undefined
-  /** Undefined where there is only one layout. */
+  /** The style is undefined where only one layout is possible. */
   style: DiffStyle | undefined
 }
 
@@ -32,7 +32,7 @@ export function DiffOptions({ whitespace, style }: DiffOptionsProps): JSX.Elemen
   )
 }
 
-/** In a preview the hidden lines are written too, and the user must know. */
+/** Says how many lines are hidden. In a preview it also warns that they are written too. */
 export function HiddenLines({ count, restoring }: { count: number; restoring: boolean }): JSX.Element {
   return restoring ? (
     <div class="review-notes">

@@ -27,7 +27,7 @@ interface FileBodyProps {
   /** Set if `sides` are those of one part of a conflict. */
   part: ConflictPart | undefined
   view: View
-  /** Undefined where there is no room or no second side for two columns. */
+  /** The style is undefined if there is no room or no second side for two columns. */
   style: DiffStyle | undefined
   whitespace: Whitespace | undefined
   review: ReviewProps

@@ -21,7 +21,7 @@ import type { FullWindow } from '../reading/full-window.ts'
 import { hasLines, ReadingTools } from './ReadingTools.tsx'
 import { paneText as text } from '../text.ts'
 
-/** Below this, two columns of code are too narrow to read. */
+/** Below this width in pixels, two columns of code are too narrow to read. */
 const MIN_SPLIT_WIDTH = 640
 
 interface FilePaneProps {
@@ -46,7 +46,7 @@ function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): 
   )
 }
 
-/** A preview says what will be written, so it always starts by showing all of it. */
+/** A preview shows what will be written, so it always starts with whitespace shown. */
 function useWhitespace({ selection }: ReviewProps): Whitespace {
   const [isHidden, hide] = useState(false)
   return selection ? { isHidden, hide } : { isHidden: prefersNoWhitespace.value, hide: preferNoWhitespace }

@@ -9,7 +9,7 @@ import { paneText as text } from '../text.ts'
 
 export const SIDES = ['before', 'after'] as const
 
-/** The frame's sandbox stops scripts and forms. This keeps the page off the network, and its links from opening. */
+/** The frame's sandbox stops scripts and forms. This prefix also keeps the page off the network, and its links shut. */
 const INERT_PAGE =
   '<!doctype html><base target="_blank">' +
   `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">`
@@ -23,7 +23,8 @@ function useImageUrl(bytes: Bytes, type: string): string | undefined {
       setUrl(objectUrl)
       return () => URL.revokeObjectURL(objectUrl)
     }
-    // An <img> runs no script, but "Open image in new tab" would run an object URL's with the shell's origin.
+    // Use a data URL. An <img> runs no script, but "Open image in new tab" would run an object URL's scripts with the
+    // shell's origin.
     const reader = new FileReader()
     reader.onload = () => setUrl(reader.result as string)
     reader.readAsDataURL(blob)

@@ -11,11 +11,14 @@ export interface ConflictPart {
   name: keyof typeof text.conflictParts
   sides: Sides
   labels: ReviewProps['labels']
-  /** The engine's own, since a choice names them by their place in this list. */
+  /** The regions as the engine found them. A choice names a region by its place in this list. */
   regions?: Hunk[]
 }
 
-/** The conflicting lines, and the changes that go back along with them. None if the whole file is overwritten. */
+/**
+ * Splits a conflict into the conflicting lines and the changes that go back with them. A file that is overwritten whole
+ * has no parts.
+ */
 export function conflictPartsOf({ file, indexes: [index] }: FileEntry, review: ReviewProps): ConflictPart[] {
   const { selection, labels } = review
   const overlap = selection?.overlapOf(index)

@@ -24,7 +24,7 @@ export interface ContentsTools {
   compare(request: CompareRequest, signal: AbortSignal): Promise<CompareResult>
 }
 
-/** The engine counts no lines past this either. */
+/** A larger file is not shown as text. The engine stops counting lines at the same size. */
 const MAX_TEXT_BYTES = 8 * 1024 * 1024
 const MAX_RENDERED_BYTES = 24 * 1024 * 1024
 

@@ -20,7 +20,9 @@ export function preferNoWhitespace(hidden: boolean): void {
 const encodings = signal<ReadonlyMap<string, string | undefined>>(new Map())
 const fileKey = (session: string, { key }: Pick<Entry, 'key'>): string => `${session} ${key}`
 
-/** What the user reads this file as, if it is not UTF-8. It holds for every version of the file, and no other file. */
+/**
+ * The encoding that the user chose for a file that is not UTF-8. The choice holds for every version of that one file.
+ */
 export const encodingOf = (session: string, entry: Pick<Entry, 'key'>): string | undefined =>
   encodings.value.get(fileKey(session, entry))
 

@@ -3,7 +3,7 @@ import type { FileState } from '../../../shared/files.ts'
 import type { Host } from '../../app.ts'
 import { unwrap } from '../../request.ts'
 
-/** Small enough that decoding one never holds up the page. */
+/** Content is fetched in pages that are small enough to decode without holding up the browser. */
 const PAGE_BYTES = 1024 * 1024
 const CACHE_BYTES = 32 * 1024 * 1024
 
@@ -20,7 +20,7 @@ export class ContentReader {
     this.#session = session
   }
 
-  /** A file's bytes. Anything but a file has none. */
+  /** Reads a file's bytes. A link, a directory or an absent path has none. */
   async read(state: FileState, signal: AbortSignal): Promise<Bytes> {
     if (state.kind !== 'file' || state.size === 0) return new Uint8Array()
     const { content, size } = state

@@ -27,7 +27,7 @@ export function FileTree({ list, shown, options, onShow, onOpen, footer }: FileT
   const tree = useRef<HTMLDivElement>(null)
   const viewHeight = useSize(tree, 'clientHeight')
   const [scrollTop, setScrollTop] = useState(0)
-  /** Set while the keyboard is on a group or a folder. Otherwise it is on the file on show. */
+  /** The group or folder that the keyboard is on. Without one, the keyboard is on the file on show. */
   const [activeContainer, setActiveContainer] = useState<string>()
 
   const rows = list.rows.value

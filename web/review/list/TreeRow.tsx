@@ -53,7 +53,7 @@ function marksOf(
   return marks
 }
 
-/** Where files are grouped by author, the group says it. */
+/** A row's author badge. Where files are grouped by author, the group's heading names the author instead. */
 function badgeOf({ group }: FileEntry, { selection }: TreeOptions): string | undefined {
   const badges: Partial<Record<Group['kind'], string>> = text.badges
   return selection ? undefined : badges[group.kind]
@@ -140,9 +140,9 @@ interface TreeRowProps {
   row: Row
   top: number
   open: boolean | undefined
-  /** Its diff is on show. */
+  /** Whether this row's diff is on show. */
   shown: boolean
-  /** The keyboard is on it. */
+  /** Whether the keyboard is on this row. */
   active: boolean
   options: TreeOptions
   onActivate(): void

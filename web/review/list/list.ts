@@ -49,7 +49,7 @@ export class FileList {
     this.state.toggled.value = toggled
   }
 
-  /** Folds are forgotten, since they could hide what the filter finds. */
+  /** Setting a filter forgets the folds, since they could hide what the filter finds. */
   setFilter(filter: string): void {
     this.state.toggled.value = new Map()
     this.state.filter.value = filter

@@ -22,9 +22,9 @@ export type Node = Container | Entry
 export interface Row {
   node: Node
   parent: Row | undefined
-  /** The path of the folder above it. */
+  /** The path of the folder above this row. */
   folder: string
-  /** From 1, like `position`. */
+  /** The level counts from 1, as `position` does. */
   level: number
   position: number
   siblings: number
@@ -44,7 +44,7 @@ function sortedBy<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
     .map(({ item }) => item)
 }
 
-/** The NUL keeps it apart from every entry's key, since no path holds one. */
+/** The NUL keeps a container's key apart from every entry's key, since no path holds a NUL. */
 const containerKey = ({ kind, label = '' }: Group, folder: string): string => `${kind} ${label}\0${folder}`
 
 function folderNames(folder: string): string[] {

@@ -6,7 +6,7 @@ use std::io;
 use rustix::fs::{XattrFlags, fgetxattr, fgetxattr_query, flistxattr, flistxattr_query, fremovexattr, fsetxattr};
 
 const ACCESS_LIST: &str = "system.posix_acl_access";
-/// These vouch for a file's bytes, or give those bytes privileges, so they must not pass to other bytes.
+/// These attributes vouch for a file's bytes or give them privileges, so they must not pass to other bytes.
 const BOUND_TO_CONTENT: [&str; 4] = ["security.capability", "security.ima", "security.evm", "com.apple.cs."];
 
 /// Gives a new file the attributes of the one that it replaces. Call it before setting the mode, which an ACL changes.
@@ -20,11 +20,11 @@ pub fn carry_over(old: &File, new: &File) -> io::Result<()> {
         let value = read(fgetxattr_query(old, name)?, |bytes| fgetxattr(old, name, bytes))?;
         fsetxattr(new, name, &value, XattrFlags::empty())
     };
-    // Some are the system's to set, and a file is better back without one than not at all.
+    // Failures are ignored: only the system may set some attributes, and the file matters more than they do.
     others.into_iter().for_each(|name| _ = copy(name));
     // The new file may have inherited an ACL from its directory that the old one did not have.
     let _ = fremovexattr(new, ACCESS_LIST);
-    // Without its ACL, the file could be open to people whom that kept out.
+    // A failure here is an error, since without its ACL the file could be open to people whom the ACL kept out.
     Ok(access_lists.into_iter().try_for_each(copy)?)
 }
 

@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 
 use crate::disk::platform::stat;
 
-/// Syncing a volume also waits for other programs' writes, so this many are synced one by one.
+/// Up to this many files are synced one by one, because syncing a volume also waits for other programs' writes.
 const MAX_SINGLE_SYNCS: usize = 64;
 
-/// What was added is durable once `finish` has returned.
+/// A set of files and directories that are durable once `finish` has returned.
 pub struct Flush {
     by_volume: bool,
     /// One open file on each device that `finish` has to sync.
@@ -19,7 +19,7 @@ pub struct Flush {
 }
 
 impl Flush {
-    /// For about `count` files or directories.
+    /// Makes a flush for about `count` files or directories.
     pub fn of(count: usize) -> Self {
         Self { by_volume: cfg!(target_os = "linux") && count > MAX_SINGLE_SYNCS, volumes: Mutex::default() }
     }
@@ -41,7 +41,8 @@ impl Flush {
     }
 }
 
-/// On macOS this reaches only the drive's cache. Emptying that is slow, so `sync_volume` does it once for all files.
+/// On macOS this reaches only the drive's cache. Emptying the cache is slow, so `sync_volume` does it once for all
+/// files.
 #[cfg(unix)]
 fn sync_file(file: &File) -> io::Result<()> {
     Ok(rustix::fs::fsync(file)?)

@@ -19,7 +19,8 @@ use crate::model::path::TreePath;
 const TRUSTED: [u32; 8] =
     [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E];
 
-/// What the watches stand on. No event tells of a change to it: a watch follows its directory wherever that goes.
+/// The root and the mounts that the watches rely on. No event tells when these change, because a watch follows its
+/// directory wherever that goes.
 #[derive(PartialEq)]
 struct Ground {
     /// The device and inode that the root's path leads to. They differ once a directory or link above it is replaced.
@@ -70,7 +71,7 @@ impl Watcher {
         })
     }
 
-    /// Call this before listing the directory. False if changes in it could go unseen.
+    /// Call this before listing the directory. Returns false if changes in it could go unseen.
     pub fn watch(&self, directory: &TreePath, path: &Path) -> bool {
         use WatchFlags as W;
         // A file that is mounted here can be written through its other path, which raises no event in this directory.
@@ -89,8 +90,8 @@ impl Watcher {
         }
     }
 
-    /// `None` when events were lost, a directory moved or the ground changed. Only a new watcher and a walk can be trusted
-    /// then.
+    /// Takes the queued events. Returns `None` when events were lost, a directory moved or the `Ground` changed. Only a
+    /// new watcher and a walk can be trusted then.
     pub fn drain(&mut self) -> Option<Vec<Event>> {
         if Ground::of(&self.root) != self.ground {
             return None;

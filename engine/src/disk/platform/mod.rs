@@ -70,7 +70,7 @@ pub fn cloud_only() -> io::Error {
 
 /// A program that has a file open.
 pub struct Opener {
-    /// Counts into the paths that were asked about.
+    /// The file's index among the paths that were asked about.
     pub file: usize,
     pub writes: bool,
     pub program: Option<String>,
@@ -124,7 +124,7 @@ fn born(metadata: &Metadata) -> Option<i64> {
 /// Something that happened in a watched directory.
 pub struct Event {
     pub directory: TreePath,
-    /// What it happened to: the directory itself, or a name in it.
+    /// The path that the event is about: the directory itself, or a name in it.
     pub path: TreePath,
     /// The file was open for writing. Its stamp may not show what was written through a memory map.
     pub written: bool,

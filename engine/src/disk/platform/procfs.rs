@@ -36,7 +36,7 @@ fn entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Without its arguments, which may hold a secret.
+/// Names a process without its arguments, which may hold a secret.
 pub fn describe(process: i32) -> String {
     let command_line = fs::read(format!("/proc/{process}/cmdline")).unwrap_or_default();
     let program = command_line.split(|&byte| byte == 0 || byte == b' ').next().unwrap_or_default();

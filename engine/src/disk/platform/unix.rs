@@ -12,7 +12,7 @@ use crate::model::state::Owner;
 use crate::store::faults;
 
 pub(super) const PERMISSION_BITS: u32 = 0o7777;
-/// Where it is false, no look-up is spent on the question.
+/// Only systems that have cloud placeholders spend a look-up on checking for one.
 pub(super) const HAS_CLOUD_FILES: bool = cfg!(any(target_os = "macos", feature = "faults"));
 #[cfg(target_os = "macos")]
 pub(super) const SF_DATALESS: u32 = 0x4000_0000;
@@ -51,7 +51,7 @@ pub fn is_cloud_only(metadata: &Metadata) -> bool {
     faults::is_cloud_only(metadata.mode())
 }
 
-/// Neither follows a link, nor waits on a pipe that has just taken the file's place, nor downloads anything.
+/// Opens a file without following a link, waiting on a pipe that has just taken its place, or downloading anything.
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     if HAS_CLOUD_FILES && is_cloud_only(&path.symlink_metadata()?) {
         return Err(cloud_only());

@@ -64,7 +64,7 @@ impl Directory {
         Ok(self.0.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?.into_std())
     }
 
-    /// Owner-only until it is complete, since the final mode may be stricter than the umask.
+    /// The new file is owner-only until it is complete, since the final mode may be stricter than the umask.
     pub fn create_file(&self, name: &Path) -> io::Result<File> {
         Ok(self.0.open_with(name, OpenOptions::new().write(true).create_new(true).mode(0o600))?.into_std())
     }
@@ -130,7 +130,7 @@ impl Directory {
         flush.add(openat(&self.0, ".", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty())?.into())
     }
 
-    /// Or a link.
+    /// Removes a file or a link.
     pub fn remove_file(&self, name: &Path) -> io::Result<()> {
         self.0.remove_file(name)
     }

@@ -49,7 +49,7 @@ pub fn is_cloud_only(metadata: &Metadata) -> bool {
     metadata.file_attributes() & (FILE_ATTRIBUTE_RECALL_ON_OPEN | FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS) != 0
 }
 
-/// Neither follows a link nor downloads anything.
+/// Opens a file without following a link or downloading anything.
 pub fn open_to_read(path: &Path) -> io::Result<File> {
     let path = literal(path);
     let file = File::options().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(&path)?;

@@ -91,7 +91,7 @@ impl Directory {
         file.set_permissions(permissions)
     }
 
-    /// What is new inherits its directory's access rules.
+    /// Does nothing, since a new file inherits its directory's access rules.
     pub fn set_owner(&self, _name: &Path, _recorded: Option<Owner>) -> io::Result<()> {
         Ok(())
     }
@@ -124,12 +124,12 @@ impl Directory {
         displace(&self.path_of(name)?, || self.rename(temporary, name))
     }
 
-    /// NTFS journals names, and cannot flush a directory.
+    /// Does nothing, since NTFS journals names and cannot flush a directory.
     pub fn flush(&self, _flush: &Flush) -> io::Result<()> {
         Ok(())
     }
 
-    /// Or a link.
+    /// Removes a file or a link.
     pub fn remove_file(&self, name: &Path) -> io::Result<()> {
         let path = self.path_of(name)?;
         let leads_to_directory = fs::symlink_metadata(&path)?.file_type().is_symlink_dir();

@@ -38,7 +38,7 @@ pub struct Copier<'a> {
     pub rules: &'a Rules<'a>,
     pub limit: u64,
     pub lineage: u64,
-    /// The latest sound copy of the same repository. What it has is not read again.
+    /// The latest sound copy of the same repository. Its objects are not read again.
     pub earlier: Option<RepositoryCopy>,
 }
 
@@ -143,7 +143,7 @@ impl Copier<'_> {
         let Some(missing) = held.add(self.site, self.sink, &objects, &found, room)? else {
             return Ok(Err(NotHeld::TooLarge));
         };
-        // A repack has moved it since the packs were listed.
+        // A repack may have moved the missing objects since the packs were listed.
         if !missing.is_empty() && Objects::of(&on_disk).packs.iter().any(|new| is_new_pack(new, &objects)) {
             return Ok(Err(NotHeld::Changing));
         }
@@ -162,7 +162,7 @@ impl Copier<'_> {
         Ok(nodes.map(|nodes| nodes.into_iter().chain([("objects".into(), objects_node)]).collect()))
     }
 
-    /// Each with its position among the parts. One that Git could not read either is left out.
+    /// Reads the indexes, each with its position among the parts. An index that Git could not read either is left out.
     fn read_indexes(&self, files: &mut Files, git: &Path) -> Vec<(usize, gix_index::File)> {
         // The bytes that are stored must be those that are walked.
         let read = |path: &Path| {
@@ -281,7 +281,7 @@ fn lfs_pointer(Part { path, role, stat, content, .. }: &Part, hash: gix_hash::Ki
     gix_object::compute_hash(hash, gix_object::Kind::Blob, pointer.as_bytes()).ok()
 }
 
-/// Stops counting past the limit.
+/// The size of a directory. Counting stops past the limit.
 fn size_up_to(directory: &Path, limit: u64) -> u64 {
     let mut size = 0;
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {

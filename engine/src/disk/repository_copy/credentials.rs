@@ -19,11 +19,11 @@ const TELLING_WORDS: [&str; 12] = [
     "api_key",
 ];
 const TOKEN_STARTS: [&str; 8] = ["ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "akia"];
-/// Their values name branches, paths and people, which may be called anything.
+/// The values in these sections name branches, paths and people, which may look like secrets and are none.
 const PLAIN_SECTIONS: [&str; 10] =
     ["core", "extensions", "remote", "branch", "submodule", "url", "user", "author", "include", "includeif"];
 
-/// Whether a file that is not Git's own holds credentials, by its name or by the word of the config.
+/// Whether a file that is not Git's own holds credentials, going by its name or by what the config says.
 pub fn is_credential_file(name: &[u8], config: Option<&Config>) -> bool {
     sounds_secret(name) || config.is_some_and(|config| config.credential_files.iter().any(|file| file == name))
 }
@@ -33,7 +33,8 @@ fn sounds_secret(text: &[u8]) -> bool {
     TELLING_WORDS.iter().chain(&TOKEN_STARTS).any(|word| text.contains_str(word))
 }
 
-/// For any text. A token often stands as the user's name, so only an SSH address keeps that.
+/// Removes the logins from the URLs in any text. A token often stands as the user's name, so only SSH addresses keep
+/// one.
 pub fn without_logins(text: &[u8]) -> Vec<u8> {
     let (mut clean, mut rest) = (Vec::with_capacity(text.len()), text);
     while let Some(start) = rest.find("://").map(|scheme_end| scheme_end + 3) {
@@ -63,17 +64,17 @@ pub fn without_logins(text: &[u8]) -> Vec<u8> {
 }
 
 pub struct Config {
-    /// Without credentials and without comments, where old ones are often kept.
+    /// The config without credentials, and without comments, where old credentials are often kept.
     pub text: Vec<u8>,
     pub had_credentials: bool,
-    /// The names of the files that it takes credentials from.
+    /// The names of the files that the config takes credentials from.
     pub credential_files: Vec<Vec<u8>>,
     /// A submodule's `core.worktree`.
     pub work_tree: Option<Vec<u8>>,
 }
 
 impl Config {
-    /// `None` if the text is not in the syntax of Git's config.
+    /// Returns `None` if the text is not in the syntax of Git's config.
     pub fn clean(text: &[u8]) -> Option<Self> {
         let file = gix_config::File::from_bytes_no_includes(text, Metadata::api(), Default::default()).ok()?;
         let work_tree = file.string("core.worktree").map(|path| path.to_vec());

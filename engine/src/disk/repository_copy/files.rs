@@ -22,9 +22,9 @@ use crate::model::state::Reason;
 use crate::model::tree::Node;
 use crate::store::faults;
 
-/// A larger file that is not Git's own is stored unread.
+/// A file that is not Git's own and is larger than this is stored without a search for credentials.
 pub const TEXT_BYTES: u64 = 1 << 20;
-/// They quote work files whatever the exclusions say, and Git does without them.
+/// These files are left out. They quote work files whatever the exclusions say, and Git does without them.
 const LEFTOVERS: [&str; 5] = ["lost-found", "rr-cache", "MERGE_RR", "ADD_EDIT.patch", "addp-hunk-edit.diff"];
 /// Git writes this file before it removes a loose reference.
 const READ_LAST: &str = "packed-refs";
@@ -34,7 +34,7 @@ const READ_LAST: &str = "packed-refs";
 pub enum Role {
     /// The directory of a repository, or of one of its work trees.
     Top,
-    /// It only leads to those.
+    /// A directory that only leads to repositories or work trees.
     Holder,
     References,
     Logs,
@@ -94,13 +94,13 @@ pub enum Content {
     Table(Table),
     /// A repository inside this one, as a submodule's is.
     Repository,
-    /// It is read when it is stored.
+    /// The file is read only when it is stored.
     OnDisk,
     Link(Node),
 }
 
 pub struct Part {
-    /// From the workspace's root.
+    /// The path from the workspace's root.
     pub path: TreePath,
     pub role: Role,
     pub mode: u32,
@@ -111,7 +111,8 @@ pub struct Part {
 /// The rules for paths in `.git`.
 pub struct Rules<'a> {
     pub all: &'a Exclusions,
-    /// Those that name `.git`. Only they reach Git's own files, since `logs/` or `build` means no log and no branch.
+    /// The rules that name `.git`. Only these reach Git's own files, since a rule `logs/` or `build` is not meant for a
+    /// reflog or a branch.
     pub naming_git: Exclusions,
 }
 
@@ -130,7 +131,7 @@ pub struct Files<'a> {
     rules: &'a Rules<'a>,
     hash: gix_hash::Kind,
     pub config: Option<Config>,
-    /// Parents come before their children.
+    /// The files and directories, parents first.
     pub parts: Vec<Part>,
     /// A rule excludes a part without which there is no repository.
     pub lacks_a_vital_part: bool,
@@ -208,7 +209,7 @@ impl<'a> Files<'a> {
         table.map(Content::Table)
     }
 
-    /// Git replaces such a file whole or adds a line to it, so one read sees a state that was.
+    /// Git replaces such a file whole or adds a line to it, so a single read is consistent.
     fn text(&mut self, path: &TreePath, role: Role) -> Result<Option<Content>> {
         let on_disk = path.under(self.root);
         let text = read_whole(&on_disk).inspect_err(|error| self.is_unreadable |= error.kind() != ErrorKind::NotFound);
@@ -260,7 +261,7 @@ pub struct Tips {
 }
 
 impl Tips {
-    /// Of two with one name the first counts, as a loose reference does over a packed one.
+    /// If two references have one name, the first counts, as a loose reference does over a packed one.
     fn add(&mut self, name: &[u8], id: ObjectId) {
         let is_history = name == b"HEAD" || name.ends_with(b"/HEAD") || (name.contains(&b'/') && name != b"refs/stash");
         if is_history {
@@ -290,8 +291,9 @@ fn names_in(directory: &Path) -> std::io::Result<Vec<BString>> {
     })
 }
 
-/// Differs whenever a copy could. Objects count only once a file names them, so they are not looked at. `None` if a file
-/// changed within a clock tick of `now`, since a second change could then leave the same times.
+/// A fingerprint that changes whenever a copy could. Objects are left out, since they count only once a file names
+/// them. Returns `None` if a file changed within a clock tick of `now`, as a second change could then leave the same
+/// times.
 pub fn fingerprint(directory: &Path, role: Role, now: i64, mut digest: Hash) -> Option<Hash> {
     for name in names_in(directory).ok()? {
         let path = directory.join(name.to_path_lossy());

@@ -58,7 +58,8 @@ impl Held {
         self.directories.values().flat_map(BTreeMap::values).map(size_of_file).sum()
     }
 
-    /// Adds what a walk has found, and returns those objects that the disk did not give. `None` if they take more `room`.
+    /// Adds the objects that a walk has found, and returns those that could not be read. Returns `None` if they exceed
+    /// `room`.
     pub fn add(
         &mut self,
         site: Site,
@@ -118,7 +119,7 @@ impl Held {
         Ok(Some(missing))
     }
 
-    /// Each directory in it gets this mode too.
+    /// Stores the objects' directory. Each directory in it gets this mode too.
     pub fn store(mut self, sink: &Sink, mode: u32) -> Result<Node> {
         for name in ["info", "pack"] {
             self.directories.entry(name.into()).or_default();

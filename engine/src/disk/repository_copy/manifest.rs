@@ -17,14 +17,14 @@ pub const NAMES: &str = "names";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Summary {
-    /// In hex, what its own branches and tags lead to. A remote has the rest.
+    /// The commits of the repository's own branches and tags, in hex. A remote has the rest.
     pub tips: Vec<String>,
-    /// The next copy adds to this one's objects only if this is the same.
+    /// The next copy adds to this copy's objects only if its terms are the same.
     pub terms: Option<Hash>,
 }
 
 impl Summary {
-    /// `None` for a copy of store format 2.
+    /// A copy of store format 2 has no manifest, and gives `None`.
     pub fn of(store: &Store, copy: Hash) -> Result<Option<Self>> {
         content_of(store, copy, SUMMARY)?.map(|content| decode(store, content)).transpose()
     }

@@ -19,9 +19,9 @@ const DELTA_CACHE_BYTES: usize = 64 << 20;
 pub struct Objects {
     directory: PathBuf,
     pub hash: gix_hash::Kind,
-    /// Those that are whole, the largest first.
+    /// The packs that are whole, the largest first.
     pub packs: Vec<Bundle>,
-    /// It is a partial clone, whose remote has promised what it lacks.
+    /// Whether the repository is a partial clone, whose remote has promised what it lacks.
     pub is_partial: bool,
     decoder: RefCell<(gix_zlib::Inflate, Box<StaticLinkedList<64>>)>,
 }
@@ -53,7 +53,7 @@ impl Objects {
         self.directory.join(&name[..2]).join(&name[2..])
     }
 
-    /// Its position in `packs`.
+    /// The position in `packs` of the pack that has this object.
     pub fn pack_of(&self, id: &ObjectId) -> Option<usize> {
         self.packs.iter().position(|bundle| bundle.index.lookup(id).is_some())
     }
@@ -62,10 +62,10 @@ impl Objects {
         id.kind() == self.hash && (self.pack_of(id).is_some() || self.loose_path(id).exists())
     }
 
-    /// `None` if it is missing or damaged.
+    /// Returns `None` if the object is missing or damaged.
     pub fn read(&self, id: &ObjectId) -> Option<(Kind, Vec<u8>)> {
         let mut bytes = Vec::new();
-        // Git knows this one without storing it.
+        // Git knows the empty tree without storing it.
         if id.is_empty_tree() {
             return Some((Kind::Tree, bytes));
         }

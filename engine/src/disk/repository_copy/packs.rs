@@ -28,8 +28,8 @@ struct Placed {
     offset: u64,
 }
 
-/// Entries go over as they are, so the store shares their chunks. A delta whose base stays behind is written whole.
-/// `None` if the source is damaged.
+/// Copies entries into a new pack unchanged, so that the store shares their chunks. A delta whose base stays behind is
+/// written whole. Returns `None` if the source is damaged.
 pub fn write_pack(
     objects: &Objects,
     Bundle { pack, index }: &Bundle,

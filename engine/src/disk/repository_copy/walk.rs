@@ -23,7 +23,7 @@ pub type Names = HashMap<TreePath, HashSet<Vec<u8>>>;
 
 #[derive(Default)]
 pub struct Findings {
-    /// Each with whether the history needs it.
+    /// The objects to copy, each with whether the history needs it.
     pub wanted: HashMap<ObjectId, bool>,
     /// The trees and commits that stand in for those with excluded files.
     pub made: HashMap<ObjectId, (Kind, Vec<u8>)>,
@@ -36,9 +36,9 @@ pub struct Walk<'a> {
     pub objects: &'a Objects,
     pub exclusions: &'a Exclusions,
     pub control: &'a Control,
-    /// Where in the workspace its work tree starts.
+    /// Where in the workspace the repository's work tree starts.
     pub top: TreePath,
-    /// What the copy has already, each with all that it leads to.
+    /// The objects that the copy has already, each with all that it leads to.
     pub held: &'a HashSet<ObjectId>,
     /// The commits of a shallow clone whose parents it does not have.
     pub shallow: HashSet<ObjectId>,
@@ -61,7 +61,7 @@ impl Walk<'_> {
         self.found.made.get(id).cloned().or_else(|| self.objects.read(id))
     }
 
-    /// The tree and the parents.
+    /// A commit's tree and parents.
     fn links(&self, id: &ObjectId, commit: &[u8]) -> Option<(ObjectId, Vec<ObjectId>)> {
         let tokens = || CommitRefIter::from_bytes(commit, self.objects.hash);
         let parents = tokens().parent_ids().filter(|_| !self.shallow.contains(id));
@@ -135,7 +135,7 @@ impl Walk<'_> {
         self.names.insert(directory.clone(), names);
     }
 
-    /// A commit or tree beside the history. One that is missing is passed over, as Git passes over it in a log.
+    /// Adds a commit or tree that is not in the history. A missing one is passed over, as Git passes over it in a log.
     pub fn add_aside(&mut self, tip: ObjectId) -> Result<()> {
         let (mut waiting, mut opened) = (vec![tip], HashSet::default());
         while let Some(id) = waiting.pop() {
@@ -171,7 +171,8 @@ impl Walk<'_> {
         self.keep(id, Kind::Commit, links.iter().any(|(old, new)| old != new).then_some(relinked))
     }
 
-    /// An excluded path is as in `base`, so that applying the stash neither changes nor deletes it.
+    /// Rewrites a tree so that each excluded path is as in `base`. Applying the stash then neither changes nor deletes
+    /// it.
     fn sieve_tree(&mut self, id: ObjectId, base: Option<ObjectId>, directory: &TreePath) -> ObjectId {
         let Some(entries) = self.entries(Some(id).filter(|id| !self.has(id))) else { return id };
         let (base, mut kept) = (self.entries(base).unwrap_or_default(), Vec::new());
@@ -211,7 +212,7 @@ impl Walk<'_> {
         stand_in
     }
 
-    /// An excluded path is as in `head`, as if it had not been staged. Returns whether the index was changed.
+    /// Adds an index, with each excluded path put back as in `head`. Returns whether the index was changed.
     pub fn add_index(&mut self, index: &mut gix_index::File, head: Option<ObjectId>) -> bool {
         let (tree, mut is_changed) = (head.and_then(|head| self.tree_of(&head)), false);
         index.remove_entries(|_, name, entry| {

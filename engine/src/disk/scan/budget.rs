@@ -9,8 +9,8 @@ use crate::disk::scan::found::Found;
 use crate::disk::scan::totals::{BUDGET_BYTES, BUDGET_FILES};
 use crate::model::state::Reason;
 
-/// Files that are alike: those below git-ignored directories of one name, or else those with one extension. Build output
-/// comes in crowds, and what cannot be made again, such as a `.env`, does not.
+/// The crowd that a file belongs to: all files below git-ignored directories of one name, or else all with one
+/// extension. Build output comes in large crowds, and an irreplaceable file such as `.env` does not.
 fn crowd_of<'a>(folder: &'a Folder, slot: &'a Slot) -> (bool, &'a [u8]) {
     match folder.ignored_from {
         Some(depth) => (true, folder.path.steps()[depth - 1]),

@@ -33,12 +33,12 @@ pub struct Walk<'a> {
     pub site: Site<'a>,
     pub exclusions: &'a Exclusions,
     pub named: &'a PathSet,
-    /// Directories in and below these are opened for the walk if they shut their owner out.
+    /// Directories in and below these paths are opened for the walk if they shut their owner out.
     pub shut: &'a PathSet,
     pub listings: &'a HashMap<TreePath, Vec<u8>>,
     pub repositories: &'a Repositories,
     pub watch: &'a Watch,
-    /// With one, a folder is sealed as soon as it can be.
+    /// With a sink, each folder is sealed as soon as it can be.
     pub sink: Option<&'a Sink<'a>>,
     pub mode: Mode,
 }

@@ -35,7 +35,7 @@ fn with_side_files(folder: &Folder, directory: &Path) -> BTreeMap<BString, Vec<u
     databases
 }
 
-/// If a part is left out, so are the others, for the same reason. Returns whether that was so.
+/// If one part of a database is left out, leaves out the others for the same reason. Returns whether it did.
 fn leave_out_together(slots: &mut [Slot], parts: &[usize]) -> bool {
     let reason_of = |&part: &usize| {
         if let Found::Node(Node::Unknown { reason, .. }) = slots[part].found { Some(reason) } else { None }
@@ -64,7 +64,7 @@ pub fn exclude_whole(folders: &mut [Folder], root: &Path) {
     }
 }
 
-/// Checks the databases that a scan has just read, and reads again those that moved meanwhile.
+/// Checks the databases that a scan has just read, and reads again those that changed meanwhile.
 pub struct Steadier<'a> {
     pub site: Site<'a>,
     pub sink: &'a Sink<'a>,

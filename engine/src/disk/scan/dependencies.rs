@@ -64,7 +64,8 @@ pub fn is_wholly_generated(directory: &TreePath, on_disk: &Path, tracked: &PathS
         return false;
     }
     let is_part = |name: &[u8]| is_among(name, &ENVIRONMENT_PARTS) || is_among(name, &PLACEHOLDERS);
-    // A cache's names could be any, so only an environment shows by them what else is in it.
+    // A cache's files can have any names, so only a virtual environment can be checked for files that are not the
+    // tool's.
     !has(ENVIRONMENT_MARKER)
         || platform::list(on_disk)
             .is_ok_and(|entries| entries.flatten().all(|entry| is_part(entry.file_name().as_encoded_bytes())))

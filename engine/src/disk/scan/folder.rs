@@ -22,12 +22,12 @@ use crate::store::sink::Sink;
 pub struct Visit {
     pub path: TreePath,
     pub depth: usize,
-    /// The folder and slot that it belongs in.
+    /// The folder and slot that this directory belongs in.
     pub parent: Option<(usize, usize)>,
     pub scope: Arc<Scope>,
     pub inode: u64,
     pub owner: Owner,
-    /// The depth of the outermost git-ignored directory that it is, or is in.
+    /// The depth of the outermost git-ignored directory among this one and its parents.
     pub ignored_from: Option<usize>,
     /// Look only at named and tracked paths, and leave the rest out for this reason.
     pub only_named: Option<Reason>,
@@ -52,25 +52,25 @@ pub struct Folder {
     pub scope: Arc<Scope>,
     pub owner: Owner,
     pub ignored_from: Option<usize>,
-    /// Sorted by name.
+    /// The folder's entries, sorted by name.
     pub slots: Vec<Slot>,
     /// Why names that have no slot are unknown.
     pub rest: Option<Reason>,
     pub vanished: bool,
-    /// The tree that it had last time, if that is still in the store.
+    /// The folder's tree from the last scan, if that is still in the store.
     pub stored_tree: Option<Hash>,
-    /// Whether the watcher would see every change in it and below it.
+    /// Whether the watcher would see every change in the folder and below it.
     pub watched: bool,
-    /// Whether the watcher's word was taken for its files.
+    /// Whether the scan trusted the watcher about the folder's files.
     pub followed: bool,
     pub totals: Totals,
-    /// Whether it has a new name of a file that has others. No event tells their directories of that.
+    /// Whether the folder has a new hard link to a file. No event tells the directories of the file's other names.
     pub has_new_link: bool,
     /// Files that changed with no event, in a directory that the watcher was following.
     pub unannounced: Vec<TreePath>,
     /// Whether the whole directory is one database.
     pub is_database: bool,
-    /// When that was last written, if it may have been while the scan read it.
+    /// When that database was last written, if the write may have come while the scan read it.
     pub torn_at: Option<i64>,
     pub sealed: Option<Sealed>,
 }
@@ -79,12 +79,12 @@ pub struct Slot {
     pub name: BString,
     pub verdict: Verdict,
     pub found: Found,
-    /// Ignored by Git's rules, and not tracked.
+    /// Whether Git's rules ignore the path, and Git does not track it.
     pub git_ignored: bool,
     pub budgeted: bool,
     pub held: bool,
     pub owner: Option<Owner>,
-    /// It is another file than the last scan held under this name, if it held one.
+    /// Whether this is another file than the one that the last scan held under this name, if it held one.
     pub is_newcomer: bool,
 }
 
@@ -116,7 +116,7 @@ impl Folder {
                 }
                 Node::Unknown { reason, .. } if reason.is_surprising() => {
                     dropped.push(Unprotected { path: self.path.join(name), reason });
-                    // Never reused, so that every scan names the path and tries it again.
+                    // The folder is never reused, so that every scan names the path and tries it again.
                     self.watched = false;
                 }
                 Node::Absent if self.rest.is_none() && !name.contains(&b'/') => continue,
@@ -138,13 +138,14 @@ impl Folder {
         .encode()
     }
 
-    /// Whether nothing in it is still to be read, listed, weighed against the budget or checked as a database.
+    /// Whether nothing in the folder is still to be read, listed, weighed against the budget or checked as a database.
     pub fn is_settled(&self) -> bool {
         let is_open = |found: &Found| matches!(found, Found::Directory(_) | Found::File { content: None, .. });
         !self.slots.iter().any(|slot| slot.budgeted || is_open(&slot.found) || database::main_of(&slot.name).is_some())
     }
 
-    /// Turns its slots, which are most of a scan's memory, into a tree. One that was not looked into gets none.
+    /// Turns the folder's slots, which are most of a scan's memory, into a tree. A folder that was not looked into gets
+    /// none.
     pub fn seal(&mut self, cached: &HashMap<TreePath, Vec<u8>>, sink: &Sink) -> Result<()> {
         if self.sealed.is_some() || (self.rest.is_some() && self.slots.is_empty() && self.parent.is_some()) {
             return Ok(());

@@ -15,7 +15,7 @@ pub enum Found {
     File {
         stat: Stat,
         content: Option<Hash>,
-        /// It was read so soon after a change that another could leave the same stamp.
+        /// The file was read so soon after a change that another change could leave the same stamp.
         racy: bool,
     },
     Directory(Stat),

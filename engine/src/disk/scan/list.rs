@@ -142,7 +142,7 @@ impl Walk<'_> {
         (Found::of(metadata, on_disk, self.site.settings.max_file_bytes), owner)
     }
 
-    /// Sorted. The inner error is a reason not to take the directory whole.
+    /// A directory's names, sorted. The inner error is a reason not to take the directory whole.
     fn read_names(&self, directory: &Path, visit: &Visit) -> io::Result<Result<Vec<Name>, Reason>> {
         let (limit, past_limit) = match (self.mode.reduced, visit.ignored_from.is_some()) {
             (true, _) => (BUDGET_ENTRIES, Reason::Reduced),
@@ -224,7 +224,8 @@ impl Walk<'_> {
             let path = folder.path.join(&name);
             let is_tracked = folder.scope.tracks(&path, is_directory);
             git_ignored = verdict.ignored && !is_tracked;
-            // No budget has room for it, and it has come this far only because the user raised the limit for one file.
+            // No budget has room for such a file. It has come this far only because the user raised the limit for one
+            // file.
             let is_huge = matches!(&found, Found::File { stat, .. } if stat.stamp.size > BUDGET_BYTES);
             budgeted = !is_tracked && !self.named.contains(&path) && (self.mode.reduced || !is_huge);
         }

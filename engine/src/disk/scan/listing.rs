@@ -12,13 +12,14 @@ use crate::store::db::Db;
 
 #[derive(Serialize, Deserialize)]
 pub struct Listing<'a> {
-    /// Whether the directory was listed in full. It comes first, for `was_complete`.
+    /// Whether the directory was listed in full. This field comes first, so that `was_complete` need not decode the
+    /// rest.
     pub complete: bool,
-    /// Of the rules that gave the verdicts.
+    /// The digest of the rules that gave the verdicts.
     pub rules: Hash,
     /// A tree that is known to be in the store.
     pub tree: Option<Hash>,
-    /// Sorted by name.
+    /// The directory's entries, sorted by name.
     #[serde(borrow)]
     pub entries: Vec<Listed<'a>>,
 }
@@ -39,8 +40,8 @@ pub struct ListedFile {
     pub mode: u32,
     pub owner: Owner,
     pub content: Hash,
-    /// It was read so soon after a change that another could leave the same stamp. Such a file is flagged and not left
-    /// out, so that an edit keeps the row's length: SQLite then rewrites only the pages that differ.
+    /// The file was read so soon after a change that another change could leave the same stamp. Such a file is flagged
+    /// and not left out, so that an edit keeps the row's length: SQLite then rewrites only the pages that differ.
     racy: bool,
 }
 
@@ -55,7 +56,7 @@ impl<'a> Listed<'a> {
         Self { name, verdict, held, file }
     }
 
-    /// Of the file that was held under this name, whether or not its stamp can be trusted.
+    /// The inode of the file that was held under this name, whether or not its stamp can be trusted.
     pub fn inode(&self) -> Option<u64> {
         self.file.map(|file| file.stamp.inode)
     }

@@ -14,7 +14,8 @@ const NAME: &str = "scan.mark";
 pub struct Mark(Stat);
 
 impl Mark {
-    /// Leaves a new mark and returns the last one. Without a mark, birth times are taken at their word, which spares more.
+    /// Leaves a new mark and returns the last one. Without a mark, birth times are trusted, so a rewind spares more
+    /// files.
     pub fn renew(store_directory: &Path) -> Option<Self> {
         if !platform::numbers_files_in_order(store_directory) {
             return None;

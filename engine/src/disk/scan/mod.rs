@@ -54,7 +54,7 @@ const CLOCK_TICK: Duration = Duration::from_millis(25);
 /// What one scan leaves for the next.
 #[derive(Default)]
 pub struct Scanner {
-    /// The `stat_cache` table, as of this count of sweeps. Only a sweep can make a row untrue.
+    /// A copy of the `stat_cache` table. Only a sweep can make a row untrue, so the copy holds until the next sweep.
     listings: HashMap<TreePath, Vec<u8>>,
     sweeps: Option<i64>,
     repositories: Repositories,
@@ -63,11 +63,11 @@ pub struct Scanner {
 
 #[derive(Clone, Default)]
 pub struct Scan {
-    /// Looked at whatever the budgets say.
+    /// These paths are looked at whatever the budgets say.
     pub named: PathSet,
-    /// Directories in and below these are opened for the scan if they shut their owner out.
+    /// Directories in and below these paths are opened for the scan if they shut their owner out.
     pub shut: PathSet,
-    /// Otherwise a workspace whose folder is gone counts as empty. A capture must never record it so.
+    /// Fail if the workspace's folder is gone. Without this it counts as empty, which a capture must never record.
     pub must_exist: bool,
     /// Distrust the watcher.
     pub walk: bool,
@@ -88,7 +88,7 @@ pub struct Snapshot {
     pub files: u64,
     pub bytes: u64,
     pub hashed: u64,
-    /// What is left out that the user would not expect to be.
+    /// The paths that are left out although the user would expect them to be held.
     pub dropped: Vec<Unprotected>,
     /// Changes that a walk found and the watcher had not.
     pub unseen: PathSet,
@@ -220,7 +220,7 @@ impl Scanner {
         let Walked { folders, mode, .. } =
             self.walk(site, exclusions, scan, Mode { reduced: false, reuse: false }, None)?;
         if !mode.reduced && site.store.read(|db| db.found_too_large())?.is_some() {
-            // Or the next capture would go by the old answer.
+            // Forget that the workspace was too large, or the next capture would go by that.
             site.store.stage("scan.fits", |db| db.set_found_too_large(None))?;
         }
         let unwatched = self.watch.why_not().or(mode.reduced.then(|| "the workspace is too large".into()));

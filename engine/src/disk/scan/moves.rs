@@ -44,7 +44,7 @@ pub fn find_moves(
     let since = store.read(|db| db.latest_seq())?;
     // If later points have been removed, a file may have been made in their time.
     let is_horizons_point = latest.seq == since;
-    // From the store and not from memory, since another process may have scanned last.
+    // Read these from the store and not from memory, since another process may have scanned last.
     let mut held_at = HashMap::new();
     let mut held = HashSet::new();
     for (directory, row) in store.read(|db| db.listings())? {

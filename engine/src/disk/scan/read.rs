@@ -57,7 +57,7 @@ pub fn read_file(path: &Path, sink: &Sink, max_file_bytes: u64, control: &Contro
     Ok(Found::Node(Node::unknown(Reason::Changing)))
 }
 
-/// Empty if the file cannot be read.
+/// The start of a file, or nothing if the file cannot be read.
 pub fn read_head(path: &Path) -> Vec<u8> {
     let mut head = Vec::new();
     let _ = platform::open_to_read(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));

@@ -6,18 +6,18 @@ pub const BUDGET_FILES: u64 = 5_000;
 
 pub const BUDGET_BYTES: u64 = 256 << 20;
 
-/// How many names a scan lists in search of those files.
+/// How many names a scan lists in search of files for the budget.
 pub const BUDGET_ENTRIES: u64 = 20_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Totals {
-    /// Outside the budget. These decide whether the workspace is too large.
+    /// The entries outside the budget, which decide whether the workspace is too large.
     pub plain_entries: u64,
     pub plain_bytes: u64,
     pub budgeted_entries: u64,
     pub budgeted_files: u64,
     pub budgeted_bytes: u64,
-    /// What the tree holds. Known once it is built.
+    /// How many files the tree holds. This is known only once the tree is built.
     pub files: u64,
     pub bytes: u64,
 }

@@ -25,7 +25,7 @@ use crate::model::tree::Node;
 
 const MAX_PLAIN_BYTES: u64 = 8 << 30;
 const MAX_DEPTH: usize = 256;
-/// Limits are checked between batches. Budgeted ones are small, so that they overshoot little.
+/// Limits are checked between batches. Batches under a budget are small, so that they overshoot it little.
 const PLAIN_BATCH: usize = 2048;
 const BUDGETED_BATCH: usize = 32;
 
@@ -36,7 +36,7 @@ pub struct Walked {
     pub reused: bool,
     pub over_budget: bool,
     pub totals: Totals,
-    /// They stay open until the files in them are read.
+    /// The directories that were opened for the scan stay open until their files are read.
     _opened: Opened,
 }
 
@@ -53,11 +53,12 @@ impl Walked {
 struct Frontier {
     folders: Vec<Folder>,
     plain: Vec<Visit>,
-    /// Nearest to the top of their git-ignored tree first or, under reduced coverage, most recently changed first.
+    /// The directories under the budget. Those nearest to the top of their git-ignored tree come first or, under
+    /// reduced coverage, the most recently changed.
     budgeted: BTreeMap<(Reverse<i64>, TreePath), Visit>,
     totals: Totals,
     reused: Option<Totals>,
-    /// Directories on another device, and all below them, are never left to the watcher.
+    /// The root's device. Directories on another device, and all below them, are never left to the watcher.
     device: u64,
     opened: Opened,
 }
@@ -83,7 +84,7 @@ impl Walk<'_> {
         Ok(Walked { folders, mode: walk.mode, reused: reused.is_some(), over_budget, totals, _opened: opened })
     }
 
-    /// `None` if the workspace turns out too large for full coverage.
+    /// Returns `None` if the workspace turns out too large for full coverage.
     fn list_all(&self) -> Result<Option<Frontier>> {
         let root = self.site.root;
         let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.to_owned(), cause: error.to_string() };

@@ -14,7 +14,8 @@ use crate::store::Store;
 /// Everything outside a directory that its tree depends on.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Setting {
-    /// The directory itself. A parent that is not watched would not tell that another has taken its name.
+    /// The directory's own inode. A parent that is not watched would not tell that another directory has taken its
+    /// name.
     pub inode: u64,
     pub rules: Hash,
     pub ignored: bool,
@@ -23,7 +24,7 @@ pub struct Setting {
 
 /// A directory as a scan left it.
 pub struct Subtree {
-    /// Whether it can be reused for as long as no event names it.
+    /// Whether the subtree can be reused for as long as no event names it.
     pub watched: bool,
     pub setting: Setting,
     pub tree: Hash,
@@ -38,10 +39,10 @@ pub struct Watch {
     clean: HashMap<TreePath, Subtree>,
     /// The directories that were clean until events came. Their files that no event names are as they were.
     soiled: HashSet<TreePath>,
-    /// What the events since the last scan name, and whether it was open for writing.
+    /// The paths that events have named since the last scan, each with whether it was open for writing.
     touched: HashMap<TreePath, bool>,
     named: PathSet,
-    /// Where a walk has found changes that no event announced. These are listed every time.
+    /// The directories in which a walk has found changes that no event announced. These are listed every time.
     pub distrusted: PathSet,
 }
 
@@ -58,8 +59,8 @@ impl Watch {
         before.symmetric_difference(named).for_each(|path| _ = soil(&mut self.clean, path));
     }
 
-    /// Takes every subtree that the scan built. If the scan was a check on the watcher, `unannounced` has the files that it
-    /// found changed in directories that had events about others, and this returns all changes that no event had announced.
+    /// Records every subtree that the scan built. If the scan was a check on the watcher, returns all changes that no
+    /// event announced. `unannounced` then has the changed files in directories whose events named only other files.
     pub fn finish_scan(
         &mut self,
         built: Vec<(TreePath, Subtree)>,
@@ -128,7 +129,7 @@ impl Watch {
         self.soiled.clear();
     }
 
-    /// Call this before listing the directory. False if changes in it could go unseen.
+    /// Call this before listing the directory. Returns false if changes in it could go unseen.
     pub fn add(&self, directory: &TreePath, path: &Path) -> bool {
         self.watcher.as_ref().is_some_and(|watcher| watcher.watch(directory, path))
             && !self.distrusted.contains(directory)

@@ -67,7 +67,8 @@ fn batch_length(writes: &[(usize, &Write)]) -> usize {
 }
 
 impl Writer<'_> {
-    /// The journal's writes are sorted by path, so parents come before their children. All is durable when this returns.
+    /// Applies the journal's writes, which are sorted so that parents come first. Everything is durable when this
+    /// returns.
     pub fn write_all(&self, Journal { writes, closed, steady, .. }: &Journal) -> Vec<FailedPath> {
         let mut failures = BTreeMap::new();
         let done = AtomicU64::new(0);
@@ -140,7 +141,7 @@ impl Writer<'_> {
                 .disk
                 .spot(path, false)
                 .and_then(|Spot { directory, name }| if is_itself { directory.enter(&name) } else { Ok(directory) });
-            // One that is gone was removed from a parent that is flushed. One that shuts its owner out cannot be opened.
+            // A directory that is gone needs only its parent flushed. One that shuts its owner out cannot be opened.
             match reached.map(|directory| directory.flush(&flush)) {
                 Ok(Err(error)) if error.kind() != ErrorKind::PermissionDenied => return Err(error),
                 _ => {}
@@ -186,8 +187,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Returns the parts that failed. Nothing changes until every new part is written out and every old one is checked. Then
-    /// the old side files go first, so that not even a kill leaves a log beside a database that it was not written for.
+    /// Writes all parts of a database, and returns those that failed. Nothing changes until every new part is written
+    /// out and every old one is checked. The old side files then go first, so that not even a kill leaves a log beside
+    /// the wrong database.
     fn write_database(&self, parts: &[(usize, &Write)], steady: &[Write]) -> Vec<(usize, io::Error)> {
         let mut unfinished: BTreeMap<_, _> = parts.iter().copied().collect();
         let mut steady = steady.iter().filter(|other| other.database == parts[0].1.database);
@@ -262,8 +264,9 @@ impl Writer<'_> {
         self.set_mode(write, mode)
     }
 
-    /// A volume that folds names cannot have `Docs` beside a `docs` that still holds something, so that one is renamed.
-    /// It keeps its name if the plan only puts files into it, since then the rename is not what is being taken back.
+    /// Renames a folder back to its old spelling, since a volume that folds names cannot have `Docs` beside a `docs`
+    /// that still holds something. If the plan only puts files into the folder, the rename is not being taken back, so
+    /// it keeps its name.
     fn respell(&self, spot: &Spot, write: &Write, writes: &[Write]) -> io::Result<()> {
         let Some(other) = self.disk.other_spelling(spot) else { return Ok(()) };
         let leaves_it = |going: &Write| going.after.is_absent() && self.disk.folding().covers(&write.path, &going.path);
