@@ -38,12 +38,12 @@ export class Bisections {
     this.#sweep()
     const run = new BisectRun(this.#parts, header, command, line)
     this.#runs.set(header.id, run)
-    // An open Timeline then finds a search that was typed.
+    // An open Timeline learns from this that a search was typed.
     revisions.touch(header.workspace)
     return run
   }
 
-  /** Starts one and waits for its end. One that is cancelled or cannot go on is a refusal. */
+  /** Starts a search and waits for its end. A search that is cancelled or cannot go on gives a refusal. */
   async complete(header: Header, request: BisectRequest, { signal, onTrial }: Following = {}): Promise<Bisection> {
     const run = await this.start(header, request)
     let told = 0
@@ -75,7 +75,7 @@ export class Bisections {
     return this.#runs.get(id)?.value ?? null
   }
 
-  /** After a purge, since a search's copy and its output may hold what was purged. */
+  /** Call this after a purge, since a search's copy and its output may hold what was purged. */
   async forgetAllIn(workspace: string): Promise<void> {
     const headers = [...this.#runs.values()]
       .map(({ header }) => header)

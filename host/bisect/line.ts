@@ -11,18 +11,18 @@ import { turnLocator, type TurnPoints } from '../timeline/turn-points.ts'
 
 export interface State {
   moment: Moment
-  /** It lies inside a turn or at its end, so it is tried only once that turn is under suspicion. */
+  /** The state lies inside a turn or at its end, so it is tried only once that turn is under suspicion. */
   isInner: boolean
-  /** What ran since the state before. Nothing of this conversation's did between two turns. */
+  /** The turns and steps that ran since the state before. Between two turns, this is empty. */
   madeBy: { turn: LoggedTurn; step?: number }[]
 }
 
-/** It begins with the good end, and ends with the files as they are now. */
+/** Reads the states to search, from the good end to the files as they are now. */
 export async function readLine(parts: Parts, self: Conversation, good: Target | undefined): Promise<State[]> {
   const stored = await parts.families.timeline(self)
   const locate = turnLocator(parts.recorders, stored)
   const line: State[] = []
-  // A step or a turn that no point closes is a suspect at the next point that there is.
+  // If no point closes a step or a turn, it becomes a suspect at the next point.
   let unclosed: State['madeBy'] = []
   for (const turn of self.turns) {
     for (const { moment, madeBy, isInner } of statesOf(turn, locate(turn))) {

@@ -17,7 +17,7 @@ const OUTPUT_LENGTH = 6000
 const MAX_FILES = 50
 
 export class BisectRun {
-  /** Replaced on every change, and never altered. */
+  /** This value is replaced on every change, and never altered. */
   value: Bisection
   /** Resolves when the value is final and the copy is gone. It never rejects. */
   readonly ended: Promise<void>

@@ -7,11 +7,11 @@ import { join } from 'node:path'
 /** Machines and containers may share a temporary directory, and cannot see each other's processes. */
 const PREFIX = `filesnap-bisect-${createHash('sha256').update(hostname()).digest('hex').slice(0, 8)}-`
 
-/** Only this user can enter it. The path has no links, as the sandbox requires. */
+/** Makes a folder that only this user can enter. Its path has no links, as the sandbox requires. */
 export const createScratch = async (): Promise<string> =>
   realpath(await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`)))
 
-/** It follows no link, so lent folders are safe. */
+/** Removal follows no link, so lent folders are safe. */
 export async function removeScratch(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 })
   await remove().catch(() => makeWritable(folder).then(remove))

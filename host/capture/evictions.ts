@@ -1,19 +1,21 @@
 import type { Header } from '../dsh/harness.ts'
 
-/** An agent that never pauses must not let the store grow for ever. */
+/** An eviction gives way only this often in a row, or an agent that never pauses would let the store grow for ever. */
 const MAX_YIELDS = 3
 
 interface Eviction {
   done: Promise<void>
   stop: AbortController
-  /** How often in a row one has given way in this workspace. */
+  /** How often in a row an eviction has given way in this workspace. */
   yields: number
 }
 
-/** Brings stores within their limit after a turn. That holds the store's lock, so it gives way to a tool that waits. */
+/**
+ * Brings stores within their limit after a turn. An eviction holds the store's lock, so it gives way to a waiting tool.
+ */
 export class Evictions {
   readonly #evict: (header: Header, signal: AbortSignal) => Promise<void>
-  /** Each workspace's latest, until one has run to its end. */
+  /** Each workspace's latest eviction, until one has run to its end. */
   readonly #unfinished = new Map<string, Eviction>()
 
   /** `evict` never rejects. */
@@ -34,7 +36,7 @@ export class Evictions {
     this.#unfinished.set(workspace, eviction)
   }
 
-  /** What has been removed stays removed, and the end of the next turn takes up the rest. */
+  /** Stops the running eviction. What it removed stays removed, and the end of the next turn takes up the rest. */
   giveWay(workspace: string): void {
     const eviction = this.#unfinished.get(workspace)
     if (!eviction || eviction.stop.signal.aborted || eviction.yields >= MAX_YIELDS) return

@@ -25,7 +25,7 @@ class Lease {
     this.#keep()
   }
 
-  /** Resolves once it is held. After a failure, the next call tries again. */
+  /** Resolves once the lease is held. After a failure, the next call tries again. */
   async take(): Promise<void> {
     const options = { timeoutMs: Infinity, signal: this.#released.signal }
     await (this.#held ??= this.#engine.hold(this.#address, 'lease', this.#request, options).then(
@@ -102,7 +102,8 @@ export class Leases {
     for (;;) {
       await waitFor(taken, AbortSignal.timeout(1000))
       if (!waiting) return
-      // The lease is slow both behind a restore and in an engine that hangs. Only the first answers another call.
+      // A lease is slow both behind a restore and in an engine that hangs. Only in the first case does the engine
+      // answer another call.
       try {
         await this.#engine.call(running.runner.root, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
       } catch {
@@ -136,7 +137,10 @@ export class Leases {
     return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]
   }
 
-  /** Refuses with `session-held` if another process has it open. A failing engine must not lock anyone out. */
+  /**
+   * Leases a conversation, or refuses with `session-held` if another process has it open. A failing engine locks nobody
+   * out.
+   */
   async open({ id, workspace }: Pick<Header, 'id' | 'workspace'>, label: string): Promise<void> {
     const request = { lease: 'session', session: id, label, process: process.pid } as const
     const lease = this.#sessions.get(id) ?? new Lease(this.#engine, workspace, request)

@@ -5,7 +5,10 @@ import type { UnrecordedTools } from './unrecorded-tools.ts'
 import type { Leases } from './leases.ts'
 import { type Activity, Recorder, type RecorderEvents } from './recorder.ts'
 
-/** A subagent may wake long after its conversation's last turn, and only the recorder knows which that was. */
+/**
+ * This many idle recorders are kept. A subagent may wake long after its conversation's last turn, and only the recorder
+ * knows which turn that was.
+ */
 const KEPT_AT_REST = 32
 
 const keyOf = ({ id, workspace }: Header): string => `${id}\0${workspace}`
@@ -24,7 +27,7 @@ export class Recorders {
   readonly #unrecorded: UnrecordedTools
   readonly #events: RecorderEvents
   readonly #evictions: Evictions
-  /** The one that was used last comes last. */
+  /** The recorders, in the order of their last use. */
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, { activity: Activity; turn: string | undefined }>()
 

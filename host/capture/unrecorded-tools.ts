@@ -7,7 +7,7 @@ import type { Header } from '../dsh/harness.ts'
  */
 export class UnrecordedTools {
   readonly #engine: Engine
-  /** One for each conversation is enough, since the doubt lasts until its next turn. */
+  /** One tool for each conversation is enough, since the doubt lasts until the conversation's next turn. */
   readonly #tools = new Map<string, { header: Header; turn: string | undefined; label: string }>()
 
   constructor(engine: Engine) {
@@ -18,7 +18,10 @@ export class UnrecordedTools {
     this.#tools.set(header.id, { header, turn, label })
   }
 
-  /** Makes the author unknown of what changed since the latest point. If this rejects, do not capture or plan. */
+  /**
+   * Tells the store that the author of all changes since the latest point is unknown. If this rejects, do not capture
+   * or plan.
+   */
   async record(workspace: string): Promise<void> {
     for (const [session, tool] of this.#tools) {
       const { header, turn, label } = tool

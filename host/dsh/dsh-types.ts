@@ -22,7 +22,7 @@ import type { TurnsProjection } from '../../shared/timeline.ts'
 export type LaterHeader = SessionHeader & { isSeeded?: boolean }
 
 export interface LaterSession {
-  /** Replaces `events`. */
+  /** Later versions have this method in place of `events`. */
   snapshotEvents?(): readonly SessionEvent[]
 }
 
@@ -44,7 +44,7 @@ interface JobView {
   kind: string
   label: string
   status: string
-  /** `ownerSession` before 0.1.7. */
+  /** This field is called `ownerSession` before 0.1.7. */
   owner?: string
   ownerSession?: string
 }
@@ -93,7 +93,7 @@ interface ShellRequest {
 
 /** The `shell` service of dsh-shell, which runs Bash or PowerShell. `execute` replaced `start` in 0.1.7. */
 export type ShellExecutor = {
-  /** Missing if it confines nothing. */
+  /** The mode is missing if the executor confines nothing. */
   sandboxMode?: string
   resolve(request: ShellRequest): object
 } & ({ execute(spec: object): Promise<ShellProcess> } | { start(spec: object): ShellProcess })

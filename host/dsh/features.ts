@@ -9,7 +9,7 @@ import { messageOf } from '../support/refusal.ts'
 interface Service {
   /** The methods that we call. Where versions of dsh differ, any one list will do. */
   shapes: string[][]
-  /** Where it is a fault that the service is missing altogether. */
+  /** When a missing service counts as a fault. */
   expected?: 'always' | 'with a browser'
 }
 

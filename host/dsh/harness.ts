@@ -8,7 +8,7 @@ export interface Header {
   id: string
   workspace: string
   parent?: string
-  /** It began with another conversation's turns. Late versions of dsh do not say whose. */
+  /** The conversation began with another conversation's turns. Late versions of dsh do not say whose. */
   forked: boolean
   at: number
 }
@@ -20,7 +20,7 @@ export interface LoggedTurn {
   hasAttachments?: boolean
   origin: 'user' | 'automatic'
   at: number
-  /** The id of its last assistant message that has text. */
+  /** The id of the turn's last assistant message that has text. */
   answer?: string
   /** The tools that each step called, by the step's number. */
   steps: Map<number, string[]>
@@ -40,13 +40,18 @@ export interface Conversations {
   header(id: string): Promise<Header>
   /** A conversation that is not open in this process is read from disk, unless `stamp` is the same as last time. */
   read(id: string, stamp?: string): Promise<Conversation>
-  /** Oldest first, without subagents. `recent` accepts a list from a moment ago. */
+  /**
+   * Lists a workspace's conversations, oldest first and without subagents. `recent` accepts a list from a moment ago.
+   */
   list(workspace: string, recent?: boolean): Promise<Header[]>
   isArchived(id: string): boolean
 }
 
 export interface Forks {
-  /** Makes the conversation `id` from the turns before `key`, and flushes it. It works where its source did, or in `movedTo`. */
+  /**
+   * Makes the conversation `id` from the turns before `key`, and flushes it. The fork works in its source's folder, or
+   * in `movedTo`.
+   */
   create(source: string, key: string, id: string, movedTo?: string): Promise<void>
   /** Readies a fork that the caller made. */
   adopt(source: string, id: string): Promise<void>
@@ -74,7 +79,7 @@ export interface ShellRun {
   /** The conversation whose sandbox policy applies. */
   session: string
   command: string
-  /** It runs here, and this takes the workspace's place in the policy. */
+  /** The command runs in this folder, which takes the workspace's place in the sandbox policy. */
   folder: string
   signal: AbortSignal
   onOutput(text: string): void
@@ -98,7 +103,7 @@ export interface Harness {
   blindSpots(conversation: Conversation): BlindSpot[]
   /** What this dsh lacks, for the health check. */
   findings(shellLacks: ShellFeature[]): Finding[]
-  /** Tells other plugins. What they do about it neither delays nor fails the restore. */
+  /** Tells other plugins of a restore. Their listeners neither delay nor fail it. */
   announce(restored: Restored): void
   warn(message: string): void
 }

@@ -1,4 +1,5 @@
-// Stock headless dsh has no commands and cannot resume. For our arguments its runner is switched off, and this runs.
+// Stock headless dsh has no commands and cannot resume. Given our arguments, its runner is switched off and this file
+// runs instead.
 import type { Context } from '@deepseek-ai/cordis'
 import * as agents from '@deepseek-ai/dsh-agent'
 import * as llm from '@deepseek-ai/dsh-llm'

@@ -8,8 +8,8 @@ import type { Adapters } from './adapters.ts'
 import { noticeMessage } from './log-format.ts'
 
 /**
- * Puts our listener before all others. Only there does it see a step's final messages, hear of intents at all, and wait
- * for a capture without using up the tool's own timeout.
+ * Puts our listener before all others. Only the first listener sees a step's final messages, hears of intents at all,
+ * and can wait for a capture without using up the tool's own timeout.
  */
 export const FIRST = { prepend: true }
 const SHOWN_ON_TIMELINE = new Set(['user/message', 'agent/retry', 'tool/call', 'session/title'])
@@ -56,7 +56,8 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     'agent/pre-step',
     async (request, next): Promise<PreStepDecision> => {
       const { agent, signal, messages: claimed } = request
-      // Before `next`, since other listeners read instructions from the files that a restore may be writing.
+      // Wait before calling `next`, since other listeners read instructions from the files that a restore may be
+      // writing.
       await parts.leases.admit(agent.id, signal)
       const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
       const notice =

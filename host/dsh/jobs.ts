@@ -5,7 +5,7 @@ import type { Features } from './features.ts'
 
 const STOP_REASON = 'stopped for a rewind'
 const ENDED = new Set(['completed', 'killed', 'failed'])
-/** Far more than dsh gives a process before it kills it outright. */
+/** This wait is far longer than dsh gives a process before it kills it outright. */
 const END_WAIT_MS = 60_000
 
 type Job = Pick<RunningHere, 'id' | 'kind' | 'label' | 'stop'>

@@ -5,7 +5,7 @@ import * as session from '@deepseek-ai/dsh-session'
 import type { Notice } from '../restore/notice.ts'
 import type { LaterSessionModule } from './dsh-types.ts'
 
-/** Of dsh 0.1.7 and later. It refuses the source kind `plugin`. */
+/** The log format of dsh 0.1.7 and later, which refuses the source kind `plugin`. */
 const FORMAT_WITH_NAMED_KINDS = 4
 
 export const seedBuilder = (): LaterSessionModule['buildForkSeed'] => (session as LaterSessionModule).buildForkSeed

@@ -12,7 +12,7 @@ const MAX_BYTES = 8 * 1024 ** 2
 interface Read {
   targetKey: string
   at: number
-  /** Undefined if the file was missing, too large, or changed again at once. */
+  /** The digest is undefined if the file was missing, was too large, or changed again at once. */
   digest: Promise<string | undefined>
   inherited?: boolean
 }
@@ -22,7 +22,7 @@ const sessionOf = (actor: object | undefined): Session | undefined =>
 
 export class Reads {
   readonly #ctx: Context
-  /** Oldest first. */
+  /** Each session's reads, oldest first. */
   readonly #reads = new WeakMap<Session, Read[]>()
 
   constructor(ctx: Context) {

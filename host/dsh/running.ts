@@ -14,7 +14,7 @@ const STOP_WAIT_MS = 2000
 /** dsh tells a parent of its subagent's end a moment after that has left the list of agents. */
 const STOP_PAUSE_MS = 100
 
-/** By conversation. One stop covers all its agents. */
+/** The stops under way, by conversation. One stop covers all of a conversation's agents. */
 const stops = new Map<string, Promise<void>>()
 
 /** The agents, subagents and background jobs that run in this process. An idle agent may still own the other two. */

@@ -11,7 +11,10 @@ import { LogReader } from './log.ts'
 import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
 
 const RECENT_MS = 10_000
-/** Of closed conversations. A timeline needs all its relatives at each update, so this must hold a large family. */
+/**
+ * How many turns of closed conversations are cached. A timeline needs all its relatives at each update, so the cache
+ * must hold a large family.
+ */
 const KEPT_TURNS = 50_000
 
 export interface Log {

@@ -12,7 +12,7 @@ const SUFFIXES: Record<Locale, (turn: number) => string> = {
   en: (turn) => ` (before turn ${turn})`,
   zh: (turn) => `（第 ${turn} 轮之前）`,
 }
-/** In either language, since the user may change it before the fork's first prompt. */
+/** Matches a stand-in title in either language, since the user may change language before the fork's first prompt. */
 const STAND_IN = /( \(before turn \d+\)|（第 \d+ 轮之前）)$/
 /** dsh cuts a title here, and what we add to one must survive. */
 const MAX_TITLE_BYTES = 80
@@ -53,7 +53,7 @@ export function nameForks(ctx: Context, { families }: Parts, { features, session
     const prompt = textOf(event.data).trim()
     if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
     const title = distinctTitle(prompt, await relativesTitles(root).catch(() => []))
-    // The user may have named it meanwhile.
+    // The user may have named the fork meanwhile.
     if (hasStandIn(session))
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(session, title))
   })

@@ -4,7 +4,7 @@ import { wirePath } from '../support/paths.ts'
 
 const toolsNamed = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})$`)
 
-/** No file of the workspace, that is. A tool that is in none of these lists counts as a command. */
+/** These tools write no file of the workspace. A tool that is in none of these lists counts as a command. */
 const WRITES_NOTHING = toolsNamed(
   'read|read_image|glob|grep|skill|load_workspace_dependencies|web_(search|fetch)',
   'todo_write|ask_user_question|exit_plan_mode|(get|create|update)_goal|schedule_\\w+',

@@ -11,9 +11,9 @@ import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from '../capture/leases.ts'
 
 export interface Notice {
-  /** For the model. */
+  /** The notice as the model reads it. */
   text: string
-  /** For the folded row in the chat. */
+  /** The text of the notice's folded row in the chat. */
   summary: string
 }
 
@@ -27,9 +27,9 @@ interface Question {
 }
 
 interface StoppedJob extends Pick<RunningHere, 'id' | 'label' | 'session'> {
-  /** The key of the turn that started it. */
+  /** The key of the turn that started the job. */
   turn: string | undefined
-  /** The conversations whose model has heard of its end. */
+  /** The conversations whose model has heard of the job's end. */
   told: Set<string>
 }
 
@@ -39,7 +39,7 @@ const CHANGES = { modify: 'Content changed', create: 'Now exist', delete: 'No lo
 export class Notices {
   readonly #engine: Engine
   readonly #conversations: Conversations
-  /** By conversation, oldest first. */
+  /** The open questions by conversation, oldest first. */
   readonly #questions = new Map<string, Question[]>()
   readonly #stoppedJobs = new Map<string, StoppedJob>()
 
@@ -54,8 +54,8 @@ export class Notices {
   }
 
   /**
-   * Call it before every step, and for the first before the turn's capture starts. It never rejects.
-   * An answer that is slow or fails holds a step only briefly, and comes with a later step or turn.
+   * Call this before every step, and for the first step before the turn's capture starts. It never rejects. If the
+   * engine is slow or fails, the step waits only briefly, and the notice comes with a later step or turn.
    */
   async beforeStep(header: Header, step: number, signal: AbortSignal): Promise<Notice | undefined> {
     let questions = this.#questions.get(header.id) ?? []
@@ -84,7 +84,7 @@ export class Notices {
   }
 
   async #addQuestion({ id }: Header, earlier: Question[]): Promise<Question[]> {
-    // One that failed is asked again, and its answer then covers the turns since.
+    // A question that failed is asked again, and its answer then covers the turns since.
     if (earlier.some(({ lastTurn, asking }) => lastTurn && !asking)) return earlier
     const conversation = await this.#conversations.read(id).catch(() => undefined)
     const lastTurn = conversation?.turns.at(-1)?.key

@@ -23,7 +23,7 @@ export class Languages {
     for (const listener of this.#listeners) listener()
   }
 
-  /** Returns what ends the listening. */
+  /** Returns a function that removes the listener. */
   onLatestChanged(listener: () => void): () => void {
     this.#listeners.add(listener)
     return () => void this.#listeners.delete(listener)

@@ -60,14 +60,14 @@ export class Families {
     return all.filter(isShown)
   }
 
-  /** Call it before points are deleted, for the forks that were made while the plugin was not loaded. */
+  /** Registers the forks that were made while the plugin was not loaded. Call this before points are deleted. */
   async registerHolders(workspace: string): Promise<void> {
     await this.register(await this.#conversations.list(workspace))
   }
 
   /** Tells the store which turns the forks among these conversations hold, so that no deletion takes their points. */
   async register(headers: Header[]): Promise<void> {
-    // Each is sent by itself, since conversations of one path may have different stores.
+    // Each fork is sent by itself, since conversations of one path may have different stores.
     for (const fork of headers.filter(({ id, forked }) => forked && !this.#holders.has(id))) {
       const { id, parent } = fork
       // A fork that cannot be read may hold any turn of its parent.

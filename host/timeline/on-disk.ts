@@ -23,7 +23,7 @@ interface Tenure {
   holder?: string
   /** The turns whose work is on disk now. */
   turns: TurnList
-  /** The same for each point that was asked for or restored. */
+  /** The turns whose work was on disk at each point that was asked for or restored. */
   turnsAt: Map<string | undefined, TurnList>
   /** Each conversation's last capture, or the rescue of the restore that left it. */
   lastPoints: Map<string | undefined, string>

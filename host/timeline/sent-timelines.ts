@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache'
 import { deltaBetween } from '../../shared/delta.ts'
 import type { Timeline, TimelineUpdate } from '../../shared/timeline.ts'
 
-/** Each tab on screen needs two. Past this, a page merely gets a whole timeline. */
+/** Each tab on screen needs two kept timelines. Past this limit, a page merely gets a whole timeline. */
 const MAX_KEPT = 16
 
 /** The timeline that each page has, so that it is sent only what has changed since. */
@@ -19,7 +19,8 @@ export class SentTimelines {
 
   update(after: string, timeline: Timeline): TimelineUpdate {
     const known = this.#sent.get(after)
-    // The page has proved to have moved on from that one. This one stays, since the reply may not reach it.
+    // The page has moved on from the timeline before `known`, so that can go. `known` stays, since the reply may be
+    // lost.
     if (known?.after) this.#sent.delete(known.after)
     return { cursor: this.remember(timeline, after), delta: deltaBetween(known?.timeline, timeline) }
   }

@@ -10,11 +10,14 @@ export function withoutWords({ prompt: _prompt, of, name, ...subject }: Subject)
   return { ...subject, of: of === undefined ? undefined : '', name: subject.point === 'named' ? name : undefined }
 }
 
-/** Whether the words are in another conversation than this one. */
+/** Whether the subject's prompt or title is in another conversation than this one. */
 export const needsOthers = ({ kind, key }: Subject, self: Conversation): boolean =>
   kind === 'switch' || (key !== undefined && !self.turns.some((turn) => turn.key === key))
 
-/** As far as these conversations have them. Parents come before their forks. */
+/**
+ * Fills in a subject's prompt and titles, as far as these conversations have them. Parents must come before their
+ * forks.
+ */
 export function withWords(subject: Subject, conversations: Conversation[]): Subject {
   const branch = subject.kind === 'switch' && conversations.find(({ id }) => id === subject.leadsTo)
   if (branch) return { ...subject, name: branch.title }

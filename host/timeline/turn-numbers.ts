@@ -36,7 +36,7 @@ export class TurnNumbers {
       await this.#engine.call(header, 'number', { sessions })
       for (const { id, turns } of untold) for (const turn of turns) this.#told.add(idOf(id, turn))
     } catch {
-      // They are sent again with the next turn.
+      // The numbers are sent again with the next turn.
     }
   }
 

@@ -4,14 +4,14 @@ import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { LoggedTurn } from '../dsh/harness.ts'
 
 export interface TurnPoints<Point> {
-  /** Oldest first. */
+  /** The turn's points, oldest first. */
   all: Point[]
   /** The point before the turn. */
   start?: Point
-  /** Its latest point, which for a running turn is not its last. */
+  /** The turn's latest point. A running turn will get later ones. */
   end?: Point
   steps: { step: number; tools: string[]; before?: Point; after?: Point }[]
-  /** Why it has no `start`. */
+  /** Why the turn has no `start`. */
   failure?: string
   capturing: boolean
   running: boolean

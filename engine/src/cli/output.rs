@@ -22,7 +22,7 @@ fn note(written: io::Result<()>) {
     }
 }
 
-/// A failure must not stop a restore half-way, so it waits for `finish`.
+/// Writes to stdout. A failure must not stop a restore half-way, so it is reported only by `finish`.
 pub fn write(bytes: &[u8]) {
     note(STDOUT.lock().write_all(bytes));
 }

@@ -140,7 +140,7 @@ fn latest_point(run: &Run, session: &str) -> Result<Point> {
     latest.ok_or_else(|| Error::BadRequest(format!("The session \"{session}\" has no points here. Capture one first.")))
 }
 
-/// A file is as a restore would write it, so a declared pre-image counts.
+/// Shows a file as a restore would write it, so a declared pre-image counts.
 pub fn show(run: &Run, Target { session, turn }: &Target, path: &Path) -> Outcome<u8> {
     let (store, output, path) = (&run.workspace.store, run.output, run.workspace.locate(path));
     let (point, session) = run.point(session.as_deref(), turn)?;

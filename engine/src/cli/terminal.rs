@@ -93,7 +93,7 @@ fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: 
     )
 }
 
-/// What to type for the point comes first: its position or its name, or else its id.
+/// Describes a point, starting with what to type for it: its position or its name, or else its id.
 fn describe_point(entry: &Value) -> String {
     let [id, kind] = ["point", "kind"].map(|key| entry[key].as_str().unwrap_or_default());
     let id = inert(short_id(id));
@@ -142,7 +142,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
             );
             row(style("unprotected").yellow(), &advice)
         }
-        // Its `dropped` line has said so.
+        // The path's `dropped` line has reported this already.
         ("declare", "failed") => return String::new(),
         (_, "target") => {
             let point = short("point");

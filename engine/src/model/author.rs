@@ -64,7 +64,8 @@ pub enum Author {
 }
 
 impl Author {
-    /// Whether keeping outside changes keeps this one. `claimed` makes changes during commands the user's.
+    /// Whether this author's change stays when outside changes are kept. `claimed` makes changes during commands the
+    /// user's.
     pub fn stays(&self, claimed: bool) -> bool {
         match self {
             Self::Outside { .. } | Self::Unknown { .. } => true,
@@ -96,8 +97,8 @@ impl Author {
         if family.has(session) { Self::Restore } else { Self::Outside { session: Some(session.clone()) } }
     }
 
-    /// The author of changes that nothing declared while these activities were open and, if only a job was, its command.
-    /// `gap` says that points have been removed from that time, and with them the knowledge of what else ran.
+    /// The author of undeclared changes while these activities were open. If only a job was open, its command is
+    /// returned too. `gap` says that points of that time were removed, so what else ran is unknown.
     pub(crate) fn while_open<'a>(
         open: impl Iterator<Item = &'a Span>,
         family: &Family,

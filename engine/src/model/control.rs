@@ -70,7 +70,7 @@ impl Control {
         self.cancellation.wake.wait_while(&mut sleepers, |()| self.check().is_ok());
     }
 
-    /// A cancel cuts it short, and is its error.
+    /// Sleeps, or fails as soon as the operation is cancelled.
     pub(crate) fn sleep(&self, time: Duration) -> Result<()> {
         let mut sleepers = self.cancellation.sleepers.lock();
         self.cancellation.wake.wait_while_for(&mut sleepers, |()| self.check().is_ok(), time);
@@ -81,7 +81,7 @@ impl Control {
         if self.cancellation.cancelled.load(Ordering::SeqCst) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
-    /// Repeats `attempt` until it gives a value. A blocking OS lock could not be cancelled.
+    /// Repeats `attempt` until it gives a value. This stands in for a blocking OS lock, which could not be cancelled.
     pub(crate) fn retry<T>(&self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
         let mut pause = Duration::from_millis(1);
         loop {

@@ -9,7 +9,7 @@ pub const LOG: &str = "-wal";
 pub const ROLLBACK_JOURNAL: &str = "-journal";
 /// An index of the log, written through a memory map. SQLite builds it again when the database is next opened.
 pub const SHARED_MEMORY: &str = "-shm";
-/// SQLite's three, and DuckDB's log.
+/// The suffixes of SQLite's three side files, and of DuckDB's log.
 const SIDE_SUFFIXES: [&str; 4] = [LOG, SHARED_MEMORY, ROLLBACK_JOURNAL, ".wal"];
 const EXTENSIONS: [&str; 5] = [".db", ".db3", ".sqlite", ".sqlite3", ".duckdb"];
 /// The names by which a directory shows that it is one database: PostgreSQL, MySQL, MongoDB, LevelDB or RocksDB, LMDB.

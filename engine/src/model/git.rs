@@ -30,7 +30,7 @@ pub struct Head {
 impl Head {
     pub const UNKNOWN: Self = Self { state: HeadState::Unknown, branch: None, commit: None };
 
-    /// A missing branch may only have gone unrecorded, so it shows no move by itself.
+    /// A missing branch may simply not have been recorded, so by itself it does not show that HEAD moved.
     pub fn differs_from(&self, other: &Self) -> bool {
         let other_branch = self.branch.as_ref().zip(other.branch.as_ref()).is_some_and(|(one, other)| one != other);
         self.state != other.state || self.commit != other.commit || other_branch
@@ -59,7 +59,7 @@ pub struct GitOutlook<Files> {
 }
 
 impl GitOutlook<Vec<usize>> {
-    /// From indexes into a plan's files to counts of those that are written.
+    /// Turns the lists of indexes into a plan's files into counts of the files that are written.
     pub fn counting(&self, is_written: impl Fn(usize) -> bool) -> GitOutlook<usize> {
         let count = |files: &[usize]| files.iter().filter(|&&index| is_written(index)).count();
         let Self { from, to, realign, modified, deleted, untracked } = self.clone();

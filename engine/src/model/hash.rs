@@ -17,7 +17,7 @@ impl Hash {
         blake3::hash(content).into()
     }
 
-    /// Keyed, so that no file's bytes can pass for a tree.
+    /// A tree's hash is keyed, so that no file's bytes can pass for a tree.
     pub(crate) fn of_tree(encoded: &[u8]) -> Self {
         blake3::keyed_hash(b"dsh-filesnap-timeline tree key 1", encoded).into()
     }
@@ -30,7 +30,7 @@ impl Hash {
         &self.0
     }
 
-    /// Its first eight bytes as a number.
+    /// The hash's first eight bytes as a number.
     pub(crate) fn prefix(self) -> u64 {
         u64::from_le_bytes(*self.0.first_chunk().expect("a hash is longer"))
     }

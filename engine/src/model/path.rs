@@ -62,12 +62,12 @@ impl TreePath {
         self.0.rsplit_once_str("/").map_or(&self.0, |(_, name)| name)
     }
 
-    /// The directory whose tree lists it. That is the workspace for an outside path too.
+    /// The directory whose tree lists this path. For an outside path, that is the workspace.
     pub(crate) fn parent(&self) -> Self {
         self.ancestors().next().unwrap_or_default()
     }
 
-    /// The names that lead to it from a point's root tree, where an outside path is a single entry.
+    /// The names that lead to this path from a point's root tree, where an outside path is a single entry.
     pub(crate) fn steps(&self) -> Vec<&[u8]> {
         match self {
             root if root.is_root() => vec![],
@@ -189,8 +189,8 @@ pub(crate) fn parents_of<'a>(paths: impl Iterator<Item = &'a TreePath>) -> HashS
     parents
 }
 
-/// Without the `\\?\` that Windows puts before a path that is long, is on a share or has a reserved name in it. Only in
-/// this form can two paths be compared.
+/// A path without the `\\?\` that Windows puts before one that is long, on a share or has a reserved name. Only in this
+/// form can two paths be compared.
 pub(crate) fn ordinary(path: &Path) -> Cow<'_, Path> {
     let mut components = path.components();
     let Some(Component::Prefix(prefix)) = components.next() else { return path.into() };
@@ -203,7 +203,7 @@ pub(crate) fn ordinary(path: &Path) -> Cow<'_, Path> {
     ordinary.into()
 }
 
-/// With `/` between its names, on every system.
+/// A path's bytes, with `/` between its names on every system.
 pub(crate) fn path_to_bytes(path: &Path) -> Vec<u8> {
     let bytes = path.as_os_str().as_encoded_bytes();
     if cfg!(windows) { bytes.replace("\\", "/") } else { bytes.to_vec() }

@@ -57,9 +57,10 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tree {
-    /// Sorted by name.
+    /// The entries, sorted by name.
     pub entries: Vec<Entry>,
-    /// Why names that are not listed are unknown. With none, the directory was listed in full and they are absent.
+    /// Why names that are not listed are unknown. `None` means that the directory was listed in full, so they are
+    /// absent.
     pub rest: Option<Reason>,
     /// The entries whose owner is not the directory's, or that run as their owner, sorted by name. They are encoded after
     /// the tree and only if there are any, so most trees are the same in every format.
@@ -114,7 +115,7 @@ pub fn is_safe_name(name: &[u8]) -> bool {
     }
 }
 
-/// A path at which two trees differ. A directory is one only if its kind or mode differs.
+/// A path at which two trees differ. A directory counts only if its kind or mode differs.
 pub struct Difference {
     pub path: TreePath,
     pub before: Node,

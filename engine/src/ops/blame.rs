@@ -20,7 +20,7 @@ pub fn trace_file(
     versions_until(workspace, session, &workspace.normalise(path), None, None, control)
 }
 
-/// As the file is at the point `at`, or else now.
+/// Says who wrote each line of a file, as it is at the point `at`, or else now.
 pub fn blame_file(
     workspace: &Workspace,
     session: &str,

@@ -22,7 +22,7 @@ pub struct Capture {
     /// Where the point belongs.
     #[serde(flatten)]
     pub place: Place,
-    /// A fresh one if left out.
+    /// The point's id. A fresh id is made if this is left out.
     pub id: Option<String>,
     /// The session that this one was forked from.
     pub parent: Option<String>,
@@ -35,7 +35,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// With a fresh id.
+    /// A request for a point with a fresh id.
     pub fn at(place: Place) -> Self {
         Self { place, id: None, parent: None, closes: vec![], walk: false }
     }
@@ -54,9 +54,9 @@ pub struct Captured {
     pub point: Point,
     /// How many files were taken from the stat cache.
     pub reused: u64,
-    /// How many were read.
+    /// How many files were read.
     pub hashed: u64,
-    /// What is left out that the user would not expect to be.
+    /// The paths that are left out although the user would expect them to be held.
     pub dropped: Vec<Unprotected>,
 }
 
@@ -65,7 +65,7 @@ pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control
     capture_with_start(workspace, capture, None, control)
 }
 
-/// `start` is a step of the turn that has only read. The same scan also gives the point before it.
+/// Captures a point. If `start` names a step that has only read, the same scan also gives the point before that step.
 #[tracing::instrument(name = "capture_point", skip_all)]
 pub fn capture_with_start(
     workspace: &Workspace,
@@ -89,7 +89,7 @@ pub fn capture_with_start(
         db.declared_paths(&family)
     })?;
     if place.kind != PointKind::Step {
-        // The next turn tries again, and this one needs its point.
+        // A failed upgrade must not cost this turn its point. The next turn tries again.
         let _ = upgrade_copies(&locked);
     }
     let snapshot = locked.scan(&Scan {
@@ -115,7 +115,7 @@ pub fn capture_with_start(
         // The caller may have stopped waiting and let a tool run, so the scan may hold that tool's changes.
         control.check().map(|()| point)
     })?;
-    // The point stands, whatever comes of this.
+    // The point stands even if hiding the commands fails.
     let _ = hide_telling_commands(workspace, closes);
     let Snapshot { files, hashed, dropped, .. } = snapshot;
     Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })

@@ -10,7 +10,7 @@ use crate::model::error::Result;
 use crate::model::point::Point;
 use crate::ops::workspace::Workspace;
 
-/// A missing side is the workspace now. Authors are as `session` sees them.
+/// Compares two points, where a missing side is the workspace now. Authors are as `session` sees them.
 #[tracing::instrument(skip_all)]
 pub fn compare_sides(
     workspace: &Workspace,

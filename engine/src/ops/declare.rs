@@ -26,20 +26,20 @@ const MAX_LINKS: usize = 8;
 /// A path that a tool is about to change.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Declaration {
-    /// The session that it belongs to.
+    /// The session whose tool is about to run.
     pub session: String,
-    /// The key of its turn.
+    /// The key of the tool's turn.
     pub turn: Option<String>,
     /// What the tool is doing, for display.
     pub label: String,
-    /// Relative to the workspace, or absolute.
+    /// The path, relative to the workspace or absolute.
     pub path: PathBuf,
 }
 
 /// What a declaration recorded.
 #[derive(Debug)]
 pub struct Declared {
-    /// For `settle`. None for a path that is never stored.
+    /// The id to pass to `settle`. A path that is never stored has none.
     pub id: Option<i64>,
     /// Where a write to the declared path lands, once links are followed.
     pub path: TreePath,
@@ -71,7 +71,7 @@ pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Contr
     let missing = path.ancestors().filter(|parent| platform::lstat(&parent.under(&workspace.root)).is_err());
     let mut edits = vec![(path.clone(), before.clone())];
     edits.extend(missing.map(|parent| (parent, Ok(State::Absent))));
-    // A database's latest rows are in its log.
+    // Declare a database's side files too, since its latest rows are in its log.
     for side in database::sides_of(path.bytes()).map(TreePath::new) {
         if platform::lstat(&side.under(&workspace.root)).is_ok() && exclusions.of(&side, false).is_none() {
             let before = save_path(workspace, &side, &sink, control)?;
@@ -120,7 +120,7 @@ pub fn begin_activity(workspace: &Workspace, activity: &Activity) -> Result<i64>
     workspace.store.stage("activity.begin", |db| db.open_activity(&activity))
 }
 
-/// The latest point knows whether a repository is only a fixture: then it holds its files.
+/// A repository whose files the latest point holds is only a fixture, and does not count.
 fn lies_in_repository(workspace: &Workspace, path: &TreePath) -> Result<bool> {
     if !is_in_repository(&path.under(&workspace.root)) {
         return Ok(false);

@@ -73,7 +73,7 @@ impl Engine {
             return Ok(workspace.clone());
         }
         let fresh = Arc::new(Workspace::open(home.clone(), self.settings.clone(), self.max_repository_bytes)?);
-        // `known` and `fresh` outlive the guard, so whichever is not kept closes after it.
+        // `known` and `fresh` outlive the guard, so the one that is not kept is closed outside the lock.
         let mut open = self.open.lock();
         let (kept, _) = open.entry(home).or_insert_with(|| (fresh.clone(), Instant::now()));
         if known.as_ref().is_some_and(|stale| Arc::ptr_eq(stale, kept)) {
@@ -91,8 +91,8 @@ impl Engine {
         drop(self.take_out(|workspace, _| workspace.store.directory.file_name() == store.file_name()));
     }
 
-    /// For a process that is about to end. Closing a store moves its log into the database, which costs more than a small
-    /// capture does, so a short log is left for the next process, as a kill would leave it.
+    /// Call this when the process is about to end. Closing a store moves its log into the database, which costs more
+    /// than a small capture. So a short log is left for the next process, as a kill would leave it.
     pub fn leave(self) {
         self.take_out(|workspace, _| workspace.store.has_short_log()).into_iter().for_each(std::mem::forget);
     }

@@ -94,7 +94,8 @@ pub fn patcher_for(workspace: &Workspace) -> Patcher<'_> {
     Patcher { store: &workspace.store, hash, prefix: TreePath::default(), for_display: false }
 }
 
-/// Only of `paths` and what is below them, if there are any. Unless the user typed them, `is_list` is set.
+/// Makes a patch of `paths` and all below them, or of everything if there are none. `is_list` is set unless the user
+/// typed the paths.
 pub fn make_patch(
     workspace: &Workspace,
     session: &str,
@@ -132,7 +133,7 @@ fn append_within(patcher: &Patcher, change: &FileChange, patch: &mut Vec<u8>, li
     Ok(fits)
 }
 
-/// What the agent did in a turn, for a prompt. The files in `first` get their room before the others.
+/// The agent's changes in a turn, to quote in a prompt. If not all fit, the files in `first` win.
 pub fn diff_of_turn(
     workspace: &Workspace,
     (session, key): (&str, &str),
@@ -250,7 +251,7 @@ fn write_mail(
     written.and_then(|()| file.flush()).at(path)
 }
 
-/// With no point, it is of the workspace now. `to` is a scratch folder, and `after` the token of the checkout before.
+/// Writes a point, or else the workspace now, into the scratch folder `to`. `after` is the previous checkout's token.
 pub fn check_out_point(
     workspace: &Workspace,
     point: Option<&str>,

@@ -17,7 +17,7 @@ use crate::model::state::State;
 use crate::ops::maintenance::quotations::storable;
 use crate::ops::workspace::{Locked, Workspace};
 
-/// It goes by the rules of today, since a point may be older than a rule.
+/// Decides which content may leave the store. It goes by today's rules, since a point may be older than a rule.
 pub struct Gate<'a> {
     workspace: &'a Workspace,
     control: &'a Control,
@@ -49,12 +49,12 @@ impl<'a> Gate<'a> {
         })
     }
 
-    /// The user typed these paths. One that is a git-ignored file passes, as with `git add --force`.
+    /// Tells the gate that the user typed these paths. A git-ignored file among them passes, as with `git add --force`.
     pub fn naming(self, named: &'a [TreePath]) -> Self {
         Self { named, ..self }
     }
 
-    /// Excluded or purged. Not even a copy of a whole point has such a path.
+    /// Whether the path is excluded or purged. Not even a copy of a whole point has such a path.
     pub fn keeps_out(&self, path: &TreePath, is_directory: bool) -> bool {
         self.exclusions.of(path, is_directory).is_some()
     }
@@ -69,7 +69,7 @@ impl<'a> Gate<'a> {
         !is_private
     }
 
-    /// Whether a patch can hold the change, and may.
+    /// Whether a patch can express the change, and is allowed to hold it.
     pub fn passes(&mut self, file: &FileChange) -> bool {
         file.shows_in_git() && !file.path.is_outside() && self.admits(&file.path, file.git_ignored)
     }
@@ -104,8 +104,8 @@ impl<'a> Gate<'a> {
         Ok(files)
     }
 
-    /// The file after the last of these changes, with all of them taken back, so that what others did between two of
-    /// them is on both sides. Where lines collide, it is the file before the first.
+    /// The file after the last of these changes, with all of them taken back. Other people's edits in between are then
+    /// on both sides of the diff. If lines collide, the result is the file before the first change.
     fn without(&mut self, changes: &[&FileVersion]) -> Result<State> {
         let mut state = changes[changes.len() - 1].after.clone();
         for FileVersion { before, after, .. } in changes.iter().rev() {

@@ -24,7 +24,7 @@ enum Purpose {
 #[derive(Serialize, Deserialize)]
 struct Claim {
     purpose: Purpose,
-    /// Absolute.
+    /// The claimed paths, which are absolute.
     paths: Vec<TreePath>,
 }
 
@@ -42,14 +42,14 @@ fn absolute(path: &Path) -> TreePath {
     TreePath::new(path_to_bytes(path))
 }
 
-/// Held until it is dropped.
+/// A lease is held until it is dropped.
 pub struct Lease {
     _locked: File,
 }
 
 pub(crate) struct Leases {
     pub directory: PathBuf,
-    /// The workspace on whose behalf they are taken.
+    /// The workspace on whose behalf the leases are taken.
     root: PathBuf,
 }
 
@@ -83,7 +83,7 @@ impl Leases {
         decide(claims)
     }
 
-    /// Waits while `must_wait` says so of any other claim.
+    /// Takes a lease, after waiting for every other claim for which `must_wait` is true.
     fn take(&self, claim: &Claim, control: &Control, must_wait: impl Fn(Claim) -> Result<bool>) -> Result<Lease> {
         control.retry(|| {
             self.with_claims(|others| {
@@ -113,7 +113,7 @@ impl Leases {
         self.lease_after_restores(Purpose::Running(running), control)
     }
 
-    /// Exclusive across processes.
+    /// Leases a session. Only one process can hold it at a time.
     pub fn lease_session(&self, session: &str, label: &str, process: u32, control: &Control) -> Result<Lease> {
         let purpose = Purpose::Session { session: session.into(), label: label.into(), process };
         self.take(&Claim { purpose, paths: vec![] }, control, |other| match other.purpose {
@@ -129,7 +129,7 @@ impl Leases {
         self.lease_after_restores(Purpose::Restoring { restore: restore.into() }, control)
     }
 
-    /// Another lease for a restore that has one, on its workspace and on its paths outside. It does not wait, since two
+    /// Takes a second lease for a restore, on its workspace and on its paths outside. This does not wait, since two
     /// restores could then wait for each other.
     pub(crate) fn lease_writes(&self, restore: &str, writes: &[Write], control: &Control) -> Result<Lease> {
         let outside = writes.iter().map(|write| write.path.clone()).filter(TreePath::is_outside);

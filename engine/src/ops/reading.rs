@@ -25,7 +25,7 @@ pub struct Reader<'a> {
     pub whole_workspace: bool,
 }
 
-/// With the cursor of an earlier answer, it may leave out the points and turns that are as they were `after` that.
+/// Reads a timeline. Given the cursor of an earlier answer as `after`, it may leave out unchanged points and turns.
 pub fn read_timeline(
     workspace: &Workspace,
     reader: Reader,
@@ -60,11 +60,11 @@ fn outline_from(workspace: &Workspace, session: &str, family: Family, from: i64)
     Ok(Timeline { workspace: workspace.root.display().to_string(), unfinished: workspace.unfinished()?, ..outline })
 }
 
-/// Changes whenever any process changes this workspace's points or restores.
+/// The revision changes whenever any process changes this workspace's points or restores.
 pub fn read_revision(workspace: &Workspace) -> Result<String> {
     let written = workspace.store.read(|db| db.revision())?;
-    // A restore becomes unfinished by dying, which writes nothing.
-    // Nor does a folder that moves.
+    // A restore that dies and a folder that moves write nothing to the store, so the revision has to cover them
+    // separately.
     let place = Hash::of(&path_to_bytes(&workspace.root)).short();
     Ok([written, place].into_iter().chain(workspace.unfinished()?.map(|restore| restore.id)).join("-"))
 }

@@ -100,7 +100,7 @@ fn needs_a_look(planned: &PlannedFile, was_to_go: bool, is_a_jobs: bool, old: Op
         PlannedFile { selected: false, conflict, .. } => {
             was_to_go || (conflict.is_some() && old.is_none_or(|old| old.conflict.is_none()))
         }
-        // A merge keeps the user's lines.
+        // Scans skip this name, so a copy that a kill left half-written never enters a point.
         PlannedFile { exact: Some(_), .. } => false,
         PlannedFile { .. } => !is_a_jobs,
     }

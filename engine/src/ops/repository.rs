@@ -30,14 +30,14 @@ use crate::ops::workspace::{Locked, Workspace};
 use crate::store::sink::Sink;
 use crate::store::{Store, faults};
 
-/// Scans pass over this name, so a copy that a kill left half-written never enters a point.
+/// The folder inside a restored `.git` that keeps the repositories which had taken its place.
 const STAGING: &str = ".filesnap-0000000000000000-0.tmp";
 /// In a repository that came back, where the ones that had taken its place are kept.
 const REPLACED: &str = "replaced";
 const PRIVATE: u32 = 0o700;
 
-/// Stores a copy of the repository. Nothing that goes wrong with that keeps a turn from its point. Also returns whether
-/// the latest point says the same.
+/// Stores a copy of the repository. A failure to copy never costs a turn its point. Also returns whether the latest
+/// point says the same of the project.
 #[tracing::instrument(skip_all)]
 pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Project, bool)> {
     let Workspace { root, store, max_repository_bytes, .. } = locked.workspace;
@@ -60,7 +60,7 @@ pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Proj
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::StorageFull => Err(NotHeld::LowDisk),
         copy => copy.unwrap_or(Err(NotHeld::Changing)),
     };
-    // These can end without a change that the fingerprint would show.
+    // These two reasons can end without a change that the fingerprint would show.
     let lasts = !matches!(copy, Err(NotHeld::Changing | NotHeld::LowDisk));
     Ok((Project { folder, git, copy, fingerprint: fingerprint.filter(|_| lasts) }, false))
 }
@@ -144,7 +144,7 @@ fn is_still_here(workspace: &Workspace, rules: &Rules, point: &Point, project: &
     Ok(named.history.values().chain(&named.aside).any(|id| tips.contains(id)))
 }
 
-/// `None` if the workspace is in no repository.
+/// Returns `None` if the workspace is in no repository.
 pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatus>> {
     if enclosing_top(&workspace.root).is_none() {
         return Ok(None);
@@ -196,8 +196,8 @@ fn is_replaced(workspace: &Workspace, point: &Point, project: &Project) -> Resul
     Ok(root.join(".git").is_dir() && !is_still_here(workspace, &rules_in(root, &none)?, point, project)?)
 }
 
-/// It gets its name only when it is whole. A repository that has taken its place is only ever renamed, so a kill leaves
-/// that whole too.
+/// Writes the held repository back, and names it `.git` only when it is whole. A repository that has taken its place is
+/// only ever renamed, so a kill leaves that whole too.
 pub fn bring_back(workspace: &Workspace, point: &str, control: &Control) -> Result<()> {
     let Workspace { root, store, .. } = workspace;
     let (staging, git) = (root.join(STAGING), root.join(".git"));
@@ -210,7 +210,7 @@ pub fn bring_back(workspace: &Workspace, point: &str, control: &Control) -> Resu
         }
         let held = workspace.point(point)?;
         let project = store.read(|db| db.project_at(held.seq))?;
-        // It may have been put back by hand since the preview.
+        // The repository may have been put back by hand since the preview.
         if !project.map_or(Ok(false), |project| is_replaced(workspace, &held, &project))? {
             return Err(std::io::Error::from(ErrorKind::AlreadyExists)).at(&git);
         }

@@ -13,7 +13,7 @@ use crate::model::error::{Error, Result};
 use crate::model::project::Identity;
 use crate::store::location::{Label, all_labels, first_store_of, forwarded_to};
 
-/// Forwardings may form a circle.
+/// Forwardings are followed only this far, since they may form a circle.
 const MAX_FORWARDINGS: usize = 16;
 
 /// A store's directory, and the canonical root that it stands for now.
@@ -67,7 +67,7 @@ impl<'a> Homes<'a> {
         names.find(|name| self.labels.iter().all(|label| label.store != *name)).expect("the names never end")
     }
 
-    /// The youngest folder's first.
+    /// The labels with this path, starting with the youngest folder's.
     fn labelled(&self, path: &Path) -> impl Iterator<Item = &Label> + use<'_> {
         let labels = self.labels.iter().filter(|label| label.path == path);
         labels.sorted_by_key(|label| Reverse(label.identity.and_then(|identity| identity.born)))
@@ -88,7 +88,7 @@ impl<'a> Homes<'a> {
         // One directory can also be mounted in two places.
         let is_in_place = identity_at(&label.path) == label.identity;
         let found = label.identity.filter(|_| !is_in_place).and_then(|identity| self.find(identity, label, hint));
-        // A folder that was set aside as a backup must not take the history from the copy that replaced it.
+        // A folder that was set aside as a backup must not take the history away from the copy that replaced it.
         let is_backup = |found: &Path| !self.is_anothers(&label.store, &label.path) && is_copy_of(&label.path, found);
         found.filter(|found| !is_backup(found)).unwrap_or_else(|| label.path.clone())
     }
@@ -104,7 +104,7 @@ impl<'a> Homes<'a> {
         places.find(|place| identity_at(place) == Some(identity)).map(|place| resolved(&place))
     }
 
-    /// Whether the folder at this path is the very one that another store than this holds.
+    /// Whether the folder at this path belongs to a store other than this one.
     pub fn is_anothers(&self, store: &Path, path: &Path) -> bool {
         let Some(identity) = identity_at(path) else { return false };
         let is_sure = |label: &Label| identity.born.is_some() || label.path == path;

@@ -17,7 +17,7 @@ use crate::ops::gate::Gate;
 use crate::ops::workspace::Workspace;
 
 pub struct TurnCommits {
-    /// What others changed beforehand, as far as `own` would not apply without it.
+    /// The earlier changes by others that `own` needs in order to apply.
     pub needed: Vec<FileChange>,
     pub own: Vec<FileChange>,
     /// When the turn began, and when it ended.
@@ -72,7 +72,7 @@ pub fn commits_of_turns(
             if is_blob(&file.after) {
                 needed.push(FileChange::new(file.path.clone(), state, file.before.clone()));
             } else {
-                // To delete a file, nobody needs what was written into it first.
+                // A patch that deletes a file does not need the edits that others made to it first.
                 *file = FileChange::new(file.path.clone(), state, file.after.clone());
             }
         }

@@ -43,7 +43,7 @@ pub fn read_whereabouts(workspace: &Workspace, directory: &Path, target: Option<
     let show = |path: &Path| path.display().to_string();
     let twofold = |other: &Path| FolderQuestion::Twofold { folder: show(root), other: show(other) };
 
-    // A tool may have made the old path again, and that is no rival.
+    // A tool may have made the old path again, which alone does not make it a second candidate.
     let has_rival = asked != *root && (is_copy_of(&asked, root) || homes().is_anothers(&store.directory, &asked));
     let question = match store.read(|db| db.find_point(target))? {
         _ if has_rival => Some(twofold(&asked)),

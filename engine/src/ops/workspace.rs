@@ -40,7 +40,8 @@ pub struct Workspace {
     pub(crate) max_repository_bytes: u64,
     pub(crate) store: Store,
     pub(crate) leases: Leases,
-    /// The path on the store's label when it was opened. It is not the root while a move has only been read.
+    /// The path on the store's label when the store was opened. After a move it differs from the root, until a capture
+    /// or a restore claims the new folder.
     labelled: PathBuf,
     own_data: Vec<TreePath>,
     scanner: Mutex<Scanner>,
@@ -85,7 +86,7 @@ impl Workspace {
         }
         let ours = [stores, leases.directory.clone(), settings.data_dir.clone()];
         let theirs = settings.own_data.iter().map(|path| dunce::canonicalize(path).unwrap_or_else(|_| path.clone()));
-        // A workspace that lies inside one of them is still the user's.
+        // If the workspace lies inside one of these directories, it is still the user's.
         let own_data = ours.into_iter().chain(theirs).filter(|path| !root.starts_with(path));
         let own_data = own_data.map(|path| TreePath::locate(&root, &path)).collect();
         Ok(Self {
@@ -100,7 +101,7 @@ impl Workspace {
         })
     }
 
-    /// False once the store has been deleted or replaced, or has gone to another folder.
+    /// Returns false once the store has been deleted or replaced, or has gone to another folder.
     pub(crate) fn is_current(&self) -> bool {
         self.store.is_current() && self.has_its_label()
     }
@@ -173,7 +174,7 @@ impl Workspace {
         };
         Ok(match latest()? {
             Some(restore) if is_under_way(&restore) && !self.leases.is_restoring(&restore.id)? => {
-                // It may have ended in the ordinary way between the two looks.
+                // The restore may have ended normally between the two reads.
                 latest()?.filter(|again| {
                     again.id == restore.id && (is_under_way(again) || again.state == RestoreState::Partial)
                 })
@@ -224,7 +225,7 @@ fn store_is_gone() -> Error {
 }
 
 impl<'a> Locked<'a> {
-    /// The history belongs to the folder at the root from now on. Only a capture or a restore may say so.
+    /// Makes the history belong to the folder that is at the root now. Only a capture or a restore may call this.
     pub fn claim_folder(&self) -> Result<()> {
         let Workspace { root, store, settings, .. } = self.workspace;
         note_path(&store.directory, root)?;

@@ -26,7 +26,7 @@ type Reference = z.infer<typeof Reference>
 export class HeldAnswers {
   readonly #parts: Parts
   readonly #operations: Operations
-  /** By reference, oldest first. */
+  /** The held answers by reference, oldest first. */
   readonly #held = new Map<string, { workspace: string; edition: string | undefined; text: string }>()
 
   constructor(parts: Parts, operations: Operations) {
@@ -69,12 +69,12 @@ export class HeldAnswers {
     return null
   }
 
-  /** After a purge. */
+  /** Call this after a purge, since a held answer may quote what was purged. */
   forgetAllIn(workspace: string): void {
     for (const [reference, held] of this.#held) if (held.workspace === workspace) this.#held.delete(reference)
   }
 
-  /** Changes with a purge in any process. A refusal is held even if the engine is down. */
+  /** The store's edition, which a purge in any process changes. A refusal is held even if the engine is down. */
   async #edition(header: Header): Promise<string | undefined> {
     const revision = await this.#parts.engine.call(header, 'revision', {}).catch(() => undefined)
     return revision?.split('-')[0]
@@ -97,8 +97,9 @@ function parseReference(reference: string): Reference {
 }
 
 /**
- * Tells an answer from any other. It covers the exclusions, so that no answer outlasts a new rule. Its key is the folder's
- * identity, which is not in the log: with a plain hash, a reader of the log could test guesses at a short secret.
+ * A keyed hash that identifies an answer. It covers the exclusions, so that no answer outlasts a new rule. The key is
+ * the folder's identity, which is not in the log; with a plain hash, a reader of the log could test guesses at a short
+ * secret.
  */
 async function sealOf(workspace: string, text: string): Promise<string> {
   const folder = await stat(workspace, { bigint: true }).catch(() => undefined)

@@ -18,7 +18,8 @@ use crate::store::files::DATABASE;
 use crate::store::location::{Label, note_alias, note_identity, note_path, remove_label};
 
 impl Engine {
-    /// The workspace's own points come after the other folder's. If this is interrupted, run it again.
+    /// Gives a workspace the history of the folder `from`, followed by its own points. If this is interrupted, run it
+    /// again.
     pub fn relink(&self, directory: &Path, from: &Path, control: &Control) -> Result<()> {
         let (from, mut here) = (resolved(from), self.workspace(directory)?);
         if here.root == from {
@@ -44,7 +45,8 @@ impl Engine {
         if !running.is_empty() {
             return Err(Error::Busy(running));
         }
-        // Whatever was added to this store after the append would go with it, so its lock is kept until nothing finds it.
+        // Anything added to this store after the append would be lost with it, so its lock is kept until nothing can
+        // find it.
         let here_locked = here.lock(control)?;
         old.lock(control).and_then(|_locked| old.store.append(&here.store.directory))?;
         // What was purged from one history must not come back with the other.
@@ -57,7 +59,7 @@ impl Engine {
         faults::step("store.move").at(kept)?;
         note_path(kept, &here.root)?;
         identity_at(&here.root).map_or(Ok(()), |identity| note_identity(kept, identity))?;
-        // First, so that a kill leaves no database that nothing lists. Windows refuses while it is open.
+        // The database goes first, so that a kill leaves none that nothing lists. Windows refuses while it is open.
         let _ = fs::remove_file(emptied.join(DATABASE));
         remove_label(&emptied)?;
         drop((here_locked, old_locked));

@@ -24,7 +24,7 @@ const SOME_ENTRIES: &str = "…";
 pub struct Audit<'a> {
     store: &'a Store,
     sound: HashSet<Hash>,
-    /// Stored, and not what their hashes say.
+    /// The stored objects that do not match their hashes.
     broken: HashSet<Hash>,
     /// The chunked files that have been read as a whole.
     joined: HashSet<Hash>,
@@ -36,7 +36,7 @@ pub struct Audit<'a> {
 }
 
 impl<'a> Audit<'a> {
-    /// Without the lock, an object that gc has just removed would pass for damage.
+    /// The audit needs the lock, or an object that gc has just removed would pass for damage.
     pub fn of(locked: &Locked<'a>) -> Result<(Self, Roots)> {
         let (store, control) = (&locked.workspace.store, locked.control);
         let check = |(hash, _)| is_sound(control.check().and_then(|()| store.check(hash))).map(|sound| (hash, sound));
@@ -57,7 +57,7 @@ impl<'a> Audit<'a> {
             {
                 audit.affected.entry(".git".into()).or_default().push(point.clone());
                 audit.lost_repositories.push(point.seq);
-                // So that the next copy takes nothing over from this one.
+                // Mark the copy as broken, so that the next copy takes nothing over from it.
                 audit.broken.insert(copy);
             }
         }
@@ -106,7 +106,7 @@ impl<'a> Audit<'a> {
                 lost.extend(self.tree(piece)?.iter().map(unnamed));
             }
             if !stored.pieces().is_empty() && lost.contains(&SOME_ENTRIES.into()) {
-                // Or a capture would take the list as it is, and never get to store the piece again.
+                // Mark the list too, or a capture would reuse it and never store the lost piece again.
                 self.broken.insert(hash);
             }
             for entry in stored.own_entries() {

@@ -61,8 +61,8 @@ fn lists_of(store: &Store, points: &[Point]) -> Result<HashMap<Hash, Option<Hash
     copies.map(|copy| Ok((copy, unless_damaged(names_list(store, copy))?))).collect()
 }
 
-/// Takes the credentials out of the copies of store format 2, and judges whether each is sound. It needs the lock and
-/// rewrites the database, so it is not part of the migration. Nothing may have been scanned under this lock yet.
+/// Takes the credentials out of the copies of store format 2, and judges whether each is sound. This needs the lock and
+/// rewrites the database, so it is not part of the migration. Call it before any scan under this lock.
 pub fn upgrade_copies(locked: &Locked) -> Result<()> {
     let store = &locked.workspace.store;
     let mut projects = store.read(|db| db.projects_of_format_2())?;

@@ -80,8 +80,8 @@ impl Health {
     }
 }
 
-/// A store that cannot even be opened is a finding here, and not an error. `verify` reads every object, and so does any
-/// check after damage has been met.
+/// Checks a store. One that cannot even be opened gives a finding, and not an error. `verify` reads every object, as
+/// does any check after damage has been met.
 #[tracing::instrument(skip_all)]
 pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &Control) -> Result<Health> {
     let (workspace, mut health) = (engine.workspace(directory)?, Health::default());
@@ -97,7 +97,7 @@ pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &C
     Ok(health)
 }
 
-/// Does `work`, and does it again if it was refused over damage that is only in a cache or an index, which is rebuilt.
+/// Does `work`. If that fails over damage that is only in a cache or an index, rebuilds those and does it again.
 pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: impl FnMut() -> Result<T>) -> Result<T> {
     let (store, directory) = (&workspace.store, &workspace.store.directory);
     let extent = || damage::remembered(directory).map(|damage| damage.extent);
@@ -113,7 +113,7 @@ pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: imp
         if extent() == Some(Extent::Pages) && mend().unwrap_or(false) {
             let again = work();
             if let (Err(Error::Damaged(cause)), Some(Extent::Pages)) = (&again, extent()) {
-                // Or every request would copy the store anew.
+                // Note that a rebuild is not enough, or every request would copy the store anew.
                 damage::remember(directory, Extent::Records, cause);
             }
             return again;

@@ -42,7 +42,7 @@ pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
 
 #[derive(Default)]
 struct Turns {
-    /// How many turns came after each. Whatever has to stay counts as the latest, with 0.
+    /// For each turn, how many turns came after it. Whatever has to stay counts as the latest, with 0.
     ages: HashMap<String, usize>,
     /// The bytes that are needed from one age to another.
     spans: HashMap<(usize, usize), u64>,
@@ -102,7 +102,7 @@ impl Turns {
             return 0..0;
         }
         let start = ages.partition_point(|&start| self.freed_by(start..end) >= needed);
-        // Where one download is what has to go, the small turns before it need not.
+        // If one large download is what has to go, the small turns before it can stay.
         let enough = needed.max(self.freed_by(start..end) / 10 * 9);
         start..2 + ages.partition_point(|&last| self.freed_by(start..last + 1) < enough)
     }

@@ -48,7 +48,7 @@ pub fn exclude(workspace: &Workspace, path: &TreePath) -> Result<()> {
     if file.is_symlink() {
         return refuse("The ignore file is a link, and nothing is written through one.");
     }
-    // A new file replaces the rules that have outlasted the old one, so it starts with them.
+    // A new ignore file would replace the rules that have outlasted the missing one, so it starts with those rules.
     let earlier = workspace.patterns_without_file()?;
     if earlier.is_empty() && workspace.exclusions()?.of(&path, false).is_some() {
         return Ok(());

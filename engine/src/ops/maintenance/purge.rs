@@ -32,13 +32,13 @@ type Versions = HashMap<TreePath, HashSet<State>>;
 
 /// What a purge takes.
 struct Matches {
-    /// Each with all below it.
+    /// The matching paths, each standing for all that is below it too.
     paths: PathSet,
     pattern: Option<String>,
 }
 
-/// `typed` is a path or, if neither the store nor the disk has one, a pattern as in the ignore file. It stays excluded
-/// afterwards, unless nothing matched. If this is interrupted, run it again.
+/// Takes a path out of every point, and keeps it out unless nothing matched. If neither the store nor the disk has the
+/// path, `typed` is read as an ignore pattern. If this is interrupted, run it again.
 #[tracing::instrument(skip_all)]
 pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
     let (store, locked) = (&workspace.store, workspace.lock(control)?);
@@ -49,7 +49,7 @@ pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &C
         }
         Ok(())
     })?;
-    // What a damaged tree holds cannot be told, and so cannot be taken out.
+    // A damaged tree may hold the path, and it cannot be taken out of that.
     damage.map_or(Ok(()), Err)?;
     let matches = Matches::find(workspace, typed, &versions, &roots.points)?;
     let removal = forecast(store, &roots, &matches, &versions, control)?;
@@ -87,7 +87,7 @@ pub fn lift(workspace: &Workspace, typed: &TreePath, control: &Control) -> Resul
     })
 }
 
-/// As `lift` takes them.
+/// The purged paths and patterns, in the form that `lift` takes.
 pub fn purged_rules(workspace: &Workspace) -> Result<Vec<TreePath>> {
     let rule = |Purged { path, pattern }| pattern.map_or(path, TreePath::new);
     let rules: PathSet = workspace.store.read(|db| db.purged())?.into_iter().map(rule).collect();
@@ -130,7 +130,7 @@ impl Matches {
         };
         let exactly = Exclusions::new(root, String::new(), vec![(path.clone(), Reason::Purged)])?;
         let (mut paths, mut pattern) = (matching(exactly, Reason::Purged), None);
-        // So that a purge that was interrupted can be finished.
+        // Add what an earlier purge took, so that one that was interrupted can be finished.
         paths.extend(purged_as(workspace, typed)?.into_iter().filter(|was| was.pattern.is_none()).map(|was| was.path));
         // No point has an excluded path, but a copy of store format 2 may.
         let is_excluded = workspace.exclusions().is_ok_and(|rules| rules.of(&path, true) == Some(Reason::Excluded));
@@ -150,7 +150,7 @@ impl Matches {
             paths.extend(purged_as(workspace, typed)?.into_iter().map(|was| was.path));
         }
 
-        // A database's log holds its latest rows.
+        // Purge a database's side files too, since its log holds its latest rows.
         for side in paths.iter().flat_map(|main| database::sides_of(main.bytes())).map(TreePath::new).collect_vec() {
             for content in versions.get(&side).into_iter().flatten().filter_map(State::content) {
                 if database::starts_like_a_side_file(&workspace.store.head(content)?) {
@@ -256,7 +256,7 @@ fn telltales_of(store: &Store, matches: &Matches, versions: &Versions) -> Result
     for state in versions.iter().filter(|(path, _)| matches.covers(path)).flat_map(|(_, states)| states) {
         if let State::File { content, size: ..=QUOTABLE_BYTES, .. } = *state {
             match store.bytes(content) {
-                // It goes all the same.
+                // Damaged content gives no words to look for, and is purged all the same.
                 Err(Error::Damaged(_)) => {}
                 bytes => telltales.add_content(&bytes?),
             }

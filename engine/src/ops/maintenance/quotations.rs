@@ -11,7 +11,7 @@ use crate::model::state::Reason;
 use crate::ops::workspace::Workspace;
 use crate::store::purged::HIDDEN_COMMAND;
 
-/// Nobody quotes from a larger file, and its words would match every command.
+/// Larger files are not checked: nobody quotes from them, and their words would match every command.
 pub const QUOTABLE_BYTES: u64 = 1 << 20;
 const SHORTEST_WORD: usize = 6;
 /// Commands are stored cut short, so the start of a word has to be enough.
@@ -66,7 +66,8 @@ pub fn storable<'a>(workspace: &Workspace, command: &'a str) -> Result<&'a str> 
     Ok(if telltales.show_in(command) || words(command.as_bytes()).any(is_purged) { HIDDEN_COMMAND } else { command })
 }
 
-/// For commands that have ended: one may have put its argument into a purged file without naming that.
+/// Hides ended commands that give a purged file away. A command may have written its argument into one without naming
+/// it.
 pub fn hide_telling_commands(workspace: &Workspace, activities: &[i64]) -> Result<()> {
     let store = &workspace.store;
     for &activity in activities {

@@ -73,7 +73,7 @@ type Descend<'a, Owner> = Box<dyn FnMut(Owner, Child) -> Owner + 'a>;
 pub struct Reach<'a, Owner> {
     store: &'a Store,
     control: &'a Control,
-    /// Decides the owner of an object that a second one reaches.
+    /// Decides who owns an object that two owners reach.
     share: fn(Owner, Owner) -> Owner,
     descend: Descend<'a, Owner>,
     pub owners: HashMap<Hash, Owner, RandomState>,
@@ -86,7 +86,7 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
         Self { store, control, share, descend: Box::new(|owner, _| owner), owners: HashMap::default(), damage: None }
     }
 
-    /// For owners that depend on the path. Otherwise a directory's owner also owns what is in it.
+    /// Sets how an owner changes along a path. Without this, a directory's owner also owns what is in it.
     pub fn descending(self, descend: impl FnMut(Owner, Child) -> Owner + 'a) -> Self {
         Self { descend: Box::new(descend), ..self }
     }
@@ -133,7 +133,7 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
         Ok(inventory.filter_map(|(hash, bytes)| Some((*self.owners.get(&hash)?, bytes))).into_grouping_map().sum())
     }
 
-    /// Whether the object's owner changed, so that what it names has to be visited.
+    /// Returns whether the object's owner changed, in which case the objects that it names have to be visited.
     fn claim(&mut self, hash: Hash, owner: Owner) -> bool {
         match self.owners.entry(hash) {
             Vacant(entry) => {

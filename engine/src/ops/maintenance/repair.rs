@@ -35,7 +35,7 @@ const RECORDS: [(&[&str], &str); 4] = [
     (&["sessions", "holds"], "Some forks may not show their source's turns until dsh is started again."),
 ];
 
-/// A store that is sound is left as it is.
+/// Repairs a damaged store. A sound store is left as it is.
 #[tracing::instrument(skip_all)]
 pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<Health> {
     let health = check_health(engine, directory, true, control)?;
@@ -53,7 +53,7 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
     let (mut audit, mut roots) = Audit::of(&locked)?;
     if !audit.affected.is_empty() {
         audit.mark()?;
-        // A scan stores again what the workspace still has. Where none can be made, there is nothing to mend from.
+        // A scan stores again what the workspace still has. If the scan fails, there is nothing to mend from.
         if let Ok(snapshot) = locked.scan(&Scan { walk: true, ..Scan::default() }) {
             look_at_project(&locked, &snapshot.exclusions)?;
             (audit, roots) = Audit::of(&locked)?;
@@ -88,7 +88,7 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
     Ok(health)
 }
 
-/// Afterwards nothing names an object that is damaged or missing.
+/// Rewrites points and records so that nothing names an object that is damaged or missing.
 fn cut_losses(store: &Store, audit: &Audit, roots: &Roots) -> Result<()> {
     let sink = Sink::new(store);
     let mut rewrite = Rewrite::new(store, &sink, |_, node: &Node| match *node {

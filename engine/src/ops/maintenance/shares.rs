@@ -13,13 +13,13 @@ use crate::ops::maintenance::users::Users;
 use crate::store::Store;
 
 pub struct Shares<'a> {
-    /// `None` has what several sessions use.
+    /// The bytes of each session. The key `None` has what several sessions share.
     pub by_session: HashMap<Option<&'a str>, u64>,
-    /// Without what several paths hold.
+    /// The bytes of each file, without content that several paths share.
     pub by_file: HashMap<TreePath, u64>,
 }
 
-/// Each part is missing where there is more than one.
+/// Who uses an object. A field is `None` where the object has more than one such user.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Owner<'a> {
     session: Option<&'a str>,

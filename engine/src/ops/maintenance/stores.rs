@@ -42,7 +42,7 @@ fn all_homes(data_dir: &Path) -> Vec<(Home, bool)> {
     homes.labels.iter().map(locate).collect()
 }
 
-/// The largest first.
+/// Lists every store, the largest first.
 pub fn list_stores(data_dir: &Path) -> Vec<WorkspaceUsage> {
     let stores = all_homes(data_dir).into_iter().map(|(Home { store, root }, missing)| WorkspaceUsage {
         missing,
@@ -98,7 +98,7 @@ pub fn delete_store(engine: &Engine, name: &str, dry_run: bool, control: &Contro
     engine.close(&directory);
     let _gate = drafts::close_gate(&directory)?;
     drafts::discard_drafts(&directory);
-    // First, so that a kill leaves no database that nothing lists.
+    // The database goes first, so that a kill leaves none that nothing lists.
     fs::remove_file(directory.join(DATABASE)).and_then(|()| fs::remove_dir_all(&directory)).at(&directory)?;
     Ok(removal)
 }

@@ -12,9 +12,9 @@ use crate::ops::workspace::Workspace;
 pub struct Users {
     /// The `seq` up to which each session has given up its points.
     cleared: HashMap<String, i64>,
-    /// By turn.
+    /// The sessions that hold each turn.
     holders: HashMap<String, Vec<String>>,
-    /// By rescue.
+    /// The sessions that can redo to each rescue.
     redoers: HashMap<String, Vec<String>>,
     unfinished_rescue: Option<String>,
 }
@@ -28,7 +28,8 @@ impl Users {
         Ok(Self { cleared, holders, redoers: redoers.into_group_map(), unfinished_rescue })
     }
 
-    /// Its maker, the forks that inherited its turn and whoever can redo to it, unless they have been deleted since.
+    /// The sessions that use a point: its maker, forks that inherited its turn, and any that can redo to it. Deleted
+    /// sessions do not count.
     pub fn of<'a>(&'a self, point: &'a Point) -> Vec<&'a str> {
         let holders = point.place.turn.as_ref().and_then(|turn| self.holders.get(turn));
         let all = holders.into_iter().chain(self.redoers.get(&point.id)).flatten().chain([&point.place.session]);
@@ -36,7 +37,7 @@ impl Users {
         alive.map(String::as_str).sorted().dedup().collect()
     }
 
-    /// No deletion takes what a roll-back needs.
+    /// Whether a roll-back needs this point, in which case no deletion takes it.
     pub fn is_pinned(&self, point: &Point) -> bool {
         Some(&point.id) == self.unfinished_rescue.as_ref()
     }
@@ -46,7 +47,7 @@ impl Users {
     }
 }
 
-/// Those whose latest point is older than this many milliseconds since the epoch.
+/// The sessions whose latest point is older than `at`, in milliseconds since the epoch.
 pub fn sessions_before(workspace: &Workspace, at: i64) -> Result<Vec<String>> {
     let roots = read_roots(&workspace.store)?;
     let users = Users::read(workspace, &roots)?;

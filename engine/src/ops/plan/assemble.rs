@@ -39,7 +39,7 @@ impl Planner<'_, '_> {
                 draft.spare_by_products();
             }
             self.leave_open_files(&mut draft);
-            // Each can take away what the other has let stand.
+            // Each of these two steps can take out a path that the other let stand, so they repeat.
             self.mark_blocked(&mut draft, now)?;
             while draft.tighten_bonds() {
                 self.mark_blocked(&mut draft, now)?;
@@ -76,7 +76,7 @@ impl Planner<'_, '_> {
 
         // The plan says more of the workspace's own repository, in `git`.
         left.retain(|left| left.path != ".git".into() || left.cause != Some(Cause::Vanished));
-        // The last word on a path is the most exact.
+        // If a path is left for several reasons, the last one is the most exact.
         left = left.into_iter().rev().unique_by(|left| left.path.clone()).collect();
         left.sort_by_cached_key(|left| (left.cause.is_none() && !left.reason.is_surprising(), left.path.clone()));
         let left_count = left.len();
@@ -230,7 +230,7 @@ impl Planner<'_, '_> {
             .values()
             .filter(|planned| planned.file.before.content().is_some())
             .map(|planned| &planned.file.path);
-        // What would not hold still is left already, and its program is worth naming.
+        // A file that kept changing during the scan is left already, but its program is still worth naming.
         let changing = draft.left.iter().filter(|left| left.reason == Reason::Changing).map(|left| &left.path);
         let files = replaced.chain(changing).chain(main_of.keys()).unique();
         let files: Vec<_> = files.map(|path| (path.clone(), main_of.contains_key(path))).collect();
@@ -244,7 +244,7 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// What no selection could make possible is left. What only a kept file is in the way of is a conflict.
+    /// A path that no selection could unblock is left. A path that only a kept file blocks is a conflict.
     fn mark_blocked(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
         let everything =
             draft.files.values().map(|planned| planned.write_of(planned.exact.as_ref().unwrap_or(&planned.file.after)));

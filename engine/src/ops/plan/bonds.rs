@@ -8,8 +8,8 @@ use crate::model::plan::{PlannedFile, Unit, UnitKind};
 use crate::ops::plan::draft::{Bond, Draft};
 
 impl Draft {
-    /// Drops the bonds that no named path leads to, and returns the paths of the others. The old half of a move leads to
-    /// nothing: who asks for it alone gets a copy, and loses no file that they did not name.
+    /// Drops the bonds that no named path leads to, and returns the paths of the others. Naming only the old half of a
+    /// move leads to no bond: the user gets a copy, and loses no file that they did not name.
     pub fn keep_bonds_of(&mut self, is_named: impl Fn(&TreePath) -> bool) -> PathSet {
         let (mut bound, mut kept) = (PathSet::new(), Vec::new());
         loop {

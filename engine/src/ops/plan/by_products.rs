@@ -24,7 +24,8 @@ fn is_named_like_one(path: &TreePath) -> bool {
 }
 
 impl Draft {
-    /// One that was deleted still comes back, and one that a tool edited is the agent's work.
+    /// Unselects logs and build output that merely changed. A deleted one still comes back, and one that a tool edited
+    /// is the agent's work.
     pub fn spare_by_products(&mut self) {
         let bonded: HashSet<_> = self.bonds.iter().flat_map(Bond::paths).collect();
         for (path, PlannedFile { file, selected, .. }) in &mut self.files {

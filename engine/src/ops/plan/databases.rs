@@ -128,7 +128,7 @@ impl Planner<'_, '_> {
         Ok(())
     }
 
-    /// `None` for damaged content, which must not keep a preview from opening.
+    /// The start of a file. Damaged content gives `None`, since it must not keep a preview from opening.
     fn head(&self, content: Hash) -> Result<Option<Vec<u8>>> {
         match self.store.head(content) {
             Err(Error::Damaged(_) | Error::UnknownContent(_)) => Ok(None),
@@ -250,7 +250,7 @@ impl Planner<'_, '_> {
         Ok(false)
     }
 
-    /// Equal for equal data, given the states of the main file, the log and the rollback journal.
+    /// A key that is equal for equal data, given the states of the main file, the log and the rollback journal.
     fn data_of(&self, parts: &[State]) -> Result<(Option<Hash>, Option<Hash>)> {
         let filled =
             |state: &State| if let State::File { content, size: 1.., .. } = *state { Some(content) } else { None };

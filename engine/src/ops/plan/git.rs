@@ -18,7 +18,7 @@ use crate::model::state::State;
 use crate::ops::plan::draft::{Draft, Planner};
 
 impl Planner<'_, '_> {
-    /// `None` if HEAD is known not to have moved.
+    /// Returns `None` if HEAD is known not to have moved.
     pub(super) fn git_outlook(
         &self,
         now: &Snapshot,
@@ -60,7 +60,8 @@ impl Planner<'_, '_> {
         Ok(Some(outlook))
     }
 
-    /// A rewind of everything names them all. Any other plan names those that it would have removed.
+    /// The Git work trees that were added since the target. A rewind of everything names them all, and any other plan
+    /// those that it would have removed.
     pub(super) fn added_work_trees(&self, kind: PlanKind, draft: &Draft, target: &Point) -> Vec<LooseEnd> {
         let root = &self.locked.workspace.root;
         let takes_everything = kind == PlanKind::Restore && self.request.paths.is_empty();
@@ -100,8 +101,8 @@ impl Planner<'_, '_> {
     }
 }
 
-/// Returns to the target's branch if that has not moved, and otherwise starts a new branch at the target's commit, so that
-/// every branch keeps its commits. A mixed reset leaves the files alone.
+/// A command that returns to the target's branch if that has not moved, and otherwise starts a new branch at the
+/// target's commit. Every branch keeps its commits, and the mixed reset leaves the files alone.
 fn realigning_command(target: &Head, now: &Head, references: &References) -> Option<String> {
     let free_name = |purpose: &str, commit: &str| {
         let name = format!("{purpose}-{}", commit.get(..7)?);

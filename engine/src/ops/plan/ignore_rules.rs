@@ -25,15 +25,15 @@ const GITIGNORE: &[u8] = b".gitignore";
 
 /// A `.gitignore` that the plan rewrites or deletes.
 struct IgnoreFile {
-    /// Each rule that it has now.
+    /// Each rule that the file has now.
     rules: Vec<(Vec<u8>, Patterns)>,
     planned: Vec<u8>,
-    /// Indexes into `rules`.
+    /// The indexes of the `rules` that have to stay.
     needed: BTreeSet<usize>,
     hidden: Vec<TreePath>,
 }
 
-/// By the directory that each is in.
+/// The ignore files, by the directory that each is in.
 type IgnoreFiles = BTreeMap<TreePath, IgnoreFile>;
 
 fn rules_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -42,7 +42,7 @@ fn rules_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 impl IgnoreFile {
-    /// `None` unless both sides can be read as rules.
+    /// Returns `None` unless both sides can be read as rules.
     fn read(store: &Store, planned: &PlannedFile, folding: Folding) -> Result<Option<Self>> {
         let text_of = |state: &State| match state.content().map(|content| store.bytes(content)) {
             None => Ok(state.is_absent().then(Vec::new)),
@@ -65,7 +65,7 @@ impl IgnoreFile {
         hides.then_some(index)
     }
 
-    /// The planned text, and after it the needed rules with their exceptions, as `!.env.example` is one to `.env*`.
+    /// The planned text, followed by the needed rules and their exceptions, such as `!.env.example` for `.env*`.
     fn text_with_needed_rules(&self) -> Vec<u8> {
         let is_exception = |index: usize, rule: &[u8]| {
             rule.strip_prefix(b"!").is_some_and(|name| {
@@ -146,7 +146,8 @@ fn need_rule_for(files: &mut IgnoreFiles, path: &TreePath, is_directory: bool) {
 }
 
 impl Planner<'_, '_> {
-    /// Who asks for an ignore file by name gets it as it was.
+    /// Keeps the rules that hide what stays on disk. A user who asks for an ignore file by name gets it exactly as it
+    /// was.
     pub(super) fn keep_ignore_rules(&self, draft: &mut Draft, now: &Snapshot, target: Hash) -> Result<Vec<LooseEnd>> {
         let mut files = IgnoreFiles::new();
         for (path, planned) in &draft.files {
@@ -179,7 +180,7 @@ impl Planner<'_, '_> {
             let point_side = exact.unwrap_or(change.after.clone());
             let planned = propose(change.ending_in(point_side), Ok(wanted));
             draft.files.extend(planned.map(|planned| (path.clone(), planned)));
-            // If it was moved here, its old place still gets it back.
+            // If the ignore file was moved here, its old place still gets it back.
             draft.bonds.retain(|bond| !bond.paths().contains(&&path));
             loose_ends.push(LooseEnd::IgnoreRules {
                 path: path.to_string(),
@@ -190,7 +191,7 @@ impl Planner<'_, '_> {
         Ok(loose_ends)
     }
 
-    /// What is git-ignored now, and will be on disk other than as the target had it. Each with whether it is a directory.
+    /// The git-ignored paths that will remain different from the target, each with whether it is a directory.
     fn ignored_leftovers(&self, draft: &Draft, now: &Snapshot, target: Hash) -> Result<Vec<(TreePath, bool)>> {
         let mut leftovers = Vec::new();
         for Difference { path, after: on_disk, git_ignored, .. } in self.store.differences(target, now.tree)?.iter() {

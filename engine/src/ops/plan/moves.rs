@@ -49,13 +49,13 @@ impl Planner<'_, '_> {
                 Ok(_) => {}
             }
         }
-        // It may have been moved on by a copy and a delete.
+        // The file may have been moved again, by a copy and a delete.
         let copies = draft
             .files
             .iter()
             .filter(|(_, planned)| planned.file.before.content().is_some_and(|content| passed_on.contains(&content)));
         from_elsewhere.extend(copies.map(|(path, _)| path.clone()));
-        // A file that keeps a name besides these has not left its first place.
+        // A file that has another hard link besides these has not left its first place.
         let stat = |path: &TreePath| {
             fs::symlink_metadata(path.under(&self.locked.workspace.root)).ok().map(|file| platform::stat(&file))
         };

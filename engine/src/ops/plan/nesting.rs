@@ -14,7 +14,7 @@ const NEW_DIRECTORY: State = State::Directory { mode: 0o755 };
 
 pub struct Nested {
     pub writes: BTreeMap<TreePath, Write>,
-    /// Something that stays is in their way.
+    /// The paths that are blocked by something that stays.
     pub blocked: Vec<TreePath>,
     /// Directories that were to go but still hold something, with the reason if that is not known.
     pub spared: Vec<(TreePath, Option<Reason>)>,

@@ -21,7 +21,7 @@ const CLOCK_LAG_MS: i64 = 20;
 #[derive(Clone)]
 pub enum Origin {
     Held(TreePath),
-    /// With the content that it came with.
+    /// The file came from a place that the target did not hold, with this content.
     Elsewhere(Hash),
 }
 
@@ -49,7 +49,7 @@ impl Planner<'_, '_> {
         Ok(origins)
     }
 
-    /// Each with the `seq` of its rescue.
+    /// The restores since the target, each with the `seq` of its rescue.
     fn restores_since(&self, target: &Point) -> Result<Vec<(i64, Restore)>> {
         self.store.read(|db| {
             let with_seq =
@@ -83,7 +83,7 @@ impl Planner<'_, '_> {
             Was::Absent => true,
             // A younger file in a held one's place is a new version that was prepared elsewhere.
             Was::Held => is_older,
-            // Nothing saw it come, but it may be older than a point that saw the path empty.
+            // No scan saw the file arrive, but it may be older than a point that saw the path empty.
             Was::Unknown => is_older && self.store.state(target.tree, &found.path)? == Ok(State::Absent),
         };
         Ok(came_in.then_some(Origin::Elsewhere(found.content)))

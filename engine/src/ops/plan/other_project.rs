@@ -78,7 +78,7 @@ impl Planner<'_, '_> {
         Ok(looks_foreign && 2 * unchanged < was.len().min(is.len()).max(1))
     }
 
-    /// By a commit that both had checked out, or by their remotes. `None` if neither tells.
+    /// Tells by a commit that both repositories had checked out, or by their remotes. Returns `None` if neither tells.
     fn is_same_repository(&self, now: &Snapshot, last: &Point) -> Result<Option<bool>> {
         if let Some(commit) = &now.head.commit
             && self.store.read(|db| db.was_at_commit(commit, last.seq))?

@@ -55,7 +55,8 @@ impl Planner<'_, '_> {
             let has_arrived = match (repository_in(&was), repository_in(&is)) {
                 // After a mere `git init`, the files go back in place.
                 (None, Some(_)) => !is_alike(&was, &is) || is_newer(&directory) == Some(true),
-                // So they do in a fresh clone of the same project, since uncommitted work is in no repository.
+                // The files also go back in a fresh clone of the same project, since uncommitted work is in no
+                // repository.
                 (Some(_), Some(_)) if is_new_repository == Some(true) => !is_alike(&was, &is),
                 (Some(_), Some(_)) => has_anothers_files(),
                 (_, None) => false,
@@ -77,7 +78,7 @@ impl Planner<'_, '_> {
                 .find(|(_, was)| is_new_repository != Some(true) && is_alike(was, &is))
                 .map(|(source, _)| source);
             draft.leave_repository(&directory, None);
-            // Who asks for the old place alone gets its files.
+            // A user who asks for the old place alone gets its files.
             if let Some(source) = source.filter(|_| is_wanted(&directory)) {
                 draft.leave_repository(source, Some(&directory));
             }

@@ -90,7 +90,7 @@ impl StoredPlan {
             );
         }
         if self.plan.kind == PlanKind::Redo && !force {
-            // A redo can be used only once, so it does not go ahead in part unasked.
+            // Joins neighbouring changes with the same `role` into one change.
             let is_stuck = |left: &&Left| match left.cause {
                 Some(Cause::Vanished) | None => left.reason == Reason::Blocked || left.reason.is_surprising(),
                 Some(_) => self.forgone.iter().any(|forgone| left.path.covers(forgone)),

@@ -27,10 +27,10 @@ fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -
 #[derive(Clone)]
 struct Stretch {
     turn: String,
-    /// The points on either side.
+    /// The points before and after the stretch.
     first: Point,
     last: Point,
-    /// Without its closing capture, it may have gone on after its last point.
+    /// The stretch has no closing capture, so it may have gone on after its last point.
     is_open_ended: bool,
     is_step: bool,
 }

@@ -54,7 +54,7 @@ pub fn check_writes(
     Ok(closed)
 }
 
-/// Those on the way to the writes that shut their owner out, with their modes. Any that cannot be read are opened.
+/// The directories on the way to the writes that shut their owner out, with their modes. Unreadable ones are opened.
 fn closed_directories(root: &Path, writes: &[Write], opened: &mut Opened) -> Vec<(TreePath, u32)> {
     let inside = || writes.iter().map(|write| &write.path).filter(|path| !path.is_outside());
     let parents: PathSet = inside().map(TreePath::parent).collect();
