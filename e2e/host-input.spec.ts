@@ -63,7 +63,9 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
     },
   ])
   expect((await session.summary()).projections.values.filesnap).toEqual({ turns: [{ turn: 1, key: turns[0].key }] })
-  expect(await ask(session, 'search', { text: 'A.TXT' })).toEqual([turns[0].key])
+  expect(await ask(session, 'find', { text: 'A.TXT' })).toContainEqual(
+    expect.objectContaining({ turn: turns[0].key, kind: 'path' }),
+  )
   expect(await ask(session, 'fileHistory', { path: 'a.txt' })).toMatchObject([
     { before: { kind: 'absent' }, author: { kind: 'tool' } },
   ])

@@ -171,7 +171,8 @@ test('a job is left running through a rewind, and one request stops a command th
   expect(await readTexts(workspace)).toEqual({ a: 'a', b: 'b' })
   const job = [{ kind: 'job', label: server.command }]
   expect([stillRunning, (await ask(session, 'timeline')).running]).toMatchObject([job, job])
-  await ask(session, 'stop', { plan: plan.id })
+  const again = await ask(session, 'plan', { request: { kind: 'rewind', target: 2 } })
+  await ask(session, 'apply', { plan: again.id, destination: { kind: 'here' }, stop: true })
 })
 
 test(

@@ -1,23 +1,30 @@
 // The plugin's entry, and the one place that puts its parts together.
 import type { Restored } from '../shared/plan.ts'
+import { Bisections } from './bisect/bisections.ts'
 import { Evictions } from './capture/evictions.ts'
-import { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import { Leases } from './capture/leases.ts'
-import { Notices } from './restore/notice.ts'
 import { Recorders } from './capture/recorders.ts'
+import { UnrecordedTools } from './capture/unrecorded-tools.ts'
+import { adaptDsh, type Context } from './dsh/dsh.ts'
 import { Engine } from './engine/engine.ts'
-import { answerComposer } from './entry/commands/composer.ts'
-import { Headless } from './entry/headless.ts'
-import { Operations } from './operations.ts'
+import { createComposer } from './entry/commands/composer.ts'
+import { HeldAnswers } from './entry/commands/held-answers.ts'
+import { createHeadless } from './entry/headless.ts'
 import { answerBrowser } from './entry/rpc.ts'
 import { createService, type Filesnap } from './entry/service.ts'
-import { adaptDsh, type Context } from './dsh/dsh.ts'
-import type { Parts } from './parts.ts'
+import { createOperations, type LatestCommand } from './operations.ts'
+import { Landings } from './restore/landing.ts'
+import { Notices } from './restore/notice.ts'
+import { Planner } from './restore/planning.ts'
+import { Targets } from './restore/resolving.ts'
+import { Restorer } from './restore/restoring.ts'
+import { RunningWork } from './restore/running.ts'
 import type { Settings } from './settings.ts'
+import { Storage } from './store/storage.ts'
 import { waitFor } from './support/waiting.ts'
 import { Families } from './timeline/families.ts'
 import { Revisions } from './timeline/revisions.ts'
-import { evict } from './store/storage.ts'
+import { Timelines } from './timeline/timeline.ts'
 
 export type * from '../shared/history.ts'
 export type * from '../shared/bisect.ts'
@@ -55,31 +62,61 @@ export function apply(ctx: Context, settings: Settings): void {
   const engine = new Engine(settings, launcher)
   const leases = new Leases(engine)
   const unrecorded = new UnrecordedTools(engine)
-  const revisions = new Revisions()
-  const evictions = new Evictions((header, signal) => evict(parts, header, signal))
+  const { conversations, languages } = harness
+  const revisions = new Revisions(engine, leases)
+  const families = new Families(engine, conversations)
+  const storage = new Storage(engine, harness, families, leases)
+  const evictions = new Evictions(async (header, signal) => {
+    if (settings.maxStoreBytes !== undefined) await storage.evict(header, signal)
+  })
   const recorders = new Recorders(engine, leases, unrecorded, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
     turnStarted: (header, turn) => families.numbers.started(header, turn),
   })
-  const notices = new Notices(engine, harness.conversations)
-  const families = new Families(engine, harness.conversations)
-  const parts: Parts = { settings, harness, engine, leases, unrecorded, recorders, notices, families, revisions }
-  const operations = new Operations(parts)
+  const notices = new Notices(engine, conversations)
+  const timelines = new Timelines(engine, conversations, families, recorders, revisions)
+  const targets = new Targets(conversations, families, recorders)
+  const planner = new Planner(engine, harness, families, targets, recorders, leases, unrecorded)
+  const landings = new Landings(engine, harness, families)
+  const runningWork = new RunningWork(engine, harness, leases, recorders, notices)
+  const steps = { planner, landings, runningWork }
+  const restorer = new Restorer(engine, harness, steps, recorders, leases, unrecorded, revisions)
+  const bisections = new Bisections({ engine, families, recorders, targets }, harness, unrecorded, revisions)
+  const heldAnswers = new HeldAnswers(engine)
+  const latestCommands = new Map<string, LatestCommand>()
+  const operations = createOperations({
+    engine,
+    harness,
+    recorders,
+    unrecorded,
+    families,
+    revisions,
+    timelines,
+    targets,
+    planner,
+    restorer,
+    bisections,
+    storage,
+    latestCommands,
+    heldAnswers,
+  })
 
   ctx.effect(() => async () => {
     // A restore is always finished. Captures get the grace period.
     await Promise.all([
       operations.restoresEnded(),
-      operations.bisections.close(),
+      bisections.close(),
       waitFor(recorders.close(), AbortSignal.timeout(settings.graceMs)),
     ])
     await engine.close()
   })
-  attach(parts, {
+  const listeners = { recorders, leases, notices, families, revisions }
+  attach(listeners, {
     service: createService(operations),
-    browser: (...request) => answerBrowser(operations, ...request),
-    composer: (...request) => answerComposer(operations, ...request),
-    headless: new Headless(operations, harness.warn),
+    endpoints: operations.endpoints,
+    browser: (...request) => answerBrowser(operations, languages, ...request),
+    composer: createComposer(operations, languages, heldAnswers, latestCommands),
+    headless: createHeadless(operations, harness.warn),
   })
 }

@@ -1,136 +1,330 @@
 // Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
-import type {
-  Applied,
-  ApplyOptions,
-  Destination,
-  Plan,
-  PlanRequest,
-  Selection,
-  Subject,
-  Target,
-} from '../shared/plan.ts'
-import type { Endpoint, Endpoints, ShellFeature } from '../shared/rpc.ts'
+import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
+import type { Applied, Subject, Target } from '../shared/plan.ts'
+import {
+  type Endpoint,
+  type Endpoints,
+  MAX_CONTENT_PAGE,
+  MAX_NAME_LENGTH,
+  SHELL_FEATURES,
+  type ShellFeature,
+} from '../shared/rpc.ts'
+import { excerpt } from '../shared/text/format.ts'
 import type { Timeline } from '../shared/timeline.ts'
-import { readBlame } from './timeline/blame.ts'
-import { Bisections } from './bisect/bisections.ts'
+import type { Bisections, Following } from './bisect/bisections.ts'
+import type { Recorders } from './capture/recorders.ts'
+import type { UnrecordedTools } from './capture/unrecorded-tools.ts'
+import type { Harness, Header } from './dsh/harness.ts'
+import type { Engine } from './engine/engine.ts'
 import type { Outline } from './engine/protocol.ts'
-import type { Header } from './dsh/harness.ts'
-import type { Parts } from './parts.ts'
-import { makePlan, present, readPlan, resolve } from './restore/planning.ts'
-import { exportRepository, relink } from './restore/project.ts'
-import { catchUp, type Choice, withRefreshed } from './restore/refreshing.ts'
-import { applyPlan } from './restore/restoring.ts'
-import { stopRunning } from './restore/running.ts'
-import { checkName, parsePosition } from './restore/targets.ts'
-import type { Languages } from './support/languages.ts'
+import type { Planner } from './restore/planning.ts'
+import type { Targets } from './restore/resolving.ts'
+import type { Restorer, RestoreRequest } from './restore/restoring.ts'
+import { checkName, findTurn } from './restore/targets.ts'
+import { checkHealth } from './store/health.ts'
+import type { SessionRow, Storage } from './store/storage.ts'
+import { check, Id } from './support/checking.ts'
+import { expandHome, wirePath } from './support/paths.ts'
 import { refuse } from './support/refusal.ts'
 import { Pending, waitFor } from './support/waiting.ts'
+import { readBlame, withText } from './timeline/blame.ts'
+import type { Families } from './timeline/families.ts'
+import type { Revisions } from './timeline/revisions.ts'
 import { SentTimelines } from './timeline/sent-timelines.ts'
-import { checkHealth } from './store/health.ts'
-import { waitForChange } from './timeline/long-poll.ts'
-import { deletePoints, deleteStore, listSessions, readStatus, remove, type SessionRow } from './store/storage.ts'
-import { readTimeline } from './timeline/timeline.ts'
-import { Answers } from './entry/answers.ts'
-import { HeldAnswers } from './entry/commands/held-answers.ts'
-import { checkRequest } from './entry/requests.ts'
+import { PROMPT_LENGTH } from './timeline/subjects.ts'
+import type { Timelines } from './timeline/timeline.ts'
+
+/** What the service and the commands may ask, and the browser may not. */
+interface HostOnly {
+  /** Plans and applies in one go. */
+  restore: { request: RestoreRequest; value: { applied: Applied; subject: Subject } }
+  pointOf: { request: { target: Target }; value: string }
+  changeOf: { request: { target: Target }; value: { turn: number; step?: number } }
+  latestPrompt: { request: object; value: number }
+  compareTargets: { request: { from: Target; to?: Target }; value: Comparison }
+  /** `path` is as typed, and `at` is a point id. */
+  blameFile: { request: { path: string; at?: string }; value: BlamedFile }
+  export: { request: { target: Target; to: string }; value: ExportedPoint }
+  /** Of the turns from `first` to `last`, both included. */
+  exportPatches: { request: { first: number; last: number; to: string }; value: ExportedPatches }
+  bisectToEnd: { request: BisectRequest & Pick<Following, 'onTrial'>; value: Bisection }
+  sessions: { request: object; value: SessionRow[] }
+  /** What the store holds of a conversation. It needs no session log. */
+  outline: { request: object; value: Outline }
+  /** Reads or sets the conversation that headless dsh goes on with in the workspace. */
+  current: { request: { set?: string }; value: string | null }
+}
+
+type Signatures = Endpoints & HostOnly
+type OperationName = keyof Signatures
+
+type Table<Names extends OperationName> = {
+  [Name in Names]: {
+    /** Unknown keys are refused: a misspelt `keepMine` must not overwrite files. */
+    request: z.ZodType<Signatures[Name]['request']>
+    /** Whether the conversation's pending captures come first. What a page asks for while a turn runs does not wait. */
+    waits: boolean
+    run(header: Header, request: Signatures[Name]['request'], signal?: AbortSignal): Promise<Signatures[Name]['value']>
+  }
+}
+
+/** Checks the request, waits where the table says so, and throws refusals. */
+export type Run<Allowed extends OperationName = OperationName> = <Name extends Allowed>(
+  header: Header,
+  name: Name,
+  request: Signatures[Name]['request'],
+  signal?: AbortSignal,
+) => Promise<Signatures[Name]['value']>
+
+export interface Operations {
+  run: Run
+  /** The names that the browser may use. */
+  endpoints: Endpoint[]
+  header(session: string): Promise<Header>
+  /** Waits for the conversation's pending captures. */
+  settled(header: Header): Promise<void>
+  restoresEnded(): Promise<void>
+}
+
+/** What a conversation's latest typed command has left for the page to follow, or to confirm. */
+export interface LatestCommand {
+  applied?: Applied
+  proposedPurge?: WirePath
+}
+
+/** What the table hands its requests to. */
+interface Workers {
+  engine: Engine
+  harness: Harness
+  recorders: Recorders
+  unrecorded: UnrecordedTools
+  families: Families
+  revisions: Revisions
+  timelines: Timelines
+  targets: Targets
+  planner: Planner
+  restorer: Restorer
+  bisections: Bisections
+  storage: Storage
+  latestCommands: Map<string, LatestCommand>
+  heldAnswers: {
+    read(run: Run, header: Header, reference: string, signal?: AbortSignal): Promise<string | null>
+    forgetAllIn(workspace: string): void
+  }
+}
 
 /** The timeline shows a capture in progress, so it waits only for one that is nearly done. */
 const TIMELINE_WAIT_MS = 300
-/** The browser asks for these while a turn runs. */
-const NEED_NO_CAPTURES: Endpoint[] = [
-  'timeline',
-  'timelineUpdate',
-  'wait',
-  'content',
-  'lastCommand',
-  'wholeAnswer',
-  'proposedPurge',
-  'compare',
-  'quotable',
-  'bisection',
-  'endBisect',
-]
+/** Once an export writes, a refusal must not leave a folder that is still being filled. */
+const WRITING = { timeoutMs: Infinity, awaitOutcome: true }
+const MAX_PATH = 32_768
 
-export interface RestoreOptions extends ApplyOptions {
-  /** If left out, a turn forks and any other point restores files only. */
-  destination?: Destination
-  /** Picks from the new plan, or picks a stored plan in its place. */
-  choose?(plan: Plan): Promise<{ plan: string; selection: Selection }>
+const fields = z.strictObject
+const index = z.int().nonnegative()
+const flag = z.boolean().optional()
+const pathFields = {
+  path: z.string().min(1).max(MAX_PATH),
+  pathBytes: z
+    .base64()
+    .max(2 * MAX_PATH)
+    .optional(),
+}
+/** The empty path is the workspace. */
+const paths = z.array(z.object({ ...pathFields, path: z.string().max(MAX_PATH) })).optional()
+const target = z.union([z.number(), z.string().max(256)])
+const folder = z.string().min(1).max(MAX_PATH)
+const step = index.optional()
+const lines = z.tuple([index, index])
+
+const planRequest = z.discriminatedUnion('kind', [
+  fields({
+    kind: z.literal('rewind'),
+    target,
+    keepMine: flag,
+    claim: paths,
+    paths,
+    conversationOnly: flag,
+    spareByProducts: flag,
+  }),
+  fields({ kind: z.literal('revert'), turn: z.int(), step, claim: paths, paths, spareByProducts: flag }),
+  fields({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
+  fields({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths, spareByProducts: flag }),
+  fields({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
+])
+
+const destination = z.discriminatedUnion('kind', [
+  fields({ kind: z.enum(['fork', 'here']) }),
+  fields({ kind: z.literal('into'), session: Id }),
+])
+
+const selection = fields({
+  include: z.array(index).optional(),
+  exclude: z.array(index).optional(),
+  exact: z.array(index).optional(),
+  hunks: z.array(fields({ file: index, hunks: z.array(z.object({ before: lines, after: lines })) })).optional(),
+})
+
+const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }
+
+const applyOptions = {
+  selection: selection.optional(),
+  resolutions: z.array(fields({ file: index, take: z.array(index) })).optional(),
+  stop: flag,
+  leaveRunning: z.union([z.boolean(), z.array(z.string())]).optional(),
+  force: flag,
+  retry: flag,
+  withRepository: flag,
+}
+const picks = fields({
+  paths: z.array(z.string()).optional(),
+  takes: z.array(fields({ side: z.enum(['mine', 'point']), path: z.string() })),
+})
+const bisectFields = {
+  command: z
+    .string()
+    .max(MAX_COMMAND_LENGTH)
+    .regex(/\S/)
+    .regex(/^[^\0]*$/),
+  good: z.union([z.number(), Id]).optional(),
 }
 
-type Handlers = {
-  [Name in Endpoint]: (
-    header: Header,
-    request: Endpoints[Name]['request'],
-    signal?: AbortSignal,
-  ) => Promise<Endpoints[Name]['value']>
-}
-
-export class Operations {
-  /** What each conversation's latest typed command restored. */
-  readonly lastCommands = new Map<string, Applied>()
-  readonly answers: Answers
-  readonly bisections: Bisections
-  readonly heldAnswers: HeldAnswers
-  readonly languages: Languages
-  /** What a typed command has left for the page to confirm, by conversation. */
-  readonly proposedPurges = new Map<string, WirePath>()
-  readonly #parts: Parts
-  readonly #handlers: Handlers
-  readonly #sentTimelines = new SentTimelines()
-  readonly #restores = new Pending()
+export function createOperations(workers: Workers): Operations {
+  const { engine, harness, recorders, unrecorded, families, revisions, timelines } = workers
+  const { targets, planner, restorer, bisections, storage, latestCommands, heldAnswers } = workers
+  const sent = new SentTimelines()
+  const restores = new Pending()
   /** As the latest page reported it. */
-  #shellLacks: ShellFeature[] = []
+  let shellLacks: ShellFeature[] = []
 
-  constructor(parts: Parts) {
-    const { engine, unrecorded } = parts
-    this.#parts = parts
-    this.answers = new Answers(parts, this)
-    this.bisections = new Bisections(parts)
-    this.heldAnswers = new HeldAnswers(parts, this)
-    this.languages = parts.harness.languages
-    this.#handlers = {
-      timeline: async (header, request) => {
-        const timeline = await this.#readTimeline(header, request)
+  async function readTimeline(header: Header, request: Endpoints['timeline']['request']): Promise<Timeline> {
+    shellLacks = request.shellLacks ?? shellLacks
+    await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
+    return timelines.read(header, request.wholeWorkspace)
+  }
+
+  const forBrowser: Table<Endpoint> = {
+    timeline: {
+      request: fields({ ...view, follow: flag }),
+      waits: false,
+      run: async (header, request) => {
+        const timeline = await readTimeline(header, request)
         // Later timelines share parts with this one, and another plugin may change what it is given.
-        return request.follow
-          ? { ...timeline, cursor: this.#sentTimelines.remember(timeline) }
-          : structuredClone(timeline)
+        return request.follow ? { ...timeline, cursor: sent.remember(timeline) } : structuredClone(timeline)
       },
-      timelineUpdate: async (header, request) =>
-        this.#sentTimelines.update(request.after, await this.#readTimeline(header, request)),
-      wait: (header, { revision }, signal) => waitForChange(parts, header, revision, signal),
-      compare: async (header, request, signal) => {
+    },
+    timelineUpdate: {
+      request: fields({ ...view, after: Id }),
+      waits: false,
+      run: async (header, request) => sent.update(request.after, await readTimeline(header, request)),
+    },
+    wait: {
+      request: fields({ revision: z.string().max(256) }),
+      waits: false,
+      run: (header, { revision }, signal) => revisions.waitForChange(header, revision, signal),
+    },
+    compare: {
+      request: fields({ from: Id.optional(), to: Id.optional() }),
+      waits: false,
+      run: async (header, request, signal) => {
         if (!request.from || !request.to) await unrecorded.record(header.workspace)
         return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
       },
-      content: (header, request, signal) => engine.call(header, 'content', request, { signal }),
-      fileHistory: (header, request) => engine.call(header, 'fileHistory', { ...request, session: header.id }),
-      search: (header, request) => engine.call(header, 'search', { ...request, session: header.id }),
-      find: (header, request, signal) => engine.call(header, 'find', { ...request, session: header.id }, { signal }),
-      blame: (header, request, signal) => readBlame(parts, header, request, signal),
-      patch: async (header, request, signal) => {
+    },
+    content: {
+      request: fields({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),
+      waits: false,
+      run: (header, request, signal) => engine.call(header, 'content', request, { signal }),
+    },
+    fileHistory: {
+      request: fields(pathFields),
+      waits: true,
+      run: (header, request) => engine.call(header, 'fileHistory', { ...request, session: header.id }),
+    },
+    find: {
+      request: fields({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }),
+      waits: true,
+      run: (header, request, signal) => engine.call(header, 'find', { ...request, session: header.id }, { signal }),
+    },
+    blame: {
+      request: fields({ ...pathFields, at: Id.optional() }),
+      waits: true,
+      run: async (header, request, signal) => {
+        if (!request.at) await unrecorded.record(header.workspace)
+        return readBlame(engine, families, await harness.conversations.read(header.id), request, signal)
+      },
+    },
+    patch: {
+      request: fields({ from: Id.optional(), to: Id.optional(), paths, isList: flag }),
+      waits: true,
+      run: async (header, request, signal) => {
         if (!request.from || !request.to) await unrecorded.record(header.workspace)
         return engine.call(header, 'patch', { ...request, session: header.id }, { signal })
       },
-      turnDiff: (header, request, signal) =>
-        engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
-      quotable: (header, request) => engine.call(header, 'quotable', request),
-      bisect: async (header, request) => (await this.bisections.start(header, request)).value,
-      bisection: (header, { revision }, signal) => this.bisections.read(header, revision, signal),
-      endBisect: (header, { forget }) => this.bisections.end(header, forget),
-      plan: async (header, { request }, signal) => present(parts, await makePlan(parts, header, request, signal)),
-      stop: async (header, { plan }) => {
-        await stopRunning(parts, header, await readPlan(parts, header, plan))
-        return null
-      },
+    },
+    turnDiff: {
+      request: fields({ turn: Id, first: paths.unwrap(), maxBytes: index.max(MAX_CONTENT_PAGE) }),
+      waits: true,
+      run: (header, request, signal) => engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
+    },
+    quotable: {
+      request: fields({ paths: paths.unwrap() }),
+      waits: false,
+      run: (header, request) => engine.call(header, 'quotable', request),
+    },
+    bisect: {
+      request: fields(bisectFields),
+      waits: true,
+      run: async (header, request) => (await bisections.start(header, request)).value,
+    },
+    bisection: {
+      request: fields({ revision: index.optional() }),
+      waits: false,
+      run: (header, { revision }, signal) => bisections.read(header, revision, signal),
+    },
+    endBisect: {
+      request: fields({ forget: flag }),
+      waits: false,
+      run: (header, { forget }) => bisections.end(header, forget),
+    },
+    plan: {
+      request: fields({ request: planRequest }),
+      waits: true,
+      run: async (header, { request }, signal) => planner.present(await planner.make(header, request, signal)),
+    },
+    apply: {
+      request: fields({ plan: Id, destination, ...applyOptions }),
+      waits: true,
       // No signal: a closed tab must not interrupt a restore.
-      apply: (header, request) => this.#restores.add(this.#applyPreviewed(header, request)),
-      promptAttachments: ({ id }, { turn }) => parts.harness.prompts.attachments(id, turn),
-      lastCommand: async ({ id }) => this.lastCommands.get(id) ?? null,
-      wholeAnswer: (header, { reference }, signal) => this.heldAnswers.read(header, reference, signal),
-      mark: async (header, { name }) => {
+      run: (header, request) => restores.add(restorer.applyPreviewed(header, request)),
+    },
+    promptAttachments: {
+      request: fields({ turn: Id }),
+      waits: true,
+      run: ({ id }, { turn }) => harness.prompts.attachments(id, turn),
+    },
+    lastCommand: { request: fields({}), waits: false, run: async ({ id }) => latestCommands.get(id)?.applied ?? null },
+    proposedPurge: {
+      request: fields({}),
+      waits: false,
+      run: async ({ id }) => {
+        const path = latestCommands.get(id)?.proposedPurge ?? null
+        if (path) latestCommands.delete(id)
+        return path
+      },
+    },
+    wholeAnswer: {
+      request: fields({ reference: z.base64url() }),
+      waits: false,
+      run: (header, { reference }, signal) => heldAnswers.read(run, header, reference, signal),
+    },
+    mark: {
+      request: fields({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
+      waits: true,
+      run: async (header, { name }) => {
         const { id: session, parent } = header
         checkName(name)
         await unrecorded.record(header.workspace)
@@ -138,151 +332,162 @@ export class Operations {
         const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
         return { point: id, kind: 'named', session, at, name }
       },
-      exportRepository: (header, { target, to }) => exportRepository(parts, header, target, to),
-      relink: (header, { from }) => relink(parts, header, from),
-      status: (header, _request, signal) => readStatus(parts, header, signal),
-      doctor: (header, request, signal) => checkHealth(parts, header, this.#shellLacks, request, signal),
-      gc: (header, request) => remove(parts, header, 'gc', request),
-      delete: (header, request) => deletePoints(parts, header, request),
-      deleteStore: (header, request) => deleteStore(parts, header, request),
-      exclude: (header, request) => engine.call(header, 'exclude', request),
-      lift: (header, request) => engine.call(header, 'lift', request, { awaitOutcome: true }),
-      proposedPurge: async ({ id }) => {
-        const path = this.proposedPurges.get(id) ?? null
-        this.proposedPurges.delete(id)
-        return path
+    },
+    exportRepository: {
+      request: fields({ target, to: folder }),
+      waits: true,
+      run: async (header, { target, to }) => {
+        const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
+        return engine.call(header, 'exportRepository', request, { awaitOutcome: true })
       },
-      purge: async (header, request) => {
-        const removal = await remove(parts, header, 'purge', request)
+    },
+    relink: {
+      request: fields({ from: folder }),
+      waits: true,
+      run: async (header, request) => {
+        const from = resolve(header.workspace, expandHome(request.from))
+        await engine.call(header, 'relink', { from }, { awaitOutcome: true })
+        for (const changed of [from, header.workspace]) revisions.touch(changed)
+        return null
+      },
+    },
+    status: { request: fields({}), waits: true, run: (header, _, signal) => storage.status(header, signal) },
+    doctor: {
+      request: fields({ verify: flag, repair: flag }),
+      waits: true,
+      run: (header, request, signal) =>
+        checkHealth(engine, harness, header, shellLacks, request, signal).finally(() => {
+          if (request.repair) families.forgetRegistered()
+        }),
+    },
+    gc: {
+      request: fields({ all: flag, dryRun: flag }),
+      waits: true,
+      run: (header, request) => storage.remove(header, 'gc', request),
+    },
+    delete: {
+      request: fields({ target: Id, others: z.array(Id).optional(), dryRun: flag }),
+      waits: true,
+      run: (header, request) => storage.deletePoints(header, request),
+    },
+    deleteStore: {
+      request: fields({ store: folder, dryRun: flag }),
+      waits: true,
+      run: (header, request) => storage.deleteStore(header, request),
+    },
+    exclude: {
+      request: fields(pathFields),
+      waits: true,
+      run: (header, request) => engine.call(header, 'exclude', request),
+    },
+    lift: {
+      request: fields(pathFields),
+      waits: true,
+      run: (header, request) => engine.call(header, 'lift', request, { awaitOutcome: true }),
+    },
+    purge: {
+      request: fields({ ...pathFields, dryRun: flag }),
+      waits: true,
+      run: async (header, request) => {
+        const removal = await storage.remove(header, 'purge', request)
         if (!request.dryRun && removal.pathCount !== 0) {
-          this.heldAnswers.forgetAllIn(header.workspace)
-          await this.bisections.forgetAllIn(header.workspace)
+          heldAnswers.forgetAllIn(header.workspace)
+          await bisections.forgetAllIn(header.workspace)
         }
         return removal
       },
-    }
+    },
   }
 
-  header(session: string): Promise<Header> {
-    return this.#parts.harness.conversations.header(session)
+  const hostOnly: Table<keyof HostOnly> = {
+    restore: {
+      request: fields({
+        request: planRequest,
+        destination: destination.optional(),
+        expect: z.string().optional(),
+        picks: picks.optional(),
+        ...applyOptions,
+      }),
+      waits: true,
+      run: (header, request) => restores.add(restorer.planAndApply(header, request)),
+    },
+    pointOf: { request: fields({ target }), waits: true, run: (header, { target }) => targets.pointOf(header, target) },
+    changeOf: {
+      request: fields({ target }),
+      waits: true,
+      run: (header, { target }) => targets.changeOf(header, target),
+    },
+    latestPrompt: { request: fields({}), waits: true, run: (header) => targets.latestPrompt(header) },
+    compareTargets: {
+      request: fields({ from: target, to: target.optional() }),
+      waits: true,
+      run: async (header, { from, to }) =>
+        run(header, 'compare', {
+          from: await targets.pointOf(header, from),
+          to: to === undefined ? to : await targets.pointOf(header, to),
+        }),
+    },
+    blameFile: {
+      request: fields({ path: pathFields.path, at: Id.optional() }),
+      waits: true,
+      run: async (header, request, signal) => {
+        const path = wirePath(header.workspace, request.path)
+        return withText(engine, header, path, await run(header, 'blame', { ...request, path }, signal))
+      },
+    },
+    export: {
+      request: fields({ target, to: folder }),
+      waits: true,
+      run: async (header, { target, to }, signal) => {
+        const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
+        return engine.call(header, 'export', request, { ...WRITING, signal })
+      },
+    },
+    exportPatches: {
+      request: fields({ first: z.number(), last: z.number(), to: folder }),
+      waits: true,
+      run: async (header, { first, last, to: path }, signal) => {
+        const self = await harness.conversations.read(header.id)
+        const [from, to] = [findTurn(self, first), findTurn(self, last)]
+        if (from.turn > to.turn) throw refuse('turns-reversed', { first, last })
+        const chosen = self.turns.slice(self.turns.indexOf(from), self.turns.indexOf(to) + 1)
+        // This refuses a turn without a point, and says why it has none.
+        for (const { turn } of chosen) await targets.pointOf(header, turn)
+        const turns = chosen.map(({ key, prompt }) => ({ key, subject: excerpt(prompt, PROMPT_LENGTH) }))
+        const request = { session: header.id, turns, to: expandHome(path) }
+        return engine.call(header, 'exportPatches', request, { ...WRITING, signal })
+      },
+    },
+    bisectToEnd: {
+      request: fields({ ...bisectFields, onTrial: z.custom<Following['onTrial']>().optional() }),
+      waits: true,
+      run: (header, { onTrial, ...request }, signal) => bisections.complete(header, request, { onTrial, signal }),
+    },
+    sessions: { request: fields({}), waits: false, run: (header) => storage.sessions(header) },
+    outline: {
+      request: fields({}),
+      waits: false,
+      run: (header) => engine.call(header, 'outline', { session: header.id }),
+    },
+    current: {
+      request: fields({ set: Id.optional() }),
+      waits: false,
+      run: ({ workspace }, request) => engine.call(workspace, 'current', request),
+    },
   }
 
-  /** Waits for the conversation's pending captures. */
-  settled(header: Header): Promise<void> {
-    return this.#parts.recorders.settled(header)
+  const table: Table<OperationName> = { ...forBrowser, ...hostOnly }
+  const run: Run = async (header, name, request, signal) => {
+    const operation = table[name]
+    const checked = check(operation.request, 'request', request)
+    if (operation.waits) await recorders.settled(header)
+    return operation.run(header, checked, signal)
   }
-
-  restoresEnded(): Promise<void> {
-    return this.#restores.settled()
-  }
-
-  /** Checks the request, waits for the conversation's pending captures where they matter, and throws refusals. */
-  async run<Name extends Endpoint>(
-    header: Header,
-    name: Name,
-    request: Endpoints[Name]['request'],
-    signal?: AbortSignal,
-  ): Promise<Endpoints[Name]['value']> {
-    const checked = checkRequest(name, request)
-    if (!NEED_NO_CAPTURES.includes(name)) await this.settled(header)
-    return this.#handlers[name](header, checked, signal)
-  }
-
-  /** Plans and applies in one go. Nobody has seen the plan, so after a stop it is simply made again. */
-  async restore(
-    header: Header,
-    planRequest: PlanRequest,
-    { choose, destination: asked, ...given }: RestoreOptions = {},
-  ): Promise<{ applied: Applied; subject: Subject }> {
-    const parts = this.#parts
-    const { request } = checkRequest('plan', { request: planRequest })
-    await this.settled(header)
-    const first = await makePlan(parts, header, request)
-    const { subject } = present(parts, first)
-    const natural: Destination = { kind: subject.point === 'turn' ? 'fork' : 'here' }
-    const {
-      plan: _id,
-      destination,
-      ...options
-    } = checkRequest('apply', { ...given, plan: first.id, destination: asked ?? natural })
-    const chooseNow = async (): Promise<Choice> => {
-      const plan = options.stop ? await makePlan(parts, header, request) : first
-      const chosen = await choose?.(present(parts, plan))
-      if (!chosen) return { ...options, plan }
-      return {
-        plan: chosen.plan === plan.id ? plan : await readPlan(parts, header, chosen.plan),
-        selection: chosen.selection,
-      }
-    }
-    const applying = applyPlan(parts, header, { plan: first, destination, options, choose: chooseNow })
-    return { applied: await this.#restores.add(applying), subject }
-  }
-
-  /** The number of the latest turn that the user started. */
-  async latestPrompt(header: Header): Promise<number> {
-    const { turns } = await this.#parts.harness.conversations.read(header.id)
-    const latest = turns.findLast(({ origin }) => origin === 'user')
-    if (latest) return latest.turn
-    throw refuse('nothing-to-retry')
-  }
-
-  /** A plan that the user has seen. After a stop, it also takes back what the stopped work wrote until then. */
-  async previewedPlan(header: Header, id: string, afterStop?: boolean): Promise<Plan> {
-    const seen = { plan: await readPlan(this.#parts, header, id) }
-    return present(this.#parts, (afterStop ? await catchUp(this.#parts, header, seen) : seen).plan)
-  }
-
-  async #readTimeline(header: Header, request: Endpoints['timeline']['request']): Promise<Timeline> {
-    this.#shellLacks = request.shellLacks ?? this.#shellLacks
-    await waitFor(this.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-    return readTimeline(this.#parts, header, request.wholeWorkspace)
-  }
-
-  async #applyPreviewed(
-    header: Header,
-    { plan: id, destination, ...options }: Endpoints['apply']['request'],
-  ): Promise<Applied> {
-    const parts = this.#parts
-    const plan = await readPlan(parts, header, id)
-    const seen: Choice = { plan, selection: options.selection, resolutions: options.resolutions }
-    const choose = async (): Promise<Choice> => (options.stop ? catchUp(parts, header, seen) : seen)
-    try {
-      return await applyPlan(parts, header, { plan, destination, options, choose })
-    } catch (error) {
-      throw await withRefreshed(parts, header, seen, error)
-    }
-  }
-
-  /** The id of the point that a target names. */
-  async pointOf(header: Header, target: Target): Promise<string> {
-    return (await resolve(this.#parts, await this.#parts.harness.conversations.read(header.id), target)).point
-  }
-
-  /** The turn or the step that a target names, to revert or apply. */
-  async changeOf(header: Header, target: Target): Promise<{ turn: number; step?: number }> {
-    const { turn, step, side = 'before' } = parsePosition(target) ?? {}
-    if (turn !== undefined && side === 'before') return { turn, step }
-    // A target that names nothing gets the refusal that lists the valid ones.
-    await this.pointOf(header, target)
-    throw refuse('not-a-change', { target })
-  }
-
-  async compareTargets(header: Header, from: Target, to?: Target): Promise<Comparison> {
-    const sides = { from: await this.pointOf(header, from), to: to === undefined ? to : await this.pointOf(header, to) }
-    return this.run(header, 'compare', sides)
-  }
-
-  sessions(header: Header): Promise<SessionRow[]> {
-    return listSessions(this.#parts, header)
-  }
-
-  /** What the store holds of a conversation. It needs no session log. */
-  outline(header: Header): Promise<Outline> {
-    return this.#parts.engine.call(header, 'outline', { session: header.id })
-  }
-
-  /** Reads or sets the conversation that headless dsh goes on with in a workspace. */
-  current(workspace: string, set?: string): Promise<string | null> {
-    return this.#parts.engine.call(workspace, 'current', { set })
+  return {
+    run,
+    endpoints: Object.keys(forBrowser) as Endpoint[],
+    header: (session) => harness.conversations.header(session),
+    settled: (header) => recorders.settled(header),
+    restoresEnded: () => restores.settled(),
   }
 }

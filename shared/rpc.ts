@@ -48,11 +48,7 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
   compare: { request: { from?: string; to?: string }; value: Comparison }
   content: { request: { content: string; offset?: number; length?: number }; value: ContentPage }
   fileHistory: { request: WirePath; value: FileVersion[] }
-  /** The keys of the turns that changed a path holding this text, in any case. */
-  search: { request: { text: string }; value: string[] }
   plan: { request: { request: PlanRequest }; value: Plan }
-  /** Stops what would refuse a plan. That may have written until it ended, so plan again afterwards. */
-  stop: { request: { plan: string }; value: null }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
   /** The images and files of the prompt of the turn with this key. */
   promptAttachments: { request: { turn: string }; value: PromptAttachment[] }

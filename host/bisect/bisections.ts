@@ -1,10 +1,11 @@
 import type { Bisection, BisectRequest, Trial } from '../../shared/bisect.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
+import type { Revisions } from '../timeline/revisions.ts'
 import { attempt, messageOf, Refused, refuse } from '../support/refusal.ts'
 import { Pending, waitFor } from '../support/waiting.ts'
-import { readLine } from './line.ts'
+import { type LineSources, readLine } from './line.ts'
 import { BisectRun } from './run.ts'
 import { sweepScratch } from './scratch.ts'
 
@@ -19,27 +20,32 @@ export interface Following {
 
 /** Each conversation's latest bisection in this process. */
 export class Bisections {
-  readonly #parts: Parts
+  readonly #sources: LineSources
+  readonly #harness: Harness
+  readonly #unrecorded: UnrecordedTools
+  readonly #revisions: Revisions
   readonly #runs = new Map<string, BisectRun>()
   readonly #sweeps = new Pending()
 
-  constructor(parts: Parts) {
-    this.#parts = parts
+  constructor(sources: LineSources, harness: Harness, unrecorded: UnrecordedTools, revisions: Revisions) {
+    this.#sources = sources
+    this.#harness = harness
+    this.#unrecorded = unrecorded
+    this.#revisions = revisions
     this.#sweep()
   }
 
   async start(header: Header, { command, good }: BisectRequest): Promise<BisectRun> {
-    const { unrecorded, harness, revisions } = this.#parts
-    await harness.shell.check(header.id)
-    await unrecorded.record(header.workspace)
-    const line = await readLine(this.#parts, await harness.conversations.read(header.id), good)
+    await this.#harness.shell.check(header.id)
+    await this.#unrecorded.record(header.workspace)
+    const line = await readLine(this.#sources, await this.#harness.conversations.read(header.id), good)
     const earlier = this.#runs.get(header.id)?.value
     if (earlier?.outcome === 'running') throw refuse('search-running', { command: excerpt(earlier.command) })
     this.#sweep()
-    const run = new BisectRun(this.#parts, header, command, line)
+    const run = new BisectRun(this.#sources.engine, this.#harness, header, command, line)
     this.#runs.set(header.id, run)
     // An open Timeline learns from this that a search was typed.
-    revisions.touch(header.workspace)
+    this.#revisions.touch(header.workspace)
     return run
   }
 
@@ -81,7 +87,7 @@ export class Bisections {
       .map(({ header }) => header)
       .filter((header) => header.workspace === workspace)
     await Promise.all(headers.map((header) => this.end(header, true)))
-    if (headers.length > 0) this.#parts.revisions.touch(workspace)
+    if (headers.length > 0) this.#revisions.touch(workspace)
   }
 
   async close(): Promise<void> {
@@ -89,7 +95,7 @@ export class Bisections {
   }
 
   #sweep(): void {
-    const warn = (error: unknown): void => this.#parts.harness.warn(`A bisect's old copy stays: ${messageOf(error)}`)
+    const warn = (error: unknown): void => this.#harness.warn(`A bisect's old copy stays: ${messageOf(error)}`)
     void this.#sweeps.add(sweepScratch().catch(warn))
   }
 }

@@ -5,8 +5,8 @@ import { stripVTControlCharacters } from 'node:util'
 import { type Bisection, type Culprit, SKIP_EXIT_CODE, type Trial, type Verdict } from '../../shared/bisect.ts'
 import { type FileChange, isNotOurs } from '../../shared/files.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
 import { attempt, messageOf } from '../support/refusal.ts'
 import { PROMPT_LENGTH } from '../timeline/subjects.ts'
 import type { State } from './line.ts'
@@ -22,7 +22,8 @@ export class BisectRun {
   /** Resolves when the value is final and the copy is gone. It never rejects. */
   readonly ended: Promise<void>
   readonly header: Header
-  readonly #parts: Parts
+  readonly #engine: Engine
+  readonly #harness: Harness
   readonly #line: State[]
   readonly #abort = new AbortController()
   readonly #verdicts = new Map<number, Verdict>()
@@ -31,8 +32,9 @@ export class BisectRun {
   /** The engine's name for what it last wrote into the copy. */
   #checkout: string | undefined
 
-  constructor(parts: Parts, header: Header, command: string, line: State[]) {
-    this.#parts = parts
+  constructor(engine: Engine, harness: Harness, header: Header, command: string, line: State[]) {
+    this.#engine = engine
+    this.#harness = harness
     this.header = header
     this.#line = line
     this.value = { id: randomUUID(), command, outcome: 'running', trials: [], lent: [], revision: 0 }
@@ -59,7 +61,7 @@ export class BisectRun {
     const result = await attempt(() => this.#search())
     if (this.#scratch) {
       await removeScratch(this.#scratch).catch((error: unknown) => {
-        this.#parts.harness.warn(`Delete ${this.#scratch} yourself. It could not be removed: ${messageOf(error)}`)
+        this.#harness.warn(`Delete ${this.#scratch} yourself. It could not be removed: ${messageOf(error)}`)
       })
     }
     if (result.ok) this.#update(result.value)
@@ -105,11 +107,10 @@ export class BisectRun {
 
   async #changes(from: number, to: number): Promise<FileChange[]> {
     const request = { session: this.header.id, from: this.#line[from]?.moment.point, to: this.#line[to]?.moment.point }
-    return (await this.#parts.engine.call(this.header, 'compare', request, { signal: this.#abort.signal })).files
+    return (await this.#engine.call(this.header, 'compare', request, { signal: this.#abort.signal })).files
   }
 
   async #try(index: number): Promise<Verdict> {
-    const { engine, harness } = this.#parts
     const { id: session, workspace } = this.header
     const { signal } = this.#abort
     const earlier = this.value.trials
@@ -124,7 +125,7 @@ export class BisectRun {
     const request = { point: trial.point, to: folder, after: this.#checkout }
     // The outcome is awaited, so that the engine does not write into a folder that is being removed.
     const options = { signal, timeoutMs: Infinity, awaitOutcome: true }
-    const { token, lent } = await engine.call(this.header, 'checkout', request, options)
+    const { token, lent } = await this.#engine.call(this.header, 'checkout', request, options)
     this.#checkout = token
     this.#update({ lent })
 
@@ -134,7 +135,7 @@ export class BisectRun {
           .slice(-OUTPUT_LENGTH)
           .toWellFormed(),
       })
-    const { exitCode, denied } = await harness.shell.run({
+    const { exitCode, denied } = await this.#harness.shell.run({
       session,
       command: this.value.command,
       folder,

@@ -1,38 +1,32 @@
-import type { Doubt } from '../../shared/files.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls, Place } from '../engine/protocol.ts'
 import type { Header } from '../dsh/harness.ts'
+import type { Activity, ToolUse, TurnListener } from '../dsh/listeners.ts'
 import { hasCode, messageOf } from '../support/refusal.ts'
 import type { Evictions } from './evictions.ts'
 import type { UnrecordedTools } from './unrecorded-tools.ts'
 
-/** A command, a job or an approval prompt. What changes while one is open is not taken for the user's. */
-export interface Activity {
-  label: string
-  doubt?: Doubt
-  /** The engine's, once it has been told. */
-  id?: number
-}
-
-export interface ToolUse {
-  /**
-   * `declared`: it names each file before it writes. `command`: it may write anything.
-   * `indirectly`: it sets off work that may write unannounced, as an agent outside dsh does.
-   */
-  writes: 'nothing' | 'declared' | 'indirectly' | 'command'
-  label: string
-  bySubagent: boolean
-}
+/**
+ * `startTurn` and `joinTurn` lead to `in-turn`, `endTurn` from there to `between-turns`, and a restore on to `restored`.
+ * `key` is the latest turn's. A job or a subagent that outlives its turn is recorded under it.
+ */
+type State = OpenTurn | { is: 'between-turns' | 'restored'; key: string | undefined }
 
 interface OpenTurn {
+  is: 'in-turn'
   key: string
   step: number
-  stepHasTools: boolean
-  /** A step whose tools have only read, and for which no capture has been asked. The next one gives the point before it. */
-  uncapturedStep?: number
+  /**
+   * Each step goes through these in order. Its first tool makes it `uncaptured`, and it stays so while its tools only
+   * read. The next capture then also gives the point before the step.
+   */
+  progress: 'no-tools' | 'uncaptured' | 'captured'
   /** Why the turn's steps are no longer captured: it has no point, or each capture would hold a tool for long. */
   halted?: string
 }
+
+const uncapturedStep = (turn: OpenTurn | undefined): number | undefined =>
+  turn?.progress === 'uncaptured' ? turn.step : undefined
 
 export interface RecorderEvents {
   changed(workspace: string): void
@@ -44,7 +38,7 @@ export interface RecorderEvents {
  * The captures of one conversation and its subagents, in order.
  * The engine gives an author to the changes between two points, so a point goes wherever the author may change.
  */
-export class Recorder {
+export class Recorder implements TurnListener {
   /** Why turns have no point, by key. The store is told too, but it may be the very thing that failed. */
   readonly failures = new Map<string, string>()
   readonly capturing = new Set<string>()
@@ -59,10 +53,7 @@ export class Recorder {
   #finished: Activity[] = []
   #queue: Promise<unknown> = Promise.resolve()
   #queued = 0
-  #turn: OpenTurn | undefined
-  /** The latest turn's key. A job or subagent that outlives its turn is recorded under it. */
-  #lastKey: string | undefined
-  #isRestoredOver = false
+  #state: State = { is: 'between-turns', key: undefined }
   #lastFailure: string | undefined
 
   /** `inWorkspace` gives the recorders of every conversation in this workspace, this one included. */
@@ -95,7 +86,7 @@ export class Recorder {
   }
 
   get latestTurn(): string | undefined {
-    return this.#lastKey
+    return this.#state.key
   }
 
   /** Nothing is under way, and the store has heard of all that has happened. */
@@ -116,10 +107,8 @@ export class Recorder {
 
   startTurn(key: string, number: number): void {
     this.endTurn()
-    const turn: OpenTurn = { key, step: 1, stepHasTools: false }
-    this.#turn = turn
-    this.#lastKey = key
-    this.#isRestoredOver = false
+    const turn: OpenTurn = { is: 'in-turn', key, step: 1, progress: 'no-tools' }
+    this.#state = turn
     this.capturing.add(key)
     // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
     // That holds for other conversations' jobs too, like a dev server that was left running through a rewind.
@@ -141,7 +130,7 @@ export class Recorder {
       this.capturing.delete(key)
       this.#events.changed(this.#header.workspace)
       for (const activity of ongoing) await this.#announce(activity, key)
-      for (const { owner, job } of jobs) if (owner.#open.has(job)) await owner.#announce(job, owner.#lastKey)
+      for (const { owner, job } of jobs) if (owner.#open.has(job)) await owner.#announce(job, owner.#state.key)
       if (!turn.halted) await this.#events.turnStarted(this.#header, { turn: number, key })
     })
     this.#events.changed(this.#header.workspace)
@@ -149,23 +138,22 @@ export class Recorder {
 
   /** Picks up a turn whose start this recorder did not see, as when the plugin was loaded again meanwhile. */
   joinTurn(key: string, step: number): void {
-    this.#turn ??= { key, step, stepHasTools: false }
-    this.#lastKey = this.#turn.key
+    if (!this.#turn) this.#state = { is: 'in-turn', key, step, progress: 'no-tools' }
   }
 
   startStep(step: number): void {
     const turn = this.#turn
     if (!turn) return
-    if (turn.stepHasTools) this.#capture('after')
+    if (turn.progress !== 'no-tools') this.#capture('after')
     turn.step = step
-    turn.stepHasTools = false
+    turn.progress = 'no-tools'
   }
 
   endTurn(): void {
     const turn = this.#turn
     if (!turn) return
-    this.#turn = undefined
-    this.#capture(undefined, turn.halted ? undefined : turn.uncapturedStep)
+    this.#state = { is: 'between-turns', key: turn.key }
+    this.#capture(undefined, turn.halted ? undefined : uncapturedStep(turn))
     void this.#enqueue(async () => this.#evictions.start(this.#header))
     this.#events.changed(this.#header.workspace)
   }
@@ -173,10 +161,7 @@ export class Recorder {
   /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
   startTool({ writes, label, bySubagent }: ToolUse): Activity | undefined {
     const turn = this.#turn
-    if (turn && !turn.stepHasTools && !bySubagent) {
-      turn.stepHasTools = true
-      turn.uncapturedStep = turn.step
-    }
+    if (turn?.progress === 'no-tools' && !bySubagent) turn.progress = 'uncaptured'
     if (writes === 'command') this.#capture()
     // Even an edit needs the capture first: a file watcher may answer it with changes that nothing declares.
     else if (writes !== 'nothing') this.#captureStart()
@@ -191,7 +176,7 @@ export class Recorder {
 
   begin(activity: Activity): Activity {
     this.#captureStart()
-    const key = this.#lastKey
+    const key = this.#state.key
     this.#open.add(activity)
     void this.#enqueue(() => this.#announce(activity, key))
     return activity
@@ -209,7 +194,7 @@ export class Recorder {
 
   /** The files are no longer the latest turn's, so what a job that is left running ends with is not that turn's either. */
   restored(): void {
-    this.#isRestoredOver = !this.#turn
+    if (!this.#turn) this.#state = { is: 'restored', key: this.#state.key }
   }
 
   /** A subagent or a job has ended, perhaps long after its turn. */
@@ -220,7 +205,7 @@ export class Recorder {
 
   declare(label: string, path: string): Promise<number | null> {
     this.#captureStart()
-    const request = { session: this.#header.id, turn: this.#lastKey, label, path }
+    const request = { session: this.#header.id, turn: this.#state.key, label, path }
     return this.#enqueue(() =>
       this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
         this.#unrecorded.add(this.#header, request.turn, label)
@@ -234,21 +219,25 @@ export class Recorder {
     void this.#enqueue(() => this.#engine.call(this.#header, 'settle', { declarations }))
   }
 
+  get #turn(): OpenTurn | undefined {
+    return this.#state.is === 'in-turn' ? this.#state : undefined
+  }
+
   get #jobs(): Activity[] {
     return [...this.#open].filter(({ doubt }) => doubt === 'background')
   }
 
   #captureStart(): void {
-    if (this.#turn?.uncapturedStep !== undefined) this.#capture()
+    if (this.#turn?.progress === 'uncaptured') this.#capture()
   }
 
-  #capture(phase?: Place['phase'], before = this.#turn?.uncapturedStep): void {
+  #capture(phase?: Place['phase'], before = uncapturedStep(this.#turn)): void {
     const turn = this.#turn
-    if (turn) turn.uncapturedStep = undefined
+    if (turn?.progress === 'uncaptured') turn.progress = 'captured'
     const closing = this.#finished.splice(0)
     const place = turn
       ? ({ kind: 'step', turn: turn.key, step: turn.step, phase } as const)
-      : ({ kind: 'end', turn: this.#isRestoredOver ? undefined : this.#lastKey, walk: true } as const)
+      : ({ kind: 'end', turn: this.#state.is === 'restored' ? undefined : this.#state.key, walk: true } as const)
     void this.#enqueue(async () => {
       if (turn?.halted) return
       const hasWarned = this.#lastFailure !== undefined

@@ -1,9 +1,10 @@
 import type { Engine } from '../engine/engine.ts'
 import type { Header, RunningHere } from '../dsh/harness.ts'
+import type { Activity } from '../dsh/listeners.ts'
 import type { Evictions } from './evictions.ts'
 import type { UnrecordedTools } from './unrecorded-tools.ts'
 import type { Leases } from './leases.ts'
-import { type Activity, Recorder, type RecorderEvents } from './recorder.ts'
+import { Recorder, type RecorderEvents } from './recorder.ts'
 
 /**
  * This many idle recorders are kept. A subagent may wake long after its conversation's last turn, and only the recorder

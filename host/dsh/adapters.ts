@@ -11,4 +11,5 @@ export interface Adapters {
   jobs: Jobs
   reads: Reads
   languages: Languages
+  warn(message: string): void
 }

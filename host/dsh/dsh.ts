@@ -2,11 +2,6 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Finding } from '../../shared/store.ts'
 import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import { wordPhrase } from '../../shared/text/wording.ts'
-import type { Launcher } from '../engine/engine.ts'
-import type { Headless } from '../entry/headless.ts'
-import type { Filesnap } from '../entry/service.ts'
-import type { Harness } from './harness.ts'
-import type { Parts } from '../parts.ts'
 import type { Settings } from '../settings.ts'
 import { Languages } from '../support/languages.ts'
 import { messageOf } from '../support/refusal.ts'
@@ -15,10 +10,12 @@ import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
 import { Features, rivals, shellFinding } from './features.ts'
 import { createForks } from './forks.ts'
-import { isHeadless, serveHeadless } from './headless.ts'
+import type { Harness, Launcher } from './harness.ts'
+import { type Headless, isHeadless, serveHeadless } from './headless.ts'
 import { watchTurns } from './hooks.ts'
 import { Jobs } from './jobs.ts'
 import { createLauncher } from './launcher.ts'
+import type { Listeners } from './listeners.ts'
 import { registerProjection } from './log.ts'
 import { createPrompts } from './prompts.ts'
 import { Reads } from './reads.ts'
@@ -37,7 +34,8 @@ export const inject = ['agents', 'sessions', 'subprocess']
 
 /** The ways into the host. */
 export interface Entries {
-  service: Filesnap
+  service: Context['filesnap']
+  endpoints: string[]
   browser: Answer
   composer: AnswerComposer
   headless: Headless
@@ -46,8 +44,8 @@ export interface Entries {
 export interface Dsh {
   harness: Harness
   launcher: Launcher
-  /** Sends dsh's events to the parts, and offers the entries where dsh has a place for them. */
-  attach(parts: Parts, entries: Entries): void
+  /** Sends dsh's events to the listeners, and offers the entries where dsh has a place for them. */
+  attach(listeners: Listeners, entries: Entries): void
 }
 
 export function adaptDsh(ctx: Context, settings: Settings): Dsh {
@@ -58,7 +56,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const sessions = new Sessions(ctx, features)
   const jobs = new Jobs(features)
   const languages = new Languages()
-  const adapters: Adapters = { features, sessions, jobs, reads: new Reads(ctx), languages }
+  const adapters: Adapters = { features, sessions, jobs, reads: new Reads(ctx), languages, warn }
   const harness: Harness = {
     conversations: sessions,
     forks: createForks(ctx, adapters),
@@ -85,20 +83,20 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     harness.warn(message)
   }
 
-  function attach(parts: Parts, entries: Entries): void {
+  function attach(listeners: Listeners, entries: Entries): void {
     for (const name of rivals(features)) clash('rival', name)
     ctx.provide('filesnap', entries.service)
     registerCommands(adapters, entries.composer, (name) => clash('commandTaken', name))
 
     features.use('sessionProjections', registerProjection)
-    serveBrowser(features, entries.browser)
+    serveBrowser(features, entries.endpoints, entries.browser)
     const headless = isHeadless(features)
     if (features.service('agents') && features.service('sessions')) {
-      watchTurns(ctx, parts, adapters)
-      watchTools(ctx, parts, adapters)
+      watchTurns(ctx, listeners, adapters)
+      watchTools(ctx, listeners.recorders, settings, adapters)
       adapters.reads.watch()
-      nameForks(ctx, parts, adapters)
-      leaseSessions(ctx, parts, sessions, headless ? 'a headless dsh' : 'dsh web')
+      nameForks(ctx, listeners.families, adapters)
+      leaseSessions(ctx, listeners.leases, adapters, headless ? 'a headless dsh' : 'dsh web')
     }
     if (headless) serveHeadless(ctx, entries.headless, sessions)
   }

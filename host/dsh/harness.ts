@@ -1,4 +1,5 @@
-// What the host needs of dsh, in its own terms. harness/ provides it.
+// What the host needs of dsh, in its own terms. The other files of this folder provide it.
+import type { Readable, Writable } from 'node:stream'
 import type { BlindSpot, PromptAttachment, Restored, Running } from '../../shared/plan.ts'
 import type { ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
@@ -90,6 +91,21 @@ export interface Shell {
   check(session: string): Promise<void>
   /** `denied`: the sandbox refused a write. */
   run(request: ShellRun): Promise<{ exitCode: number | null; denied?: boolean }>
+}
+
+export interface Child {
+  stdin: Writable
+  stdout: Readable
+  /** Rejects if the program could not be started. */
+  done: Promise<{ exitCode: number | null; signal: string | null }>
+  stderr(): string
+  terminate(): void
+}
+
+export interface Launcher {
+  spawn(argv: [string, ...string[]]): Promise<Child>
+  /** The dsh home. */
+  ownData: string
 }
 
 export interface Harness {

@@ -4,16 +4,39 @@ import type { Context } from '@deepseek-ai/cordis'
 import * as agents from '@deepseek-ai/dsh-agent'
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
-import { OUR_ARGUMENTS } from '../entry/commands/headless-args.ts'
-import { EXIT, type Reply } from '../entry/commands/run.ts'
-import type { Headless } from '../entry/headless.ts'
+import type { Applied } from '../../shared/plan.ts'
+import type { Locale } from '../../shared/text/locale.ts'
 import type { Header } from './harness.ts'
-import { terminalLocale, visible } from '../support/terminal.ts'
+import { EXIT, terminalLocale, visible } from '../support/terminal.ts'
 import { Pending } from '../support/waiting.ts'
 import { loggedModel } from './choices.ts'
 import type { Features } from './features.ts'
 import { textOf } from './log.ts'
 import type { Sessions } from './sessions.ts'
+
+export interface Reply {
+  exit: (typeof EXIT)[keyof typeof EXIT]
+  /** Safe to print on a terminal, or to show in a page. */
+  text: string
+  json: boolean
+  /** For a pipe or a file, in place of `text`: a patch, whose every byte counts. */
+  bytes?: Buffer
+  applied?: Applied
+}
+
+/** Resumes a conversation, sends it a prompt and waits for the answer. */
+export type ContinueWith = (header: Header, prompt: string) => Promise<Reply>
+
+export interface Headless {
+  /** Whether these arguments are ours, and not for dsh's own runner. */
+  takes(argv: readonly string[]): boolean
+  /** Never rejects: a refusal is a reply. */
+  answer(argv: readonly string[], workspace: string, continueWith: ContinueWith, locale?: Locale): Promise<Reply>
+  /** Makes a task's conversation the current one, and warns if a restore did not finish. Never rejects. */
+  taskStarted(header: Header): Promise<void>
+  /** A web profile without this plugin takes no leases, so nothing would show that it has the conversation open. */
+  requireKnown(header: Header): Promise<void>
+}
 
 /** The plugin is loaded again when its settings change, and must not repeat the command. */
 let started = false
@@ -24,7 +47,7 @@ export const isHeadless = (features: Features): boolean =>
 export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessions): void {
   followTasks(ctx, headless, sessions)
   const argv = ctx.get('cmdlineArgs')?.get() ?? []
-  if (!OUR_ARGUMENTS.test(argv.join(' '))) return
+  if (!headless.takes(argv)) return
   // From 0.2.1 the sandbox, and with it every file and shell tool, waits for this service of the row that we switch off.
   if (!ctx.get('headlessStartup')) ctx.provide('headlessStartup', { json: false })
   if (started) return

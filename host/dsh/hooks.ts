@@ -2,16 +2,12 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
 import type { UserMessage } from '@deepseek-ai/dsh-session'
-import type { Parts } from '../parts.ts'
 import { messageOf } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
+import { FIRST, type Listeners } from './listeners.ts'
 import { noticeMessage } from './log-format.ts'
+import { listRunning } from './running.ts'
 
-/**
- * Puts our listener before all others. Only the first listener sees a step's final messages, hears of intents at all,
- * and can wait for a capture without using up the tool's own timeout.
- */
-export const FIRST = { prepend: true }
 const SHOWN_ON_TIMELINE = new Set(['user/message', 'agent/retry', 'tool/call', 'session/title'])
 
 export const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
@@ -24,12 +20,13 @@ interface Step {
   messages: UserMessage[]
 }
 
-export function watchTurns(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
+export function watchTurns(ctx: Context, listeners: Listeners, { features, sessions, jobs, warn }: Adapters): void {
+  const { recorders, leases, notices, families, revisions } = listeners
   const sync = (): void => {
     try {
-      parts.recorders.sync(parts.harness.running())
+      recorders.sync(listRunning(ctx, features, sessions, jobs))
     } catch (error) {
-      parts.harness.warn(`Could not tell what is running: ${messageOf(error)}`)
+      warn(`Could not tell what is running: ${messageOf(error)}`)
     }
   }
   ctx.on('agent/status', sync)
@@ -41,12 +38,12 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
   async function enter({ agent, turn, step, signal, messages }: Step): Promise<UserMessage | undefined> {
     const root = sessions.root(agent.session)
     if (!root) return undefined
-    const recorder = parts.recorders.of(root)
+    const recorder = recorders.of(root)
     const key = messages[0]?.id
     if (isSubagent(agent)) return void recorder.closeFinished()
     if (step === 1 && !key) return undefined
     if (step > 1) recorder.startStep(step)
-    const notice = await parts.notices.beforeStep(root, step, signal)
+    const notice = await notices.beforeStep(root, step, signal)
     if (signal.aborted) return undefined
     if (step === 1 && key) recorder.startTurn(key, turn)
     return notice && noticeMessage(notice)
@@ -58,7 +55,7 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
       const { agent, signal, messages: claimed } = request
       // Wait before calling `next`, since other listeners read instructions from the files that a restore may be
       // writing.
-      await parts.leases.admit(agent.id, signal)
+      await leases.admit(agent.id, signal)
       const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
       const notice =
         decision.kind === 'enter' &&
@@ -76,7 +73,7 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     const root = sessions.root(session)
     if (root?.id !== session.id) return
     // If this fails, the host's own deletions still look the fork up first.
-    parts.families.register([root]).catch(() => {})
+    families.register([root]).catch(() => {})
   })
 
   ctx.on('session/event', (session, { type }) => {
@@ -84,14 +81,14 @@ export function watchTurns(ctx: Context, parts: Parts, { features, sessions, job
     const root = sessions.root(session)
     if (root?.id !== session.id) return
     // A stopped turn may log no end. It ends when its agent goes idle, or when the next turn starts.
-    if (type === 'turn/end') parts.recorders.of(root).endTurn()
-    else parts.revisions.touch(root.workspace)
+    if (type === 'turn/end') recorders.of(root).endTurn()
+    else revisions.touch(root.workspace)
   })
 
   // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.
   ctx.on('session/flush', async (session) => {
     const root = sessions.root(session)
-    if (root?.id === session.id && ctx.agents.get(session.id)?.status === 'idle') await parts.recorders.settled(root)
+    if (root?.id === session.id && ctx.agents.get(session.id)?.status === 'idle') await recorders.settled(root)
   })
 }
 

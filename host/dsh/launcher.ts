@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
-import type { Launcher } from '../engine/engine.ts'
+import type { Launcher } from './harness.ts'
 import type { Settings } from '../settings.ts'
 import { expandHome } from '../support/paths.ts'
 

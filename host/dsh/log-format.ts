@@ -2,7 +2,7 @@
 // The imports are whole modules, since a named import that a later dsh drops would keep the plugin from loading.
 import * as llm from '@deepseek-ai/dsh-llm'
 import * as session from '@deepseek-ai/dsh-session'
-import type { Notice } from '../restore/notice.ts'
+import type { Notice } from './listeners.ts'
 import type { LaterSessionModule } from './dsh-types.ts'
 
 /** The log format of dsh 0.1.7 and later, which refuses the source kind `plugin`. */

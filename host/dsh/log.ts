@@ -7,7 +7,6 @@ import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from './harness.ts'
-import { attachmentsOf } from './prompts.ts'
 import { toolLabel } from './tools.ts'
 
 const WORDS_LENGTH = 400
@@ -43,6 +42,19 @@ function isInside(workspace: string, directory: string): boolean {
     return false
   }
 }
+
+type Block = UserMessage['content'][number]
+
+/** From dsh 0.1.5, a prompt can hold any file. */
+interface FileBlock {
+  type: 'file'
+  attachment: { name: string; bytes: number }
+}
+
+export type AttachmentBlock = Extract<Block, { type: 'image' }> | FileBlock
+
+export const attachmentsOf = (content: readonly (Block | FileBlock)[]): AttachmentBlock[] =>
+  content.filter((block) => block.type === 'image' || block.type === 'file')
 
 export const textOf = ({ content }: Pick<UserMessage, 'content'>): string =>
   content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('')

@@ -5,27 +5,15 @@ import type { SessionId, UserMessage } from '@deepseek-ai/dsh-session'
 import type { PromptAttachment } from '../../shared/plan.ts'
 import type { Prompts } from './harness.ts'
 import { refuse } from '../support/refusal.ts'
+import { type AttachmentBlock, attachmentsOf } from './log.ts'
 import type { Sessions } from './sessions.ts'
 
 /** A prompt's attachments travel to the browser in one reply, and dsh takes files of any size. */
 const MAX_ATTACHED_BYTES = 128 * 2 ** 20
 
-type Block = UserMessage['content'][number]
-
-/** From dsh 0.1.5, a prompt can hold any file. */
-interface FileBlock {
-  type: 'file'
-  attachment: { name: string; bytes: number }
-}
-
 interface FileStore {
-  readFileStream(file: FileBlock['attachment']): AsyncIterable<Uint8Array>
+  readFileStream(file: Extract<AttachmentBlock, { type: 'file' }>['attachment']): AsyncIterable<Uint8Array>
 }
-
-type AttachmentBlock = Extract<Block, { type: 'image' }> | FileBlock
-
-export const attachmentsOf = (content: readonly (Block | FileBlock)[]): AttachmentBlock[] =>
-  content.filter((block) => block.type === 'image' || block.type === 'file')
 
 async function readBase64(ctx: Context, block: AttachmentBlock): Promise<string> {
   const store = ctx.get('attachments') as Context['attachments'] & FileStore

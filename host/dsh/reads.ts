@@ -5,7 +5,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { FsTarget } from '@deepseek-ai/dsh-fs'
 import type { Session } from '@deepseek-ai/dsh-session'
 import type { ToolExecution } from '@deepseek-ai/dsh-tools'
-import { FIRST } from './hooks.ts'
+import { FIRST } from './listeners.ts'
 
 const MAX_BYTES = 8 * 1024 ** 2
 

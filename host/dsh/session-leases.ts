@@ -1,18 +1,23 @@
 // dsh has no lock between processes, and a log that two of them append to no longer loads.
 import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, AgentRegistry } from '@deepseek-ai/dsh-agent'
-import type { Parts } from '../parts.ts'
-import type { Sessions } from './sessions.ts'
+import type { Adapters } from './adapters.ts'
+import type { Listeners } from './listeners.ts'
 
 /** Holds a lease on each conversation that is open here. `label` tells another process who has it. */
-export function leaseSessions(ctx: Context, parts: Parts, sessions: Sessions, label: string): void {
+export function leaseSessions(
+  ctx: Context,
+  leases: Listeners['leases'],
+  { sessions, warn }: Adapters,
+  label: string,
+): void {
   const lease = ({ id, session }: Agent): void => {
     const root = sessions.root(session)
-    if (root?.id === id) parts.leases.open(root, label).catch((error: Error) => parts.harness.warn(error.message))
+    if (root?.id === id) leases.open(root, label).catch((error: Error) => warn(error.message))
   }
   ctx.agents.list().forEach(lease)
   ctx.on('agent/created', ({ agent }) => lease(agent))
-  ctx.on('agent/disposed', ({ agent }) => parts.leases.close(agent.id))
+  ctx.on('agent/disposed', ({ agent }) => leases.close(agent.id))
 
   // A resume writes to the log before any event announces it, so the only place to refuse one is the call itself.
   ctx.effect(() => {
@@ -23,10 +28,10 @@ export function leaseSessions(ctx: Context, parts: Parts, sessions: Sessions, la
       const id = options.resumeSessionId
       const header = guarding ? await sessions.header(id).catch(() => undefined) : undefined
       try {
-        if (header) await parts.leases.open(header, label)
+        if (header) await leases.open(header, label)
         return await (resume as AgentRegistry['resume']).call(this, options)
       } catch (error) {
-        if (header && !this.get(id)) parts.leases.close(id)
+        if (header && !this.get(id)) leases.close(id)
         throw error
       }
     }

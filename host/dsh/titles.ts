@@ -3,9 +3,8 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Session } from '@deepseek-ai/dsh-session'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Locale } from '../../shared/text/locale.ts'
-import type { Header } from './harness.ts'
-import type { Parts } from '../parts.ts'
 import type { Adapters } from './adapters.ts'
+import type { Listeners } from './listeners.ts'
 import { textOf } from './log.ts'
 
 const SUFFIXES: Record<Locale, (turn: number) => string> = {
@@ -38,21 +37,16 @@ function distinctTitle(prompt: string, taken: string[]): string {
   return title
 }
 
-export function nameForks(ctx: Context, { families }: Parts, { features, sessions }: Adapters): void {
+export function nameForks(ctx: Context, families: Listeners['families'], { features, sessions }: Adapters): void {
   const hasStandIn = (session: Session): boolean =>
     STAND_IN.test(features.attempt('sessionTitle', () => features.service('sessionTitle')?.get(session)?.title) ?? '')
-
-  async function relativesTitles({ id }: Header): Promise<string[]> {
-    const self = await sessions.read(id)
-    return (await families.members(self, await families.outline(self))).map(({ title }) => title)
-  }
 
   ctx.on('session/event', async (session, event) => {
     if (event.type !== 'user/message' || event.data.source.kind !== 'user') return
     const root = sessions.root(session)
     const prompt = textOf(event.data).trim()
     if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
-    const title = distinctTitle(prompt, await relativesTitles(root).catch(() => []))
+    const title = distinctTitle(prompt, await families.titles(root.id).catch(() => []))
     // The user may have named the fork meanwhile.
     if (hasStandIn(session))
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(session, title))

@@ -3,12 +3,12 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent } from '@deepseek-ai/dsh-agent'
 import type { FsTarget } from '@deepseek-ai/dsh-fs'
 import type { ToolExecution } from '@deepseek-ai/dsh-tools'
-import type { Recorder } from '../capture/recorder.ts'
-import type { Parts } from '../parts.ts'
+import type { Settings } from '../settings.ts'
 import { messageOf } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import type { Adapters } from './adapters.ts'
-import { FIRST, isSubagent } from './hooks.ts'
+import { isSubagent } from './hooks.ts'
+import { FIRST, type Listeners, type TurnListener } from './listeners.ts'
 import { authorLabel, runsInBackground, toolLabel, writesOf } from './tools.ts'
 
 /** What a running tool has declared. It may name a path that gets no id. */
@@ -17,17 +17,21 @@ interface Declared {
   ids: number[]
 }
 
-export function watchTools(ctx: Context, parts: Parts, { features, sessions, jobs }: Adapters): void {
-  const { declareEdits, requireCapture } = parts.settings
+export function watchTools(
+  ctx: Context,
+  recorders: Listeners['recorders'],
+  { declareEdits, requireCapture }: Settings,
+  { features, sessions, jobs, warn }: Adapters,
+): void {
   const declarations = new Map<unknown, Declared>()
   /**
    * Tools that should name their files, and count as commands until they are seen to. Other plugins have an
    * `apply_patch` too, which may not.
    */
   const silent = new Set(['apply_patch'])
-  const recorderOf = (agent: Agent | undefined): { recorder: Recorder; workspace: string } | undefined => {
+  const recorderOf = (agent: Agent | undefined): { recorder: TurnListener; workspace: string } | undefined => {
     const root = agent?.session && sessions.root(agent.session)
-    return root && { recorder: parts.recorders.of(root), workspace: root.workspace }
+    return root && { recorder: recorders.of(root), workspace: root.workspace }
   }
   const unprotected = (cause: string): Error =>
     new Error(`The tool was not run, because "requireCapture" is set and the files could not be captured. ${cause}`)
@@ -84,8 +88,7 @@ export function watchTools(ctx: Context, parts: Parts, { features, sessions, job
       }
     } catch (error) {
       if (requireCapture) throw unprotected(messageOf(error))
-      if (recorder?.failure === undefined)
-        parts.harness.warn(`A file was not recorded before its edit. ${messageOf(error)}`)
+      if (recorder?.failure === undefined) warn(`A file was not recorded before its edit. ${messageOf(error)}`)
     }
     return await next()
   }

@@ -1,5 +1,5 @@
 import { excerpt } from '../../shared/text/format.ts'
-import type { ToolUse } from '../capture/recorder.ts'
+import type { ToolUse } from './listeners.ts'
 import { wirePath } from '../support/paths.ts'
 
 const toolsNamed = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})$`)

@@ -4,7 +4,6 @@ import { extname, join } from 'node:path'
 import type { HostConnectionHandle } from '@deepseek-ai/dsh-client-connection'
 import { z } from 'zod'
 import { LAZY_ROUTE, RPC_CHANNEL } from '../../shared/rpc.ts'
-import { ENDPOINTS } from '../entry/requests.ts'
 import type { Features } from './features.ts'
 
 export type Answer = (endpoint: string, payload: unknown, signal: AbortSignal) => Promise<unknown>
@@ -26,7 +25,7 @@ const LAZY_TYPES: Record<string, string> = { '.js': 'text/javascript', '.css': '
 
 const LAZY_DIRECTORY = join(import.meta.dirname, 'lazy')
 
-export function serveBrowser(features: Features, answer: Answer): void {
+export function serveBrowser(features: Features, endpoints: string[], answer: Answer): void {
   // dsh's error codes are a fixed list, so our refusals travel inside a success.
   const succeed = async (...call: Parameters<Answer>): Promise<{ ok: true; value: unknown }> => ({
     ok: true,
@@ -36,7 +35,7 @@ export function serveBrowser(features: Features, answer: Answer): void {
   // dsh checks the origin of every request on both of these routes.
   features.use('connection', async (ctx) => {
     const routes = (ctx.get('connection') as Connection).fetch
-    if (routes) return serveBelowApi(routes, succeed)
+    if (routes) return serveBelowApi(routes, endpoints, succeed)
     ctx.inject(['connection', 'webServer'], (web) => {
       const { rpc } = web.get('connection') as Connection
       features.attempt('connection', () => rpc.handle(RPC_CHANNEL, succeed, { authority: 'trusted-host' }))
@@ -49,8 +48,8 @@ export function serveBrowser(features: Features, answer: Answer): void {
   })
 }
 
-async function serveBelowApi(routes: ApiRoutes, answer: Answer): Promise<void> {
-  for (const endpoint of ENDPOINTS) {
+async function serveBelowApi(routes: ApiRoutes, endpoints: string[], answer: Answer): Promise<void> {
+  for (const endpoint of endpoints) {
     routes.register({
       path: `/api${RPC_CHANNEL}/${endpoint}`,
       methods: ['POST'],

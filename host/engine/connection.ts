@@ -1,19 +1,10 @@
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
-import type { Readable, Writable } from 'node:stream'
 import { z } from 'zod'
+import type { Child } from '../dsh/harness.ts'
 import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import { SILENT_SECONDS, Watchdog } from './watchdog.ts'
-
-export interface Child {
-  stdin: Writable
-  stdout: Readable
-  /** Rejects if the program could not be started. */
-  done: Promise<{ exitCode: number | null; signal: string | null }>
-  stderr(): string
-  terminate(): void
-}
 
 /** The engine reads no longer line, its newline included. */
 const MAX_REQUEST_BYTES = 16 * 1024 ** 2

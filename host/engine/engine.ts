@@ -1,18 +1,13 @@
 import { join } from 'node:path'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Progress } from '../../shared/timeline.ts'
+import type { Launcher } from '../dsh/harness.ts'
 import type { Settings } from '../settings.ts'
 import { messageOf, type Refused, refuse, refusedByEngine } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import { cannotStart, serveCommand } from './command.ts'
-import { type Child, Connection } from './connection.ts'
+import { Connection } from './connection.ts'
 import type { Calls, HeldCall } from './protocol.ts'
-
-export interface Launcher {
-  spawn(argv: [string, ...string[]]): Promise<Child>
-  /** The dsh home. */
-  ownData: string
-}
 
 /** Whose store a call is for. A conversation finds its own wherever its folder is now, and a path the one that is there. */
 export type Address = string | { id: string; workspace: string; parent?: string | undefined }

@@ -8,8 +8,9 @@ import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { Following } from '../bisect/bisections.ts'
 import type { Header } from '../dsh/harness.ts'
 import { attempt } from '../support/refusal.ts'
-import type { Operations, RestoreOptions } from '../operations.ts'
-import { check, Id } from './requests.ts'
+import type { Operations } from '../operations.ts'
+import type { RestoreRequest } from '../restore/restoring.ts'
+import { check, Id } from '../support/checking.ts'
 
 /** An agent, or the id of its session. The conversation need not be open. */
 export type AgentOrId = { readonly id: string } | string
@@ -77,7 +78,7 @@ export interface Filesnap {
 }
 
 export function createService(operations: Operations): Filesnap {
-  const { answers } = operations
+  const { run } = operations
   const as = <Value>(agent: AgentOrId, action: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
     attempt(async () => {
       const id = check(Id, 'session', typeof agent === 'string' ? agent : agent?.id)
@@ -85,51 +86,58 @@ export function createService(operations: Operations): Filesnap {
       await operations.settled(header)
       return action(header)
     })
-  const restore = (agent: AgentOrId, request: PlanRequest, options: RestoreOptions): Promise<Result<Applied>> =>
-    as(agent, async (header) => (await operations.restore(header, request, options)).applied)
+  const restore = async (header: Header, request: RestoreRequest): Promise<Applied> =>
+    (await run(header, 'restore', request)).applied
+  const pointOf = async (header: Header, target: Target | undefined): Promise<string | undefined> =>
+    target === undefined ? undefined : run(header, 'pointOf', { target })
 
   return {
     points: (agent) =>
       as(agent, async (header) => {
-        const { turns } = await operations.run(header, 'timeline', {})
+        const { turns } = await run(header, 'timeline', {})
         return turns.filter((turn): turn is Point => turn.point !== undefined)
       }),
-    timeline: (agent) => as(agent, (header) => operations.run(header, 'timeline', {})),
+    timeline: (agent) => as(agent, (header) => run(header, 'timeline', {})),
     rewind: (agent, target, destination, options) =>
-      restore(agent, { kind: 'rewind', target }, { ...options, destination }),
+      as(agent, (header) => restore(header, { ...options, request: { kind: 'rewind', target }, destination })),
     retry: (agent, target, given) =>
       as(agent, async (header) => {
         const { keepMine, ...options } = given ?? {}
-        const request = { kind: 'rewind', target: target ?? (await operations.latestPrompt(header)), keepMine } as const
-        return (await operations.restore(header, request, { ...options, retry: true })).applied
+        const request = { kind: 'rewind', target: target ?? (await run(header, 'latestPrompt', {})), keepMine } as const
+        return restore(header, { ...options, request, retry: true })
       }),
-    redo: (agent, options) => restore(agent, { kind: 'redo' }, { ...options }),
-    status: (agent) => as(agent, (header) => operations.run(header, 'status', {})),
-    plan: (agent, request) => as(agent, (header) => operations.run(header, 'plan', { request })),
+    redo: (agent, options) => as(agent, (header) => restore(header, { ...options, request: { kind: 'redo' } })),
+    status: (agent) => as(agent, (header) => run(header, 'status', {})),
+    plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
-      as(agent, (header) => operations.run(header, 'apply', { ...options, plan, destination })),
-    compare: (agent, from, to) => as(agent, (header) => operations.compareTargets(header, from, to)),
+      as(agent, (header) => run(header, 'apply', { ...options, plan, destination })),
+    compare: (agent, from, to) => as(agent, (header) => run(header, 'compareTargets', { from, to })),
     revert: (agent, target, options) =>
       as(agent, async (header) => {
-        const request = { kind: 'revert', ...(await operations.changeOf(header, target)) } as const
-        return (await operations.restore(header, request, { ...options })).applied
+        const request = { kind: 'revert', ...(await run(header, 'changeOf', { target })) } as const
+        return restore(header, { ...options, request })
       }),
     applyTurn: (agent, target, given) =>
       as(agent, async (header) => {
         const { from, ...options } = given ?? {}
-        const request = { kind: 'apply', from, ...(await operations.changeOf(header, target)) } as const
-        return (await operations.restore(header, request, options)).applied
+        const request = { kind: 'apply', from, ...(await run(header, 'changeOf', { target })) } as const
+        return restore(header, { ...options, request })
       }),
     bisect: (agent, command, options) =>
-      as(agent, (header) => answers.bisect(header, { command, good: options?.good }, { ...options })),
-    blame: (agent, path, at) => as(agent, (header) => answers.blame(header, path, at)),
-    find: (agent, text, options) => as(agent, (header) => operations.run(header, 'find', { ...options, text })),
-    patch: (agent, from, to) => as(agent, (header) => answers.patch(header, from, to)),
-    export: (agent, target, to) => as(agent, (header) => answers.export(header, target, to)),
-    exportPatches: (agent, first, last, to) => as(agent, (header) => answers.exportPatches(header, [first, last], to)),
-    mark: (agent, name) => as(agent, (header) => operations.run(header, 'mark', { name })),
-    exportRepository: (agent, target, to) =>
-      as(agent, (header) => operations.run(header, 'exportRepository', { target, to })),
-    relink: (agent, from) => as(agent, (header) => operations.run(header, 'relink', { from })),
+      as(agent, (header) =>
+        run(header, 'bisectToEnd', { command, good: options?.good, onTrial: options?.onTrial }, options?.signal),
+      ),
+    blame: (agent, path, at) =>
+      as(agent, async (header) => run(header, 'blameFile', { path, at: await pointOf(header, at) })),
+    find: (agent, text, options) => as(agent, (header) => run(header, 'find', { ...options, text })),
+    patch: (agent, from, to) =>
+      as(agent, async (header) =>
+        run(header, 'patch', { from: await pointOf(header, from), to: await pointOf(header, to) }),
+      ),
+    export: (agent, target, to) => as(agent, (header) => run(header, 'export', { target, to })),
+    exportPatches: (agent, first, last, to) => as(agent, (header) => run(header, 'exportPatches', { first, last, to })),
+    mark: (agent, name) => as(agent, (header) => run(header, 'mark', { name })),
+    exportRepository: (agent, target, to) => as(agent, (header) => run(header, 'exportRepository', { target, to })),
+    relink: (agent, from) => as(agent, (header) => run(header, 'relink', { from })),
   }
 }

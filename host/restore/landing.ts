@@ -1,11 +1,21 @@
 // Where a restore leaves the conversation, and what becomes of the rewound prompt.
 import { randomUUID } from 'node:crypto'
-import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
-import { messageOf, refuse } from '../support/refusal.ts'
-import { adoptFork, checkInto, createFork, type Cut, findCut, forkIfInterrupted } from './forking.ts'
+import type { Applied, ApplyOptions, Destination, Report, Restore } from '../../shared/plan.ts'
+import { type Conversation, type Harness, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { EnginePlan } from '../engine/protocol.ts'
+import { hasCode, messageOf, refuse } from '../support/refusal.ts'
+import type { Families } from '../timeline/families.ts'
 import type { CheckedPlan } from './running.ts'
+import { findTurn } from './targets.ts'
+
+/** A turn to fork before, and the conversation that holds it. */
+interface Cut {
+  source: Conversation
+  turn: LoggedTurn
+  /** The source's folder, if that is no longer where it works. */
+  movedTo: string | undefined
+}
 
 export interface Landing {
   /** Missing if the conversation stays where it is. */
@@ -18,68 +28,144 @@ export interface Landing {
   make?(): Promise<void>
 }
 
-/** Refuses a destination, or a retry, that will not do. It changes nothing. */
-export async function chooseLanding(
-  parts: Parts,
-  header: Header,
-  plan: CheckedPlan,
-  destination: Destination,
-  { retry }: ApplyOptions,
-): Promise<Landing> {
-  const { kind = 'rewind', leadsTo } = plan.subject ?? {}
-  const forks = kind === 'rewind' && destination.kind !== 'here'
-  if (retry && !forks) throw refuse('retry-needs-fork')
-  const interrupted = plan.kind === 'finish' && plan.restore
-  if (interrupted) return { make: () => forkIfInterrupted(parts, interrupted) }
-  if (!forks) {
-    if (plan.kind !== 'nothing') return kind === 'switch' && leadsTo !== header.id ? { session: leadsTo } : {}
-    throw refuse('needs-fork')
+export class Landings {
+  readonly #engine: Engine
+  readonly #harness: Harness
+  readonly #families: Families
+
+  constructor(engine: Engine, harness: Harness, families: Families) {
+    this.#engine = engine
+    this.#harness = harness
+    this.#families = families
   }
 
-  const cut = await findCut(parts, await parts.harness.conversations.read(header.id), plan)
-  if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
-  if (destination.kind === 'into') {
-    const { session } = destination
-    await checkInto(parts, cut, session, plan)
-    return { session, cut, make: () => adoptFork(parts, cut, session) }
-  }
-  const session = `session-${randomUUID()}`
-  return { session, cut, fresh: true, make: () => createFork(parts, cut, session) }
-}
+  /** Refuses a destination, or a retry, that will not do. It changes nothing. */
+  async choose(header: Header, plan: CheckedPlan, destination: Destination, { retry }: ApplyOptions): Promise<Landing> {
+    const { kind = 'rewind', leadsTo } = plan.subject ?? {}
+    const forks = kind === 'rewind' && destination.kind !== 'here'
+    if (retry && !forks) throw refuse('retry-needs-fork')
+    const interrupted = plan.kind === 'finish' && plan.restore
+    if (interrupted) return { make: () => this.#forkIfInterrupted(interrupted) }
+    if (!forks) {
+      if (plan.kind !== 'nothing') return kind === 'switch' && leadsTo !== header.id ? { session: leadsTo } : {}
+      throw refuse('needs-fork')
+    }
 
-/**
- * dsh's New Session reuses any conversation without a turn, such as a fork from before the first. That is right only
- * while the files are that fork's. Otherwise new work would get an old conversation's permissions and prompt.
- */
-export async function settleEmptyForks({ families, harness }: Parts, header: Header, landedIn: string): Promise<void> {
-  try {
-    const { restores } = await families.outline(header, true)
-    const forks = restores.filter(({ source, subject }) => source && subject?.kind === 'rewind' && subject.turn === 1)
-    for (const { session } of forks) await harness.forks.offerIfEmpty(session, session === landedIn)
-  } catch (error) {
-    harness.warn(`An empty fork could not be put away: ${messageOf(error)}`)
+    const cut = await this.#findCut(await this.#harness.conversations.read(header.id), plan)
+    if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
+    if (destination.kind === 'into') {
+      const { session } = destination
+      await this.#checkInto(cut, session, plan)
+      return { session, cut, make: () => this.#adoptFork(cut, session) }
+    }
+    const session = `session-${randomUUID()}`
+    return { session, cut, fresh: true, make: () => this.#createFork(cut, session) }
   }
-}
 
-/** Sends the rewound prompt again, or hands it back. No turn starts on files that are a mix of two states. */
-export async function passOnPrompt(
-  { harness }: Parts,
-  { cut }: Landing,
-  { restore, outcome, repeated }: Report,
-  { retry }: ApplyOptions,
-): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried'>> {
-  if (cut?.turn.origin !== 'user') return {}
-  const { source, turn } = cut
-  if (retry && outcome === 'complete') {
-    // The request that this one repeats has dealt with the prompt.
-    if (repeated) return {}
+  /**
+   * dsh's New Session reuses any conversation without a turn, such as a fork from before the first. That is right only
+   * while the files are that fork's. Otherwise new work would get an old conversation's permissions and prompt.
+   */
+  async settleEmptyForks(header: Header, landedIn: string): Promise<void> {
     try {
-      await harness.prompts.resend(source.id, turn.key, restore.session)
-      return { retried: true }
+      const { restores } = await this.#families.outline(header, true)
+      const forks = restores.filter(({ source, subject }) => source && subject?.kind === 'rewind' && subject.turn === 1)
+      for (const { session } of forks) await this.#harness.forks.offerIfEmpty(session, session === landedIn)
     } catch (error) {
-      harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
+      this.#harness.warn(`An empty fork could not be put away: ${messageOf(error)}`)
     }
   }
-  const attachments = turn.hasAttachments ? { session: source.id, turn: turn.key } : undefined
-  return { prompt: turn.prompt, attachments, retried: retry ? false : undefined }
+
+  /** Sends the rewound prompt again, or hands it back. No turn starts on files that are a mix of two states. */
+  async passOnPrompt(
+    { cut }: Landing,
+    { restore, outcome, repeated }: Report,
+    { retry }: ApplyOptions,
+  ): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried'>> {
+    if (cut?.turn.origin !== 'user') return {}
+    const { source, turn } = cut
+    if (retry && outcome === 'complete') {
+      // The request that this one repeats has dealt with the prompt.
+      if (repeated) return {}
+      try {
+        await this.#harness.prompts.resend(source.id, turn.key, restore.session)
+        return { retried: true }
+      } catch (error) {
+        this.#harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
+      }
+    }
+    const attachments = turn.hasAttachments ? { session: source.id, turn: turn.key } : undefined
+    return { prompt: turn.prompt, attachments, retried: retry ? false : undefined }
+  }
+
+  async #findCut(self: Conversation, about: CheckedPlan | Restore): Promise<Cut> {
+    const { source, turn } = await this.#findTurnToCut(self, about)
+    const isKnown = source === self && 'files' in about
+    const { movedTo } = isKnown ? about : await this.#engine.call(source, 'whereabouts', {})
+    return { source, turn, movedTo }
+  }
+
+  async #findTurnToCut(
+    self: Conversation,
+    { subject, target }: EnginePlan | Restore,
+  ): Promise<Pick<Cut, 'source' | 'turn'>> {
+    if (subject?.point !== 'turn' || subject.turn === undefined) throw refuse('not-before-turn')
+    if (!target) return { source: self, turn: findTurn(self, subject.turn) }
+    const isTarget = ({ key }: LoggedTurn): boolean => key === target
+    const sources = self.turns.some(isTarget) ? [self] : await this.#families.everyone(self)
+    for (const source of sources) {
+      const turn = source.turns.find(isTarget)
+      if (turn) return { source, turn }
+    }
+    throw refuse('not-before-turn')
+  }
+
+  /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
+  async #createFork(cut: Cut, session: string): Promise<void> {
+    await this.#registerFork(cut, session)
+    await this.#harness.forks.create(cut.source.id, cut.turn.key, session, cut.movedTo)
+  }
+
+  async #adoptFork(cut: Cut, session: string): Promise<void> {
+    await this.#harness.forks.adopt(cut.source.id, session)
+    await this.#registerFork(cut, session)
+  }
+
+  async #registerFork({ source, turn }: Cut, session: string): Promise<void> {
+    const inherited = source.turns.filter((earlier) => earlier.turn < turn.turn)
+    const turns = inherited.map(({ key }) => key)
+    await this.#engine.call(source, 'register', { sessions: [{ session, parent: source.id, turns }] })
+    await this.#families.numbers.tell(source, [{ id: session, turns: inherited }])
+  }
+
+  /** The request is journalled before the fork is made, so a crash can leave it naming a fork that does not exist. */
+  async #forkIfInterrupted(restore: Restore): Promise<void> {
+    const { conversations } = this.#harness
+    if (!restore.source || restore.subject?.kind !== 'rewind') return
+    try {
+      await conversations.header(restore.session)
+    } catch (error) {
+      if (!hasCode(error, 'unknown-session')) throw error
+      await this.#createFork(await this.#findCut(await conversations.read(restore.source), restore), restore.session)
+    }
+  }
+
+  /** Refuses a conversation that the caller offers as the fork, unless it is a fresh one that ends at the cut. */
+  async #checkInto({ source, turn, movedTo }: Cut, id: string, plan: EnginePlan): Promise<void> {
+    const child = await this.#harness.conversations.read(id)
+    const { restores } = await this.#families.outline(source)
+    const folders = [source.workspace, movedTo]
+    const kept = source.turns.indexOf(turn)
+    // Before the first turn a new conversation will do, since the shell cannot fork there.
+    const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)
+    const problems = {
+      'into-unrelated': id === source.id || (child.parent !== source.id && !parentless),
+      'into-elsewhere': !folders.includes(child.workspace),
+      'into-wrong-end': child.turns.length !== kept || sharedTurns(child, source) !== kept,
+      'into-running': this.#harness.running().some(({ session }) => session === id),
+      'into-used': restores.some(({ session, target, undone }) => session === id && (undone || target !== plan.target)),
+    }
+    const problem = (Object.keys(problems) as (keyof typeof problems)[]).find((name) => problems[name])
+    if (problem) throw refuse(problem, { session: id, turn: turn.turn })
+  }
 }

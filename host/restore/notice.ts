@@ -5,17 +5,11 @@ import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Conversations, Header, LoggedTurn, RunningHere } from '../dsh/harness.ts'
+import type { Notice } from '../dsh/listeners.ts'
 import { describeGitAfter } from '../support/git-text.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from '../capture/leases.ts'
-
-export interface Notice {
-  /** The notice as the model reads it. */
-  text: string
-  /** The text of the notice's folded row in the chat. */
-  summary: string
-}
 
 type Drift = Calls['drift']['value'] & { movedTo?: string | undefined }
 

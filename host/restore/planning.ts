@@ -1,115 +1,226 @@
-// From a request in the user's terms to a plan of the engine's.
-import type { Plan, PlanRequest, Target } from '../../shared/plan.ts'
-import type { EnginePlanRequest } from '../engine/protocol.ts'
-import type { Conversation, Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
-import { hasCode, refuse } from '../support/refusal.ts'
+// From a request in the user's terms to a plan of the engine's, and from a stale preview to a new one.
+import { isAbsolute } from 'node:path'
+import type { Plan, PlanRequest, Refreshed, Resolution, Selection } from '../../shared/plan.ts'
+import type { Leases } from '../capture/leases.ts'
+import type { Recorders } from '../capture/recorders.ts'
+import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
+import type { Conversation, Harness, Header } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { EnginePlan, EnginePlanRequest } from '../engine/protocol.ts'
+import { Refused, refuse } from '../support/refusal.ts'
+import type { Families } from '../timeline/families.ts'
 import { endFinder, landingOf } from '../timeline/on-disk.ts'
+import { needsOthers, withoutWords, withWords } from '../timeline/subjects.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
-import { type CheckedPlan, withRunning } from './running.ts'
-import { withoutWords } from '../timeline/subjects.ts'
-import {
-  findTurn,
-  isPointId,
-  mayBeName,
-  noPoint,
-  parsePosition,
-  type Position,
-  type Resolved,
-  resolveName,
-  resolvePosition,
-  turnNumber,
-  turnSubject,
-} from './targets.ts'
+import type { Targets } from './resolving.ts'
+import type { CheckedPlan } from './running.ts'
+import { findTurn, hasTurn, isPointId, turnNumber, turnSubject } from './targets.ts'
 import { needsNoStore, planDespite, planWithoutStore } from './without-store.ts'
 
-export async function makePlan(
-  parts: Parts,
-  header: Header,
-  request: PlanRequest,
-  signal?: AbortSignal,
-): Promise<CheckedPlan> {
-  const self = await parts.harness.conversations.read(header.id)
-  try {
-    const { subject, ...rest } = await translate(parts, self, request)
-    const translated = { ...rest, subject: subject && withoutWords(subject) }
-    await parts.unrecorded.record(header.workspace)
-    await parts.leases.renew()
-    return await withRunning(parts, self, await parts.engine.call(header, 'plan', translated, { signal }))
-  } catch (error) {
-    return planDespite(error, self, request)
+/** A plan, and what the user has chosen from it. */
+export interface Choice {
+  plan: CheckedPlan
+  selection?: Selection
+  resolutions?: Resolution[]
+}
+
+interface Replanned extends Required<Choice> {
+  news: number[]
+  /** The user has sent a prompt since the preview. A turn that a stopped job woke does not count. */
+  hasNewPrompt: boolean
+  restoredSince: boolean
+}
+
+export class Planner {
+  readonly #engine: Engine
+  readonly #harness: Harness
+  readonly #families: Families
+  readonly #targets: Targets
+  readonly #recorders: Recorders
+  readonly #leases: Leases
+  readonly #unrecorded: UnrecordedTools
+
+  constructor(
+    engine: Engine,
+    harness: Harness,
+    families: Families,
+    targets: Targets,
+    recorders: Recorders,
+    leases: Leases,
+    unrecorded: UnrecordedTools,
+  ) {
+    this.#engine = engine
+    this.#harness = harness
+    this.#families = families
+    this.#targets = targets
+    this.#recorders = recorders
+    this.#leases = leases
+    this.#unrecorded = unrecorded
   }
-}
 
-export async function readPlan(parts: Parts, header: Header, id: string): Promise<CheckedPlan> {
-  const self = await parts.harness.conversations.read(header.id)
-  if (needsNoStore(id)) return planWithoutStore(self, id)
-  await parts.leases.renew()
-  const plan = await parts.engine.call(header, 'storedPlan', { plan: id })
-  if (plan.session === header.id) return withRunning(parts, self, plan)
-  throw refuse('plan-of-other-conversation')
-}
-
-/** The plan as callers see it. */
-export function present({ leases }: Parts, planned: CheckedPlan): Plan {
-  const { session: _session, restore: _restore, subject = { kind: 'rewind' }, running, stillRunning, ...plan } = planned
-  const goingOn = leases.active(stillRunning ?? [])
-  return { ...plan, subject, running: leases.active(running), ...(goingOn.length > 0 && { stillRunning: goingOn }) }
-}
-
-export async function resolve(parts: Parts, self: Conversation, target: Target): Promise<Resolved> {
-  const text = String(target).trim()
-  const position = parsePosition(text)
-  if (!position) return findPoint(parts, self, text)
-  const asPosition = (): Promise<Resolved> => findPosition(parts, self, target, position)
-  if (typeof target === 'number' || (hasTurn(self, position.turn) && !mayBeName(text))) return asPosition()
-  // An id, or its start, may be all digits.
-  return findPoint(parts, self, text).catch(ifUnknown(asPosition))
-}
-
-const hasTurn = ({ turns }: Conversation, number: number): boolean => turns.some(({ turn }) => turn === number)
-
-const ifUnknown =
-  (otherwise: () => Promise<Resolved>) =>
-  (error: unknown): Promise<Resolved> =>
-    hasCode(error, 'unknown-target') ? otherwise() : Promise.reject(error)
-
-function findPoint({ families, recorders }: Parts, self: Conversation, text: string): Promise<Resolved> {
-  const among = async (wholeWorkspace?: boolean): Promise<Resolved> => {
-    const outline = await families.outline(self, wholeWorkspace)
-    const members = await families.members(self, outline, wholeWorkspace)
-    return resolveName(text, self, members, outline, turnLocator(recorders, outline))
+  async make(header: Header, request: PlanRequest, signal?: AbortSignal): Promise<CheckedPlan> {
+    const self = await this.#harness.conversations.read(header.id)
+    try {
+      const { subject, ...rest } = await this.#translate(self, request)
+      const translated = { ...rest, subject: subject && withoutWords(subject) }
+      await this.#unrecorded.record(header.workspace)
+      await this.#leases.renew()
+      return await this.#withRunning(self, await this.#engine.call(header, 'plan', translated, { signal }))
+    } catch (error) {
+      return planDespite(error, self, request)
+    }
   }
-  // Two conversations may use one name, and then this one's is meant.
-  return among().catch(ifUnknown(() => among(true)))
-}
 
-async function findPosition(parts: Parts, self: Conversation, target: Target, position: Position): Promise<Resolved> {
-  const { families, recorders } = parts
-  const text = String(target).trim()
-  const turn = findTurn(self, position.turn)
-  const outline = await families.outline(self).catch((error: unknown) => {
-    // The store may be why the turn's capture failed, and then only this process knows that it did.
-    const { failure } = recorders.turnState(turn.key)
-    throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
-  })
-  if (isPointId(target, outline)) return findPoint(parts, self, text)
-  return resolvePosition(text, position, turn, turnLocator(recorders, outline)(turn))
-}
+  async read(header: Header, id: string): Promise<CheckedPlan> {
+    const self = await this.#harness.conversations.read(header.id)
+    if (needsNoStore(id)) return planWithoutStore(self, id)
+    await this.#leases.renew()
+    const plan = await this.#engine.call(header, 'storedPlan', { plan: id })
+    if (plan.session === header.id) return this.#withRunning(self, plan)
+    throw refuse('plan-of-other-conversation')
+  }
 
-/** The turn whose changes, or whose step's, are reverted or applied. A step needs a point on either side. */
-async function resolveChange(
-  parts: Parts,
-  holder: Conversation,
-  { turn, step }: { turn: number; step?: number },
-): Promise<Resolved> {
-  const { point, subject } = await resolve(parts, holder, turn)
-  for (const side of step === undefined ? [] : ['', '+']) await resolve(parts, holder, `${turn}.${step}${side}`)
-  return { point, subject: { ...subject, step } }
+  /** The plan as callers see it. */
+  present(planned: CheckedPlan): Plan {
+    const {
+      session: _session,
+      restore: _restore,
+      subject = { kind: 'rewind' },
+      running,
+      stillRunning,
+      ...plan
+    } = planned
+    const goingOn = this.#leases.active(stillRunning ?? [])
+    return {
+      ...plan,
+      subject,
+      running: this.#leases.active(running),
+      ...(goingOn.length > 0 && { stillRunning: goingOn }),
+    }
+  }
+
+  /** The same choice, with what stopped work wrote since the preview. Any other news refuses it with `plan-stale`. */
+  async catchUp(header: Header, seen: Choice): Promise<Choice> {
+    const now = await this.#replan(header, seen)
+    // The engine tells whether this is a repeat of that restore, or is stale.
+    if (now.restoredSince) return seen
+    if (now.news.length === 0 && !now.hasNewPrompt) return now
+
+    const files = now.news.flatMap((index) => now.plan.files[index] ?? [])
+    const changed = files.map(({ path, pathBytes }) => ({ path, pathBytes }))
+    const fields = { changed, refreshed: this.#refreshed(now) }
+    if (now.hasNewPrompt) throw refuse('turn-began', {}, fields)
+    throw refuse('changed-before-stop', { paths: changed.map(({ path }) => path) }, fields)
+  }
+
+  /** Adds the new preview to the refusal of a stale one, if it can be made. Other errors stay as they are. */
+  async withRefreshed(header: Header, seen: Choice, error: unknown): Promise<unknown> {
+    const refusal = error instanceof Refused ? error.refusal : undefined
+    if (refusal?.code !== 'plan-stale' || refusal.refreshed) return error
+    const now = await this.#replan(header, seen).catch(() => undefined)
+    return now ? new Refused({ ...refusal, refreshed: this.#refreshed(now) }) : error
+  }
+
+  async #replan(header: Header, { plan: seen, selection, resolutions }: Choice): Promise<Replanned> {
+    const self = await this.#harness.conversations.read(header.id)
+    await this.#unrecorded.record(header.workspace)
+    await this.#leases.renew()
+    const { newTurns, ...answer } = await this.#engine.call(header, 'replan', {
+      plan: seen.id,
+      selection,
+      resolutions,
+    })
+    const members = newTurns.length > 0 ? await this.#families.members(self, await this.#families.outline(self)) : []
+    const automatic = members.flatMap(({ turns }) => turns.filter(({ origin }) => origin === 'automatic'))
+    const hasNewPrompt = newTurns.some((key) => !automatic.some((turn) => turn.key === key))
+    return { ...answer, hasNewPrompt, plan: await this.#withRunning(self, answer.plan) }
+  }
+
+  #refreshed({ plan, selection, resolutions, news }: Replanned): Refreshed {
+    return { plan: this.present(plan), selection, resolutions, news }
+  }
+
+  /** Renew the leases before the engine is asked for `plan`. */
+  async #withRunning(self: Conversation, stored: EnginePlan): Promise<CheckedPlan> {
+    const { subject } = stored
+    const holders = subject && needsOthers(subject, self) ? await this.#families.everyone(self) : [self]
+    const plan = { ...stored, subject: subject && withWords(subject, holders) }
+    const ownWork = async (): Promise<EnginePlan['running']> =>
+      (await this.#engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
+    const { movedTo, question } = await this.#engine.call(self, 'whereabouts', { target: plan.target })
+    if (plan.kind === 'nothing')
+      return { ...plan, ...(movedTo && { movedTo }), running: [], stillRunning: await ownWork() }
+    // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
+    // Without one it must be added, since its turn may yet write anywhere.
+    const isListed = plan.files.some(({ path }) => !isAbsolute(path))
+    const running = [...plan.running, ...(isListed ? [] : await ownWork())]
+    const blindSpots = this.#harness.blindSpots(self)
+    // A recovery ends a restore that was agreed to, and another project in the folder says more than that it is gone.
+    const isSettled =
+      plan.kind === 'finish' || plan.kind === 'roll-back' || (plan.otherProject && question?.kind === 'gone')
+    return {
+      ...plan,
+      running,
+      ...(blindSpots.length > 0 && { blindSpots }),
+      ...(movedTo && { movedTo }),
+      ...(question && !isSettled && { folderQuestion: question }),
+    }
+  }
+
+  async #translate(self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
+    const session = self.id
+    switch (request.kind) {
+      case 'rewind': {
+        const { kind: _kind, target, conversationOnly, ...options } = request
+        const number = turnNumber(target)
+        // The conversation alone can go back to a turn that has no point.
+        if (conversationOnly && number !== undefined && hasTurn(self, number)) {
+          const turn = findTurn(self, number)
+          const outline = await this.#families.outline(self)
+          const { start } = turnLocator(this.#recorders, outline)(turn)
+          if (!isPointId(target, outline))
+            return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
+        }
+        const { point, subject } = await this.#targets.resolve(self, target)
+        if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }
+        if (subject.point !== 'turn') throw refuse('not-before-turn')
+        return { kind: 'nothing', session, target: point, subject }
+      }
+      case 'revert': {
+        const { point, subject } = await this.#targets.resolveChange(self, request)
+        return { ...request, session, turn: point, subject: { ...subject, kind: 'revert' } }
+      }
+      case 'apply': {
+        const { kind, from = session, ...options } = request
+        const source = from === session ? self : await findConversation(this.#families, self, from)
+        const { point, subject } = await this.#targets.resolveChange(source, request)
+        const of = self.turns.some(({ key }) => key === point) ? undefined : ''
+        return { ...options, kind: 'revert', forward: true, session, turn: point, subject: { ...subject, kind, of } }
+      }
+      case 'switch': {
+        const { kind, branch: id, ...options } = request
+        const outline = await this.#families.outline(self)
+        const members = await this.#families.members(self, outline)
+        const branch = members.find((member) => member.id === id)
+        if (!branch) throw refuse('not-a-branch', { session: id })
+        const target = endFinder(members, outline)(branch)
+        if (!target) throw refuse('branch-without-point', { title: branch.title })
+        return { ...options, kind: 'restore', session, target, subject: { kind, leadsTo: id } }
+      }
+      default: {
+        // A redo, finish or roll-back is about an earlier restore, and is named after it.
+        const { kind } = request
+        const { redo, unfinished } = await this.#families.outline(self)
+        const earlier = kind === 'redo' ? redo : unfinished
+        const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
+        return { kind, session, subject: { ...earlier?.subject, kind, leadsTo } }
+      }
+    }
+  }
 }
 
 /** A conversation of the same workspace, by its id or a part of it that no other has. */
-async function findConversation({ families }: Parts, self: Conversation, id: string): Promise<Conversation> {
+async function findConversation(families: Families, self: Conversation, id: string): Promise<Conversation> {
   const everyone = await families.everyone(self)
   const exact = everyone.find((member) => member.id === id)
   const [found, another] = exact
@@ -117,56 +228,4 @@ async function findConversation({ families }: Parts, self: Conversation, id: str
     : everyone.filter((member) => member.id.replace(/^session-/, '').startsWith(id.replace(/^session-/, '')))
   if (found && !another) return found
   throw refuse(found ? 'ambiguous-conversation' : 'no-such-conversation', { session: id })
-}
-
-async function translate(parts: Parts, self: Conversation, request: PlanRequest): Promise<EnginePlanRequest> {
-  const { families, recorders } = parts
-  const session = self.id
-  switch (request.kind) {
-    case 'rewind': {
-      const { kind: _kind, target, conversationOnly, ...options } = request
-      const number = turnNumber(target)
-      // The conversation alone can go back to a turn that has no point.
-      if (conversationOnly && number !== undefined && hasTurn(self, number)) {
-        const turn = findTurn(self, number)
-        const outline = await families.outline(self)
-        const { start } = turnLocator(recorders, outline)(turn)
-        if (!isPointId(target, outline))
-          return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
-      }
-      const { point, subject } = await resolve(parts, self, target)
-      if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }
-      if (subject.point !== 'turn') throw refuse('not-before-turn')
-      return { kind: 'nothing', session, target: point, subject }
-    }
-    case 'revert': {
-      const { point, subject } = await resolveChange(parts, self, request)
-      return { ...request, session, turn: point, subject: { ...subject, kind: 'revert' } }
-    }
-    case 'apply': {
-      const { kind, from = session, ...options } = request
-      const source = from === session ? self : await findConversation(parts, self, from)
-      const { point, subject } = await resolveChange(parts, source, request)
-      const of = self.turns.some(({ key }) => key === point) ? undefined : ''
-      return { ...options, kind: 'revert', forward: true, session, turn: point, subject: { ...subject, kind, of } }
-    }
-    case 'switch': {
-      const { kind, branch: id, ...options } = request
-      const outline = await families.outline(self)
-      const members = await families.members(self, outline)
-      const branch = members.find((member) => member.id === id)
-      if (!branch) throw refuse('not-a-branch', { session: id })
-      const target = endFinder(members, outline)(branch)
-      if (!target) throw refuse('branch-without-point', { title: branch.title })
-      return { ...options, kind: 'restore', session, target, subject: { kind, leadsTo: id } }
-    }
-    default: {
-      // A redo, finish or roll-back is about an earlier restore, and is named after it.
-      const { kind } = request
-      const { redo, unfinished } = await families.outline(self)
-      const earlier = kind === 'redo' ? redo : unfinished
-      const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
-      return { kind, session, subject: { ...earlier?.subject, kind, leadsTo } }
-    }
-  }
 }

@@ -1,122 +1,210 @@
 // The order of a restore: quiet the workspace, hold it and journal the request, fork, then write.
-import type { Applied, ApplyOptions, Destination, Report } from '../../shared/plan.ts'
-import type { Held } from '../engine/engine.ts'
+import type { Applied, ApplyOptions, Destination, PlanRequest, Report, Subject } from '../../shared/plan.ts'
+import type { Endpoints } from '../../shared/rpc.ts'
+import type { Leases } from '../capture/leases.ts'
+import type { Recorders } from '../capture/recorders.ts'
+import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { Engine, Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
 import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
-import { chooseLanding, type Landing, passOnPrompt, settleEmptyForks } from './landing.ts'
-import type { Choice } from './refreshing.ts'
-import { busy, type CheckedPlan, inTheWay, requireQuiet, stopRunning } from './running.ts'
+import type { Revisions } from '../timeline/revisions.ts'
+import type { Landing, Landings } from './landing.ts'
+import type { Choice, Planner } from './planning.ts'
+import { busy, type CheckedPlan, inTheWay, type RunningWork } from './running.ts'
+import { matching, type Picks, select } from './selection.ts'
 import { forkWithoutStore, needsNoStore } from './without-store.ts'
 
-export interface Confirmation {
-  /** As it was before anything was stopped. */
-  plan: CheckedPlan
-  destination: Destination
-  options: ApplyOptions
-  /** What to write. It is asked after the stop, since what is stopped writes until it ends, and then closes its files. */
-  choose(): Promise<Choice>
+export interface RestoreRequest extends ApplyOptions {
+  request: PlanRequest
+  /** If left out, a turn forks and any other point restores files only. */
+  destination?: Destination
+  /** The id of a previewed plan, which is applied if the request would still do all that it does. */
+  expect?: string
+  picks?: Picks
 }
 
-/** Every restore goes through here, whoever asks. */
-export async function applyPlan(
-  parts: Parts,
-  header: Header,
-  { plan: first, destination, options, choose }: Confirmation,
-): Promise<Applied> {
-  const { harness, leases } = parts
-  const landing = await chooseLanding(parts, header, first, destination, options)
-  if (needsNoStore(first.id)) {
-    const forked = await forkWithoutStore(parts, first, landing)
-    return { ...forked, ...(await passOnPrompt(parts, landing, forked, options)), session: forked.restore.session }
-  }
-  const question = options.force ? undefined : first.folderQuestion
-  if (question?.kind === 'gone') throw refuse('folder-gone', { folder: question.folder }, { paths: [] })
-  if (question) throw refuse('two-folders', { folder: question.folder, other: question.other }, { paths: [] })
-  if (options.stop) await stopRunning(parts, header, first, options)
-  const { plan, selection, resolutions } = await choose()
-  await requireQuiet(parts, inTheWay(plan.running, options))
-
-  const written = await write(parts, header, landing, {
-    plan: plan.id,
-    selection,
-    resolutions,
-    force: options.force,
-    withRepository: options.withRepository,
-    // The engine lets every job pass. Those that were not to be left have been ruled out above.
-    leaveRunning: Boolean(options.leaveRunning),
-    landing: landing.session,
-    fresh: landing.fresh,
-  })
-  const report = { ...written, restore: { ...written.restore, subject: plan.subject } }
-  const session = plan.subject?.leadsTo ?? report.restore.session
-  if (!report.repeated) harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
-  if (!report.repeated) await settleEmptyForks(parts, header, session)
-  const stillRunning = leases.active([...plan.running, ...(plan.stillRunning ?? [])])
-  return {
-    ...report,
-    ...(await passOnPrompt(parts, landing, report, options)),
-    ...(stillRunning.length > 0 && { stillRunning }),
-    ...(plan.laterTurns.length > 0 && { laterTurns: plan.laterTurns }),
-    repository: report.restore.withRepository ? undefined : plan.repository,
-    session,
-    blindSpots: plan.blindSpots,
-    movedTo: plan.movedTo,
-  }
-}
-
-async function write(
-  parts: Parts,
-  header: Header,
-  landing: Landing,
-  request: Calls['prepare']['request'],
-): Promise<Report> {
-  const hold = await prepare(parts, header, request)
-  try {
-    const report = hold.value.report ?? (await carryOut(parts, header, hold, landing))
-    if (report.restore.kind !== 'nothing') parts.recorders.restored(header.workspace)
-    return report
-  } finally {
-    await hold.release()
-    parts.revisions.touch(header.workspace)
-  }
+interface Steps {
+  planner: Planner
+  landings: Landings
+  runningWork: RunningWork
 }
 
 type Prepared = Held<Calls['prepare']['value']>
 
-async function prepare(parts: Parts, header: Header, request: Calls['prepare']['request']): Promise<Prepared> {
-  await parts.unrecorded.record(header.workspace)
-  try {
-    return await parts.engine.hold(header, 'prepare', request, { awaitOutcome: true })
-  } catch (error) {
-    const refusal = error instanceof Refused ? error.refusal : undefined
-    throw refusal?.code === 'busy' ? busy(parts.leases.active(refusal.running)) : error
-  }
-}
+/** What is stopped writes until it ends, so the plan from before the stop is out of date. */
+const stopsWork = (plan: CheckedPlan, { stop = false }: ApplyOptions): boolean => stop && !needsNoStore(plan.id)
 
-async function carryOut(parts: Parts, header: Header, hold: Prepared, landing: Landing): Promise<Report> {
-  const { engine, harness } = parts
-  const { restore } = hold.value
-  const discardFork = async (): Promise<void> => {
-    if (landing.fresh) await harness.forks.discard(restore.session).catch(() => {})
+/** Every restore goes through here, whoever asks. */
+export class Restorer {
+  readonly #engine: Engine
+  readonly #harness: Harness
+  readonly #steps: Steps
+  readonly #recorders: Recorders
+  readonly #leases: Leases
+  readonly #unrecorded: UnrecordedTools
+  readonly #revisions: Revisions
+
+  constructor(
+    engine: Engine,
+    harness: Harness,
+    steps: Steps,
+    recorders: Recorders,
+    leases: Leases,
+    unrecorded: UnrecordedTools,
+    revisions: Revisions,
+  ) {
+    this.#engine = engine
+    this.#harness = harness
+    this.#steps = steps
+    this.#recorders = recorders
+    this.#leases = leases
+    this.#unrecorded = unrecorded
+    this.#revisions = revisions
   }
-  try {
-    if (hold.cancelledBy) throw hold.cancelledBy
-    await landing.make?.()
-  } catch (error) {
-    await engine.call(header, 'abandon', { restore: restore.id }).catch(() => {})
-    if (error instanceof Refused) throw error
-    // dsh may have failed after it had listed the fork.
-    await discardFork()
-    throw refuse('fork-failed', { cause: messageOf(error) })
+
+  /** Applies a plan that the user has seen. If it is stale, the refusal brings a new one. */
+  async applyPreviewed(
+    header: Header,
+    { plan: id, destination, ...options }: Endpoints['apply']['request'],
+  ): Promise<Applied> {
+    const { planner } = this.#steps
+    const seen: Choice = { ...options, plan: await planner.read(header, id) }
+    try {
+      const landing = await this.#clearTheWay(header, seen.plan, destination, options)
+      const choice = stopsWork(seen.plan, options) ? await planner.catchUp(header, seen) : seen
+      return await this.#apply(header, landing, choice, options)
+    } catch (error) {
+      throw await planner.withRefreshed(header, seen, error)
+    }
   }
-  try {
-    // No time limit: giving up here would report a refusal while the engine goes on writing.
-    return await engine.call(header, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
-  } catch (error) {
-    if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
-    await discardFork()
-    throw error
+
+  async planAndApply(
+    header: Header,
+    { request, destination, expect, picks, ...options }: RestoreRequest,
+  ): Promise<{ applied: Applied; subject: Subject }> {
+    const { planner } = this.#steps
+    let plan = await planner.make(header, request)
+    const { subject } = planner.present(plan)
+    const natural: Destination = { kind: subject.point === 'turn' ? 'fork' : 'here' }
+    const landing = await this.#clearTheWay(header, plan, destination ?? natural, options)
+    const hasStopped = stopsWork(plan, options)
+    if (hasStopped) plan = await planner.make(header, request)
+    if (expect) {
+      const seen = { plan: await planner.read(header, expect) }
+      const expected = hasStopped ? await planner.catchUp(header, seen) : seen
+      plan = matching(expected.plan, plan)
+    }
+    const selection = picks ? select(plan, picks, header.workspace) : options.selection
+    return { applied: await this.#apply(header, landing, { ...options, plan, selection }, options), subject }
+  }
+
+  /** Refuses what it can before it stops anything. */
+  async #clearTheWay(
+    header: Header,
+    plan: CheckedPlan,
+    destination: Destination,
+    options: ApplyOptions,
+  ): Promise<Landing> {
+    const landing = await this.#steps.landings.choose(header, plan, destination, options)
+    const question = options.force ? undefined : plan.folderQuestion
+    if (question?.kind === 'gone') throw refuse('folder-gone', { folder: question.folder }, { paths: [] })
+    if (question) throw refuse('two-folders', { folder: question.folder, other: question.other }, { paths: [] })
+    if (stopsWork(plan, options)) await this.#steps.runningWork.stop(header, plan, options)
+    return landing
+  }
+
+  async #apply(
+    header: Header,
+    landing: Landing,
+    { plan, selection, resolutions }: Choice,
+    options: ApplyOptions,
+  ): Promise<Applied> {
+    const { landings, runningWork } = this.#steps
+    if (needsNoStore(plan.id)) {
+      const forked = await forkWithoutStore(this.#harness.forks, plan, landing)
+      return { ...forked, ...(await landings.passOnPrompt(landing, forked, options)), session: forked.restore.session }
+    }
+    await runningWork.requireQuiet(inTheWay(plan.running, options))
+
+    const { leaveRunning = false } = options
+    const written = await this.#write(header, landing, options, {
+      plan: plan.id,
+      selection,
+      resolutions,
+      force: options.force,
+      withRepository: options.withRepository,
+      leaveRunning: Array.isArray(leaveRunning) ? leaveRunning.length > 0 : leaveRunning,
+      landing: landing.session,
+      fresh: landing.fresh,
+    })
+    const report = { ...written, restore: { ...written.restore, subject: plan.subject } }
+    const session = plan.subject?.leadsTo ?? report.restore.session
+    if (!report.repeated) this.#harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
+    if (!report.repeated) await landings.settleEmptyForks(header, session)
+    const stillRunning = this.#leases.active([...plan.running, ...(plan.stillRunning ?? [])])
+    return {
+      ...report,
+      ...(await landings.passOnPrompt(landing, report, options)),
+      ...(stillRunning.length > 0 && { stillRunning }),
+      ...(plan.laterTurns.length > 0 && { laterTurns: plan.laterTurns }),
+      repository: report.restore.withRepository ? undefined : plan.repository,
+      session,
+      blindSpots: plan.blindSpots,
+      movedTo: plan.movedTo,
+    }
+  }
+
+  async #write(
+    header: Header,
+    landing: Landing,
+    options: ApplyOptions,
+    request: Calls['prepare']['request'],
+  ): Promise<Report> {
+    const hold = await this.#prepare(header, request)
+    try {
+      const report = hold.value.report ?? (await this.#carryOut(header, hold, landing, options))
+      if (report.restore.kind !== 'nothing') this.#recorders.restored(header.workspace)
+      return report
+    } finally {
+      await hold.release()
+      this.#revisions.touch(header.workspace)
+    }
+  }
+
+  async #prepare(header: Header, request: Calls['prepare']['request']): Promise<Prepared> {
+    await this.#unrecorded.record(header.workspace)
+    try {
+      return await this.#engine.hold(header, 'prepare', request, { awaitOutcome: true })
+    } catch (error) {
+      const refusal = error instanceof Refused ? error.refusal : undefined
+      throw refusal?.code === 'busy' ? busy(this.#leases.active(refusal.running)) : error
+    }
+  }
+
+  async #carryOut(header: Header, hold: Prepared, landing: Landing, options: ApplyOptions): Promise<Report> {
+    const { restore } = hold.value
+    const discardFork = async (): Promise<void> => {
+      if (landing.fresh) await this.#harness.forks.discard(restore.session).catch(() => {})
+    }
+    try {
+      if (hold.cancelledBy) throw hold.cancelledBy
+      if (restore.kind !== 'nothing') await this.#steps.runningWork.requireNoOtherJob(header, options)
+      await landing.make?.()
+    } catch (error) {
+      await this.#engine.call(header, 'abandon', { restore: restore.id }).catch(() => {})
+      if (error instanceof Refused) throw error
+      // dsh may have failed after it had listed the fork.
+      await discardFork()
+      throw refuse('fork-failed', { cause: messageOf(error) })
+    }
+    try {
+      // No time limit: giving up here would report a refusal while the engine goes on writing.
+      return await this.#engine.call(header, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
+    } catch (error) {
+      if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
+      await discardFork()
+      throw error
+    }
   }
 }

@@ -1,12 +1,13 @@
 // What stands in a restore's way, and stopping it.
-import { isAbsolute } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ApplyOptions, Plan, Running } from '../../shared/plan.ts'
+import type { Leases } from '../capture/leases.ts'
+import type { Recorders } from '../capture/recorders.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
-import type { Conversation, Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
-import { needsOthers, withWords } from '../timeline/subjects.ts'
+import type { Notices } from './notice.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */
@@ -17,33 +18,6 @@ const isElsewhere = ({ process }: Running): boolean => process !== undefined
 /** A plan whose `running` holds every lease that would refuse it, with what this dsh cannot tell. */
 export type CheckedPlan = EnginePlan & Pick<Plan, 'stillRunning' | 'blindSpots' | 'movedTo' | 'folderQuestion'>
 
-/** Renew the leases before the engine is asked for `plan`. */
-export async function withRunning(parts: Parts, self: Conversation, stored: EnginePlan): Promise<CheckedPlan> {
-  const { subject } = stored
-  const holders = subject && needsOthers(subject, self) ? await parts.families.everyone(self) : [self]
-  const plan = { ...stored, subject: subject && withWords(subject, holders) }
-  const ownWork = async (): Promise<EnginePlan['running']> =>
-    (await parts.engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
-  const { movedTo, question } = await parts.engine.call(self, 'whereabouts', { target: plan.target })
-  if (plan.kind === 'nothing')
-    return { ...plan, ...(movedTo && { movedTo }), running: [], stillRunning: await ownWork() }
-  // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
-  // Without one it must be added, since its turn may yet write anywhere.
-  const isListed = plan.files.some(({ path }) => !isAbsolute(path))
-  const running = [...plan.running, ...(isListed ? [] : await ownWork())]
-  const blindSpots = parts.harness.blindSpots(self)
-  // A recovery ends a restore that was agreed to, and another project in the folder says more than that it is gone.
-  const isSettled =
-    plan.kind === 'finish' || plan.kind === 'roll-back' || (plan.otherProject && question?.kind === 'gone')
-  return {
-    ...plan,
-    running,
-    ...(blindSpots.length > 0 && { blindSpots }),
-    ...(movedTo && { movedTo }),
-    ...(question && !isSettled && { folderQuestion: question }),
-  }
-}
-
 /** Without the jobs that the user leaves running. */
 export function inTheWay<Entry extends Pick<Running, 'kind' | 'label'>>(
   running: Entry[],
@@ -53,37 +27,56 @@ export function inTheWay<Entry extends Pick<Running, 'kind' | 'label'>>(
   return running.filter(({ kind, label }) => kind !== 'job' || !isLeft(label))
 }
 
-/** Refuses with `busy` if something of `running` has not ended, and waits for the last captures of what has. */
-export async function requireQuiet({ leases }: Parts, running: Running[]): Promise<void> {
-  await Promise.all(running.map(({ session }) => leases.released(session)))
-  const active = leases.active(running)
-  if (active.length > 0) throw busy(active)
-}
+export class RunningWork {
+  readonly #engine: Engine
+  readonly #harness: Harness
+  readonly #leases: Leases
+  readonly #recorders: Recorders
+  readonly #notices: Notices
 
-/** Stops all that the conversations in a plan's way run, but for the jobs that are left running. */
-export async function stopRunning(
-  parts: Parts,
-  self: Header,
-  plan: CheckedPlan,
-  options: ApplyOptions = {},
-): Promise<void> {
-  const { harness, leases, engine, notices, recorders } = parts
-  const refusing = leases.active(inTheWay(plan.running, options))
-  // Nothing is stopped if another process would refuse the restore anyway.
-  if (refusing.some(isElsewhere)) throw busy(refusing)
-  // An open file is not among the planned paths, so the plan may not list the job that has it open.
-  const hasOpenFile = plan.left.some(({ cause }) => cause === 'open')
-  const others = hasOpenFile ? await engine.call(self, 'running', {}) : (plan.stillRunning ?? [])
-  const toStop = inTheWay([...plan.running, ...others.filter((entry) => entry.process === process.pid)], options)
-
-  const sessions = new Set(leases.active(toStop).map(({ session }) => session))
-  for (const deadline = Date.now() + STOP_LIMIT_MS; Date.now() < deadline; await sleep(STOP_PAUSE_MS)) {
-    const remaining = inTheWay(harness.running(), options).filter(({ session }) => sessions.has(session))
-    if (remaining.length === 0) break
-    for (const job of remaining.filter(({ kind }) => kind === 'job')) notices.stopping(job, recorders.turnOfJob(job.id))
-    await Promise.all(remaining.map((entry) => entry.stop()))
+  constructor(engine: Engine, harness: Harness, leases: Leases, recorders: Recorders, notices: Notices) {
+    this.#engine = engine
+    this.#harness = harness
+    this.#leases = leases
+    this.#recorders = recorders
+    this.#notices = notices
   }
-  await requireQuiet(parts, toStop)
+
+  /** Refuses with `busy` if something of `running` has not ended, and waits for the last captures of what has. */
+  async requireQuiet(running: Running[]): Promise<void> {
+    await Promise.all(running.map(({ session }) => this.#leases.released(session)))
+    const active = this.#leases.active(running)
+    if (active.length > 0) throw busy(active)
+  }
+
+  /** The engine lets all jobs pass or none, and one that the user did not leave running may have begun since the plan. */
+  async requireNoOtherJob(header: Header, options: ApplyOptions): Promise<void> {
+    if (!Array.isArray(options.leaveRunning) || options.leaveRunning.length === 0) return
+    const running = await this.#engine.call(header, 'running', {})
+    const others = this.#leases.active(inTheWay(running, options).filter(({ kind }) => kind === 'job'))
+    if (others.length > 0) throw busy(others)
+  }
+
+  /** Stops all that the conversations in a plan's way run, but for the jobs that are left running. */
+  async stop(self: Header, plan: CheckedPlan, options: ApplyOptions): Promise<void> {
+    const refusing = this.#leases.active(inTheWay(plan.running, options))
+    // Nothing is stopped if another process would refuse the restore anyway.
+    if (refusing.some(isElsewhere)) throw busy(refusing)
+    // An open file is not among the planned paths, so the plan may not list the job that has it open.
+    const hasOpenFile = plan.left.some(({ cause }) => cause === 'open')
+    const others = hasOpenFile ? await this.#engine.call(self, 'running', {}) : (plan.stillRunning ?? [])
+    const toStop = inTheWay([...plan.running, ...others.filter((entry) => entry.process === process.pid)], options)
+
+    const sessions = new Set(this.#leases.active(toStop).map(({ session }) => session))
+    for (const deadline = Date.now() + STOP_LIMIT_MS; Date.now() < deadline; await sleep(STOP_PAUSE_MS)) {
+      const remaining = inTheWay(this.#harness.running(), options).filter(({ session }) => sessions.has(session))
+      if (remaining.length === 0) break
+      for (const job of remaining.filter(({ kind }) => kind === 'job'))
+        this.#notices.stopping(job, this.#recorders.turnOfJob(job.id))
+      await Promise.all(remaining.map((entry) => entry.stop()))
+    }
+    await this.requireQuiet(toStop)
+  }
 }
 
 export function busy(running: Running[]): Refused {

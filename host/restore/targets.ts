@@ -26,10 +26,14 @@ export const SUBCOMMANDS = [
   'purge',
   'recover',
   'help',
+  'retry',
+  'apply',
+  'bisect',
+  'blame',
+  'export',
+  'repository',
+  'relink',
 ] as const
-
-/** Later words. Stores may hold points with these names, so such a point comes first. */
-export const LATER_SUBCOMMANDS = ['retry', 'apply', 'bisect', 'blame', 'export', 'repository', 'relink'] as const
 
 export interface Position {
   turn: number
@@ -47,9 +51,6 @@ function inAscii(text: string): string {
   const narrow = text.normalize('NFKC').replaceAll('。', '.').trim()
   return /^第\s*(\d+)\s*轮$/.exec(narrow)?.[1] ?? narrow
 }
-
-/** Stores may hold names like `２` from before these read as turns. */
-export const mayBeName = (text: string): boolean => inAscii(text) !== text
 
 /** A whole id wins over the turn that it reads as. The outline is the family's, so a script's ids hide no turn. */
 export const isPointId = (target: Target, { points }: Outline): boolean =>
@@ -81,6 +82,8 @@ export function checkName(name: string): void {
 export function turnSubject({ turn, key, prompt }: LoggedTurn): Subject {
   return { kind: 'rewind', turn, key, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
 }
+
+export const hasTurn = ({ turns }: Conversation, number: number): boolean => turns.some(({ turn }) => turn === number)
 
 export function findTurn(conversation: Conversation, number: number): LoggedTurn {
   const turn = conversation.turns.find(({ turn }) => turn === number)

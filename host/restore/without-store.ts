@@ -2,8 +2,7 @@
 // Nothing records it then: there is no redo, and the source conversation is the way back.
 import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { PlanRequest, Report, Restore } from '../../shared/plan.ts'
-import type { Conversation } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Conversation, Forks } from '../dsh/harness.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 import type { Landing } from './landing.ts'
 import type { CheckedPlan } from './running.ts'
@@ -45,13 +44,13 @@ export function planWithoutStore(self: Conversation, id: string): CheckedPlan {
   }
 }
 
-export async function forkWithoutStore({ harness }: Parts, plan: CheckedPlan, landing: Landing): Promise<Report> {
+export async function forkWithoutStore(forks: Forks, plan: CheckedPlan, landing: Landing): Promise<Report> {
   const { cut, session, fresh } = landing
   if (!cut || !session || !fresh) throw refuse('into-without-store')
   try {
-    await harness.forks.create(cut.source.id, cut.turn.key, session)
+    await forks.create(cut.source.id, cut.turn.key, session)
   } catch (error) {
-    await harness.forks.discard(session).catch(() => {})
+    await forks.discard(session).catch(() => {})
     throw refuse('fork-failed', { cause: messageOf(error) })
   }
   const lists = { failed: [], left: [], replaced: [] }

@@ -1,13 +1,14 @@
 // Checking and repairing the store.
 import type { Endpoints, ShellFeature } from '../../shared/rpc.ts'
 import type { Finding, Health } from '../../shared/store.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
 import { attempt, Refused } from '../support/refusal.ts'
 
 /** An engine that fails is what a health check is for, so here that is a finding and no refusal. */
 export async function checkHealth(
-  parts: Parts,
+  engine: Engine,
+  harness: Harness,
   header: Header,
   shellLacks: ShellFeature[],
   request: Endpoints['doctor']['request'],
@@ -15,13 +16,12 @@ export async function checkHealth(
 ): Promise<Health> {
   // Even a quick check reads everything once damage has been met. A closed tab must not stop a repair.
   const options = { timeoutMs: Infinity, signal: request.repair ? undefined : signal }
-  const result = await attempt(() => parts.engine.call(header, 'doctor', request, options))
-  if (request.repair) parts.families.forgetRegistered()
-  const ofDsh = parts.harness.findings(shellLacks)
+  const result = await attempt(() => engine.call(header, 'doctor', request, options))
+  const ofDsh = harness.findings(shellLacks)
   if (result.ok) {
     return {
       ...result.value,
-      findings: [...(await withTurns(parts, header.workspace, result.value.findings)), ...ofDsh],
+      findings: [...(await withTurns(harness, header.workspace, result.value.findings)), ...ofDsh],
     }
   }
   if (request.repair) throw new Refused(result.refusal)
@@ -30,7 +30,7 @@ export async function checkHealth(
 }
 
 /** A user knows a turn by its number and its conversation, and the store by the id of its point. */
-async function withTurns({ harness }: Parts, workspace: string, findings: Finding[]): Promise<Finding[]> {
+async function withTurns(harness: Harness, workspace: string, findings: Finding[]): Promise<Finding[]> {
   if (!findings.some(({ points }) => points)) return findings
   const turns = new Map<string, { turn: number; title: string }>()
   const headers = await harness.conversations.list(workspace)

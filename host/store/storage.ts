@@ -4,8 +4,10 @@ import type { Removal, Status } from '../../shared/store.ts'
 import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import { wordPhrase } from '../../shared/text/wording.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Header } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Harness, Header } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Leases } from '../capture/leases.ts'
+import type { Families } from '../timeline/families.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 
 export interface SessionRow {
@@ -17,84 +19,90 @@ export interface SessionRow {
   current: boolean
 }
 
-export async function readStatus(parts: Parts, header: Header, signal?: AbortSignal): Promise<Status> {
-  // A fork holds its source's points, so it counts in what a deletion would free.
-  await parts.families.registerHolders(header.workspace).catch(() => {})
-  const stored = await parts.engine.call(header, 'status', { session: header.id || undefined }, { signal })
-  const status: Status = { ...stored, settingsFile: parts.engine.settingsFile }
-  for (const usage of status.usage.sessions) {
-    // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
-    const conversation = await parts.harness.conversations.read(usage.session, String(usage.at)).catch(() => undefined)
-    usage.title = conversation?.title
-    usage.parent ??= conversation?.parent
+export class Storage {
+  readonly #engine: Engine
+  readonly #harness: Harness
+  readonly #families: Families
+  readonly #leases: Leases
+
+  constructor(engine: Engine, harness: Harness, families: Families, leases: Leases) {
+    this.#engine = engine
+    this.#harness = harness
+    this.#families = families
+    this.#leases = leases
   }
-  return status
-}
 
-export async function deletePoints(
-  parts: Parts,
-  header: Header,
-  { target, others = [], dryRun }: Endpoints['delete']['request'],
-): Promise<Removal> {
-  const sessions = [target, ...others]
-  const running = parts.leases.active(await parts.engine.call(header, 'running', {}))
-  if (!dryRun && running.some(({ session }) => sessions.includes(session)))
-    throw refuse(others.length > 0 ? 'delete-while-one-runs' : 'delete-while-running')
-  await Promise.all(sessions.map((session) => parts.leases.released(session)))
-  await parts.families.registerHolders(header.workspace)
-  return remove(parts, header, 'delete', { session: target, others, dryRun })
-}
-
-export function deleteStore(
-  parts: Parts,
-  header: Header,
-  request: Endpoints['deleteStore']['request'],
-): Promise<Removal> {
-  return remove(parts, header, 'deleteStore', request).finally(() => parts.families.forgetRegistered())
-}
-
-/** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
-export async function remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'purge'>(
-  { engine }: Parts,
-  header: Header,
-  name: Name,
-  request: Calls[Name]['request'],
-): Promise<Removal> {
-  try {
-    return await engine.call(header, name, request, { awaitOutcome: !request.dryRun })
-  } catch (error) {
-    if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
-    const unfinished = wordPhrase(HOST_PHRASES.partlyRemoved, { cause: messageOf(error) })
-    return { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [], unfinished }
+  async status(header: Header, signal?: AbortSignal): Promise<Status> {
+    // A fork holds its source's points, so it counts in what a deletion would free.
+    await this.#families.registerHolders(header.workspace).catch(() => {})
+    const stored = await this.#engine.call(header, 'status', { session: header.id || undefined }, { signal })
+    const status: Status = { ...stored, settingsFile: this.#engine.settingsFile }
+    for (const usage of status.usage.sessions) {
+      // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
+      const conversation = await this.#harness.conversations
+        .read(usage.session, String(usage.at))
+        .catch(() => undefined)
+      usage.title = conversation?.title
+      usage.parent ??= conversation?.parent
+    }
+    return status
   }
-}
 
-/** Brings the store within "maxStoreBytes", if that is set. It warns where it cannot. */
-export async function evict(
-  { settings, families, engine, harness }: Parts,
-  header: Header,
-  signal: AbortSignal,
-): Promise<void> {
-  if (settings.maxStoreBytes === undefined) return
-  const warn = (cause: string): void => harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
-  try {
-    await families.registerHolders(header.workspace)
-    const { unfinished } = await engine.call(header, 'evict', {}, { signal })
-    if (unfinished) warn(unfinished)
-  } catch (error) {
-    if (!signal.aborted) warn(messageOf(error))
+  async deletePoints(
+    header: Header,
+    { target, others = [], dryRun }: Endpoints['delete']['request'],
+  ): Promise<Removal> {
+    const sessions = [target, ...others]
+    const running = this.#leases.active(await this.#engine.call(header, 'running', {}))
+    if (!dryRun && running.some(({ session }) => sessions.includes(session)))
+      throw refuse(others.length > 0 ? 'delete-while-one-runs' : 'delete-while-running')
+    await Promise.all(sessions.map((session) => this.#leases.released(session)))
+    await this.#families.registerHolders(header.workspace)
+    return this.remove(header, 'delete', { session: target, others, dryRun })
   }
-}
 
-export async function listSessions(parts: Parts, header: Header): Promise<SessionRow[]> {
-  const { conversations } = parts.harness
-  const rows: SessionRow[] = []
-  for (const { id, parent, at } of await conversations.list(header.workspace)) {
-    const conversation = await conversations.read(id).catch(() => undefined)
-    const turns = conversation?.turns.length ?? 0
-    const current = id === header.id
-    if (conversation && turns === 0 && !parent && !current) continue
-    rows.push({ session: id, title: conversation?.title ?? '(cannot be read)', parent, turns, at, current })
+  deleteStore(header: Header, request: Endpoints['deleteStore']['request']): Promise<Removal> {
+    return this.remove(header, 'deleteStore', request).finally(() => this.#families.forgetRegistered())
   }
-  return rows
+
+  /** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
+  async remove<Name extends 'gc' | 'delete' | 'deleteStore' | 'purge'>(
+    header: Header,
+    name: Name,
+    request: Calls[Name]['request'],
+  ): Promise<Removal> {
+    try {
+      return await this.#engine.call(header, name, request, { awaitOutcome: !request.dryRun })
+    } catch (error) {
+      if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
+      const unfinished = wordPhrase(HOST_PHRASES.partlyRemoved, { cause: messageOf(error) })
+      return { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [], unfinished }
+    }
+  }
+
+  /** Brings the store within "maxStoreBytes". It warns where it cannot. */
+  async evict(header: Header, signal: AbortSignal): Promise<void> {
+    const warn = (cause: string): void =>
+      this.#harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
+    try {
+      await this.#families.registerHolders(header.workspace)
+      const { unfinished } = await this.#engine.call(header, 'evict', {}, { signal })
+      if (unfinished) warn(unfinished)
+    } catch (error) {
+      if (!signal.aborted) warn(messageOf(error))
+    }
+  }
+
+  async sessions(header: Header): Promise<SessionRow[]> {
+    const { conversations } = this.#harness
+    const rows: SessionRow[] = []
+    for (const { id, parent, at } of await conversations.list(header.workspace)) {
+      const conversation = await conversations.read(id).catch(() => undefined)
+      const turns = conversation?.turns.length ?? 0
+      const current = id === header.id
+      if (conversation && turns === 0 && !parent && !current) continue
+      rows.push({ session: id, title: conversation?.title ?? '(cannot be read)', parent, turns, at, current })
+    }
+    return rows
+  }
 }

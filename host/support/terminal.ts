@@ -1,5 +1,8 @@
 import type { Locale } from '../../shared/text/locale.ts'
 
+/** The engine's own exit codes. */
+export const EXIT = { done: 0, partial: 1, refused: 2, usage: 3 } as const
+
 /** Control characters, line separators and the marks that reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }

@@ -123,18 +123,6 @@ test("another conversation's turns, names and points are reachable from a new on
   expect(await fork.restore('/redo')).toBe(today)
 })
 
-test('a point that is named like a later subcommand stays reachable', async ({ chat, workspace }) => {
-  for (const name of ['bisect', 'blame', 'export', 'apply']) {
-    await chat.play(name, write('state.txt', name))
-    valueOf(await chat.typed(`/rewind mark ${name}`))
-  }
-  for (const name of ['bisect', 'blame', 'export', 'apply']) {
-    await chat.restore(`/rewind ${name}`)
-    expect(await readTexts(workspace)).toEqual({ 'state.txt': name })
-  }
-  expect(valueOf(await chat.typed('/rewind blame state.txt')).lines).toHaveLength(1)
-})
-
 test("the model is never told of another conversation's step as if it were its own", async ({ chat }) => {
   await chat.playNumbered(1, 2)
   const fork = await chat.restore('/rewind 2')

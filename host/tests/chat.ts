@@ -44,7 +44,7 @@ export class Chat implements Conversation {
   }
 
   get recorder() {
-    return this.#host.parts.recorders.of(this)
+    return this.#host.listeners.recorders.of(this)
   }
 
   /** Forks as the shell's own button does, without telling the host. */
@@ -104,7 +104,7 @@ export class Chat implements Conversation {
 
   async end(): Promise<void> {
     this.#host.ended(this.id)
-    await this.#host.parts.recorders.settled(this)
+    await this.#host.listeners.recorders.settled(this)
   }
 
   /** Types a command in the composer. */
@@ -146,7 +146,7 @@ export class Chat implements Conversation {
   }
 
   async #beforeStep(turn: number, step: number): Promise<void> {
-    const { leases, notices } = this.#host.parts
+    const { leases, notices } = this.#host.listeners
     const { signal } = new AbortController()
     await leases.admit(this.id, signal)
     const notice = await notices.beforeStep(this, step, signal)

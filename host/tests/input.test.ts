@@ -117,7 +117,10 @@ test('a malformed request is refused by name', async ({ host, chat, workspace })
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 
-test('a rewind to a turn asks the engine for no timeline, and for nothing twice', async ({ chat, relay }) => {
+test('a rewind to a turn asks the engine for no timeline, and for nothing twice before it writes', async ({
+  chat,
+  relay,
+}) => {
   await chat.playNumbered(1, 2)
   const before = relay.sent.length
 
@@ -132,5 +135,8 @@ test('a rewind to a turn asks the engine for no timeline, and for nothing twice'
     'number',
     'apply',
     'cancel',
+    // The look for empty forks to put away.
+    'register',
+    'outline',
   ])
 })

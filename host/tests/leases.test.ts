@@ -51,7 +51,7 @@ test.for(['{"v":1,"type":"error","code":"bad-request"}', '{"v":1,"id":null,"type
 test('a conversation that runs in another process refuses even a rewind of no files', async ({ host, chat }) => {
   await chat.play('Chat')
   const lease = { lease: 'running', kind: 'agent', session: chat.id, label: 'Elsewhere', process: process.ppid }
-  const held = await host.parts.engine.hold(host.workspace, 'lease', lease)
+  const held = await host.otherEngine().hold(host.workspace, 'lease', lease)
 
   const refusal = refusalOf(await chat.typed('/rewind 1 --stop'))
 
@@ -76,7 +76,7 @@ test('a turn waits for a restore, and then sees its files', async ({ host, chat,
 })
 
 test('a conversation that another process has open is refused until it lets go', async ({ host, chat }) => {
-  const { engine, leases } = host.parts
+  const [engine, { leases }] = [host.otherEngine(), host.listeners]
   const lease = { lease: 'session', session: chat.id, label: 'dsh web', process: process.ppid }
   const held = await engine.hold(host.workspace, 'lease', lease)
 

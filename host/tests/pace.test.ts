@@ -108,7 +108,7 @@ test('a waiting page costs one call, and hears of what another process writes an
 }) => {
   await chat.playNumbered(1)
   const other = new Relay()
-  const elsewhere = new Engine(host.parts.settings, { ownData: host.root, spawn: (argv) => other.spawn(argv) })
+  const elsewhere = new Engine(host.settings, { ownData: host.root, spawn: (argv) => other.spawn(argv) })
   onTestFinished(() => elsewhere.close())
   const lease = { lease: 'running', kind: 'agent', session: 'far', label: 'Elsewhere', process: 1 }
   const changes = [

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { PassThrough } from 'node:stream'
-import type { Child } from '../engine/connection.ts'
+import type { Child } from '../dsh/harness.ts'
 
 interface Fault {
   call: string

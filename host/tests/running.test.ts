@@ -62,9 +62,28 @@ test('commands go back while a job runs, and the jobs that are left go on throug
 
   const before = (await chat.ask('timeline')).turns
   host.ended('server')
-  await host.parts.recorders.settled(chat)
+  await host.listeners.recorders.settled(chat)
   expect((await chat.ask('timeline')).turns).toEqual(before)
 })
+
+test.for([{ left: [] }, { left: ['npm run dev'] }])(
+  'a job that starts just before the write refuses it, unless it is among $left',
+  async ({ left }, { host, chat, relay, workspace }) => {
+    await chat.playNumbered(1)
+    for (const label of left) host.run(chat, { id: label, kind: 'job', label })
+    const request = { plan: (await preview(chat, 1)).id, destination: FORK, leaveRunning: left }
+    const prepare = relay.stall('prepare')
+    const applying = chat.rpc('apply', request)
+    await prepare.struck
+    host.run(chat, { id: 'build', kind: 'job', label: 'make' })
+    await host.listeners.leases.admit('build', new AbortController().signal)
+    prepare.release()
+
+    expect(refusalOf(await applying)).toMatchObject({ code: 'busy', running: [{ label: 'make' }] })
+    expect([await readTexts(workspace), host.chats.size]).toEqual([afterNumbered(1), 1])
+    expect((await chat.ask('timeline')).unfinished).toBeUndefined()
+  },
+)
 
 test.for(['browser', 'typed', 'expected', 'service'])(
   'one %s request stops a command that keeps writing, and takes all of it back',

@@ -104,7 +104,9 @@ test.for(Object.entries(AWKWARD_STEPS))(
 
     const [{ before }] = await steps(chat)
     const to = join(host.root, 'before')
-    await host.parts.engine.call(workspace, 'export', { point: before, to })
+    // An export obeys today's exclusions.
+    await writeTree(workspace, { '.filesnapignore': '' })
+    await host.otherEngine().call(workspace, 'export', { point: before, to })
     expect(await readTexts(to)).toEqual({ 'a.txt': 'old', 'mine.txt': 'mine' })
   },
 )

@@ -79,7 +79,7 @@ test('an engine that hangs is named and replaced, and one that is only slow is n
     await slow.struck
     for (let round = 0; round < 6; round++) {
       vi.advanceTimersByTime(5000)
-      await chat.ask('search', { text: 'a' })
+      await chat.ask('find', { text: 'a' })
     }
     slow.release()
     expect((await status).ok).toBe(true)

@@ -3,12 +3,14 @@ import { randomUUID } from 'node:crypto'
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { test as base, vi } from 'vitest'
+import { onTestFinished, test as base, vi } from 'vitest'
 import type { Restored } from '../../shared/plan.ts'
 import type { Harness, RunningHere } from '../dsh/harness.ts'
 import type { Entries } from '../dsh/dsh.ts'
+import type { Listeners } from '../dsh/listeners.ts'
+import { Engine } from '../engine/engine.ts'
 import { apply, Config } from '../index.ts'
-import type { Parts } from '../parts.ts'
+import type { Settings } from '../settings.ts'
 import { Languages } from '../support/languages.ts'
 import { refuse } from '../support/refusal.ts'
 import { Chat } from './chat.ts'
@@ -29,7 +31,8 @@ export class TestHost {
   readonly announced: Restored[] = []
   readonly #running = new Map<string, RunningHere>()
   #unload: (() => Promise<void>) | undefined
-  parts: Parts
+  settings: Settings
+  listeners: Listeners
   entries: Entries
 
   readonly harness: Harness = {
@@ -80,10 +83,18 @@ export class TestHost {
     const dsh = {
       harness: this.harness,
       launcher: { ownData: join(this.root, 'home'), spawn: (argv) => this.relay.spawn(argv) },
-      attach: (parts, entries) => Object.assign(this, { parts, entries }),
+      attach: (listeners, entries) => Object.assign(this, { listeners, entries }),
     }
     const defaults = { command: process.env.FILESNAP_ENGINE, dataDir: this.dataDir, minFreeBytes: 0 }
-    apply({ dsh, effect: (start) => (this.#unload = start()) }, Config.parse({ ...defaults, ...settings }))
+    this.settings = Config.parse({ ...defaults, ...settings })
+    apply({ dsh, effect: (start) => (this.#unload = start()) }, this.settings)
+  }
+
+  /** An engine on the same stores, as another process has. It ends with the test. */
+  otherEngine(): Engine {
+    const engine = new Engine(this.settings, { ownData: this.root, spawn: (argv) => new Relay().spawn(argv) })
+    onTestFinished(() => engine.close())
+    return engine
   }
 
   async unload(): Promise<void> {
@@ -102,12 +113,12 @@ export class TestHost {
       this.ended(entry.id)
     }
     this.#running.set(entry.id, { ...entry, root, session: root.id, workspace: root.workspace, stop })
-    this.parts.recorders.sync(this.harness.running())
+    this.listeners.recorders.sync(this.harness.running())
   }
 
   ended(id: string): void {
     this.#running.delete(id)
-    this.parts.recorders.sync(this.harness.running())
+    this.listeners.recorders.sync(this.harness.running())
   }
 
   /** Runs headless dsh with our arguments. */

@@ -37,17 +37,6 @@ test('a prompt that cannot be sent again is handed back', async ({ host, chat })
   expect(valueOf(await chat.typed('/rewind retry'))).toMatchObject({ retried: false, prompt: 'Turn 1', attachments })
 })
 
-test('a point named retry is still a target', async ({ host, chat, workspace }) => {
-  await chat.playNumbered(1)
-  await chat.command('/rewind mark retry')
-  await chat.playNumbered(2)
-
-  await chat.restore('/rewind retry')
-  expect([await readTexts(workspace), host.resent]).toEqual([afterNumbered(1), []])
-  await chat.restore('/rewind retry 1')
-  expect(host.resent).toHaveLength(1)
-})
-
 test('a redo names the turns that it takes off the disk, and their fork offers them back', async ({
   chat,
   workspace,

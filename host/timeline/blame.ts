@@ -4,19 +4,18 @@ import { isNotOurs, type WirePath } from '../../shared/files.ts'
 import { MAX_CONTENT_PAGE } from '../../shared/rpc.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Header, LoggedTurn } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Families } from './families.ts'
 import { PROMPT_LENGTH } from './subjects.ts'
 
 export async function readBlame(
-  parts: Parts,
-  header: Header,
+  engine: Engine,
+  families: Families,
+  self: Conversation,
   request: WirePath & { at?: string },
   signal?: AbortSignal,
 ): Promise<Blame> {
-  const { engine, families, unrecorded, harness } = parts
-  const self = await harness.conversations.read(header.id)
-  if (!request.at) await unrecorded.record(header.workspace)
-  const blame = await engine.call(header, 'blame', { ...request, session: header.id }, { signal })
+  const blame = await engine.call(self, 'blame', { ...request, session: self.id }, { signal })
 
   const isOwn = ({ turn }: { turn?: string }): boolean => !turn || self.turns.some(({ key }) => key === turn)
   const others = blame.origins.every(isOwn) ? [] : await families.everyone(self)
@@ -47,9 +46,9 @@ export function wordsAt({ words }: LoggedTurn, step = Infinity): string | undefi
 }
 
 /** Puts each line's text beside its origin. */
-export async function withText(parts: Parts, header: Header, path: string, blame: Blame): Promise<BlamedFile> {
+export async function withText(engine: Engine, header: Header, path: string, blame: Blame): Promise<BlamedFile> {
   const { state, origins, rewritten } = blame
-  const bytes = state.kind === 'file' ? await readContent(parts, header, state.content, state.size) : Buffer.alloc(0)
+  const bytes = state.kind === 'file' ? await readContent(engine, header, state.content, state.size) : Buffer.alloc(0)
   const texts = bytes.toString('utf8').split(/\r?\n/)
   const lines = blame.lines.map((origin, index): BlamedLine => {
     const turn = origin === null ? undefined : origins[origin]?.turn
@@ -60,7 +59,7 @@ export async function withText(parts: Parts, header: Header, path: string, blame
   return { path, lines, origins, ...(rewritten && { rewritten }) }
 }
 
-async function readContent({ engine }: Parts, header: Header, content: string, size: number): Promise<Buffer> {
+async function readContent(engine: Engine, header: Header, content: string, size: number): Promise<Buffer> {
   const pages: Buffer[] = []
   for (let offset = 0; offset < size; offset += MAX_CONTENT_PAGE) {
     const { base64 } = await engine.call(header, 'content', { content, offset, length: MAX_CONTENT_PAGE })

@@ -36,6 +36,12 @@ export class Families {
     return this.members(self, await this.outline(self, true), true)
   }
 
+  /** The titles of a conversation and its relatives. */
+  async titles(session: string): Promise<string[]> {
+    const self = await this.#conversations.read(session)
+    return (await this.members(self, await this.outline(self))).map(({ title }) => title)
+  }
+
   /** A conversation and those related to it by forks, parents first, and then any other families. This reads their logs. */
   async members(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
     const headers = await this.#conversations.list(self.workspace, true)

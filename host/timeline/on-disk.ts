@@ -3,7 +3,7 @@ import type { Restore } from '../../shared/plan.ts'
 import type { OffDisk } from '../../shared/timeline.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
 import type { Conversation } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import type { Engine } from '../engine/engine.ts'
 import { belongsToTurn } from './turn-points.ts'
 
 /** The conversation that a restore leaves the user in. */
@@ -70,7 +70,7 @@ export function endFinder(members: Conversation[], stored: Outline): (branch: Co
 
 /** Set if this conversation's files were on disk, and a relative's have taken their place. */
 export async function findOffDisk(
-  { engine }: Parts,
+  engine: Engine,
   self: Conversation,
   stored: StoredTimeline,
 ): Promise<OffDisk | undefined> {

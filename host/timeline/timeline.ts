@@ -4,57 +4,81 @@ import type { HeadMove, Restore } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
-import { type Conversation, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
-import type { Parts } from '../parts.ts'
+import { type Conversation, type Conversations, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Recorders } from '../capture/recorders.ts'
+import type { Families } from './families.ts'
 import { PROMPT_LENGTH, withWords } from './subjects.ts'
 import { endFinder, findOffDisk } from './on-disk.ts'
-import { readRevision } from './long-poll.ts'
+import type { Revisions } from './revisions.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
-export async function readTimeline(parts: Parts, header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
-  // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
-  const { running, ...latest } = await readRevision(parts, header)
-  const self = await parts.harness.conversations.read(header.id)
-  const stored = await parts.families.timeline(self)
-  const members = await parts.families.members(self, stored)
-  // Whose files are on disk, and what Redo does, stay matters of the family.
-  const shown = wholeWorkspace ? await parts.families.timeline(self, true) : stored
-  const everyone = wholeWorkspace ? await parts.families.members(self, shown, true) : members
-  const describe = turnDescriber(parts, shown)
-  const endOfRelative = endFinder(members, stored)
-  const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
-  const branches = everyone.map((member): Branch => {
-    const inherited = sharedTurns(
-      member,
-      everyone.find(({ id }) => id === member.parent),
-    )
-    const { id: session, title, parent } = member
-    const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
-    if (members.some(({ id }) => id === session)) return { ...branch, end: endOfRelative(member) }
-    return { ...branch, end: endOfOther(member), unrelated: true }
-  })
-  const worded = (restore: Restore): Restore => ({
-    ...restore,
-    subject: restore.subject && withWords(restore.subject, everyone),
-  })
-  const { movedTo, mayHaveMovedHere } = await parts.engine.call(header, 'whereabouts', {})
-  const unrewound = notRewound(self, members, stored, describe)
-  return {
-    ...latest,
-    session: self.id,
-    workspace: stored.workspace,
-    ...(movedTo && { hasMoved: true }),
-    ...(mayHaveMovedHere && { mayHaveMovedHere }),
-    turns: self.turns.map(describe),
-    marks: marksOf({ ...shown, restores: shown.restores.map(worded) }),
-    branches,
-    redo: stored.redo && worded(stored.redo),
-    unfinished: stored.unfinished && worded(stored.unfinished),
-    notRewound: unrewound,
-    offDisk: unrewound ? undefined : await findOffDisk(parts, self, stored),
-    running,
-    storeBytes: stored.storeBytes,
-    unprotected: stored.points.at(-1)?.unprotected ?? 0,
+export class Timelines {
+  readonly #engine: Engine
+  readonly #conversations: Conversations
+  readonly #families: Families
+  readonly #recorders: Recorders
+  readonly #revisions: Revisions
+
+  constructor(
+    engine: Engine,
+    conversations: Conversations,
+    families: Families,
+    recorders: Recorders,
+    revisions: Revisions,
+  ) {
+    this.#engine = engine
+    this.#conversations = conversations
+    this.#families = families
+    this.#recorders = recorders
+    this.#revisions = revisions
+  }
+
+  async read(header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
+    // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
+    const { running, ...latest } = await this.#revisions.read(header)
+    const self = await this.#conversations.read(header.id)
+    const stored = await this.#families.timeline(self)
+    const members = await this.#families.members(self, stored)
+    // Whose files are on disk, and what Redo does, stay matters of the family.
+    const shown = wholeWorkspace ? await this.#families.timeline(self, true) : stored
+    const everyone = wholeWorkspace ? await this.#families.members(self, shown, true) : members
+    const describe = turnDescriber(this.#recorders, shown)
+    const endOfRelative = endFinder(members, stored)
+    const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
+    const branches = everyone.map((member): Branch => {
+      const inherited = sharedTurns(
+        member,
+        everyone.find(({ id }) => id === member.parent),
+      )
+      const { id: session, title, parent } = member
+      const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
+      if (members.some(({ id }) => id === session)) return { ...branch, end: endOfRelative(member) }
+      return { ...branch, end: endOfOther(member), unrelated: true }
+    })
+    const worded = (restore: Restore): Restore => ({
+      ...restore,
+      subject: restore.subject && withWords(restore.subject, everyone),
+    })
+    const { movedTo, mayHaveMovedHere } = await this.#engine.call(header, 'whereabouts', {})
+    const unrewound = notRewound(self, members, stored, describe)
+    return {
+      ...latest,
+      session: self.id,
+      workspace: stored.workspace,
+      ...(movedTo && { hasMoved: true }),
+      ...(mayHaveMovedHere && { mayHaveMovedHere }),
+      turns: self.turns.map(describe),
+      marks: marksOf({ ...shown, restores: shown.restores.map(worded) }),
+      branches,
+      redo: stored.redo && worded(stored.redo),
+      unfinished: stored.unfinished && worded(stored.unfinished),
+      notRewound: unrewound,
+      offDisk: unrewound ? undefined : await findOffDisk(this.#engine, self, stored),
+      running,
+      storeBytes: stored.storeBytes,
+      unprotected: stored.points.at(-1)?.unprotected ?? 0,
+    }
   }
 }
 
@@ -68,7 +92,7 @@ function marksOf({ points, restores }: StoredTimeline): Mark[] {
   return marks
 }
 
-function turnDescriber({ recorders }: Parts, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
+function turnDescriber(recorders: Recorders, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
   const locate = turnLocator(recorders, stored)
   const summaries = new Map(stored.turns.map((turn) => [turn.key, turn]))
   const movesBefore = headMovesBeforeTurns(stored.points)

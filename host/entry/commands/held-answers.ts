@@ -5,12 +5,12 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { LOCALES } from '../../../shared/text/locale.ts'
 import type { Header } from '../../dsh/harness.ts'
-import type { Parts } from '../../parts.ts'
+import type { Engine } from '../../engine/engine.ts'
+import type { Run } from '../../operations.ts'
+import { Id } from '../../support/checking.ts'
 import { attempt, Refused, refuse } from '../../support/refusal.ts'
-import type { Operations } from '../../operations.ts'
-import { Id } from '../requests.ts'
-import { ask, Question } from './quoting.ts'
-import { type Caller, textOf, type Withheld } from './run.ts'
+import { ask } from './history.ts'
+import { type Caller, Question, textOf, type Withheld } from './reply.ts'
 
 const MAX_HELD = 200
 
@@ -24,14 +24,12 @@ const Reference = z.object({
 type Reference = z.infer<typeof Reference>
 
 export class HeldAnswers {
-  readonly #parts: Parts
-  readonly #operations: Operations
+  readonly #engine: Engine
   /** The held answers by reference, oldest first. */
   readonly #held = new Map<string, { workspace: string; edition: string | undefined; text: string }>()
 
-  constructor(parts: Parts, operations: Operations) {
-    this.#parts = parts
-    this.#operations = operations
+  constructor(engine: Engine) {
+    this.#engine = engine
   }
 
   /** Returns the reference for the log. */
@@ -45,7 +43,7 @@ export class HeldAnswers {
   }
 
   /** The very answer that was given, or null. */
-  async read(header: Header, reference: string, signal?: AbortSignal): Promise<string | null> {
+  async read(run: Run, header: Header, reference: string, signal?: AbortSignal): Promise<string | null> {
     const { workspace } = header
     const { session, at, locale, seal, question } = parseReference(reference)
     const isSame = async (text: string): Promise<boolean> => (await sealOf(workspace, text)) === seal
@@ -60,7 +58,7 @@ export class HeldAnswers {
     const caller: Caller = { header: asker, headless: false, locale, signal }
     // The workspace of that time was most likely captured just before or after, or is still there.
     for (const from of question.from ? [question.from] : [...(await this.#pointsAround(asker, at)), undefined]) {
-      const again = await attempt(() => ask(this.#operations, caller, { ...question, from }))
+      const again = await attempt(() => ask(run, caller, { ...question, from }))
       // An engine that is down does not mean that the answer is gone.
       if (!again.ok && /^(engine-|timeout|cancelled)/.test(again.refusal.code)) throw new Refused(again.refusal)
       const text = again.ok && textOf(again.value.whole, caller)
@@ -76,12 +74,12 @@ export class HeldAnswers {
 
   /** The store's edition, which a purge in any process changes. A refusal is held even if the engine is down. */
   async #edition(header: Header): Promise<string | undefined> {
-    const revision = await this.#parts.engine.call(header, 'revision', {}).catch(() => undefined)
+    const revision = await this.#engine.call(header, 'revision', {}).catch(() => undefined)
     return revision?.split('-')[0]
   }
 
   async #pointsAround(header: Header, at: number): Promise<string[]> {
-    const { points } = await this.#parts.engine.call(header, 'outline', { session: header.id, wholeWorkspace: true })
+    const { points } = await this.#engine.call(header, 'outline', { session: header.id, wholeWorkspace: true })
     const inOrder = points.toSorted((a, b) => a.at - b.at)
     const around = [inOrder.findLast((point) => point.at <= at), inOrder.find((point) => point.at > at)]
     return around.flatMap((point) => point?.id ?? [])

@@ -1,6 +1,6 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { LATER_SUBCOMMANDS, parsePosition, SUBCOMMANDS } from '../../restore/targets.ts'
+import { parsePosition, SUBCOMMANDS } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
 
 const FLAGS = {
@@ -34,7 +34,7 @@ const FLAGS = {
 } as const satisfies ParseArgsOptionsConfig
 const VALUE_FLAGS = Object.entries(FLAGS).flatMap(([name, { type }]) => (type === 'string' ? [`--${name}`] : []))
 
-export type Verb = (typeof SUBCOMMANDS | typeof LATER_SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
+export type Verb = (typeof SUBCOMMANDS)[number] | 'list' | 'rewind' | 'redo'
 type Flags = ReturnType<typeof parseArgs<{ options: typeof FLAGS }>>['values']
 
 export interface Command {
@@ -140,15 +140,10 @@ function toShellLine(words: string[]): string {
   return (words.length > 1 ? words.map(quote) : words).join(' ')
 }
 
-/** Whether the line reads both as a later subcommand and as a point's name, so that `parseCommand` needs the names. */
-export const mayNamePoint = (words: string[]): boolean =>
-  words.some((word) => LATER_SUBCOMMANDS.some((later) => later === word.toLowerCase()))
-
-export function parseCommand(name: 'rewind' | 'redo', words: string[], pointNames: string[] = []): Command {
+export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {
   const { values, positionals } = readFlags(words)
   const { take = [], ...flags } = values
-  const verbs = [...SUBCOMMANDS, ...(pointNames.includes(positionals.join(' ')) ? [] : LATER_SUBCOMMANDS)]
-  const named = name === 'rewind' && verbs.find((word) => word === positionals[0]?.toLowerCase())
+  const named = name === 'rewind' && SUBCOMMANDS.find((word) => word === positionals[0]?.toLowerCase())
   const rest = positionals.slice(named ? 1 : 0)
   const verb: Verb = flags.help ? 'help' : name === 'redo' ? name : named || (rest.length > 0 ? 'rewind' : 'list')
   if (verb === 'help') return { verb, operands: [], flags, takes: [] }

@@ -5,43 +5,48 @@ import type { Header } from '../../dsh/harness.ts'
 import { expandHome, wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
 import { type Command, USAGE } from './parse.ts'
-import type { PlainOperations } from './plain-operations.ts'
-import type { Outcome } from './run.ts'
+import { type Caller, type Outcome, type RunPlain, show } from './reply.ts'
 import * as text from './store-text.ts'
+import { relinked } from './timeline-text.ts'
+
+export const status = async (run: RunPlain, { header, signal }: Caller): Promise<Outcome> =>
+  show(await run(header, 'status', {}, signal), text.status)
+
+export const relink = async (run: RunPlain, { header }: Caller, { operands: [from = ''] }: Command): Promise<Outcome> =>
+  show(await run(header, 'relink', { from }), () => relinked(from))
 
 export async function doctor(
-  operations: PlainOperations,
-  header: Header,
+  run: RunPlain,
+  { header, signal }: Caller,
   { flags: { verify, repair } }: Command,
-  signal?: AbortSignal,
 ): Promise<Outcome> {
-  const health = await operations.run(header, 'doctor', { verify, repair }, signal)
+  const health = await run(header, 'doctor', { verify, repair }, signal)
   return { value: health, lines: () => text.health(health), partial: health.damaged || health.unchecked }
 }
 
-export async function gc(operations: PlainOperations, header: Header, { flags }: Command): Promise<Outcome> {
+export async function gc(run: RunPlain, { header }: Caller, { flags }: Command): Promise<Outcome> {
   const dryRun = flags['dry-run']
-  return removed(await operations.run(header, 'gc', { all: flags.all, dryRun }), 'gc', dryRun)
+  return removed(await run(header, 'gc', { all: flags.all, dryRun }), 'gc', dryRun)
 }
 
 /** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
-export async function deletePoints(operations: PlainOperations, header: Header, command: Command): Promise<Outcome> {
+export async function deletePoints(run: RunPlain, { header }: Caller, command: Command): Promise<Outcome> {
   const { flags } = command
-  const run = await chooseDeletion(operations, header, command)
-  const preview = await run(true)
+  const remove = await chooseDeletion(run, header, command)
+  const preview = await remove(true)
   // One id that is mistyped must not pass among others that are right.
   for (const target of command.operands) {
-    const own = command.operands.length > 1 ? await operations.run(header, 'delete', { target, dryRun: true }) : preview
+    const own = command.operands.length > 1 ? await run(header, 'delete', { target, dryRun: true }) : preview
     if (own.points + own.keptPoints === 0) throw refuse('nothing-to-delete', { session: target })
   }
   if (flags['dry-run']) return removed(preview, 'delete', true)
   if (!flags.force && preview.rescues + preview.named.length > 0)
     throw refuse('delete-unconfirmed', { rescues: preview.rescues, named: preview.named.length }, { paths: [] })
-  return removed(await run(false), 'delete')
+  return removed(await remove(false), 'delete')
 }
 
 async function chooseDeletion(
-  operations: PlainOperations,
+  run: RunPlain,
   header: Header,
   { operands, flags }: Command,
 ): Promise<(dryRun: boolean) => Promise<Removal>> {
@@ -50,40 +55,44 @@ async function chooseDeletion(
     throw refuse('delete-choice', { usage: USAGE.delete.line })
   if (flags.store !== undefined) {
     const store = resolve(header.workspace, expandHome(flags.store))
-    return (dryRun) => operations.run(header, 'deleteStore', { store, dryRun })
+    return (dryRun) => run(header, 'deleteStore', { store, dryRun })
   }
-  const [target, ...others] = day === undefined ? operands : await olderThan(operations, header, day)
+  const [target, ...others] = day === undefined ? operands : await olderThan(run, header, day)
   if (target === undefined) throw refuse('none-that-old', { day: day ?? '' })
-  return (dryRun) => operations.run(header, 'delete', { target, others, dryRun })
+  return (dryRun) => run(header, 'delete', { target, others, dryRun })
 }
 
-async function olderThan(operations: PlainOperations, header: Header, day: string): Promise<string[]> {
+async function olderThan(run: RunPlain, header: Header, day: string): Promise<string[]> {
   const start = new Date(`${day}T00:00`)
   if (start.toLocaleDateString('sv-SE') !== day) throw refuse('bad-date', { day })
-  const { usage } = await operations.run(header, 'status', {})
+  const { usage } = await run(header, 'status', {})
   return usage.sessions.filter(({ at }) => at < start.getTime()).map(({ session }) => session)
 }
 
 /** A purge cannot be taken back, so one that is typed in the browser is only proposed to the page, which asks. */
 export async function purge(
-  operations: PlainOperations,
-  { header, headless }: { header: Header; headless: boolean },
+  run: RunPlain,
+  { header, headless }: Caller,
   { operands: [typed = ''], flags }: Command,
 ): Promise<Outcome> {
   // In a pattern, a leading `./` has a meaning.
   const path = /[*?]/.test(typed) ? typed : wirePath(header.workspace, typed)
   if (path === '') throw refuse('purge-of-everything')
   if (flags.lift) {
-    const value = await operations.run(header, 'lift', { path })
+    const value = await run(header, 'lift', { path })
     return { value, lines: () => text.lifted(path, value) }
   }
   const asks = !headless && !flags.force && !flags['dry-run']
   const dryRun = asks || flags['dry-run']
-  const removal = await operations.run(header, 'purge', { path, dryRun })
+  const removal = await run(header, 'purge', { path, dryRun })
   if (!asks) return removed(removal, 'purge', dryRun)
   if (removal.pathCount === 0) throw refuse('nothing-to-purge')
-  operations.proposedPurges.set(header.id, { path })
-  return { value: { ...removal, dryRun }, lines: () => text.proposedPurge(removal), partial: flags.json }
+  return {
+    value: { ...removal, dryRun },
+    lines: () => text.proposedPurge(removal),
+    partial: flags.json,
+    proposedPurge: { path },
+  }
 }
 
 function removed(value: Removal, verb: 'gc' | 'delete' | 'purge', dryRun?: boolean): Outcome {

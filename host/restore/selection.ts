@@ -1,12 +1,17 @@
 // What the flags of a typed command choose from its plan or comparison.
-import type { Comparison, WirePath } from '../../../shared/files.ts'
-import type { Plan, PlannedFile, Selection } from '../../../shared/plan.ts'
-import { isWithin, wirePath } from '../../support/paths.ts'
-import { refuse } from '../../support/refusal.ts'
-import type { Command } from './parse.ts'
+import type { Comparison, WirePath } from '../../shared/files.ts'
+import type { PlannedFile, Selection, StoredPlan } from '../../shared/plan.ts'
+import { isWithin, wirePath } from '../support/paths.ts'
+import { refuse } from '../support/refusal.ts'
+
+/** The paths after `--path` and `--take`, as typed. */
+export interface Picks {
+  paths?: string[]
+  takes: { side: 'mine' | 'point'; path: string }[]
+}
 
 /** The previewed plan is the one to apply, if this command would still do all that it does. */
-export function matching(expected: Plan, fresh: Plan): Plan {
+export function matching<Plan extends StoredPlan>(expected: Plan, fresh: Plan): Plan {
   if (expected.kind !== fresh.kind || expected.target !== fresh.target) {
     throw refuse('plan-of-other-target')
   }
@@ -33,7 +38,7 @@ export function narrowed({ files, rewritten, whileJobs, ...rest }: Comparison, p
   }
 }
 
-export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, workspace: string): Selection {
+export function select({ files, onlyCopies }: StoredPlan, { paths = [], takes }: Picks, workspace: string): Selection {
   const under = (typed: string): number[] => {
     const folder = wirePath(workspace, typed)
     const indexes = files.flatMap(({ path }, index) => (isWithin(folder, path) ? index : []))
@@ -47,7 +52,7 @@ export function select({ files, onlyCopies }: Plan, { flags, takes }: Command, w
     return /(^|\/)\.filesnapignore$/.test(path) && !kept && !conflict
   }
   // --path selects the ignore file and an only copy by their own names, never by their folder's.
-  const named = (flags.path ?? []).flatMap((typed) =>
+  const named = paths.flatMap((typed) =>
     under(typed).filter((index) => isNamed(index, typed) && (isIgnoreFile(index) || isOnlyCopy(index))),
   )
   const sides = new Map(

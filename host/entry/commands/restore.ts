@@ -1,0 +1,74 @@
+// The commands that restore, and the one that shows what a restore would do.
+import type { WirePath } from '../../../shared/files.ts'
+import type { Destination, PlanRequest, Target } from '../../../shared/plan.ts'
+import { narrowed } from '../../restore/selection.ts'
+import { wirePath } from '../../support/paths.ts'
+import { refuse } from '../../support/refusal.ts'
+import type { Command } from './parse.ts'
+import { type Caller, type Outcome, type RunPlain, show } from './reply.ts'
+import * as text from './restore-text.ts'
+
+export const pathsOf = ({ header }: Caller, { flags }: Command): WirePath[] | undefined =>
+  flags.path?.map((path) => ({ path: wirePath(header.workspace, path) }))
+
+function rewindRequest(caller: Caller, command: Command, target: Target): PlanRequest {
+  const { 'keep-mine': keepMine, conversation: conversationOnly } = command.flags
+  return { kind: 'rewind', target, keepMine, conversationOnly, paths: pathsOf(caller, command) }
+}
+
+/** Also a retry, which alone may come without a target. */
+export async function rewind(run: RunPlain, caller: Caller, command: Command): Promise<Outcome> {
+  const target = command.operands[0] ?? (await run(caller.header, 'latestPrompt', {}))
+  return restore(run, caller, command, rewindRequest(caller, command, target))
+}
+
+/** Reverts or applies a turn or a step. */
+export async function change(run: RunPlain, caller: Caller, command: Command): Promise<Outcome> {
+  const { verb, flags, operands } = command
+  const what = {
+    ...(await run(caller.header, 'changeOf', { target: operands[0] ?? '' })),
+    paths: pathsOf(caller, command),
+  }
+  const request: PlanRequest =
+    verb === 'apply' ? { kind: verb, from: flags.from, ...what } : { kind: 'revert', ...what }
+  return restore(run, caller, command, request)
+}
+
+export const redo = (run: RunPlain, caller: Caller, command: Command): Promise<Outcome> =>
+  restore(run, caller, command, { kind: 'redo' })
+
+export const recover = (run: RunPlain, caller: Caller, command: Command): Promise<Outcome> =>
+  restore(run, caller, command, { kind: command.operands[0] === 'finish' ? 'finish' : 'roll-back' })
+
+export async function diff(run: RunPlain, caller: Caller, command: Command): Promise<Outcome> {
+  const { header, signal } = caller
+  const [from = '', to] = command.operands
+  if (to === undefined)
+    return show(await run(header, 'plan', { request: rewindRequest(caller, command, from) }, signal), text.plan)
+  if (command.flags['keep-mine']) throw refuse('keep-mine-between-points')
+  const comparison = await run(header, 'compareTargets', { from, to })
+  const only = pathsOf(caller, command)
+  return show(only ? narrowed(comparison, only) : comparison, (value) => text.comparison(value, from, to))
+}
+
+async function restore(
+  run: RunPlain,
+  caller: Caller,
+  { verb, flags, takes }: Command,
+  request: PlanRequest,
+): Promise<Outcome> {
+  const here: Destination | undefined = flags.files ? { kind: 'here' } : undefined
+  const { applied, subject } = await run(caller.header, 'restore', {
+    request,
+    destination: flags.into ? { kind: 'into', session: flags.into } : here,
+    stop: flags.stop,
+    leaveRunning: flags['leave-running'],
+    force: flags.force,
+    withRepository: flags['with-repository'],
+    retry: verb === 'retry',
+    expect: flags.expect,
+    picks: { paths: flags.path, takes },
+  })
+  const lines = (): string[] => text.applied(applied, subject, caller)
+  return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
+}
