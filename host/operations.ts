@@ -62,15 +62,28 @@ interface HostOnly {
 type Signatures = Endpoints & HostOnly
 type OperationName = keyof Signatures
 
-type Table<Names extends OperationName> = {
-  [Name in Names]: {
-    /** Unknown keys are refused: a misspelt `keepMine` must not overwrite files. */
-    request: z.ZodType<Signatures[Name]['request']>
-    /** Whether the conversation's pending captures come first. What a page asks for while a turn runs does not wait. */
-    waits: boolean
-    run(header: Header, request: Signatures[Name]['request'], signal?: AbortSignal): Promise<Signatures[Name]['value']>
-  }
+type Work<Request, Value> = (header: Header, request: Request, signal?: AbortSignal) => Promise<Value>
+
+interface Operation<Request, Value> {
+  /** Unknown keys are refused: a misspelt `keepMine` must not overwrite files. */
+  request: z.ZodType<Request>
+  /** Whether the conversation's pending captures come first. What a page asks for while a turn runs does not wait. */
+  waits: boolean
+  run(header: Header, request: Request, signal?: AbortSignal): Promise<Value>
 }
+
+type Table<Names extends OperationName> = {
+  [Name in Names]: Operation<Signatures[Name]['request'], Signatures[Name]['value']>
+}
+
+const operation =
+  (waits: boolean) =>
+  <Shape extends z.ZodRawShape, Value>(
+    shape: Shape,
+    run: Work<z.infer<z.ZodObject<Shape, z.core.$strict>>, Value>,
+  ) => ({ request: z.strictObject(shape), waits, run })
+const afterCaptures = operation(true)
+const atOnce = operation(false)
 
 /** Checks the request, waits where the table says so, and throws refusals. */
 export type Run<Allowed extends OperationName = OperationName> = <Name extends Allowed>(
@@ -182,7 +195,8 @@ const applyOptions = {
 const picks = fields({
   paths: z.array(z.string()).optional(),
   takes: z.array(fields({ side: z.enum(['mine', 'point']), path: z.string() })),
-})
+}).optional()
+const expect = z.string().optional()
 const bisectFields = {
   command: z
     .string()
@@ -207,246 +221,137 @@ export function createOperations(workers: Workers): Operations {
   }
 
   const forBrowser: Table<Endpoint> = {
-    timeline: {
-      request: fields({ ...view, follow: flag }),
-      waits: false,
-      run: async (header, request) => {
-        const timeline = await readTimeline(header, request)
-        // Later timelines share parts with this one, and another plugin may change what it is given.
-        return request.follow ? { ...timeline, cursor: sent.remember(timeline) } : structuredClone(timeline)
-      },
-    },
-    timelineUpdate: {
-      request: fields({ ...view, after: Id }),
-      waits: false,
-      run: async (header, request) => sent.update(request.after, await readTimeline(header, request)),
-    },
-    wait: {
-      request: fields({ revision: z.string().max(256) }),
-      waits: false,
-      run: (header, { revision }, signal) => revisions.waitForChange(header, revision, signal),
-    },
-    compare: {
-      request: fields({ from: Id.optional(), to: Id.optional() }),
-      waits: false,
-      run: async (header, request, signal) => {
-        if (!request.from || !request.to) await unrecorded.record(header.workspace)
-        return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
-      },
-    },
-    content: {
-      request: fields({ content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() }),
-      waits: false,
-      run: (header, request, signal) => engine.call(header, 'content', request, { signal }),
-    },
-    fileHistory: {
-      request: fields(pathFields),
-      waits: true,
-      run: (header, request) => engine.call(header, 'fileHistory', { ...request, session: header.id }),
-    },
-    find: {
-      request: fields({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }),
-      waits: true,
-      run: (header, request, signal) => engine.call(header, 'find', { ...request, session: header.id }, { signal }),
-    },
-    blame: {
-      request: fields({ ...pathFields, at: Id.optional() }),
-      waits: true,
-      run: async (header, request, signal) => {
-        if (!request.at) await unrecorded.record(header.workspace)
-        return readBlame(engine, families, await harness.conversations.read(header.id), request, signal)
-      },
-    },
-    patch: {
-      request: fields({ from: Id.optional(), to: Id.optional(), paths, isList: flag }),
-      waits: true,
-      run: async (header, request, signal) => {
+    timeline: atOnce({ ...view, follow: flag }, async (header, request) => {
+      const timeline = await readTimeline(header, request)
+      // Later timelines share parts with this one, and another plugin may change what it is given.
+      return request.follow ? { ...timeline, cursor: sent.remember(timeline) } : structuredClone(timeline)
+    }),
+    timelineUpdate: atOnce({ ...view, after: Id }, async (header, request) =>
+      sent.update(request.after, await readTimeline(header, request)),
+    ),
+    wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) =>
+      revisions.waitForChange(header, revision, signal),
+    ),
+    compare: atOnce({ from: Id.optional(), to: Id.optional() }, async (header, request, signal) => {
+      if (!request.from || !request.to) await unrecorded.record(header.workspace)
+      return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
+    }),
+    content: atOnce(
+      { content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() },
+      (header, request, signal) => engine.call(header, 'content', request, { signal }),
+    ),
+    fileHistory: afterCaptures(pathFields, (header, request) =>
+      engine.call(header, 'fileHistory', { ...request, session: header.id }),
+    ),
+    find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, (header, request, signal) =>
+      engine.call(header, 'find', { ...request, session: header.id }, { signal }),
+    ),
+    blame: afterCaptures({ ...pathFields, at: Id.optional() }, async (header, request, signal) => {
+      if (!request.at) await unrecorded.record(header.workspace)
+      return readBlame(engine, families, await harness.conversations.read(header.id), request, signal)
+    }),
+    patch: afterCaptures(
+      { from: Id.optional(), to: Id.optional(), paths, isList: flag },
+      async (header, request, signal) => {
         if (!request.from || !request.to) await unrecorded.record(header.workspace)
         return engine.call(header, 'patch', { ...request, session: header.id }, { signal })
       },
-    },
-    turnDiff: {
-      request: fields({ turn: Id, first: paths.unwrap(), maxBytes: index.max(MAX_CONTENT_PAGE) }),
-      waits: true,
-      run: (header, request, signal) => engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
-    },
-    quotable: {
-      request: fields({ paths: paths.unwrap() }),
-      waits: false,
-      run: (header, request) => engine.call(header, 'quotable', request),
-    },
-    bisect: {
-      request: fields(bisectFields),
-      waits: true,
-      run: async (header, request) => (await bisections.start(header, request)).value,
-    },
-    bisection: {
-      request: fields({ revision: index.optional() }),
-      waits: false,
-      run: (header, { revision }, signal) => bisections.read(header, revision, signal),
-    },
-    endBisect: {
-      request: fields({ forget: flag }),
-      waits: false,
-      run: (header, { forget }) => bisections.end(header, forget),
-    },
-    plan: {
-      request: fields({ request: planRequest }),
-      waits: true,
-      run: async (header, { request }, signal) => planner.present(await planner.make(header, request, signal)),
-    },
-    apply: {
-      request: fields({ plan: Id, destination, ...applyOptions }),
-      waits: true,
-      // No signal: a closed tab must not interrupt a restore.
-      run: (header, request) => restores.add(restorer.applyPreviewed(header, request)),
-    },
-    promptAttachments: {
-      request: fields({ turn: Id }),
-      waits: true,
-      run: ({ id }, { turn }) => harness.prompts.attachments(id, turn),
-    },
-    lastCommand: { request: fields({}), waits: false, run: async ({ id }) => latestCommands.get(id)?.applied ?? null },
-    proposedPurge: {
-      request: fields({}),
-      waits: false,
-      run: async ({ id }) => {
-        const path = latestCommands.get(id)?.proposedPurge ?? null
-        if (path) latestCommands.delete(id)
-        return path
-      },
-    },
-    wholeAnswer: {
-      request: fields({ reference: z.base64url() }),
-      waits: false,
-      run: (header, { reference }, signal) => heldAnswers.read(run, header, reference, signal),
-    },
-    mark: {
-      request: fields({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }),
-      waits: true,
-      run: async (header, { name }) => {
-        const { id: session, parent } = header
-        checkName(name)
-        await unrecorded.record(header.workspace)
-        const request = { session, parent, kind: 'named', name, walk: true } as const
-        const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
-        return { point: id, kind: 'named', session, at, name }
-      },
-    },
-    exportRepository: {
-      request: fields({ target, to: folder }),
-      waits: true,
-      run: async (header, { target, to }) => {
-        const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
-        return engine.call(header, 'exportRepository', request, { awaitOutcome: true })
-      },
-    },
-    relink: {
-      request: fields({ from: folder }),
-      waits: true,
-      run: async (header, request) => {
-        const from = resolve(header.workspace, expandHome(request.from))
-        await engine.call(header, 'relink', { from }, { awaitOutcome: true })
-        for (const changed of [from, header.workspace]) revisions.touch(changed)
-        return null
-      },
-    },
-    status: { request: fields({}), waits: true, run: (header, _, signal) => storage.status(header, signal) },
-    doctor: {
-      request: fields({ verify: flag, repair: flag }),
-      waits: true,
-      run: (header, request, signal) =>
-        checkHealth(engine, harness, header, shellLacks, request, signal).finally(() => {
-          if (request.repair) families.forgetRegistered()
-        }),
-    },
-    gc: {
-      request: fields({ all: flag, dryRun: flag }),
-      waits: true,
-      run: (header, request) => storage.remove(header, 'gc', request),
-    },
-    delete: {
-      request: fields({ target: Id, others: z.array(Id).optional(), dryRun: flag }),
-      waits: true,
-      run: (header, request) => storage.deletePoints(header, request),
-    },
-    deleteStore: {
-      request: fields({ store: folder, dryRun: flag }),
-      waits: true,
-      run: (header, request) => storage.deleteStore(header, request),
-    },
-    exclude: {
-      request: fields(pathFields),
-      waits: true,
-      run: (header, request) => engine.call(header, 'exclude', request),
-    },
-    lift: {
-      request: fields(pathFields),
-      waits: true,
-      run: (header, request) => engine.call(header, 'lift', request, { awaitOutcome: true }),
-    },
-    purge: {
-      request: fields({ ...pathFields, dryRun: flag }),
-      waits: true,
-      run: async (header, request) => {
-        const removal = await storage.remove(header, 'purge', request)
-        if (!request.dryRun && removal.pathCount !== 0) {
-          heldAnswers.forgetAllIn(header.workspace)
-          await bisections.forgetAllIn(header.workspace)
-        }
-        return removal
-      },
-    },
+    ),
+    turnDiff: afterCaptures(
+      { turn: Id, first: paths.unwrap(), maxBytes: index.max(MAX_CONTENT_PAGE) },
+      (header, request, signal) => engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
+    ),
+    quotable: atOnce({ paths: paths.unwrap() }, (header, request) => engine.call(header, 'quotable', request)),
+    bisect: afterCaptures(bisectFields, async (header, request) => (await bisections.start(header, request)).value),
+    bisection: atOnce({ revision: index.optional() }, (header, { revision }, signal) =>
+      bisections.read(header, revision, signal),
+    ),
+    endBisect: atOnce({ forget: flag }, (header, { forget }) => bisections.end(header, forget)),
+    plan: afterCaptures({ request: planRequest }, async (header, { request }, signal) =>
+      planner.present(await planner.make(header, request, signal)),
+    ),
+    // No signal: a closed tab must not interrupt a restore.
+    apply: afterCaptures({ plan: Id, destination, ...applyOptions }, (header, request) =>
+      restores.add(restorer.applyPreviewed(header, request)),
+    ),
+    promptAttachments: afterCaptures({ turn: Id }, ({ id }, { turn }) => harness.prompts.attachments(id, turn)),
+    lastCommand: atOnce({}, async ({ id }) => latestCommands.get(id)?.applied ?? null),
+    proposedPurge: atOnce({}, async ({ id }) => {
+      const path = latestCommands.get(id)?.proposedPurge ?? null
+      if (path) latestCommands.delete(id)
+      return path
+    }),
+    wholeAnswer: atOnce({ reference: z.base64url() }, (header, { reference }, signal) =>
+      heldAnswers.read(run, header, reference, signal),
+    ),
+    mark: afterCaptures({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }, async (header, { name }) => {
+      const { id: session, parent } = header
+      checkName(name)
+      await unrecorded.record(header.workspace)
+      const request = { session, parent, kind: 'named', name, walk: true } as const
+      const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
+      return { point: id, kind: 'named', session, at, name }
+    }),
+    exportRepository: afterCaptures({ target, to: folder }, async (header, { target, to }) => {
+      const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
+      return engine.call(header, 'exportRepository', request, { awaitOutcome: true })
+    }),
+    relink: afterCaptures({ from: folder }, async (header, request) => {
+      const from = resolve(header.workspace, expandHome(request.from))
+      await engine.call(header, 'relink', { from }, { awaitOutcome: true })
+      for (const changed of [from, header.workspace]) revisions.touch(changed)
+      return null
+    }),
+    status: afterCaptures({}, (header, _, signal) => storage.status(header, signal)),
+    doctor: afterCaptures({ verify: flag, repair: flag }, (header, request, signal) =>
+      checkHealth(engine, harness, header, shellLacks, request, signal).finally(() => {
+        if (request.repair) families.forgetRegistered()
+      }),
+    ),
+    gc: afterCaptures({ all: flag, dryRun: flag }, (header, request) => storage.remove(header, 'gc', request)),
+    delete: afterCaptures({ target: Id, others: z.array(Id).optional(), dryRun: flag }, (header, request) =>
+      storage.deletePoints(header, request),
+    ),
+    deleteStore: afterCaptures({ store: folder, dryRun: flag }, (header, request) =>
+      storage.deleteStore(header, request),
+    ),
+    exclude: afterCaptures(pathFields, (header, request) => engine.call(header, 'exclude', request)),
+    lift: afterCaptures(pathFields, (header, request) => engine.call(header, 'lift', request, { awaitOutcome: true })),
+    purge: afterCaptures({ ...pathFields, dryRun: flag }, async (header, request) => {
+      const removal = await storage.remove(header, 'purge', request)
+      if (!request.dryRun && removal.pathCount !== 0) {
+        heldAnswers.forgetAllIn(header.workspace)
+        await bisections.forgetAllIn(header.workspace)
+      }
+      return removal
+    }),
   }
 
   const hostOnly: Table<keyof HostOnly> = {
-    restore: {
-      request: fields({
-        request: planRequest,
-        destination: destination.optional(),
-        expect: z.string().optional(),
-        picks: picks.optional(),
-        ...applyOptions,
+    restore: afterCaptures(
+      { ...applyOptions, request: planRequest, destination: destination.optional(), expect, picks },
+      (header, request) => restores.add(restorer.planAndApply(header, request)),
+    ),
+    pointOf: afterCaptures({ target }, (header, { target }) => targets.pointOf(header, target)),
+    changeOf: afterCaptures({ target }, (header, { target }) => targets.changeOf(header, target)),
+    latestPrompt: afterCaptures({}, (header) => targets.latestPrompt(header)),
+    compareTargets: afterCaptures({ from: target, to: target.optional() }, async (header, { from, to }) =>
+      run(header, 'compare', {
+        from: await targets.pointOf(header, from),
+        to: to === undefined ? to : await targets.pointOf(header, to),
       }),
-      waits: true,
-      run: (header, request) => restores.add(restorer.planAndApply(header, request)),
-    },
-    pointOf: { request: fields({ target }), waits: true, run: (header, { target }) => targets.pointOf(header, target) },
-    changeOf: {
-      request: fields({ target }),
-      waits: true,
-      run: (header, { target }) => targets.changeOf(header, target),
-    },
-    latestPrompt: { request: fields({}), waits: true, run: (header) => targets.latestPrompt(header) },
-    compareTargets: {
-      request: fields({ from: target, to: target.optional() }),
-      waits: true,
-      run: async (header, { from, to }) =>
-        run(header, 'compare', {
-          from: await targets.pointOf(header, from),
-          to: to === undefined ? to : await targets.pointOf(header, to),
-        }),
-    },
-    blameFile: {
-      request: fields({ path: pathFields.path, at: Id.optional() }),
-      waits: true,
-      run: async (header, request, signal) => {
-        const path = wirePath(header.workspace, request.path)
-        return withText(engine, header, path, await run(header, 'blame', { ...request, path }, signal))
-      },
-    },
-    export: {
-      request: fields({ target, to: folder }),
-      waits: true,
-      run: async (header, { target, to }, signal) => {
-        const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
-        return engine.call(header, 'export', request, { ...WRITING, signal })
-      },
-    },
-    exportPatches: {
-      request: fields({ first: z.number(), last: z.number(), to: folder }),
-      waits: true,
-      run: async (header, { first, last, to: path }, signal) => {
+    ),
+    blameFile: afterCaptures({ path: pathFields.path, at: Id.optional() }, async (header, request, signal) => {
+      const path = wirePath(header.workspace, request.path)
+      return withText(engine, header, path, await run(header, 'blame', { ...request, path }, signal))
+    }),
+    export: afterCaptures({ target, to: folder }, async (header, { target, to }, signal) => {
+      const request = { point: await targets.pointOf(header, target), to: expandHome(to) }
+      return engine.call(header, 'export', request, { ...WRITING, signal })
+    }),
+    exportPatches: afterCaptures(
+      { first: z.number(), last: z.number(), to: folder },
+      async (header, { first, last, to: path }, signal) => {
         const self = await harness.conversations.read(header.id)
         const [from, to] = [findTurn(self, first), findTurn(self, last)]
         if (from.turn > to.turn) throw refuse('turns-reversed', { first, last })
@@ -457,31 +362,22 @@ export function createOperations(workers: Workers): Operations {
         const request = { session: header.id, turns, to: expandHome(path) }
         return engine.call(header, 'exportPatches', request, { ...WRITING, signal })
       },
-    },
-    bisectToEnd: {
-      request: fields({ ...bisectFields, onTrial: z.custom<Following['onTrial']>().optional() }),
-      waits: true,
-      run: (header, { onTrial, ...request }, signal) => bisections.complete(header, request, { onTrial, signal }),
-    },
-    sessions: { request: fields({}), waits: false, run: (header) => storage.sessions(header) },
-    outline: {
-      request: fields({}),
-      waits: false,
-      run: (header) => engine.call(header, 'outline', { session: header.id }),
-    },
-    current: {
-      request: fields({ set: Id.optional() }),
-      waits: false,
-      run: ({ workspace }, request) => engine.call(workspace, 'current', request),
-    },
+    ),
+    bisectToEnd: afterCaptures(
+      { ...bisectFields, onTrial: z.custom<Following['onTrial']>().optional() },
+      (header, { onTrial, ...request }, signal) => bisections.complete(header, request, { onTrial, signal }),
+    ),
+    sessions: atOnce({}, (header) => storage.sessions(header)),
+    outline: atOnce({}, (header) => engine.call(header, 'outline', { session: header.id })),
+    current: atOnce({ set: Id.optional() }, ({ workspace }, request) => engine.call(workspace, 'current', request)),
   }
 
   const table: Table<OperationName> = { ...forBrowser, ...hostOnly }
   const run: Run = async (header, name, request, signal) => {
-    const operation = table[name]
-    const checked = check(operation.request, 'request', request)
-    if (operation.waits) await recorders.settled(header)
-    return operation.run(header, checked, signal)
+    const row = table[name]
+    const checked = check(row.request, 'request', request)
+    if (row.waits) await recorders.settled(header)
+    return row.run(header, checked, signal)
   }
   return {
     run,

@@ -1,6 +1,8 @@
 // What the history can tell: who wrote a line, where a text was changed, and a change as a patch.
 import type { Author, FileState, WirePath } from './files.ts'
-import type { FailedPath } from './plan.ts'
+import type { Patch, TurnDiff, TurnMatch as Found } from './wire.ts'
+
+export type { ExportedPatches, ExportedPoint, Patch, TurnMatch as Found } from './wire.ts'
 
 /** The turn that made a change, as the chat shows it. */
 export interface OriginTurn {
@@ -59,26 +61,6 @@ export interface BlamedFile {
   rewritten?: true
 }
 
-/** Where a turn touched a text. There is at most one of each kind for a turn. */
-export interface Found {
-  /** The turn's key. */
-  turn: string
-  kind: 'path' | 'text' | 'command'
-  path?: string
-  excerpt?: string
-}
-
-/** A Git patch, for `git apply --3way`. */
-export interface Patch {
-  base64: string
-  /** How many files the patch has. A renamed file counts once. */
-  files: number
-  /** How many files are left out for being git-ignored or excluded. */
-  withheld: number
-  /** Files are missing, because the patch would have been over 16 MiB. */
-  isCut: boolean
-}
-
 export interface HistoryEndpoints {
   /** Says who wrote each line of a file at the point with the id `at`, or by default in the workspace now. */
   blame: { request: WirePath & { at?: string }; value: Blame }
@@ -90,30 +72,9 @@ export interface HistoryEndpoints {
    */
   patch: { request: { from?: string; to?: string; paths?: WirePath[]; isList?: boolean }; value: Patch }
   /** The agent's changes in the turn with this key, to quote in a prompt. If not all fit, the files in `first` win. */
-  turnDiff: {
-    request: { turn: string; first: WirePath[]; maxBytes: number }
-    value: { text: string; omitted: WirePath[] }
-  }
+  turnDiff: { request: { turn: string; first: WirePath[]; maxBytes: number }; value: TurnDiff }
   /** Those of the paths whose lines a prompt may quote. */
   quotable: { request: { paths: WirePath[] }; value: WirePath[] }
   /** The whole answer of a typed command, found by the reference in dsh's log. Null if its quoted text is gone. */
   wholeAnswer: { request: { reference: string }; value: string | null }
-}
-
-/** A point, written into a folder. */
-export interface ExportedPoint {
-  path: string
-  /** How many files and links were written. */
-  written: number
-  failed: FailedPath[]
-  /** How many paths the point does not hold, not counting dependencies and excluded ones. */
-  unprotected: number
-}
-
-export interface ExportedPatches {
-  path: string
-  /** The names of the patches, in the order in which they apply. */
-  files: string[]
-  /** How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's. */
-  withheld: number
 }

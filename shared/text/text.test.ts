@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { inLocale } from './locale.ts'
 import { REFUSALS } from './refusals/index.ts'
 import { fill, HOLE, type Phrase, type RefusalText } from './templates.ts'
-import { PHRASES, recognise, refusalLine, translate } from './wording.ts'
+import { PHRASES, recognise, translate } from './wording.ts'
 
 const ROOT = join(import.meta.dirname, '../..')
 const SQL = /\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|CREATE|ROLLBACK|NULL)\b/
@@ -67,7 +67,6 @@ test('a cause within a cause is worded too, and one that is not known stays as i
     '无法使用 /a b.txt：没有权限。请检查其权限和磁盘剩余空间。',
   )
   expect(inChinese('Something {new}.')).toBe('Something {new}.')
-  expect(refusalLine({ code: 'io', reason: 'of-a-later-version', message: 'Its own words.' })).toBe('Its own words.')
 })
 
 /** The words that the engine's source can put into a message, in the runs between its `{holes}`. */

@@ -29,9 +29,9 @@ export function wordRefusal(reason: RefusalReason, facts: Facts = {}): [cause: s
   return [fill(cause, facts, format), fill(next, facts, format)]
 }
 
-/** Nothing for one that has no reason, or one of a newer host that this page does not know. */
+/** Nothing for a refusal that has no reason. */
 export function wordsOf({ reason, facts }: Refusal): [cause: string, next: string] | undefined {
-  return reason && Object.hasOwn(REFUSALS, reason) ? wordRefusal(reason as RefusalReason, facts) : undefined
+  return reason ? wordRefusal(reason as RefusalReason, facts) : undefined
 }
 
 /** The cause and the next step on one line, as a typed command answers. */

@@ -120,8 +120,6 @@ export function explainRefusal(refusal: Refusal): Explanation {
   // Backticks mark a command in plain text, and a page has no use for them.
   const own = wordsOf(refusal)?.map((sentence) => visibleName(sentence.replaceAll('`', '')))
   if (own && BROAD.includes(refusal.code)) return { cause: own[0] ?? '', next: own[1] ?? '' }
-  // A newer host may send a code that this page does not know.
-  if (!Object.hasOwn(text, refusal.code)) return { cause: refusal.message, next: '' }
   const isOfFolder = refusal.reason === 'folder-gone' || refusal.reason === 'two-folders'
   const [cause, next] =
     text[isOfFolder ? 'folder-changed' : refusal.reason === 'other-project' ? refusal.reason : refusal.code]

@@ -1,5 +1,6 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
+import { quote } from 'shlex'
 import { parsePosition, SUBCOMMANDS } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
 
@@ -106,6 +107,7 @@ const CLASHES = [
 /** No argument can hold one, so it is safe as a mark. */
 const NUL = '\0'
 
+// `shlex.split` will not do here: it misreads a word with quotes of both kinds, and knows no wide spaces.
 /** A piece of a word: quoted, escaped or plain. */
 const PIECE = /'([^']*)'|"((?:\\.|[^"\\])*)"|\\(.)|[^\s'"\\]/gs
 const WORD = new RegExp(`(?:${PIECE.source})+`, 'gs')
@@ -135,9 +137,10 @@ export const asksForJson = (words: string[]): boolean =>
 
 /** One word is a line for the shell already. Several were split by the user's own shell, so they are quoted again. */
 function toShellLine(words: string[]): string {
-  const escaped = process.platform === 'win32' ? "''" : "'\\''"
-  const quote = (word: string): string => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", escaped)}'`)
-  return (words.length > 1 ? words.map(quote) : words).join(' ')
+  if (words.length === 1) return words.join('')
+  // PowerShell doubles a quote within quotes.
+  const forPowerShell = (word: string): string => (quote(word) === word ? word : `'${word.replaceAll("'", "''")}'`)
+  return words.map(process.platform === 'win32' ? forPowerShell : quote).join(' ')
 }
 
 export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {

@@ -1,4 +1,5 @@
 // The commands' answers, as lines.
+import { quote } from 'shlex'
 import { describeUsage } from '../../../shared/text/facts.ts'
 import { count, excerpt, labelled } from '../../../shared/text/format.ts'
 import { describeSubject } from '../../../shared/text/subjects.ts'
@@ -77,7 +78,7 @@ export const mark = ({ name = '' }: Mark): string[] => [
 
 export const exported = ({ path }: { path: string }): string[] => [
   words.repository(path),
-  `  git fetch '${path.replaceAll("'", `'\\''`)}' 'refs/heads/*:refs/remotes/recovered/*'`,
+  `  git fetch ${quote(path)} 'refs/heads/*:refs/remotes/recovered/*'`,
 ]
 
 export const relinked = (from: string): string[] => [words.relinked(from)]
