@@ -157,7 +157,7 @@ test('a save while an approval prompt is open has an unknown author, and stays',
 test('an interrupted rewind is announced, and can be finished', { tag: '@long' }, async ({ cli, run, workspace }) => {
   await cli.configure({ settings: { command: RELAYED_ENGINE } })
   await run('Turn 1')
-  await setFault(cli, { call: 'apply', action: 'kill-dsh' })
+  await setFault(cli, { call: 'write', action: 'kill-dsh' })
   expect((await run('/rewind 1')).code).toBeUndefined()
 
   expect(await run('/rewind')).toMatchObject(printed('A restore did not finish (the rewind to before turn 1)'))

@@ -62,7 +62,7 @@ test.describe('after a crash', () => {
 
   for (const [moment, fault] of Object.entries({
     'before the fork': { call: 'prepare', onAnswer: true },
-    'between the fork and the restore': { call: 'apply' },
+    'between the fork and the restore': { call: 'write' },
   })) {
     for (const choice of ['finish', 'roll-back']) {
       const tag = fault.call === 'prepare' && choice === 'finish' ? [] : ['@long']
@@ -93,7 +93,7 @@ test.describe('after a crash', () => {
     { tag: '@long' },
     async ({ dsh, session, workspace }) => {
       await playNumbered(session, 1, 2)
-      await setFault(dsh, { call: 'apply', onAnswer: true, action: 'kill-dsh' })
+      await setFault(dsh, { call: 'write', onAnswer: true, action: 'kill-dsh' })
       await expect(session.command('/rewind 2')).rejects.toThrow()
       await dsh.exited()
       await dsh.start()

@@ -203,7 +203,7 @@ test.describe('during a restore', () => {
 
   test('a save after the fork refuses the rewind, and the fork is put away', async ({ dsh, session, workspace }) => {
     await playNumbered(session, 1, 2)
-    const fault = await setFault(dsh, { call: 'apply', action: 'stall' })
+    const fault = await setFault(dsh, { call: 'write', action: 'stall' })
     const rewinding = typed(session, '/rewind 2')
     await fault.struck()
     await writeTree(workspace, { 'state.txt': 'saved just now' })
@@ -226,7 +226,7 @@ test.describe('during a restore', () => {
     await playNumbered(session, 1, 2)
     const waiting = await Session.create(dsh, workspace)
     const stopped = await Session.create(dsh, workspace)
-    const fault = await setFault(dsh, { call: 'apply', action: 'stall' })
+    const fault = await setFault(dsh, { call: 'write', action: 'stall' })
     const rewound = restore(session, '/rewind 2')
     await fault.struck()
 

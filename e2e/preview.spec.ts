@@ -391,7 +391,7 @@ test.describe('with a slow engine', () => {
     await session.play('Clear it out', [bash('rm many/*')])
     await shell.open(session)
     const preview = new Preview(page)
-    const fault = await setFault(dsh, { call: 'apply', onAnswer: true, crawl: true, action: 'stall' })
+    const fault = await setFault(dsh, { call: 'write', onAnswer: true, crawl: true, action: 'stall' })
 
     await preview.turnButton(1).click()
     await preview.button('Rewind').click()

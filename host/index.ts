@@ -76,8 +76,8 @@ export function apply(ctx: Context, settings: Settings): void {
   })
   const notices = new Notices(engine, conversations)
   const timelines = new Timelines(engine, conversations, families, recorders, revisions)
-  const targets = new Targets(conversations, families, recorders)
-  const planner = new Planner(engine, harness, families, targets, recorders, leases, unrecorded)
+  const targets = new Targets(engine, conversations, families, recorders)
+  const planner = new Planner(engine, harness, families, targets, leases, unrecorded)
   const landings = new Landings(engine, harness, families)
   const runningWork = new RunningWork(engine, harness, leases, recorders, notices)
   const steps = { planner, landings, runningWork }

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
-import type { Applied, Subject, Target } from '../shared/plan.ts'
+import type { Applied, Carry, Subject, Target } from '../shared/plan.ts'
 import {
   type Endpoint,
   type Endpoints,
@@ -24,7 +24,7 @@ import type { Outline } from './engine/protocol.ts'
 import type { Planner } from './restore/planning.ts'
 import type { Targets } from './restore/resolving.ts'
 import type { Restorer, RestoreRequest } from './restore/restoring.ts'
-import { checkName, findTurn } from './restore/targets.ts'
+import { findTurn } from './restore/targets.ts'
 import { checkHealth } from './store/health.ts'
 import type { SessionRow, Storage } from './store/storage.ts'
 import { check, Id } from './support/checking.ts'
@@ -44,8 +44,10 @@ interface HostOnly {
   restore: { request: RestoreRequest; value: { applied: Applied; subject: Subject } }
   pointOf: { request: { target: Target }; value: string }
   changeOf: { request: { target: Target }; value: { turn: number; step?: number } }
+  /** The number of a whole turn, if that is what the target reads as. */
+  turnOf: { request: { target: Target }; value: number | undefined }
   latestPrompt: { request: object; value: number }
-  compareTargets: { request: { from: Target; to?: Target }; value: Comparison }
+  compareTargets: { request: { from: Target; to?: Target; paths?: WirePath[] }; value: Comparison }
   /** `path` is as typed, and `at` is a point id. */
   blameFile: { request: { path: string; at?: string }; value: BlamedFile }
   export: { request: { target: Target; to: string }; value: ExportedPoint }
@@ -183,9 +185,12 @@ const selection = fields({
 
 const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }
 
+const resolutions = z.array(fields({ file: index, take: z.array(index) }))
+/** The engine made these, and checks them. */
+const unplaced = z.array(z.custom<Carry['unplaced'][number]>())
 const applyOptions = {
   selection: selection.optional(),
-  resolutions: z.array(fields({ file: index, take: z.array(index) })).optional(),
+  resolutions: resolutions.optional(),
   stop: flag,
   leaveRunning: z.union([z.boolean(), z.array(z.string())]).optional(),
   force: flag,
@@ -232,7 +237,7 @@ export function createOperations(workers: Workers): Operations {
     wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) =>
       revisions.waitForChange(header, revision, signal),
     ),
-    compare: atOnce({ from: Id.optional(), to: Id.optional() }, async (header, request, signal) => {
+    compare: atOnce({ from: Id.optional(), to: Id.optional(), paths }, async (header, request, signal) => {
       if (!request.from || !request.to) await unrecorded.record(header.workspace)
       return engine.call(header, 'compare', { ...request, session: header.id }, { signal })
     }),
@@ -271,6 +276,9 @@ export function createOperations(workers: Workers): Operations {
       planner.present(await planner.make(header, request, signal)),
     ),
     // No signal: a closed tab must not interrupt a restore.
+    carry: atOnce({ from: Id, to: Id, selection, resolutions, unplaced }, (header, request, signal) =>
+      engine.call(header, 'carry', request, { signal }),
+    ),
     apply: afterCaptures({ plan: Id, destination, ...applyOptions }, (header, request) =>
       restores.add(restorer.applyPreviewed(header, request)),
     ),
@@ -286,7 +294,7 @@ export function createOperations(workers: Workers): Operations {
     ),
     mark: afterCaptures({ name: z.string().trim().min(1).max(MAX_NAME_LENGTH) }, async (header, { name }) => {
       const { id: session, parent } = header
-      checkName(name)
+      await targets.checkName(header, name)
       await unrecorded.record(header.workspace)
       const request = { session, parent, kind: 'named', name, walk: true } as const
       const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
@@ -334,9 +342,14 @@ export function createOperations(workers: Workers): Operations {
     ),
     pointOf: afterCaptures({ target }, (header, { target }) => targets.pointOf(header, target)),
     changeOf: afterCaptures({ target }, (header, { target }) => targets.changeOf(header, target)),
+    turnOf: atOnce({ target }, async (header, { target }) => {
+      const position = await targets.positionOf(header, target)
+      return position?.side ? undefined : position?.turn
+    }),
     latestPrompt: afterCaptures({}, (header) => targets.latestPrompt(header)),
-    compareTargets: afterCaptures({ from: target, to: target.optional() }, async (header, { from, to }) =>
+    compareTargets: afterCaptures({ from: target, to: target.optional(), paths }, async (header, { from, to, paths }) =>
       run(header, 'compare', {
+        paths,
         from: await targets.pointOf(header, from),
         to: to === undefined ? to : await targets.pointOf(header, to),
       }),

@@ -1,9 +1,9 @@
-import type { Author, Compared, Reason } from './wire.ts'
+import type { Author, Comparison, Reason } from './wire.ts'
 
 export type {
   Author,
   Cause as LeftCause,
-  Compared as Comparison,
+  Comparison,
   ContentPage,
   Doubt,
   FileChange,
@@ -22,4 +22,4 @@ export const isNotOurs = ({ kind }: Author): boolean => kind === 'outside' || ki
 export const rewrittenFiles = <File>({
   files,
   rewritten = [],
-}: { files: File[] } & Pick<Compared, 'rewritten'>): File[] => rewritten.flatMap((index) => files[index] ?? [])
+}: { files: File[] } & Pick<Comparison, 'rewritten'>): File[] => rewritten.flatMap((index) => files[index] ?? [])

@@ -2,6 +2,7 @@ import type * as wire from './wire.ts'
 import type { Report, Resolution, Selection, WirePath } from './wire.ts'
 
 export type {
+  Carried,
   Conflict,
   FailedPath,
   FolderQuestion,
@@ -42,7 +43,7 @@ export type PlanRequest =
       paths?: WirePath[]
       /** Rewind the conversation and no files. This also works for a turn that has no point. */
       conversationOnly?: boolean
-      /** Leave git-ignored logs and build output that merely changed unselected. */
+      /** Leave git-ignored logs and build output that merely changed unselected. By default, as `keepMine`. */
       spareByProducts?: boolean
     }
   /** Take back a turn, or only one of its steps. */
@@ -103,6 +104,8 @@ export interface Refreshed {
   /** The indexes of the files that the user should look at again before confirming. */
   news: number[]
 }
+
+export type Carry = Extract<wire.Call, { carry: unknown }>['carry']
 
 /** Where the conversation goes on. `here` restores only files. Plans other than rewinds ignore the destination. */
 export type Destination = { kind: 'fork' } | { kind: 'into'; session: string } | { kind: 'here' }

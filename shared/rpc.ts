@@ -1,7 +1,17 @@
 import type { HistoryEndpoints } from './history.ts'
 import type { BisectEndpoints } from './bisect.ts'
 import type { Comparison, ContentPage, WirePath } from './files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, PromptAttachment, Target } from './plan.ts'
+import type {
+  Applied,
+  ApplyOptions,
+  Carried,
+  Carry,
+  Destination,
+  Plan,
+  PlanRequest,
+  PromptAttachment,
+  Target,
+} from './plan.ts'
 import type { Health, Lifted, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, TimelineRevision, Timeline, TimelineUpdate } from './timeline.ts'
 
@@ -45,10 +55,12 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
   /** Waits for the timeline to change. The answer comes with a new revision, with progress, or after 25 s. */
   wait: { request: { revision: string }; value: TimelineRevision }
   /** Compares two point ids. A missing side is the workspace now. */
-  compare: { request: { from?: string; to?: string }; value: Comparison }
+  compare: { request: { from?: string; to?: string; paths?: WirePath[] }; value: Comparison }
   content: { request: { content: string; offset?: number; length?: number }; value: ContentPage }
   fileHistory: { request: WirePath; value: FileVersion[] }
   plan: { request: { request: PlanRequest }; value: Plan }
+  /** Carries the choices that were made in one plan over to another. */
+  carry: { request: Carry; value: Carried }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
   /** The images and files of the prompt of the turn with this key. */
   promptAttachments: { request: { turn: string }; value: PromptAttachment[] }

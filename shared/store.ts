@@ -10,7 +10,7 @@ export interface Usage extends wire.Usage {
   sessions: SessionUsage[]
 }
 
-export interface Status extends wire.FullStatus {
+export interface Status extends wire.Status {
   usage: Usage
   /** The file that the plugin's settings go in. */
   settingsFile: string

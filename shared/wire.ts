@@ -39,7 +39,7 @@ export type Answer =
   | { outline: Timeline }
   | { revision: string }
   | { watch: StorePulse }
-  | { compare: Compared }
+  | { compare: Comparison }
   | { content: ContentPage }
   | { fileHistory: Array<TracedVersion> }
   | { blame: Blame }
@@ -50,20 +50,22 @@ export type Answer =
   | { turnDiff: TurnDiff }
   | { quotable: Array<WirePath> }
   | { exportPatches: ExportedPatches }
-  | { search: Array<string> }
   | { drift: Drift }
+  | { resolve: Meaning }
   | { plan: Plan }
+  | { carry: Carried }
+  | { pick: Picked }
   | { storedPlan: Plan }
   | { replan: Replanned }
   | { prepare: Prepared }
-  | { apply: Report }
+  | { write: Report }
   | { abandon: null }
   | { lease: null }
   | { exportRepository: Exported }
   | { relink: null }
   | { whereabouts: Whereabouts }
   | { running: Array<Running> }
-  | { status: FullStatus }
+  | { status: Status }
   | { doctor: Health }
   | { gc: Removal }
   | { delete: Removal }
@@ -72,6 +74,38 @@ export type Answer =
   | { exclude: null }
   | { lift: Lifted }
   | { purge: Removal }
+
+/**
+ * How to apply a stored plan.
+ */
+export type Apply = {
+  /**
+   * The plan's id.
+   */
+  plan: string
+  selection?: Selection
+  resolutions?: Array<Resolution>
+  /**
+   * Let a redo overwrite its conflicts, and any restore overwrite another project.
+   */
+  force?: boolean
+  /**
+   * Background jobs do not refuse the restore.
+   */
+  leaveRunning?: boolean
+  /**
+   * Bring back the repository, if the plan offers that.
+   */
+  withRepository?: boolean
+  /**
+   * The fork or branch that the user goes on in, and whose redo comes back to the plan's session.
+   */
+  landing?: string
+  /**
+   * `landing` was made up for this request, so a repeat with another one is still a repeat.
+   */
+  fresh?: boolean
+}
 
 /**
  * Who made a change, as one session and its forks see it.
@@ -175,7 +209,7 @@ export type Call =
     }
   | { fail: { session: string; turn: string; message: string } }
   | { begin: Activity }
-  | { declare: { session: string; turn?: string; label: string; path: string } }
+  | { declare: Declaration }
   | { settle: { declarations: Array<number> } }
   | { register: { sessions: Array<Lineage> } }
   | { number: { sessions: Array<NumberedSession> } }
@@ -197,7 +231,7 @@ export type Call =
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
   | { revision: Record<symbol, never> }
   | { watch: Record<symbol, never> }
-  | { compare: { session: string; from?: string; to?: string } }
+  | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { session: string; path: string; pathBytes?: string } }
   | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
@@ -238,7 +272,6 @@ export type Call =
     }
   | { quotable: { paths: Array<WirePath> } }
   | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }
-  | { search: { session: string; text: string } }
   | {
       drift: {
         session: string
@@ -249,57 +282,25 @@ export type Call =
         lastTurn?: string
       }
     }
+  | { resolve: { session: string; log: TurnLog; target: string } }
+  | { plan: EnginePlanRequest }
   | {
-      plan: {
-        session: string
-        kind: PlanKind
+      carry: {
+        from: string
+        to: string
+        selection: Selection
+        resolutions: Array<Resolution>
         /**
-         * The point to restore. For `nothing`, what the fork will believe the files to be.
+         * As the last answer gave them.
          */
-        target?: string
-        /**
-         * The turn to revert.
-         */
-        turn?: string
-        /**
-         * Only this step of that turn.
-         */
-        step?: number
-        /**
-         * Apply the turn or step here, in place of reverting it.
-         */
-        forward?: boolean
-        keepMine?: boolean
-        spareByProducts?: boolean
-        paths?: Array<WirePath>
-        claim?: Array<WirePath>
-        subject?: Subject
+        unplaced: Array<Tick>
       }
     }
+  | { pick: Flags }
   | { storedPlan: { plan: string } }
   | { replan: { plan: string; selection?: Selection; resolutions?: Array<Resolution> } }
-  | {
-      prepare: {
-        plan: string
-        selection?: Selection
-        resolutions?: Array<Resolution>
-        force?: boolean
-        /**
-         * Background jobs do not refuse it.
-         */
-        leaveRunning?: boolean
-        withRepository?: boolean
-        /**
-         * The conversation that the record goes under, if not the plan's own.
-         */
-        landing?: string
-        /**
-         * `landing` was made up for this request, so a repeat with another one is still a repeat.
-         */
-        fresh?: boolean
-      }
-    }
-  | { apply: { restore: string } }
+  | { prepare: Apply }
+  | { write: { restore: string } }
   | { abandon: { restore: string } }
   | {
       lease: {
@@ -363,6 +364,18 @@ export type Call =
   | { purge: { path: string; pathBytes?: string; dryRun?: boolean } }
 
 /**
+ * The choices that were made in one plan, in the indexes of another.
+ */
+export type Carried = {
+  selection: Selection
+  resolutions: Array<Resolution>
+  /**
+   * The choices about paths that the new plan lacks. A later plan may have those paths again.
+   */
+  unplaced: Array<Tick>
+}
+
+/**
  * What a reason alone does not say.
  */
 export type Cause = 'open' | 'database' | 'repository' | 'move' | 'only-copy' | 'vanished'
@@ -386,14 +399,9 @@ export type CheckedOut = {
 }
 
 /**
- * A comparison, with what its released shape has no room for.
+ * The changes between two states of a workspace.
  */
-export type Compared = {
-  whileJobs?: Array<WhileJob>
-  /**
-   * The files whose lines were too costly to compare. All of their lines count as changed.
-   */
-  rewritten?: Array<number>
+export type Comparison = {
   /**
    * A directory that was made or removed is listed only when nothing inside it is.
    */
@@ -406,6 +414,11 @@ export type Compared = {
    * How many of those there are in all.
    */
   leftCount: number
+  whileJobs?: Array<WhileJob>
+  /**
+   * The files whose lines were too costly to compare. All of their lines count as changed.
+   */
+  rewritten?: Array<number>
 }
 
 /**
@@ -457,6 +470,28 @@ export type Coverage = {
 }
 
 /**
+ * A path that a tool is about to change.
+ */
+export type Declaration = {
+  /**
+   * The session whose tool is about to run.
+   */
+  session: string
+  /**
+   * The key of the tool's turn.
+   */
+  turn?: string
+  /**
+   * What the tool is doing, for display.
+   */
+  label: string
+  /**
+   * The path, relative to the workspace or absolute.
+   */
+  path: string
+}
+
+/**
  * Why nobody can be named for a change.
  */
 export type Doubt = 'background' | 'approval' | 'no-capture' | 'overlap' | 'unseen'
@@ -480,6 +515,46 @@ export type Drift = {
 }
 
 export type DriftedPath = { change: ChangeKind } & WirePath
+
+/**
+ * What to plan, and for whom.
+ */
+export type EnginePlanRequest = {
+  /**
+   * The session whose authors and declared paths count, and that can redo the restore.
+   */
+  session: string
+  kind: PlanKind
+  /**
+   * The point that a rewind or a switch goes to, or the key of the turn to revert or apply. For `nothing`, it is what
+   * the fork will believe the files to be.
+   */
+  target?: string
+  /**
+   * Revert or apply only this step of the turn.
+   */
+  step?: number
+  /**
+   * In a rewind or a switch, merge the outside changes onto the files of the point.
+   */
+  keepMine?: boolean
+  /**
+   * Start git-ignored logs and build output unselected. By default, a plan that keeps outside changes does.
+   */
+  spareByProducts?: boolean
+  /**
+   * Only these files and folders, if there are any.
+   */
+  paths?: Array<WirePath>
+  /**
+   * Paths whose changes during commands are the user's own.
+   */
+  claim?: Array<WirePath>
+  /**
+   * The caller's own description, kept with the plan and its restore.
+   */
+  subject?: Subject
+}
 
 export type Exported = {
   /**
@@ -598,47 +673,25 @@ export type Finding = {
 }
 
 /**
+ * The flags of a typed command that choose from its plan.
+ */
+export type Flags = {
+  /**
+   * The plan that the command would apply now.
+   */
+  plan: string
+  /**
+   * A previewed plan, which is applied in its place if the command would still do all that it does.
+   */
+  expect?: string
+  paths: Array<WirePath>
+  takes: Array<Take>
+}
+
+/**
  * Why a restore into `folder` may be in the wrong place.
  */
 export type FolderQuestion = { kind: 'gone'; folder: string } | { kind: 'twofold'; folder: string; other: string }
-
-/**
- * All that is known of them. The library gives only the part that was released.
- */
-export type FullStatus = {
-  /**
-   * Damage that has been met, and that no check has found mended since.
-   */
-  damage?: string
-  /**
-   * For each session that shares points, the others that use them.
-   */
-  coHolders: { [key in string]: Array<string> }
-  largest: Array<LargeFile>
-  /**
-   * The paths and patterns that are kept out since they were purged.
-   */
-  purged: Array<WirePath>
-  /**
-   * `.filesnapignore` is missing, and its last rules are still in force.
-   */
-  rulesOutlastFile: boolean
-  /**
-   * The largest of the files that are over `max_file_bytes`, with their sizes on disk.
-   */
-  oversized: Array<LargeFile>
-  repository?: RepositoryStatus
-  maxFileBytes: number
-  maxStoreBytes?: number
-  /**
-   * What the store holds.
-   */
-  usage: Usage
-  /**
-   * What a capture would cover.
-   */
-  coverage: Coverage
-}
 
 /**
  * What restoring files under a HEAD that has moved will look like to Git. `from` is HEAD at the target, and `to` now.
@@ -811,6 +864,24 @@ export type LooseEnd =
 export type MatchKind = 'path' | 'text' | 'command'
 
 /**
+ * What a target means.
+ */
+export type Meaning = {
+  /**
+   * Every point that it can mean.
+   */
+  points: Array<Point>
+  /**
+   * The position that it reads as, whether or not the session has it.
+   */
+  position?: Position
+  /**
+   * Set if it is taken for a position in one of the session's turns: the other positions in that turn.
+   */
+  inTurn?: Array<string>
+}
+
+/**
  * Why a point has no copy of the repository.
  */
 export type NotHeld =
@@ -871,6 +942,12 @@ export type Patch = {
  */
 export type Phase = 'list' | 'capture' | 'restore'
 
+export type Picked =
+  | { kind: 'chosen'; selection: Selection }
+  | { kind: 'unchanged'; path: WirePath }
+  | { kind: 'other-target' }
+  | { kind: 'stale'; changed: Array<WirePath> }
+
 /**
  * Exactly what a restore would do.
  */
@@ -924,7 +1001,6 @@ export type Plan = {
    */
   git?: GitOutlook<Array<number>>
   looseEnds?: Array<LooseEnd>
-  headMoved: boolean
   reduced: boolean
   subject?: Subject
   /**
@@ -940,7 +1016,7 @@ export type Plan = {
 /**
  * Which planner made a plan.
  */
-export type PlanKind = 'restore' | 'revert' | 'redo' | 'finish' | 'roll-back' | 'nothing'
+export type PlanKind = 'rewind' | 'switch' | 'revert' | 'apply' | 'redo' | 'finish' | 'roll-back' | 'nothing'
 
 /**
  * `before` is the disk now, and `after` is what a restore writes if the file is selected.
@@ -1058,6 +1134,13 @@ export type Point = {
  * Why a point was captured.
  */
 export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
+
+/**
+ * `7`, `7.3`, `7.3+` or `7.end`. The start of a turn has no side.
+ */
+export type Position = { turn: number; step?: number; side?: PositionSide }
+
+export type PositionSide = 'before' | 'after' | 'end'
 
 /**
  * A journalled restore. Until this is dropped, no other restore and no new work starts in the workspace.
@@ -1417,6 +1500,44 @@ export type State =
     }
 
 /**
+ * The state of a workspace and its store.
+ */
+export type Status = {
+  /**
+   * What the store holds.
+   */
+  usage: Usage
+  /**
+   * What a capture would cover.
+   */
+  coverage: Coverage
+  /**
+   * Damage that has been met, and that no check has found mended since.
+   */
+  damage?: string
+  /**
+   * For each session that shares points, the others that use them.
+   */
+  coHolders: { [key in string]: Array<string> }
+  largest: Array<LargeFile>
+  /**
+   * The paths and patterns that are kept out since they were purged.
+   */
+  purged: Array<WirePath>
+  /**
+   * `.filesnapignore` is missing, and its last rules are still in force.
+   */
+  rulesOutlastFile: boolean
+  /**
+   * The largest of the files that are over `max_file_bytes`, with their sizes on disk.
+   */
+  oversized: Array<LargeFile>
+  repository?: RepositoryStatus
+  maxFileBytes: number
+  maxStoreBytes?: number
+}
+
+/**
  * Whether a step's point comes before or after its tools.
  */
 export type StepPhase = 'before' | 'after'
@@ -1425,6 +1546,28 @@ export type StepPhase = 'before' | 'after'
  * All that tells an open timeline to read again.
  */
 export type StorePulse = { revision: string; running: Array<Running> }
+
+/**
+ * A `--take` flag. Of several that cover a file, the last one decides.
+ */
+export type Take = { side: TakenSide; path: WirePath }
+
+export type TakenSide = 'mine' | 'point'
+
+/**
+ * What the user chose for one path, apart from any plan's indexes.
+ */
+export type Tick = {
+  path: WirePath
+  /**
+   * A digest of what the plan offered for the path. The choice fits another plan only if that offers the same.
+   */
+  offer: string
+  ticked: boolean
+  exact: boolean
+  hunks?: Array<Hunk>
+  take?: Array<number>
+}
 
 /**
  * Everything about one session and those related to it by forks. Lists are oldest first.
@@ -1638,6 +1781,18 @@ export type TurnDiff = {
    * The files that the turn also changed.
    */
   omitted: Array<WirePath>
+}
+
+/**
+ * What dsh knows of a conversation, which may be newer than what the store has been told.
+ */
+export type TurnLog = {
+  parent?: string
+  turns: Array<NumberedTurn>
+  /**
+   * Whether the last turn has yet to end.
+   */
+  isRunning: boolean
 }
 
 export type TurnMatch = {

@@ -28,11 +28,11 @@ async function crawl(id) {
 
 /** @type {(line: string, target: NodeJS.WritableStream, onAnswer: boolean) => Promise<void>} */
 async function relay(line, target, onAnswer) {
-  const { id, args, type } = JSON.parse(line)
-  if (args) calls.set(id, args[3])
+  const { id, call, type } = JSON.parse(line)
+  if (call) calls.set(id, call)
   const fault = existsSync(faultFile) && JSON.parse(readFileSync(faultFile, 'utf8') || 'null')
   const isTarget = fault && fault.call === calls.get(id)
-  if (isTarget && fault.crawl && args) void crawl(id)
+  if (isTarget && fault.crawl && call) void crawl(id)
   if (isTarget && Boolean(fault.onAnswer) === onAnswer && type !== 'call.progress') {
     calls.delete(id)
     writeFileSync(faultFile, 'null')

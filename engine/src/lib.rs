@@ -1,4 +1,5 @@
-//! Captures a directory as points, and restores it without losing a byte.
+//! Captures a directory as points, and restores it without losing a byte. The `filesnap` command calls these same
+//! functions.
 //!
 //! ```
 //! use filesnap::{Capture, Control, Engine, RestoreTo, Settings};
@@ -20,9 +21,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#![deny(missing_docs)]
-
-mod api;
 mod cli;
 mod disk;
 mod history;
@@ -30,32 +28,38 @@ mod model;
 mod ops;
 mod store;
 
-pub use api::released::{Plan, Prepared, Removal, Report};
-pub use api::{Engine, Workspace};
-#[cfg(feature = "faults")]
 #[doc(hidden)]
 pub use cli::calls::typescript::generate as generate_typescript;
 #[doc(hidden)]
 pub use cli::main as run_command_line;
 pub use history::drift::Drift;
 pub use history::timeline::Timeline;
-pub use model::author::{Activity, Author, Doubt, FileVersion};
+pub use model::author::{Activity, Author, Doubt};
 pub use model::change::{ChangeKind, Comparison, Detail, FileChange, LISTED_UNPROTECTED};
 pub use model::control::{Control, Phase, Progress};
 pub use model::error::{Error, Result};
 pub use model::hash::Hash;
+pub use model::left::{Cause, Left};
 pub use model::path::TreePath;
-pub use model::plan::{Goal, Hunk, Hunks, PlanRequest, PlannedFile, Selection};
+pub use model::plan::{Apply, Hunk, Hunks, Plan, PlanRequest, PlannedFile, Resolution, Selection};
 pub use model::point::{Place, Point, PointKind, StepPhase};
-pub use model::restore::{Conflict, FailedPath, PlanKind, Restore, RestoreState};
+pub use model::restore::{Conflict, FailedPath, PlanKind, Report, Restore, RestoreState};
 pub use model::session::{Lineage, Running};
 pub use model::settings::Settings;
 pub use model::state::{LinkTarget, Reason, State, Unprotected};
-pub use ops::capture::{Capture, Captured};
-pub use ops::declare::{Declaration, Declared};
-pub use ops::leases::Lease;
-pub use ops::maintenance::doctor::{Finding, Health, Level};
-pub use ops::maintenance::status::{Coverage, Status};
+pub use ops::capture::{Capture, Captured, fail_turn};
+pub use ops::compare::compare_sides;
+pub use ops::declare::{Declaration, Declared, begin_activity, declare, settle};
+pub use ops::engine::Engine;
+pub use ops::maintenance::doctor::{Finding, Health, Level, check_health};
+pub use ops::maintenance::evict::evict;
+pub use ops::maintenance::purge::purge;
+pub use ops::maintenance::removal::Removal;
+pub use ops::maintenance::remove::{delete_sessions, gc};
+pub use ops::maintenance::repair::repair;
+pub use ops::maintenance::status::{Coverage, Status, read_status};
 pub use ops::maintenance::usage::{SessionUsage, Usage};
-pub use ops::restore::prepare::Apply;
+pub use ops::reading::{Reader, read_drift, read_timeline};
+pub use ops::restore::prepare::Prepared;
 pub use ops::restore::{Recovery, RestoreTo};
+pub use ops::workspace::Workspace;

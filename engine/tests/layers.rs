@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 /// Each folder uses only itself and those before it.
-const LAYERS: [&str; 7] = ["model", "store", "history", "disk", "ops", "api", "cli"];
+const LAYERS: [&str; 6] = ["model", "store", "history", "disk", "ops", "cli"];
 
 /// The code of every module below `src/`, without its comments, by its path such as `store::points`.
 fn modules() -> BTreeMap<String, String> {

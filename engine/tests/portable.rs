@@ -29,7 +29,7 @@ fn write(root: &Path, path: &str, text: &str) {
 
 fn declare(workspace: &Workspace, path: PathBuf) -> String {
     let declaration = Declaration { session: "s".into(), turn: None, label: String::new(), path };
-    let declared = workspace.declare(&declaration, &Control::default()).unwrap();
+    let declared = filesnap::declare(workspace, &declaration, &Control::default()).unwrap();
     assert!(declared.before.is_ok(), "{declared:?}");
     declared.path.to_string()
 }
@@ -48,7 +48,7 @@ fn goes_back_and_forth(sandbox: &Sandbox, root: &Path, change: impl FnOnce(&Work
     let restored = workspace.restore(&RestoreTo::new("s", "first"), &control).unwrap();
     assert!(restored.failed.is_empty(), "{restored:?}");
     assert_eq!(tree().collect::<Vec<_>>(), first);
-    assert!(workspace.undo("s", false, &control).unwrap().failed.is_empty());
+    assert!(workspace.undo("s", Default::default(), &control).unwrap().failed.is_empty());
     assert_eq!(tree().collect::<Vec<_>>(), second);
 }
 

@@ -32,8 +32,7 @@ export class Connection {
   constructor(child: Child, cannotStart: (cause: string) => Refused, onHung: () => void) {
     this.#child = child
     this.#watchdog = new Watchdog(
-      // The engine refuses a request without arguments at once, whatever else it is doing.
-      () => child.stdin.writable && child.stdin.write(`${JSON.stringify({ id: 'probe', args: [] })}\n`),
+      () => child.stdin.writable && child.stdin.write('{"ping":true}\n'),
       () => {
         onHung()
         this.#fail(refuse('engine-hung', { seconds: SILENT_SECONDS }))
@@ -57,9 +56,9 @@ export class Connection {
   }
 
   /** Returns a function that cancels the request. */
-  request(args: string[], listener: Listener): () => void {
+  request(call: object, listener: Listener): () => void {
     const id = ++this.#lastId
-    const line = JSON.stringify({ id, args })
+    const line = JSON.stringify({ id, ...call }, wellFormed)
     const failure = this.#failure ?? checkSize(line)
     if (failure) queueMicrotask(() => listener.end(failure))
     else {
@@ -107,6 +106,9 @@ export class Connection {
     this.#listeners.clear()
   }
 }
+
+/** Half of a surrogate pair is valid in JavaScript, but not in the engine's JSON. */
+const wellFormed = (_key: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value)
 
 function checkSize(line: string): Refused | undefined {
   const bytes = Buffer.byteLength(line)

@@ -87,15 +87,14 @@ export class Engine {
   ): Promise<Held<Calls[Name]['value']>> {
     const { workspace, id, parent }: Exclude<Address, string> =
       typeof address === 'string' ? { workspace: address, id: '' } : address
-    const asker = id ? [`--conversation=${id}`, ...(parent ? [`--parent=${parent}`] : [])] : []
-    const args = ['call', '--cwd', workspace, name, JSON.stringify(request, wellFormed), ...asker]
+    const call = { call: name, workspace, conversation: id || undefined, parent, request }
     const connection = await this.#connect()
     const answer = Promise.withResolvers<Calls[Name]['value']>()
     const ended = Promise.withResolvers<void>()
     let answered = false
     let cancelledBy: Refused | undefined
 
-    const cancel = connection.request(args, {
+    const cancel = connection.request(call, {
       line: ({ v: _v, id: _id, type, ...fields }) => {
         if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
         else if (type === 'error')
@@ -156,6 +155,3 @@ export class Engine {
     return started
   }
 }
-
-/** Half of a surrogate pair is valid in JavaScript, but not in the engine's JSON. */
-const wellFormed = (_key: string, value: unknown): unknown => (typeof value === 'string' ? value.toWellFormed() : value)

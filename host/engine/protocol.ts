@@ -1,14 +1,16 @@
 // The engine's private calls. The host starts
 //   filesnap [--data-dir D] [--max-file-bytes N] [--max-entries N] [--min-free-bytes N] [--max-store-bytes N]
 //            [--max-repository-bytes N] [--own-data DIR]… serve
-// and writes {"id":1,"args":["call","--cwd",<workspace>,<name>,<request as JSON>]}, with `--conversation=<id>` and
-// `--parent=<id>` at the end if a conversation asks. Lines with that id follow: any
+// and writes {"id":1,"call":<name>,"workspace":<path>,"request":{…}}, with `conversation` and `parent` if a
+// conversation asks. {"ping":true} gets a `pong` at once, whatever else the engine is doing. Lines with a call's id are any
 // number of `call.progress` (a `Progress`), then `call.done {value}` or `error` (a `Refusal`), then `exit`.
 // {"cancel":1} stops a call. A cancelled capture leaves no point, and a restore that has begun to write goes on.
 import type { Answer, Call, Point, Timeline } from '../../shared/wire.ts'
 
 export type {
+  EnginePlanRequest,
   Lineage as SessionRecord,
+  Meaning,
   Plan as EnginePlan,
   Point as OutlinedPoint,
   Timeline as StoredTimeline,
@@ -20,8 +22,6 @@ export type {
 type ByName<Variants> = { [Variant in Variants as keyof Variant]: Variant[keyof Variant] }
 
 export type Calls = { [Name in keyof ByName<Call>]: { request: ByName<Call>[Name]; value: ByName<Answer>[Name] } }
-
-export type EnginePlanRequest = Calls['plan']['request']
 
 /** Where a point belongs. */
 export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' | 'name'>

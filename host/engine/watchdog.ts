@@ -1,22 +1,22 @@
 const TICK_MS = 1000
-const PROBE_AFTER_TICKS = 5
+const PING_AFTER_TICKS = 5
 const GIVE_UP_AFTER_TICKS = 20
 
 export const SILENT_SECONDS = (GIVE_UP_AFTER_TICKS * TICK_MS) / 1000
 
 /**
- * Tells an engine that hangs from one that is busy, which still answers a probe at once.
+ * Tells an engine that hangs from one that is busy, which still answers a ping at once.
  * It counts ticks and not time, so a machine that wakes from sleep does not take the night for silence.
  */
 export class Watchdog {
   readonly #waiting = new Set<unknown>()
-  readonly #probe: () => void
+  readonly #ping: () => void
   readonly #giveUp: () => void
   #silentTicks = 0
   #timer: NodeJS.Timeout | undefined
 
-  constructor(probe: () => void, giveUp: () => void) {
-    this.#probe = probe
+  constructor(ping: () => void, giveUp: () => void) {
+    this.#ping = ping
     this.#giveUp = giveUp
   }
 
@@ -39,7 +39,7 @@ export class Watchdog {
 
   #tick(): void {
     this.#silentTicks++
-    if (this.#silentTicks === PROBE_AFTER_TICKS) this.#probe()
+    if (this.#silentTicks === PING_AFTER_TICKS) this.#ping()
     if (this.#silentTicks === GIVE_UP_AFTER_TICKS) this.#giveUp()
   }
 }

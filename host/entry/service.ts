@@ -77,6 +77,12 @@ export interface Filesnap {
   relink(agent: AgentOrId, from: string): Promise<Result<null>>
 }
 
+/** A plugin's plan spares by-products only if it asks to. */
+const sparingNothing = (request: PlanRequest): PlanRequest =>
+  request?.kind === 'rewind' || request?.kind === 'switch' || request?.kind === 'revert'
+    ? { ...request, spareByProducts: request.spareByProducts ?? false }
+    : request
+
 export function createService(operations: Operations): Filesnap {
   const { run } = operations
   const as = <Value>(agent: AgentOrId, action: (header: Header) => Promise<Value>): Promise<Result<Value>> =>
@@ -103,18 +109,27 @@ export function createService(operations: Operations): Filesnap {
     retry: (agent, target, given) =>
       as(agent, async (header) => {
         const { keepMine, ...options } = given ?? {}
-        const request = { kind: 'rewind', target: target ?? (await run(header, 'latestPrompt', {})), keepMine } as const
+        const request = {
+          kind: 'rewind',
+          target: target ?? (await run(header, 'latestPrompt', {})),
+          keepMine,
+          spareByProducts: false,
+        } as const
         return restore(header, { ...options, request, retry: true })
       }),
     redo: (agent, options) => as(agent, (header) => restore(header, { ...options, request: { kind: 'redo' } })),
     status: (agent) => as(agent, (header) => run(header, 'status', {})),
-    plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request })),
+    plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request: sparingNothing(request) })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
       as(agent, (header) => run(header, 'apply', { ...options, plan, destination })),
     compare: (agent, from, to) => as(agent, (header) => run(header, 'compareTargets', { from, to })),
     revert: (agent, target, options) =>
       as(agent, async (header) => {
-        const request = { kind: 'revert', ...(await run(header, 'changeOf', { target })) } as const
+        const request = {
+          kind: 'revert',
+          spareByProducts: false,
+          ...(await run(header, 'changeOf', { target })),
+        } as const
         return restore(header, { ...options, request })
       }),
     applyTurn: (agent, target, given) =>

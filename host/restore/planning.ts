@@ -2,7 +2,6 @@
 import { isAbsolute } from 'node:path'
 import type { Plan, PlanRequest, Refreshed, Resolution, Selection } from '../../shared/plan.ts'
 import type { Leases } from '../capture/leases.ts'
-import type { Recorders } from '../capture/recorders.ts'
 import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
 import type { Conversation, Harness, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
@@ -11,10 +10,8 @@ import { Refused, refuse } from '../support/refusal.ts'
 import type { Families } from '../timeline/families.ts'
 import { endFinder, landingOf } from '../timeline/on-disk.ts'
 import { needsOthers, withoutWords, withWords } from '../timeline/subjects.ts'
-import { turnLocator } from '../timeline/turn-points.ts'
 import type { Targets } from './resolving.ts'
 import type { CheckedPlan } from './running.ts'
-import { findTurn, hasTurn, isPointId, turnNumber, turnSubject } from './targets.ts'
 import { needsNoStore, planDespite, planWithoutStore } from './without-store.ts'
 
 /** A plan, and what the user has chosen from it. */
@@ -36,7 +33,6 @@ export class Planner {
   readonly #harness: Harness
   readonly #families: Families
   readonly #targets: Targets
-  readonly #recorders: Recorders
   readonly #leases: Leases
   readonly #unrecorded: UnrecordedTools
 
@@ -45,7 +41,6 @@ export class Planner {
     harness: Harness,
     families: Families,
     targets: Targets,
-    recorders: Recorders,
     leases: Leases,
     unrecorded: UnrecordedTools,
   ) {
@@ -53,7 +48,6 @@ export class Planner {
     this.#harness = harness
     this.#families = families
     this.#targets = targets
-    this.#recorders = recorders
     this.#leases = leases
     this.#unrecorded = unrecorded
   }
@@ -171,31 +165,23 @@ export class Planner {
     const session = self.id
     switch (request.kind) {
       case 'rewind': {
-        const { kind: _kind, target, conversationOnly, ...options } = request
-        const number = turnNumber(target)
-        // The conversation alone can go back to a turn that has no point.
-        if (conversationOnly && number !== undefined && hasTurn(self, number)) {
-          const turn = findTurn(self, number)
-          const outline = await this.#families.outline(self)
-          const { start } = turnLocator(this.#recorders, outline)(turn)
-          if (!isPointId(target, outline))
-            return { kind: 'nothing', session, target: start?.id, subject: turnSubject(turn) }
-        }
-        const { point, subject } = await this.#targets.resolve(self, target)
-        if (!conversationOnly) return { ...options, kind: 'restore', session, target: point, subject }
-        if (subject.point !== 'turn') throw refuse('not-before-turn')
-        return { kind: 'nothing', session, target: point, subject }
+        const { target, conversationOnly, ...options } = request
+        const { point, subject } = await (conversationOnly
+          ? this.#targets.resolveTurn(self, target)
+          : this.#targets.resolve(self, target))
+        return { ...(conversationOnly ? { kind: 'nothing' } : options), session, target: point, subject }
       }
       case 'revert': {
+        const { turn: _turn, ...options } = request
         const { point, subject } = await this.#targets.resolveChange(self, request)
-        return { ...request, session, turn: point, subject: { ...subject, kind: 'revert' } }
+        return { ...options, session, target: point, subject: { ...subject, kind: 'revert' } }
       }
       case 'apply': {
-        const { kind, from = session, ...options } = request
+        const { turn: _turn, from = session, ...options } = request
         const source = from === session ? self : await findConversation(this.#families, self, from)
         const { point, subject } = await this.#targets.resolveChange(source, request)
         const of = self.turns.some(({ key }) => key === point) ? undefined : ''
-        return { ...options, kind: 'revert', forward: true, session, turn: point, subject: { ...subject, kind, of } }
+        return { ...options, session, target: point, subject: { ...subject, kind: 'apply', of } }
       }
       case 'switch': {
         const { kind, branch: id, ...options } = request
@@ -205,7 +191,7 @@ export class Planner {
         if (!branch) throw refuse('not-a-branch', { session: id })
         const target = endFinder(members, outline)(branch)
         if (!target) throw refuse('branch-without-point', { title: branch.title })
-        return { ...options, kind: 'restore', session, target, subject: { kind, leadsTo: id } }
+        return { ...options, kind, session, target, subject: { kind, leadsTo: id } }
       }
       default: {
         // A redo, finish or roll-back is about an earlier restore, and is named after it.

@@ -1,33 +1,32 @@
-// Finds the point that a target names, in dsh's logs and the store.
-import type { Target } from '../../shared/plan.ts'
+// Asks the engine which point a target means, and describes that point from dsh's logs.
+import type { Subject, Target } from '../../shared/plan.ts'
 import type { Recorders } from '../capture/recorders.ts'
 import type { Conversation, Conversations, Header } from '../dsh/harness.ts'
-import { hasCode, refuse } from '../support/refusal.ts'
+import type { Engine } from '../engine/engine.ts'
+import type { Meaning, Outline, OutlinedPoint } from '../engine/protocol.ts'
+import { refuse } from '../support/refusal.ts'
 import type { Families } from '../timeline/families.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import {
+  badTarget,
   findTurn,
-  hasTurn,
-  isPointId,
+  isRelative,
   noPoint,
-  parsePosition,
-  type Position,
+  plainTurn,
+  pointSubject,
   type Resolved,
-  resolveName,
-  resolvePosition,
+  SUBCOMMANDS,
+  turnSubject,
 } from './targets.ts'
 
-const ifUnknown =
-  (otherwise: () => Promise<Resolved>) =>
-  (error: unknown): Promise<Resolved> =>
-    hasCode(error, 'unknown-target') ? otherwise() : Promise.reject(error)
-
 export class Targets {
+  readonly #engine: Engine
   readonly #conversations: Conversations
   readonly #families: Families
   readonly #recorders: Recorders
 
-  constructor(conversations: Conversations, families: Families, recorders: Recorders) {
+  constructor(engine: Engine, conversations: Conversations, families: Families, recorders: Recorders) {
+    this.#engine = engine
     this.#conversations = conversations
     this.#families = families
     this.#recorders = recorders
@@ -38,13 +37,25 @@ export class Targets {
     return (await this.resolve(await this.#conversations.read(header.id), target)).point
   }
 
+  /** The position that a target reads as, whether or not the conversation has it. */
+  async positionOf(header: Header, target: Target): Promise<Meaning['position']> {
+    return (await this.#meaning({ ...header, turns: [] }, target)).position
+  }
+
   /** The turn or the step that a target names, to revert or apply. */
   async changeOf(header: Header, target: Target): Promise<{ turn: number; step?: number }> {
-    const { turn, step, side = 'before' } = parsePosition(target) ?? {}
+    const { turn, step, side = 'before' } = (await this.positionOf(header, target)) ?? {}
     if (turn !== undefined && side === 'before') return { turn, step }
     // A target that names nothing gets the refusal that lists the valid ones.
     await this.pointOf(header, target)
     throw refuse('not-a-change', { target })
+  }
+
+  /** A point's name must be usable as a target. */
+  async checkName(header: Header, name: string): Promise<void> {
+    const isReserved =
+      SUBCOMMANDS.some((word) => word === name.toLowerCase()) || isRelative(name) || name.startsWith('-')
+    if (isReserved || (await this.positionOf(header, name))) throw refuse('name-reserved', { name })
   }
 
   /** The number of the latest turn that the user started. */
@@ -57,12 +68,37 @@ export class Targets {
 
   async resolve(self: Conversation, target: Target): Promise<Resolved> {
     const text = String(target).trim()
-    const position = parsePosition(text)
-    if (!position) return this.#findPoint(self, text)
-    const asPosition = (): Promise<Resolved> => this.#findPosition(self, target, position)
-    if (typeof target === 'number' || hasTurn(self, position.turn)) return asPosition()
-    // An id, or its start, may be all digits.
-    return this.#findPoint(self, text).catch(ifUnknown(asPosition))
+    const outline = await this.#outline(self, target)
+    const { points, position, inTurn } = await this.#meaning(self, target)
+    const [point, another] = points
+    if (position && (inTurn || !point)) {
+      const turn = findTurn(self, position.turn)
+      const { step, side } = position
+      if (!point && side) throw badTarget('no-such-step', text, inTurn ?? [])
+      if (!point) throw noPoint(turn.turn, turnLocator(this.#recorders, outline)(turn).failure)
+      const subject = turnSubject(turn)
+      if (side === 'end') return { point: point.id, subject: { ...subject, point: side } }
+      return { point: point.id, subject: side ? { ...subject, point: 'step', step, phase: side } : subject }
+    }
+    if (another)
+      throw badTarget(
+        'ambiguous-point',
+        text,
+        points.map(({ id }) => id),
+      )
+    if (point) return { point: point.id, subject: await this.#describe(self, outline, point) }
+    const valid = [...self.turns.map(({ turn }) => String(turn)), ...outline.points.flatMap(({ name }) => name ?? [])]
+    throw badTarget(isRelative(text) ? 'relative-target' : 'no-such-name', text, valid)
+  }
+
+  /** For the conversation alone, which can also go back to a turn that has no point. */
+  async resolveTurn(self: Conversation, target: Target): Promise<{ point?: string; subject: Subject }> {
+    const { points, position, inTurn } = await this.#meaning(self, target)
+    if (position && inTurn && !position.side)
+      return { point: points[0]?.id, subject: turnSubject(findTurn(self, position.turn)) }
+    const resolved = await this.resolve(self, target)
+    if (resolved.subject.point === 'turn') return resolved
+    throw refuse('not-before-turn')
   }
 
   /** The turn whose changes, or whose step's, are reverted or applied. A step needs a point on either side. */
@@ -72,25 +108,37 @@ export class Targets {
     return { point, subject: { ...subject, step } }
   }
 
-  #findPoint(self: Conversation, text: string): Promise<Resolved> {
-    const among = async (wholeWorkspace?: boolean): Promise<Resolved> => {
-      const outline = await this.#families.outline(self, wholeWorkspace)
-      const members = await this.#families.members(self, outline, wholeWorkspace)
-      return resolveName(text, self, members, outline, turnLocator(this.#recorders, outline))
+  async #meaning(self: Header & Pick<Conversation, 'turns'>, target: Target): Promise<Meaning> {
+    const turns = self.turns.map(({ turn, key }) => ({ number: turn, key }))
+    const last = turns.at(-1)
+    const log = {
+      parent: self.parent,
+      turns,
+      isRunning: last !== undefined && this.#recorders.turnState(last.key).running,
     }
-    // Two conversations may use one name, and then this one's is meant.
-    return among().catch(ifUnknown(() => among(true)))
+    const text = typeof target === 'number' ? `turn ${target}` : target.trim()
+    const meaning = await this.#engine.call(self, 'resolve', { session: self.id, log, target: text })
+    // A capture that was given up on may have left a point, which is not to be trusted.
+    const isTrusted = ({ id, session }: OutlinedPoint): boolean =>
+      this.#recorders.turnState(id, session).failure === undefined
+    return { ...meaning, points: meaning.points.filter(isTrusted) }
   }
 
-  async #findPosition(self: Conversation, target: Target, position: Position): Promise<Resolved> {
-    const text = String(target).trim()
-    const turn = findTurn(self, position.turn)
-    const outline = await this.#families.outline(self).catch((error: unknown) => {
+  async #outline(self: Conversation, target: Target): Promise<Outline> {
+    try {
+      return await this.#families.outline(self)
+    } catch (error) {
       // The store may be why the turn's capture failed, and then only this process knows that it did.
-      const { failure } = this.#recorders.turnState(turn.key)
-      throw failure === undefined || position.side ? error : noPoint(turn.turn, failure)
-    })
-    if (isPointId(target, outline)) return this.#findPoint(self, text)
-    return resolvePosition(text, position, turn, turnLocator(this.#recorders, outline)(turn))
+      const turn = self.turns.find(({ turn }) => turn === plainTurn(target))
+      const failure = turn && this.#recorders.turnState(turn.key).failure
+      throw turn && failure !== undefined ? noPoint(turn.turn, failure) : error
+    }
+  }
+
+  async #describe(self: Conversation, outline: Outline, point: OutlinedPoint): Promise<Subject> {
+    const isRelated = outline.points.some(({ id }) => id === point.id)
+    const members = await (isRelated ? this.#families.members(self, outline) : this.#families.everyone(self))
+    const holder = [self, ...members].find(({ turns }) => turns.some(({ key }) => key === point.turn))
+    return { ...pointSubject(point, holder?.turns ?? []), of: holder === self ? undefined : holder?.title }
   }
 }

@@ -1,5 +1,5 @@
 // The order of a restore: quiet the workspace, hold it and journal the request, fork, then write.
-import type { Applied, ApplyOptions, Destination, PlanRequest, Report, Subject } from '../../shared/plan.ts'
+import type { Applied, ApplyOptions, Destination, PlanRequest, Report, Selection, Subject } from '../../shared/plan.ts'
 import type { Endpoints } from '../../shared/rpc.ts'
 import type { Leases } from '../capture/leases.ts'
 import type { Recorders } from '../capture/recorders.ts'
@@ -8,11 +8,11 @@ import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine, Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
 import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
+import { wirePath } from '../support/paths.ts'
 import type { Revisions } from '../timeline/revisions.ts'
 import type { Landing, Landings } from './landing.ts'
 import type { Choice, Planner } from './planning.ts'
 import { busy, type CheckedPlan, inTheWay, type RunningWork } from './running.ts'
-import { matching, type Picks, select } from './selection.ts'
 import { forkWithoutStore, needsNoStore } from './without-store.ts'
 
 export interface RestoreRequest extends ApplyOptions {
@@ -21,7 +21,8 @@ export interface RestoreRequest extends ApplyOptions {
   destination?: Destination
   /** The id of a previewed plan, which is applied if the request would still do all that it does. */
   expect?: string
-  picks?: Picks
+  /** The paths after `--path` and `--take`, as typed. */
+  picks?: { paths?: string[]; takes: { side: 'mine' | 'point'; path: string }[] }
 }
 
 interface Steps {
@@ -90,13 +91,38 @@ export class Restorer {
     const landing = await this.#clearTheWay(header, plan, destination ?? natural, options)
     const hasStopped = stopsWork(plan, options)
     if (hasStopped) plan = await planner.make(header, request)
-    if (expect) {
-      const seen = { plan: await planner.read(header, expect) }
-      const expected = hasStopped ? await planner.catchUp(header, seen) : seen
-      plan = matching(expected.plan, plan)
+    let expected = expect ? { plan: await planner.read(header, expect) } : undefined
+    if (expected && hasStopped) expected = await planner.catchUp(header, expected)
+    const isPicked = (picks || expected) && !needsNoStore(plan.id)
+    const selection = isPicked ? await this.#pick(header, plan.id, expected?.plan.id, picks) : options.selection
+    const choice = { ...options, plan: expected?.plan ?? plan, selection }
+    return { applied: await this.#apply(header, landing, choice, options), subject }
+  }
+
+  async #pick(
+    header: Header,
+    plan: string,
+    expect: string | undefined,
+    picks: RestoreRequest['picks'],
+  ): Promise<Selection> {
+    const locate = (typed: string): { path: string } => ({ path: wirePath(header.workspace, typed) })
+    const paths = picks?.paths?.map(locate) ?? []
+    const takes = picks?.takes.map(({ side, path }) => ({ side, path: locate(path) })) ?? []
+    const picked = await this.#engine.call(header, 'pick', { plan, expect, paths, takes })
+    switch (picked.kind) {
+      case 'chosen':
+        return picked.selection
+      case 'unchanged':
+        throw refuse('path-unchanged', { path: picked.path.path })
+      case 'other-target':
+        throw refuse('plan-of-other-target')
+      case 'stale':
+        throw refuse(
+          'expected-plan-stale',
+          { paths: picked.changed.map(({ path }) => path) },
+          { changed: picked.changed },
+        )
     }
-    const selection = picks ? select(plan, picks, header.workspace) : options.selection
-    return { applied: await this.#apply(header, landing, { ...options, plan, selection }, options), subject }
   }
 
   /** Refuses what it can before it stops anything. */
@@ -200,7 +226,7 @@ export class Restorer {
     }
     try {
       // No time limit: giving up here would report a refusal while the engine goes on writing.
-      return await this.#engine.call(header, 'apply', { restore: restore.id }, { timeoutMs: Infinity })
+      return await this.#engine.call(header, 'write', { restore: restore.id }, { timeoutMs: Infinity })
     } catch (error) {
       if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
       await discardFork()

@@ -6,7 +6,7 @@ import type { Conversation, Forks } from '../dsh/harness.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 import type { Landing } from './landing.ts'
 import type { CheckedPlan } from './running.ts'
-import { findTurn, turnNumber, turnSubject } from './targets.ts'
+import { findTurn, plainTurn, turnSubject } from './targets.ts'
 
 const PREFIX = 'without-store-'
 
@@ -14,7 +14,7 @@ export const needsNoStore = (plan: string): boolean => plan.startsWith(PREFIX)
 
 /** Throws `failure` on, unless it is the store's and the request can do without. */
 export function planDespite(failure: unknown, self: Conversation, request: PlanRequest): CheckedPlan {
-  const turn = request.kind === 'rewind' && request.conversationOnly ? turnNumber(request.target) : undefined
+  const turn = request.kind === 'rewind' && request.conversationOnly ? plainTurn(request.target) : undefined
   if (turn === undefined || !STORE_FAILURES.some((code) => hasCode(failure, code))) throw failure
   return planWithoutStore(self, PREFIX + turn)
 }
@@ -39,7 +39,6 @@ export function planWithoutStore(self: Conversation, id: string): CheckedPlan {
     laterTurns: [],
     running: [],
     otherProject: false,
-    headMoved: false,
     reduced: false,
   }
 }

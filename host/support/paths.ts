@@ -10,7 +10,3 @@ export function wirePath(workspace: string, path: string): string {
   const outside = inside.split(sep)[0] === '..' || isAbsolute(inside)
   return (outside ? absolute : inside).split(sep).join('/')
 }
-
-/** Whether `path` is `folder` or lies in it. The empty folder is the workspace. */
-export const isWithin = (folder: string, path: string): boolean =>
-  folder === '' ? !isAbsolute(path) : path === folder || path.startsWith(`${folder}/`)

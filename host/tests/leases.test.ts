@@ -62,7 +62,7 @@ test('a conversation that runs in another process refuses even a rewind of no fi
 
 test('a turn waits for a restore, and then sees its files', async ({ host, chat, relay, workspace }) => {
   await chat.playNumbered(1, 2)
-  const apply = relay.stall('apply')
+  const apply = relay.stall('write')
   const rewinding = chat.restore('/rewind 2')
   await apply.struck
   const before = relay.sent.length

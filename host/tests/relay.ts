@@ -35,9 +35,9 @@ export class Relay {
       [...this.#faults].find((fault) => fault.call === names.get(id) && fault.onAnswer === onAnswer)?.strike(id)
     createInterface({ input: stdin })
       .on('line', async (line) => {
-        const { id, args } = JSON.parse(line)
-        if (args) names.set(id, args[3])
-        this.sent.push(args?.[3] ?? 'cancel')
+        const { id, call } = JSON.parse(line)
+        if (call) names.set(id, call)
+        this.sent.push(call ?? 'cancel')
         if ((await passes(id, false)) ?? true) engine.stdin.write(`${line}\n`)
       })
       .on('close', () => engine.stdin.end())

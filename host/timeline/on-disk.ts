@@ -45,7 +45,7 @@ function replay({ points, restores }: Outline, asked?: string): Tenure {
       now.holder = landingOf(restore)
       if (restore.target) now.lastPoints.set(now.holder, restore.target)
       const restored = now.turnsAt.get(restore.target)
-      if (restore.kind !== 'revert' && restored !== undefined) now.turns = restored
+      if (restore.kind !== 'revert' && restore.kind !== 'apply' && restored !== undefined) now.turns = restored
     }
   }
   return now

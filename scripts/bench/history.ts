@@ -32,7 +32,7 @@ const READS: Record<string, (served: Served) => Promise<unknown>> = {
   "One file's history": (served) => served.call('fileHistory', { session: SESSION, path: BUSY_FILE }),
   'Its blame': (served) => served.call('blame', { session: SESSION, path: BUSY_FILE }),
   'Keep-mine plan to turn 1': (served) =>
-    served.call('plan', { session: SESSION, kind: 'restore', target: turnKey(1), keepMine: true }),
+    served.call('plan', { session: SESSION, kind: 'rewind', target: turnKey(1), keepMine: true }),
   Status: (served) => served.call('status', { session: SESSION }),
 }
 /** The store keeps what this works out, so it comes before the other reads. */

@@ -35,19 +35,23 @@ export class Served {
   }
 
   /** Returns the lines of the answer. */
-  async ask(...args: string[]): Promise<string[]> {
+  ask(...args: string[]): Promise<string[]> {
+    return this.#send({ args })
+  }
+
+  async #send(request: object): Promise<string[]> {
     const [id, lines] = [++this.#lastId, [] as string[]]
     const ended = new Promise((end) => this.#requests.set(id, { lines, end }))
-    this.#child.stdin.write(`${JSON.stringify({ id, args })}\n`)
+    this.#child.stdin.write(`${JSON.stringify({ id, ...request })}\n`)
     const code = await ended
     this.#requests.delete(id)
-    if (code !== 0) throw new TaskError(`${args.join(' ')} failed (${code}): ${lines.join('\n')}`)
+    if (code !== 0) throw new TaskError(`${JSON.stringify(request)} failed (${code}): ${lines.join('\n')}`)
     return lines
   }
 
   /** One of the host's private calls. */
   async call<Name extends keyof Calls>(name: Name, request: Calls[Name]['request']): Promise<Calls[Name]['value']> {
-    const lines = await this.ask('call', '--cwd', this.#dir, name, JSON.stringify(request))
+    const lines = await this.#send({ call: name, workspace: this.#dir, request })
     return JSON.parse(lines.at(-1) ?? '').value
   }
 

@@ -19,7 +19,7 @@ const plan = (id, files = [file('a')], extra = {}) => ({
   ok: true,
   value: {
     id,
-    kind: 'restore',
+    kind: 'rewind',
     files,
     left: [],
     units: [],
@@ -126,11 +126,24 @@ test.each([true, false])('a rewind of the conversation alone stops its agent onl
   expect(calls.at(-1).sent.stop).toBe(stop)
 })
 
-test('by-products are spared only while outside changes are kept', async () => {
-  const { model, calls } = await openPreview(plan('first'))
-  model.setKeepMine(false)
+test('ticks go to the engine with a new plan, and again if the user ticks on meanwhile', async () => {
+  const files = [file('a'), file('b')]
+  const { model, calls, answer } = await openPreview(plan('first', files))
+  const { selection } = model.ready.value
+  const carried = (exclude) => ({ ok: true, value: { selection: { exclude }, resolutions: [], unplaced: [] } })
+  selection.set([1], false)
 
-  expect(calls.map(({ sent }) => sent.request.spareByProducts)).toEqual([true, undefined])
+  void model.refresh()
+  await answer(plan('second', [file('new'), ...files]))
+  selection.set([0], false)
+  await answer(carried([2]))
+  expect(calls.at(-1)).toMatchObject({
+    endpoint: 'carry',
+    sent: { from: 'first', to: 'second', selection: { exclude: [0, 1] } },
+  })
+  await answer(carried([1, 2]))
+
+  expect(model.ready.value.selection.wire.value).toEqual({ exclude: [1, 2] })
 })
 
 test('a refreshed plan is shown with the choices that the host carried over, and waits for another click', async () => {

@@ -1,7 +1,16 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../shared/files.ts'
-import type { Applied, ApplyOptions, Plan, PlanRequest, Refreshed, Running, Target } from '../../shared/plan.ts'
-import type { Refusal } from '../../shared/refusal.ts'
+import type {
+  Applied,
+  ApplyOptions,
+  Carried,
+  Plan,
+  PlanRequest,
+  Refreshed,
+  Running,
+  Target,
+} from '../../shared/plan.ts'
+import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
 import { pathKey } from '../paths.ts'
 import { SelectionModel } from '../review/selection.ts'
@@ -12,6 +21,9 @@ export interface Shown {
   plan: Plan
   selection: SelectionModel
 }
+
+/** With the choices about files that the plan lacks, which a later plan may have again. */
+type Ticked = Shown & Pick<Carried, 'unplaced'>
 
 /** Why the last attempt to confirm wrote nothing, or why the plan on screen has been replaced. */
 export type Setback = { kind: 'stale'; changed: WirePath[] } | { kind: 'refused'; refusal: Refusal }
@@ -91,7 +103,7 @@ export class PreviewModel {
   #forkablePoint: Target | undefined
   #planning: AbortController | undefined
   /** The ticks of the last plan that had files, so that trying "conversation only" does not lose them. */
-  #ticks: SelectionModel | undefined
+  #ticks: Ticked | undefined
 
   constructor(host: Host, session: string, request: PlanRequest, { mode, retry }: PreviewOptions = {}) {
     this.#host = host
@@ -233,24 +245,24 @@ export class PreviewModel {
       const canFork = typeof request.target === 'number' || request.target === this.#forkablePoint
       request = { ...request, conversationOnly: canFork && this.#chosenMode.peek() === 'conversation' }
     }
-    if (request.kind === 'revert' || ('keepMine' in request && request.keepMine)) {
-      request = { ...request, spareByProducts: true }
-    }
-    const reply = await this.#host.call('plan', { session: this.#session, request }, abort)
+    const planned = await this.#host.call('plan', { session: this.#session, request }, abort)
     if (abort.aborted) return
+    const reply = planned.ok ? await this.#withTicks(planned.value, abort) : planned
+    if (abort.aborted) return
+    if (reply.ok && reply.value.plan.files.length > 0) this.#ticks = reply.value
     batch(() => {
       this.shown.value = reply.ok
-        ? { status: 'ready', value: { plan: reply.value, selection: this.#select(reply.value) } }
+        ? { status: 'ready', value: reply.value }
         : { status: 'refused', refusal: reply.refusal }
-      this.running.value = reply.ok ? reply.value.running : []
+      this.running.value = reply.ok ? reply.value.plan.running : []
       this.activity.value = 'idle'
     })
   }
 
   /** Shows the plan that the host made in place of an outdated one, with the choices that it carried over. */
   #adopt({ plan, selection, resolutions, news }: Refreshed, changed: WirePath[]): void {
-    this.#ticks = SelectionModel.fromWire(plan, selection, resolutions)
-    const shown = { plan, selection: this.#ticks }
+    const shown = { plan, selection: SelectionModel.fromWire(plan, selection, resolutions) }
+    this.#ticks = { ...shown, unplaced: [] }
     batch(() => {
       this.shown.value = { status: 'ready', value: shown }
       this.running.value = plan.running
@@ -261,10 +273,28 @@ export class PreviewModel {
     })
   }
 
-  #select(plan: Plan): SelectionModel {
-    const selection = new SelectionModel(plan, this.#ticks)
-    if (plan.files.length > 0) this.#ticks = selection
-    return selection
+  /** The plan with the user's earlier choices, as the engine carries them over. */
+  async #withTicks(plan: Plan, abort: AbortSignal): Promise<Result<Ticked>> {
+    const earlier = this.#ticks
+    const untouched = { plan, selection: new SelectionModel(plan), unplaced: [] }
+    if (!earlier || plan.files.length === 0) return { ok: true, value: untouched }
+    if (earlier.plan.id === plan.id) return { ok: true, value: { ...earlier, plan } }
+    const { unplaced } = earlier
+    const [selection, resolutions] = [earlier.selection.wire.peek(), earlier.selection.resolutions.peek()]
+    if (Object.keys(selection).length + resolutions.length + unplaced.length === 0)
+      return { ok: true, value: untouched }
+
+    const choices = { from: earlier.plan.id, to: plan.id, selection, resolutions, unplaced }
+    const reply = await this.#host.call('carry', { session: this.#session, ...choices }, abort)
+    if (!reply.ok) {
+      // The earlier plan has left the store, so another try would fail too.
+      if (reply.refusal.code === 'unknown-plan') this.#ticks = undefined
+      return reply
+    }
+    // The earlier plan is still on screen, and the user may have gone on ticking.
+    if (earlier.selection.wire.peek() !== selection) return this.#withTicks(plan, abort)
+    const carried = SelectionModel.fromWire(plan, reply.value.selection, reply.value.resolutions)
+    return { ok: true, value: { plan, selection: carried, unplaced: reply.value.unplaced } }
   }
 
   async #recover(refusal: Refusal): Promise<void> {

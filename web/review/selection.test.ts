@@ -42,16 +42,6 @@ test('a tick on any file of a unit is a tick on all of it', () => {
   expect(selection.wire.value).toEqual({ exclude: [0, 1], exact: [4] })
 })
 
-test.each([true, false])('a choice that reaches only part of a unit leaves all of it (selected: %s)', (selected) => {
-  const previous = new SelectionModel(planOf([planned('dev.db', { selected })]))
-  previous.toggle([0])
-
-  const files = [planned('dev.db', { selected }), planned('dev.db-wal', { selected })]
-  const selection = new SelectionModel(planOf(files, { units: [{ kind: 'database', files: [0, 1] }] }), previous)
-
-  expect(selection.tickOfAll([0, 1])).toBe('off')
-})
-
 test('some hunks go on the wire in order, while all or none are the whole file', () => {
   const selection = new SelectionModel(planOf([planned('a', { selected: false, kept: true })]))
   selection.toggleHunk(0, HUNKS, HUNKS[2])
@@ -75,27 +65,7 @@ test('hunks of a merge are dropped on a switch to the exact version, whose lines
   expect(selection.lines(0)).toEqual({ added: 7, removed: 8 })
 })
 
-test('choices follow their files into a new plan, and never grow to cover edits made since', () => {
-  const conflict = { selected: false, conflict: 'overlap' }
-  const previous = new SelectionModel(planOf([planned('same'), planned('edited'), planned('taken', conflict)]))
-  previous.toggleHunk(0, HUNKS, HUNKS[0])
-  previous.toggleHunk(1, HUNKS, HUNKS[0])
-  previous.toggle([2])
-
-  const before = stored('edited since')
-  const files = [
-    planned('new'),
-    planned('taken', { ...conflict, before }),
-    planned('edited', { before }),
-    planned('same'),
-  ]
-  expect(new SelectionModel(planOf(files), previous).wire.value).toEqual({
-    exclude: [2],
-    hunks: [{ file: 3, hunks: HUNKS.slice(1) }],
-  })
-})
-
-test('regions of a conflict go as a resolution, and are carried only to the same regions', () => {
+test('regions of a conflict go as a resolution', () => {
   const planWith = (mine) =>
     planOf([planned('a', { selected: false, conflict: 'overlap' })], {
       yours: [0],
@@ -107,8 +77,6 @@ test('regions of a conflict go as a resolution, and are carried only to the same
 
   selection.resolve(0, [2, 0])
   expect([selection.wire.value, selection.replacesYours(0)]).toEqual([{}, true])
-  expect(new SelectionModel(planWith('mine'), selection).resolutions.value).toEqual([{ file: 0, take: [0, 2] }])
-  expect(new SelectionModel(planWith('other'), selection).tick(0)).toBe('off')
 
   selection.set([0], true)
   expect([selection.wire.value, selection.resolutions.value]).toEqual([{ include: [0] }, []])

@@ -1,7 +1,6 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { FileChange } from '../../shared/files.ts'
 import type { Hunk, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit } from '../../shared/plan.ts'
-import { pathKey } from '../paths.ts'
 
 export type Tick = 'on' | 'off' | 'mixed'
 
@@ -28,14 +27,8 @@ interface Choice {
   take?: number[]
 }
 
-type Chosen = [PlannedFile, Choice, Overlap | undefined]
-
 const TICKED: Choice = { ticked: true }
 const UNTICKED: Choice = { ticked: false }
-
-/** A choice about a file carries over to another plan only if the file has the same key in both. */
-const offerKey = ({ before, after, exact, selected }: PlannedFile, overlap: Overlap | undefined): string =>
-  JSON.stringify([before, after, exact, selected, overlap?.mine, overlap?.theirs])
 
 export const isPureRename = ({ before }: FileChange, { after }: FileChange): boolean =>
   before.kind === 'file' && after.kind === 'file' && before.content === after.content
@@ -67,15 +60,12 @@ export class SelectionModel {
   private readonly unitsByFile = new Map<number, Unit>()
   private readonly overlaps: ReadonlyMap<number, Overlap>
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
-  /** Choices about files that this plan lacks, kept for a later plan that has them again. */
-  private readonly elsewhere: Chosen[] = []
   /**
    * The line counts of files' exact versions, known once they have been shown. The plan counts only a merge's lines.
    */
   private readonly exactLines = signal<ReadonlyMap<number, LineCounts>>(new Map())
 
-  /** `previous` is the selection of the plan that this one replaces. Choices about unchanged files carry over. */
-  constructor(plan: SelectablePlan, previous?: SelectionModel) {
+  constructor(plan: SelectablePlan) {
     this.files = plan.files
     this.units = plan.units
     this.onlyCopies = new Set(plan.onlyCopies)
@@ -83,7 +73,6 @@ export class SelectionModel {
     this.yours = new Set(plan.yours)
     this.overlaps = new Map(plan.overlaps.map((overlap) => [overlap.file, overlap]))
     for (const unit of plan.units) for (const index of unit.files) this.unitsByFile.set(index, unit)
-    if (previous) this.carryOver(previous)
   }
 
   /** The choices that the engine has carried over to a plan. */
@@ -191,31 +180,6 @@ export class SelectionModel {
       this.set([index], choice.ticked)
       this.choices.value = new Map(this.choices.value).set(index, choice)
     })
-  }
-
-  private carryOver(previous: SelectionModel): void {
-    const made = [...previous.choices.peek()].map(([index, choice]): Chosen => [
-      previous.files[index]!,
-      choice,
-      previous.overlapOf(index),
-    ])
-    const indexes = new Map(this.files.map((file, index) => [pathKey(file), index]))
-    const choices = new Map<number, Choice>()
-    for (const [old, choice, overlap] of [...previous.elsewhere, ...made]) {
-      const index = indexes.get(pathKey(old))
-      const file = this.files[index ?? -1]
-      if (index === undefined || !file) this.elsewhere.push([old, choice, overlap])
-      else if (offerKey(old, overlap) === offerKey(file, this.overlapOf(index))) choices.set(index, choice)
-      // The user wanted to keep some or all of this file. Newer edits in it are no reason to overwrite it whole.
-      else if (!choice.ticked || choice.hunks || choice.take) choices.set(index, { ticked: false })
-    }
-    this.choices.value = choices
-    // A carried choice may cover only some files of a unit. Leaving the whole unit loses nothing.
-    const torn = this.units.filter(({ files }) => this.tickOfAll(files) === 'mixed')
-    this.set(
-      torn.flatMap(({ files }) => files),
-      false,
-    )
   }
 
   private count(): SelectionCounts {

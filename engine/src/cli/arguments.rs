@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::model::error::{Error, Result};
-use crate::model::plan::ApplyOptions;
+use crate::model::plan::Apply;
 use crate::model::settings::Settings;
 
 const EXAMPLES: &str = "\
@@ -58,7 +59,7 @@ pub struct Limits {
     max_store_bytes: Option<u64>,
     /// The budget for the held copy of the Git repository; 0 holds none [default: 512 MiB]
     #[arg(long, global = true, value_name = "BYTES")]
-    pub max_repository_bytes: Option<u64>,
+    max_repository_bytes: Option<u64>,
     #[arg(long, global = true, hide = true)]
     own_data: Vec<PathBuf>,
 }
@@ -76,6 +77,7 @@ impl Limits {
             max_entries: self.max_entries.unwrap_or(base.max_entries),
             min_free_bytes: self.min_free_bytes.unwrap_or(base.min_free_bytes),
             max_store_bytes: self.max_store_bytes.or(base.max_store_bytes),
+            max_repository_bytes: self.max_repository_bytes.unwrap_or(base.max_repository_bytes),
             own_data: [base.own_data, self.own_data.clone()].concat(),
             watch: false,
         }
@@ -113,7 +115,7 @@ pub struct Restore {
     #[arg(long, allow_hyphen_values = true)]
     pub path: Vec<PathBuf>,
     /// Apply the plan that `diff --to` showed, or nothing if a file in it has changed since
-    #[arg(long, value_name = "PLAN")]
+    #[arg(long, value_name = "PLAN", value_parser = NonEmptyStringValueParser::new())]
     pub expect: Option<String>,
     /// Overwrite another project that is at this path now; a rescue is captured first
     #[arg(long)]
@@ -315,18 +317,6 @@ pub enum Verb {
     Serve,
     /// Print a completion script
     Completions { shell: Shell },
-    /// The host plugin's private calls. They change with it
-    #[command(hide = true)]
-    Call {
-        name: String,
-        request: String,
-        /// The conversation that works in --cwd, whose store is meant wherever its folder is now
-        #[arg(long)]
-        conversation: Option<String>,
-        /// The conversation that it was forked from
-        #[arg(long)]
-        parent: Option<String>,
-    },
 }
 
 #[derive(Args)]
@@ -347,11 +337,7 @@ pub struct Consent {
 }
 
 impl Consent {
-    pub fn options(&self) -> ApplyOptions {
-        ApplyOptions {
-            leave_running: self.leave_running,
-            with_repository: self.with_repository,
-            ..ApplyOptions::default()
-        }
+    pub fn apply(&self, force: bool) -> Apply {
+        Apply { force, leave_running: self.leave_running, with_repository: self.with_repository, ..Apply::default() }
     }
 }

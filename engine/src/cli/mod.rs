@@ -25,7 +25,6 @@ use crate::cli::exit_codes::{DONE, PARTLY_DONE, WRONG_ARGUMENTS};
 use crate::cli::output::Output;
 use crate::model::control::Control;
 use crate::model::error::Error;
-use crate::model::project::MAX_REPOSITORY_BYTES;
 use crate::ops::engine::Engine;
 
 /// `FILESNAP_LOG=info` or `debug` prints each operation and its time to stderr. No path or content is in it.
@@ -57,7 +56,6 @@ pub fn main() -> u8 {
         }
     };
     let output = if is_terminal && !arguments.json { Output::Terminal } else { Output::Lines };
-    let max_repository_bytes = arguments.limits.max_repository_bytes.unwrap_or(MAX_REPOSITORY_BYTES);
     let code = match (&arguments.verb, arguments.limits.settings()) {
         (Verb::Completions { shell }, _) => {
             let mut script = Vec::new();
@@ -66,7 +64,7 @@ pub fn main() -> u8 {
             DONE
         }
         (_, Err(error)) => output.refuse(&error),
-        (Verb::Serve, Ok(settings)) => serve::serve(settings, max_repository_bytes),
+        (Verb::Serve, Ok(settings)) => serve::serve(settings),
         (_, Ok(settings)) => {
             let control = Control::default();
             let interrupted = control.clone();
@@ -74,7 +72,7 @@ pub fn main() -> u8 {
             let _ = ctrlc::set_handler(move || interrupted.cancel());
             let control =
                 if std::io::stderr().is_terminal() { control.on_progress(terminal::show_progress) } else { control };
-            let engine = Engine::new(settings, max_repository_bytes);
+            let engine = Engine::new(settings);
             let code = verbs::run(&engine, &arguments, &output, &control);
             engine.leave();
             code

@@ -20,15 +20,15 @@ use crate::model::change::{Detail, FileChange};
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
-use crate::model::plan::{Goal, PlanOptions, PlanRequest};
+use crate::model::plan::PlanRequest;
 use crate::model::point::{Point, PointKind};
+use crate::model::restore::PlanKind;
 use crate::model::state::{State, Unprotected};
 use crate::model::tree::Entry;
 use crate::ops::blame::blame_file;
 use crate::ops::compare::compare_sides;
 use crate::ops::export::patcher_for;
 use crate::ops::gate::Gate;
-use crate::ops::plan::make_plan;
 use crate::ops::targets::{Positions, short_id};
 
 pub fn log(run: &Run, session: Option<&str>, all: bool, limit: Option<usize>) -> Outcome<u8> {
@@ -76,13 +76,8 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     let detail = if *names || (*patch && !is_shown) { Detail::Bare } else { Detail::Lines };
     let (git, rewritten): (_, HashSet<TreePath>);
     let (mut files, left, plan): (Vec<FileChange>, _, _) = if let (None, Some(target)) = (&from, &to) {
-        let request = PlanRequest::new(&session, Goal::Restore { target: target.clone(), keep_mine: false });
-        let plan = make_plan(
-            workspace,
-            &PlanRequest { paths: paths.clone(), detail, ..request },
-            PlanOptions::default(),
-            control,
-        )?;
+        let request = PlanRequest::new(&session, PlanKind::Rewind, Some(target));
+        let plan = workspace.plan(&PlanRequest { paths: paths.clone(), detail, ..request }, control)?;
         git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
         rewritten = plan.rewritten.iter().map(|&index| plan.files[index].file.path.clone()).collect();
         let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
@@ -92,15 +87,10 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
         (selected.map(|planned| planned.file).collect(), left, Some(plan.id))
     } else {
         let sides = (from.as_deref(), to.as_deref());
-        let compared = compare_sides(workspace, &session, sides, detail, control)?;
-        let mut comparison = compared.comparison;
-        (git, rewritten) =
-            (None, compared.rewritten.iter().map(|&index| comparison.files[index].path.clone()).collect());
-        let is_wanted = |path: &TreePath| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path));
-        comparison.files.retain(|file| is_wanted(&file.path));
-        comparison.left.retain(|left| is_wanted(&left.path));
-        let left = comparison.left.into_iter().map(|left| Left::new(left.path, left.reason));
-        (comparison.files, left.collect_vec(), None)
+        let comparison = compare_sides(workspace, &session, sides, &paths, detail, control)?;
+        git = None;
+        rewritten = comparison.rewritten.iter().map(|&index| comparison.files[index].path.clone()).collect();
+        (comparison.files, comparison.left, None)
     };
 
     if *patch {

@@ -11,12 +11,12 @@ use crate::cli::output::both;
 use crate::cli::run::{Outcome, Run};
 use crate::model::left::Left;
 use crate::model::state::{Reason, Unprotected};
-use crate::ops::capture::{Capture, capture_point};
+use crate::ops::capture::Capture;
 use crate::ops::declare::{self, Declaration};
 use crate::ops::maintenance::evict::evict;
 
 pub fn capture(&Run { workspace, output, control }: &Run, Turn { session, turn }: &Turn) -> Outcome<u8> {
-    let captured = capture_point(workspace, &Capture::turn(session, turn), control)?;
+    let captured = workspace.capture(&Capture::turn(session, turn), control)?;
     output.emit_each("capture.dropped", &captured.dropped);
     // The point stands whether or not room could be made, and the next capture tries again.
     let evicted = evict(workspace, control).map_or(0, |removal| removal.points);

@@ -8,48 +8,43 @@ use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::{Output, Refusal, both};
 use crate::cli::run::{Outcome, Run};
 use crate::model::change::{ChangeKind, Detail};
-use crate::model::error::{Error, Result};
+use crate::model::error::Error;
 use crate::model::path::TreePath;
-use crate::model::plan::{Goal, Plan, PlanOptions, PlanRequest};
-use crate::model::restore::Report;
-use crate::ops::plan::make_plan;
-use crate::ops::restore::apply::apply_prepared;
-use crate::ops::restore::prepare::{Apply, prepare_restore};
-use crate::ops::restore::{self, Recovery, RestoreTo, restore_to};
+use crate::model::plan::{Apply, Plan, PlanRequest};
+use crate::model::restore::{PlanKind, Report};
+use crate::ops::restore::{Recovery, RestoreTo};
 use crate::ops::targets::MIN_PREFIX;
 
 pub fn restore(run: &Run, Restore { at, undo_for, path, expect, force, consent }: &Restore) -> Outcome<u8> {
     let (point, session) = run.point(at.session.as_deref(), &at.turn)?;
-    let undoer = undo_for.as_ref().map_or(Ok(session.clone()), |typed| run.named_session(typed, MIN_PREFIX))?;
+    let undo_for = undo_for.as_ref().map(|typed| run.named_session(typed, MIN_PREFIX)).transpose()?;
     run.announce("restore", (at.session.as_deref(), &at.turn), &point, &session);
-    let request = RestoreTo {
-        paths: run.locate(path),
-        expect: expect.clone(),
-        made_by: Some(session),
-        ..RestoreTo::new(&undoer, &point.id)
-    };
-    Ok(report(run.output, "restore", &restore_to(run.workspace, &request, *force, &consent.options(), run.control)?))
+    let request =
+        PlanRequest { paths: run.locate(path), ..PlanRequest::new(&session, PlanKind::Rewind, Some(&point.id)) };
+    let apply = Apply { plan: expect.clone().unwrap_or_default(), ..consent.apply(*force) };
+    Ok(report(run.output, "restore", &run.workspace.restore(&RestoreTo { request, apply, undo_for }, run.control)?))
 }
 
 pub fn undo(run: &Run, Undo { session, preview, expect, force, consent }: &Undo) -> Outcome<u8> {
     let (&Run { workspace, output, control }, session) = (run, run.session(session.as_deref())?);
     let plan = || {
-        let request = PlanRequest { detail: Detail::Bare, ..PlanRequest::new(&session, Goal::Redo) };
-        make_plan(workspace, &request, PlanOptions::default(), control)
+        let request = PlanRequest { detail: Detail::Bare, ..PlanRequest::new(&session, PlanKind::Redo, None) };
+        workspace.plan(&request, control)
     };
     if *preview {
         show_undo(output, &plan()?);
         return Ok(DONE);
     }
     let undone = match expect {
-        None => restore::undo(workspace, &session, *force, &consent.options(), control),
+        None => workspace.undo(&session, consent.apply(*force), control),
         Some(expected) => {
             let plan = plan()?;
             if plan.id != *expected {
                 let message = "That preview is stale, so nothing was written. Run `filesnap undo --preview` again.";
                 return Err(Refusal::worded(Error::PlanStale(vec![]), message.into()));
             }
-            apply_previewed(run, plan, *force, consent)
+            // The preview has named the later changes that go, so they need no `--force`. Another project still does.
+            workspace.apply(&Apply { plan: plan.id, ..consent.apply(*force || !plan.other_project) }, control)
         }
     };
     if let Err(Error::Conflict(paths)) | Ok(Report { replaced: paths, .. }) = &undone {
@@ -78,18 +73,8 @@ fn show_undo(output: &Output, plan: &Plan) {
     output.emit("undo.preview", &preview);
 }
 
-/// The preview has named the later changes that go, so they need no `--force`. Another project in the folder still does.
-fn apply_previewed(run: &Run, plan: Plan, force: bool, consent: &Consent) -> Result<Report> {
-    let apply = Apply { force: force || !plan.other_project, plan: plan.id, ..Apply::default() };
-    let prepared = prepare_restore(run.workspace, &apply, &consent.options(), run.control)?;
-    match prepared.report {
-        Some(report) => Ok(report),
-        None => apply_prepared(run.workspace, &prepared.restore.id, run.control),
-    }
-}
-
 pub fn recover(&Run { workspace, output, control }: &Run, recovery: Recovery, consent: &Consent) -> Outcome<u8> {
-    let Some(recovered) = restore::recover(workspace, recovery, &consent.options(), control)? else {
+    let Some(recovered) = workspace.recover(recovery, consent.apply(false), control)? else {
         output.emit("recover.done", &json!({ "recovered": false, "written": 0, "deleted": 0, "failed": 0 }));
         return Ok(DONE);
     };

@@ -10,7 +10,7 @@ use crate::model::control::Control;
 use crate::model::error::Error;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
-use crate::ops::targets::{MIN_PREFIX, Positions, latest_session, points_matching, sessions_matching, short_id};
+use crate::ops::targets::{MIN_PREFIX, Positions, latest_session, resolve, sessions_matching, short_id};
 use crate::ops::workspace::Workspace;
 
 const LISTED_TARGETS: usize = 20;
@@ -59,7 +59,10 @@ impl Run<'_> {
     /// its family, or else the point's own.
     pub fn point(&self, typed_session: Option<&str>, target: &str) -> Outcome<(Point, String)> {
         let session = self.session_if_any(typed_session)?;
-        let point = match points_matching(self.workspace, session.as_deref(), target)?.into_iter().at_most_one() {
+        // With no session typed, a whole id means its point in whichever session.
+        let is_id = typed_session.is_none() && self.workspace.store.read(|db| db.is_used(target))?;
+        let asker = if is_id { None } else { session.as_deref() };
+        let point = match resolve(self.workspace, asker, None, target)?.points.into_iter().at_most_one() {
             Ok(Some(point)) => point,
             Ok(None) => return Err(self.unknown(session.as_deref(), target)?),
             Err(several) => {

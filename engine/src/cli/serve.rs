@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::cli::arguments::{Arguments, Limits, Verb};
+use crate::cli::arguments::{Arguments, Limits};
+use crate::cli::calls::Envelope;
 use crate::cli::exit_codes::{DONE, REFUSED};
 use crate::cli::output::Output;
 use crate::cli::{calls, output, verbs};
@@ -22,6 +23,7 @@ use crate::model::settings::Settings;
 use crate::ops::engine::Engine;
 
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
+const SHAPE: &str = r#"Send {"id":1,"args":["status"]} or {"cancel":1}."#;
 const MAX_OPEN_REQUESTS: usize = 1024;
 const IDLE_WORKSPACE: Duration = Duration::from_secs(10 * 60);
 const IDLE_CHECK: Duration = Duration::from_secs(60);
@@ -39,6 +41,29 @@ struct Request {
     id: Option<Value>,
     args: Option<Value>,
     cancel: Option<Value>,
+    call: Option<Value>,
+    ping: Option<Value>,
+}
+
+enum Work {
+    Command(Box<Arguments>),
+    /// One of the host plugin's private calls.
+    Call(Envelope),
+}
+
+fn parse_work(Request { args, call, .. }: Request, line: &[u8]) -> Result<Work, String> {
+    if call.is_some() {
+        return serde_json::from_slice(line)
+            .map(Work::Call)
+            .map_err(|error| format!("The call is malformed: {error}."));
+    }
+    let Ok(args) = serde_json::from_value::<Vec<String>>(args.unwrap_or_default()) else {
+        return Err(format!("`args` must be a list of strings. {SHAPE}"));
+    };
+    match Arguments::try_parse_from(["filesnap".into()].into_iter().chain(args)) {
+        Ok(arguments) => Ok(Work::Command(arguments.into())),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 struct Open {
@@ -52,18 +77,15 @@ struct Server {
     open: Mutex<HashMap<Value, Open>>,
 }
 
-pub fn serve(settings: Settings, max_repository_bytes: u64) -> u8 {
+pub fn serve(settings: Settings) -> u8 {
     let (sender, inputs) = mpsc::sync_channel(1);
     let signals = sender.clone();
     let _ = ctrlc::set_handler(move || _ = signals.send(Input::Signal));
     thread::spawn(move || read_lines(&sender));
 
     let watch = std::env::var_os("FILESNAP_NO_WATCHER").is_none();
-    let server = Server {
-        engine: Engine::new(Settings { watch, ..settings.clone() }, max_repository_bytes),
-        settings,
-        open: Mutex::default(),
-    };
+    let server =
+        Server { engine: Engine::new(Settings { watch, ..settings.clone() }), settings, open: Mutex::default() };
     thread::scope(|scope| {
         let mut is_ending = false;
         while !(is_ending && server.open.lock().is_empty()) {
@@ -135,26 +157,26 @@ fn reject(id: Option<Value>, message: String) {
 
 impl Server {
     fn accept<'scope>(&'scope self, line: &[u8], scope: &'scope Scope<'scope, '_>) {
-        const SHAPE: &str = r#"Send {"id":1,"args":["status"]} or {"cancel":1}."#;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        let (id, args) = match serde_json::from_slice(line) {
+        let request: Request = match serde_json::from_slice(line) {
             _ if line.is_empty() => return,
-            Ok(Request { cancel: Some(id), .. }) => {
-                self.open.lock().get(&id).inspect(|open| open.control.cancel());
-                return;
-            }
-            Ok(Request { id: Some(id @ (Value::Number(_) | Value::String(_))), args, .. }) => {
-                (id, args.unwrap_or_default())
-            }
-            Ok(_) => return reject(None, format!("A request needs a number or a string as its id. {SHAPE}")),
+            Ok(request) => request,
             Err(error) => return reject(None, format!("The request is not a JSON object: {error}. {SHAPE}")),
         };
-        let Ok(args) = serde_json::from_value::<Vec<String>>(args) else {
-            return reject(Some(id), format!("`args` must be a list of strings. {SHAPE}"));
+        if let Some(id) = &request.cancel {
+            self.open.lock().get(id).inspect(|open| open.control.cancel());
+            return;
+        }
+        if request.ping.is_some() {
+            Output::Reply(None).emit("pong", &json!({}));
+            return output::flush();
+        }
+        let Some(id @ (Value::Number(_) | Value::String(_))) = request.id.clone() else {
+            return reject(None, format!("A request needs a number or a string as its id. {SHAPE}"));
         };
-        let arguments = match Arguments::try_parse_from(["filesnap".into()].into_iter().chain(args)) {
-            Ok(arguments) => arguments,
-            Err(error) => return reject(Some(id), error.to_string()),
+        let work = match parse_work(request, line) {
+            Ok(work) => work,
+            Err(message) => return reject(Some(id), message),
         };
 
         let control = Control::default();
@@ -167,28 +189,31 @@ impl Server {
             if open.len() >= MAX_OPEN_REQUESTS {
                 return reject(Some(id), format!("{MAX_OPEN_REQUESTS} requests are open. Wait for one to end."));
             }
-            let is_held = matches!(&arguments.verb, Verb::Call { name, .. } if calls::is_held(name));
+            let is_held = matches!(&work, Work::Call(call) if call.is_held());
             open.insert(id.clone(), Open { control: control.clone(), is_held });
         }
         scope.spawn(move || {
             let output = Output::Reply(Some(id.clone()));
-            let code =
-                catch_unwind(AssertUnwindSafe(|| self.run(&arguments, &output, &control))).unwrap_or_else(|_| {
-                    let message =
-                        "The engine hit a bug; its stderr has the details. Run `doctor`, and please report it.";
-                    output.emit("error", &json!({ "code": "engine-failed", "message": message }));
-                    REFUSED
-                });
+            let code = catch_unwind(AssertUnwindSafe(|| self.run(&work, &output, &control))).unwrap_or_else(|_| {
+                let message = "The engine hit a bug; its stderr has the details. Run `doctor`, and please report it.";
+                output.emit("error", &json!({ "code": "engine-failed", "message": message }));
+                REFUSED
+            });
             self.open.lock().remove(&id);
             exit(&output, code);
         });
     }
 
-    fn run(&self, arguments: &Arguments, output: &Output, control: &Control) -> u8 {
+    fn run(&self, work: &Work, output: &Output, control: &Control) -> u8 {
+        let arguments = match work {
+            Work::Command(arguments) => arguments,
+            Work::Call(call) => {
+                return calls::call(&self.engine, call, output, control)
+                    .map_or_else(|error| output.refuse(&error), |()| DONE);
+            }
+        };
         let limits = &arguments.limits;
-        let max_repository_bytes = limits.max_repository_bytes.unwrap_or(self.engine.max_repository_bytes);
-        let own = (*limits != Limits::default())
-            .then(|| Engine::new(limits.over(self.settings.clone()), max_repository_bytes));
+        let own = (*limits != Limits::default()).then(|| Engine::new(limits.over(self.settings.clone())));
         verbs::run(own.as_ref().unwrap_or(&self.engine), arguments, output, control)
     }
 }

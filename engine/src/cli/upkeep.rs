@@ -21,7 +21,7 @@ use crate::ops::maintenance::exclude::cover_again;
 use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::{delete_sessions, gc};
-use crate::ops::maintenance::status::{Coverage, FullStatus, read_status};
+use crate::ops::maintenance::status::{Coverage, Status, read_status};
 use crate::ops::maintenance::stores::list_stores;
 use crate::ops::maintenance::users::sessions_before;
 use crate::ops::root::resolved;
@@ -34,8 +34,9 @@ const MIN_PREFIX_TO_DELETE: usize = 8;
 pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
     let &Run { workspace, output, control } = run;
     let session = session.map(|typed| run.named_session(typed, MIN_PREFIX)).transpose()?;
-    let FullStatus {
-        released: mut status,
+    let Status {
+        usage,
+        mut coverage,
         damage,
         largest,
         purged,
@@ -45,14 +46,14 @@ pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
         rules_outlast_file,
         ..
     } = read_status(workspace, session.as_deref(), control)?;
-    for usage in &status.usage.sessions {
+    for usage in &usage.sessions {
         let points = workspace.log(&usage.session)?;
         let turns =
             points.iter().filter(|point| point.place.kind == PointKind::Turn).map(|point| &point.id).collect_vec();
         let turns = json!({ "turns": turns.len(), "earliest": turns.first(), "latest": turns.last() });
         output.emit("status.session", &both(usage, turns));
     }
-    for left in status.coverage.unprotected.drain(..) {
+    for left in coverage.unprotected.drain(..) {
         let size = oversized.iter().find(|file| file.path == left.path);
         let size = size.map(|file| json!({ "bytes": file.bytes, "limit": max_file_bytes }));
         output.emit("status.unprotected", &both(left, size));
@@ -62,8 +63,8 @@ pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
     output.emit_each("status.rules", rules_outlast_file.then(|| json!({ "missing": IGNORE_FILE })));
     output.emit_each("status.damage", damage.map(|cause| json!({ "cause": cause })));
     output.emit_each("status.repository", repository);
-    output.emit("status.usage", &status.usage);
-    let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = status.coverage;
+    output.emit("status.usage", &usage);
+    let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = coverage;
     let done =
         json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });
     output.emit("status.done", &done);

@@ -9,7 +9,7 @@ use crate::cli::exit_codes::DONE;
 use crate::cli::output::{Output, Refusal};
 use crate::cli::run::{Outcome, Run};
 use crate::cli::upkeep::{checked, purge_or_lift, removed, store_name, stores};
-use crate::cli::{calls, exporting, reading, recording, restoring, upkeep};
+use crate::cli::{exporting, reading, recording, restoring, upkeep};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::ops::engine::Engine;
@@ -44,10 +44,6 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));
             DONE
         }),
-        Verb::Call { name, request, conversation, parent } => {
-            let engine = &engine.for_conversation(conversation.as_deref(), parent.as_deref());
-            calls::call(engine, &arguments.cwd, name, request, output, control).map(|()| DONE)
-        }
         verb => engine.workspace(&arguments.cwd).and_then(|workspace| {
             check_is_where_named(&workspace, verb, &arguments.cwd)?;
             if let Verb::Capture(Turn { session, turn }) = verb {
@@ -98,12 +94,7 @@ fn in_workspace(run: &Run, verb: &Verb) -> Outcome<u8> {
         Verb::Delete { session, older_than, removal, .. } => upkeep::delete(run, session, *older_than, removal),
         Verb::Gc { removal, .. } => upkeep::collect(run, removal),
         Verb::Purge { path, lift, removal } => purge_or_lift(run, path, (!lift).then_some(removal)),
-        Verb::Serve
-        | Verb::Stores
-        | Verb::Relink { .. }
-        | Verb::Completions { .. }
-        | Verb::Doctor { .. }
-        | Verb::Call { .. } => {
+        Verb::Serve | Verb::Stores | Verb::Relink { .. } | Verb::Completions { .. } | Verb::Doctor { .. } => {
             Err(Error::BadRequest("`serve` and `completions` cannot be requests. Run them as commands.".into()).into())
         }
     }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::disk::directory_entries::Disk;
 use crate::disk::platform;
-use crate::disk::spots::Disk;
 use crate::model::path::TreePath;
 
 pub const READ_AND_SEARCH: u32 = 0o500;

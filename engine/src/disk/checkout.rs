@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::disk::directory_entries::Disk;
 use crate::disk::export::{Written, refuse_unless_empty, write_into};
 use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::disk::scan::context::Site;
-use crate::disk::spots::Disk;
 use crate::model::error::{At, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
@@ -190,6 +190,6 @@ fn small_file(entry: &fs::DirEntry) -> Option<Vec<u8>> {
 
 fn link_to(target: &Path, link: &Path) -> std::io::Result<()> {
     let (directory, name) = link.parent().zip(link.file_name()).ok_or(std::io::ErrorKind::InvalidInput)?;
-    let spot = Disk::open(&platform::real_path(directory)?)?.spot(&TreePath::new(name.as_encoded_bytes()), false)?;
-    spot.directory.create_link(target, &spot.name)
+    let entry = Disk::open(&platform::real_path(directory)?)?.entry(&TreePath::new(name.as_encoded_bytes()), false)?;
+    entry.directory.create_link(target, &entry.name)
 }

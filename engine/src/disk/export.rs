@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::disk::directory_entries::Disk;
 use crate::disk::platform;
-use crate::disk::spots::Disk;
 use crate::disk::writer::Writer;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
@@ -65,8 +65,8 @@ pub fn create_directory(directory: &Path) -> std::io::Result<()> {
     };
     create_directory(parent)?;
     fs::create_dir(&directory)?;
-    let spot = Disk::open(&platform::real_path(parent)?)?.spot(&TreePath::new(name.as_encoded_bytes()), false)?;
-    spot.directory.set_owner(&spot.name, None)
+    let entry = Disk::open(&platform::real_path(parent)?)?.entry(&TreePath::new(name.as_encoded_bytes()), false)?;
+    entry.directory.set_owner(&entry.name, None)
 }
 
 fn add_writes(store: &Store, tree: Hash, directory: &TreePath, writes: &mut Vec<Write>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod checkout;
+pub mod directory_entries;
 pub mod exclusions;
 pub mod export;
 pub mod folding;
@@ -14,7 +15,6 @@ pub mod references;
 pub mod reftable;
 pub mod repository_copy;
 pub mod scan;
-pub mod spots;
 pub mod temporaries;
 pub mod work_trees;
 pub mod writer;

@@ -1,18 +1,14 @@
 //! The reads behind a timeline. None of them waits for a capture.
 
-use bstr::ByteSlice;
 use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::history::changes::History;
-use crate::history::tally::{Outside, Tally, View, changed_paths, tally_turns, turns_among, unless_damaged};
-use crate::model::author::FileVersion;
+use crate::history::tally::{Outside, Tally, View, tally_turns};
 use crate::model::change::Counts;
 use crate::model::error::Result;
 use crate::model::git::{Head, HeadMove};
-use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Lineage};
@@ -130,33 +126,4 @@ pub fn with_turns(view: &View, mut timeline: Timeline) -> Result<Timeline> {
         indexes.into_iter().zip(changed).for_each(|(index, changed)| timeline.points[index].changed = changed);
     }
     Ok(timeline)
-}
-
-pub fn versions_of(store: &Store, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
-    let (family, points) = family_points(store, session, None)?;
-    let Some(first) = points.first() else { return Ok(vec![]) };
-    let mut changes = History::load(store, family, first.seq, &[])?.changes(first.seq, None, None)?;
-    Ok(changes.0.remove(path).unwrap_or_default())
-}
-
-/// The turns that changed a path holding this text, ignoring case.
-pub fn search_turns(store: &Store, session: &str, text: &str) -> Result<Vec<String>> {
-    let ((_, points), text) = (family_points(store, session, None)?, text.to_lowercase());
-    let mut keys = Vec::new();
-    for (key, indexes) in turns_among(&points.iter().collect_vec()) {
-        let (first, last) = (&points[indexes[0]], &points[indexes[indexes.len() - 1]]);
-        let changed = unless_damaged(changed_paths(store, first.tree, last.tree))?;
-        if changed.iter().any(|(path, ..)| path.bytes().to_lowercase().contains_str(&text)) {
-            keys.push(key);
-        }
-    }
-    Ok(keys)
-}
-
-fn family_points(store: &Store, session: &str, parent: Option<&str>) -> Result<(Family, Vec<Point>)> {
-    store.read(|db| {
-        let family = db.family(session, parent)?;
-        let points = db.points_of_family(&family)?;
-        Ok((family, points))
-    })
 }

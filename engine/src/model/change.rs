@@ -5,8 +5,9 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::model::author::Author;
+use crate::model::left::Left;
 use crate::model::path::TreePath;
-use crate::model::state::{State, Unprotected, is_bare_directory};
+use crate::model::state::{State, is_bare_directory};
 
 /// Long lists of unprotected paths are cut to this on the wire.
 pub const LISTED_UNPROTECTED: usize = 1000;
@@ -104,16 +105,22 @@ impl FileChange {
 }
 
 /// The changes between two states of a workspace.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
     /// A directory that was made or removed is listed only when nothing inside it is.
     pub files: Vec<FileChange>,
     /// The first 1,000 of the paths that differ, or may, and that one side does not hold.
-    #[ts(as = "Vec<super::left::Left>")]
-    pub left: Vec<Unprotected>,
+    pub left: Vec<Left>,
     /// How many of those there are in all.
     pub left_count: usize,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub while_jobs: Vec<WhileJob>,
+    /// The files whose lines were too costly to compare. All of their lines count as changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub rewritten: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -151,19 +158,4 @@ pub struct WhileJob {
     pub label: String,
     /// Indexes into the list of files.
     pub files: Vec<usize>,
-}
-
-/// A comparison, with what its released shape has no room for.
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-pub struct Compared {
-    #[serde(flatten)]
-    pub comparison: Comparison,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[ts(optional, as = "Option<_>")]
-    pub while_jobs: Vec<WhileJob>,
-    /// The files whose lines were too costly to compare. All of their lines count as changed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[ts(optional, as = "Option<_>")]
-    pub rewritten: Vec<usize>,
 }

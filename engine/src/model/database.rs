@@ -51,7 +51,7 @@ pub fn starts_like_a_side_file(head: &[u8]) -> bool {
 }
 
 /// Applies a log's committed pages to its database, as a checkpoint would.
-pub fn apply_log(database: &mut Vec<u8>, log: &[u8]) {
+pub fn replay_log(database: &mut Vec<u8>, log: &[u8]) {
     let (pages, count) = committed_pages(log);
     let most_bytes = database.len() + log.len();
     for (number, page) in pages {

@@ -5,7 +5,7 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::model::path::TreePath;
-use crate::model::state::{Reason, Unprotected};
+use crate::model::state::Reason;
 
 /// What a reason alone does not say.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -44,11 +44,5 @@ impl Left {
 
     pub fn blocked(path: TreePath, cause: Cause, by: Option<String>) -> Self {
         Self { path, reason: Reason::Blocked, cause: Some(cause), by }
-    }
-}
-
-impl From<Left> for Unprotected {
-    fn from(Left { path, reason, .. }: Left) -> Self {
-        Self { path, reason }
     }
 }

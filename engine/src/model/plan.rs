@@ -15,52 +15,40 @@ use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
 use crate::model::state::State;
 
-/// What a plan is to bring about.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
-pub enum Goal {
-    /// The files of a point and, with `keep_mine`, the outside changes made since.
-    Restore {
-        /// The point's id.
-        target: String,
-        /// Merge the outside changes onto the files of the point.
-        #[serde(default)]
-        keep_mine: bool,
-    },
-    /// Take back one turn's changes and keep the later ones.
-    Revert {
-        /// The key of its turn.
-        turn: String,
-    },
-    /// No files: only the session moves.
-    Nothing {
-        /// The point's id.
-        target: Option<String>,
-    },
-    /// Take back the session's latest restore.
-    Redo,
-    /// Write what the unfinished restore did not.
-    Finish,
-    /// Take back what the unfinished restore wrote.
-    RollBack,
-}
-
 /// What to plan, and for whom.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields, rename = "EnginePlanRequest")]
 pub struct PlanRequest {
-    /// The session whose authors and declared paths count, and that can redo it.
+    /// The session whose authors and declared paths count, and that can redo the restore.
     pub session: String,
-    /// What the plan is to bring about.
-    #[serde(flatten)]
-    pub goal: Goal,
+    pub kind: PlanKind,
+    /// The point that a rewind or a switch goes to, or the key of the turn to revert or apply. For `nothing`, it is what
+    /// the fork will believe the files to be.
+    pub target: Option<String>,
+    /// Revert or apply only this step of the turn.
+    pub step: Option<u32>,
+    /// In a rewind or a switch, merge the outside changes onto the files of the point.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
+    pub keep_mine: bool,
+    /// Start git-ignored logs and build output unselected. By default, a plan that keeps outside changes does.
+    pub spare_by_products: Option<bool>,
     /// Only these files and folders, if there are any.
     #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
     pub paths: Vec<TreePath>,
     /// Paths whose changes during commands are the user's own.
     #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
     pub claim: Vec<TreePath>,
     /// The caller's own description, kept with the plan and its restore.
+    #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,
+    /// The plan goes stale when the agent works on, since its preview would no longer say all that the user gives up.
+    #[serde(default)]
+    #[ts(skip)]
+    pub follows_the_agent: bool,
     /// How much to say of each path.
     #[serde(skip)]
     pub detail: Detail,
@@ -68,22 +56,30 @@ pub struct PlanRequest {
 
 impl PlanRequest {
     /// For every path, with line counts and authors.
-    pub fn new(session: &str, goal: Goal) -> Self {
-        Self { session: session.into(), goal, paths: vec![], claim: vec![], subject: None, detail: Detail::default() }
+    pub fn new(session: &str, kind: PlanKind, target: Option<&str>) -> Self {
+        Self {
+            session: session.into(),
+            kind,
+            target: target.map(Into::into),
+            step: None,
+            keep_mine: false,
+            spare_by_products: None,
+            paths: vec![],
+            claim: vec![],
+            subject: None,
+            follows_the_agent: false,
+            detail: Detail::default(),
+        }
     }
-}
 
-/// What the host may ask for beyond a `PlanRequest`.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct PlanOptions {
-    /// Revert only this step of the turn.
-    pub step: Option<u32>,
-    /// Make the turn's changes here, in place of taking them back. It may be any session's.
-    pub forward: bool,
-    /// The plan goes stale when the agent works on, since its preview would no longer say all that the user gives up.
-    pub follows_the_agent: bool,
-    /// Start git-ignored logs and build output unselected, unless they have to be brought back.
-    pub spare_by_products: bool,
+    /// Whether the files are to be just as at the target, whoever has changed them since.
+    pub fn is_exact(&self) -> bool {
+        self.kind.goes_to_a_point() && !self.keep_mine
+    }
+
+    pub fn spares_by_products(&self) -> bool {
+        self.spare_by_products.unwrap_or(self.keep_mine || self.kind == PlanKind::Revert)
+    }
 }
 
 /// `before` is the disk now, and `after` is what a restore writes if the file is selected.
@@ -170,7 +166,6 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]
     pub loose_ends: Vec<LooseEnd>,
-    pub head_moved: bool,
     pub reduced: bool,
     #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,
@@ -192,9 +187,8 @@ pub(crate) struct StoredPlan {
     pub about: Option<String>,
     pub databases: Vec<Database>,
     /// What the planner wanted to write and had to leave.
-    pub forgone: Vec<TreePath>,
+    pub unwritable: Vec<TreePath>,
     pub request: PlanRequest,
-    pub options: PlanOptions,
     /// The latest point when it was planned, and how many turns the session's family had begun.
     pub seq: i64,
     pub turns: u64,
@@ -275,12 +269,35 @@ pub struct Resolution {
     pub take: Vec<usize>,
 }
 
-/// What the host and the command may ask for beyond an `Apply`.
-#[derive(Clone, Default, Serialize)]
-pub struct ApplyOptions {
+/// How to apply a stored plan.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Apply {
+    /// The plan's id.
+    pub plan: String,
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
+    pub selection: Selection,
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
     pub resolutions: Vec<Resolution>,
+    /// Let a redo overwrite its conflicts, and any restore overwrite another project.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
+    pub force: bool,
     /// Background jobs do not refuse the restore.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
     pub leave_running: bool,
     /// Bring back the repository, if the plan offers that.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
     pub with_repository: bool,
+    /// The fork or branch that the user goes on in, and whose redo comes back to the plan's session.
+    pub landing: Option<String>,
+    /// `landing` was made up for this request, so a repeat with another one is still a repeat.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
+    pub fresh: bool,
 }

@@ -6,8 +6,6 @@ use ts_rs::TS;
 
 use crate::model::hash::Hash;
 
-pub const MAX_REPOSITORY_BYTES: u64 = 512 << 20;
-
 /// Follows a directory through a rename. An inode alone is soon used again, and a device's number can change at boot.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Identity {

@@ -18,9 +18,13 @@ use crate::model::state::{Owner, State};
 #[serde(rename_all = "kebab-case")]
 pub enum PlanKind {
     /// Goes back to a point.
-    Restore,
-    /// Takes back one turn.
+    Rewind,
+    /// Goes to the latest point of a related session.
+    Switch,
+    /// Takes back one turn or step, and keeps the later ones.
     Revert,
+    /// Makes the changes of one turn or step here. It may be any session's.
+    Apply,
     /// Takes back a restore.
     Redo,
     /// Completes an unfinished restore.
@@ -29,6 +33,17 @@ pub enum PlanKind {
     RollBack,
     /// Writes no file.
     Nothing,
+}
+
+impl PlanKind {
+    pub(crate) fn goes_to_a_point(self) -> bool {
+        matches!(self, Self::Rewind | Self::Switch)
+    }
+
+    /// Whether its files come from the history of the work, and not from an earlier restore.
+    pub(crate) fn acts_on_work(self) -> bool {
+        self.goes_to_a_point() || matches!(self, Self::Revert | Self::Apply)
+    }
 }
 
 /// Why two changes to one path cannot both be had.
@@ -154,7 +169,7 @@ pub struct Restore {
     /// Those that it could not write.
     pub failed: Vec<FailedPath>,
     #[serde(flatten)]
-    pub(crate) summary: Summary,
+    pub summary: Summary,
     /// The caller's own description, kept as it was given.
     #[ts(optional, type = "Subject")]
     pub subject: Option<Value>,

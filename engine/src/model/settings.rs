@@ -13,8 +13,10 @@ pub struct Settings {
     pub max_entries: u64,
     /// Captures stop when the store's disk has less free.
     pub min_free_bytes: u64,
-    /// What `Workspace::evict` keeps each workspace's store within.
+    /// What `evict` keeps each workspace's store within.
     pub max_store_bytes: Option<u64>,
+    /// The budget for the copy of the Git repository that points hold. 0 holds none.
+    pub max_repository_bytes: u64,
     /// The caller's own directories, which are never captured.
     pub own_data: Vec<PathBuf>,
     /// Watch for changes between captures. It pays only in a process that stays.
@@ -37,6 +39,7 @@ impl Settings {
             max_entries: Self::MAX_ENTRIES,
             min_free_bytes: Self::MIN_FREE_BYTES,
             max_store_bytes: None,
+            max_repository_bytes: 512 << 20,
             own_data: vec![],
             watch: false,
         }

@@ -1,7 +1,5 @@
 //! Records the workspace as a point.
 
-use serde::Deserialize;
-
 use crate::disk::scan::{Scan, Snapshot};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -9,6 +7,7 @@ use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::point::{Place, Point, PointKind, StepPhase};
 use crate::model::state::Unprotected;
 use crate::ops::maintenance::copies::upgrade_copies;
+use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::maintenance::quotations::hide_telling_commands;
 use crate::ops::repository::look_at_project;
 use crate::ops::workspace::Workspace;
@@ -17,20 +16,17 @@ use crate::store::db::Db;
 const MAX_ID_BYTES: usize = 512;
 
 /// A request for a point.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Capture {
     /// Where the point belongs.
-    #[serde(flatten)]
     pub place: Place,
     /// The point's id. A fresh id is made if this is left out.
     pub id: Option<String>,
     /// The session that this one was forked from.
     pub parent: Option<String>,
     /// The activities that end at this point.
-    #[serde(default)]
     pub closes: Vec<i64>,
     /// Distrust the watcher.
-    #[serde(default)]
     pub walk: bool,
 }
 
@@ -60,9 +56,11 @@ pub struct Captured {
     pub dropped: Vec<Unprotected>,
 }
 
-/// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
-pub fn capture_point(workspace: &Workspace, capture: &Capture, control: &Control) -> Result<Captured> {
-    capture_with_start(workspace, capture, None, control)
+impl Workspace {
+    /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
+    pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
+        mending_caches(self, control, || capture_with_start(self, capture, None, control))
+    }
 }
 
 /// Captures a point. If `start` names a step that has only read, the same scan also gives the point before that step.

@@ -4,31 +4,30 @@ use crate::disk::scan::Scan;
 use crate::history::changes::{Changes, History};
 use crate::history::compare::{describe, without_implied};
 use crate::history::sides::Sides;
-use crate::model::change::{ChangeKind, Compared, Comparison, Detail, LISTED_UNPROTECTED};
+use crate::model::change::{ChangeKind, Comparison, Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::Result;
+use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::ops::workspace::Workspace;
 
-/// Compares two points, where a missing side is the workspace now. Authors are as `session` sees them.
+/// Compares two points, where a missing side is the workspace now. Authors are as `session` sees them. With `paths`, only those files and
+/// folders are compared.
 #[tracing::instrument(skip_all)]
 pub fn compare_sides(
     workspace: &Workspace,
     session: &str,
     (from, to): (Option<&str>, Option<&str>),
+    paths: &[TreePath],
     detail: Detail,
     control: &Control,
-) -> Result<Compared> {
+) -> Result<Comparison> {
     let point = |id: Option<&str>| id.map(|id| workspace.point(id)).transpose();
     let (from, to) = (point(from)?, point(to)?);
     let order = |side: &Option<Point>| side.as_ref().map_or(i64::MAX, |point| point.seq);
     let backwards = order(&from) > order(&to);
     let (Some(older), newer) = (if backwards { (to, from) } else { (from, to) }) else {
-        return Ok(Compared {
-            comparison: Comparison { files: vec![], left: vec![], left_count: 0 },
-            while_jobs: vec![],
-            rewritten: vec![],
-        });
+        return Ok(Comparison::default());
     };
     let family = workspace.store.read(|db| db.family(session, None))?;
     let mut locked = None;
@@ -54,6 +53,12 @@ pub fn compare_sides(
     }
 
     let mut files = without_implied(files.into_values().collect());
+    if !paths.is_empty() {
+        let paths: Vec<_> = paths.iter().map(|path| workspace.normalise(path)).collect();
+        let is_wanted = |path: &TreePath| paths.iter().any(|wanted| wanted.covers(path));
+        files.retain(|file| is_wanted(&file.path));
+        left.retain(|left| is_wanted(&left.path));
+    }
     if !backwards {
         for file in &mut files {
             std::mem::swap(&mut file.before, &mut file.after);
@@ -67,9 +72,5 @@ pub fn compare_sides(
     let left_count = left.len();
     left.truncate(LISTED_UNPROTECTED);
     let while_jobs = changes.while_jobs(files.iter().map(|file| &file.path));
-    Ok(Compared {
-        comparison: Comparison { files, left: left.into_iter().map(Into::into).collect(), left_count },
-        while_jobs,
-        rewritten,
-    })
+    Ok(Comparison { files, left, left_count, while_jobs, rewritten })
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use ts_rs::TS;
 
 use crate::disk::folding::Folding;
 use crate::disk::git::is_in_repository;
@@ -24,7 +25,8 @@ use crate::store::sink::Sink;
 const MAX_LINKS: usize = 8;
 
 /// A path that a tool is about to change.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, TS)]
+#[ts(optional_fields)]
 pub struct Declaration {
     /// The session whose tool is about to run.
     pub session: String,

@@ -21,7 +21,6 @@ type Open = HashMap<Home, (Arc<Workspace>, Instant)>;
 #[derive(Clone)]
 pub struct Engine {
     settings: Settings,
-    pub max_repository_bytes: u64,
     /// The conversation that asks, if one does.
     asker: Option<Lineage>,
     /// Opening and closing a store wait for its repair, so neither may happen under this lock.
@@ -29,8 +28,9 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(settings: Settings, max_repository_bytes: u64) -> Self {
-        Self { settings, max_repository_bytes, asker: None, open: Arc::default() }
+    /// Touches nothing until a workspace is opened.
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, asker: None, open: Arc::default() }
     }
 
     /// The same engine, for which a directory means the conversation's own folder, wherever that is now.
@@ -72,7 +72,7 @@ impl Engine {
         if let Some(workspace) = known.as_ref().filter(|workspace| workspace.is_current()) {
             return Ok(workspace.clone());
         }
-        let fresh = Arc::new(Workspace::open(home.clone(), self.settings.clone(), self.max_repository_bytes)?);
+        let fresh = Arc::new(Workspace::open(home.clone(), self.settings.clone())?);
         // `known` and `fresh` outlive the guard, so the one that is not kept is closed outside the lock.
         let mut open = self.open.lock();
         let (kept, _) = open.entry(home).or_insert_with(|| (fresh.clone(), Instant::now()));

@@ -104,7 +104,7 @@ pub fn make_patch(
     control: &Control,
 ) -> Result<Patch> {
     let paths = paths.iter().map(|path| workspace.normalise(path)).collect_vec();
-    let changes = compare_sides(workspace, session, sides, Detail::Lines, control)?.comparison.files;
+    let changes = compare_sides(workspace, session, sides, &[], Detail::Lines, control)?.files;
     let is_wanted = |file: &FileChange| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(&file.path));
     let mut gate = Gate::new(workspace, control)?.naming(if is_list { &[] } else { &paths });
     let (patcher, mut patch, mut files, mut is_cut) = (patcher_for(workspace), Vec::new(), 0, false);

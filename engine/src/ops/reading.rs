@@ -7,12 +7,11 @@ use ts_rs::TS;
 use crate::history::cursor::{cursor_at, stale_from};
 use crate::history::drift::{Drift, drift_since};
 use crate::history::tally::View;
-use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, versions_of, with_turns};
-use crate::model::author::FileVersion;
+use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, with_turns};
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
-use crate::model::path::{TreePath, path_to_bytes};
+use crate::model::path::path_to_bytes;
 use crate::model::session::{Family, Running};
 use crate::ops::workspace::Workspace;
 
@@ -90,8 +89,4 @@ pub fn read_drift(
     let unfinished = workspace.unfinished()?;
     let drift = last_turn.map(|turn| drift_since(&workspace.store, session, parent, turn)).transpose()?;
     Ok(Drift { unfinished, ..drift.unwrap_or_default() })
-}
-
-pub fn read_file_history(workspace: &Workspace, session: &str, path: &TreePath) -> Result<Vec<FileVersion>> {
-    versions_of(&workspace.store, session, &workspace.normalise(path))
 }

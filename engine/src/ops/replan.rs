@@ -8,9 +8,9 @@ use ts_rs::TS;
 use crate::model::author::Author;
 use crate::model::control::Control;
 use crate::model::error::Result;
-use crate::model::plan::{Hunks, Plan, PlannedFile, Resolution, Selection, StoredPlan};
+use crate::model::plan::{Plan, PlannedFile, Resolution, Selection, StoredPlan};
 use crate::model::point::PointKind;
-use crate::ops::plan::make_plan;
+use crate::ops::choices::{Carried, carry, offer, ticks_of};
 use crate::ops::workspace::Workspace;
 
 #[derive(Serialize, TS)]
@@ -34,29 +34,21 @@ pub fn replan(
     resolved: &[Resolution],
     control: &Control,
 ) -> Result<Replanned> {
-    let StoredPlan { plan: old, request, options, seq, .. } = workspace.store.read(|db| db.plan(id))?;
-    let plan = make_plan(workspace, &request, options, control)?;
+    let StoredPlan { plan: old, request, seq, .. } = workspace.store.read(|db| db.plan(id))?;
+    let plan = workspace.plan(&request, control)?;
     let old_indexes: HashMap<_, _> =
         old.files.iter().enumerate().map(|(index, planned)| (&planned.file.path, index)).collect();
-    let (mut selection, mut resolutions, mut news) = (Selection::default(), Vec::new(), Vec::new());
+    let Carried { mut selection, resolutions, outdated, .. } = carry(ticks_of(&old, chosen, resolved), &plan);
+    let mut news = Vec::new();
 
     for (file, planned) in plan.files.iter().enumerate() {
         let was = old_indexes.get(&planned.file.path).copied();
         let is_among = |indexes: &[usize]| was.is_some_and(|was| indexes.contains(&was));
-        let hunks = chosen.hunks.iter().find(|hunks| Some(hunks.file) == was);
-        let resolution = resolved.iter().find(|resolution| Some(resolution.file) == was);
-        if is_among(&chosen.exclude) {
-            // Newer work in a file is no reason to overwrite it after all.
-            selection.exclude.push(file);
-        } else if was.is_some_and(|was| is_same(&old.files[was], planned)) {
-            selection.include.extend(is_among(&chosen.include).then_some(file));
-            selection.exact.extend(is_among(&chosen.exact).then_some(file));
-            selection.hunks.extend(hunks.map(|hunks| Hunks { file, hunks: hunks.hunks.clone() }));
-            resolutions.extend(resolution.map(|resolution| Resolution { file, take: resolution.take.clone() }));
-        } else if hunks.is_some() || resolution.is_some() {
-            selection.exclude.push(file);
-            news.push(file);
-        } else {
+        if selection.exclude.contains(&file) {
+            if outdated.contains(&file) {
+                news.push(file);
+            }
+        } else if was.is_none_or(|was| offer(&old, was) != offer(&plan, file)) {
             // A job that the user has just stopped was bound to go on writing, and they have chosen its file already.
             let is_chosen =
                 is_among(&chosen.include) || is_among(&chosen.exact) || was.is_some_and(|was| old.files[was].selected);
@@ -86,11 +78,6 @@ pub fn replan(
         new_turns: turns.map(|point| point.id).collect(),
         restored_since: !restores.is_empty(),
     })
-}
-
-fn is_same(old: &PlannedFile, new: &PlannedFile) -> bool {
-    (&old.file.before, &old.file.after, &old.exact, old.selected)
-        == (&new.file.before, &new.file.after, &new.exact, new.selected)
 }
 
 /// For a file that holds a change of the user's and is not as it was previewed.

@@ -7,6 +7,7 @@ use std::path::Path;
 use gix_hash::ObjectId;
 use itertools::Itertools;
 
+use crate::disk::directory_entries::Disk;
 use crate::disk::exclusions::Exclusions;
 use crate::disk::export::{create_directory, refuse_unless_empty, write_tree};
 use crate::disk::git::enclosing_top;
@@ -17,7 +18,6 @@ use crate::disk::repository_copy::copier::Copier;
 use crate::disk::repository_copy::files::{Files, Role, Rules, fingerprint};
 use crate::disk::repository_copy::manifest::{MANIFEST, Summary};
 use crate::disk::repository_copy::objects::Objects;
-use crate::disk::spots::Disk;
 use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
@@ -40,7 +40,7 @@ const PRIVATE: u32 = 0o700;
 /// point says the same of the project.
 #[tracing::instrument(skip_all)]
 pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Project, bool)> {
-    let Workspace { root, store, max_repository_bytes, .. } = locked.workspace;
+    let Workspace { root, store, settings, .. } = locked.workspace;
     let (folder, git) = (identity_at(root), identity_at(&root.join(".git")));
     locked.claim_folder()?;
     let (latest, is_store_damaged) = store.read(|db| Ok((db.project_at(i64::MAX)?, db.has_damaged_objects()?)))?;
@@ -49,7 +49,7 @@ pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Proj
         let is_known = latest.is_some_and(|latest| latest.copy.err() == Some(why));
         return Ok((Project { folder, git, copy: Err(why), fingerprint: None }, is_known));
     }
-    let terms = exclusions.digest.then(&max_repository_bytes.to_le_bytes());
+    let terms = exclusions.digest.then(&settings.max_repository_bytes.to_le_bytes());
     let fingerprint = fingerprint(&root.join(".git"), Role::Top, platform::file_clock(), terms);
     if let Some(latest) = latest.filter(|latest| fingerprint.is_some() && latest.fingerprint == fingerprint) {
         return Ok((latest, true));
@@ -67,7 +67,7 @@ pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Proj
 
 fn why_not_held(workspace: &Workspace, exclusions: &Exclusions) -> Option<NotHeld> {
     let git = workspace.root.join(".git");
-    if workspace.max_repository_bytes == 0 {
+    if workspace.settings.max_repository_bytes == 0 {
         Some(NotHeld::Off)
     } else if !git.symlink_metadata().is_ok_and(|git| git.is_dir()) {
         Some(NotHeld::Elsewhere)
@@ -103,7 +103,7 @@ fn copy_repository(
     exclusions: &Exclusions,
     is_store_damaged: bool,
 ) -> Result<Result<RepositoryCopy, NotHeld>> {
-    let Workspace { root, store, settings, max_repository_bytes, .. } = locked.workspace;
+    let Workspace { root, store, settings, .. } = locked.workspace;
     let (rules, copies) = (rules_in(root, exclusions)?, store.read(|db| db.latest_copies())?);
     let mut lineage = None;
     for (point, project) in &copies {
@@ -115,9 +115,15 @@ fn copy_repository(
     let earlier = own.filter_map(|(_, project)| project.copy.ok()).find(|copy| !copy.is_damaged && !is_store_damaged);
     let sink = Sink::new(store).leaving_free(settings.min_free_bytes)?;
     let lineage = lineage.unwrap_or_else(|| platform::file_clock().unsigned_abs());
-    let copy =
-        Copier { site: locked.site(), sink: &sink, rules: &rules, limit: *max_repository_bytes, lineage, earlier }
-            .copy()?;
+    let copy = Copier {
+        site: locked.site(),
+        sink: &sink,
+        rules: &rules,
+        limit: settings.max_repository_bytes,
+        lineage,
+        earlier,
+    }
+    .copy()?;
     if copy.is_ok() && !sink.is_empty() {
         store.stage("repository.commit", |db| sink.finish(db))?;
     }
@@ -157,7 +163,7 @@ pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatu
     Ok(Some(RepositoryStatus {
         held: copy.is_ok(),
         bytes: copy.map_or(0, |copy| copy.bytes),
-        limit: workspace.max_repository_bytes,
+        limit: workspace.settings.max_repository_bytes,
         reason: copy.err(),
     }))
 }

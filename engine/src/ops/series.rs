@@ -54,8 +54,8 @@ pub fn commits_of_turns(
         let mut own = match next {
             Some(next) => {
                 let compared =
-                    compare_sides(workspace, session, (Some(&first.id), Some(&next.id)), Detail::Bare, control)?;
-                compared.comparison.files.into_iter().filter(|file| gate.passes(file)).collect()
+                    compare_sides(workspace, session, (Some(&first.id), Some(&next.id)), &[], Detail::Bare, control)?;
+                compared.files.into_iter().filter(|file| gate.passes(file)).collect()
             }
             None => gate.work_of_turn(&history, first, last)?,
         };

@@ -1,14 +1,18 @@
-//! From what a user typed to a session and a point. `host/restore/targets.ts` reads the same words from dsh's logs.
+//! From what a user typed to a session and a point, for the command line and the plugin alike.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::model::error::Result;
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::{PlanKind, Restore};
-use crate::model::session::{NumberedSession, NumberedTurn};
+use crate::model::session::{Family, NumberedSession, NumberedTurn};
 use crate::ops::workspace::Workspace;
 use crate::store::db::Db;
 
@@ -92,8 +96,16 @@ pub struct Positions {
 
 impl Positions {
     pub fn of(workspace: &Workspace, session: &str) -> Result<Self> {
+        Self::among(workspace, session, None)
+    }
+
+    fn among(workspace: &Workspace, session: &str, log: Option<&TurnLog>) -> Result<Self> {
         let (turns, points) = workspace.store.read(|db| {
-            let (turns, mut points) = (db.numbered_turns(session)?, db.points_held_by(session)?);
+            let turns = match log {
+                Some(log) => log.turns.clone(),
+                None => db.numbered_turns(session)?,
+            };
+            let mut points = db.points_held_by(session)?;
             // A fork that dsh made by itself is registered as a holder only once something is to be deleted.
             let held: HashSet<_> = points.iter().map(|point| point.id.clone()).collect();
             for turn in turns.iter().filter(|turn| !held.contains(&turn.key)) {
@@ -103,8 +115,13 @@ impl Positions {
             points.dedup_by_key(|point| point.seq);
             Ok((turns, points))
         })?;
-        let is_running = !turns.is_empty()
-            && workspace.leases.running()?.iter().any(|work| work.kind == "agent" && work.session == session);
+        let is_running = match log {
+            Some(log) => log.is_running,
+            None => {
+                !turns.is_empty()
+                    && workspace.running()?.iter().any(|work| work.kind == "agent" && work.session == session)
+            }
+        };
         let in_turns = points.iter().filter(|point| !matches!(point.place.kind, PointKind::Named | PointKind::Rescue));
         let by_turn = in_turns.into_group_map_by(|point| point.place.turn.as_deref());
         let mut targets = Vec::new();
@@ -150,47 +167,122 @@ fn targets_in(
     targets.into_iter().filter_map(|(target, point)| Some((target, point?.id.clone()))).collect()
 }
 
-/// `Turn #07.END` is `7.end`. Chinese keyboards give full-width digits.
-fn parse_position(text: &str) -> Option<String> {
-    let text = text.trim().nfkc().collect::<String>().to_lowercase();
-    let text = text.strip_prefix("turn").unwrap_or(&text).trim_start();
-    let text = text.strip_prefix('#').unwrap_or(text);
-    let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+'));
-    Some(match text.split_once('.') {
-        None => number(text)?.to_string(),
-        Some((turn, "end")) => format!("{}.end", number(turn)?),
-        Some((turn, step)) => {
-            let (step, after) = step.strip_suffix('+').map_or((step, ""), |step| (step, "+"));
-            format!("{}.{}{after}", number(turn)?, number(step)?)
-        }
-    })
+#[derive(Clone, Copy, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum PositionSide {
+    Before,
+    After,
+    End,
 }
 
-/// Every point that the text can mean. The first of these that fits decides: an id, a position in the session, a name in
-/// its family, a name elsewhere, the start of an id.
-pub fn points_matching(workspace: &Workspace, session: Option<&str>, text: &str) -> Result<Vec<Point>> {
-    let store = &workspace.store;
-    // The id of a point that has been removed must not come to mean another.
-    if store.read(|db| db.is_used(text))? {
-        return Ok(store.read(|db| db.find_point(Some(text)))?.into_iter().collect());
-    }
-    if let (Some(session), Some(position)) = (session, parse_position(text)) {
-        let Positions { targets, .. } = Positions::of(workspace, session)?;
-        if let Some((_, id)) = targets.iter().find(|(target, _)| *target == position) {
-            return Ok(vec![workspace.point(id)?]);
-        }
-    }
-    store.read(|db| {
-        let named = points_named(db, session, text)?;
-        if !named.is_empty() {
-            return Ok(named);
-        }
-        Ok(db.points_from(0)?.into_iter().filter(|point| abbreviates(text, &point.id, MIN_PREFIX)).collect())
-    })
+/// `7`, `7.3`, `7.3+` or `7.end`. The start of a turn has no side.
+#[skip_serializing_none]
+#[derive(Clone, Copy, Serialize, TS)]
+#[ts(optional_fields)]
+pub struct Position {
+    turn: u32,
+    step: Option<u32>,
+    side: Option<PositionSide>,
 }
 
-fn points_named(db: Db, session: Option<&str>, name: &str) -> Result<Vec<Point>> {
-    let (named, family) = (db.points_named(name)?, session.map(|session| db.family(session, None)).transpose()?);
-    let is_related = |point: &&Point| family.as_ref().is_some_and(|family| family.has(&point.place.session));
-    Ok(named.iter().rfind(is_related).cloned().map_or(named, |own| vec![own]))
+impl Position {
+    /// `Turn #07.END` is `7.end`, and `第 7 轮` is `7`. Chinese keyboards give full-width digits and their own full stop.
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.nfkc().collect::<String>().to_lowercase().replace('。', ".");
+        let text = text.trim();
+        let text = text.strip_prefix('第').and_then(|rest| rest.strip_suffix('轮')).unwrap_or(text);
+        let text = text.strip_prefix("turn").unwrap_or(text).trim();
+        let text = text.strip_prefix('#').unwrap_or(text);
+        let number = |digits: &str| digits.parse::<u32>().ok().filter(|_| !digits.starts_with('+'));
+        let Some((turn, rest)) = text.split_once('.') else {
+            return Some(Self { turn: number(text)?, step: None, side: None });
+        };
+        let (step, side) = match rest.strip_suffix('+') {
+            _ if rest == "end" => (None, PositionSide::End),
+            Some(step) => (Some(number(step)?), PositionSide::After),
+            None => (Some(number(rest)?), PositionSide::Before),
+        };
+        Some(Self { turn: number(turn)?, step, side: Some(side) })
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (turn, step) = (self.turn, self.step.unwrap_or_default());
+        match self.side {
+            None => write!(f, "{turn}"),
+            Some(PositionSide::Before) => write!(f, "{turn}.{step}"),
+            Some(PositionSide::After) => write!(f, "{turn}.{step}+"),
+            Some(PositionSide::End) => write!(f, "{turn}.end"),
+        }
+    }
+}
+
+/// What dsh knows of a conversation, which may be newer than what the store has been told.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct TurnLog {
+    parent: Option<String>,
+    turns: Vec<NumberedTurn>,
+    /// Whether the last turn has yet to end.
+    is_running: bool,
+}
+
+/// What a target means.
+#[skip_serializing_none]
+#[derive(Default, Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
+pub struct Meaning {
+    /// Every point that it can mean.
+    pub points: Vec<Point>,
+    /// The position that it reads as, whether or not the session has it.
+    pub position: Option<Position>,
+    /// Set if it is taken for a position in one of the session's turns: the other positions in that turn.
+    pub in_turn: Option<Vec<String>>,
+}
+
+/// A target is tried as the id of a related point, a position in the session, any other id, a name in the session's
+/// family, a name elsewhere, and then the start of an id.
+pub fn resolve(workspace: &Workspace, session: Option<&str>, log: Option<&TurnLog>, text: &str) -> Result<Meaning> {
+    let parent = log.and_then(|log| log.parent.as_deref());
+    let (family, is_id, with_id) = workspace.store.read(|db| {
+        let family = session.map(|session| db.family(session, parent)).transpose()?;
+        Ok((family, db.is_used(text)?, db.find_point(Some(text))?))
+    })?;
+    let position = Position::parse(text);
+    // The ids of a script's points hide no turn of a conversation. The id of a removed point must not come to mean another.
+    let may_be_position = !is_id || with_id.as_ref().is_some_and(|point| !is_related(family.as_ref(), point));
+    if may_be_position && let (Some(session), Some(wanted)) = (session, position) {
+        let Positions { turns, targets, .. } = Positions::among(workspace, session, log)?;
+        if turns.iter().any(|turn| turn.number == wanted.turn) {
+            let (name, prefix) = (wanted.to_string(), format!("{}.", wanted.turn));
+            let points = targets.iter().filter(|(target, _)| *target == name).map(|(_, id)| workspace.point(id));
+            let points = points.collect::<Result<_>>()?;
+            let in_turn = targets.into_iter().map(|(target, _)| target).filter(|target| target.starts_with(&prefix));
+            return Ok(Meaning { points, position, in_turn: Some(in_turn.collect()) });
+        }
+    }
+    let points = match with_id {
+        Some(point) => vec![point],
+        None if is_id => vec![],
+        None => workspace.store.read(|db| by_name_or_prefix(db, family.as_ref(), text))?,
+    };
+    Ok(Meaning { points, position, in_turn: None })
+}
+
+fn is_related(family: Option<&Family>, point: &Point) -> bool {
+    family.is_some_and(|family| family.has(&point.place.session))
+}
+
+fn by_name_or_prefix(db: Db, family: Option<&Family>, text: &str) -> Result<Vec<Point>> {
+    let named = db.points_named(text)?;
+    if let Some(own) = named.iter().rfind(|point| is_related(family, point)) {
+        return Ok(vec![own.clone()]);
+    }
+    if !named.is_empty() {
+        return Ok(named);
+    }
+    Ok(db.points_from(0)?.into_iter().filter(|point| abbreviates(text, &point.id, MIN_PREFIX)).collect())
 }

@@ -23,7 +23,7 @@ use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::Point;
 use crate::model::restore::{Restore, RestoreState};
-use crate::model::session::Lineage;
+use crate::model::session::{Lineage, Running};
 use crate::model::settings::Settings;
 use crate::model::state::Reason;
 use crate::model::tree::{Difference, Node};
@@ -37,7 +37,6 @@ use crate::store::location::{Label, note_alias, note_identity, note_path, stores
 pub struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) settings: Settings,
-    pub(crate) max_repository_bytes: u64,
     pub(crate) store: Store,
     pub(crate) leases: Leases,
     /// The path on the store's label when the store was opened. After a move it differs from the root, until a capture
@@ -59,7 +58,7 @@ pub(crate) struct Locked<'a> {
 }
 
 impl Workspace {
-    pub(crate) fn open(Home { store, root }: Home, mut settings: Settings, max_repository_bytes: u64) -> Result<Self> {
+    pub(crate) fn open(Home { store, root }: Home, mut settings: Settings) -> Result<Self> {
         create_private_directory(&settings.data_dir).at(&settings.data_dir)?;
         settings.data_dir = dunce::canonicalize(&settings.data_dir).at(&settings.data_dir)?;
         let (stores, leases) = (stores_directory(&settings.data_dir), Leases::new(&settings.data_dir, &root));
@@ -93,7 +92,6 @@ impl Workspace {
             store: Store::open(directory)?,
             root,
             settings,
-            max_repository_bytes,
             leases,
             labelled: label.path,
             own_data,
@@ -181,6 +179,16 @@ impl Workspace {
             }
             other => other.filter(|restore| restore.state == RestoreState::Partial && !restore.undone),
         })
+    }
+
+    /// The size of this workspace's store, its log included.
+    pub fn disk_bytes(&self) -> u64 {
+        self.store.disk_bytes()
+    }
+
+    /// What runs, in any process, in a workspace that overlaps this one.
+    pub fn running(&self) -> Result<Vec<Running>> {
+        self.leases.running()
     }
 
     pub fn point(&self, id: &str) -> Result<Point> {

@@ -101,17 +101,18 @@ fn one_step_is_reverted_and_a_turn_of_another_conversation_is_applied_and_taken_
     host.end();
     let changed = || sandbox.sh("grep -v line a | xargs");
 
-    let revert = host.plan(json!({ "kind": "revert", "turn": "t1", "step": 2 }));
+    let revert = host.plan(json!({ "kind": "revert", "target": "t1", "step": 2 }));
     assert_eq!(
         list(&revert.files()[0]["authors"]).iter().map(|author| text(&author["label"])).collect::<Vec<_>>(),
         ["step 2"]
     );
     host.apply(&revert);
     assert_eq!(changed(), "step 1 step 3\n");
-    host.try_call("plan", json!({ "session": "s", "kind": "revert", "turn": "t1", "step": 4 })).refuses("bad-request");
+    host.try_call("plan", json!({ "session": "s", "kind": "revert", "target": "t1", "step": 4 }))
+        .refuses("bad-request");
 
     sandbox.write("a", numbered(9) + "mine\n");
-    let request = json!({ "session": "other", "kind": "revert", "turn": "t1", "forward": true });
+    let request = json!({ "session": "other", "kind": "apply", "target": "t1" });
     let apply = crate::support::Preview(host.call("plan", request));
     host.apply(&apply);
     assert_eq!(changed(), "step 1 step 2 step 3 mine\n");

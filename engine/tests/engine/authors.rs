@@ -1,8 +1,8 @@
 //! Who made each change, and the plans that depend on it.
 
-use filesnap::{Apply, Author, Conflict, Doubt, Error, Goal, Hunk, Hunks, Plan, PlanRequest, Selection};
+use filesnap::{Apply, Author, Conflict, Doubt, Error, Hunk, Hunks, Plan, PlanKind, PlanRequest, Selection};
 
-use crate::support::{Agent, Sandbox, numbered};
+use crate::support::{Agent, Sandbox, numbered, timeline_of};
 
 fn setup() -> (Sandbox, Agent) {
     let sandbox = Sandbox::with("");
@@ -62,7 +62,7 @@ fn outside_changes_stay_and_are_merged_and_redo_gives_the_exact_bytes() {
         ["a tool+outside merged", "b outside stays", "made/deep/c tool goes", "project/p outside stays"]
     );
     let fork = agent.rewind(&plan, "fork");
-    let told = agent.workspace.drift("fork", None, Some("t1")).unwrap().paths;
+    let told = filesnap::read_drift(&agent.workspace, "fork", None, Some("t1")).unwrap().paths;
     assert_eq!(told.iter().map(|drifted| drifted.path.to_string()).collect::<Vec<_>>(), ["a"]);
     assert_eq!(
         (changed_lines(&sandbox), sandbox.sh("ls; cat b")),
@@ -123,9 +123,11 @@ fn changes_during_a_command_go_back_unless_they_are_claimed() {
         ["b command goes", "during-command command goes", "during-read outside stays"]
     );
 
-    let request = PlanRequest::new("s", Goal::Restore { target: "t1".into(), keep_mine: true });
-    let claimed =
-        agent.workspace.plan(&PlanRequest { claim: vec!["during-command".into()], ..request }, &agent.control).unwrap();
+    let request = PlanRequest::new("s", PlanKind::Rewind, Some("t1"));
+    let claimed = agent
+        .workspace
+        .plan(&PlanRequest { keep_mine: true, claim: vec!["during-command".into()], ..request }, &agent.control)
+        .unwrap();
     assert_eq!(summary(&claimed), ["b command goes", "during-command command stays", "during-read outside stays"]);
 }
 
@@ -188,7 +190,7 @@ fn one_turn_is_reverted_and_a_rewind_past_the_revert_is_exact() {
         agent.tool("a", || change_line(&sandbox, turn * 10, &format!("turn {turn}")));
         agent.command(|| sandbox.write(format!("made{turn}"), ""));
     }
-    let plan = agent.plan(Goal::Revert { turn: "t3".into() });
+    let plan = agent.revert("t3");
     assert_eq!(summary(&plan), ["a tool merged", "made3 command goes"]);
     agent
         .try_apply(
@@ -200,11 +202,11 @@ fn one_turn_is_reverted_and_a_rewind_past_the_revert_is_exact() {
         (changed_lines(&sandbox), sandbox.has("made3")),
         (vec!["turn 2".into(), "turn 4".into(), "turn 5".into()], true)
     );
-    let told = agent.workspace.drift("s", None, Some("t5")).unwrap();
+    let told = filesnap::read_drift(&agent.workspace, "s", None, Some("t5")).unwrap();
     assert_eq!(told.paths.iter().map(|drifted| drifted.path.to_string()).collect::<Vec<_>>(), ["a"]);
 
     agent.tool("a", || change_line(&sandbox, 40, "overlap"));
-    assert_eq!(agent.plan(Goal::Revert { turn: "t4".into() }).files[0].conflict, Some(Conflict::Overlap));
+    assert_eq!(agent.revert("t4").files[0].conflict, Some(Conflict::Overlap));
     agent.apply(&agent.keep_mine("t2"));
     assert_eq!(sandbox.tree(), before_second);
 }
@@ -248,15 +250,15 @@ fn redo_takes_back_the_forks_turns_and_goes_to_the_sources_latest_files() {
     let (sandbox, mut source) = setup();
     source.tool("b", || sandbox.write("b", "first try"));
     let mut fork = source.rewind(&source.exact("t1"), "fork");
-    assert_eq!(source.workspace.drift("s", None, Some("t1")).unwrap().paths.len(), 1);
-    assert!(source.workspace.drift("fork", None, None).unwrap().paths.is_empty());
+    assert_eq!(filesnap::read_drift(&source.workspace, "s", None, Some("t1")).unwrap().paths.len(), 1);
+    assert!(filesnap::read_drift(&source.workspace, "fork", None, None).unwrap().paths.is_empty());
     source.turn("t2");
     source.tool("b", || sandbox.write("b", "second try"));
     fork.turn("f1");
     fork.command(|| sandbox.sh("mkdir forks; echo f > forks/f; echo fork > b"));
     sandbox.sh("echo mine > unrelated; echo mine >> forks/f");
 
-    let plan = fork.plan(Goal::Redo);
+    let plan = fork.plan(PlanKind::Redo, None);
     assert!(
         matches!(fork.try_apply(&plan, Apply::default()), Err(Error::Conflict(paths)) if paths == ["forks/f".into()])
     );
@@ -270,20 +272,24 @@ fn renames_are_paired_also_with_an_edit_and_count_no_lines_on_the_timeline() {
     agent.command(|| sandbox.sh("mv b moved"));
     agent.turn("t2");
     agent.command(|| sandbox.sh("sed 1d a > renamed; rm a; echo unrelated > new"));
-    let files = agent
-        .workspace
-        .compare("s", (Some("t1"), None), filesnap::Detail::LinesAndAuthors, &agent.control)
-        .unwrap()
-        .files;
+    let files = filesnap::compare_sides(
+        &agent.workspace,
+        "s",
+        (Some("t1"), None),
+        &[],
+        filesnap::Detail::LinesAndAuthors,
+        &agent.control,
+    )
+    .unwrap()
+    .files;
     let pairs: Vec<_> = files
         .iter()
         .map(|file| file.rename_pair.map(|index| files[index].path.to_string()).unwrap_or_default())
         .collect();
     assert_eq!(pairs, ["renamed", "moved", "b", "", "a"]);
     assert_eq!((files[2].rename_lines, files[4].rename_lines), (None, Some((0, 1))));
-    let counts = agent.workspace.timeline("s", None).unwrap().turns[0].counts;
+    let counts = timeline_of(&agent.workspace, "s").turns[0].counts;
     assert_eq!((counts.files, counts.added, counts.removed), (1, 0, 0));
-    assert_eq!(agent.workspace.search("s", "RENAM").unwrap(), ["t2"]);
 }
 
 #[test]
@@ -310,7 +316,7 @@ fn what_another_sessions_restore_or_job_wrote_stays() {
     let mut other = Agent::new(&agent.workspace, "other");
     other.turn("o1");
     other.tool("theirs", || sandbox.write("theirs", "theirs"));
-    other.apply(&other.plan(Goal::Revert { turn: "o1".into() }));
+    other.apply(&other.revert("o1"));
     agent.turn("t2");
     other.redo();
     let job = other.begin(Some(Doubt::Background));
@@ -318,7 +324,7 @@ fn what_another_sessions_restore_or_job_wrote_stays() {
     other.step(&[job]);
 
     assert_eq!(summary(&agent.keep_mine("t2")), ["output Background stays", "theirs other stays"]);
-    assert_eq!(agent.workspace.drift("s", None, Some("t1")).unwrap().restores.len(), 2);
+    assert_eq!(filesnap::read_drift(&agent.workspace, "s", None, Some("t1")).unwrap().restores.len(), 2);
 }
 
 #[test]
@@ -328,7 +334,7 @@ fn a_revert_names_what_it_cannot_take_back_and_what_a_killed_turn_may_have_chang
     agent.begin(None);
     sandbox.sh("rm a");
 
-    let plan = agent.plan(Goal::Revert { turn: "t1".into() });
+    let plan = agent.revert("t1");
     assert_eq!(summary(&plan), ["a NoCapture stays"]);
     assert_eq!(serde_json::json!(plan.left), serde_json::json!([{ "path": "b", "reason": "too-large" }]));
 }
@@ -342,6 +348,6 @@ fn redo_offers_what_the_fork_may_have_changed_while_a_job_ran() {
     sandbox.write("new", "new");
     fork.step(&[job]);
 
-    assert_eq!(summary(&fork.plan(Goal::Redo)), ["new Background stays"]);
+    assert_eq!(summary(&fork.plan(PlanKind::Redo, None)), ["new Background stays"]);
     assert_eq!(fork.redo().kept.len(), 1);
 }

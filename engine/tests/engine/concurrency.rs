@@ -67,7 +67,7 @@ fn running_work_refuses_restores_of_paths_in_its_workspace_until_its_process_die
     let mut serve = sandbox.serve();
     let lease =
         json!({ "lease": "running", "kind": "agent", "session": "other", "label": "Fix the parser", "process": 42 });
-    serve.send(json!({ "id": 1, "args": ["call", "--cwd", "pkg", "lease", lease.to_string()] }).to_string());
+    serve.send(json!({ "id": 1, "call": "lease", "workspace": "pkg", "request": lease }).to_string());
     serve.held(1);
 
     let message = sandbox.run("restore --session s --turn t1").refuses("busy");

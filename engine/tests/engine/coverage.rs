@@ -49,7 +49,7 @@ fn a_commit_since_the_point_is_left_alone_and_shows_as_a_moved_head() {
         "git init -q; echo 1 > half; echo 1 > b; git add .; git commit -qm 1; echo 2 >> half; git add half; echo 3 >> half",
     );
     sandbox.capture("t1");
-    let head_moved = || sandbox.host().exact("t1").0["headMoved"] == true;
+    let head_moved = || sandbox.host().exact("t1").0["git"].is_object();
     sandbox.sh("echo 2 > b; git pack-refs --all");
     assert!(!head_moved());
     sandbox.sh("git commit -qm 2");

@@ -159,8 +159,12 @@ fn whichever_page_is_damaged_a_repair_saves_each_turn_or_names_it() {
         overwrite(&sandbox, page, &bytes);
 
         let engine = Engine::new(sandbox.settings());
-        let repaired = engine.repair(&sandbox.root, &control).unwrap_or_else(|error| panic!("page {page}: {error}"));
-        assert!(!engine.doctor(&sandbox.root, true, &control).unwrap().damaged, "page {page}: {repaired:?}");
+        let repaired =
+            filesnap::repair(&engine, &sandbox.root, &control).unwrap_or_else(|error| panic!("page {page}: {error}"));
+        assert!(
+            !filesnap::check_health(&engine, &sandbox.root, true, &control).unwrap().damaged,
+            "page {page}: {repaired:?}"
+        );
         let workspace = engine.workspace(&sandbox.root).unwrap();
         workspace.capture(&Capture::turn("s", "after"), &control).unwrap();
         let lost: Vec<_> = named(&repaired, "lost-points").chain(named(&repaired, "lost-content")).collect();

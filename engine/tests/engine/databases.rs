@@ -187,7 +187,7 @@ fn a_git_ignored_database_is_no_by_product_and_goes_back_with_the_code() {
     host.command(|| (add_ten_rows(&sandbox, "", false), sandbox.sh("echo new | tee code > dev.log")));
     let new = sandbox.tree();
 
-    let plan = host.plan(json!({ "kind": "restore", "target": "t1", "keepMine": true, "spareByProducts": true }));
+    let plan = host.plan(json!({ "kind": "rewind", "target": "t1", "keepMine": true, "spareByProducts": true }));
     assert_eq!(plan.listed("byProducts"), ["dev.log"]);
     host.apply(&plan);
     sandbox.assert_tree(&mixed(&old, &new, &["dev.log"]));

@@ -4,7 +4,7 @@ use std::fs;
 
 use filesnap::{Capture, Place, PointKind, Recovery};
 
-use crate::support::{Agent, Sandbox, Tree, numbered};
+use crate::support::{Agent, Sandbox, Tree, numbered, timeline_of};
 
 const FORMAT_1: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores/format-1.db.zst");
 
@@ -30,11 +30,11 @@ fn a_store_of_format_1_opens_whole() {
     let workspace = sandbox.workspace(false);
     let (source, fork) = (Agent::new(&workspace, "source"), Agent::new(&workspace, "fork"));
 
-    let timeline = workspace.timeline("fork", None).unwrap();
+    let timeline = timeline_of(&workspace, "fork");
     assert_eq!((timeline.sessions.len(), timeline.points.len(), timeline.failures.len()), (2, 7, 1));
     assert_eq!(timeline.redo.unwrap().source.as_deref(), Some("source"));
     assert_eq!(workspace.current_session().unwrap().as_deref(), Some("fork"));
-    workspace.recover(Recovery::RollBack, &source.control).unwrap().unwrap();
+    workspace.recover(Recovery::RollBack, Default::default(), &source.control).unwrap().unwrap();
     assert_eq!(sandbox.tree(), tree_after(1));
 
     fork.redo();
@@ -59,7 +59,7 @@ fn write_a_store_of_the_current_format() {
     sandbox.sh(CHANGES[3]);
     let place = Place { name: Some("good".into()), ..Place::new("source", PointKind::Named) };
     source.workspace.capture(&Capture { id: Some("named".into()), ..Capture::at(place) }, &source.control).unwrap();
-    source.workspace.fail_turn("source", "t2", "timed out").unwrap();
+    filesnap::fail_turn(&source.workspace, "source", "t2", "timed out").unwrap();
     let fork = source.rewind(&source.exact("t1"), "fork");
     fork.workspace.set_current_session("fork").unwrap();
     assert!(sandbox.run_with_fault("restore --session source --turn named", "restore.record:1:kill").was_faulted());

@@ -25,10 +25,10 @@ fn calls() -> Vec<(&'static str, Value)> {
         ("drift", json!({ "session": "s", "lastTurn": "t1" })),
         (
             "plan",
-            json!({ "session": "s", "kind": "restore", "target": "t1", "keepMine": true, "paths": [{ "path": "a" }], "claim": [] }),
+            json!({ "session": "s", "kind": "rewind", "target": "t1", "keepMine": true, "paths": [{ "path": "a" }], "claim": [] }),
         ),
-        ("plan", json!({ "session": "s", "kind": "revert", "turn": "t1" })),
-        ("apply", json!({ "restore": "r" })),
+        ("plan", json!({ "session": "s", "kind": "revert", "target": "t1" })),
+        ("write", json!({ "restore": "r" })),
         ("purge", json!({ "path": "d/b", "dryRun": true })),
     ]
 }
@@ -93,7 +93,7 @@ fn any_request_gets_one_exit_line_and_never_a_crash() {
                 arguments.splice(at..at + random.usize(..2), [words[random.usize(..words.len())]]);
             }
             let line = match random.u8(..3) {
-                0 => json!({ "id": 1, "args": ["call", name, request.to_string()] }).to_string().into_bytes(),
+                0 => json!({ "id": 1, "call": name, "workspace": ".", "request": request }).to_string().into_bytes(),
                 1 => json!({ "id": 1, "args": arguments }).to_string().into_bytes(),
                 _ => {
                     let mut bytes = br#"{"id":1,"args":["log","--session","s"]}"#.to_vec();

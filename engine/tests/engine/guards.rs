@@ -67,7 +67,7 @@ fn an_oversized_request_is_refused_under_its_id_and_every_lease_stays() {
     host.serve.call(100, "lease", lease);
     host.serve.held(100);
 
-    host.serve.send(format!(r#"{{"id":101,"args":["call","search","{}"]}}"#, "x".repeat(17 << 20)));
+    host.serve.send(format!(r#"{{"id":101,"args":["show","--path","{}"]}}"#, "x".repeat(17 << 20)));
     let answer = host.serve.read_until(|line| line["type"] == "exit");
     assert!(answer.iter().all(|line| line["id"] == 101), "{answer:?}");
     assert_eq!((&answer[0]["code"], &answer[1]["code"]), (&json!("bad-request"), &json!(3)));

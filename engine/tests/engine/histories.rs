@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use filesnap::{Apply, Goal, Plan, Selection};
+use filesnap::{Apply, Plan, PlanKind, Selection};
 use proptest::prelude::*;
 
 use crate::support::{Agent, Item, Sandbox, Tree, rounds, seeded};
@@ -115,7 +115,7 @@ impl World {
             Event::Redo => {
                 if let Some(back) = self.undone_to.pop() {
                     self.agent
-                        .try_apply(&self.agent.plan(Goal::Redo), Apply { force: true, ..Apply::default() })
+                        .try_apply(&self.agent.plan(PlanKind::Redo, None), Apply { force: true, ..Apply::default() })
                         .unwrap();
                     self.agent = back;
                 }
@@ -153,7 +153,7 @@ impl World {
         let plan = match way {
             Way::Exact => self.agent.exact(target),
             Way::KeepMine => self.agent.keep_mine(target),
-            Way::Revert => self.agent.plan(Goal::Revert { turn: target.clone() }),
+            Way::Revert => self.agent.revert(target),
         };
         let flipped = (0..plan.files.len().min(8)).filter(|index| flips >> index & 1 == 1);
         let (exclude, include) = flipped.partition(|&index| plan.files[index].selected);

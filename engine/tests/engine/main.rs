@@ -3,6 +3,7 @@
 
 mod answers;
 mod authors;
+mod choices;
 mod cloud;
 mod command_line;
 mod concurrency;

@@ -183,7 +183,8 @@ impl Model {
     }
 
     fn undo(&mut self, session: usize, force: bool) {
-        let undone = self.workspace.undo(SESSIONS[session], force, &self.control);
+        let undone =
+            self.workspace.undo(SESSIONS[session], filesnap::Apply { force, ..Default::default() }, &self.control);
         let Some((before, after)) = self.sessions[session].restores.last().cloned() else {
             return assert!(matches!(undone, Err(Error::NothingToRedo)), "{undone:?}");
         };
@@ -223,7 +224,7 @@ impl Model {
                     label: String::new(),
                     path: path.into(),
                 };
-                self.workspace.declare(&declaration, &self.control).unwrap();
+                filesnap::declare(&self.workspace, &declaration, &self.control).unwrap();
                 self.sessions[session].declarations.push((self.clock, path, self.tree.get(Path::new(path)).cloned()));
                 self.change(path.as_ref(), item.as_ref());
             }
@@ -236,11 +237,14 @@ impl Model {
             Operation::Restore(session, index) => self.restore(session, index % self.points.len()),
             Operation::Undo(session, force) => self.undo(session, force),
             Operation::Delete(session) => {
-                let removed = self.workspace.delete(SESSIONS[session], false, &self.control).unwrap().points;
+                let removed =
+                    filesnap::delete_sessions(&self.workspace, &[SESSIONS[session].into()], false, &self.control)
+                        .unwrap()
+                        .points;
                 assert_eq!(removed, self.points.extract_if(.., |point| point.session == session).count());
                 self.sessions[session] = Session::default();
             }
-            Operation::Gc => _ = self.workspace.gc(false, &self.control).unwrap(),
+            Operation::Gc => _ = filesnap::gc(&self.workspace, false, &self.control).unwrap(),
         }
         assert_eq!(self.on_disk(), self.tree, "after {operation:?}");
     }
@@ -253,7 +257,7 @@ fn the_engine_agrees_with_the_model_and_every_point_restores_at_the_end() {
         let mut model = Model::new(watch);
         operations.iter().for_each(|operation| model.apply(operation));
         (0..model.points.len()).for_each(|index| model.apply(&Operation::Restore(index % 2, index)));
-        prop_assert!(!Engine::new(model.sandbox.settings()).doctor(&model.sandbox.root, true, &model.control).unwrap().damaged);
+        prop_assert!(!filesnap::check_health(&Engine::new(model.sandbox.settings()), &model.sandbox.root, true, &model.control).unwrap().damaged);
         played.fetch_add(model.clock, Ordering::Relaxed);
     });
     println!("{} model operations", played.into_inner());

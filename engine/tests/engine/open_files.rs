@@ -81,7 +81,7 @@ fn a_database_that_is_opened_while_the_conversation_is_forked_is_not_written() {
         host.serve.call(100, "prepare", json!({ "plan": plan.0["id"] }));
         let restore = host.serve.held(100)["restore"]["id"].clone();
         let mut server = sandbox.server(DB, READ);
-        host.try_call("apply", json!({ "restore": restore }));
+        host.try_call("write", json!({ "restore": restore }));
         server.run(TEN_ROWS);
         server.close();
         assert_eq!(sandbox.rows(DB), 30);

@@ -244,11 +244,10 @@ impl Day {
     fn rewind(&mut self) {
         let random = &mut self.project.random;
         let (point, turn) = (random.choice(&self.order).unwrap(), random.choice(&self.turns).unwrap());
-        let mut request = match random.u8(..5) {
-            0 => json!({ "kind": "revert", "turn": turn }),
-            way => json!({ "kind": "restore", "target": point, "keepMine": way < 3 }),
+        let request = match random.u8(..5) {
+            0 => json!({ "kind": "revert", "target": turn }),
+            way => json!({ "kind": "rewind", "target": point, "keepMine": way < 3 }),
         };
-        request["spareByProducts"] = (random.u8(..4) == 0).into();
         let plan = self.host.plan(request.clone());
         let is_picky = random.bool();
         let mut some = || (0..plan.files().len()).filter(|_| is_picky && random.u8(..5) == 0).collect_vec();

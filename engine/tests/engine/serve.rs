@@ -15,6 +15,8 @@ fn requests_overlap_and_a_cancelled_capture_leaves_no_point() {
     sandbox.capture("t1");
     let (lock, mut serve) = (block_captures(&sandbox), sandbox.serve());
     serve.request(1, "capture --session s --turn t2");
+    serve.send(r#"{"ping":true}"#);
+    serve.read_until(|line| line["type"] == "pong");
     serve.request(2, "log --session s");
     assert_eq!(serve.answer(2).exits(0).events("entry").count(), 1);
     serve.request(3, "capture --cwd ../other --session s --turn t1");
@@ -61,7 +63,7 @@ fn a_bad_request_is_answered_with_its_cause_and_the_next_one_works() {
         (json!({ "id": 1, "args": "status" }).to_string(), "list of strings"),
         (json!({ "id": 1, "args": ["capture"] }).to_string(), "--session"),
         (json!({ "id": 1, "args": ["serve"] }).to_string(), "cannot be requests"),
-        (json!({ "id": 1, "args": ["call", "plan", "{}"] }).to_string(), "session"),
+        (json!({ "id": 1, "call": "plan", "workspace": ".", "request": {} }).to_string(), "session"),
         ("x".repeat(17 << 20), "at most"),
     ];
     for (line, cause) in bad {

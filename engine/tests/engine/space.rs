@@ -57,7 +57,7 @@ fn usage_adds_up_to_the_disk_and_tells_shared_bytes_from_a_sessions_own() {
     sandbox.write("own", noise(2, 500_000));
     sandbox.ok("capture --session b --turn b1");
     let workspace = sandbox.workspace(false);
-    let usage = workspace.status(None, &Control::default()).unwrap().usage;
+    let usage = filesnap::read_status(&workspace, None, &Control::default()).unwrap().usage;
     let own: Vec<_> = usage.sessions.iter().map(|session| (session.session.as_str(), session.bytes / 1000)).collect();
     assert_eq!((own, usage.shared_bytes, usage.logical_bytes), (vec![("a", 0), ("b", 500)], 200_000, 900_000));
     assert_eq!(usage.disk_bytes as usize, store_bytes(&sandbox));
@@ -75,8 +75,10 @@ fn a_fork_keeps_its_inherited_turns_and_its_redo_when_the_source_is_deleted() {
     source.rewind(&source.exact("t2"), "fork");
     let fork = source.fork("fork", &["t1"]);
 
-    let delete = |session, dry_run| {
-        workspace.delete(session, dry_run, &source.control).map(|gone| (gone.points, gone.kept_points)).unwrap()
+    let delete = |session: &str, dry_run| {
+        filesnap::delete_sessions(&workspace, &[session.into()], dry_run, &source.control)
+            .map(|gone| (gone.points, gone.kept_points))
+            .unwrap()
     };
     assert_eq!([delete("source", true), delete("source", false)], [(4, 3), (4, 3)]);
     assert!(workspace.point("t2").is_err());
@@ -88,7 +90,7 @@ fn a_fork_keeps_its_inherited_turns_and_its_redo_when_the_source_is_deleted() {
     // Being told of the source's turns again does not bring its claim back.
     source.fork("source", &["t1"]);
     delete("fork", false);
-    assert_eq!(workspace.status(None, &source.control).unwrap().usage.points, 0);
+    assert_eq!(filesnap::read_status(&workspace, None, &source.control).unwrap().usage.points, 0);
     sandbox.run("capture --session s --turn t2").refuses("point-exists");
 }
 
@@ -107,7 +109,7 @@ fn a_size_limit_removes_the_oldest_turns_whole_and_never_a_named_point_or_a_resc
             workspace.capture(&Capture { id: Some("pinned".into()), ..Capture::at(place) }, &agent.control).unwrap();
             agent.apply(&agent.exact("t0"));
         }
-        workspace.evict(&agent.control).unwrap();
+        filesnap::evict(&workspace, &agent.control).unwrap();
         assert!(workspace.disk_bytes() <= limit);
     }
     let kept: Vec<_> = workspace

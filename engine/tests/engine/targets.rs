@@ -65,6 +65,8 @@ fn turns_go_by_the_numbers_that_dsh_gave_them() {
         ("5.1+", "start five"),
         ("good", "start five"),
         ("'Turn #７'", "start five mine"),
+        ("'第 7 轮'", "start five mine"),
+        ("5。1+", "start five"),
         ("7.END", "start five mine seven"),
     ] {
         assert_eq!(shown(&sandbox, &format!("--turn {target}")), lines, "{target}");

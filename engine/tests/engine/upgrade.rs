@@ -5,13 +5,13 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
-use filesnap::{Apply, Capture, Doubt, Goal, Place, Plan, PlanRequest, PointKind};
+use filesnap::{Apply, Capture, Doubt, Place, Plan, PlanKind, PlanRequest, PointKind};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::support::sqlite::{TEN_ROWS, WAL_TABLE};
-use crate::support::{Agent, Item, Sandbox, Tree, list, mixed, text};
+use crate::support::{Agent, Item, Sandbox, Tree, list, mixed, text, timeline_of};
 
 const RELEASED: [u32; 2] = [1, 2];
 /// An excluded database whose side files the old points hold, a repository that they hold as files, and a purged file.
@@ -74,7 +74,15 @@ fn assert_includes(now: &Value, then: &Value) {
 #[track_caller]
 fn assert_opens_whole(sandbox: &Sandbox, record: &Record) {
     let mut host = sandbox.host();
-    assert_includes(&host.call("timeline", json!({ "session": "second" })), &record.timeline);
+    let mut expected = record.timeline.clone();
+    let rename = |restore: &mut Value| {
+        if restore["kind"] == "restore" {
+            restore["kind"] = "rewind".into();
+        }
+    };
+    expected["restores"].as_array_mut().unwrap().iter_mut().for_each(rename);
+    rename(&mut expected["redo"]);
+    assert_includes(&host.call("timeline", json!({ "session": "second" })), &expected);
     assert_eq!(host.call("current", json!({})), "second");
     assert_eq!(host.call("doctor", json!({ "verify": true }))["damaged"], false);
 }
@@ -129,11 +137,7 @@ fn keeping_outside_changes_and_reverting_work_on_old_turns() {
         for is_revert in [false, true] {
             let (sandbox, record) = thawed(format);
             let agent = Agent::new(&sandbox.workspace(false), "second");
-            agent.apply(&if is_revert {
-                agent.plan(Goal::Revert { turn: "t1".into() })
-            } else {
-                agent.keep_mine("t1")
-            });
+            agent.apply(&if is_revert { agent.revert("t1") } else { agent.keep_mine("t1") });
             let expected = mixed(&record.points["t1"], &record.workspace, &NEVER_WRITTEN);
             let later: &[&str] = if is_revert { &["notes", "src/fork"] } else { &["notes"] };
             sandbox.assert_tree(&mixed(&expected, &record.workspace, later));
@@ -191,6 +195,16 @@ fn several_processes_that_open_an_old_store_at_once_all_succeed() {
         assert_opens_whole(&sandbox, &record);
         assert_eq!(format_of(&sandbox), 3);
     }
+}
+
+#[test]
+fn an_old_switch_and_an_old_apply_get_their_own_kinds() {
+    let (sandbox, _) = thawed(2);
+    let describe = "UPDATE restores SET subject = json_object('kind', iif(kind = 'revert', 'apply', 'switch')) WHERE kind <> 'redo'";
+    sandbox.database().execute_batch(describe).unwrap();
+    let timeline = sandbox.host().call("timeline", json!({ "session": "second" }));
+    let kinds = list(&timeline["restores"]).iter().map(|restore| text(&restore["kind"])).join(" ");
+    assert_eq!(kinds, "apply switch redo switch");
 }
 
 #[test]
@@ -265,13 +279,12 @@ fn write_a_full_store_of_the_current_format() {
     source.turn("t3");
     source.tool("src/code", || play.sh("sed -i 20s/.*/regretted/ src/code"));
     let subject = json!({ "kind": "revert", "key": "t3", "prompt": "PROMPT-MARKER", "of": "PROMPT-MARKER" });
-    let revert =
-        PlanRequest { subject: Some(subject), ..PlanRequest::new("source", Goal::Revert { turn: "t3".into() }) };
+    let revert = PlanRequest { subject: Some(subject), ..PlanRequest::new("source", PlanKind::Revert, Some("t3")) };
     play.apply(&source, &source.workspace.plan(&revert, &source.control).unwrap(), None);
 
     play.apply(&source, &source.exact("t2"), Some("first"));
     let first = source.fork("first", &["t1"]);
-    play.apply(&first, &first.plan(Goal::Redo), None);
+    play.apply(&first, &first.plan(PlanKind::Redo, None), None);
     play.apply(&source, &source.exact("t2"), Some("second"));
     let mut second = source.fork("second", &["t1"]);
     second.turn("t4");
@@ -281,14 +294,14 @@ fn write_a_full_store_of_the_current_format() {
 
     let Recorder { sandbox, mut record } = play;
     sandbox.ok("purge --path secret");
-    let request = PlanRequest::new("second", Goal::Restore { target: "t1".into(), keep_mine: false });
+    let request = PlanRequest::new("second", PlanKind::Rewind, Some("t1"));
     let of_src = second
         .workspace
         .plan(&PlanRequest { paths: vec!["src".into()], subject: revert.subject, ..request }, &second.control)
         .unwrap();
     record.plans = [of_src.id, second.exact("t1").id];
     record.workspace = sandbox.tree();
-    record.timeline = json!(second.workspace.timeline("second", None).unwrap());
+    record.timeline = json!(timeline_of(&second.workspace, "second"));
     record.timeline.as_object_mut().unwrap().retain(|field, _| !["workspace", "storeBytes"].contains(&field.as_str()));
     record.timeline["restores"][0].as_object_mut().unwrap().remove("subject");
 

@@ -124,7 +124,7 @@ fn compare_with_fresh_walks(cases: u32, with_mounts: bool) {
             Engine::new(settings).workspace(&sandbox.root).unwrap()
         };
         let watched = open("watched", true);
-        assert!(watched.status(None, &control).unwrap().coverage.watch.watching);
+        assert!(filesnap::read_status(&watched, None, &control).unwrap().coverage.watch.watching);
         for round in 0..120 {
             let walked = open("walked", false);
             (0..random.usize(..2)).for_each(|_| _ = surroundings.disturb(&sandbox, &mut random));
@@ -137,7 +137,9 @@ fn compare_with_fresh_walks(cases: u32, with_mounts: bool) {
                     label: String::new(),
                     path: random_path(&mut random).into(),
                 };
-                [&watched, &walked].iter().for_each(|workspace| _ = workspace.declare(&declaration, &control).unwrap());
+                [&watched, &walked]
+                    .iter()
+                    .for_each(|workspace| _ = filesnap::declare(workspace, &declaration, &control).unwrap());
             }
             let is_linked = !with_mounts && random.u8(..40) == 0;
             if is_linked {
@@ -152,7 +154,7 @@ fn compare_with_fresh_walks(cases: u32, with_mounts: bool) {
                 let walk = Capture { walk: true, ..Capture::turn(session, "walked") };
                 watched.capture(&walk, &control).unwrap();
                 let sides = (capture.id.as_deref(), Some("walked"));
-                watched.compare(session, sides, Detail::Bare, &control).unwrap().files
+                filesnap::compare_sides(&watched, session, sides, &[], Detail::Bare, &control).unwrap().files
             };
             assert_eq!(facts(ours), facts(fresh), "case {case}, round {round}: {:?}", missed());
             if is_linked {
@@ -347,8 +349,8 @@ fn an_idle_workspace_gives_up_its_watches() {
     };
     let engine = Engine::new(Settings { watch: true, ..sandbox.settings() });
     Agent::new(&engine.workspace(&sandbox.root).unwrap(), "s").turn("t1");
-    engine.close_idle(std::time::Duration::from_secs(600));
+    engine.take_idle(std::time::Duration::from_secs(600));
     assert!(is_watched());
-    engine.close_idle(std::time::Duration::ZERO);
+    engine.take_idle(std::time::Duration::ZERO);
     assert!(!is_watched());
 }

@@ -203,7 +203,7 @@ fn a_misspelt_field_is_refused_at_any_depth() {
     let sandbox = Sandbox::with("echo 1 > a");
     let mut host = sandbox.host();
     host.turn("t1");
-    let plan = json!({ "session": "s", "kind": "restore", "target": "t1", "keepmine": true });
+    let plan = json!({ "session": "s", "kind": "rewind", "target": "t1", "keepmine": true });
     assert!(host.try_call("plan", plan).refuses("bad-request").contains("keepmine"));
     let preview = host.exact("t1");
     assert!(

@@ -1,6 +1,5 @@
 // The commands that read the history, name a point in it, or take it elsewhere.
 import type { Run } from '../../operations.ts'
-import { turnNumber } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
 import * as text from './history-text.ts'
 import { type Command, USAGE } from './parse.ts'
@@ -26,7 +25,7 @@ export async function exportTo(
   { operands: [operand = ''], flags }: Command,
 ): Promise<Outcome> {
   const usage = USAGE.export.line
-  const ends = operand.split('..').map(turnNumber)
+  const ends = await Promise.all(operand.split('..').map((target) => run(header, 'turnOf', { target })))
   const [first, last] = [ends[0], ends.at(-1)]
   const areTurns = ends.length <= 2 && first !== undefined && last !== undefined
 

@@ -3,7 +3,6 @@ import * as fc from 'fast-check'
 import { join, quote } from 'shlex'
 import { describe, expect, test } from 'vitest'
 import { excerpt } from '../../../shared/text/format.ts'
-import { parsePosition } from '../../restore/targets.ts'
 import { Refused } from '../../support/refusal.ts'
 import { visible } from '../../support/terminal.ts'
 import { OUR_ARGUMENTS, parseHeadlessArguments } from './headless-args.ts'
@@ -115,19 +114,6 @@ describe('a typed line', () => {
       fuzz,
     )
   })
-})
-
-test.each([
-  ['2', { turn: 2 }],
-  ['Turn #12', { turn: 12 }],
-  ['3.10', { turn: 3, step: 10, side: 'before' }],
-  ['3.2+', { turn: 3, step: 2, side: 'after' }],
-  ['3.END', { turn: 3, side: 'end' }],
-  ['12345678', { turn: 12345678 }],
-  ['1234abcd', undefined],
-  ['-1', undefined],
-])('the target %s is the position %j', (target, position) => {
-  expect(parsePosition(target)).toEqual(position)
 })
 
 describe('headless arguments', () => {

@@ -1,7 +1,7 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
 import { quote } from 'shlex'
-import { parsePosition, SUBCOMMANDS } from '../../restore/targets.ts'
+import { SUBCOMMANDS } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
 
 const FLAGS = {
@@ -219,11 +219,11 @@ function groupOperands(verb: Verb, words: string[]): string[] {
   if (['rewind', 'retry', 'revert', 'apply', 'export', 'mark', 'repository'].includes(verb))
     return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
+  // `turn 2` and `第 2 轮` are one target each.
   const targets: string[] = []
-  for (const rest = [...words]; rest.length > 0;) {
-    // A position takes up to three words, as in `第 2 轮`.
-    const length = [3, 2].find((count) => parsePosition(rest.slice(0, count).join(' '))) ?? 1
-    targets.push(rest.splice(0, length).join(' '))
+  for (const word of words) {
+    const goesOn = word === '轮' || /^(turn|第)$/i.test(targets.at(-1) ?? '')
+    targets.push(goesOn && targets.length > 0 ? `${targets.pop()} ${word}` : word)
   }
   return targets
 }

@@ -21,6 +21,7 @@ export type RunPlain = Run<
   | 'plan'
   | 'restore'
   | 'changeOf'
+  | 'turnOf'
   | 'latestPrompt'
   | 'compareTargets'
   | 'mark'

@@ -136,7 +136,8 @@ export function applied(
   // In a fork the turn's number no longer names the point.
   const restoreOne =
     subject.kind === 'rewind' ? describeUsage(`\`/rewind ${restore.target} --files --path <path>\``) : undefined
-  const overwriteOne = restore.kind === 'revert' ? describeUsage('--take point <path>') : restoreOne
+  const overwriteOne =
+    restore.kind === 'revert' || restore.kind === 'apply' ? describeUsage('--take point <path>') : restoreOne
   const explained = new Set(names(left))
   const redoable = subject.kind !== 'redo' && subject.kind !== 'roll-back' && !partial
   return [

@@ -1,7 +1,6 @@
 // The commands that restore, and the one that shows what a restore would do.
 import type { WirePath } from '../../../shared/files.ts'
 import type { Destination, PlanRequest, Target } from '../../../shared/plan.ts'
-import { narrowed } from '../../restore/selection.ts'
 import { wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
 import type { Command } from './parse.ts'
@@ -13,7 +12,7 @@ export const pathsOf = ({ header }: Caller, { flags }: Command): WirePath[] | un
 
 function rewindRequest(caller: Caller, command: Command, target: Target): PlanRequest {
   const { 'keep-mine': keepMine, conversation: conversationOnly } = command.flags
-  return { kind: 'rewind', target, keepMine, conversationOnly, paths: pathsOf(caller, command) }
+  return { kind: 'rewind', target, keepMine, conversationOnly, spareByProducts: false, paths: pathsOf(caller, command) }
 }
 
 /** Also a retry, which alone may come without a target. */
@@ -28,6 +27,7 @@ export async function change(run: RunPlain, caller: Caller, command: Command): P
   const what = {
     ...(await run(caller.header, 'changeOf', { target: operands[0] ?? '' })),
     paths: pathsOf(caller, command),
+    spareByProducts: false,
   }
   const request: PlanRequest =
     verb === 'apply' ? { kind: verb, from: flags.from, ...what } : { kind: 'revert', ...what }
@@ -46,9 +46,8 @@ export async function diff(run: RunPlain, caller: Caller, command: Command): Pro
   if (to === undefined)
     return show(await run(header, 'plan', { request: rewindRequest(caller, command, from) }, signal), text.plan)
   if (command.flags['keep-mine']) throw refuse('keep-mine-between-points')
-  const comparison = await run(header, 'compareTargets', { from, to })
-  const only = pathsOf(caller, command)
-  return show(only ? narrowed(comparison, only) : comparison, (value) => text.comparison(value, from, to))
+  const comparison = await run(header, 'compareTargets', { from, to, paths: pathsOf(caller, command) })
+  return show(comparison, (value) => text.comparison(value, from, to))
 }
 
 async function restore(

@@ -4,29 +4,29 @@
 pub mod typescript;
 pub mod wire;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::cli::calls::wire::{Answer, Call, ContentPage, Exported, LeaseKind};
 use crate::cli::output;
 use crate::cli::output::Output;
 use crate::history::find::find_turns;
-use crate::history::timeline::search_turns;
 use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::path::{TreePath, from_wire};
-use crate::model::plan::{ApplyOptions, Goal, PlanOptions, PlanRequest};
+use crate::model::plan::PlanRequest;
 use crate::model::point::Place;
-use crate::model::restore::PlanKind;
 use crate::model::session::Running;
 use crate::ops::blame::{blame_file, trace_file};
 use crate::ops::capture::{Capture, capture_with_start, fail_turn};
+use crate::ops::choices::{carry_to_preview, pick, ticks_of};
 use crate::ops::compare::compare_sides;
-use crate::ops::declare::{Declaration, begin_activity, declare, settle};
+use crate::ops::declare::{begin_activity, declare, settle};
 use crate::ops::engine::Engine;
 use crate::ops::export::{check_out_point, diff_of_turn, export_patches, export_point, make_patch, quotable};
 use crate::ops::leases::Lease;
@@ -38,14 +38,11 @@ use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
-use crate::ops::plan::{make_plan, stored_plan};
 use crate::ops::reading::{Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
-use crate::ops::restore::apply::apply_prepared;
-use crate::ops::restore::prepare::{Apply, abandon, prepare_restore};
 use crate::ops::root::resolved;
-use crate::ops::targets::number_turns;
+use crate::ops::targets::{number_turns, resolve};
 use crate::ops::whereabouts::read_whereabouts;
 use crate::ops::workspace::Workspace;
 
@@ -58,19 +55,28 @@ struct Reply<'a> {
     value: &'a Answer,
 }
 
-/// These last until they are cancelled, so the end of `serve` must not wait for them.
-pub fn is_held(name: &str) -> bool {
-    matches!(name, "prepare" | "lease" | "watch")
+/// One line of `serve`'s input.
+#[derive(Deserialize)]
+pub struct Envelope {
+    call: String,
+    request: Value,
+    workspace: PathBuf,
+    /// The conversation that works there, whose store is meant wherever its folder is now.
+    conversation: Option<String>,
+    /// The conversation that it was forked from.
+    parent: Option<String>,
 }
 
-pub fn call(
-    engine: &Engine,
-    directory: &Path,
-    name: &str,
-    request: &str,
-    output: &Output,
-    control: &Control,
-) -> Result<()> {
+impl Envelope {
+    /// These calls last until they are cancelled, so the end of `serve` must not wait for them.
+    pub fn is_held(&self) -> bool {
+        matches!(self.call.as_str(), "prepare" | "lease" | "watch")
+    }
+}
+
+pub fn call(engine: &Engine, envelope: &Envelope, output: &Output, control: &Control) -> Result<()> {
+    let Envelope { call: name, request, workspace: directory, conversation, parent } = envelope;
+    let engine = &engine.for_conversation(conversation.as_deref(), parent.as_deref());
     let _span = tracing::info_span!("call", name).entered();
     let reporter = output.clone();
     let control = &control.clone().on_progress(move |progress| {
@@ -90,7 +96,7 @@ pub fn call(
             Answer::Whereabouts(read_whereabouts(&*engine.workspace(directory)?, directory, target.as_deref())?)
         }
         // A refusal abandons the restore, so this one cannot be tried again.
-        call @ Call::Apply { .. } => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
+        call @ Call::Write { .. } => answer(&*engine.workspace(directory)?, call, &mut lease, control)?,
         _ => {
             let workspace = engine.workspace(directory)?;
             mending_caches(&workspace, control, || {
@@ -98,7 +104,7 @@ pub fn call(
             })?
         }
     };
-    if is_held(name) {
+    if envelope.is_held() {
         output.emit("call.held", &Reply { value });
         output::flush();
         match value {
@@ -127,9 +133,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Fail { session, turn, message } => fail_turn(workspace, &session, &turn, &message).map(Answer::Fail)?,
         Call::Begin(activity) => Answer::Begin(begin_activity(workspace, &activity)?),
-        Call::Declare { session, turn, label, path } => {
-            Answer::Declare(declare(workspace, &Declaration { session, turn, label, path }, control)?.id)
-        }
+        Call::Declare(declaration) => Answer::Declare(declare(workspace, &declaration, control)?.id),
         Call::Settle { declarations } => settle(workspace, &declarations, control).map(Answer::Settle)?,
         Call::Register { sessions } => workspace.register(&sessions).map(Answer::Register)?,
         Call::Number { sessions } => number_turns(workspace, &sessions).map(Answer::Number)?,
@@ -149,9 +153,16 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
         Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
-        Call::Compare { session, from, to } => {
+        Call::Compare { session, from, to, paths } => {
             let sides = (from.as_deref(), to.as_deref());
-            Answer::Compare(compare_sides(workspace, &session, sides, Detail::LinesAndAuthors, control)?)
+            Answer::Compare(compare_sides(
+                workspace,
+                &session,
+                sides,
+                &paths.unwrap_or_default(),
+                Detail::LinesAndAuthors,
+                control,
+            )?)
         }
         Call::Content { content, offset, length } => {
             let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
@@ -187,65 +198,28 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::ExportPatches { session, turns, to } => {
             Answer::ExportPatches(export_patches(workspace, &session, &turns, &to, control)?)
         }
-        Call::Search { session, text } => Answer::Search(search_turns(&workspace.store, &session, &text)?),
         Call::Drift { session, parent, last_turn } => {
             Answer::Drift(read_drift(workspace, &session, parent.as_deref(), last_turn.as_deref())?)
         }
-        Call::Plan {
-            session,
-            kind,
-            target,
-            turn,
-            step,
-            forward,
-            keep_mine,
-            spare_by_products,
-            paths,
-            claim,
-            subject,
-        } => {
-            let goal = match kind {
-                PlanKind::Restore => {
-                    Goal::Restore { target: required("target", target)?, keep_mine: is_set(keep_mine) }
-                }
-                PlanKind::Revert => Goal::Revert { turn: required("turn", turn)? },
-                PlanKind::Nothing => Goal::Nothing { target },
-                PlanKind::Redo => Goal::Redo,
-                PlanKind::Finish => Goal::Finish,
-                PlanKind::RollBack => Goal::RollBack,
-            };
-            let (paths, claim) = (paths.unwrap_or_default(), claim.unwrap_or_default());
-            let request = PlanRequest { paths, claim, subject, ..PlanRequest::new(&session, goal) };
-            let options = PlanOptions {
-                step,
-                forward: is_set(forward),
-                follows_the_agent: true,
-                spare_by_products: is_set(spare_by_products),
-            };
-            Answer::Plan(make_plan(workspace, &request, options, control)?)
+        Call::Plan(request) => {
+            Answer::Plan(workspace.plan(&PlanRequest { follows_the_agent: true, ..request }, control)?)
         }
-        Call::StoredPlan { plan } => Answer::StoredPlan(stored_plan(workspace, &plan)?),
+        Call::Resolve { session, log, target } => {
+            Answer::Resolve(resolve(workspace, Some(&session), Some(&log), &target)?)
+        }
+        Call::Carry { from, to, selection, resolutions, mut unplaced } => {
+            unplaced.extend(ticks_of(&workspace.stored_plan(&from)?, &selection, &resolutions));
+            Answer::Carry(carry_to_preview(unplaced, &workspace.stored_plan(&to)?))
+        }
+        Call::Pick(flags) => Answer::Pick(pick(workspace, &flags)?),
+        Call::StoredPlan { plan } => Answer::StoredPlan(workspace.stored_plan(&plan)?),
         Call::Replan { plan, selection, resolutions } => {
             let (selection, resolutions) = (selection.unwrap_or_default(), resolutions.unwrap_or_default());
             Answer::Replan(replan(workspace, &plan, &selection, &resolutions, control)?)
         }
-        Call::Prepare { plan, selection, resolutions, leave_running, with_repository, force, landing, fresh } => {
-            let apply = Apply {
-                plan,
-                selection: selection.unwrap_or_default(),
-                force: is_set(force),
-                landing,
-                fresh: is_set(fresh),
-            };
-            let options = ApplyOptions {
-                resolutions: resolutions.unwrap_or_default(),
-                leave_running: is_set(leave_running),
-                with_repository: is_set(with_repository),
-            };
-            Answer::Prepare(prepare_restore(workspace, &apply, &options, control)?)
-        }
-        Call::Apply { restore } => Answer::Apply(apply_prepared(workspace, &restore, control)?),
-        Call::Abandon { restore } => abandon(workspace, &restore).map(Answer::Abandon)?,
+        Call::Prepare(apply) => Answer::Prepare(workspace.prepare(&apply, control)?),
+        Call::Write { restore } => Answer::Write(workspace.write(&restore, control)?),
+        Call::Abandon { restore } => workspace.abandon(&restore).map(Answer::Abandon)?,
         Call::Lease { lease, kind, session, label, process } => {
             *held = Some(match lease {
                 LeaseKind::Session => workspace.leases.lease_session(&session, &label, process, control)?,
@@ -257,10 +231,10 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             });
             Answer::Lease(())
         }
-        Call::Running {} => Answer::Running(workspace.leases.running()?),
+        Call::Running {} => Answer::Running(workspace.running()?),
         Call::Status { session } => {
             let mut status = read_status(workspace, session.as_deref(), control)?;
-            status.released.coverage.unprotected.truncate(LISTED_UNPROTECTED);
+            status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
             Answer::Status(status)
         }
         Call::Gc { dry_run, .. } => Answer::Gc(gc(workspace, is_set(dry_run), control)?),

@@ -15,21 +15,24 @@ use crate::history::find::TurnMatch;
 use crate::history::timeline::{Timeline, TimelineUpdate};
 use crate::history::trace::TracedVersion;
 use crate::model::author::Activity;
-use crate::model::change::Compared;
+use crate::model::change::Comparison;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
-use crate::model::plan::{Plan, Resolution, Selection};
+use crate::model::plan::{Apply, Plan, PlanRequest, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
-use crate::model::restore::{PlanKind, Report};
+use crate::model::restore::Report;
 use crate::model::session::{Lineage, NumberedSession, Running};
+use crate::ops::choices::{Carried, Flags, Picked, Tick};
+use crate::ops::declare::Declaration;
 use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn, TurnDiff};
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::exclude::Lifted;
 use crate::ops::maintenance::removal::Removal;
-use crate::ops::maintenance::status::FullStatus;
+use crate::ops::maintenance::status::Status;
 use crate::ops::reading::Pulse;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
+use crate::ops::targets::{Meaning, TurnLog};
 use crate::ops::whereabouts::Whereabouts;
 
 #[derive(Deserialize, TS)]
@@ -64,12 +67,7 @@ pub enum Call {
     /// Opens an activity at the latest point. One that no capture closes makes changes unknown until the next turn.
     Begin(Activity),
     /// Records a path's pre-image.
-    Declare {
-        session: String,
-        turn: Option<String>,
-        label: String,
-        path: PathBuf,
-    },
+    Declare(Declaration),
     /// After the tool: records what it wrote, and withdraws a declaration whose path did not change.
     Settle {
         declarations: Vec<i64>,
@@ -101,10 +99,11 @@ pub enum Call {
         whole_workspace: Option<bool>,
     },
     Revision {},
-    /// Holds, and ends by itself when its answer no longer holds.
+    /// The call stays open until the revision, or what is running, has changed.
     Watch {},
     Compare {
         session: String,
+        paths: Option<Vec<TreePath>>,
         from: Option<String>,
         to: Option<String>,
     },
@@ -167,34 +166,28 @@ pub enum Call {
         turns: Vec<TitledTurn>,
         to: PathBuf,
     },
-    Search {
-        session: String,
-        text: String,
-    },
     Drift {
         session: String,
         parent: Option<String>,
         /// The latest turn that the conversation sees.
         last_turn: Option<String>,
     },
-    Plan {
+    Resolve {
         session: String,
-        kind: PlanKind,
-        /// The point to restore. For `nothing`, what the fork will believe the files to be.
-        target: Option<String>,
-        /// The turn to revert.
-        turn: Option<String>,
-        /// Only this step of that turn.
-        step: Option<u32>,
-        /// Apply the turn or step here, in place of reverting it.
-        forward: Option<bool>,
-        keep_mine: Option<bool>,
-        spare_by_products: Option<bool>,
-        paths: Option<Vec<TreePath>>,
-        claim: Option<Vec<TreePath>>,
-        #[ts(optional, type = "Subject")]
-        subject: Option<Value>,
+        log: TurnLog,
+        target: String,
     },
+    Plan(PlanRequest),
+    /// Carries the choices that were made in the plan `from` over to the plan `to`.
+    Carry {
+        from: String,
+        to: String,
+        selection: Selection,
+        resolutions: Vec<Resolution>,
+        /// As the last answer gave them.
+        unplaced: Vec<Tick>,
+    },
+    Pick(Flags),
     StoredPlan {
         plan: String,
     },
@@ -205,21 +198,9 @@ pub enum Call {
         resolutions: Option<Vec<Resolution>>,
     },
     /// Holds. Waits for other restores, holds the workspace, checks the plan and journals the request.
-    Prepare {
-        plan: String,
-        selection: Option<Selection>,
-        resolutions: Option<Vec<Resolution>>,
-        force: Option<bool>,
-        /// Background jobs do not refuse it.
-        leave_running: Option<bool>,
-        with_repository: Option<bool>,
-        /// The conversation that the record goes under, if not the plan's own.
-        landing: Option<String>,
-        /// `landing` was made up for this request, so a repeat with another one is still a repeat.
-        fresh: Option<bool>,
-    },
+    Prepare(Apply),
     /// While `prepare` holds: captures the rescue, writes and records. A refusal abandons the restore.
-    Apply {
+    Write {
         restore: String,
     },
     /// While `prepare` holds: gives up a restore that has written nothing, as when the fork failed.
@@ -320,7 +301,7 @@ pub enum Answer {
     Outline(Timeline),
     Revision(String),
     Watch(Pulse),
-    Compare(Compared),
+    Compare(Comparison),
     Content(ContentPage),
     FileHistory(Vec<TracedVersion>),
     Blame(Blame),
@@ -331,20 +312,22 @@ pub enum Answer {
     TurnDiff(TurnDiff),
     Quotable(Vec<TreePath>),
     ExportPatches(ExportedPatches),
-    Search(Vec<String>),
     Drift(Drift),
+    Resolve(Meaning),
     Plan(Plan),
+    Carry(Carried),
+    Pick(Picked),
     StoredPlan(Plan),
     Replan(Replanned),
     Prepare(Prepared),
-    Apply(Report),
+    Write(Report),
     Abandon(()),
     Lease(()),
     ExportRepository(Exported),
     Relink(()),
     Whereabouts(Whereabouts),
     Running(Vec<Running>),
-    Status(FullStatus),
+    Status(Status),
     Doctor(Health),
     Gc(Removal),
     Delete(Removal),
@@ -371,12 +354,12 @@ pub struct ContentPage {
 
 impl Call {
     /// Refuses a field that it does not know, at any depth: a misspelt `keepMine` would overwrite the user's files.
-    pub fn parse(name: &str, request: &str) -> Result<Self> {
+    pub fn parse(name: &str, request: &Value) -> Result<Self> {
         let malformed = |cause: String| Error::BadRequest(format!("The call \"{name}\" is malformed: {cause}."));
-        let request: Value = serde_json::from_str(request).map_err(|error| malformed(error.to_string()))?;
         let mut unknown = None;
-        let call =
-            serde_ignored::deserialize(Value::from_iter([(name, request)]), |field| unknown = Some(field.to_string()));
+        let call = serde_ignored::deserialize(Value::from_iter([(name, request.clone())]), |field| {
+            unknown = Some(field.to_string())
+        });
         match unknown {
             Some(field) => Err(malformed(format!("it has no field `{field}`"))),
             None => call.map_err(|error| malformed(error.to_string())),

@@ -26,7 +26,7 @@ fn size_class((files, bytes): (u64, u64)) -> usize {
 
 /// Leaves out the files that do not fit. Git-ignored files in small crowds come first, then those that are held already,
 /// and then the shallowest. Under reduced coverage the newest come first.
-pub fn apply(folders: &mut [Folder], reduced: bool) {
+pub fn enforce(folders: &mut [Folder], reduced: bool) {
     let (mut candidates, mut crowds) = (Vec::new(), HashMap::<_, (u64, u64)>::new());
     for (index, folder) in folders.iter().enumerate() {
         for (position, slot) in folder.slots.iter().enumerate().filter(|(_, slot)| slot.budgeted) {

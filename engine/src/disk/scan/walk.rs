@@ -79,7 +79,7 @@ impl Walk<'_> {
             return Self { mode: Mode { reuse: false, ..walk.mode }, ..walk }.run();
         }
         if over_budget {
-            budget::apply(&mut folders, walk.mode.reduced);
+            budget::enforce(&mut folders, walk.mode.reduced);
         }
         Ok(Walked { folders, mode: walk.mode, reused: reused.is_some(), over_budget, totals, _opened: opened })
     }

@@ -11,8 +11,8 @@ use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::disk::directory_entries::{DirectoryEntry, Disk};
 use crate::disk::platform::{Flush, Kind};
-use crate::disk::spots::{Disk, Spot};
 use crate::disk::temporaries::temporary_name;
 use crate::disk::writer::sparse::write_with_holes;
 use crate::model::control::{Control, Phase};
@@ -41,9 +41,9 @@ pub fn remove_temporaries(disk: &Disk, restore: &str, writes: &[Write]) {
 
 fn remove_temporary(disk: &Disk, restore: &str, index: usize, write: &Write) {
     if is_placed(write)
-        && let Ok(spot) = disk.spot(&write.path, false)
+        && let Ok(entry) = disk.entry(&write.path, false)
     {
-        let _ = spot.directory.remove_file(&temporary_name(restore, index));
+        let _ = entry.directory.remove_file(&temporary_name(restore, index));
     }
 }
 
@@ -137,10 +137,10 @@ impl Writer<'_> {
         let directories = parents.chain(planned).collect_vec();
         let flush = Flush::of(directories.len());
         for (path, is_itself) in directories {
-            let reached = self
-                .disk
-                .spot(path, false)
-                .and_then(|Spot { directory, name }| if is_itself { directory.enter(&name) } else { Ok(directory) });
+            let reached =
+                self.disk.entry(path, false).and_then(
+                    |DirectoryEntry { directory, name }| if is_itself { directory.enter(&name) } else { Ok(directory) },
+                );
             // A directory that is gone needs only its parent flushed. One that shuts its owner out cannot be opened.
             match reached.map(|directory| directory.flush(&flush)) {
                 Ok(Err(error)) if error.kind() != ErrorKind::PermissionDenied => return Err(error),
@@ -194,18 +194,18 @@ impl Writer<'_> {
         let mut unfinished: BTreeMap<_, _> = parts.iter().copied().collect();
         let mut steady = steady.iter().filter(|other| other.database == parts[0].1.database);
         let mut replace = || {
-            let spots = parts
+            let entries = parts
                 .iter()
-                .map(|(_, write)| self.disk.spot(&write.path, is_placed(write)))
+                .map(|(_, write)| self.disk.entry(&write.path, is_placed(write)))
                 .collect::<io::Result<Vec<_>>>()?;
-            let parts = || parts.iter().zip(&spots).map(|(&(index, write), spot)| (index, write, spot));
-            let flush = Flush::of(spots.len());
-            for (index, write, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
-                self.fill(spot, &temporary_name(self.restore, index), write, &flush)?;
+            let parts = || parts.iter().zip(&entries).map(|(&(index, write), entry)| (index, write, entry));
+            let flush = Flush::of(entries.len());
+            for (index, write, entry) in parts().filter(|(_, write, _)| is_placed(write)) {
+                self.fill(entry, &temporary_name(self.restore, index), write, &flush)?;
             }
             flush.finish()?;
             faults::step("write.database")?;
-            parts().try_for_each(|(_, write, spot)| self.expect(spot, &write.before))?;
+            parts().try_for_each(|(_, write, entry)| self.expect(entry, &write.before))?;
             if let Some(changed) = steady.find(|other| !self.disk.holds(&other.path, &other.before)) {
                 return Err(io::Error::other(format!("{} changed while the restore ran", changed.path)));
             }
@@ -216,9 +216,9 @@ impl Writer<'_> {
                 self.remove(write)?;
                 unfinished.retain(|&other, _| other != index || is_placed(write));
             }
-            for (index, _, spot) in parts().filter(|(_, write, _)| is_placed(write)) {
+            for (index, _, entry) in parts().filter(|(_, write, _)| is_placed(write)) {
                 faults::step("write.rename")?;
-                spot.directory.replace(&temporary_name(self.restore, index), &spot.name)?;
+                entry.directory.replace(&temporary_name(self.restore, index), &entry.name)?;
                 unfinished.remove(&index);
             }
             Ok::<_, io::Error>(())
@@ -233,21 +233,21 @@ impl Writer<'_> {
 
     fn remove(&self, write: &Write) -> io::Result<()> {
         faults::step("write.remove")?;
-        let removed = self.disk.spot(&write.path, false).and_then(|spot| {
-            self.expect(&spot, &write.before)?;
-            let Spot { directory, name } = &spot;
+        let removed = self.disk.entry(&write.path, false).and_then(|entry| {
+            self.expect(&entry, &write.before)?;
+            let DirectoryEntry { directory, name } = &entry;
             if write.before.is_directory() { directory.remove_directory(name) } else { directory.remove_file(name) }
         });
         removed.or_else(|error| if self.disk.holds(&write.path, &State::Absent) { Ok(()) } else { Err(error) })
     }
 
     /// The last check before a path is changed: what is there must be what the rescue holds.
-    fn expect(&self, spot: &Spot, state: &State) -> io::Result<()> {
-        let found = spot.look()?;
+    fn expect(&self, entry: &DirectoryEntry, state: &State) -> io::Result<()> {
+        let found = entry.look()?;
         if found == *state || (found.is_directory() && state.is_directory()) {
             return Ok(());
         }
-        Err(io::Error::other(match self.disk.other_spelling(spot) {
+        Err(io::Error::other(match self.disk.other_spelling(entry) {
             Some(other) => format!("{} stays, and on this volume that is the same name", other.display()),
             None => "it changed while the restore ran, and was left as it is".into(),
         }))
@@ -255,38 +255,38 @@ impl Writer<'_> {
 
     fn make_directory(&self, write: &Write, mode: u32, writes: &[Write]) -> io::Result<()> {
         faults::step("write.directory")?;
-        let spot = self.disk.spot(&write.path, true)?;
-        match spot.directory.create_directory(&spot.name, mode) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.respell(&spot, write, writes)?,
+        let entry = self.disk.entry(&write.path, true)?;
+        match entry.directory.create_directory(&entry.name, mode) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => self.respell(&entry, write, writes)?,
             made => made?,
         }
-        spot.directory.set_owner(&spot.name, write.owner)?;
+        entry.directory.set_owner(&entry.name, write.owner)?;
         self.set_mode(write, mode)
     }
 
     /// Renames a folder back to its old spelling, since a volume that folds names cannot have `Docs` beside a `docs`
     /// that still holds something. If the plan only puts files into the folder, the rename is not being taken back, so
     /// it keeps its name.
-    fn respell(&self, spot: &Spot, write: &Write, writes: &[Write]) -> io::Result<()> {
-        let Some(other) = self.disk.other_spelling(spot) else { return Ok(()) };
+    fn respell(&self, entry: &DirectoryEntry, write: &Write, writes: &[Write]) -> io::Result<()> {
+        let Some(other) = self.disk.other_spelling(entry) else { return Ok(()) };
         let leaves_it = |going: &Write| going.after.is_absent() && self.disk.folding().covers(&write.path, &going.path);
-        if matches!(spot.directory.kind(&other)?, Kind::Directory { .. })
+        if matches!(entry.directory.kind(&other)?, Kind::Directory { .. })
             && (!write.implied || writes.iter().any(leaves_it))
         {
-            spot.directory.rename(&other, &spot.name)?;
+            entry.directory.rename(&other, &entry.name)?;
         }
         Ok(())
     }
 
     fn set_mode(&self, write: &Write, mode: u32) -> io::Result<()> {
-        let spot = self.disk.spot(&write.path, false)?;
+        let entry = self.disk.entry(&write.path, false)?;
         let wanted = State::Directory { mode };
-        if spot.look()? == wanted {
+        if entry.look()? == wanted {
             return Ok(());
         }
         faults::step("write.mode")?;
-        self.expect(&spot, &wanted)?;
-        spot.directory.set_mode(&spot.name, mode)
+        self.expect(&entry, &wanted)?;
+        entry.directory.set_mode(&entry.name, mode)
     }
 
     /// Writes beside each path, syncs and then renames, so that the path holds all of one version at every moment, and
@@ -295,19 +295,19 @@ impl Writer<'_> {
         let flush = Flush::of(batch.len());
         let fill = |&(index, write): &(usize, &Write)| {
             advance();
-            let (spot, temporary) = (self.disk.spot(&write.path, true)?, temporary_name(self.restore, index));
-            self.fill(&spot, &temporary, write, &flush).inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
+            let (entry, temporary) = (self.disk.entry(&write.path, true)?, temporary_name(self.restore, index));
+            self.fill(&entry, &temporary, write, &flush).inspect_err(|_| drop(entry.directory.remove_file(&temporary)))
         };
         let filled: Vec<io::Result<()>> = batch.par_iter().with_min_len(16).map(fill).collect();
         let flushed = flush.finish();
         let rename = |index: usize, write: &Write| {
-            let (spot, temporary) = (self.disk.spot(&write.path, false)?, temporary_name(self.restore, index));
+            let (entry, temporary) = (self.disk.entry(&write.path, false)?, temporary_name(self.restore, index));
             let renamed = flushed.as_ref().map_err(|error| io::Error::other(error.to_string())).and_then(|()| {
                 faults::step("write.rename")?;
-                self.expect(&spot, if needs_removal(write) { &State::Absent } else { &write.before })?;
-                spot.directory.replace(&temporary, &spot.name)
+                self.expect(&entry, if needs_removal(write) { &State::Absent } else { &write.before })?;
+                entry.directory.replace(&temporary, &entry.name)
             });
-            renamed.inspect_err(|_| drop(spot.directory.remove_file(&temporary)))
+            renamed.inspect_err(|_| drop(entry.directory.remove_file(&temporary)))
         };
         let outcomes = batch.par_iter().zip(filled).with_min_len(16);
         outcomes
@@ -315,14 +315,14 @@ impl Writer<'_> {
             .collect()
     }
 
-    fn fill(&self, spot: &Spot, temporary: &Path, write: &Write, flush: &Flush) -> io::Result<()> {
+    fn fill(&self, entry: &DirectoryEntry, temporary: &Path, write: &Write, flush: &Flush) -> io::Result<()> {
         match write.after {
             State::Link(ref target) => {
-                spot.directory.create_link(&target.0.to_path_lossy(), temporary)?;
-                spot.directory.set_owner(temporary, write.owner)
+                entry.directory.create_link(&target.0.to_path_lossy(), temporary)?;
+                entry.directory.set_owner(temporary, write.owner)
             }
             State::File { content, size, mode } => {
-                let (file, mut offset) = (spot.directory.create_file(temporary)?, 0);
+                let (file, mut offset) = (entry.directory.create_file(temporary)?, 0);
                 let append = |piece: &[u8]| {
                     faults::step("write.bytes").and_then(|()| write_with_holes(&file, offset, piece)).at(temporary)?;
                     offset += piece.len() as u64;
@@ -333,7 +333,7 @@ impl Writer<'_> {
                     other => io::Error::other(other),
                 })?;
                 file.set_len(size)?;
-                spot.directory.finish_file(&file, mode, write.owner, &spot.name)?;
+                entry.directory.finish_file(&file, mode, write.owner, &entry.name)?;
                 flush.add(file)
             }
             State::Absent | State::Directory { .. } => unreachable!("only files and links are placed"),

@@ -25,22 +25,15 @@ use crate::ops::workspace::Workspace;
 use crate::store::damage;
 
 /// The state of a workspace and its store.
-#[derive(Debug, Serialize, TS)]
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct Status {
     /// What the store holds.
     pub usage: Usage,
     /// What a capture would cover.
     pub coverage: Coverage,
-}
-
-/// All that is known of them. The library gives only the part that was released.
-#[skip_serializing_none]
-#[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[ts(optional_fields)]
-pub struct FullStatus {
-    #[serde(flatten)]
-    pub released: Status,
     /// Damage that has been met, and that no check has found mended since.
     pub damage: Option<String>,
     /// For each session that shares points, the others that use them.
@@ -86,7 +79,7 @@ pub struct Watching {
 
 /// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.
 #[tracing::instrument(skip_all)]
-pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Control) -> Result<FullStatus> {
+pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Control) -> Result<Status> {
     let named = workspace.store.read(|db| db.declared_paths(&db.family(session.unwrap_or_default(), None)?))?;
     let mut survey = workspace.lock(control)?.survey(named)?;
     survey.unprotected.sort_by(|left, right| (left.reason, &left.path).cmp(&(right.reason, &right.path)));
@@ -101,9 +94,10 @@ pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Contr
     let (store, roots) = (&workspace.store, read_roots(&workspace.store)?);
     let users = Users::read(workspace, &roots)?;
     let shares = measure_shares(store, &roots, &users, control)?;
-    Ok(FullStatus {
+    Ok(Status {
         oversized: measure_oversized(workspace, &coverage),
-        released: Status { usage: read_usage(workspace, &roots, &users, &shares)?, coverage },
+        usage: read_usage(workspace, &roots, &users, &shares)?,
+        coverage,
         co_holders: co_holders(&roots, &users),
         largest: largest_files(shares),
         purged: purged_rules(workspace)?,

@@ -15,7 +15,7 @@ use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath, parents_of};
-use crate::model::plan::{Database, Goal, Overlap, Plan, PlannedFile, StoredPlan};
+use crate::model::plan::{Database, Overlap, Plan, PlannedFile, StoredPlan};
 use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
 use crate::ops::plan::bonds::units_of;
@@ -35,7 +35,7 @@ impl Planner<'_, '_> {
             }
             self.narrow(&mut draft, now)?;
             self.obey_exclusions(&mut draft, now)?;
-            if self.options.spare_by_products {
+            if self.request.spares_by_products() {
                 draft.spare_by_products();
             }
             self.leave_open_files(&mut draft);
@@ -58,7 +58,7 @@ impl Planner<'_, '_> {
             files,
             mut left,
             bonds,
-            forgone,
+            unwritable,
             only_copies,
             by_products,
             overlaps,
@@ -85,7 +85,7 @@ impl Planner<'_, '_> {
         let indexes_of =
             |paths: &PathSet| files.iter().positions(|planned| paths.contains(&planned.file.path)).collect();
         // A turn that is applied here brings only its changes, so it does not matter where Git stood then.
-        let sides = now.as_ref().zip(target.as_ref()).filter(|_| !self.options.forward);
+        let sides = now.as_ref().zip(target.as_ref()).filter(|_| kind != PlanKind::Apply);
         let units = units_of(&bonds, &files);
         let (seq, turns) = self.store.read(|db| Ok((db.latest_seq()?, db.count_turns(&self.family)?)))?;
         let plan = Plan {
@@ -102,7 +102,6 @@ impl Planner<'_, '_> {
             id: String::new(),
             kind,
             session: self.request.session.clone(),
-            head_moved: sides.is_some_and(|(now, target)| now.head.differs_from(&target.head)),
             reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
             target: target.map(|point| point.id),
             units,
@@ -123,9 +122,8 @@ impl Planner<'_, '_> {
             seq,
             turns,
             request: self.request.clone(),
-            options: self.options,
             implied,
-            forgone,
+            unwritable,
             databases: databases.collect(),
             tree: now.map(|now| now.tree),
             about: about.map(|restore| restore.id),
@@ -134,12 +132,10 @@ impl Planner<'_, '_> {
 
     /// Where outside changes are kept, a file that goes back by default has none of them left in it.
     fn would_lose_a_users_change(&self, kind: PlanKind, planned: &PlannedFile) -> bool {
-        let is_exact = matches!(self.request.goal, Goal::Restore { keep_mine: false, .. });
         let has_outside_author =
             planned.file.authors.iter().any(|author| author.stays(self.is_claimed(&planned.file.path)));
-        let holds_one = is_exact || planned.kept || planned.exact.is_some();
-        planned.conflict.is_some()
-            || (matches!(kind, PlanKind::Restore | PlanKind::Revert) && has_outside_author && holds_one)
+        let holds_one = self.request.is_exact() || planned.kept || planned.exact.is_some();
+        planned.conflict.is_some() || (kind.acts_on_work() && has_outside_author && holds_one)
     }
 
     fn regions_of(

@@ -198,7 +198,7 @@ impl Planner<'_, '_> {
             files.iter_mut().for_each(|file| file.authors.retain(|author| !author.stays(false)));
         }
 
-        let goes_back_in_time = matches!(kind, PlanKind::Restore | PlanKind::Revert);
+        let goes_back_in_time = kind.acts_on_work();
         let conflict =
             (!all_go && !all_kept).then_some(if goes_back_in_time { Conflict::Binary } else { Conflict::ChangedSince });
         let paths = files.iter().map(|file| file.path.clone()).collect();
@@ -257,7 +257,7 @@ impl Planner<'_, '_> {
         let (main, log, journal) = (filled(&parts[0]), filled(&parts[1]), filled(&parts[2]));
         let (Some(main), Some(log)) = (main, log) else { return Ok((main, journal)) };
         let mut image = self.store.bytes(main)?;
-        database::apply_log(&mut image, &self.store.bytes(log)?);
+        database::replay_log(&mut image, &self.store.bytes(log)?);
         Ok((Some(Hash::of(&image)), journal))
     }
 }

@@ -8,7 +8,7 @@ use crate::model::author::FileVersion;
 use crate::model::error::Result;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath, parents_of};
-use crate::model::plan::{Database, PlanOptions, PlanRequest, PlannedFile};
+use crate::model::plan::{Database, PlanRequest, PlannedFile};
 use crate::model::point::Point;
 use crate::model::restore::Restore;
 use crate::model::session::Family;
@@ -59,7 +59,8 @@ pub struct Draft {
     /// The history that the planner went by, if it needed any.
     pub history: Option<Considered>,
     pub bonds: Vec<Bond>,
-    pub forgone: Vec<TreePath>,
+    /// What the planner wanted to write and had to leave.
+    pub unwritable: Vec<TreePath>,
     pub only_copies: PathSet,
     pub by_products: PathSet,
     /// For a text conflict, the merge that favours the user and the one that favours going back.
@@ -79,7 +80,7 @@ impl Draft {
     /// Takes the path out of the plan, and names it in place of whatever was said of it.
     pub fn leave(&mut self, left: Left) {
         if self.files.remove(&left.path).is_some_and(|planned| planned.selected || planned.conflict.is_some()) {
-            self.forgone.push(left.path.clone());
+            self.unwritable.push(left.path.clone());
         }
         self.left.push(left);
     }
@@ -98,7 +99,6 @@ pub struct Planner<'a, 'lock> {
     pub locked: &'a mut Locked<'lock>,
     pub store: &'lock Store,
     pub request: PlanRequest,
-    pub options: PlanOptions,
     pub family: Family,
 }
 

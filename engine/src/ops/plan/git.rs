@@ -64,7 +64,7 @@ impl Planner<'_, '_> {
     /// those that it would have removed.
     pub(super) fn added_work_trees(&self, kind: PlanKind, draft: &Draft, target: &Point) -> Vec<LooseEnd> {
         let root = &self.locked.workspace.root;
-        let takes_everything = kind == PlanKind::Restore && self.request.paths.is_empty();
+        let takes_everything = kind.goes_to_a_point() && self.request.paths.is_empty();
         let describe = |WorkTree { top, new_branch: branch }| {
             let path = TreePath::locate(root, &top);
             let is_left = draft.left.iter().any(|left| left.path == path);

@@ -20,54 +20,58 @@ pub mod turn;
 use crate::history::compare::describe;
 use crate::model::change::Detail;
 use crate::model::control::Control;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::plan::{Goal, Plan, PlanOptions, PlanRequest, StoredPlan};
+use crate::model::plan::{Plan, PlanRequest, StoredPlan};
 use crate::model::restore::PlanKind;
+use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::plan::draft::{Draft, Planner};
 use crate::ops::workspace::{Locked, Workspace};
 
 #[tracing::instrument(skip_all)]
-pub fn plan_locked(locked: &mut Locked, request: &PlanRequest, options: PlanOptions) -> Result<StoredPlan> {
+pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredPlan> {
     let workspace = locked.workspace;
     let store = &workspace.store;
     let normalise = |paths: &[TreePath]| paths.iter().map(|path| workspace.normalise(path)).collect();
     let request = PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
     let family = store.read(|db| db.family(&request.session, None))?;
-    let goal = request.goal.clone();
-    let mut planner = Planner { locked, store, request, options, family };
-    let (kind, draft) = match goal {
-        Goal::Restore { target, keep_mine } => {
-            (PlanKind::Restore, planner.restore(workspace.point(&target)?, keep_mine)?)
-        }
-        Goal::Revert { turn } if options.forward => (PlanKind::Revert, planner.apply_turn(&turn)?),
-        Goal::Revert { turn } => (PlanKind::Revert, planner.revert(&turn)?),
-        Goal::Redo => (PlanKind::Redo, planner.redo()?),
-        Goal::Finish => (PlanKind::Finish, planner.recover(true)?),
-        Goal::RollBack => (PlanKind::RollBack, planner.recover(false)?),
-        Goal::Nothing { target } => {
-            let target = store.read(|db| db.find_point(target.as_deref()))?;
-            (PlanKind::Nothing, Draft { target, ..Draft::default() })
-        }
+    let (kind, keep_mine, target) = (request.kind, request.keep_mine, request.target.clone());
+    let required =
+        || target.as_deref().ok_or_else(|| Error::BadRequest("The call is malformed: missing field `target`.".into()));
+    let mut planner = Planner { locked, store, request, family };
+    let draft = match kind {
+        PlanKind::Rewind | PlanKind::Switch => planner.restore(workspace.point(required()?)?, keep_mine)?,
+        PlanKind::Revert => planner.revert(required()?)?,
+        PlanKind::Apply => planner.apply_turn(required()?)?,
+        PlanKind::Redo => planner.redo()?,
+        PlanKind::Finish => planner.recover(true)?,
+        PlanKind::RollBack => planner.recover(false)?,
+        PlanKind::Nothing => Draft { target: store.read(|db| db.find_point(target.as_deref()))?, ..Draft::default() },
     };
     let mut stored = planner.assemble(kind, draft)?;
     let latest = store.read(|db| db.latest_restore())?.map(|restore| restore.id);
-    let turns = options.follows_the_agent.then_some(stored.turns);
+    let turns = stored.request.follows_the_agent.then_some(stored.turns);
     let identity = serde_json::to_vec(&(&stored.plan, &stored.about, latest, turns)).expect("a plan always encodes");
     stored.plan.id = Hash::of(&identity).short();
     Ok(stored)
 }
 
-/// Looks at the workspace, and stores what a restore would do to it.
-pub fn make_plan(
-    workspace: &Workspace,
-    request: &PlanRequest,
-    options: PlanOptions,
-    control: &Control,
-) -> Result<Plan> {
+impl Workspace {
+    /// Looks at the workspace, and stores what a restore would do to it.
+    pub fn plan(&self, request: &PlanRequest, control: &Control) -> Result<Plan> {
+        mending_caches(self, control, || make_plan(self, request, control))
+    }
+
+    /// A plan that [`Self::plan`] made.
+    pub fn stored_plan(&self, id: &str) -> Result<Plan> {
+        present(self, self.store.read(|db| db.plan(id))?)
+    }
+}
+
+fn make_plan(workspace: &Workspace, request: &PlanRequest, control: &Control) -> Result<Plan> {
     let (store, mut locked) = (&workspace.store, workspace.lock(control)?);
-    let mut stored = plan_locked(&mut locked, request, options)?;
+    let mut stored = plan_locked(&mut locked, request)?;
     store.stage("plan.commit", |db| db.save_plan(&stored))?;
     // Counting lines can take seconds, and must hold up no capture.
     drop(locked);
@@ -77,10 +81,6 @@ pub fn make_plan(
         store.stage("plan.describe", |db| db.update_plan(&stored))?;
     }
     present(workspace, stored)
-}
-
-pub fn stored_plan(workspace: &Workspace, id: &str) -> Result<Plan> {
-    present(workspace, workspace.store.read(|db| db.plan(id))?)
 }
 
 fn present(workspace: &Workspace, StoredPlan { plan, about, .. }: StoredPlan) -> Result<Plan> {

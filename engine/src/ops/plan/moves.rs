@@ -81,7 +81,7 @@ impl Planner<'_, '_> {
         }
         pairs.retain(|(old, new)| !only_takes_edits_back(draft, old, new));
         for (old, new) in pairs {
-            if kind == PlanKind::Restore {
+            if kind.goes_to_a_point() {
                 self.carry_edits_back(draft, &old, &new)?;
             }
             draft.bonds.push(Bond::Move { old, new });

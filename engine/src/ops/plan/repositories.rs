@@ -95,7 +95,7 @@ impl Draft {
         }
         let was_to_go =
             inside.iter().filter_map(|path| self.files.remove(path)).filter(|planned| planned.selected).count() > 0;
-        self.forgone.extend(was_to_go.then(|| top.clone()));
+        self.unwritable.extend(was_to_go.then(|| top.clone()));
         self.left.retain(|left| !top.covers(&left.path));
         self.left.push(Left::blocked(top.clone(), Cause::Repository, other_place.map(ToString::to_string)));
     }

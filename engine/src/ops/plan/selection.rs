@@ -9,9 +9,7 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
-use crate::model::plan::{
-    Database, Goal, Hunk, Hunks, Overlap, PlannedFile, Resolution, Selection, StoredPlan, Unit, UnitKind,
-};
+use crate::model::plan::{Apply, Database, Hunk, Hunks, Overlap, PlannedFile, Resolution, StoredPlan, Unit, UnitKind};
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Owner, Reason, State};
 use crate::ops::plan::nesting::{Nested, nest};
@@ -19,14 +17,8 @@ use crate::store::Store;
 
 impl StoredPlan {
     /// The caller holds the lock, since hunks make new content. `force` lets a redo overwrite its conflicts.
-    pub fn select(
-        &self,
-        store: &Store,
-        root_owner: Owner,
-        selection: &Selection,
-        resolutions: &[Resolution],
-        force: bool,
-    ) -> Result<Journal> {
+    pub fn select(&self, store: &Store, root_owner: Owner, apply: &Apply) -> Result<Journal> {
+        let &Apply { ref selection, ref resolutions, force, .. } = apply;
         let files = &self.plan.files;
         let set = |indexes: &[usize]| indexes.iter().copied().collect::<HashSet<_>>();
         let (mut exclude, exact) = (set(&selection.exclude), set(&selection.exact));
@@ -75,7 +67,7 @@ impl StoredPlan {
             let is_merged = planned.exact.is_some() && !exact.contains(&index);
             let whole = planned.exact.as_ref().filter(|_| !is_merged).unwrap_or(&file.after);
             // An exact restore merges only ignore rules, and those are not all of the user's lines.
-            let keeps_lines = is_merged && !matches!(self.request.goal, Goal::Restore { keep_mine: false, .. });
+            let keeps_lines = is_merged && !self.request.is_exact();
             let (part, gives_up_lines) = match (resolved.get(&index), hunks.get(&index)) {
                 (Some(take), _) => (Some(self.resolve(store, index, take)?), !take.is_empty()),
                 (None, Some(hunks)) => (Some(splice(store, &file.path, &file.before, whole, hunks)?), !keeps_lines),
@@ -93,7 +85,7 @@ impl StoredPlan {
             // Joins neighbouring changes with the same `role` into one change.
             let is_stuck = |left: &&Left| match left.cause {
                 Some(Cause::Vanished) | None => left.reason == Reason::Blocked || left.reason.is_surprising(),
-                Some(_) => self.forgone.iter().any(|forgone| left.path.covers(forgone)),
+                Some(_) => self.unwritable.iter().any(|path| left.path.covers(path)),
             };
             undecided.extend(self.plan.left.iter().filter(is_stuck).map(|left| left.path.clone()));
         }

@@ -68,7 +68,7 @@ impl Stretch {
 
 impl Planner<'_, '_> {
     pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {
-        let stretch = Stretch::find(self.store, turn, self.options.step)?;
+        let stretch = Stretch::find(self.store, turn, self.request.step)?;
         let Stretch { first, last, .. } = &stretch;
         let recorded = self.changes_since(first, None)?.0.into_iter();
         let touched = recorded.filter(|(_, versions)| versions.iter().any(|version| stretch.may_have_made(version)));
@@ -105,7 +105,7 @@ impl Planner<'_, '_> {
 
     /// Merges the changes that a turn of any session made onto the files as they are.
     pub(super) fn apply_turn(&mut self, turn: &str) -> Result<Draft> {
-        let stretch = Stretch::find(self.store, turn, self.options.step)?;
+        let stretch = Stretch::find(self.store, turn, self.request.step)?;
         let Stretch { first, last, .. } = &stretch;
         let theirs = self.store.read(|db| db.family(&first.place.session, None))?;
         let Sides { left, .. } = Sides::between(self.store, &theirs, (last.tree, Some(last.seq)), first)?;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::disk::access::{Opened, READ_AND_SEARCH};
-use crate::disk::spots::Disk;
+use crate::disk::directory_entries::Disk;
 use crate::disk::{access, open_files};
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;

@@ -1,42 +1,41 @@
 //! The order of a restore: hold the workspace, check the plan, journal it, capture the rescue, write, record.
 
-pub mod apply;
 pub mod checks;
 pub mod prepare;
+pub mod write;
 
 use std::collections::HashSet;
 
-use crate::model::change::Detail;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::fresh_id;
 use crate::model::path::TreePath;
-use crate::model::plan::{ApplyOptions, Goal, Plan, PlanOptions, PlanRequest, Selection, StoredPlan};
+use crate::model::plan::{Apply, Plan, PlanRequest, StoredPlan};
 use crate::model::restore::{PlanKind, Report};
+use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::plan::plan_locked;
-use crate::ops::restore::apply::apply_locked;
-use crate::ops::restore::prepare::{Apply, prepare_locked};
-use crate::ops::workspace::{Locked, Workspace};
+use crate::ops::restore::prepare::prepare_locked;
+use crate::ops::restore::write::write_locked;
+use crate::ops::workspace::Workspace;
 
-/// An exact restore of a point, in one call.
+/// A plan and its restore, in one call.
 #[derive(Clone, Debug)]
 pub struct RestoreTo {
-    /// The session that can undo it.
-    pub session: String,
-    /// The session whose declared paths count, if it is another.
-    pub made_by: Option<String>,
-    /// The point's id.
-    pub point: String,
-    /// Only these files and folders, if there are any.
-    pub paths: Vec<TreePath>,
-    /// Apply this stored plan, or nothing if a path in it has changed since.
-    pub expect: Option<String>,
+    pub request: PlanRequest,
+    /// If this names a stored plan, that plan is applied in place of a new one, or nothing if a path in it has changed.
+    pub apply: Apply,
+    /// The session that can undo the restore, if not the request's own.
+    pub undo_for: Option<String>,
 }
 
 impl RestoreTo {
-    /// Of every path.
+    /// Puts every path back exactly as it was at the point.
     pub fn new(session: &str, point: &str) -> Self {
-        Self { session: session.into(), made_by: None, point: point.into(), paths: vec![], expect: None }
+        Self::of(PlanRequest::new(session, PlanKind::Rewind, Some(point)), Apply::default())
+    }
+
+    pub fn of(request: PlanRequest, apply: Apply) -> Self {
+        Self { request, apply, undo_for: None }
     }
 }
 
@@ -49,122 +48,77 @@ pub enum Recovery {
     RollBack,
 }
 
-pub fn restore_to(
-    workspace: &Workspace,
-    request: &RestoreTo,
-    force: bool,
-    options: &ApplyOptions,
-    control: &Control,
-) -> Result<Report> {
-    let RestoreTo { session, made_by, point, paths, expect } = request;
-    let Some(expected) = expect else {
-        let goal = Goal::Restore { target: point.clone(), keep_mine: false };
-        let request = PlanRequest::new(made_by.as_ref().unwrap_or(session), goal);
-        return plan_and_apply(
-            workspace,
-            PlanRequest { paths: paths.clone(), ..request },
-            session,
-            force,
-            options,
-            control,
-        );
-    };
-    let id = fresh_id();
-    let _lease = workspace.leases.lease_restoring(&id, control)?;
-    let mut locked = workspace.lock(control)?;
-    let mut stored = workspace.store.read(|db| db.plan(expected))?;
-    if stored.plan.kind != PlanKind::Restore || stored.plan.target.as_ref() != Some(point) {
-        return Err(Error::BadRequest(format!("The plan {expected} does not lead to {point}. Run `diff --to` again.")));
+impl Workspace {
+    /// Plans, captures a rescue and writes. What cannot go back safely, such as a database that another program has open,
+    /// is in the report's `left`.
+    pub fn restore(&self, RestoreTo { request, apply, undo_for }: &RestoreTo, control: &Control) -> Result<Report> {
+        mending_caches(self, control, || {
+            let id = fresh_id();
+            let _lease = self.leases.lease_restoring(&id, control)?;
+            let mut locked = self.lock(control)?;
+            let mut apply = apply.clone();
+            let mut stored;
+            if apply.plan.is_empty() {
+                stored = plan_locked(&mut locked, request)?;
+                apply.plan.clone_from(&stored.plan.id);
+            } else {
+                stored = self.expected_plan(&apply.plan, request)?;
+                apply.selection.exclude.extend(self.files_outside(&stored.plan, &request.paths));
+            }
+            stored.plan.session.clone_from(undo_for.as_ref().unwrap_or(&request.session));
+            let prepared = prepare_locked(&mut locked, id, &stored, &apply)?;
+            write_locked(&mut locked, prepared.restore.clone())
+        })
     }
-    stored.plan.session.clone_from(session);
-    let paths: Vec<_> = paths.iter().map(|path| workspace.normalise(path)).collect();
-    let is_unwanted =
-        |path: &TreePath| !paths.is_empty() && !paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted));
-    let Plan { files, units, .. } = &stored.plan;
-    // Excluding one part of a unit would leave all of it.
-    let wanted_units =
-        units.iter().filter(|unit| unit.files.iter().any(|&index| !is_unwanted(&files[index].file.path)));
-    let with_a_wanted_one: HashSet<_> = wanted_units.flat_map(|unit| &unit.files).collect();
-    let exclude =
-        (0..files.len()).filter(|index| is_unwanted(&files[*index].file.path) && !with_a_wanted_one.contains(index));
-    let selection = Selection { exclude: exclude.collect(), ..Selection::default() };
-    prepare_and_apply(
-        &mut locked,
-        id,
-        &stored,
-        &Apply { plan: expected.clone(), selection, force, ..Apply::default() },
-        options,
-    )
-}
 
-/// Takes back the session's latest restore. `force` overwrites paths that have changed since.
-pub fn undo(
-    workspace: &Workspace,
-    session: &str,
-    force: bool,
-    options: &ApplyOptions,
-    control: &Control,
-) -> Result<Report> {
-    plan_and_apply(workspace, PlanRequest::new(session, Goal::Redo), session, force, options, control)
-}
-
-/// `None` if there is nothing to recover.
-pub fn recover(
-    workspace: &Workspace,
-    recovery: Recovery,
-    options: &ApplyOptions,
-    control: &Control,
-) -> Result<Option<Report>> {
-    let Some(unfinished) = workspace.unfinished()? else { return Ok(None) };
-    let goal = match recovery {
-        Recovery::Finish => Goal::Finish,
-        Recovery::RollBack => Goal::RollBack,
-    };
-    match plan_and_apply(
-        workspace,
-        PlanRequest::new(&unfinished.session, goal),
-        &unfinished.session,
-        false,
-        options,
-        control,
-    ) {
-        Err(Error::NothingToRecover) => Ok(None),
-        report => report.map(Some),
+    /// Takes back the session's latest restore.
+    pub fn undo(&self, session: &str, apply: Apply, control: &Control) -> Result<Report> {
+        self.restore(&RestoreTo::of(PlanRequest::new(session, PlanKind::Redo, None), apply), control)
     }
-}
 
-/// The record goes under `session`.
-fn plan_and_apply(
-    workspace: &Workspace,
-    request: PlanRequest,
-    session: &str,
-    force: bool,
-    options: &ApplyOptions,
-    control: &Control,
-) -> Result<Report> {
-    let id = fresh_id();
-    let _lease = workspace.leases.lease_restoring(&id, control)?;
-    let mut locked = workspace.lock(control)?;
-    let mut stored =
-        plan_locked(&mut locked, &PlanRequest { detail: Detail::Bare, ..request }, PlanOptions::default())?;
-    stored.plan.session = session.into();
-    prepare_and_apply(
-        &mut locked,
-        id,
-        &stored,
-        &Apply { plan: stored.plan.id.clone(), force, ..Apply::default() },
-        options,
-    )
-}
+    /// Finishes or rolls back the unfinished restore. `None` if there is none.
+    pub fn recover(&self, recovery: Recovery, apply: Apply, control: &Control) -> Result<Option<Report>> {
+        let Some(unfinished) = self.unfinished()? else { return Ok(None) };
+        let kind = match recovery {
+            Recovery::Finish => PlanKind::Finish,
+            Recovery::RollBack => PlanKind::RollBack,
+        };
+        match self.restore(&RestoreTo::of(PlanRequest::new(&unfinished.session, kind, None), apply), control) {
+            Err(Error::NothingToRecover) => Ok(None),
+            report => report.map(Some),
+        }
+    }
 
-/// The caller holds the lease of the restore `id`.
-fn prepare_and_apply(
-    locked: &mut Locked,
-    id: String,
-    stored: &StoredPlan,
-    apply: &Apply,
-    options: &ApplyOptions,
-) -> Result<Report> {
-    let prepared = prepare_locked(locked, id, stored, apply, options)?;
-    apply_locked(locked, prepared.restore.clone())
+    /// Applies a stored plan, for a caller that has no fork to make between [`Self::prepare`] and [`Self::write`].
+    pub fn apply(&self, apply: &Apply, control: &Control) -> Result<Report> {
+        let prepared = self.prepare(apply, control)?;
+        match prepared.report {
+            Some(first) => Ok(first),
+            None => self.write(&prepared.restore.id, control),
+        }
+    }
+
+    fn expected_plan(&self, expected: &str, request: &PlanRequest) -> Result<StoredPlan> {
+        let stored = self.store.read(|db| db.plan(expected))?;
+        if stored.plan.kind != request.kind || stored.plan.target != request.target {
+            let point = request.target.clone().unwrap_or_default();
+            return Err(Error::BadRequest(format!(
+                "The plan {expected} does not lead to {point}. Run `diff --to` again."
+            )));
+        }
+        Ok(stored)
+    }
+
+    /// The indexes of the files that none of the paths asks for. No paths ask for all.
+    fn files_outside(&self, Plan { files, units, .. }: &Plan, paths: &[TreePath]) -> Vec<usize> {
+        let paths: Vec<_> = paths.iter().map(|path| self.normalise(path)).collect();
+        let is_wanted = |index: &usize| {
+            let path = &files[*index].file.path;
+            paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted))
+        };
+        // Excluding one part of a unit would leave all of it.
+        let wanted_units = units.iter().filter(|unit| unit.files.iter().any(is_wanted));
+        let with_a_wanted_one: HashSet<_> = wanted_units.flat_map(|unit| &unit.files).collect();
+        (0..files.len()).filter(|index| !is_wanted(index) && !with_a_wanted_one.contains(index)).collect()
+    }
 }

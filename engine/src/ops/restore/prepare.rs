@@ -1,11 +1,11 @@
 //! Everything that can refuse a restore before the caller forks a session for it.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 
+use crate::disk::directory_entries::Disk;
 use crate::disk::export::create_directory;
 use crate::disk::platform;
-use crate::disk::spots::Disk;
 use crate::history::changes::History;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
@@ -13,7 +13,7 @@ use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::git::LooseEnd;
 use crate::model::hash::Hash;
 use crate::model::left::Left;
-use crate::model::plan::{ApplyOptions, Selection, StoredPlan};
+use crate::model::plan::{Apply, Selection, StoredPlan};
 use crate::model::restore::{Journal, PlanKind, Report, Restore, RestoreState, Summary, Write};
 use crate::model::state::Reason;
 use crate::ops::leases::Lease;
@@ -21,82 +21,62 @@ use crate::ops::repository::is_repository_gone;
 use crate::ops::restore::checks::check_writes;
 use crate::ops::workspace::{Locked, Workspace};
 
-impl Apply {
-    fn digest(&self, options: &ApplyOptions) -> Hash {
-        let landing = self.landing.as_deref().map(|landing| if self.fresh { "" } else { landing });
-        Hash::of(
-            &serde_json::to_vec(&(&self.plan, &self.selection, self.force, landing, options))
-                .expect("a request always encodes"),
-        )
-    }
+/// Equal for a repeat of the same request.
+fn digest(apply: &Apply) -> Hash {
+    let landing = if apply.fresh { None } else { apply.landing.clone() };
+    Hash::of(&serde_json::to_vec(&Apply { landing, ..apply.clone() }).expect("a request always encodes"))
 }
 
-/// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with `apply`
-/// or `abandon`.
-pub fn prepare_restore(
-    workspace: &Workspace,
-    apply: &Apply,
-    options: &ApplyOptions,
-    control: &Control,
-) -> Result<Prepared> {
-    let id = fresh_id();
-    let lease = workspace.leases.lease_restoring(&id, control)?;
-    if let Some(report) = first_result(workspace, apply.digest(options))? {
-        return Ok(Prepared { restore: report.restore.clone(), report: Some(report), leases: vec![] });
+impl Workspace {
+    /// Waits for other restores, holds the workspace, checks the plan and journals the request. Follow it with
+    /// [`Self::write`] or [`Self::abandon`].
+    pub fn prepare(&self, apply: &Apply, control: &Control) -> Result<Prepared> {
+        let id = fresh_id();
+        let lease = self.leases.lease_restoring(&id, control)?;
+        if let Some(report) = first_result(self, digest(apply))? {
+            return Ok(Prepared { restore: report.restore.clone(), report: Some(report), leases: vec![] });
+        }
+        let mut locked = self.lock(control)?;
+        let stored = self.store.read(|db| db.plan(&apply.plan))?;
+        let mut prepared = prepare_locked(&mut locked, id, &stored, apply)?;
+        prepared.leases.push(lease);
+        Ok(prepared)
     }
-    let mut prepared = prepare_locked(
-        &mut workspace.lock(control)?,
-        id,
-        &workspace.store.read(|db| db.plan(&apply.plan))?,
-        apply,
-        options,
-    )?;
-    prepared.leases.push(lease);
-    Ok(prepared)
-}
 
-/// Gives up a prepared restore that has written nothing.
-pub fn abandon(workspace: &Workspace, restore: &str) -> Result<()> {
-    workspace.store.write("restore.abandon", |db| db.abandon_restore(restore))
+    /// Gives up a prepared restore that has written nothing.
+    pub fn abandon(&self, restore: &str) -> Result<()> {
+        self.store.write("restore.abandon", |db| db.abandon_restore(restore))
+    }
 }
 
 /// A workspace whose folder is gone gets it back here, since a fork needs one too.
 #[tracing::instrument(skip_all)]
-pub fn prepare_locked(
-    locked: &mut Locked,
-    id: String,
-    stored: &StoredPlan,
-    apply: &Apply,
-    options: &ApplyOptions,
-) -> Result<Prepared> {
+pub fn prepare_locked(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
     let root = &locked.workspace.root;
     let was_gone = !root.exists();
     create_directory(root).at(root)?;
-    check_and_journal(locked, id, stored, apply, options)
-        .inspect_err(|_| _ = was_gone.then(|| std::fs::remove_dir(root)))
+    let prepared = check_and_journal(locked, id, stored, apply);
+    if prepared.is_err() && was_gone {
+        let _ = std::fs::remove_dir(root);
+    }
+    prepared
 }
 
-fn check_and_journal(
-    locked: &mut Locked,
-    id: String,
-    stored: &StoredPlan,
-    apply: &Apply,
-    options: &ApplyOptions,
-) -> Result<Prepared> {
+fn check_and_journal(locked: &mut Locked, id: String, stored: &StoredPlan, apply: &Apply) -> Result<Prepared> {
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
     if plan.other_project && !apply.force {
         return Err(Error::Conflict(vec![]));
     }
     let root_owner = platform::stat(&workspace.root.metadata().at(&workspace.root)?).owner;
-    let mut journal =
-        stored.select(&workspace.store, root_owner, &apply.selection, &options.resolutions, apply.force)?;
+    let mut journal = stored.select(&workspace.store, root_owner, apply)?;
     // A finish does all that the interrupted restore set out to do.
     let was_asked_for =
         plan.kind == PlanKind::Finish && about.as_ref().is_some_and(|about| about.summary.with_repository);
-    journal.repository =
-        plan.repository.as_ref().filter(|_| options.with_repository || was_asked_for).map(|offer| offer.point.clone());
-    if options.with_repository {
+    if apply.with_repository || was_asked_for {
+        journal.repository = plan.repository.as_ref().map(|offer| offer.point.clone());
+    }
+    if apply.with_repository {
         if journal.repository.is_none() && is_repository_gone(&workspace.root) {
             return Err(Error::BadRequest(
                 "No copy of this repository is held, so nothing was written. Restore without it to get the files back."
@@ -105,15 +85,17 @@ fn check_and_journal(
         }
         // Either it comes back, or it is named as left: one that exists is never changed.
         journal.left.retain(|left| left.path != ".git".into());
-        journal.left.extend(journal.repository.is_none().then(|| Left::new(".git".into(), Reason::VersionControl)));
+        if journal.repository.is_none() {
+            journal.left.push(Left::new(".git".into(), Reason::VersionControl));
+        }
     }
     let lease = workspace.leases.lease_writes(&id, &journal.writes, locked.control)?;
     let mut running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
-    running.retain(|work| !(options.leave_running && work.is_job()));
+    running.retain(|work| !(apply.leave_running && work.is_job()));
     if !running.is_empty() {
         return Err(Error::Busy(running));
     }
-    if stored.options.follows_the_agent {
+    if stored.request.follows_the_agent {
         check_agent_has_rested(workspace, stored)?;
     }
     journal.closed = check_writes(locked, stored.tree, &journal)?;
@@ -139,7 +121,7 @@ fn check_and_journal(
         failed: vec![],
         summary: summarise(stored, &apply.selection, &journal),
         subject: plan.subject.clone(),
-        request: apply.digest(options),
+        request: digest(apply),
         about: stored.about.clone(),
         recorded: false,
     };
@@ -234,24 +216,6 @@ fn check_order(locked: &Locked, StoredPlan { plan, about, .. }: &StoredPlan) -> 
         }
         _ => Ok(None),
     }
-}
-
-/// How to apply a stored plan.
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct Apply {
-    /// The plan's id.
-    pub plan: String,
-    /// The user's departures from its defaults.
-    #[serde(default)]
-    pub selection: Selection,
-    /// Let a redo overwrite its conflicts.
-    #[serde(default)]
-    pub force: bool,
-    /// The fork or branch that the user goes on in, and whose redo comes back to the plan's session.
-    pub landing: Option<String>,
-    /// `landing` was made up for this request, so a repeat with another one is still a repeat.
-    #[serde(default)]
-    pub fresh: bool,
 }
 
 /// A journalled restore. Until this is dropped, no other restore and no new work starts in the workspace.

@@ -6,3 +6,8 @@ UPDATE restores SET subject = json_replace(json_remove(subject, '$.prompt'), '$.
 UPDATE restores SET subject = json_remove(subject, '$.name')
   WHERE json_valid(subject) AND subject ->> 'kind' IN ('switch', 'redo', 'finish', 'roll-back') AND subject ->> 'point' IS NULL;
 DELETE FROM plans;
+
+-- Only the subject told a switch from a rewind, and an apply from a revert.
+UPDATE restores SET kind = 'rewind' WHERE kind = 'restore';
+UPDATE restores SET kind = subject ->> 'kind'
+  WHERE json_valid(subject) AND (kind, subject ->> 'kind') IN (VALUES ('rewind', 'switch'), ('revert', 'apply'));

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use filesnap::{
-    Activity, Apply, Capture, Control, Declaration, Doubt, Goal, Lineage, Place, Plan, PlanRequest, PointKind, Report,
-    Result, Workspace,
+    Activity, Apply, Capture, Control, Declaration, Doubt, Lineage, Place, Plan, PlanKind, PlanRequest, PointKind,
+    Report, Result, Workspace,
 };
 
 /// Tells the engine of one session's turns and tools, as the host plugin does.
@@ -49,13 +49,13 @@ impl Agent {
             label: "edit".into(),
             path: path.into(),
         };
-        self.workspace.declare(&declaration, &self.control).unwrap().id.into_iter().collect()
+        filesnap::declare(&self.workspace, &declaration, &self.control).unwrap().id.into_iter().collect()
     }
 
     pub fn tool(&self, path: &str, write: impl FnOnce()) -> String {
         let declarations = self.declare(path);
         write();
-        self.workspace.settle(&declarations, &self.control).unwrap();
+        filesnap::settle(&self.workspace, &declarations, &self.control).unwrap();
         self.step(&[])
     }
 
@@ -63,7 +63,7 @@ impl Agent {
         self.step(&[]);
         let activity =
             Activity { session: self.session.clone(), turn: self.turn.clone(), label: "npm test".into(), doubt };
-        self.workspace.begin(&activity).unwrap()
+        filesnap::begin_activity(&self.workspace, &activity).unwrap()
     }
 
     pub fn command<T>(&self, run: impl FnOnce() -> T) -> String {
@@ -72,24 +72,30 @@ impl Agent {
         self.step(&[activity])
     }
 
-    pub fn plan(&self, goal: Goal) -> Plan {
-        self.workspace.plan(&PlanRequest::new(&self.session, goal), &self.control).unwrap()
+    /// With the options that the plugin's calls have.
+    fn request(&self, kind: PlanKind, target: Option<&str>) -> PlanRequest {
+        PlanRequest { follows_the_agent: true, ..PlanRequest::new(&self.session, kind, target) }
+    }
+
+    pub fn plan(&self, kind: PlanKind, target: Option<&str>) -> Plan {
+        self.workspace.plan(&self.request(kind, target), &self.control).unwrap()
     }
 
     pub fn keep_mine(&self, target: &str) -> Plan {
-        self.plan(Goal::Restore { target: target.into(), keep_mine: true })
+        let request = PlanRequest { keep_mine: true, ..self.request(PlanKind::Rewind, Some(target)) };
+        self.workspace.plan(&request, &self.control).unwrap()
     }
 
     pub fn exact(&self, target: &str) -> Plan {
-        self.plan(Goal::Restore { target: target.into(), keep_mine: false })
+        self.plan(PlanKind::Rewind, Some(target))
+    }
+
+    pub fn revert(&self, turn: &str) -> Plan {
+        self.plan(PlanKind::Revert, Some(turn))
     }
 
     pub fn try_apply(&self, plan: &Plan, apply: Apply) -> Result<Report> {
-        let prepared = self.workspace.prepare(&Apply { plan: plan.id.clone(), ..apply }, &self.control)?;
-        match prepared.report {
-            Some(first) => Ok(first),
-            None => self.workspace.apply(&prepared.restore.id, &self.control),
-        }
+        self.workspace.apply(&Apply { plan: plan.id.clone(), ..apply }, &self.control)
     }
 
     pub fn apply(&self, plan: &Plan) -> Report {
@@ -103,6 +109,6 @@ impl Agent {
     }
 
     pub fn redo(&self) -> Report {
-        self.apply(&self.plan(Goal::Redo))
+        self.apply(&self.plan(PlanKind::Redo, None))
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use super::process::Serve;
 use super::{Ran, Sandbox};
 
-/// Drives session `s` through the private calls of `serve`, which say more than the library's types do.
+/// Drives session `s` through the private calls of `serve`.
 pub struct Host {
     pub serve: Serve,
     last_id: u32,
@@ -74,15 +74,15 @@ impl Host {
     }
 
     pub fn exact(&mut self, target: &str) -> Preview {
-        self.plan(json!({ "kind": "restore", "target": target }))
+        self.plan(json!({ "kind": "rewind", "target": target }))
     }
 
     pub fn keep_mine(&mut self, target: &str) -> Preview {
-        self.plan(json!({ "kind": "restore", "target": target, "keepMine": true }))
+        self.plan(json!({ "kind": "rewind", "target": target, "keepMine": true }))
     }
 
     pub fn revert(&mut self, turn: &str) -> Preview {
-        self.plan(json!({ "kind": "revert", "turn": turn }))
+        self.plan(json!({ "kind": "revert", "target": turn }))
     }
 
     /// The answer of `apply`, or the refusal of `prepare`.
@@ -95,7 +95,7 @@ impl Host {
         }
         let applied = match prepared["value"].get("report") {
             Some(first) => Ran { code: Some(0), lines: vec![json!({ "value": first })], stderr: String::new() },
-            None => self.try_call("apply", json!({ "restore": prepared["value"]["restore"]["id"] })),
+            None => self.try_call("write", json!({ "restore": prepared["value"]["restore"]["id"] })),
         };
         self.serve.send(json!({ "cancel": id }).to_string());
         self.serve.answer(id);

@@ -211,6 +211,11 @@ impl Sandbox {
     }
 }
 
+pub fn timeline_of(workspace: &Workspace, session: &str) -> filesnap::Timeline {
+    let reader = filesnap::Reader { session, parent: None, whole_workspace: false };
+    filesnap::read_timeline(workspace, reader, None, &Default::default()).unwrap().timeline
+}
+
 /// Bytes that do not compress.
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];

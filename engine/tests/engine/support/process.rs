@@ -144,7 +144,7 @@ impl Serve {
     }
 
     pub fn call(&mut self, id: u32, name: &str, request: Value) {
-        self.send(json!({ "id": id, "args": ["call", name, request.to_string()] }).to_string());
+        self.send(json!({ "id": id, "call": name, "workspace": ".", "request": request }).to_string());
     }
 
     /// Every line up to and including the first that `is_last` accepts.

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use crate::disk::access::READ_AND_SEARCH;
+use crate::disk::directory_entries::Disk;
 use crate::disk::scan::{Scan, Snapshot};
-use crate::disk::spots::Disk;
 use crate::disk::writer::{Writer, remove_temporaries};
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
@@ -15,38 +15,37 @@ use crate::ops::capture::record_point;
 use crate::ops::declare::save_path;
 use crate::ops::repository::bring_back;
 use crate::ops::restore::checks::opened_since;
-use crate::ops::restore::prepare::abandon;
 use crate::ops::workspace::{Locked, Workspace};
 use crate::store::db::Db;
 use crate::store::sink::Sink;
 
-/// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
-/// whatever `control` says.
-pub fn apply_prepared(workspace: &Workspace, restore: &str, control: &Control) -> Result<Report> {
-    let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
-    let requested = || {
-        workspace
-            .store
-            .read(|db| db.find_restore(Some(restore)))?
-            .filter(|found| found.state == RestoreState::Requested)
-            .ok_or_else(not_prepared)
-    };
-    if requested().is_err() || !workspace.leases.is_restoring(restore)? {
-        return Err(not_prepared());
+impl Workspace {
+    /// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
+    /// whatever `control` says.
+    pub fn write(&self, restore: &str, control: &Control) -> Result<Report> {
+        let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
+        let requested = || {
+            self.store
+                .read(|db| db.find_restore(Some(restore)))?
+                .filter(|found| found.state == RestoreState::Requested)
+                .ok_or_else(not_prepared)
+        };
+        if requested().is_err() || !self.leases.is_restoring(restore)? {
+            return Err(not_prepared());
+        }
+        // The caller may let go of its own lease at any time.
+        let _lease = self.leases.lease_writes(restore, &self.store.read(|db| db.journal(restore))?.writes, control)?;
+        let mut locked = self.lock(control).inspect_err(|_| drop(self.abandon(restore)))?;
+        write_locked(&mut locked, requested()?)
     }
-    // The caller may let go of its own lease at any time.
-    let _lease =
-        workspace.leases.lease_writes(restore, &workspace.store.read(|db| db.journal(restore))?.writes, control)?;
-    let mut locked = workspace.lock(control).inspect_err(|_| drop(abandon(workspace, restore)))?;
-    apply_locked(&mut locked, requested()?)
 }
 
 #[tracing::instrument(skip_all)]
-pub fn apply_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report> {
+pub fn write_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report> {
     let (workspace, store) = (locked.workspace, &locked.workspace.store);
     let journal = store.read(|db| db.journal(&restore.id))?;
     // If this fails too, the request is found later as an interrupted one that wrote nothing.
-    let disk = begin_writing(locked, &mut restore, &journal).inspect_err(|_| drop(abandon(workspace, &restore.id)))?;
+    let disk = begin_writing(locked, &mut restore, &journal).inspect_err(|_| drop(workspace.abandon(&restore.id)))?;
 
     restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: locked.control }.write_all(&journal);
     if let Some(point) = &journal.repository {

@@ -20,7 +20,7 @@ pub struct Disk {
 }
 
 /// A name in an open directory.
-pub struct Spot {
+pub struct DirectoryEntry {
     pub directory: Directory,
     pub name: PathBuf,
 }
@@ -39,7 +39,7 @@ impl Disk {
     }
 
     /// With `create`, missing directories on the way are made.
-    pub fn spot(&self, path: &TreePath, create: bool) -> io::Result<Spot> {
+    pub fn entry(&self, path: &TreePath, create: bool) -> io::Result<DirectoryEntry> {
         let spelled = path.under(Path::new(""));
         let is_top = |step: &Component| path.is_outside() && matches!(step, Component::Prefix(_) | Component::RootDir);
         let top: PathBuf = spelled.components().take_while(is_top).collect();
@@ -67,22 +67,22 @@ impl Disk {
                 opened => opened?,
             };
         }
-        Ok(Spot { directory, name })
+        Ok(DirectoryEntry { directory, name })
     }
 
-    /// The name under which the directory lists what is at the spot, if that is not the spot's own.
-    pub fn other_spelling(&self, spot: &Spot) -> Option<PathBuf> {
-        let listed = self.folding().find(spot.directory.names().ok()?, spot.name.as_os_str().as_encoded_bytes())?;
-        (listed != spot.name).then(|| listed.into())
+    /// The name under which the directory lists what is at the entry, if that is not the entry's own.
+    pub fn other_spelling(&self, entry: &DirectoryEntry) -> Option<PathBuf> {
+        let listed = self.folding().find(entry.directory.names().ok()?, entry.name.as_os_str().as_encoded_bytes())?;
+        (listed != entry.name).then(|| listed.into())
     }
 
     /// Fails unless the path is a directory with the mode `from`.
     pub fn change_mode(&self, directory: &TreePath, from: u32, to: u32) -> io::Result<()> {
-        let spot = self.spot(directory, false)?;
-        if spot.look()? != (State::Directory { mode: from }) {
+        let entry = self.entry(directory, false)?;
+        if entry.look()? != (State::Directory { mode: from }) {
             return Err(io::Error::other("its mode has changed"));
         }
-        spot.directory.set_mode(&spot.name, to)
+        entry.directory.set_mode(&entry.name, to)
     }
 
     /// Whether the path is in this state right now, by its bytes and not by its stamp.
@@ -103,7 +103,7 @@ impl Disk {
     }
 
     fn compare(&self, path: &TreePath, state: &State) -> io::Result<bool> {
-        let found = self.spot(path, false).and_then(|spot| Ok((spot.directory.kind(&spot.name)?, spot)));
+        let found = self.entry(path, false).and_then(|entry| Ok((entry.directory.kind(&entry.name)?, entry)));
         match (found, state) {
             (Err(error), _) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 Ok(state.is_absent())
@@ -118,7 +118,7 @@ impl Disk {
     fn is_listed(&self, path: &TreePath) -> io::Result<bool> {
         let upwards: Vec<_> = [path.clone()].into_iter().chain(path.ancestors()).collect();
         for step in upwards.iter().rev() {
-            let Spot { directory, name } = self.spot(step, false)?;
+            let DirectoryEntry { directory, name } = self.entry(step, false)?;
             if !directory.names()?.contains(&name.into_os_string()) {
                 return Ok(false);
             }
@@ -127,7 +127,7 @@ impl Disk {
     }
 }
 
-impl Spot {
+impl DirectoryEntry {
     pub fn look(&self) -> io::Result<State> {
         match self.directory.kind(&self.name) {
             Ok(Kind::File { .. }) => self.read(),
