@@ -1,6 +1,21 @@
-import { cp, rm } from 'node:fs/promises'
+import { cp, rename, rm } from 'node:fs/promises'
 import { playNumbered } from './support/host.ts'
 import { expect, Session, test } from './support/index.ts'
+
+test('a prompt after a rename brings up the new path, even if dsh fails the turn', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await playNumbered(session, 1)
+  await shell.open(session)
+  await expect(page.getByRole('button', { name: 'Rewind to before turn 1' })).toBeVisible()
+  await rename(workspace, `${workspace}-renamed`)
+  await session.play('Go on')
+
+  await expect(page.getByText(`This conversation’s folder is now ${workspace}-renamed`)).toBeVisible()
+})
 
 test('a new conversation in a copied folder leads to the store, which names both folders before a relink', async ({
   dsh,

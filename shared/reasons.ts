@@ -79,7 +79,13 @@ const conflictText = defineText<Record<Conflict, string>>({
 /** Completes "Conflict: …". */
 export const describeConflict = (conflict: Conflict): string => conflictText[conflict]
 
+/** Whether a path that is gone may have been the user's work, under another name now. */
+export const mayHaveMoved = ({ reason, cause }: Pick<LeftPath, 'reason' | 'cause'>): boolean =>
+  cause === 'vanished' && !['dependency', 'purged', 'special'].includes(reason)
+
 /** A cause says more than its reason, so it wins. */
 export function explainLeft({ reason, cause, by }: Pick<LeftPath, 'reason' | 'cause' | 'by'>): Explanation {
-  return cause ? reasonText.causes[cause](by) : reasonText.reasons[reason]
+  if (!cause) return reasonText.reasons[reason]
+  const [why, next] = reasonText.causes[cause](by)
+  return [why, cause === 'vanished' && !mayHaveMoved({ reason, cause }) ? reasonText.reasons[reason][1] : next]
 }

@@ -82,7 +82,8 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
     if (root?.id !== session.id) return
     // A stopped turn may log no end. It ends when its agent goes idle, or when the next turn starts.
     if (type === 'turn/end') recorders.of(root).endTurn()
-    else revisions.touch(root.workspace)
+    // A turn can fail before the store hears of it, as when its folder has moved, and the page has to say so.
+    revisions.touch(root.workspace)
   })
 
   // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.

@@ -1,5 +1,6 @@
 import { cp, mkdir, rename, rm, symlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import * as fc from 'fast-check'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
@@ -93,6 +94,45 @@ test('a folder that is read while it is set aside leaves its history to the copy
   expect([await readTexts(workspace), await readTexts(aside)]).toEqual([afterNumbered(1), afterNumbered(1, 2)])
   await fork.restore('/rewind 1')
 })
+
+test('the files of a backup that took the folder’s place were not moved in', async ({ host, chat, workspace }) => {
+  const [backup, aside] = [join(host.root, 'backup'), join(host.root, 'aside')]
+  await chat.play('Four', 'echo four > index.js')
+  await cp(workspace, backup, { recursive: true })
+  // Only a file that is clearly older than the point counts as moved in.
+  await sleep(50)
+  await chat.play('Five', 'echo five >> index.js')
+  await rename(workspace, aside)
+  await rename(backup, workspace)
+  await chat.play('Six', 'echo six >> index.js')
+
+  await chat.restore('/rewind 2 --keep-mine --force')
+  expect(await readTexts(workspace)).toEqual({ 'index.js': 'four\n' })
+  expect(await readTexts(aside)).toEqual({ 'index.js': 'four\nfive\n' })
+})
+
+test.for(['deleted', 'kept'])(
+  'a relink settles which folder is meant, until that one is replaced (old folder %s)',
+  async (old, { host, chat, workspace }) => {
+    const [aside, copy, spare] = ['aside', 'copy', 'spare'].map((name) => join(host.root, name))
+    await chat.playNumbered(1, 2)
+    await rename(workspace, aside)
+    await cp(aside, workspace, { recursive: true })
+    await chat.playNumbered(3)
+    await cp(workspace, copy, { recursive: true })
+    const there = host.chat(copy)
+    await there.play('Look')
+    if (old === 'deleted') await rm(workspace, { recursive: true })
+    await there.ask('relink', { from: workspace })
+
+    await chat.restore('/rewind 2 --files')
+    expect([await readTexts(copy), await readTexts(aside)]).toEqual([afterNumbered(1), afterNumbered(1, 2)])
+
+    await rename(copy, spare)
+    await cp(spare, copy, { recursive: true })
+    expect(refusalOf(await chat.typed('/rewind 1 --files')).reason).toBe('two-folders')
+  },
+)
 
 test('folders that swap places keep their own histories', async ({ host, chat, workspace }) => {
   const [second, spare] = [join(host.root, 'second'), join(host.root, 'spare')]

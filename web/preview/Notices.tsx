@@ -1,9 +1,9 @@
 import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
 import type { Plan } from '../../shared/plan.ts'
+import { mayHaveMoved } from '../../shared/reasons.ts'
 import type { ControllerProps } from '../controller.ts'
 import { visibleName } from '../paths.ts'
-import { isVanished } from '../review/entries.ts'
 import { nameSome } from '../text/index.ts'
 import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
@@ -26,7 +26,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
   const consequences = consequencesOf(selection)
   const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
   const { staying, going } = consequences.onlyCopies
-  const vanished = plan.left.filter(isVanished)
+  const vanished = plan.left.filter(mayHaveMoved)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
     <>

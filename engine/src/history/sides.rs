@@ -75,11 +75,8 @@ impl Sides {
                     let is_directory = |node: &Node| matches!(node, Node::Directory { .. });
                     if !is_named_already && !(both_skip && (is_directory(&found.before) || is_directory(&found.after)))
                     {
-                        let was_the_users = !matches!(
-                            reason,
-                            Reason::Dependency | Reason::Purged | Reason::Special | Reason::Unvisited
-                        );
-                        let cause = (found.before == Node::Absent && was_the_users).then_some(Cause::Vanished);
+                        let is_gone = found.before == Node::Absent && reason != Reason::Unvisited;
+                        let cause = is_gone.then_some(Cause::Vanished);
                         sides.left.push(Left { cause, ..Left::new(path, reason) });
                     }
                 }

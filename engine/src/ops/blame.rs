@@ -5,10 +5,10 @@ use crate::history::blame::{Blame, blame};
 use crate::history::changes::History;
 use crate::history::trace::{TracedVersion, trace};
 use crate::model::control::Control;
-use crate::model::error::Result;
+use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::state::State;
+use crate::model::state::Reason;
 use crate::ops::workspace::Workspace;
 
 pub fn trace_file(
@@ -40,6 +40,14 @@ pub fn blame_file(
     };
     // Comparing every version takes a while, and must hold up no capture.
     drop(locked);
+    let state = store.state(tree, &path)?.map_err(|reason| {
+        Error::BadRequest(match reason {
+            Reason::Excluded | Reason::Purged => {
+                format!("{path} is excluded or purged, so its lines are not recorded. `status` says which.")
+            }
+            _ => format!("{path} is not protected there, so its lines are not recorded. `status` says why."),
+        })
+    })?;
     let versions = versions_until(
         workspace,
         session,
@@ -48,7 +56,7 @@ pub fn blame_file(
         point.is_none().then_some(tree),
         control,
     )?;
-    blame(store, &path, store.state(tree, &path)?.unwrap_or(State::Absent), versions, control)
+    blame(store, &path, state, versions, control)
 }
 
 fn versions_until(

@@ -43,11 +43,15 @@ pub fn read_whereabouts(workspace: &Workspace, directory: &Path, target: Option<
     let show = |path: &Path| path.display().to_string();
     let twofold = |other: &Path| FolderQuestion::Twofold { folder: show(root), other: show(other) };
 
+    // A relink has answered the question, for as long as its folder is the one here.
+    let relink = store.read(|db| db.latest_relink())?.filter(|it| it.into.is_some() && it.into == identity_at(root));
+    let was_given_up = relink.as_ref().is_some_and(|relink| relink.from == identity_at(&asked));
     // A tool may have made the old path again, which alone does not make it a second candidate.
-    let has_rival = asked != *root && (is_copy_of(&asked, root) || homes().is_anothers(&store.directory, &asked));
+    let is_rival = || (!was_given_up && is_copy_of(&asked, root)) || homes().is_anothers(&store.directory, &asked);
     let question = match store.read(|db| db.find_point(target))? {
-        _ if has_rival => Some(twofold(&asked)),
+        _ if asked != *root && is_rival() => Some(twofold(&asked)),
         None => None,
+        Some(target) if relink.is_some_and(|relink| target.seq <= relink.seq) => None,
         Some(target) => match fate_of_folder(workspace, &target)? {
             Fate::SetAside(other) => Some(twofold(&other)),
             Fate::Gone => Some(FolderQuestion::Gone { folder: show(root) }),

@@ -2,10 +2,20 @@
 
 use itertools::Itertools;
 use rusqlite::types::{FromSql, ToSql};
+use serde::{Deserialize, Serialize};
 
 use crate::model::error::Result;
+use crate::model::project::Identity;
 use crate::store::columns::Json;
 use crate::store::db::Db;
+
+/// The user has said that the history up to the point `seq` belongs to the folder `into`, and not to `from`.
+#[derive(Serialize, Deserialize)]
+pub struct Relink {
+    pub seq: i64,
+    pub from: Option<Identity>,
+    pub into: Option<Identity>,
+}
 
 impl Db<'_> {
     fn meta<T: FromSql>(self, key: &str) -> Result<Option<T>> {
@@ -70,6 +80,14 @@ impl Db<'_> {
 
     pub fn set_last_patterns(self, patterns: &str) -> Result<()> {
         self.set_meta("patterns", patterns)
+    }
+
+    pub fn latest_relink(self) -> Result<Option<Relink>> {
+        Ok(self.meta("relink")?.map(|Json(relink)| relink))
+    }
+
+    pub fn set_latest_relink(self, relink: Relink) -> Result<()> {
+        self.set_meta("relink", Json(relink))
     }
 
     /// A counter that goes up whenever rows of the stat cache stop being true, so that every process reloads the cache.

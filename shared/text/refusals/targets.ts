@@ -163,6 +163,16 @@ export const TARGET_REFUSALS = {
     en: ['{path} is not a text file there, so it has no lines.', 'Name one that is.'],
     zh: ['{path} 在该处不是文本文件，因此没有可追溯的行。', '请指定一个文本文件。'],
   },
+  'lines-kept-out': {
+    code: 'bad-request',
+    en: ['{path} is excluded or purged, so its lines are not recorded.', '`/rewind status` says which.'],
+    zh: ['{path} 已被排除或清除，因此没有记录它的各行。', '`/rewind status` 会说明是哪一种。'],
+  },
+  'lines-unprotected': {
+    code: 'bad-request',
+    en: ['{path} is not protected there, so its lines are not recorded.', '`/rewind status` says why.'],
+    zh: ['{path} 在该处未受保护，因此没有记录它的各行。', '`/rewind status` 会说明原因。'],
+  },
   'folder-not-empty': {
     code: 'bad-request',
     en: ['{path} is not empty.', 'Name a new or empty folder.'],

@@ -4,6 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::disk::scan::context::Site;
 use crate::disk::scan::folder::Folder;
@@ -41,6 +42,11 @@ pub fn find_moves(
         return Ok(vec![]);
     }
     let Some(latest) = store.read(|db| db.latest_point())? else { return Ok(vec![]) };
+    // If another folder has taken the root's place, its inodes and birth times say nothing of moves.
+    let last_folder = store.read(|db| db.project_at(latest.seq))?.and_then(|project| project.folder);
+    if last_folder.is_some() && last_folder != identity_at(root) {
+        return Ok(vec![]);
+    }
     let since = store.read(|db| db.latest_seq())?;
     // If later points have been removed, a file may have been made in their time.
     let is_horizons_point = latest.seq == since;

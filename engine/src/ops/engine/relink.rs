@@ -16,6 +16,7 @@ use crate::ops::workspace::Workspace;
 use crate::store::faults;
 use crate::store::files::DATABASE;
 use crate::store::location::{Label, note_alias, note_identity, note_path, remove_label};
+use crate::store::meta::Relink;
 
 impl Engine {
     /// Gives a workspace the history of the folder `from`, followed by its own points. If this is interrupted, run it
@@ -40,6 +41,7 @@ impl Engine {
         };
         let old = self.open(Home { store: source.store.clone(), root: from.clone() })?;
 
+        let rules = here.exclusions()?.patterns;
         let _no_restore = hold_both(&old, &here, control)?;
         let running = [old.leases.running()?, here.leases.running()?].concat();
         if !running.is_empty() {
@@ -53,6 +55,14 @@ impl Engine {
         purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
 
         let old_locked = old.lock(control)?;
+        old.store.write("relink.settle", |db| {
+            // The ignore file may be missing, and then the last rules of both folders stay in force.
+            let earlier = db.last_patterns()?;
+            let only_earlier = earlier.lines().filter(|rule| !rules.lines().contains(rule));
+            db.set_last_patterns(&only_earlier.chain(rules.lines()).join("\n"))?;
+            let (from, into) = (identity_at(&from), identity_at(&here.root));
+            db.set_latest_relink(Relink { seq: db.latest_seq()?, from, into })
+        })?;
         let (kept, emptied) = (&old.store.directory, here.store.directory.clone());
         let paths = Label::read(&emptied).into_iter().flat_map(|label| [label.aliases(), vec![label.path]].concat());
         paths.chain([from]).try_for_each(|path| note_alias(kept, &path))?;

@@ -4,14 +4,15 @@ use std::fs;
 use std::io::Write;
 
 use bstr::ByteSlice;
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
-use crate::model::path::{PathSet, TreePath};
-use crate::ops::maintenance::purge::lift;
+use crate::model::path::TreePath;
+use crate::ops::maintenance::purge::{purged_as, purged_rules};
 use crate::ops::workspace::Workspace;
 
 #[derive(Serialize, TS)]
@@ -21,17 +22,24 @@ pub struct Lifted {
     pub still_excluded: bool,
 }
 
+/// Lets captures hold a purged path or pattern again. What was purged stays gone.
 pub fn cover_again(workspace: &Workspace, typed: &TreePath, control: &Control) -> Result<Lifted> {
-    let purged = || workspace.store.read(|db| db.purged());
-    let before = purged()?;
-    lift(workspace, typed, control)?;
-    let remaining: PathSet = purged()?.into_iter().map(|purged| purged.path).collect();
-    let mut lifted = before.iter().map(|purged| &purged.path).filter(|path| !remaining.contains(path));
+    let (path, _locked) = (workspace.normalise(typed), workspace.lock(control)?);
+    let lifted = purged_as(workspace, typed)?.into_iter().map(|purged| purged.path).collect_vec();
+    if lifted.is_empty() {
+        let known = purged_rules(workspace)?.iter().join(", ");
+        let advice = if known.is_empty() { "Nothing is.".into() } else { format!("These are: {known}.") };
+        return Err(Error::BadRequest(format!("\"{path}\" is not purged in this workspace. {advice}")));
+    }
+    workspace.store.write("purge.lift", |db| {
+        lifted.iter().try_for_each(|path| db.remove_purged(path))?;
+        db.count_sweep()
+    })?;
     // An ignore file that cannot be read stops every capture.
     let still_excluded = workspace
         .exclusions()
         .ok()
-        .is_none_or(|rules| lifted.any(|path| rules.of(path, path.under(&workspace.root).is_dir()).is_some()));
+        .is_none_or(|rules| lifted.iter().any(|path| rules.of(path, path.under(&workspace.root).is_dir()).is_some()));
     Ok(Lifted { still_excluded })
 }
 

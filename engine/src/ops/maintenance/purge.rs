@@ -72,22 +72,7 @@ pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &C
     Ok(Removal { unfinished: finish().err().map(unfinished_removal), ..removal })
 }
 
-/// Lets captures hold a purged path or pattern again. What was purged stays gone.
-pub fn lift(workspace: &Workspace, typed: &TreePath, control: &Control) -> Result<()> {
-    let (path, _locked) = (workspace.normalise(typed), workspace.lock(control)?);
-    let lifted = purged_as(workspace, typed)?;
-    if lifted.is_empty() {
-        let known = purged_rules(workspace)?.iter().join(", ");
-        let advice = if known.is_empty() { "Nothing is.".into() } else { format!("These are: {known}.") };
-        return Err(Error::BadRequest(format!("\"{path}\" is not purged in this workspace. {advice}")));
-    }
-    workspace.store.write("purge.lift", |db| {
-        lifted.iter().try_for_each(|purged| db.remove_purged(&purged.path))?;
-        db.count_sweep()
-    })
-}
-
-/// The purged paths and patterns, in the form that `lift` takes.
+/// The purged paths and patterns, in the form that `cover_again` takes.
 pub fn purged_rules(workspace: &Workspace) -> Result<Vec<TreePath>> {
     let rule = |Purged { path, pattern }| pattern.map_or(path, TreePath::new);
     let rules: PathSet = workspace.store.read(|db| db.purged())?.into_iter().map(rule).collect();
@@ -97,7 +82,7 @@ pub fn purged_rules(workspace: &Workspace) -> Result<Vec<TreePath>> {
 }
 
 /// What an earlier purge of the same path or pattern took.
-fn purged_as(workspace: &Workspace, typed: &TreePath) -> Result<Vec<Purged>> {
+pub(super) fn purged_as(workspace: &Workspace, typed: &TreePath) -> Result<Vec<Purged>> {
     let (path, mut purged) = (workspace.normalise(typed), workspace.store.read(|db| db.purged())?);
     purged.retain(|purged| match &purged.pattern {
         Some(pattern) => *pattern == pattern_of(workspace, typed),
