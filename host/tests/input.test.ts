@@ -50,7 +50,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
 })
 
 test('an id of digits alone is a point, and a number is a turn', async ({ host, chat }) => {
-  const keys = ['12345678901234567890', '4321abcd', '1', '3.1']
+  const keys = ['12345678901234567890', '4321abcd-0000-4000-8000-000000000000', '1', '3.1']
   for (const key of keys) {
     await chat.begin('Work', key)
     await chat.use(`echo ${key} > a.txt`)
@@ -128,12 +128,14 @@ test('a rewind to a turn asks the engine for no timeline, and for nothing twice 
 
   expect(relay.sent.slice(before)).toEqual([
     'outline',
+    'resolve',
     'plan',
     'whereabouts',
+    'pick',
     'prepare',
     'register',
     'number',
-    'apply',
+    'write',
     'cancel',
     // The look for empty forks to put away.
     'register',

@@ -86,6 +86,7 @@ const NOT_FOR_THE_PLUGIN = [
   /Edits between turns/,
   /model\/hash\.rs/,
   /does not lead to/,
+  /missing field `target`/,
   /: git worktree /,
 ]
 

@@ -187,11 +187,15 @@ test('the conversation alone stays chosen, and a file unticked, on the way over 
     model.setTarget(target)
     await vi.waitFor(() => expect(calls).toHaveLength(count + 1))
     await answer(reply)
-    return calls.at(-1).sent.request.conversationOnly
+    return calls[count].sent.request.conversationOnly
   }
   model.ready.value.selection.set([0], false)
+  const unplaced = ['what the engine keeps of a']
   await restOn(3, plan('later', [file('b')]))
+  await answer({ ok: true, value: { selection: {}, resolutions: [], unplaced } })
   await restOn(2, plan('first', [file('a'), file('b')]))
+  expect(calls.at(-1).sent).toMatchObject({ from: 'later', to: 'first', unplaced })
+  await answer({ ok: true, value: { selection: { exclude: [0] }, resolutions: [], unplaced: [] } })
   expect(model.ready.value.selection.wire.value).toEqual({ exclude: [0] })
 
   model.setMode('conversation')
