@@ -59,7 +59,7 @@ test('a project with a database, a cloned repository and moved files is rewound 
 
   await test.step('with the defaults, after its writer was killed', async () => {
     await expect(review.dialog).toContainText(/docs\/contract.pdf was moved in.*the only copy, so it stays/)
-    await expect(review.dialog).toContainText('legacy.key is gone, and the point has no copy of it')
+    await expect(review.dialog).toContainText('legacy.key is gone, and cannot be brought back')
     await expect(review.row('lib')).toHaveAccessibleName(/A repository that was cloned/)
     await expect(review.row('src/util.js')).toHaveAccessibleName(/Renamed from src\/math.js/)
     await expect(review.dialog.getByRole('status').last()).toContainText('2 unticked')

@@ -581,6 +581,10 @@ export type ExportedPoint = {
    * How many files and links it has.
    */
   written: number
+  /**
+   * How many of those Git ignores. They may hold secrets.
+   */
+  ignored: number
   failed: Array<FailedPath>
   /**
    * How many paths the point lacks that the user would not expect it to.
@@ -1370,6 +1374,11 @@ export type Restore = {
   left: Array<Left>
   leftCount: number
   /**
+   * The first few of the paths that were gone, and that it could not bring back.
+   */
+  gone?: Array<Left>
+  goneCount?: number
+  /**
    * The first few of the files in which it replaced a change of the user's.
    */
   replaced: Array<WirePath>
@@ -1960,8 +1969,5 @@ export const CAUSES: Record<Cause, [why: string, next: string]> = {
     'Moved here, and the point has no copy of it',
     'Move it back yourself, or choose it by name to have it removed.',
   ],
-  vanished: [
-    'Gone, and the point has no copy of it',
-    'If it was moved, check that it is not among the files to delete.',
-  ],
+  vanished: ['Gone, and cannot be brought back', 'If it was moved, check that it is not among the files to delete.'],
 }

@@ -101,8 +101,8 @@ export const text = defineText({
       `The only ${count === 1 ? 'copy' : 'copies'} of ${names} will be deleted or replaced. Redo brings ${count === 1 ? 'it' : 'them'} back.`,
     vanished: (count: number, names: string) =>
       count === 1
-        ? `${names} is gone, and the point has no copy of it. If it was moved, check that it is not among the files to delete.`
-        : `${names} are gone, and the point has no copy of them. If they were moved, check that they are not among the files to delete.`,
+        ? `${names} is gone, and cannot be brought back. If it was moved, check that it is not among the files to delete.`
+        : `${names} are gone, and cannot be brought back. If they were moved, check that they are not among the files to delete.`,
     unticked: (count: number) => `${formatNumber(count)} unticked`,
     leftInPlace: (count: number) => `${formatNumber(count)} left in place`,
     leftForNow: (count: number) => `${formatNumber(count)} left in place for now`,
@@ -229,7 +229,7 @@ export const text = defineText({
     onlyCopiesStay: (count, names) =>
       `${formatNumber(count)} 个文件从还原点未保护的位置移动而来，是唯一副本，除非勾选，否则保持不变：${names}`,
     onlyCopiesGo: (_count, names) => `${names} 的唯一副本将被删除或替换，可通过重做找回。`,
-    vanished: (_count, names) => `${names} 已消失，且还原点中没有副本。如果它被移动过，请确认它不在将被删除的文件中。`,
+    vanished: (_count, names) => `${names} 已消失，且无法找回。如果它被移动过，请确认它不在将被删除的文件中。`,
     unticked: (count) => `${formatNumber(count)} 个未勾选`,
     leftInPlace: (count) => `${formatNumber(count)} 个保持原样`,
     leftForNow: (count) => `${formatNumber(count)} 个暂时保持原样`,

@@ -18,7 +18,7 @@ export function RestoreNotes({
   restore: Restore
   timeline: Timeline
 }): JSX.Element {
-  const { replaced, replacedCount, source, target, git } = restore
+  const { replaced, replacedCount, gone, goneCount, source, target, git } = restore
   const withRepository = restore.withRepository && !restore.failed.some(({ path }) => path === '.git')
   const sourceRuns = timeline.running.some(({ session, kind }) => session === source && kind !== 'job')
   // A later turn may have committed or switched.
@@ -29,6 +29,7 @@ export function RestoreNotes({
   return (
     <>
       {replacedCount > 0 && <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>}
+      {gone && <span class="banner-note warn">{text.gone(nameSome(gone, goneCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}
       {withRepository && (

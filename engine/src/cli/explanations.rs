@@ -43,7 +43,7 @@ pub const CAUSES: [Explanation<Cause>; 6] = [
     ),
     (
         Cause::Vanished,
-        "Gone, and the point has no copy of it",
+        "Gone, and cannot be brought back",
         "If it was moved, check that it is not among the files to delete.",
     ),
 ];

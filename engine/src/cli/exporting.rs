@@ -20,10 +20,10 @@ pub fn export(run: &Run, Export { session, turn, to, .. }: &Export) -> Outcome<u
     let Some(target) = turn else { return patches(run, &run.session(session)?, &to) };
     let (point, seen_from) = run.point(session, target)?;
     run.announce("export", (session, target), &point, &seen_from);
-    let ExportedPoint { path, written, failed, unprotected } =
+    let ExportedPoint { path, written, ignored, failed, unprotected } =
         export_point(run.workspace, &point.id, &to, run.control)?;
     run.output.emit_each("export.failed", &failed);
-    let done = json!({ "path": path, "written": written, "failed": failed.len(), "unprotected": unprotected });
+    let done = json!({ "path": path, "written": written, "ignored": ignored, "failed": failed.len(), "unprotected": unprotected });
     run.output.emit("export.done", &done);
     Ok(if failed.is_empty() { DONE } else { PARTLY_DONE })
 }

@@ -217,7 +217,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
             let action = if body["failed"] == 0 { "Wrote" } else { "Only partly done: wrote" };
             let lacks = (body["unprotected"] != 0)
                 .then(|| format!(" The point lacks {}.", count("unprotected", "unprotected path")));
-            format!("{action} {} to {}.{}", count("written", "file"), text("path"), lacks.unwrap_or_default())
+            let ignored = (body["ignored"] != 0).then(|| format!(" Git ignores {} of them.", body["ignored"]));
+            let notes: String = [ignored, lacks].into_iter().flatten().collect();
+            format!("{action} {} to {}.{notes}", count("written", "file"), text("path"))
         }
         ("undo", "change") => {
             let label = if body["action"] == "delete" { style("delete").red() } else { style("write").green() };

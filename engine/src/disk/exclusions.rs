@@ -120,8 +120,31 @@ pub fn read_patterns(root: &Path) -> Result<String> {
     let bytes = fs::read(&path).map_err(|error| bad_file(root, &error))?;
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     let text = text.ok_or_else(|| bad_file(root, &"it is not UTF-8 text; save it as UTF-8"))?;
-    let lines = text.split(['\n', '\r']).map(trim_pattern).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    Ok(lines.collect::<Vec<_>>().join("\n"))
+    Ok(rules_in(&text).join("\n"))
+}
+
+fn rules_in(text: &str) -> Vec<&str> {
+    text.split(['\n', '\r']).map(trim_pattern).filter(|line| !line.is_empty() && !line.starts_with('#')).collect()
+}
+
+/// The rules to append to an ignore file's `text`, so that it lets in nothing that the patterns `in_force` keep out.
+pub fn rules_to_keep<'a>(text: &str, in_force: &'a str) -> Vec<&'a str> {
+    let (rules, mut in_force) = (rules_in(text), rules_in(in_force));
+    let is_exception = |rule: &&str| rule.starts_with('!');
+    if !rules.iter().chain(&in_force).any(is_exception) {
+        in_force.retain(|rule| !rules.contains(rule));
+        return in_force;
+    }
+    // The last rule that matches wins, so the order has to hold, and no new exception may follow a rule in force.
+    let mut found = 0;
+    for rule in &rules {
+        if in_force.get(found) == Some(rule) {
+            found += 1;
+        } else if found > 0 && is_exception(rule) {
+            return in_force;
+        }
+    }
+    if found == in_force.len() { vec![] } else { in_force }
 }
 
 /// Unlike Git, this drops leading space too: an indented rule that silently matched nothing would leak a secret.

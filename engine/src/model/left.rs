@@ -21,7 +21,7 @@ pub enum Cause {
     Move,
     /// It was moved in from a place that the point did not hold.
     OnlyCopy,
-    /// The point did not hold it and it is gone, so it may have been moved to a path that the plan deletes.
+    /// It is gone, and the point does not hold it or a rule keeps it out.
     Vanished,
 }
 

@@ -11,7 +11,7 @@ use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
-use crate::model::state::{Owner, State};
+use crate::model::state::{Owner, Reason, State};
 
 /// Which planner made a plan.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -105,6 +105,11 @@ pub struct Summary {
     /// The first few of the paths that it had to leave.
     pub left: Vec<Left>,
     pub left_count: usize,
+    /// The first few of the paths that were gone, and that it could not bring back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub gone: Vec<Left>,
+    pub gone_count: Option<usize>,
     /// The first few of the files in which it replaced a change of the user's.
     pub replaced: Vec<TreePath>,
     pub replaced_count: usize,
@@ -125,9 +130,14 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(journal: &Journal) -> Self {
-        let mut left: Vec<_> = journal.left.iter().filter(|left| left.cause != Some(Cause::Vanished)).collect();
+        let (mut gone, mut left): (Vec<_>, Vec<_>) =
+            journal.left.iter().partition(|left| left.cause == Some(Cause::Vanished));
         left.sort_by_key(|left| left.cause.is_none());
+        // What can be installed again must not hide what is lost.
+        gone.sort_by_key(|gone| matches!(gone.reason, Reason::Dependency | Reason::Special));
         Self {
+            gone_count: Some(gone.len()).filter(|&count| count > 0),
+            gone: gone.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             left_count: left.len(),
             left: left.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             replaced: journal.replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),

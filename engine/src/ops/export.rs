@@ -39,6 +39,8 @@ pub struct ExportedPoint {
     pub path: String,
     /// How many files and links it has.
     pub written: usize,
+    /// How many of those Git ignores. They may hold secrets.
+    pub ignored: usize,
     pub failed: Vec<FailedPath>,
     /// How many paths the point lacks that the user would not expect it to.
     pub unprotected: u64,
@@ -82,10 +84,20 @@ pub struct ExportedPatches {
 pub fn export_point(workspace: &Workspace, point: &str, to: &Path, control: &Control) -> Result<ExportedPoint> {
     let (point, to) = (workspace.point(point)?, resolved(&workspace.root.join(to)));
     refuse_unless_empty(&to)?;
-    let (gate, mut writes) = (Gate::new(workspace, control)?, writes_of(&workspace.store, point.tree)?);
+    let (mut gate, mut writes) = (Gate::new(workspace, control)?, writes_of(&workspace.store, point.tree)?);
     writes.retain(|write| !gate.keeps_out(&write.path, write.after.is_directory()));
+    for write in writes.iter().filter(|write| !write.after.is_directory()) {
+        gate.admits(&write.path, workspace.store.entry(point.tree, &write.path)?.git_ignored);
+    }
     let Written { files, failed } = write_into(&workspace.store, writes, &to, control)?;
-    Ok(ExportedPoint { path: to.display().to_string(), written: files, failed, unprotected: point.unprotected })
+    let ignored = gate.private.iter().filter(|&path| failed.iter().all(|failed| failed.path != *path)).count();
+    Ok(ExportedPoint {
+        path: to.display().to_string(),
+        written: files,
+        ignored,
+        failed,
+        unprotected: point.unprotected,
+    })
 }
 
 /// Its paths are relative to the workspace.

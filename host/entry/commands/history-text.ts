@@ -36,8 +36,9 @@ export function blame({ path, lines, origins, rewritten }: ShownBlame): string[]
   ]
 }
 
-export const exported = ({ path, written, failed, unprotected }: ExportedPoint): string[] => [
+export const exported = ({ path, written, ignored, failed, unprotected }: ExportedPoint): string[] => [
   (failed.length > 0 ? words.wroteSome : words.wrote)(count(written, 'file'), path),
+  ...(ignored > 0 ? [words.ignored(ignored)] : []),
   ...failedSection(failed),
   ...(unprotected > 0 ? [words.lacks(count(unprotected, 'unprotected path'))] : []),
 ]

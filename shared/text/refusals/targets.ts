@@ -167,11 +167,13 @@ export const TARGET_REFUSALS = {
     code: 'bad-request',
     en: ['{path} is excluded or purged, so its lines are not recorded.', '`/rewind status` says which.'],
     zh: ['{path} 已被排除或清除，因此没有记录它的各行。', '`/rewind status` 会说明是哪一种。'],
+    engine: '{path} is excluded or purged, so its lines are not recorded. `status` says which.',
   },
   'lines-unprotected': {
     code: 'bad-request',
     en: ['{path} is not protected there, so its lines are not recorded.', '`/rewind status` says why.'],
     zh: ['{path} 在该处未受保护，因此没有记录它的各行。', '`/rewind status` 会说明原因。'],
+    engine: '{path} is not protected there, so its lines are not recorded. `status` says why.',
   },
   'folder-not-empty': {
     code: 'bad-request',

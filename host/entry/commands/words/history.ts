@@ -16,6 +16,7 @@ export const words = defineText({
 
     wrote: (files: string, path: string) => `Wrote ${files} to ${path}.`,
     wroteSome: (files: string, path: string) => `Only partly done: wrote ${files} to ${path}.`,
+    ignored: (files: number) => `Git ignores ${files} of them. Check for secrets before you share the folder.`,
     lacks: (paths: string) => `The point lacks ${paths}; see \`/rewind status\`.`,
     noPatch: 'No patch was written: these turns changed nothing that Git would track.',
     patches: (path: string) => `Patches in ${path}`,
@@ -41,6 +42,7 @@ export const words = defineText({
 
     wrote: (files, path) => `已将 ${files}写入 ${path}。`,
     wroteSome: (files, path) => `只完成了一部分：已将 ${files}写入 ${path}。`,
+    ignored: (files) => `其中 ${files} 个被 Git 忽略。分享此文件夹前，请检查是否含有机密。`,
     lacks: (paths) => `该还原点缺少 ${paths}，详见 \`/rewind status\`。`,
     noPatch: '没有生成补丁：这些轮次没有修改 Git 会跟踪的内容。',
     patches: (path) => `${path} 中的补丁`,
