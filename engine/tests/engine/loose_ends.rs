@@ -53,7 +53,7 @@ fn a_work_tree_outside_the_workspace_is_named_and_what_is_older_than_the_point_i
 
 #[test]
 fn only_the_rules_that_hide_something_which_stays_are_kept() {
-    let agents_rules = r"printf '# mine\n.env*\n!.env.example\nout/\nnode_modules/\n' >> .gitignore";
+    let agents_rules = r"printf '# mine\n.env*\n!.env.example\nmade/\nnode_modules/\n' >> .gitignore";
     let kept = ".env*\n!.env.example\nnode_modules/\n";
     for (first, expected) in [
         ("true", kept.to_owned()),
@@ -64,7 +64,7 @@ fn only_the_rules_that_hide_something_which_stays_are_kept() {
         let mut host = sandbox.host();
         host.turn("t1");
         host.command(|| {
-            sandbox.sh(&format!("{agents_rules}; mkdir -p out a/node_modules; touch out/x a/node_modules/x"))
+            sandbox.sh(&format!("{agents_rules}; mkdir -p made a/node_modules; touch made/x a/node_modules/x"))
         });
         host.end();
         sandbox.write(".env", "TOKEN=made-up");
