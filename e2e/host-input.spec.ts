@@ -59,7 +59,6 @@ test('a long poll answers when a turn runs, and the projection lists the turns',
       prompt: 'Add',
       state: 'complete',
       counts: { files: 1, added: 2, removed: 0 },
-      answer: expect.any(String),
     },
   ])
   expect((await session.summary()).projections.values.filesnap).toEqual({ turns: [{ turn: 1, key: turns[0].key }] })

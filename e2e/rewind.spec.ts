@@ -17,10 +17,10 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
   const preview = new Preview(page)
   await shell.open(session)
 
-  await page.getByRole('button', { name: 'Rewind turn 2 and everything after' }).hover()
+  await page.getByRole('button', { name: 'Rewind to before turn 2' }).hover()
   await expect(shell.prompts.nth(2)).toHaveCSS('opacity', '0.4')
   await expect(shell.prompts.nth(0)).toHaveCSS('opacity', '1')
-  await page.getByRole('button', { name: 'Rewind turn 2 and everything after' }).click()
+  await page.getByRole('button', { name: 'Rewind to before turn 2' }).click()
   await preview.files.waitFor()
   // The second half of a double click, wherever the dialog has put its line.
   await preview.dialog.getByRole('slider').hover({ position: { x: 20, y: 25 } })

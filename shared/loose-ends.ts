@@ -8,12 +8,16 @@ const words = defineText({
   en: {
     workTree: (path: string, branch: string | undefined) =>
       `The Git work tree ${path}${branch ? ` and its branch ${branch} were` : ' was'} made since that point, and will stay. Creating it again would fail: to go on using it, work in that folder. This removes it with its ignored files, and stops at uncommitted changes or unmerged commits:`,
+    outOfReach: (path: string) =>
+      `The agent also ran commands in ${path}, outside the workspace. What they changed there is out of reach and stays, unless an edit tool had changed that file first.`,
     ignoreRules: (path: string, hides: string, others: number) =>
       `${path} keeps the rules that hide ${hides}${others > 0 ? ` and ${others} more` : ''}, so that Git does not pick up what stays.`,
   },
   zh: {
     workTree: (path, branch) =>
       `Git 工作树 ${path} ${branch ? `及其分支 ${branch} ` : ''}是此后创建的，将会保留。再次创建会失败：如需继续使用，请在该目录中工作。以下命令会将它连同其中被忽略的文件一起移除，遇到未提交的修改或未合并的提交则会停止：`,
+    outOfReach: (path) =>
+      `智能体还在工作区之外的 ${path} 中运行过命令。这些命令在那里所做的修改无法回退，将会保留，除非编辑工具此前修改过该文件。`,
     ignoreRules: (path, hides, others) =>
       `${path} 会保留用于忽略 ${hides} ${others > 0 ? `及另外 ${others} 项` : ''}的规则，以免 Git 收录留下的内容。`,
   },
@@ -21,6 +25,7 @@ const words = defineText({
 
 /** `show` escapes a name for wherever the text will be shown. */
 export function describeLooseEnd(end: LooseEnd, show: (name: string) => string): { text: string; command?: string } {
+  if (end.kind === 'out-of-reach') return { text: words.outOfReach(show(end.path)) }
   return end.kind === 'work-tree'
     ? { text: words.workTree(show(end.path), end.branch && show(end.branch)), command: end.remove }
     : { text: words.ignoreRules(show(end.path), show(end.hides), end.others) }

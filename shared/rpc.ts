@@ -26,7 +26,6 @@ export const SHELL_SLOTS = [
   'shell.overlay',
   'conversation.view',
   'conversation.chat.node',
-  'conversation.chat.assistant-actions',
   'conversation.chat.commandview',
   'conversation.session.header.utilities',
   'conversation.input.dock',

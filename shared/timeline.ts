@@ -1,6 +1,6 @@
 import type { Delta } from './delta.ts'
 import type { HeadMove, Restore, Running } from './plan.ts'
-import type { Counts, Progress } from './wire.ts'
+import type { Counts, LostWork, Progress } from './wire.ts'
 
 export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from './wire.ts'
 
@@ -21,8 +21,6 @@ export interface Turn {
   key: string
   /** The first 200 characters of the prompt. */
   prompt: string
-  /** The id of the turn's last assistant message with text, which the shell's answer actions belong to. */
-  answer?: string
   /** `automatic`: a finished job or subagent started the turn. */
   origin: 'user' | 'automatic'
   at: number
@@ -40,6 +38,12 @@ export interface Turn {
   counts: Counts
   /** Some of the turn's changes were not captured or cannot be read, so `counts` may be too low. */
   unreadable?: boolean
+  /** How many of the files in `counts` Git ignores. */
+  ignoredFiles?: number
+  /** The folders outside the workspace that the turn's commands worked in. `counts` lacks what they changed there. */
+  elsewhere?: string[]
+  /** Work of the user's that the turn deleted or undid, that Git does not have, and that has not come back. */
+  lost?: Omit<LostWork, 'turn'>
   /** How many files only others changed while the turn ran. `counts` leaves them out. */
   othersFiles?: number
   /** Outside changes since the turn before. Compare `from` with `point` to see them. */

@@ -21,6 +21,10 @@ export type Activity = {
    * Set if changes meanwhile cannot be put down to it.
    */
   doubt?: Doubt
+  /**
+   * The folders outside the workspace that it may change.
+   */
+  elsewhere?: Array<string>
 }
 
 /**
@@ -37,6 +41,7 @@ export type Answer =
   | { current: string | null }
   | { timeline: TimelineUpdate }
   | { outline: Timeline }
+  | { lostWork: Array<LostWork> }
   | { revision: string }
   | { watch: StorePulse }
   | { compare: Comparison }
@@ -229,6 +234,7 @@ export type Call =
       }
     }
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
+  | { lostWork: { session: string; turns: Array<string> } }
   | { revision: Record<symbol, never> }
   | { watch: Record<symbol, never> }
   | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
@@ -494,7 +500,7 @@ export type Declaration = {
 /**
  * Why nobody can be named for a change.
  */
-export type Doubt = 'background' | 'approval' | 'no-capture' | 'overlap' | 'unseen'
+export type Doubt = 'background' | 'approval' | 'no-capture' | 'overlap' | 'unseen' | 'passive'
 
 /**
  * How the files differ from what a session last saw, through restores or the turns of related sessions.
@@ -863,7 +869,23 @@ export type LooseEnd =
        */
       remove: string
     }
+  | { kind: 'out-of-reach'; path: string }
   | { kind: 'ignore-rules'; path: string; hides: string; others: number }
+
+export type LostWork = {
+  /**
+   * The turn's key.
+   */
+  turn: string
+  /**
+   * The first 100 of the files that held the work. Reverting the turn for these paths brings it back.
+   */
+  paths: Array<WirePath>
+  /**
+   * How many such files there are in all.
+   */
+  files: number
+}
 
 export type MatchKind = 'path' | 'text' | 'command'
 
@@ -1773,6 +1795,18 @@ export type Turn = {
    * From the turn's first point to its latest.
    */
   counts: Counts
+  /**
+   * How many of those files Git ignores.
+   */
+  ignoredFiles: number
+  /**
+   * The folders outside the workspace that its commands may have changed.
+   */
+  elsewhere: Array<string>
+  /**
+   * It destroyed work of the user's. The call `lostWork` says whether that has come back.
+   */
+  hadLosses?: boolean
   /**
    * How many files only others changed during the turn. They are not in `counts`.
    */

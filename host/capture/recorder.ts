@@ -159,14 +159,14 @@ export class Recorder implements TurnListener {
   }
 
   /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
-  startTool({ writes, label, bySubagent }: ToolUse): Activity | undefined {
+  startTool({ writes, label, bySubagent, isPassive, elsewhere }: ToolUse): Activity | undefined {
     const turn = this.#turn
     if (turn?.progress === 'no-tools' && !bySubagent) turn.progress = 'uncaptured'
     if (writes === 'command') this.#capture()
     // Even an edit needs the capture first: a file watcher may answer it with changes that nothing declares.
     else if (writes !== 'nothing') this.#captureStart()
     this.closeFinished()
-    return writes === 'command' ? this.begin({ label }) : undefined
+    return writes === 'command' ? this.begin({ label, elsewhere, doubt: isPassive ? 'passive' : undefined }) : undefined
   }
 
   /** Why a tool that ran now could not be taken back, once `settled`. */
@@ -279,8 +279,9 @@ export class Recorder implements TurnListener {
 
   async #announce(activity: Activity, turn: string | undefined): Promise<void> {
     // An activity opens at the latest point. After a failed capture that is an old one, which the user's changes follow.
-    const doubt = activity.doubt ?? (this.failure === undefined ? undefined : 'no-capture')
-    const request = { session: this.#header.id, turn, label: activity.label, doubt }
+    const isCommand = activity.doubt === undefined || activity.doubt === 'passive'
+    const doubt = isCommand && this.failure !== undefined ? 'no-capture' : activity.doubt
+    const request = { session: this.#header.id, turn, label: activity.label, doubt, elsewhere: activity.elsewhere }
     const begin = (): Promise<number> => this.#engine.call(this.#header, 'begin', request)
     try {
       // An engine that has died starts again with the next call.

@@ -76,7 +76,6 @@ const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
   'shell.overlay': 'dialogs',
   'conversation.view': 'timeline',
   'conversation.chat.node': 'turnRows',
-  'conversation.chat.assistant-actions': 'answerButtons',
   'conversation.chat.commandview': 'commandCards',
   'conversation.session.header.utilities': 'header',
   'conversation.input.dock': 'banners',

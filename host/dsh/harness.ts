@@ -21,8 +21,6 @@ export interface LoggedTurn {
   hasAttachments?: boolean
   origin: 'user' | 'automatic'
   at: number
-  /** The id of the turn's last assistant message that has text. */
-  answer?: string
   /** The tools that each step called, by the step's number. */
   steps: Map<number, string[]>
   /** The start of what the agent said at each step where it said anything. */

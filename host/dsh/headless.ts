@@ -1,5 +1,6 @@
 // Stock headless dsh has no commands and cannot resume. Given our arguments, its runner is switched off and this file
 // runs instead.
+import { setImmediate } from 'node:timers/promises'
 import type { Context } from '@deepseek-ai/cordis'
 import * as agents from '@deepseek-ai/dsh-agent'
 import * as llm from '@deepseek-ai/dsh-llm'
@@ -34,6 +35,8 @@ export interface Headless {
   answer(argv: readonly string[], workspace: string, continueWith: ContinueWith, locale?: Locale): Promise<Reply>
   /** Makes a task's conversation the current one, and warns if a restore did not finish. Never rejects. */
   taskStarted(header: Header): Promise<void>
+  /** Warns if the latest turn destroyed work of the user's. Never rejects. */
+  taskEnded(header: Header): Promise<void>
   /** A web profile without this plugin takes no leases, so nothing would show that it has the conversation open. */
   requireKnown(header: Header): Promise<void>
 }
@@ -79,13 +82,16 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
   })()
 }
 
-/** Each task prints its conversation's id, and makes it the workspace's current one. */
+/** Each task prints its conversation's id, makes it the workspace's current one, and ends with what it destroyed. */
 function followTasks(ctx: Context, headless: Headless, sessions: Sessions): void {
   const seen = new Set<string>()
   const pending = new Pending()
   ctx.on('agent/status', ({ agent, status }) => {
     const root = sessions.root(agent.session)
-    if (status !== 'running' || root?.id !== agent.id || seen.has(root.id)) return
+    if (root?.id !== agent.id) return
+    // The other listeners must end the turn first.
+    if (status === 'idle' && seen.has(root.id)) void pending.add(setImmediate().then(() => headless.taskEnded(root)))
+    if (status !== 'running' || seen.has(root.id)) return
     seen.add(root.id)
     console.error(`filesnap: session ${root.id}`)
     void pending.add(headless.taskStarted(root))

@@ -12,11 +12,20 @@ export const FIRST = { prepend: true }
 export interface Activity {
   label: string
   doubt?: Doubt
+  elsewhere?: string[]
   /** The engine's, once it has been told. */
   id?: number
 }
 
-export interface ToolUse {
+/** What a command's text says of the files that it may write. */
+export interface Reach {
+  /** It only tests, reads or waits. */
+  isPassive: boolean
+  /** The folders outside the workspace that it may change. */
+  elsewhere: string[]
+}
+
+export interface ToolUse extends Partial<Reach> {
   /**
    * `declared`: it names each file before it writes. `command`: it may write anything.
    * `indirectly`: it sets off work that may write unannounced, as an agent outside dsh does.

@@ -106,7 +106,6 @@ export class LogReader {
       const turn = this.turns.at(-1)
       const text = textOf(event.data.message)
       if (turn?.turn !== event.data.turn || !text) return
-      turn.answer = event.data.message.id
       turn.words = (turn.words ?? new Map()).set(event.data.step, excerpt(text, WORDS_LENGTH))
     } else if (event.type === 'tool/call') {
       const { turn, step, name, arguments: json } = event.data

@@ -9,7 +9,7 @@ import { waitFor } from '../support/waiting.ts'
 import type { Adapters } from './adapters.ts'
 import { isSubagent } from './hooks.ts'
 import { FIRST, type Listeners, type TurnListener } from './listeners.ts'
-import { authorLabel, runsInBackground, toolLabel, writesOf } from './tools.ts'
+import { authorLabel, reachOfTool, runsInBackground, toolLabel, writesOf } from './tools.ts'
 
 /** What a running tool has declared. It may name a path that gets no id. */
 interface Declared {
@@ -47,7 +47,8 @@ export function watchTools(
       }
       const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
       const writes = writesOf(exec.name, exec.arguments, declareEdits && !silent.has(exec.name))
-      const activity = recorder.startTool({ writes, label, bySubagent: isSubagent(exec.agent) })
+      const reach = reachOfTool(exec.name, exec.arguments, workspace)
+      const activity = recorder.startTool({ ...reach, writes, label, bySubagent: isSubagent(exec.agent) })
       const declared: Declared = { isNamed: false, ids: [] }
       declarations.set(exec.token, declared)
       try {

@@ -1,5 +1,6 @@
 import { excerpt } from '../../shared/text/format.ts'
-import type { ToolUse } from './listeners.ts'
+import { reachOf } from './command-reach.ts'
+import type { Reach, ToolUse } from './listeners.ts'
 import { wirePath } from '../support/paths.ts'
 
 const toolsNamed = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})$`)
@@ -25,6 +26,13 @@ export function writesOf(tool: string, args: unknown, declareEdits: boolean): To
   if (WRITES_NOTHING.test(tool) || (tool === 'str_replace_editor' && Object(args).command === 'view')) return 'nothing'
   if (WRITES_INDIRECTLY.test(tool)) return 'indirectly'
   return declareEdits && RAISES_INTENTS.test(tool) ? 'declared' : 'command'
+}
+
+/** Only a shell's command can be judged. */
+export function reachOfTool(tool: string, args: unknown, workspace: string): Reach | undefined {
+  const { command, workdir } = Object(args) as Record<string, unknown>
+  if (!/^(bash|pwsh)$/.test(tool) || typeof command !== 'string') return undefined
+  return reachOf(command, workspace, typeof workdir === 'string' ? workdir : undefined)
 }
 
 /** For example `edit src/a.ts` or `bash npm test`. */

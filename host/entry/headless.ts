@@ -9,6 +9,7 @@ import { asksForJson } from './commands/parse.ts'
 import { type Caller, refusalReply } from './commands/reply.ts'
 import { unfinished } from './commands/restore-text.ts'
 import { runCommand } from './commands/run.ts'
+import { lostWork } from './commands/timeline-text.ts'
 
 export function createHeadless(operations: Operations, warn: (message: string) => void): Headless {
   const { run } = operations
@@ -59,6 +60,11 @@ export function createHeadless(operations: Operations, warn: (message: string) =
       await makeCurrent(header, header.id)
       const stored = await run(header, 'outline', {}).catch(() => undefined)
       for (const line of unfinished(stored?.unfinished)) warn(line)
+    },
+    async taskEnded(header) {
+      await operations.settled(header)
+      const turn = (await run(header, 'timeline', {}).catch(() => undefined))?.turns.at(-1)
+      for (const line of turn ? lostWork(turn) : []) warn(line)
     },
     async requireKnown(header) {
       const { points, restores } = await run(header, 'outline', {})

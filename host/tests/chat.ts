@@ -6,6 +6,7 @@ import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { splitReference } from '../../shared/answer-reference.ts'
 import { unpackReply } from '../../shared/packing.ts'
+import { reachOf } from '../dsh/command-reach.ts'
 import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
 import type { TestHost } from './test-host.ts'
 import { valueOf } from './values.ts'
@@ -89,7 +90,8 @@ export class Chat implements Conversation {
           ? ['command', tool]
           : ['declared', `write ${tool.path}`]
     steps.set(this.#step, [...(steps.get(this.#step) ?? []), label])
-    const activity = recorder.startTool({ writes, label, bySubagent: false })
+    const reach = typeof tool === 'string' ? reachOf(tool, workspace) : {}
+    const activity = recorder.startTool({ ...reach, writes, label, bySubagent: false })
     if (tool !== READ) await recorder.ready()
     await justBefore?.()
     if (typeof tool === 'string') {

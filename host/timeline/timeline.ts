@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { HeadMove, Restore } from '../../shared/plan.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
+import type { LostWork } from '../../shared/wire.ts'
 import type { StoredPoint, StoredTimeline } from '../engine/protocol.ts'
 import { type Conversation, type Conversations, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
@@ -43,7 +44,7 @@ export class Timelines {
     // Whose files are on disk, and what Redo does, stay matters of the family.
     const shown = wholeWorkspace ? await this.#families.timeline(self, true) : stored
     const everyone = wholeWorkspace ? await this.#families.members(self, shown, true) : members
-    const describe = turnDescriber(this.#recorders, shown)
+    const describe = turnDescriber(this.#recorders, shown, await this.#lostWork(self, stored))
     const endOfRelative = endFinder(members, stored)
     const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
     const branches = everyone.map((member): Branch => {
@@ -80,6 +81,12 @@ export class Timelines {
       unprotected: stored.points.at(-1)?.unprotected ?? 0,
     }
   }
+
+  async #lostWork(self: Conversation, stored: StoredTimeline): Promise<LostWork[]> {
+    const isOwn = (key: string): boolean => self.turns.some((turn) => turn.key === key)
+    const turns = stored.turns.filter(({ key, hadLosses }) => hadLosses && isOwn(key)).map(({ key }) => key)
+    return turns.length > 0 ? this.#engine.call(self, 'lostWork', { session: self.id, turns }) : []
+  }
 }
 
 function marksOf({ points, restores }: StoredTimeline): Mark[] {
@@ -92,13 +99,14 @@ function marksOf({ points, restores }: StoredTimeline): Mark[] {
   return marks
 }
 
-function turnDescriber(recorders: Recorders, stored: StoredTimeline): (turn: LoggedTurn) => Turn {
+function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: LostWork[]): (turn: LoggedTurn) => Turn {
+  const lost = new Map(lostWork.map(({ turn, ...work }) => [turn, work]))
   const locate = turnLocator(recorders, stored)
   const summaries = new Map(stored.turns.map((turn) => [turn.key, turn]))
   const movesBefore = headMovesBeforeTurns(stored.points)
 
   return (logged) => {
-    const { turn, key, prompt, origin, at, answer } = logged
+    const { turn, key, prompt, origin, at } = logged
     const { all, start, end, steps, failure, capturing, running } = locate(logged)
     const headMoves = all.flatMap(({ id, headMove }) => (id !== key && headMove) || [])
     // A store that fails may not even be able to note that the turn's later captures did.
@@ -106,13 +114,13 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline): (turn: Log
     const isCutShort = start && hasOpenStep && end?.kind !== 'end' && !running && !capturing
     const captured = start?.unprotected ? 'unprotected' : 'complete'
     const uncaptured = failure === undefined ? (capturing ? 'capturing' : 'missing') : 'failed'
+    const { ignoredFiles, elsewhere = [] } = summaries.get(key) ?? {}
     return {
       turn,
       key,
       prompt: excerpt(prompt, PROMPT_LENGTH),
       origin,
       at,
-      answer,
       running,
       state: start ? captured : uncaptured,
       failure,
@@ -121,6 +129,9 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline): (turn: Log
       point: start?.id,
       end: end?.id,
       counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
+      ignoredFiles: ignoredFiles || undefined,
+      elsewhere: elsewhere.length > 0 ? elsewhere : undefined,
+      lost: lost.get(key),
       othersFiles: summaries.get(key)?.othersFiles || undefined,
       unreadable: isCutShort || summaries.get(key)?.unreadable,
       outside: summaries.get(key)?.outside,

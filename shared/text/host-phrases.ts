@@ -35,7 +35,6 @@ export const WITHOUT = {
     zh: '无法打开预览和存储面板，只能通过输入命令来恢复',
   },
   timeline: { en: 'there is no Timeline tab', zh: '没有时间线标签页' },
-  answerButtons: { en: 'answers have no rewind button', zh: '回答下方没有回退按钮' },
   commandCards: { en: "a typed command's answer may be cut off", zh: '所输入命令的回答可能显示不全' },
   header: { en: 'the header has no Redo and no Store', zh: '顶栏没有重做和存储按钮' },
   banners: {

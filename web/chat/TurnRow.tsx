@@ -6,8 +6,9 @@ import type { ControllerProps } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
 import { common, translate } from '../text/index.ts'
-import { addStyles, Button, Icon, IconButton, Tooltip } from '../ui/index.ts'
+import { addStyles, Button, Icon, Tooltip } from '../ui/index.ts'
 import css from './chat.css?inline'
+import { LostWork } from './LostWork.tsx'
 import { summarizeTurn } from './picker.ts'
 import { text } from './text.ts'
 
@@ -17,36 +18,27 @@ interface TurnProps extends ControllerProps {
   turn: number
 }
 
-interface AnswerProps extends ControllerProps {
-  message: string
-  /** The turn's number, if the shell knows it. Otherwise the number is looked up in the timeline. */
-  turn: number | undefined
-}
-
 /** The line above a prompt. The chat itself shows no turn numbers. */
 export function TurnRow(props: TurnProps): JSX.Element {
   const { app, session, turn } = props
   const facts = loadedTimeline(app.timeline(session))?.turns.find((candidate) => candidate.turn === turn)
   const wouldGo = turn >= (app.aimedTurn.value ?? Infinity)
   return (
-    <div class={wouldGo ? 'turn-row would-go' : 'turn-row'}>
-      <span class="turn-row-number">{common.turn(turn)}</span>
-      {facts && <TurnFacts turn={facts} />}
-      <span class="turn-row-rule" />
-      {facts?.origin === 'user' && <RetryButton {...props} />}
-      <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
-        <Button variant="ghost" small icon="rewind" {...useRewindButton(props)}>
-          {common.rewindTo(turn)}
-        </Button>
-      </Tooltip>
-    </div>
+    <>
+      <div class={wouldGo ? 'turn-row would-go' : 'turn-row'}>
+        <span class="turn-row-number">{common.turn(turn)}</span>
+        {facts && <TurnFacts turn={facts} />}
+        <span class="turn-row-rule" />
+        {facts?.origin === 'user' && <RetryButton {...props} />}
+        <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
+          <Button variant="ghost" small icon="rewind" {...useRewindButton(props)}>
+            {common.rewindTo(turn)}
+          </Button>
+        </Tooltip>
+      </div>
+      {facts && <LostWork app={app} session={session} turn={facts} />}
+    </>
   )
-}
-
-/** This button sits next to the shell's Branch, which forks after the turn, so its label says that it goes before. */
-export function AnswerButton({ app, session, message, turn }: AnswerProps): JSX.Element | null {
-  turn ??= loadedTimeline(app.timeline(session))?.turns.find(({ answer }) => answer === message)?.turn
-  return turn === undefined ? null : <UndoButton app={app} session={session} turn={turn} />
 }
 
 function RetryButton(props: TurnProps): JSX.Element {
@@ -58,10 +50,6 @@ function RetryButton(props: TurnProps): JSX.Element {
       </Button>
     </Tooltip>
   )
-}
-
-function UndoButton(props: TurnProps): JSX.Element {
-  return <IconButton icon="rewind" label={text.undoFrom(props.turn)} {...useRewindButton(props)} />
 }
 
 function TurnFacts({ turn }: { turn: Turn }): JSX.Element | null {

@@ -1,4 +1,6 @@
+import { lostWords } from '../../shared/lost-work.ts'
 import type { Target } from '../../shared/plan.ts'
+import { listed, visibleName } from '../../shared/text/format.ts'
 import type { Timeline, Turn } from '../../shared/timeline.ts'
 import { common, describeHeadMove, formatTime } from '../text/index.ts'
 import { text } from './text.ts'
@@ -10,12 +12,15 @@ export interface PickerOption {
 }
 
 /** What a turn did to the files, or why that is not known. */
-export function summarizeTurn({ state, counts, headMoves, unreadable }: Turn): string {
+export function summarizeTurn({ state, counts, ignoredFiles = 0, elsewhere, headMoves, unreadable }: Turn): string {
   if (state === 'capturing') return text.capturing
   if (state === 'failed' || state === 'missing') return text.notCaptured
   const lastMove = headMoves?.at(-1)
+  // dsh's own card below the answer leaves out git-ignored files, so they are counted apart.
+  const inGit = counts.files - ignoredFiles
   const facts = [
-    counts.files > 0 && common.files(counts.files),
+    [inGit > 0 && common.files(inGit), ignoredFiles > 0 && text.ignored(ignoredFiles)].filter(Boolean).join(' + '),
+    elsewhere && lostWords.elsewhere(listed(elsewhere.map(visibleName))),
     unreadable && common.unreadableChanges,
     lastMove && describeHeadMove(lastMove),
   ]

@@ -44,13 +44,13 @@ export function GitNotice({
   )
 }
 
-/** The work trees and ignore rules that stay. */
+/** What stays behind the restore. */
 export function LooseEnds({ shown: { plan, selection } }: { shown: Shown }): JSX.Element | null {
   const takesPointSide = (path: string): boolean => {
     const index = plan.files.findIndex((file) => file.path === path)
     return index >= 0 && selection.tick(index) !== 'off' && (plan.files[index]!.kept ?? selection.isExact(index))
   }
-  const ends = plan.looseEnds?.filter(({ kind, path }) => kind === 'work-tree' || !takesPointSide(path))
+  const ends = plan.looseEnds?.filter(({ kind, path }) => kind !== 'ignore-rules' || !takesPointSide(path))
   if (!ends?.length) return null
   return (
     <Notice>

@@ -5,7 +5,6 @@ import { locale } from '../text/index.ts'
 import { mount } from './mount.ts'
 
 const SLOTS = [
-  'conversation.chat.assistant-actions',
   'conversation.chat.commandview',
   'conversation.chat.node',
   'conversation.input.dock',
@@ -190,16 +189,6 @@ describe('on a dsh that differs in some other way', () => {
 
     expect([...shell.slots.keys()].sort()).toEqual(SLOTS.filter((slot) => slot !== 'conversation.view'))
     expect(shell.picker).toBeDefined()
-  })
-
-  test('the host tells the turn of an answer when the transcript cannot', async () => {
-    const shell = await startShell()
-    shell.app.timeline('source').state.value = { status: 'ready', value: { turns: [{ turn: 7, answer: 'answer' }] } }
-    const useChat = (pick) => pick({ nodes: new Map() })
-
-    const { type, props } = shell.view('conversation.chat.assistant-actions', { messageId: 'answer', useChat })
-
-    expect(type(props).props.turn).toBe(7)
   })
 })
 

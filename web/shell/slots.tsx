@@ -3,7 +3,7 @@ import type {} from '@deepseek-ai/dsh-client-ui-conversation/client'
 import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
 import type { ShellSlot } from '../../shared/rpc.ts'
-import { AnswerButton, TurnRow } from '../chat/TurnRow.tsx'
+import { TurnRow } from '../chat/TurnRow.tsx'
 import { CommandCard } from '../chat/CommandCard.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { Controller } from '../controller.ts'
@@ -16,7 +16,7 @@ import { TIMELINE_ATTRIBUTE } from './composer-room.ts'
 import type { ShellFeatures } from './features.ts'
 import { defineIsland, type React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
-import { TURN_ROW, useAnswerTurn } from './transcript.ts'
+import { TURN_ROW } from './transcript.ts'
 
 const TimelineTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).TimelineTab)
 const SubagentTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).SubagentTab)
@@ -83,17 +83,6 @@ export function fillSlots(
       return island({
         view: <TurnRow app={app} session={slot.sessionId} turn={turn} />,
         attributes: { 'data-filesnap-turn': turn },
-      })
-    }),
-  )
-
-  fill('conversation.chat.assistant-actions', () =>
-    slots.register({ name: 'conversation.chat.assistant-actions', id, order: 100 }, (slot) => {
-      const turn = useAnswerTurn(slot)
-      if (useIsSubagent(slot)) return null
-      return island({
-        view: <AnswerButton app={app} session={slot.sessionId} message={slot.messageId} turn={turn} />,
-        attributes: { style: { display: 'flex' } },
       })
     }),
   )

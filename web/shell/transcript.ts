@@ -60,23 +60,3 @@ export function fadeAimedTurns(aimedTurn: ReadonlySignal<number | undefined>): (
     style.remove()
   }
 }
-
-interface Transcript {
-  nodes?: readonly { kind: string; messageId?: string; turn?: number | null }[]
-}
-
-type UseTranscript = <Picked>(pick: (chat: Transcript & { legacy?: Transcript }) => Picked) => Picked
-
-export interface AnswerSlot {
-  messageId: string
-  useSession: UseTranscript
-  /** From dsh 0.1.5, this hook gives the transcript, with its list of nodes under `legacy`. */
-  useChat?: UseTranscript
-}
-
-export function useAnswerTurn({ messageId, useSession, useChat = useSession }: AnswerSlot): number | undefined {
-  return useChat((chat) => {
-    const { nodes } = chat.legacy ?? chat
-    return nodes?.findLast?.((node) => node.kind === 'assistant' && node.messageId === messageId)?.turn ?? undefined
-  })
-}

@@ -17,6 +17,7 @@ const text = defineText({
       'no-capture': 'Author unknown: a capture is missing',
       overlap: 'Author unknown: another conversation was working too',
       unseen: 'Author unknown: the change was found later',
+      passive: 'Probably yours: the agent was only testing, reading or waiting',
     },
   },
   zh: {
@@ -32,6 +33,7 @@ const text = defineText({
       'no-capture': '修改者未知：缺少一次记录',
       overlap: '修改者未知：另一个对话也在工作',
       unseen: '修改者未知：事后才发现此修改',
+      passive: '可能是你的修改：当时智能体只是在测试、读取或等待',
     },
   },
 })

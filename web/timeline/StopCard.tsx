@@ -38,9 +38,11 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
   )
 }
 
-/** A turn's line counts. A turn that only moved Git, or whose changes cannot be read, says that instead. */
-function TurnCounts({ turn: { point, counts, headMoves, unreadable } }: { turn: Turn }): JSX.Element | null {
-  return point && (counts.files > 0 || !(unreadable || headMoves?.length)) ? <CountsLine counts={counts} /> : null
+/** A turn's line counts. A turn that moved Git, worked elsewhere or cannot be read is not said to have no changes. */
+function TurnCounts({ turn: { point, counts, headMoves, unreadable, elsewhere } }: { turn: Turn }): JSX.Element | null {
+  return point && (counts.files > 0 || !(unreadable || elsewhere || headMoves?.length)) ? (
+    <CountsLine counts={counts} />
+  ) : null
 }
 
 export function CountsLine({ counts: { files, added, removed } }: { counts: Counts }): JSX.Element {

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod checkout;
+pub mod committed;
 pub mod directory_entries;
 pub mod exclusions;
 pub mod export;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use crate::history::by_products::is_named_like_settings;
 use crate::history::intervals::{Fresh, Intervals};
 use crate::history::stashes::Stashes;
 use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
@@ -97,6 +98,8 @@ struct Interval<'a> {
     /// The author of unreported changes, and the job that ran if nothing else did.
     whoever_ran: Author,
     job: Option<String>,
+    /// The same author for git-ignored files, which a command writes even if it only tests.
+    of_output: Author,
 }
 
 fn is_working(running: &[Running], session: &str) -> bool {
@@ -220,7 +223,8 @@ impl<'a> History<'a> {
         for span in self.spans.iter_mut().filter(|span| span.until.is_none() && !is_live_job(&span.activity)) {
             span.until = self.store.read(|db| db.next_turn_after(&self.family, span.since))?;
             if span.until.is_some() || !is_working(&self.running, &span.activity.session) {
-                span.activity.doubt.get_or_insert(Doubt::NoCapture);
+                let doubt = span.activity.doubt.filter(|&doubt| doubt != Doubt::Passive);
+                span.activity.doubt = doubt.or(Some(Doubt::NoCapture));
             }
         }
         Ok(())
@@ -234,6 +238,11 @@ impl<'a> History<'a> {
         let shows_it = |&index: &usize| matches!(self.store.state(self.points[index].tree, &edit.path), Ok(Ok(state)) if Some(&state) != edit.before.as_ref());
         let next = (declared..settled).find(shows_it).unwrap_or(settled);
         Some(self.points[next.checked_sub(1)?].seq)
+    }
+
+    /// The folders outside the workspace that a turn's commands may have changed.
+    pub fn elsewhere(&self, turn: Option<&str>) -> Vec<String> {
+        Span::elsewhere(self.spans.iter(), &self.family, turn)
     }
 
     /// The turn and the step in which a change was made, if it was made during one.
@@ -275,12 +284,13 @@ impl<'a> History<'a> {
                 Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
                 differences => differences?,
             };
-            let (mut whoever_ran, job) = self.author_between(start.seq, self.seq_of(end));
+            let (mut whoever_ran, job) = self.author_between(start.seq, self.seq_of(end), false);
+            let (of_output, _) = self.author_between(start.seq, self.seq_of(end), true);
             if stashes.follow(start, end, &whoever_ran) {
                 whoever_ran = Author::Outside { session: None };
             }
             self.add_interval(
-                &Interval { start, end, end_tree, differences: &differences, whoever_ran, job },
+                &Interval { start, end, end_tree, differences: &differences, whoever_ran, job, of_output },
                 &mut changes,
                 &mut last_seen,
             )?;
@@ -302,10 +312,13 @@ impl<'a> History<'a> {
         if ends.is_empty() {
             return Ok(());
         }
-        let (end_seq, whoever_ran) = (self.seq_of(interval.end), &interval.whoever_ran);
+        let end_seq = self.seq_of(interval.end);
+        let ignored = interval.differences.iter().filter(|found| found.git_ignored).map(|found| &found.path);
+        let output: HashSet<_> = ignored.filter(|path| !is_named_like_settings(path)).collect();
         let end_at = interval.end.map_or_else(now_ms, |point| point.at);
 
         for (path, (at_start, at_end)) in ends {
+            let whoever_ran = if output.contains(&path) { &interval.of_output } else { &interval.whoever_ran };
             let was_watched =
                 at_start.is_some() && (self.unseen.is_empty() || !self.unseen.contains(&(end_seq, path.clone())));
             // The author of whatever happens next without being reported.
@@ -356,13 +369,13 @@ impl<'a> History<'a> {
     }
 
     /// The author of unreported changes, going by what ran all the way from one point to the next.
-    fn author_between(&self, start: i64, end: i64) -> (Author, Option<String>) {
+    fn author_between(&self, start: i64, end: i64, is_output: bool) -> (Author, Option<String>) {
         let begun = self.spans.partition_point(|span| span.since <= start);
         let first_still_open = self.open_until[..begun].partition_point(|&until| until < end);
         let open =
             self.spans[first_still_open..begun].iter().filter(|span| span.until.is_none_or(|until| until >= end));
         let has_removed_points = end != start + 1;
-        Author::while_open(open, &self.family, has_removed_points)
+        Author::while_open(open, &self.family, has_removed_points, is_output)
     }
 
     /// A restore holds the lock from its rescue to its last write, so its writes come first.

@@ -1,6 +1,7 @@
 //! What changed, who changed it, and how changes merge. Everything here needs only a store.
 
 pub mod blame;
+pub mod by_products;
 pub mod changes;
 pub mod compare;
 pub mod cursor;
@@ -9,6 +10,7 @@ pub mod find;
 pub mod intervals;
 pub mod line_diff;
 pub mod lines;
+pub mod losses;
 pub mod merge;
 pub mod patch;
 pub mod replay;

@@ -1,12 +1,15 @@
 //! Counts what each turn changed. The store keeps the counts of finished turns, so each is counted once.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::history::changes::History;
+use crate::history::changes::{Changes, History};
 use crate::history::compare::renames;
 use crate::history::lines::count_lines;
+use crate::history::losses::{Git, Loss, Losses};
 use crate::model::author::Author;
 use crate::model::change::{Counts, Lines};
 use crate::model::control::Control;
@@ -26,13 +29,17 @@ pub struct View<'a> {
     pub family: &'a Family,
     pub whole_workspace: bool,
     pub running: &'a [Running],
+    pub git: &'a dyn Git,
     pub control: &'a Control,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Tally {
     pub counts: Counts,
+    pub ignored_files: usize,
     pub others_files: usize,
+    pub elsewhere: Vec<String>,
+    pub losses: Vec<Loss>,
     pub outside: Option<Outside>,
     pub unreadable: bool,
     /// For each of the turn's points, how many paths differ from the one before.
@@ -55,7 +62,8 @@ pub fn turns_among(points: &[&Point]) -> Vec<(String, Vec<usize>)> {
 
 /// `points` are the family's from some point on, with no turn cut in two.
 pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<usize>, Tally)>> {
-    let &View { store, family, whole_workspace, running, control } = view;
+    let &View { store, family, whole_workspace, running, git, control } = view;
+    let losses = Losses::new(store, git, control);
     let Some(from) = points.first().map(|point| point.seq) else { return Ok(vec![]) };
     let (kept, (_, before_all)) =
         store.read(|db| Ok((db.tallies(from, whole_workspace)?, db.points_before(family, from)?)))?;
@@ -79,7 +87,7 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
                 unloaded.insert(History::load(store, family.clone(), since, running)?.cancelled_by(control))
             }
         };
-        let (tally, intervals) = (tally_turn(view, history, previous, &own)?, history.take_fresh());
+        let (tally, intervals) = (tally_turn(view, history, &losses, previous, &own)?, history.take_fresh());
         let is_over = turns.peek().is_some() || own.iter().any(|point| point.place.kind == PointKind::End);
         // A tally with unreadable parts is not saved, since a repair may mend them.
         if is_over && !tally.unreadable {
@@ -126,16 +134,26 @@ impl Surroundings {
     }
 }
 
-fn tally_turn(view: &View, history: &History, previous: Option<&Point>, own: &[&Point]) -> Result<Tally> {
+fn tally_turn(
+    view: &View,
+    history: &History,
+    losses: &Losses,
+    previous: Option<&Point>,
+    own: &[&Point],
+) -> Result<Tally> {
     let (first, last) = (own[0], own[own.len() - 1]);
     let outside = previous.map(|previous| outside_changes(history, previous, first)).transpose()?;
-    let counted = unless_damaged(count_turn(view, history, first, last).map(Some))?;
+    let changes = unless_damaged(history.changes(first.seq, Some(last.seq), None))?;
+    let counted = unless_damaged(count_turn(view, &changes, first, last).map(Some))?;
     let count_step = |(before, after): (&&Point, &&Point)| unless_damaged(count_changes(view, before.tree, after.tree));
     let steps: Vec<Counts> = own.iter().tuple_windows().map(count_step).try_collect()?;
-    let (counts, others_files) = counted.unwrap_or_default();
+    let (counts, ignored_files, others_files) = counted.unwrap_or_default();
     Ok(Tally {
         counts,
+        ignored_files,
         others_files,
+        elsewhere: history.elsewhere(first.place.turn.as_deref()),
+        losses: unless_damaged(losses.of_turn(own, &changes))?,
         outside: outside.filter(|outside| outside.files > 0),
         unreadable: counted.is_none() || has_unreadable_change(view.store, first.tree, last.tree)?,
         changed: [0].into_iter().chain(steps.iter().map(|counts| counts.files)).collect(),
@@ -207,22 +225,27 @@ fn count_as_listed(&View { store, control, .. }: &View, changed: &[Changed]) -> 
     Ok(counts)
 }
 
-/// The counts of a turn without the files that only others changed meanwhile, and the number of those.
-fn count_turn(view: &View, history: &History, first: &Point, last: &Point) -> Result<(Counts, usize)> {
-    let all = count_changes(view, first.tree, last.tree)?;
-    if all.files == 0 {
-        return Ok((all, 0));
+/// The counts of a turn, how many of its files are git-ignored, and how many more only others changed meanwhile.
+fn count_turn(view: &View, changes: &Changes, first: &Point, last: &Point) -> Result<(Counts, usize, usize)> {
+    let mut changed = changed_paths(view.store, first.tree, last.tree)?;
+    // The first point does not hold a file outside the workspace, but the tool that edited it saved it first.
+    for (path, versions) in &changes.0 {
+        let (before, after) = (&versions[0].before, &versions[versions.len() - 1].after);
+        let is_declared = matches!(versions[0].author, Author::Tool { .. }) && !after.is_directory();
+        if is_declared && before != after && view.store.state(first.tree, path)?.is_err() {
+            changed.push((path.clone(), before.clone(), after.clone()));
+        }
     }
-    let changes = unless_damaged(history.changes(first.seq, Some(last.seq), None))?;
     let is_others = |(path, ..): &Changed| {
         let authors = changes.authors(path);
         !authors.is_empty() && authors.iter().all(|author| matches!(author, Author::Outside { .. }))
     };
-    let (others, own): (Vec<_>, Vec<_>) =
-        changed_paths(view.store, first.tree, last.tree)?.into_iter().partition(is_others);
-    if others.is_empty() {
-        Ok((all, 0))
-    } else {
-        Ok((count_as_listed(view, &own)?, count_as_listed(view, &others)?.files))
-    }
+    let (others, mut own): (Vec<_>, Vec<_>) = changed.into_iter().partition(is_others);
+    let (counts, listed) = (count_as_listed(view, &own)?, own.len());
+
+    let differences = view.store.differences(first.tree, last.tree)?;
+    let ignored: HashSet<_> = differences.iter().filter(|found| found.git_ignored).map(|found| &found.path).collect();
+    own.retain(|(path, ..)| !ignored.contains(path));
+    let in_git = if own.len() == listed { counts.files } else { count_as_listed(view, &own)?.files };
+    Ok((counts, counts.files.saturating_sub(in_git), count_as_listed(view, &others)?.files))
 }

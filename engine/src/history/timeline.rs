@@ -60,6 +60,14 @@ pub struct Turn {
     pub key: String,
     /// From the turn's first point to its latest.
     pub counts: Counts,
+    /// How many of those files Git ignores.
+    #[serde(rename = "ignoredFiles")]
+    pub ignored_files: usize,
+    /// The folders outside the workspace that its commands may have changed.
+    pub elsewhere: Vec<String>,
+    /// It destroyed work of the user's. The call `lostWork` says whether that has come back.
+    #[serde(rename = "hadLosses")]
+    pub had_losses: Option<bool>,
     /// How many files only others changed during the turn. They are not in `counts`.
     #[serde(rename = "othersFiles")]
     pub others_files: usize,
@@ -119,10 +127,20 @@ fn with_head_moves(points: Vec<Point>, mut previous: Option<Head>) -> Vec<Timeli
 pub fn with_turns(view: &View, mut timeline: Timeline) -> Result<Timeline> {
     let points = timeline.points.iter().map(|counted| &counted.point).collect_vec();
     for (key, indexes, tally) in tally_turns(view, &points)? {
-        let Tally { counts, others_files, outside, unreadable, changed } = tally;
+        let Tally { counts, ignored_files, others_files, elsewhere, losses, outside, unreadable, changed } = tally;
         let has_failed = timeline.failures.iter().any(|failure| failure.turn == key);
         let unreadable = (unreadable || has_failed).then_some(true);
-        timeline.turns.push(Turn { key, counts, others_files, outside, unreadable });
+        let had_losses = (!losses.is_empty()).then_some(true);
+        timeline.turns.push(Turn {
+            key,
+            counts,
+            ignored_files,
+            elsewhere,
+            had_losses,
+            others_files,
+            outside,
+            unreadable,
+        });
         indexes.into_iter().zip(changed).for_each(|(index, changed)| timeline.points[index].changed = changed);
     }
     Ok(timeline)

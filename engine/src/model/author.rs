@@ -1,5 +1,6 @@
 //! Who made a change, and the records that this is worked out from.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
@@ -23,6 +24,8 @@ pub enum Doubt {
     Overlap,
     /// Only a later look found it.
     Unseen,
+    /// The command that ran only tests, reads or waits. It is taken for the author of git-ignored files alone.
+    Passive,
 }
 
 /// Who made a change, as one session and its forks see it.
@@ -98,15 +101,19 @@ impl Author {
     }
 
     /// The author of undeclared changes while these activities were open. If only a job was open, its command is
-    /// returned too. `gap` says that points of that time were removed, so what else ran is unknown.
+    /// returned too. `gap` says that points of that time were removed, so what else ran is unknown. `is_output` asks
+    /// about files that even a passive command writes.
     pub(crate) fn while_open<'a>(
         open: impl Iterator<Item = &'a Span>,
         family: &Family,
         gap: bool,
+        is_output: bool,
     ) -> (Self, Option<String>) {
-        let (mut ours, mut theirs, mut job, mut overlap) = (None, None, None, false);
+        let (mut ours, mut theirs, mut job, mut overlap, mut passive) = (None, None, None, false, false);
         for Span { activity, .. } in open {
-            match (family.has(&activity.session), activity.doubt) {
+            match (family.has(&activity.session), activity.doubt.filter(|&doubt| !is_output || doubt != Doubt::Passive))
+            {
+                (is_ours, Some(Doubt::Passive)) => passive |= is_ours,
                 (_, Some(Doubt::Background)) => job = Some(activity.label.clone()),
                 (true, Some(doubt)) => return (Self::Unknown { doubt }, None),
                 (true, None) => ours = Some(activity.clone()),
@@ -118,6 +125,7 @@ impl Author {
         let author = match (ours, theirs) {
             (Some(_), theirs) if overlap || theirs.is_some() => Self::Unknown { doubt: Doubt::Overlap },
             (Some(command), _) => Self::Command { session: command.session, turn: command.turn, label: command.label },
+            (None, None) if passive => Self::Unknown { doubt: Doubt::Passive },
             (None, None) if job.is_some() => return (Self::Unknown { doubt: Doubt::Background }, job),
             (None, None) if gap => Self::Unknown { doubt: Doubt::NoCapture },
             (None, session) => Self::Outside { session },
@@ -138,6 +146,10 @@ pub struct Activity {
     pub label: String,
     /// Set if changes meanwhile cannot be put down to it.
     pub doubt: Option<Doubt>,
+    /// The folders outside the workspace that it may change.
+    #[serde(default)]
+    #[ts(optional, as = "Option<_>")]
+    pub elsewhere: Vec<String>,
 }
 
 /// An activity between the point before it and the one that closed it.
@@ -145,6 +157,14 @@ pub struct Span {
     pub activity: Activity,
     pub since: i64,
     pub until: Option<i64>,
+}
+
+impl Span {
+    /// The folders outside the workspace that the family's commands may have changed, in one turn or in any.
+    pub fn elsewhere<'a>(spans: impl Iterator<Item = &'a Self>, family: &Family, turn: Option<&str>) -> Vec<String> {
+        let is_wanted = |it: &&Activity| family.has(&it.session) && (turn.is_none() || it.turn.as_deref() == turn);
+        spans.map(|span| &span.activity).filter(is_wanted).flat_map(|it| &it.elsewhere).unique().cloned().collect()
+    }
 }
 
 /// One path of a declaration. A side is missing where the path could not be saved, and `after` until it is settled.

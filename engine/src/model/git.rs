@@ -88,6 +88,8 @@ pub enum LooseEnd {
         /// A shell command that removes both. Git refuses it rather than lose changes or commits.
         remove: String,
     },
+    /// A folder outside the workspace that commands worked in. Only what an edit tool changed there can go back.
+    OutOfReach { path: String },
     /// A `.gitignore` that keeps the rules which hide `hides`, and as many `others`.
     IgnoreRules { path: String, hides: String, others: usize },
 }

@@ -90,15 +90,18 @@ pub fn capture_with_start(
         // A failed upgrade must not cost this turn its point. The next turn tries again.
         let _ = upgrade_copies(&locked);
     }
+    let may_be_gone = may_have_removed_the_folder(workspace, capture)?;
     let snapshot = locked.scan(&Scan {
         named,
         walk: *walk,
-        must_exist: true,
+        must_exist: !may_be_gone,
         min_free_bytes: workspace.settings.min_free_bytes,
         ..Scan::default()
     })?;
-    let (project, is_known) = look_at_project(&locked, &snapshot.exclusions)?;
-    let project = (place.kind != PointKind::Step || !is_known).then_some(project);
+    let is_gone = may_be_gone && !workspace.root.exists();
+    let project = (!is_gone).then(|| look_at_project(&locked, &snapshot.exclusions)).transpose()?;
+    let project =
+        project.filter(|(_, is_known)| place.kind != PointKind::Step || !is_known).map(|(project, _)| project);
     let point = workspace.store.write("capture.commit", |db| {
         db.register(&place.session, parent.as_deref())?;
         if start.is_some() {
@@ -117,6 +120,18 @@ pub fn capture_with_start(
     let _ = hide_telling_commands(workspace, closes);
     let Snapshot { files, hashed, dropped, .. } = snapshot;
     Ok(Captured { point, reused: files.saturating_sub(hashed), hashed, dropped })
+}
+
+/// A folder that is gone when a command ends was removed by it, and is recorded as empty for the rest of that turn. At
+/// any other time it may only have been moved or unmounted, and the capture fails.
+fn may_have_removed_the_folder(workspace: &Workspace, Capture { place, closes, .. }: &Capture) -> Result<bool> {
+    if !matches!(place.kind, PointKind::Step | PointKind::End) || workspace.root.exists() {
+        return Ok(false);
+    }
+    let (latest, ends_a_command) =
+        workspace.store.read(|db| Ok((db.latest_point()?, db.has_writing_command(closes)?)))?;
+    let Some(latest) = latest.filter(|point| point.place.turn == place.turn) else { return Ok(false) };
+    Ok(ends_a_command || workspace.store.tree(latest.tree)?.entries.is_empty())
 }
 
 /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.

@@ -9,6 +9,7 @@ pub mod engine;
 pub mod export;
 pub mod gate;
 pub mod leases;
+pub mod lost_work;
 pub mod maintenance;
 pub mod plan;
 pub mod reading;

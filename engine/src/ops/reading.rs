@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::disk::committed::Committed;
 use crate::history::cursor::{cursor_at, stale_from};
 use crate::history::drift::{Drift, drift_since};
 use crate::history::tally::View;
@@ -40,7 +41,8 @@ pub fn read_timeline(
         Ok((family, cursor, from))
     })?;
     let outline = outline_from(workspace, session, family.clone(), from.unwrap_or(0))?;
-    let view = View { store, family: &family, whole_workspace, running: &workspace.leases.running()?, control };
+    let (running, git) = (&workspace.leases.running()?, &Committed::around(&workspace.root));
+    let view = View { store, family: &family, whole_workspace, running, git, control };
     Ok(TimelineUpdate { timeline: with_turns(&view, outline)?, cursor, partial: from.map(|_| true) })
 }
 

@@ -14,8 +14,8 @@ const STATEMENTS: &str = "
                         unprotected, stashes, repository, project)
       SELECT seq + :points, id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes,
              unprotected, stashes, repository, project FROM later.points;
-    INSERT INTO activities (session, turn, label, doubt, since, until)
-      SELECT session, turn, label, doubt, since + :points, until + :points FROM later.activities ORDER BY id;
+    INSERT INTO activities (session, turn, label, doubt, elsewhere, since, until)
+      SELECT session, turn, label, doubt, elsewhere, since + :points, until + :points FROM later.activities ORDER BY id;
     INSERT INTO edits (session, turn, label, path, before, after, since, until, at)
       SELECT session, turn, label, path, before, after, since + :points, until + :points, at FROM later.edits ORDER BY id;
     INSERT INTO moves (since, scan, path, source, was, born, content)

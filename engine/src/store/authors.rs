@@ -31,9 +31,9 @@ fn read_edit(row: &Row) -> rusqlite::Result<Edit> {
 
 impl Db<'_> {
     /// Opens an activity at the latest point, and returns its id.
-    pub fn open_activity(self, Activity { session, turn, label, doubt }: &Activity) -> Result<i64> {
-        let sql = "INSERT INTO activities (session, turn, label, doubt, since) VALUES (?, ?, ?, ?, ?)";
-        self.run(sql, (session, turn, label, doubt, self.latest_seq()?))?;
+    pub fn open_activity(self, Activity { session, turn, label, doubt, elsewhere }: &Activity) -> Result<i64> {
+        let sql = "INSERT INTO activities (session, turn, label, doubt, elsewhere, since) VALUES (?, ?, ?, ?, ?, ?)";
+        self.run(sql, (session, turn, label, doubt, Json(elsewhere), self.latest_seq()?))?;
         Ok(self.0.last_insert_rowid())
     }
 
@@ -41,13 +41,21 @@ impl Db<'_> {
         self.run(&format!("UPDATE activities SET until = ? WHERE until IS NULL AND id IN {LISTED}"), (seq, Json(ids)))
     }
 
+    pub fn has_writing_command(self, ids: &[i64]) -> Result<bool> {
+        self.value(
+            &format!("SELECT EXISTS (SELECT 1 FROM activities WHERE doubt IS NULL AND id IN {LISTED})"),
+            [Json(ids)],
+        )
+    }
+
     pub fn spans_after(self, seq: i64) -> Result<Vec<Span>> {
         let condition = among_latest("activities", "until IS NULL OR until > ?1");
-        let sql =
-            format!("SELECT session, turn, label, doubt, since, until FROM activities WHERE {condition} ORDER BY id");
+        let sql = format!(
+            "SELECT session, turn, label, doubt, elsewhere, since, until FROM activities WHERE {condition} ORDER BY id"
+        );
         self.all(&sql, [seq], |row| {
-            let (session, turn, label, doubt, since, until) = row.try_into()?;
-            Ok(Span { activity: Activity { session, turn, label, doubt }, since, until })
+            let (session, turn, label, doubt, Json(elsewhere), since, until) = row.try_into()?;
+            Ok(Span { activity: Activity { session, turn, label, doubt, elsewhere }, since, until })
         })
     }
 

@@ -65,7 +65,9 @@ impl Db<'_> {
         self.run(sql, (first, whole_workspace, tally.checksum, &tally.bytes))
     }
 
+    /// Both tables name paths, so a purge empties them.
     pub fn forget_intervals(self) -> Result<()> {
+        self.run("DELETE FROM tallies", [])?;
         self.run("DELETE FROM intervals", [])
     }
 

@@ -1,15 +1,18 @@
 // The commands' answers, as lines.
 import { quote } from 'shlex'
+import { lostWords, recoveryOf } from '../../../shared/lost-work.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
-import { count, excerpt, labelled } from '../../../shared/text/format.ts'
+import { count, excerpt, labelled, listed } from '../../../shared/text/format.ts'
 import { describeSubject } from '../../../shared/text/subjects.ts'
 import { translate } from '../../../shared/text/wording.ts'
 import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
 import { describeHeadMove } from '../../support/git-text.ts'
 import type { SessionRow } from '../../store/storage.ts'
-import { notes, section, time, titleColumn } from './format.ts'
+import { names, notes, section, time, titleColumn } from './format.ts'
 import { unfinished } from './restore-text.ts'
 import { words } from './words/timeline.ts'
+
+const NAMED_PATHS = 10
 
 export const help = (usage: string[]): string[] => [...usage.map(describeUsage), words.targets, words.json]
 
@@ -25,11 +28,13 @@ function turnLine({
   running,
   headMoves = [],
   unreadable,
+  elsewhere,
 }: Turn): string {
-  const unchanged = headMoves.length === 0 && !unreadable && words.noChanges
+  const unchanged = headMoves.length === 0 && !unreadable && !elsewhere && words.noChanges
   const remarks = notes([
     counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : unchanged,
     ...headMoves.map(describeHeadMove),
+    elsewhere && lostWords.elsewhere(listed(elsewhere)),
     unreadable && words.unreadable,
     origin === 'automatic' && words.automatic,
     running && words.running,
@@ -39,6 +44,18 @@ function turnLine({
     state === 'missing' && words.noPoint,
   ])
   return `${String(turn).padStart(3)}  ${time(at)}${titleColumn(prompt)}  ${remarks}`
+}
+
+/** Quotes a word for a typed command, and for a shell that splits one. */
+const typed = (word: string): string => (/^[\p{L}\w./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)
+
+/** What a turn destroyed of the user's work, and the command that brings it back. */
+export function lostWork(turn: Turn): string[] {
+  if (!turn.lost) return []
+  const { paths, files } = turn.lost
+  const named = listed(names(paths.slice(0, NAMED_PATHS))) + (files > NAMED_PATHS ? words.amongOthers(files) : '')
+  const flags = names(recoveryOf(turn).paths ?? []).map((path) => ` --path ${typed(path.replace(/^[-~]/, './$&'))}`)
+  return [lostWords.lost(turn.turn, named), words.bringBack(`\`/rewind revert ${turn.turn}${flags.join('')}\``)]
 }
 
 const markLine = ({ point, name, at, restore }: Mark): string =>
@@ -62,7 +79,7 @@ export function points(timeline: Timeline, all = false): string[] {
       : []
   return [
     turns.length > 0 ? words.turnsOf(session) : words.noTurns(session),
-    ...turns.flatMap((turn) => [turnLine(turn), ...steps(turn)]),
+    ...turns.flatMap((turn) => [turnLine(turn), ...lostWork(turn).map((line) => `     ! ${line}`), ...steps(turn)]),
     ...section(words.named, ofKind('named')),
     ...section(words.rescues, ofKind('rescue')),
     ...(turns.length > 0 ? [words.howToRewind] : []),

@@ -30,6 +30,7 @@ use crate::ops::declare::{begin_activity, declare, settle};
 use crate::ops::engine::Engine;
 use crate::ops::export::{check_out_point, diff_of_turn, export_patches, export_point, make_patch, quotable};
 use crate::ops::leases::Lease;
+use crate::ops::lost_work::read_lost_work;
 use crate::ops::maintenance::doctor::{check_health, mending_caches};
 use crate::ops::maintenance::evict::evict;
 use crate::ops::maintenance::exclude::{cover_again, exclude};
@@ -151,6 +152,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
                 Reader { session: &session, parent: parent.as_deref(), whole_workspace: is_set(whole_workspace) };
             Answer::Outline(read_outline(workspace, reader)?)
         }
+        Call::LostWork { session, turns } => Answer::LostWork(read_lost_work(workspace, &session, &turns, control)?),
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
         Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
         Call::Compare { session, from, to, paths } => {

@@ -25,6 +25,7 @@ use crate::model::session::{Lineage, NumberedSession, Running};
 use crate::ops::choices::{Carried, Flags, Picked, Tick};
 use crate::ops::declare::Declaration;
 use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn, TurnDiff};
+use crate::ops::lost_work::LostWork;
 use crate::ops::maintenance::doctor::Health;
 use crate::ops::maintenance::exclude::Lifted;
 use crate::ops::maintenance::removal::Removal;
@@ -97,6 +98,10 @@ pub enum Call {
         session: String,
         parent: Option<String>,
         whole_workspace: Option<bool>,
+    },
+    LostWork {
+        session: String,
+        turns: Vec<String>,
     },
     Revision {},
     /// The call stays open until the revision, or what is running, has changed.
@@ -299,6 +304,7 @@ pub enum Answer {
     Current(Option<String>),
     Timeline(TimelineUpdate),
     Outline(Timeline),
+    LostWork(Vec<LostWork>),
     Revision(String),
     Watch(Pulse),
     Compare(Comparison),

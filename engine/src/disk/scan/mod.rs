@@ -67,7 +67,7 @@ pub struct Scan {
     pub named: PathSet,
     /// Directories in and below these paths are opened for the scan if they shut their owner out.
     pub shut: PathSet,
-    /// Fail if the workspace's folder is gone. Without this it counts as empty, which a capture must never record.
+    /// Fail if the workspace's folder is gone. Without this it counts as empty.
     pub must_exist: bool,
     /// Distrust the watcher.
     pub walk: bool,

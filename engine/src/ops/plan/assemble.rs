@@ -49,6 +49,7 @@ impl Planner<'_, '_> {
                 draft.target.clone().filter(|_| !matches!(kind, PlanKind::Finish | PlanKind::RollBack))
             {
                 loose_ends = self.added_work_trees(kind, &draft, &target);
+                loose_ends.extend(self.out_of_reach(kind, &target)?);
                 loose_ends.extend(self.keep_ignore_rules(&mut draft, now, target.tree)?);
             }
         }

@@ -2,26 +2,10 @@
 
 use std::collections::HashSet;
 
-use bstr::ByteSlice;
-
+use crate::history::by_products::is_named_like_a_by_product;
 use crate::model::author::Author;
-use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::ops::plan::draft::{Bond, Draft};
-
-const FOLDERS: [&str; 14] = [
-    "log", "logs", "tmp", "temp", "dist", "build", "out", "target", "bin", "obj", "coverage", ".next", ".nuxt",
-    ".output",
-];
-const EXTENSIONS: [&str; 9] = ["log", "pid", "o", "a", "so", "pyc", "class", "map", "tsbuildinfo"];
-
-fn is_named_like_one(path: &TreePath) -> bool {
-    let is_among = |names: &[&str], name: &[u8]| names.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()));
-    // A rotated log has a number after its extension.
-    let extension = path.name().split_str(".").skip(1).filter(|part| !part.iter().all(u8::is_ascii_digit)).last();
-    extension.is_some_and(|extension| is_among(&EXTENSIONS, extension))
-        || path.ancestors().any(|folder| is_among(&FOLDERS, folder.name()))
-}
 
 impl Draft {
     /// Unselects logs and build output that merely changed. A deleted one still comes back, and one that a tool edited
@@ -35,7 +19,7 @@ impl Draft {
                 && !file.before.is_absent()
                 && !is_edited
                 && !bonded.contains(path)
-                && is_named_like_one(path)
+                && is_named_like_a_by_product(path)
             {
                 *selected = false;
                 self.by_products.insert(path.clone());

@@ -12,6 +12,7 @@ pub mod moves;
 pub mod nesting;
 pub mod origins;
 pub mod other_project;
+pub mod out_of_reach;
 pub mod repositories;
 pub mod reverse;
 pub mod selection;

@@ -11,3 +11,5 @@ DELETE FROM plans;
 UPDATE restores SET kind = 'rewind' WHERE kind = 'restore';
 UPDATE restores SET kind = subject ->> 'kind'
   WHERE json_valid(subject) AND (kind, subject ->> 'kind') IN (VALUES ('rewind', 'switch'), ('revert', 'apply'));
+
+ALTER TABLE activities ADD COLUMN elsewhere TEXT NOT NULL DEFAULT '[]';

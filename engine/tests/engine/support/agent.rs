@@ -61,8 +61,13 @@ impl Agent {
 
     pub fn begin(&self, doubt: Option<Doubt>) -> i64 {
         self.step(&[]);
-        let activity =
-            Activity { session: self.session.clone(), turn: self.turn.clone(), label: "npm test".into(), doubt };
+        let activity = Activity {
+            session: self.session.clone(),
+            turn: self.turn.clone(),
+            label: "npm test".into(),
+            doubt,
+            elsewhere: vec![],
+        };
         filesnap::begin_activity(&self.workspace, &activity).unwrap()
     }
 

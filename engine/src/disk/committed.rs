@@ -1,0 +1,130 @@
+//! Asks the repositories on disk what they can give back. Git itself is never run.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use bstr::ByteSlice;
+use gix_hash::ObjectId;
+use gix_object::{CommitRef, TreeRefIter};
+
+use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::repository_copy::objects::Objects;
+use crate::history::losses::Git;
+use crate::model::path::TreePath;
+
+/// How far back HEAD's log is searched.
+const RECENT_HEADS: usize = 100;
+
+/// The repositories in and around a workspace. Each is opened when it is first asked.
+pub struct Committed<'a> {
+    root: &'a Path,
+    opened: RefCell<HashMap<PathBuf, Rc<Repository>>>,
+}
+
+struct Repository {
+    layout: Layout,
+    objects: Objects,
+    index: OnceCell<Option<gix_index::File>>,
+}
+
+impl<'a> Committed<'a> {
+    pub fn around(root: &'a Path) -> Self {
+        Self { root, opened: RefCell::default() }
+    }
+
+    /// The path's repository, and its name there.
+    fn find(&self, path: &TreePath) -> Option<(Rc<Repository>, TreePath)> {
+        let on_disk = path.under(self.root);
+        let top = enclosing_top(on_disk.parent()?)?;
+        let open = || {
+            let layout = Layout::of(top);
+            Rc::new(Repository { objects: Objects::of(&layout.common), layout, index: OnceCell::new() })
+        };
+        Some((self.opened.borrow_mut().entry(top.into()).or_insert_with(open).clone(), TreePath::locate(top, &on_disk)))
+    }
+}
+
+impl Git for Committed<'_> {
+    fn is_around(&self, path: &TreePath) -> bool {
+        self.find(path).is_some()
+    }
+
+    fn has(&self, path: &TreePath, bytes: &[u8], commits: &[&str]) -> bool {
+        let Some((repository, name)) = self.find(path) else { return false };
+        let has = |bytes: &[u8]| {
+            let id = digest(repository.objects.hash, &[format!("blob {}\0", bytes.len()).as_bytes(), bytes]);
+            id.is_some_and(|id| repository.leads_to(id, &name, commits))
+        };
+        has(bytes) || (bytes.contains_str("\r\n") && has(&bytes.replace("\r\n", "\n"))) || repository.has_in_lfs(bytes)
+    }
+
+    fn committed(&self, path: &TreePath, commit: &str) -> Option<Vec<u8>> {
+        let (repository, name) = self.find(path)?;
+        let (tree, _) = repository.commit(ObjectId::from_hex(commit.as_bytes()).ok()?)?;
+        Some(repository.read(repository.entry(tree, &name)?)?.1)
+    }
+}
+
+fn digest(kind: gix_hash::Kind, parts: &[&[u8]]) -> Option<ObjectId> {
+    let mut hasher = gix_hash::hasher(kind);
+    parts.iter().for_each(|part| hasher.update(part));
+    hasher.try_finalize().ok()
+}
+
+impl Repository {
+    /// A loose object may be left over from a dropped stash or a reset index, so something has to name it.
+    fn leads_to(&self, blob: ObjectId, name: &TreePath, commits: &[&str]) -> bool {
+        if !self.objects.has(&blob) {
+            return false;
+        }
+        let is_staged = || {
+            let index = self.index.get_or_init(|| self.layout.index());
+            index.iter().flat_map(|index| index.entries()).any(|entry| entry.id == blob)
+        };
+        let is_in_tree = |tree| self.entry(tree, name) == Some(blob);
+        // A stash keeps the index and the untracked files in its parents.
+        let is_in_commit = |hex: &[u8]| {
+            ObjectId::from_hex(hex).ok().and_then(|id| self.commit(id)).is_some_and(|(tree, parents)| {
+                is_in_tree(tree)
+                    || parents.into_iter().filter_map(|id| self.commit(id)).any(|(tree, _)| is_in_tree(tree))
+            })
+        };
+        let was_at_head = || {
+            let log = fs::read(self.layout.own.join("logs/HEAD")).unwrap_or_default();
+            log.lines().rev().take(RECENT_HEADS).filter_map(|line| line.split_str(" ").nth(1)).any(is_in_commit)
+        };
+        self.objects.pack_of(&blob).is_some()
+            || commits.iter().any(|commit| is_in_commit(commit.as_bytes()))
+            || is_staged()
+            || was_at_head()
+    }
+
+    fn has_in_lfs(&self, bytes: &[u8]) -> bool {
+        let objects = self.layout.common.join("lfs/objects");
+        let name =
+            objects.is_dir().then(|| digest(gix_hash::Kind::Sha256, &[bytes])).flatten().map(|id| id.to_string());
+        name.is_some_and(|name| objects.join(&name[..2]).join(&name[2..4]).join(&name).exists())
+    }
+
+    fn read(&self, id: ObjectId) -> Option<(gix_object::Kind, Vec<u8>)> {
+        self.objects.has(&id).then(|| self.objects.read(&id))?
+    }
+
+    /// A commit's tree and parents.
+    fn commit(&self, id: ObjectId) -> Option<(ObjectId, Vec<ObjectId>)> {
+        let (_, bytes) = self.read(id)?;
+        let commit = CommitRef::from_bytes(&bytes, self.objects.hash).ok()?;
+        Some((commit.tree(), commit.parents().collect()))
+    }
+
+    fn entry(&self, tree: ObjectId, name: &TreePath) -> Option<ObjectId> {
+        name.steps().into_iter().try_fold(tree, |tree, step| {
+            let (_, bytes) = self.read(tree).filter(|(kind, _)| kind.is_tree())?;
+            let mut entries = TreeRefIter::from_bytes(&bytes, self.objects.hash).map_while(Result::ok);
+            entries.find(|entry| entry.filename == step).map(|entry| entry.oid.to_owned())
+        })
+    }
+}
