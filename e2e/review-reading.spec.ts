@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expectAccessible } from './support/axe.ts'
-import { bash, edit, expect, Hold, read, readTree, test, writeTree } from './support/index.ts'
+import { bash, edit, expect, Hold, pick, read, readTree, test, writeTree } from './support/index.ts'
 import { playMany, TimelineTab } from './support/timeline.ts'
 
 const code = Array.from({ length: 200 }, (_, n) => `const line${n + 1} = 'old'\n`).join('')
@@ -30,6 +30,7 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await session.idle()
   const tab = await TimelineTab.open(shell, session)
   const tick = tab.root.getByRole('checkbox', { name: 'Viewed' })
+  const option = (name) => pick(tab.root, 'Diff options', name)
   const box = (line) => tab.diff.getByRole('textbox', { name: `Comment on line ${line}`, exact: true })
 
   await expect(tab.root.getByRole('treeitem')).toHaveText([/^src\//, /^src\/new.js, Renamed.*Command/, /^src\/wrap.js/])
@@ -39,10 +40,10 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await tick.check()
 
   await test.step('in the full window, without whitespace, by keyboard', async () => {
-    await tab.button('Fill the window').click()
+    await option('Fill the window')
     expect(await tab.root.locator('.review').boundingBox()).toEqual({ x: 0, y: 0, width: 1366, height: 768 })
     await page.keyboard.press('j')
-    await tab.diff.getByRole('checkbox', { name: 'Hide whitespace' }).check()
+    await option('Hide whitespace')
     await expect(tab.diff.locator('.d2h-ins .d2h-code-line-ctn')).toHaveText(['if (on) {', '}'])
     await expect(tab.diff).toContainText('whitespace or line endings in 2 lines')
     await page.keyboard.press('c')
@@ -51,13 +52,13 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
     await expectAccessible(page, '[data-slot="conversation.view"]')
     await page.keyboard.press('Escape')
     await page.keyboard.press('Escape')
-    await expect(tab.button('Fill the window')).toBeVisible()
+    await expect(tab.button('Leave the full window')).toBeHidden()
   })
 
   await test.step('the patch is the same either way, has only the listed files, and Git applies it', async () => {
-    await tab.button('Copy the patch').click()
+    await option('Copy the patch')
     await expect(tab.root).toContainText('Copied a patch')
-    const [download] = await Promise.all([page.waitForEvent('download'), tab.button('Download the patch').click()])
+    const [download] = await Promise.all([page.waitForEvent('download'), option('Download the patch')])
     const patch = await download.path()
     expect(await page.evaluate('navigator.clipboard.readText()')).toBe(readFileSync(patch, 'utf8'))
     expect(readFileSync(patch, 'utf8')).not.toContain('private.txt')

@@ -2,6 +2,7 @@
 export { expect } from '@playwright/test'
 export * from './dsh.ts'
 export * from './fixtures.ts'
+export * from './menu.ts'
 export * from './model.ts'
 export * from './session.ts'
 export * from './shell.ts'

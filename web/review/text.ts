@@ -124,8 +124,8 @@ export const paneText = defineText({
     nextFile: 'Next file',
     previousChange: 'Previous change',
     nextChange: 'Next change',
-    layout: 'Diff layout',
-    styles: { split: 'Split', unified: 'Unified' },
+    options: 'Diff options',
+    sideBySide: 'Side by side',
     hideWhitespace: 'Hide whitespace',
     hiddenLines: (count: number) => `Hidden: changes to whitespace or line endings in ${plural(count, 'line')}.`,
     hiddenButWritten: (count: number) =>
@@ -186,8 +186,8 @@ export const paneText = defineText({
     nextFile: '下一个文件',
     previousChange: '上一处更改',
     nextChange: '下一处更改',
-    layout: '差异布局',
-    styles: { split: '并排', unified: '内联' },
+    options: '差异选项',
+    sideBySide: '并排显示',
     hideWhitespace: '隐藏空白',
     hiddenLines: (count) => `已隐藏 ${formatNumber(count)} 行中空白或换行符的变化。`,
     hiddenButWritten: (count) =>

@@ -1,7 +1,11 @@
 import type { JSX } from 'preact'
-import { Checkbox, Notice, Segmented } from '../../ui/index.ts'
+import { IconButton, Menu, MenuItem, Notice } from '../../ui/index.ts'
 import type { DiffStyle } from '../diff/layout.ts'
+import type { FullWindow } from '../reading/full-window.ts'
+import type { PatchActions } from '../reading/patch-actions.ts'
+import { readingText } from '../reading/text.ts'
 import { paneText as text } from '../text.ts'
+import type { Steps } from './FileHeader.tsx'
 import { preferStyle } from './preferences.ts'
 
 export interface Whitespace {
@@ -10,25 +14,46 @@ export interface Whitespace {
 }
 
 interface DiffOptionsProps {
+  steps: Steps
+  fullWindow: FullWindow
   /** The whitespace option is undefined where the diff has to show every byte. */
   whitespace: Whitespace | undefined
   /** The style is undefined where only one layout is possible. */
   style: DiffStyle | undefined
+  patch: PatchActions | undefined
 }
 
-export function DiffOptions({ whitespace, style }: DiffOptionsProps): JSX.Element {
+export function DiffOptions({ steps, fullWindow, whitespace, style, patch }: DiffOptionsProps): JSX.Element {
+  const toggleWindow = (): void => fullWindow.set(!fullWindow.isOn)
   return (
-    <div class="review-options">
-      {whitespace && <Checkbox label={text.hideWhitespace} checked={whitespace.isHidden} onChange={whitespace.hide} />}
-      {style && (
-        <Segmented
-          label={text.layout}
-          value={style}
-          options={(['split', 'unified'] as const).map((value) => ({ value, label: text.styles[value] }))}
-          onChange={preferStyle}
-        />
-      )}
-    </div>
+    <>
+      <Menu label={text.options}>
+        <MenuItem label={text.nextChange} shortcut="N" onSelect={() => steps.change(1)} />
+        <MenuItem label={text.previousChange} shortcut="P" onSelect={() => steps.change(-1)} />
+        {steps.hasFile(1) && <MenuItem label={text.nextFile} shortcut="J" onSelect={() => steps.file(1)} />}
+        {steps.hasFile(-1) && <MenuItem label={text.previousFile} shortcut="K" onSelect={() => steps.file(-1)} />}
+        <hr />
+        {whitespace && (
+          <MenuItem
+            label={text.hideWhitespace}
+            checked={whitespace.isHidden}
+            onSelect={() => whitespace.hide(!whitespace.isHidden)}
+          />
+        )}
+        {style && (
+          <MenuItem
+            label={text.sideBySide}
+            checked={style === 'split'}
+            onSelect={() => preferStyle(style === 'split' ? 'unified' : 'split')}
+          />
+        )}
+        {!fullWindow.isOn && <MenuItem label={readingText.fullWindow} shortcut="F" onSelect={toggleWindow} />}
+        <hr />
+        {patch && <MenuItem label={readingText.copyPatch} onSelect={patch.copy} />}
+        {patch && <MenuItem label={readingText.downloadPatch} onSelect={patch.download} />}
+      </Menu>
+      {fullWindow.isOn && <IconButton icon="shrink" label={readingText.leaveFullWindow} onClick={toggleWindow} />}
+    </>
   )
 }
 

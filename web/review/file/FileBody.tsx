@@ -9,7 +9,7 @@ import type { Commenting } from '../diff/LineComments.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
 import { diffWorker } from '../diff/workers.ts'
 import { contentOf, type FileEntry, type Sides } from '../entries.ts'
-import { DiffOptions, HiddenLines, type Whitespace } from './DiffOptions.tsx'
+import { HiddenLines, type Whitespace } from './DiffOptions.tsx'
 import { describeState, summarise } from './describe.ts'
 import { Waiting } from '../marks.tsx'
 import { Notes } from './Notes.tsx'
@@ -135,7 +135,6 @@ function Change({ contents, reading, ...props }: FileBodyProps & { contents: Con
             {sides[side].kind !== 'file' && ` · ${describeState(sides[side])}`}
           </p>
         ))}
-        <DiffOptions whitespace={props.whitespace} style={props.style} />
       </div>
       {contents.hidden > 0 && <HiddenLines count={contents.hidden} restoring={!!selection} />}
       {contents.hunks.length === 0 ? (

@@ -1,13 +1,10 @@
-import type { ComponentChildren, ComponentProps, JSX } from 'preact'
+import type { ComponentChildren, JSX } from 'preact'
 import { describeAuthor } from '../../text/index.ts'
 import { IconButton } from '../../ui/index.ts'
 import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from '../entries.ts'
 import { LineCounts } from '../marks.tsx'
 import { baseName, folderName, pathKey, visibleName, wirePath } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
-import type { FullWindow } from '../reading/full-window.ts'
-import { PatchButtons } from '../reading/PatchButtons.tsx'
-import { readingText } from '../reading/text.ts'
 import { listText, paneText as text } from '../text.ts'
 
 export interface Steps {
@@ -42,20 +39,15 @@ function Authors({ entry, review }: { entry: FileEntry; review: ReviewProps }): 
   )
 }
 
-function StepButton({ shortcut, ...props }: ComponentProps<typeof IconButton> & { shortcut: string }): JSX.Element {
-  return <IconButton tooltip={`${props.label} (${shortcut})`} aria-keyshortcuts={shortcut} {...props} />
-}
-
 interface FileHeaderProps {
   entry: Entry
   review: ReviewProps
   steps: Steps
-  fullWindow: FullWindow
   /** Controls for how the file is shown. */
   children: ComponentChildren
 }
 
-export function FileHeader({ entry, review, steps, fullWindow, children }: FileHeaderProps): JSX.Element {
+export function FileHeader({ entry, review, steps, children }: FileHeaderProps): JSX.Element {
   const path = visibleName(entry.file.path)
   const source = entry.kind === 'file' && entry.source && visibleName(entry.source.path)
   return (
@@ -78,35 +70,6 @@ export function FileHeader({ entry, review, steps, fullWindow, children }: FileH
       <div class="review-tools">
         {entry.kind === 'file' && review.actions?.(entry.file)}
         {children}
-        <span>
-          <StepButton icon="before" label={text.previousChange} shortcut="P" onClick={() => steps.change(-1)} />
-          <StepButton icon="after" label={text.nextChange} shortcut="N" onClick={() => steps.change(1)} />
-          {!review.bare && (
-            <>
-              <StepButton
-                icon="left"
-                label={text.previousFile}
-                shortcut="K"
-                aria-disabled={!steps.hasFile(-1)}
-                onClick={() => steps.file(-1)}
-              />
-              <StepButton
-                icon="right"
-                label={text.nextFile}
-                shortcut="J"
-                aria-disabled={!steps.hasFile(1)}
-                onClick={() => steps.file(1)}
-              />
-            </>
-          )}
-          {review.bare && review.span && <PatchButtons review={review} span={review.span} />}
-          <StepButton
-            icon={fullWindow.isOn ? 'shrink' : 'grow'}
-            label={fullWindow.isOn ? readingText.leaveFullWindow : readingText.fullWindow}
-            shortcut="F"
-            onClick={() => fullWindow.set(!fullWindow.isOn)}
-          />
-        </span>
       </div>
     </div>
   )

@@ -10,7 +10,7 @@ import { viewsOf, type View } from './contents.ts'
 import type { DiffKeys } from '../diff/DiffView.tsx'
 import { isVanished, sidesOf, type Entry } from '../entries.ts'
 import { DatabaseBody } from './DatabaseBody.tsx'
-import type { Whitespace } from './DiffOptions.tsx'
+import { DiffOptions, type Whitespace } from './DiffOptions.tsx'
 import { FileBody } from './FileBody.tsx'
 import { FileHeader, type Steps } from './FileHeader.tsx'
 import { visibleName } from '../../paths.ts'
@@ -18,6 +18,7 @@ import { preferNoWhitespace, preferredStyle, prefersNoWhitespace } from './prefe
 import type { ReviewProps } from '../props.ts'
 import { CommentsBar } from '../reading/CommentsBar.tsx'
 import type { FullWindow } from '../reading/full-window.ts'
+import { usePatchActions } from '../reading/patch-actions.ts'
 import { hasLines, ReadingTools } from './ReadingTools.tsx'
 import { paneText as text } from '../text.ts'
 
@@ -76,6 +77,7 @@ export function FilePane(props: FilePaneProps): JSX.Element {
   const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
   const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
   const style = canSplit ? preferredStyle.value : undefined
+  const patch = usePatchActions(review)
   const anyWhitespace = useWhitespace(review)
   // Single changes are chosen by their exact bytes.
   const whitespace = byHunk || part ? undefined : anyWhitespace
@@ -86,7 +88,7 @@ export function FilePane(props: FilePaneProps): JSX.Element {
 
   return (
     <div ref={pane} class="review-pane">
-      <FileHeader entry={entry} review={review} steps={steps} fullWindow={fullWindow}>
+      <FileHeader entry={entry} review={review} steps={steps}>
         {span && entry.kind === 'file' && <ReadingTools {...{ entry, blaming, onBlame }} />}
         {part && parts.length > 1 && (
           <Segmented
@@ -104,7 +106,16 @@ export function FilePane(props: FilePaneProps): JSX.Element {
             onChange={(value) => setWantedView({ key: entry.key, view: value })}
           />
         )}
+        <DiffOptions
+          {...{ steps, fullWindow }}
+          whitespace={view === 'source' && !blaming ? whitespace : undefined}
+          style={blaming ? undefined : style}
+          patch={span && patch}
+        />
       </FileHeader>
+      <p class="review-outcome" aria-live="polite">
+        {patch.outcome}
+      </p>
       <div
         ref={scroller}
         class="review-scroller"

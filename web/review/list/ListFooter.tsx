@@ -3,20 +3,12 @@ import { useMemo } from 'preact/hooks'
 import { common } from '../../text/index.ts'
 import type { Entry } from '../entries.ts'
 import { LineCounts } from '../marks.tsx'
-import type { ReviewProps, Span } from '../props.ts'
-import { PatchButtons } from '../reading/PatchButtons.tsx'
 import { readingText as text } from '../reading/text.ts'
 import { viewed } from '../reading/viewed.ts'
 import { totalsOf } from './totals.ts'
 
-interface ListFooterProps {
-  entries: readonly Entry[]
-  review: ReviewProps
-  span: Span
-}
-
-/** What the whole list adds up to, and the ways to take it elsewhere. */
-export function ListFooter({ entries, review, span }: ListFooterProps): JSX.Element | null {
+/** What the whole list adds up to. */
+export function ListFooter({ entries }: { entries: readonly Entry[] }): JSX.Element | null {
   const files = useMemo(() => entries.filter((entry) => entry.kind === 'file'), [entries])
   const { own, others } = useMemo(() => totalsOf(files), [files])
   if (files.length === 0) return null
@@ -36,7 +28,6 @@ export function ListFooter({ entries, review, span }: ListFooterProps): JSX.Elem
         )}
         {read > 0 && <span>{text.viewedOf(read, files.length)}</span>}
       </div>
-      <PatchButtons review={review} span={span} />
     </div>
   )
 }

@@ -1,9 +1,7 @@
-import type { JSX } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { Request } from '../../request.ts'
 import { common, describeRefusal } from '../../text/index.ts'
-import { IconButton } from '../../ui/index.ts'
-import type { ReviewProps, Span } from '../props.ts'
+import type { ReviewProps } from '../props.ts'
 import { fetchPatch, patchAsText, patchName, pathsToPatch, type Patch } from './patch.ts'
 import { readingText as text } from './text.ts'
 
@@ -32,8 +30,15 @@ function download({ bytes, files }: Patch, name: string): string {
   return text.downloaded(files)
 }
 
-/** Copy and Download, and a line that says how it went. */
-export function PatchButtons({ review, span }: { review: ReviewProps; span: Span }): JSX.Element {
+export interface PatchActions {
+  copy(): void
+  download(): void
+  /** How the last one went. */
+  outcome: string | undefined
+}
+
+/** The ways to take all the listed files elsewhere, as one patch. */
+export function usePatchActions(review: ReviewProps): PatchActions {
   const [request] = useState(() => new Request<string>())
   useLayoutEffect(() => () => request.cancel(), [review.files])
 
@@ -42,7 +47,7 @@ export function PatchButtons({ review, span }: { review: ReviewProps; span: Span
     void request.run(async (signal) => {
       // To the host, no paths means all of them.
       if (paths?.length === 0) return text.emptyPatch
-      const patch = await fetchPatch(review, { from: span.from, to: span.to, paths }, signal)
+      const patch = await fetchPatch(review, { ...review.span, paths }, signal)
       const missing = [
         ...(patch.withheld > 0 ? [text.withheld(patch.withheld)] : []),
         ...(patch.isCut ? [text.cut] : []),
@@ -53,14 +58,10 @@ export function PatchButtons({ review, span }: { review: ReviewProps; span: Span
   }
 
   const state = request.state.value
-  return (
-    <>
-      <IconButton icon="copy" label={text.copyPatch} onClick={() => take(copy)} />
-      <IconButton icon="download" label={text.downloadPatch} onClick={() => take(download)} />
-      <p class="review-outcome" aria-live="polite">
-        {state?.status === 'loading' && common.loading}
-        {state?.status === 'refused' ? describeRefusal(state.refusal) : request.value}
-      </p>
-    </>
-  )
+  const settled = state?.status === 'refused' ? describeRefusal(state.refusal) : request.value
+  return {
+    copy: () => take(copy),
+    download: () => take(download),
+    outcome: state?.status === 'loading' ? common.loading : settled,
+  }
 }
