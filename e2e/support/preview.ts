@@ -9,7 +9,7 @@ type Tree = Record<string, Entry>
 export class Preview {
   readonly dialog: Locator
   readonly files: Locator
-  /** The banner's button. */
+  /** The banner's button, or the header's once the banner has gone. */
   readonly redo: Locator
   readonly #page: Page
 
@@ -17,7 +17,7 @@ export class Preview {
     this.#page = page
     this.dialog = page.getByRole('dialog')
     this.files = this.dialog.getByRole('tree', { name: 'Changed files' })
-    this.redo = page.locator('[data-slot="conversation.input.dock"]').getByRole('button', { name: 'Redo' })
+    this.redo = page.locator('.banner, .header-actions').getByRole('button', { name: 'Redo', exact: true })
   }
 
   /** The button on the row above a turn's prompt. */
@@ -33,7 +33,19 @@ export class Preview {
     return this.files.getByRole('checkbox', { name: path, exact: true })
   }
 
-  /** Picks a mode, or one of keeping and replacing outside changes. */
+  /** The sentence that says what the button will do. */
+  get summary(): Locator {
+    return this.dialog.locator('.preview-summary')
+  }
+
+  /** Picks an item of the More menu. */
+  async more(name: string): Promise<void> {
+    await this.summary.waitFor()
+    await this.button('More').click()
+    await this.dialog.getByRole('menu').getByLabel(name, { exact: true }).click()
+  }
+
+  /** Picks one of the choices above a diff. */
   choose(name: string): Promise<void> {
     return this.dialog.getByRole('radio', { name, exact: true }).check()
   }

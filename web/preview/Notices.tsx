@@ -9,7 +9,6 @@ import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
 import { consequencesOf } from './consequences.ts'
 import { GitNotice, LooseEnds } from './GitNotice.tsx'
-import { KeepMine } from './KeepMine.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
 import { type FolderWords, text } from './text.ts'
@@ -20,12 +19,12 @@ interface PlanNoticesProps extends ControllerProps {
   onFocus(path: WirePath): void
 }
 
-/** What to know about a plan before reading its files. */
+/** What needs a decision before the plan is applied. Why a file stays is a badge on its row, and no notice. */
 export function PlanNotices({ app, session, model, shown, onFocus }: PlanNoticesProps): JSX.Element {
   const { plan, selection } = shown
   const consequences = consequencesOf(selection)
   const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
-  const { staying, going } = consequences.onlyCopies
+  const { onlyCopies, replaced } = consequences
   const vanished = plan.left.filter(mayHaveMoved)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
@@ -34,7 +33,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {openFilesByProgram(plan).map((open) => (
         <OpenFilesNotice model={model} open={open} />
       ))}
-      <KeepMine model={model} shown={shown} />
+      {replaced.length > 0 && <Notice tone="warning">{text.replaced(nameSome(replaced))}</Notice>}
       {conflicts[0] && (
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
@@ -48,15 +47,9 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
           {!changedSince && <AskAgent {...{ app, session, plan, conflicts }} />}
         </Notice>
       )}
-      {staying[0] && (
-        <Notice tone="warning">
-          {text.onlyCopiesStay(staying.length, nameSome(staying))}{' '}
-          <button type="button" class="link" onClick={() => onFocus(staying[0]!)}>
-            {text.show}
-          </button>
-        </Notice>
+      {onlyCopies.length > 0 && (
+        <Notice tone="warning">{text.onlyCopiesGo(onlyCopies.length, nameSome(onlyCopies))}</Notice>
       )}
-      {going.length > 0 && <Notice tone="warning">{text.onlyCopiesGo(going.length, nameSome(going))}</Notice>}
       {vanished.length > 0 && selection.counts.value.deleted > 0 && (
         <Notice tone="warning">{text.vanished(vanished.length, nameSome(vanished))}</Notice>
       )}

@@ -8,15 +8,17 @@ import type { Controller, ControllerProps, PreviewOpening } from '../controller.
 import { loadedTimeline } from '../live-timeline.ts'
 import { pathKey } from '../paths.ts'
 import { Review, warmUpReview } from '../review/Review.tsx'
-import { common, nameSome } from '../text/index.ts'
+import { common } from '../text/index.ts'
 import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
 import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
+import { MoreMenu } from './MoreMenu.tsx'
 import { PreviewModel, type Shown } from './model.ts'
 import { FolderNotice, PlanNotices, SetbackNotice } from './Notices.tsx'
 import css from './preview.css?inline'
 import { RunningNotice } from './RunningNotice.tsx'
+import { goesBack, Summary } from './Summary.tsx'
 import { text } from './text.ts'
 import { BlockedReport, FailedPaths, PartialReport, RecoverButtons } from './Unfinished.tsx'
 
@@ -28,6 +30,8 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening))
   const [partial, setPartial] = useState<Applied>()
   const [blocked, setBlocked] = useState<LeftPath[]>()
+  const [showsRail, setShowsRail] = useState(false)
+  const [optionsSlot, setOptionsSlot] = useState<HTMLElement | null>(null)
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
   usePlanning(model, timeline)
@@ -48,18 +52,20 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const setback = model.setback.value
   const isApplying = model.activity.value === 'applying'
   const { title, subtitle } = describeRequest(request, model.action, model.ready.value?.plan.subject, timeline)
-  const only = 'paths' in request && request.paths && text.onlyPaths(nameSome(request.paths))
+  const shown = model.ready.value
+  const hasOtherPoints = timeline !== undefined && timeline.turns.length + timeline.marks.length > 1
+  const offersRail = model.action === 'rewind' && hasOtherPoints && !showsRail
   return (
     <Dialog
       title={title}
-      subtitle={[only, subtitle].filter(Boolean).join(' · ')}
+      subtitle={subtitle}
       size="large"
       locked={isApplying}
       onClose={() => app.closeDialog()}
       onSubmit={() => void confirm()}
     >
       <div class="preview" inert={isApplying}>
-        {request.kind === 'rewind' && model.action !== 'retry' && (
+        {request.kind === 'rewind' && showsRail && (
           <div class="preview-scrubber">
             <ErrorBoundary quiet>
               <CompactScrubber
@@ -71,18 +77,24 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
             </ErrorBoundary>
           </div>
         )}
-        <Body app={app} session={session} model={model} />
-      </div>
-      {/* These change what the button does, so they sit next to it. */}
-      <div class="preview-alerts">
-        <FolderNotice model={model} />
-        <RunningNotice model={model} />
-        {setback && <SetbackNotice setback={setback} />}
+        {shown && <Summary {...{ model, session, shown }} />}
+        <div class="preview-notices">
+          {setback && <SetbackNotice setback={setback} />}
+          <FolderNotice model={model} />
+          <RunningNotice model={model} />
+        </div>
+        <Body {...{ app, session, model, optionsSlot }} />
       </div>
       <Footer
         model={model}
-        session={session}
         progress={live.progress.value}
+        menu={
+          <MoreMenu
+            model={model}
+            slot={setOptionsSlot}
+            onChoosePoint={offersRail ? () => setShowsRail(true) : undefined}
+          />
+        }
         onCancel={() => app.closeDialog()}
         onConfirm={() => void confirm()}
       />
@@ -97,7 +109,12 @@ function unannounced(left: LeftPath[], { plan, selection }: Shown): LeftPath[] {
   return left.filter((path) => !announced.has(pathKey(path)))
 }
 
-function Body({ app, session, model }: ControllerProps & { model: PreviewModel }): JSX.Element {
+interface BodyProps extends ControllerProps {
+  model: PreviewModel
+  optionsSlot: HTMLElement | null
+}
+
+function Body({ app, session, model, optionsSlot }: BodyProps): JSX.Element {
   const [focused, setFocused] = useState<WirePath>()
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
@@ -143,7 +160,6 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
 
   const failed = (request.kind === 'finish' && timeline?.unfinished?.failed) || []
   const stopsWork = model.toStop.value.length > 0
-  const canClaim = request.kind === 'revert' || ('keepMine' in request && request.keepMine)
   return (
     <>
       <div class="preview-notices">
@@ -163,14 +179,10 @@ function Body({ app, session, model }: ControllerProps & { model: PreviewModel }
           focused={focused}
           onFocus={setFocused}
           selection={selection}
-          onClaim={canClaim ? (paths, mine) => model.claim(paths, mine) : undefined}
-          claimed={'claim' in request ? request.claim : undefined}
+          tickedTitle={goesBack(model) ? undefined : text.changes}
+          optionsSlot={optionsSlot}
           turnNumber={(key) => timeline?.turns.find((turn) => turn.key === key)?.turn}
-          empty={
-            <Empty icon="check" title={stopsWork ? text.noWritesYet : text.noWrites}>
-              <p>{stopsWork ? text.untilStopped : text.sameFiles}</p>
-            </Empty>
-          }
+          empty={<Empty icon="check" title={stopsWork ? text.untilStopped : text.sameFiles} />}
         />
       </div>
     </>

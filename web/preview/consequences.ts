@@ -1,7 +1,5 @@
-import type { WirePath } from '../../shared/files.ts'
-import type { PlannedFile, StoredPlan } from '../../shared/plan.ts'
-import { baseName, isOutsideWorkspace, pathKey } from '../paths.ts'
-import { jobsByFile } from '../review/entries.ts'
+import type { PlannedFile } from '../../shared/plan.ts'
+import { baseName, isOutsideWorkspace } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
 
 /** What brings the installed dependencies back in line with each lockfile. */
@@ -30,8 +28,10 @@ const INSTALLERS = new Map([
 export interface Consequences {
   /** Indexes of the conflicts that stay as they are. */
   conflicts: number[]
-  /** The files that may exist nowhere else, split by whether they stay or are ticked for deletion. */
-  onlyCopies: { staying: PlannedFile[]; going: PlannedFile[] }
+  /** The ticked files that may exist nowhere else. */
+  onlyCopies: PlannedFile[]
+  /** The files that lose a change which is the user's, or may be. */
+  replaced: PlannedFile[]
   outsideWorkspace: PlannedFile[]
   lockfiles: PlannedFile[]
   installers: string[]
@@ -40,19 +40,20 @@ export interface Consequences {
 export function consequencesOf(selection: SelectionModel): Consequences {
   const consequences: Consequences = {
     conflicts: [],
-    onlyCopies: { staying: [], going: [] },
+    onlyCopies: [],
+    replaced: [],
     outsideWorkspace: [],
     lockfiles: [],
     installers: [],
   }
   selection.files.forEach((file, index) => {
-    const isOnlyCopy = selection.onlyCopies.has(index)
-    const isTicked = selection.tick(index) !== 'off'
-    if (isOnlyCopy) consequences.onlyCopies[isTicked ? 'going' : 'staying'].push(file)
-    if (!isTicked) {
+    if (selection.tick(index) === 'off') {
       if (file.conflict) consequences.conflicts.push(index)
       return
     }
+    if (selection.onlyCopies.has(index)) consequences.onlyCopies.push(file)
+    // Bringing back a deleted file overwrites nothing.
+    else if (selection.replacesYours(index) && file.before.kind !== 'absent') consequences.replaced.push(file)
     if (isOutsideWorkspace(file.path)) consequences.outsideWorkspace.push(file)
     const installer = file.after.kind === 'file' && INSTALLERS.get(baseName(file.path))
     if (!installer) return
@@ -60,36 +61,4 @@ export function consequencesOf(selection: SelectionModel): Consequences {
     if (!consequences.installers.includes(installer)) consequences.installers.push(installer)
   })
   return consequences
-}
-
-/** What becomes of the changes that the plan counts as the user's. */
-export interface Yours {
-  replaced: PlannedFile[]
-  /** How many files keep the user's changes, grouped by what is known of their author. */
-  kept: { outside: number; byJob: Map<string, number>; unknown: number }
-  /** Whether any replaced change has an unknown author. */
-  replacesUnknown: boolean
-}
-
-/** The plan says which files hold the user's changes. The authors are read here only to choose the wording. */
-export function yoursOf(
-  selection: SelectionModel,
-  whileJobs: StoredPlan['whileJobs'],
-  claimed: readonly WirePath[] = [],
-): Yours {
-  const jobs = jobsByFile(whileJobs)
-  const mine = new Set(claimed.map(pathKey))
-  const yours: Yours = { replaced: [], kept: { outside: 0, byJob: new Map(), unknown: 0 }, replacesUnknown: false }
-  for (const index of selection.yours) {
-    const file = selection.files[index]!
-    const isOutside = mine.has(pathKey(file)) || file.authors.some(({ kind }) => kind === 'outside')
-    const job = jobs.get(index)
-    if (selection.replacesYours(index)) {
-      yours.replaced.push(file)
-      yours.replacesUnknown ||= !isOutside
-    } else if (isOutside) yours.kept.outside++
-    else if (job === undefined) yours.kept.unknown++
-    else yours.kept.byJob.set(job, (yours.kept.byJob.get(job) ?? 0) + 1)
-  }
-  return yours
 }

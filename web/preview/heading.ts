@@ -1,7 +1,7 @@
 import type { PlanRequest, Subject } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import { describeChange, describePlace, describeRestore } from '../redo/describe.ts'
-import { common, formatTime } from '../text/index.ts'
+import { common, formatTime, nameSome } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
 
@@ -19,12 +19,16 @@ export function describeRequest(request: PlanRequest, action: Action, subject?: 
 
   switch (request.kind) {
     case 'rewind': {
-      const { target } = request
+      const { target, paths } = request
+      const mark = timeline?.marks.find(({ point }) => point === target)
+      if (paths) {
+        const when = mark?.kind === 'rescue' ? formatTime(mark.at) : subject && describePlace(subject)
+        return { title: text.restore(nameSome(paths)), subtitle: when && text.asItWas(when) }
+      }
       if (typeof target === 'number') {
         return { title: (action === 'retry' ? common.retryTurn : common.rewindTo)(target), subtitle: ofTurn(target) }
       }
       // The point may be of another branch, whose turn numbers mean other turns here.
-      const mark = timeline?.marks.find(({ point }) => point === target)
       return {
         title: subject ? text.rewindTo(describePlace(subject)) : text.verbs.rewind.confirm,
         subtitle: describeMoment({ at: mark?.at, prompt: subject?.prompt }),

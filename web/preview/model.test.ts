@@ -1,6 +1,6 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
 import { afterEach, expect, test, vi } from 'vitest'
-import { consequencesOf, yoursOf } from './consequences.ts'
+import { consequencesOf } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
 const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
@@ -164,11 +164,11 @@ test('a refreshed plan is shown with the choices that the host carried over, and
 test('an only copy is warned of as it is ticked', async () => {
   const files = [file('a.pdf', { selected: false, kept: true })]
   const { selection } = (await openPreview(plan('first', files, { onlyCopies: [0] }))).model.ready.value
-  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: { staying: files, going: [] } })
+  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: [] })
 
   selection.toggle([0])
 
-  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: { staying: [], going: files } })
+  expect(consequencesOf(selection)).toMatchObject({ onlyCopies: files })
 })
 
 test('a refusal for work that has just ended is shown', async () => {
@@ -268,23 +268,17 @@ test('the hints follow the ticks', async () => {
   expect(consequencesOf(selection)).toMatchObject({ installers: [], outsideWorkspace: [] })
 })
 
-test('the plan says which changes are the user’s, and an unknown author is not counted as outside', async () => {
-  const [outside, unknown] = [[{ kind: 'outside' }], [{ kind: 'unknown', doubt: 'background' }]]
+test('a warning names the changes of the user’s that are overwritten, and no deleted file that comes back', async () => {
   const files = [
-    file('merged', { authors: outside, exact: state('exact') }),
-    file('by-job', { authors: unknown, kept: true, selected: false }),
-    file('unknown', { authors: unknown, kept: true, selected: false }),
-    file('edited-and-put-back', { authors: outside }),
+    file('merged', { exact: state('exact') }),
+    file('kept', { kept: true, selected: false }),
+    file('deleted', { change: 'create', before: { kind: 'absent' } }),
+    file('edited-and-put-back'),
   ]
-  const whileJobs = [{ label: 'npm run dev', files: [1] }]
   const { selection } = (await openPreview(plan('first', files, { yours: [0, 1, 2] }))).model.ready.value
-  expect(yoursOf(selection, whileJobs)).toMatchObject({
-    replaced: [],
-    kept: { outside: 1, byJob: new Map([['npm run dev', 1]]), unknown: 1 },
-  })
+  expect(consequencesOf(selection).replaced).toEqual([])
 
   selection.setExact(0, true)
-  expect(yoursOf(selection, whileJobs)).toMatchObject({ replaced: [files[0]], replacesUnknown: false })
   selection.set([1], true)
-  expect(yoursOf(selection, whileJobs)).toMatchObject({ replaced: files.slice(0, 2), replacesUnknown: true })
+  expect(consequencesOf(selection).replaced).toEqual(files.slice(0, 2))
 })

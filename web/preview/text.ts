@@ -10,7 +10,17 @@ interface Verbs {
   after: string
 }
 
-const were = (count: number): string => `${plural(count, 'file')} ${count === 1 ? 'was' : 'were'}`
+/** How many rows of the list change and stay. `deleted` is part of `going`, and `yours` part of `staying`. */
+export interface Tally {
+  going: number
+  deleted: number
+  staying: number
+  yours: number
+}
+
+/** `1 file stays`, `2 files stay`. */
+const doing = (count: number, subject: string, one: string, many: string): string =>
+  `${subject} ${count === 1 ? one : many}`
 
 export type FolderWords = [title: string, detail: string, consent: string]
 
@@ -28,35 +38,45 @@ export const text = defineText({
       'bring-back': { confirm: 'Restore', stopFirst: 'Stop and restore', after: 'After restoring' },
     } satisfies Record<Action, Verbs>,
     rewindTo: (place: string) => `Rewind to ${place}`,
-    onlyPaths: (names: string) => `Only ${names}`,
+    restore: (names: string) => `Restore ${names}`,
+    asItWas: (when: string) => `The version from ${when}`,
     revert: (change: string) => `Revert ${change}`,
     applyHere: (change: string) => `Apply ${change} here`,
     switchTo: (place: string) => `Switch to ${place}`,
     switchBranch: 'Switch conversation',
-    bringBackTitle: 'Bring back this conversation’s files',
+    bringBackTitle: 'Restore this conversation’s files',
     finishTitle: 'Finish the restore',
     rollBackTitle: 'Roll back the restore',
     takesBack: (what: string) => `Takes back “${what}”`,
     finishAbout: 'Writes what the restore had left to do.',
     rollBackAbout: 'Puts back what the restore had already changed.',
     planning: 'Working out what would change…',
-    applying: 'Restoring…',
+    applying: 'Writing files…',
 
-    modeLabel: 'What goes back',
     modes: {
       both: 'Conversation and files',
       files: 'Files only',
       conversation: 'Conversation only',
     } satisfies Record<Mode, string>,
-    forks: 'Continues in a new conversation. This one is kept.',
-    retries: 'Sends the prompt again in a new conversation. This one is kept.',
+    more: 'More',
+    choosePoint: 'Choose another point',
+    changes: 'Changes',
+    summary: ({ going, deleted, staying, yours }: Tally, goBack: boolean) => {
+      const files = plural(going, 'file')
+      const change = goBack ? doing(going, files, 'goes back', 'go back') : doing(going, files, 'changes', 'change')
+      const some = deleted > 0 ? `${change} (${doing(deleted, formatNumber(deleted), 'is', 'are')} deleted)` : change
+      const first =
+        going === 0 ? 'No files change' : deleted === going ? `${doing(going, files, 'is', 'are')} deleted` : some
+      if (staying === 0) return `${first}.`
+      const stay = doing(staying, formatNumber(staying) + (yours === staying ? ' of yours' : ''), 'stays', 'stay')
+      return `${first}, and ${stay}${yours > 0 && yours < staying ? ` (${formatNumber(yours)} of yours)` : ''}.`
+    },
+    forks: 'You go on in a new conversation, and this one is kept.',
+    retries: 'The prompt is sent again in a new conversation, and this one is kept.',
     stays: 'The conversation stays, and the agent is told.',
-    onlyTurnsFork: 'Only a turn can take the conversation back too.',
-    leadsToSource: 'Returns to the conversation that you came from.',
-    leadsToBranch: 'Opens that conversation. This one is kept.',
-    rescued: 'What is replaced is saved first.',
-    noWrites: 'No files change',
-    noWritesYet: 'No file changes found so far',
+    leadsToSource: 'You return to the conversation that you came from.',
+    leadsToBranch: 'You go on in that conversation, and this one is kept.',
+    nothingYet: 'No file has changed so far.',
     untilStopped: 'What the running work has written by the time it stops goes back.',
     sameFiles: 'The files are already as they would be.',
     filesStay: 'The files stay as they are',
@@ -64,20 +84,9 @@ export const text = defineText({
       `A new conversation opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
     useConversationOnly: 'Continue without the files',
 
-    keepLabel: 'Your changes',
     keepMine: 'Keep my changes',
-    exact: 'Restore exactly',
-    changedOutside: (count: number) => `${were(count)} changed outside this chat`,
-    changedWhile: (count: number, job: string) => `${plural(count, 'file')} changed while “${job}” ran`,
-    changedByUnknown: (count: number) => `${were(count)} changed by an unknown author`,
-    allKept: (clauses: string[]) => `${clauses.join(', and ')}. Those changes stay.`,
-    chosenReplaced: (names: string) =>
-      `Your changes stay, except where you chose to overwrite them: ${names}. Redo brings them back.`,
-    maybeReplaced: (count: number) =>
-      `Changes that are yours, or may be, will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
-    someReplaced: (count: number) =>
-      `Changes made outside this chat will be replaced in ${plural(count, 'file')}. Redo brings them back.`,
-    nothingOutside: 'The ticked files go back to exactly what they were.',
+    keepMineHint: 'Without this, every file goes back exactly.',
+    replaced: (names: string) => `This overwrites changes that are yours, or may be: ${names}. Redo brings them back.`,
     conflicts: (count: number, names: string) =>
       count === 1
         ? `${names} has a conflict, and stays as it is unless you tick it.`
@@ -93,21 +102,14 @@ export const text = defineText({
     stopJob: (button: string) =>
       `If it is the background job below, “${button}” stops it, and a database then goes back too. If not, stop it and preview again.`,
     previewAgain: 'Preview again',
-    onlyCopiesStay: (count: number, names: string) =>
-      count === 1
-        ? `${names} was moved in from a place that the point does not cover. It is the only copy, so it stays unless you tick it.`
-        : `${were(count)} moved in from places that the point does not cover. They are the only copies, so they stay unless you tick them: ${names}`,
     onlyCopiesGo: (count: number, names: string) =>
       `The only ${count === 1 ? 'copy' : 'copies'} of ${names} will be deleted or replaced. Redo brings ${count === 1 ? 'it' : 'them'} back.`,
     vanished: (count: number, names: string) =>
       count === 1
         ? `${names} is gone, and cannot be brought back. If it was moved, check that it is not among the files to delete.`
         : `${names} are gone, and cannot be brought back. If they were moved, check that they are not among the files to delete.`,
-    unticked: (count: number) => `${formatNumber(count)} unticked`,
-    leftInPlace: (count: number) => `${formatNumber(count)} left in place`,
-    leftForNow: (count: number) => `${formatNumber(count)} left in place for now`,
-    onlyFreed: 'Only what the stop frees',
-    withRepository: 'with the Git repository',
+    onlyFreed: 'Only what the stop frees goes back.',
+    withRepository: 'The Git repository comes back.',
     otherProject: 'Another project is in this folder now.',
     otherProjectDetail: 'This would write the files of this conversation’s project over it.',
     acceptOtherProject: 'Write over the other project',
@@ -131,7 +133,7 @@ export const text = defineText({
     askTurn: (turn: number) => `What turn ${turn} changed:`,
     askOmitted: (names: string) => `It also changed, not shown here: ${names}`,
     laterTurns: (count: number) =>
-      `This takes the work of ${plural(count, 'newer turn')} off the disk. It stays saved in this conversation, which will offer to bring it back.`,
+      `This takes the work of ${plural(count, 'newer turn')} off the disk. It stays saved in this conversation, which will offer to restore it.`,
     stale: (names: string) =>
       names
         ? `Nothing was written, because ${names} changed after the preview was made. It is up to date now: check it and confirm again.`
@@ -175,48 +177,48 @@ export const text = defineText({
       'bring-back': { confirm: '恢复', stopFirst: '停止并恢复', after: '恢复后' },
     },
     rewindTo: (place) => `回退到${place}`,
-    onlyPaths: (names) => `仅 ${names}`,
+    restore: (names) => `恢复 ${names}`,
+    asItWas: (when) => `版本来自：${when}`,
     revert: (change) => `撤销${change}`,
     applyHere: (change) => `在此应用${change}`,
     switchTo: (place) => `切换到${place}`,
     switchBranch: '切换对话',
-    bringBackTitle: '找回此对话的文件',
+    bringBackTitle: '恢复此对话的文件',
     finishTitle: '继续完成恢复',
     rollBackTitle: '回滚这次恢复',
     takesBack: (what) => `撤回“${what}”`,
     finishAbout: '写入这次恢复尚未完成的部分。',
     rollBackAbout: '还原这次恢复已经改动的部分。',
     planning: '正在计算将要发生的变化…',
-    applying: '正在恢复…',
+    applying: '正在写入文件…',
 
-    modeLabel: '回退范围',
     modes: { both: '对话和文件', files: '仅文件', conversation: '仅对话' },
-    forks: '将在新对话中继续，当前对话会保留。',
+    more: '更多',
+    choosePoint: '选择其他还原点',
+    changes: '将更改',
+    summary: ({ going, deleted, staying, yours }, goBack) => {
+      const change = `${formatNumber(going)} 个文件将${deleted === going ? '被删除' : goBack ? '还原' : '更改'}`
+      const some = deleted > 0 && deleted < going ? `${change}（其中 ${formatNumber(deleted)} 个被删除）` : change
+      const first = going === 0 ? '没有文件变化' : some
+      if (staying === 0) return `${first}。`
+      if (yours === staying) return `${first}，你的 ${formatNumber(yours)} 个文件保持不变。`
+      return `${first}，${formatNumber(staying)} 个保持不变${yours > 0 ? `（其中 ${formatNumber(yours)} 个是你的）` : ''}。`
+    },
+    forks: '你将在新对话中继续，当前对话会保留。',
     retries: '将在新对话中重新发送提示词，当前对话会保留。',
     stays: '对话保持不变，智能体会收到通知。',
-    onlyTurnsFork: '只有回退到某一轮时，对话才能一起回退。',
-    leadsToSource: '将回到原来的对话。',
-    leadsToBranch: '将打开该对话，当前对话会保留。',
-    rescued: '被替换的内容会先保存。',
-    noWrites: '没有文件变化',
-    noWritesYet: '目前未发现文件变化',
+    leadsToSource: '你将回到原来的对话。',
+    leadsToBranch: '你将在该对话中继续，当前对话会保留。',
+    nothingYet: '目前没有文件变化。',
     untilStopped: '运行中的任务在停止前写入的内容会被撤回。',
     sameFiles: '文件已经是目标状态。',
     filesStay: '文件保持不变',
     filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新对话，并告知智能体文件与对话不一致。`,
     useConversationOnly: '改为仅回退对话',
 
-    keepLabel: '你的修改',
     keepMine: '保留我的修改',
-    exact: '完全恢复',
-    changedOutside: (count) => `${formatNumber(count)} 个文件在此对话之外被修改过`,
-    changedWhile: (count, job) => `${formatNumber(count)} 个文件在“${job}”运行期间被修改过`,
-    changedByUnknown: (count) => `${formatNumber(count)} 个文件的修改者未知`,
-    allKept: (clauses) => `${clauses.join('，')}，这些修改会保留。`,
-    chosenReplaced: (names) => `你的修改会保留，但你选择覆盖的除外：${names}。可通过重做找回。`,
-    maybeReplaced: (count) => `${formatNumber(count)} 个文件中属于你或可能属于你的修改将被替换，可通过重做找回。`,
-    someReplaced: (count) => `${formatNumber(count)} 个文件中来自此对话之外的修改将被替换，可通过重做找回。`,
-    nothingOutside: '已勾选的文件将完全恢复原样。',
+    keepMineHint: '取消后，所有文件都完全还原。',
+    replaced: (names) => `这会覆盖属于你或可能属于你的修改：${names}。可通过重做找回。`,
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     open: (_count, names, program) =>
@@ -226,15 +228,10 @@ export const text = defineText({
     stopJob: (button) =>
       `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复。否则请先停止它，再重新预览。`,
     previewAgain: '重新预览',
-    onlyCopiesStay: (count, names) =>
-      `${formatNumber(count)} 个文件从还原点未保护的位置移动而来，是唯一副本，除非勾选，否则保持不变：${names}`,
     onlyCopiesGo: (_count, names) => `${names} 的唯一副本将被删除或替换，可通过重做找回。`,
     vanished: (_count, names) => `${names} 已消失，且无法找回。如果它被移动过，请确认它不在将被删除的文件中。`,
-    unticked: (count) => `${formatNumber(count)} 个未勾选`,
-    leftInPlace: (count) => `${formatNumber(count)} 个保持原样`,
-    leftForNow: (count) => `${formatNumber(count)} 个暂时保持原样`,
-    onlyFreed: '仅恢复停止后释放的文件',
-    withRepository: '连同 Git 仓库',
+    onlyFreed: '仅还原停止后释放的文件。',
+    withRepository: 'Git 仓库将被找回。',
     otherProject: '此文件夹中现在是另一个项目。',
     otherProjectDetail: '继续操作会用此对话所属项目的文件覆盖它。',
     acceptOtherProject: '覆盖这个项目',

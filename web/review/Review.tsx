@@ -2,12 +2,11 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import { addStyles } from '../ui/index.ts'
 import { diffWorker, syntaxWorker } from './diff/workers.ts'
-import { listEntries, plainGroupOf } from './entries.ts'
+import { listEntries } from './entries.ts'
 import { FileList, ListState } from './list/list.ts'
 import { Waiting } from './marks.tsx'
 import paneCss from './file/pane.css?inline'
 import { Panes } from './Panes.tsx'
-import { pathKey } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
 import readingCss from './reading/reading.css?inline'
 import treeCss from './list/tree.css?inline'
@@ -25,14 +24,13 @@ export function warmUpReview(): void {
 
 /** A list of changed files beside the change in one of them. With a selection, the user ticks what to restore. */
 export function Review(props: ReviewProps): JSX.Element {
-  const { files, left, claimed, selection, whileJobs } = props
+  const { files, left, selection, whileJobs } = props
   const [state] = useState(() => new ListState())
   const [, redraw] = useState({})
-  const arrange = (): FileList =>
-    new FileList(listEntries(files, left, claimed, selection, whileJobs), state, selection ? undefined : plainGroupOf)
+  const arrange = (): FileList => new FileList(listEntries(files, left, selection, whileJobs), state, selection)
   const slot = useMemo(
     () => ({ list: files.length <= MAX_AT_ONCE ? arrange() : undefined }),
-    [files, left?.length ? left : undefined, claimed?.map(pathKey).join('\0')],
+    [files, left?.length ? left : undefined, selection],
   )
   useLayoutEffect(() => {
     if (slot.list) return

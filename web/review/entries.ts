@@ -4,9 +4,12 @@ import { databaseFile, withoutSideFiles } from './database.ts'
 import type { ReviewFile } from './props.ts'
 import type { LineCounts, SelectionModel } from './selection.ts'
 
-/** The groups in the order of the list. Those that need a decision come first. */
-const GROUP_KINDS = [
-  'plain',
+/** The groups in the order of the list. A plan's files are `ticked` or `unticked`, and a comparison's are `plain`. */
+export const GROUPS = ['plain', 'ticked', 'unticked', 'ignored', 'left', 'vanished'] as const
+export type Group = (typeof GROUPS)[number]
+
+/** Who changed a file, or what matters more than that. The most important comes first. */
+const BADGES = [
   'conflict',
   'only-copy',
   'agent',
@@ -14,22 +17,13 @@ const GROUP_KINDS = [
   'both',
   'both-unknown',
   'restore',
-  'unattributed',
-  'claimed',
+  'none',
   'outside',
   'other-chat',
-  'job',
   'unknown',
   'ignored',
-  'left',
-  'vanished',
 ] as const
-
-export interface Group {
-  kind: (typeof GROUP_KINDS)[number]
-  /** The command or job, unless the group stands for several. */
-  label?: string
-}
+export type Badge = (typeof BADGES)[number]
 
 export type Status = 'create' | 'modify' | 'delete' | 'rename'
 
@@ -37,7 +31,7 @@ export type Status = 'create' | 'modify' | 'delete' | 'rename'
 export interface FileEntry {
   kind: 'file'
   key: string
-  group: Group
+  badge: Badge
   status: Status
   /** For a rename, the half that is created. For a database, one file that stands for its parts. */
   file: ReviewFile
@@ -54,66 +48,59 @@ export interface FileEntry {
 export interface LeftEntry {
   kind: 'left'
   key: string
-  group: Group
   file: LeftPath
 }
 
 export type Entry = FileEntry | LeftEntry
 
-/** With more commands than this, a group for each would bury the files. */
-const MAX_COMMAND_GROUPS = 6
-
 export const isOurs = ({ kind }: Author): boolean => kind === 'tool' || kind === 'command'
 
-function groupOf(file: ReviewFile, claimed: ReadonlySet<string>, isOnlyCopy: boolean, job: string | undefined): Group {
-  if (isOnlyCopy) return { kind: 'only-copy' }
-  if (file.conflict) return { kind: 'conflict' }
-  if (claimed.has(pathKey(file))) return { kind: 'claimed' }
-  if (file.gitIgnored) return { kind: 'ignored' }
+function badgeOf(file: ReviewFile, isOnlyCopy: boolean): Badge {
+  if (isOnlyCopy) return 'only-copy'
+  if (file.conflict) return 'conflict'
+  if (file.gitIgnored) return 'ignored'
   const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
   if (file.authors.some(isOurs)) {
-    if (has('outside')) return { kind: 'both' }
-    if (has('unknown')) return { kind: 'both-unknown' }
-    // A change during a command may be the user's, so the file goes in the group where they can claim it.
-    const command = file.authors.findLast((author) => author.kind === 'command')
-    return command ? { kind: 'command', label: command.label } : { kind: 'agent' }
+    if (has('outside')) return 'both'
+    if (has('unknown')) return 'both-unknown'
+    return has('command') ? 'command' : 'agent'
   }
-  if (has('unknown')) return job === undefined ? { kind: 'unknown' } : { kind: 'job', label: job }
-  if (file.authors.some((author) => author.kind === 'outside' && !author.session)) return { kind: 'outside' }
-  if (has('outside')) return { kind: 'other-chat' }
-  return { kind: has('restore') ? 'restore' : 'unattributed' }
+  if (has('unknown')) return 'unknown'
+  if (file.authors.some((author) => author.kind === 'outside' && !author.session)) return 'outside'
+  if (has('outside')) return 'other-chat'
+  return has('restore') ? 'restore' : 'none'
 }
 
 /** The engine lists vanished paths among those that it leaves, although they are no longer on the disk. */
 export const isVanished = ({ cause }: LeftPath): boolean => cause === 'vanished'
 
-const NOT_AUTHORS = new Set<Group['kind']>(['ignored', 'left', 'vanished'])
-const PLAIN: Group = { kind: 'plain' }
-
-/** An entry's group in a list that is not grouped by author. */
-export const plainGroupOf = ({ group }: Entry): Group => (NOT_AUTHORS.has(group.kind) ? group : PLAIN)
-
-export const groupOrder = ({ kind }: Group): number => GROUP_KINDS.indexOf(kind)
-
-/** The job that ran while each file changed, by the file's index. */
-export const jobsByFile = (whileJobs: Comparison['whileJobs'] = []): Map<number, string> =>
-  new Map(whileJobs.flatMap(({ label, files }) => files.map((index) => [index, label] as const)))
+/** In a plan the tick decides the group, so ticking a file moves it. */
+export function groupOf(entry: Entry, selection?: SelectionModel): Group {
+  if (entry.kind === 'left') return isVanished(entry.file) ? 'vanished' : selection ? 'unticked' : 'left'
+  if (selection) return selection.tickOfAll(entry.indexes) === 'off' ? 'unticked' : 'ticked'
+  return entry.badge === 'ignored' ? 'ignored' : 'plain'
+}
 
 /** `selection` is given for a plan, and knows its units and only copies. */
 export function listEntries(
   files: readonly ReviewFile[],
   left: readonly LeftPath[] = [],
-  claimed: readonly WirePath[] = [],
   selection?: SelectionModel,
-  whileJobs?: Comparison['whileJobs'],
+  whileJobs: Comparison['whileJobs'] = [],
 ): Entry[] {
-  const jobs = jobsByFile(whileJobs)
-  const claimedKeys = new Set(claimed.map(pathKey))
+  const jobs = new Map(whileJobs.flatMap(({ label, files }) => files.map((index) => [index, label] as const)))
   function entryOf(file: ReviewFile, indexes: FileEntry['indexes']): FileEntry {
     const isOnlyCopy = indexes.some((index) => selection?.onlyCopies.has(index))
     const job = indexes.map((index) => jobs.get(index)).find(Boolean)
-    const group = groupOf(file, claimedKeys, isOnlyCopy, job)
-    return { kind: 'file', key: pathKey(file), group, status: file.change, file, job, indexes }
+    return {
+      kind: 'file',
+      key: pathKey(file),
+      badge: badgeOf(file, isOnlyCopy),
+      status: file.change,
+      file,
+      job,
+      indexes,
+    }
   }
 
   const databases = (selection?.units ?? []).filter(({ kind }) => kind === 'database')
@@ -124,18 +111,8 @@ export function listEntries(
   const singles = files.map((file, index) =>
     selection?.unitOf(index)?.kind === 'database' ? undefined : entryOf(file, [index]),
   )
-  const entries = [...joinRenames(singles, selection), ...databaseEntries]
-  if (new Set(entries.map(({ group }) => group.label).filter(Boolean)).size > MAX_COMMAND_GROUPS) {
-    for (const entry of entries) entry.group = { kind: entry.group.kind }
-  }
-
-  const leftEntry = (file: LeftPath): Entry => ({
-    kind: 'left',
-    key: `\0\0${pathKey(file)}`,
-    group: { kind: isVanished(file) ? 'vanished' : 'left' },
-    file,
-  })
-  return [...entries, ...withoutSideFiles(left).map(leftEntry)]
+  const leftEntry = (file: LeftPath): Entry => ({ kind: 'left', key: `\0\0${pathKey(file)}`, file })
+  return [...joinRenames(singles, selection), ...databaseEntries, ...withoutSideFiles(left).map(leftEntry)]
 }
 
 /** Makes one entry of the halves of each rename. `singles` is in the order of the files. */
@@ -146,14 +123,13 @@ function joinRenames(singles: (FileEntry | undefined)[], selection: SelectionMod
     if (!other || entry.file.conflict || other.file.conflict) return entry
     const unit = selection?.unitOf(index)
     const isOneMove = unit !== undefined && unit === selection?.unitOf(other.indexes[0])
-    const areAlike = entry.file.selected === other.file.selected && entry.group.kind === other.group.kind
+    const areAlike = entry.file.selected === other.file.selected && entry.badge === other.badge
     // Halves that a restore treats differently need a line and a tick each.
     if (selection && !isOneMove && !areAlike) return entry
     if (entry.status !== 'create') return []
-    // Take the earlier of the two groups, so that a folded group never hides a change to a file that is not
-    // git-ignored.
-    const group = groupOrder(other.group) < groupOrder(entry.group) ? other.group : entry.group
-    return { ...entry, group, status: 'rename', source: other.file, indexes: [index, other.indexes[0]] }
+    // Take the more important badge, so that no fold hides a change to a file that is not git-ignored.
+    const badge = BADGES.find((name) => name === entry.badge || name === other.badge)!
+    return { ...entry, badge, status: 'rename', source: other.file, indexes: [index, other.indexes[0]] }
   })
 }
 
@@ -175,9 +151,6 @@ export const sidesOf = ({ file, source }: FileEntry, exact = false): Sides => ({
 })
 
 export const contentOf = (state: FileState): string | undefined => (state.kind === 'file' ? state.content : undefined)
-
-/** Whether the author was inferred from a command that ran, so that the user may claim the change. */
-export const isClaimable = ({ file }: FileEntry): boolean => file.authors.some(({ kind }) => kind === 'command')
 
 /** The lines that an entry changes, as far as it is ticked. */
 export function linesOf(entry: FileEntry, selection?: SelectionModel): LineCounts {

@@ -41,14 +41,14 @@ export interface ReviewProps {
   onFocus: (path: WirePath) => void
   /** Adds ticks to files, folders and hunks. The selection must have been made from `files`. */
   selection?: SelectionModel | undefined
-  /** Offers to mark files that changed during a command as the user's own, and to take that back. */
-  onClaim?: ((paths: WirePath[], mine: boolean) => void) | undefined
-  /** The paths claimed so far. */
-  claimed?: readonly WirePath[]
+  /** The title of the ticked files, where they do not go back. */
+  tickedTitle?: string | undefined
   /** The displayed number of the turn with this key, for "as of turn 5". */
   turnNumber?: (key: string) => number | undefined
   /** Buttons for the header of the file on show. */
   actions?: (file: ReviewFile) => ComponentChildren
+  /** A place in the caller's menu for the diff's options, which then have no menu of their own. */
+  optionsSlot?: HTMLElement | null
   /** Leaves out the file list. */
   bare?: boolean
   /** Shown when there are no files and no left paths. */

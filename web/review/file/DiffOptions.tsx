@@ -1,4 +1,4 @@
-import type { JSX } from 'preact'
+import { createPortal, type JSX } from 'preact'
 import { IconButton, Menu, MenuItem, Notice } from '../../ui/index.ts'
 import type { DiffStyle } from '../diff/layout.ts'
 import type { FullWindow } from '../reading/full-window.ts'
@@ -21,37 +21,43 @@ interface DiffOptionsProps {
   /** The style is undefined where only one layout is possible. */
   style: DiffStyle | undefined
   patch: PatchActions | undefined
+  slot: HTMLElement | null | undefined
 }
 
-export function DiffOptions({ steps, fullWindow, whitespace, style, patch }: DiffOptionsProps): JSX.Element {
+export function DiffOptions({ steps, fullWindow, whitespace, style, patch, slot }: DiffOptionsProps): JSX.Element {
   const toggleWindow = (): void => fullWindow.set(!fullWindow.isOn)
+  const items = (
+    <>
+      <MenuItem label={text.nextChange} shortcut="N" onSelect={() => steps.change(1)} />
+      <MenuItem label={text.previousChange} shortcut="P" onSelect={() => steps.change(-1)} />
+      {steps.hasFile(1) && <MenuItem label={text.nextFile} shortcut="J" onSelect={() => steps.file(1)} />}
+      {steps.hasFile(-1) && <MenuItem label={text.previousFile} shortcut="K" onSelect={() => steps.file(-1)} />}
+      <hr />
+      {whitespace && (
+        <MenuItem
+          label={text.hideWhitespace}
+          checked={whitespace.isHidden}
+          onSelect={() => whitespace.hide(!whitespace.isHidden)}
+        />
+      )}
+      {style && (
+        <MenuItem
+          label={text.sideBySide}
+          checked={style === 'split'}
+          onSelect={() => preferStyle(style === 'split' ? 'unified' : 'split')}
+        />
+      )}
+      {!fullWindow.isOn && <MenuItem label={readingText.fullWindow} shortcut="F" onSelect={toggleWindow} />}
+      <hr />
+      {patch && <MenuItem label={readingText.copyPatch} onSelect={patch.copy} />}
+      {patch && <MenuItem label={readingText.downloadPatch} onSelect={patch.download} />}
+    </>
+  )
+  // The full window covers the caller's menu.
+  if (slot && !fullWindow.isOn) return createPortal(items, slot)
   return (
     <>
-      <Menu label={text.options}>
-        <MenuItem label={text.nextChange} shortcut="N" onSelect={() => steps.change(1)} />
-        <MenuItem label={text.previousChange} shortcut="P" onSelect={() => steps.change(-1)} />
-        {steps.hasFile(1) && <MenuItem label={text.nextFile} shortcut="J" onSelect={() => steps.file(1)} />}
-        {steps.hasFile(-1) && <MenuItem label={text.previousFile} shortcut="K" onSelect={() => steps.file(-1)} />}
-        <hr />
-        {whitespace && (
-          <MenuItem
-            label={text.hideWhitespace}
-            checked={whitespace.isHidden}
-            onSelect={() => whitespace.hide(!whitespace.isHidden)}
-          />
-        )}
-        {style && (
-          <MenuItem
-            label={text.sideBySide}
-            checked={style === 'split'}
-            onSelect={() => preferStyle(style === 'split' ? 'unified' : 'split')}
-          />
-        )}
-        {!fullWindow.isOn && <MenuItem label={readingText.fullWindow} shortcut="F" onSelect={toggleWindow} />}
-        <hr />
-        {patch && <MenuItem label={readingText.copyPatch} onSelect={patch.copy} />}
-        {patch && <MenuItem label={readingText.downloadPatch} onSelect={patch.download} />}
-      </Menu>
+      <Menu label={text.options}>{items}</Menu>
       {fullWindow.isOn && <IconButton icon="shrink" label={readingText.leaveFullWindow} onClick={toggleWindow} />}
     </>
   )

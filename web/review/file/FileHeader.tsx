@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { describeAuthor } from '../../text/index.ts'
 import { IconButton } from '../../ui/index.ts'
-import { isClaimable, linesOf, pathsOf, type Entry, type FileEntry } from '../entries.ts'
+import { linesOf, type Entry, type FileEntry } from '../entries.ts'
 import { LineCounts } from '../marks.tsx'
-import { baseName, folderName, pathKey, visibleName, wirePath } from '../../paths.ts'
+import { baseName, folderName, visibleName } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
 import { listText, paneText as text } from '../text.ts'
 
@@ -21,20 +21,13 @@ function describeAuthors({ file, job }: FileEntry): string {
   return visibleName([...new Set(file.authors.map(describe))].join(' · '))
 }
 
-function Authors({ entry, review }: { entry: FileEntry; review: ReviewProps }): JSX.Element {
-  const { onClaim } = review
-  const claimed = review.claimed?.some((path) => pathKey(path) === entry.key) ?? false
-  const authors = claimed ? listText.groups.claimed : describeAuthors(entry)
+function Authors({ entry }: { entry: FileEntry }): JSX.Element {
+  const authors = describeAuthors(entry)
   return (
     <p class="review-authors">
       <span class="truncate" title={authors}>
         {authors}
       </span>
-      {onClaim && (claimed || isClaimable(entry)) && (
-        <button type="button" class="link" onClick={() => onClaim(pathsOf(entry).map(wirePath), !claimed)}>
-          {claimed ? listText.unclaim : listText.claim}
-        </button>
-      )}
     </p>
   )
 }
@@ -65,7 +58,7 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
             </>
           )}
         </h3>
-        {entry.kind === 'file' && <Authors entry={entry} review={review} />}
+        {entry.kind === 'file' && <Authors entry={entry} />}
       </div>
       <div class="review-tools">
         {entry.kind === 'file' && review.actions?.(entry.file)}

@@ -111,6 +111,7 @@ export function FilePane(props: FilePaneProps): JSX.Element {
           whitespace={view === 'source' && !blaming ? whitespace : undefined}
           style={blaming ? undefined : style}
           patch={span && patch}
+          slot={review.optionsSlot}
         />
       </FileHeader>
       <p class="review-outcome" aria-live="polite">

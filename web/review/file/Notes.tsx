@@ -27,7 +27,7 @@ function Choice(props: { tone?: 'warning'; note: string; children: ComponentChil
 function Decision({ entry, selection }: { entry: FileEntry; selection: SelectionModel }): JSX.Element | null {
   const { file, indexes } = entry
   const tick = selection.tickOfAll(indexes)
-  if (entry.group.kind === 'only-copy') {
+  if (entry.badge === 'only-copy') {
     return <Notice tone="warning">{tick === 'off' ? text.onlyCopy : text.onlyCopyTicked}</Notice>
   }
   if (file.conflict) {

@@ -4,8 +4,8 @@ import { Icon, useSize } from '../../ui/index.ts'
 import type { Entry } from '../entries.ts'
 import type { FileList } from './list.ts'
 import { listText as text } from '../text.ts'
-import { isContainer, type Row } from './tree.ts'
-import { heightOf, indexesOf, TreeRow, type TreeOptions } from './TreeRow.tsx'
+import { isContainer, type Node, type Row } from './tree.ts'
+import { heightOf, TreeRow, type TreeOptions } from './TreeRow.tsx'
 
 /** Rows are drawn this far beyond the viewport, so that scrolling shows no gap. */
 const OVERSCAN = 300
@@ -33,7 +33,7 @@ export function FileTree({ list, shown, options, onShow, onOpen, footer }: FileT
   const rows = list.rows.value
   const tops = useMemo(() => {
     let top = 0
-    return [0, ...rows.map(({ node }) => (top += heightOf(node, options)))]
+    return [0, ...rows.map(({ node }) => (top += heightOf(node)))]
   }, [rows])
   const indexOf = (key: string | undefined): number => rows.findIndex(({ node }) => node.key === key)
   const active = useMemo(
@@ -66,6 +66,14 @@ export function FileTree({ list, shown, options, onShow, onOpen, footer }: FileT
     else onOpen(byKey)
   }
 
+  /** The tick moves the row to the other group, so the keyboard goes on to the next file. */
+  function tick(node: Node): void {
+    if (!options.selection || node.kind === 'left') return
+    options.selection.toggle(node.indexes)
+    const next = rows.slice(active + 1).find((row) => !isContainer(row.node) && row.level <= rows[active]!.level)
+    if (next) goTo(next)
+  }
+
   function onKeyDown(event: KeyboardEvent): void {
     const row = rows[active]
     if (!row || event.target !== tree.current || event.altKey || event.ctrlKey || event.metaKey) return
@@ -82,7 +90,7 @@ export function FileTree({ list, shown, options, onShow, onOpen, footer }: FileT
       ArrowRight: () => (open ? move(1) : open === false && activate(row)),
       ArrowLeft: () => (open ? activate(row) : goTo(row.parent)),
       Enter: () => activate(row),
-      ' ': () => options.selection?.toggle(indexesOf(node)),
+      ' ': () => tick(node),
     }
     if (!keys[event.key]) return
     event.preventDefault()

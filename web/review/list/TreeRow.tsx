@@ -1,41 +1,26 @@
 import type { JSX } from 'preact'
 import { common, describeReason, formatNumber } from '../../text/index.ts'
 import { Icon, type IconName } from '../../ui/index.ts'
-import { linesOf, pathsOf, type Entry, type FileEntry, type Group } from '../entries.ts'
+import { linesOf, type Entry, type FileEntry } from '../entries.ts'
 import { LineCounts, StatusLetter } from '../marks.tsx'
-import { baseName, folderName, isOutsideWorkspace, pathKey, visibleName, wirePath } from '../../paths.ts'
+import { baseName, folderName, isOutsideWorkspace, pathKey, visibleName } from '../../paths.ts'
 import type { ReviewProps } from '../props.ts'
 import { readingText } from '../reading/text.ts'
 import { viewed } from '../reading/viewed.ts'
 import { isPureRename } from '../selection.ts'
 import { listText as text } from '../text.ts'
-import { entriesOf, isContainer, type Container, type Node, type Row } from './tree.ts'
+import { isContainer, type Container, type Node, type Row } from './tree.ts'
 
 const ROW_HEIGHT = 26
 const GROUP_HEIGHT = 32
-const HINT_HEIGHT = 20
-const NEEDS_A_DECISION = new Set<Group['kind']>(['conflict', 'only-copy'])
 
-export type TreeOptions = Pick<ReviewProps, 'selection' | 'onClaim' | 'left' | 'leftCount' | 'span' | 'rewritten'>
+export type TreeOptions = Pick<ReviewProps, 'selection' | 'tickedTitle' | 'left' | 'leftCount' | 'span' | 'rewritten'>
 
-export const indexesOf = (node: Node): readonly number[] => (node.kind === 'left' ? [] : node.indexes)
+export const heightOf = ({ kind }: Node): number => (kind === 'group' ? GROUP_HEIGHT : ROW_HEIGHT)
 
-function hintOf({ kind, group }: Container, { leftCount = 0, left = [] }: TreeOptions): string | undefined {
-  if (kind !== 'group') return undefined
-  if (group.kind === 'command') return text.inferred
-  if (group.kind === 'job') return text.groups.unknown
-  return group.kind === 'left' && leftCount > left.length ? text.firstOf(left.length) : undefined
-}
-
-export function heightOf(node: Node, options: TreeOptions): number {
-  if (node.kind !== 'group') return ROW_HEIGHT
-  return GROUP_HEIGHT + (hintOf(node, options) ? HINT_HEIGHT : 0)
-}
-
-function titleOf({ kind, name, group }: Container, { selection }: TreeOptions): string {
+function titleOf({ kind, name, group }: Container, { tickedTitle }: TreeOptions): string {
   if (kind === 'folder') return visibleName(name) || '/'
-  if (group.label) return text.whileRunning(visibleName(group.label))
-  return group.kind === 'left' && !selection ? text.notCompared : text.groups[group.kind]
+  return (group === 'ticked' && tickedTitle) || text.groups[group]
 }
 
 function marksOf(
@@ -49,15 +34,12 @@ function marksOf(
   if (rewritten?.some((other) => pathKey(other) === pathKey(file))) marks.push('rewritten')
   if (file.asOf) marks.push('asOf')
   if (file.exact && !selection?.isExact(indexes[0])) marks.push('merged')
-  if (file.kept && selection?.tick(indexes[0]) === 'off') marks.push('kept')
   return marks
 }
 
-/** A row's author badge. Where files are grouped by author, the group's heading names the author instead. */
-function badgeOf({ group }: FileEntry, { selection }: TreeOptions): string | undefined {
-  const badges: Partial<Record<Group['kind'], string>> = text.badges
-  return selection ? undefined : badges[group.kind]
-}
+/** A comparison has a group for git-ignored files, so there they need no badge. */
+const badgeOf = ({ badge }: FileEntry, { selection }: TreeOptions): string | undefined =>
+  badge === 'none' || (badge === 'ignored' && !selection) ? undefined : text.badges[badge]
 
 const isViewed = (node: Node, { span }: TreeOptions): boolean => !!span && node.kind === 'file' && viewed.has(node)
 
@@ -70,9 +52,11 @@ function labelOf(entry: Entry, options: TreeOptions): string {
     entry.source ? text.renamedFrom(visibleName(entry.source.path)) : text.status[entry.status],
     ...(added + removed > 0 ? [text.lines(added, removed)] : []),
     ...marksOf(entry, options).map((mark) => text.marks[mark]),
-    ...(badgeOf(entry, options) ? [text.groups[entry.group.kind]] : []),
+    badgeOf(entry, options) ?? [],
     ...(isViewed(entry, options) ? [readingText.viewed] : []),
-  ].join(', ')
+  ]
+    .flat()
+    .join(', ')
 }
 
 /** These marks are drawn as icons, because their text would squeeze out the file's name. */
@@ -105,7 +89,7 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
         {from && ` ← ${visibleName(folderName(from) === folderName(path) ? baseName(from) : from)}`}
       </span>
       {marks.map((mark) => MARK_ICONS[mark] && <Icon name={MARK_ICONS[mark]} size={14} />)}
-      {badge && <span class={`review-mark author by-${entry.group.kind}`}>{badge}</span>}
+      {badge && <span class={`review-mark author by-${entry.badge}`}>{badge}</span>}
       <LineCounts {...linesOf(entry, options.selection)} />
       <StatusLetter status={entry.status} />
     </>
@@ -122,15 +106,20 @@ function ContainerContent({
   options: TreeOptions
 }): JSX.Element {
   const isGroup = container.kind === 'group'
+  const unlisted = (options.leftCount ?? 0) - (options.left?.length ?? 0)
+  const isCut = isGroup && unlisted > 0 && (container.group === 'unticked' || container.group === 'left')
   return (
     <>
-      {isGroup && NEEDS_A_DECISION.has(container.group.kind) && <Icon name="warning" size={14} />}
       <span class="truncate">{titleOf(container, options)}</span>
       <span class="review-aside" />
-      {!open && container.deletions > 0 && (
+      {!isGroup && !open && container.ignored === container.size && (
+        <span class="review-mark">{text.badges.ignored}</span>
+      )}
+      {!open && container.group !== 'unticked' && container.deletions > 0 && (
         <span class="review-mark deleted">{text.deletions(container.deletions)}</span>
       )}
       {(isGroup || !open) && <span class="review-size">{formatNumber(container.size)}</span>}
+      {isCut && <span class="review-size">{text.unlisted(unlisted)}</span>}
     </>
   )
 }
@@ -150,22 +139,21 @@ interface TreeRowProps {
 
 export function TreeRow({ id, row, top, open, shown, active, options, onActivate }: TreeRowProps): JSX.Element {
   const { node } = row
-  const { selection, onClaim } = options
-  const indexes = indexesOf(node)
+  const { selection } = options
+  const indexes = node.kind === 'left' ? [] : node.indexes
   const tick = indexes.length > 0 ? selection?.tickOfAll(indexes) : undefined
   const container = isContainer(node) ? node : undefined
   const name =
     node.kind === 'group' ? titleOf(node, options) : visibleName(isContainer(node) ? node.path : node.file.path)
   const label = isContainer(node) ? `${name}, ${common.files(node.size)}` : labelOf(node, options)
   const isRead = isViewed(node, options)
-  const hint = container && hintOf(container, options)
 
   return (
     <div
       id={id}
       role="treeitem"
       class={`review-row ${node.kind} ${node.kind === 'file' ? node.status : ''} ${active ? 'active' : ''} ${isRead ? 'viewed' : ''}`}
-      style={{ top: `${top}px`, height: `${heightOf(node, options)}px`, '--depth': Math.min(row.level - 1, 8) }}
+      style={{ top: `${top}px`, height: `${heightOf(node)}px`, '--depth': Math.min(row.level - 1, 8) }}
       aria-level={row.level}
       aria-posinset={row.position}
       aria-setsize={row.siblings}
@@ -200,25 +188,6 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
           )}
         </span>
       </div>
-      {hint && (
-        <div class="review-hint">
-          <span class="truncate">{hint}</span>
-          {onClaim && node.group.kind === 'command' && (
-            <button
-              type="button"
-              class="link"
-              onClick={(event) => {
-                event.stopPropagation()
-                // The group is about to vanish, and the button with it.
-                event.currentTarget.closest<HTMLElement>('[role="tree"]')!.focus()
-                onClaim(entriesOf(node).flatMap(pathsOf).map(wirePath), true)
-              }}
-            >
-              {text.claimAll}
-            </button>
-          )}
-        </div>
-      )}
     </div>
   )
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { linesOf, listEntries, plainGroupOf } from '../entries.ts'
+import { linesOf, listEntries } from '../entries.ts'
 import { ABSENT, BY_TOOL, byCommand, planned, planOf, renamed } from '../fixtures.ts'
 import { SelectionModel } from '../selection.ts'
 import { FileList, ListState } from './list.ts'
@@ -9,53 +9,61 @@ import { isContainer } from './tree.ts'
 const listOf = (...args) => new FileList(listEntries(...args), new ListState())
 const outline = (list) =>
   list.rows.value.map(({ node, level, folder }) => {
-    const name =
-      node.kind === 'group'
-        ? `[${node.group.label ?? node.group.kind}]`
-        : node.name || node.file.path.slice(folder.length)
+    const name = node.kind === 'group' ? `[${node.group}]` : node.name || node.file.path.slice(folder.length)
     return '  '.repeat(level - 1) + name
   })
 
 test('folders come first, numbers sort by value, and no row is spent on a folder with one thing in it', () => {
   const paths = ['z.md', 'src/a10.ts', 'src/a2.ts', 'src/deep/er/x.ts', 'src/deep/er/y.ts', '/etc/app/conf', 'a/b/c']
   expect(outline(listOf(paths.map((path) => planned(path))))).toEqual([
-    '[agent]',
-    '  src',
-    '    deep/er',
-    '      x.ts',
-    '      y.ts',
-    '    a2.ts',
-    '    a10.ts',
-    '  /etc/app/conf',
-    '  a/b/c',
-    '  z.md',
+    'src',
+    '  deep/er',
+    '    x.ts',
+    '    y.ts',
+    '  a2.ts',
+    '  a10.ts',
+    '/etc/app/conf',
+    'a/b/c',
+    'z.md',
   ])
 })
 
-test('files are grouped by author, with conflicts first and git-ignored files folded', () => {
+test('a plan has what goes back and what stays, and a tick moves a file but not the diff on show', () => {
   const files = [
-    planned('app.log', { gitIgnored: true }),
-    planned('unknown', { authors: [{ kind: 'unknown', doubt: 'background' }] }),
-    planned('theirs', { authors: [{ kind: 'outside', session: 'other' }] }),
-    planned('mine', { authors: [{ kind: 'outside' }, { kind: 'restore' }] }),
-    planned('claimed', { authors: [byCommand('npm test')] }),
-    planned('restored', { authors: [{ kind: 'restore' }] }),
-    planned('both', { authors: [BY_TOOL, { kind: 'outside' }] }),
-    planned('inferred', { authors: [byCommand('npm test'), BY_TOOL] }),
     planned('edited'),
-    planned('.env', { gitIgnored: true, conflict: 'overlap' }),
+    planned('mine', { authors: [{ kind: 'outside' }], selected: false }),
+    planned('dist/a', { gitIgnored: true }),
+    planned('dist/b', { gitIgnored: true }),
+    planned('more'),
   ]
-  const list = listOf(files, [{ path: 'big.bin', reason: 'too-large' }], [{ path: 'claimed' }])
-  expect(outline(list).join('')).toBe(
-    '[conflict]  .env[agent]  edited[npm test]  inferred[both]  both[restore]  restored[claimed]  claimed' +
-      '[outside]  mine[other-chat]  theirs[unknown]  unknown[ignored][left]  big.bin',
-  )
+  const selection = new SelectionModel(planOf(files))
+  const entries = listEntries(files, [{ path: 'big.bin', reason: 'too-large' }], selection)
+  const list = new FileList(entries, new ListState(), selection)
+  expect(outline(list).join('')).toBe('[ticked]  dist  edited  more[unticked]  big.bin  mine')
+  expect(list.shown(undefined).file.path).toBe('edited')
+
+  selection.toggle([0])
+  selection.toggle([1])
+
+  expect(outline(list).join('')).toBe('[ticked]  dist  mine  more[unticked]  big.bin  edited')
+  expect(list.shown(undefined).file.path).toBe('edited')
 })
 
-test('many commands share one group', () => {
-  const files = [1, 2, 3, 4, 5, 6, 7].map((n) => planned(`f${n}`, { authors: [byCommand(`make ${n}`)] }))
-  expect(listOf(files.slice(1)).groups.value).toHaveLength(6)
-  expect(listOf(files).groups.value).toMatchObject([{ group: { kind: 'command' }, size: 7 }])
+const UNKNOWN = { kind: 'unknown', doubt: 'background' }
+
+test.each([
+  ['agent', {}],
+  ['command', { authors: [byCommand('npm test'), BY_TOOL] }],
+  ['both', { authors: [BY_TOOL, { kind: 'outside' }] }],
+  ['both-unknown', { authors: [BY_TOOL, UNKNOWN] }],
+  ['outside', { authors: [{ kind: 'outside' }, { kind: 'restore' }] }],
+  ['other-chat', { authors: [{ kind: 'outside', session: 'other' }] }],
+  ['unknown', { authors: [UNKNOWN, { kind: 'outside' }] }],
+  ['restore', { authors: [{ kind: 'restore' }] }],
+  ['ignored', { gitIgnored: true }],
+  ['conflict', { gitIgnored: true, conflict: 'overlap' }],
+])('a row has the badge %s', (badge, fields) => {
+  expect(listEntries([planned('file', fields)])).toMatchObject([{ badge }])
 })
 
 test('a rename is one entry that changes no lines and is found under either name', () => {
@@ -65,7 +73,7 @@ test('a rename is one entry that changes no lines and is found under either name
   expect(linesOf(entry)).toEqual({ added: 0, removed: 0 })
   expect(list.groups.value[0]).toMatchObject({ size: 2, deletions: 0 })
   list.setFilter('old')
-  expect(outline(list)).toEqual(['[agent]', '  z/new.ts'])
+  expect(outline(list)).toEqual(['z/new.ts'])
 })
 
 test('halves of a rename that a restore treats differently stay apart', () => {
@@ -76,7 +84,7 @@ test('halves of a rename that a restore treats differently stay apart', () => {
   ])
 })
 
-const entriesOfPlan = (files, fields) => listEntries(files, [], [], new SelectionModel(planOf(files, fields)))
+const entriesOfPlan = (files, fields) => listEntries(files, [], new SelectionModel(planOf(files, fields)))
 const GONE = { change: 'delete', after: ABSENT }
 
 test.each([
@@ -101,19 +109,19 @@ test('a database that is left is one entry too, and what is gone is not said to 
   expect(outline(listOf([], left))).toEqual(['[left]', '  dev.db', '[vanished]', '  key'])
 })
 
-test('a move out of a git-ignored folder is one entry in sight, and an only copy has its own group', () => {
+test('a move out of a git-ignored folder is one entry in sight, and an only copy has its own badge', () => {
   const [from, to] = renamed('src/a.js', 'dist/a.js')
   const files = [from, { ...to, gitIgnored: true }, planned('a.pdf', { ...GONE, selected: false, kept: true })]
   expect(entriesOfPlan(files, { units: [{ kind: 'move', files: [0, 1] }], onlyCopies: [2] })).toMatchObject([
-    { status: 'rename', indexes: [1, 0], group: { kind: 'agent' } },
-    { indexes: [2], group: { kind: 'only-copy' } },
+    { status: 'rename', indexes: [1, 0], badge: 'agent' },
+    { indexes: [2], badge: 'only-copy' },
   ])
 })
 
 test('the filter takes words in any order, case and Unicode form, and sees into folded containers', () => {
   const list = listOf([planned('docs/Cafe\u0301.md', { gitIgnored: true }), planned('docs/tea.md'), planned('café.ts')])
   list.setFilter('CAFÉ')
-  expect(outline(list)).toEqual(['[agent]', '  café.ts', '[ignored]', '  docs/Cafe\u0301.md'])
+  expect(outline(list)).toEqual(['café.ts', '[ignored]', '  docs/Cafe\u0301.md'])
   list.setFilter('tea docs/')
   expect(list.groups.value.map(({ indexes }) => indexes)).toEqual([[1]])
 })
@@ -141,19 +149,6 @@ test('names that display alike but differ in bytes are told apart', () => {
   expect(list.shown(files[1]).indexes).toEqual([1])
 })
 
-test('an unknown author is never grouped as outside, and a job is named', () => {
-  const unknown = { kind: 'unknown', doubt: 'background' }
-  const files = [[unknown], [unknown], [BY_TOOL, unknown]].map((authors, n) => planned(`${n}`, { authors }))
-
-  const entries = listEntries(files, [], [], undefined, [{ label: 'npm run dev', files: [0, 2] }])
-
-  expect(entries.map(({ group }) => group)).toEqual([
-    { kind: 'job', label: 'npm run dev' },
-    { kind: 'unknown' },
-    { kind: 'both-unknown' },
-  ])
-})
-
 test('with nothing to choose, the files are one tree, a move is one row, and others’ files are counted apart', () => {
   const [from, to] = renamed('src/old.ts', 'src/new.ts')
   const entries = listEntries([
@@ -164,7 +159,7 @@ test('with nothing to choose, the files are one tree, a move is one row, and oth
     planned('app.log', { gitIgnored: true }),
   ])
 
-  expect(outline(new FileList(entries, new ListState(), plainGroupOf))).toEqual([
+  expect(outline(new FileList(entries, new ListState()))).toEqual([
     'src',
     '  mine.ts',
     '  new.ts',

@@ -1,6 +1,7 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../../shared/files.ts'
-import { pathsOf, type Entry, type Group } from '../entries.ts'
+import { groupOf, pathsOf, type Entry } from '../entries.ts'
+import type { SelectionModel } from '../selection.ts'
 import { pathKey } from '../../paths.ts'
 import { buildTree, flatten, isContainer, type Container, type Row } from './tree.ts'
 
@@ -11,7 +12,7 @@ export class ListState {
   readonly toggled = signal<ReadonlyMap<string, boolean>>(new Map())
 }
 
-/** A longer list of paths that are left in place starts folded. */
+/** A longer list of paths that cannot be compared or brought back starts folded. */
 const MAX_OPEN_LEFT = 8
 
 // A name may be stored decomposed, while keyboards type it composed.
@@ -21,16 +22,20 @@ const searchable = (text: string): string => text.normalize().toLowerCase()
 export class FileList {
   readonly entries: readonly Entry[]
   readonly state: ListState
-  readonly groups: ReadonlySignal<Container[]> = computed(() => buildTree(this.#matching(), this.#groupOf))
+  readonly groups: ReadonlySignal<Container[]> = computed(() =>
+    buildTree(this.#matching(), (entry) => groupOf(entry, this.#selection)),
+  )
   readonly rows: ReadonlySignal<Row[]> = computed(() =>
     flatten(this.groups.value, (container) => this.isOpen(container)),
   )
   /** The rows of every entry that passes the filter, folded away or not. */
   readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isContainer(node)))
-  readonly #groupOf: (entry: Entry) => Group
+  readonly #selection: SelectionModel | undefined
+  /** The entry that was first under this filter. It stays on show when a tick moves it. */
+  #first: { filter: string; entry: Entry | undefined } | undefined
 
-  constructor(entries: readonly Entry[], state: ListState, groupOf = ({ group }: Entry): Group => group) {
-    this.#groupOf = groupOf
+  constructor(entries: readonly Entry[], state: ListState, selection?: SelectionModel) {
+    this.#selection = selection
     this.entries = entries
     this.state = state
   }
@@ -38,9 +43,11 @@ export class FileList {
   isOpen(container: Container): boolean {
     const chosen = this.state.toggled.value.get(container.key)
     if (chosen !== undefined) return chosen
-    if (container.kind === 'folder' || this.state.filter.value.trim() || this.groups.value.length === 1) return true
-    const { kind } = container.group
-    return kind === 'left' || kind === 'vanished' ? container.size <= MAX_OPEN_LEFT : kind !== 'ignored'
+    const { kind, group, size, ignored } = container
+    if (this.state.filter.value.trim()) return true
+    if (kind === 'folder') return group === 'ignored' || ignored < size
+    if (this.groups.value.length === 1) return true
+    return group === 'left' || group === 'vanished' ? size <= MAX_OPEN_LEFT : group !== 'ignored'
   }
 
   setOpen(containers: readonly Container[], open: boolean): void {
@@ -59,7 +66,12 @@ export class FileList {
   shown(path: WirePath | undefined): Entry | undefined {
     const key = path && pathKey(path)
     const found = key && this.entries.find((entry) => pathsOf(entry).some((held) => pathKey(held) === key))
-    return found || (this.#leaves.value[0]?.node as Entry | undefined) || this.entries[0]
+    const filter = this.state.filter.value
+    if (this.#first?.filter !== filter) {
+      const inSight = this.rows.peek().find(({ node }) => !isContainer(node)) ?? this.#leaves.peek()[0]
+      this.#first = { filter, entry: inSight?.node as Entry | undefined }
+    }
+    return found || this.#first.entry || this.entries[0]
   }
 
   /** The next or previous entry on screen. If the filter hides `entry`, the next is the first that it shows. */

@@ -1,7 +1,7 @@
-import { groupOrder, type Entry, type Group } from '../entries.ts'
+import { GROUPS, type Entry, type Group } from '../entries.ts'
 import { folderName, isOutsideWorkspace } from '../../paths.ts'
 
-/** A row that holds other rows: a group of files with the same kind of author, or a folder inside one. */
+/** A row that holds other rows: a group of files, or a folder inside one. */
 export interface Container {
   kind: 'group' | 'folder'
   key: string
@@ -15,6 +15,8 @@ export interface Container {
   indexes: number[]
   size: number
   deletions: number
+  /** How many of the entries Git ignores. */
+  ignored: number
 }
 
 export type Node = Container | Entry
@@ -45,14 +47,14 @@ function sortedBy<Item>(items: Item[], nameOf: (item: Item) => string): Item[] {
 }
 
 /** The NUL keeps a container's key apart from every entry's key, since no path holds a NUL. */
-const containerKey = ({ kind, label = '' }: Group, folder: string): string => `${kind} ${label}\0${folder}`
+const containerKey = (group: Group, folder: string): string => `${group}\0${folder}`
 
 function folderNames(folder: string): string[] {
   if (!folder) return []
   return isOutsideWorkspace(folder) ? [folder.slice(0, -1)] : folder.slice(0, -1).split('/')
 }
 
-export const entriesOf = (node: Node): Entry[] => (isContainer(node) ? node.children.flatMap(entriesOf) : [node])
+const entriesOf = (node: Node): Entry[] => (isContainer(node) ? node.children.flatMap(entriesOf) : [node])
 
 function arrange(container: Container): void {
   while (container.kind === 'folder' && container.children.length === 1 && isContainer(container.children[0]!)) {
@@ -88,7 +90,7 @@ export function buildTree(entries: readonly Entry[], groupOf: (entry: Entry) => 
       let container = containers.get(key)
       if (!container) {
         const kind = depth > 0 ? 'folder' : 'group'
-        container = { kind, key, name, path, group, children: [], indexes: [], size: 0, deletions: 0 }
+        container = { kind, key, name, path, group, children: [], indexes: [], size: 0, deletions: 0, ignored: 0 }
         containers.set(key, container)
         siblings.push(container)
       }
@@ -108,11 +110,12 @@ export function buildTree(entries: readonly Entry[], groupOf: (entry: Entry) => 
         if (entry.kind === 'left') continue
         container.indexes.push(...entry.indexes)
         if (entry.status === 'delete') container.deletions++
+        if (entry.badge === 'ignored') container.ignored++
       }
     }
   }
   groups.forEach(arrange)
-  return groups.sort((a, b) => groupOrder(a.group) - groupOrder(b.group))
+  return groups.sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group))
 }
 
 export function flatten(groups: readonly Container[], isOpen: (container: Container) => boolean): Row[] {
@@ -124,6 +127,6 @@ export function flatten(groups: readonly Container[], isOpen: (container: Contai
       if (isContainer(node) && isOpen(node)) visit(node.children, row, node.path)
     })
   // The plain group has no row of its own.
-  visit(groups.flatMap((container) => (container.group.kind === 'plain' ? container.children : container)))
+  visit(groups.flatMap((container) => (container.group === 'plain' ? container.children : container)))
   return rows
 }
