@@ -114,7 +114,7 @@ test(
       model.script('Fix the answer', [bash(`printf ${answer} | tee answer.txt > scratch-${index}.txt`)])
       expect((await run('Fix the answer')).code).toBe(0)
       if ((await readTexts(workspace))['answer.txt'] === '42') break
-      expect((await run('/rewind 1 --stop')).code).toBe(0)
+      expect((await run('/rewind 1 --exact --stop')).code).toBe(0)
     }
 
     expect(await readTexts(workspace)).toEqual({ 'answer.txt': '42', 'scratch-2.txt': '42' })

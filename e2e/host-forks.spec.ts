@@ -89,7 +89,7 @@ test(
     await rm(workspace, { recursive: true })
     await dsh.restart()
 
-    const back = await restore(session, '/rewind 2 --force')
+    const back = await restore(session, '/rewind 2 --exact --force')
     await playNumbered(back, 3)
     expect([await homeOf(back), await readTexts(workspace)]).toEqual([workspace, afterNumbered(1, 3)])
 

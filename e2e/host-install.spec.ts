@@ -16,7 +16,7 @@ for (const preset of ['read-only', 'workspace-write', 'danger-full-access']) {
       await dsh.headless(workspace, 'Edit')
       expect(await readTexts(workspace)).toEqual(written)
       await writeTree(workspace, { 'since.txt': 'x' })
-      expect(await dsh.headless(workspace, '/rewind 1')).toMatchObject({ code: 0 })
+      expect(await dsh.headless(workspace, '/rewind 1 --exact')).toMatchObject({ code: 0 })
       expect(await readTexts(workspace)).toEqual({})
 
       await dsh.start()
@@ -24,7 +24,7 @@ for (const preset of ['read-only', 'workspace-write', 'danger-full-access']) {
       await session.play('Edit', steps)
       expect(await readTexts(workspace)).toEqual(written)
       await writeTree(workspace, { 'since.txt': 'x' })
-      await restore(session, '/rewind 1')
+      await restore(session, '/rewind 1 --exact')
       expect(await readTexts(workspace)).toEqual({})
     },
   )

@@ -131,7 +131,7 @@ test('a dev server leaves the preview working, makes authors unknown, and is sto
   await session.command('/rewind')
   await writeTree(workspace, { 'server.log': 'started' })
 
-  const plan = valueOf(await typed<Plan>(session, '/rewind diff 1'))
+  const plan = valueOf(await typed<Plan>(session, '/rewind diff 1 --exact'))
   expect(plan.files).toMatchObject([
     { path: 'app.txt', authors: [{ kind: 'tool' }] },
     { path: 'server.log', authors: [{ kind: 'unknown', doubt: 'background' }] },
@@ -190,9 +190,11 @@ test(
     const before = await readTree(workspace)
     const command = `${process.execPath} server.cjs`
     await session.play('Serve', [call('bash', { command, description: 'Serve', run_in_background: true })])
-    await expect.poll(async () => (await session.command('/rewind diff 1')).text).toMatch(/dev\.db \(open in .*pid \d+/)
+    await expect
+      .poll(async () => (await session.command('/rewind diff 1 --exact')).text)
+      .toMatch(/dev\.db \(open in .*pid \d+/)
 
-    await restore(session, '/rewind 1 --stop')
+    await restore(session, '/rewind 1 --exact --stop')
 
     expect(await readTree(workspace)).toEqual(before)
   },

@@ -45,7 +45,7 @@ async function rewindInBothProfiles(dsh: Dsh, workspace: string, between = async
   await restore(session, '/rewind 1')
   expect(await readTree(workspace)).toEqual(afterHeadless)
   await dsh.stop()
-  expect(await dsh.headless(workspace, '/rewind 1')).toMatchObject({ code: 0 })
+  expect(await dsh.headless(workspace, '/rewind 1 --exact')).toMatchObject({ code: 0 })
   expect(await readTree(workspace)).toEqual(atFirst)
 }
 

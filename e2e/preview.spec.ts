@@ -132,7 +132,7 @@ test('a redo names what has changed since, and overwrites only what is ticked', 
   await session.play('Change all', [bash('for name in a b c; do echo new > $name; done')])
   await writeTree(workspace, { c: 'by hand\n' })
   const last = await readTree(workspace)
-  await session.command('/rewind 1 --files')
+  await session.command('/rewind 1 --files --exact')
   await writeTree(workspace, { a: 'mine\n', b: 'mine\n' })
   const preview = new Preview(page)
   await shell.open(session)

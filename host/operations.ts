@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
-import type { Applied, Carry, Subject, Target } from '../shared/plan.ts'
+import { type Applied, type Carry, forRetry, type Subject, type Target } from '../shared/plan.ts'
 import {
   type Endpoint,
   type Endpoints,
@@ -67,7 +67,7 @@ type OperationName = keyof Signatures
 type Work<Request, Value> = (header: Header, request: Request, signal?: AbortSignal) => Promise<Value>
 
 interface Operation<Request, Value> {
-  /** Unknown keys are refused: a misspelt `keepMine` must not overwrite files. */
+  /** Unknown keys are refused: a misspelt `paths` must not overwrite files. */
   request: z.ZodType<Request>
   /** Whether the conversation's pending captures come first. What a page asks for while a turn runs does not wait. */
   waits: boolean
@@ -155,21 +155,27 @@ const folder = z.string().min(1).max(MAX_PATH)
 const step = index.optional()
 const lines = z.tuple([index, index])
 
-const planRequest = z.discriminatedUnion('kind', [
-  fields({
-    kind: z.literal('rewind'),
-    target,
-    keepMine: flag,
-    claim: paths,
-    paths,
-    conversationOnly: flag,
-    spareByProducts: flag,
-  }),
-  fields({ kind: z.literal('revert'), turn: z.int(), step, claim: paths, paths, spareByProducts: flag }),
-  fields({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
-  fields({ kind: z.literal('switch'), branch: Id, keepMine: flag, claim: paths, spareByProducts: flag }),
-  fields({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
-])
+const keeping = { exact: flag, keepMine: flag }
+const planRequest = z
+  .discriminatedUnion('kind', [
+    fields({
+      kind: z.literal('rewind'),
+      target,
+      ...keeping,
+      claim: paths,
+      paths,
+      conversationOnly: flag,
+      spareByProducts: flag,
+    }),
+    fields({ kind: z.literal('revert'), turn: z.int(), step, claim: paths, paths, spareByProducts: flag }),
+    fields({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
+    fields({ kind: z.literal('switch'), branch: Id, ...keeping, claim: paths, spareByProducts: flag }),
+    fields({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
+  ])
+  .refine(
+    (request) => !('exact' in request && request.exact && request.keepMine),
+    '`exact` and `keepMine` exclude each other',
+  )
 
 const destination = z.discriminatedUnion('kind', [
   fields({ kind: z.enum(['fork', 'here']) }),
@@ -338,7 +344,10 @@ export function createOperations(workers: Workers): Operations {
   const hostOnly: Table<keyof HostOnly> = {
     restore: afterCaptures(
       { ...applyOptions, request: planRequest, destination: destination.optional(), expect, picks },
-      (header, request) => restores.add(restorer.planAndApply(header, request)),
+      (header, { request, ...options }) =>
+        restores.add(
+          restorer.planAndApply(header, { ...options, request: options.retry ? forRetry(request) : request }),
+        ),
     ),
     pointOf: afterCaptures({ target }, (header, { target }) => targets.pointOf(header, target)),
     changeOf: afterCaptures({ target }, (header, { target }) => targets.changeOf(header, target)),

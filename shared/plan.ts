@@ -32,29 +32,40 @@ export interface Running extends Omit<wire.Running, 'process'> {
 /** A displayed turn number, or as typed: a turn, a step (`3.2`), a name, a point id or a unique prefix of one. */
 export type Target = number | string
 
+/** What becomes of changes that are not the agent's. By default they stay. */
+export interface Keeping {
+  /** Make the files just what they were, whoever has changed them since. */
+  exact?: boolean
+  /** The default's name. `false` means `exact`. */
+  keepMine?: boolean
+}
+
 export type PlanRequest =
-  | {
+  | (Keeping & {
       kind: 'rewind'
       target: Target
-      keepMine?: boolean
       /** Files whose changes during commands are the user's own. */
       claim?: WirePath[]
       /** Restore only these files and folders. */
       paths?: WirePath[]
       /** Rewind the conversation and no files. This also works for a turn that has no point. */
       conversationOnly?: boolean
-      /** Leave git-ignored logs and build output that merely changed unselected. By default, as `keepMine`. */
+      /** Leave git-ignored logs and build output that merely changed unselected. By default, unless `exact`. */
       spareByProducts?: boolean
-    }
+    })
   /** Take back a turn, or only one of its steps. */
   | { kind: 'revert'; turn: number; step?: number; claim?: WirePath[]; paths?: WirePath[]; spareByProducts?: boolean }
   /** Merge a turn or a step into the files. `from` is any conversation of the workspace, and by default this one. */
   | { kind: 'apply'; from?: string; turn: number; step?: number; paths?: WirePath[]; spareByProducts?: boolean }
   /** Go to the latest state of a related conversation. */
-  | { kind: 'switch'; branch: string; keepMine?: boolean; claim?: WirePath[]; spareByProducts?: boolean }
+  | (Keeping & { kind: 'switch'; branch: string; claim?: WirePath[]; spareByProducts?: boolean })
   | { kind: 'redo' }
   | { kind: 'finish' }
   | { kind: 'roll-back' }
+
+/** A new attempt starts without the logs and the build output of the one before. */
+export const forRetry = (request: PlanRequest): PlanRequest =>
+  request.kind === 'rewind' ? { spareByProducts: false, ...request } : request
 
 /** What a plan or restore is about, in the user's terms. */
 export interface Subject {

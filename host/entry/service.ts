@@ -1,7 +1,7 @@
 import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '../../shared/history.ts'
 import type { Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
-import type { Applied, ApplyOptions, Destination, Plan, PlanRequest, Target } from '../../shared/plan.ts'
+import type { Applied, ApplyOptions, Destination, Keeping, Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { Result } from '../../shared/refusal.ts'
 import type { Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
@@ -20,9 +20,7 @@ export type Point = Turn & { point: string }
 
 export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRepository' | 'force'>
 
-export interface RetryOptions extends RewindOptions {
-  keepMine?: boolean
-}
+export interface RetryOptions extends RewindOptions, Keeping {}
 
 export interface ApplyTurnOptions extends RewindOptions {
   /** The conversation that has the turn. By default the asking one. */
@@ -40,8 +38,13 @@ export interface Filesnap {
   points(agent: AgentOrId): Promise<Result<Point[]>>
   /** Every turn, named point, rescue and branch. */
   timeline(agent: AgentOrId): Promise<Result<Timeline>>
-  /** Plans and applies an exact rewind. With no destination, a turn forks and any other point restores files only. */
-  rewind(agent: AgentOrId, target: Target, destination?: Destination, options?: RewindOptions): Promise<Result<Applied>>
+  /** Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. */
+  rewind(
+    agent: AgentOrId,
+    target: Target,
+    destination?: Destination,
+    options?: RewindOptions & Keeping,
+  ): Promise<Result<Applied>>
   /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */
   retry(agent: AgentOrId, turn?: Target, options?: RetryOptions): Promise<Result<Applied>>
   /** Takes back the latest restore that landed in this conversation. */
@@ -77,11 +80,10 @@ export interface Filesnap {
   relink(agent: AgentOrId, from: string): Promise<Result<null>>
 }
 
-/** A plugin's plan spares by-products only if it asks to. */
-const sparingNothing = (request: PlanRequest): PlanRequest =>
-  request?.kind === 'rewind' || request?.kind === 'switch' || request?.kind === 'revert'
-    ? { ...request, spareByProducts: request.spareByProducts ?? false }
-    : request
+function rewindTo(target: Target, given: (RewindOptions & Keeping) | undefined): RestoreRequest {
+  const { exact, keepMine, ...options } = given ?? {}
+  return { ...options, request: { kind: 'rewind', target, exact, keepMine } }
+}
 
 export function createService(operations: Operations): Filesnap {
   const { run } = operations
@@ -104,32 +106,21 @@ export function createService(operations: Operations): Filesnap {
         return turns.filter((turn): turn is Point => turn.point !== undefined)
       }),
     timeline: (agent) => as(agent, (header) => run(header, 'timeline', {})),
-    rewind: (agent, target, destination, options) =>
-      as(agent, (header) => restore(header, { ...options, request: { kind: 'rewind', target }, destination })),
+    rewind: (agent, target, destination, given) =>
+      as(agent, (header) => restore(header, { ...rewindTo(target, given), destination })),
     retry: (agent, target, given) =>
-      as(agent, async (header) => {
-        const { keepMine, ...options } = given ?? {}
-        const request = {
-          kind: 'rewind',
-          target: target ?? (await run(header, 'latestPrompt', {})),
-          keepMine,
-          spareByProducts: false,
-        } as const
-        return restore(header, { ...options, request, retry: true })
-      }),
+      as(agent, async (header) =>
+        restore(header, { ...rewindTo(target ?? (await run(header, 'latestPrompt', {})), given), retry: true }),
+      ),
     redo: (agent, options) => as(agent, (header) => restore(header, { ...options, request: { kind: 'redo' } })),
     status: (agent) => as(agent, (header) => run(header, 'status', {})),
-    plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request: sparingNothing(request) })),
+    plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
       as(agent, (header) => run(header, 'apply', { ...options, plan, destination })),
     compare: (agent, from, to) => as(agent, (header) => run(header, 'compareTargets', { from, to })),
     revert: (agent, target, options) =>
       as(agent, async (header) => {
-        const request = {
-          kind: 'revert',
-          spareByProducts: false,
-          ...(await run(header, 'changeOf', { target })),
-        } as const
+        const request = { kind: 'revert', ...(await run(header, 'changeOf', { target })) } as const
         return restore(header, { ...options, request })
       }),
     applyTurn: (agent, target, given) =>

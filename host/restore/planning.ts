@@ -1,6 +1,6 @@
 // From a request in the user's terms to a plan of the engine's, and from a stale preview to a new one.
 import { isAbsolute } from 'node:path'
-import type { Plan, PlanRequest, Refreshed, Resolution, Selection } from '../../shared/plan.ts'
+import type { Keeping, Plan, PlanRequest, Refreshed, Resolution, Selection } from '../../shared/plan.ts'
 import type { Leases } from '../capture/leases.ts'
 import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
 import type { Conversation, Harness, Header } from '../dsh/harness.ts'
@@ -165,7 +165,7 @@ export class Planner {
     const session = self.id
     switch (request.kind) {
       case 'rewind': {
-        const { target, conversationOnly, ...options } = request
+        const { target, conversationOnly, ...options } = withKeepMine(request)
         const { point, subject } = await (conversationOnly
           ? this.#targets.resolveTurn(self, target)
           : this.#targets.resolve(self, target))
@@ -184,7 +184,7 @@ export class Planner {
         return { ...options, session, target: point, subject: { ...subject, kind: 'apply', of } }
       }
       case 'switch': {
-        const { kind, branch: id, ...options } = request
+        const { kind, branch: id, ...options } = withKeepMine(request)
         const outline = await this.#families.outline(self)
         const members = await this.#families.members(self, outline)
         const branch = members.find((member) => member.id === id)
@@ -203,6 +203,11 @@ export class Planner {
       }
     }
   }
+}
+
+/** The engine has one name for the choice. */
+function withKeepMine<Request extends Keeping>({ exact, ...request }: Request): Omit<Request, 'exact'> {
+  return { ...request, keepMine: exact ? false : (request.keepMine ?? true) }
 }
 
 /** A conversation of the same workspace, by its id or a part of it that no other has. */

@@ -116,9 +116,9 @@ test("another conversation's turns, names and points are reachable from a new on
   expect((await today.command('/rewind apply 1 --from nobody')).text).toContain('`/rewind sessions` lists the ids')
   expect((await today.command('/rewind revert 1.4')).text).toContain('Valid targets: 1.1, 1.1+')
 
-  await today.restore('/rewind yesterday')
+  await today.restore('/rewind yesterday --exact')
   expect(await readTexts(workspace)).toEqual({ 'list.txt': 'one\n2\n3\n4\n5\n', 'extra.txt': 'x' })
-  const fork = await today.restore(`/rewind ${chat.turns[0].key}`)
+  const fork = await today.restore(`/rewind ${chat.turns[0].key} --exact`)
   expect([fork.parent, await readTexts(workspace)]).toEqual([chat.id, { 'list.txt': '1\n2\n3\n4\n5\n' }])
   expect(await fork.restore('/redo')).toBe(today)
 })

@@ -9,10 +9,7 @@ import { afterNumbered, readTexts, refusalOf, valueOf } from './values.ts'
 const lines = (changes: Record<number, string> = {}) =>
   Array.from({ length: 100 }, (_, index) => `${changes[index + 1] ?? `line ${index + 1}.`}\n`).join('')
 
-test('outside changes are shown as such, stay with --keep-mine, and are named when replaced', async ({
-  chat,
-  workspace,
-}) => {
+test('outside changes are shown as such, stay by default, and are named when replaced', async ({ chat, workspace }) => {
   await writeTree(workspace, { 'a.txt': lines(), 'b.txt': 'b' })
   await chat.play('First', write('a.txt', lines({ 5: 'first' })))
   const copied = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`vendor/${index}.txt`, `${index}`]))
@@ -26,11 +23,13 @@ test('outside changes are shown as such, stay with --keep-mine, and are named wh
     'vendor/7.txt': outside,
   })
   expect((await chat.ask('timeline')).turns[1].outside).toMatchObject({ files: 201 })
-  const fork = await chat.restore('/rewind 1 --keep-mine')
+  const fork = await chat.restore('/rewind 1')
   expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'mine', ...copied })
 
   await fork.restore('/redo')
-  expect((await chat.command('/rewind 1')).text).toMatch(/Outside changes that this replaced \(201\):\n {2}b\.txt/)
+  expect((await chat.command('/rewind 1 --exact')).text).toMatch(
+    /Outside changes that this replaced \(201\):\n {2}b\.txt/,
+  )
   expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(), 'b.txt': 'b' })
 })
 

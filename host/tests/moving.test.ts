@@ -65,7 +65,7 @@ test.for([false, true])(
     if (prompts) await chat.play('Go on', write('stray.txt', 'stray'))
 
     expect(refusalOf(await chat.typed('/rewind 2'))).toMatchObject({ code: 'conflict', facts: { folder: workspace } })
-    await chat.restore('/rewind 2 --force')
+    await chat.restore('/rewind 2 --exact --force')
     expect(await readTexts(workspace)).toEqual(afterNumbered(1))
   },
 )
@@ -152,9 +152,9 @@ test('folders that swap places keep their own histories', async ({ host, chat, w
 })
 
 test.for([
-  { wiper: 'user', works: true, flags: '' },
+  { wiper: 'user', works: true, flags: '--exact' },
   { wiper: 'user', works: false, flags: '--keep-mine' },
-  { wiper: 'agent', works: false, flags: '' },
+  { wiper: 'agent', works: false, flags: '--exact' },
   { wiper: 'agent', works: true, flags: '--keep-mine' },
 ])(
   'a relink to an unrelated project does not let it be overwritten: %o',
@@ -243,7 +243,7 @@ test.for(stories.map((story, number) => ({ story, number })))(
       for (const { chat, folder: own, before } of chats) {
         const told = `${JSON.stringify(story.slice(0, step + 1))}, in ${chat.workspace}`
         const expected = await readAll()
-        const result = await chat.typed('/rewind 1 --files')
+        const result = await chat.typed('/rewind 1 --files --exact')
         if (result.ok) {
           const target = at(result.value.movedTo ?? chat.workspace)
           expect(target?.project, told).toBe(own.project)

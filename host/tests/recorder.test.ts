@@ -133,6 +133,6 @@ test('with a limit on the store the oldest turns go, and a named point stays', a
   for (const turn of [2, 3, 4, 5, 6]) await chat.play(`Turn ${turn}`, 'head -c 900000 /dev/urandom > noise')
 
   expect(await states(chat)).toMatchObject({ 1: 'missing', 5: 'complete' })
-  await chat.restore('/rewind early')
+  await chat.restore('/rewind early --exact')
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })

@@ -111,7 +111,7 @@ test("after a stop, a change of the user's is shown before it is replaced, with 
 }) => {
   await chat.playNumbered(1)
   await chat.begin('Think')
-  const plan = await preview(chat, 1)
+  const plan = await preview(chat, 1, { exact: true })
   await writeTree(workspace, { '0.txt': 'mine' })
 
   const request = { plan: plan.id, destination: FORK, selection: { exclude: [0] }, stop: true }

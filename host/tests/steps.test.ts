@@ -46,7 +46,7 @@ test.for(['with', 'without'])(
     await chat.restore('/rewind revert 1.3')
     expect(await readTexts(workspace)).toEqual({ ...trees.get('1.4+'), 'src/a.txt': 'one' })
     for (const [target, tree] of trees) {
-      await chat.restore(`/rewind ${target} --force`)
+      await chat.restore(`/rewind ${target} --exact --force`)
       expect(await readTexts(workspace), target).toEqual(tree)
     }
   },

@@ -47,7 +47,7 @@ onLinux('an open database stays, and the answer names its program and the next s
   expect(text).toMatch(named)
   expect([existsSync(join(workspace, 'app.txt')), sql(workspace, 'SELECT n FROM notes')]).toEqual([false, [{ n: 1 }]])
   await server.kill()
-  await chat.restore(`${/`(\/rewind \S+ --files --path) <path>` restores/.exec(text)[1]} dev.db`)
+  await chat.restore(`${/`(\/rewind \S+ --files --path) <path>` restores/.exec(text)[1]} dev.db --exact`)
   expect(sql(workspace, 'SELECT n FROM notes')).toEqual([])
 })
 
@@ -59,7 +59,7 @@ onLinux.for(['this', 'another'])(
     const { kill } = await serve(workspace)
     host.run(owner === 'this' ? chat : host.chat(), { id: 'job', kind: 'job', label: 'npm run dev' }, kill)
 
-    expect(valueOf(await chat.typed('/rewind 1 --stop'))).toMatchObject({ outcome: 'complete', left: [] })
+    expect(valueOf(await chat.typed('/rewind 1 --exact --stop'))).toMatchObject({ outcome: 'complete', left: [] })
 
     expect(Object.keys(await readTexts(workspace))).toEqual(['dev.db'])
     expect(sql(workspace, 'SELECT n FROM notes')).toEqual([])
@@ -94,7 +94,7 @@ test('a repository that was made since stays whole, and is named', async ({ chat
   expect(await readTexts(workspace)).toEqual(before)
 })
 
-test('by-products are spared only for a caller that asks', async ({ host, chat, workspace }) => {
+test('by-products are spared unless the caller says otherwise', async ({ host, chat, workspace }) => {
   await writeTree(workspace, { '.gitignore': '*.log', 'dev.log': 'one' })
   await chat.play('Init', 'git init -q')
   await chat.play('Run', 'printf two >> dev.log')
@@ -104,7 +104,7 @@ test('by-products are spared only for a caller that asks', async ({ host, chat, 
     { kind: 'rewind', target: 2 },
     { kind: 'revert', turn: 2 },
   ]) {
-    expect([await selected(request), await selected({ ...request, spareByProducts: true })]).toEqual([true, false])
+    expect([await selected(request), await selected({ ...request, spareByProducts: false })]).toEqual([false, true])
   }
 })
 

@@ -10,6 +10,7 @@ import type {
   Running,
   Target,
 } from '../../shared/plan.ts'
+import { forRetry } from '../../shared/plan.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
 import { pathKey } from '../paths.ts'
@@ -111,7 +112,8 @@ export class PreviewModel {
     const isOwnBranch = request.kind === 'switch' && request.branch === session
     this.action = retry ? 'retry' : isOwnBranch ? 'bring-back' : request.kind
     const canKeep = request.kind === 'rewind' || request.kind === 'switch'
-    this.request.value = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
+    const asked = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
+    this.request.value = retry ? forRetry(asked) : asked
     if (request.kind === 'rewind') {
       this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : request.paths ? 'files' : 'both')
       if (this.#chosenMode.value === 'conversation') this.#forkablePoint = request.target

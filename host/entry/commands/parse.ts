@@ -10,6 +10,7 @@ const FLAGS = {
   cancel: { type: 'boolean' },
   conversation: { type: 'boolean' },
   'dry-run': { type: 'boolean' },
+  exact: { type: 'boolean' },
   expect: { type: 'string' },
   files: { type: 'boolean' },
   force: { type: 'boolean' },
@@ -50,14 +51,17 @@ export interface Command {
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
   list: { line: '/rewind [--all]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--files | --conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
+    line: '/rewind <target> [--files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
     operands: [1, 1],
   },
   retry: {
-    line: '/rewind retry [<turn>] [--conversation] [--keep-mine] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind retry [<turn>] [--conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [0, 1],
   },
-  diff: { line: '/rewind diff <target> [<target>] [--keep-mine | --patch] [--path <path>]…', operands: [1, 2] },
+  diff: {
+    line: '/rewind diff <target> [<target>] [--keep-mine | --exact] [--patch] [--path <path>]…',
+    operands: [1, 2],
+  },
   revert: {
     line: '/rewind revert <turn or step> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [1, 1],
@@ -97,9 +101,11 @@ const CLASHES = [
   ['files', 'into'],
   ['lift', 'dry-run'],
   ['keep-mine', 'patch'],
+  ['keep-mine', 'exact'],
   ['to', 'patches'],
   ['cancel', 'good'],
   ['conversation', 'keep-mine'],
+  ['conversation', 'exact'],
   ['conversation', 'path'],
   ['conversation', 'take'],
   ['conversation', 'with-repository'],

@@ -11,8 +11,8 @@ export const pathsOf = ({ header }: Caller, { flags }: Command): WirePath[] | un
   flags.path?.map((path) => ({ path: wirePath(header.workspace, path) }))
 
 function rewindRequest(caller: Caller, command: Command, target: Target): PlanRequest {
-  const { 'keep-mine': keepMine, conversation: conversationOnly } = command.flags
-  return { kind: 'rewind', target, keepMine, conversationOnly, spareByProducts: false, paths: pathsOf(caller, command) }
+  const { exact, conversation: conversationOnly } = command.flags
+  return { kind: 'rewind', target, exact, conversationOnly, paths: pathsOf(caller, command) }
 }
 
 /** Also a retry, which alone may come without a target. */
@@ -27,7 +27,6 @@ export async function change(run: RunPlain, caller: Caller, command: Command): P
   const what = {
     ...(await run(caller.header, 'changeOf', { target: operands[0] ?? '' })),
     paths: pathsOf(caller, command),
-    spareByProducts: false,
   }
   const request: PlanRequest =
     verb === 'apply' ? { kind: verb, from: flags.from, ...what } : { kind: 'revert', ...what }
