@@ -243,8 +243,8 @@ pub struct Meaning {
     pub in_turn: Option<Vec<String>>,
 }
 
-/// A target is tried as the id of a related point, a position in the session, any other id, a name in the session's
-/// family, a name elsewhere, and then the start of an id.
+/// A target is tried as a full id, a position in the session, a name in the session's family, a name elsewhere, and then
+/// the start of an id.
 pub fn resolve(workspace: &Workspace, session: Option<&str>, log: Option<&TurnLog>, text: &str) -> Result<Meaning> {
     let parent = log.and_then(|log| log.parent.as_deref());
     let (family, is_id, with_id) = workspace.store.read(|db| {
@@ -252,9 +252,11 @@ pub fn resolve(workspace: &Workspace, session: Option<&str>, log: Option<&TurnLo
         Ok((family, db.is_used(text)?, db.find_point(Some(text))?))
     })?;
     let position = Position::parse(text);
-    // The ids of a script's points hide no turn of a conversation. The id of a removed point must not come to mean another.
-    let may_be_position = !is_id || with_id.as_ref().is_some_and(|point| !is_related(family.as_ref(), point));
-    if may_be_position && let (Some(session), Some(wanted)) = (session, position) {
+    // Scripts choose ids such as `5`. The command line must find those, and they must hide no turn in a chat.
+    let is_foreign = log.is_some() && with_id.as_ref().is_some_and(|point| !is_related(family.as_ref(), point));
+    if (!is_id || is_foreign)
+        && let (Some(session), Some(wanted)) = (session, position)
+    {
         let Positions { turns, targets, .. } = Positions::among(workspace, session, log)?;
         if turns.iter().any(|turn| turn.number == wanted.turn) {
             let (name, prefix) = (wanted.to_string(), format!("{}.", wanted.turn));
@@ -266,6 +268,7 @@ pub fn resolve(workspace: &Workspace, session: Option<&str>, log: Option<&TurnLo
     }
     let points = match with_id {
         Some(point) => vec![point],
+        // The id of a removed point must not come to mean another.
         None if is_id => vec![],
         None => workspace.store.read(|db| by_name_or_prefix(db, family.as_ref(), text))?,
     };
