@@ -91,6 +91,7 @@ withPlugin('dsh-other-rewind')(
       level: 'warning',
       code: 'other-plugin',
       message: expect.stringContaining('/rewind command'),
+      problem: { reason: 'command-taken', facts: { name: 'rewind' } },
     })
   },
 )

@@ -302,7 +302,7 @@ test('a turn whose point is gone says so, and rewinds without its files', async 
 
   await page.getByRole('tab', { name: 'Chat' }).click()
   await preview.turnButton(3).click()
-  await expect(preview.dialog).toContainText('The files were not captured before this turn.')
+  await expect(preview.dialog).toContainText('has no point.')
   await preview.button('Continue without the files').click()
   await preview.confirm()
 

@@ -127,7 +127,7 @@ test(
 
     await test.step('each tab says where its files are, and the command realigns Git', async () => {
       await expect.poll(() => shell.draft()).toEqual('Lower the tax')
-      await expect(banner(shell)).toContainText(`Git stayed at ${eveningHead}`)
+      await expect(banner(shell)).toContainText(`to ${eveningHead} since then, and stays there`)
       await expect(banner(shell)).not.toContainText(/Replaced|in part|Left in place/)
       await expect(banner(other)).toContainText(/The work of \d turns here is no longer on disk/)
 

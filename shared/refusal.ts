@@ -1,9 +1,6 @@
 import type { WirePath } from './files.ts'
 import type { Refreshed, Restore, Running } from './plan.ts'
-
-/** What a refusal's sentences name: a path, a number, a list. */
-export type Fact = string | number | readonly (string | Running)[]
-export type Facts = Record<string, Fact>
+import type { Facts, Problem } from './problem.ts'
 
 /** Failures that have no fields of their own. */
 export type PlainCode =
@@ -52,3 +49,5 @@ export type Refusal = {
 )
 
 export type Result<Value> = { ok: true; value: Value } | { ok: false; refusal: Refusal }
+
+export const problemOf = ({ reason, facts, message }: Refusal): Problem => (reason ? { reason, facts } : message)

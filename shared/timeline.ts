@@ -1,5 +1,6 @@
 import type { Delta } from './delta.ts'
 import type { HeadMove, Restore, Running } from './plan.ts'
+import type { Problem } from './problem.ts'
 import type { Counts, LostWork, Progress } from './wire.ts'
 
 export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from './wire.ts'
@@ -28,7 +29,7 @@ export interface Turn {
   /** `missing`: no capture was tried, or its point has been deleted. */
   state: 'complete' | 'unprotected' | 'capturing' | 'failed' | 'missing'
   /** Why the capture failed. */
-  failure?: string
+  failure?: Problem
   unprotected: number
   reduced: boolean
   /** The id of the point before the turn, if there is one. */

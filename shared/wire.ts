@@ -1,5 +1,6 @@
 // Generated from the engine's types by `npm run wire`. Change those, and not this file.
 import type { Subject } from './plan.ts'
+import type { HostProblem } from './problem.ts'
 
 /**
  * A tool that may write or, with `doubt`, a time when changes have an unknown author.
@@ -28,57 +29,57 @@ export type Activity = {
 }
 
 /**
- * The value of the call with the same name. The name is not sent: only the generated types keep it.
+ * The value of the call with the same name.
  */
 export type Answer =
-  | { capture: Point }
-  | { fail: null }
-  | { begin: number }
-  | { declare: number | null }
-  | { settle: null }
-  | { register: null }
-  | { number: null }
-  | { current: string | null }
-  | { timeline: TimelineUpdate }
-  | { outline: Timeline }
-  | { lostWork: Array<LostWork> }
-  | { revision: string }
-  | { watch: StorePulse }
-  | { compare: Comparison }
-  | { content: ContentPage }
-  | { fileHistory: Array<TracedVersion> }
-  | { blame: Blame }
-  | { find: Array<TurnMatch> }
-  | { checkout: CheckedOut }
-  | { export: ExportedPoint }
-  | { patch: Patch }
-  | { turnDiff: TurnDiff }
-  | { quotable: Array<WirePath> }
-  | { exportPatches: ExportedPatches }
-  | { drift: Drift }
-  | { resolve: Meaning }
-  | { plan: Plan }
-  | { carry: Carried }
-  | { pick: Picked }
-  | { storedPlan: Plan }
-  | { replan: Replanned }
-  | { prepare: Prepared }
-  | { write: Report }
-  | { abandon: null }
-  | { lease: null }
-  | { exportRepository: Exported }
-  | { relink: null }
-  | { whereabouts: Whereabouts }
-  | { running: Array<Running> }
-  | { status: Status }
-  | { doctor: Health }
-  | { gc: Removal }
-  | { delete: Removal }
-  | { deleteStore: Removal }
-  | { evict: Removal }
-  | { exclude: null }
-  | { lift: Lifted }
-  | { purge: Removal }
+  | { call: 'capture'; value: Point }
+  | { call: 'fail'; value: null }
+  | { call: 'begin'; value: number }
+  | { call: 'declare'; value: number | null }
+  | { call: 'settle'; value: null }
+  | { call: 'register'; value: null }
+  | { call: 'number'; value: null }
+  | { call: 'current'; value: string | null }
+  | { call: 'timeline'; value: TimelineUpdate }
+  | { call: 'outline'; value: Timeline }
+  | { call: 'lostWork'; value: Array<LostWork> }
+  | { call: 'revision'; value: string }
+  | { call: 'watch'; value: StorePulse }
+  | { call: 'compare'; value: Comparison }
+  | { call: 'content'; value: ContentPage }
+  | { call: 'fileHistory'; value: Array<TracedVersion> }
+  | { call: 'blame'; value: Blame }
+  | { call: 'find'; value: Array<TurnMatch> }
+  | { call: 'checkout'; value: CheckedOut }
+  | { call: 'export'; value: ExportedPoint }
+  | { call: 'patch'; value: Patch }
+  | { call: 'turnDiff'; value: TurnDiff }
+  | { call: 'quotable'; value: Array<WirePath> }
+  | { call: 'exportPatches'; value: ExportedPatches }
+  | { call: 'drift'; value: Drift }
+  | { call: 'resolve'; value: Meaning }
+  | { call: 'plan'; value: Plan }
+  | { call: 'carry'; value: Carried }
+  | { call: 'pick'; value: Picked }
+  | { call: 'storedPlan'; value: Plan }
+  | { call: 'replan'; value: Replanned }
+  | { call: 'prepare'; value: Prepared }
+  | { call: 'write'; value: Report }
+  | { call: 'abandon'; value: null }
+  | { call: 'lease'; value: null }
+  | { call: 'exportRepository'; value: Exported }
+  | { call: 'relink'; value: null }
+  | { call: 'whereabouts'; value: Whereabouts }
+  | { call: 'running'; value: Array<Running> }
+  | { call: 'status'; value: Status }
+  | { call: 'doctor'; value: Health }
+  | { call: 'gc'; value: Removal }
+  | { call: 'delete'; value: Removal }
+  | { call: 'deleteStore'; value: Removal }
+  | { call: 'evict'; value: Removal }
+  | { call: 'exclude'; value: null }
+  | { call: 'lift'; value: Lifted }
+  | { call: 'purge'; value: Removal }
 
 /**
  * How to apply a stored plan.
@@ -212,7 +213,7 @@ export type Call =
         before?: number
       }
     }
-  | { fail: { session: string; turn: string; message: string } }
+  | { fail: { session: string; turn: string; message: Problem } }
   | { begin: Activity }
   | { declare: Declaration }
   | { settle: { declarations: Array<number> } }
@@ -603,12 +604,16 @@ export type ExportedPoint = {
  */
 export type FailedPath = {
   /**
-   * Why not.
+   * Why not, in English.
    */
   error: string
+  /**
+   * Why not, as data. Earlier releases stored only `error`.
+   */
+  problem?: Problem
 } & WirePath
 
-export type Failure = { turn: string; message: string }
+export type Failure = { turn: string; message: Problem }
 
 /**
  * One path going from `before` to `after`.
@@ -676,6 +681,10 @@ export type Finding = {
    * What it is, and the next step.
    */
   message: string
+  /**
+   * What it is, as data.
+   */
+  problem: Problem
   /**
    * The points that it affects.
    */
@@ -1180,6 +1189,125 @@ export type Prepared = {
 }
 
 /**
+ * A refusal, a finding or a failure, with its facts.
+ */
+export type Problem =
+  | { reason: 'bad-arguments'; facts: { text: string } }
+  | { reason: 'call-malformed'; facts: { call: string; cause: string } }
+  | { reason: 'bad-id'; facts: { of: string; limit: number; bytes: number } }
+  | { reason: 'bad-declared-path' }
+  | { reason: 'not-prepared'; facts: { restore: string } }
+  | { reason: 'plan-of-other-point'; facts: { plan: string; point: string } }
+  | { reason: 'file-not-in-plan'; facts: { index: number; total: number } }
+  | { reason: 'hunks-of-database'; facts: { path: ShownPath } }
+  | { reason: 'hunks-unusable'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'no-such-region'; facts: { path: ShownPath } }
+  | { reason: 'repository-not-held' }
+  | { reason: 'point-without-repository'; facts: { point: string } }
+  | { reason: 'step-without-tool'; facts: { step: number } }
+  | { reason: 'no-such-path'; facts: { path: ShownPath } }
+  | { reason: 'not-text'; facts: { path: ShownPath } }
+  | { reason: 'lines-kept-out'; facts: { path: ShownPath } }
+  | { reason: 'lines-unprotected'; facts: { path: ShownPath } }
+  | { reason: 'folder-not-empty'; facts: { path: ShownPath } }
+  | { reason: 'folder-overlaps'; facts: { path: ShownPath } }
+  | { reason: 'no-such-store'; facts: { path: ShownPath } }
+  | { reason: 'nothing-to-relink'; facts: { path: ShownPath } }
+  | { reason: 'purge-of-everything' }
+  | { reason: 'pattern-unmatched'; facts: { pattern: string } }
+  | { reason: 'bad-pattern'; facts: { pattern: string } }
+  | { reason: 'nothing-purged'; facts: { path: ShownPath } }
+  | { reason: 'not-purged'; facts: { path: ShownPath; known: Array<WirePath> } }
+  | { reason: 'rule-cannot-spell' }
+  | { reason: 'rule-outside-workspace' }
+  | { reason: 'ignore-file-is-link' }
+  | { reason: 'bad-workspace'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'bad-ignore-file'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'unknown-point'; facts: { point: string } }
+  | { reason: 'plan-gone'; facts: { plan: string } }
+  | { reason: 'unknown-content'; facts: { content: string } }
+  | { reason: 'point-exists'; facts: { point: string } }
+  | { reason: 'name-taken'; facts: { name: string } }
+  | { reason: 'nothing-to-redo' }
+  | { reason: 'nothing-to-recover' }
+  | { reason: 'conversation-changed' }
+  | { reason: 'files-changed'; facts: { paths: Array<WirePath> } }
+  | { reason: 'other-project' }
+  | { reason: 'changed-since-restore'; facts: { paths: Array<WirePath> } }
+  | { reason: 'workspace-in-use'; facts: { running: Array<Running> } }
+  | { reason: 'earlier-restore-unfinished'; facts: { restore: Restore } }
+  | { reason: 'session-held'; facts: { session: string; process: number; label: string } }
+  | { reason: 'low-disk'; facts: { free: number; minimum: number } }
+  | { reason: 'store-damaged'; facts: { cause: Problem } }
+  | { reason: 'store-too-new'; facts: { path: ShownPath; found: number; known: number } }
+  | { reason: 'store-failed'; facts: { cause: Problem } }
+  | { reason: 'cancelled' }
+  | { reason: 'store-opened'; facts: { path: ShownPath; format: number; points: number } }
+  | { reason: 'all-whole'; facts: { points: number } }
+  | { reason: 'watcher-missed'; facts: { folders: Array<ShownPath>; total: number } }
+  | { reason: 'database-damaged'; facts: { cause: Problem } }
+  | { reason: 'listing-damaged' }
+  | { reason: 'copy-damaged'; facts: { path: ShownPath } }
+  | { reason: 'more-damaged'; facts: { total: number } }
+  | { reason: 'repaired'; facts: { points: number; path: ShownPath } }
+  | { reason: 'points-lost' }
+  | { reason: 'copy-lost'; facts: { path: ShownPath } }
+  | { reason: 'more-lost'; facts: { total: number } }
+  | { reason: 'purges-lost' }
+  | { reason: 'restores-lost' }
+  | { reason: 'authors-lost' }
+  | { reason: 'forks-lost' }
+  | { reason: 'file-unusable'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'system'; facts: { kind: string; text: string } }
+  | { reason: 'not-recorded'; facts: { cause: Problem } }
+  | { reason: 'removal-unfinished'; facts: { cause: Problem } }
+  | { reason: 'in-workspace'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'several'; facts: { causes: Array<Problem> } }
+  | { reason: 'turn-lost' }
+  | { reason: 'copy-unreadable'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'cannot-open'; facts: { path: ShownPath; cause: Problem } }
+  | { reason: 'cannot-replace'; facts: { cause: Problem } }
+  | { reason: 'object-corrupt'; facts: { id: string } }
+  | { reason: 'object-missing'; facts: { id: string } }
+  | { reason: 'tables-unreadable'; facts: { tables: Array<string> } }
+  | { reason: 'copies-unreadable' }
+  | { reason: 'repair-unfinished' }
+  | { reason: 'tree-undecodable' }
+  | { reason: 'journal-lost' }
+  | { reason: 'store-empty' }
+  | { reason: 'log-in-use' }
+  | { reason: 'store-deleted' }
+  | { reason: 'not-a-directory' }
+  | { reason: 'part-of-store' }
+  | { reason: 'ignore-file-too-large' }
+  | { reason: 'not-utf8' }
+  | { reason: 'bad-line'; facts: { line: number } }
+  | { reason: 'not-two-files' }
+  | { reason: 'too-large-for-hunks'; facts: { maximum: number } }
+  | { reason: 'hunks-do-not-fit' }
+  | { reason: 'only-in-cloud' }
+  | { reason: 'replaced-by-link' }
+  | { reason: 'directory-in-the-way' }
+  | { reason: 'mode-changed' }
+  | { reason: 'special-file' }
+  | { reason: 'being-written' }
+  | { reason: 'directory-not-made' }
+  | { reason: 'changed-meanwhile' }
+  | { reason: 'needs-developer-mode' }
+  | { reason: 'database-part-failed'; facts: { cause: Problem } }
+  | { reason: 'part-changed-meanwhile'; facts: { path: ShownPath } }
+  | { reason: 'same-name'; facts: { path: ShownPath } }
+  | { reason: 'untrusted-file-system' }
+  | { reason: 'no-inotify'; facts: { cause: Problem } }
+  | { reason: 'no-watches-left' }
+  | { reason: 'events-come-late' }
+  | { reason: 'workspace-gone' }
+  | { reason: 'workspace-too-large' }
+  | { reason: 'short-lived' }
+  | string
+  | HostProblem
+
+/**
  * How far an operation has got.
  */
 export type Progress = {
@@ -1256,7 +1384,7 @@ export type Removal = {
   /**
    * What stopped it after it had changed the store. Running it again finishes it.
    */
-  unfinished?: string
+  unfinished?: Problem
 }
 
 export type Replanned = {
@@ -1502,6 +1630,11 @@ export type SessionUsage = {
 }
 
 /**
+ * A path for a reader. Bytes that are not UTF-8 are replaced.
+ */
+export type ShownPath = string
+
+/**
  * What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.
  */
 export type State =
@@ -1545,7 +1678,7 @@ export type Status = {
   /**
    * Damage that has been met, and that no check has found mended since.
    */
-  damage?: string
+  damage?: Problem
   /**
    * For each session that shares points, the others that use them.
    */
@@ -1922,7 +2055,7 @@ export type Watching = {
   /**
    * Why every capture walks the workspace.
    */
-  reason?: string
+  reason?: Problem
 }
 
 export type Whereabouts = {

@@ -43,6 +43,7 @@ pub use model::left::{Cause, Left};
 pub use model::path::TreePath;
 pub use model::plan::{Apply, Hunk, Hunks, Plan, PlanRequest, PlannedFile, Resolution, Selection};
 pub use model::point::{Place, Point, PointKind, StepPhase};
+pub use model::problem::{Problem, ShownPath};
 pub use model::restore::{Conflict, FailedPath, PlanKind, Report, Restore, RestoreState};
 pub use model::session::{Lineage, Running};
 pub use model::settings::Settings;

@@ -1,8 +1,9 @@
+import type { Problem } from '../../shared/problem.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls, Place } from '../engine/protocol.ts'
 import type { Header } from '../dsh/harness.ts'
 import type { Activity, ToolUse, TurnListener } from '../dsh/listeners.ts'
-import { hasCode, messageOf } from '../support/refusal.ts'
+import { causeOf, hasCode, messageOf } from '../support/refusal.ts'
 import type { Evictions } from './evictions.ts'
 import type { UnrecordedTools } from './unrecorded-tools.ts'
 
@@ -40,7 +41,7 @@ export interface RecorderEvents {
  */
 export class Recorder implements TurnListener {
   /** Why turns have no point, by key. The store is told too, but it may be the very thing that failed. */
-  readonly failures = new Map<string, string>()
+  readonly failures = new Map<string, Problem>()
   readonly capturing = new Set<string>()
   readonly #engine: Engine
   readonly #unrecorded: UnrecordedTools
@@ -122,7 +123,7 @@ export class Recorder implements TurnListener {
         await this.#storeTurn(key, closing)
       } catch (error) {
         turn.halted = messageOf(error)
-        this.failures.set(key, turn.halted)
+        this.failures.set(key, causeOf(error))
         this.#unreported.add(key)
         this.#events.warn(`Turn ${number} has no point, so its files cannot be rewound. ${turn.halted}`)
         void this.#reportFailures()

@@ -1,3 +1,4 @@
+import type { Problem } from '../../shared/problem.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Header, RunningHere } from '../dsh/harness.ts'
 import type { Activity } from '../dsh/listeners.ts'
@@ -16,7 +17,7 @@ const keyOf = ({ id, workspace }: Header): string => `${id}\0${workspace}`
 
 /** What this process knows of a turn's capture, and the store may not. */
 export interface TurnState {
-  failure?: string
+  failure?: Problem
   capturing: boolean
   running: boolean
 }

@@ -1,14 +1,13 @@
 import type { Context } from '@deepseek-ai/cordis'
+import { problem } from '../../shared/problem.ts'
 import type { Finding } from '../../shared/store.ts'
-import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
-import { wordPhrase } from '../../shared/text/wording.ts'
 import type { Settings } from '../settings.ts'
 import { Languages } from '../support/languages.ts'
 import { messageOf } from '../support/refusal.ts'
 import { visible } from '../support/terminal.ts'
 import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
-import { Features, rivals, shellFinding } from './features.ts'
+import { Features, finding, rivals, shellFinding } from './features.ts'
 import { createForks } from './forks.ts'
 import type { Harness, Launcher } from './harness.ts'
 import { type Headless, isHeadless, serveHeadless } from './headless.ts'
@@ -77,16 +76,16 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     warn,
   }
 
-  function clash(problem: 'rival' | 'commandTaken', name: string): void {
-    const message = wordPhrase(HOST_PHRASES[problem], { name })
-    clashes.push({ level: 'warning', code: 'other-plugin', message })
-    harness.warn(message)
+  function clash(reason: 'rival-plugin' | 'command-taken', name: string): void {
+    const found = finding('warning', 'other-plugin', problem(reason, { name }))
+    clashes.push(found)
+    harness.warn(found.message)
   }
 
   function attach(listeners: Listeners, entries: Entries): void {
-    for (const name of rivals(features)) clash('rival', name)
+    for (const name of rivals(features)) clash('rival-plugin', name)
     ctx.provide('filesnap', entries.service)
-    registerCommands(adapters, entries.composer, (name) => clash('commandTaken', name))
+    registerCommands(adapters, entries.composer, (name) => clash('command-taken', name))
 
     features.use('sessionProjections', registerProjection)
     serveBrowser(features, entries.endpoints, entries.browser)

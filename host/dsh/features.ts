@@ -1,9 +1,9 @@
 // What this dsh has and lacks. An API that is missing, has another shape or throws costs only what needs it.
 import type { Context } from '@deepseek-ai/cordis'
+import { problem, type Problem } from '../../shared/problem.ts'
 import { PACKAGE_NAME, type ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
-import { HOST_PHRASES, WITHOUT } from '../../shared/text/host-phrases.ts'
-import { wordPhrase } from '../../shared/text/wording.ts'
+import { inEnglish } from '../../shared/text/wording.ts'
 import { messageOf } from '../support/refusal.ts'
 
 interface Service {
@@ -52,45 +52,21 @@ const SERVICES = {
 type ServiceName = keyof typeof SERVICES
 type Feature = ServiceName | 'agent/pre-step' | 'model'
 
-const LOSSES: Record<Feature | ShellFeature, keyof typeof WITHOUT> = {
-  agents: 'capture',
-  sessions: 'capture',
-  subprocess: 'engine',
-  sessionQuery: 'closedConversations',
-  commands: 'commands',
-  fs: 'outsideEdits',
-  jobs: 'jobs',
-  shell: 'bisect',
-  sandboxPolicy: 'bisect',
-  sessionProjections: 'projection',
-  webServer: 'lazyViews',
-  connection: 'connection',
-  sessionTitle: 'titles',
-  workspaceRegistry: 'listing',
-  loader: 'loader',
-  'agent/pre-step': 'points',
-  model: 'model',
-  conversationEvents: 'turnRows',
-  commandUi: 'picker',
-  navigation: 'navigation',
-  'shell.overlay': 'dialogs',
-  'conversation.view': 'timeline',
-  'conversation.chat.node': 'turnRows',
-  'conversation.chat.commandview': 'commandCards',
-  'conversation.session.header.utilities': 'header',
-  'conversation.input.dock': 'banners',
-}
-
-/** The facts of a sentence on what is lost without a feature. */
-const lacking = (feature: keyof typeof LOSSES): { feature: string; effect: string } => ({
-  feature,
-  effect: WITHOUT[LOSSES[feature]].en,
+export const finding = (level: Finding['level'], code: string, found: Problem): Finding => ({
+  level,
+  code,
+  message: inEnglish(found),
+  problem: found,
 })
 
-const warning = (code: string, message: string): Finding => ({ level: 'warning', code, message })
+/** The facts of a sentence on what is lost without a feature. */
+const lacking = (feature: Feature | ShellFeature): { feature: string; effect: Problem } => ({
+  feature,
+  effect: problem(`without ${feature}`, {}),
+})
 
 export const shellFinding = (feature: ShellFeature): Finding =>
-  warning('dsh-feature', wordPhrase(HOST_PHRASES.shellLacks, lacking(feature)))
+  finding('warning', 'dsh-feature', problem('shell-lacks', lacking(feature)))
 
 export function hasMethod(service: unknown, path: string): boolean {
   try {
@@ -104,7 +80,7 @@ export function hasMethod(service: unknown, path: string): boolean {
 export class Features {
   readonly #ctx: Context
   readonly #warn: (message: string) => void
-  readonly #failures = new Map<Feature, string>()
+  readonly #failures = new Map<Feature, Problem>()
 
   constructor(ctx: Context, warn: (message: string) => void) {
     this.#ctx = ctx
@@ -140,28 +116,28 @@ export class Features {
   /** Warns once, and keeps the warning for the health check. */
   failed(feature: Feature, cause: unknown): undefined {
     if (this.#failures.has(feature)) return
-    const message = wordPhrase(HOST_PHRASES.featureFailed, { ...lacking(feature), cause: messageOf(cause) })
-    this.#failures.set(feature, message)
-    this.#warn(message)
+    const failure = problem('feature-failed', { ...lacking(feature), cause: messageOf(cause) })
+    this.#failures.set(feature, failure)
+    this.#warn(inEnglish(failure))
   }
 
   findings(): Finding[] {
     const problems = [...this.#serviceProblems(), ...this.#failures.values()]
-    const versions: Finding = { level: 'ok', code: 'dsh', message: HOST_PHRASES.tested.en }
-    return [...problems.map((message) => warning('dsh-feature', message)), versions]
+    const versions = finding('ok', 'dsh', problem('dsh-tested', {}))
+    return [...problems.map((found) => finding('warning', 'dsh-feature', found)), versions]
   }
 
-  #serviceProblems(): string[] {
+  #serviceProblems(): Problem[] {
     const connection = this.#ctx.get('connection')
     return (Object.keys(SERVICES) as ServiceName[]).flatMap((name) => {
       if (this.service(name)) return []
-      if (this.#ctx.get(name)) return wordPhrase(HOST_PHRASES.serviceDiffers, lacking(name))
+      if (this.#ctx.get(name)) return problem('service-differs', lacking(name))
       const { expected }: Service = SERVICES[name]
       // With `connection.fetch` the browser gets everything below /api.
       const neededByBrowser =
         name === 'webServer' ? !hasMethod(connection, 'fetch.register') : expected === 'with a browser'
       const missing = expected === 'always' || (connection && neededByBrowser)
-      return missing ? wordPhrase(HOST_PHRASES.serviceMissing, lacking(name)) : []
+      return missing ? problem('service-missing', lacking(name)) : []
     })
   }
 }

@@ -5,7 +5,7 @@ import type { Session, SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import { LRUCache } from 'lru-cache'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Conversations, Header } from './harness.ts'
-import { messageOf, refuse } from '../support/refusal.ts'
+import { causeOf, refuse } from '../support/refusal.ts'
 import type { Features } from './features.ts'
 import { LogReader } from './log.ts'
 import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
@@ -113,7 +113,7 @@ export class Sessions implements Conversations {
       observed[Symbol.dispose]?.()
       return log
     } catch (error) {
-      throw refuse('conversation-unreadable', { session: id, cause: messageOf(error) })
+      throw refuse('conversation-unreadable', { session: id, cause: causeOf(error) })
     }
   }
 

@@ -1,6 +1,6 @@
 // Runs the user's command as dsh's own shell tool would, in another folder.
+import { problem, type Problem } from '../../shared/problem.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
 import type { Shell } from './harness.ts'
 import { messageOf, type Refused, refuse } from '../support/refusal.ts'
 import { latest } from './choices.ts'
@@ -11,7 +11,7 @@ import type { Sessions } from './sessions.ts'
 const UNCONFINED = 'danger-full-access'
 const READ_OUTPUT_MS = 250
 
-const cannotConfine = (mode: string, cause: string): Refused => refuse('sandbox-unusable', { mode, cause })
+const cannotConfine = (mode: string, cause: Problem): Refused => refuse('sandbox-unusable', { mode, cause })
 
 export function createShell(features: Features, sessions: Sessions): Shell {
   function executor(): ShellExecutor {
@@ -30,7 +30,7 @@ export function createShell(features: Features, sessions: Sessions): Shell {
 
     const mode = policy?.mode ?? logged?.mode ?? sandboxMode ?? UNCONFINED
     if (mode === UNCONFINED) return undefined
-    throw cannotConfine(mode, (policy ? HOST_PHRASES.shellUnconfined : HOST_PHRASES.policyUnknown).en)
+    throw cannotConfine(mode, problem(policy ? 'shell-unconfined' : 'policy-unknown', {}))
   }
 
   return {

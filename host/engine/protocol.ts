@@ -21,7 +21,9 @@ export type {
 /** Joins variants such as `{ capture: … } | { fail: … }` into one type with a field for each. */
 type ByName<Variants> = { [Variant in Variants as keyof Variant]: Variant[keyof Variant] }
 
-export type Calls = { [Name in keyof ByName<Call>]: { request: ByName<Call>[Name]; value: ByName<Answer>[Name] } }
+export type Calls = {
+  [Name in keyof ByName<Call>]: { request: ByName<Call>[Name]; value: Extract<Answer, { call: Name }>['value'] }
+}
 
 /** Where a point belongs. */
 export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' | 'name'>

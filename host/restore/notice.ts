@@ -1,6 +1,5 @@
 import type { Restore } from '../../shared/plan.ts'
 import { count, excerpt, listed } from '../../shared/text/format.ts'
-import { RECOVER } from '../../shared/text/refusals/restores.ts'
 import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
@@ -146,7 +145,9 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
   }
   if (unfinished) {
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
-    lines.push(`${what}, so the files may be a mix of two states. Tell the user, who can run ${RECOVER.en}.`)
+    lines.push(
+      `${what}, so the files may be a mix of two states. Tell the user, who can run \`/rewind recover finish\` or \`/rewind recover roll-back\`.`,
+    )
   }
   if (movedTo) {
     const what = `This project's folder has moved to ${JSON.stringify(movedTo)}, so your working directory is no longer it.`

@@ -7,7 +7,7 @@ import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine, Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import { hasCode, messageOf, Refused, refuse } from '../support/refusal.ts'
+import { causeOf, hasCode, refuse, Refused } from '../support/refusal.ts'
 import { wirePath } from '../support/paths.ts'
 import type { Revisions } from '../timeline/revisions.ts'
 import type { Landing, Landings } from './landing.ts'
@@ -222,7 +222,7 @@ export class Restorer {
       if (error instanceof Refused) throw error
       // dsh may have failed after it had listed the fork.
       await discardFork()
-      throw refuse('fork-failed', { cause: messageOf(error) })
+      throw refuse('fork-failed', { cause: causeOf(error) })
     }
     try {
       // No time limit: giving up here would report a refusal while the engine goes on writing.

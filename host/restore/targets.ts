@@ -1,6 +1,8 @@
 // The words for a target: what it is about, and why it is refused. The engine decides what it means.
 import type { Subject, Target } from '../../shared/plan.ts'
+import type { Problem } from '../../shared/problem.ts'
 import { excerpt } from '../../shared/text/format.ts'
+import { inEnglish } from '../../shared/text/wording.ts'
 import type { OutlinedPoint } from '../engine/protocol.ts'
 import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
@@ -53,9 +55,9 @@ export function findTurn(conversation: Conversation, number: number): LoggedTurn
   throw badTarget('no-such-turn', String(number), valid)
 }
 
-export function noPoint(turn: number, cause: string | undefined): Refused {
+export function noPoint(turn: number, cause: Problem | undefined): Refused {
   return cause
-    ? refuse('capture-failed', { turn, cause }, { turn, cause })
+    ? refuse('capture-failed', { turn, cause }, { turn, cause: inEnglish(cause) })
     : refuse('never-captured', { turn }, { turn })
 }
 

@@ -3,7 +3,7 @@
 import { STORE_FAILURES } from '../../shared/advice.ts'
 import type { PlanRequest, Report, Restore } from '../../shared/plan.ts'
 import type { Conversation, Forks } from '../dsh/harness.ts'
-import { hasCode, messageOf, refuse } from '../support/refusal.ts'
+import { causeOf, hasCode, refuse } from '../support/refusal.ts'
 import type { Landing } from './landing.ts'
 import type { CheckedPlan } from './running.ts'
 import { findTurn, plainTurn, turnSubject } from './targets.ts'
@@ -50,7 +50,7 @@ export async function forkWithoutStore(forks: Forks, plan: CheckedPlan, landing:
     await forks.create(cut.source.id, cut.turn.key, session)
   } catch (error) {
     await forks.discard(session).catch(() => {})
-    throw refuse('fork-failed', { cause: messageOf(error) })
+    throw refuse('fork-failed', { cause: causeOf(error) })
   }
   const lists = { failed: [], left: [], replaced: [] }
   const restore: Restore = {

@@ -1,4 +1,5 @@
 // Checking and repairing the store.
+import { problemOf } from '../../shared/refusal.ts'
 import type { Endpoints, ShellFeature } from '../../shared/rpc.ts'
 import type { Finding, Health } from '../../shared/store.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
@@ -26,7 +27,8 @@ export async function checkHealth(
   }
   if (request.repair) throw new Refused(result.refusal)
   const { code, message } = result.refusal
-  return { damaged: false, unchecked: true, findings: [{ level: 'warning', code, message }, ...ofDsh] }
+  const failure: Finding = { level: 'warning', code, message, problem: problemOf(result.refusal) }
+  return { damaged: false, unchecked: true, findings: [failure, ...ofDsh] }
 }
 
 /** A user knows a turn by its number and its conversation, and the store by the id of its point. */

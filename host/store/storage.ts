@@ -1,14 +1,14 @@
 // The store's size, and removing things from it.
+import { problem } from '../../shared/problem.ts'
 import type { Endpoints } from '../../shared/rpc.ts'
 import type { Removal, Status } from '../../shared/store.ts'
-import { HOST_PHRASES } from '../../shared/text/host-phrases.ts'
-import { wordPhrase } from '../../shared/text/wording.ts'
+import { inEnglish } from '../../shared/text/wording.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Leases } from '../capture/leases.ts'
 import type { Families } from '../timeline/families.ts'
-import { hasCode, messageOf, refuse } from '../support/refusal.ts'
+import { causeOf, hasCode, messageOf, refuse } from '../support/refusal.ts'
 
 export interface SessionRow {
   session: string
@@ -75,7 +75,7 @@ export class Storage {
       return await this.#engine.call(header, name, request, { awaitOutcome: !request.dryRun })
     } catch (error) {
       if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
-      const unfinished = wordPhrase(HOST_PHRASES.partlyRemoved, { cause: messageOf(error) })
+      const unfinished = problem('partly-removed', { cause: causeOf(error) })
       return { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [], unfinished }
     }
   }
@@ -87,7 +87,7 @@ export class Storage {
     try {
       await this.#families.registerHolders(header.workspace)
       const { unfinished } = await this.#engine.call(header, 'evict', {}, { signal })
-      if (unfinished) warn(unfinished)
+      if (unfinished) warn(inEnglish(unfinished))
     } catch (error) {
       if (!signal.aborted) warn(messageOf(error))
     }

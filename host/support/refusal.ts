@@ -1,8 +1,16 @@
-import type { Facts, Refusal, Result } from '../../shared/refusal.ts'
-import { sentences } from '../../shared/text/format.ts'
-import { inLocale } from '../../shared/text/locale.ts'
-import { type CodeOf, type FactsOf, type RefusalReason, REFUSALS } from '../../shared/text/refusals/index.ts'
-import { recognise, wordRefusal } from '../../shared/text/wording.ts'
+import { type Facts, type FactsOf, HOST_REFUSALS, type Problem } from '../../shared/problem.ts'
+import { problemOf, type Refusal, type Result } from '../../shared/refusal.ts'
+import { inEnglish } from '../../shared/text/wording.ts'
+
+type HostCode = keyof typeof HOST_REFUSALS
+export type RefusalReason = (typeof HOST_REFUSALS)[HostCode][number]
+type CodeOf<Reason> = {
+  [Code in HostCode]: Reason extends (typeof HOST_REFUSALS)[Code][number] ? Code : never
+}[HostCode]
+
+const CODES = new Map(
+  Object.entries(HOST_REFUSALS).flatMap(([code, reasons]) => reasons.map((reason) => [reason, code])),
+)
 
 /** Carries a refusal up to the service, which returns it as a value. */
 export class Refused extends Error {
@@ -32,21 +40,17 @@ export function refuse<Reason extends RefusalReason>(
   reason: Reason,
   ...[facts, fields]: Details<FactsOf<Reason>, FieldsOf<CodeOf<Reason>>>
 ): Refused {
-  return new Refused({ ...fields, ...explained(reason, facts ?? {}) } as Refusal)
+  const told = { reason, facts: (facts ?? {}) as Facts }
+  return new Refused({ ...fields, code: CODES.get(reason), message: inEnglish(told), ...told } as Refusal)
 }
 
-function explained(reason: RefusalReason, facts: Facts): Pick<Refusal, 'code' | 'reason' | 'facts' | 'message'> {
-  const message = inLocale('en', () => sentences(...wordRefusal(reason, facts)))
-  return { code: REFUSALS[reason].code, message, reason, facts }
-}
+/** The engine's own message advises its command line, so it is worded anew. */
+export const refusedByEngine = (refusal: Refusal): Refused =>
+  new Refused({ ...refusal, message: inEnglish(problemOf(refusal)) })
 
-/** The engine tells a broad code and an English sentence, with advice for its own command line. */
-export function refusedByEngine(refusal: Refusal): Refused {
-  const known = recognise(refusal.message)
-  if (!known || REFUSALS[known.reason].code !== refusal.code) return new Refused(refusal)
-  const facts = refusal.code === 'busy' ? { running: refusal.running } : known.facts
-  return new Refused({ ...refusal, ...explained(known.reason, facts) } as Refusal)
-}
+/** A refusal stays data, so that each reader gets it in their language. */
+export const causeOf = (error: unknown): Problem =>
+  error instanceof Refused ? problemOf(error.refusal) : messageOf(error)
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 

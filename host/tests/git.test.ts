@@ -23,8 +23,8 @@ test.for([1, 2])(
     const first = init(workspace)
     if (turn === 2) await chat.play('Chat')
     await chat.play('Branch', `git switch -qc topic && echo b > a && echo c > c && ${commit}`)
-    const move = `Git's HEAD has moved from main at ${first} to topic at ${head(workspace)}`
-    const listing = '1 file as modified, 1 file as deleted.'
+    const move = `Git has moved from main (${first}) to topic (${head(workspace)})`
+    const listing = '1 modified, 1 deleted.'
 
     const { text: preview } = await chat.command(`/rewind diff ${turn}`)
     const { text: answer } = await chat.command(`/rewind ${turn}`)
@@ -68,7 +68,7 @@ test('the user and the model are told of a work tree that stays, and how to remo
 })
 
 test('commits are marks in and between turns', async ({ chat, workspace }) => {
-  const first = init(workspace)
+  init(workspace)
   await chat.play('Edit', 'echo b > a')
   await chat.play('Commit', commit)
   const second = head(workspace)
@@ -82,16 +82,14 @@ test('commits are marks in and between turns', async ({ chat, workspace }) => {
     [1, undefined],
     [undefined, 'topic'],
   ])
-  expect((await chat.command('/rewind')).text).toContain(
-    `"Commit"  (Git moved from main at ${first} to main at ${second})`,
-  )
+  expect((await chat.command('/rewind')).text).toContain(`"Commit"  (Git moved to main (${second}))`)
 })
 
 test('a deleted repository is warned of, and can be brought back afterwards', async ({ chat, workspace }) => {
   const first = init(workspace)
   await chat.play('Wipe', 'rm -rf .git a')
 
-  const warning = `The Git repository is gone, and its commits with it. It was on main at ${first}.`
+  const warning = `The Git repository is gone, and its commits with it. It was at main (${first}).`
   expect((await chat.command('/rewind diff 1')).text).toContain(warning)
   const { text } = await chat.command('/rewind 1')
   expect(text).toContain(warning)

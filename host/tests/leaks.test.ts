@@ -127,6 +127,9 @@ test("a failure's cause quotes neither a command's output nor a file", async ({ 
   await writeTree(chat.workspace, { '.filesnapignore': '# Keys\nhunter[z-a]\n' })
   await chat.play('Three')
   const { failure } = valueOf(await chat.typed('/rewind --all')).turns[2]
-  expect(failure).toMatch(/\.filesnapignore: line 2 is not a valid pattern\. Nothing/)
+  expect(failure).toEqual({
+    reason: 'bad-ignore-file',
+    facts: { path: `${workspace}/.filesnapignore`, cause: { reason: 'bad-line', facts: { line: 2 } } },
+  })
   expect((await chat.rpc('wholeAnswer', { reference: 'abcd' })).refusal.code).toBe('bad-request')
 })

@@ -97,7 +97,7 @@ test('an engine that hangs is named and replaced, and one that is only slow is n
     await playing
     expect((await chat.ask('timeline')).turns[1]).toMatchObject({
       state: 'failed',
-      failure: expect.stringMatching(/The engine hung/),
+      failure: { reason: 'engine-hung' },
     })
   } finally {
     vi.useRealTimers()

@@ -103,15 +103,35 @@ test('every answer is Chinese where a Chinese page has shown the conversation, a
   expect((await host.headless('--session', chat.id, '/rewind gc')).text).toMatch(/^Removed/)
 })
 
-test("a failed capture's reason, which the engine gave in English, is read in Chinese", async ({ chat, workspace }) => {
+test("a failed capture's reason is read in Chinese, also after a restart", async ({ host, chat, workspace }) => {
   await writeTree(workspace, { '.filesnapignore': new Uint8Array([0xff, 0xfe, 0xfd]) })
   await chat.play('聊聊')
+  await host.load()
   await readInChinese(chat)
 
   for (const line of ['/rewind 1', '/rewind --all']) {
     const { text } = await chat.command(line)
     expect([text, englishIn(text)]).toEqual([expect.stringContaining('它不是 UTF-8 文本'), []])
   }
+})
+
+test('facts keep a path whole and a size as a number', async ({ host, chat, workspace }) => {
+  await writeTree(workspace, { 'Project: X/a.txt': 'a' })
+  await chat.play('Write', write('b.txt', 'b'))
+
+  expect(refusalOf(await chat.typed('/rewind export 1 --to "Project: X/a.txt/out"'))).toMatchObject({
+    reason: 'file-unusable',
+    facts: {
+      path: `${workspace}/Project: X/a.txt/out`,
+      cause: { reason: 'system', facts: { kind: expect.any(String) } },
+    },
+  })
+  await host.load({ minFreeBytes: 2 ** 50 })
+  await writeTree(workspace, { 'c.txt': 'c' })
+  expect(refusalOf(await chat.typed('/rewind mark late'))).toMatchObject({
+    message: expect.stringContaining('under the minimum of 1024.0 TiB. Free some space or run `/rewind gc --all`'),
+    facts: { free: expect.any(Number), minimum: 2 ** 50 },
+  })
 })
 
 test('a page shows a newline in a name as a picture, and a patch with its lines', async ({ chat }) => {

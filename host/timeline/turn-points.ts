@@ -1,4 +1,5 @@
 // Which of the store's points stand before, within and after a turn.
+import type { Problem } from '../../shared/problem.ts'
 import type { Recorders } from '../capture/recorders.ts'
 import type { Outline, OutlinedPoint } from '../engine/protocol.ts'
 import type { LoggedTurn } from '../dsh/harness.ts'
@@ -12,7 +13,7 @@ export interface TurnPoints<Point> {
   end?: Point
   steps: { step: number; tools: string[]; before?: Point; after?: Point }[]
   /** Why the turn has no `start`. */
-  failure?: string
+  failure?: Problem
   capturing: boolean
   running: boolean
 }

@@ -1,7 +1,8 @@
 // Facts that need words of their own before they go into a sentence. The hole's name says which.
 import type { Running } from '../plan.ts'
-import type { Fact } from '../refusal.ts'
-import { count, excerpt, listed } from './format.ts'
+import type { Fact } from '../problem.ts'
+import type { WirePath } from '../wire.ts'
+import { count, excerpt, listed, size } from './format.ts'
 import { defineText } from './locale.ts'
 import { describeRunning } from './subjects.ts'
 
@@ -77,16 +78,23 @@ const text = defineText<{
 
 export const describeUsage = (line: string): string => line.replace(/<.*?>|, or /g, (part) => text.usage[part] ?? part)
 
-const isRunning = (item: string | Running): item is Running => typeof item !== 'string'
+function describeItem(item: string | Running | WirePath): string {
+  if (typeof item === 'string') return item
+  return 'path' in item ? item.path : describeRunning(item)
+}
 
 export function describeFact(name: string, fact: Fact): string {
-  if (typeof fact === 'object') {
-    const items = fact.map((item) => (isRunning(item) ? describeRunning(item) : item))
+  if (Array.isArray(fact)) {
+    const items = fact.map(describeItem)
     if (name === 'valid') return items.length > 0 ? text.valid(listed(items, MAX_TARGETS)) : text.noneValid
     return name === 'running' && items.length === 0 ? text.justEnding : listed(items)
   }
-  const words = String(fact)
+  const words = String(fact as string | number)
   switch (name) {
+    case 'free':
+    case 'minimum':
+    case 'maximum':
+      return size(Number(fact))
     case 'rescues':
       return count(Number(fact), 'rescue')
     case 'named':

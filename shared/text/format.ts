@@ -40,6 +40,11 @@ export const formatNumber = (value: number): string => value.toLocaleString(curr
 
 export const count = (amount: number, noun: keyof typeof CHINESE_NOUNS): string => text.count(amount, noun)
 
+export function size(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4)
+  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`
+}
+
 export function listed(items: readonly string[], limit = 20): string {
   return items.slice(0, limit).join(text.comma) + (items.length > limit ? text.more(items.length - limit) : '')
 }

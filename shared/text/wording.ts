@@ -1,61 +1,54 @@
-// From a reason and its facts to the reader's words, and from the engine's English back to a reason.
-import type { Fact, Facts, Refusal } from '../refusal.ts'
-import { ENGINE_PHRASES, SYSTEM_PHRASES } from './engine-phrases.ts'
+// From a problem to the reader's words.
+import type { Fact, Facts, HolesOf, Problem, ProblemReason } from '../problem.ts'
 import { describeFact } from './facts.ts'
 import { sentences } from './format.ts'
-import { HOST_PHRASES, WITHOUT } from './host-phrases.ts'
-import { currentLocale } from './locale.ts'
-import { type RefusalReason, REFUSALS } from './refusals/index.ts'
-import { fill, type HolesOf, type Phrase, readFacts, type RefusalText } from './templates.ts'
+import { currentLocale, inLocale, type Locale } from './locale.ts'
+import { en } from './problems-en.ts'
+import { SYSTEM_ERRORS, zh } from './problems-zh.ts'
 
-export const PHRASES: Phrase[] = [
-  ...Object.values(HOST_PHRASES),
-  ...Object.values(WITHOUT),
-  ...ENGINE_PHRASES,
-  ...SYSTEM_PHRASES,
-]
+type HolesIn<Reason extends ProblemReason> = HolesOf<(typeof en)[Reason] | (typeof zh)[Reason]>
 
-/** Holes that hold a message of their own. */
-const NESTED = ['cause', 'effect', 'what', 'paths']
+/** The engine's reasons that have no sentence, or whose sentences name a fact that the engine does not give. */
+type Unworded<Each = Problem> = Each extends { reason: infer Reason; facts?: infer Given }
+  ? Reason extends ProblemReason
+    ? [Exclude<HolesIn<Reason>, keyof Given>] extends [never]
+      ? never
+      : Reason
+    : string extends Reason
+      ? never
+      : Reason
+  : never
 
-function format(name: string, fact: Fact): string {
-  if (typeof fact !== 'string' || !NESTED.includes(name)) return describeFact(name, fact)
+/** While a reason is unworded, this does not compile, and the error names that reason. */
+const TABLES: [Unworded] extends [never] ? Record<Locale, Record<string, string>> : Unworded = { en, zh }
+
+/** A typed command's answer advises flags, and a page advises its own controls. */
+export type Medium = 'text' | 'page'
+
+export function explainProblem(problem: Problem, medium: Medium = 'text'): [cause: string, next: string] {
+  if (typeof problem === 'string') return [problem, '']
+  const { reason, facts = {} } = problem as { reason: string; facts?: Facts }
+  const locale = currentLocale()
+  const ofSystem = reason === 'system' && locale === 'zh' ? SYSTEM_ERRORS[facts.kind as string] : undefined
+  const [cause = '', next = '', nextOnPage = next] = (ofSystem ?? TABLES[locale][reason] ?? reason).split(' | ')
+  const fill = (template: string): string =>
+    template.replace(/\{(\w+)\}/g, (_hole, name: string) => format(name, facts[name] ?? '', medium))
+  return [fill(cause), fill(medium === 'page' ? nextOnPage : next)]
+}
+
+function format(name: string, fact: Fact, medium: Medium): string {
   // Another program's error may run over several lines.
-  return translate(name === 'cause' ? fact.trim().replace(/\s*\n\s*/g, ' ') : fact)
+  const nested = (problem: Problem): string =>
+    describeProblem(problem, medium)
+      .trim()
+      .replace(/\s*\n\s*/g, ' ')
+  if (name === 'cause' || name === 'effect') return nested(fact as Problem)
+  return name === 'causes' ? sentences(...(fact as Problem[]).map(nested)) : describeFact(name, fact)
 }
 
-export function wordRefusal(reason: RefusalReason, facts: Facts = {}): [cause: string, next: string] {
-  const [cause, next] = REFUSALS[reason][currentLocale()]
-  return [fill(cause, facts, format), fill(next, facts, format)]
-}
+/** The cause and the next step on one line. */
+export const describeProblem = (problem: Problem, medium?: Medium): string =>
+  sentences(...explainProblem(problem, medium))
 
-/** Nothing for a refusal that has no reason. */
-export function wordsOf({ reason, facts }: Refusal): [cause: string, next: string] | undefined {
-  return reason ? wordRefusal(reason as RefusalReason, facts) : undefined
-}
-
-/** The cause and the next step on one line, as a typed command answers. */
-export const refusalLine = (refusal: Refusal): string => sentences(...(wordsOf(refusal) ?? [refusal.message]))
-
-export const wordPhrase = <Known extends Phrase>(phrase: Known, facts: Record<HolesOf<Known['en']>, Fact>): string =>
-  fill(phrase[currentLocale()], facts, format)
-
-/** The refusal that has this English message. */
-export function recognise(message: string): { reason: RefusalReason; facts: Facts } | undefined {
-  for (const [reason, { en, engine }] of Object.entries(REFUSALS) as [RefusalReason, RefusalText][]) {
-    const facts = readFacts(en.join(' '), message) ?? (engine && readFacts(engine, message))
-    if (facts) return { reason, facts }
-  }
-  return undefined
-}
-
-/** For what exists only as an English message: a stored failure or a finding. One that is not known stays as it is. */
-export function translate(message: string): string {
-  const refusal = recognise(message)
-  if (refusal) return sentences(...wordRefusal(refusal.reason, refusal.facts))
-  for (const phrase of PHRASES) {
-    const facts = readFacts(phrase.engine ?? phrase.en, message)
-    if (facts) return fill(phrase[currentLocale()], facts, format)
-  }
-  return message
-}
+/** For programs and logs. */
+export const inEnglish = (problem: Problem): string => inLocale('en', () => describeProblem(problem))

@@ -5,7 +5,7 @@ import type { PreviewOptions } from '../app.ts'
 import type { ControllerProps } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
-import { common, translate } from '../text/index.ts'
+import { common, describeProblem } from '../text/index.ts'
 import { addStyles, Button, Icon, Tooltip } from '../ui/index.ts'
 import css from './chat.css?inline'
 import { LostWork } from './LostWork.tsx'
@@ -54,7 +54,7 @@ function RetryButton(props: TurnProps): JSX.Element {
 
 function TurnFacts({ turn }: { turn: Turn }): JSX.Element | null {
   if (turn.state === 'failed') {
-    const message = turn.failure ? `${text.notCaptured}: ${translate(turn.failure)}` : text.notCaptured
+    const message = turn.failure ? `${text.notCaptured}: ${describeProblem(turn.failure)}` : text.notCaptured
     return (
       <span class="turn-row-fact turn-row-failure">
         <Icon name="warning" size={14} />

@@ -1,14 +1,12 @@
 import type { JSX } from 'preact'
 import { describeLooseEnd } from '../../shared/loose-ends.ts'
 import type { GitOutlook, Plan } from '../../shared/plan.ts'
+import { describeGitStatus, describeHeadSince, gitText } from '../../shared/text/git.ts'
 import { visibleName } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
-import { describeHead, formatTime } from '../text/index.ts'
+import { formatTime } from '../text/index.ts'
 import { Checkbox, Command, Notice } from '../ui/index.ts'
 import type { PreviewModel, Shown } from './model.ts'
-import { gitText as text } from './git-text.ts'
-
-const STATUSES = ['modified', 'deleted', 'untracked'] as const
 
 /** How Git has moved since the point, and how it will see the files that are ticked. */
 export function GitNotice({
@@ -25,19 +23,18 @@ export function GitNotice({
   if (to.state === 'none') {
     return (
       <Notice tone="warning">
-        <strong>{text.gone}</strong> {text.onlyFiles}
+        <strong>{gitText.gone}</strong> {gitText.onlyFiles}
       </Notice>
     )
   }
-  if (to.state === 'unknown') return <Notice>{text.unreadable}</Notice>
+  if (to.state === 'unknown') return <Notice>{gitText.unreadable}</Notice>
   const isOtherBranch = from.branch !== undefined && from.branch !== to.branch
   return (
     <Notice tone={isOtherBranch ? 'warning' : 'info'}>
-      {from.state === 'known' ? text.moved(describeHead(from), describeHead(to)) : text[from.state](describeHead(to))}{' '}
-      {describeStatus(plan.git, selection)}{' '}
+      {describeHeadSince(plan.git)} {describeStatus(plan.git, selection)}{' '}
       {realign && (
         <>
-          {text.realign} <Command line={realign} />
+          {gitText.realign} <Command line={realign} />
         </>
       )}
     </Notice>
@@ -76,10 +73,10 @@ function RepositoryOffer({
   return (
     <Notice tone={isWanted ? 'info' : 'warning'}>
       <p>
-        <strong>{text.gone}</strong> {isWanted ? text.comesBack : text.held} {replaces && text.replaces}
+        <strong>{gitText.gone}</strong> {isWanted ? gitText.comesBack : gitText.held} {replaces && gitText.replaces}
       </p>
       <Checkbox
-        label={text.bringBack(formatTime(at))}
+        label={gitText.bringBack(formatTime(at))}
         checked={isWanted}
         onChange={(wanted) => (model.wantsRepository.value = wanted)}
       />
@@ -88,9 +85,7 @@ function RepositoryOffer({
 }
 
 function describeStatus(git: GitOutlook<number[]>, selection: SelectionModel): string {
-  const counts = STATUSES.flatMap((status) => {
-    const count = git[status].filter((index) => selection.tick(index) !== 'off').length
-    return count > 0 ? text.statuses[status](count) : []
-  })
-  return counts.length > 0 ? text.status(counts) : text.cleanStatus
+  const ticked = (files: number[]): number => files.filter((index) => selection.tick(index) !== 'off').length
+  const counts = { modified: ticked(git.modified), deleted: ticked(git.deleted), untracked: ticked(git.untracked) }
+  return describeGitStatus(counts, 'planned')
 }

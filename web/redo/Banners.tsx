@@ -5,7 +5,7 @@ import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { common, describeProgress, translate } from '../text/index.ts'
+import { common, describeProblem, describeProgress } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeRestore, describeWrites } from './describe.ts'
@@ -126,7 +126,9 @@ function Unfinished({ app, session, restore }: SessionProps & { restore: Restore
       // An interrupted restore blocks all others. One that partly failed does not, and the user may accept it.
       dismissAs={restore.state === 'partial' ? restore.id : undefined}
       title={first ? text.partial(failed.length) : text.interrupted}
-      detail={first ? `${visibleName(first.path)}: ${translate(first.error)}` : text.interruptedDetail}
+      detail={
+        first ? `${visibleName(first.path)}: ${describeProblem(first.problem ?? first.error)}` : text.interruptedDetail
+      }
     >
       <Button small onClick={() => app.openPreview(session, { kind: 'roll-back' })}>
         {text.rollBack}

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact'
 import type { GitOutlook, Restore } from '../../shared/plan.ts'
+import { describeHeadSince, gitText } from '../../shared/text/git.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
-import { describeHead, describeReason, nameSome } from '../text/index.ts'
+import { describeReason, nameSome } from '../text/index.ts'
 import { Command } from '../ui/index.ts'
 import { text } from './text.ts'
 
@@ -67,10 +68,10 @@ function GitNote({ git: { from, to, realign } }: { git: GitOutlook<number> }): J
   if (from.state !== 'known' || to.state !== 'known') return null
   return (
     <span class="banner-note">
-      {text.gitStayed(describeHead(from), describeHead(to))}{' '}
+      {describeHeadSince({ from, to })}{' '}
       {realign && (
         <>
-          {text.realign} <Command line={realign} />
+          {gitText.realign} <Command line={realign} />
         </>
       )}
     </span>

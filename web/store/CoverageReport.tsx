@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { linesToCover } from '../../shared/advice.ts'
 import type { Status } from '../../shared/store.ts'
 import { visibleName } from '../paths.ts'
-import { adviseOnReason, describeReason, formatBytes, formatNumber, translate } from '../text/index.ts'
+import { adviseOnReason, describeProblem, describeReason, formatBytes, formatNumber } from '../text/index.ts'
 import { Command, Icon, Notice } from '../ui/index.ts'
 import { groupByReason } from './figures.ts'
 import { PathList, Section, ShortList } from './parts.tsx'
@@ -63,7 +63,7 @@ export function CoverageReport({ status }: { status: Status }): JSX.Element {
         </div>
       )}
       <p class="store-footnote">
-        {watch.watching ? text.watching : text.walking} {watch.reason && translate(watch.reason)}
+        {watch.watching ? text.watching : text.walking} {watch.reason && describeProblem(watch.reason)}
       </p>
     </Section>
   )

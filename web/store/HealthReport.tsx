@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { Finding } from '../../shared/store.ts'
 import { visibleName } from '../paths.ts'
-import { common, translate } from '../text/index.ts'
+import { common, describeProblem } from '../text/index.ts'
 import { Button, Icon, RefusalNotice } from '../ui/index.ts'
 import type { StoreModel } from './model.ts'
 import { text } from './text.ts'
@@ -66,7 +66,7 @@ export function HealthReport({ model }: { model: StoreModel }): JSX.Element | nu
           <p class={`store-finding ${finding.level}`}>
             <Icon name={({ ok: 'info', warning: 'warning', damage: 'error' } as const)[finding.level]} />
             <span>
-              {translate(finding.message)} <Affected {...finding} />
+              {describeProblem(finding.problem)} <Affected {...finding} />
             </span>
           </p>
         ))}

@@ -1,7 +1,6 @@
 import type { Removal } from '../../shared/store.ts'
-import { translate } from '../../shared/text/wording.ts'
 import { visibleName } from '../paths.ts'
-import { formatBytes } from '../text/index.ts'
+import { describeProblem, formatBytes } from '../text/index.ts'
 import type { Action } from './model.ts'
 import { text } from './text.ts'
 
@@ -51,7 +50,7 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
 export function describeOutcome(action: Action, removal: Removal): { message: string; isDone: boolean } {
   const { bytes, points, unfinished, pathCount } = removal
   if (unfinished !== undefined)
-    return { message: `${text.unfinished[action.kind]} ${translate(unfinished)}`, isDone: false }
+    return { message: `${text.unfinished[action.kind]} ${describeProblem(unfinished)}`, isDone: false }
   if (pathCount === 0) return { message: text.noneHeld, isDone: false }
   if (action.kind === 'purge') return { message: text.done.purge(visibleName(action.path.path), points), isDone: true }
   const freed = formatBytes(bytes)

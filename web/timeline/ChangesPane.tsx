@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo } from 'preact/hooks'
 import { type FileChange, rewrittenFiles, type WirePath } from '../../shared/files.ts'
 import { wirePath } from '../paths.ts'
 import { Review } from '../review/Review.tsx'
-import { translate } from '../text/index.ts'
+import { describeProblem } from '../text/index.ts'
 import { Button, Empty, Loading, Refused, Tooltip } from '../ui/index.ts'
 import { applyAt } from './actions.ts'
 import type { TimelineModel } from './model.ts'
@@ -99,7 +99,7 @@ function NoPoint({ app, session, stop }: TabProps & { stop: Stop }): JSX.Element
   const failed = turn?.state === 'failed'
   return (
     <Empty icon={failed ? 'error' : 'info'} title={failed ? text.noPoint.failed : text.noPoint.missing}>
-      {failed ? <code>{translate(turn.failure ?? '')}</code> : <p>{text.missingDetail}</p>}
+      {failed ? <code>{describeProblem(turn.failure ?? '')}</code> : <p>{text.missingDetail}</p>}
       {turn && <p>{text.stillRewinds}</p>}
     </Empty>
   )

@@ -1,7 +1,7 @@
 import type { ReadonlySignal } from '@preact/signals'
 import type { JSX } from 'preact'
 import type { Counts, Turn } from '../../shared/timeline.ts'
-import { common, formatNumber, translate } from '../text/index.ts'
+import { common, describeProblem, formatNumber } from '../text/index.ts'
 import { detailOf, gitOf, stateOf, timeOf, titleOf } from './describe.ts'
 import { clamp, type Scale } from './scale.ts'
 import type { Stop } from './stops.ts'
@@ -32,7 +32,7 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
           </div>
         )}
         {turn && gitOf(turn).map((move) => <p class="muted">{move}</p>)}
-        {turn?.failure && <p class="removed">{translate(turn.failure)}</p>}
+        {turn?.failure && <p class="removed">{describeProblem(turn.failure)}</p>}
       </div>
     </>
   )

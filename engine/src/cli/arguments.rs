@@ -4,7 +4,8 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::model::error::{Error, Result};
+use crate::cli::problems::bad_arguments;
+use crate::model::error::Result;
 use crate::model::plan::Apply;
 use crate::model::settings::Settings;
 
@@ -66,7 +67,7 @@ pub struct Limits {
 
 impl Limits {
     pub fn settings(&self) -> Result<Settings> {
-        let no_home = || Error::BadRequest("This user has no home directory. Pass --data-dir.".into());
+        let no_home = || bad_arguments("This user has no home directory. Pass --data-dir.".into());
         Ok(self.over(Settings::new(self.data_dir.clone().or_else(Settings::default_data_dir).ok_or_else(no_home)?)))
     }
 

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use crate::cli::arguments::{Export, Target};
 use crate::cli::exit_codes::{DONE, PARTLY_DONE};
+use crate::cli::problems::bad_arguments;
 use crate::cli::run::{Outcome, Run};
-use crate::model::error::Error;
 use crate::model::point::PointKind;
 use crate::ops::export::{ExportedPatches, ExportedPoint, TitledTurn, export_patches, export_point};
 use crate::ops::repository::export_repository;
@@ -38,7 +38,7 @@ fn patches(run: &Run, session: &str, to: &Path) -> Outcome<u8> {
     let turns = starts.filter_map(|point| point.place.turn.as_ref()).map(titled).collect_vec();
     if turns.is_empty() {
         let message = format!("The session \"{session}\" has no turns here. `filesnap status` lists the sessions.");
-        return Err(Error::BadRequest(message).into());
+        return Err(bad_arguments(message).into());
     }
     let ExportedPatches { path, files, withheld } = export_patches(run.workspace, session, &turns, to, run.control)?;
     run.output.emit_each("export.written", files.iter().map(|name| json!({ "path": name })));

@@ -6,6 +6,7 @@ pub mod exit_codes;
 pub mod explanations;
 pub mod exporting;
 pub mod output;
+pub mod problems;
 pub mod reading;
 pub mod recording;
 pub mod restoring;
@@ -23,8 +24,8 @@ use tracing_subscriber::fmt::format::FmtSpan;
 use crate::cli::arguments::{Arguments, Verb};
 use crate::cli::exit_codes::{DONE, PARTLY_DONE, WRONG_ARGUMENTS};
 use crate::cli::output::Output;
+use crate::cli::problems::{bad_arguments, error_line};
 use crate::model::control::Control;
-use crate::model::error::Error;
 use crate::ops::engine::Engine;
 
 /// `FILESNAP_LOG=info` or `debug` prints each operation and its time to stderr. No path or content is in it.
@@ -49,7 +50,7 @@ pub fn main() -> u8 {
             // A reader that has gone away is not an error of ours.
             let _ = error.print();
             if error.use_stderr() && !is_terminal {
-                Output::Lines.emit("error", &Error::BadRequest(error.to_string()));
+                Output::Lines.emit("error", &error_line(&bad_arguments(error.to_string())));
             }
             output::flush();
             return if error.use_stderr() { WRONG_ARGUMENTS } else { DONE };

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::cli::exit_codes::{REFUSED, WRONG_ARGUMENTS};
+use crate::cli::problems::error_line;
 use crate::cli::terminal;
 use crate::model::error::Error;
 
@@ -128,12 +129,12 @@ impl Output {
 
     /// Returns the exit code.
     pub fn refuse(&self, error: &Error) -> u8 {
-        self.fail(error, &json!(error), &error.to_string())
+        self.fail(error, &error_line(error), &error.to_string())
     }
 
     /// Returns the exit code.
     pub fn refuse_in_detail(&self, Refusal { error, message, valid }: &Refusal) -> u8 {
-        let (mut line, message) = (json!(error), message.clone().unwrap_or_else(|| error.to_string()));
+        let (mut line, message) = (error_line(error), message.clone().unwrap_or_else(|| error.to_string()));
         line["message"] = json!(message);
         if !valid.is_empty() {
             line["valid"] = json!(valid);
@@ -149,6 +150,6 @@ impl Output {
             flush();
             let _ = writeln!(io::stderr(), "filesnap: {}", terminal::inert(message));
         }
-        if matches!(error, Error::BadRequest(_)) { WRONG_ARGUMENTS } else { REFUSED }
+        if error.code() == "bad-request" { WRONG_ARGUMENTS } else { REFUSED }
     }
 }

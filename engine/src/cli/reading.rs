@@ -11,13 +11,14 @@ use crate::cli::arguments::{Diff, Target};
 use crate::cli::exit_codes::DONE;
 use crate::cli::explanations::explain;
 use crate::cli::output::{Output, both};
+use crate::cli::problems::bad_arguments;
 use crate::cli::run::{Outcome, Run};
 use crate::history::blame::{Blame, LineOrigin};
 use crate::history::lines::text_of;
 use crate::history::patch::Patcher;
 use crate::history::sides::Past;
 use crate::model::change::{Detail, FileChange};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
 use crate::model::plan::PlanRequest;
@@ -127,7 +128,7 @@ fn rewritten_field(is_rewritten: bool) -> Option<serde_json::Value> {
 fn latest_point(run: &Run, session: &str) -> Result<Point> {
     let points = Positions::of(run.workspace, session)?.points;
     let latest = points.into_iter().rfind(|point| point.place.kind != PointKind::Rescue);
-    latest.ok_or_else(|| Error::BadRequest(format!("The session \"{session}\" has no points here. Capture one first.")))
+    latest.ok_or_else(|| bad_arguments(format!("The session \"{session}\" has no points here. Capture one first.")))
 }
 
 /// Shows a file as a restore would write it, so a declared pre-image counts.
@@ -137,12 +138,12 @@ pub fn show(run: &Run, Target { session, turn }: &Target, path: &Path) -> Outcom
     let family = store.read(|db| db.family(&session, None))?;
     let (state, _) = Past::at(store, &family, &point, None)?.recall(&path)?.map_err(|reason| {
         let why = explain(&Left::new(path.clone(), reason));
-        Error::BadRequest(format!("The point {turn} does not hold {path} ({why}). Try another point."))
+        bad_arguments(format!("The point {turn} does not hold {path} ({why}). Try another point."))
     })?;
     let bytes = match &state {
         State::Absent => {
             let advice = "Without --path, `show` lists what was there";
-            return Err(Error::BadRequest(format!("{path} did not exist at {turn}. {advice}.")).into());
+            return Err(bad_arguments(format!("{path} did not exist at {turn}. {advice}.")).into());
         }
         State::Directory { .. } => return list_folder(run, &point, &path),
         State::Link(target) => {

@@ -41,13 +41,13 @@ pub fn undo(run: &Run, Undo { session, preview, expect, force, consent }: &Undo)
             let plan = plan()?;
             if plan.id != *expected {
                 let message = "That preview is stale, so nothing was written. Run `filesnap undo --preview` again.";
-                return Err(Refusal::worded(Error::PlanStale(vec![]), message.into()));
+                return Err(Refusal::worded(Error::ConversationChanged, message.into()));
             }
             // The preview has named the later changes that go, so they need no `--force`. Another project still does.
             workspace.apply(&Apply { plan: plan.id, ..consent.apply(*force || !plan.other_project) }, control)
         }
     };
-    if let Err(Error::Conflict(paths)) | Ok(Report { replaced: paths, .. }) = &undone {
+    if let Err(Error::ChangedSinceRestore { paths }) | Ok(Report { replaced: paths, .. }) = &undone {
         output.emit_each("undo.conflict", paths);
     }
     Ok(report(output, "undo", &undone?))

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::cli::output::{Output, Refusal};
+use crate::cli::problems::bad_arguments;
 use crate::model::control::Control;
 use crate::model::error::Error;
 use crate::model::path::TreePath;
@@ -33,7 +34,7 @@ impl Run<'_> {
         let found = sessions_matching(self.workspace, typed, min_length)?;
         if found.len() > 1 {
             let message = format!("Several sessions start with \"{typed}\": {}. Type more of one.", found.join(", "));
-            return Err(Error::BadRequest(message).into());
+            return Err(bad_arguments(message).into());
         }
         Ok(found.into_iter().next().unwrap_or_else(|| typed.into()))
     }
@@ -51,7 +52,7 @@ impl Run<'_> {
             let root = self.workspace.root.display();
             let advice =
                 "Run this in the workspace's top folder, or pass --cwd; `filesnap stores` lists the workspaces";
-            Error::BadRequest(format!("{root} has no points in this data directory. {advice}.")).into()
+            bad_arguments(format!("{root} has no points in this data directory. {advice}.")).into()
         })
     }
 
@@ -68,7 +69,7 @@ impl Run<'_> {
             Err(several) => {
                 let ids = several.map(|point| point.id).collect_vec();
                 let message = format!("\"{target}\" can mean several points: {}. Name one by its id.", listed(&ids));
-                return Err(Refusal::worded(Error::UnknownPoint(target.into()), message).with_valid(ids));
+                return Err(Refusal::worded(Error::UnknownPoint { point: target.into() }, message).with_valid(ids));
             }
         };
         let maker = point.place.session.clone();
@@ -81,7 +82,7 @@ impl Run<'_> {
     }
 
     fn unknown(&self, session: Option<&str>, target: &str) -> Outcome<Refusal> {
-        let error = Error::UnknownPoint(target.into());
+        let error = Error::UnknownPoint { point: target.into() };
         let Some(session) = session else { return Ok(error.into()) };
         let Positions { turns, points, targets } = Positions::of(self.workspace, session)?;
         // Only the turn that was asked for has its steps listed.

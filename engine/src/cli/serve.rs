@@ -16,9 +16,9 @@ use crate::cli::arguments::{Arguments, Limits};
 use crate::cli::calls::Envelope;
 use crate::cli::exit_codes::{DONE, REFUSED};
 use crate::cli::output::Output;
+use crate::cli::problems::bad_arguments;
 use crate::cli::{calls, output, verbs};
 use crate::model::control::Control;
-use crate::model::error::Error;
 use crate::model::settings::Settings;
 use crate::ops::engine::Engine;
 
@@ -152,7 +152,7 @@ fn exit(output: &Output, code: u8) {
 
 fn reject(id: Option<Value>, message: String) {
     let output = Output::Reply(id);
-    exit(&output, output.refuse(&Error::BadRequest(message)));
+    exit(&output, output.refuse(&bad_arguments(message)));
 }
 
 impl Server {

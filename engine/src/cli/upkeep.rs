@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use crate::cli::arguments::DryRun;
 use crate::cli::exit_codes::{DONE, PARTLY_DONE};
 use crate::cli::output::{Output, both};
+use crate::cli::problems::bad_arguments;
 use crate::cli::run::{Outcome, Run};
 use crate::disk::exclusions::IGNORE_FILE;
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::path::{TreePath, path_to_bytes};
 use crate::model::point::PointKind;
 use crate::ops::engine::Engine;
@@ -61,12 +62,15 @@ pub fn status(run: &Run, session: Option<&str>) -> Outcome<u8> {
     output.emit_each("status.large", largest);
     output.emit_each("status.purged", purged);
     output.emit_each("status.rules", rules_outlast_file.then(|| json!({ "missing": IGNORE_FILE })));
-    output.emit_each("status.damage", damage.map(|cause| json!({ "cause": cause })));
+    output.emit_each("status.damage", damage.map(|cause| json!({ "cause": cause.to_string() })));
     output.emit_each("status.repository", repository);
     output.emit("status.usage", &usage);
     let Coverage { files, bytes, reduced, unprotected_count, watch, .. } = coverage;
-    let done =
-        json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch });
+    let mut watch_line = json!({ "watching": watch.watching });
+    if let Some(reason) = watch.reason {
+        watch_line["reason"] = reason.to_string().into();
+    }
+    let done = json!({ "files": files, "bytes": bytes, "reduced": reduced, "unprotected": unprotected_count, "watch": watch_line });
     output.emit("status.done", &done);
     Ok(DONE)
 }
@@ -102,7 +106,11 @@ fn removed_with(
     removal: &Removal,
     more: Option<Value>,
 ) -> u8 {
-    output.emit(&format!("{verb}.done"), &both(both(removal, json!({ "dryRun": dry_run })), more));
+    let mut line = json!(removal);
+    if let Some(problem) = &removal.unfinished {
+        line["unfinished"] = problem.to_string().into();
+    }
+    output.emit(&format!("{verb}.done"), &both(both(line, json!({ "dryRun": dry_run })), more));
     if removal.unfinished.is_none() { DONE } else { PARTLY_DONE }
 }
 
@@ -137,7 +145,7 @@ pub fn collect(&Run { workspace, output, control }: &Run, removal: &DryRun) -> O
 
 /// The day begins by the local clock.
 fn sessions_older_than(workspace: &Workspace, day: Date) -> Result<Vec<String>> {
-    let start = day.to_zoned_datetime(TimeZone::system()).map_err(|error| Error::BadRequest(format!("{error}.")))?;
+    let start = day.to_zoned_datetime(TimeZone::system()).map_err(|error| bad_arguments(format!("{error}.")))?;
     sessions_before(workspace, start.timestamp().as_millisecond())
 }
 

@@ -7,11 +7,13 @@ use serde_json::json;
 use crate::cli::arguments::{Arguments, Turn, Verb};
 use crate::cli::exit_codes::DONE;
 use crate::cli::output::{Output, Refusal};
+use crate::cli::problems::bad_arguments;
 use crate::cli::run::{Outcome, Run};
 use crate::cli::upkeep::{checked, purge_or_lift, removed, store_name, stores};
 use crate::cli::{exporting, reading, recording, restoring, upkeep};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
+use crate::model::problem::Problem;
 use crate::ops::engine::Engine;
 use crate::ops::maintenance::doctor::{check_health, mending_caches};
 use crate::ops::maintenance::repair::repair;
@@ -53,7 +55,7 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             let run = Run { workspace: &workspace, output, control };
             mending_caches(&workspace, control, || match in_workspace(&run, verb) {
                 // Mending may get past it.
-                Err(Refusal { error: error @ Error::Damaged(_), .. }) => Err(error),
+                Err(Refusal { error: error @ Error::StoreDamaged { .. }, .. }) => Err(error),
                 outcome => Ok(outcome.unwrap_or_else(|refusal| output.refuse_in_detail(&refusal))),
             })
         }),
@@ -72,7 +74,7 @@ fn check_is_where_named(workspace: &Workspace, verb: &Verb, directory: &Path) ->
         "it has moved to {0}; restore there, or make this folder again and run `relink --from {0}` in it",
         workspace.root.display()
     );
-    Err(Error::BadWorkspace { path: directory.to_owned(), cause })
+    Err(Error::BadWorkspace { path: directory.into(), cause: Problem::verbatim(cause).into() })
 }
 
 fn in_workspace(run: &Run, verb: &Verb) -> Outcome<u8> {
@@ -95,7 +97,7 @@ fn in_workspace(run: &Run, verb: &Verb) -> Outcome<u8> {
         Verb::Gc { removal, .. } => upkeep::collect(run, removal),
         Verb::Purge { path, lift, removal } => purge_or_lift(run, path, (!lift).then_some(removal)),
         Verb::Serve | Verb::Stores | Verb::Relink { .. } | Verb::Completions { .. } | Verb::Doctor { .. } => {
-            Err(Error::BadRequest("`serve` and `completions` cannot be requests. Run them as commands.".into()).into())
+            Err(bad_arguments("`serve` and `completions` cannot be requests. Run them as commands.".into()).into())
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::model::error::{At, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::project::Identity;
-use crate::model::restore::{FailedPath, OWNER_ACCESS, Write};
+use crate::model::restore::{OWNER_ACCESS, Write};
 use crate::model::state::{Reason, State};
 use crate::model::tree::{Entry, Node, Tree};
 
@@ -71,8 +71,8 @@ pub fn check_out(site: Site, tree: Hash, folder: &Path, after: Option<&str>) -> 
 
     let Checkout { writes, lent, removed, .. } = checkout;
     let Written { files, failed } = write_into(site.store, writes, folder, site.control)?;
-    if let Some(FailedPath { path, error }) = failed.into_iter().next() {
-        return Err(std::io::Error::other(error)).at(&path.under(folder));
+    if let Some(failure) = failed.into_iter().next() {
+        return Err(failure.into_error(folder));
     }
     lent.iter().try_for_each(|path| {
         lend(&path.under(site.root), &path.under(folder), site.root, folder).at(&path.under(folder))

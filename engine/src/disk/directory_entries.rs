@@ -8,6 +8,7 @@ use crate::disk::folding::Folding;
 use crate::disk::platform;
 use crate::disk::platform::{Directory, Kind};
 use crate::model::path::{TreePath, ordinary, path_to_bytes};
+use crate::model::problem::Problem;
 use crate::model::state::{LinkTarget, State};
 
 /// The mode of a new directory before the umask is applied.
@@ -29,7 +30,7 @@ impl Disk {
     pub fn open(root: &Path) -> io::Result<Self> {
         let directory = Directory::open(root)?;
         if platform::real_path(root)? != ordinary(root) {
-            return Err(io::Error::other("it has been replaced by a link"));
+            return Err(io::Error::other(Problem::ReplacedByLink));
         }
         Ok(Self { root: directory, root_path: root.to_owned(), folding: OnceLock::new() })
     }
@@ -59,10 +60,7 @@ impl Disk {
                     directory.enter(step).map_err(|error| made.err().unwrap_or(error))?
                 }
                 Err(_) if directory.kind(step).is_ok_and(is_in_the_way) => {
-                    return Err(io::Error::new(
-                        ErrorKind::NotADirectory,
-                        "a link or a file is in the place of its directory",
-                    ));
+                    return Err(io::Error::new(ErrorKind::NotADirectory, Problem::DirectoryInTheWay));
                 }
                 opened => opened?,
             };
@@ -80,7 +78,7 @@ impl Disk {
     pub fn change_mode(&self, directory: &TreePath, from: u32, to: u32) -> io::Result<()> {
         let entry = self.entry(directory, false)?;
         if entry.look()? != (State::Directory { mode: from }) {
-            return Err(io::Error::other("its mode has changed"));
+            return Err(io::Error::other(Problem::ModeChanged));
         }
         entry.directory.set_mode(&entry.name, to)
     }
@@ -133,7 +131,7 @@ impl DirectoryEntry {
             Ok(Kind::File { .. }) => self.read(),
             Ok(Kind::Link) => Ok(State::Link(LinkTarget(path_to_bytes(&self.directory.read_link(&self.name)?).into()))),
             Ok(Kind::Directory { mode }) => Ok(State::Directory { mode }),
-            Ok(Kind::Special) => Err(io::Error::other("it is a socket, a pipe or a device")),
+            Ok(Kind::Special) => Err(io::Error::other(Problem::SpecialFile)),
             Ok(Kind::CloudOnly) => Err(platform::cloud_only()),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(State::Absent),
             Err(error) => Err(error),
@@ -147,7 +145,7 @@ impl DirectoryEntry {
         hasher.update_reader(&file)?;
         // Being replaced by a rename changes a file's stamp too.
         if platform::stat(&file.metadata()?) != before {
-            return Err(io::Error::other("it is being written"));
+            return Err(io::Error::other(Problem::BeingWritten));
         }
         Ok(State::File { content: hasher.finalize().into(), size: hasher.count(), mode: before.mode })
     }

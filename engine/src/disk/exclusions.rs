@@ -10,6 +10,7 @@ use crate::disk::patterns::Patterns;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{TreePath, ordinary};
+use crate::model::problem::Problem;
 use crate::model::state::Reason;
 
 pub const IGNORE_FILE: &str = ".filesnapignore";
@@ -113,13 +114,13 @@ pub fn read_patterns(root: &Path) -> Result<String> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(String::new()),
         _ => {}
     }
-    let metadata = fs::metadata(&path).map_err(|error| bad_file(root, &error))?;
+    let metadata = fs::metadata(&path).map_err(|error| bad_file(root, Problem::of_io(&error)))?;
     if !metadata.is_file() || metadata.len() > MAX_IGNORE_FILE_BYTES {
-        return Err(bad_file(root, &"it must be a file of at most 1 MiB"));
+        return Err(bad_file(root, Problem::IgnoreFileTooLarge));
     }
-    let bytes = fs::read(&path).map_err(|error| bad_file(root, &error))?;
+    let bytes = fs::read(&path).map_err(|error| bad_file(root, Problem::of_io(&error)))?;
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| bad_file(root, &"it is not UTF-8 text; save it as UTF-8"))?;
+    let text = text.ok_or_else(|| bad_file(root, Problem::NotUtf8))?;
     Ok(rules_in(&text).join("\n"))
 }
 
@@ -159,11 +160,11 @@ fn trim_pattern(line: &str) -> &str {
 fn bad_pattern(root: &Path, folding: Folding, error: &ignore::Error) -> Error {
     let text = fs::read_to_string(root.join(IGNORE_FILE)).unwrap_or_default().replace("\r\n", "\n");
     match text.split(['\n', '\r']).position(|line| Patterns::strict(trim_pattern(line), folding).is_err()) {
-        Some(index) => bad_file(root, &format!("line {} is not a valid pattern", index + 1)),
-        None => bad_file(root, error),
+        Some(index) => bad_file(root, Problem::BadLine { line: index + 1 }),
+        None => bad_file(root, Problem::verbatim(error)),
     }
 }
 
-fn bad_file(root: &Path, cause: &dyn ToString) -> Error {
-    Error::BadIgnoreFile { path: root.join(IGNORE_FILE), cause: cause.to_string() }
+fn bad_file(root: &Path, cause: Problem) -> Error {
+    Error::BadIgnoreFile { path: root.join(IGNORE_FILE).as_path().into(), cause: cause.into() }
 }

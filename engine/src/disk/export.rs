@@ -25,11 +25,7 @@ pub struct Written {
 pub fn refuse_unless_empty(directory: &Path) -> Result<()> {
     let is_empty =
         fs::read_dir(directory).map_or(directory.symlink_metadata().is_err(), |mut entries| entries.next().is_none());
-    if is_empty {
-        Ok(())
-    } else {
-        Err(Error::BadRequest(format!("{} is not empty. Name a new or empty folder.", directory.display())))
-    }
+    if is_empty { Ok(()) } else { Err(Error::FolderNotEmpty { path: directory.into() }) }
 }
 
 pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Written> {

@@ -80,9 +80,7 @@ pub fn blame(
     control: &Control,
 ) -> Result<Blame> {
     let text = state.content().map(|_| text_of(store, &state)).transpose()?.flatten();
-    let text = text.ok_or_else(|| {
-        Error::BadRequest(format!("{path} is not a text file there, so it has no lines. Name one that is."))
-    })?;
+    let text = text.ok_or_else(|| Error::NotText { path: path.into() })?;
     let read = |state| text_of(store, state).map(Option::unwrap_or_default);
 
     let oldest = versions.first().map_or(Ok(text.clone()), |first| read(&first.version.before))?;

@@ -281,7 +281,7 @@ impl<'a> History<'a> {
             };
             let differences = match differences {
                 // A damaged point on the way is passed over like a removed one.
-                Err(Error::Damaged(_)) if ends.peek().is_some() => continue,
+                Err(Error::StoreDamaged { .. }) if ends.peek().is_some() => continue,
                 differences => differences?,
             };
             let (mut whoever_ran, job) = self.author_between(start.seq, self.seq_of(end), false);

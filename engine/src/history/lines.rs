@@ -46,7 +46,7 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
         Ok(lines)
     };
     match store.known_lines.get_or_try((before.content(), after.content()), |_| 0, count) {
-        Err(Error::Damaged(_)) => Ok(binary),
+        Err(Error::StoreDamaged { .. }) => Ok(binary),
         counted => counted.map(|lines| *lines),
     }
 }

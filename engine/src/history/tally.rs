@@ -172,7 +172,7 @@ fn visible(mut changed: Vec<Changed>) -> Vec<Changed> {
 /// A damaged point still gets its stop on the timeline, with nothing to show.
 pub fn unless_damaged<T: Default>(result: Result<T>) -> Result<T> {
     match result {
-        Err(Error::Damaged(_)) => Ok(T::default()),
+        Err(Error::StoreDamaged { .. }) => Ok(T::default()),
         other => other,
     }
 }

@@ -10,6 +10,7 @@ use crate::model::change::Counts;
 use crate::model::error::Result;
 use crate::model::git::{Head, HeadMove};
 use crate::model::point::Point;
+use crate::model::problem::Problem;
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Lineage};
 use crate::store::Store;
@@ -79,7 +80,7 @@ pub struct Turn {
 #[derive(Serialize, TS)]
 pub struct Failure {
     pub turn: String,
-    pub message: String,
+    pub message: Problem,
 }
 
 /// A timeline, or what has become of one.

@@ -12,6 +12,7 @@ pub mod left;
 pub mod path;
 pub mod plan;
 pub mod point;
+pub mod problem;
 pub mod project;
 pub mod restore;
 pub mod session;

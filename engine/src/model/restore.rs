@@ -11,6 +11,7 @@ use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::model::state::{Owner, Reason, State};
 
 /// Which planner made a plan.
@@ -89,8 +90,23 @@ pub struct FailedPath {
     /// Which.
     #[serde(flatten)]
     pub path: TreePath,
-    /// Why not.
+    /// Why not, in English.
     pub error: String,
+    /// Why not, as data. Earlier releases stored only `error`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub problem: Option<Problem>,
+}
+
+impl FailedPath {
+    pub(crate) fn new(path: TreePath, problem: Problem) -> Self {
+        Self { path, error: problem.to_string(), problem: Some(problem) }
+    }
+
+    /// For an operation that this failure ends.
+    pub(crate) fn into_error(self, folder: &std::path::Path) -> Problem {
+        Problem::file_unusable(&self.path.under(folder), self.problem.unwrap_or(Problem::verbatim(self.error)))
+    }
 }
 
 /// A record names this many paths of each kind.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::model::state::{LinkTarget, Owner, Reason, State};
 
 /// Trees store the position of each variant, so add new ones at the end.
@@ -76,7 +77,7 @@ impl Tree {
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self> {
-        let damaged = || Error::Damaged("a tree cannot be decoded".into());
+        let damaged = || Error::damaged(Problem::TreeUndecodable);
         let (mut tree, mut trailing): (Self, _) = postcard::take_from_bytes(bytes).map_err(|_| damaged())?;
         if !trailing.is_empty() {
             (tree.owners, trailing) = postcard::take_from_bytes(trailing).map_err(|_| damaged())?;

@@ -40,13 +40,9 @@ pub fn blame_file(
     };
     // Comparing every version takes a while, and must hold up no capture.
     drop(locked);
-    let state = store.state(tree, &path)?.map_err(|reason| {
-        Error::BadRequest(match reason {
-            Reason::Excluded | Reason::Purged => {
-                format!("{path} is excluded or purged, so its lines are not recorded. `status` says which.")
-            }
-            _ => format!("{path} is not protected there, so its lines are not recorded. `status` says why."),
-        })
+    let state = store.state(tree, &path)?.map_err(|reason| match reason {
+        Reason::Excluded | Reason::Purged => Error::LinesKeptOut { path: (&path).into() },
+        _ => Error::LinesUnprotected { path: (&path).into() },
     })?;
     let versions = versions_until(
         workspace,

@@ -5,6 +5,7 @@ use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::{fresh_id, now_ms};
 use crate::model::point::{Place, Point, PointKind, StepPhase};
+use crate::model::problem::Problem;
 use crate::model::state::Unprotected;
 use crate::ops::maintenance::copies::upgrade_copies;
 use crate::ops::maintenance::doctor::mending_caches;
@@ -82,7 +83,7 @@ pub fn capture_with_start(
         if let Some(name) = &place.name
             && db.points_named(name)?.iter().any(|point| family.has(&point.place.session))
         {
-            return Err(Error::NameTaken(name.clone()));
+            return Err(Error::NameTaken { name: name.clone() });
         }
         db.declared_paths(&family)
     })?;
@@ -135,7 +136,7 @@ fn may_have_removed_the_folder(workspace: &Workspace, Capture { place, closes, .
 }
 
 /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
-pub fn fail_turn(workspace: &Workspace, session: &str, turn: &str, message: &str) -> Result<()> {
+pub fn fail_turn(workspace: &Workspace, session: &str, turn: &str, message: &Problem) -> Result<()> {
     workspace.store.write("capture.fail", |db| {
         let point = db.find_point(Some(turn))?;
         // A fork inherits its source's turns, and cannot fail them.
@@ -155,7 +156,7 @@ fn check_id(of: &str, id: &str) -> Result<()> {
     if (1..=MAX_ID_BYTES).contains(&id.len()) {
         return Ok(());
     }
-    Err(Error::BadRequest(format!("A {of} id must have 1 to {MAX_ID_BYTES} bytes, and this one has {}.", id.len())))
+    Err(Error::BadId { of: of.into(), limit: MAX_ID_BYTES, bytes: id.len() })
 }
 
 pub fn record_point(db: Db, snapshot: &Snapshot, id: String, place: Place) -> Result<Point> {

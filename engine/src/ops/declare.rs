@@ -54,7 +54,7 @@ pub struct Declared {
 pub fn declare(workspace: &Workspace, declaration: &Declaration, control: &Control) -> Result<Declared> {
     let Declaration { session, turn, label, path } = declaration;
     if path.as_os_str().is_empty() || path.as_os_str().as_encoded_bytes().contains(&0) {
-        return Err(Error::BadRequest("A declared path must not be empty or hold a NUL byte.".into()));
+        return Err(Error::BadDeclaredPath);
     }
     let landing = follow_links(&workspace.root.join(path), MAX_LINKS);
     let path = Folding::of(&workspace.root).locate(&workspace.root, &landing);

@@ -273,10 +273,7 @@ pub fn check_out_point(
 ) -> Result<CheckedOut> {
     let (Workspace { root, settings, store, .. }, to) = (workspace, resolved(to));
     if to.starts_with(root) || root.starts_with(&to) {
-        return Err(Error::BadRequest(format!(
-            "{} overlaps the workspace. Name a scratch folder elsewhere.",
-            to.display()
-        )));
+        return Err(Error::FolderOverlaps { path: to.as_path().into() });
     }
     let tree = match point {
         Some(id) => workspace.point(id)?.tree,

@@ -25,7 +25,6 @@ use crate::model::fresh::fresh_id;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::project::{NotHeld, Project, RepositoryCopy, RepositoryOffer, RepositoryStatus};
-use crate::model::restore::FailedPath;
 use crate::ops::workspace::{Locked, Workspace};
 use crate::store::sink::Sink;
 use crate::store::{Store, faults};
@@ -57,7 +56,7 @@ pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Proj
     let copy = match copy_repository(locked, exclusions, is_store_damaged) {
         Err(Error::Cancelled) => return Err(Error::Cancelled),
         Err(Error::LowDisk { .. }) => Err(NotHeld::LowDisk),
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::StorageFull => Err(NotHeld::LowDisk),
+        Err(Error::FileUnusable { cause, .. }) if cause.is_disk_full() => Err(NotHeld::LowDisk),
         copy => copy.unwrap_or(Err(NotHeld::Changing)),
     };
     // These two reasons can end without a change that the fingerprint would show.
@@ -240,15 +239,13 @@ pub fn export_repository(workspace: &Workspace, point: &str, to: &Path, control:
 
 fn write_whole(store: &Store, point: &str, to: &Path, control: &Control) -> Result<()> {
     let project = store.read(|db| db.project_at(db.point(point)?.seq))?;
-    let copy = project.and_then(|project| project.copy.ok()).ok_or_else(|| {
-        Error::BadRequest(format!(
-            "The point {point} holds no copy of the repository. Try another; `status` says why one is not held."
-        ))
-    })?;
+    let copy = project
+        .and_then(|project| project.copy.ok())
+        .ok_or_else(|| Error::PointWithoutRepository { point: point.into() })?;
     refuse_unless_empty(to)?;
     create_directory(to).and_then(|()| set_mode(to, copy.mode.unwrap_or(PRIVATE) | PRIVATE)).at(to)?;
     match write_tree(store, copy.tree, to, control)?.failed.into_iter().next() {
-        Some(FailedPath { path, error }) => Err(std::io::Error::other(error)).at(&path.under(to)),
+        Some(failure) => Err(failure.into_error(to)),
         None if to.join(MANIFEST).exists() => fs::remove_dir_all(to.join(MANIFEST)).at(to),
         None => Ok(()),
     }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::model::error::{Error, Result};
+use crate::model::problem::Problem;
 use crate::model::project::Identity;
 use crate::store::location::{Label, all_labels, first_store_of, forwarded_to};
 
@@ -42,13 +43,13 @@ impl<'a> Homes<'a> {
 
     /// The store of the folder at this path or, if that is gone, of the one that was there. It may have yet to be made.
     pub fn at(&self, directory: &Path) -> Result<Home> {
-        let refuse = |cause: String| Error::BadWorkspace { path: directory.to_owned(), cause };
+        let refuse = |cause: Problem| Error::BadWorkspace { path: directory.into(), cause: cause.into() };
         let root = resolved(directory);
         match fs::metadata(&root) {
             Ok(found) if found.is_dir() => Ok(self.of_folder(root)),
-            Ok(_) => Err(refuse("it is not a directory".into())),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(refuse(error.to_string())),
-            Err(error) => self.once_at(&root).next().ok_or_else(|| refuse(error.to_string())),
+            Ok(_) => Err(refuse(Problem::NotADirectory)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(refuse(Problem::of_io(&error))),
+            Err(error) => self.once_at(&root).next().ok_or_else(|| refuse(Problem::of_io(&error))),
         }
     }
 

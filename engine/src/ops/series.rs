@@ -27,7 +27,7 @@ pub struct TurnCommits {
 /// The first and the last point of a turn.
 pub fn ends_of_turn(workspace: &Workspace, key: &str) -> Result<(Point, Point)> {
     let points = workspace.store.read(|db| db.points_of_turn(key))?;
-    points.first().cloned().zip(points.last().cloned()).ok_or_else(|| Error::UnknownPoint(key.into()))
+    points.first().cloned().zip(points.last().cloned()).ok_or_else(|| Error::UnknownPoint { point: key.into() })
 }
 
 /// One entry for each of the turns. The first applies to the workspace as it was before the first turn.

@@ -22,6 +22,7 @@ use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::Point;
+use crate::model::problem::Problem;
 use crate::model::restore::{Restore, RestoreState};
 use crate::model::session::{Lineage, Running};
 use crate::model::settings::Settings;
@@ -63,7 +64,7 @@ impl Workspace {
         settings.data_dir = dunce::canonicalize(&settings.data_dir).at(&settings.data_dir)?;
         let (stores, leases) = (stores_directory(&settings.data_dir), Leases::new(&settings.data_dir, &root));
         if root.starts_with(&stores) || root.starts_with(&leases.directory) {
-            return Err(Error::BadWorkspace { path: root, cause: "it is part of the store".into() });
+            return Err(Error::BadWorkspace { path: root.as_path().into(), cause: Problem::PartOfStore.into() });
         }
         let directory = stores.join(store.file_name().unwrap_or_default());
         let label = match Label::read(&directory) {
@@ -229,7 +230,7 @@ impl Workspace {
 }
 
 fn store_is_gone() -> Error {
-    Error::Store("it was deleted while it was in use".into())
+    Error::store_failed(Problem::StoreDeleted)
 }
 
 impl<'a> Locked<'a> {

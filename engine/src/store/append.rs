@@ -58,7 +58,7 @@ fn append_attached(db: Db) -> Result<()> {
         db.value("SELECT min(id) FROM later.points WHERE id IN (SELECT id FROM main.points)", [])?;
     match (is_done, clash) {
         (true, _) => {}
-        (false, Some(id)) => return Err(Error::PointExists(id)),
+        (false, Some(id)) => return Err(Error::PointExists { point: id }),
         (false, None) => db.0.execute_batch(&STATEMENTS.replace(":points", &(db.latest_seq()? + 1).to_string()))?,
     }
     Ok(db.0.execute_batch("COMMIT")?)

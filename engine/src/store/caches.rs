@@ -24,7 +24,7 @@ impl Db<'_> {
 
     pub fn plan(self, id: &str) -> Result<StoredPlan> {
         let stored = self.first("SELECT plan FROM plans WHERE id = ?", [id], |row| row.get(0))?;
-        stored.map(|Packed(stored)| stored).ok_or_else(|| Error::UnknownPlan(id.into()))
+        stored.map(|Packed(stored)| stored).ok_or_else(|| Error::PlanGone { plan: id.into() })
     }
 
     pub fn forget_plans(self) -> Result<()> {

@@ -10,6 +10,7 @@ use crate::model::error::Error;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::point::{PointKind, StepPhase};
+use crate::model::problem::Problem;
 use crate::model::restore::{PlanKind, RestoreState};
 use crate::model::session::Family;
 use crate::store::moves::Was;
@@ -113,10 +114,14 @@ impl From<rusqlite::Error> for Error {
             error,
             FromSqlConversionFailure(..) | InvalidColumnType(..) | IntegralValueOutOfRange(..) | Utf8Error(..)
         );
+        let cause = match error.sqlite_error_code() {
+            Some(code) => Problem::system(code, &error),
+            None => Problem::verbatim(&error),
+        };
         if bad_row || matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)) {
-            Self::Damaged(error.to_string())
+            Self::damaged(cause)
         } else {
-            Self::Store(error.to_string())
+            Self::store_failed(cause)
         }
     }
 }

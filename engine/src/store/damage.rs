@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::problem::Problem;
 use crate::store::files::open_private;
 
 const NOTE: &str = "damage.json";
@@ -25,7 +26,7 @@ pub enum Extent {
 #[derive(Serialize, Deserialize)]
 pub struct Damage {
     pub extent: Extent,
-    pub cause: String,
+    pub cause: Problem,
 }
 
 pub fn remembered(directory: &Path) -> Option<Damage> {
@@ -33,9 +34,9 @@ pub fn remembered(directory: &Path) -> Option<Damage> {
 }
 
 /// Notes damage on disk. This never fails, since failing to write the note must not hide the damage from the caller.
-pub fn remember(directory: &Path, extent: Extent, cause: &str) {
+pub fn remember(directory: &Path, extent: Extent, cause: &Problem) {
     if remembered(directory).is_none_or(|known| known.extent < extent) {
-        let note = serde_json::to_vec(&Damage { extent, cause: cause.into() }).expect("a note always encodes");
+        let note = serde_json::to_vec(&Damage { extent, cause: cause.clone() }).expect("a note always encodes");
         let _ = open_private(&directory.join(NOTE)).and_then(|mut file| file.set_len(0).and(file.write_all(&note)));
     }
 }

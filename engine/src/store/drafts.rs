@@ -12,6 +12,7 @@ use rusqlite::Connection;
 
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::now_ms;
+use crate::model::problem::Problem;
 use crate::store::db::Db;
 use crate::store::faults;
 use crate::store::files::{DATABASE, LOG, create_private_directory, open_private, sync_directory};
@@ -39,7 +40,7 @@ pub fn pass_gate(directory: &Path) -> Result<File> {
         }
         drop(shared);
         if !directory.join(NEXT).exists() && !directory.join(DATABASE).exists() {
-            return Err(Error::Store("it was deleted while it was in use".into()));
+            return Err(Error::store_failed(Problem::StoreDeleted));
         }
         create(directory)?;
     }
@@ -97,7 +98,7 @@ pub fn replace(directory: &Path) -> Result<PathBuf> {
     if let Err(error) = commit() {
         discard_drafts(directory);
         let _ = fs::remove_dir_all(&kept);
-        return Err(Error::Store(format!("its file cannot be replaced ({error}); stop any other dsh that uses it")));
+        return Err(Error::store_failed(Problem::CannotReplace { cause: Problem::of_io(&error).into() }));
     }
     install(directory).map(|()| kept)
 }

@@ -40,6 +40,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use crate::model::change::{Counts, Lines};
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
+use crate::model::problem::Problem;
 use crate::model::tree::{Difference, Tree};
 use crate::store::damage::Extent;
 use crate::store::db::Db;
@@ -90,7 +91,7 @@ impl Store {
             known_counts: Memo::default(),
         };
         match store.read(|_| Ok(())) {
-            Ok(()) | Err(Error::Damaged(_)) => Ok(store),
+            Ok(()) | Err(Error::StoreDamaged { .. }) => Ok(store),
             Err(error) => Err(error),
         }
     }
@@ -162,7 +163,7 @@ impl Store {
             }
             result
         });
-        if let Err(Error::Damaged(cause)) = &result
+        if let Err(Error::StoreDamaged { cause }) = &result
             && self.is_current()
         {
             damage::remember(&self.directory, Extent::Pages, cause);
@@ -185,13 +186,13 @@ impl Store {
             match Db(&connection).format()? {
                 FORMAT => {}
                 1..FORMAT => self.commit(&mut connection, "store.migrate", DURABLE, |db| db.migrate())?,
-                0 => return Err(Error::Damaged("it is empty".into())),
-                found => return Err(Error::TooNew { path: path.clone(), found, known: FORMAT }),
+                0 => return Err(Error::damaged(Problem::StoreEmpty)),
+                found => return Err(Error::StoreTooNew { path: path.as_path().into(), found, known: FORMAT }),
             }
             Ok((connection, self.pool.lock().identity))
         };
         open().map_err(|error| match error {
-            Error::Damaged(cause) => Error::Damaged(format!("{} cannot be opened ({cause})", path.display())),
+            Error::StoreDamaged { cause } => Error::damaged(Problem::CannotOpen { path: path.as_path().into(), cause }),
             other => other,
         })
     }
@@ -208,7 +209,7 @@ impl Store {
     /// Moves the log into the database and empties it.
     pub fn checkpoint(&self) -> Result<()> {
         let blocked: bool = self.read(|db| db.value("PRAGMA wal_checkpoint(TRUNCATE)", []))?;
-        if blocked { Err(Error::Store("another process kept the log in use".into())) } else { Ok(()) }
+        if blocked { Err(Error::store_failed(Problem::LogInUse)) } else { Ok(()) }
     }
 }
 

@@ -10,6 +10,7 @@ use zstd::bulk::Decompressor;
 use crate::model::database::HEAD_BYTES;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
+use crate::model::problem::Problem;
 use crate::model::tree::Tree;
 use crate::store::damage::Extent;
 use crate::store::pieces::{Split, StoredTree, join};
@@ -44,8 +45,8 @@ thread_local! {
     static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
 }
 
-fn damaged(hash: Hash, problem: &str) -> Error {
-    Error::Damaged(format!("object {} {problem}", hash.short()))
+fn corrupt(hash: Hash) -> Error {
+    Error::damaged(Problem::ObjectCorrupt { id: hash.short() })
 }
 
 impl Store {
@@ -54,8 +55,8 @@ impl Store {
         let row = self.read(|db| db.first(sql, [hash], |row| <(u8, u64, Vec<u8>)>::try_from(row)))?;
         let Some((kind, size, data)) = row else { return Ok(None) };
         let corrupt = || {
-            damage::remember(&self.directory, Extent::Content, &format!("object {} is corrupt", hash.short()));
-            damaged(hash, "is corrupt")
+            damage::remember(&self.directory, Extent::Content, &Problem::ObjectCorrupt { id: hash.short() });
+            corrupt(hash)
         };
         if kind == ObjectKind::Chunks as u8 {
             return Ok(Some(Object::Chunks(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
@@ -84,7 +85,7 @@ impl Store {
     }
 
     fn required(&self, hash: Hash) -> Result<Object> {
-        self.object(hash)?.ok_or_else(|| damaged(hash, "is missing"))
+        self.object(hash)?.ok_or_else(|| Error::damaged(Problem::ObjectMissing { id: hash.short() }))
     }
 
     pub fn tree(&self, hash: Hash) -> Result<Arc<Tree>> {
@@ -105,7 +106,7 @@ impl Store {
     pub fn tree_on_disk(&self, hash: Hash) -> Result<StoredTree> {
         match self.required(hash)? {
             Object::Tree(tree) => Ok(tree),
-            _ => Err(damaged(hash, "is not a tree")),
+            _ => Err(corrupt(hash)),
         }
     }
 
@@ -117,7 +118,7 @@ impl Store {
     fn chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
         match self.required(chunk.content)? {
             Object::Content(bytes) if bytes.len() as u64 == chunk.size => Ok(bytes),
-            _ => Err(damaged(chunk.content, "is not the chunk that its list names")),
+            _ => Err(corrupt(chunk.content)),
         }
     }
 
@@ -132,9 +133,9 @@ impl Store {
                     whole.update(&bytes);
                     take(&bytes)?;
                 }
-                if Hash::from(whole.finalize()) == content { Ok(()) } else { Err(damaged(content, "is corrupt")) }
+                if Hash::from(whole.finalize()) == content { Ok(()) } else { Err(corrupt(content)) }
             }
-            Object::Tree(_) => Err(damaged(content, "is not a file")),
+            Object::Tree(_) => Err(corrupt(content)),
         }
     }
 
@@ -174,7 +175,7 @@ impl Store {
                 }
                 Ok((page, start))
             }
-            Some(Object::Tree(_)) | None => Err(Error::UnknownContent(content.to_string())),
+            Some(Object::Tree(_)) | None => Err(Error::UnknownContent { content: content.to_string() }),
         }
     }
 }

@@ -101,7 +101,7 @@ fn join_pieces(pieces: &[Hash], rest: Option<Reason>, load: &impl Load) -> Resul
 pub fn join_what_is_whole(stored: StoredTree, load: &impl Load) -> Result<Arc<Tree>> {
     let lost = || StoredTree::Whole(Arc::new(Tree { rest: Some(Reason::Unreadable), ..Tree::default() }));
     join(stored, &|piece| match load(piece) {
-        Err(Error::Damaged(_)) => Ok(lost()),
+        Err(Error::StoreDamaged { .. }) => Ok(lost()),
         loaded => loaded,
     })
 }

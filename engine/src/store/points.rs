@@ -8,6 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{Place, Point};
+use crate::model::problem::Problem;
 use crate::model::project::{Identity, Project};
 use crate::model::session::Family;
 use crate::store::columns::{IN_FAMILY, Json};
@@ -72,7 +73,7 @@ impl Db<'_> {
     }
 
     pub fn point(self, id: &str) -> Result<Point> {
-        self.find_point(Some(id))?.ok_or_else(|| Error::UnknownPoint(id.into()))
+        self.find_point(Some(id))?.ok_or_else(|| Error::UnknownPoint { point: id.into() })
     }
 
     /// Looks up an id from a record. The point may have been removed since.
@@ -180,7 +181,7 @@ impl Db<'_> {
     }
 
     pub fn check_unused(self, id: &str) -> Result<()> {
-        if self.is_used(id)? { Err(Error::PointExists(id.into())) } else { Ok(()) }
+        if self.is_used(id)? { Err(Error::PointExists { point: id.into() }) } else { Ok(()) }
     }
 
     /// Returns the point with its `seq`.
@@ -280,16 +281,18 @@ impl Db<'_> {
     }
 
     /// Records why a turn has no point, unless another session has recorded a reason for that turn.
-    pub fn add_failure(self, session: &str, turn: &str, message: &str) -> Result<()> {
+    pub fn add_failure(self, session: &str, turn: &str, message: &Problem) -> Result<()> {
         let sql = "INSERT INTO failures (turn, session, message) VALUES (?, ?, ?)
                    ON CONFLICT DO UPDATE SET message = excluded.message WHERE session = excluded.session";
-        self.run(sql, (turn, session, message))
+        self.run(sql, (turn, session, Json(message)))
     }
 
     /// Each turn whose capture failed, with the message.
-    pub fn failures(self, family: &Family) -> Result<Vec<(String, String)>> {
+    pub fn failures(self, family: &Family) -> Result<Vec<(String, Problem)>> {
         self.all(&format!("SELECT turn, message FROM failures WHERE {IN_FAMILY} ORDER BY rowid"), [family], |row| {
-            row.try_into()
+            let (turn, stored): (String, String) = row.try_into()?;
+            // Earlier releases stored an English sentence, and no JSON.
+            Ok((turn, serde_json::from_str(&stored).unwrap_or(Problem::verbatim(stored))))
         })
     }
 

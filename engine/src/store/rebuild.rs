@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::model::control::Control;
 use crate::model::error::{At, Result};
+use crate::model::problem::Problem;
 use crate::store::damage::Extent;
 use crate::store::pages::Pages;
 use crate::store::salvage::{Losses, salvage};
@@ -21,12 +22,8 @@ impl Store {
     pub fn rebuild_caches(&self, control: &Control) -> Result<bool> {
         let (losses, kept) = self.rebuild_if(|losses| losses.tables.is_empty() && losses.points.is_empty(), control)?;
         let Some(kept) = kept else {
-            let tables = Vec::from_iter(losses.tables).join(", ");
-            damage::remember(
-                &self.directory,
-                Extent::Records,
-                &format!("some of its tables cannot be read ({tables})"),
-            );
+            let tables = losses.tables.iter().map(ToString::to_string).collect();
+            damage::remember(&self.directory, Extent::Records, &Problem::TablesUnreadable { tables });
             return Ok(false);
         };
         damage::forget(&self.directory);

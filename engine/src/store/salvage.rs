@@ -9,13 +9,13 @@ use rusqlite::{Connection, params_from_iter};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
+use crate::model::problem::Problem;
 use crate::store::db::Db;
 use crate::store::migrations::FORMAT;
 use crate::store::pages::{Pages, Row};
 
 const CACHES: [&str; 4] = ["intervals", "plans", "stat_cache", "tallies"];
 const SCHEMA_PAGE: u32 = 1;
-const LOST_TURN: &str = "A point of this turn was lost to damage in the store.";
 
 type Read = fn(Db) -> Result<()>;
 
@@ -31,7 +31,7 @@ pub const READS: [(&str, Read); 5] = [
 fn read_restores(db: Db) -> Result<()> {
     let sql = "SELECT EXISTS (SELECT 1 FROM restores WHERE state != 'abandoned' AND id NOT IN (SELECT restore FROM journals))";
     if db.value(sql, [])? {
-        return Err(Error::Damaged("a restore has lost its journal".into()));
+        return Err(Error::damaged(Problem::JournalLost));
     }
     db.all_restores()?.iter().try_for_each(|restore| db.journal(&restore.id).map(drop))
 }
@@ -191,12 +191,12 @@ fn layout(format: u32, rewritten_at: u32) -> Result<Roots> {
 fn drop_unreadable(db: Db, losses: &mut Losses) -> Result<()> {
     db.run("DELETE FROM objects WHERE length(hash) != 32", [])?;
     for seq in db.column::<i64, Vec<_>>("SELECT seq FROM points WHERE project NOT NULL ORDER BY seq", [])? {
-        if matches!(db.project_at(seq), Err(Error::Damaged(_))) {
+        if matches!(db.project_at(seq), Err(Error::StoreDamaged { .. })) {
             db.run("UPDATE points SET project = NULL, repository = NULL WHERE seq = ?", [seq])?;
         }
     }
     for (table, read) in READS {
-        if !matches!(read(db), Err(Error::Damaged(_))) {
+        if !matches!(read(db), Err(Error::StoreDamaged { .. })) {
             continue;
         }
         losses.tables.insert(table.into());
@@ -239,6 +239,6 @@ fn record_lost_points(pages: &Pages, roots: &Roots, db: Db) -> Result<Vec<String
 impl Db<'_> {
     pub fn lose_turn(self, session: &str, turn: &str) -> Result<()> {
         self.register(session, None)?;
-        self.add_failure(session, turn, LOST_TURN)
+        self.add_failure(session, turn, &Problem::TurnLost)
     }
 }

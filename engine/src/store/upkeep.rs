@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
+use crate::model::problem::Problem;
 use crate::model::project::NotHeld;
 use crate::store::columns::Json;
 use crate::store::db::Db;
@@ -64,7 +65,10 @@ impl Store {
     pub fn check_pages(&self) -> Result<()> {
         self.read(|db| match db.column::<String, Vec<_>>("PRAGMA integrity_check(3)", [])? {
             problems if problems == ["ok"] => READS.iter().try_for_each(|(_, read)| read(db)),
-            problems => Err(Error::Damaged(format!("SQLite reports: {}", problems.join("; ").replace('\n', " ")))),
+            problems => Err(Error::damaged(Problem::system(
+                rusqlite::ErrorCode::DatabaseCorrupt,
+                problems.join("; ").replace('\n', " "),
+            ))),
         })
     }
 

@@ -223,7 +223,7 @@ fn chosen_hunks_are_written_byte_for_byte_and_bad_ones_are_refused() {
         agent.try_apply(&plan, Apply { selection: Selection { hunks, ..Selection::default() }, ..Apply::default() })
     };
     for (before, after) in [((3, 9), (3, 4)), ((4, 3), (3, 4)), ((3, 5), (3, 9))] {
-        assert!(matches!(apply(before, after), Err(Error::BadRequest(_))));
+        assert!(matches!(apply(before, after), Err(error) if error.code() == "bad-request"));
     }
     apply((3, 5), (3, 4)).unwrap();
     assert_eq!(sandbox.read("b"), "one\n2\n3\r\n4");
@@ -260,7 +260,7 @@ fn redo_takes_back_the_forks_turns_and_goes_to_the_sources_latest_files() {
 
     let plan = fork.plan(PlanKind::Redo, None);
     assert!(
-        matches!(fork.try_apply(&plan, Apply::default()), Err(Error::Conflict(paths)) if paths == ["forks/f".into()])
+        matches!(fork.try_apply(&plan, Apply::default()), Err(Error::ChangedSinceRestore { paths }) if paths == ["forks/f".into()])
     );
     fork.try_apply(&plan, Apply { force: true, ..Apply::default() }).unwrap();
     assert_eq!(sandbox.sh("ls; cat b"), "a\nb\nunrelated\nsecond try");

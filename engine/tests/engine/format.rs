@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use filesnap::{Capture, Place, PointKind, Recovery};
+use filesnap::{Capture, Place, PointKind, Problem, Recovery};
 
 use crate::support::{Agent, Sandbox, Tree, numbered, timeline_of};
 
@@ -32,6 +32,7 @@ fn a_store_of_format_1_opens_whole() {
 
     let timeline = timeline_of(&workspace, "fork");
     assert_eq!((timeline.sessions.len(), timeline.points.len(), timeline.failures.len()), (2, 7, 1));
+    assert_eq!(timeline.failures[0].message.to_string(), "timed out", "a failure that was stored as text");
     assert_eq!(timeline.redo.unwrap().source.as_deref(), Some("source"));
     assert_eq!(workspace.current_session().unwrap().as_deref(), Some("fork"));
     workspace.recover(Recovery::RollBack, Default::default(), &source.control).unwrap().unwrap();
@@ -59,7 +60,7 @@ fn write_a_store_of_the_current_format() {
     sandbox.sh(CHANGES[3]);
     let place = Place { name: Some("good".into()), ..Place::new("source", PointKind::Named) };
     source.workspace.capture(&Capture { id: Some("named".into()), ..Capture::at(place) }, &source.control).unwrap();
-    filesnap::fail_turn(&source.workspace, "source", "t2", "timed out").unwrap();
+    filesnap::fail_turn(&source.workspace, "source", "t2", &Problem::Verbatim("timed out".into())).unwrap();
     let fork = source.rewind(&source.exact("t1"), "fork");
     fork.workspace.set_current_session("fork").unwrap();
     assert!(sandbox.run_with_fault("restore --session source --turn named", "restore.record:1:kill").was_faulted());

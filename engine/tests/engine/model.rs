@@ -193,7 +193,7 @@ impl Model {
             |path: &PathBuf| written.iter().any(|written| written.starts_with(path) || path.starts_with(written));
         let is_untouched = !differing(&after, &self.tree).iter().any(is_related);
         let report = match undone {
-            Err(Error::Conflict(_)) if !force && !is_untouched => return,
+            Err(Error::ChangedSinceRestore { .. }) if !force && !is_untouched => return,
             undone => undone.unwrap(),
         };
         self.sessions[session].restores.pop();

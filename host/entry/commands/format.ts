@@ -1,9 +1,10 @@
 // What the commands' answers are made of. The shell logs an answer for good, so long lists are cut; `--json` has them whole.
 import type { LeftPath, WirePath } from '../../../shared/files.ts'
+import type { FailedPath } from '../../../shared/plan.ts'
 import { explainLeft } from '../../../shared/reasons.ts'
-import { aside, excerpt, inQuotes, labelled } from '../../../shared/text/format.ts'
+import { aside, excerpt, inQuotes, labelled, size } from '../../../shared/text/format.ts'
 import { defineText } from '../../../shared/text/locale.ts'
-import { translate } from '../../../shared/text/wording.ts'
+import { describeProblem } from '../../../shared/text/wording.ts'
 
 const MAX_ROWS = 50
 
@@ -38,11 +39,6 @@ export const names = (paths: WirePath[]): string[] => paths.map(({ path }) => pa
 export const notes = (all: (string | false | undefined)[]): string => words.notes(all.flatMap((note) => note || []))
 export const amountAndSize = (amount: string, bytes: number): string => amount + words.comma + size(bytes)
 
-export function size(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4)
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`
-}
-
 export function section(heading: string, rows: string[], total = rows.length): string[] {
   if (total === 0) return []
   const shown = rows.slice(0, MAX_ROWS)
@@ -50,10 +46,10 @@ export function section(heading: string, rows: string[], total = rows.length): s
   return [words.heading(heading, total), ...[...shown, ...more].map((row) => `  ${row}`)]
 }
 
-export const failedSection = (failed: { path: string; error: string }[]): string[] =>
+export const failedSection = (failed: FailedPath[]): string[] =>
   section(
     words.failed,
-    failed.slice(0, MAX_ROWS).map(({ path, error }) => labelled(path, translate(error))),
+    failed.slice(0, MAX_ROWS).map(({ path, error, problem }) => labelled(path, describeProblem(problem ?? error))),
     failed.length,
   )
 

@@ -3,16 +3,15 @@
 import { z } from 'zod'
 import type { WirePath } from '../../../shared/files.ts'
 import type { Applied } from '../../../shared/plan.ts'
-import type { Refusal } from '../../../shared/refusal.ts'
+import { problemOf, type Refusal } from '../../../shared/refusal.ts'
 import { visibleName } from '../../../shared/text/format.ts'
 import { inLocale, type Locale } from '../../../shared/text/locale.ts'
-import type { RefusalReason } from '../../../shared/text/refusals/index.ts'
-import { refusalLine } from '../../../shared/text/wording.ts'
+import { describeProblem } from '../../../shared/text/wording.ts'
 import type { Header } from '../../dsh/harness.ts'
 import type { Reply } from '../../dsh/headless.ts'
 import type { Run } from '../../operations.ts'
 import { Id } from '../../support/checking.ts'
-import { refuse } from '../../support/refusal.ts'
+import { type RefusalReason, refuse } from '../../support/refusal.ts'
 import { EXIT, visible } from '../../support/terminal.ts'
 
 /** The operations whose values hold no file's content and no command's output. A command that needs another is `Quoting`. */
@@ -133,7 +132,7 @@ export function refusalReply(refusal: Refusal, json: boolean, reader: Reader): C
   const exit = refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused
   const reply = (told: Refusal): Reply => {
     if (json) return { exit, text: visible(JSON.stringify({ ok: false, refusal: told })), json }
-    return { exit, text: safeFor(reader)(inLocale(reader.locale, () => refusalLine(told))), json }
+    return { exit, text: safeFor(reader)(inLocale(reader.locale, () => describeProblem(problemOf(told)))), json }
   }
   return forReader(reader, reply(refusal), reply(bareRefusal(refusal)))
 }

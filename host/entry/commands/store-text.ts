@@ -1,9 +1,9 @@
 // The answers about the store, as lines.
 import { linesToCover } from '../../../shared/advice.ts'
 import type { Finding, Health, Lifted, Removal, SessionUsage, Status } from '../../../shared/store.ts'
-import { aside, count, labelled, listed, sentences } from '../../../shared/text/format.ts'
-import { translate, wordRefusal } from '../../../shared/text/wording.ts'
-import { amountAndSize, leftSection, names, quoted, section, size, titleColumn } from './format.ts'
+import { aside, count, labelled, listed, sentences, size } from '../../../shared/text/format.ts'
+import { describeProblem } from '../../../shared/text/wording.ts'
+import { amountAndSize, leftSection, names, quoted, section, titleColumn } from './format.ts'
 import { words } from './words/store.ts'
 
 export function status(all: Status): string[] {
@@ -16,11 +16,11 @@ export function status(all: Status): string[] {
   const others = usage.workspaces.filter(({ path }) => path !== usage.workspace)
   const covered = amountAndSize(count(coverage.files, 'file'), coverage.bytes)
   return [
-    ...(damage ? [words.damaged(translate(damage))] : []),
+    ...(damage ? [words.damaged(describeProblem(damage))] : []),
     labelled(words.workspace, usage.workspace),
     labelled(words.covered, covered) + aside(coverage.reduced && words.reduced),
     ...repository(all),
-    (watching ? words.watching : words.walking)(aside(reason && translate(reason))),
+    (watching ? words.watching : words.walking)(aside(reason && describeProblem(reason))),
     words.store(size(usage.diskBytes), usage.dataDir, count(usage.points, 'point'), size(usage.logicalBytes)),
     ...(usage.diskBytes > maxStoreBytes ? [words.overLimit(size(maxStoreBytes))] : []),
     ...section(words.conversations, usage.sessions.map(held)),
@@ -57,10 +57,10 @@ function oversized(all: Status): string[] {
   ]
 }
 
-function findingLine({ level, message, points = [], turns = [] }: Finding): string {
+function findingLine({ level, problem, points = [], turns = [] }: Finding): string {
   const named = turns.map(({ turn, title }) => words.turnOf(turn, quoted(title)))
   const finding = sentences(
-    translate(message),
+    describeProblem(problem),
     named.length > 0 && words.turns(listed(named)),
     points.length > turns.length && labelled(words.points, listed(points, 10)),
   )
@@ -78,9 +78,9 @@ export function health({ damaged, unchecked, findings }: Health): string[] {
 
 export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRun = false): string[] {
   const { unfinished, paths = [], pathCount, damagedCopyBytes } = removed
-  const stopped = unfinished === undefined ? [] : [sentences(words.unfinished, translate(unfinished))]
+  const stopped = unfinished === undefined ? [] : [sentences(words.unfinished, describeProblem(unfinished))]
   if (unfinished !== undefined && removed.points + removed.bytes === 0) return stopped
-  if (pathCount === 0) return [sentences(...wordRefusal('nothing-to-purge'))]
+  if (pathCount === 0) return [describeProblem({ reason: 'nothing-to-purge' })]
   const points = count(removed.points, 'point') + aside(count(removed.rescues, 'rescue'))
   const what = { gc: words.unusedData, delete: points, purge: words.pathsFrom(pathCount, points) }[verb]
   return [

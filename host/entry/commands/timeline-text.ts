@@ -3,10 +3,10 @@ import { quote } from 'shlex'
 import { lostWords, recoveryOf } from '../../../shared/lost-work.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
 import { count, excerpt, labelled, listed } from '../../../shared/text/format.ts'
+import { describeHeadMove } from '../../../shared/text/git.ts'
 import { describeSubject } from '../../../shared/text/subjects.ts'
-import { translate } from '../../../shared/text/wording.ts'
+import { describeProblem } from '../../../shared/text/wording.ts'
 import type { Mark, OffDisk, Timeline, Turn } from '../../../shared/timeline.ts'
-import { describeHeadMove } from '../../support/git-text.ts'
 import type { SessionRow } from '../../store/storage.ts'
 import { names, notes, section, time, titleColumn } from './format.ts'
 import { unfinished } from './restore-text.ts'
@@ -40,7 +40,7 @@ function turnLine({
     running && words.running,
     state === 'unprotected' && words.unprotected(unprotected),
     state === 'capturing' && words.capturing,
-    state === 'failed' && labelled(words.noPoint, translate(failure)),
+    state === 'failed' && labelled(words.noPoint, describeProblem(failure)),
     state === 'missing' && words.noPoint,
   ])
   return `${String(turn).padStart(3)}  ${time(at)}${titleColumn(prompt)}  ${remarks}`

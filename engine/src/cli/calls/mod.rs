@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::cli::calls::wire::{Answer, Call, ContentPage, Exported, LeaseKind};
 use crate::cli::output;
 use crate::cli::output::Output;
+use crate::cli::problems::bad_arguments;
 use crate::history::find::find_turns;
 use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
@@ -50,11 +51,6 @@ use crate::ops::workspace::Workspace;
 const MAX_PAGE_BYTES: u64 = 4 << 20;
 /// A lease ends with its process, and no system tells of that.
 const WATCH_EVERY: Duration = Duration::from_millis(250);
-
-#[derive(Serialize)]
-struct Reply<'a> {
-    value: &'a Answer,
-}
 
 /// One line of `serve`'s input.
 #[derive(Deserialize)]
@@ -106,14 +102,14 @@ pub fn call(engine: &Engine, envelope: &Envelope, output: &Output, control: &Con
         }
     };
     if envelope.is_held() {
-        output.emit("call.held", &Reply { value });
+        output.emit("call.held", value);
         output::flush();
         match value {
             Answer::Watch(pulse) => wait_for_change(engine, directory, pulse, control),
             _ => control.wait_until_cancelled(),
         }
     } else {
-        output.emit("call.done", &Reply { value });
+        output.emit("call.done", value);
     }
     Ok(())
 }
@@ -168,7 +164,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Content { content, offset, length } => {
             let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
-            let hash = content.parse().map_err(|_| Error::UnknownContent(content))?;
+            let hash = content.parse().map_err(|_| Error::UnknownContent { content })?;
             let (bytes, size) = workspace.content(hash, start..start.saturating_add(length))?;
             Answer::Content(ContentPage { base64: BASE64_STANDARD.encode(bytes), size })
         }
@@ -264,11 +260,11 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
 }
 
 fn required<T>(field: &str, value: Option<T>) -> Result<T> {
-    value.ok_or_else(|| Error::BadRequest(format!("The call is malformed: missing field `{field}`.")))
+    value.ok_or_else(|| bad_arguments(format!("The call is malformed: missing field `{field}`.")))
 }
 
 fn path_of(text: String, exact: Option<String>) -> Result<TreePath> {
     from_wire(text, exact)
         .map(TreePath::new)
-        .map_err(|error| Error::BadRequest(format!("`pathBytes` is not base64: {error}.")))
+        .map_err(|error| bad_arguments(format!("`pathBytes` is not base64: {error}.")))
 }

@@ -13,7 +13,8 @@ use crate::model::control::Progress;
 use crate::model::path::WirePath;
 
 const HEADER: &str = "// Generated from the engine's types by `npm run wire`. Change those, and not this file.
-import type { Subject } from './plan.ts'";
+import type { Subject } from './plan.ts'
+import type { HostProblem } from './problem.ts'";
 
 /// The declarations of a type and of all that it names.
 struct Declarations {
@@ -37,21 +38,6 @@ fn table<Code: Serialize + TS>(name: &str, rows: &[(Code, &str, &str)]) -> Strin
     format!("export const {name}: Record<{}, [why: string, next: string]> = {{\n{rows}}}", Code::ident(&Config::new()))
 }
 
-/// `Answer` is sent untagged, so its declaration lacks the names of the calls. Its source has them, in the same order.
-fn name_answers(declaration: &str) -> String {
-    let Some((_, variants)) = include_str!("wire.rs").split_once("serde(untagged))]\npub enum Answer {") else {
-        return declaration.into();
-    };
-    let (start, values) = declaration.split_once(" = ").expect("a type alias");
-    let mut values = values.trim_end_matches(';').split(" | ");
-    let lines = variants.lines().take_while(|&line| line != "}").map(str::trim).filter(|line| line.ends_with("),"));
-    let mut named = lines.filter_map(|line| line.split_once('(')).map(|(name, rust)| {
-        let value = values.by_ref().take(if rust.starts_with("Option<") { 2 } else { 1 }).join(" | ");
-        format!("{{ {}{}: {value} }}", name[..1].to_lowercase(), &name[1..])
-    });
-    format!("{start} = {};", named.join(" | "))
-}
-
 /// The content of `shared/wire.ts`, before Prettier lays it out.
 pub fn generate() -> String {
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
@@ -59,7 +45,6 @@ pub fn generate() -> String {
     declarations.visit::<Answer>();
     declarations.visit::<Progress>();
     declarations.visit::<WirePath>();
-    declarations.by_name.entry("Answer".into()).and_modify(|declaration| *declaration = name_answers(declaration));
     let tables = [table("REASONS", &REASONS), table("CAUSES", &CAUSES)];
     [HEADER.into()].into_iter().chain(declarations.by_name.into_values()).chain(tables).join("\n\n")
 }

@@ -20,6 +20,7 @@ use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
 use crate::model::plan::{Apply, Plan, PlanRequest, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
+use crate::model::problem::Problem;
 use crate::model::restore::Report;
 use crate::model::session::{Lineage, NumberedSession, Running};
 use crate::ops::choices::{Carried, Flags, Picked, Tick};
@@ -63,7 +64,7 @@ pub enum Call {
     Fail {
         session: String,
         turn: String,
-        message: String,
+        message: Problem,
     },
     /// Opens an activity at the latest point. One that no capture closes makes changes unknown until the next turn.
     Begin(Activity),
@@ -288,10 +289,9 @@ pub enum LeaseKind {
     Session,
 }
 
-/// The value of the call with the same name. The name is not sent: only the generated types keep it.
+/// The value of the call with the same name.
 #[derive(Serialize, TS)]
-#[serde(rename_all = "camelCase")]
-#[cfg_attr(not(test), serde(untagged))]
+#[serde(tag = "call", content = "value", rename_all = "camelCase")]
 pub enum Answer {
     Capture(Point),
     Fail(()),
@@ -361,7 +361,7 @@ pub struct ContentPage {
 impl Call {
     /// Refuses a field that it does not know, at any depth: a misspelt `keepMine` would overwrite the user's files.
     pub fn parse(name: &str, request: &Value) -> Result<Self> {
-        let malformed = |cause: String| Error::BadRequest(format!("The call \"{name}\" is malformed: {cause}."));
+        let malformed = |cause: String| Error::CallMalformed { call: name.into(), cause };
         let mut unknown = None;
         let call = serde_ignored::deserialize(Value::from_iter([(name, request.clone())]), |field| {
             unknown = Some(field.to_string())

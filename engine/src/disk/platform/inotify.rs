@@ -13,6 +13,7 @@ use rustix::io::Errno;
 
 use crate::disk::platform::Event;
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 
 /// Local file systems, on which every change passes through this kernel: ext, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS
 /// and bcachefs.
@@ -55,13 +56,13 @@ pub struct Watcher {
 
 impl Watcher {
     /// Fails with the reason why the workspace has to be walked.
-    pub fn start(root: &Path) -> Result<Self, String> {
-        let file_system = rustix::fs::statfs(root).map_err(|error| error.to_string())?;
+    pub fn start(root: &Path) -> Result<Self, Problem> {
+        let file_system = rustix::fs::statfs(root).map_err(|error| Problem::of_io(&error.into()))?;
         if !TRUSTED.contains(&(file_system.f_type as u32)) {
-            return Err("the workspace is on a file system that may change unseen, such as a network mount".into());
+            return Err(Problem::UntrustedFileSystem);
         }
         let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC)
-            .map_err(|error| format!("inotify is not available ({error}); raise fs.inotify.max_user_instances"))?;
+            .map_err(|error| Problem::NoInotify { cause: Problem::of_io(&error.into()).into() })?;
         Ok(Self {
             queue,
             root: root.to_owned(),
@@ -121,8 +122,8 @@ impl Watcher {
     }
 
     /// Why this watcher should be given up for good.
-    pub fn failure(&self) -> Option<String> {
+    pub fn failure(&self) -> Option<Problem> {
         let exhausted = self.exhausted.load(Ordering::Relaxed);
-        exhausted.then(|| "no inotify watches are left; raise fs.inotify.max_user_watches".into())
+        exhausted.then_some(Problem::NoWatchesLeft)
     }
 }

@@ -31,6 +31,7 @@ pub use processes::openers;
 pub use watcher::Watcher;
 
 use crate::model::path::{TreePath, ordinary};
+use crate::model::problem::Problem;
 use crate::model::state::Owner;
 
 /// What the file system says of a file without reading it. While it stays the same, so do the bytes.
@@ -65,7 +66,7 @@ pub enum Kind {
 }
 
 pub fn cloud_only() -> io::Error {
-    io::Error::other("it is only in the cloud, or lies in a folder that is")
+    io::Error::other(Problem::OnlyInCloud)
 }
 
 /// A program that has a file open.

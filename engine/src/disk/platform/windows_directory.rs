@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::disk::platform::os::{ERROR_SHARING_VIOLATION, FILE_FLAG_OPEN_REPARSE_POINT};
 use crate::disk::platform::{Flush, Kind, cloud_only, is_cloud_only, literal, open_to_read, stat};
+use crate::model::problem::Problem;
 use crate::model::state::Owner;
 
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
@@ -110,7 +111,7 @@ impl Directory {
         let created =
             if self.path.join(&target).is_dir() { symlink_dir(&target, link) } else { symlink_file(&target, link) };
         created.map_err(|error| match error.raw_os_error() {
-            Some(ERROR_PRIVILEGE_NOT_HELD) => io::Error::other("Windows allows symbolic links only in Developer Mode"),
+            Some(ERROR_PRIVILEGE_NOT_HELD) => io::Error::other(Problem::NeedsDeveloperMode),
             _ => error,
         })
     }

@@ -8,6 +8,7 @@ use crate::disk::repository_copy::walk::Names;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::store::Store;
 
 /// The directory in a stored copy that has both files. It is never written out.
@@ -62,5 +63,5 @@ fn content_of(store: &Store, copy: Hash, name: &str) -> Result<Option<Hash>> {
 }
 
 fn decode<T: for<'a> Deserialize<'a>>(store: &Store, content: Hash) -> Result<T> {
-    postcard::from_bytes(&store.bytes(content)?).map_err(|_| Error::Damaged("a tree cannot be decoded".into()))
+    postcard::from_bytes(&store.bytes(content)?).map_err(|_| Error::damaged(Problem::TreeUndecodable))
 }

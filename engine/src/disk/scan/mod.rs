@@ -41,6 +41,7 @@ use crate::model::fresh::now_ms;
 use crate::model::git::Head;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
+use crate::model::problem::Problem;
 use crate::model::state::Unprotected;
 use crate::model::tree::Tree;
 use crate::store::Store;
@@ -214,7 +215,7 @@ impl Scanner {
 
     pub fn survey(&mut self, site: Site, exclusions: &Exclusions, scan: &Scan) -> Result<Survey> {
         if is_missing(site.root) {
-            return Ok(Survey { unwatched: Some("the folder is gone".into()), ..Survey::default() });
+            return Ok(Survey { unwatched: Some(Problem::WorkspaceGone), ..Survey::default() });
         }
         self.catch_up(site, &scan.named)?;
         let Walked { folders, mode, .. } =
@@ -223,7 +224,7 @@ impl Scanner {
             // Forget that the workspace was too large, or the next capture would go by that.
             site.store.stage("scan.fits", |db| db.set_found_too_large(None))?;
         }
-        let unwatched = self.watch.why_not().or(mode.reduced.then(|| "the workspace is too large".into()));
+        let unwatched = self.watch.why_not().or(mode.reduced.then_some(Problem::WorkspaceTooLarge));
         let mut survey = Survey { files: 0, bytes: 0, reduced: mode.reduced, unprotected: vec![], unwatched };
         count_into(&folders, site.root, &mut survey);
         Ok(survey)

@@ -65,7 +65,7 @@ pub fn find_moves(
     let mut moves = Vec::new();
     for (path, inode, content, born) in newcomers {
         let before = match store.state(latest.tree, &path) {
-            Err(Error::Damaged(_)) => continue,
+            Err(Error::StoreDamaged { .. }) => continue,
             before => before?,
         };
         let source = match (held_at.get(&inode), &before) {

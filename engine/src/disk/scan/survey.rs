@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::disk::platform;
 use crate::disk::scan::folder::Folder;
 use crate::disk::scan::found::Found;
+use crate::model::problem::Problem;
 use crate::model::state::{Reason, Unprotected};
 use crate::model::tree::Node;
 
@@ -16,7 +17,7 @@ pub struct Survey {
     pub reduced: bool,
     pub unprotected: Vec<Unprotected>,
     /// Why every capture walks, if it does.
-    pub unwatched: Option<String>,
+    pub unwatched: Option<Problem>,
 }
 
 /// Counts what a scan would hold, opening each file that it would have to read.

@@ -20,6 +20,7 @@ use crate::disk::scan::totals::{BUDGET_ENTRIES, Totals};
 use crate::model::control::Phase;
 use crate::model::error::{Error, Result};
 use crate::model::path::{PathSet, TreePath};
+use crate::model::problem::Problem;
 use crate::model::state::Reason;
 use crate::model::tree::Node;
 
@@ -87,7 +88,8 @@ impl Walk<'_> {
     /// Returns `None` if the workspace turns out too large for full coverage.
     fn list_all(&self) -> Result<Option<Frontier>> {
         let root = self.site.root;
-        let unusable = |error: std::io::Error| Error::BadWorkspace { path: root.to_owned(), cause: error.to_string() };
+        let unusable =
+            |error: std::io::Error| Error::BadWorkspace { path: root.into(), cause: Problem::of_io(&error).into() };
         let scope = Scope::around(root, self.exclusions, self.repositories).into();
         let top = platform::stat(&fs::metadata(root).map_err(unusable)?);
         let mut frontier = Frontier {

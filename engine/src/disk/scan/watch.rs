@@ -8,6 +8,7 @@ use crate::disk::scan::totals::Totals;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
+use crate::model::problem::Problem;
 use crate::model::state::Reason;
 use crate::store::Store;
 
@@ -34,7 +35,7 @@ pub struct Subtree {
 #[derive(Default)]
 pub struct Watch {
     watcher: Option<Watcher>,
-    refusal: Option<String>,
+    refusal: Option<Problem>,
     /// The subtrees in which nothing has happened since they were scanned.
     clean: HashMap<TreePath, Subtree>,
     /// The directories that were clean until events came. Their files that no event names are as they were.
@@ -50,7 +51,7 @@ impl Watch {
     pub fn begin_scan(&mut self, root: &Path, wanted: bool, named: &PathSet) {
         self.drain();
         if self.watcher.is_none() && self.refusal.is_none() {
-            match if wanted { Watcher::start(root) } else { Err("this process does not stay".into()) } {
+            match if wanted { Watcher::start(root) } else { Err(Problem::ShortLived) } {
                 Ok(watcher) => self.watcher = Some(watcher),
                 Err(reason) => self.refusal = Some(reason),
             }
@@ -152,7 +153,7 @@ impl Watch {
         !self.touched.is_empty() && self.touched.get(&directory.join(name)) == Some(&true)
     }
 
-    pub fn why_not(&self) -> Option<String> {
+    pub fn why_not(&self) -> Option<Problem> {
         self.refusal.clone().or_else(|| self.watcher.as_ref()?.failure())
     }
 }

@@ -19,6 +19,7 @@ use crate::model::control::{Control, Phase};
 use crate::model::database;
 use crate::model::error::{At, Error};
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::model::restore::{FailedPath, Journal, OWNER_ACCESS, Write};
 use crate::model::state::State;
 use crate::store::{Store, faults};
@@ -89,7 +90,7 @@ impl Writer<'_> {
         let mut unmade: Vec<&TreePath> = Vec::new();
         for (index, write) in writes.iter().enumerate() {
             if unmade.iter().any(|directory| directory.covers(&write.path)) {
-                failures.insert(index, io::Error::other("its directory could not be made"));
+                failures.insert(index, io::Error::other(Problem::DirectoryNotMade));
             } else if let State::Directory { mode } = write.after
                 && !write.before.is_directory()
                 && let Err(error) =
@@ -120,12 +121,10 @@ impl Writer<'_> {
 
         // A directory that was only to go with its files stays without fuss if something else is in it.
         failures.retain(|&index, error| !(writes[index].implied && error.kind() == ErrorKind::DirectoryNotEmpty));
-        let failed = |(index, error): (usize, io::Error)| FailedPath {
-            path: writes[index].path.clone(),
-            error: error.to_string(),
-        };
+        let failed =
+            |(index, error): (usize, io::Error)| FailedPath::new(writes[index].path.clone(), Problem::of_io(&error));
         let unsynced = self.flush_directories(writes).err();
-        let unsynced = unsynced.map(|error| FailedPath { path: ".".into(), error: error.to_string() });
+        let unsynced = unsynced.map(|error| FailedPath::new(".".into(), Problem::of_io(&error)));
         failures.into_iter().map(failed).chain(unsynced).collect()
     }
 
@@ -207,7 +206,7 @@ impl Writer<'_> {
             faults::step("write.database")?;
             parts().try_for_each(|(_, write, entry)| self.expect(entry, &write.before))?;
             if let Some(changed) = steady.find(|other| !self.disk.holds(&other.path, &other.before)) {
-                return Err(io::Error::other(format!("{} changed while the restore ran", changed.path)));
+                return Err(io::Error::other(Problem::PartChangedMeanwhile { path: (&changed.path).into() }));
             }
             let goes_first = |write: &Write| write.after.is_absent() || database::main_of(write.path.bytes()).is_some();
             for (index, write, _) in
@@ -227,7 +226,9 @@ impl Writer<'_> {
         unfinished.iter().for_each(|(&index, write)| remove_temporary(self.disk, self.restore, index, write));
         unfinished
             .into_keys()
-            .map(|index| (index, io::Error::other(format!("a part of its database failed: {error}"))))
+            .map(|index| {
+                (index, io::Error::other(Problem::DatabasePartFailed { cause: Problem::of_io(&error).into() }))
+            })
             .collect()
     }
 
@@ -248,8 +249,8 @@ impl Writer<'_> {
             return Ok(());
         }
         Err(io::Error::other(match self.disk.other_spelling(entry) {
-            Some(other) => format!("{} stays, and on this volume that is the same name", other.display()),
-            None => "it changed while the restore ran, and was left as it is".into(),
+            Some(other) => Problem::SameName { path: Path::new(&other).into() },
+            None => Problem::ChangedMeanwhile,
         }))
     }
 
@@ -302,7 +303,7 @@ impl Writer<'_> {
         let flushed = flush.finish();
         let rename = |index: usize, write: &Write| {
             let (entry, temporary) = (self.disk.entry(&write.path, false)?, temporary_name(self.restore, index));
-            let renamed = flushed.as_ref().map_err(|error| io::Error::other(error.to_string())).and_then(|()| {
+            let renamed = flushed.as_ref().map_err(|error| io::Error::other(Problem::of_io(error))).and_then(|()| {
                 faults::step("write.rename")?;
                 self.expect(&entry, if needs_removal(write) { &State::Absent } else { &write.before })?;
                 entry.directory.replace(&temporary, &entry.name)
@@ -329,7 +330,7 @@ impl Writer<'_> {
                     Ok(())
                 };
                 self.store.stream(content, append).map_err(|error| match error {
-                    Error::Io { source, .. } => source,
+                    Error::FileUnusable { cause, .. } => io::Error::other(*cause),
                     other => io::Error::other(other),
                 })?;
                 file.set_len(size)?;

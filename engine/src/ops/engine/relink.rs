@@ -36,8 +36,7 @@ impl Engine {
             if from != here.root && homes.once_at(&from).any(|home| is_here(&home.store)) {
                 return Ok(());
             }
-            let advice = "`status` lists the folders that have one";
-            return Err(Error::BadRequest(format!("{} is not another folder with a store; {advice}.", from.display())));
+            return Err(Error::NothingToRelink { path: from.as_path().into() });
         };
         let old = self.open(Home { store: source.store.clone(), root: from.clone() })?;
 
@@ -45,7 +44,7 @@ impl Engine {
         let _no_restore = hold_both(&old, &here, control)?;
         let running = [old.leases.running()?, here.leases.running()?].concat();
         if !running.is_empty() {
-            return Err(Error::Busy(running));
+            return Err(Error::WorkspaceInUse { running });
         }
         // Anything added to this store after the append would be lost with it, so its lock is kept until nothing can
         // find it.

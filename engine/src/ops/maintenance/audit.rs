@@ -148,7 +148,7 @@ impl<'a> Audit<'a> {
 
 fn is_sound(check: Result<()>) -> Result<bool> {
     match check {
-        Err(Error::Damaged(_)) => Ok(false),
+        Err(Error::StoreDamaged { .. }) => Ok(false),
         checked => checked.map(|()| true),
     }
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -11,6 +10,7 @@ use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::path::TreePath;
 use crate::model::point::Point;
+use crate::model::problem::Problem;
 use crate::ops::engine::Engine;
 use crate::ops::maintenance::audit::Audit;
 use crate::ops::workspace::Workspace;
@@ -41,6 +41,8 @@ pub struct Finding {
     pub code: &'static str,
     /// What it is, and the next step.
     pub message: String,
+    /// What it is, as data.
+    pub problem: Problem,
     /// The points that it affects.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]
@@ -57,25 +59,25 @@ pub struct Health {
 }
 
 impl Health {
-    pub(crate) fn add(&mut self, level: Level, code: &'static str, message: String, points: Vec<String>) {
+    pub(crate) fn add(&mut self, level: Level, problem: Problem, points: Vec<String>) {
         self.damaged |= level == Level::Damage;
-        self.findings.push(Finding { level, code, message, points });
+        self.findings.push(Finding { level, code: problem.code(), message: problem.to_string(), problem, points });
     }
 
-    /// One finding for each path. `tell` makes its sentence.
+    /// One finding for each of the first paths, and one that counts the rest.
     pub(crate) fn add_paths(
         &mut self,
-        (level, code): (Level, &'static str),
+        level: Level,
         affected: BTreeMap<TreePath, Vec<Point>>,
-        tell: impl Fn(String) -> String,
+        of_path: impl Fn(&TreePath) -> Problem,
+        of_rest: impl Fn(usize) -> Problem,
     ) {
         let unnamed = affected.len().saturating_sub(NAMED_PATHS);
         for (path, points) in affected.into_iter().take(NAMED_PATHS) {
-            let what = if path.is_root() { "the workspace's own listing".into() } else { path.to_string() };
-            self.add(level, code, tell(what), points.into_iter().map(|point| point.id).collect());
+            self.add(level, of_path(&path), points.into_iter().map(|point| point.id).collect());
         }
         if unnamed > 0 {
-            self.add(level, code, format!("The same goes for {unnamed} more paths."), vec![]);
+            self.add(level, of_rest(unnamed), vec![]);
         }
     }
 }
@@ -89,9 +91,7 @@ pub fn check_health(engine: &Engine, directory: &Path, verify: bool, control: &C
         health = Health::default();
         examine(&workspace, &mut health, verify, control)
     }) {
-        Err(Error::Damaged(cause)) => {
-            health.add(Level::Damage, "database", format!("The store is damaged: {cause}."), vec![])
-        }
+        Err(Error::StoreDamaged { cause }) => health.add(Level::Damage, Problem::DatabaseDamaged { cause }, vec![]),
         examined => examined?,
     }
     Ok(health)
@@ -109,10 +109,10 @@ pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: imp
         })
     };
     let result = work();
-    if let Err(Error::Damaged(cause)) = &result {
+    if let Err(Error::StoreDamaged { cause }) = &result {
         if extent() == Some(Extent::Pages) && mend().unwrap_or(false) {
             let again = work();
-            if let (Err(Error::Damaged(cause)), Some(Extent::Pages)) = (&again, extent()) {
+            if let (Err(Error::StoreDamaged { cause }), Some(Extent::Pages)) = (&again, extent()) {
                 // Note that a rebuild is not enough, or every request would copy the store anew.
                 damage::remember(directory, Extent::Records, cause);
             }
@@ -125,32 +125,20 @@ pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: imp
 
 fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &Control) -> Result<()> {
     let (store, minimum) = (&workspace.store, workspace.settings.min_free_bytes);
-    let count = store.read(|db| db.count_points())?;
-    health.add(
-        Level::Ok,
-        "store",
-        format!("The store in {} has format {FORMAT} and {count} points.", store.directory.display()),
-        vec![],
-    );
+    let (path, points) = (store.directory.as_path().into(), store.read(|db| db.count_points())?);
+    health.add(Level::Ok, Problem::StoreOpened { path, format: FORMAT, points }, vec![]);
     let free = fs4::available_space(&store.directory).at(&store.directory)?;
     let low_disk = (free < minimum).then_some(Error::LowDisk { free, minimum });
     let bad_rules = workspace.exclusions().err();
-    let unfinished = workspace.unfinished()?.map(|restore| Error::UnfinishedRestore(restore.into()));
+    let unfinished =
+        workspace.unfinished()?.map(|restore| Error::EarlierRestoreUnfinished { restore: serde_json::json!(restore) });
     for problem in [low_disk, bad_rules, unfinished].into_iter().flatten() {
-        health.add(Level::Warning, problem.code(), problem.to_string(), vec![]);
+        health.add(Level::Warning, problem, vec![]);
     }
     let missed = store.read(|db| db.missed_directories())?;
     if !missed.is_empty() {
-        let named = missed
-            .iter()
-            .take(5)
-            .map(|directory| if directory.is_root() { ".".into() } else { directory.to_string() })
-            .join(", ");
-        let message = format!(
-            "A walk found changes that the watcher had missed, in {named} ({} in all). Every capture now lists those directories. Steps before that walk may lack the changes.",
-            missed.len()
-        );
-        health.add(Level::Warning, "watcher-missed", message, vec![]);
+        let folders = missed.iter().take(5).map(Into::into).collect();
+        health.add(Level::Warning, Problem::WatcherMissed { folders, total: missed.len() }, vec![]);
     }
     let was_met = damage::remembered(&store.directory).is_some() || store.read(|db| db.has_known_damage())?;
     if verify || was_met { verify_all(workspace, health, control) } else { Ok(()) }
@@ -163,12 +151,13 @@ fn verify_all(workspace: &Workspace, health: &mut Health, control: &Control) -> 
     audit.mark()?;
     damage::forget(&store.directory);
     if audit.affected.is_empty() {
-        health.add(Level::Ok, "verified", format!("All {} points are whole.", roots.points.len()), vec![]);
+        health.add(Level::Ok, Problem::AllWhole { points: roots.points.len() }, vec![]);
     } else {
-        damage::remember(&store.directory, Extent::Content, "some saved copies cannot be read");
+        damage::remember(&store.directory, Extent::Content, &Problem::CopiesUnreadable);
     }
-    health.add_paths((Level::Damage, "content"), audit.affected, |what| {
-        format!("A saved copy of {what} is damaged. A repair mends it if the workspace still has that version.")
-    });
+    let damaged = |path: &TreePath| {
+        if path.is_root() { Problem::ListingDamaged } else { Problem::CopyDamaged { path: path.into() } }
+    };
+    health.add_paths(Level::Damage, audit.affected, damaged, |total| Problem::MoreDamaged { total });
     Ok(())
 }

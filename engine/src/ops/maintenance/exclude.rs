@@ -27,9 +27,8 @@ pub fn cover_again(workspace: &Workspace, typed: &TreePath, control: &Control) -
     let (path, _locked) = (workspace.normalise(typed), workspace.lock(control)?);
     let lifted = purged_as(workspace, typed)?.into_iter().map(|purged| purged.path).collect_vec();
     if lifted.is_empty() {
-        let known = purged_rules(workspace)?.iter().join(", ");
-        let advice = if known.is_empty() { "Nothing is.".into() } else { format!("These are: {known}.") };
-        return Err(Error::BadRequest(format!("\"{path}\" is not purged in this workspace. {advice}")));
+        let (path, known) = ((&path).into(), purged_rules(workspace)?);
+        return Err(if known.is_empty() { Error::NothingPurged { path } } else { Error::NotPurged { path, known } });
     }
     workspace.store.write("purge.lift", |db| {
         lifted.iter().try_for_each(|path| db.remove_purged(path))?;
@@ -46,15 +45,14 @@ pub fn cover_again(workspace: &Workspace, typed: &TreePath, control: &Control) -
 /// Adds a rule to the ignore file. Does nothing if the path is excluded already.
 pub fn exclude(workspace: &Workspace, path: &TreePath) -> Result<()> {
     let (path, file) = (workspace.normalise(path), workspace.root.join(IGNORE_FILE));
-    let refuse = |cause: &str| Err(Error::BadRequest(format!("{cause} Add a rule to {IGNORE_FILE} yourself.")));
     let Some(name) = path.bytes().to_str().ok().filter(|name| !name.is_empty() && !name.contains(['\n', '\r'])) else {
-        return refuse("No rule can spell that path exactly.");
+        return Err(Error::RuleCannotSpell);
     };
     if path.is_outside() {
-        return refuse("That path is outside the workspace, where a rule matches by name alone.");
+        return Err(Error::RuleOutsideWorkspace);
     }
     if file.is_symlink() {
-        return refuse("The ignore file is a link, and nothing is written through one.");
+        return Err(Error::IgnoreFileIsLink);
     }
     // A new ignore file would replace the rules that have outlasted the missing one, so it starts with those rules.
     let earlier = workspace.patterns_without_file()?;

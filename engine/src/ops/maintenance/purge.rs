@@ -57,8 +57,7 @@ pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &C
         return Ok(removal);
     }
     if let Some(pattern) = matches.pattern.as_ref().filter(|_| matches.paths.is_empty()) {
-        let advice = "Check its spelling. To keep such paths out, list the pattern in .filesnapignore.";
-        return Err(Error::BadRequest(format!("Nothing was purged: no point holds a match of {pattern}. {advice}")));
+        return Err(Error::PatternUnmatched { pattern: pattern.clone() });
     }
     take_out(store, &roots, &matches, &versions)?;
     // The store has changed, so it is too late to cancel.
@@ -102,9 +101,7 @@ impl Matches {
     fn find(workspace: &Workspace, typed: &TreePath, versions: &Versions, points: &[Point]) -> Result<Self> {
         let (path, root) = (workspace.normalise(typed), &workspace.root);
         if path.is_root() || (path.is_outside() && root.starts_with(path.under(root))) {
-            return Err(Error::BadRequest(
-                "Name a file or folder to purge. To drop whole points, use `delete`.".into(),
-            ));
+            return Err(Error::PurgeOfEverything);
         }
         let in_git = paths_in_copies(&workspace.store, points)?;
         let matching = |rules: Exclusions, reason| -> PathSet {
@@ -128,8 +125,7 @@ impl Matches {
         let has_wildcard = path.bytes().find_byteset("*?").is_some();
         if paths.is_empty() && has_wildcard && path.under(root).symlink_metadata().is_err() {
             let text = pattern.insert(pattern_of(workspace, typed));
-            let bad =
-                || Error::BadRequest(format!("\"{text}\" is no pattern. Write it as one rule of .filesnapignore."));
+            let bad = || Error::BadPattern { pattern: text.clone() };
             let rules = Exclusions::new(root, text.clone(), vec![]).ok().filter(|_| !text.contains(['\n', '\r']));
             paths = matching(rules.ok_or_else(bad)?, Reason::Excluded);
             paths.extend(purged_as(workspace, typed)?.into_iter().map(|was| was.path));
@@ -242,7 +238,7 @@ fn telltales_of(store: &Store, matches: &Matches, versions: &Versions) -> Result
         if let State::File { content, size: ..=QUOTABLE_BYTES, .. } = *state {
             match store.bytes(content) {
                 // Damaged content gives no words to look for, and is purged all the same.
-                Err(Error::Damaged(_)) => {}
+                Err(Error::StoreDamaged { .. }) => {}
                 bytes => telltales.add_content(&bytes?),
             }
         }

@@ -42,7 +42,7 @@ pub fn visit_paths(
     while let Some((hash, at)) = waiting.pop() {
         control.check()?;
         let tree = match seen.insert((hash, at.clone())).then(|| store.tree_on_disk(hash)).transpose() {
-            Err(error @ Error::Damaged(_)) => damage.replace(error).and(None),
+            Err(error @ Error::StoreDamaged { .. }) => damage.replace(error).and(None),
             tree => tree?,
         };
         let Some(tree) = tree else { continue };
@@ -153,7 +153,7 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
             return Ok(());
         }
         let tree = match self.store.tree_on_disk(hash) {
-            Err(damage @ Error::Damaged(_)) => {
+            Err(damage @ Error::StoreDamaged { .. }) => {
                 self.damage = Some(damage);
                 return Ok(());
             }
@@ -176,7 +176,7 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
         {
             let chunks = match self.store.chunks(content) {
                 // Without their list the chunks are of no use.
-                Err(Error::Damaged(_)) => vec![],
+                Err(Error::StoreDamaged { .. }) => vec![],
                 chunks => chunks?,
             };
             chunks.iter().for_each(|chunk| _ = self.claim(chunk.content, owner));

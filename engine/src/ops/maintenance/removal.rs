@@ -6,6 +6,7 @@ use ts_rs::TS;
 use crate::model::error::Error;
 use crate::model::path::TreePath;
 use crate::model::point::{Point, PointKind};
+use crate::model::problem::Problem;
 
 /// What a clean-up, deletion or purge removed or, in a dry run, would remove.
 #[derive(Debug, Default, Serialize, TS)]
@@ -36,7 +37,7 @@ pub struct Removal {
     pub repository_copies: Option<usize>,
     /// What stopped it after it had changed the store. Running it again finishes it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub unfinished: Option<String>,
+    pub unfinished: Option<Problem>,
 }
 
 impl Removal {
@@ -51,6 +52,6 @@ impl Removal {
 }
 
 /// Once a removal has changed the store, a failure must not pass for a refusal.
-pub fn unfinished_removal(cause: Error) -> String {
-    format!("The removal was made, but its content is not yet cleared from the store's files. Run it again. {cause}")
+pub fn unfinished_removal(cause: Error) -> Problem {
+    Problem::RemovalUnfinished { cause: cause.into() }
 }

@@ -8,6 +8,7 @@ use crate::disk::scan::Scan;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::model::state::Reason;
 use crate::model::tree::Node;
 use crate::ops::engine::Engine;
@@ -22,17 +23,11 @@ use crate::store::damage::{self, Extent};
 use crate::store::sink::Sink;
 
 /// What the user will notice when these tables have lost rows.
-const RECORDS: [(&[&str], &str); 4] = [
-    (&["purged"], "The list of purged paths was damaged. Purge them again, or the next capture may store them."),
-    (
-        &["restores", "journals"],
-        "Some restores may no longer be taken back with redo. Their rescues are still targets.",
-    ),
-    (
-        &["edits", "activities", "moves"],
-        "Some earlier changes may have lost their author, and count as outside changes.",
-    ),
-    (&["sessions", "holds"], "Some forks may not show their source's turns until dsh is started again."),
+const RECORDS: [(&[&str], Problem); 4] = [
+    (&["purged"], Problem::PurgesLost),
+    (&["restores", "journals"], Problem::RestoresLost),
+    (&["edits", "activities", "moves"], Problem::AuthorsLost),
+    (&["sessions", "holds"], Problem::ForksLost),
 ];
 
 /// Repairs a damaged store. A sound store is left as it is.
@@ -46,7 +41,7 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
     let (store, mut locked) = (&workspace.store, workspace.lock(control)?);
     let (mut losses, kept) = store.rebuild(control)?;
     damage::forget(&store.directory);
-    damage::remember(&store.directory, Extent::Content, "a repair has not finished");
+    damage::remember(&store.directory, Extent::Content, &Problem::RepairUnfinished);
     // The store has changed, so it is too late to cancel.
     locked.control = &uncancelled;
 
@@ -66,24 +61,18 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
     damage::forget(&store.directory);
 
     let (mut health, points) = (Health::default(), store.read(|db| db.count_points())?);
-    let message = format!(
-        "The store is sound again, with {points} points. The damaged file stays in {} until the next gc or purge.",
-        kept.display()
-    );
-    health.add(Level::Ok, "repaired", message, vec![]);
+    health.add(Level::Ok, Problem::Repaired { points, path: kept.as_path().into() }, vec![]);
     let rootless = audit.affected.remove(&TreePath::default()).into_iter().flatten();
     losses.points.extend(rootless.map(|point| point.place.turn.unwrap_or(point.id)));
     if !losses.points.is_empty() {
-        let message = "Points of these turns were lost, and files cannot be rewound to them.";
-        health.add(Level::Warning, "lost-points", message.into(), losses.points.into_iter().unique().collect());
+        health.add(Level::Warning, Problem::PointsLost, losses.points.into_iter().unique().collect());
     }
-    health.add_paths((Level::Warning, "lost-content"), audit.affected, |what| {
-        format!("A saved copy of {what} was lost. A rewind to there leaves it as it is, and restores the rest.")
-    });
-    for (_, consequence) in
-        RECORDS.iter().filter(|(tables, _)| tables.iter().any(|&table| losses.tables.contains(table)))
-    {
-        health.add(Level::Warning, "lost-records", (*consequence).into(), vec![]);
+    let lost = |path: &TreePath| Problem::CopyLost { path: path.into() };
+    health.add_paths(Level::Warning, audit.affected, lost, |total| Problem::MoreLost { total });
+    for (tables, consequence) in RECORDS {
+        if tables.iter().any(|&table| losses.tables.contains(table)) {
+            health.add(Level::Warning, consequence, vec![]);
+        }
     }
     Ok(health)
 }

@@ -13,6 +13,7 @@ use crate::model::change::LISTED_UNPROTECTED;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
+use crate::model::problem::Problem;
 use crate::model::project::RepositoryStatus;
 use crate::model::state::{Reason, Unprotected};
 use crate::ops::maintenance::purge::purged_rules;
@@ -35,7 +36,7 @@ pub struct Status {
     /// What a capture would cover.
     pub coverage: Coverage,
     /// Damage that has been met, and that no check has found mended since.
-    pub damage: Option<String>,
+    pub damage: Option<Problem>,
     /// For each session that shares points, the others that use them.
     pub co_holders: BTreeMap<String, BTreeSet<String>>,
     pub largest: Vec<LargeFile>,
@@ -74,7 +75,7 @@ pub struct Coverage {
 pub struct Watching {
     pub watching: bool,
     /// Why every capture walks the workspace.
-    pub reason: Option<String>,
+    pub reason: Option<Problem>,
 }
 
 /// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.

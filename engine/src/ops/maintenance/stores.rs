@@ -10,6 +10,7 @@ use ts_rs::TS;
 
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
+use crate::model::problem::Problem;
 use crate::ops::engine::Engine;
 use crate::ops::leases::Leases;
 use crate::ops::maintenance::doctor::mending_caches;
@@ -57,18 +58,19 @@ pub fn list_stores(data_dir: &Path) -> Vec<WorkspaceUsage> {
 pub fn gc_everywhere(engine: &Engine, dry_run: bool, control: &Control) -> Removal {
     let (mut total, mut failures) = (Removal::default(), Vec::new());
     for (home, _) in all_homes(engine.data_dir()) {
-        let (path, workspace) = (home.root.display().to_string(), engine.open(home));
+        let (root, workspace) = (home.root.clone(), engine.open(home));
+        let here = |cause: Problem| Problem::InWorkspace { path: root.as_path().into(), cause: cause.into() };
         match workspace.and_then(|open| mending_caches(&open, control, || gc(&open, dry_run, control))) {
             Ok(removal) => {
                 total.bytes += removal.bytes;
                 total.damaged_copy_bytes =
                     [total.damaged_copy_bytes, removal.damaged_copy_bytes].into_iter().flatten().sum1();
-                failures.extend(removal.unfinished.map(|cause| format!("{path}: {cause}")));
+                failures.extend(removal.unfinished.map(here));
             }
-            Err(error) => failures.push(format!("{path}: {error}")),
+            Err(error) => failures.push(here(error)),
         }
     }
-    Removal { unfinished: (!failures.is_empty()).then(|| failures.join(" ")), ..total }
+    Removal { unfinished: (!failures.is_empty()).then_some(Problem::Several { causes: failures }), ..total }
 }
 
 /// Removes a whole store, which is named by its directory's name or by its workspace's path.
@@ -77,9 +79,9 @@ pub fn delete_store(engine: &Engine, name: &str, dry_run: bool, control: &Contro
     // Where a folder has taken a deleted one's path, the deleted one is meant.
     let found = all_homes(engine.data_dir()).into_iter().filter(|(home, _)| is_named(home));
     let found = found.max_by_key(|&(_, is_missing)| is_missing);
-    let (path, directory) = found.map(|(home, _)| (home.root.display().to_string(), home.store)).ok_or_else(|| {
-        Error::BadRequest(format!("No workspace with a store is at \"{name}\". `filesnap stores` lists them."))
-    })?;
+    let (path, directory) = found
+        .map(|(home, _)| (home.root.display().to_string(), home.store))
+        .ok_or_else(|| Error::NoSuchStore { path: Path::new(name).into() })?;
     // A store that is damaged, or is from a later release, can go too.
     let points =
         Store::open(directory.clone()).and_then(|store| store.read(|db| db.points_from(0))).unwrap_or_default();
@@ -92,7 +94,7 @@ pub fn delete_store(engine: &Engine, name: &str, dry_run: bool, control: &Contro
     let _no_restore = leases.lease_restoring("", control)?;
     let running = leases.running()?.into_iter().filter(|running| running.workspace == path).collect_vec();
     if !running.is_empty() {
-        return Err(Error::Busy(running));
+        return Err(Error::WorkspaceInUse { running });
     }
     let _writing = lock_for_writing(&directory, control)?;
     engine.close(&directory);

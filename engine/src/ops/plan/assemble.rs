@@ -175,9 +175,7 @@ impl Planner<'_, '_> {
                 && is_missing(now.tree)?
                 && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))?
             {
-                return Err(Error::BadRequest(format!(
-                    "{path} is neither in the workspace nor at that point. Give a path relative to the workspace."
-                )));
+                return Err(Error::NoSuchPath { path: path.into() });
             }
         }
         let placed = draft.files.iter().filter(|(path, planned)| is_wanted(path) && !planned.file.after.is_absent());

@@ -131,7 +131,7 @@ impl Planner<'_, '_> {
     /// The start of a file. Damaged content gives `None`, since it must not keep a preview from opening.
     fn head(&self, content: Hash) -> Result<Option<Vec<u8>>> {
         match self.store.head(content) {
-            Err(Error::Damaged(_) | Error::UnknownContent(_)) => Ok(None),
+            Err(Error::StoreDamaged { .. } | Error::UnknownContent { .. }) => Ok(None),
             head => head.map(Some),
         }
     }

@@ -85,7 +85,7 @@ impl Planner<'_, '_> {
     fn is_staged(&self, entry: &gix_index::Entry, state: &State) -> Result<bool> {
         let (bytes, mode) = match *state {
             State::File { content, mode, .. } => match self.store.bytes(content) {
-                Err(Error::Damaged(_)) => return Ok(false),
+                Err(Error::StoreDamaged { .. }) => return Ok(false),
                 bytes => (bytes?, if mode & 0o100 == 0 { Mode::FILE } else { Mode::FILE_EXECUTABLE }),
             },
             State::Link(ref target) => (target.0.to_vec(), Mode::SYMLINK),

@@ -46,7 +46,7 @@ impl IgnoreFile {
     fn read(store: &Store, planned: &PlannedFile, folding: Folding) -> Result<Option<Self>> {
         let text_of = |state: &State| match state.content().map(|content| store.bytes(content)) {
             None => Ok(state.is_absent().then(Vec::new)),
-            Some(Err(Error::Damaged(_))) => Ok(None),
+            Some(Err(Error::StoreDamaged { .. })) => Ok(None),
             Some(bytes) => bytes.map(|bytes| Some(bytes.to_vec())),
         };
         let compile = |rule: &[u8]| (rule.to_vec(), Patterns::lenient(&rule.to_str_lossy(), folding));

@@ -38,8 +38,11 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredP
     let request = PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
     let family = store.read(|db| db.family(&request.session, None))?;
     let (kind, keep_mine, target) = (request.kind, request.keep_mine, request.target.clone());
-    let required =
-        || target.as_deref().ok_or_else(|| Error::BadRequest("The call is malformed: missing field `target`.".into()));
+    let required = || {
+        target
+            .as_deref()
+            .ok_or_else(|| Error::CallMalformed { call: "plan".into(), cause: "missing field `target`".into() })
+    };
     let mut planner = Planner { locked, store, request, family };
     let draft = match kind {
         PlanKind::Rewind | PlanKind::Switch => planner.restore(workspace.point(required()?)?, keep_mine)?,

@@ -10,6 +10,7 @@ use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::{Apply, Database, Hunk, Hunks, Overlap, PlannedFile, Resolution, StoredPlan, Unit, UnitKind};
+use crate::model::problem::Problem;
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Owner, Reason, State};
 use crate::ops::plan::nesting::{Nested, nest};
@@ -27,19 +28,13 @@ impl StoredPlan {
         let mut include: HashSet<_> =
             selection.include.iter().chain(&exact).chain(hunks.keys()).chain(resolved.keys()).copied().collect();
         if let Some(index) = include.iter().chain(&exclude).find(|&&index| index >= files.len()) {
-            return Err(Error::BadRequest(format!(
-                "The selection names file {index}, and the plan has {}.",
-                files.len()
-            )));
+            return Err(Error::FileNotInPlan { index: *index, total: files.len() });
         }
 
         for Unit { kind, files: members, .. } in &self.plan.units {
             if let Some(&index) = members.iter().find(|index| *kind == UnitKind::Database && hunks.contains_key(index))
             {
-                return Err(Error::BadRequest(format!(
-                    "{} is part of a database, which has no hunks. Select it whole.",
-                    files[index].file.path
-                )));
+                return Err(Error::HunksOfDatabase { path: (&files[index].file.path).into() });
             }
             for chosen in [&mut include, &mut exclude] {
                 if members.iter().any(|index| chosen.contains(index)) {
@@ -90,7 +85,7 @@ impl StoredPlan {
             undecided.extend(self.plan.left.iter().filter(is_stuck).map(|left| left.path.clone()));
         }
         if !undecided.is_empty() {
-            return Err(Error::Conflict(undecided));
+            return Err(Error::ChangedSinceRestore { paths: undecided });
         }
         let Some(tree) = self.tree else { return Ok(journal) };
 
@@ -139,7 +134,7 @@ impl StoredPlan {
 
     fn resolve(&self, store: &Store, file: usize, take: &[usize]) -> Result<State> {
         let path = &self.plan.files[file].file.path;
-        let refuse = || Error::BadRequest(format!("{path} has no such region in conflict. Preview again."));
+        let refuse = || Error::NoSuchRegion { path: path.into() };
         let Overlap { mine, theirs, regions, .. } =
             self.plan.overlaps.iter().find(|overlap| overlap.file == file).ok_or_else(refuse)?;
         let taken = take.iter().sorted().dedup().map(|&region| regions.get(region).cloned().ok_or_else(refuse));
@@ -162,17 +157,16 @@ impl StoredPlan {
 }
 
 fn splice(store: &Store, path: &TreePath, before: &State, after: &State, hunks: &[Hunk]) -> Result<State> {
-    let refuse =
-        |cause: &str| Error::BadRequest(format!("Cannot apply hunks to {path}: {cause}. Select the whole file."));
+    let refuse = |cause: Problem| Error::HunksUnusable { path: path.into(), cause: cause.into() };
     let (&State::File { content: old, size: old_size, mode }, &State::File { content: new, size: new_size, .. }) =
         (before, after)
     else {
-        return Err(refuse("it is not a file on both sides"));
+        return Err(refuse(Problem::NotTwoFiles));
     };
     if old_size.max(new_size) > MAX_TEXT_BYTES {
-        return Err(refuse("it is over 8 MiB"));
+        return Err(refuse(Problem::TooLargeForHunks { maximum: MAX_TEXT_BYTES }));
     }
     let bytes = |content| store.bytes(content).map_err(|error| error.about(path));
-    let spliced = splice_hunks(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse("they do not fit its lines"))?;
+    let spliced = splice_hunks(&bytes(old)?, &bytes(new)?, hunks).ok_or_else(|| refuse(Problem::HunksDoNotFit))?;
     store.put(&spliced, mode)
 }

@@ -42,10 +42,8 @@ impl Stretch {
             |point: &Point| step.is_none() || (point.place.step == step && point.place.phase != Some(StepPhase::After));
         let (start, end) =
             points.iter().position(is_within).zip(points.iter().rposition(is_within)).ok_or_else(|| match step {
-                Some(step) if !points.is_empty() => {
-                    Error::BadRequest(format!("That turn has no step {step} that ran a tool. Choose another."))
-                }
-                _ => Error::UnknownPoint(turn.into()),
+                Some(step) if !points.is_empty() => Error::StepWithoutTool { step },
+                _ => Error::UnknownPoint { point: turn.into() },
             })?;
         let last = points.get(end + 1).unwrap_or(&points[end]).clone();
         let is_open_ended = end + 1 == points.len() && last.place.kind != PointKind::End;

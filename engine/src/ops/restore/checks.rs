@@ -45,7 +45,7 @@ pub fn check_writes(
     if !stale.is_empty() {
         // If the stat cache had missed the change, the next preview would miss it too.
         locked.distrust(&stale)?;
-        return Err(Error::PlanStale(stale));
+        return Err(Error::FilesChanged { paths: stale });
     }
     writes.par_iter().with_min_len(16).try_for_each(|write| {
         let Some(content) = write.after.content() else { return Ok(()) };

@@ -102,9 +102,7 @@ impl Workspace {
         let stored = self.store.read(|db| db.plan(expected))?;
         if stored.plan.kind != request.kind || stored.plan.target != request.target {
             let point = request.target.clone().unwrap_or_default();
-            return Err(Error::BadRequest(format!(
-                "The plan {expected} does not lead to {point}. Run `diff --to` again."
-            )));
+            return Err(Error::PlanOfOtherPoint { plan: expected.into(), point: point.into() });
         }
         Ok(stored)
     }

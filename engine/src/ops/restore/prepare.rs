@@ -66,7 +66,7 @@ fn check_and_journal(locked: &mut Locked, id: String, stored: &StoredPlan, apply
     let (workspace, plan) = (locked.workspace, &stored.plan);
     let about = check_order(locked, stored)?;
     if plan.other_project && !apply.force {
-        return Err(Error::Conflict(vec![]));
+        return Err(Error::OtherProject);
     }
     let root_owner = platform::stat(&workspace.root.metadata().at(&workspace.root)?).owner;
     let mut journal = stored.select(&workspace.store, root_owner, apply)?;
@@ -78,10 +78,7 @@ fn check_and_journal(locked: &mut Locked, id: String, stored: &StoredPlan, apply
     }
     if apply.with_repository {
         if journal.repository.is_none() && is_repository_gone(&workspace.root) {
-            return Err(Error::BadRequest(
-                "No copy of this repository is held, so nothing was written. Restore without it to get the files back."
-                    .into(),
-            ));
+            return Err(Error::RepositoryNotHeld);
         }
         // Either it comes back, or it is named as left: one that exists is never changed.
         journal.left.retain(|left| left.path != ".git".into());
@@ -93,7 +90,7 @@ fn check_and_journal(locked: &mut Locked, id: String, stored: &StoredPlan, apply
     let mut running = workspace.leases.running_over(journal.writes.iter().map(|write| &write.path))?;
     running.retain(|work| !(apply.leave_running && work.is_job()));
     if !running.is_empty() {
-        return Err(Error::Busy(running));
+        return Err(Error::WorkspaceInUse { running });
     }
     if stored.request.follows_the_agent {
         check_agent_has_rested(workspace, stored)?;
@@ -196,7 +193,10 @@ fn check_agent_has_rested(workspace: &Workspace, stored: &StoredPlan) -> Result<
             }
         }
     }
-    if has_new_turn || !changed.is_empty() { Err(Error::PlanStale(changed)) } else { Ok(()) }
+    if !changed.is_empty() {
+        return Err(Error::FilesChanged { paths: changed });
+    }
+    if has_new_turn { Err(Error::ConversationChanged) } else { Ok(()) }
 }
 
 /// Returns the restore that the plan is about, which must still be the one to act on.
@@ -208,7 +208,7 @@ fn check_order(locked: &Locked, StoredPlan { plan, about, .. }: &StoredPlan) -> 
             unfinished.filter(is_it).ok_or(Error::NothingToRecover).map(Some)
         }
         (_, Some(interrupted)) if interrupted.state != RestoreState::Partial => {
-            Err(Error::UnfinishedRestore(interrupted.into()))
+            Err(Error::EarlierRestoreUnfinished { restore: serde_json::json!(interrupted) })
         }
         (PlanKind::Redo, _) => {
             let redoable = locked.workspace.store.read(|db| db.redoable(&plan.session))?;

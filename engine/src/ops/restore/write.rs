@@ -10,6 +10,7 @@ use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::fresh_id;
 use crate::model::point::{Place, PointKind};
+use crate::model::problem::Problem;
 use crate::model::restore::{FailedPath, Journal, PlanKind, Report, Restore, RestoreState, Write};
 use crate::ops::capture::record_point;
 use crate::ops::declare::save_path;
@@ -23,7 +24,7 @@ impl Workspace {
     /// Carries out a restore while its `Prepared` is held. A refusal abandons it. Once it has begun to write, it goes on
     /// whatever `control` says.
     pub fn write(&self, restore: &str, control: &Control) -> Result<Report> {
-        let not_prepared = || Error::BadRequest(format!("The restore {restore} is not prepared. Preview again."));
+        let not_prepared = || Error::NotPrepared { restore: restore.into() };
         let requested = || {
             self.store
                 .read(|db| db.find_restore(Some(restore)))?
@@ -50,15 +51,14 @@ pub fn write_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report>
     restore.failed = Writer { disk: &disk, store, restore: &restore.id, control: locked.control }.write_all(&journal);
     if let Some(point) = &journal.repository {
         let failure = bring_back(workspace, point, locked.control).err();
-        restore.failed.extend(failure.map(|error| FailedPath { path: ".git".into(), error: error.to_string() }));
+        restore.failed.extend(failure.map(|error| FailedPath::new(".git".into(), error)));
     }
     restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
     restore.recorded = true;
     let mut report = Report::new(restore, journal);
     if let Err(error) = store.write("restore.record", |db| record(db, &report.restore)) {
         // The files have changed, so this must not pass for a refusal.
-        let error = format!("the files were written, but that could not be recorded; run `recover`. {error}");
-        report.failed.push(FailedPath { path: ".".into(), error });
+        report.failed.push(FailedPath::new(".".into(), Problem::NotRecorded { cause: error.into() }));
         (report.outcome, report.restore.state) = (RestoreState::Partial, RestoreState::Writing);
     }
     Ok(report)
@@ -119,7 +119,7 @@ fn capture_rescue(locked: &mut Locked, session: &str, Journal { writes, closed, 
             return Ok(false);
         }
         match write.before.content().map_or(Ok(()), |content| store.verify(content)) {
-            Err(Error::Damaged(_)) => {
+            Err(Error::StoreDamaged { .. }) => {
                 let sink = Sink::new(store).overwriting();
                 let saved = save_path(workspace, &write.path, &sink, locked.control)?;
                 store.stage("restore.repair", |db| sink.finish(db))?;
@@ -132,7 +132,7 @@ fn capture_rescue(locked: &mut Locked, session: &str, Journal { writes, closed, 
     let mut stale: Vec<_> =
         writes.iter().zip(saved).filter(|(_, saved)| !saved).map(|(write, _)| write.path.clone()).collect();
     stale.extend(opened_since(&workspace.root, writes));
-    if stale.is_empty() { Ok(snapshot) } else { Err(Error::PlanStale(stale)) }
+    if stale.is_empty() { Ok(snapshot) } else { Err(Error::FilesChanged { paths: stale }) }
 }
 
 /// Saves a finished restore, and what it means for the ones that it is about.

@@ -1,4 +1,3 @@
-import { RECOVER } from '../../../../shared/text/refusals/restores.ts'
 import { defineText } from '../../../../shared/text/locale.ts'
 
 /** What a rewind took back. */
@@ -16,7 +15,7 @@ export const words = defineText({
     twoFolders: (folder: string, other: string) =>
       `Warning: this would write to ${folder} and not to ${other}, and needs --force.`,
     unfinished: (restore: string) =>
-      `A restore did not finish (${restore}), so the files may be a mix of two states. Run ${RECOVER.en}.`,
+      `A restore did not finish (${restore}), so the files may be a mix of two states. Run \`/rewind recover finish\` or \`/rewind recover roll-back\`.`,
 
     changes: { create: 'create', modify: 'modify', delete: 'delete' },
     binary: 'binary',
@@ -89,7 +88,8 @@ export const words = defineText({
     movedTo: (folder) => `此对话的文件夹现在位于 ${folder}。`,
     folderGone: (folder) => `警告：${folder} 已被移走或删除。要在原处重建，需要加上 --force。`,
     twoFolders: (folder, other) => `警告：此操作会写入 ${folder} 而不是 ${other}，因此需要加上 --force。`,
-    unfinished: (restore) => `有一次恢复没有完成（${restore}），文件可能混杂着两种状态。请运行 ${RECOVER.zh}。`,
+    unfinished: (restore) =>
+      `有一次恢复没有完成（${restore}），文件可能混杂着两种状态。请运行 \`/rewind recover finish\`（继续完成）或 \`/rewind recover roll-back\`（回滚）。`,
 
     changes: { create: '新建', modify: '修改', delete: '删除' },
     binary: '二进制',
