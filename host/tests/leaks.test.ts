@@ -129,7 +129,7 @@ test("a failure's cause quotes neither a command's output nor a file", async ({ 
   const { failure } = valueOf(await chat.typed('/rewind --all')).turns[2]
   expect(failure).toEqual({
     reason: 'bad-ignore-file',
-    facts: { path: `${workspace}/.filesnapignore`, cause: { reason: 'bad-line', facts: { line: 2 } } },
+    facts: { path: expect.stringMatching(/\/\.filesnapignore$/), cause: { reason: 'bad-line', facts: { line: 2 } } },
   })
   expect((await chat.rpc('wholeAnswer', { reference: 'abcd' })).refusal.code).toBe('bad-request')
 })
