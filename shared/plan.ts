@@ -84,6 +84,8 @@ export interface Subject {
   point?: 'turn' | 'step' | 'end' | 'named' | 'rescue'
   /** A named point's name, or a branch's title. */
   name?: string
+  /** Only named files were asked for. Their names stay out of the subject, where a purge would miss them. */
+  isOfFiles?: true
   /** The conversation that a switch or a redo leads to. */
   leadsTo?: string
 }

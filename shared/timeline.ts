@@ -129,6 +129,8 @@ export interface Timeline extends TimelineRevision {
    */
   edition?: string
   storeBytes: number
+  /** Damage has been met in the store, and not yet repaired. */
+  isDamaged?: true
   /** How many paths are unprotected at the latest point. */
   unprotected: number
 }

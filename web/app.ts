@@ -33,6 +33,8 @@ export interface PreviewOptions {
   mode?: Mode
   /** Send the rewound prompt again. */
   retry?: boolean
+  /** Start with the Git repository ticked, if the plan offers it. */
+  withRepository?: boolean
 }
 
 /** Everything that a feature may ask of the host, the shell and the other features. */

@@ -32,11 +32,18 @@ export interface Held<Value> {
   cancelledBy?: Refused
 }
 
+/** What an answer says of damage, if it is one that looks for any. */
+function damageIn(name: keyof Calls, value: unknown): boolean | undefined {
+  if (name === 'doctor') return (value as Calls['doctor']['value']).damaged
+  return name === 'status' ? (value as Calls['status']['value']).damage !== undefined : undefined
+}
+
 /** The resident engine. It starts with the first call, and again with the first call after it has died. */
 export class Engine {
   readonly #settings: Settings
   readonly #launcher: Launcher
   readonly #progress = new Map<object, { workspace: string; progress: Progress }>()
+  readonly #damaged = new Set<string>()
   #connection: Promise<Connection> | undefined
   #closed = false
 
@@ -73,6 +80,11 @@ export class Engine {
     return [...this.#progress.values()].findLast((call) => call.workspace === workspace)?.progress
   }
 
+  /** Whether a call has met damage in this workspace's store, and no check has found it sound since. */
+  isDamaged(workspace: string): boolean {
+    return this.#damaged.has(workspace)
+  }
+
   async close(): Promise<void> {
     this.#closed = true
     const connection = await this.#connection?.catch(() => undefined)
@@ -96,6 +108,9 @@ export class Engine {
 
     const cancel = connection.request(call, {
       line: ({ v: _v, id: _id, type, ...fields }) => {
+        const isDamaged =
+          type === 'call.done' ? damageIn(name, fields.value) : fields.code === 'store-damaged' || undefined
+        if (isDamaged !== undefined) this.#damaged[isDamaged ? 'add' : 'delete'](workspace)
         if (type === 'call.done' || type === 'call.held') answer.resolve(fields.value as Calls[Name]['value'])
         else if (type === 'error')
           answer.reject((fields.code === 'cancelled' && cancelledBy) || refusedByEngine(fields as Refusal))

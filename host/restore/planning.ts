@@ -169,7 +169,13 @@ export class Planner {
         const { point, subject } = await (conversationOnly
           ? this.#targets.resolveTurn(self, target)
           : this.#targets.resolve(self, target))
-        return { ...(conversationOnly ? { kind: 'nothing' } : options), session, target: point, subject }
+        if (conversationOnly) return { kind: 'nothing', session, target: point, subject }
+        return {
+          ...options,
+          session,
+          target: point,
+          subject: { ...subject, ...(options.paths && { isOfFiles: true }) },
+        }
       }
       case 'revert': {
         const { turn: _turn, ...options } = request

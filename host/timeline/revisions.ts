@@ -10,7 +10,7 @@ import type { Leases } from '../capture/leases.ts'
 const TICK_MS = 250
 const LONG_POLL_MS = 25_000
 
-type FullRevision = TimelineRevision & Pick<Timeline, 'running' | 'edition'>
+type FullRevision = TimelineRevision & Pick<Timeline, 'running' | 'edition' | 'isDamaged'>
 
 /** Tells an open timeline when to read again. */
 export class Revisions {
@@ -30,7 +30,7 @@ export class Revisions {
 
   async read(header: Header): Promise<FullRevision> {
     const { workspace } = header
-    const version = this.#versions.get(workspace)
+    const version = this.#version(workspace)
     const [revision, running] = await Promise.all([
       this.#engine.call(header, 'revision', {}),
       this.#engine.call(header, 'running', {}),
@@ -45,7 +45,7 @@ export class Revisions {
     const shown = this.#engine.progress(workspace)
     const isOver = (): boolean => this.#engine.progress(workspace) !== shown || signal?.aborted || Date.now() > deadline
     for (let first = true; ; first = false) {
-      const version = this.#versions.get(workspace)
+      const version = this.#version(workspace)
       const watch = await this.#engine.hold(header, 'watch', {})
       try {
         const { revision, progress } = this.#combine(workspace, version, watch.value)
@@ -54,7 +54,7 @@ export class Revisions {
         let hasEnded = false
         while (!hasEnded) {
           hasEnded = await Promise.race([ended, sleep(TICK_MS, false, { ref: false })])
-          if (this.#versions.get(workspace) !== version) break
+          if (this.#version(workspace) !== version) break
           if (!hasEnded && isOver()) return { revision, progress: this.#engine.progress(workspace) }
         }
       } finally {
@@ -63,12 +63,17 @@ export class Revisions {
     }
   }
 
+  #version(workspace: string): string {
+    return `${this.#versions.get(workspace)} ${this.#engine.isDamaged(workspace)}`
+  }
+
   /** `version` must have been read before `stored`. */
-  #combine(workspace: string, version: string | undefined, stored: Calls['watch']['value']): FullRevision {
+  #combine(workspace: string, version: string, stored: Calls['watch']['value']): FullRevision {
     const running = this.#leases.active(stored.running)
     const revision = createHash('sha256')
       .update(JSON.stringify([version, stored.revision, running]))
       .digest('base64url')
-    return { revision, progress: this.#engine.progress(workspace), running, edition: stored.revision.split('-')[0] }
+    const [progress, isDamaged] = [this.#engine.progress(workspace), this.#engine.isDamaged(workspace) || undefined]
+    return { revision, progress, running, isDamaged, edition: stored.revision.split('-')[0] }
   }
 }

@@ -1,4 +1,4 @@
-import type { JSX } from 'preact'
+import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useMemo, useState } from 'preact/hooks'
 import { splitReference } from '../../shared/answer-reference.ts'
 import type { SessionProps } from '../app.ts'
@@ -21,11 +21,25 @@ export interface TypedCommand {
   outcome: { kind: 'success' | 'error'; text?: string } | null
 }
 
+/** The ids of plans and rescues mean nothing to a reader. They show on a click, and are copied with their line. */
+function hideIds(words: string): ComponentChildren {
+  return words.split(/(?<=^|\s)([\da-f]{16})(?=$|[\s.。])/).map((piece, index) =>
+    index % 2 === 0 ? (
+      piece
+    ) : (
+      <span class="answer-id" tabIndex={0}>
+        {piece}
+      </span>
+    ),
+  )
+}
+
 function Line({ indent, pieces, diff }: AnswerLine): JSX.Element {
   const kind = diff ? `patch ${diff}` : indent > 0 ? 'row' : ''
+  const show = (words: string): ComponentChildren => (diff ? words : hideIds(words))
   return (
     <div class={`answer-line ${kind}`} style={{ marginLeft: `${indent}ch` }}>
-      {pieces.map(({ words, isCode }) => (isCode ? <code>{words}</code> : words))}
+      {pieces.map(({ words, isCode }) => (isCode ? <code>{show(words)}</code> : show(words)))}
     </div>
   )
 }

@@ -1,72 +1,53 @@
 import type { JSX } from 'preact'
+import type { Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
+import { loadedTimeline } from '../live-timeline.ts'
 import { describeRestore } from '../redo/describe.ts'
+import { hasRedoBanner } from '../redo/dismissed.ts'
 import { common, describeRefusal, formatBytes } from '../text/index.ts'
 import { Button, IconButton, Tooltip } from '../ui/index.ts'
 import { text } from './text.ts'
 
-/** Redo, which stays within reach after its banner is dismissed, and the store's status. */
+/** Redo, once its banner has gone, and the way to the store, which is an icon until something needs attention. */
 export function HeaderActions({
   app,
   session,
   inTimeline,
 }: SessionProps & { inTimeline?: boolean }): JSX.Element | null {
-  const state = app.timeline(session).state.value
+  const live = app.timeline(session)
+  const state = live.state.value
   if (state.status === 'loading') return null
-  if (state.status === 'refused') {
-    return (
-      <StoreButton
-        label={text.unavailable}
-        tooltip={describeRefusal(state.refusal)}
-        warn
-        onClick={() => app.openStore(session)}
-      />
-    )
-  }
-  const { redo, storeBytes, unprotected } = state.value
-  const size = text.store(formatBytes(storeBytes))
+  const timeline = loadedTimeline(live)
+  const trouble = timeline ? troubleOf(timeline) : text.unavailable
+  const about =
+    state.status === 'refused' ? describeRefusal(state.refusal) : text.store(formatBytes(state.value.storeBytes))
+  const openStore = (): void => app.openStore(session)
   return (
     <div class={inTimeline ? 'header-actions in-timeline' : 'header-actions'}>
-      {redo && (
+      {timeline?.redo && !hasRedoBanner(timeline) && (
         <IconButton
           icon="redo"
-          label={text.takeBack}
-          tooltip={`${common.redo}\n${describeRestore(redo)}`}
+          label={common.redo}
+          tooltip={`${common.redo}\n${describeRestore(timeline.redo)}`}
           onClick={() => app.openPreview(session, { kind: 'redo' })}
         />
       )}
-      <StoreButton
-        label={unprotected > 0 ? `${size} · ${text.unprotected(unprotected)}` : size}
-        tooltip={text.storeTip}
-        onClick={() => app.openStore(session)}
-      />
+      {trouble ? (
+        <Tooltip text={about}>
+          <Button small icon="warning" class="header-trouble" aria-label={`${about} · ${trouble}`} onClick={openStore}>
+            <span>{trouble}</span>
+          </Button>
+        </Tooltip>
+      ) : (
+        <IconButton icon="store" label={about} onClick={openStore} />
+      )}
     </div>
   )
 }
 
-function StoreButton({
-  label,
-  tooltip,
-  warn,
-  onClick,
-}: {
-  label: string
-  tooltip: string
-  warn?: boolean
-  onClick(): void
-}): JSX.Element {
-  return (
-    <Tooltip text={tooltip}>
-      <Button
-        variant="ghost"
-        small
-        icon={warn ? 'warning' : 'store'}
-        class={warn ? 'header-store warn' : 'header-store'}
-        aria-label={label}
-        onClick={onClick}
-      >
-        <span>{label}</span>
-      </Button>
-    </Tooltip>
-  )
+function troubleOf({ isDamaged, turns, unprotected }: Timeline): string | undefined {
+  if (isDamaged) return text.damaged
+  const latest = turns.at(-1)
+  if (latest?.state === 'failed' || latest?.unreadable) return text.notCaptured
+  return unprotected > 0 ? text.unprotected(unprotected) : undefined
 }

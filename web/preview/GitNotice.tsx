@@ -7,6 +7,7 @@ import type { SelectionModel } from '../review/selection.ts'
 import { formatTime } from '../text/index.ts'
 import { Checkbox, Command, Notice } from '../ui/index.ts'
 import type { PreviewModel, Shown } from './model.ts'
+import { text } from './text.ts'
 
 /** How Git has moved since the point, and how it will see the files that are ticked. */
 export function GitNotice({
@@ -16,6 +17,7 @@ export function GitNotice({
   model: PreviewModel
   shown: Shown
 }): JSX.Element | null {
+  if (model.action === 'restore') return null
   if (plan.repository) return <RepositoryOffer model={model} offer={plan.repository} />
   // If the folder holds another project, comparing its HEAD with the point's would mean nothing.
   if (!plan.git || plan.otherProject) return null
@@ -29,14 +31,24 @@ export function GitNotice({
   }
   if (to.state === 'unknown') return <Notice>{gitText.unreadable}</Notice>
   const isOtherBranch = from.branch !== undefined && from.branch !== to.branch
-  return (
-    <Notice tone={isOtherBranch ? 'warning' : 'info'}>
+  const outlook = (
+    <>
       {describeHeadSince(plan.git)} {describeStatus(plan.git, selection)}{' '}
       {realign && (
         <>
           {gitText.realign} <Command line={realign} />
         </>
       )}
+    </>
+  )
+  if (isOtherBranch) return <Notice tone="warning">{outlook}</Notice>
+  // On the same branch there is nothing to decide, and the banner says this again afterwards.
+  return (
+    <Notice>
+      <details>
+        <summary>{text.gitStays}</summary>
+        {outlook}
+      </details>
     </Notice>
   )
 }

@@ -62,13 +62,11 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       )}
       <GitNotice model={model} shown={shown} />
       <LooseEnds shown={shown} />
-      <div class="preview-hints">
-        {consequences.lockfiles.length > 0 && (
-          <Notice>
-            {text.lockfile(nameSome(consequences.lockfiles))} <code>{consequences.installers.join('; ')}</code>
-          </Notice>
-        )}
-      </div>
+      {consequences.lockfiles.length > 0 && (
+        <Notice>
+          {text.lockfile(nameSome(consequences.lockfiles))} <code>{consequences.installers.join('; ')}</code>
+        </Notice>
+      )}
     </>
   )
 }

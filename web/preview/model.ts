@@ -13,7 +13,6 @@ import type {
 import { forRetry } from '../../shared/plan.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
-import { pathKey } from '../paths.ts'
 import { SelectionModel } from '../review/selection.ts'
 import { readLeftJobs, saveLeftJobs } from './left-jobs.ts'
 import { hasOpenFiles } from './open-files.ts'
@@ -30,7 +29,7 @@ type Ticked = Shown & Pick<Carried, 'unplaced'>
 export type Setback = { kind: 'stale'; changed: WirePath[] } | { kind: 'refused'; refusal: Refusal }
 
 /** What the button does, as the user would name it. */
-export type Action = PlanRequest['kind'] | 'retry' | 'bring-back'
+export type Action = PlanRequest['kind'] | 'retry' | 'restore' | 'bring-back'
 
 /** Planning waits this long, because a dragged thumb passes many stops and each plan reads the disk. */
 const SCRUB_DELAY_MS = 120
@@ -61,7 +60,7 @@ export class PreviewModel {
   /** Whether the target is a turn of this conversation. No other point can be forked at. */
   readonly canFork: ReadonlySignal<boolean> = computed(() => {
     const request = this.request.value
-    if (request.kind !== 'rewind') return false
+    if (request.kind !== 'rewind' || request.paths) return false
     const subject = this.ready.value?.plan.subject
     return typeof request.target === 'number' || (subject?.point === 'turn' && subject.turn !== undefined)
   })
@@ -106,16 +105,23 @@ export class PreviewModel {
   /** The ticks of the last plan that had files, so that trying "conversation only" does not lose them. */
   #ticks: Ticked | undefined
 
-  constructor(host: Host, session: string, request: PlanRequest, { mode, retry }: PreviewOptions = {}) {
+  constructor(
+    host: Host,
+    session: string,
+    request: PlanRequest,
+    { mode, retry, withRepository = false }: PreviewOptions = {},
+  ) {
     this.#host = host
     this.#session = session
     const isOwnBranch = request.kind === 'switch' && request.branch === session
-    this.action = retry ? 'retry' : isOwnBranch ? 'bring-back' : request.kind
+    const isOfFiles = request.kind === 'rewind' && request.paths !== undefined
+    this.action = retry ? 'retry' : isOfFiles ? 'restore' : isOwnBranch ? 'bring-back' : request.kind
+    this.wantsRepository.value = withRepository
     const canKeep = request.kind === 'rewind' || request.kind === 'switch'
     const asked = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
     this.request.value = retry ? forRetry(asked) : asked
     if (request.kind === 'rewind') {
-      this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : request.paths ? 'files' : 'both')
+      this.#chosenMode.value = mode ?? (request.conversationOnly ? 'conversation' : 'both')
       if (this.#chosenMode.value === 'conversation') this.#forkablePoint = request.target
     }
   }
@@ -165,15 +171,6 @@ export class PreviewModel {
     // Earlier ticks would make an exact restore inexact, or overwrite what is now to be kept.
     this.#ticks = undefined
     this.#ask({ ...request, keepMine })
-  }
-
-  /** Marks changes that were made while a command ran as the user's own, or takes that back. */
-  claim(paths: WirePath[], mine: boolean): void {
-    const request = this.request.peek()
-    if (request.kind !== 'rewind' && request.kind !== 'switch' && request.kind !== 'revert') return
-    const keys = new Set(paths.map(pathKey))
-    const others = (request.claim ?? []).filter((path) => !keys.has(pathKey(path)))
-    this.#ask({ ...request, claim: mine ? [...others, ...paths] : others })
   }
 
   isLeft({ kind, label }: Running): boolean {

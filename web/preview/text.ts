@@ -35,6 +35,7 @@ export const text = defineText({
       finish: { confirm: 'Finish', stopFirst: 'Stop and finish', after: 'After finishing' },
       'roll-back': { confirm: 'Roll back', stopFirst: 'Stop and roll back', after: 'After rolling back' },
       retry: { confirm: 'Retry', stopFirst: 'Stop and retry', after: 'After rewind' },
+      restore: { confirm: 'Restore', stopFirst: 'Stop and restore', after: 'After restoring' },
       'bring-back': { confirm: 'Restore', stopFirst: 'Stop and restore', after: 'After restoring' },
     } satisfies Record<Action, Verbs>,
     rewindTo: (place: string) => `Rewind to ${place}`,
@@ -59,6 +60,7 @@ export const text = defineText({
       conversation: 'Conversation only',
     } satisfies Record<Mode, string>,
     more: 'More',
+    gitStays: 'Git’s commits stay as they are',
     choosePoint: 'Choose another point',
     changes: 'Changes',
     summary: ({ going, deleted, staying, yours }: Tally, goBack: boolean) => {
@@ -174,6 +176,7 @@ export const text = defineText({
       finish: { confirm: '继续完成', stopFirst: '停止并继续完成', after: '完成后' },
       'roll-back': { confirm: '回滚', stopFirst: '停止并回滚', after: '回滚后' },
       retry: { confirm: '重试', stopFirst: '停止并重试', after: '回退后' },
+      restore: { confirm: '恢复', stopFirst: '停止并恢复', after: '恢复后' },
       'bring-back': { confirm: '恢复', stopFirst: '停止并恢复', after: '恢复后' },
     },
     rewindTo: (place) => `回退到${place}`,
@@ -194,6 +197,7 @@ export const text = defineText({
 
     modes: { both: '对话和文件', files: '仅文件', conversation: '仅对话' },
     more: '更多',
+    gitStays: 'Git 的提交保持不变',
     choosePoint: '选择其他还原点',
     changes: '将更改',
     summary: ({ going, deleted, staying, yours }, goBack) => {

@@ -8,8 +8,8 @@ import { visibleName } from '../paths.ts'
 import { common, describeProblem, describeProgress } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
-import { describeRestore, describeWrites } from './describe.ts'
-import { dismiss, isDismissed } from './dismissed.ts'
+import { describeRestore, describeWrites, isFileRestore } from './describe.ts'
+import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
 import { RestoreNotes } from './RestoreNotes.tsx'
 import { text } from './text.ts'
 
@@ -37,11 +37,15 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
 
   if (unfinished && !isDismissed(unfinished.id)) return <Unfinished app={app} session={session} restore={unfinished} />
 
-  const movedKey = `${session} ${timeline?.workspace}`
-  if (timeline?.hasMoved && !isDismissed(movedKey)) {
+  if (timeline?.hasMoved && !isDismissed(movedKey(timeline))) {
     const note = <span class="banner-note muted">{text.movedNote}</span>
     return (
-      <Banner icon="warning" title={text.moved(visibleName(timeline.workspace))} note={note} dismissAs={movedKey} />
+      <Banner
+        icon="warning"
+        title={text.moved(visibleName(timeline.workspace))}
+        note={note}
+        dismissAs={movedKey(timeline)}
+      />
     )
   }
 
@@ -49,14 +53,14 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   // is dismissed.
   if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
 
-  if (timeline && redo && !isDismissed(`${session} ${redo.id}`)) {
+  if (timeline && redo && hasRedoBanner(timeline)) {
     return (
       <Banner
         icon="history"
         title={describeRestore(redo)}
-        detail={describeWrites(redo) || text.untouched}
+        detail={isFileRestore(redo) ? undefined : describeWrites(redo) || text.untouched}
         note={<RestoreNotes app={app} restore={redo} timeline={timeline} />}
-        dismissAs={`${session} ${redo.id}`}
+        dismissAs={redoKey(timeline)}
       >
         <Tooltip text={text.redoTip}>
           <Button small icon="redo" onClick={() => app.openPreview(session, { kind: 'redo' })}>

@@ -7,6 +7,7 @@ import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
 import { describeReason, nameSome } from '../text/index.ts'
 import { Command } from '../ui/index.ts'
+import { isFileRestore } from './describe.ts'
 import { text } from './text.ts'
 
 /** What the user must know of a restore beyond its counts. A typed command has shown them no preview. */
@@ -26,10 +27,13 @@ export function RestoreNotes({
   const isLatest = timeline.turns.every(({ at }) => at < restore.at)
   const lacksRepository = git?.to.state === 'none' && !withRepository && isLatest
   const preview = (point: string): void =>
-    app.openPreview(timeline.session, { kind: 'rewind', target: point }, { mode: 'files' })
+    app.openPreview(timeline.session, { kind: 'rewind', target: point }, { mode: 'files', withRepository: true })
   return (
     <>
-      {replacedCount > 0 && <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>}
+      {/* To restore a file is to ask for just that, and its preview has named any edit that it overwrites. */}
+      {replacedCount > 0 && !isFileRestore(restore) && (
+        <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>
+      )}
       {gone && <span class="banner-note warn">{text.gone(nameSome(gone, goneCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}
@@ -48,7 +52,7 @@ export function RestoreNotes({
           )}
         </span>
       )}
-      {git && isLatest && <GitNote git={git} />}
+      {git && isLatest && !isFileRestore(restore) && <GitNote git={git} />}
     </>
   )
 }

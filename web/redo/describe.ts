@@ -20,9 +20,14 @@ function describeUnnamed({ point, turn, step, phase }: Subject): string {
   return point === 'end' ? text.afterTurn(turn) : text.beforeTurn(turn)
 }
 
+/** Whether named files were restored, and the conversation stayed. */
+export const isFileRestore = ({ subject, source }: Restore): boolean => !!subject?.isOfFiles && !source
+
 /** What a finished restore did, as a headline. */
-export const describeRestore = (restore: Restore): string =>
-  restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
+export function describeRestore(restore: Restore): string {
+  if (isFileRestore(restore)) return text.restoredFiles(restore.written || restore.deleted)
+  return restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
+}
 
 function describeAction({ kind, subject, source }: Restore): string {
   if (subject?.kind === 'revert' && subject.turn !== undefined) return text.reverted(describeChange(subject))

@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals'
+import type { Timeline } from '../../shared/timeline.ts'
 import { readSaved, save } from '../saved.ts'
 
 const REMEMBERED = 100
@@ -7,6 +8,17 @@ const load = (): string[] => readSaved('dismissed')?.split('\n') ?? []
 const dismissed = signal(load())
 
 export const isDismissed = (banner: string): boolean => dismissed.value.includes(banner)
+
+export const movedKey = ({ session, workspace }: Timeline): string => `${session} ${workspace}`
+export const redoKey = ({ session, redo }: Timeline): string => `${session} ${redo?.id}`
+
+/** Redo has a banner until the next prompt, unless a more pressing one takes its place. Otherwise it is in the header. */
+export function hasRedoBanner(timeline: Timeline): boolean {
+  const { redo, turns, unfinished, offDisk } = timeline
+  if (!redo || offDisk || (unfinished && !isDismissed(unfinished.id))) return false
+  if (timeline.hasMoved && !isDismissed(movedKey(timeline))) return false
+  return !isDismissed(redoKey(timeline)) && turns.every(({ origin, at }) => origin !== 'user' || at < redo.at)
+}
 
 /** Hides a banner in this browser, also after a reload. */
 export function dismiss(banner: string): void {

@@ -36,7 +36,7 @@ export const common = defineText({
     cancel: '取消',
     close: '关闭',
     ok: '好',
-    retry: '重试',
+    retry: '再试一次',
     copy: '复制',
     copied: '已复制',
     copyByHand: '已选中，请用快捷键复制',

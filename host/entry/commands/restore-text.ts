@@ -158,7 +158,7 @@ export function applied(
     ...aftermath(report, header.id),
     ...blindSpots.map((spot) => words.blindSpots[spot]),
     ...(session === header.id ? [] : [landing + aside(headless && words.goesOn)]),
-    ...(restore.rescue && written.length + deleted.length > 0 ? [words.rescue(restore.rescue)] : []),
+    ...(headless && restore.rescue && written.length + deleted.length > 0 ? [words.rescue(restore.rescue)] : []),
     ...(redoable ? [session === header.id || headless ? words.redoHere : words.redoThere] : []),
     ...(partial ? unfinished(restore) : []),
   ]
