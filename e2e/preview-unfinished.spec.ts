@@ -42,7 +42,7 @@ test('an interrupted restore is rolled back, and one that partly failed is finis
   expect(await readTree(workspace)).toEqual(last)
 
   await preview.turnButton(1).click()
-  await preview.choose('Files only')
+  await preview.more('Files only')
   await preview.button('Rewind').click()
   await expect(preview.dialog).toHaveAccessibleName('Partly restored')
   await expect(preview.dialog.getByRole('listitem')).toHaveText([/large\.bin.*too large/i])

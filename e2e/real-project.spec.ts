@@ -58,22 +58,21 @@ test('a project with a database, a cloned repository and moved files is rewound 
   const review = await Review.open(shell, session)
 
   await test.step('with the defaults, after its writer was killed', async () => {
-    await expect(review.dialog).toContainText(/docs\/contract.pdf was moved in.*the only copy, so it stays/)
+    await expect(review.row('docs/contract.pdf')).toHaveAccessibleName(/Only copy/)
     await expect(review.dialog).toContainText('legacy.key is gone, and cannot be brought back')
     await expect(review.row('lib')).toHaveAccessibleName(/A repository that was cloned/)
     await expect(review.row('src/util.js')).toHaveAccessibleName(/Renamed from src\/math.js/)
-    await expect(review.dialog.getByRole('status').last()).toContainText('2 unticked')
+    await expect(review.summary).toContainText(/^3 files go back, and \d stay/)
     await review.tick('docs/contract.pdf').check()
     await expect(review.dialog).toContainText('The only copy of docs/contract.pdf will be deleted')
     await review.tick('docs/contract.pdf').uncheck()
 
-    await review.row('Git-ignored').click()
     await expect(review.files.getByRole('checkbox', { name: /^dev\.db/ })).toHaveCount(1)
     await expect(review.tick('app.log')).not.toBeChecked()
     await review.show('dev.db')
     await expect(review.diff.getByRole('row')).toHaveText([/^File/, /^dev\.db\d/, /^dev\.db-/, /^dev\.db-/])
     await review.tick('dev.db').uncheck()
-    await expect(review.dialog.getByRole('status').last()).toContainText('5 unticked')
+    await expect(review.summary).toContainText(/^2 files go back/)
     await review.tick('dev.db').check()
     await expectAccessible(page, '[data-slot="shell.overlay"]')
 

@@ -57,7 +57,7 @@ test('line endings survive a rewind by hunk and a whole one, and a change of the
     await expect(review.row(path)).toHaveAccessibleName(/1 line added, 1 removed/)
     await expect(review.row(path)).toHaveAttribute('aria-checked', 'mixed')
   }
-  await review.choose('Files only')
+  await review.more('Files only')
   await review.confirm()
 
   for (const [path, make] of Object.entries(ENDINGS)) {
@@ -212,7 +212,7 @@ test.describe('with a low size limit', () => {
     expect(saved).toBeDefined()
     const review = await Review.open(shell, session)
 
-    await expect(review.row('Left in place')).toBeVisible()
+    await expect(review.row('Stays')).toBeVisible()
     await expect(review.row('app/node_modules')).toHaveAccessibleName(/Dependencies or cache/)
     await review.show('dump.bin')
     await expect(review.diff).toContainText(/Too large.*leaves this path as it is.*maxFileBytes/)

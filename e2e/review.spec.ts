@@ -34,8 +34,7 @@ test('the tree shows renames, deletions and ignored files, and only what is tick
     /Renamed from src\/new-name.ts, 0 lines added, 1 removed/,
   )
   await expect(review.row('scratch.txt')).toHaveAccessibleName(/Deleted, 0 lines added, 1 removed/)
-  await expect(review.row('Git-ignored')).toHaveAttribute('aria-expanded', 'false')
-  await review.row('Git-ignored').click()
+  await expect(review.row('.env')).toHaveAccessibleName(/Git-ignored/)
   await expect(review.tick('.env')).toBeChecked()
   await expect(review.tick('app.log')).not.toBeChecked()
 
@@ -53,10 +52,10 @@ test('the tree shows renames, deletions and ignored files, and only what is tick
   await filter.fill('no such file')
   await expect(review.dialog).toContainText('No file matches the filter.')
   await filter.fill('MD')
-  await expect(review.files.getByRole('treeitem')).toHaveText([/^Changed while/, /^docs\//, /^docs\/one/, /^docs\/two/])
+  await expect(review.files.getByRole('treeitem')).toHaveText([/^Goes back/, /^docs\//, /^docs\/one/, /^docs\/two/])
   await review.tick('docs/').uncheck()
   await filter.clear()
-  await expect(review.dialog).toContainText('3 written, 2 deleted')
+  await expect(review.dialog).toContainText('4 files go back (1 is deleted), and 3 stay.')
 
   await review.confirm()
   const stay = ['docs/one.md', 'docs/two.md', 'app.log'].map((path) => [path, changed[path]])
@@ -81,6 +80,7 @@ test('a merge, its exact version and a conflict are written as shown, hunk by hu
   })
   const review = await Review.open(shell, session)
 
+  await review.show('conflict.ts')
   await expect(review.diff).toContainText('Conflict: the same lines were changed on both sides.')
   await expect(review.removed).toHaveText([/line5 = mine/])
   await expect(review.tick('conflict.ts')).not.toBeChecked()
@@ -148,9 +148,10 @@ test('keys lead through thousands of files and a long diff, of which only a part
   await press('j', 'ArrowDown', 'j', 'k')
   await expect(review.removed).toHaveText(['3'])
   await press('Space')
-  await expect(review.tick('gen/3')).not.toBeChecked()
+  await expect(review.removed).toHaveText(['4'])
+  await expect(review.summary).toContainText('and 1 stays')
   expect(await review.files.getByRole('treeitem').count()).toBeLessThan(100)
-  await press('End', 'ArrowUp')
+  await press('End', 'ArrowUp', 'ArrowUp', 'ArrowUp')
   await expect(review.row('gen/2500')).toBeInViewport()
 
   await expect(review.removed).toHaveText(['2500'])

@@ -88,6 +88,7 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
   const preview = new Preview(page)
 
   await tab.button('Rewind to before turn 3').press('Enter')
+  await preview.more('Choose another point')
   await preview.dialog.getByRole('slider').press('ArrowLeft')
   await expect(preview.tick('run.sh')).toBeChecked()
   await preview.button('Rewind').press('Enter')
@@ -165,7 +166,7 @@ test('outside changes and named points have stops of their own', async ({ page, 
 
   await tab.press('ArrowLeft')
   await tab.button('Restore this point').click()
-  await preview.choose('Restore exactly')
+  await preview.more('Keep my changes')
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(named)
 })
@@ -193,7 +194,7 @@ test('a file’s history steps from change to change, and restores that file alo
   await expectThumb(tab, /^Step 1\.1/)
 
   await tab.button('Restore this version').click()
-  await new Preview(page).confirm()
+  await new Preview(page).confirm('Restore')
 
   expect(await readTree(workspace)).toEqual({ ...before, 'a.txt': { ...before['a.txt'], text: 'first\n' } })
   await tab.button('Show 1 restore').click()
@@ -238,7 +239,9 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
     await tab.search.press('Enter')
     await tab.button('History of scratch.tmp').click()
     await tab.button('Restore the deleted file').click()
-    await preview.confirm()
+    await expect(preview.dialog).toHaveAccessibleName(/^Restore \S+$/)
+    await preview.confirm('Restore')
+    await expect(page.locator('.banner').getByRole('status')).toHaveText('Restored 1 file')
     expect((await readTree(workspace))['scratch.tmp'].text).toBe('short-lived\n')
     await tab.search.clear()
   })
@@ -258,7 +261,9 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
   await test.step('a file that was just deleted by hand is restored', async () => {
     await tab.button('History').click()
     await tab.button('Restore the deleted file').click()
-    await preview.confirm()
+    await expect(preview.dialog).toHaveAccessibleName(/^Restore \S+$/)
+    await preview.confirm('Restore')
+    await expect(page.locator('.banner').getByRole('status')).toHaveText('Restored 1 file')
     expect(await readTree(workspace)).toEqual({ ...whole, 'scratch.tmp': expect.anything() })
   })
 })

@@ -33,7 +33,7 @@ test('a wiped project comes back with its unpushed commits, and another one in i
   expect(await readTree(workspace)).toEqual(files)
 
   await page.getByRole('button', { name: 'Look for a held copy' }).click()
-  await preview.dialog.getByRole('checkbox', { name: /^Bring back the repository/ }).check()
+  await expect(preview.dialog.getByRole('checkbox', { name: /^Bring back the repository/ })).toBeChecked()
   await preview.confirm()
 
   expect(await readTree(workspace, ['.git'])).toEqual(files)
@@ -46,7 +46,7 @@ test('a wiped project comes back with its unpushed commits, and another one in i
   const otherProject = await readTree(workspace)
   const otherRepository = await readTree(`${workspace}/.git`)
   await preview.turnButton(1).click()
-  await preview.choose('Restore exactly')
+  await preview.more('Keep my changes')
   await expect(preview.tick('other.py')).toBeChecked()
   await expect(preview.dialog).toContainText('Another project is in this folder now.')
   await expect(preview.button('Rewind')).toBeDisabled()

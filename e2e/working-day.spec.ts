@@ -105,12 +105,13 @@ test(
     }
 
     await test.step('one click stops the server and rewinds', async () => {
-      await expect(review.dialog).toContainText(/\d files changed while “npm run dev” ran\. Those changes stay\./)
-      await expect(review.dialog).not.toContainText(/outside this chat|conflict|will be replaced/i)
+      await expect(review.row('NOTES.md')).toHaveAccessibleName(/Unknown/)
+      await expect(review.dialog).not.toContainText(/yours|conflict/i)
       await expect(review.dialog).toContainText(`Git has moved from ${morningHead} to ${eveningHead}`)
       await expect(review.dialog).toContainText(/dev\.db.* open in node.*“Stop and rewind” stops it/)
       await expect(review.dialog.getByRole('checkbox', { name: 'Leave running' })).not.toBeChecked()
       await expectAccessible(page, '[data-slot="shell.overlay"]')
+      await review.dialog.getByText('Git’s commits stay as they are').click()
       const promised = await review.dialog.getByText('Git has moved').innerText()
       await review.confirm('Stop and rewind')
 
@@ -149,10 +150,10 @@ test(
 
       await other.open(fork)
       await expect(banner(other)).toContainText('The work of 1 turn here is no longer on disk')
-      await banner(other).getByRole('button', { name: 'Bring back the files' }).click()
+      await banner(other).getByRole('button', { name: 'Restore the files' }).click()
       await new Review(other.page).confirm('Restore')
       expect(await files()).toEqual(tried)
-      await expect(banner(other)).toContainText('Brought back this conversation’s files')
+      await expect(banner(other)).toContainText('Restored this conversation’s files')
     })
     await other.page.close()
   },
