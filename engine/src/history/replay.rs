@@ -12,12 +12,12 @@ use crate::model::state::State;
 use crate::store::Store;
 
 /// Starts from the point's side of a path and goes through its changes in order, merging in those that stay and passing
-/// over the others. `claimed` makes changes during commands the user's, whose side of each merge is `Side::Theirs`.
+/// over the others. The staying side of each merge is `Side::Theirs`.
 pub fn replay(
     store: &Store,
     at_point: &State,
     versions: &[FileVersion],
-    claimed: bool,
+    stays: impl Fn(&FileVersion) -> bool,
     favoured: Option<Side>,
 ) -> Result<Merged> {
     // What the path would be by now if only the staying changes had been made.
@@ -31,7 +31,7 @@ pub fn replay(
         match wanted_back_then {
             // A restore that brings back an earlier state brings back the outside changes that were in it, and no others.
             Some(earlier) if version.restored => wanted = earlier,
-            _ if version.author.stays(claimed) => {
+            _ if stays(version) => {
                 wanted = match wanted {
                     Ok(so_far) => merge(store, &version.before, &so_far, &version.after, favoured)?,
                     // A conflict lasts, unless the user goes back to a state from before it.

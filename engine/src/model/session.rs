@@ -40,6 +40,17 @@ impl Family {
     pub fn has(&self, session: &str) -> bool {
         self.0.iter().any(|member| member.session == session)
     }
+
+    /// A session and all that was forked from it, but for the branch of `except`.
+    pub fn branch_of(&self, session: &str, except: &str) -> Vec<String> {
+        let mut branch = vec![session.to_owned()];
+        for Lineage { session, parent, .. } in &self.0 {
+            if session != except && parent.as_ref().is_some_and(|parent| branch.contains(parent)) {
+                branch.push(session.clone());
+            }
+        }
+        branch
+    }
 }
 
 /// An agent, subagent or job that may write in its workspace.

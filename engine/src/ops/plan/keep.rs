@@ -78,7 +78,7 @@ impl Planner<'_, '_> {
                 let entry = self.store.entry(now.tree, path)?;
                 let (Ok(before), Ok((after, as_of))) = (entry.node.state(), past.recall(path)?) else { continue };
                 let wanted = draft.merge_with(path, Side::Theirs, |favoured| {
-                    replay(self.store, &after, versions, claimed, favoured)
+                    replay(self.store, &after, versions, |version| version.author.stays(claimed), favoured)
                 })?;
                 let git_ignored = draft.files.remove(path).map_or(entry.git_ignored, |exact| exact.file.git_ignored);
                 let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };

@@ -139,7 +139,7 @@ impl Planner<'_, '_> {
             return Ok(());
         }
         if let Ok(merged @ State::File { .. }) =
-            replay(self.store, &at_old.file.after, edits, self.is_claimed(new), None)
+            replay(self.store, &at_old.file.after, edits, |edit| edit.author.stays(self.is_claimed(new)), None)
                 .map_err(|error| error.about(new))?
         {
             let file = FileChange { authors: at_new.file.authors.clone(), ..at_old.file.clone().ending_in(merged) };

@@ -6,7 +6,10 @@ use itertools::Itertools;
 
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::history::changes::Changes;
+use crate::history::merge::merge;
+use crate::history::replay::replay;
 use crate::history::sides::Past;
+use crate::history::three_way::Side;
 use crate::model::author::{Author, FileVersion};
 use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
@@ -17,15 +20,7 @@ use crate::model::point::Point;
 use crate::model::restore::{Conflict, Restore, RestoreState, Write};
 use crate::model::state::State;
 use crate::ops::plan::draft::{Draft, Planner};
-
-impl Draft {
-    fn add(&mut self, file: Option<FileChange>, is_expected: impl FnOnce(&State) -> bool) {
-        if let Some(file) = file.filter(|file| file.before != file.after) {
-            let conflict = (!is_expected(&file.before)).then_some(Conflict::ChangedSince);
-            self.files.insert(file.path.clone(), PlannedFile { selected: conflict.is_none(), conflict, ..file.into() });
-        }
-    }
-}
+use crate::ops::plan::keep::propose;
 
 impl Planner<'_, '_> {
     pub(super) fn redo(&mut self) -> Result<Draft> {
@@ -35,15 +30,22 @@ impl Planner<'_, '_> {
         // A failed change between a file and a directory may have got half-way.
         writes
             .retain(|write| !failed.contains(&write.path) || write.before.is_directory() != write.after.is_directory());
-        let rescue = self.rescue_of(&restore)?;
+        let (rescue, store) = (self.rescue_of(&restore)?, self.store);
         let draft = match (rescue, &restore.source) {
             (Some(rescue), Some(source)) => self.return_to_source(&restore.session, source, rescue, &writes)?,
-            (rescue, _) => {
-                let is_expected = |write: &Write, now: &State| {
-                    *now == write.after || (failed.contains(&write.path) && write.may_have_left(now))
-                };
-                self.move_writes(&writes, rescue, |write| &write.before, is_expected)?
-            }
+            (rescue, _) => self.move_writes(
+                &writes,
+                rescue,
+                |write| &write.before,
+                |draft, write, file| {
+                    let is_half_done = failed.contains(&write.path) && write.may_have_left(&file.before);
+                    let left = if is_half_done { &file.before } else { &write.after };
+                    let wanted = draft.merge_with(&write.path, Side::Theirs, |favoured| {
+                        merge(store, left, &write.before, &file.before, favoured)
+                    })?;
+                    Ok(propose(file, wanted))
+                },
+            )?,
         };
         Ok(draft.about(restore, &writes))
     }
@@ -57,8 +59,11 @@ impl Planner<'_, '_> {
         }
         let rescue = self.rescue_of(&restore)?;
         let goal: fn(&Write) -> &State = if finish { |write| &write.after } else { |write| &write.before };
-        let mut draft =
-            self.move_writes(&writes, rescue, goal, |write, now| *now == write.before || write.may_have_left(now))?;
+        let mut draft = self.move_writes(&writes, rescue, goal, |_, write, file| {
+            let is_expected = file.before == write.before || write.may_have_left(&file.before);
+            let wanted = if is_expected { Ok(file.after.clone()) } else { Err(Conflict::ChangedSince) };
+            Ok(propose(file, wanted))
+        })?;
         if finish {
             draft.target = self.store.read(|db| db.find_point(restore.target.as_deref()))?;
         }
@@ -69,13 +74,13 @@ impl Planner<'_, '_> {
         self.store.read(|db| db.find_point(restore.rescue.as_deref()))
     }
 
-    /// Takes each written path to one side of its write.
+    /// Takes each written path to one side of its write. `decide` says what becomes of the changes since.
     fn move_writes(
         &mut self,
         writes: &[Write],
         rescue: Option<Point>,
         goal: fn(&Write) -> &State,
-        is_expected: impl Fn(&Write, &State) -> bool,
+        decide: impl Fn(&mut Draft, &Write, FileChange) -> Result<Option<PlannedFile>>,
     ) -> Result<Draft> {
         let mut draft = Draft::default();
         if writes.is_empty() {
@@ -84,8 +89,9 @@ impl Planner<'_, '_> {
         let scan = self.scan_of(writes.iter().map(|write| write.path.clone()).collect())?;
         let now = self.locked.scan(&scan)?;
         for write in writes {
-            let file = self.change_to(&now, &write.path, goal(write).clone(), &mut draft.left)?;
-            draft.add(file, |state| is_expected(write, state));
+            let Some(file) = self.change_to(&now, &write.path, goal(write).clone(), &mut draft.left)? else { continue };
+            let planned = decide(&mut draft, write, file)?;
+            draft.files.extend(planned.map(|planned| (write.path.clone(), planned)));
         }
         if let Some(rescue) = &rescue {
             draft.consider(self.changes_since(rescue, Some(&now))?, |_, version| !version.restored);
@@ -93,34 +99,31 @@ impl Planner<'_, '_> {
         Ok(Draft { now: Some(now), target: rescue, ..draft })
     }
 
-    /// Brings what the rewind wrote, and what the fork has changed since, to the source's latest state.
+    /// A rewind to the rescue in which only the fork's side goes: what the restore wrote, and what the fork has done
+    /// since. What the user or the source did meanwhile is merged onto the work that comes back.
     fn return_to_source(&mut self, fork: &str, source: &str, rescue: Point, writes: &[Write]) -> Result<Draft> {
-        let latest = self.store.read(|db| db.turn_points_after(source, rescue.seq))?.pop().unwrap_or(rescue.clone());
-        let paths_to_return = |changes: Changes| -> PathSet {
-            let forks = changes
-                .0
-                .into_iter()
-                .filter(|(_, versions)| versions.iter().any(|version| version.by.as_deref() == Some(fork)));
-            forks.map(|(path, _)| path).chain(writes.iter().map(|write| write.path.clone())).collect()
+        let branch = self.family.branch_of(fork, source);
+        let goes = move |version: &FileVersion| {
+            !matches!(version.author, Author::Unknown { .. })
+                && version.by.as_ref().is_some_and(|by| branch.contains(by))
         };
-        let scan = self.scan_of(paths_to_return(self.changes_since(&rescue, None)?))?;
-        let now = self.locked.scan(&scan)?;
-        let changes = self.changes_since(&latest, Some(&now))?;
-        let past = Past::at(self.store, &self.family, &latest, None)?;
-
-        let since_rescue = self.changes_since(&rescue, Some(&now))?;
         let forks_points = self.store.read(|db| db.turn_points_after(fork, rescue.seq))?;
-        let may_be_forks = |version: &FileVersion| {
-            matches!(version.author, Author::Unknown { .. })
-                && forks_points.iter().any(|point| point.id == version.from)
+        let may_go = |version: &FileVersion| match version.author {
+            Author::Unknown { .. } => forks_points.iter().any(|point| point.id == version.from),
+            _ => goes(version),
         };
-        let doubtful = since_rescue.0.iter().filter(|(_, versions)| versions.iter().any(may_be_forks));
-        let doubtful: PathSet = doubtful.map(|(path, _)| path.clone()).collect();
-        let returning = paths_to_return(since_rescue);
+        let paths_of = |changes: &Changes| -> PathSet {
+            let changed = changes.0.iter().filter(|(_, versions)| versions.iter().any(may_go));
+            changed.map(|(path, _)| path).chain(writes.iter().map(|write| &write.path)).cloned().collect()
+        };
+        let scan = self.scan_of(paths_of(&self.changes_since(&rescue, None)?))?;
+        let now = self.locked.scan(&scan)?;
+        let changes = self.changes_since(&rescue, Some(&now))?;
+        let past = Past::at(self.store, &self.family, &rescue, None)?;
 
-        let later_turns = forks_points.iter().filter_map(|point| point.place.turn.clone()).unique().collect();
-        let mut draft = Draft { later_turns, ..Draft::default() };
-        for path in returning.union(&doubtful).cloned() {
+        let mut draft = Draft::default();
+        for path in paths_of(&changes) {
+            self.locked.control.check()?;
             let (after, as_of) = match past.recall(&path)? {
                 Ok(recalled) => recalled,
                 Err(reason) => {
@@ -128,23 +131,17 @@ impl Planner<'_, '_> {
                     continue;
                 }
             };
-            // The states that came about through the fork alone. Any other holds somebody else's work.
-            let mut forks_own = HashSet::from([after.clone()]);
-            for version in changes.of(&path) {
-                if version.by.as_deref() == Some(fork) && forks_own.contains(&version.before) {
-                    forks_own.insert(version.after.clone());
-                }
-            }
-            let file = self.change_to(&now, &path, after, &mut draft.left)?;
-            let is_kept = !returning.contains(&path);
-            draft.add(file.map(|file| FileChange { as_of, ..file }), |state| is_kept || forks_own.contains(state));
-            if is_kept {
-                draft.files.entry(path).and_modify(|planned| (planned.selected, planned.kept) = (false, true));
-            }
+            let Some(file) = self.change_to(&now, &path, after, &mut draft.left)? else { continue };
+            let wanted = draft.merge_with(&path, Side::Theirs, |favoured| {
+                replay(self.store, &file.after, changes.of(&path), |version| !goes(version), favoured)
+            })?;
+            draft.files.extend(propose(FileChange { as_of, ..file }, wanted).map(|planned| (path, planned)));
         }
-        let fork = fork.to_owned();
-        draft.consider(changes, move |_, version| version.by.as_ref() != Some(&fork));
-        Ok(Draft { now: Some(now), target: Some(latest), ..draft })
+        let taken = draft.files.iter().filter(|(_, planned)| !planned.kept).flat_map(|(path, _)| changes.of(path));
+        let in_order = taken.filter(|version| goes(version)).sorted_by_key(|version| version.seq);
+        draft.later_turns = in_order.filter_map(|version| version.author.agent()?.1).unique().map(Into::into).collect();
+        draft.consider(changes, move |_, version| !goes(version));
+        Ok(Draft { now: Some(now), target: Some(rescue), ..draft })
     }
 }
 
