@@ -312,9 +312,9 @@ export function createOperations(workers: Workers): Operations {
     }),
     relink: afterCaptures({ from: folder }, async (header, request) => {
       const from = resolve(header.workspace, expandHome(request.from))
-      await engine.call(header, 'relink', { from }, { awaitOutcome: true })
+      const relinked = await engine.call(header, 'relink', { from }, { awaitOutcome: true })
       for (const changed of [from, header.workspace]) revisions.touch(changed)
-      return null
+      return relinked
     }),
     status: afterCaptures({}, (header, _, signal) => storage.status(header, signal)),
     doctor: afterCaptures({ verify: flag, repair: flag }, (header, request, signal) =>

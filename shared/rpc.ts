@@ -12,7 +12,7 @@ import type {
   PromptAttachment,
   Target,
 } from './plan.ts'
-import type { Health, Lifted, Removal, Status } from './store.ts'
+import type { Health, Lifted, Relinked, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, TimelineRevision, Timeline, TimelineUpdate } from './timeline.ts'
 
 export const PACKAGE_NAME = 'dsh-filesnap-timeline'
@@ -69,7 +69,7 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
   /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
   exportRepository: { request: { target: Target; to: string }; value: { path: string } }
   /** Takes over the history of the folder that this workspace was moved from. */
-  relink: { request: { from: string }; value: null }
+  relink: { request: { from: string }; value: Relinked }
   status: { request: object; value: Status }
   doctor: { request: { verify?: boolean; repair?: boolean }; value: Health }
   /** Frees unused space in this workspace's store, or with `all` in every store. */

@@ -1,6 +1,6 @@
 import type * as wire from './wire.ts'
 
-export type { Coverage, LargeFile, Lifted, Removal, WorkspaceUsage } from './wire.ts'
+export type { Coverage, LargeFile, Lifted, Relinked, Removal, WorkspaceUsage } from './wire.ts'
 
 export interface SessionUsage extends wire.SessionUsage {
   title?: string

@@ -68,7 +68,7 @@ export type Answer =
   | { call: 'abandon'; value: null }
   | { call: 'lease'; value: null }
   | { call: 'exportRepository'; value: Exported }
-  | { call: 'relink'; value: null }
+  | { call: 'relink'; value: Relinked }
   | { call: 'whereabouts'; value: Whereabouts }
   | { call: 'running'; value: Array<Running> }
   | { call: 'status'; value: Status }
@@ -1342,6 +1342,13 @@ export type Reason =
   | 'version-control'
   | 'unvisited'
   | 'blocked'
+
+export type Relinked = {
+  /**
+   * The first 1,000 paths that the folder excludes and its points hold. Only a purge takes them out.
+   */
+  excluded: Array<WirePath>
+}
 
 /**
  * What a clean-up, deletion or purge removed or, in a dry run, would remove.

@@ -3,7 +3,7 @@ import type { Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Destination, Keeping, Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { Result } from '../../shared/refusal.ts'
-import type { Status } from '../../shared/store.ts'
+import type { Relinked, Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
 import type { Following } from '../bisect/bisections.ts'
 import type { Header } from '../dsh/harness.ts'
@@ -77,7 +77,7 @@ export interface Filesnap {
   /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
   exportRepository(agent: AgentOrId, target: Target, to: string): Promise<Result<{ path: string }>>
   /** Gives this conversation's workspace the history of the folder that it was moved from. */
-  relink(agent: AgentOrId, from: string): Promise<Result<null>>
+  relink(agent: AgentOrId, from: string): Promise<Result<Relinked>>
 }
 
 function rewindTo(target: Target, given: (RewindOptions & Keeping) | undefined): RestoreRequest {

@@ -4,7 +4,7 @@ import type { WirePath } from '../../shared/files.ts'
 import type { Status } from '../../shared/store.ts'
 import type { SessionProps } from '../app.ts'
 import { visibleName } from '../paths.ts'
-import { describeRefusal, formatBytes } from '../text/index.ts'
+import { describeRefusal, formatBytes, nameSome } from '../text/index.ts'
 import { addStyles, Icon, Loading, Notice, Refused } from '../ui/index.ts'
 import { Confirmation, RelinkConfirmation } from './Confirmation.tsx'
 import { describeOutcome } from './consequences.ts'
@@ -40,7 +40,11 @@ function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; is
   if (state?.status === 'refused') return { message: describeRefusal(state.refusal), isDone: false }
   if (state?.status === 'ready') {
     const { kind, path } = state.value
-    return { message: text.done[kind](visibleName(path.path)), isDone: kind !== 'stillExcluded' }
+    const message = text.done[kind](visibleName(path.path))
+    const excluded = ('excluded' in state.value && state.value.excluded) || []
+    if (excluded.length > 0)
+      return { message: `${message} ${text.heldThoughExcluded(nameSome(excluded))}`, isDone: false }
+    return { message, isDone: kind !== 'stillExcluded' }
   }
   return outcome.value && describeOutcome(outcome.value.action, outcome.value.removal)
 }

@@ -16,6 +16,8 @@ export type Action =
 export interface Adjustment {
   kind: 'exclude' | 'lift' | 'relink'
   path: WirePath
+  /** After a relink, what the points hold although this folder excludes it. */
+  excluded?: WirePath[]
 }
 
 export type Check = 'quick' | 'full' | 'repair'
@@ -77,8 +79,9 @@ export class StoreModel {
     this.outcome.cancel()
     this.proposedRelink.value = undefined
     await this.adjusted.run(async () => {
-      if (kind === 'relink') unwrap(await this.#host.call(kind, { session, from: path.path }))
-      else if (unwrap(await this.#host.call(kind, { session, ...path }))?.stillExcluded)
+      if (kind === 'relink')
+        return { ...adjustment, ...unwrap(await this.#host.call(kind, { session, from: path.path })) }
+      if (unwrap(await this.#host.call(kind, { session, ...path }))?.stillExcluded)
         return { kind: 'stillExcluded', path }
       return adjustment
     })

@@ -37,6 +37,8 @@ export const text = defineText({
     relinkTitle: 'Is this the same project?',
     relinkFrom: 'Was in',
     relinkTo: 'Is now in',
+    heldThoughExcluded: (names: string) =>
+      `They hold ${names}, which this folder excludes. Only a purge takes that out.`,
     relinkWarning: 'The old folder’s conversations will rewind the files in this one. This cannot be taken back.',
     overStoreLimit: (limit: string) =>
       `The store is over maxStoreBytes (${limit}). Named points, rescues and the latest turn always stay, and old turns go only where that helps.`,
@@ -187,6 +189,7 @@ export const text = defineText({
     relinkTitle: '这是同一个项目吗？',
     relinkFrom: '原位置',
     relinkTo: '现位置',
+    heldThoughExcluded: (names) => `其中保存着此文件夹已排除的 ${names}，只有清除才能将其移除。`,
     relinkWarning: '原文件夹的对话此后会回退此文件夹中的文件。此操作无法撤销。',
     overStoreLimit: (limit) =>
       `存储已超过 maxStoreBytes（${limit}）。命名还原点、救援点和最新一轮始终保留，旧轮次仅在有助于缩小存储时才会移除。`,

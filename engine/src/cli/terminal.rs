@@ -171,6 +171,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
         ("capture", "done") => {
             format!("Captured {}: {} read, {} unchanged.", text("point"), count("hashed", "file"), body["reused"])
         }
+        ("relink", "excluded") => row(style("excluded"), "  (points still hold it; `filesnap purge` takes it out)"),
         ("relink", "done") => format!("This workspace now has the history of {}.", text("from")),
         ("repository", "done") => {
             format!("Wrote the repository to {0}. To see its branches: git ls-remote {0}", text("path"))

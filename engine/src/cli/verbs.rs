@@ -42,7 +42,8 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             delete_store(engine, &store_name(engine, store), removal.dry_run, control)
                 .map(|gone| removed(output, "delete", removal, &gone))
         }
-        Verb::Relink { from } => engine.relink(&arguments.cwd, from, control).map(|()| {
+        Verb::Relink { from } => engine.relink(&arguments.cwd, from, control).map(|relinked| {
+            output.emit_each("relink.excluded", &relinked.excluded);
             output.emit("relink.done", &json!({ "from": resolved(from).display().to_string() }));
             DONE
         }),

@@ -1,6 +1,6 @@
 //! Finds workspaces, and keeps them open between requests.
 
-mod relink;
+pub mod relink;
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -108,7 +108,8 @@ fn no_part_is_written_when_one_is_excluded_or_purged_then_or_now() {
 
         let restored = sandbox.restore("t1");
         assert_eq!(sandbox.values(DB).map(|rows| rows.len()), Ok(20), "{before}; {after}: {restored:?}");
-        sandbox.assert_tree(&mixed(&new, &old, &["code"]));
+        let back: &[&str] = if after.starts_with("rm ") { &["code", ".filesnapignore"] } else { &["code"] };
+        sandbox.assert_tree(&mixed(&new, &old, back));
     }
 }
 

@@ -13,7 +13,7 @@ export const status = async (run: RunPlain, { header, signal }: Caller): Promise
   show(await run(header, 'status', {}, signal), text.status)
 
 export const relink = async (run: RunPlain, { header }: Caller, { operands: [from = ''] }: Command): Promise<Outcome> =>
-  show(await run(header, 'relink', { from }), () => relinked(from))
+  show(await run(header, 'relink', { from }), (value) => relinked(from, value))
 
 export async function doctor(
   run: RunPlain,

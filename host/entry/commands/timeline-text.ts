@@ -1,6 +1,7 @@
 // The commands' answers, as lines.
 import { quote } from 'shlex'
 import { lostWords, recoveryOf } from '../../../shared/lost-work.ts'
+import type { Relinked } from '../../../shared/store.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
 import { count, excerpt, labelled, listed } from '../../../shared/text/format.ts'
 import { describeHeadMove } from '../../../shared/text/git.ts'
@@ -98,7 +99,10 @@ export const exported = ({ path }: { path: string }): string[] => [
   `  git fetch ${quote(path)} 'refs/heads/*:refs/remotes/recovered/*'`,
 ]
 
-export const relinked = (from: string): string[] => [words.relinked(from)]
+export const relinked = (from: string, { excluded }: Relinked): string[] => [
+  words.relinked(from),
+  ...section(words.heldThoughExcluded, names(excluded)),
+]
 
 function sessionTree(rows: SessionRow[]): string[] {
   const tree = (row: SessionRow, depth: number): string[] => [

@@ -25,6 +25,7 @@ use crate::model::restore::Report;
 use crate::model::session::{Lineage, NumberedSession, Running};
 use crate::ops::choices::{Carried, Flags, Picked, Tick};
 use crate::ops::declare::Declaration;
+use crate::ops::engine::relink::Relinked;
 use crate::ops::export::{ExportedPatches, ExportedPoint, Patch, TitledTurn, TurnDiff};
 use crate::ops::lost_work::LostWork;
 use crate::ops::maintenance::doctor::Health;
@@ -330,7 +331,7 @@ pub enum Answer {
     Abandon(()),
     Lease(()),
     ExportRepository(Exported),
-    Relink(()),
+    Relink(Relinked),
     Whereabouts(Whereabouts),
     Running(Vec<Running>),
     Status(Status),

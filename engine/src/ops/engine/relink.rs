@@ -4,13 +4,20 @@ use std::fs;
 use std::path::Path;
 
 use itertools::Itertools;
+use serde::Serialize;
+use ts_rs::TS;
 
 use super::Engine;
+use crate::disk::exclusions::{Exclusions, IGNORE_FILE};
 use crate::disk::identity::identity_at;
+use crate::model::change::LISTED_UNPROTECTED;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
+use crate::model::path::{PathSet, TreePath};
+use crate::model::state::Reason;
 use crate::ops::leases::Lease;
 use crate::ops::maintenance::purge::{purge, purged_rules};
+use crate::ops::maintenance::reach::{read_roots, visit_paths};
 use crate::ops::root::{Home, Homes, resolved};
 use crate::ops::workspace::Workspace;
 use crate::store::faults;
@@ -21,7 +28,7 @@ use crate::store::meta::Relink;
 impl Engine {
     /// Gives a workspace the history of the folder `from`, followed by its own points. If this is interrupted, run it
     /// again.
-    pub fn relink(&self, directory: &Path, from: &Path, control: &Control) -> Result<()> {
+    pub fn relink(&self, directory: &Path, from: &Path, control: &Control) -> Result<Relinked> {
         let (from, mut here) = (resolved(from), self.workspace(directory)?);
         if here.root == from {
             // A conversation that has followed its folder calls the history back to the directory that it works in.
@@ -34,7 +41,7 @@ impl Engine {
         let sources = homes.labels.iter().filter(is_source);
         let Some(source) = sources.min_by_key(|label| label.identity == identity_at(&from)) else {
             if from != here.root && homes.once_at(&from).any(|home| is_here(&home.store)) {
-                return Ok(());
+                return Relinked::of(&here.exclusions()?, &here, control);
             }
             return Err(Error::NothingToRelink { path: from.as_path().into() });
         };
@@ -54,14 +61,16 @@ impl Engine {
         purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
 
         let old_locked = old.lock(control)?;
+        // If the ignore file is missing, the last rules of both folders stay in force.
+        let earlier = old.store.read(|db| db.last_patterns())?;
+        let both = earlier.lines().filter(|rule| !rules.lines().contains(rule)).chain(rules.lines()).join("\n");
+        let in_force = if here.root.join(IGNORE_FILE).exists() { rules } else { both };
         old.store.write("relink.settle", |db| {
-            // The ignore file may be missing, and then the last rules of both folders stay in force.
-            let earlier = db.last_patterns()?;
-            let only_earlier = earlier.lines().filter(|rule| !rules.lines().contains(rule));
-            db.set_last_patterns(&only_earlier.chain(rules.lines()).join("\n"))?;
+            db.set_last_patterns(&in_force)?;
             let (from, into) = (identity_at(&from), identity_at(&here.root));
             db.set_latest_relink(Relink { seq: db.latest_seq()?, from, into })
         })?;
+        let relinked = Relinked::of(&here.exclusions_with(in_force)?, &old, control)?;
         let (kept, emptied) = (&old.store.directory, here.store.directory.clone());
         let paths = Label::read(&emptied).into_iter().flat_map(|label| [label.aliases(), vec![label.path]].concat());
         paths.chain([from]).try_for_each(|path| note_alias(kept, &path))?;
@@ -74,7 +83,27 @@ impl Engine {
         drop((here_locked, old_locked));
         self.close(&emptied);
         drop(here);
-        fs::remove_dir_all(&emptied).at(&emptied)
+        fs::remove_dir_all(&emptied).at(&emptied).map(|()| relinked)
+    }
+}
+
+#[derive(Serialize, TS)]
+pub struct Relinked {
+    /// The first 1,000 paths that the folder excludes and its points hold. Only a purge takes them out.
+    pub excluded: Vec<TreePath>,
+}
+
+impl Relinked {
+    fn of(exclusions: &Exclusions, Workspace { store, .. }: &Workspace, control: &Control) -> Result<Self> {
+        let mut excluded = PathSet::new();
+        visit_paths(store, &read_roots(store)?, control, |path, state| {
+            let is_named = path.ancestors().any(|parent| excluded.contains(&parent));
+            if !is_named && !state.is_absent() && exclusions.of(path, state.is_directory()) == Some(Reason::Excluded) {
+                excluded.insert(path.clone());
+            }
+            Ok(())
+        })?;
+        Ok(Self { excluded: excluded.into_iter().take(LISTED_UNPROTECTED).collect() })
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
 
-use crate::disk::exclusions::IGNORE_FILE;
+use crate::disk::exclusions::{IGNORE_FILE, rules_to_keep};
 use crate::disk::open_files;
 use crate::disk::scan::Snapshot;
 
@@ -187,8 +187,7 @@ impl Planner<'_, '_> {
         Ok(())
     }
 
-    /// Both the live rules and the target's hold. The ignore file itself goes back only when the user asks for it, so a
-    /// rewind cannot lift a rule.
+    /// Both the live rules and the target's hold.
     fn obey_exclusions(&self, draft: &mut Draft, now: &Snapshot) -> Result<()> {
         let patterns = draft.target.as_ref().and_then(|point| point.patterns).filter(|&old| Some(old) != now.patterns);
         let patterns = patterns.map(|hash| self.store.bytes(hash)).transpose()?;
@@ -203,13 +202,31 @@ impl Planner<'_, '_> {
             });
             let Some(reason) = verdicts.next() else { return true };
             if !left.last().is_some_and(|above| above.path.covers(path)) {
-                left.push(Left::new(path.clone(), reason));
+                let cause = file.before.is_absent().then_some(Cause::Vanished);
+                left.push(Left { cause, ..Left::new(path.clone(), reason) });
             }
             false
         });
         let ignore_file = TreePath::from(IGNORE_FILE);
-        if let Some(planned) = draft.files.get_mut(&ignore_file) {
-            planned.selected &= draft.takes_ignore_file || self.request.paths.contains(&ignore_file);
+        let is_asked_for = draft.takes_ignore_file || self.request.paths.contains(&ignore_file);
+        let planned = draft.files.get_mut(&ignore_file).filter(|planned| planned.selected && !is_asked_for);
+        planned.map_or(Ok(()), |planned| self.lift_no_rule(planned, &now.exclusions.patterns))
+    }
+
+    /// The ignore file goes back unasked only if that lifts no rule. A missing one comes back with the rules in force.
+    fn lift_no_rule(&self, planned: &mut PlannedFile, in_force: &str) -> Result<()> {
+        let State::File { content, mode, .. } = planned.file.after else {
+            planned.selected = false;
+            return Ok(());
+        };
+        let text = String::from_utf8_lossy(&self.store.bytes(content)?).into_owned();
+        let rules = rules_to_keep(&text, in_force);
+        planned.selected = rules.is_empty() || planned.file.before.is_absent();
+        if planned.selected && !rules.is_empty() {
+            let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+            let merged = self.store.put(format!("{text}{gap}{}\n", rules.join("\n")).as_bytes(), mode)?;
+            planned.exact.get_or_insert(planned.file.after.clone());
+            planned.file = planned.file.clone().ending_in(merged);
         }
         Ok(())
     }

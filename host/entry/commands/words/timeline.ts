@@ -28,6 +28,7 @@ export const words = defineText({
     marked: (name: string, command: string) => `Captured the point "${name}". ${command} restores its files.`,
     repository: (path: string) =>
       `Wrote that point's Git repository to ${path}. This fetches its branches as recovered/<name>:`,
+    heldThoughExcluded: 'Excluded here, but held by its points until you run `/rewind purge <path>`',
     relinked: (from: string) =>
       `This folder now has the history of ${from}. Rewinding one of its conversations forks into this folder.`,
 
@@ -61,6 +62,7 @@ export const words = defineText({
 
     marked: (name, command) => `已记录还原点“${name}”。${command} 可恢复它的文件。`,
     repository: (path) => `已将该还原点的 Git 仓库写入 ${path}。以下命令会把它的 Git 分支取回为 recovered/<名称>：`,
+    heldThoughExcluded: '已在此排除，但还原点中仍有保存，运行 `/rewind purge <路径>` 可清除',
     relinked: (from) => `此文件夹现已接管 ${from} 的历史。回退其中的对话时，分支对话会在此文件夹中工作。`,
 
     noConversations: '此工作区还没有对话。',
