@@ -148,7 +148,7 @@ test('a redo names what has changed since, and overwrites only what is ticked', 
   expect(await readTree(workspace)).toEqual(withText(last, 'a', 'mine\n'))
 })
 
-test('the files go back to after a step, and the conversation stays', async ({ page, shell, session, workspace }) => {
+test('the files go back to before a step, and the conversation stays', async ({ page, shell, session, workspace }) => {
   await writeTree(workspace, { good: 'old\n', 'data/rows': 'rows\n' })
   const first = await readTree(workspace)
   await session.play('Improve it', [read('good'), edit('good', 'old', 'new'), bash('rm -r data && touch junk')])
@@ -156,9 +156,9 @@ test('the files go back to after a step, and the conversation stays', async ({ p
   await shell.open(session)
 
   await page.getByRole('tab', { name: 'Timeline' }).click()
-  for (const key of ['Home', 'ArrowDown', 'ArrowDown']) await page.getByRole('slider').press(key)
-  await page.getByRole('button', { name: 'Restore after this step' }).click()
-  await expect(preview.dialog).toHaveAccessibleName('Rewind to after step 1.2')
+  for (const key of ['Home', 'ArrowDown', 'ArrowDown', 'ArrowDown']) await page.getByRole('slider').press(key)
+  await page.getByRole('button', { name: 'Rewind to before step 1.3' }).click()
+  await expect(preview.dialog).toHaveAccessibleName('Rewind to before step 1.3')
   await expect(preview.dialog.getByRole('radio', { name: 'Conversation and files' })).toBeDisabled()
   await preview.confirm()
 

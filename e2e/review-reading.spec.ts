@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expectAccessible } from './support/axe.ts'
 import { bash, edit, expect, Hold, pick, read, readTree, test, writeTree } from './support/index.ts'
-import { playMany, TimelineTab } from './support/timeline.ts'
+import { playMany, rewindInto, TimelineTab } from './support/timeline.ts'
 
 const code = Array.from({ length: 200 }, (_, n) => `const line${n + 1} = 'old'\n`).join('')
 
@@ -73,6 +73,16 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await tab.show()
   await expect(tick).toBeChecked()
   await expect(box(149)).toHaveValue('Change this as well.')
+  await test.step('comments outlast the review, and follow a rewind', async () => {
+    await tab.choose(/^Not reviewed/)
+    await expect(tab.files).toHaveCount(3)
+    await tab.button('Mark as reviewed').click()
+    await expect(tab.root).toContainText(/You have reviewed everything.*2 comments/)
+    await session.play('Go on')
+    await shell.open(await rewindInto(session, 2, 'Fork'))
+    await tab.show()
+    await expect(box(149)).toHaveValue('Change this as well.')
+  })
   await shell.composer.fill('Nearly there.')
   await tab.button('Add to the prompt').click()
   await expect
@@ -82,9 +92,9 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
     )
   await expect(box(149)).toBeHidden()
 
-  await session.play('Once more', [edit('src/new.js', "line149 = 'old'", 'line149 = 149')])
+  await (await shell.current()).play('Once more', [edit('src/new.js', "line149 = 'old'", 'line149 = 149')])
   // The page hears of a turn a moment after the host, and the keys go by the stops that it has.
-  await expect(tab.slider).toHaveAttribute('aria-valuemax', '2')
+  await expect(tab.slider).toContainText('Once more')
   await tab.press('End', 'ArrowLeft')
   await expect(tab.diff).toContainText('line149 = 149')
   await expect(tick).not.toBeChecked()

@@ -190,8 +190,7 @@ test('typed commands move the page, and a bare /rewind leads through a picker to
   await expect.poll(() => shell.draft()).toBe('Tidy up')
   expect(await readTree(workspace)).toEqual(second)
 
-  // Without the space, the shell takes the first Enter as choosing the command.
-  await shell.command('/redo ')
+  await shell.command('/redo')
   await expect(shell.prompts).toHaveCount(3)
   expect(await readTree(workspace)).toEqual(last)
 

@@ -1,6 +1,7 @@
 import { readdir, truncate } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa } from 'execa'
+import { expectAccessible } from './support/axe.ts'
 import { RELAYED_ENGINE, setFault } from './support/host.ts'
 import { bash, edit, expect, Hold, read, readTree, test, write, writeTree } from './support/index.ts'
 import { playThreeTurns, Preview } from './support/preview.ts'
@@ -8,6 +9,30 @@ import { TimelineTab } from './support/timeline.ts'
 
 const expectThumb = (tab, value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
 const expectFiles = (tab, paths) => expect.poll(() => tab.paths()).toEqual(paths)
+
+test('one small turn has at most 18 controls, and the rest is in menus that the keyboard can work', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'a.txt': 'one\n' })
+  await session.play('Count on', [read('a.txt'), edit('a.txt', 'one', 'two')])
+  const tab = await TimelineTab.open(shell, session)
+  await expect(tab.diff).toContainText('two')
+
+  const controls = tab.root.locator(':is(button, input, select, textarea, a, [role=slider], [role=tree]):visible')
+  expect(await controls.count()).toBeLessThanOrEqual(18)
+
+  await tab.button('Diff options').press('Enter')
+  await expect(tab.root.getByRole('menuitem').first()).toBeFocused()
+  await expectAccessible(page, '[data-slot="conversation.view"]')
+  await page.keyboard.press('ArrowUp')
+  await expect(tab.root.getByRole('menuitem', { name: 'Download the patch' })).toBeFocused()
+  await page.keyboard.press('Escape')
+  await expect(tab.root.getByRole('menu')).toHaveCount(0)
+  await expect(tab.button('Diff options')).toBeFocused()
+})
 
 test('the review follows keys, clicks and drags, and stays on the same file', async ({
   page,
@@ -59,11 +84,6 @@ test('the review follows keys, clicks and drags, and stays on the same file', as
     await expect(tab.diff).toHaveAccessibleName('Changes in run.sh')
   })
 
-  await test.step('what a rewind would change', async () => {
-    await tab.choose('If rewound')
-    await expectFiles(tab, ['run.sh', 'src/limit.js', 'src/old.js', 'test/limit.test.js'])
-  })
-
   await test.step('two points', async () => {
     await tab.choose('Compare')
     await tab.root.getByRole('combobox', { name: 'Compare with' }).selectOption({ index: 0 })
@@ -88,7 +108,6 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
   const preview = new Preview(page)
 
   await tab.button('Rewind to before turn 3').press('Enter')
-  await preview.more('Choose another point')
   await preview.dialog.getByRole('slider').press('ArrowLeft')
   await expect(preview.tick('run.sh')).toBeChecked()
   await preview.button('Rewind').press('Enter')
@@ -98,12 +117,12 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
   await tab.show()
   await tab.press('End', 'ArrowLeft')
   await expectThumb(tab, /^Rescue point: The files just before a rewind to before turn 2/)
-  await tab.button('Restore this point').click()
+  await tab.button('Rewind to this point').click()
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(last)
 })
 
-test('it grows while the agent works, and a step can be restored or reverted', async ({
+test('it grows while the agent works, and a step can be rewound or reverted', async ({
   page,
   shell,
   session,
@@ -114,7 +133,10 @@ test('it grows while the agent works, and a step can be restored or reverted', a
   const started = await readTree(workspace)
   const hold = new Hold()
 
-  await session.begin('Edit, then break it', [edit('a.txt', 'one', 'two'), { ...bash('rm a.txt && touch junk'), hold }])
+  await session.begin('Edit, then break it', [
+    edit('a.txt', 'one', 'two'),
+    { ...bash('rm a.txt && touch junk', 'Clear up'), hold },
+  ])
   await hold.reached
   await expectThumb(tab, /^Turn 2: Edit, then break it/)
   await expect(tab.root.getByText('Running', { exact: true })).toBeVisible()
@@ -128,8 +150,8 @@ test('it grows while the agent works, and a step can be restored or reverted', a
   await tab.press('ArrowDown')
   await expectThumb(tab, 'Step 2.1: edit a.txt')
   await expectFiles(tab, ['a.txt'])
-  await tab.choose(/^2\.2 bash rm a\.txt/)
-  await tab.button('Restore before this step').click()
+  await tab.choose('2.2 Clear up')
+  await tab.button('Rewind to before step 2.2').click()
   await new Preview(page).confirm()
   expect(await readTree(workspace)).toEqual(afterEdit)
 
@@ -137,6 +159,11 @@ test('it grows while the agent works, and a step can be restored or reverted', a
   await tab.button('Revert step 2.1').click()
   await new Preview(page).confirm('Revert')
   expect(await readTree(workspace)).toEqual(started)
+  await expect(tab.root.getByRole('radio', { name: '2.1 edit a.txt Reverted' })).toBeChecked()
+  await expect(tab.button('Revert step 2.1')).toBeHidden()
+
+  await new Preview(page).takeBack()
+  await expect(tab.button('Revert step 2.1')).toBeVisible()
 })
 
 test('outside changes and named points have stops of their own', async ({ page, shell, session, workspace }) => {
@@ -145,7 +172,7 @@ test('outside changes and named points have stops of their own', async ({ page, 
   const preview = new Preview(page)
   const named = await readTree(workspace)
   const name = async (text) => {
-    await tab.button('Name a point').click()
+    await tab.option('Name a point')
     await page.getByRole('textbox', { name: 'Name', exact: true }).fill(text)
     await page.keyboard.press('Enter')
   }
@@ -165,7 +192,7 @@ test('outside changes and named points have stops of their own', async ({ page, 
   await expectFiles(tab, ['mine.txt'])
 
   await tab.press('ArrowLeft')
-  await tab.button('Restore this point').click()
+  await tab.button('Rewind to this point').click()
   await preview.more('Keep my changes')
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(named)
@@ -187,14 +214,14 @@ test('a file’s history steps from change to change, and restores that file alo
   await tab.button('History').click()
   const entries = tab.root.getByRole('radiogroup', { name: 'History' }).locator('label')
   await expect(entries).toHaveText([/^Turn 3 Change both/, /^Outside changes/, /^Turn 1 Create/])
-  await tab.button('Older change').click()
+  await tab.choose(/^Outside changes/)
   await expectThumb(tab, /^Between turns/)
   await expect(tab.diff).toContainText(/first.*by hand/s)
-  await tab.button('Older change').click()
+  await page.keyboard.press('ArrowDown')
   await expectThumb(tab, /^Step 1\.1/)
 
   await tab.button('Restore this version').click()
-  await new Preview(page).confirm('Restore')
+  await new Preview(page).confirm()
 
   expect(await readTree(workspace)).toEqual({ ...before, 'a.txt': { ...before['a.txt'], text: 'first\n' } })
   await tab.button('Show 1 restore').click()
@@ -230,7 +257,7 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
   await test.step('history follows the move', async () => {
     await tab.button('History').click()
     await expect(entries).toHaveText([/^Turn 2 Move.*Moved from old\.txt/, /^Turn 1 Create/])
-    await tab.button('Older change').click()
+    await tab.choose(/^Turn 1 Create/)
     await expect(tab.diff).toHaveAccessibleName('Changes in old.txt')
   })
 
@@ -239,9 +266,7 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
     await tab.search.press('Enter')
     await tab.button('History of scratch.tmp').click()
     await tab.button('Restore the deleted file').click()
-    await expect(preview.dialog).toHaveAccessibleName(/^Restore \S+$/)
-    await preview.confirm('Restore')
-    await expect(page.locator('.banner').getByRole('status')).toHaveText('Restored 1 file')
+    await preview.confirm()
     expect((await readTree(workspace))['scratch.tmp'].text).toBe('short-lived\n')
     await tab.search.clear()
   })
@@ -261,9 +286,7 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
   await test.step('a file that was just deleted by hand is restored', async () => {
     await tab.button('History').click()
     await tab.button('Restore the deleted file').click()
-    await expect(preview.dialog).toHaveAccessibleName(/^Restore \S+$/)
-    await preview.confirm('Restore')
-    await expect(page.locator('.banner').getByRole('status')).toHaveText('Restored 1 file')
+    await preview.confirm()
     expect(await readTree(workspace)).toEqual({ ...whole, 'scratch.tmp': expect.anything() })
   })
 })

@@ -1,4 +1,5 @@
 import type { Locator, Page } from '@playwright/test'
+import { pick } from './menu.ts'
 import type { Session } from './session.ts'
 import type { Shell } from './shell.ts'
 import { write } from './steps.ts'
@@ -40,6 +41,11 @@ export class TimelineTab {
 
   button(name: string): Locator {
     return this.root.getByRole('button', { name, exact: true })
+  }
+
+  /** Picks an item of the Timeline's own menu. */
+  option(name: string): Promise<void> {
+    return pick(this.root, 'Timeline options', name)
   }
 
   /** Picks a view, a step, a branch or an entry of a file's history. */

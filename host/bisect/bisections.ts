@@ -91,7 +91,10 @@ export class Bisections {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#sweeps.settled(), ...[...this.#runs.values()].map((run) => run.cancel())])
+    const runs = [...this.#runs.values()]
+    // A page that follows a search must not hear that it was cancelled, as if by the user.
+    this.#runs.clear()
+    await Promise.all([this.#sweeps.settled(), ...runs.map((run) => run.cancel())])
   }
 
   #sweep(): void {

@@ -23,6 +23,8 @@ export interface LoggedTurn {
   at: number
   /** The tools that each step called, by the step's number. */
   steps: Map<number, string[]>
+  /** The same calls as the chat shows them, for each step in which the model described any. */
+  descriptions?: Map<number, string[]>
   /** The start of what the agent said at each step where it said anything. */
   words?: Map<number, string>
 }

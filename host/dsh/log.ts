@@ -7,7 +7,7 @@ import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import type { LoggedTurn } from './harness.ts'
-import { toolLabel } from './tools.ts'
+import { descriptionOf, toolLabel } from './tools.ts'
 
 const WORDS_LENGTH = 400
 
@@ -109,9 +109,18 @@ export class LogReader {
       turn.words = (turn.words ?? new Map()).set(event.data.step, excerpt(text, WORDS_LENGTH))
     } else if (event.type === 'tool/call') {
       const { turn, step, name, arguments: json } = event.data
-      const steps = this.turns.findLast((logged) => logged.turn === turn)?.steps
-      steps?.set(step, [...(steps.get(step) ?? []), toolLabel(name, parseArguments(json), this.#workspace)])
+      const logged = this.turns.findLast((other) => other.turn === turn)
+      if (logged) this.#noteCall(logged, step, name, parseArguments(json))
     }
+  }
+
+  #noteCall(turn: LoggedTurn, step: number, tool: string, args: unknown): void {
+    const earlier = turn.steps.get(step) ?? []
+    const [label, description] = [toolLabel(tool, args, this.#workspace), descriptionOf(args)]
+    const described = turn.descriptions?.get(step)
+    turn.steps.set(step, [...earlier, label])
+    if (!description && !described) return
+    turn.descriptions = (turn.descriptions ?? new Map()).set(step, [...(described ?? earlier), description ?? label])
   }
 }
 

@@ -44,6 +44,12 @@ export function toolLabel(tool: string, args: unknown, workspace: string): strin
   return excerpt(typeof detail === 'string' ? `${tool} ${detail}` : tool, LABEL_LENGTH)
 }
 
+/** What the model says that a call does. The chat shows this in place of a command. */
+export function descriptionOf(args: unknown): string | undefined {
+  const { description } = Object(args) as Record<string, unknown>
+  return typeof description === 'string' && description.trim() ? excerpt(description, LABEL_LENGTH) : undefined
+}
+
 /** The patch is the tool's whole input, or one of its arguments. */
 function patchedFiles(args: unknown): unknown[] {
   const text =

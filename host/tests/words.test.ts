@@ -2,6 +2,7 @@
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { type Chat, write } from './chat.ts'
+import { USAGE } from '../entry/commands/parse.ts'
 import { test } from './test-host.ts'
 import { refusalOf, valueOf } from './values.ts'
 
@@ -57,6 +58,26 @@ test("each cause of a refusal has its own reason, and is told in the reader's la
     reason: 'delete-while-running',
   })
   await chat.end()
+})
+
+test('help starts with the five everyday commands, and says what each command and flag does', async ({ chat }) => {
+  const rows = async (line) => (await chat.command(line)).text.split('\n').map((row) => row.trim().split('  —  '))
+  const all = await rows('/rewind help')
+  const described = all.filter(([, meaning]) => meaning).map(([usage]) => usage)
+
+  expect(all.slice(1, 6).map(([usage]) => usage)).toEqual([
+    '/rewind <turn>',
+    '/rewind retry',
+    '/rewind revert <turn or step>',
+    '/redo',
+    '/rewind <turn> --files --path <path>',
+  ])
+  const flags = Object.values(USAGE).flatMap(({ line }) => line.match(/--[a-z-]+/g) ?? [])
+  expect(described.map((usage) => usage.split(' ')[0])).toEqual(expect.arrayContaining(flags))
+
+  const ofGc = await rows('/rewind help gc')
+  expect(ofGc.filter(([, meaning]) => meaning).map(([flag]) => flag)).toEqual(['--all', '--dry-run', '--json'])
+  expect(await rows('/rewind gc --help')).toEqual(ofGc)
 })
 
 test('every answer is Chinese where a Chinese page has shown the conversation, and only there', async ({

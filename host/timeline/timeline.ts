@@ -140,7 +140,14 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       steps: steps.map(({ step, tools, before, after }) => {
         const during = before && after ? all.slice(all.indexOf(before) + 1, all.indexOf(after) + 1) : []
         const files = during.reduce((sum, { changed }) => sum + changed, 0)
-        return { step, tools, before: before?.id, after: after?.id, files }
+        return {
+          step,
+          tools,
+          descriptions: logged.descriptions?.get(step),
+          before: before?.id,
+          after: after?.id,
+          files,
+        }
       }),
     }
   }

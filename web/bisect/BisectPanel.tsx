@@ -4,7 +4,7 @@ import type { Bisection, Trial } from '../../shared/bisect.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
 import { Button, Icon, IconButton, type IconName, RefusalNotice } from '../ui/index.ts'
-import { explain, headline, isReverted } from './describe.ts'
+import { explain, headline } from './describe.ts'
 import { bisectOf } from './model.ts'
 import { describeChange, describeMoment, text } from './text.ts'
 
@@ -17,6 +17,7 @@ export interface BisectPanelProps extends SessionProps {
   /** Shows the changes of a turn, or of one of its steps. */
   onShow(key: string, step?: number): void
   isOnShow(key: string, step?: number): boolean
+  isReverted(key: string, step?: number): boolean
   /** Shows the outside changes just before a turn, or with no key, those since the last. */
   onShowOutside?(key: string | undefined): void
 }
@@ -45,12 +46,14 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
   const model = bisectOf(app, session)
   const { id, outcome, command, trials, key, turn, step, refusal } = bisection
   const [opened, setOpened] = useState<number>()
+  const [isUnfolded, setUnfolded] = useState(false)
   const show = showerOf(bisection, props)
-  const reverted = turn !== undefined && isReverted(bisection, model.timeline.value)
+  const reverted = key !== undefined && props.isReverted(key, step)
   // If the change is on show just below, its header has a Revert button already.
   const needsButtons = !reverted && !(key && props.isOnShow(key, step))
   const explanation = explain(bisection)
   const isRunning = outcome === 'running'
+  const showsRuns = isRunning || isUnfolded
 
   useEffect(() => {
     if (isRunning || model.shown === id) return
@@ -58,16 +61,25 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
     show?.()
     // Open the last run, whose output shows why the command fails where it should pass.
     if (outcome === 'fails') setOpened(trials.length - 1)
+    setUnfolded(outcome === 'fails' || opened !== undefined)
   }, [isRunning])
 
   return (
     <section class={`bisect ${outcome}`} aria-label={text.results}>
       <div class="bisect-row">
         <Icon name={isRunning ? 'spinner' : 'bug'} />
-        <p class="bisect-headline truncate" role="status">
-          <strong>{headline(bisection)}</strong> <code title={command}>{command}</code>
+        <p class="bisect-headline" role="status">
+          <strong>{headline(bisection)}</strong>{' '}
+          <code class="truncate" title={command}>
+            {command}
+          </code>
         </p>
-        <Trials trials={trials} isRunning={isRunning} opened={opened} onOpen={setOpened} />
+        {!isRunning && trials.length > 0 && (
+          <Button small variant="ghost" aria-expanded={isUnfolded} onClick={() => setUnfolded(!isUnfolded)}>
+            {text.runCount(trials.length)}
+            <Icon name={isUnfolded ? 'up' : 'down'} size={14} />
+          </Button>
+        )}
         {isRunning && (
           <Button small onClick={() => model.end()}>
             {common.cancel}
@@ -93,7 +105,8 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
       </div>
       {explanation.length > 0 && <p class="bisect-explanation">{explanation.join(' ')}</p>}
       {refusal && <RefusalNotice refusal={refusal} />}
-      {opened !== undefined && trials[opened] && <Output key={opened} trial={trials[opened]} />}
+      {showsRuns && <Trials trials={trials} isRunning={isRunning} opened={opened} onOpen={setOpened} />}
+      {showsRuns && opened !== undefined && trials[opened] && <Output key={opened} trial={trials[opened]} />}
     </section>
   )
 }
@@ -106,10 +119,8 @@ interface TrialsProps {
 }
 
 function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element {
-  const list = useRef<HTMLUListElement>(null)
-  useLayoutEffect(() => list.current?.scrollTo({ left: list.current.scrollWidth }), [trials.length, isRunning])
   return (
-    <ul ref={list} class="bisect-trials" aria-label={text.runs}>
+    <ul class="bisect-trials" aria-label={text.runs}>
       {trials.map((trial, index) => {
         const verdict = trial.verdict ?? (isRunning ? 'running' : 'unfinished')
         const label = text.run(text.verdicts[verdict], describeMoment(trial))

@@ -1,9 +1,10 @@
 import type { Bisection } from '../../shared/bisect.ts'
-import type { Timeline } from '../../shared/timeline.ts'
+import type { Search } from './model.ts'
 import { describeMoment, text } from './text.ts'
 
 /** The part of the result's headline that comes before the command. */
-export function headline({ outcome, turn, step, suspects = [], fileCount }: Bisection): string {
+export function headline({ outcome, turn, step, suspects = [], fileCount, wasInterrupted }: Search): string {
+  if (wasInterrupted) return text.interrupted
   if (outcome === 'running') return text.searching
   if (outcome === 'cancelled') return text.cancelled
   if (outcome === 'error') return text.stopped
@@ -27,12 +28,4 @@ export function explain({ outcome, turn, good, bad, fileCount, trials, lent }: B
     ...(lent.length > 0 ? [text.lent(lent.join(', '))] : []),
     ...(trials.some(({ denied }) => denied) ? [text.denied] : []),
   ]
-}
-
-export function isReverted({ key, step }: Bisection, timeline: Timeline | undefined): boolean {
-  const restores = timeline?.marks.flatMap(({ restore }) => restore ?? []) ?? []
-  return restores.some(({ subject, undone, isPartial, state }) => {
-    const isOfCulprit = subject?.kind === 'revert' && subject.key === key && (subject.step ?? step) === step
-    return isOfCulprit && state === 'complete' && !undone && !isPartial
-  })
 }

@@ -10,9 +10,11 @@ const TEST_COMMAND = /(^|[\s:-])(tests?|pytest|vitest|jest|rspec|phpunit|ctest|t
 /** These commands may name a test folder, but run nothing in it. */
 const ONLY_HANDLES_FILES = /^(ls|cat|grep|rg|find|mkdir|rm|mv|cp|git|test)\s/
 
+export type Search = Bisection & { wasInterrupted?: true }
+
 /** One conversation's search for the change that broke a command. It follows the host while something reads it. */
 export class BisectModel {
-  readonly bisection = signal<Bisection | undefined>(undefined, {
+  readonly bisection = signal<Search | undefined>(undefined, {
     watched: () => this.#watch(),
     unwatched: () => this.#stopWatching?.(),
   })
@@ -45,18 +47,36 @@ export class BisectModel {
     if (!reply.ok) return reply.refusal
     save(this.#savedKey, request.command)
     this.isAsking.value = false
+    this.#noteRunning(reply.value)
     this.bisection.value = reply.value
     void this.#follow()
     return undefined
   }
 
   async end({ forget = false } = {}): Promise<void> {
+    this.#noteRunning(undefined)
     await this.#app.host.call('endBisect', { forget, session: this.#session })
     await this.#follow()
   }
 
   get #savedKey(): string {
     return `bisect.${this.timeline.peek()?.workspace}`
+  }
+
+  /** The host forgets its searches when dsh ends, so the browser notes the one that it last saw running. */
+  #noteRunning(search: Bisection | undefined): void {
+    save(this.#runningKey, search?.outcome === 'running' ? search.command : '')
+  }
+
+  #interrupted(): Search | undefined {
+    const command = readSaved(this.#runningKey)
+    if (!command) return undefined
+    return { id: 'interrupted', command, outcome: 'error', wasInterrupted: true, trials: [], lent: [], revision: 0 }
+  }
+
+  /** A purge drops a search too. It changes the edition, and so is not taken for a restart. */
+  get #runningKey(): string {
+    return `searching.${this.#session}.${this.timeline.peek()?.edition}`
   }
 
   /** Watches the timeline's revision, which changes when a search is typed or is begun in another tab. */
@@ -81,7 +101,8 @@ export class BisectModel {
         if (known?.outcome === 'running') this.bisection.value = { ...known, outcome: 'error', refusal: reply.refusal }
         return
       }
-      const latest = reply.value ?? undefined
+      if (reply.value) this.#noteRunning(reply.value)
+      const latest = reply.value ?? this.#interrupted()
       const isKnown = (['id', 'revision', 'outcome'] as const).every((field) => latest?.[field] === known?.[field])
       if (!isKnown) this.bisection.value = latest
       if (latest?.outcome !== 'running') return

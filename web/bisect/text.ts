@@ -1,5 +1,5 @@
 import type { Moment } from '../../shared/bisect.ts'
-import { defineText } from '../text/index.ts'
+import { defineText, plural } from '../text/index.ts'
 
 export const text = defineText({
   en: {
@@ -14,6 +14,7 @@ export const text = defineText({
     start: 'Find it',
     results: 'What broke it',
     runs: 'Runs',
+    runCount: (count: number) => plural(count, 'run'),
     moments: {
       now: 'now',
       point: 'at a saved point',
@@ -30,6 +31,7 @@ export const text = defineText({
     searching: 'Searching with',
     cancelled: 'Cancelled the search with',
     stopped: 'Could not finish the search with',
+    interrupted: 'A restart of dsh ended the search with',
     noAnswer: 'No turn found for',
     stepBroke: (step: string) => `Step ${step} broke`,
     turnBroke: (turn: number) => `Turn ${turn} broke`,
@@ -63,6 +65,7 @@ export const text = defineText({
     start: '开始查找',
     results: '是谁改坏的',
     runs: '运行记录',
+    runCount: (count) => `${count} 次运行`,
     moments: {
       now: '现在',
       point: '某个还原点',
@@ -79,6 +82,7 @@ export const text = defineText({
     searching: '正在查找，命令为',
     cancelled: '已取消查找，命令为',
     stopped: '未能完成查找，命令为',
+    interrupted: 'dsh 重启，查找因此中止，命令为',
     noAnswer: '未找到对应的轮次，命令为',
     stepBroke: (step) => `步骤 ${step} 改坏了`,
     turnBroke: (turn) => `第 ${turn} 轮改坏了`,

@@ -1,8 +1,8 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
-import type {} from '@deepseek-ai/dsh-client-ui-commands/client'
+import type { CommandUiSpec } from '@deepseek-ai/dsh-client-ui-commands/client'
 import { pickerOptions, pickedTarget } from '../chat/picker.ts'
 import type { Controller } from '../controller.ts'
-import { describeRefusal } from '../text/index.ts'
+import { common, describeRefusal } from '../text/index.ts'
 
 /** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. Returns a disposer. */
 export function addPicker(ctx: ClientContext, app: Controller): () => void {
@@ -20,6 +20,31 @@ export function addPicker(ctx: ClientContext, app: Controller): () => void {
       onSelect: ({ id }, { sessionId }) => app.openPreview(sessionId, { kind: 'rewind', target: pickedTarget(id) }),
     },
   })
+}
+
+/** What dsh's command service has beyond its published types. */
+interface CommandRunner {
+  runDetached?(command: { name: string }, session: unknown, line: string): void
+  popupFor(scope: unknown): { select(index: number): unknown }
+}
+
+/**
+ * Runs a bare `/redo` at the first Enter. dsh would wait for flags, and without an input hint it would send
+ * `/redo --force` to the model. Returns a disposer.
+ */
+export function runRedoAtOnce(ctx: ClientContext, sessions: ClientContext['sessions']): () => void {
+  const commands = ctx.commandUi as unknown as CommandRunner
+  const run = (session: unknown): void => commands.runDetached?.({ name: 'redo' }, session, '/redo')
+  // dsh 0.1.0 knows no actions and opens a list whatever the kind, so there the list's one row picks itself.
+  const list: Omit<CommandUiSpec, 'kind'> = {
+    async options({ sessionId }) {
+      setTimeout(() => commands.popupFor(sessions.scope(sessionId)).select(0))
+      return [{ id: 'redo', label: common.redo }]
+    },
+    onSelect: (_, session) => run(session),
+  }
+  const ui = { ...list, kind: 'action' as CommandUiSpec['kind'], run }
+  return ctx.commandUi.decorate({ name: 'redo', available: () => Boolean(commands.runDetached), ui })
 }
 
 /** A typed `/rewind 2` or `/redo` runs on the host. Only the tab that typed it hears this event, and follows. */

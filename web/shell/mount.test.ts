@@ -95,7 +95,9 @@ async function startShell({ endpoints = {}, without = [], replaced = {}, rejecte
       },
     },
     uiConversation: { events },
-    commandUi: { decorate: ({ ui }) => ((shell.picker = ui), () => (shell.picker = undefined)) },
+    commandUi: {
+      decorate: ({ name, ui }) => (name === 'rewind' && (shell.picker = ui), () => (shell.picker = undefined)),
+    },
     ...replaced,
   }
   for (const [name, service] of Object.entries(services)) if (!without.includes(name)) shell.ctx.provide(name, service)

@@ -3,7 +3,7 @@ import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { signal, type ReadonlySignal } from '@preact/signals'
 import { Controller } from '../controller.ts'
 import { locale } from '../text/index.ts'
-import { addPicker, followCommands } from './commands.ts'
+import { addPicker, followCommands, runRedoAtOnce } from './commands.ts'
 import { shrinkComposerBelowTimeline } from './composer-room.ts'
 import { ShellFeatures } from './features.ts'
 import { connectHost, type Connection } from './rpc.ts'
@@ -53,6 +53,7 @@ function start(ctx: ClientContext, React: React): void {
   followCommands(ctx, app)
   addTurnRows(features)
   features.add('commandUi', 'commandUi', (inner) => addPicker(inner, app))
+  features.add('commandUi', 'commandUi', (inner) => runRedoAtOnce(inner, sessions))
 }
 
 function followLocale(ctx: ClientContext): void {

@@ -15,21 +15,13 @@ import { text } from './text.ts'
 /** One file's changes, newest first, beside the diff of the chosen one. */
 export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePath; onClose(): void }): JSX.Element {
   const { history } = tab.model
-  const [entry, entries, restores] = [history.entry.value, history.entries.value, history.restores.value]
+  const [entry, restores] = [history.entry.value, history.restores.value]
   const { showsRestores } = history
   const title = text.historyOf(visibleName(path.path))
   const section = useRef<HTMLElement>(null)
   // Take the focus, because the button that opened the history is gone.
   useLayoutEffect(() => section.current!.focus({ preventScroll: true }), [])
 
-  const step = (delta: 1 | -1): JSX.Element => (
-    <IconButton
-      icon={delta < 0 ? 'after' : 'before'}
-      label={delta < 0 ? text.older : text.newer}
-      aria-disabled={!history.neighbour(delta)}
-      onClick={() => history.choose(history.neighbour(delta))}
-    />
-  )
   return (
     <section
       ref={section}
@@ -49,9 +41,6 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
               {(showsRestores.value ? text.hideRestores : text.showRestores)(restores)}
             </button>
           )}
-          {entry && <span class="muted">{text.position(entries.indexOf(entry), entries.length)}</span>}
-          {step(-1)}
-          {step(1)}
         </div>
         <Actions app={tab.app} session={tab.session} actions={entry ? actionsOnFile(entry, history.presentPath) : []} />
       </div>

@@ -10,7 +10,6 @@ import { StopCard } from './StopCard.tsx'
 import { at, StopMarks } from './StopMarks.tsx'
 import { nearest, STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
-import type { Verdicts } from './verdicts.ts'
 
 addStyles(css)
 
@@ -29,18 +28,20 @@ export interface RailProps {
   range?: [number, number] | undefined
   /** The ids of the stops to highlight. The others fade. */
   lit?: ReadonlySet<string> | undefined
-  verdicts?: Verdicts
+  reverted?: ReadonlySet<string>
+  /** The id of the turn that a search found to have broken its command. */
+  culprit?: string | undefined
   compact?: boolean
 }
 
 const PAGE = 10
-/** Steps that are closer together than this cannot be aimed at, and are left to the list below the rail. */
+/** Steps that are closer together than this cannot be aimed at, and are left to the list of steps. */
 const STEP_PIXELS = 11
 const GRAB_PIXELS = 10
 
 /** The slider: stops on a line, with a thumb to drag and, in a comparison, a pin. */
 export function Rail(props: RailProps): JSX.Element {
-  const { scale, stops, thumb, onMove, onStep, pin, onPin, range, lit, verdicts, compact } = props
+  const { scale, stops, thumb, onMove, onStep, pin, onPin, range, lit, reverted, culprit, compact } = props
   const element = useScroller(scale)
   const hovered = useSignal<Stop | undefined>(undefined)
   const dragged = useRef<'thumb' | 'pin' | undefined>(undefined)
@@ -53,8 +54,8 @@ export function Rail(props: RailProps): JSX.Element {
   const { density } = scale
   const [from, to] = scale.nearby
   const marks = useMemo(
-    () => <StopMarks {...{ stops, from, to, density, stride, lit, verdicts }} />,
-    [stops, from, to, density, stride, lit, verdicts],
+    () => <StopMarks {...{ stops, from, to, density, stride, lit, reverted, culprit }} />,
+    [stops, from, to, density, stride, lit, reverted, culprit],
   )
   const bars = useMemo(() => <Bars stops={stops} lit={lit} />, [stops, lit])
 

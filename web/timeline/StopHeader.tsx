@@ -1,5 +1,4 @@
 import type { JSX } from 'preact'
-import { isNotOurs } from '../../shared/files.ts'
 import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { describeRefusal, formatTime, listHeadMoves } from '../text/index.ts'
@@ -11,7 +10,7 @@ import type { TimelineModel } from './model.ts'
 import { FoundBadge } from './SearchBox.tsx'
 import { CountsLine } from './StopCard.tsx'
 import { text } from './text.ts'
-import { OtherSide, Steps } from './ViewBar.tsx'
+import { OtherSide } from './ViewBar.tsx'
 
 export interface TabProps extends SessionProps {
   model: TimelineModel
@@ -25,14 +24,16 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
   if (!stop || !lane || !timeline) return null
   if (model.view.value === 'unreviewed') return <UnreviewedHeader model={model} />
   const turn = stop.kind === 'turn' ? stop.turn : undefined
-  const actions = actionsAt(stop, lane.branch, timeline)
+  const reverted = model.cursor.reverted.value
+  const actions = actionsAt(stop, lane.branch, timeline, reverted)
   const isComparing = model.view.value === 'compare'
 
   return (
     <div class="timeline-header">
       <div class="timeline-subject">
         <h2 class="truncate" title={detailOf(stop)}>
-          <strong>{titleOf(stop)}</strong> {detailOf(stop)}
+          <strong>{titleOf(stop)}</strong>{' '}
+          <span class={reverted.has(stop.id) ? 'reverted' : undefined}>{detailOf(stop)}</span>
         </h2>
         <p class="muted">
           {lane.branch.session !== session && (
@@ -52,6 +53,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
               </button>
             </>
           )}
+          {reverted.has(stop.id) && <span class="timeline-badge">{text.reverted}</span>}
           {timeOf(stop) && <time>{timeOf(stop)}</time>}
           <ListCounts model={model} />
           {turn && <GitBadge turn={turn} />}
@@ -60,7 +62,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
           <FoundBadge model={model} />
         </p>
       </div>
-      {isComparing ? <OtherSide model={model} /> : <Steps model={model} />}
+      {isComparing && <OtherSide model={model} />}
       <Actions app={app} session={session} actions={isComparing ? actions.slice(-1) : actions} />
     </div>
   )
@@ -103,17 +105,10 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
   const [files, others] = [model.files.value, model.othersFiles.value]
   if (!files || changes.refusal.value || !changes.shown.value?.scene.span) return null
 
-  const replacesOthers = model.view.value === 'rewind' && files.some(({ authors }) => authors.some(isNotOurs))
   return (
     <>
       {/* An empty list says below why it is empty. */}
       {files.length > 0 && <CountsLine counts={countsOf(files)} />}
-      {replacesOthers && (
-        <span class="timeline-badge shrinks" title={text.exactHint}>
-          <Icon name="info" size={12} />
-          <span class="truncate">{text.exactHint}</span>
-        </span>
-      )}
       {others > 0 && (
         <button
           type="button"
@@ -157,15 +152,14 @@ function State({ turn, onExplain }: { turn: Turn; onExplain(): void }): JSX.Elem
 export function Actions({ app, session, actions }: SessionProps & { actions: Action[] }): JSX.Element {
   return (
     <div class="timeline-actions">
-      {actions.map(({ label, short, hint = short && label, request, mode }, index) => {
+      {actions.map(({ label, hint, request, mode }, index) => {
         const button = (
           <Button
             small
-            aria-label={label}
             variant={index === actions.length - 1 ? 'primary' : 'outline'}
             onClick={() => app.openPreview(session, request, { mode })}
           >
-            {short ?? label}
+            {label}
           </Button>
         )
         return hint ? <Tooltip text={hint}>{button}</Tooltip> : button

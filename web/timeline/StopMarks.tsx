@@ -4,15 +4,12 @@ import { detailOf, titleOf } from './describe.ts'
 import type { Density } from './scale.ts'
 import { STEPS_SPAN, type Stop } from './stops.ts'
 import { text } from './text.ts'
-import type { Verdicts } from './verdicts.ts'
 
 export const at = (x: number): Record<string, number> => ({ '--x': x })
 
 /** Where Git's moves are drawn, in columns from their turn: just before it, and just after its steps. */
 const GIT_BEFORE = -0.14
 const GIT_DURING = STEPS_SPAN + 0.06
-
-const VERDICT_ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner' } as const
 
 interface StopMarksProps {
   stops: readonly Stop[]
@@ -22,11 +19,13 @@ interface StopMarksProps {
   density: Density
   stride: number
   lit: ReadonlySet<string> | undefined
-  verdicts: Verdicts | undefined
+  reverted: ReadonlySet<string> | undefined
+  culprit: string | undefined
 }
 
 /** The dots and their labels. Only those that can be seen are drawn, so their number does not grow with the turns. */
-export function StopMarks({ stops, from, to, density, stride, lit, verdicts }: StopMarksProps): JSX.Element {
+export function StopMarks(props: StopMarksProps): JSX.Element {
+  const { stops, from, to, density, stride, lit, reverted, culprit } = props
   const end = stops.at(-1)?.x ?? 0
   // The label of the last stop is a word, and needs the room of a number and a half.
   const isNumbered = (x: number): boolean => stride === 1 || ((x === 0 || (x + 1) % stride === 0) && end - x >= stride)
@@ -53,21 +52,24 @@ export function StopMarks({ stops, from, to, density, stride, lit, verdicts }: S
 
   function draw(stop: Stop): JSX.Element | undefined {
     const [label, dot] = [labelOf(stop), hasDot(stop)]
-    const verdict = verdicts?.get(stop.id)
-    if (!label && !dot && !verdict) return undefined
+    if (!label && !dot && stop.id !== culprit) return undefined
     const kind = stop.kind === 'mark' ? stop.mark.kind : stop.kind
     const state = stop.kind === 'turn' ? (stop.turn.running ? `${stop.turn.state} running` : stop.turn.state) : ''
     const light = lit ? (lit.has(stop.id) ? 'lit' : 'faded') : ''
     return (
-      <div key={stop.id} class={`rail-stop ${kind} ${state} ${light}`} style={at(stop.x)}>
+      <div
+        key={stop.id}
+        class={`rail-stop ${kind} ${state} ${light} ${reverted?.has(stop.id) ? 'gone' : ''}`}
+        style={at(stop.x)}
+      >
         {dot && (
           <i class="rail-dot">
             {stop.kind === 'mark' && <Icon name={kind === 'named' ? 'bookmark' : 'shield'} size={14} />}
           </i>
         )}
-        {verdict && (
-          <i class={`rail-verdict ${verdict}`}>
-            <Icon name={VERDICT_ICONS[verdict]} size={10} />
+        {stop.id === culprit && (
+          <i class="rail-culprit">
+            <Icon name="bug" size={12} />
           </i>
         )}
         {label && <span class="rail-label">{label}</span>}

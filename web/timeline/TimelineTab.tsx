@@ -1,9 +1,10 @@
 import { useComputed } from '@preact/signals'
 import type { JSX } from 'preact'
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { bisectOf, BisectPanel } from '../bisect/index.ts'
+import { CommentsBar } from '../review/reading/CommentsBar.tsx'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
@@ -13,12 +14,12 @@ import { modelOf } from './model.ts'
 import { NameDialog } from './NameDialog.tsx'
 import { Rail } from './Rail.tsx'
 import { SearchBox } from './SearchBox.tsx'
+import { Steps } from './Steps.tsx'
 import { StopHeader, type TabProps } from './StopHeader.tsx'
-import { stopOfMark } from './stops.ts'
+import { stepId, stopOfMark, turnId } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
 import { showsBranches, showWhole, Toolbar } from './Toolbar.tsx'
-import { verdictsOn } from './verdicts.ts'
 import { ViewBar } from './ViewBar.tsx'
 import { isAcross, rangeOf } from './views.ts'
 
@@ -79,6 +80,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   const top = useRef<HTMLDivElement>(null)
   const path = model.history.path.value
   const branched = showsBranches.value && model.cursor.lanes.value.length > 1
+  const steps = model.view.value === 'own' ? model.cursor.steps.value.length : 0
   const whole = model.scope.whole.state.value
 
   function closeHistory(): void {
@@ -104,6 +106,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         session={tab.session}
         onShow={(key, step) => void model.showTurn(key, step)}
         isOnShow={(key, step) => model.isShowingTurn(key, step)}
+        isReverted={(key, step) => model.cursor.reverted.value.has(step ? stepId(key, step) : turnId(key))}
         onShowOutside={(key) => model.showOutside(key)}
       />
       <ErrorBoundary>
@@ -112,12 +115,14 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         ) : (
           <>
             <StopHeader {...tab} />
-            <div class="timeline-body">
+            <div class="timeline-body" style={{ '--steps': steps }}>
+              {steps > 0 && <Steps cursor={model.cursor} />}
               <ChangesPane {...tab} />
             </div>
           </>
         )}
       </ErrorBoundary>
+      <CommentsBar review={tab} />
     </>
   )
 }
@@ -129,8 +134,7 @@ function Scrubber({ app, session, model }: TabProps): JSX.Element {
   )
   const [stops, thumb, lane, pinned] = [cursor.stops.value, cursor.stop.value, cursor.lane.value, model.pin.value]
   const pin = pinned && lane && !isAcross(pinned.lane, lane) ? pinned.stop : undefined
-  const bisection = bisectOf(app, session).bisection.value
-  const verdicts = useMemo(() => verdictsOn(stops, bisection), [stops, bisection])
+  const culprit = bisectOf(app, session).bisection.value?.key
 
   function range(): [number, number] | undefined {
     if (!thumb || history.path.value) return undefined
@@ -147,7 +151,8 @@ function Scrubber({ app, session, model }: TabProps): JSX.Element {
       pin={pin}
       range={range()}
       lit={lit.value}
-      verdicts={verdicts}
+      reverted={cursor.reverted.value}
+      culprit={culprit && turnId(culprit)}
       onMove={(stop) => cursor.moveTo(stop)}
       onStep={(delta) => cursor.moveByStep(delta)}
       onPin={(stop) => model.pinAt(stop)}

@@ -24,10 +24,9 @@ test('a turn with no point offers the conversation alone', () => {
   expect(offered(timeline([failed]))).toEqual([{ kind: 'rewind', target: 1, mode: 'conversation' }])
 })
 
-test('a step restores files on either side of its tools, or is reverted', () => {
+test('the files are rewound to before a step, or it is reverted', () => {
   expect(offered(timeline([turn(1, { steps: STEPS })]), (cursor) => cursor.moveByStep(1))).toEqual([
     { kind: 'rewind', target: 's1', mode: 'files' },
-    { kind: 'rewind', target: 's1-end', mode: 'files' },
     { kind: 'revert', turn: 1, step: 1 },
   ])
 })
@@ -49,7 +48,7 @@ test('an unrelated conversation’s step or file is applied, and nothing switche
   cursor.look('x')
 
   expect(offered(source, (cursor) => cursor.showTurn('x1', 2))).toEqual([
-    { kind: 'rewind', target: 's2-end', mode: 'files' },
+    { kind: 'rewind', target: 's2', mode: 'files' },
     { kind: 'apply', from: 'x', turn: 1, step: 2 },
   ])
   expect(applyAt(cursor.stop.value, other, source, [{ path: 'a.txt' }])[0].request).toEqual({

@@ -12,8 +12,6 @@ import { text } from './text.ts'
 /** An action opens a preview. In a list of actions, the last is the main one. */
 export interface Action {
   label: string
-  /** The start of the label, shown where the row is full. */
-  short?: string
   hint?: string
   request: PlanRequest
   mode?: Mode
@@ -27,8 +25,10 @@ function restore(label: string, target: string | undefined, extra?: { keepMine: 
 const isOwn = ({ turn }: TurnStop | StepStop, { turns }: Timeline): boolean => turns.some(({ key }) => key === turn.key)
 
 /** What can be done at a stop, while `branch` is on the rail. */
-export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
-  const restores = restoresAt(stop, branch, timeline)
+export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline, reverted?: ReadonlySet<string>): Action[] {
+  const restores = restoresAt(stop, branch, timeline).filter(
+    ({ request }) => request.kind !== 'revert' || !reverted?.has(stop.id),
+  )
   if (branch.session === timeline.session) return restores
   const actions = [...restores.slice(-1), ...applyAt(stop, branch, timeline)]
   if (branch.unrelated) return actions
@@ -58,7 +58,7 @@ function restoresAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
   switch (stop.kind) {
     case 'turn': {
       const { turn, point, state } = stop.turn
-      if (!isOwn(stop, timeline)) return restore(text.restoreTurn, point)
+      if (!isOwn(stop, timeline)) return restore(text.rewindOther, point)
       const request = { kind: 'rewind', target: turn } as const
       if (!point)
         return state === 'capturing' ? [] : [{ label: text.rewindConversation, request, mode: 'conversation' }]
@@ -66,23 +66,20 @@ function restoresAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
       return [...(hasChanges(stop) ? [revert] : []), { label: common.rewindTo(turn), request }]
     }
     case 'step': {
-      const { before, after, step } = stop.step
-      const restores = [
-        ...restore(text.restoreBefore, before).map((action) => ({ ...action, short: text.restoreBeforeShort })),
-        ...restore(text.restoreAfter, after).map((action) => ({ ...action, short: text.restoreAfterShort })),
-      ]
+      const { before, step } = stop.step
+      const restores = restore(text.rewindStep(stepNumber(stop)), before)
       if (branch.session !== timeline.session || !hasChanges(stop)) return restores
       const request = { kind: 'revert', turn: stop.turn.turn, step } as const
-      return [...restores, { label: text.revertStep(stepNumber(stop)), hint: text.revertStepHint, request }]
+      return [...restores, { label: text.revertStep(stepNumber(stop)), hint: text.revertHint, request }]
     }
     case 'outside':
       // This stop is the outside changes, so a restore that kept them would do nothing.
-      return restore(text.restoreOutside, stop.turn.outside?.from, { keepMine: false })
+      return restore(text.rewindOutside, stop.turn.outside?.from, { keepMine: false })
     case 'mark':
-      return restore(text.restorePoint, stop.mark.point)
+      return restore(text.rewindPoint, stop.mark.point)
     case 'tip':
       // A related conversation's end is restored by switching to it.
-      return branch.unrelated ? restore(text.restorePoint, stop.last) : []
+      return branch.unrelated ? restore(text.rewindPoint, stop.last) : []
     case 'now':
       return []
   }

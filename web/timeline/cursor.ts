@@ -1,6 +1,7 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { Timeline } from '../../shared/timeline.ts'
 import { lanesOf, marksOf, type Lane } from './branches.ts'
+import { revertedOn } from './reverted.ts'
 import { latestPoint, nearest, stepsOf, stopsOf, turnId, type StepStop, type Stop } from './stops.ts'
 
 /** Where the thumb is: a branch, and a stop on it. It holds its place while the timeline grows around it. */
@@ -9,6 +10,8 @@ export class Cursor {
   /** The branch on the rail. */
   readonly lane: ReadonlySignal<Lane | undefined>
   readonly stops: ReadonlySignal<Stop[]>
+  /** The ids of the reverted turns and steps on the rail. */
+  readonly reverted: ReadonlySignal<ReadonlySet<string>>
   /** The chosen stop or, if a step is chosen, the stop of its turn. */
   readonly major: ReadonlySignal<Stop | undefined>
   readonly steps: ReadonlySignal<StepStop[]>
@@ -26,6 +29,7 @@ export class Cursor {
       return find(this.#branch.value) ?? find(timeline.value?.session)
     })
     this.stops = computed(() => (this.lane.value ? this.stopsOn(this.lane.value) : []))
+    this.reverted = computed(() => revertedOn(this.stops.value, this.lane.value?.branch.session ?? ''))
     this.major = computed(() => {
       const stops = this.stops.value
       const chosen = this.#chosen.value

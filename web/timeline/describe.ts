@@ -1,4 +1,4 @@
-import type { Mark, Turn } from '../../shared/timeline.ts'
+import type { Mark, Step, Turn } from '../../shared/timeline.ts'
 import { visibleName } from '../paths.ts'
 import { common, describeHeadMove, formatTime } from '../text/index.ts'
 import type { Lane } from './branches.ts'
@@ -7,6 +7,9 @@ import type { StepStop, Stop } from './stops.ts'
 import { text } from './text.ts'
 
 export const stepNumber = ({ turn, step }: StepStop): string => `${turn.turn}.${step.step}`
+
+const summaryOf = ({ tools, descriptions = tools }: Step & { descriptions?: string[] }): string =>
+  [...new Set(descriptions)].join(' · ')
 
 export const titleOfLane = (lane: Lane): string => lane.branch.title || text.untitled
 
@@ -32,7 +35,7 @@ export function detailOf(stop: Stop): string {
     case 'turn':
       return stop.turn.origin === 'automatic' ? text.automatic : stop.turn.prompt
     case 'step':
-      return [...new Set(stop.step.tools)].join(' · ')
+      return summaryOf(stop.step)
     case 'mark':
       return stop.mark.name ?? text.rescueDetail(causeOf(stop.mark))
     case 'outside':
@@ -102,7 +105,10 @@ export function sidesOf(stop: Stop): { before: string; after: string } {
       return { before: sideOf(stop), after: text.afterStep(stepNumber(stop)) }
     case 'now':
       return { before: text.afterLastTurn, after: common.now }
-    default:
+    case 'mark':
+    case 'tip':
+      return { before: sideOf(stop), after: common.now }
+    case 'outside':
       return { before: text.before, after: text.after }
   }
 }

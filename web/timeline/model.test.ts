@@ -31,12 +31,11 @@ async function open(first, replies = {}) {
 const three = () => [turn(1), turn(2, { steps: STEPS }), turn(3)]
 
 describe('the review', () => {
-  test('shows a turn’s own changes, a rewind, or two points from older to newer', async () => {
+  test('shows a turn’s own changes, or two points from older to newer', async () => {
     const { model, shown, go } = await open(timeline(three()))
     const seen = [shown()]
 
     for (const act of [
-      () => model.setView('rewind'),
       () => model.setView('compare'),
       () => model.pinAt(model.cursor.stops.value[1]),
       () => go('turn:a1'),
@@ -46,15 +45,15 @@ describe('the review', () => {
       seen.push(shown())
     }
 
-    expect(seen).toEqual(['a3..a3-end', 'disk..a3', 'a3..disk', 'a2..a3', 'a1..a2'])
+    expect(seen).toEqual(['a3..a3-end', 'a3..disk', 'a2..a3', 'a1..a2'])
   })
 
-  test('shows what restoring a mark would change, and returns to the chosen view after it', async () => {
+  test('shows what has changed since a mark', async () => {
     const { model, shown, go } = await open(timeline(three(), { marks: [mark('m', 250)] }))
 
     go('mark:m')
     await settle()
-    expect([model.view.value, shown()]).toEqual(['rewind', 'disk..m'])
+    expect([model.view.value, shown()]).toEqual(['own', 'm..disk'])
 
     go('turn:a2')
     expect([model.view.value, shown()]).toEqual(['own', 'a2..a2-end'])
@@ -85,7 +84,7 @@ describe('the review', () => {
     const turns = [turn(1), turn(2, { state: 'failed', point: undefined })]
     const { model, shown } = await open(timeline(turns))
 
-    for (const view of ['own', 'rewind', 'compare']) {
+    for (const view of ['own', 'compare']) {
       model.setView(view)
       await settle()
       expect([model.changes.shown.value.scene.lacking.id, shown()]).toEqual(['turn:a2', undefined])

@@ -13,7 +13,7 @@ import { Reviewed } from './reviewed.ts'
 import { Scale } from './scale.ts'
 import { Scope } from './scope.ts'
 import { Search } from './search.ts'
-import { isMoment, type Stop } from './stops.ts'
+import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 import { isAcross, sceneOf, unreviewedScene, type Scene, type Side, type View } from './views.ts'
 
@@ -238,8 +238,7 @@ export class TimelineModel {
 
   #viewAt(stop: Stop): View {
     const wanted = this.#wantedView.value
-    const view = wanted === 'unreviewed' && stop.kind !== 'now' ? 'own' : wanted
-    return view === 'own' && isMoment(stop) ? 'rewind' : view
+    return wanted === 'unreviewed' && stop.kind !== 'now' ? 'own' : wanted
   }
 
   #show(): void {

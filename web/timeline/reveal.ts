@@ -3,9 +3,5 @@ export function revealChecked(list: HTMLElement | null): void {
   const item = list?.querySelector(':checked')?.getBoundingClientRect()
   if (!list || !item) return
   const view = list.getBoundingClientRect()
-  const outside = (before: number, after: number): number => Math.min(before, Math.max(0, after))
-  list.scrollBy(
-    outside(item.left - view.left, item.right - view.right),
-    outside(item.top - view.top, item.bottom - view.bottom),
-  )
+  list.scrollBy(0, Math.min(item.top - view.top, Math.max(0, item.bottom - view.bottom)))
 }

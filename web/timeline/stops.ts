@@ -37,6 +37,7 @@ export const LEAD = 0.25
 export const STEPS_SPAN = 0.36
 
 export const turnId = (key: string): string => `turn:${key}`
+export const stepId = (key: string, step: number): string => `step:${key}:${step}`
 
 export const stopOfMark = (mark: Mark, x: number): Stop => ({
   kind: 'mark',
@@ -88,7 +89,7 @@ export function stepsOf({ turn, x, at }: TurnStop): StepStop[] {
   const steps = turn.steps.filter((step) => step.tools.length > 0)
   return steps.map((step, index) => ({
     kind: 'step',
-    id: `step:${turn.key}:${step.step}`,
+    id: stepId(turn.key, step.step),
     x: x + (STEPS_SPAN * (index + 1)) / steps.length,
     at,
     turn,
@@ -132,7 +133,7 @@ export function latestPoint(turns: readonly Turn[], marks: readonly Mark[]): str
 /** Names a stop of the open conversation to the host. A turn goes by its number, which works without a point. */
 export const targetOf = (stop: Stop): Target | undefined => (stop.kind === 'turn' ? stop.turn.turn : pointOf(stop))
 
-/** The points before and after what happened at a stop. Undefined for a mark, or if the first is missing. */
+/** The points before and after what happened at a stop. A mark or an end is compared with the disk. */
 export function changesOf(stop: Stop): Span | undefined {
   const from = stop.kind === 'now' ? stop.last : pointOf(stop)
   if (!from) return undefined
@@ -145,15 +146,11 @@ export function changesOf(stop: Stop): Span | undefined {
     case 'outside':
       return { from, to: stop.turn.point }
     case 'now':
-      return { from }
     case 'mark':
     case 'tip':
-      return undefined
+      return { from }
   }
 }
-
-/** Marks and the ends of other branches are moments, with no changes of their own. */
-export const isMoment = (stop: Stop): boolean => stop.kind === 'mark' || stop.kind === 'tip'
 
 export function inOrder(a: Stop, b: Stop): [Stop, Stop] {
   return (a.at === b.at ? a.x <= b.x : a.at < b.at) ? [a, b] : [b, a]

@@ -5,11 +5,8 @@ import type { Unreviewed } from './reviewed.ts'
 import { changesOf, inOrder, pointAfter, pointOf, type Span, type Stop } from './stops.ts'
 import { text } from './text.ts'
 
-/**
- * What happened at the stop, what going back to it would change, how it differs from a second stop, or all that has
- * changed since the user's last review.
- */
-export type View = 'own' | 'rewind' | 'compare' | 'unreviewed'
+/** What happened at the stop, how it differs from a second stop, or all that has changed since the last review. */
+export type View = 'own' | 'compare' | 'unreviewed'
 
 /** A stop, and the conversation on whose line the user chose it. */
 export interface Side {
@@ -37,8 +34,7 @@ export function unreviewedScene({ from, markedAt }: Unreviewed): Scene {
 }
 
 function whyNothing(stop: Stop): Pick<Scene, 'nothing' | 'hint'> {
-  if (stop.kind !== 'turn')
-    return { nothing: text.nothing[stop.kind === 'mark' || stop.kind === 'tip' ? 'outside' : stop.kind] }
+  if (stop.kind !== 'turn') return { nothing: text.nothing[stop.kind === 'tip' ? 'mark' : stop.kind] }
   const { unreadable, headMoves, running } = stop.turn
   if (unreadable) return { nothing: text.nothing.unknown, hint: text.unknownHint }
   if (headMoves?.length) return { nothing: text.nothing.git, hint: listHeadMoves(headMoves) }
@@ -51,17 +47,10 @@ export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
     const { session, unrelated } = thumb.lane.branch
     const changes = changesOf(stop)
     // To the open conversation, all that an unrelated one did is an outside change.
-    const span = changes && unrelated ? { ...changes, session } : changes
+    const span = changes && unrelated && stop.kind !== 'mark' && stop.kind !== 'tip' ? { ...changes, session } : changes
     // Before the first turn ends, Now has nothing to be compared with. That is not a missing point.
     const lacking = span || stop.kind === 'now' ? undefined : stop
     return { span, lacking, labels: sidesOf(stop), ...whyNothing(stop), isAgents: stop.kind === 'turn' }
-  }
-
-  if (view === 'rewind') {
-    const labels = { before: common.now, after: text.afterRewind }
-    if (stop.kind === 'now') return { labels, nothing: text.nothing.atNow, hint: text.goEarlier }
-    const to = pointOf(stop)
-    return { ...(to ? { span: { to } } : { lacking: stop }), labels, nothing: text.nothing.rewind }
   }
 
   const [older, newer] = inOrder(stop, pin.stop)
@@ -79,7 +68,7 @@ export function sceneOf(view: View, thumb: Side, pin: Side = thumb): Scene {
 /** The columns of the rail that a view covers. */
 export function rangeOf(view: View, stops: readonly Stop[], thumb: Stop, pin?: Stop): [number, number] | undefined {
   if (view === 'compare') return pin && [Math.min(thumb.x, pin.x), Math.max(thumb.x, pin.x)]
-  if (view === 'rewind') return [thumb.x, stops.at(-1)?.x ?? thumb.x]
+  if (thumb.kind === 'mark') return [thumb.x, stops.at(-1)?.x ?? thumb.x]
   const next = stops.find(({ x }) => x > thumb.x)
   return next && thumb.kind !== 'step' ? [thumb.x, next.x] : undefined
 }

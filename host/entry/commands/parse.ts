@@ -93,7 +93,7 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
     line: '/rewind recover finish|roll-back [--take mine|point <path>]… [--stop] [--leave-running]',
     operands: [1, 1],
   },
-  help: { line: '/rewind help', operands: [0, Infinity] },
+  help: { line: '/rewind help [<command>]', operands: [0, Infinity] },
 }
 
 const CLASHES = [
@@ -155,7 +155,10 @@ export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command 
   const named = name === 'rewind' && SUBCOMMANDS.find((word) => word === positionals[0]?.toLowerCase())
   const rest = positionals.slice(named ? 1 : 0)
   const verb: Verb = flags.help ? 'help' : name === 'redo' ? name : named || (rest.length > 0 ? 'rewind' : 'list')
-  if (verb === 'help') return { verb, operands: [], flags, takes: [] }
+  if (verb === 'help') {
+    const asked = named === 'help' ? rest[0]?.toLowerCase() : name === 'redo' ? name : named || (rest[0] && 'rewind')
+    return { verb, operands: asked && Object.hasOwn(USAGE, asked) ? [asked] : [], flags, takes: [] }
+  }
 
   const usage = USAGE[verb].line
   const accepted: string[] = [...(usage.match(/(?<=--)[a-z-]+/g) ?? []), 'json']

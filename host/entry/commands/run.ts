@@ -2,6 +2,7 @@
 import type { Operations } from '../../operations.ts'
 import { attempt, Refused } from '../../support/refusal.ts'
 import { bisect } from './bisect.ts'
+import { help } from './help-text.ts'
 import * as history from './history.ts'
 import { asksForJson, type Command, parseCommand, USAGE, type Verb } from './parse.ts'
 import {
@@ -22,11 +23,14 @@ const PLAIN: Record<
   Exclude<Verb, 'bisect' | 'blame'>,
   (run: RunPlain, caller: Caller, command: Command) => Promise<Outcome>
 > = {
-  help: async () =>
-    show(
-      Object.values(USAGE).map(({ line }) => line),
-      text.help,
-    ),
+  async help(_run, _caller, { operands }) {
+    const topic = operands[0] as Verb | undefined
+    const usages = topic ? [USAGE[topic]] : Object.values(USAGE)
+    return show(
+      usages.map(({ line }) => line),
+      () => help(topic),
+    )
+  },
   rewind: restore.rewind,
   retry: restore.rewind,
   revert: restore.change,

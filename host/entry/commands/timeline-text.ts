@@ -2,7 +2,6 @@
 import { quote } from 'shlex'
 import { lostWords, recoveryOf } from '../../../shared/lost-work.ts'
 import type { Relinked } from '../../../shared/store.ts'
-import { describeUsage } from '../../../shared/text/facts.ts'
 import { count, excerpt, labelled, listed } from '../../../shared/text/format.ts'
 import { describeHeadMove } from '../../../shared/text/git.ts'
 import { describeSubject } from '../../../shared/text/subjects.ts'
@@ -14,8 +13,6 @@ import { unfinished } from './restore-text.ts'
 import { words } from './words/timeline.ts'
 
 const NAMED_PATHS = 10
-
-export const help = (usage: string[]): string[] => [...usage.map(describeUsage), words.targets, words.json]
 
 function turnLine({
   turn,

@@ -69,7 +69,7 @@ function RunView({ run, ...context }: BlameContext & { run: Run }): JSX.Element 
 }
 
 function Lines({ indexes, review, diff, colours, version }: BlameContext & { indexes: number[] }): JSX.Element {
-  const comments = commentsOf(review.session)
+  const comments = commentsOf(review)
   const byLine = new Map(comments.on(version).map((comment) => [comment.line - 1, comment]))
   return (
     <div>

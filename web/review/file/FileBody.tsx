@@ -93,7 +93,7 @@ function commentingOf({ entry, sides, review }: FileBodyProps): Commenting | und
     return content === undefined ? undefined : { path, content, label: review.labels[side] }
   }
   const before = version('before', (entry.source ?? entry.file).path)
-  return review.span && { comments: commentsOf(review.session), before, after: version('after', entry.file.path) }
+  return review.span && { comments: commentsOf(review), before, after: version('after', entry.file.path) }
 }
 
 /** `reading` tells apart the ways in which the same two sides were decoded and compared. */

@@ -140,7 +140,7 @@ export function FilePane(props: FilePaneProps): JSX.Element {
           )}
         </ErrorBoundary>
       </div>
-      {span && <CommentsBar review={review} onSent={() => fullWindow.set(false)} />}
+      {span && fullWindow.isOn && <CommentsBar review={review} onSent={() => fullWindow.set(false)} />}
     </div>
   )
 }

@@ -1,14 +1,14 @@
 import type { JSX } from 'preact'
+import type { SessionProps } from '../../app.ts'
 import { baseName, visibleName } from '../../paths.ts'
 import { Button, Icon } from '../../ui/index.ts'
-import type { ReviewProps } from '../props.ts'
 import { commentsOf } from './comments.ts'
 import { readingText as text } from './text.ts'
 
 /** Counts the comments of every file and turn, and hands them to the composer. */
-export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent(): void }): JSX.Element | null {
+export function CommentsBar({ review, onSent }: { review: SessionProps; onSent?(): void }): JSX.Element | null {
   const { app, session } = review
-  const comments = commentsOf(session)
+  const comments = commentsOf(review)
   const written = comments.written.value
   if (written.length === 0) return null
   const places = written.map(({ path, line }) => `${visibleName(baseName(path))}:${line}`).join(', ')
@@ -18,7 +18,7 @@ export function CommentsBar({ review, onSent }: { review: ReviewProps; onSent():
     // On a double click, the first click may have taken the comments already.
     if (comments.written.peek().length === 0) return
     app.addToComposer(session, comments.takePrompt(answer.ok ? answer.value.map(({ path }) => path) : []))
-    onSent()
+    onSent?.()
   }
 
   return (

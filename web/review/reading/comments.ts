@@ -1,4 +1,5 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
+import type { SessionProps } from '../../app.ts'
 import { visibleName } from '../../paths.ts'
 import { SavedList } from './saved-list.ts'
 import { readingText as text } from './text.ts'
@@ -28,7 +29,7 @@ function isComment(value: unknown): value is Comment {
   return typeof line === 'number' && [path, content, label, quote, note].every((field) => typeof field === 'string')
 }
 
-/** One conversation's comments on lines. They are saved as they are typed, until they go to the composer. */
+/** Comments on lines. They are saved as they are typed, until they go to the composer. */
 export class Comments {
   /** The comments that are not empty, sorted by file and line. */
   readonly written: ReadonlySignal<Comment[]> = computed(() =>
@@ -88,9 +89,13 @@ function without(comments: readonly Comment[], removed: Comment[]): Comment[] {
   return comments.filter((comment) => !keys.has(commentKey(comment)))
 }
 
-const bySession = new Map<string, Comments>()
+const byFamily = new Map<string, Comments>()
 
-export function commentsOf(session: string): Comments {
-  if (!bySession.has(session)) bySession.set(session, new Comments(session))
-  return bySession.get(session)!
+/** A conversation and its forks share their comments, so that a rewind or a redo leaves none behind. */
+export function commentsOf({ app, session }: SessionProps): Comments {
+  const state = app.timeline(session).state.peek()
+  const first = state.status === 'ready' ? state.value.branches[0] : undefined
+  const root = first?.parent ?? first?.session ?? session
+  if (!byFamily.has(root)) byFamily.set(root, new Comments(root))
+  return byFamily.get(root)!
 }

@@ -2,10 +2,6 @@ import { defineText } from '../../../../shared/text/locale.ts'
 
 export const words = defineText({
   en: {
-    targets:
-      'A target is a turn (2), a step (3.2 before it, 3.2+ after it), the end of a turn (3.end), a name or a point id.',
-    json: 'Add --json to any command for the answer as data.',
-
     turnsOf: (session: string) => `Turns of ${session}:`,
     noTurns: (session: string) => `${session} has no turns yet.`,
     noChanges: 'no changes',
@@ -38,9 +34,6 @@ export const words = defineText({
     choose: (session: string) => `To list the turns of one: dsh --profile headless --session ${session} /rewind`,
   },
   zh: {
-    targets: '目标可以是轮次（2）、步骤（3.2 为该步之前，3.2+ 为该步之后）、某轮结束时（3.end）、名称或还原点 ID。',
-    json: '任何命令加上 --json，都会以数据形式返回结果。',
-
     turnsOf: (session) => `${session} 的各轮：`,
     noTurns: (session) => `${session} 还没有任何轮次。`,
     noChanges: '没有变化',

@@ -1,0 +1,40 @@
+import type { JSX } from 'preact'
+import { useId, useLayoutEffect, useRef } from 'preact/hooks'
+import type { Cursor } from './cursor.ts'
+import { detailOf, stepNumber } from './describe.ts'
+import { revealChecked } from './reveal.ts'
+import type { Stop } from './stops.ts'
+import { text } from './text.ts'
+
+/** The steps of the chosen turn, from top to bottom. */
+export function Steps({ cursor }: { cursor: Cursor }): JSX.Element {
+  const name = useId()
+  const list = useRef<HTMLDivElement>(null)
+  const shownStep = useRef(false)
+  const [turn, chosen, reverted] = [cursor.major.value!, cursor.stop.value, cursor.reverted.value]
+  useLayoutEffect(() => {
+    // Reading the layout would slow every move of the thumb, and a new turn's list is at its start anyway.
+    if (chosen?.kind === 'step' || shownStep.current) revealChecked(list.current)
+    shownStep.current = chosen?.kind === 'step'
+  }, [chosen?.id, chosen?.kind])
+
+  const radio = (stop: Stop): JSX.Element => (
+    <input type="radio" name={name} checked={stop.id === chosen?.id} onChange={() => cursor.moveTo(stop)} />
+  )
+  return (
+    <div key={turn.id} ref={list} class="timeline-steps" role="radiogroup" aria-label={text.steps}>
+      <label>
+        {radio(turn)}
+        {text.wholeTurn}
+      </label>
+      {cursor.steps.value.map((stop) => (
+        <label key={stop.id} class={stop.step.files > 0 ? 'changed' : undefined} title={stop.step.tools.join('\n')}>
+          {radio(stop)}
+          <b>{stepNumber(stop)}</b>{' '}
+          <span class={reverted.has(stop.id) ? 'truncate reverted' : 'truncate'}>{detailOf(stop)}</span>
+          {reverted.has(stop.id) && <span class="timeline-badge">{text.reverted}</span>}
+        </label>
+      ))}
+    </div>
+  )
+}
