@@ -15,6 +15,8 @@ test('a prompt after a rename brings up the new path, even if dsh fails the turn
   await session.play('Go on')
 
   await expect(page.getByText(`This conversation’s folder is now ${workspace}-renamed`)).toBeVisible()
+  // The fixture clears the workspace away by its first path.
+  await rename(`${workspace}-renamed`, workspace)
 })
 
 test('a new conversation in a copied folder leads to the store, which names both folders before a relink', async ({
