@@ -12,6 +12,41 @@ const lines = (replaced = {}) =>
   Array.from({ length: 100 }, (_, i) => `${replaced[i + 1] ?? `line ${i + 1}.`}\n`).join('')
 const withText = (tree, path, text) => ({ ...tree, [path]: { ...tree[path], text } })
 
+test('after one small turn the preview is one sentence, two groups and at most 12 controls', async ({
+  page,
+  shell,
+  session,
+  workspace,
+}) => {
+  await writeTree(workspace, { 'lib/app.js': lines(), 'NOTES.md': 'old\n' })
+  await session.play('Tidy up', [read('lib/app.js'), edit('lib/app.js', 'line 50.', 'agent'), bash('touch stray')])
+  await writeTree(workspace, { 'NOTES.md': 'mine\n' })
+  const review = await Review.open(shell, session)
+
+  await expect(review.removed).toHaveText(['agent'])
+  await expect(review.summary).toHaveText(
+    '2 files go back (1 is deleted), and 1 of yours stays. You go on in a new conversation, and this one is kept.',
+  )
+  await expect(review.dialog.locator('.notice')).toHaveCount(0)
+  const rows = review.files.getByRole('treeitem')
+  await expect(rows).toHaveText([/^Goes back/, /^lib.*Agent/, /^stray.*Command/, /^Stays/, /^NOTES.*Yours/])
+  const controls = review.dialog.locator('button, a, select, summary, input:not([type="checkbox"]), [role="slider"]')
+  expect(await controls.filter({ visible: true }).count()).toBeLessThanOrEqual(12)
+
+  await review.tick('lib/app.js').uncheck()
+  await expect(rows).toHaveText([/^Goes back/, /^stray/, /^Stays/, /^lib/, /^NOTES/])
+  await expect(review.removed).toHaveText(['agent'])
+  await review.confirm()
+
+  // There is one Redo: in the banner, and after the next prompt in the header.
+  const fork = await shell.left(session)
+  await expect(review.redo).toHaveText(['Redo'])
+  await fork.play('Go on')
+  await expect(page.locator('.banner')).toBeHidden()
+  await expect(review.redo).toHaveCount(1)
+  await expect(page.getByRole('button', { name: /^Store: / })).toHaveText('')
+})
+
 test('outside changes stay by default, and an exact restore is one click away', async ({
   page,
   shell,
@@ -29,14 +64,14 @@ test('outside changes stay by default, and an exact restore is one click away', 
   await shell.open(session)
 
   await preview.turnButton(1).click()
-  await expect(preview.dialog).toContainText('201 files were changed outside this chat. Those changes stay.')
+  await expect(preview.dialog).toContainText('1 file goes back, and 201 of yours stay.')
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(withText(last, 'a', 'a0\n'))
 
   await preview.takeBack()
   await preview.turnButton(1).click()
-  await preview.choose('Restore exactly')
-  await expect(preview.dialog).toContainText('will be replaced in 201 files')
+  await preview.more('Keep my changes')
+  await expect(preview.dialog).toContainText(/overwrites changes that are yours.* and 198 more/)
   await preview.confirm()
   expect(await readTree(workspace)).toEqual(first)
 
@@ -69,9 +104,10 @@ test('an edit of the next line is merged, and a conflict stays, is settled line 
   await preview.takeBack()
 
   await preview.turnButton(1).click()
+  await preview.button('Show').click()
   await expect(preview.removed).toHaveText(['mine', 'mine'])
   await preview.diff.getByRole('radiogroup', { name: 'Conflict 2 of 2' }).getByLabel('Take back').check()
-  await expect(preview.dialog).toContainText('except where you chose to overwrite them: same')
+  await expect(preview.dialog).toContainText('overwrites changes that are yours, or may be: same')
   await preview.choose('Other changes')
   await expect(preview.added).toHaveText(['line 19.'])
   await preview.confirm()
@@ -106,7 +142,7 @@ test('a binary and a deleted file conflict with an edit, and redo takes back one
     ['added', 'one side edited this file, and the other does not have it'],
   ]) {
     await review.turnButton(1).click()
-    await review.choose('Files only')
+    await review.more('Files only')
     await review.show(path)
     await expect(review.diff).toContainText(conflict)
     await review.tick(path).check()
@@ -139,8 +175,7 @@ test('a redo names what has changed since, and overwrites only what is ticked', 
 
   await expect(page.getByText('Replaced changes that were yours, or may have been: c.')).toBeVisible()
   await page.getByRole('button', { name: 'Dismiss' }).click()
-  await expect(preview.redo).toBeHidden()
-  await page.getByRole('button', { name: 'Take back the last restore' }).click()
+  await page.locator('.header-actions').getByRole('button', { name: 'Redo' }).click()
   await expect(preview.dialog).toContainText('2 files have changed since')
   await preview.tick('b').click()
   await preview.confirm('Redo')
@@ -159,7 +194,7 @@ test('the files go back to before a step, and the conversation stays', async ({ 
   for (const key of ['Home', 'ArrowDown', 'ArrowDown', 'ArrowDown']) await page.getByRole('slider').press(key)
   await page.getByRole('button', { name: 'Rewind to before step 1.3' }).click()
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before step 1.3')
-  await expect(preview.dialog.getByRole('radio', { name: 'Conversation and files' })).toBeDisabled()
+  await expect(preview.summary).toContainText('The conversation stays')
   await preview.confirm()
 
   expect(await readTree(workspace)).toEqual(withText(first, 'good', 'new\n'))
@@ -219,7 +254,7 @@ test('Cancel leaves no trace, and a rewind of the conversation alone writes no f
   expect(await session.command('/redo')).toMatchObject({ kind: 'error' })
 
   await preview.turnButton(2).click()
-  await preview.choose('Conversation only')
+  await preview.more('Conversation only')
   await expect(preview.dialog).toContainText('The files stay as they are')
   await preview.confirm()
 
@@ -259,8 +294,8 @@ test('a file saved during a read is kept, and one saved during a command is kept
   await expect(preview.tick('during-command')).toBeChecked()
   await preview.files.getByRole('treeitem', { name: /^during-command/ }).click()
   await expect(preview.dialog).toContainText(/Changed while .*touch/)
-  await preview.button('This change is mine').click()
-  await expect(preview.dialog).toContainText('2 files were changed outside this chat')
+  await preview.tick('during-command').uncheck()
+  await expect(preview.summary).toContainText('1 file goes back, and 2 stay (1 of yours).')
   await preview.confirm()
 
   expect(await readTree(workspace)).toEqual(withText(last, 'built', 'old\n'))
@@ -315,7 +350,7 @@ test('a stale preview writes nothing and refreshes, with its hints about HEAD an
   const preview = new Preview(page)
   await shell.open(session)
   await preview.turnButton(1).click()
-  await preview.choose('Files only')
+  await preview.more('Files only')
   await expect(preview.dialog).toContainText('Git has moved from')
   await expect(preview.dialog).toContainText(/package-lock.json will change.*npm install/)
 
@@ -351,9 +386,9 @@ test('a command that keeps writing is stopped and rewound in one click, and Conv
   await shell.open(session)
 
   await preview.turnButton(1).click()
-  await preview.choose('Conversation only')
+  await preview.more('Conversation only')
   await expect(preview.dialog).toContainText(/Goes on running in this conversation.*Agent/)
-  await preview.choose('Files only')
+  await preview.more('Files only')
   await expect(preview.tick('new-1')).toBeChecked()
   await preview.confirm('Stop and rewind')
 

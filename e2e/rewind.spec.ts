@@ -22,12 +22,12 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
   await expect(shell.prompts.nth(0)).toHaveCSS('opacity', '1')
   await page.getByRole('button', { name: 'Rewind to before turn 2' }).click()
   await preview.files.waitFor()
-  // The second half of a double click, wherever the dialog has put its line.
-  await preview.dialog.getByRole('slider').hover({ position: { x: 20, y: 25 } })
+  // The second half of a double click, wherever the dialog has put a tick.
+  await preview.tick('run.sh').hover()
   await page.mouse.down({ clickCount: 2 })
   await page.mouse.up({ clickCount: 2 })
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 2')
-  await expect(preview.dialog).toContainText('3 written, 2 deleted')
+  await expect(preview.dialog).toContainText('4 files go back (1 is deleted).')
   await expect(preview.dialog).toContainText(/Now.*After rewind/)
   expect(await readTree(workspace)).toEqual(last)
   await preview.confirm()
@@ -39,7 +39,7 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
   expect(model.lastPrompts(fork.id)).toEqual(['Raise the limit', 'Try another way'])
 
   await page.reload()
-  await expect(page.getByText('Rewound to before turn 2')).toBeVisible()
+  await expect(preview.redo).toBeVisible()
   const otherTab = new Shell(await context.newPage(), dsh)
   await otherTab.open(fork)
   await new Preview(otherTab.page).takeBack()
@@ -214,7 +214,7 @@ test('a fork made with Branch says that its files were not rewound, and offers t
   const branch = await session.branch(1)
   await shell.open(branch)
 
-  await page.getByRole('button', { name: 'Preview files' }).click()
+  await page.getByRole('button', { name: 'Rewind the files' }).click()
   await new Preview(page).confirm()
 
   expect(await readTree(workspace)).toEqual(second)
@@ -247,7 +247,13 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   await page.keyboard.press('Escape')
   await expect(preview.turnButton(2)).toBeFocused()
   await page.keyboard.press('Enter')
-  await tabTo(preview.dialog.getByRole('slider'))
+  await preview.files.waitFor()
+  await tabTo(preview.button('More'))
+  await page.keyboard.press('Enter')
+  await expect(preview.dialog.getByRole('menuitemradio').first()).toBeFocused()
+  await tabTo(preview.dialog.getByRole('menuitem', { name: 'Choose another point' }), 'ArrowDown')
+  await page.keyboard.press('Enter')
+  await tabTo(preview.dialog.getByRole('slider'), 'Shift+Tab')
   await page.keyboard.press('ArrowRight')
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before turn 3')
   await expect(preview.dialog).toContainText('test("limit")')
@@ -284,7 +290,7 @@ test('the chat works when our code cannot be loaded or our host does not answer'
   await expect(preview.dialog.getByRole('alert')).toContainText('Rewind is not answering')
   await page.unroute('**/filesnap/*')
   await preview.button('Try again').click()
-  await expect(preview.dialog).toContainText('1 deleted')
+  await expect(preview.dialog).toContainText('1 file is deleted')
   await preview.button('Cancel').click()
 
   await shell.play('With it again')
