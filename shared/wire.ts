@@ -542,7 +542,7 @@ export type EnginePlanRequest = {
    */
   step?: number
   /**
-   * In a rewind or a switch, merge the outside changes onto the files of the point.
+   * In a rewind or a switch, merge the outside changes onto the files of the point. A call does by default.
    */
   keepMine?: boolean
   /**
@@ -1541,6 +1541,11 @@ export type Restore = {
   replaced: Array<WirePath>
   replacedCount: number
   keptCount: number
+  /**
+   * The first few of the conflicts that it left as they were, with the work that it was to take back.
+   */
+  conflicted?: Array<WirePath>
+  conflictedCount?: number
   /**
    * The user chose only some paths, files or hunks.
    */

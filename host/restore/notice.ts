@@ -120,6 +120,14 @@ function seenFrom(session: string, turns: LoggedTurn[], restore: Restore): Resto
 const describeCause = ({ subject, isPartial }: Restore): string =>
   describeSubject(subject) + (isPartial ? ' (partial: the user chose only some of its changes)' : '')
 
+function describeConflicts({ subject, conflicted = [], conflictedCount = 0 }: Restore): string | undefined {
+  if (conflictedCount === 0) return undefined
+  const names = conflicted.map(({ path }) => JSON.stringify(path)).join(', ')
+  const more = conflictedCount > conflicted.length ? ` and ${conflictedCount - conflicted.length} more` : ''
+  const what = `These files still hold changes that ${describeSubject(subject)} was to take back`
+  return `${what}, because later edits overlap them: ${names}${more}. Read them before you rely on them.`
+}
+
 /** Where answers differ about a path, the later one holds. */
 function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
@@ -135,9 +143,16 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
       const names = paths.filter((path) => path.change === change).map(({ path }) => JSON.stringify(path))
       if (names.length > 0) lines.push(`${heading}: ${listed(names)}.`)
     }
-    lines.push('The user chose this. Read these files again before you rely on them, and do not redo work unasked.')
+    // A new fork, as after a retry, has not done the work that went, and its prompt may well ask for it.
+    const isNewFork = restores.some(
+      ({ session: to, source, subject }) => source && to === session && subject?.kind === 'rewind',
+    )
+    const warning = isNewFork ? '' : ', and do not redo work unasked'
+    lines.push(`The user chose this. Read these files again before you rely on them${warning}.`)
   }
   const latest = restores.findLast(({ kind }) => kind !== 'nothing')
+  const conflicts = latest && !latest.undone && landingOf(latest) === session ? describeConflicts(latest) : undefined
+  if (conflicts) lines.push(conflicts)
   const git = latest ? describeGitAfter(latest) : []
   if (latest && git.length > 0 && (paths.length > 0 || landingOf(latest) === session)) {
     lines.push(`About Git, after ${describeSubject(latest.subject)}:`, ...git)
@@ -164,5 +179,6 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
   if (movedTo) return { text, summary: 'The folder has moved' }
   if (unfinished) return { text, summary: 'A restore did not finish' }
   if (paths.length > 0) return { text, summary: `${count(paths.length, 'file')} changed by a rewind` }
+  if (conflicts) return { text, summary: 'Some changes were not taken back' }
   return { text, summary: 'Where Git stands after a rewind' }
 }

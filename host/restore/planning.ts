@@ -213,7 +213,7 @@ export class Planner {
 
 /** The engine has one name for the choice. */
 function withKeepMine<Request extends Keeping>({ exact, ...request }: Request): Omit<Request, 'exact'> {
-  return { ...request, keepMine: exact ? false : (request.keepMine ?? true) }
+  return { ...request, keepMine: exact ? false : request.keepMine }
 }
 
 /** A conversation of the same workspace, by its id or a part of it that no other has. */

@@ -90,6 +90,64 @@ test('one turn can be reverted in part, and a later rewind is still exact', asyn
   expect(await readTexts(workspace)).toEqual({ '1.txt': 'new', 'a.txt': lines({ 10: 'turn 1' }) })
 })
 
+test.for([
+  ['revert 1.2', { 10: 'first' }],
+  ['revert 1', {}],
+  ['1.2 --files --exact --path a.txt', { 10: 'first' }],
+] as const)('what `/rewind %s` took back stays so through a retry', async ([line, left], { chat, workspace }) => {
+  await writeTree(workspace, { 'a.txt': lines() })
+  await chat.play('First', write('a.txt', lines({ 10: 'first' })), write('a.txt', lines({ 10: 'first', 20: 'breaks' })))
+  const both = { 10: 'first', 20: 'breaks' }
+  await chat.play('Second', write('a.txt', lines({ ...both, 21: 'second' })))
+  await chat.restore(`/rewind ${line}`)
+
+  const fork = await chat.restore('/rewind retry')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': lines(left) })
+
+  await fork.restore('/redo')
+  const { replaced } = valueOf(await chat.typed('/rewind 2 --exact'))
+  expect([replaced, await readTexts(workspace)]).toEqual([[{ path: 'a.txt' }], { 'a.txt': lines(both) }])
+})
+
+test('recovered files and an applied turn stay, and a revert that was redone does not', async ({
+  host,
+  chat,
+  workspace,
+}) => {
+  const other = host.chat()
+  await writeTree(workspace, { notes: 'mine' })
+  await chat.play('Clean', 'rm notes', write('first', 'first'))
+  await chat.play('Edit', write('second', 'second'))
+  await other.play('Theirs', write('theirs', 'theirs'))
+  await other.restore('/rewind 1 --files')
+  for (const line of ['/rewind revert 1.1', `/rewind apply 1 --from ${other.id}`, '/rewind revert 1.2', '/redo'])
+    await chat.restore(line)
+
+  const { kept } = valueOf(await chat.typed('/rewind 2'))
+
+  expect(await readTexts(workspace)).toEqual({ notes: 'mine', first: 'first', theirs: 'theirs' })
+  expect(kept).toEqual([{ path: 'notes' }, { path: 'theirs' }])
+})
+
+test.for([1, 2])(
+  "a conflict that still holds the agent's lines is named everywhere (turn %i)",
+  async (turn, { host, chat, workspace }) => {
+    await writeTree(workspace, { 'a.txt': lines() })
+    if (turn === 2) await chat.play('Chat')
+    await chat.play('Edit', write('a.txt', lines({ 5: 'agent', 50: 'agent too' })))
+    await writeTree(workspace, { 'a.txt': lines({ 5: 'mine', 50: 'agent too' }) })
+
+    const { text } = await chat.command(`/rewind ${turn}`)
+    const fork = [...host.chats.values()].at(-1)
+
+    expect(text).toMatch(/still hold the agent’s changes.*\n {2}a\.txt/)
+    expect((await fork.ask('timeline')).redo).toMatchObject({ conflicted: [{ path: 'a.txt' }], conflictedCount: 1 })
+    await fork.play('Go on')
+    await fork.play('And again')
+    expect(fork.notices).toEqual([expect.stringMatching(/still hold changes that the rewind .*: "a\.txt"\./)])
+  },
+)
+
 test('a revert that a later turn overlaps is a conflict', async ({ chat, workspace }) => {
   await writeTree(workspace, { 'a.txt': lines() })
   await chat.play('First', write('a.txt', lines({ 5: 'first' })))

@@ -14,12 +14,13 @@ const preview = (chat: Chat, target: number, options = {}) =>
   chat.ask('plan', { request: { kind: 'rewind', target, ...options } })
 const labels = (host: TestHost) => host.harness.running().map(({ label }) => label)
 
-/** Starts a turn whose command appends to `log` until it is stopped, and makes `last` as it ends. */
+/** Starts a turn whose command appends to `log` and makes numbered files, until it is stopped. */
 async function keepWriting(host: TestHost, chat: Chat) {
   await chat.begin('Write')
   const activity = chat.recorder.startTool({ writes: 'command', label: 'write', bySubagent: false })
   await chat.recorder.settled()
-  const script = 'trap "echo > last; exit" TERM; while :; do echo b >> log; echo; sleep 0.3; done'
+  const script =
+    'trap "echo > part-999; exit" TERM; while :; do echo b | tee -a log > part-$((n += 1)); echo; sleep 0.3; done'
   const command = spawn('sh', ['-c', script], { cwd: chat.workspace })
   const closed = once(command, 'close')
   onTestFinished(() => void command.kill())
@@ -91,7 +92,7 @@ test.for(['browser', 'typed', 'expected', 'service'])(
     await writeTree(workspace, { log: 'a\n' })
     await keepWriting(host, chat)
     const plan = await preview(chat, 1, { keepMine: way === 'browser' })
-    expect(plan.files).toMatchObject([{ path: 'log', selected: true }])
+    expect(plan.files.slice(0, 2)).toMatchObject([{ path: 'log', selected: true }, { path: 'part-1' }])
 
     const result = await {
       browser: () => chat.rpc('apply', { plan: plan.id, destination: { kind: 'here' }, stop: true }),
@@ -101,6 +102,21 @@ test.for(['browser', 'typed', 'expected', 'service'])(
     }[way]()
 
     expect([valueOf(result).outcome, await readTexts(workspace)]).toEqual(['complete', { log: 'a\n' }])
+  },
+)
+
+test.for([{}, { exact: true }])(
+  'a file that is saved while the preview is open is not removed by the stop: %o',
+  async (options, { host, chat, workspace }) => {
+    await writeTree(workspace, { log: 'a\n' })
+    await keepWriting(host, chat)
+    const plan = await preview(chat, 1, options)
+    await writeTree(workspace, { notes: 'mine' })
+
+    const { changed, refreshed } = refusalOf(await chat.rpc('apply', { plan: plan.id, destination: FORK, stop: true }))
+    await chat.ask('apply', { plan: refreshed.plan.id, destination: FORK, selection: refreshed.selection })
+
+    expect([changed, await readTexts(workspace)]).toEqual([[{ path: 'notes' }], { log: 'a\n', notes: 'mine' }])
   },
 )
 

@@ -1,5 +1,8 @@
 // Retry, and what the conversations that are left behind say of their files.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect } from 'vitest'
+import { write } from './chat.ts'
 import { test } from './test-host.ts'
 import { afterNumbered, readTexts, refusalOf, valueOf } from './values.ts'
 
@@ -26,6 +29,25 @@ test('a retry rewinds the latest prompt or a chosen one, and sends it once', asy
     { workspace, from: chat.id, session: typed.session, deleted: [{ path: '2.txt' }, { path: '3.txt' }] },
     { from: typed.session, session: served.session },
   ])
+})
+
+test('a retry starts without the output of the attempt before, which a rewind leaves and names', async ({
+  chat,
+  workspace,
+}) => {
+  const attempt = 'mkdir -p dist; echo built > dist/out.js'
+  await chat.play('Init', 'git init -q; echo dist > .gitignore', write('wrong.txt', 'wrong'))
+  await chat.play('Build', attempt)
+  await chat.restore('/rewind revert 1.2')
+
+  const fork = await chat.restore('/rewind retry')
+  expect(existsSync(join(workspace, 'dist'))).toBe(false)
+  await fork.play('Build', attempt)
+  expect(fork.notices).toEqual([expect.stringMatching(/"wrong\.txt"\.\n.*rely on them\.$/)])
+
+  expect(valueOf(await fork.typed('/rewind 2 --files')).kept).toContainEqual({ path: 'dist/out.js' })
+  await fork.restore('/rewind 2 --files --path dist')
+  expect(existsSync(join(workspace, 'dist'))).toBe(false)
 })
 
 test('a prompt that cannot be sent again is handed back', async ({ host, chat }) => {

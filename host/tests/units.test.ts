@@ -47,7 +47,7 @@ onLinux('an open database stays, and the answer names its program and the next s
   expect(text).toMatch(named)
   expect([existsSync(join(workspace, 'app.txt')), sql(workspace, 'SELECT n FROM notes')]).toEqual([false, [{ n: 1 }]])
   await server.kill()
-  await chat.restore(`${/`(\/rewind \S+ --files --path) <path>` restores/.exec(text)[1]} dev.db --exact`)
+  await chat.restore(`${/`(\/rewind \S+ --files --exact --path) <path>` restores/.exec(text)[1]} dev.db`)
   expect(sql(workspace, 'SELECT n FROM notes')).toEqual([])
 })
 

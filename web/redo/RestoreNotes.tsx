@@ -20,7 +20,7 @@ export function RestoreNotes({
   restore: Restore
   timeline: Timeline
 }): JSX.Element {
-  const { replaced, replacedCount, gone, goneCount, source, target, git } = restore
+  const { replaced, replacedCount, conflicted, conflictedCount, gone, goneCount, source, target, git } = restore
   const withRepository = restore.withRepository && !restore.failed.some(({ path }) => path === '.git')
   const sourceRuns = timeline.running.some(({ session, kind }) => session === source && kind !== 'job')
   // A later turn may have committed or switched.
@@ -34,6 +34,7 @@ export function RestoreNotes({
       {replacedCount > 0 && !isFileRestore(restore) && (
         <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>
       )}
+      {conflicted && <span class="banner-note warn">{text.conflicted(nameSome(conflicted, conflictedCount))}</span>}
       {gone && <span class="banner-note warn">{text.gone(nameSome(gone, goneCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}

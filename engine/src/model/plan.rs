@@ -28,8 +28,8 @@ pub struct PlanRequest {
     pub target: Option<String>,
     /// Revert or apply only this step of the turn.
     pub step: Option<u32>,
-    /// In a rewind or a switch, merge the outside changes onto the files of the point.
-    #[serde(default)]
+    /// In a rewind or a switch, merge the outside changes onto the files of the point. A call does by default.
+    #[serde(default = "yes")]
     #[ts(optional, as = "Option<_>")]
     pub keep_mine: bool,
     /// Start git-ignored logs and build output unselected. By default, a plan that keeps outside changes does.
@@ -54,8 +54,12 @@ pub struct PlanRequest {
     pub detail: Detail,
 }
 
+fn yes() -> bool {
+    true
+}
+
 impl PlanRequest {
-    /// For every path, with line counts and authors.
+    /// For every path, with line counts and authors. It is exact, as suits a caller that knows no conversation.
     pub fn new(session: &str, kind: PlanKind, target: Option<&str>) -> Self {
         Self {
             session: session.into(),
@@ -78,7 +82,8 @@ impl PlanRequest {
     }
 
     pub fn spares_by_products(&self) -> bool {
-        self.spare_by_products.unwrap_or(self.keep_mine || self.kind == PlanKind::Revert)
+        self.spare_by_products
+            .unwrap_or((self.kind.goes_to_a_point() && self.keep_mine) || self.kind == PlanKind::Revert)
     }
 }
 

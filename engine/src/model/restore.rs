@@ -130,6 +130,11 @@ pub struct Summary {
     pub replaced: Vec<TreePath>,
     pub replaced_count: usize,
     pub kept_count: usize,
+    /// The first few of the conflicts that it left as they were, with the work that it was to take back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub conflicted: Vec<TreePath>,
+    pub conflicted_count: Option<usize>,
     /// The user chose only some paths, files or hunks.
     pub is_partial: bool,
     /// It was to bring back the repository too.
@@ -145,7 +150,10 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn of(journal: &Journal) -> Self {
+    pub fn of(kind: PlanKind, journal: &Journal) -> Self {
+        let takes_work_back = kind.goes_to_a_point() || kind == PlanKind::Revert;
+        let conflicted: Vec<_> =
+            journal.kept.iter().filter(|kept| takes_work_back && kept.conflict.is_some()).collect();
         let (mut gone, mut left): (Vec<_>, Vec<_>) =
             journal.left.iter().partition(|left| left.cause == Some(Cause::Vanished));
         left.sort_by_key(|left| left.cause.is_none());
@@ -159,6 +167,8 @@ impl Summary {
             replaced: journal.replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             replaced_count: journal.replaced.len(),
             kept_count: journal.kept.len(),
+            conflicted_count: Some(conflicted.len()).filter(|&count| count > 0),
+            conflicted: conflicted.iter().take(NAMED_IN_SUMMARY).map(|kept| kept.path.clone()).collect(),
             with_repository: journal.repository.is_some(),
             ..Self::default()
         }

@@ -1,10 +1,11 @@
 //! Plans the same request again after running work has been stopped, and carries the user's choices over.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::history::by_products::is_named_like_settings;
 use crate::model::author::Author;
 use crate::model::control::Control;
 use crate::model::error::Result;
@@ -40,6 +41,13 @@ pub fn replan(
         old.files.iter().enumerate().map(|(index, planned)| (&planned.file.path, index)).collect();
     let Carried { mut selection, resolutions, outdated, .. } = carry(ticks_of(&old, chosen, resolved), &plan);
     let mut news = Vec::new();
+    let (family, points, restores) = workspace
+        .store
+        .read(|db| Ok((db.family(&request.session, None)?, db.points_from(seq + 1)?, db.restores_from(seq + 1)?)))?;
+    let turns =
+        points.into_iter().filter(|point| point.place.kind == PointKind::Turn && family.has(&point.place.session));
+    let new_turns: Vec<_> = turns.map(|point| point.id).collect();
+    let series: HashSet<_> = old.files.iter().filter_map(series_of).collect();
 
     for (file, planned) in plan.files.iter().enumerate() {
         let was = old_indexes.get(&planned.file.path).copied();
@@ -52,7 +60,9 @@ pub fn replan(
             // A job that the user has just stopped was bound to go on writing, and they have chosen its file already.
             let is_chosen =
                 is_among(&chosen.include) || is_among(&chosen.exact) || was.is_some_and(|was| old.files[was].selected);
-            let is_a_jobs = plan.while_jobs.iter().any(|job| job.files.contains(&file))
+            let is_expected = was.is_some() || planned.file.git_ignored;
+            let is_a_jobs = is_expected
+                && plan.while_jobs.iter().any(|job| job.files.contains(&file))
                 && !planned.file.authors.iter().any(|author| {
                     matches!(author, Author::Outside { .. })
                         && was.is_none_or(|was| !old.files[was].file.authors.contains(author))
@@ -60,24 +70,36 @@ pub fn replan(
             let is_yours = plan.yours.contains(&file);
             if is_among(&chosen.include) && (is_a_jobs || !is_yours) {
                 selection.include.push(file);
+            } else if may_be_a_save(planned, was.map(|was| &old.files[was]), &new_turns)
+                && series_of(planned).is_none_or(|name| !series.contains(&name))
+            {
+                selection.exclude.push(file);
+                news.push(file);
             } else if is_yours && needs_a_look(planned, is_chosen, is_a_jobs, was.map(|was| &old.files[was])) {
                 news.push(file);
             }
         }
     }
-    let (family, points, restores) = workspace
-        .store
-        .read(|db| Ok((db.family(&request.session, None)?, db.points_from(seq + 1)?, db.restores_from(seq + 1)?)))?;
-    let turns =
-        points.into_iter().filter(|point| point.place.kind == PointKind::Turn && family.has(&point.place.session));
-    Ok(Replanned {
-        plan,
-        selection,
-        resolutions,
-        news,
-        new_turns: turns.map(|point| point.id).collect(),
-        restored_since: !restores.is_empty(),
-    })
+    Ok(Replanned { plan, selection, resolutions, news, new_turns, restored_since: !restores.is_empty() })
+}
+
+/// Whether a file goes back only because a command was running while the user read the preview, which did not show that
+/// command at work on it. They may have saved it themselves.
+fn may_be_a_save(planned: &PlannedFile, old: Option<&PlannedFile>, new_turns: &[String]) -> bool {
+    let file = &planned.file;
+    let is_unseen_command = |author: &Author| {
+        matches!(author, Author::Command { turn, .. } if turn.as_ref().is_none_or(|turn| !new_turns.contains(turn)))
+            && old.is_none_or(|old| !old.file.authors.contains(author))
+    };
+    let is_output = file.git_ignored && !is_named_like_settings(&file.path);
+    planned.selected && file.before.content().is_some() && !is_output && file.authors.iter().any(is_unseen_command)
+}
+
+/// What `frame-1.png` and `frame-2.png` have in common, if a command made them. Nobody saves the next one by hand.
+fn series_of(PlannedFile { file, .. }: &PlannedFile) -> Option<Vec<u8>> {
+    let is_commands = file.authors.iter().any(|author| matches!(author, Author::Command { .. }));
+    let name: Vec<_> = file.path.bytes().iter().copied().filter(|byte| !byte.is_ascii_digit()).collect();
+    (is_commands && file.after.is_absent() && name != file.path.bytes()).then_some(name)
 }
 
 /// For a file that holds a change of the user's and is not as it was previewed.
@@ -87,7 +109,7 @@ fn needs_a_look(planned: &PlannedFile, was_to_go: bool, is_a_jobs: bool, old: Op
         PlannedFile { selected: false, conflict, .. } => {
             was_to_go || (conflict.is_some() && old.is_none_or(|old| old.conflict.is_none()))
         }
-        // Scans skip this name, so a copy that a kill left half-written never enters a point.
+        // The merge keeps the user's lines.
         PlannedFile { exact: Some(_), .. } => false,
         PlannedFile { .. } => !is_a_jobs,
     }

@@ -142,7 +142,7 @@ fn a_small_new_secret_wins_over_a_flood_of_any_shape() {
         sandbox.write(secret, "KEY=only");
         let point = host.step(&[]);
         sandbox.write(secret, "KEY=changeme");
-        let plan = host.plan(json!({ "kind": "rewind", "target": point }));
+        let plan = host.plan(json!({ "kind": "rewind", "target": point, "keepMine": false }));
         assert_eq!(plan.ticked(), [secret], "{flood}");
         host.apply(&plan);
         assert_eq!(sandbox.read(secret), "KEY=only");

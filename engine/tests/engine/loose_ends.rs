@@ -102,7 +102,7 @@ fn the_user_can_have_the_ignore_file_as_it_was() {
         host.turn("t1");
         host.command(|| sandbox.sh("echo node_modules > .gitignore; mkdir node_modules; touch node_modules/x"));
         let paths = if by_name { vec![json!({ "path": ".gitignore" })] } else { vec![] };
-        let plan = host.plan(json!({ "kind": "rewind", "target": "t1", "paths": paths }));
+        let plan = host.plan(json!({ "kind": "rewind", "target": "t1", "paths": paths, "keepMine": false }));
         assert_eq!(plan.ticked().contains(&".gitignore".into()), by_name);
 
         let report = host.select(&plan, json!({ "include": [plan.index(".gitignore")] }));

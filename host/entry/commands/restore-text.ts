@@ -135,7 +135,7 @@ export function applied(
   const landing = labelled(subject.kind === 'rewind' ? words.fork : words.conversation, session)
   // In a fork the turn's number no longer names the point.
   const restoreOne =
-    subject.kind === 'rewind' ? describeUsage(`\`/rewind ${restore.target} --files --path <path>\``) : undefined
+    subject.kind === 'rewind' ? describeUsage(`\`/rewind ${restore.target} --files --exact --path <path>\``) : undefined
   const overwriteOne =
     restore.kind === 'revert' || restore.kind === 'apply' ? describeUsage('--take point <path>') : restoreOne
   const explained = new Set(names(left))
@@ -148,7 +148,7 @@ export function applied(
     ...section(words.deleted, names(deleted)),
     ...failedSection(failed),
     ...section(words.replaced, names(replaced)),
-    ...section(words.conflicts(overwriteOne), conflicts),
+    ...section(words.conflicts(restore.conflicted !== undefined, overwriteOne), conflicts),
     ...section(words.kept, names(kept.filter(({ conflict, path }) => !conflict && !explained.has(path)))),
     ...leftSection(words.notRestored, left),
     ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use crate::history::by_products::is_named_like_a_by_product;
 use crate::model::author::Author;
+use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::ops::plan::draft::{Bond, Draft};
 
 impl Draft {
-    /// Unselects logs and build output that merely changed. A deleted one still comes back, and one that a tool edited
-    /// is the agent's work.
+    /// Unselects logs and build output that merely changed. A deleted one still comes back, one that a tool edited
+    /// is the agent's work, and one that the request names, or whose output folder is, was asked for.
     pub fn spare_by_products(&mut self) {
+        let is_output = |named: &TreePath| is_named_like_a_by_product(&named.join(b"file"));
         let bonded: HashSet<_> = self.bonds.iter().flat_map(Bond::paths).collect();
         for (path, PlannedFile { file, selected, .. }) in &mut self.files {
             let is_edited = file.authors.iter().any(|author| matches!(author, Author::Tool { .. }));
@@ -20,6 +22,7 @@ impl Draft {
                 && !is_edited
                 && !bonded.contains(path)
                 && is_named_like_a_by_product(path)
+                && !self.named.iter().any(|named| named == path || (named.covers(path) && is_output(named)))
             {
                 *selected = false;
                 self.by_products.insert(path.clone());

@@ -63,6 +63,8 @@ pub struct Draft {
     pub unwritable: Vec<TreePath>,
     pub only_copies: PathSet,
     pub by_products: PathSet,
+    /// The paths that the request names.
+    pub named: Vec<TreePath>,
     /// For a text conflict, the merge that favours the user and the one that favours going back.
     pub overlaps: BTreeMap<TreePath, (State, State)>,
     pub later_turns: Vec<String>,

@@ -67,7 +67,8 @@ impl Planner<'_, '_> {
         let mut draft = Draft { left, ..Draft::default() };
         draft.files = files.into_iter().map(|(path, file)| (path, file.into())).collect();
         if keep_mine || self.request.detail == Detail::LinesAndAuthors {
-            let changes = self.changes_since(&target, Some(&now))?;
+            let mut changes = self.changes_since(&target, Some(&now))?;
+            self.credit_decisions(&mut changes, &target)?;
             let past = Past::at(self.store, &self.family, &target, None)?;
             for (path, versions) in changes.0.iter().filter(|_| keep_mine) {
                 self.locked.control.check()?;

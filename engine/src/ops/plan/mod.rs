@@ -4,6 +4,7 @@ pub mod assemble;
 pub mod bonds;
 pub mod by_products;
 pub mod databases;
+pub mod decisions;
 pub mod draft;
 pub mod git;
 pub mod ignore_rules;
@@ -35,9 +36,16 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredP
     let workspace = locked.workspace;
     let store = &workspace.store;
     let normalise = |paths: &[TreePath]| paths.iter().map(|path| workspace.normalise(path)).collect();
-    let request = PlanRequest { paths: normalise(&request.paths), claim: normalise(&request.claim), ..request.clone() };
+    // In a folder that is gone, the only change to keep would be that all of it is gone.
+    let keep_mine = request.keep_mine && workspace.root.exists();
+    let request = PlanRequest {
+        keep_mine,
+        paths: normalise(&request.paths),
+        claim: normalise(&request.claim),
+        ..request.clone()
+    };
     let family = store.read(|db| db.family(&request.session, None))?;
-    let (kind, keep_mine, target) = (request.kind, request.keep_mine, request.target.clone());
+    let (kind, target) = (request.kind, request.target.clone());
     let required = || {
         target
             .as_deref()
@@ -53,7 +61,7 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredP
         PlanKind::RollBack => planner.recover(false)?,
         PlanKind::Nothing => Draft { target: store.read(|db| db.find_point(target.as_deref()))?, ..Draft::default() },
     };
-    let mut stored = planner.assemble(kind, draft)?;
+    let mut stored = planner.assemble(kind, Draft { named: planner.request.paths.clone(), ..draft })?;
     let latest = store.read(|db| db.latest_restore())?.map(|restore| restore.id);
     let turns = stored.request.follows_the_agent.then_some(stored.turns);
     let identity = serde_json::to_vec(&(&stored.plan, &stored.about, latest, turns)).expect("a plan always encodes");

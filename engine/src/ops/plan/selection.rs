@@ -54,7 +54,7 @@ impl StoredPlan {
                 }
                 if self.plan.only_copies.binary_search(&index).is_ok() {
                     journal.left.push(Left::blocked(file.path.clone(), Cause::OnlyCopy, None));
-                } else if *kept || conflict.is_some() {
+                } else if *kept || conflict.is_some() || self.plan.by_products.binary_search(&index).is_ok() {
                     journal.kept.push(KeptPath { path: file.path.clone(), conflict: *conflict });
                 }
                 continue;

@@ -174,7 +174,7 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
             .as_ref()
             .and(stored.plan.repository.as_ref())
             .and_then(|offer| offer.replaces),
-        ..Summary::of(journal)
+        ..Summary::of(stored.plan.kind, journal)
     }
 }
 

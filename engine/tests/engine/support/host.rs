@@ -74,11 +74,11 @@ impl Host {
     }
 
     pub fn exact(&mut self, target: &str) -> Preview {
-        self.plan(json!({ "kind": "rewind", "target": target }))
+        self.plan(json!({ "kind": "rewind", "target": target, "keepMine": false }))
     }
 
     pub fn keep_mine(&mut self, target: &str) -> Preview {
-        self.plan(json!({ "kind": "rewind", "target": target, "keepMine": true }))
+        self.plan(json!({ "kind": "rewind", "target": target }))
     }
 
     pub fn revert(&mut self, turn: &str) -> Preview {

@@ -63,7 +63,8 @@ export const words = defineText({
     written: 'Written',
     deleted: 'Deleted',
     replaced: 'Outside changes that this replaced',
-    conflicts: (way: string | undefined) => `Conflicts, left as they are${way ? `; ${way} overwrites one` : ''}`,
+    conflicts: (holdWork: boolean, way: string | undefined) =>
+      `Conflicts, ${holdWork ? 'which still hold the agent’s changes' : 'left as they are'}${way ? `; ${way} overwrites one` : ''}`,
     notRestored: 'Could not be restored',
     restoresOne: (command: string) => `${command} restores one of them.`,
     bringsRepository: (command: string) => `${command} brings the earlier repository back, and changes no file.`,
@@ -131,7 +132,8 @@ export const words = defineText({
     written: '已写入',
     deleted: '已删除',
     replaced: '被覆盖的外部修改',
-    conflicts: (way) => `冲突，保持原样${way ? `；可用 ${way} 覆盖其中一个` : ''}`,
+    conflicts: (holdWork, way) =>
+      `冲突，${holdWork ? '其中仍有智能体的修改' : '保持原样'}${way ? `；可用 ${way} 覆盖其中一个` : ''}`,
     notRestored: '未能恢复',
     restoresOne: (command) => `可用 ${command} 恢复其中一个。`,
     bringsRepository: (command) => `${command} 可找回原仓库，且不改动任何文件。`,
