@@ -1,19 +1,18 @@
 // One bisection: both ends, then the turns, then the steps of the turn that is left.
 import { randomUUID } from 'node:crypto'
 import { basename, join } from 'node:path'
-import { stripVTControlCharacters } from 'node:util'
 import { type Bisection, type Culprit, SKIP_EXIT_CODE, type Trial, type Verdict } from '../../shared/bisect.ts'
 import { type FileChange, isNotOurs } from '../../shared/files.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
+import { withOutput } from '../support/output.ts'
 import { attempt, messageOf } from '../support/refusal.ts'
 import { PROMPT_LENGTH } from '../timeline/subjects.ts'
 import type { State } from './line.ts'
 import { createScratch, removeScratch } from './scratch.ts'
 import { type Bounds, firstJudged, narrow } from './search.ts'
 
-const OUTPUT_LENGTH = 6000
 const MAX_FILES = 50
 
 export class BisectRun {
@@ -129,12 +128,7 @@ export class BisectRun {
     this.#checkout = token
     this.#update({ lent })
 
-    const onOutput = (text: string): void =>
-      show({
-        output: stripVTControlCharacters(trial.output + text)
-          .slice(-OUTPUT_LENGTH)
-          .toWellFormed(),
-      })
+    const onOutput = (text: string): void => show({ output: withOutput(trial.output, text) })
     const { exitCode, denied } = await this.#harness.shell.run({
       session,
       command: this.value.command,

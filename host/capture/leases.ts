@@ -61,6 +61,8 @@ export class Leases {
   readonly #running = new Map<string, { runner: RunningHere; lease: Lease }>()
   readonly #releasing = new Map<string, Promise<unknown>>()
   readonly #sessions = new Map<string, Lease>()
+  /** The host's own commands, of which dsh knows nothing. Each promise resolves when its command has ended. */
+  readonly #own = new Map<RunningHere, Promise<unknown>>()
 
   constructor(engine: Engine) {
     this.#engine = engine
@@ -71,7 +73,9 @@ export class Leases {
     const ids = new Set(current.map(({ id }) => id))
     return {
       started: current.filter(({ id }) => !this.#running.has(id)),
-      ended: [...this.#running.values()].map(({ runner }) => runner).filter(({ id }) => !ids.has(id)),
+      ended: [...this.#running.values()]
+        .map(({ runner }) => runner)
+        .filter((runner) => !ids.has(runner.id) && !this.#own.has(runner)),
     }
   }
 
@@ -93,10 +97,31 @@ export class Leases {
     this.#releasing.set(session, releasing)
   }
 
-  /** Waits for a restore to finish, however long it takes, but not for an engine that does not answer. */
+  /** Shows a command of the host's own as running until `ended`, and keeps agents in its workspace waiting. Resolves once no restore is under way. */
+  async startOwn(runner: RunningHere, ended: Promise<void>): Promise<void> {
+    this.start(runner)
+    const released = ended.then(() => {
+      this.#own.delete(runner)
+      this.end(runner, ended)
+    })
+    this.#own.set(runner, released)
+    await this.#running.get(runner.id)?.lease.take()
+  }
+
+  get own(): RunningHere[] {
+    return [...this.#own.keys()]
+  }
+
+  /** Waits for a restore and its remedies to finish, however long they take, but not for an engine that does not answer. */
   async admit(id: string, signal: AbortSignal): Promise<void> {
     const running = this.#running.get(id)
     if (!running) return
+    await this.#awaitRestore(running, signal)
+    const own = [...this.#own].filter(([{ workspace }]) => workspace === running.runner.workspace)
+    await waitFor(Promise.all(own.map(([, released]) => released)), signal)
+  }
+
+  async #awaitRestore(running: { runner: RunningHere; lease: Lease }, signal: AbortSignal): Promise<void> {
     let waiting = true
     const taken = waitFor(running.lease.take(), signal).then(() => (waiting = false))
     for (;;) {

@@ -183,6 +183,23 @@ export class Recorder implements TurnListener {
     return activity
   }
 
+  /** Runs a command that belongs to no turn. What it writes is not taken for the user's. */
+  async apartFromTurns<Value>(label: string, command: () => Promise<Value>): Promise<Value> {
+    this.restored()
+    // What the user saved since the last point is not the command's.
+    this.#capture()
+    const activity: Activity = { label }
+    this.#open.add(activity)
+    await this.#enqueue(() => this.#announce(activity, undefined))
+    try {
+      return await command()
+    } finally {
+      this.finish(activity)
+      this.closeFinished()
+      await this.settled()
+    }
+  }
+
   /** The next capture closes it. */
   finish(activity: Activity): void {
     if (this.#open.delete(activity)) this.#finished.push(activity)

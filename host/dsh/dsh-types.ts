@@ -86,6 +86,7 @@ interface ShellProcess {
 interface ShellRequest {
   command: string
   workdir: string
+  env?: Record<string, string>
   signal: AbortSignal
   onExpiry: 'none'
   sandboxPolicy?: SandboxPolicy

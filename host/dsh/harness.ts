@@ -74,6 +74,8 @@ export interface RunningHere extends Omit<Running, 'process'> {
   id: string
   root: Header
   stop(): Promise<void>
+  /** Runs a job's command again, as a job of that conversation, and returns the new job's id. */
+  restart?(session: string): Promise<string>
 }
 
 export interface ShellRun {
@@ -82,6 +84,9 @@ export interface ShellRun {
   command: string
   /** The command runs in this folder, which takes the workspace's place in the sandbox policy. */
   folder: string
+  /** Where the command runs instead. */
+  workdir?: string
+  env?: Record<string, string>
   signal: AbortSignal
   onOutput(text: string): void
 }

@@ -1,4 +1,8 @@
+import { randomUUID } from 'node:crypto'
 import type { Agent } from '@deepseek-ai/dsh-agent'
+import type { SessionId } from '@deepseek-ai/dsh-session'
+import type { ToolExecution, ToolExecutionResult } from '@deepseek-ai/dsh-tools'
+import { refuse } from '../support/refusal.ts'
 import type { RunningHere } from './harness.ts'
 import type { JobRegistry } from './dsh-types.ts'
 import type { Features } from './features.ts'
@@ -8,7 +12,15 @@ const ENDED = new Set(['completed', 'killed', 'failed'])
 /** This wait is far longer than dsh gives a process before it kills it outright. */
 const END_WAIT_MS = 60_000
 
-type Job = Pick<RunningHere, 'id' | 'kind' | 'label' | 'stop'>
+type Job = Pick<RunningHere, 'id' | 'kind' | 'label' | 'stop' | 'restart'>
+
+/** The call of a shell tool that started a job, without any request for wider permissions. */
+interface ShellCall {
+  name: string
+  arguments: { command: string; description: unknown; workdir?: string; run_in_background: true }
+}
+
+const jobIdOf = (result: ToolExecutionResult): unknown => !result.isError && Object(result.value).jobId
 
 /** A command that an agent is waiting for, and the jobs that the agent had before it. */
 interface Command {
@@ -20,6 +32,7 @@ interface Command {
 export class Jobs {
   readonly #features: Features
   readonly #commands = new Set<Command>()
+  readonly #calls = new Map<string, ShellCall>()
   #changed: (() => void) | undefined
 
   constructor(features: Features) {
@@ -62,9 +75,36 @@ export class Jobs {
     }
   }
 
+  /** Call this after every tool. dsh lists a job without the folder that it runs in. */
+  toolEnded({ name, arguments: given }: ToolExecution, result: ToolExecutionResult): void {
+    const id = jobIdOf(result)
+    const { command, description, workdir } = Object(given) as Partial<ShellCall['arguments']>
+    if (typeof id !== 'string' || typeof command !== 'string' || !/^(bash|pwsh)$/.test(name)) return
+    this.#calls.set(id, {
+      name,
+      arguments: { command, description, ...(workdir && { workdir }), run_in_background: true },
+    })
+  }
+
   inBackground(agent: Agent): Job[] {
     const commands = [...this.#commands].filter((command) => command.agent.id === agent.id)
     return this.#live(agent).filter(({ id }) => commands.every(({ earlierJobs }) => earlierJobs.has(id)))
+  }
+
+  /** Through dsh's own tool, so that its policies and its sandbox apply, and the agent can read and stop the job. */
+  #restarter(job: string): Job['restart'] {
+    const call = this.#calls.get(job)
+    if (!call) return undefined
+    return async (session) => {
+      const agent = this.#features.service('agents')?.get(session as SessionId)
+      const tools = agent?.ctx.get('tools')
+      if (!agent || !tools) throw refuse('conversation-closed', { session })
+      const callId = randomUUID() as ToolExecution['callId']
+      const result = await tools.execute({ ...call, callId, agent, signal: new AbortController().signal })
+      const id = jobIdOf(result)
+      if (typeof id === 'string') return id
+      throw refuse('command-not-started', { cause: result.isError ? result.error.message : call.name })
+    }
   }
 
   #live(agent: Agent): Job[] {
@@ -78,6 +118,7 @@ export class Jobs {
         id,
         kind: kind === 'subagent' ? kind : 'job',
         label,
+        restart: this.#restarter(id),
         async stop() {
           if (status === 'stopping') return
           // The end of a job that nobody waits for starts a turn of its owner.

@@ -1,4 +1,4 @@
-// Runs the user's command as dsh's own shell tool would, in another folder.
+// Runs the user's command as dsh's own shell tool would, in the workspace or in a copy of it.
 import { problem, type Problem } from '../../shared/problem.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Shell } from './harness.ts'
@@ -36,17 +36,18 @@ export function createShell(features: Features, sessions: Sessions): Shell {
   return {
     check: async (session) => void (await policyOf(session)),
 
-    async run({ session, command, folder, signal, onOutput }) {
+    async run({ session, command, folder, workdir = folder, env, signal, onOutput }) {
       const policy = await policyOf(session)
       const mode = policy?.mode ?? UNCONFINED
       const finished = new AbortController()
       const request = {
         command,
-        workdir: folder,
+        workdir,
+        env,
         signal: AbortSignal.any([signal, finished.signal]),
-        // Otherwise dsh ends the command at its own time limit, and the point would seem to fail.
+        // Otherwise dsh ends the command at its own time limit, and it would seem to fail.
         onExpiry: 'none' as const,
-        // The copy is writable in place of the workspace.
+        // A copy is writable in place of the workspace.
         sandboxPolicy: policy && { ...policy, workspaceRoot: folder },
       }
       let child
@@ -69,7 +70,7 @@ export function createShell(features: Features, sessions: Sessions): Shell {
       await child.done
       clearInterval(timer)
       passOn()
-      // What the command left running must not meet the next point's files.
+      // What the command left running must not meet the files that come next.
       finished.abort()
 
       if (child.sandbox?.runnerFailed) throw cannotConfine(mode, excerpt(lastOutput, 300))

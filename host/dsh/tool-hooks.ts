@@ -57,6 +57,7 @@ export function watchTools(
         if (requireCapture && recorder.failure !== undefined) throw unprotected(recorder.failure)
         const isForegroundCommand = writes === 'command' && !runsInBackground(exec.arguments)
         const result = await (isForegroundCommand ? jobs.duringCommand(exec.agent, next) : next())
+        jobs.toolEnded(exec, result)
         if (declared.isNamed) silent.delete(exec.name)
         else if (writes === 'declared' && !result.isError) silent.add(exec.name)
         return result

@@ -1,8 +1,8 @@
 // From a typed line to a command. It decides nothing about targets, which need the conversation.
 import { parseArgs, type ParseArgsOptionsConfig } from 'node:util'
-import { quote } from 'shlex'
 import { SUBCOMMANDS } from '../../restore/targets.ts'
 import { refuse } from '../../support/refusal.ts'
+import { toShellLine } from '../../support/shell-words.ts'
 
 const FLAGS = {
   all: { type: 'boolean' },
@@ -141,14 +141,6 @@ export function splitLine(line: string): string[] {
 export const asksForJson = (words: string[]): boolean =>
   words.slice(0, words.includes('--') ? words.indexOf('--') : undefined).includes('--json')
 
-/** One word is a line for the shell already. Several were split by the user's own shell, so they are quoted again. */
-function toShellLine(words: string[]): string {
-  if (words.length === 1) return words.join('')
-  // PowerShell doubles a quote within quotes.
-  const forPowerShell = (word: string): string => (quote(word) === word ? word : `'${word.replaceAll("'", "''")}'`)
-  return words.map(process.platform === 'win32' ? forPowerShell : quote).join(' ')
-}
-
 export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command {
   const { values, positionals } = readFlags(words)
   const { take = [], ...flags } = values
@@ -224,7 +216,8 @@ function checkFlags(args: string[]): void {
 function groupOperands(verb: Verb, words: string[]): string[] {
   if (verb === 'recover')
     return words.length > 0 ? [words.join('-').toLowerCase().replace('rollback', 'roll-back')] : []
-  if (verb === 'bisect') return words.length > 0 ? [toShellLine(words)] : []
+  // One word is a line for the shell already. Several were split by the user's own shell, so they are quoted again.
+  if (verb === 'bisect') return words.length > 1 ? [toShellLine(words)] : words
   if (['rewind', 'retry', 'revert', 'apply', 'export', 'mark', 'repository'].includes(verb))
     return words.length > 0 ? [words.join(' ')] : []
   if (verb !== 'diff') return words
