@@ -66,7 +66,7 @@ impl Db<'_> {
     }
 
     /// Both tables name paths, so a purge empties them.
-    pub fn forget_intervals(self) -> Result<()> {
+    pub fn forget_derived(self) -> Result<()> {
         self.run("DELETE FROM tallies", [])?;
         self.run("DELETE FROM intervals", [])
     }

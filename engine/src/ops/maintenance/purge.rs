@@ -225,7 +225,7 @@ fn take_out(store: &Store, roots: &Roots, matches: &Matches, versions: &Versions
         db.quotations()?.iter().filter(|text| telltales.show_in(text)).try_for_each(|text| db.hide_quotation(text))?;
         db.forget_moves(|path| matches.covers(path))?;
         db.forget_plans()?;
-        db.forget_intervals()?;
+        db.forget_derived()?;
         db.renew_edition()?;
         forget_content(db, |file, _| matches.covers(file))
     })
