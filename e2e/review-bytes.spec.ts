@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
-import { bash, expect, pick, readTree, test, writeTree } from './support/index.ts'
+import { bash, expect, readTree, test, writeTree } from './support/index.ts'
 import { playChange, Review } from './support/review.ts'
 
 const hex = (bytes) => Buffer.from(bytes, 'hex')
@@ -42,11 +42,11 @@ test('line endings survive a rewind by hunk and a whole one, and a change of the
   await review.show('endings.txt')
   await expect(review.diff).toContainText('Only the line endings change: LF → CRLF.')
   await expect(review.added).toHaveText(['a␍', 'b␍'])
-  await pick(review.dialog, 'Diff options', 'Hide whitespace')
+  await review.more('Hide whitespace')
   await expect(review.diff).toContainText('in 2 lines are hidden, but go back with the file')
   await expect(review.added).toHaveCount(0)
   await review.show('newline.txt')
-  await pick(review.dialog, 'Diff options', 'Hide whitespace')
+  await review.more('Hide whitespace')
   await expect(review.diff).toContainText('No newline at end of file')
 
   for (const path of Object.keys(ENDINGS)) {

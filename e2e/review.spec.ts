@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expectAccessible } from './support/axe.ts'
-import { bash, edit, expect, pick, read, readTree, test, writeTree } from './support/index.ts'
+import { bash, edit, expect, read, readTree, test, writeTree } from './support/index.ts'
 import { playChange, Review } from './support/review.ts'
 
 /** Numbered lines of code. Those in `edits` have another value. */
@@ -45,7 +45,7 @@ test('the tree shows renames, deletions and ignored files, and only what is tick
   await expect(review.diff).not.toContainText('line50 ')
   await review.button('78 unchanged lines').click()
   await expect(review.diff.getByText('line50 ')).toHaveCount(2)
-  await pick(review.dialog, 'Diff options', 'Side by side')
+  await review.more('Side by side')
   await expect(review.diff.getByText('line50 ')).toHaveCount(1)
 
   const filter = review.dialog.getByRole('searchbox', { name: 'Filter files' })

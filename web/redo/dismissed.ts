@@ -17,7 +17,10 @@ export function hasRedoBanner(timeline: Timeline): boolean {
   const { redo, turns, unfinished, offDisk } = timeline
   if (!redo || offDisk || (unfinished && !isDismissed(unfinished.id))) return false
   if (timeline.hasMoved && !isDismissed(movedKey(timeline))) return false
-  return !isDismissed(redoKey(timeline)) && turns.every(({ origin, at }) => origin !== 'user' || at < redo.at)
+  const since = turns.filter(({ origin, at }) => origin === 'user' && at >= redo.at)
+  // A retry sends its prompt at once, and what the banner says would go unread.
+  const retried = since[0] && since[0].prompt === redo.subject?.prompt ? 1 : 0
+  return since.length === retried && !isDismissed(redoKey(timeline))
 }
 
 /** Hides a banner in this browser, also after a reload. */
