@@ -175,6 +175,32 @@ test('a job is left running through a rewind, and one request stops a command th
   await ask(session, 'apply', { plan: again.id, destination: { kind: 'here' }, stop: true })
 })
 
+test('the end of a job that was left running waits for the next prompt in its conversation', async ({
+  session,
+  workspace,
+  model,
+}) => {
+  const job = await Gate.start()
+  await session.play('Build', [
+    write('a.txt', 'a'),
+    call('bash', { command: job.command, description: 'Build', run_in_background: true }),
+  ])
+  await job.reached()
+  const fork = await restore(session, '/rewind 1 --leave-running')
+
+  job.open()
+  await expect.poll(async () => (await ask(session, 'timeline')).running).toEqual([])
+  await session.idle()
+  const news = () => model.lastMessages(session.id).filter(({ text }) => /background job \S+ .*finished/.test(text))
+  expect([news(), (await ask(session, 'timeline')).turns.length]).toEqual([[], 1])
+
+  await session.play('How did it go?')
+  expect(news()).toHaveLength(1)
+  expect((await ask(session, 'timeline')).turns.map(({ prompt }) => prompt)).toEqual(['Build', 'How did it go?'])
+  await restore(fork, '/redo')
+  expect(await readTexts(workspace)).toEqual({ 'a.txt': 'a' })
+})
+
 test(
   'a database that a job has open is named, and goes back with --stop',
   { tag: '@sandbox' },

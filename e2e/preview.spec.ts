@@ -176,10 +176,11 @@ test('a redo names what has changed since, and overwrites only what is ticked', 
   await expect(page.getByText('Replaced changes that were yours, or may have been: c.')).toBeVisible()
   await page.getByRole('button', { name: 'Dismiss' }).click()
   await page.locator('.header-actions').getByRole('button', { name: 'Redo' }).click()
-  await expect(preview.dialog).toContainText('2 files have changed since')
+  await expect(preview.dialog).toContainText('2 files have conflicts')
   await preview.tick('b').click()
   await preview.confirm('Redo')
 
+  await expect(page.getByText('Not redone, because later edits overlap: a')).toBeVisible()
   expect(await readTree(workspace)).toEqual(withText(last, 'a', 'mine\n'))
 })
 

@@ -192,6 +192,7 @@ test('typed commands move the page, and a bare /rewind leads through a picker to
 
   await shell.command('/redo')
   await expect(shell.prompts).toHaveCount(3)
+  await expect(page.locator('.banner')).toContainText('Took back the latest rewind or revert.')
   expect(await readTree(workspace)).toEqual(last)
 
   await shell.command('/rewind')

@@ -6,6 +6,7 @@ import { Leases } from './capture/leases.ts'
 import { Recorders } from './capture/recorders.ts'
 import { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import { adaptDsh, type Context } from './dsh/dsh.ts'
+import type { Listeners } from './dsh/listeners.ts'
 import { Engine } from './engine/engine.ts'
 import { createComposer } from './entry/commands/composer.ts'
 import { HeldAnswers } from './entry/commands/held-answers.ts'
@@ -23,6 +24,7 @@ import type { Settings } from './settings.ts'
 import { Storage } from './store/storage.ts'
 import { waitFor } from './support/waiting.ts'
 import { Families } from './timeline/families.ts'
+import { isDisplaced } from './timeline/on-disk.ts'
 import { Revisions } from './timeline/revisions.ts'
 import { Timelines } from './timeline/timeline.ts'
 
@@ -111,7 +113,14 @@ export function apply(ctx: Context, settings: Settings): void {
     ])
     await engine.close()
   })
-  const listeners = { recorders, leases, notices, families, revisions }
+  const listeners: Listeners = {
+    recorders,
+    leases,
+    notices,
+    families,
+    revisions,
+    isDisplaced: (header) => isDisplaced(engine, conversations, families, header),
+  }
   attach(listeners, {
     service: createService(operations),
     endpoints: operations.endpoints,

@@ -1,7 +1,7 @@
 import type { Delta } from './delta.ts'
 import type { HeadMove, Restore, Running } from './plan.ts'
 import type { Problem } from './problem.ts'
-import type { Counts, LostWork, Progress } from './wire.ts'
+import type { Counts, LostWork, Progress, WirePath } from './wire.ts'
 
 export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from './wire.ts'
 
@@ -94,6 +94,8 @@ export interface OffDisk {
   files: number
   /** The point with this conversation's latest files. */
   point: string
+  /** Set if the holder is unrelated, and its restore took these files. An exact rewind of them to `point` undoes that. */
+  paths?: WirePath[]
 }
 
 /** The small, fast-changing part of a timeline. */

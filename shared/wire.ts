@@ -519,6 +519,7 @@ export type Drift = {
    * A restore that may have left the files in a mix of two states.
    */
   unfinished?: Restore
+  taken?: Taken
 }
 
 export type DriftedPath = { change: ChangeKind } & WirePath
@@ -1727,6 +1728,21 @@ export type StorePulse = { revision: string; running: Array<Running> }
  * A `--take` flag. Of several that cover a file, the last one decides.
  */
 export type Take = { side: TakenSide; path: WirePath }
+
+/**
+ * Work of the session that an unrelated conversation's restore replaced.
+ */
+export type Taken = {
+  /**
+   * The session that the restore landed in.
+   */
+  by: string
+  /**
+   * The restore's rescue, which holds the work.
+   */
+  point: string
+  paths: Array<WirePath>
+}
 
 export type TakenSide = 'mine' | 'point'
 

@@ -37,9 +37,17 @@ export interface PreviewOptions {
   withRepository?: boolean
 }
 
+/** The answer of a typed command that moved the page, and so left its card behind. */
+export interface CarriedAnswer {
+  /** The id of the restore that it reports. */
+  restore: string
+  text: string
+}
+
 /** Everything that a feature may ask of the host, the shell and the other features. */
 export interface App {
   host: Host
+  carriedAnswer: ReadonlySignal<CarriedAnswer | undefined>
   /** Every caller gets the same model for a conversation. */
   timeline(session: string): LiveTimeline
   /** Shows what a request would change, and lets the user confirm it. Outside changes are kept by default. */

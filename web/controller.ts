@@ -1,7 +1,7 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../shared/files.ts'
 import type { Applied, PlanRequest, PromptAttachment } from '../shared/plan.ts'
-import type { App, Host, LiveTimeline, PreviewOptions } from './app.ts'
+import type { App, CarriedAnswer, Host, LiveTimeline, PreviewOptions } from './app.ts'
 import { createLiveTimeline } from './live-timeline.ts'
 
 export interface Draft {
@@ -45,6 +45,7 @@ export class Controller implements App {
   readonly dialog = signal<OpenDialog | undefined>(undefined)
   /** The first turn that the rewind button under the pointer would take back. */
   readonly aimedTurn = signal<number | undefined>(undefined)
+  readonly carriedAnswer = signal<CarriedAnswer | undefined>(undefined)
   readonly #navigation: Navigation
   readonly #visible: ReadonlySignal<boolean>
   readonly #timelines = new Map<string, LiveTimeline>()
@@ -99,11 +100,12 @@ export class Controller implements App {
     this.#navigation.offerDraft(session, { text, append: true })
   }
 
-  /** Moves the page to where a restore that was asked for in `from` has led. */
-  follow(from: string, applied: Applied): void {
+  /** Moves the page to where a restore that was asked for in `from` has led, with the `answer` of a typed one. */
+  follow(from: string, applied: Applied, answer?: string): void {
     const { session } = applied
     this.timeline(session).refresh()
     if (session === from) return
+    this.carriedAnswer.value = answer ? { restore: applied.restore.id, text: answer } : undefined
     if (!applied.retried) void this.#offerPrompt(applied)
     this.#navigation.open(session)
   }

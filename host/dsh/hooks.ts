@@ -3,12 +3,19 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
 import type { UserMessage } from '@deepseek-ai/dsh-session'
 import { messageOf } from '../support/refusal.ts'
+import { waitFor } from '../support/waiting.ts'
 import type { Adapters } from './adapters.ts'
 import { FIRST, type Listeners } from './listeners.ts'
 import { noticeMessage } from './log-format.ts'
 import { listRunning } from './running.ts'
 
 const SHOWN_ON_TIMELINE = new Set(['user/message', 'agent/retry', 'tool/call', 'session/title'])
+
+/** The sources of messages that come from the user's own act: a prompt, an answer to a question, or a goal. */
+const ASKED_FOR = new Set(['user', 'user-question-reply', 'goal'])
+const DISPLACED_WAIT_MS = 5000
+
+const isAskedFor = ({ source }: UserMessage): boolean => ASKED_FOR.has(source.kind)
 
 export const isSubagent = (agent: Agent): boolean => agent.session.header.origin === 'subagent'
 
@@ -34,6 +41,21 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
   jobs.watch(sync)
   sync()
 
+  /** Whether news, such as a job's end, is about to start a turn on files that are another conversation's. */
+  async function wakesOnOthersFiles({ agent, step, signal, messages }: Step): Promise<boolean> {
+    const root = sessions.root(agent.session)
+    if (!root || isSubagent(agent) || step > 1 || messages.length === 0 || messages.some(isAskedFor)) return false
+    let isDisplaced = false
+    // A failing engine holds no turn back.
+    const asked = listeners.isDisplaced(root).then(
+      (answer) => (isDisplaced = answer),
+      () => {},
+    )
+    await waitFor(asked, AbortSignal.any([signal, AbortSignal.timeout(DISPLACED_WAIT_MS)]))
+    // A rejected step ends the agent's run, which would strand a prompt that has arrived meanwhile.
+    return isDisplaced && !signal.aborted && ![...agent.inbox.nextTurn, ...agent.inbox.nextStep].some(isAskedFor)
+  }
+
   /** Records the step, and returns the notice for the model if one is due. */
   async function enter({ agent, turn, step, signal, messages }: Step): Promise<UserMessage | undefined> {
     const root = sessions.root(agent.session)
@@ -56,6 +78,11 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
       // Wait before calling `next`, since other listeners read instructions from the files that a restore may be
       // writing.
       await leases.admit(agent.id, signal)
+      if (await wakesOnOthersFiles(request)) {
+        // What waits for the next step wakes nobody, and enters with the user's next prompt.
+        for (const news of claimed.toReversed()) agent.inbox.prepend('next-step', news)
+        return { kind: 'reject' }
+      }
       const decision: PreStepDecision = signal.aborted ? { kind: 'reject' } : await next()
       const notice =
         decision.kind === 'enter' &&

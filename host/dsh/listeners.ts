@@ -73,5 +73,6 @@ export interface Listeners {
   }
   notices: { beforeStep(header: Header, step: number, signal: AbortSignal): Promise<Notice | undefined> }
   families: { register(headers: Header[]): Promise<void>; titles(session: string): Promise<string[]> }
+  isDisplaced(header: Header): Promise<boolean>
   revisions: { touch(workspace: string): void }
 }

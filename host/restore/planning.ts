@@ -191,11 +191,11 @@ export class Planner {
       }
       case 'switch': {
         const { kind, branch: id, ...options } = withKeepMine(request)
-        const outline = await this.#families.outline(self)
-        const members = await this.#families.members(self, outline)
+        const stored = await this.#families.timeline(self)
+        const members = await this.#families.members(self, stored)
         const branch = members.find((member) => member.id === id)
         if (!branch) throw refuse('not-a-branch', { session: id })
-        const target = endFinder(members, outline)(branch)
+        const target = endFinder(members, stored)(branch)
         if (!target) throw refuse('branch-without-point', { title: branch.title })
         return { ...options, kind, session, target, subject: { kind, leadsTo: id } }
       }

@@ -3,7 +3,7 @@ import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { write } from './chat.ts'
 import { test } from './test-host.ts'
-import { afterNumbered, readTexts, refusalOf, valueOf } from './values.ts'
+import { afterNumbered, readTexts, valueOf } from './values.ts'
 
 /** A hundred lines, with some of them replaced. */
 const lines = (changes: Record<number, string> = {}) =>
@@ -159,14 +159,15 @@ test('a revert that a later turn overlaps is a conflict', async ({ chat, workspa
   expect(await readTexts(workspace)).toEqual({ 'a.txt': lines({ 5: 'second' }) })
 })
 
-test('redo names a later change to a rewound file, and overwrites it only when forced', async ({ chat, workspace }) => {
+test('a forced redo overwrites a conflict and names it, and its rescue brings that back', async ({
+  chat,
+  workspace,
+}) => {
   await chat.playNumbered(1, 2)
   const fork = await chat.restore('/rewind 2')
   await writeTree(workspace, { 'state.txt': 'mine' })
 
-  expect(refusalOf(await fork.typed('/redo'))).toMatchObject({ code: 'conflict', paths: [{ path: 'state.txt' }] })
-  expect(await readTexts(workspace)).toEqual({ '1.txt': '1', 'state.txt': 'mine' })
-  await fork.restore('/redo --force')
+  expect(valueOf(await fork.typed('/redo --force')).replaced).toEqual([{ path: 'state.txt' }])
   expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
 
   await chat.restore(`/rewind ${(await chat.ask('timeline')).marks.at(-1).point}`)

@@ -36,7 +36,7 @@ test.for(['slow', 'refused'])(
   },
 )
 
-test("a reopened source is told of the rewind, and redo gives that source's latest files", async ({
+test('a reopened source is told of the rewind, and redo merges its later work with the rewound', async ({
   chat,
   workspace,
 }) => {
@@ -47,5 +47,5 @@ test("a reopened source is told of the rewind, and redo gives that source's late
   expect(chat.notices).toEqual([expect.stringContaining('No longer exist: "1.txt", "2.txt", "state.txt"')])
   await fork.restore('/redo')
 
-  expect(await readTexts(workspace)).toEqual(afterNumbered(3))
+  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2, 3))
 })

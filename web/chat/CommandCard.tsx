@@ -44,7 +44,7 @@ function Line({ indent, pieces, diff }: AnswerLine): JSX.Element {
   )
 }
 
-function Answer({ answer, note }: { answer: string; note?: string }): JSX.Element {
+export function Answer({ answer, note }: { answer: string; note?: string }): JSX.Element {
   const [isUnfolded, setUnfolded] = useState(false)
   const lines = useMemo(() => readAnswer(answer), [answer])
   return (

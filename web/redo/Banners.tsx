@@ -3,12 +3,13 @@ import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
 import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
+import { Answer } from '../chat/CommandCard.tsx'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { common, describeProblem, describeProgress } from '../text/index.ts'
+import { common, describeProblem, describeProgress, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
-import { describeRestore, describeWrites, isFileRestore } from './describe.ts'
+import { describeRestore, describeWrites, isFileRestore, redoToReport } from './describe.ts'
 import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
 import { RestoreNotes } from './RestoreNotes.tsx'
 import { text } from './text.ts'
@@ -53,13 +54,31 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   // is dismissed.
   if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
 
+  const notesOn = (restore: Restore, shown: Timeline): JSX.Element => {
+    const typed = app.carriedAnswer.value
+    if (typed?.restore !== restore.id) return <RestoreNotes app={app} restore={restore} timeline={shown} />
+    return (
+      <div class="banner-note banner-answer" tabIndex={0}>
+        <Answer answer={typed.text} />
+      </div>
+    )
+  }
+
+  const redone = timeline && redoToReport(timeline, app.carriedAnswer.value)
+  if (timeline && redone && !isDismissed(redone.id)) {
+    const detail = describeWrites(redone) || text.untouched
+    return (
+      <Banner icon="redo" title={text.redone} detail={detail} note={notesOn(redone, timeline)} dismissAs={redone.id} />
+    )
+  }
+
   if (timeline && redo && hasRedoBanner(timeline)) {
     return (
       <Banner
         icon="history"
         title={describeRestore(redo)}
         detail={isFileRestore(redo) ? undefined : describeWrites(redo) || text.untouched}
-        note={<RestoreNotes app={app} restore={redo} timeline={timeline} />}
+        note={notesOn(redo, timeline)}
         dismissAs={redoKey(timeline)}
       >
         <Tooltip text={text.redoTip}>
@@ -107,14 +126,23 @@ function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffD
   const key = `${session} ${offDisk.holder} ${timeline.turns.length}`
   if (isDismissed(key)) return null
   const holder = timeline.branches.find((branch) => branch.session === offDisk.holder)?.title
+  const { paths, point } = offDisk
+  const bringBack = (): void =>
+    paths
+      ? app.openPreview(session, { kind: 'rewind', target: point, paths, keepMine: false }, { mode: 'files' })
+      : app.openPreview(session, { kind: 'switch', branch: session })
   return (
     <Banner
       icon="chats"
       title={offDisk.turns > 0 ? text.turnsOffDisk(offDisk.turns) : text.offDisk}
-      note={<span class="banner-note muted">{text.heldBy(holder, offDisk.files)}</span>}
+      note={
+        <span class="banner-note muted">
+          {paths ? text.takenByOther(nameSome(paths)) : text.heldBy(holder, offDisk.files)}
+        </span>
+      }
       dismissAs={key}
     >
-      <Button small onClick={() => app.openPreview(session, { kind: 'switch', branch: session })}>
+      <Button small onClick={bringBack}>
         {text.bringBack}
       </Button>
     </Banner>

@@ -34,7 +34,11 @@ export function RestoreNotes({
       {replacedCount > 0 && !isFileRestore(restore) && (
         <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>
       )}
-      {conflicted && <span class="banner-note warn">{text.conflicted(nameSome(conflicted, conflictedCount))}</span>}
+      {conflicted && (
+        <span class="banner-note warn">
+          {(restore.kind === 'redo' ? text.notRedone : text.conflicted)(nameSome(conflicted, conflictedCount))}
+        </span>
+      )}
       {gone && <span class="banner-note warn">{text.gone(nameSome(gone, goneCount))}</span>}
       {restore.leftCount > 0 && <LeftNote restore={restore} />}
       {sourceRuns && <span class="banner-note warn">{text.sourceRuns}</span>}

@@ -1,4 +1,6 @@
 import type { Restore, Subject } from '../../shared/plan.ts'
+import type { Timeline } from '../../shared/timeline.ts'
+import type { CarriedAnswer } from '../app.ts'
 import { text } from './text.ts'
 
 /** Completes "Rewind to …": `before turn 3`, `after step 3.2`, `“green build”`. */
@@ -37,6 +39,17 @@ function describeAction({ kind, subject, source }: Restore): string {
   const place = describePlace(subject)
   if (kind === 'nothing') return text.conversationRewound(place)
   return source ? text.rewound(place) : text.filesRewound(place)
+}
+
+/** The redo that has just led here, if it was typed elsewhere or did not simply put everything back. */
+export function redoToReport(
+  { session, marks, turns }: Timeline,
+  typed: CarriedAnswer | undefined,
+): Restore | undefined {
+  const latest = marks.findLast(({ restore }) => restore)?.restore
+  if (latest?.kind !== 'redo' || (latest.subject?.leadsTo ?? latest.session) !== session) return undefined
+  const hasNews = latest.conflicted || latest.gone || latest.leftCount + latest.replacedCount > 0
+  return (hasNews || typed?.restore === latest.id) && turns.every(({ at }) => at < latest.at) ? latest : undefined
 }
 
 /** `2 written, 1 deleted`, or nothing if both are zero. */

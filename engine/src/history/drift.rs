@@ -5,11 +5,12 @@ use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::history::changes::History;
-use crate::model::author::FileVersion;
+use crate::model::author::{Author, FileVersion};
 use crate::model::change::ChangeKind;
 use crate::model::error::{Error, Result};
 use crate::model::path::{TreePath, parents_of};
 use crate::model::restore::Restore;
+use crate::model::session::Family;
 use crate::model::state::is_bare_directory;
 use crate::store::Store;
 
@@ -24,6 +25,17 @@ pub struct Drift {
     pub restores: Vec<Restore>,
     /// A restore that may have left the files in a mix of two states.
     pub unfinished: Option<Restore>,
+    pub taken: Option<Taken>,
+}
+
+/// Work of the session that an unrelated conversation's restore replaced.
+#[derive(Serialize, TS)]
+pub struct Taken {
+    /// The session that the restore landed in.
+    pub by: String,
+    /// The restore's rescue, which holds the work.
+    pub point: String,
+    pub paths: Vec<TreePath>,
 }
 
 #[derive(Serialize, TS)]
@@ -47,7 +59,7 @@ pub fn drift_since(store: &Store, session: &str, parent: Option<&str>, last_turn
         Some((by, turn)) => by != session && turn != Some(last_turn),
         None => version.restored,
     };
-    let changes = History::load(store, family, seen.seq, &[])?.changes(seen.seq, None, None)?;
+    let changes = History::load(store, family.clone(), seen.seq, &[])?.changes(seen.seq, None, None)?;
     let drifted = changes.0.iter().filter_map(|(path, versions)| {
         let (before, after) = (&versions.iter().find(|version| is_news(version))?.before, &versions.last()?.after);
         (before != after && versions[0].before != *after).then_some((path, &versions[0].before, after))
@@ -58,5 +70,33 @@ pub fn drift_since(store: &Store, session: &str, parent: Option<&str>, last_turn
         .map(|(path, before, after)| DriftedPath { path: path.clone(), change: ChangeKind::between(before, after) })
         .collect();
     drift.restores = store.read(|db| db.restores_from(seen.seq + 1))?;
+    for restore in &drift.restores {
+        drift.taken = taken_by(store, restore, session, &family, &drift.paths)?;
+        if drift.taken.is_some() {
+            break;
+        }
+    }
     Ok(drift)
+}
+
+/// The session's work that this restore replaced, and that is still missing.
+fn taken_by(
+    store: &Store,
+    restore: &Restore,
+    session: &str,
+    family: &Family,
+    drifted: &[DriftedPath],
+) -> Result<Option<Taken>> {
+    if restore.summary.replaced_count == 0 || Author::of_restore(restore, family) == Author::Restore {
+        return Ok(None);
+    }
+    let point = |id: &Option<String>| store.read(|db| db.find_point(id.as_deref()));
+    let Some((target, rescue)) = point(&restore.target)?.zip(point(&restore.rescue)?) else { return Ok(None) };
+    let undone = History::load(store, family.clone(), target.seq, &[])?.changes(target.seq, Some(rescue.seq), None)?;
+    let is_own = |version: &FileVersion| version.author.agent().is_some_and(|(by, _)| by == session);
+    let mut paths = store.read(|db| db.journal(&restore.id))?.replaced;
+    paths.retain(|path| {
+        drifted.binary_search_by_key(&path, |drifted| &drifted.path).is_ok() && undone.of(path).iter().any(is_own)
+    });
+    Ok((!paths.is_empty()).then(|| Taken { by: restore.session.clone(), point: rescue.id, paths }))
 }

@@ -151,7 +151,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(kind: PlanKind, journal: &Journal) -> Self {
-        let takes_work_back = kind.goes_to_a_point() || kind == PlanKind::Revert;
+        let takes_work_back = kind.goes_to_a_point() || matches!(kind, PlanKind::Revert | PlanKind::Redo);
         let conflicted: Vec<_> =
             journal.kept.iter().filter(|kept| takes_work_back && kept.conflict.is_some()).collect();
         let (mut gone, mut left): (Vec<_>, Vec<_>) =

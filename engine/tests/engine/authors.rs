@@ -246,24 +246,23 @@ fn a_repeated_request_gets_the_first_result() {
 }
 
 #[test]
-fn redo_takes_back_the_forks_turns_and_goes_to_the_sources_latest_files() {
+fn redo_takes_back_the_forks_turns_and_keeps_the_sources_later_work() {
     let (sandbox, mut source) = setup();
     source.tool("b", || sandbox.write("b", "first try"));
     let mut fork = source.rewind(&source.exact("t1"), "fork");
     assert_eq!(filesnap::read_drift(&source.workspace, "s", None, Some("t1")).unwrap().paths.len(), 1);
     assert!(filesnap::read_drift(&source.workspace, "fork", None, None).unwrap().paths.is_empty());
     source.turn("t2");
-    source.tool("b", || sandbox.write("b", "second try"));
+    source.tool("later", || sandbox.write("later", "second try"));
     fork.turn("f1");
     fork.command(|| sandbox.sh("mkdir forks; echo f > forks/f; echo fork > b"));
     sandbox.sh("echo mine > unrelated; echo mine >> forks/f");
 
     let plan = fork.plan(PlanKind::Redo, None);
-    assert!(
-        matches!(fork.try_apply(&plan, Apply::default()), Err(Error::ChangedSinceRestore { paths }) if paths == ["forks/f".into()])
-    );
+    let undone = fork.workspace.undo("fork", Apply::default(), &fork.control);
+    assert!(matches!(undone, Err(Error::ChangedSinceRestore { paths }) if paths == ["forks/f".into()]));
     fork.try_apply(&plan, Apply { force: true, ..Apply::default() }).unwrap();
-    assert_eq!(sandbox.sh("ls; cat b"), "a\nb\nunrelated\nsecond try");
+    assert_eq!(sandbox.sh("ls; cat b"), "a\nb\nlater\nunrelated\nfirst try");
 }
 
 #[test]

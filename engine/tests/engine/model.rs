@@ -204,8 +204,14 @@ impl Model {
             let is_new_parent = !self.tree.contains_key(&path)
                 && written.iter().any(|written| *written != path && written.starts_with(&path));
             let is_expected = force || self.tree.get(&path) == after.get(&path);
+            // A file's mode and its content merge apart.
+            let is_merged = written.contains(&path)
+                && !is_untouched
+                && [&before, &after, &self.tree, &now].iter().all(|tree| tree.contains_key(&path));
             assert!(
-                is_new_parent || (written.contains(&path) && now.get(&path) == before.get(&path) && is_expected),
+                is_new_parent
+                    || is_merged
+                    || (written.contains(&path) && now.get(&path) == before.get(&path) && is_expected),
                 "{path:?}"
             );
         }

@@ -135,7 +135,9 @@ export function applied(
   const landing = labelled(subject.kind === 'rewind' ? words.fork : words.conversation, session)
   // In a fork the turn's number no longer names the point.
   const restoreOne =
-    subject.kind === 'rewind' ? describeUsage(`\`/rewind ${restore.target} --files --exact --path <path>\``) : undefined
+    subject.kind === 'rewind' || subject.kind === 'redo'
+      ? describeUsage(`\`/rewind ${restore.target} --files --exact --path <path>\``)
+      : undefined
   const overwriteOne =
     restore.kind === 'revert' || restore.kind === 'apply' ? describeUsage('--take point <path>') : restoreOne
   const explained = new Set(names(left))

@@ -59,8 +59,10 @@ export function lostWork(turn: Turn): string[] {
 const markLine = ({ point, name, at, restore }: Mark): string =>
   name ? `${name}  ${time(at)}  ${point}` : `${point}  ${time(at)}  ${words.before(describeSubject(restore?.subject))}`
 
-const offDiskLine = ({ holder, turns, point }: OffDisk): string =>
-  words.offDisk(holder, turns > 0 ? count(turns, 'turn') : undefined, `\`/rewind ${point} --files\``)
+const offDiskLine = ({ holder, turns, point, paths }: OffDisk): string => {
+  const only = paths ? ` --exact${paths.map(({ path }) => ` --path ${JSON.stringify(path)}`).join('')}` : ''
+  return words.offDisk(holder, turns > 0 ? count(turns, 'turn') : undefined, `\`/rewind ${point} --files${only}\``)
+}
 
 export function points(timeline: Timeline, all = false): string[] {
   const { session, turns, marks, redo } = timeline

@@ -49,7 +49,8 @@ impl StoredPlan {
             let PlannedFile { file, selected, kept, conflict, .. } = planned;
             let is_redo_conflict = self.plan.kind == PlanKind::Redo && conflict.is_some();
             if exclude.contains(&index) || !(*selected || include.contains(&index) || (force && is_redo_conflict)) {
-                if is_redo_conflict && !exclude.contains(&index) {
+                // A conversation's redo leaves a conflict and names it, as its rewind does. `undo` is all or nothing.
+                if is_redo_conflict && !exclude.contains(&index) && !self.request.follows_the_agent {
                     undecided.push(file.path.clone());
                 }
                 if self.plan.only_copies.binary_search(&index).is_ok() {
