@@ -61,6 +61,7 @@ export type Answer =
   | { call: 'plan'; value: Plan }
   | { call: 'carry'; value: Carried }
   | { call: 'pick'; value: Picked }
+  | { call: 'looseEnds'; value: Array<LooseEnd> }
   | { call: 'storedPlan'; value: Plan }
   | { call: 'replan'; value: Replanned }
   | { call: 'prepare'; value: Prepared }
@@ -304,6 +305,7 @@ export type Call =
       }
     }
   | { pick: Flags }
+  | { looseEnds: { restore: string } }
   | { storedPlan: { plan: string } }
   | { replan: { plan: string; selection?: Selection; resolutions?: Array<Resolution> } }
   | { prepare: Apply }
@@ -714,6 +716,11 @@ export type Flags = {
 export type FolderQuestion = { kind: 'gone'; folder: string } | { kind: 'twofold'; folder: string; other: string }
 
 /**
+ * What Git can leave unfinished.
+ */
+export type GitOperation = 'merge' | 'rebase' | 'am' | 'cherry-pick' | 'revert' | 'bisect'
+
+/**
  * What restoring files under a HEAD that has moved will look like to Git. `from` is HEAD at the target, and `to` now.
  */
 export type GitOutlook<Files> = {
@@ -864,9 +871,32 @@ export type Lineage = {
 export type LinkTarget = { target: string; targetBytes?: string }
 
 /**
- * What stays behind a restore, and matters to Git.
+ * A fact about the project that a restore of its files does not settle.
  */
 export type LooseEnd =
+  | { kind: 'packages'; path: string; tool: string; files: Array<string>; remedy: Remedy }
+  | {
+      kind: 'git'
+      path: string
+      head?: HeadMove
+      /**
+       * Begun since the target.
+       */
+      unfinished: Array<GitOperation>
+      /**
+       * The first few of the paths whose staging the agent changed.
+       */
+      staged: Array<string>
+      stagedCount: number
+      /**
+       * The first few of the paths that the user has staged since. They stay staged, although their files go back.
+       */
+      staysStaged: Array<string>
+      /**
+       * It changes no file, and loses no commit and nothing that the user staged.
+       */
+      remedy?: Remedy
+    }
   | {
       kind: 'work-tree'
       path: string
@@ -875,9 +905,9 @@ export type LooseEnd =
        */
       branch?: string
       /**
-       * A shell command that removes both. Git refuses it rather than lose changes or commits.
+       * Removes both. Git refuses that rather than lose changes or commits.
        */
-      remove: string
+      remedy: Remedy
     }
   | { kind: 'out-of-reach'; path: string }
   | { kind: 'ignore-rules'; path: string; hides: string; others: number }
@@ -1350,6 +1380,27 @@ export type Relinked = {
    */
   excluded: Array<WirePath>
 }
+
+/**
+ * The commands that settle a loose end. The engine never runs them.
+ */
+export type Remedy = {
+  kind: RemedyKind
+  /**
+   * Where they run: `.` for the workspace, a path in it, or an absolute path.
+   */
+  folder: string
+  /**
+   * Each is a program and its arguments. They run in order, until one fails.
+   */
+  commands: Array<Array<string>>
+  /**
+   * The same as one line for a shell in the workspace.
+   */
+  line: string
+}
+
+export type RemedyKind = 'install' | 'git'
 
 /**
  * What a clean-up, deletion or purge removed or, in a dry run, would remove.

@@ -1,5 +1,6 @@
 //! Where Git stood at a point, and what a restore means for it. No restore moves it.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
@@ -74,19 +75,89 @@ impl GitOutlook<Vec<usize>> {
     }
 }
 
-/// What stays behind a restore, and matters to Git.
+/// What Git can leave unfinished.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum GitOperation {
+    Merge,
+    Rebase,
+    Am,
+    CherryPick,
+    Revert,
+    Bisect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum RemedyKind {
+    Install,
+    Git,
+}
+
+/// The commands that settle a loose end. The engine never runs them.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct Remedy {
+    pub kind: RemedyKind,
+    /// Where they run: `.` for the workspace, a path in it, or an absolute path.
+    pub folder: String,
+    /// Each is a program and its arguments. They run in order, until one fails.
+    pub commands: Vec<Vec<String>>,
+    /// The same as one line for a shell in the workspace.
+    pub line: String,
+}
+
+impl Remedy {
+    pub fn new(kind: RemedyKind, folder: &str, commands: Vec<Vec<String>>) -> Self {
+        let place = if folder.starts_with('-') { format!("./{folder}") } else { folder.into() };
+        let enter = (folder != ".").then(|| vec!["cd".into(), place]);
+        let line =
+            enter.iter().chain(&commands).map(|words| words.iter().map(|word| quoted(word)).join(" ")).join(" && ");
+        Self { kind, folder: folder.into(), commands, line }
+    }
+}
+
+pub fn command(words: &[&str]) -> Vec<String> {
+    words.iter().map(|&word| word.into()).collect()
+}
+
+/// The name of a branch or a folder may hold what a shell would run.
+fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-,:".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// A fact about the project that a restore of its files does not settle.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(tag = "kind", rename_all = "kebab-case")]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum LooseEnd {
+    /// What `tool` has installed for the folder `path` does not match the restored `files`.
+    Packages { path: String, tool: String, files: Vec<String>, remedy: Remedy },
+    /// Git does not stand where it stood at the target. `path` is `.` for the repository that the workspace is in, and
+    /// otherwise the top of a submodule or another nested work tree.
+    Git {
+        path: String,
+        #[ts(optional)]
+        head: Option<HeadMove>,
+        /// Begun since the target.
+        unfinished: Vec<GitOperation>,
+        /// The first few of the paths whose staging the agent changed.
+        staged: Vec<String>,
+        staged_count: usize,
+        /// The first few of the paths that the user has staged since. They stay staged, although their files go back.
+        stays_staged: Vec<String>,
+        /// It changes no file, and loses no commit and nothing that the user staged.
+        #[ts(optional)]
+        remedy: Option<Remedy>,
+    },
     /// A linked work tree that was added since the target.
     WorkTree {
         path: String,
         /// Its branch, if that was made since the target too.
         #[ts(optional)]
         branch: Option<String>,
-        /// A shell command that removes both. Git refuses it rather than lose changes or commits.
-        remove: String,
+        /// Removes both. Git refuses that rather than lose changes or commits.
+        remedy: Remedy,
     },
     /// A folder outside the workspace that commands worked in. Only what an edit tool changed there can go back.
     OutOfReach { path: String },

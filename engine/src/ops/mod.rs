@@ -9,6 +9,7 @@ pub mod engine;
 pub mod export;
 pub mod gate;
 pub mod leases;
+pub mod loose_ends;
 pub mod lost_work;
 pub mod maintenance;
 pub mod plan;

@@ -26,8 +26,11 @@ fn a_work_tree_stays_hidden_and_its_command_lets_the_turn_be_played_again() {
         sandbox.assert_tree(&mixed(&old, &new, &[".agents", ".git"]));
         assert_eq!(sandbox.sh("git status --short"), "");
         let remove = r"git worktree remove -- '.agents/worktrees/it'\''s' && git branch -d topic";
+        let commands =
+            json!([["git", "worktree", "remove", "--", ".agents/worktrees/it's"], ["git", "branch", "-d", "topic"]]);
+        let remedy = json!({ "kind": "git", "folder": ".", "commands": commands, "line": remove });
         let expected = json!([
-            { "kind": "work-tree", "path": ".agents/worktrees/it's", "branch": "topic", "remove": remove },
+            { "kind": "work-tree", "path": ".agents/worktrees/it's", "branch": "topic", "remedy": remedy },
             { "kind": "ignore-rules", "path": ".agents/worktrees/.gitignore", "hides": ".agents/worktrees/it's", "others": 0 },
         ]);
         assert_eq!((&plan.0["looseEnds"], &report["restore"]["looseEnds"]), (&expected, &expected));
@@ -48,7 +51,9 @@ fn a_work_tree_outside_the_workspace_is_named_and_what_is_older_than_the_point_i
 
     let path = sandbox.sh("cd ../later; pwd -P").trim_end().to_owned();
     let remove = format!("git worktree remove -- {path}");
-    assert_eq!(host.exact("t1").0["looseEnds"], json!([{ "kind": "work-tree", "path": path, "remove": remove }]));
+    let remedy =
+        json!({ "kind": "git", "folder": ".", "commands": [remove.split(' ').collect::<Vec<_>>()], "line": remove });
+    assert_eq!(host.exact("t1").0["looseEnds"], json!([{ "kind": "work-tree", "path": path, "remedy": remedy }]));
 }
 
 #[test]

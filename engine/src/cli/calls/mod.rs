@@ -31,6 +31,7 @@ use crate::ops::declare::{begin_activity, declare, settle};
 use crate::ops::engine::Engine;
 use crate::ops::export::{check_out_point, diff_of_turn, export_patches, export_point, make_patch, quotable};
 use crate::ops::leases::Lease;
+use crate::ops::loose_ends::still_loose;
 use crate::ops::lost_work::read_lost_work;
 use crate::ops::maintenance::doctor::{check_health, mending_caches};
 use crate::ops::maintenance::evict::evict;
@@ -210,6 +211,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Carry(carry_to_preview(unplaced, &workspace.stored_plan(&to)?))
         }
         Call::Pick(flags) => Answer::Pick(pick(workspace, &flags)?),
+        Call::LooseEnds { restore } => Answer::LooseEnds(still_loose(workspace, &restore)?),
         Call::StoredPlan { plan } => Answer::StoredPlan(workspace.stored_plan(&plan)?),
         Call::Replan { plan, selection, resolutions } => {
             let (selection, resolutions) = (selection.unwrap_or_default(), resolutions.unwrap_or_default());

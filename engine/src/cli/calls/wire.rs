@@ -17,6 +17,7 @@ use crate::history::trace::TracedVersion;
 use crate::model::author::Activity;
 use crate::model::change::Comparison;
 use crate::model::error::{Error, Result};
+use crate::model::git::LooseEnd;
 use crate::model::path::TreePath;
 use crate::model::plan::{Apply, Plan, PlanRequest, Resolution, Selection};
 use crate::model::point::{Point, PointKind, StepPhase};
@@ -195,6 +196,10 @@ pub enum Call {
         unplaced: Vec<Tick>,
     },
     Pick(Flags),
+    /// Those of a restore's loose ends that still hold, with their remedies for the project as it is now.
+    LooseEnds {
+        restore: String,
+    },
     StoredPlan {
         plan: String,
     },
@@ -324,6 +329,7 @@ pub enum Answer {
     Plan(Plan),
     Carry(Carried),
     Pick(Picked),
+    LooseEnds(Vec<LooseEnd>),
     StoredPlan(Plan),
     Replan(Replanned),
     Prepare(Prepared),

@@ -9,7 +9,7 @@ use crate::disk::references::References;
 use crate::disk::scan::Snapshot;
 use crate::disk::work_trees::{self, WorkTree};
 use crate::model::error::{Error, Result};
-use crate::model::git::{GitOutlook, Head, HeadState, LooseEnd};
+use crate::model::git::{GitOutlook, Head, HeadState, LooseEnd, Remedy, RemedyKind, command};
 use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
@@ -69,9 +69,9 @@ impl Planner<'_, '_> {
             let path = TreePath::locate(root, &top);
             let is_left = draft.left.iter().any(|left| left.path == path);
             let path = (takes_everything || is_left).then(|| path.to_string())?;
-            let mut steps = vec![format!("git worktree remove -- {}", quoted(&path))];
-            steps.extend(branch.iter().map(|branch| format!("git branch -d {}", quoted(branch))));
-            Some(LooseEnd::WorkTree { path, branch, remove: steps.join(" && ") })
+            let mut steps = vec![command(&["git", "worktree", "remove", "--", &path])];
+            steps.extend(branch.iter().map(|branch| command(&["git", "branch", "-d", branch])));
+            Some(LooseEnd::WorkTree { path, branch, remedy: Remedy::new(RemedyKind::Git, ".", steps) })
         };
         work_trees::added_since(root, target.at).into_iter().filter_map(describe).collect()
     }
