@@ -1,4 +1,5 @@
 // Generated from the engine's types by `npm run wire`. Change those, and not this file.
+// Everywhere, `at` is in milliseconds since the epoch, and a `turn` that is a string is a turn's key.
 import type { Subject } from './plan.ts'
 import type { HostProblem } from './problem.ts'
 
@@ -82,13 +83,7 @@ export type Answer =
   | { call: 'lift'; value: Lifted }
   | { call: 'purge'; value: Removal }
 
-/**
- * How to apply a stored plan.
- */
 export type Apply = {
-  /**
-   * The plan's id.
-   */
   plan: string
   selection?: Selection
   resolutions?: Array<Resolution>
@@ -165,9 +160,6 @@ export type Author =
   | { kind: 'restore' }
 
 export type Blame = {
-  /**
-   * The file that the lines are of.
-   */
   state: State
   origins: Array<LineOrigin>
   /**
@@ -389,9 +381,6 @@ export type Carried = {
  */
 export type Cause = 'open' | 'database' | 'repository' | 'move' | 'only-copy' | 'vanished'
 
-/**
- * What a change does to its path.
- */
 export type ChangeKind = 'create' | 'modify' | 'delete'
 
 export type CheckedOut = {
@@ -407,9 +396,6 @@ export type CheckedOut = {
   lent: Array<string>
 }
 
-/**
- * The changes between two states of a workspace.
- */
 export type Comparison = {
   /**
    * A directory that was made or removed is listed only when nothing inside it is.
@@ -419,9 +405,6 @@ export type Comparison = {
    * The first 1,000 of the paths that differ, or may, and that one side does not hold.
    */
   left: Array<Left>
-  /**
-   * How many of those there are in all.
-   */
   leftCount: number
   whileJobs?: Array<WhileJob>
   /**
@@ -482,17 +465,8 @@ export type Coverage = {
  * A path that a tool is about to change.
  */
 export type Declaration = {
-  /**
-   * The session whose tool is about to run.
-   */
   session: string
-  /**
-   * The key of the tool's turn.
-   */
   turn?: string
-  /**
-   * What the tool is doing, for display.
-   */
   label: string
   /**
    * The path, relative to the workspace or absolute.
@@ -526,9 +500,6 @@ export type Drift = {
 
 export type DriftedPath = { change: ChangeKind } & WirePath
 
-/**
- * What to plan, and for whom.
- */
 export type EnginePlanRequest = {
   /**
    * The session whose authors and declared paths count, and that can redo the restore.
@@ -587,9 +558,6 @@ export type ExportedPatches = {
 
 export type ExportedPoint = {
   path: string
-  /**
-   * How many files and links it has.
-   */
   written: number
   /**
    * How many of those Git ignores. They may hold secrets.
@@ -618,33 +586,15 @@ export type FailedPath = {
 
 export type Failure = { turn: string; message: Problem }
 
-/**
- * One path going from `before` to `after`.
- */
 export type FileChange = {
-  /**
-   * What the two sides amount to.
-   */
   change: ChangeKind
-  /**
-   * The state that it goes from.
-   */
   before: State
-  /**
-   * The state that it goes to.
-   */
   after: State
   /**
    * No lines were counted: a side holds a NUL byte or is over 8 MiB.
    */
   binary: boolean
-  /**
-   * Lines that only `after` has.
-   */
   added: number
-  /**
-   * Lines that only `before` has.
-   */
   removed: number
   /**
    * Everyone who changed the path between the two sides, oldest first, each once.
@@ -668,13 +618,7 @@ export type FileChange = {
   asOf?: string
 } & WirePath
 
-/**
- * One thing that a health check found.
- */
 export type Finding = {
-  /**
-   * How bad it is.
-   */
   level: Level
   /**
    * A stable name for programs to match on.
@@ -684,19 +628,10 @@ export type Finding = {
    * What it is, and the next step.
    */
   message: string
-  /**
-   * What it is, as data.
-   */
   problem: Problem
-  /**
-   * The points that it affects.
-   */
   points?: Array<string>
 }
 
-/**
- * The flags of a typed command that choose from its plan.
- */
 export type Flags = {
   /**
    * The plan that the command would apply now.
@@ -762,19 +697,7 @@ export type HeadMove = { from: Head; to: Head }
 
 export type HeadState = 'known' | 'unknown' | 'none'
 
-/**
- * The result of a health check.
- */
-export type Health = {
-  /**
-   * Whether any finding is damage.
-   */
-  damaged: boolean
-  /**
-   * In the order of the checks.
-   */
-  findings: Array<Finding>
-}
+export type Health = { damaged: boolean; findings: Array<Finding> }
 
 /**
  * Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.
@@ -820,9 +743,6 @@ export type LeaseKind = 'running' | 'session'
  */
 export type Left = { reason: Reason; cause?: Cause; by?: string } & WirePath
 
-/**
- * How bad a finding is.
- */
 export type Level = 'ok' | 'warning' | 'damage'
 
 export type Lifted = {
@@ -832,9 +752,6 @@ export type Lifted = {
   stillExcluded: boolean
 }
 
-/**
- * A change that wrote lines.
- */
 export type LineOrigin = {
   author: Author
   at: number
@@ -850,20 +767,7 @@ export type LineOrigin = {
 /**
  * A session, the one that it was forked from, and the turns that it holds, inherited ones included.
  */
-export type Lineage = {
-  /**
-   * Its id.
-   */
-  session: string
-  /**
-   * The session that it was forked from.
-   */
-  parent?: string
-  /**
-   * The keys of its turns.
-   */
-  turns?: Array<string>
-}
+export type Lineage = { session: string; parent?: string; turns?: Array<string> }
 
 /**
  * The exact bytes of what a symbolic link points to.
@@ -913,25 +817,16 @@ export type LooseEnd =
   | { kind: 'ignore-rules'; path: string; hides: string; others: number }
 
 export type LostWork = {
-  /**
-   * The turn's key.
-   */
   turn: string
   /**
    * The first 100 of the files that held the work. Reverting the turn for these paths brings it back.
    */
   paths: Array<WirePath>
-  /**
-   * How many such files there are in all.
-   */
   files: number
 }
 
 export type MatchKind = 'path' | 'text' | 'command'
 
-/**
- * What a target means.
- */
 export type Meaning = {
   /**
    * Every point that it can mean.
@@ -947,17 +842,11 @@ export type Meaning = {
   inTurn?: Array<string>
 }
 
-/**
- * Why a point has no copy of the repository.
- */
 export type NotHeld =
   'off' | 'too-large' | 'changing' | 'damaged' | 'low-disk' | 'excluded' | 'purged' | 'elsewhere' | 'not-yet'
 
 export type NumberedSession = { session: string; turns: Array<NumberedTurn> }
 
-/**
- * A turn's number in a conversation, and its key.
- */
 export type NumberedTurn = { number: number; key: string }
 
 /**
@@ -1003,9 +892,6 @@ export type Patch = {
   isCut: boolean
 }
 
-/**
- * What a long operation is doing.
- */
 export type Phase = 'list' | 'capture' | 'restore'
 
 export type Picked =
@@ -1014,9 +900,6 @@ export type Picked =
   | { kind: 'other-target' }
   | { kind: 'stale'; changed: Array<WirePath> }
 
-/**
- * Exactly what a restore would do.
- */
 export type Plan = {
   /**
    * The same request on the same files gives the same id, until a restore comes between.
@@ -1031,9 +914,6 @@ export type Plan = {
    */
   left: Array<Left>
   leftCount: number
-  /**
-   * The files that go together or not at all.
-   */
   units: Array<Unit>
   /**
    * Files that start unselected because they were moved in from a place that the point did not hold.
@@ -1104,29 +984,14 @@ export type PlannedFile = {
    * `before` is the user's side and `after` the point's.
    */
   conflict?: Conflict
-  /**
-   * What the two sides amount to.
-   */
   change: ChangeKind
-  /**
-   * The state that it goes from.
-   */
   before: State
-  /**
-   * The state that it goes to.
-   */
   after: State
   /**
    * No lines were counted: a side holds a NUL byte or is over 8 MiB.
    */
   binary: boolean
-  /**
-   * Lines that only `after` has.
-   */
   added: number
-  /**
-   * Lines that only `before` has.
-   */
   removed: number
   /**
    * Everyone who changed the path between the two sides, oldest first, each once.
@@ -1150,17 +1015,11 @@ export type PlannedFile = {
   asOf?: string
 } & WirePath
 
-/**
- * A finished capture.
- */
 export type Point = {
   /**
    * Never reused in its workspace.
    */
   id: string
-  /**
-   * Milliseconds since the epoch.
-   */
   at: number
   /**
    * How many paths are left out that the user would not expect to be.
@@ -1170,35 +1029,14 @@ export type Point = {
    * The workspace was too large for full coverage.
    */
   reduced: boolean
-  /**
-   * The session that it belongs to.
-   */
   session: string
-  /**
-   * Why it was captured.
-   */
   kind: PointKind
-  /**
-   * The key of its turn.
-   */
   turn?: string
-  /**
-   * The number of its step in that turn.
-   */
   step?: number
-  /**
-   * Which side of that step it is on.
-   */
   phase?: StepPhase
-  /**
-   * What the user called it.
-   */
   name?: string
 }
 
-/**
- * Why a point was captured.
- */
 export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
 
 /**
@@ -1338,17 +1176,8 @@ export type Problem =
   | string
   | HostProblem
 
-/**
- * How far an operation has got.
- */
 export type Progress = {
-  /**
-   * What is counted.
-   */
   phase: Phase
-  /**
-   * How many so far.
-   */
   done: number
   /**
    * 0 while it is not known.
@@ -1428,9 +1257,6 @@ export type Removal = {
    * For a purge, the first of the paths that matched. With none it did nothing.
    */
   paths?: Array<WirePath>
-  /**
-   * How many matched in all.
-   */
   pathCount?: number
   /**
    * The size of the damaged files that repairs had kept, which go too.
@@ -1458,9 +1284,6 @@ export type Replanned = {
    * The keys of the turns that have begun in related sessions since the old plan.
    */
   newTurns: Array<string>
-  /**
-   * Whether any restore has come after the old plan.
-   */
   restoredSince: boolean
 }
 
@@ -1623,21 +1446,12 @@ export type RestoreState = 'requested' | 'writing' | 'complete' | 'partial' | 'a
  * An agent, subagent or job that may write in its workspace.
  */
 export type Running = {
-  /**
-   * `agent`, `subagent` or `job`.
-   */
   kind: 'agent' | 'subagent' | 'job'
-  /**
-   * The session that it belongs to.
-   */
   session: string
   /**
    * A conversation's title or a job's command.
    */
   label: string
-  /**
-   * The id of the process that runs it.
-   */
   process: number
   /**
    * For display. The engine fills it in.
@@ -1709,23 +1523,11 @@ export type State =
        * Equal hashes mean equal bytes.
        */
       content: Hash
-      /**
-       * In bytes.
-       */
       size: number
-      /**
-       * The permission bits.
-       */
       mode: number
     }
   | ({ kind: 'link' } & LinkTarget)
-  | {
-      kind: 'directory'
-      /**
-       * The permission bits.
-       */
-      mode: number
-    }
+  | { kind: 'directory'; mode: number }
 
 /**
  * The state of a workspace and its store.
@@ -1765,9 +1567,6 @@ export type Status = {
   maxStoreBytes?: number
 }
 
-/**
- * Whether a step's point comes before or after its tools.
- */
 export type StepPhase = 'before' | 'after'
 
 /**
@@ -1867,9 +1666,6 @@ export type TimelinePoint = {
    * Never reused in its workspace.
    */
   id: string
-  /**
-   * Milliseconds since the epoch.
-   */
   at: number
   /**
    * How many paths are left out that the user would not expect to be.
@@ -1879,29 +1675,11 @@ export type TimelinePoint = {
    * The workspace was too large for full coverage.
    */
   reduced: boolean
-  /**
-   * The session that it belongs to.
-   */
   session: string
-  /**
-   * Why it was captured.
-   */
   kind: PointKind
-  /**
-   * The key of its turn.
-   */
   turn?: string
-  /**
-   * The number of its step in that turn.
-   */
   step?: number
-  /**
-   * Which side of that step it is on.
-   */
   phase?: StepPhase
-  /**
-   * What the user called it.
-   */
   name?: string
 }
 
@@ -1966,9 +1744,6 @@ export type TracedVersion = {
    */
   path: WirePath
   movedFrom?: WirePath
-  /**
-   * The key of the turn that it was made in.
-   */
   turn?: string
   step?: number
   /**
@@ -2077,15 +1852,7 @@ export type Unit = {
 
 export type UnitKind = 'database' | 'move'
 
-/**
- * A path that a point does not hold.
- */
-export type Unprotected = {
-  /**
-   * Why not.
-   */
-  reason: Exclude<Reason, 'blocked'>
-} & WirePath
+export type Unprotected = { reason: Exclude<Reason, 'blocked'> } & WirePath
 
 /**
  * `disk_bytes` is the sessions' `bytes` plus `shared_bytes` plus `other_bytes`.

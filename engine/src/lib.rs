@@ -1,5 +1,5 @@
 //! Captures a directory as points, and restores it without losing a byte. The `filesnap` command calls these same
-//! functions.
+//! functions. Times are in milliseconds since the epoch, and a `turn` is a turn's key.
 //!
 //! ```
 //! use filesnap::{Capture, Control, Engine, RestoreTo, Settings};

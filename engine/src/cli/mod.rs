@@ -64,7 +64,7 @@ pub fn main() -> u8 {
             output::write(&script);
             DONE
         }
-        (_, Err(error)) => output.refuse(&error),
+        (_, Err(error)) => output.refuse(error),
         (Verb::Serve, Ok(settings)) => serve::serve(settings),
         (_, Ok(settings)) => {
             let control = Control::default();

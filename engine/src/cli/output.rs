@@ -128,27 +128,19 @@ impl Output {
     }
 
     /// Returns the exit code.
-    pub fn refuse(&self, error: &Error) -> u8 {
-        self.fail(error, &error_line(error), &error.to_string())
-    }
-
-    /// Returns the exit code.
-    pub fn refuse_in_detail(&self, Refusal { error, message, valid }: &Refusal) -> u8 {
-        let (mut line, message) = (error_line(error), message.clone().unwrap_or_else(|| error.to_string()));
+    pub fn refuse(&self, refusal: impl Into<Refusal>) -> u8 {
+        let Refusal { error, message, valid } = refusal.into();
+        let (mut line, message) = (error_line(&error), message.unwrap_or_else(|| error.to_string()));
         line["message"] = json!(message);
         if !valid.is_empty() {
             line["valid"] = json!(valid);
         }
-        self.fail(error, &line, &message)
-    }
-
-    fn fail(&self, error: &Error, line: &Value, message: &str) -> u8 {
         if !matches!(self, Self::Terminal) {
-            self.emit("error", line);
+            self.emit("error", &line);
         }
         if !matches!(self, Self::Reply(_)) {
             flush();
-            let _ = writeln!(io::stderr(), "filesnap: {}", terminal::inert(message));
+            let _ = writeln!(io::stderr(), "filesnap: {}", terminal::inert(&message));
         }
         if error.code() == "bad-request" { WRONG_ARGUMENTS } else { REFUSED }
     }

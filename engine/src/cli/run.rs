@@ -60,10 +60,7 @@ impl Run<'_> {
     /// its family, or else the point's own.
     pub fn point(&self, typed_session: Option<&str>, target: &str) -> Outcome<(Point, String)> {
         let session = self.session_if_any(typed_session)?;
-        // With no session typed, a whole id means its point in whichever session.
-        let is_id = typed_session.is_none() && self.workspace.store.read(|db| db.is_used(target))?;
-        let asker = if is_id { None } else { session.as_deref() };
-        let point = match resolve(self.workspace, asker, None, target)?.points.into_iter().at_most_one() {
+        let point = match resolve(self.workspace, session.as_deref(), None, target)?.points.into_iter().at_most_one() {
             Ok(Some(point)) => point,
             Ok(None) => return Err(self.unknown(session.as_deref(), target)?),
             Err(several) => {

@@ -152,7 +152,7 @@ fn exit(output: &Output, code: u8) {
 
 fn reject(id: Option<Value>, message: String) {
     let output = Output::Reply(id);
-    exit(&output, output.refuse(&bad_arguments(message)));
+    exit(&output, output.refuse(bad_arguments(message)));
 }
 
 impl Server {
@@ -209,7 +209,7 @@ impl Server {
             Work::Command(arguments) => arguments,
             Work::Call(call) => {
                 return calls::call(&self.engine, call, output, control)
-                    .map_or_else(|error| output.refuse(&error), |()| DONE);
+                    .map_or_else(|error| output.refuse(error), |()| DONE);
             }
         };
         let limits = &arguments.limits;

@@ -57,11 +57,11 @@ pub fn run(engine: &Engine, arguments: &Arguments, output: &Output, control: &Co
             mending_caches(&workspace, control, || match in_workspace(&run, verb) {
                 // Mending may get past it.
                 Err(Refusal { error: error @ Error::StoreDamaged { .. }, .. }) => Err(error),
-                outcome => Ok(outcome.unwrap_or_else(|refusal| output.refuse_in_detail(&refusal))),
+                outcome => Ok(outcome.unwrap_or_else(|refusal| output.refuse(refusal))),
             })
         }),
     };
-    outcome.unwrap_or_else(|error| output.refuse(&error))
+    outcome.unwrap_or_else(|error| output.refuse(error))
 }
 
 /// The old path of a moved folder still leads to its history. But the folder may have been set aside as a backup, and a

@@ -21,7 +21,6 @@ use crate::store::Store;
 
 #[derive(Serialize, TS)]
 pub struct Blame {
-    /// The file that the lines are of.
     pub state: State,
     pub origins: Vec<LineOrigin>,
     /// For each line, an index into `origins`, or none if the line is older than the history.
@@ -32,7 +31,6 @@ pub struct Blame {
     pub rewritten: bool,
 }
 
-/// A change that wrote lines.
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
 #[ts(optional_fields)]

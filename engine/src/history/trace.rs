@@ -26,7 +26,6 @@ pub struct TracedVersion {
     /// Where the file was after the change.
     pub path: TreePath,
     pub moved_from: Option<TreePath>,
-    /// The key of the turn that it was made in.
     pub turn: Option<String>,
     pub step: Option<u32>,
 }

@@ -12,15 +12,11 @@ use crate::model::state::{State, is_bare_directory};
 /// Long lists of unprotected paths are cut to this on the wire.
 pub const LISTED_UNPROTECTED: usize = 1000;
 
-/// What a change does to its path.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum ChangeKind {
-    /// The path was absent.
     Create,
-    /// Something is there on both sides.
     Modify,
-    /// The path becomes absent.
     Delete,
 }
 
@@ -34,26 +30,19 @@ impl ChangeKind {
     }
 }
 
-/// One path going from `before` to `after`.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct FileChange {
-    /// Where.
     #[serde(flatten)]
     pub path: TreePath,
-    /// What the two sides amount to.
     pub change: ChangeKind,
-    /// The state that it goes from.
     pub before: State,
-    /// The state that it goes to.
     pub after: State,
     /// No lines were counted: a side holds a NUL byte or is over 8 MiB.
     pub binary: bool,
-    /// Lines that only `after` has.
     pub added: u32,
-    /// Lines that only `before` has.
     pub removed: u32,
     /// Everyone who changed the path between the two sides, oldest first, each once.
     pub authors: Vec<Author>,
@@ -104,7 +93,6 @@ impl FileChange {
     }
 }
 
-/// The changes between two states of a workspace.
 #[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Comparison {
@@ -112,7 +100,6 @@ pub struct Comparison {
     pub files: Vec<FileChange>,
     /// The first 1,000 of the paths that differ, or may, and that one side does not hold.
     pub left: Vec<Left>,
-    /// How many of those there are in all.
     pub left_count: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]
@@ -142,7 +129,6 @@ pub struct Counts {
 /// How much a plan or a comparison says beyond the two states of each path.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Detail {
-    /// Nothing more.
     Bare,
     /// Line counts and renames.
     Lines,

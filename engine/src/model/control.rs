@@ -12,24 +12,18 @@ use crate::model::error::{Error, Result};
 
 const REPORT_EVERY: Duration = Duration::from_millis(200);
 
-/// What a long operation is doing.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Phase {
     /// Listing directories. It counts entries.
     List,
-    /// Reading files.
     Capture,
-    /// Writing paths.
     Restore,
 }
 
-/// How far an operation has got.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Progress {
-    /// What is counted.
     pub phase: Phase,
-    /// How many so far.
     pub done: u64,
     /// 0 while it is not known.
     pub total: u64,
@@ -64,7 +58,6 @@ impl Control {
         self.cancellation.wake.notify_all();
     }
 
-    /// Blocks until some clone is cancelled.
     pub fn wait_until_cancelled(&self) {
         let mut sleepers = self.cancellation.sleepers.lock();
         self.cancellation.wake.wait_while(&mut sleepers, |()| self.check().is_ok());

@@ -8,7 +8,6 @@ use crate::model::problem::Problem;
 /// A problem that ends an operation. Its `Display` names the cause and the next step.
 pub type Error = Problem;
 
-/// The result of an operation, with this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub(crate) trait At<T> {

@@ -12,7 +12,6 @@ use ts_rs::TS;
 pub struct Hash([u8; 32]);
 
 impl Hash {
-    /// The hash of a file's bytes.
     pub fn of(content: &[u8]) -> Self {
         blake3::hash(content).into()
     }

@@ -1,4 +1,7 @@
 //! The values that every layer speaks of. Nothing here reads or writes a file.
+//!
+//! Everywhere, `at` is in milliseconds since the epoch, `turn` is a turn's key, and `parent` is the session that another
+//! was forked from.
 
 pub mod author;
 pub mod change;

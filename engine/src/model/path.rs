@@ -39,12 +39,10 @@ impl TreePath {
         &self.0
     }
 
-    /// Whether it is the workspace itself.
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Whether it lies outside the workspace.
     pub fn is_outside(&self) -> bool {
         self.0.to_path_lossy().has_root()
     }

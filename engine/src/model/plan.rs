@@ -15,7 +15,6 @@ use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
 use crate::model::state::State;
 
-/// What to plan, and for whom.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields, rename = "EnginePlanRequest")]
@@ -92,7 +91,6 @@ impl PlanRequest {
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct PlannedFile {
-    /// The change, with its counts and authors.
     #[serde(flatten)]
     pub file: FileChange,
     /// Whether a restore with no selection writes it.
@@ -132,7 +130,6 @@ pub struct Unit {
     pub files: Vec<usize>,
 }
 
-/// Exactly what a restore would do.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
@@ -147,7 +144,6 @@ pub struct Plan {
     /// The first 1,000 of the paths that differ, or may, and stay as they are.
     pub left: Vec<Left>,
     pub left_count: usize,
-    /// The files that go together or not at all.
     pub units: Vec<Unit>,
     /// Files that start unselected because they were moved in from a place that the point did not hold.
     pub only_copies: Vec<usize>,
@@ -274,12 +270,10 @@ pub struct Resolution {
     pub take: Vec<usize>,
 }
 
-/// How to apply a stored plan.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Apply {
-    /// The plan's id.
     pub plan: String,
     #[serde(default)]
     #[ts(optional, as = "Option<_>")]

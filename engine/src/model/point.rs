@@ -7,7 +7,6 @@ use ts_rs::TS;
 use crate::model::git::Head;
 use crate::model::hash::Hash;
 
-/// Why a point was captured.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum PointKind {
@@ -17,38 +16,27 @@ pub enum PointKind {
     Step,
     /// After a turn.
     End,
-    /// Because the user asked.
     Named,
     /// Just before a restore.
     Rescue,
 }
 
-/// Whether a step's point comes before or after its tools.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum StepPhase {
-    /// Before its first tool.
     Before,
-    /// After its last tool.
     After,
 }
 
-/// Where a point belongs.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Place {
-    /// The session that it belongs to.
     pub session: String,
-    /// Why it was captured.
     pub kind: PointKind,
-    /// The key of its turn.
     pub turn: Option<String>,
-    /// The number of its step in that turn.
     pub step: Option<u32>,
-    /// Which side of that step it is on.
     pub phase: Option<StepPhase>,
-    /// What the user called it.
     pub name: Option<String>,
 }
 
@@ -59,16 +47,13 @@ impl Place {
     }
 }
 
-/// A finished capture.
 #[derive(Clone, Debug, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct Point {
     /// Never reused in its workspace.
     pub id: String,
-    /// Where it belongs.
     #[serde(flatten)]
     pub place: Place,
-    /// Milliseconds since the epoch.
     pub at: i64,
     /// How many paths are left out that the user would not expect to be.
     pub unprotected: u64,

@@ -45,7 +45,6 @@ impl Project {
     }
 }
 
-/// Why a point has no copy of the repository.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum NotHeld {

@@ -9,17 +9,13 @@ use ts_rs::TS;
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Lineage {
-    /// Its id.
     pub session: String,
-    /// The session that it was forked from.
     pub parent: Option<String>,
-    /// The keys of its turns.
     #[serde(default, skip_serializing)]
     #[ts(optional, as = "Option<_>")]
     pub turns: Vec<String>,
 }
 
-/// A turn's number in a conversation, and its key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, TS)]
 pub struct NumberedTurn {
     pub number: u32,
@@ -56,14 +52,11 @@ impl Family {
 /// An agent, subagent or job that may write in its workspace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Running {
-    /// `agent`, `subagent` or `job`.
     #[ts(type = "'agent' | 'subagent' | 'job'")]
     pub kind: String,
-    /// The session that it belongs to.
     pub session: String,
     /// A conversation's title or a job's command.
     pub label: String,
-    /// The id of the process that runs it.
     pub process: u32,
     /// For display. The engine fills it in.
     #[serde(default)]

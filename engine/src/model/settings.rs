@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-/// Where an engine keeps its stores, and its limits.
 #[derive(Clone, Debug)]
 pub struct Settings {
-    /// Holds the store of every workspace.
     pub data_dir: PathBuf,
     /// Larger files are unprotected.
     pub max_file_bytes: u64,
@@ -24,20 +22,13 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The default for `max_file_bytes`.
-    pub const MAX_FILE_BYTES: u64 = 256 << 20;
-    /// The default for `max_entries`.
-    pub const MAX_ENTRIES: u64 = 500_000;
-    /// The default for `min_free_bytes`.
-    pub const MIN_FREE_BYTES: u64 = 1 << 30;
-
     /// With the default limits, and no watcher.
     pub fn new(data_dir: impl Into<PathBuf>) -> Self {
         Self {
             data_dir: data_dir.into(),
-            max_file_bytes: Self::MAX_FILE_BYTES,
-            max_entries: Self::MAX_ENTRIES,
-            min_free_bytes: Self::MIN_FREE_BYTES,
+            max_file_bytes: 256 << 20,
+            max_entries: 500_000,
+            min_free_bytes: 1 << 30,
             max_store_bytes: None,
             max_repository_bytes: 512 << 20,
             own_data: vec![],

@@ -11,33 +11,25 @@ use crate::model::path::{TreePath, from_wire, to_wire};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum State {
-    /// Nothing is there.
     Absent,
-    /// A regular file.
     File {
         /// Equal hashes mean equal bytes.
         content: Hash,
-        /// In bytes.
         size: u64,
-        /// The permission bits.
         mode: u32,
     },
-    /// A symbolic link.
     Link(LinkTarget),
     /// A directory, whatever is in it.
     Directory {
-        /// The permission bits.
         mode: u32,
     },
 }
 
 impl State {
-    /// Whether nothing is there.
     pub fn is_absent(&self) -> bool {
         *self == Self::Absent
     }
 
-    /// Whether it is a directory.
     pub fn is_directory(&self) -> bool {
         matches!(self, Self::Directory { .. })
     }
@@ -46,7 +38,6 @@ impl State {
         if let Self::Directory { mode } = *self { Some(mode) } else { None }
     }
 
-    /// The hash of a regular file.
     pub fn content(&self) -> Option<Hash> {
         match self {
             Self::File { content, .. } => Some(*content),
@@ -94,9 +85,7 @@ impl TryFrom<WireTarget> for LinkTarget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
-    /// It is over the limit for one file.
     TooLarge,
-    /// It could not be opened or listed.
     Unreadable,
     /// It did not hold still while it was read.
     Changing,
@@ -104,17 +93,14 @@ pub enum Reason {
     Budget,
     /// The workspace is too large for full coverage.
     Reduced,
-    /// It is a dependency or cache directory.
     Dependency,
     /// `.filesnapignore` excludes it.
     Excluded,
-    /// It was purged from the store.
     Purged,
     /// It is a socket, a pipe or a device.
     Special,
     /// It is the store, or the caller's own data.
     OwnData,
-    /// It is a repository.
     VersionControl,
     /// It is outside the workspace, and had not been declared.
     Unvisited,
@@ -134,13 +120,10 @@ impl Reason {
     }
 }
 
-/// A path that a point does not hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Unprotected {
-    /// Which.
     #[serde(flatten)]
     pub path: TreePath,
-    /// Why not.
     #[ts(type = "Exclude<Reason, 'blocked'>")]
     pub reason: Reason,
 }

@@ -124,7 +124,6 @@ pub struct Take {
     path: TreePath,
 }
 
-/// The flags of a typed command that choose from its plan.
 #[derive(Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Flags {

@@ -28,17 +28,13 @@ const MAX_LINKS: usize = 8;
 #[derive(Clone, Debug, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Declaration {
-    /// The session whose tool is about to run.
     pub session: String,
-    /// The key of the tool's turn.
     pub turn: Option<String>,
-    /// What the tool is doing, for display.
     pub label: String,
     /// The path, relative to the workspace or absolute.
     pub path: PathBuf,
 }
 
-/// What a declaration recorded.
 #[derive(Debug)]
 pub struct Declared {
     /// The id to pass to `settle`. A path that is never stored has none.

@@ -37,7 +37,6 @@ const BETWEEN_TURNS: &str = "Edits between turns";
 #[derive(Serialize, TS)]
 pub struct ExportedPoint {
     pub path: String,
-    /// How many files and links it has.
     pub written: usize,
     /// How many of those Git ignores. They may hold secrets.
     pub ignored: usize,
@@ -171,7 +170,6 @@ pub fn diff_of_turn(
     Ok(TurnDiff { text: String::from_utf8_lossy(&diff).into(), omitted })
 }
 
-/// Those of the paths whose lines a prompt may quote.
 pub fn quotable(workspace: &Workspace, mut paths: Vec<TreePath>, control: &Control) -> Result<Vec<TreePath>> {
     let mut gate = Gate::new(workspace, control)?;
     paths.retain(|path| gate.admits(&workspace.normalise(path), false));

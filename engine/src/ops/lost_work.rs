@@ -20,11 +20,9 @@ const LISTED_PATHS: usize = 100;
 
 #[derive(Serialize, TS)]
 pub struct LostWork {
-    /// The turn's key.
     pub turn: String,
     /// The first 100 of the files that held the work. Reverting the turn for these paths brings it back.
     pub paths: Vec<TreePath>,
-    /// How many such files there are in all.
     pub files: usize,
 }
 

@@ -24,7 +24,6 @@ pub struct Replanned {
     pub news: Vec<usize>,
     /// The keys of the turns that have begun in related sessions since the old plan.
     pub new_turns: Vec<String>,
-    /// Whether any restore has come after the old plan.
     pub restored_since: bool,
 }
 

@@ -24,7 +24,6 @@ pub struct TurnCommits {
     pub times: (i64, i64),
 }
 
-/// The first and the last point of a turn.
 pub fn ends_of_turn(workspace: &Workspace, key: &str) -> Result<(Point, Point)> {
     let points = workspace.store.read(|db| db.points_of_turn(key))?;
     points.first().cloned().zip(points.last().cloned()).ok_or_else(|| Error::UnknownPoint { point: key.into() })

@@ -229,7 +229,6 @@ pub struct TurnLog {
     is_running: bool,
 }
 
-/// What a target means.
 #[skip_serializing_none]
 #[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]

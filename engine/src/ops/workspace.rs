@@ -182,7 +182,6 @@ impl Workspace {
         })
     }
 
-    /// The size of this workspace's store, its log included.
     pub fn disk_bytes(&self) -> u64 {
         self.store.disk_bytes()
     }

@@ -20,7 +20,6 @@ const ALIASES: &str = "aliases";
 
 #[derive(Clone)]
 pub struct Label {
-    /// The store's directory.
     pub store: PathBuf,
     /// Where the folder was when it was last captured or restored.
     pub path: PathBuf,

@@ -46,16 +46,10 @@ impl Db<'_> {
 
     /// The moves after the point with this `seq`, oldest first.
     pub fn moves_since(self, seq: i64) -> Result<Vec<Move>> {
-        self.all("SELECT * FROM moves WHERE since >= ? ORDER BY rowid", [seq], |row| {
-            Ok(Move {
-                since: row.get("since")?,
-                scan: row.get("scan")?,
-                path: row.get("path")?,
-                source: row.get("source")?,
-                was: row.get("was")?,
-                born: row.get("born")?,
-                content: row.get("content")?,
-            })
+        let sql = "SELECT since, scan, path, source, was, born, content FROM moves WHERE since >= ? ORDER BY rowid";
+        self.all(sql, [seq], |row| {
+            let (since, scan, path, source, was, born, content) = row.try_into()?;
+            Ok(Move { since, scan, path, source, was, born, content })
         })
     }
 }

@@ -78,7 +78,6 @@ pub fn split(tree: &Tree) -> Option<Vec<Tree>> {
 pub trait Load: Fn(Hash) -> Result<StoredTree> {}
 impl<Function: Fn(Hash) -> Result<StoredTree>> Load for Function {}
 
-/// Puts a tree together again.
 pub fn join(stored: StoredTree, load: &impl Load) -> Result<Arc<Tree>> {
     match stored {
         StoredTree::Whole(tree) => Ok(tree),

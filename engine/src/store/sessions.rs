@@ -8,6 +8,10 @@ use crate::model::error::Result;
 use crate::model::session::{Family, Lineage};
 use crate::store::db::Db;
 
+fn read_lineage(row: &rusqlite::Row) -> rusqlite::Result<Lineage> {
+    Ok(Lineage { session: row.get(0)?, parent: row.get(1)?, turns: vec![] })
+}
+
 impl Db<'_> {
     /// Registers a session and its parent. This only ever adds to what is known.
     pub fn register(self, session: &str, parent: Option<&str>) -> Result<()> {
@@ -48,9 +52,8 @@ impl Db<'_> {
     pub fn sessions_in_view(self, session: &str, parent: Option<&str>, whole_workspace: bool) -> Result<Family> {
         let mut family = self.family(session, parent)?;
         if whole_workspace {
-            let all: Vec<Lineage> = self.all("SELECT session, parent FROM sessions ORDER BY rowid", [], |row| {
-                Ok(Lineage { session: row.get("session")?, parent: row.get("parent")?, turns: vec![] })
-            })?;
+            let all: Vec<Lineage> =
+                self.all("SELECT session, parent FROM sessions ORDER BY rowid", [], read_lineage)?;
             let others: Vec<_> = all.into_iter().filter(|other| !family.has(&other.session)).collect();
             family.0.extend(others);
         }
@@ -64,9 +67,7 @@ impl Db<'_> {
                      UNION SELECT parent FROM sessions JOIN family ON session = id
                      UNION SELECT session FROM sessions JOIN family ON parent = id)
                    SELECT session, parent FROM sessions WHERE session IN family ORDER BY rowid";
-        let mut members: Vec<Lineage> = self.all(sql, (session, parent), |row| {
-            Ok(Lineage { session: row.get(0)?, parent: row.get(1)?, turns: vec![] })
-        })?;
+        let mut members: Vec<Lineage> = self.all(sql, (session, parent), read_lineage)?;
         match members.iter_mut().find(|member| member.session == session) {
             Some(known) => known.parent = known.parent.take().or(parent.map(Into::into)),
             None => members.push(Lineage { session: session.into(), parent: parent.map(Into::into), turns: vec![] }),

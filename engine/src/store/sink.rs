@@ -177,7 +177,7 @@ impl Store {
 }
 
 fn insert(db: Db, batch: Batch) -> Result<()> {
-    let any_damaged: bool = db.value("SELECT EXISTS (SELECT 1 FROM damaged)", [])?;
+    let any_damaged = db.has_damaged_objects()?;
     for Encoded { hash, kind, size, data } in in_packing_order(batch.objects, |object| RECORD_BYTES + object.data.len())
     {
         let sql = "INSERT OR REPLACE INTO objects (hash, kind, size, data) VALUES (?, ?, ?, ?)";

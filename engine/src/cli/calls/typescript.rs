@@ -13,6 +13,7 @@ use crate::model::control::Progress;
 use crate::model::path::WirePath;
 
 const HEADER: &str = "// Generated from the engine's types by `npm run wire`. Change those, and not this file.
+// Everywhere, `at` is in milliseconds since the epoch, and a `turn` that is a string is a turn's key.
 import type { Subject } from './plan.ts'
 import type { HostProblem } from './problem.ts'";
 

@@ -20,11 +20,9 @@ use crate::store::migrations::FORMAT;
 /// Damage to a whole page or disk is better told by a count.
 const NAMED_PATHS: usize = 100;
 
-/// How bad a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
-    /// Nothing is wrong.
     Ok,
     /// Something needs attention, and nothing is lost.
     Warning,
@@ -32,29 +30,22 @@ pub enum Level {
     Damage,
 }
 
-/// One thing that a health check found.
 #[derive(Debug, Serialize, TS)]
 pub struct Finding {
-    /// How bad it is.
     pub level: Level,
     /// A stable name for programs to match on.
     pub code: &'static str,
     /// What it is, and the next step.
     pub message: String,
-    /// What it is, as data.
     pub problem: Problem,
-    /// The points that it affects.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(optional, as = "Option<_>")]
     pub points: Vec<String>,
 }
 
-/// The result of a health check.
 #[derive(Debug, Default, Serialize, TS)]
 pub struct Health {
-    /// Whether any finding is damage.
     pub damaged: bool,
-    /// In the order of the checks.
     pub findings: Vec<Finding>,
 }
 

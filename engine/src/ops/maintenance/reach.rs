@@ -127,7 +127,6 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
         self.state(state, owner)
     }
 
-    /// The stored bytes of each owner.
     pub fn bytes_by_owner(&self) -> Result<HashMap<Owner, u64>> {
         let inventory = self.store.read(|db| db.inventory())?.into_iter();
         Ok(inventory.filter_map(|(hash, bytes)| Some((*self.owners.get(&hash)?, bytes))).into_grouping_map().sum())

@@ -1,6 +1,7 @@
 //! The result of taking something out of the store.
 
 use serde::Serialize;
+use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::model::error::Error;
@@ -9,6 +10,7 @@ use crate::model::point::{Point, PointKind};
 use crate::model::problem::Problem;
 
 /// What a clean-up, deletion or purge removed or, in a dry run, would remove.
+#[skip_serializing_none]
 #[derive(Debug, Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
@@ -24,19 +26,13 @@ pub struct Removal {
     /// Other paths whose content equals a purged one's, and so is still stored.
     pub same_content: Vec<TreePath>,
     /// For a purge, the first of the paths that matched. With none it did nothing.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub paths: Option<Vec<TreePath>>,
-    /// How many matched in all.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub path_count: Option<usize>,
     /// The size of the damaged files that repairs had kept, which go too.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub damaged_copy_bytes: Option<u64>,
     /// For a purge, the points that lose their copy of the repository, since it holds the path.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub repository_copies: Option<usize>,
     /// What stopped it after it had changed the store. Running it again finishes it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Problem>,
 }
 

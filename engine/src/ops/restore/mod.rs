@@ -39,7 +39,6 @@ impl RestoreTo {
     }
 }
 
-/// What to do with an unfinished restore.
 #[derive(Clone, Copy, Debug)]
 pub enum Recovery {
     /// Write what is still missing.
