@@ -18,20 +18,12 @@ export const Settings = z.preprocess(
     graceMs: milliseconds.default(2000),
     maxOutputBytes: z.int().positive().default(MIB),
     declareEdits: z.boolean().default(true),
-    maxFileBytes: z
-      .int()
-      .positive()
-      .default(256 * MIB),
-    maxEntries: z.int().positive().default(500_000),
     requireCapture: z.boolean().default(false),
-    minFreeBytes: z
-      .int()
-      .nonnegative()
-      .default(1024 * MIB),
-    maxRepositoryBytes: z
-      .int()
-      .nonnegative()
-      .default(512 * MIB),
+    // The engine has the defaults of its limits.
+    maxFileBytes: z.int().positive().optional(),
+    maxEntries: z.int().positive().optional(),
+    minFreeBytes: z.int().nonnegative().optional(),
+    maxRepositoryBytes: z.int().nonnegative().optional(),
     maxStoreBytes: z.int().positive().optional(),
   }),
 )

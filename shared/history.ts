@@ -1,6 +1,6 @@
 // What the history can tell: who wrote a line, where a text was changed, and a change as a patch.
-import type { Author, FileState, WirePath } from './files.ts'
-import type { Patch, TurnDiff, TurnMatch as Found } from './wire.ts'
+import type * as wire from './wire.ts'
+import type { Patch, TurnDiff, TurnMatch as Found, WirePath } from './wire.ts'
 
 export type { ExportedPatches, ExportedPoint, Patch, TurnMatch as Found } from './wire.ts'
 
@@ -20,23 +20,13 @@ export interface OriginTurn {
 }
 
 /** A change that wrote some lines of a file. */
-export interface Origin {
-  author: Author
-  at: number
-  /** The ids of the points on either side. A missing one is the workspace now. */
-  from: string
-  to?: string
+export interface Origin extends Omit<wire.LineOrigin, 'turn' | 'step'> {
   /** The turn is missing if the change is not the agent's, or if its conversation is gone. */
   turn?: OriginTurn
 }
 
-export interface Blame {
-  state: FileState
+export interface Blame extends Omit<wire.Blame, 'origins'> {
   origins: Origin[]
-  /** For each line an index into `origins`, or null if it is older than the history. */
-  lines: (number | null)[]
-  /** Two versions were too costly to compare, so the later one counts as having written every line. */
-  rewritten?: true
 }
 
 export interface BlamedLine {
@@ -53,12 +43,9 @@ export interface BlamedLine {
 }
 
 /** A blame with the file's text, for the command and the service. */
-export interface BlamedFile {
+export interface BlamedFile extends Pick<Blame, 'origins' | 'rewritten'> {
   path: string
   lines: BlamedLine[]
-  origins: Origin[]
-  /** Two versions were too costly to compare, so some lines may be older than the blame says. */
-  rewritten?: true
 }
 
 export interface HistoryEndpoints {

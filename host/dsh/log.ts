@@ -1,11 +1,11 @@
 // Reads turns out of native session events. Nothing of ours is ever written to a log.
 import { realpathSync } from 'node:fs'
-import { isAbsolute, relative, sep } from 'node:path'
 import type { Context } from '@deepseek-ai/cordis'
 import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
 import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
+import { isOutside } from '../support/paths.ts'
 import type { LoggedTurn } from './harness.ts'
 import { descriptionOf, toolLabel } from './tools.ts'
 
@@ -32,12 +32,8 @@ function inputId(event: SessionEvent): string | undefined {
 
 /** dsh logs a new directory with its links resolved, and the first one as the user named it. */
 function isInside(workspace: string, directory: string): boolean {
-  const holds = (root: string): boolean => {
-    const path = relative(root, directory)
-    return path.split(sep)[0] !== '..' && !isAbsolute(path)
-  }
   try {
-    return holds(workspace) || holds(realpathSync.native(workspace))
+    return !isOutside(workspace, directory) || !isOutside(realpathSync.native(workspace), directory)
   } catch {
     return false
   }

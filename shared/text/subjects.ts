@@ -1,4 +1,5 @@
 // Points, restores and running work, as parts of a sentence of a typed answer, a refusal or the model's notice.
+import type { Moment } from '../bisect.ts'
 import type { Running, Subject } from '../plan.ts'
 import { aside, excerpt, inQuotes } from './format.ts'
 import { defineText } from './locale.ts'
@@ -11,6 +12,9 @@ const text = defineText({
     runners: { agent: 'the conversation ', subagent: 'the subagent ', job: 'the background job ' },
     inProcess: (what: string, process: number) => `${what} in dsh process ${process}`,
     named: (name: string) => `the point "${name}"`,
+    now: 'now',
+    atNamed: (name: string) => `at "${name}"`,
+    atSaved: 'at a saved point',
     rescue: 'a rescue',
     earlier: 'an earlier point',
     place: (side: Side, change: string) =>
@@ -31,6 +35,9 @@ const text = defineText({
     runners: { agent: '对话', subagent: '子智能体', job: '后台任务' },
     inProcess: (what, process) => `dsh 进程 ${process} 中的${what}`,
     named: (name) => `还原点“${name}”`,
+    now: '现在',
+    atNamed: (name) => `“${name}”处`,
+    atSaved: '某个还原点处',
     rescue: '一个救援点',
     earlier: '较早的还原点',
     place: (side, change) =>
@@ -64,7 +71,14 @@ export function describeTarget(subject: Subject): string {
   return describeSide(point === 'step' ? (phase ?? 'middle') : 'before', subject)
 }
 
-export const describeSide = (side: Side, change: Change): string => text.place(side, describeChange(change))
+/** A state that a search tried, to follow "passes" or "fails". */
+export function describeMoment({ side, turn, step, name }: Moment): string {
+  if (side === 'now') return text.now
+  if (side === 'point') return name ? text.atNamed(name) : text.atSaved
+  return describeSide(side, { turn, step })
+}
+
+const describeSide = (side: Side, change: Change): string => text.place(side, describeChange(change))
 
 /** A turn or a step. Their numbers mean others in another conversation, so it is named. */
 export function describeChange({ turn, step, of }: Change): string {

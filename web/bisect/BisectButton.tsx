@@ -2,12 +2,14 @@ import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { MAX_COMMAND_LENGTH } from '../../shared/bisect.ts'
 import type { Refusal } from '../../shared/refusal.ts'
+import { excerpt } from '../../shared/text/format.ts'
+import { describeMoment } from '../../shared/text/subjects.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Dialog, RefusalNotice, Tooltip } from '../ui/index.ts'
 import css from './bisect.css?inline'
 import { type BisectModel, bisectOf } from './model.ts'
-import { describeMoment, text } from './text.ts'
+import { text } from './text.ts'
 
 addStyles(css)
 
@@ -81,7 +83,7 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
                 .filter(({ point }) => point)
                 .map(({ turn, point, prompt }, index) => (
                   <option key={point} value={index === 0 ? '' : point}>
-                    {describeMoment({ side: 'before', turn })} · {shorten(prompt)}
+                    {describeMoment({ side: 'before', turn })} · {excerpt(prompt, PROMPT_LENGTH)}
                   </option>
                 ))}
               {marks
@@ -104,9 +106,4 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
       </form>
     </Dialog>
   )
-}
-
-function shorten(prompt: string): string {
-  const characters = [...prompt]
-  return characters.length > PROMPT_LENGTH ? `${characters.slice(0, PROMPT_LENGTH).join('')}…` : prompt
 }

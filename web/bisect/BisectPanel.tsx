@@ -1,12 +1,13 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Bisection, Trial } from '../../shared/bisect.ts'
+import { describeChange, describeMoment } from '../../shared/text/subjects.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
 import { Button, Icon, IconButton, type IconName, RefusalNotice } from '../ui/index.ts'
 import { explain, headline } from './describe.ts'
 import { bisectOf } from './model.ts'
-import { describeChange, describeMoment, text } from './text.ts'
+import { text } from './text.ts'
 
 const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner', unfinished: 'minus' } satisfies Record<
   string,
@@ -93,7 +94,7 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
         )}
         {turn !== undefined && needsButtons && (
           <Button small variant="primary" onClick={() => app.openPreview(session, { kind: 'revert', turn, step })}>
-            {text.revert(describeChange(turn, step))}
+            {text.revert(describeChange({ turn, step }))}
           </Button>
         )}
         {!isRunning && (turn === undefined || reverted) && (

@@ -1,6 +1,7 @@
 import type { Bisection } from '../../shared/bisect.ts'
+import { describeMoment } from '../../shared/text/subjects.ts'
 import type { Search } from './model.ts'
-import { describeMoment, text } from './text.ts'
+import { text } from './text.ts'
 
 /** The part of the result's headline that comes before the command. */
 export function headline({ outcome, turn, step, suspects = [], fileCount, wasInterrupted }: Search): string {

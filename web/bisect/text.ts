@@ -1,4 +1,3 @@
-import type { Moment } from '../../shared/bisect.ts'
 import { defineText, plural } from '../text/index.ts'
 
 export const text = defineText({
@@ -15,15 +14,6 @@ export const text = defineText({
     results: 'What broke it',
     runs: 'Runs',
     runCount: (count: number) => plural(count, 'run'),
-    moments: {
-      now: 'now',
-      point: 'at a saved point',
-      named: (name: string) => `at “${name}”`,
-      before: (change: string) => `before ${change}`,
-      after: (change: string) => `after ${change}`,
-    },
-    turn: (turn: number) => `turn ${turn}`,
-    step: (step: string) => `step ${step}`,
     verdicts: { pass: 'Passes', fail: 'Fails', skip: 'Skipped', running: 'Running', unfinished: 'Not finished' },
     run: (verdict: string, moment: string) => `${verdict} ${moment}`,
     exit: (code: number) => `exit ${code}`,
@@ -66,15 +56,6 @@ export const text = defineText({
     results: '是谁改坏的',
     runs: '运行记录',
     runCount: (count) => `${count} 次运行`,
-    moments: {
-      now: '现在',
-      point: '某个还原点',
-      named: (name) => `“${name}”`,
-      before: (change) => `${change}之前`,
-      after: (change) => `${change}之后`,
-    },
-    turn: (turn) => `第 ${turn} 轮`,
-    step: (step) => `步骤 ${step} `,
     verdicts: { pass: '通过', fail: '失败', skip: '已跳过', running: '运行中', unfinished: '未完成' },
     run: (verdict, moment) => `${moment}：${verdict}`,
     exit: (code) => `退出码 ${code}`,
@@ -104,12 +85,3 @@ export const text = defineText({
     dismiss: '关闭查找',
   },
 })
-
-export const describeChange = (turn: number, step?: number): string =>
-  step === undefined ? text.turn(turn) : text.step(`${turn}.${step}`)
-
-export function describeMoment({ side, turn = 0, step, name }: Moment): string {
-  if (side === 'now') return text.moments.now
-  if (side === 'point') return name ? text.moments.named(name) : text.moments.point
-  return text.moments[side](describeChange(turn, step))
-}

@@ -119,7 +119,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
           options={props}
           onShow={show}
           onOpen={(byKey) => (byKey || narrow) && setPlace({ on: 'file', takeFocus: true })}
-          footer={span && <ListFooter entries={list.entries} />}
+          footer={span && <ListFooter files={props.files} entries={list.entries} />}
         />
       )}
       <FilePane

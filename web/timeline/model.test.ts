@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
 import { describeEntry } from './describe.ts'
-import { countsOf } from './listed.ts'
+import { countsOf } from '../review/list/listed.ts'
 import { TimelineModel } from './model.ts'
 import { created, fork, mark, STEPS, timeline, turn } from './samples.ts'
 

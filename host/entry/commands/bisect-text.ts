@@ -1,7 +1,7 @@
 // What a bisection answers, as lines.
-import { type Bisection, type Moment, SKIP_EXIT_CODE, type Trial } from '../../../shared/bisect.ts'
+import { type Bisection, SKIP_EXIT_CODE, type Trial } from '../../../shared/bisect.ts'
 import { aside, excerpt, listed, sentences } from '../../../shared/text/format.ts'
-import { describeSide } from '../../../shared/text/subjects.ts'
+import { describeMoment } from '../../../shared/text/subjects.ts'
 import { quoted, section } from './format.ts'
 import { words } from './words/bisect.ts'
 
@@ -11,12 +11,6 @@ type ShownTrial = Omit<Trial, 'output'> & { output?: string }
 export type ShownBisection = Omit<Bisection, 'trials'> & { trials: ShownTrial[] }
 
 const asCode = (command: string): string => `\`${excerpt(command)}\``
-
-function describeMoment({ side, turn, step, name }: Moment): string {
-  if (side === 'now') return words.now
-  if (side === 'point') return name ? words.named(name) : words.saved
-  return describeSide(side, { turn, step })
-}
 
 export function trial({ verdict = 'skip', exitCode, ...moment }: ShownTrial): string {
   const exit = verdict === 'fail' && (typeof exitCode === 'number' ? words.exit(exitCode) : words.killed)

@@ -1,18 +1,25 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
+import type { FileChange } from '../../../shared/files.ts'
 import { common } from '../../text/index.ts'
 import type { Entry } from '../entries.ts'
 import { LineCounts } from '../marks.tsx'
 import { readingText as text } from '../reading/text.ts'
 import { viewed } from '../reading/viewed.ts'
-import { totalsOf } from './totals.ts'
+import { countsOf, withoutOthers } from './listed.ts'
 
-/** What the whole list adds up to. */
-export function ListFooter({ entries }: { entries: readonly Entry[] }): JSX.Element | null {
-  const files = useMemo(() => entries.filter((entry) => entry.kind === 'file'), [entries])
-  const { own, others } = useMemo(() => totalsOf(files), [files])
-  if (files.length === 0) return null
-  const read = files.filter((entry) => viewed.has(entry)).length
+/** What the whole list adds up to. A turn's counts leave out the files that only others changed, so those are apart. */
+export function ListFooter({
+  files,
+  entries,
+}: {
+  files: readonly FileChange[]
+  entries: readonly Entry[]
+}): JSX.Element | null {
+  const [all, own] = useMemo(() => [countsOf(files), countsOf(withoutOthers(files))], [files])
+  if (all.files === 0) return null
+  const others = { files: all.files - own.files, added: all.added - own.added, removed: all.removed - own.removed }
+  const read = entries.filter((entry) => entry.kind === 'file' && viewed.has(entry)).length
   return (
     <div class="review-totals">
       <div>
@@ -26,7 +33,7 @@ export function ListFooter({ entries }: { entries: readonly Entry[] }): JSX.Elem
             {text.byOthers(others.files)} <LineCounts {...others} />
           </span>
         )}
-        {read > 0 && <span>{text.viewedOf(read, files.length)}</span>}
+        {read > 0 && <span>{text.viewedOf(read, all.files)}</span>}
       </div>
     </div>
   )

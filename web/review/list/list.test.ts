@@ -3,7 +3,7 @@ import { linesOf, listEntries } from '../entries.ts'
 import { ABSENT, BY_TOOL, byCommand, planned, planOf, renamed } from '../fixtures.ts'
 import { SelectionModel } from '../selection.ts'
 import { FileList, ListState } from './list.ts'
-import { totalsOf } from './totals.ts'
+import { countsOf, withoutOthers } from './listed.ts'
 import { isContainer } from './tree.ts'
 
 const listOf = (...args) => new FileList(listEntries(...args), new ListState())
@@ -151,23 +151,21 @@ test('names that display alike but differ in bytes are told apart', () => {
 
 test('with nothing to choose, the files are one tree, a move is one row, and others’ files are counted apart', () => {
   const [from, to] = renamed('src/old.ts', 'src/new.ts')
-  const entries = listEntries([
+  const files = [
     { ...from, authors: [byCommand('mv')] },
     { ...to, renameLines: [1, 1] },
     planned('src/mine.ts', { authors: [{ kind: 'outside' }] }),
     planned('both.ts', { authors: [BY_TOOL, { kind: 'outside' }] }),
     planned('app.log', { gitIgnored: true }),
-  ])
+  ]
 
-  expect(outline(new FileList(entries, new ListState()))).toEqual([
+  expect(outline(new FileList(listEntries(files), new ListState()))).toEqual([
     'src',
     '  mine.ts',
     '  new.ts',
     'both.ts',
     '[ignored]',
   ])
-  expect(totalsOf(entries)).toEqual({
-    own: { files: 3, added: 5, removed: 3 },
-    others: { files: 1, added: 2, removed: 1 },
-  })
+  expect(countsOf(files)).toEqual({ files: 4, added: 7, removed: 4 })
+  expect(countsOf(withoutOthers(files))).toEqual({ files: 3, added: 5, removed: 3 })
 })

@@ -2,9 +2,6 @@ import { defineText } from '../../../../shared/text/locale.ts'
 
 export const words = defineText({
   en: {
-    now: 'now',
-    named: (name: string) => `at "${name}"`,
-    saved: 'at a saved point',
     verdicts: { pass: 'pass', fail: 'fail', skip: 'skip' },
     killed: 'killed',
     exit: (code: number) => `exit ${code}`,
@@ -39,9 +36,6 @@ export const words = defineText({
       `${command} exited with ${code} too often to leave two points to compare.`,
   },
   zh: {
-    now: '现在',
-    named: (name) => `“${name}”处`,
-    saved: '某个还原点处',
     verdicts: { pass: '通过', fail: '失败', skip: '跳过' },
     killed: '被终止',
     exit: (code) => `退出码 ${code}`,

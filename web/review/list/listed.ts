@@ -1,7 +1,7 @@
 // Which of a comparison's files the review lists, and what they add up to.
-import type { FileChange, WirePath } from '../../shared/files.ts'
-import type { Counts } from '../../shared/timeline.ts'
-import { pathKey } from '../paths.ts'
+import type { FileChange, WirePath } from '../../../shared/files.ts'
+import type { Counts } from '../../../shared/timeline.ts'
+import { pathKey } from '../../paths.ts'
 
 /** `renamePair` is an index into the list, so it is worked out again. A half that is left alone is no rename. */
 function keepOnly(files: readonly FileChange[], isKept: (file: FileChange) => boolean): readonly FileChange[] {
