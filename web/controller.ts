@@ -41,24 +41,21 @@ export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; purg
 
 /** The state that all islands of one page share. */
 export class Controller implements App {
-  readonly host: Host
   readonly dialog = signal<OpenDialog | undefined>(undefined)
   /** The first turn that the rewind button under the pointer would take back. */
   readonly aimedTurn = signal<number | undefined>(undefined)
   readonly carriedAnswer = signal<CarriedAnswer | undefined>(undefined)
-  readonly #navigation: Navigation
-  readonly #visible: ReadonlySignal<boolean>
   readonly #timelines = new Map<string, LiveTimeline>()
   #previews = 0
 
-  constructor(host: Host, navigation: Navigation, visible: ReadonlySignal<boolean>) {
-    this.host = host
-    this.#navigation = navigation
-    this.#visible = visible
-  }
+  constructor(
+    readonly host: Host,
+    private readonly navigation: Navigation,
+    private readonly visible: ReadonlySignal<boolean>,
+  ) {}
 
   timeline(session: string): LiveTimeline {
-    const live = this.#timelines.get(session) ?? createLiveTimeline(this.host, session, this.#visible)
+    const live = this.#timelines.get(session) ?? createLiveTimeline(this.host, session, this.visible)
     this.#timelines.set(session, live)
     return live
   }
@@ -85,7 +82,7 @@ export class Controller implements App {
   }
 
   openSession(session: string): void {
-    this.#navigation.open(session)
+    this.navigation.open(session)
   }
 
   closeDialog(): void {
@@ -93,11 +90,11 @@ export class Controller implements App {
   }
 
   showInChat(session: string, turn: number): void {
-    this.#navigation.openTurn(session, turn)
+    this.navigation.openTurn(session, turn)
   }
 
   addToComposer(session: string, text: string): void {
-    this.#navigation.offerDraft(session, { text, append: true })
+    this.navigation.offerDraft(session, { text, append: true })
   }
 
   /** Moves the page to where a restore that was asked for in `from` has led, with the `answer` of a typed one. */
@@ -107,14 +104,14 @@ export class Controller implements App {
     if (session === from) return
     this.carriedAnswer.value = answer ? { restore: applied.restore.id, text: answer } : undefined
     if (!applied.retried) void this.#offerPrompt(applied)
-    this.#navigation.open(session)
+    this.navigation.open(session)
   }
 
   async #offerPrompt({ session, prompt = '', attachments: source }: Applied): Promise<void> {
     const reply = source && (await this.host.call('promptAttachments', source))
     // Attachments that cannot be fetched are no reason to withhold the text.
     const attachments = reply?.ok ? reply.value : []
-    if (prompt || attachments.length > 0) this.#navigation.offerDraft(session, { text: prompt, attachments })
+    if (prompt || attachments.length > 0) this.navigation.offerDraft(session, { text: prompt, attachments })
   }
 }
 

@@ -4,11 +4,8 @@ import type { Loadable } from './app.ts'
 
 /** Carries a refusal out of a chain of calls, up to the `Request` that runs it. */
 class RefusedError extends Error {
-  readonly refusal: Refusal
-
-  constructor(refusal: Refusal) {
+  constructor(readonly refusal: Refusal) {
     super(refusal.message)
-    this.refusal = refusal
   }
 }
 

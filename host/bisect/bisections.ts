@@ -20,32 +20,29 @@ export interface Following {
 
 /** Each conversation's latest bisection in this process. */
 export class Bisections {
-  readonly #sources: LineSources
-  readonly #harness: Harness
-  readonly #unrecorded: UnrecordedTools
-  readonly #revisions: Revisions
   readonly #runs = new Map<string, BisectRun>()
   readonly #sweeps = new Pending()
 
-  constructor(sources: LineSources, harness: Harness, unrecorded: UnrecordedTools, revisions: Revisions) {
-    this.#sources = sources
-    this.#harness = harness
-    this.#unrecorded = unrecorded
-    this.#revisions = revisions
+  constructor(
+    private readonly sources: LineSources,
+    private readonly harness: Harness,
+    private readonly unrecorded: UnrecordedTools,
+    private readonly revisions: Revisions,
+  ) {
     this.#sweep()
   }
 
   async start(header: Header, { command, good }: BisectRequest): Promise<BisectRun> {
-    await this.#harness.shell.check(header.id)
-    await this.#unrecorded.record(header.workspace)
-    const line = await readLine(this.#sources, await this.#harness.conversations.read(header.id), good)
+    await this.harness.shell.check(header.id)
+    await this.unrecorded.record(header.workspace)
+    const line = await readLine(this.sources, await this.harness.conversations.read(header.id), good)
     const earlier = this.#runs.get(header.id)?.value
     if (earlier?.outcome === 'running') throw refuse('search-running', { command: excerpt(earlier.command) })
     this.#sweep()
-    const run = new BisectRun(this.#sources.engine, this.#harness, header, command, line)
+    const run = new BisectRun(this.sources.engine, this.harness, header, command, line)
     this.#runs.set(header.id, run)
     // An open Timeline learns from this that a search was typed.
-    this.#revisions.touch(header.workspace)
+    this.revisions.touch(header.workspace)
     return run
   }
 
@@ -87,7 +84,7 @@ export class Bisections {
       .map(({ header }) => header)
       .filter((header) => header.workspace === workspace)
     await Promise.all(headers.map((header) => this.end(header, true)))
-    if (headers.length > 0) this.#revisions.touch(workspace)
+    if (headers.length > 0) this.revisions.touch(workspace)
   }
 
   async close(): Promise<void> {
@@ -98,7 +95,7 @@ export class Bisections {
   }
 
   #sweep(): void {
-    const warn = (error: unknown): void => this.#harness.warn(`A bisect's old copy stays: ${messageOf(error)}`)
+    const warn = (error: unknown): void => this.harness.warn(`A bisect's old copy stays: ${messageOf(error)}`)
     void this.#sweeps.add(sweepScratch().catch(warn))
   }
 }

@@ -20,10 +20,6 @@ export class BisectRun {
   value: Bisection
   /** Resolves when the value is final and the copy is gone. It never rejects. */
   readonly ended: Promise<void>
-  readonly header: Header
-  readonly #engine: Engine
-  readonly #harness: Harness
-  readonly #line: State[]
   readonly #abort = new AbortController()
   readonly #verdicts = new Map<number, Verdict>()
   #changed = Promise.withResolvers<void>()
@@ -31,11 +27,13 @@ export class BisectRun {
   /** The engine's name for what it last wrote into the copy. */
   #checkout: string | undefined
 
-  constructor(engine: Engine, harness: Harness, header: Header, command: string, line: State[]) {
-    this.#engine = engine
-    this.#harness = harness
-    this.header = header
-    this.#line = line
+  constructor(
+    private readonly engine: Engine,
+    private readonly harness: Harness,
+    readonly header: Header,
+    command: string,
+    private readonly line: State[],
+  ) {
     this.value = { id: randomUUID(), command, outcome: 'running', trials: [], lent: [], revision: 0 }
     this.ended = this.#run()
   }
@@ -60,7 +58,7 @@ export class BisectRun {
     const result = await attempt(() => this.#search())
     if (this.#scratch) {
       await removeScratch(this.#scratch).catch((error: unknown) => {
-        this.#harness.warn(`Delete ${this.#scratch} yourself. It could not be removed: ${messageOf(error)}`)
+        this.harness.warn(`Delete ${this.#scratch} yourself. It could not be removed: ${messageOf(error)}`)
       })
     }
     if (result.ok) this.#update(result.value)
@@ -71,8 +69,8 @@ export class BisectRun {
   }
 
   async #search(): Promise<Partial<Bisection>> {
-    const all = [...this.#line.keys()]
-    const turns = all.filter((index) => index === 0 || !this.#line[index]?.isInner)
+    const all = [...this.line.keys()]
+    const turns = all.filter((index) => index === 0 || !this.line[index]?.isInner)
     const judge = (index: number, bounds?: Bounds): Promise<Verdict> => this.#judge(index, bounds)
 
     // The later end goes first, before the agent changes it. An end that is skipped moves inwards.
@@ -101,19 +99,19 @@ export class BisectRun {
 
   async #isSame(from: number, to: number): Promise<boolean> {
     // The workspace may have changed since it was tried.
-    return this.#line[to]?.moment.side !== 'now' && (await this.#changes(from, to)).length === 0
+    return this.line[to]?.moment.side !== 'now' && (await this.#changes(from, to)).length === 0
   }
 
   async #changes(from: number, to: number): Promise<FileChange[]> {
-    const request = { session: this.header.id, from: this.#line[from]?.moment.point, to: this.#line[to]?.moment.point }
-    return (await this.#engine.call(this.header, 'compare', request, { signal: this.#abort.signal })).files
+    const request = { session: this.header.id, from: this.line[from]?.moment.point, to: this.line[to]?.moment.point }
+    return (await this.engine.call(this.header, 'compare', request, { signal: this.#abort.signal })).files
   }
 
   async #try(index: number): Promise<Verdict> {
     const { id: session, workspace } = this.header
     const { signal } = this.#abort
     const earlier = this.value.trials
-    let trial: Trial = { ...this.#line[index]!.moment, output: '' }
+    let trial: Trial = { ...this.line[index]!.moment, output: '' }
     const show = (change: Partial<Trial>): void =>
       this.#update({ trials: [...earlier, (trial = { ...trial, ...change })] })
     signal.throwIfAborted()
@@ -124,12 +122,12 @@ export class BisectRun {
     const request = { point: trial.point, to: folder, after: this.#checkout }
     // The outcome is awaited, so that the engine does not write into a folder that is being removed.
     const options = { signal, timeoutMs: Infinity, awaitOutcome: true }
-    const { token, lent } = await this.#engine.call(this.header, 'checkout', request, options)
+    const { token, lent } = await this.engine.call(this.header, 'checkout', request, options)
     this.#checkout = token
     this.#update({ lent })
 
     const onOutput = (text: string): void => show({ output: withOutput(trial.output, text) })
-    const { exitCode, denied } = await this.#harness.shell.run({
+    const { exitCode, denied } = await this.harness.shell.run({
       session,
       command: this.value.command,
       folder,
@@ -150,7 +148,7 @@ export class BisectRun {
       const authors = (bad === good + 1 ? changes : await this.#changes(index - 1, index)).flatMap(
         (file) => file.authors,
       )
-      const { madeBy = [] } = this.#line[index] ?? {}
+      const { madeBy = [] } = this.line[index] ?? {}
       if (madeBy.length > 0 && authors.some((author) => !isNotOurs(author))) makers.push(...madeBy)
       else hasOthers ||= authors.length > 0
     }
@@ -163,8 +161,8 @@ export class BisectRun {
       key: turn?.key,
       step: turn && steps.length === 1 ? steps[0] : undefined,
       prompt: turn && excerpt(turn.prompt, PROMPT_LENGTH),
-      good: this.#line[good]!.moment,
-      bad: this.#line[bad]!.moment,
+      good: this.line[good]!.moment,
+      bad: this.line[bad]!.moment,
       files: changes.slice(0, MAX_FILES).map(({ path }) => path),
       fileCount: changes.length,
       suspects: turn ? [] : turns.map(({ turn }) => turn),

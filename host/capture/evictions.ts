@@ -14,14 +14,11 @@ interface Eviction {
  * Brings stores within their limit after a turn. An eviction holds the store's lock, so it gives way to a waiting tool.
  */
 export class Evictions {
-  readonly #evict: (header: Header, signal: AbortSignal) => Promise<void>
   /** Each workspace's latest eviction, until one has run to its end. */
   readonly #unfinished = new Map<string, Eviction>()
 
   /** `evict` never rejects. */
-  constructor(evict: (header: Header, signal: AbortSignal) => Promise<void>) {
-    this.#evict = evict
-  }
+  constructor(private readonly evict: (header: Header, signal: AbortSignal) => Promise<void>) {}
 
   start(header: Header): void {
     const { workspace } = header
@@ -29,7 +26,7 @@ export class Evictions {
     const stop = earlier && !earlier.stop.signal.aborted ? earlier.stop : new AbortController()
     const run = async (): Promise<void> => {
       await earlier?.done
-      await this.#evict(header, stop.signal)
+      await this.evict(header, stop.signal)
       if (!stop.signal.aborted && this.#unfinished.get(workspace) === eviction) this.#unfinished.delete(workspace)
     }
     const eviction: Eviction = { done: run(), stop, yields: earlier?.yields ?? 0 }

@@ -12,23 +12,21 @@ export const PATIENCE_MS = 5000
 
 /** An OS lock in the engine. It is taken again if the engine dies. */
 class Lease {
-  readonly #engine: Engine
-  readonly #address: Address
-  readonly #request: Calls['lease']['request']
   readonly #released = new AbortController()
   #held: ReturnType<Engine['hold']> | undefined
 
-  constructor(engine: Engine, address: Address, request: Calls['lease']['request']) {
-    this.#engine = engine
-    this.#address = address
-    this.#request = request
+  constructor(
+    private readonly engine: Engine,
+    private readonly address: Address,
+    private readonly request: Calls['lease']['request'],
+  ) {
     this.#keep()
   }
 
   /** Resolves once the lease is held. After a failure, the next call tries again. */
   async take(): Promise<void> {
     const options = { timeoutMs: Infinity, signal: this.#released.signal }
-    await (this.#held ??= this.#engine.hold(this.#address, 'lease', this.#request, options).then(
+    await (this.#held ??= this.engine.hold(this.address, 'lease', this.request, options).then(
       (held) => {
         void held.ended.then(async () => {
           this.#held = undefined
@@ -57,16 +55,13 @@ class Lease {
 
 /** Tells every dsh process what runs in this one, and which conversations it has open. */
 export class Leases {
-  readonly #engine: Engine
   readonly #running = new Map<string, { runner: RunningHere; lease: Lease }>()
   readonly #releasing = new Map<string, Promise<unknown>>()
   readonly #sessions = new Map<string, Lease>()
   /** The host's own commands, of which dsh knows nothing. Each promise resolves when its command has ended. */
   readonly #own = new Map<RunningHere, Promise<unknown>>()
 
-  constructor(engine: Engine) {
-    this.#engine = engine
-  }
+  constructor(private readonly engine: Engine) {}
 
   /** What has started or ended since the last call. */
   changes(current: RunningHere[]): { started: RunningHere[]; ended: RunningHere[] } {
@@ -81,7 +76,7 @@ export class Leases {
 
   start(runner: RunningHere): void {
     const { kind, session, label, root } = runner
-    const lease = new Lease(this.#engine, root, { lease: 'running', kind, session, label, process: process.pid })
+    const lease = new Lease(this.engine, root, { lease: 'running', kind, session, label, process: process.pid })
     this.#running.set(runner.id, { runner, lease })
   }
 
@@ -130,7 +125,7 @@ export class Leases {
       // A lease is slow both behind a restore and in an engine that hangs. Only in the first case does the engine
       // answer another call.
       try {
-        await this.#engine.call(running.runner.root, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
+        await this.engine.call(running.runner.root, 'running', {}, { timeoutMs: PATIENCE_MS, signal })
       } catch {
         return
       }
@@ -168,7 +163,7 @@ export class Leases {
    */
   async open({ id, workspace }: Pick<Header, 'id' | 'workspace'>, label: string): Promise<void> {
     const request = { lease: 'session', session: id, label, process: process.pid } as const
-    const lease = this.#sessions.get(id) ?? new Lease(this.#engine, workspace, request)
+    const lease = this.#sessions.get(id) ?? new Lease(this.engine, workspace, request)
     this.#sessions.set(id, lease)
     const taken = lease.take()
     await Promise.race([taken, sleep(PATIENCE_MS, undefined, { ref: false })]).catch((error: unknown) => {

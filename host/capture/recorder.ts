@@ -43,12 +43,6 @@ export class Recorder implements TurnListener {
   /** Why turns have no point, by key. The store is told too, but it may be the very thing that failed. */
   readonly failures = new Map<string, Problem>()
   readonly capturing = new Set<string>()
-  readonly #engine: Engine
-  readonly #unrecorded: UnrecordedTools
-  readonly #evictions: Evictions
-  readonly #events: RecorderEvents
-  readonly #header: Header
-  readonly #inWorkspace: () => Recorder[]
   readonly #open = new Set<Activity>()
   readonly #unreported = new Set<string>()
   #finished: Activity[] = []
@@ -59,27 +53,20 @@ export class Recorder implements TurnListener {
 
   /** `inWorkspace` gives the recorders of every conversation in this workspace, this one included. */
   constructor(
-    engine: Engine,
-    unrecorded: UnrecordedTools,
-    evictions: Evictions,
-    header: Header,
-    events: RecorderEvents,
-    inWorkspace: () => Recorder[],
-  ) {
-    this.#inWorkspace = inWorkspace
-    this.#engine = engine
-    this.#unrecorded = unrecorded
-    this.#evictions = evictions
-    this.#header = header
-    this.#events = events
-  }
+    private readonly engine: Engine,
+    private readonly unrecorded: UnrecordedTools,
+    private readonly evictions: Evictions,
+    private readonly header: Header,
+    private readonly events: RecorderEvents,
+    private readonly inWorkspace: () => Recorder[],
+  ) {}
 
   get session(): string {
-    return this.#header.id
+    return this.header.id
   }
 
   get workspace(): string {
-    return this.#header.workspace
+    return this.header.workspace
   }
 
   get runningTurn(): string | undefined {
@@ -102,7 +89,7 @@ export class Recorder implements TurnListener {
 
   /** As `settled`, for a tool that is about to run. */
   ready(): Promise<void> {
-    this.#evictions.giveWay(this.workspace)
+    this.evictions.giveWay(this.workspace)
     return this.settled()
   }
 
@@ -114,7 +101,7 @@ export class Recorder implements TurnListener {
     // In the engine no activity spans the start of a turn, so those that go on are closed and begun again.
     // That holds for other conversations' jobs too, like a dev server that was left running through a rewind.
     const ongoing = [...this.#open]
-    const jobs = this.#inWorkspace().flatMap((owner) =>
+    const jobs = this.inWorkspace().flatMap((owner) =>
       owner === this ? [] : owner.#jobs.map((job) => ({ owner, job })),
     )
     const closing = [...this.#finished.splice(0), ...ongoing, ...jobs.map(({ job }) => job)]
@@ -125,16 +112,16 @@ export class Recorder implements TurnListener {
         turn.halted = messageOf(error)
         this.failures.set(key, causeOf(error))
         this.#unreported.add(key)
-        this.#events.warn(`Turn ${number} has no point, so its files cannot be rewound. ${turn.halted}`)
+        this.events.warn(`Turn ${number} has no point, so its files cannot be rewound. ${turn.halted}`)
         void this.#reportFailures()
       }
       this.capturing.delete(key)
-      this.#events.changed(this.#header.workspace)
+      this.events.changed(this.header.workspace)
       for (const activity of ongoing) await this.#announce(activity, key)
       for (const { owner, job } of jobs) if (owner.#open.has(job)) await owner.#announce(job, owner.#state.key)
-      if (!turn.halted) await this.#events.turnStarted(this.#header, { turn: number, key })
+      if (!turn.halted) await this.events.turnStarted(this.header, { turn: number, key })
     })
-    this.#events.changed(this.#header.workspace)
+    this.events.changed(this.header.workspace)
   }
 
   /** Picks up a turn whose start this recorder did not see, as when the plugin was loaded again meanwhile. */
@@ -155,8 +142,8 @@ export class Recorder implements TurnListener {
     if (!turn) return
     this.#state = { is: 'between-turns', key: turn.key }
     this.#capture(undefined, turn.halted ? undefined : uncapturedStep(turn))
-    void this.#enqueue(async () => this.#evictions.start(this.#header))
-    this.#events.changed(this.#header.workspace)
+    void this.#enqueue(async () => this.evictions.start(this.header))
+    this.events.changed(this.header.workspace)
   }
 
   /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
@@ -223,10 +210,10 @@ export class Recorder implements TurnListener {
 
   declare(label: string, path: string): Promise<number | null> {
     this.#captureStart()
-    const request = { session: this.#header.id, turn: this.#state.key, label, path }
+    const request = { session: this.header.id, turn: this.#state.key, label, path }
     return this.#enqueue(() =>
-      this.#engine.call(this.#header, 'declare', request).catch((error: unknown) => {
-        this.#unrecorded.add(this.#header, request.turn, label)
+      this.engine.call(this.header, 'declare', request).catch((error: unknown) => {
+        this.unrecorded.add(this.header, request.turn, label)
         throw error
       }),
     )
@@ -234,7 +221,7 @@ export class Recorder implements TurnListener {
 
   /** After the tool: records what it wrote to the paths that it declared. */
   closeDeclarations(declarations: number[]): void {
-    void this.#enqueue(() => this.#engine.call(this.#header, 'settle', { declarations }))
+    void this.#enqueue(() => this.engine.call(this.header, 'settle', { declarations }))
   }
 
   get #turn(): OpenTurn | undefined {
@@ -264,7 +251,7 @@ export class Recorder implements TurnListener {
       await this.#store(isBefore ? { ...place, phase: 'before' } : { ...place, before }, closing).catch(
         (error: unknown) => {
           if (turn && hasCode(error, 'timeout')) turn.halted = messageOf(error)
-          if (!hasWarned) this.#events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
+          if (!hasWarned) this.events.warn(`A capture failed, so some steps have no point. ${messageOf(error)}`)
         },
       )
     })
@@ -282,11 +269,11 @@ export class Recorder implements TurnListener {
 
   /** If this fails, no later capture closes `closing`, so the engine takes the authors of that time for unknown. */
   async #store(place: Omit<Calls['capture']['request'], 'session'>, closing: Activity[]): Promise<void> {
-    const { id: session, parent, workspace } = this.#header
+    const { id: session, parent, workspace } = this.header
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {
-      await this.#unrecorded.record(workspace)
-      await this.#engine.call(this.#header, 'capture', { ...place, session, parent, closes })
+      await this.unrecorded.record(workspace)
+      await this.engine.call(this.header, 'capture', { ...place, session, parent, closes })
       this.#lastFailure = undefined
     } catch (error) {
       this.#lastFailure = messageOf(error)
@@ -299,24 +286,24 @@ export class Recorder implements TurnListener {
     // An activity opens at the latest point. After a failed capture that is an old one, which the user's changes follow.
     const isCommand = activity.doubt === undefined || activity.doubt === 'passive'
     const doubt = isCommand && this.failure !== undefined ? 'no-capture' : activity.doubt
-    const request = { session: this.#header.id, turn, label: activity.label, doubt, elsewhere: activity.elsewhere }
-    const begin = (): Promise<number> => this.#engine.call(this.#header, 'begin', request)
+    const request = { session: this.header.id, turn, label: activity.label, doubt, elsewhere: activity.elsewhere }
+    const begin = (): Promise<number> => this.engine.call(this.header, 'begin', request)
     try {
       // An engine that has died starts again with the next call.
       activity.id = await begin().catch((error) => (hasCode(error, 'engine-failed') ? begin() : Promise.reject(error)))
     } catch (error) {
       activity.id = undefined
-      this.#unrecorded.add(this.#header, turn, activity.label)
+      this.unrecorded.add(this.header, turn, activity.label)
       if (this.failure === undefined)
-        this.#events.warn(`The author of some changes will be unknown. ${messageOf(error)}`)
+        this.events.warn(`The author of some changes will be unknown. ${messageOf(error)}`)
       this.#lastFailure = messageOf(error)
     }
   }
 
   async #reportFailures(): Promise<void> {
     for (const turn of this.#unreported) {
-      const request = { session: this.#header.id, turn, message: this.failures.get(turn) ?? '' }
-      await this.#engine.call(this.#header, 'fail', request).then(
+      const request = { session: this.header.id, turn, message: this.failures.get(turn) ?? '' }
+      await this.engine.call(this.header, 'fail', request).then(
         () => this.#unreported.delete(turn),
         () => {},
       )

@@ -24,36 +24,23 @@ export interface TurnState {
 
 /** One recorder for each conversation, kept in step with what runs in this process. */
 export class Recorders {
-  readonly #engine: Engine
-  readonly #leases: Leases
-  readonly #unrecorded: UnrecordedTools
-  readonly #events: RecorderEvents
-  readonly #evictions: Evictions
   /** The recorders, in the order of their last use. */
   readonly #recorders = new Map<string, Recorder>()
   readonly #jobs = new Map<string, { activity: Activity; turn: string | undefined }>()
 
   constructor(
-    engine: Engine,
-    leases: Leases,
-    unrecorded: UnrecordedTools,
-    evictions: Evictions,
-    events: RecorderEvents,
-  ) {
-    this.#engine = engine
-    this.#leases = leases
-    this.#unrecorded = unrecorded
-    this.#evictions = evictions
-    this.#events = events
-  }
+    private readonly engine: Engine,
+    private readonly leases: Leases,
+    private readonly unrecorded: UnrecordedTools,
+    private readonly evictions: Evictions,
+    private readonly events: RecorderEvents,
+  ) {}
 
   of(header: Header): Recorder {
     const key = keyOf(header)
     const recorder =
       this.#recorders.get(key) ??
-      new Recorder(this.#engine, this.#unrecorded, this.#evictions, header, this.#events, () =>
-        this.#in(header.workspace),
-      )
+      new Recorder(this.engine, this.unrecorded, this.evictions, header, this.events, () => this.#in(header.workspace))
     this.#recorders.delete(key)
     this.#recorders.set(key, recorder)
     return recorder
@@ -78,14 +65,14 @@ export class Recorders {
   /** Waits for a conversation's pending captures, and for the leases and the eviction that outlast them. */
   async settled(header: Header): Promise<void> {
     await this.#recorders.get(keyOf(header))?.settled()
-    await Promise.all([this.#leases.released(header.id), this.#evictions.settled(header.workspace)])
+    await Promise.all([this.leases.released(header.id), this.evictions.settled(header.workspace)])
   }
 
   /** Brings leases and authors in line with what runs now. */
   sync(running: RunningHere[]): void {
-    const { started, ended } = this.#leases.changes(running)
+    const { started, ended } = this.leases.changes(running)
     for (const entry of started) {
-      this.#leases.start(entry)
+      this.leases.start(entry)
       if (entry.kind === 'job') {
         const recorder = this.of(entry.root)
         const activity = recorder.begin({ label: entry.label, doubt: 'background' })
@@ -99,9 +86,9 @@ export class Recorders {
       if (job) recorder.finish(job.activity)
       if (entry.kind === 'agent') recorder.endTurn()
       else recorder.backgroundEnded()
-      this.#leases.end(entry, recorder.settled())
+      this.leases.end(entry, recorder.settled())
     }
-    for (const { workspace } of [...started, ...ended]) this.#events.changed(workspace)
+    for (const { workspace } of [...started, ...ended]) this.events.changed(workspace)
     if (ended.length > 0) this.#forgetOldest(running)
   }
 
@@ -124,6 +111,6 @@ export class Recorders {
     const recorders = [...this.#recorders.values()]
     for (const recorder of recorders) recorder.endTurn()
     await Promise.all(recorders.map((recorder) => recorder.settled()))
-    await Promise.all(recorders.map(({ workspace }) => this.#evictions.settled(workspace)))
+    await Promise.all(recorders.map(({ workspace }) => this.evictions.settled(workspace)))
   }
 }

@@ -6,13 +6,10 @@ import type { Header } from '../dsh/harness.ts'
  * The store takes a change that nothing explains for the user's, so it must hear of these before it looks again.
  */
 export class UnrecordedTools {
-  readonly #engine: Engine
   /** One tool for each conversation is enough, since the doubt lasts until the conversation's next turn. */
   readonly #tools = new Map<string, { header: Header; turn: string | undefined; label: string }>()
 
-  constructor(engine: Engine) {
-    this.#engine = engine
-  }
+  constructor(private readonly engine: Engine) {}
 
   add(header: Header, turn: string | undefined, label: string): void {
     this.#tools.set(header.id, { header, turn, label })
@@ -26,7 +23,7 @@ export class UnrecordedTools {
     for (const [session, tool] of this.#tools) {
       const { header, turn, label } = tool
       if (header.workspace !== workspace) continue
-      await this.#engine.call(header, 'begin', { session, turn, label, doubt: 'no-capture' })
+      await this.engine.call(header, 'begin', { session, turn, label, doubt: 'no-capture' })
       if (this.#tools.get(session) === tool) this.#tools.delete(session)
     }
   }

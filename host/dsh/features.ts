@@ -78,25 +78,23 @@ export function hasMethod(service: unknown, path: string): boolean {
 }
 
 export class Features {
-  readonly #ctx: Context
-  readonly #warn: (message: string) => void
   readonly #failures = new Map<Feature, Problem>()
 
-  constructor(ctx: Context, warn: (message: string) => void) {
-    this.#ctx = ctx
-    this.#warn = warn
-  }
+  constructor(
+    private readonly ctx: Context,
+    private readonly warn: (message: string) => void,
+  ) {}
 
   /** The service, if it is there and has a shape that we know. */
   service<Name extends ServiceName>(name: Name): (Name extends keyof Context ? Context[Name] : unknown) | undefined {
-    const service = this.#ctx.get(name as string)
+    const service = this.ctx.get(name as string)
     const fits = SERVICES[name].shapes.some((methods) => methods.every((method) => hasMethod(service, method)))
     return fits ? service : undefined
   }
 
   /** Runs `setUp` whenever the service is there and fits. What it registers through `ctx` ends with the service. */
   use(name: ServiceName, setUp: (ctx: Context) => unknown): void {
-    this.#ctx.inject([name], async (ctx) => {
+    this.ctx.inject([name], async (ctx) => {
       try {
         if (this.service(name)) await setUp(ctx)
       } catch (error) {
@@ -118,7 +116,7 @@ export class Features {
     if (this.#failures.has(feature)) return
     const failure = problem('feature-failed', { ...lacking(feature), cause: messageOf(cause) })
     this.#failures.set(feature, failure)
-    this.#warn(inEnglish(failure))
+    this.warn(inEnglish(failure))
   }
 
   findings(): Finding[] {
@@ -128,10 +126,10 @@ export class Features {
   }
 
   #serviceProblems(): Problem[] {
-    const connection = this.#ctx.get('connection')
+    const connection = this.ctx.get('connection')
     return (Object.keys(SERVICES) as ServiceName[]).flatMap((name) => {
       if (this.service(name)) return []
-      if (this.#ctx.get(name)) return problem('service-differs', lacking(name))
+      if (this.ctx.get(name)) return problem('service-differs', lacking(name))
       const { expected }: Service = SERVICES[name]
       // With `connection.fetch` the browser gets everything below /api.
       const neededByBrowser =

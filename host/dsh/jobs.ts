@@ -30,21 +30,18 @@ interface Command {
 
 /** dsh's background jobs, through either of its two APIs. */
 export class Jobs {
-  readonly #features: Features
   readonly #commands = new Set<Command>()
   readonly #calls = new Map<string, ShellCall>()
   #changed: (() => void) | undefined
 
-  constructor(features: Features) {
-    this.#features = features
-  }
+  constructor(private readonly features: Features) {}
 
   get areVisible(): boolean {
     return this.#changed !== undefined
   }
 
   watch(changed: () => void): void {
-    this.#features.use('jobs', (ctx) => {
+    this.features.use('jobs', (ctx) => {
       const jobs = ctx.jobs as JobRegistry
       ctx.effect(() => {
         const unsubscribe = jobs.events
@@ -96,7 +93,7 @@ export class Jobs {
     const call = this.#calls.get(job)
     if (!call) return undefined
     return async (session) => {
-      const agent = this.#features.service('agents')?.get(session as SessionId)
+      const agent = this.features.service('agents')?.get(session as SessionId)
       const tools = agent?.ctx.get('tools')
       if (!agent || !tools) throw refuse('conversation-closed', { session })
       const callId = randomUUID() as ToolExecution['callId']
@@ -108,7 +105,7 @@ export class Jobs {
   }
 
   #live(agent: Agent): Job[] {
-    const jobs = this.#features.service('jobs') as JobRegistry | undefined
+    const jobs = this.features.service('jobs') as JobRegistry | undefined
     if (!jobs) return []
     const caller = jobs.events ? agent.id : agent
     return jobs

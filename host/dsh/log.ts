@@ -60,15 +60,12 @@ export class LogReader {
   readonly turns: LoggedTurn[] = []
   title: string | undefined
   leftWorkspace = false
-  readonly #workspace: string
   #keys: Keys = { turns: [], opening: null }
   #read = 0
   /** The turn whose first messages are arriving. The prompt need not be the first of them. */
   #entering: LoggedTurn | undefined
 
-  constructor(workspace: string) {
-    this.#workspace = workspace
-  }
+  constructor(private readonly workspace: string) {}
 
   catchUp(events: readonly SessionEvent[]): this {
     for (const event of events.slice(this.#read)) this.#take(event)
@@ -95,7 +92,7 @@ export class LogReader {
       const prompt = this.turns.at(-1)?.prompt ?? ''
       this.turns.push({ ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() })
     } else if (event.type === 'working-directory/change' || event.type === 'workspace-root/change') {
-      this.leftWorkspace ||= !isInside(this.#workspace, event.data.cwd)
+      this.leftWorkspace ||= !isInside(this.workspace, event.data.cwd)
     } else if (event.type === 'step/end' || event.type === 'turn/start') this.#entering = undefined
     else if (event.type === 'session/title') this.title = event.data.title
     else if (event.type === 'assistant/message') {
@@ -112,7 +109,7 @@ export class LogReader {
 
   #noteCall(turn: LoggedTurn, step: number, tool: string, args: unknown): void {
     const earlier = turn.steps.get(step) ?? []
-    const [label, description] = [toolLabel(tool, args, this.#workspace), descriptionOf(args)]
+    const [label, description] = [toolLabel(tool, args, this.workspace), descriptionOf(args)]
     const described = turn.descriptions?.get(step)
     turn.steps.set(step, [...earlier, label])
     if (!description && !described) return

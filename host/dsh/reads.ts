@@ -21,16 +21,13 @@ const sessionOf = (actor: object | undefined): Session | undefined =>
   (actor as ToolExecution | undefined)?.agent?.session
 
 export class Reads {
-  readonly #ctx: Context
   /** Each session's reads, oldest first. */
   readonly #reads = new WeakMap<Session, Read[]>()
 
-  constructor(ctx: Context) {
-    this.#ctx = ctx
-  }
+  constructor(private readonly ctx: Context) {}
 
   watch(): void {
-    this.#ctx.on('fs/observed', (target, observation, actor) => {
+    this.ctx.on('fs/observed', (target, observation, actor) => {
       const session = sessionOf(actor)
       if (!session?.header || session.header.origin === 'subagent') return
       const version = observation?.kind === 'present' ? observation.version : undefined
@@ -48,8 +45,8 @@ export class Reads {
       await this.#vouch(target, actor).catch(() => {})
       return await next()
     }
-    this.#ctx.on('fs/write-intent', vouch, FIRST)
-    this.#ctx.on('fs/edit-intent', vouch, FIRST)
+    this.ctx.on('fs/write-intent', vouch, FIRST)
+    this.ctx.on('fs/edit-intent', vouch, FIRST)
   }
 
   /** Gives `fork` what `source` had read by that time. */
@@ -66,14 +63,14 @@ export class Reads {
     const read = session && this.#reads.get(session)?.findLast(({ targetKey }) => targetKey === target.targetKey)
     const digest = read?.inherited && (await read.digest)
     if (!digest) return
-    const version = (await this.#ctx.get('fs')?.stat(target))?.version
+    const version = (await this.ctx.get('fs')?.stat(target))?.version
     if (version === undefined || digest !== (await this.#digestAt(target, version))) return
-    this.#ctx.emit('fs/observed', target, { kind: 'present', version }, actor)
+    this.ctx.emit('fs/observed', target, { kind: 'present', version }, actor)
   }
 
   async #digestAt(target: FsTarget, version: string): Promise<string | undefined> {
     try {
-      const fs = this.#ctx.get('fs')
+      const fs = this.ctx.get('fs')
       const bytes = await fs?.readBytes(target, undefined, MAX_BYTES)
       const isThatVersion = (await fs?.stat(target))?.version === version
       return bytes && isThatVersion ? createHash('sha256').update(bytes).digest('base64') : undefined

@@ -25,8 +25,6 @@ export interface Log {
 }
 
 export class Sessions implements Conversations {
-  readonly #ctx: Context
-  readonly #features: Features
   readonly #readers = new WeakMap<Session, LogReader>()
   readonly #closed = new LRUCache<string, { stamp: string | undefined; conversation: Conversation }>({
     maxSize: KEPT_TURNS,
@@ -34,10 +32,10 @@ export class Sessions implements Conversations {
   })
   #listing: { at: number; headers: Promise<LaterHeader[]> } | undefined
 
-  constructor(ctx: Context, features: Features) {
-    this.#ctx = ctx
-    this.#features = features
-  }
+  constructor(
+    private readonly ctx: Context,
+    private readonly features: Features,
+  ) {}
 
   /** The conversation that a session works for: itself, or for a subagent, the one at the top. */
   root(session: Session): Header | undefined {
@@ -75,10 +73,10 @@ export class Sessions implements Conversations {
 
   async list(workspace: string, recent = false): Promise<Header[]> {
     if (!recent || !this.#listing || Date.now() - this.#listing.at > RECENT_MS) {
-      const records = this.#features.service('sessionQuery')?.listSessions() ?? Promise.resolve([])
+      const records = this.features.service('sessionQuery')?.listSessions() ?? Promise.resolve([])
       this.#listing = { at: Date.now(), headers: records.then((all) => all.map(({ header }) => header)) }
     }
-    const all = [...(await this.#listing.headers), ...this.#ctx.sessions.list().map(({ header }) => header)]
+    const all = [...(await this.#listing.headers), ...this.ctx.sessions.list().map(({ header }) => header)]
     const roots = all.filter(({ origin, cwd }) => origin !== 'subagent' && cwd !== undefined)
     const headers = [...new Map(roots.map((header) => [header.id, this.#toHeader(header)])).values()]
 
@@ -92,13 +90,13 @@ export class Sessions implements Conversations {
   }
 
   isArchived(id: string): boolean {
-    return this.#ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id as SessionId) ?? false
+    return this.ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id as SessionId) ?? false
   }
 
   async log(id: string): Promise<Log> {
     const live = this.#live(id)
     if (live?.events) return live
-    const query = this.#features.service('sessionQuery')
+    const query = this.features.service('sessionQuery')
     if (!query) {
       const events = (live as LaterSession | undefined)?.snapshotEvents?.()
       if (live && events) return { header: live.header, events }
@@ -118,7 +116,7 @@ export class Sessions implements Conversations {
   }
 
   #live(id: string | undefined): Session | undefined {
-    return id === undefined ? undefined : this.#ctx.sessions.get(id as SessionId)
+    return id === undefined ? undefined : this.ctx.sessions.get(id as SessionId)
   }
 
   /** The workspace is the first directory for good, so that all of a conversation's points are in one store. */

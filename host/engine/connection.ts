@@ -22,15 +22,17 @@ export interface Listener {
 /** One `serve` process, and the requests that are open on it. */
 export class Connection {
   readonly ended: Promise<void>
-  readonly #child: Child
   readonly #listeners = new Map<unknown, Listener>()
   readonly #watchdog: Watchdog
   #lastId = 0
   #hasAnswered = false
   #failure: Refused | undefined
 
-  constructor(child: Child, cannotStart: (cause: string) => Refused, onHung: () => void) {
-    this.#child = child
+  constructor(
+    private readonly child: Child,
+    cannotStart: (cause: string) => Refused,
+    onHung: () => void,
+  ) {
     this.#watchdog = new Watchdog(
       () => child.stdin.writable && child.stdin.write('{"ping":true}\n'),
       () => {
@@ -71,14 +73,14 @@ export class Connection {
 
   /** The engine ends when its input does. */
   async close(graceMs: number): Promise<void> {
-    this.#child.stdin.end()
+    this.child.stdin.end()
     await waitFor(this.ended, AbortSignal.timeout(graceMs))
-    this.#child.terminate()
+    this.child.terminate()
     await this.ended
   }
 
   #send(id: number, line: string): void {
-    if (this.#listeners.has(id) && this.#child.stdin.writable) this.#child.stdin.write(`${line}\n`)
+    if (this.#listeners.has(id) && this.child.stdin.writable) this.child.stdin.write(`${line}\n`)
   }
 
   #receive(text: string): void {
@@ -89,7 +91,7 @@ export class Connection {
       // Every conversation's leases end with the process, so a stray line does not end one that has proved to work.
       if (this.#hasAnswered) return
       this.#fail(refuse('engine-unreadable', { answer: text.slice(0, 200) }))
-      return this.#child.terminate()
+      return this.child.terminate()
     }
     this.#hasAnswered = true
     this.#watchdog.heard(line.type === 'call.progress' ? undefined : line.id)

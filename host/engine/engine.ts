@@ -40,21 +40,19 @@ function damageIn(name: keyof Calls, value: unknown): boolean | undefined {
 
 /** The resident engine. It starts with the first call, and again with the first call after it has died. */
 export class Engine {
-  readonly #settings: Settings
-  readonly #launcher: Launcher
   readonly #progress = new Map<object, { workspace: string; progress: Progress }>()
   readonly #damaged = new Set<string>()
   #connection: Promise<Connection> | undefined
   #closed = false
 
-  constructor(settings: Settings, launcher: Launcher) {
-    this.#settings = settings
-    this.#launcher = launcher
-  }
+  constructor(
+    private readonly settings: Settings,
+    private readonly launcher: Launcher,
+  ) {}
 
   /** Where the user changes the settings that the engine is started with. */
   get settingsFile(): string {
-    return join(this.#launcher.ownData, 'cordis.patch.yml')
+    return join(this.launcher.ownData, 'cordis.patch.yml')
   }
 
   async call<Name extends Exclude<keyof Calls, HeldCall>>(
@@ -88,14 +86,14 @@ export class Engine {
   async close(): Promise<void> {
     this.#closed = true
     const connection = await this.#connection?.catch(() => undefined)
-    await connection?.close(this.#settings.graceMs)
+    await connection?.close(this.settings.graceMs)
   }
 
   async #request<Name extends keyof Calls>(
     address: Address,
     name: Name,
     request: Calls[Name]['request'],
-    { timeoutMs = this.#settings.timeoutMs, signal, awaitOutcome }: CallOptions = {},
+    { timeoutMs = this.settings.timeoutMs, signal, awaitOutcome }: CallOptions = {},
   ): Promise<Held<Calls[Name]['value']>> {
     const { workspace, id, parent }: Exclude<Address, string> =
       typeof address === 'string' ? { workspace: address, id: '' } : address
@@ -137,7 +135,7 @@ export class Engine {
     try {
       const release = (): Promise<void> => {
         cancel()
-        return waitFor(ended.promise, AbortSignal.timeout(this.#settings.timeoutMs))
+        return waitFor(ended.promise, AbortSignal.timeout(this.settings.timeoutMs))
       }
       return { value: await answer.promise, ended: ended.promise, release, cancelledBy }
     } finally {
@@ -151,12 +149,12 @@ export class Engine {
   #connect(): Promise<Connection> {
     if (this.#closed) throw refuse('unloading')
     if (this.#connection) return this.#connection
-    const missing = (cause: string): Refused => cannotStart(this.#settings, cause)
+    const missing = (cause: string): Refused => cannotStart(this.settings, cause)
     const forget = (): void => {
       // One that was given up may end long after another has taken its place.
       if (this.#connection === started) this.#connection = undefined
     }
-    const started = this.#launcher.spawn(serveCommand(this.#settings, this.#launcher.ownData)).then(
+    const started = this.launcher.spawn(serveCommand(this.settings, this.launcher.ownData)).then(
       (child) => {
         child.done.then(forget, forget)
         return new Connection(child, missing, forget)

@@ -10,15 +10,13 @@ export const SILENT_SECONDS = (GIVE_UP_AFTER_TICKS * TICK_MS) / 1000
  */
 export class Watchdog {
   readonly #waiting = new Set<unknown>()
-  readonly #ping: () => void
-  readonly #giveUp: () => void
   #silentTicks = 0
   #timer: NodeJS.Timeout | undefined
 
-  constructor(ping: () => void, giveUp: () => void) {
-    this.#ping = ping
-    this.#giveUp = giveUp
-  }
+  constructor(
+    private readonly ping: () => void,
+    private readonly giveUp: () => void,
+  ) {}
 
   expect(request: unknown): void {
     this.#waiting.add(request)
@@ -39,7 +37,7 @@ export class Watchdog {
 
   #tick(): void {
     this.#silentTicks++
-    if (this.#silentTicks === PING_AFTER_TICKS) this.#ping()
-    if (this.#silentTicks === GIVE_UP_AFTER_TICKS) this.#giveUp()
+    if (this.#silentTicks === PING_AFTER_TICKS) this.ping()
+    if (this.#silentTicks === GIVE_UP_AFTER_TICKS) this.giveUp()
   }
 }

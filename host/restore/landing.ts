@@ -29,15 +29,11 @@ export interface Landing {
 }
 
 export class Landings {
-  readonly #engine: Engine
-  readonly #harness: Harness
-  readonly #families: Families
-
-  constructor(engine: Engine, harness: Harness, families: Families) {
-    this.#engine = engine
-    this.#harness = harness
-    this.#families = families
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly harness: Harness,
+    private readonly families: Families,
+  ) {}
 
   /** Refuses a destination, or a retry, that will not do. It changes nothing. */
   async choose(header: Header, plan: CheckedPlan, destination: Destination, { retry }: ApplyOptions): Promise<Landing> {
@@ -51,7 +47,7 @@ export class Landings {
       throw refuse('needs-fork')
     }
 
-    const cut = await this.#findCut(await this.#harness.conversations.read(header.id), plan)
+    const cut = await this.#findCut(await this.harness.conversations.read(header.id), plan)
     if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
     if (destination.kind === 'into') {
       const { session } = destination
@@ -68,11 +64,11 @@ export class Landings {
    */
   async settleEmptyForks(header: Header, landedIn: string): Promise<void> {
     try {
-      const { restores } = await this.#families.outline(header, true)
+      const { restores } = await this.families.outline(header, true)
       const forks = restores.filter(({ source, subject }) => source && subject?.kind === 'rewind' && subject.turn === 1)
-      for (const { session } of forks) await this.#harness.forks.offerIfEmpty(session, session === landedIn)
+      for (const { session } of forks) await this.harness.forks.offerIfEmpty(session, session === landedIn)
     } catch (error) {
-      this.#harness.warn(`An empty fork could not be put away: ${messageOf(error)}`)
+      this.harness.warn(`An empty fork could not be put away: ${messageOf(error)}`)
     }
   }
 
@@ -88,10 +84,10 @@ export class Landings {
       // The request that this one repeats has dealt with the prompt.
       if (repeated) return {}
       try {
-        await this.#harness.prompts.resend(source.id, turn.key, restore.session)
+        await this.harness.prompts.resend(source.id, turn.key, restore.session)
         return { retried: true }
       } catch (error) {
-        this.#harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
+        this.harness.warn(`The prompt could not be sent again: ${messageOf(error)}`)
       }
     }
     const attachments = turn.hasAttachments ? { session: source.id, turn: turn.key } : undefined
@@ -101,7 +97,7 @@ export class Landings {
   async #findCut(self: Conversation, about: CheckedPlan | Restore): Promise<Cut> {
     const { source, turn } = await this.#findTurnToCut(self, about)
     const isKnown = source === self && 'files' in about
-    const { movedTo } = isKnown ? about : await this.#engine.call(source, 'whereabouts', {})
+    const { movedTo } = isKnown ? about : await this.engine.call(source, 'whereabouts', {})
     return { source, turn, movedTo }
   }
 
@@ -112,7 +108,7 @@ export class Landings {
     if (subject?.point !== 'turn' || subject.turn === undefined) throw refuse('not-before-turn')
     if (!target) return { source: self, turn: findTurn(self, subject.turn) }
     const isTarget = ({ key }: LoggedTurn): boolean => key === target
-    const sources = self.turns.some(isTarget) ? [self] : await this.#families.everyone(self)
+    const sources = self.turns.some(isTarget) ? [self] : await this.families.everyone(self)
     for (const source of sources) {
       const turn = source.turns.find(isTarget)
       if (turn) return { source, turn }
@@ -123,24 +119,24 @@ export class Landings {
   /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
   async #createFork(cut: Cut, session: string): Promise<void> {
     await this.#registerFork(cut, session)
-    await this.#harness.forks.create(cut.source.id, cut.turn.key, session, cut.movedTo)
+    await this.harness.forks.create(cut.source.id, cut.turn.key, session, cut.movedTo)
   }
 
   async #adoptFork(cut: Cut, session: string): Promise<void> {
-    await this.#harness.forks.adopt(cut.source.id, session)
+    await this.harness.forks.adopt(cut.source.id, session)
     await this.#registerFork(cut, session)
   }
 
   async #registerFork({ source, turn }: Cut, session: string): Promise<void> {
     const inherited = source.turns.filter((earlier) => earlier.turn < turn.turn)
     const turns = inherited.map(({ key }) => key)
-    await this.#engine.call(source, 'register', { sessions: [{ session, parent: source.id, turns }] })
-    await this.#families.numbers.tell(source, [{ id: session, turns: inherited }])
+    await this.engine.call(source, 'register', { sessions: [{ session, parent: source.id, turns }] })
+    await this.families.numbers.tell(source, [{ id: session, turns: inherited }])
   }
 
   /** The request is journalled before the fork is made, so a crash can leave it naming a fork that does not exist. */
   async #forkIfInterrupted(restore: Restore): Promise<void> {
-    const { conversations } = this.#harness
+    const { conversations } = this.harness
     if (!restore.source || restore.subject?.kind !== 'rewind') return
     try {
       await conversations.header(restore.session)
@@ -152,8 +148,8 @@ export class Landings {
 
   /** Refuses a conversation that the caller offers as the fork, unless it is a fresh one that ends at the cut. */
   async #checkInto({ source, turn, movedTo }: Cut, id: string, plan: EnginePlan): Promise<void> {
-    const child = await this.#harness.conversations.read(id)
-    const { restores } = await this.#families.outline(source)
+    const child = await this.harness.conversations.read(id)
+    const { restores } = await this.families.outline(source)
     const folders = [source.workspace, movedTo]
     const kept = source.turns.indexOf(turn)
     // Before the first turn a new conversation will do, since the shell cannot fork there.
@@ -162,7 +158,7 @@ export class Landings {
       'into-unrelated': id === source.id || (child.parent !== source.id && !parentless),
       'into-elsewhere': !folders.includes(child.workspace),
       'into-wrong-end': child.turns.length !== kept || sharedTurns(child, source) !== kept,
-      'into-running': this.#harness.running().some(({ session }) => session === id),
+      'into-running': this.harness.running().some(({ session }) => session === id),
       'into-used': restores.some(({ session, target, undone }) => session === id && (undone || target !== plan.target)),
     }
     const problem = (Object.keys(problems) as (keyof typeof problems)[]).find((name) => problems[name])

@@ -29,47 +29,33 @@ interface Replanned extends Required<Choice> {
 }
 
 export class Planner {
-  readonly #engine: Engine
-  readonly #harness: Harness
-  readonly #families: Families
-  readonly #targets: Targets
-  readonly #leases: Leases
-  readonly #unrecorded: UnrecordedTools
-
   constructor(
-    engine: Engine,
-    harness: Harness,
-    families: Families,
-    targets: Targets,
-    leases: Leases,
-    unrecorded: UnrecordedTools,
-  ) {
-    this.#engine = engine
-    this.#harness = harness
-    this.#families = families
-    this.#targets = targets
-    this.#leases = leases
-    this.#unrecorded = unrecorded
-  }
+    private readonly engine: Engine,
+    private readonly harness: Harness,
+    private readonly families: Families,
+    private readonly targets: Targets,
+    private readonly leases: Leases,
+    private readonly unrecorded: UnrecordedTools,
+  ) {}
 
   async make(header: Header, request: PlanRequest, signal?: AbortSignal): Promise<CheckedPlan> {
-    const self = await this.#harness.conversations.read(header.id)
+    const self = await this.harness.conversations.read(header.id)
     try {
       const { subject, ...rest } = await this.#translate(self, request)
       const translated = { ...rest, subject: subject && withoutWords(subject) }
-      await this.#unrecorded.record(header.workspace)
-      await this.#leases.renew()
-      return await this.#withRunning(self, await this.#engine.call(header, 'plan', translated, { signal }))
+      await this.unrecorded.record(header.workspace)
+      await this.leases.renew()
+      return await this.#withRunning(self, await this.engine.call(header, 'plan', translated, { signal }))
     } catch (error) {
       return planDespite(error, self, request)
     }
   }
 
   async read(header: Header, id: string): Promise<CheckedPlan> {
-    const self = await this.#harness.conversations.read(header.id)
+    const self = await this.harness.conversations.read(header.id)
     if (needsNoStore(id)) return planWithoutStore(self, id)
-    await this.#leases.renew()
-    const plan = await this.#engine.call(header, 'storedPlan', { plan: id })
+    await this.leases.renew()
+    const plan = await this.engine.call(header, 'storedPlan', { plan: id })
     if (plan.session === header.id) return this.#withRunning(self, plan)
     throw refuse('plan-of-other-conversation')
   }
@@ -84,11 +70,11 @@ export class Planner {
       stillRunning,
       ...plan
     } = planned
-    const goingOn = this.#leases.active(stillRunning ?? [])
+    const goingOn = this.leases.active(stillRunning ?? [])
     return {
       ...plan,
       subject,
-      running: this.#leases.active(running),
+      running: this.leases.active(running),
       ...(goingOn.length > 0 && { stillRunning: goingOn }),
     }
   }
@@ -116,15 +102,15 @@ export class Planner {
   }
 
   async #replan(header: Header, { plan: seen, selection, resolutions }: Choice): Promise<Replanned> {
-    const self = await this.#harness.conversations.read(header.id)
-    await this.#unrecorded.record(header.workspace)
-    await this.#leases.renew()
-    const { newTurns, ...answer } = await this.#engine.call(header, 'replan', {
+    const self = await this.harness.conversations.read(header.id)
+    await this.unrecorded.record(header.workspace)
+    await this.leases.renew()
+    const { newTurns, ...answer } = await this.engine.call(header, 'replan', {
       plan: seen.id,
       selection,
       resolutions,
     })
-    const members = newTurns.length > 0 ? await this.#families.members(self, await this.#families.outline(self)) : []
+    const members = newTurns.length > 0 ? await this.families.members(self, await this.families.outline(self)) : []
     const automatic = members.flatMap(({ turns }) => turns.filter(({ origin }) => origin === 'automatic'))
     const hasNewPrompt = newTurns.some((key) => !automatic.some((turn) => turn.key === key))
     return { ...answer, hasNewPrompt, plan: await this.#withRunning(self, answer.plan) }
@@ -137,18 +123,18 @@ export class Planner {
   /** Renew the leases before the engine is asked for `plan`. */
   async #withRunning(self: Conversation, stored: EnginePlan): Promise<CheckedPlan> {
     const { subject } = stored
-    const holders = subject && needsOthers(subject, self) ? await this.#families.everyone(self) : [self]
+    const holders = subject && needsOthers(subject, self) ? await this.families.everyone(self) : [self]
     const plan = { ...stored, subject: subject && withWords(subject, holders) }
     const ownWork = async (): Promise<EnginePlan['running']> =>
-      (await this.#engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
-    const { movedTo, question } = await this.#engine.call(self, 'whereabouts', { target: plan.target })
+      (await this.engine.call(self, 'running', {})).filter(({ session }) => session === self.id)
+    const { movedTo, question } = await this.engine.call(self, 'whereabouts', { target: plan.target })
     if (plan.kind === 'nothing')
       return { ...plan, ...(movedTo && { movedTo }), running: [], stillRunning: await ownWork() }
     // The engine lists what runs where a planned path is. For a path in the workspace, that includes this conversation.
     // Without one it must be added, since its turn may yet write anywhere.
     const isListed = plan.files.some(({ path }) => !isAbsolute(path))
     const running = [...plan.running, ...(isListed ? [] : await ownWork())]
-    const blindSpots = this.#harness.blindSpots(self)
+    const blindSpots = this.harness.blindSpots(self)
     // A recovery ends a restore that was agreed to, and another project in the folder says more than that it is gone.
     const isSettled =
       plan.kind === 'finish' || plan.kind === 'roll-back' || (plan.otherProject && question?.kind === 'gone')
@@ -167,8 +153,8 @@ export class Planner {
       case 'rewind': {
         const { target, conversationOnly, ...options } = withKeepMine(request)
         const { point, subject } = await (conversationOnly
-          ? this.#targets.resolveTurn(self, target)
-          : this.#targets.resolve(self, target))
+          ? this.targets.resolveTurn(self, target)
+          : this.targets.resolve(self, target))
         if (conversationOnly) return { kind: 'nothing', session, target: point, subject }
         return {
           ...options,
@@ -179,20 +165,20 @@ export class Planner {
       }
       case 'revert': {
         const { turn: _turn, ...options } = request
-        const { point, subject } = await this.#targets.resolveChange(self, request)
+        const { point, subject } = await this.targets.resolveChange(self, request)
         return { ...options, session, target: point, subject: { ...subject, kind: 'revert' } }
       }
       case 'apply': {
         const { turn: _turn, from = session, ...options } = request
-        const source = from === session ? self : await findConversation(this.#families, self, from)
-        const { point, subject } = await this.#targets.resolveChange(source, request)
+        const source = from === session ? self : await findConversation(this.families, self, from)
+        const { point, subject } = await this.targets.resolveChange(source, request)
         const of = self.turns.some(({ key }) => key === point) ? undefined : ''
         return { ...options, session, target: point, subject: { ...subject, kind: 'apply', of } }
       }
       case 'switch': {
         const { kind, branch: id, ...options } = withKeepMine(request)
-        const stored = await this.#families.timeline(self)
-        const members = await this.#families.members(self, stored)
+        const stored = await this.families.timeline(self)
+        const members = await this.families.members(self, stored)
         const branch = members.find((member) => member.id === id)
         if (!branch) throw refuse('not-a-branch', { session: id })
         const target = endFinder(members, stored)(branch)
@@ -202,7 +188,7 @@ export class Planner {
       default: {
         // A redo, finish or roll-back is about an earlier restore, and is named after it.
         const { kind } = request
-        const { redo, unfinished } = await this.#families.outline(self)
+        const { redo, unfinished } = await this.families.outline(self)
         const earlier = kind === 'redo' ? redo : unfinished
         const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
         return { kind, session, subject: { ...earlier?.subject, kind, leadsTo } }

@@ -20,21 +20,16 @@ import {
 } from './targets.ts'
 
 export class Targets {
-  readonly #engine: Engine
-  readonly #conversations: Conversations
-  readonly #families: Families
-  readonly #recorders: Recorders
-
-  constructor(engine: Engine, conversations: Conversations, families: Families, recorders: Recorders) {
-    this.#engine = engine
-    this.#conversations = conversations
-    this.#families = families
-    this.#recorders = recorders
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly conversations: Conversations,
+    private readonly families: Families,
+    private readonly recorders: Recorders,
+  ) {}
 
   /** The id of the point that a target names. */
   async pointOf(header: Header, target: Target): Promise<string> {
-    return (await this.resolve(await this.#conversations.read(header.id), target)).point
+    return (await this.resolve(await this.conversations.read(header.id), target)).point
   }
 
   /** The position that a target reads as, whether or not the conversation has it. */
@@ -60,7 +55,7 @@ export class Targets {
 
   /** The number of the latest turn that the user started. */
   async latestPrompt(header: Header): Promise<number> {
-    const { turns } = await this.#conversations.read(header.id)
+    const { turns } = await this.conversations.read(header.id)
     const latest = turns.findLast(({ origin }) => origin === 'user')
     if (latest) return latest.turn
     throw refuse('nothing-to-retry')
@@ -75,7 +70,7 @@ export class Targets {
       const turn = findTurn(self, position.turn)
       const { step, side } = position
       if (!point && side) throw badTarget('no-such-step', text, inTurn ?? [])
-      if (!point) throw noPoint(turn.turn, turnLocator(this.#recorders, outline)(turn).failure)
+      if (!point) throw noPoint(turn.turn, turnLocator(this.recorders, outline)(turn).failure)
       const subject = turnSubject(turn)
       if (side === 'end') return { point: point.id, subject: { ...subject, point: side } }
       return { point: point.id, subject: side ? { ...subject, point: 'step', step, phase: side } : subject }
@@ -114,30 +109,30 @@ export class Targets {
     const log = {
       parent: self.parent,
       turns,
-      isRunning: last !== undefined && this.#recorders.turnState(last.key).running,
+      isRunning: last !== undefined && this.recorders.turnState(last.key).running,
     }
     const text = typeof target === 'number' ? `turn ${target}` : target.trim()
-    const meaning = await this.#engine.call(self, 'resolve', { session: self.id, log, target: text })
+    const meaning = await this.engine.call(self, 'resolve', { session: self.id, log, target: text })
     // A capture that was given up on may have left a point, which is not to be trusted.
     const isTrusted = ({ id, session }: OutlinedPoint): boolean =>
-      this.#recorders.turnState(id, session).failure === undefined
+      this.recorders.turnState(id, session).failure === undefined
     return { ...meaning, points: meaning.points.filter(isTrusted) }
   }
 
   async #outline(self: Conversation, target: Target): Promise<Outline> {
     try {
-      return await this.#families.outline(self)
+      return await this.families.outline(self)
     } catch (error) {
       // The store may be why the turn's capture failed, and then only this process knows that it did.
       const turn = self.turns.find(({ turn }) => turn === plainTurn(target))
-      const failure = turn && this.#recorders.turnState(turn.key).failure
+      const failure = turn && this.recorders.turnState(turn.key).failure
       throw turn && failure !== undefined ? noPoint(turn.turn, failure) : error
     }
   }
 
   async #describe(self: Conversation, outline: Outline, point: OutlinedPoint): Promise<Subject> {
     const isRelated = outline.points.some(({ id }) => id === point.id)
-    const members = await (isRelated ? this.#families.members(self, outline) : this.#families.everyone(self))
+    const members = await (isRelated ? this.families.members(self, outline) : this.families.everyone(self))
     const holder = [self, ...members].find(({ turns }) => turns.some(({ key }) => key === point.turn))
     return { ...pointSubject(point, holder?.turns ?? []), of: holder === self ? undefined : holder?.title }
   }

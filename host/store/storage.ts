@@ -20,28 +20,21 @@ export interface SessionRow {
 }
 
 export class Storage {
-  readonly #engine: Engine
-  readonly #harness: Harness
-  readonly #families: Families
-  readonly #leases: Leases
-
-  constructor(engine: Engine, harness: Harness, families: Families, leases: Leases) {
-    this.#engine = engine
-    this.#harness = harness
-    this.#families = families
-    this.#leases = leases
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly harness: Harness,
+    private readonly families: Families,
+    private readonly leases: Leases,
+  ) {}
 
   async status(header: Header, signal?: AbortSignal): Promise<Status> {
     // A fork holds its source's points, so it counts in what a deletion would free.
-    await this.#families.registerHolders(header.workspace).catch(() => {})
-    const stored = await this.#engine.call(header, 'status', { session: header.id || undefined }, { signal })
-    const status: Status = { ...stored, settingsFile: this.#engine.settingsFile }
+    await this.families.registerHolders(header.workspace).catch(() => {})
+    const stored = await this.engine.call(header, 'status', { session: header.id || undefined }, { signal })
+    const status: Status = { ...stored, settingsFile: this.engine.settingsFile }
     for (const usage of status.usage.sessions) {
       // The store may outlive a conversation's log, and the engine's own command line makes up session ids.
-      const conversation = await this.#harness.conversations
-        .read(usage.session, String(usage.at))
-        .catch(() => undefined)
+      const conversation = await this.harness.conversations.read(usage.session, String(usage.at)).catch(() => undefined)
       usage.title = conversation?.title
       usage.parent ??= conversation?.parent
     }
@@ -53,16 +46,16 @@ export class Storage {
     { target, others = [], dryRun }: Endpoints['delete']['request'],
   ): Promise<Removal> {
     const sessions = [target, ...others]
-    const running = this.#leases.active(await this.#engine.call(header, 'running', {}))
+    const running = this.leases.active(await this.engine.call(header, 'running', {}))
     if (!dryRun && running.some(({ session }) => sessions.includes(session)))
       throw refuse(others.length > 0 ? 'delete-while-one-runs' : 'delete-while-running')
-    await Promise.all(sessions.map((session) => this.#leases.released(session)))
-    await this.#families.registerHolders(header.workspace)
+    await Promise.all(sessions.map((session) => this.leases.released(session)))
+    await this.families.registerHolders(header.workspace)
     return this.remove(header, 'delete', { session: target, others, dryRun })
   }
 
   deleteStore(header: Header, request: Endpoints['deleteStore']['request']): Promise<Removal> {
-    return this.remove(header, 'deleteStore', request).finally(() => this.#families.forgetRegistered())
+    return this.remove(header, 'deleteStore', request).finally(() => this.families.forgetRegistered())
   }
 
   /** A refusal means that the store is as it was. Where that is not known, the answer is `unfinished`. */
@@ -72,7 +65,7 @@ export class Storage {
     request: Calls[Name]['request'],
   ): Promise<Removal> {
     try {
-      return await this.#engine.call(header, name, request, { awaitOutcome: !request.dryRun })
+      return await this.engine.call(header, name, request, { awaitOutcome: !request.dryRun })
     } catch (error) {
       if (request.dryRun || !hasCode(error, 'engine-failed')) throw error
       const unfinished = problem('partly-removed', { cause: causeOf(error) })
@@ -83,10 +76,10 @@ export class Storage {
   /** Brings the store within "maxStoreBytes". It warns where it cannot. */
   async evict(header: Header, signal: AbortSignal): Promise<void> {
     const warn = (cause: string): void =>
-      this.#harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
+      this.harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
     try {
-      await this.#families.registerHolders(header.workspace)
-      const { unfinished } = await this.#engine.call(header, 'evict', {}, { signal })
+      await this.families.registerHolders(header.workspace)
+      const { unfinished } = await this.engine.call(header, 'evict', {}, { signal })
       if (unfinished) warn(inEnglish(unfinished))
     } catch (error) {
       if (!signal.aborted) warn(messageOf(error))
@@ -94,7 +87,7 @@ export class Storage {
   }
 
   async sessions(header: Header): Promise<SessionRow[]> {
-    const { conversations } = this.#harness
+    const { conversations } = this.harness
     const rows: SessionRow[] = []
     for (const { id, parent, at } of await conversations.list(header.workspace)) {
       const conversation = await conversations.read(id).catch(() => undefined)

@@ -14,11 +14,8 @@ const CODES = new Map(
 
 /** Carries a refusal up to the service, which returns it as a value. */
 export class Refused extends Error {
-  readonly refusal: Refusal
-
-  constructor(refusal: Refusal) {
+  constructor(readonly refusal: Refusal) {
     super(refusal.message)
-    this.refusal = refusal
   }
 }
 

@@ -7,15 +7,14 @@ import { TurnNumbers } from './turn-numbers.ts'
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
 export class Families {
   readonly numbers: TurnNumbers
-  readonly #engine: Engine
-  readonly #conversations: Conversations
   readonly #timelines: StoredTimelines
   readonly #linked = new Set<string>()
   readonly #holders = new Set<string>()
 
-  constructor(engine: Engine, conversations: Conversations) {
-    this.#engine = engine
-    this.#conversations = conversations
+  constructor(
+    private readonly engine: Engine,
+    private readonly conversations: Conversations,
+  ) {
     this.#timelines = new StoredTimelines(engine)
     this.numbers = new TurnNumbers(engine, conversations)
   }
@@ -23,7 +22,7 @@ export class Families {
   async outline(header: Header, wholeWorkspace?: boolean): Promise<Outline> {
     const { id, parent, workspace } = header
     await this.#link(workspace)
-    return this.#engine.call(header, 'outline', { session: id, parent, wholeWorkspace })
+    return this.engine.call(header, 'outline', { session: id, parent, wholeWorkspace })
   }
 
   async timeline(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
@@ -38,13 +37,13 @@ export class Families {
 
   /** The titles of a conversation and its relatives. */
   async titles(session: string): Promise<string[]> {
-    const self = await this.#conversations.read(session)
+    const self = await this.conversations.read(session)
     return (await this.members(self, await this.outline(self))).map(({ title }) => title)
   }
 
   /** A conversation and those related to it by forks, parents first, and then any other families. This reads their logs. */
   async members(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
-    const headers = await this.#conversations.list(self.workspace, true)
+    const headers = await this.conversations.list(self.workspace, true)
     const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
     for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
 
@@ -55,20 +54,20 @@ export class Families {
       .flatMap((root) => descendants(root, parents))
       .map(async (id) => {
         // A relative whose log is gone or damaged must not take the others with it.
-        const member = id === self.id ? self : await this.#conversations.read(id, latest.get(id) ?? '').catch(() => {})
+        const member = id === self.id ? self : await this.conversations.read(id, latest.get(id) ?? '').catch(() => {})
         return member ? [{ ...member, parent: parents.get(id) }] : []
       })
     const all = (await Promise.all(related)).flat()
     await this.numbers.tell(self, all)
     // The shell cannot open an archived conversation, so it stays only as the link to its forks.
     const isShown = ({ id }: Conversation): boolean =>
-      id === self.id || !this.#conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
+      id === self.id || !this.conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
     return all.filter(isShown)
   }
 
   /** Registers the forks that were made while the plugin was not loaded. Call this before points are deleted. */
   async registerHolders(workspace: string): Promise<void> {
-    await this.register(await this.#conversations.list(workspace))
+    await this.register(await this.conversations.list(workspace))
   }
 
   /** Tells the store which turns the forks among these conversations hold, so that no deletion takes their points. */
@@ -77,9 +76,9 @@ export class Families {
     for (const fork of headers.filter(({ id, forked }) => forked && !this.#holders.has(id))) {
       const { id, parent } = fork
       // A fork that cannot be read may hold any turn of its parent.
-      const { turns } = await this.#conversations.read(id).catch(() => this.#conversations.read(parent ?? id))
+      const { turns } = await this.conversations.read(id).catch(() => this.conversations.read(parent ?? id))
       const sessions = [{ session: id, parent, turns: turns.map(({ key }) => key) }]
-      await this.#engine.call(fork, 'register', { sessions })
+      await this.engine.call(fork, 'register', { sessions })
       this.#holders.add(id)
     }
   }
@@ -93,11 +92,11 @@ export class Families {
 
   /** Tells the store the parents of forks that it may not know. */
   async #link(workspace: string): Promise<void> {
-    const headers = await this.#conversations.list(workspace, true)
+    const headers = await this.conversations.list(workspace, true)
     for (const fork of headers.filter(({ id, forked }) => forked && !this.#linked.has(id))) {
       const parent = fork.parent ?? (await this.#guessParent(fork, headers))
       try {
-        await this.#engine.call({ ...fork, parent }, 'register', { sessions: [{ session: fork.id, parent }] })
+        await this.engine.call({ ...fork, parent }, 'register', { sessions: [{ session: fork.id, parent }] })
         this.#linked.add(fork.id)
       } catch {
         // A store that cannot be written can still be read.
@@ -108,7 +107,7 @@ export class Families {
 
   /** Where dsh does not record a fork's parent, it is the oldest conversation that shares the most turns with it. */
   async #guessParent(header: Header, headers: Header[]): Promise<string | undefined> {
-    const read = (id: string): Promise<Conversation | void> => this.#conversations.read(id, '').catch(() => {})
+    const read = (id: string): Promise<Conversation | void> => this.conversations.read(id, '').catch(() => {})
     const fork = await read(header.id)
     let best: { id?: string; shared: number } = { shared: 0 }
     for (const { id } of headers.filter(({ at }) => at < header.at)) {

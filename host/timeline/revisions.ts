@@ -14,14 +14,12 @@ type FullRevision = TimelineRevision & Pick<Timeline, 'running' | 'edition' | 'i
 
 /** Tells an open timeline when to read again. */
 export class Revisions {
-  readonly #engine: Engine
-  readonly #leases: Leases
   readonly #versions = new Map<string, string>()
 
-  constructor(engine: Engine, leases: Leases) {
-    this.#engine = engine
-    this.#leases = leases
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly leases: Leases,
+  ) {}
 
   /** Marks a change that the store does not see, such as a new prompt or title. */
   touch(workspace: string): void {
@@ -32,8 +30,8 @@ export class Revisions {
     const { workspace } = header
     const version = this.#version(workspace)
     const [revision, running] = await Promise.all([
-      this.#engine.call(header, 'revision', {}),
-      this.#engine.call(header, 'running', {}),
+      this.engine.call(header, 'revision', {}),
+      this.engine.call(header, 'running', {}),
     ])
     return this.#combine(workspace, version, { revision, running })
   }
@@ -42,11 +40,11 @@ export class Revisions {
   async waitForChange(header: Header, known: string, signal?: AbortSignal): Promise<TimelineRevision> {
     const { workspace } = header
     const deadline = Date.now() + LONG_POLL_MS
-    const shown = this.#engine.progress(workspace)
-    const isOver = (): boolean => this.#engine.progress(workspace) !== shown || signal?.aborted || Date.now() > deadline
+    const shown = this.engine.progress(workspace)
+    const isOver = (): boolean => this.engine.progress(workspace) !== shown || signal?.aborted || Date.now() > deadline
     for (let first = true; ; first = false) {
       const version = this.#version(workspace)
-      const watch = await this.#engine.hold(header, 'watch', {})
+      const watch = await this.engine.hold(header, 'watch', {})
       try {
         const { revision, progress } = this.#combine(workspace, version, watch.value)
         if (revision !== known || (!first && isOver())) return { revision, progress }
@@ -55,7 +53,7 @@ export class Revisions {
         while (!hasEnded) {
           hasEnded = await Promise.race([ended, sleep(TICK_MS, false, { ref: false })])
           if (this.#version(workspace) !== version) break
-          if (!hasEnded && isOver()) return { revision, progress: this.#engine.progress(workspace) }
+          if (!hasEnded && isOver()) return { revision, progress: this.engine.progress(workspace) }
         }
       } finally {
         void watch.release()
@@ -64,16 +62,16 @@ export class Revisions {
   }
 
   #version(workspace: string): string {
-    return `${this.#versions.get(workspace)} ${this.#engine.isDamaged(workspace)}`
+    return `${this.#versions.get(workspace)} ${this.engine.isDamaged(workspace)}`
   }
 
   /** `version` must have been read before `stored`. */
   #combine(workspace: string, version: string, stored: Calls['watch']['value']): FullRevision {
-    const running = this.#leases.active(stored.running)
+    const running = this.leases.active(stored.running)
     const revision = createHash('sha256')
       .update(JSON.stringify([version, stored.revision, running]))
       .digest('base64url')
-    const [progress, isDamaged] = [this.#engine.progress(workspace), this.#engine.isDamaged(workspace) || undefined]
+    const [progress, isDamaged] = [this.engine.progress(workspace), this.engine.isDamaged(workspace) || undefined]
     return { revision, progress, running, isDamaged, edition: stored.revision.split('-')[0] }
   }
 }

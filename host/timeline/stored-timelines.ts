@@ -8,19 +8,16 @@ const MAX_KEPT = 8
 
 /** Keeps the engine's latest timelines, so that it has to work out and send only what is new. */
 export class StoredTimelines {
-  readonly #engine: Engine
   readonly #known = new LRUCache<string, TimelineUpdate>({ max: MAX_KEPT })
 
-  constructor(engine: Engine) {
-    this.#engine = engine
-  }
+  constructor(private readonly engine: Engine) {}
 
   async read(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
     const { id: session, parent, workspace } = header
     const key = JSON.stringify([workspace, session, wholeWorkspace])
     const known = this.#known.get(key)
     const request = { session, parent, wholeWorkspace, after: known?.cursor }
-    const timeline = await this.#engine.call(header, 'timeline', request)
+    const timeline = await this.engine.call(header, 'timeline', request)
     if (known && timeline.partial) {
       timeline.points = updated(known.points, timeline.points, ({ id }) => id)
       timeline.turns = updated(known.turns, timeline.turns, (turn) => turn.key)

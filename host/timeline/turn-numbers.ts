@@ -7,19 +7,17 @@ const idOf = (session: string, { turn, key }: Turn): string => `${session}\0${tu
 
 /** Tells the store dsh's numbers for turns. Only the `filesnap` command needs them, so a failure here stops nothing. */
 export class TurnNumbers {
-  readonly #engine: Engine
-  readonly #conversations: Conversations
   readonly #told = new Set<string>()
 
-  constructor(engine: Engine, conversations: Conversations) {
-    this.#engine = engine
-    this.#conversations = conversations
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly conversations: Conversations,
+  ) {}
 
   /** The log may not have this turn yet, and the store may not have the earlier ones. */
   async started(header: Header, turn: Turn): Promise<void> {
     const { id } = header
-    const logged = await this.#conversations.read(id).catch(() => undefined)
+    const logged = await this.conversations.read(id).catch(() => undefined)
     await this.tell(header, [{ id, turns: [...(logged?.turns ?? []), turn] }])
   }
 
@@ -33,7 +31,7 @@ export class TurnNumbers {
       turns: turns.map(({ turn, key }) => ({ number: turn, key })),
     }))
     try {
-      await this.#engine.call(header, 'number', { sessions })
+      await this.engine.call(header, 'number', { sessions })
       for (const { id, turns } of untold) for (const turn of turns) this.#told.add(idOf(id, turn))
     } catch {
       // The numbers are sent again with the next turn.

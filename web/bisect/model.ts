@@ -25,14 +25,13 @@ export class BisectModel {
    * The search whose result the Timeline has moved to. The Timeline moves only once, so that the user can look around.
    */
   shown: string | undefined
-  readonly #app: App
-  readonly #session: string
   #stopWatching: (() => void) | undefined
   #following = new AbortController()
 
-  constructor(app: App, session: string) {
-    this.#app = app
-    this.#session = session
+  constructor(
+    private readonly app: App,
+    private readonly session: string,
+  ) {
     this.timeline = computed(() => loadedTimeline(app.timeline(session)))
   }
 
@@ -43,7 +42,7 @@ export class BisectModel {
   }
 
   async start(request: BisectRequest): Promise<Refusal | undefined> {
-    const reply = await this.#app.host.call('bisect', { ...request, session: this.#session })
+    const reply = await this.app.host.call('bisect', { ...request, session: this.session })
     if (!reply.ok) return reply.refusal
     save(this.#savedKey, request.command)
     this.isAsking.value = false
@@ -55,7 +54,7 @@ export class BisectModel {
 
   async end({ forget = false } = {}): Promise<void> {
     this.#noteRunning(undefined)
-    await this.#app.host.call('endBisect', { forget, session: this.#session })
+    await this.app.host.call('endBisect', { forget, session: this.session })
     await this.#follow()
   }
 
@@ -76,7 +75,7 @@ export class BisectModel {
 
   /** A purge drops a search too. It changes the edition, and so is not taken for a restart. */
   get #runningKey(): string {
-    return `searching.${this.#session}.${this.timeline.peek()?.edition}`
+    return `searching.${this.session}.${this.timeline.peek()?.edition}`
   }
 
   /** Watches the timeline's revision, which changes when a search is typed or is begun in another tab. */
@@ -93,7 +92,7 @@ export class BisectModel {
     this.#following.abort()
     const { signal } = (this.#following = new AbortController())
     for (let revision: number | undefined; ;) {
-      const reply = await this.#app.host.call('bisection', { revision, session: this.#session }, signal)
+      const reply = await this.app.host.call('bisection', { revision, session: this.session }, signal)
       if (signal.aborted) return
       const known = this.bisection.peek()
       if (!reply.ok) {

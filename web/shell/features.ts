@@ -6,18 +6,16 @@ import type { ShellNavigation } from './navigation.ts'
 
 /** Tracks which features work in this shell. A feature counts as missing until its set-up has succeeded. */
 export class ShellFeatures {
-  readonly #ctx: ClientContext
-  readonly #navigation: ShellNavigation
   readonly #working = new Set<ShellFeature>()
 
-  constructor(ctx: ClientContext, navigation: ShellNavigation) {
-    this.#ctx = ctx
-    this.#navigation = navigation
-  }
+  constructor(
+    private readonly ctx: ClientContext,
+    private readonly navigation: ShellNavigation,
+  ) {}
 
   /** Sets a feature up whenever its service is there. `setUp` returns a disposer. */
   add(feature: ShellFeature, service: string, setUp: (ctx: ClientContext) => () => void): void {
-    this.#ctx.inject([service], (ctx) => void ctx.effect(() => this.start(feature, () => setUp(ctx))))
+    this.ctx.inject([service], (ctx) => void ctx.effect(() => this.start(feature, () => setUp(ctx))))
   }
 
   /** Sets a feature up now, and returns a disposer. If `setUp` throws, only this feature is lost. */
@@ -41,7 +39,7 @@ export class ShellFeatures {
    */
   reportedTo(host: Host): Host {
     const works = (feature: ShellFeature): boolean =>
-      feature === 'navigation' ? this.#navigation.canOpen : this.#working.has(feature)
+      feature === 'navigation' ? this.navigation.canOpen : this.#working.has(feature)
     return {
       call(endpoint, request, signal) {
         const isTimeline = endpoint === 'timeline' || endpoint === 'timelineUpdate'

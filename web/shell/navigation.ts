@@ -22,28 +22,25 @@ export class ShellNavigation implements Navigation {
    * version of dsh.
    */
   readonly drafts = signal<Readonly<Record<string, Draft | undefined>>>({})
-  readonly #services: NavigationServices
   #stopWaiting: (() => void) | undefined
   #revealing: AbortController | undefined
 
-  constructor(services: NavigationServices) {
-    this.#services = services
-  }
+  constructor(private readonly services: NavigationServices) {}
 
   get canOpen(): boolean {
-    return Boolean(this.#services.uiWorkspace()?.openSession ?? this.#services.sessions.open)
+    return Boolean(this.services.uiWorkspace()?.openSession ?? this.services.sessions.open)
   }
 
   open(session: string): void {
     this.dispose()
-    const { list } = this.#services.sessions
+    const { list } = this.services.sessions
     // A new fork reaches the list by another connection than the reply that names it, and opening it early throws.
     const openIfListed = (): void => {
       if (!list.getSnapshot().byId[session]) return
       this.#stopWaiting?.()
-      const workspace = this.#services.uiWorkspace()
+      const workspace = this.services.uiWorkspace()
       if (workspace?.openSession) workspace.openSession(session)
-      else this.#services.sessions.open?.(session)
+      else this.services.sessions.open?.(session)
     }
     const unsubscribe = list.subscribe(openIfListed)
     const timer = setTimeout(() => this.dispose(), LISTING_WAIT_MS)
@@ -58,7 +55,7 @@ export class ShellNavigation implements Navigation {
     this.open(session)
     this.#revealing = new AbortController()
     const wanted = AbortSignal.any([this.#revealing.signal, AbortSignal.timeout(LISTING_WAIT_MS)])
-    void revealTurn({ session, turn }, () => this.#services.sessions.binding?.(session)?.session.loadOlder?.(), wanted)
+    void revealTurn({ session, turn }, () => this.services.sessions.binding?.(session)?.session.loadOlder?.(), wanted)
   }
 
   offerDraft(session: string, draft: Draft): void {

@@ -36,15 +36,12 @@ export class StoreModel {
   /** Two histories cannot be parted again, so a relink waits for the user's answer too. */
   readonly proposedRelink = signal<{ from: string; to: string } | undefined>(undefined)
   readonly repairing = signal(false)
-  readonly #host: Host
-  readonly #session: string
-  readonly #onChange: () => void
 
-  constructor(host: Host, session: string, onChange: () => void) {
-    this.#host = host
-    this.#session = session
-    this.#onChange = onChange
-  }
+  constructor(
+    private readonly host: Host,
+    private readonly session: string,
+    private readonly onChange: () => void,
+  ) {}
 
   get removing(): boolean {
     return this.outcome.state.value?.status === 'loading'
@@ -60,28 +57,28 @@ export class StoreModel {
 
   refresh(): Promise<void> {
     const load = async (signal: AbortSignal): Promise<Status> =>
-      unwrap(await this.#host.call('status', { session: this.#session }, signal))
+      unwrap(await this.host.call('status', { session: this.session }, signal))
     return this.status.run(load, { keep: true })
   }
 
   async check(check: Check): Promise<void> {
     if (this.repairing.value) return
-    const request = { session: this.#session, verify: check === 'full', repair: check === 'repair' }
+    const request = { session: this.session, verify: check === 'full', repair: check === 'repair' }
     this.repairing.value = request.repair
-    await this.health.run(async (signal) => ({ ...unwrap(await this.#host.call('doctor', request, signal)), check }))
+    await this.health.run(async (signal) => ({ ...unwrap(await this.host.call('doctor', request, signal)), check }))
     this.repairing.value = false
     if (request.repair) await this.#changed()
   }
 
   async adjust(adjustment: Adjustment): Promise<void> {
     const { kind, path } = adjustment
-    const session = this.#session
+    const session = this.session
     this.outcome.cancel()
     this.proposedRelink.value = undefined
     await this.adjusted.run(async () => {
       if (kind === 'relink')
-        return { ...adjustment, ...unwrap(await this.#host.call(kind, { session, from: path.path })) }
-      if (unwrap(await this.#host.call(kind, { session, ...path }))?.stillExcluded)
+        return { ...adjustment, ...unwrap(await this.host.call(kind, { session, from: path.path })) }
+      if (unwrap(await this.host.call(kind, { session, ...path }))?.stillExcluded)
         return { kind: 'stillExcluded', path }
       return adjustment
     })
@@ -125,23 +122,23 @@ export class StoreModel {
 
   /** Call this after a failure too, because a reply can be lost after the work was done. */
   #changed(): Promise<void> {
-    this.#onChange()
+    this.onChange()
     return this.refresh()
   }
 
   #send(action: Action, dryRun: boolean, signal?: AbortSignal): Promise<Result<Removal>> {
-    const request = { session: this.#session, dryRun }
+    const request = { session: this.session, dryRun }
     switch (action.kind) {
       case 'gc':
-        return this.#host.call('gc', { ...request, all: action.all }, signal)
+        return this.host.call('gc', { ...request, all: action.all }, signal)
       case 'delete': {
         const [target = '', ...others] = action.targets.map(({ session }) => session)
-        return this.#host.call('delete', { ...request, target, others }, signal)
+        return this.host.call('delete', { ...request, target, others }, signal)
       }
       case 'deleteStore':
-        return this.#host.call('deleteStore', { ...request, store: action.store }, signal)
+        return this.host.call('deleteStore', { ...request, store: action.store }, signal)
       case 'purge':
-        return this.#host.call('purge', { ...request, ...action.path }, signal)
+        return this.host.call('purge', { ...request, ...action.path }, signal)
     }
   }
 }

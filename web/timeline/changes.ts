@@ -13,18 +13,15 @@ export class Changes {
   /** Whether `shown` belongs to an earlier request. */
   readonly loading = signal(false)
   readonly refusal = signal<Refusal>()
-  readonly #comparisons: Comparisons
   #ticket = 0
 
-  constructor(comparisons: Comparisons) {
-    this.#comparisons = comparisons
-  }
+  constructor(private readonly comparisons: Comparisons) {}
 
   /** Shows a scene, and then fetches the spans that are likely to be next. */
   async show(scene: Scene, next: Span[] = []): Promise<void> {
     const { span } = scene
     const ticket = ++this.#ticket
-    this.#comparisons.cancelExcept(span ? [span, ...next] : next)
+    this.comparisons.cancelExcept(span ? [span, ...next] : next)
     const key = span ? spanKey(span) : ''
     const settle = (comparison?: Comparison, refusal?: Refusal): void =>
       batch(() => {
@@ -36,9 +33,9 @@ export class Changes {
     if (!span || span.from === span.to) settle(NO_CHANGES)
     else {
       const shown = this.shown.peek()
-      const known = this.#comparisons.peek(span) ?? (shown?.key === key ? shown.comparison : undefined)
+      const known = this.comparisons.peek(span) ?? (shown?.key === key ? shown.comparison : undefined)
       settle(known)
-      const result = await this.#comparisons.get(span)
+      const result = await this.comparisons.get(span)
       if (ticket !== this.#ticket) return
       if (!result.ok) return settle(undefined, result.refusal)
       if (!known || !isSame(known, result.value)) settle(result.value)
@@ -46,13 +43,13 @@ export class Changes {
 
     for (const neighbour of next) {
       if (ticket !== this.#ticket) return
-      if (neighbour.from !== neighbour.to) await this.#comparisons.get(neighbour)
+      if (neighbour.from !== neighbour.to) await this.comparisons.get(neighbour)
     }
   }
 
   stop(): void {
     this.#ticket += 1
-    this.#comparisons.clear()
+    this.comparisons.clear()
     this.shown.value = undefined
   }
 }

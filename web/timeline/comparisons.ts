@@ -21,7 +21,6 @@ interface Entry {
 
 /** Fetches comparisons once, keeps the recent ones, and cancels those that the thumb has left behind. */
 export class Comparisons {
-  readonly #compare: Compare
   readonly #entries = new LRUCache<string, Entry>({
     max: MAX_ENTRIES,
     maxSize: MAX_FILES,
@@ -30,9 +29,7 @@ export class Comparisons {
   })
   readonly #requests = new Map<string, { reply: Promise<Result<Comparison>>; abort: AbortController; live: boolean }>()
 
-  constructor(compare: Compare) {
-    this.#compare = compare
-  }
+  constructor(private readonly compare: Compare) {}
 
   /** The cached comparison, if any. A comparison with the disk may be a few seconds old. */
   peek(span: Span): Comparison | undefined {
@@ -70,7 +67,7 @@ export class Comparisons {
   #fetch(key: string, span: Span): Promise<Result<Comparison>> {
     const abort = new AbortController()
     const live = isLive(span)
-    const reply = this.#compare(span, abort.signal).then((result) => {
+    const reply = this.compare(span, abort.signal).then((result) => {
       if (abort.signal.aborted) return result
       this.#requests.delete(key)
       const staleAt = live ? Date.now() + LIVE_MS : Infinity

@@ -19,10 +19,8 @@ export class Cursor {
   readonly #branch = signal<string>()
   /** With nothing chosen the thumb follows the latest turn. */
   readonly #chosen = signal<Stop>()
-  readonly #timeline: ReadonlySignal<Timeline | undefined>
 
-  constructor(timeline: ReadonlySignal<Timeline | undefined>) {
-    this.#timeline = timeline
+  constructor(private readonly timeline: ReadonlySignal<Timeline | undefined>) {
     this.lanes = computed(() => (timeline.value ? lanesOf(timeline.value) : []))
     this.lane = computed(() => {
       const find = (session?: string) => this.lanes.value.find(({ branch }) => branch.session === session)
@@ -44,11 +42,11 @@ export class Cursor {
   /** The newest point of any conversation on show. */
   get latestPoint(): string | undefined {
     const turns = this.lanes.peek().flatMap((lane) => lane.turns)
-    return latestPoint(turns, this.#timeline.peek()?.marks ?? [])
+    return latestPoint(turns, this.timeline.peek()?.marks ?? [])
   }
 
   stopsOn(lane: Lane): Stop[] {
-    const timeline = this.#timeline.value
+    const timeline = this.timeline.value
     const { session, end } = lane.branch
     const marks = marksOf(lane, this.lanes.value, timeline?.marks ?? [])
     return stopsOf(lane.turns, marks, { session, end, open: session === timeline?.session })

@@ -39,13 +39,13 @@ export class History {
   readonly places: ReadonlySignal<Map<Entry, Stop>>
   /** The entry that the user picked. It holds until the thumb moves away. */
   readonly #chosen = signal<{ from: string; thumb: string | undefined }>()
-  readonly #cursor: Cursor
-  readonly #host: Host
   readonly #session: string
 
-  constructor(cursor: Cursor, host: Host, session: string) {
-    this.#cursor = cursor
-    this.#host = host
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly host: Host,
+    session: string,
+  ) {
     this.session = this.#session = session
     this.restores = computed(() => {
       const all = this.all.value ?? []
@@ -82,8 +82,8 @@ export class History {
   async open(path: WirePath): Promise<void> {
     batch(() => {
       this.close()
-      this.#cursor.hold()
-      const { session, unrelated } = this.#cursor.lane.value?.branch ?? {}
+      this.cursor.hold()
+      const { session, unrelated } = this.cursor.lane.value?.branch ?? {}
       this.session = (unrelated && session) || this.#session
       this.path.value = path
     })
@@ -104,18 +104,18 @@ export class History {
 
   /** The conversation that made a change, when it is not the one on the rail. */
   laneOf(entry: Entry): Lane | undefined {
-    return entry.turn === undefined || this.places.value.has(entry) ? undefined : this.#cursor.laneOfTurn(entry.turn)
+    return entry.turn === undefined || this.places.value.has(entry) ? undefined : this.cursor.laneOfTurn(entry.turn)
   }
 
   choose(entry: Entry | undefined): void {
     if (!entry) return
     batch(() => {
       const lane = this.laneOf(entry)
-      if (lane) this.#cursor.look(lane.branch.session)
+      if (lane) this.cursor.look(lane.branch.session)
       const stop = this.places.value.get(entry)
       const step = stop?.kind === 'turn' ? stepsOf(stop).find(({ step }) => step.before === entry.from) : undefined
-      this.#cursor.moveTo(step ?? stop)
-      this.#chosen.value = { from: entry.from, thumb: this.#cursor.stop.value?.id }
+      this.cursor.moveTo(step ?? stop)
+      this.#chosen.value = { from: entry.from, thumb: this.cursor.stop.value?.id }
     })
   }
 
@@ -127,10 +127,10 @@ export class History {
 
   async #read(path: WirePath, abort: AbortSignal): Promise<Entry[]> {
     const session = this.session
-    const versions = unwrap(await this.#host.call('fileHistory', { session, ...path }, abort))
+    const versions = unwrap(await this.host.call('fileHistory', { session, ...path }, abort))
     const last = versions.toSorted((a, b) => a.at - b.at).at(-1)
-    const from = last?.to ?? last?.from ?? this.#cursor.latestPoint
-    const since = from && (await this.#host.call('compare', { session, from }, abort))
+    const from = last?.to ?? last?.from ?? this.cursor.latestPoint
+    const since = from && (await this.host.call('compare', { session, from }, abort))
     // The captured changes are worth showing even if the disk cannot be read.
     return entriesOf(
       since && since.ok ? [...versions, ...uncaptured(last?.path ?? path, from, since.value, last)] : versions,

@@ -41,12 +41,13 @@ export class TimelineModel {
   readonly #wantedView = signal<View>('own')
   readonly #pinned = signal<Side>()
   readonly #comparisons: Comparisons
-  readonly #session: string
   #turnsSeen = 0
 
-  constructor(app: Pick<App, 'host' | 'timeline'>, session: string) {
+  constructor(
+    app: Pick<App, 'host' | 'timeline'>,
+    private readonly session: string,
+  ) {
     const { host } = app
-    this.#session = session
     const related = computed(() => loadedTimeline(app.timeline(session)))
     this.scope = new Scope(host, session, related)
     this.timeline = this.scope.timeline
@@ -83,7 +84,7 @@ export class TimelineModel {
   start(): () => void {
     // The tab opens on its own conversation. If turns were added while it was hidden, the thumb goes to the latest.
     const hasGrown = this.timeline.value?.turns.length !== this.#turnsSeen && !this.history.path.value
-    if (hasGrown || this.cursor.lane.value?.branch.session !== this.#session) this.cursor.look(this.#session)
+    if (hasGrown || this.cursor.lane.value?.branch.session !== this.session) this.cursor.look(this.session)
     this.reviewed.reload()
 
     const revision = computed(() => this.timeline.value?.revision)
@@ -133,7 +134,7 @@ export class TimelineModel {
       this.#wantedView.value = view
       if (view === 'unreviewed') {
         this.history.close()
-        cursor.look(this.#session)
+        cursor.look(this.session)
         cursor.moveTo(cursor.stops.value.at(-1))
       } else if (view === 'compare') {
         cursor.hold()
@@ -153,7 +154,7 @@ export class TimelineModel {
 
   showWhole(isWhole: boolean): void {
     batch(() => {
-      if (!isWhole && this.cursor.lane.value?.branch.unrelated) this.cursor.look(this.#session)
+      if (!isWhole && this.cursor.lane.value?.branch.unrelated) this.cursor.look(this.session)
       this.scope.isWhole.value = isWhole
     })
   }
@@ -168,7 +169,7 @@ export class TimelineModel {
     batch(() => {
       this.history.close()
       this.setView('own')
-      this.cursor.look(this.#session)
+      this.cursor.look(this.session)
       this.cursor.showTurn(key, step)
     })
   }
@@ -177,7 +178,7 @@ export class TimelineModel {
   isShowingTurn(key: string, step?: number): boolean {
     const { stop, lane } = this.cursor
     const shown = stop.value
-    if (this.history.path.value || this.view.value !== 'own' || lane.value?.branch.session !== this.#session)
+    if (this.history.path.value || this.view.value !== 'own' || lane.value?.branch.session !== this.session)
       return false
     if (shown?.kind === 'step') return shown.turn.key === key && shown.step.step === step
     return shown?.kind === 'turn' && shown.turn.key === key && step === undefined
@@ -188,7 +189,7 @@ export class TimelineModel {
     batch(() => {
       this.history.close()
       this.setView('own')
-      this.cursor.look(this.#session)
+      this.cursor.look(this.session)
       const stops = this.cursor.stops.value
       this.cursor.moveTo(stops.find((stop) => stop.kind === 'outside' && stop.turn.key === key) ?? stops.at(-1))
     })

@@ -35,14 +35,12 @@ export class Reviewed {
   readonly #saved = signal<Saved>()
   /** The timeline of this revision may not have the marked point yet. */
   #markedAtRevision: string | undefined
-  readonly #host: Host
-  readonly #session: string
-  readonly #timeline: ReadonlySignal<Timeline | undefined>
 
-  constructor(host: Host, session: string, timeline: ReadonlySignal<Timeline | undefined>) {
-    this.#host = host
-    this.#session = session
-    this.#timeline = timeline
+  constructor(
+    private readonly host: Host,
+    private readonly session: string,
+    private readonly timeline: ReadonlySignal<Timeline | undefined>,
+  ) {
     this.reload()
     this.unreviewed = computed(() => {
       const { turns = [], marks = [] } = timeline.value ?? {}
@@ -75,15 +73,15 @@ export class Reviewed {
 
   /** Reads the saved mark again, since another tab may have set it. */
   reload(): void {
-    this.#saved.value = load(this.#session) ?? this.#saved.peek()
+    this.#saved.value = load(this.session) ?? this.#saved.peek()
   }
 
   /** Marks the files as reviewed, if they are still as the user has `seen` them. */
   mark(seen: readonly FileChange[]): Promise<void> {
-    const [timeline, { from }] = [this.#timeline.value, this.unreviewed.value]
-    const session = this.#session
+    const [timeline, { from }] = [this.timeline.value, this.unreviewed.value]
+    const session = this.session
     const isAsSeen = async (to?: string): Promise<boolean> =>
-      fingerprint(unwrap(await this.#host.call('compare', { session, from, to })).files) === fingerprint(seen)
+      fingerprint(unwrap(await this.host.call('compare', { session, from, to })).files) === fingerprint(seen)
 
     return this.#marking.run(async () => {
       if (!timeline || !(await isAsSeen())) return 'outdated'
@@ -91,10 +89,10 @@ export class Reviewed {
       let point = latestPoint(timeline.turns, timeline.marks)
       // No point holds edits by hand, or the result of a restore, until the next turn.
       if (!point || !(await isAsSeen(point))) {
-        point = unwrap(await this.#host.call('mark', { session, name: text.reviewedName(at) })).point
+        point = unwrap(await this.host.call('mark', { session, name: text.reviewedName(at) })).point
         if (!(await isAsSeen(point))) return 'outdated'
       }
-      this.#markedAtRevision = this.#timeline.peek()?.revision
+      this.#markedAtRevision = this.timeline.peek()?.revision
       this.#saved.value = { point, at, turnPoint: lastEnd(timeline.turns) }
       save(`reviewed.${session}`, JSON.stringify(this.#saved.value))
       return 'marked'

@@ -24,13 +24,10 @@ const Reference = z.object({
 type Reference = z.infer<typeof Reference>
 
 export class HeldAnswers {
-  readonly #engine: Engine
   /** The held answers by reference, oldest first. */
   readonly #held = new Map<string, { workspace: string; edition: string | undefined; text: string }>()
 
-  constructor(engine: Engine) {
-    this.#engine = engine
-  }
+  constructor(private readonly engine: Engine) {}
 
   /** Returns the reference for the log. */
   async hold({ header, locale }: Caller, { text, question }: Withheld): Promise<string> {
@@ -74,12 +71,12 @@ export class HeldAnswers {
 
   /** The store's edition, which a purge in any process changes. A refusal is held even if the engine is down. */
   async #edition(header: Header): Promise<string | undefined> {
-    const revision = await this.#engine.call(header, 'revision', {}).catch(() => undefined)
+    const revision = await this.engine.call(header, 'revision', {}).catch(() => undefined)
     return revision?.split('-')[0]
   }
 
   async #pointsAround(header: Header, at: number): Promise<string[]> {
-    const { points } = await this.#engine.call(header, 'outline', { session: header.id, wholeWorkspace: true })
+    const { points } = await this.engine.call(header, 'outline', { session: header.id, wholeWorkspace: true })
     const inOrder = points.toSorted((a, b) => a.at - b.at)
     const around = [inOrder.findLast((point) => point.at <= at), inOrder.find((point) => point.at > at)]
     return around.flatMap((point) => point?.id ?? [])

@@ -9,13 +9,10 @@ const JOB_LIMIT_MS = 30_000
  * Runs a worker's jobs in turn. Jobs wait in this queue and not in the worker, so that a cancelled job never starts.
  */
 export class JobQueue<Offered extends Jobs> {
-  private readonly url: string
   private running: { worker: Worker; jobs: Jobs } | undefined
   private last: Promise<unknown> = Promise.resolve()
 
-  constructor(url: string) {
-    this.url = url
-  }
+  constructor(private readonly url: string) {}
 
   /** Fetches the worker's code ahead of its first job. */
   warmUp(): void {

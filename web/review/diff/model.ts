@@ -12,15 +12,12 @@ const MAX_COLOURED_LINES = 50_000
 
 /** One diff as the reader has it: the folds that they opened and the change that they are at. */
 export class DiffModel {
-  readonly diff: TextDiff
   readonly opened = signal<ReadonlyMap<number, Opened>>(new Map())
   readonly colours = signal<SideColours>({})
   /** The change that the reader is at. It is `pending` until the view has scrolled there. */
   readonly cursor = signal<{ hunk: number; pending: boolean } | undefined>(undefined)
 
-  constructor(diff: TextDiff) {
-    this.diff = diff
-  }
+  constructor(readonly diff: TextDiff) {}
 
   expand({ gap, hidden }: Fold, end: keyof Opened | 'all'): void {
     const opened = { top: 0, bottom: 0, ...this.opened.value.get(gap) }

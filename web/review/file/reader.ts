@@ -11,14 +11,12 @@ export type Bytes = Uint8Array<ArrayBuffer>
 
 /** Reads stored content. An id always names the same bytes, so recent ones are kept. */
 export class ContentReader {
-  readonly #host: Host
-  readonly #session: string
   readonly #cache = new LRUCache<string, Bytes>({ maxSize: CACHE_BYTES, sizeCalculation: (bytes) => bytes.length })
 
-  constructor(host: Host, session: string) {
-    this.#host = host
-    this.#session = session
-  }
+  constructor(
+    private readonly host: Host,
+    private readonly session: string,
+  ) {}
 
   /** Reads a file's bytes. A link, a directory or an absent path has none. */
   async read(state: FileState, signal: AbortSignal): Promise<Bytes> {
@@ -29,8 +27,8 @@ export class ContentReader {
 
     const bytes = new Uint8Array(size)
     for (let offset = 0; offset < bytes.length;) {
-      const request = { session: this.#session, content, offset, length: Math.min(PAGE_BYTES, bytes.length - offset) }
-      const page = atob(unwrap(await this.#host.call('content', request, signal)).base64)
+      const request = { session: this.session, content, offset, length: Math.min(PAGE_BYTES, bytes.length - offset) }
+      const page = atob(unwrap(await this.host.call('content', request, signal)).base64)
       if (!page) throw new Error(`The content ended after ${offset} of ${size} bytes.`)
       for (let index = 0; index < page.length; index++) bytes[offset++] = page.charCodeAt(index)
     }

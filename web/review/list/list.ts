@@ -20,8 +20,6 @@ const searchable = (text: string): string => text.normalize().toLowerCase()
 
 /** The entries as a tree that can be filtered, folded and stepped through. */
 export class FileList {
-  readonly entries: readonly Entry[]
-  readonly state: ListState
   readonly groups: ReadonlySignal<Container[]> = computed(() =>
     buildTree(this.#matching(), (entry) => groupOf(entry, this.#selection)),
   )
@@ -34,10 +32,12 @@ export class FileList {
   /** The entry that was first under this filter. It stays on show when a tick moves it. */
   #first: { filter: string; entry: Entry | undefined } | undefined
 
-  constructor(entries: readonly Entry[], state: ListState, selection?: SelectionModel) {
+  constructor(
+    readonly entries: readonly Entry[],
+    readonly state: ListState,
+    selection?: SelectionModel,
+  ) {
     this.#selection = selection
-    this.entries = entries
-    this.state = state
   }
 
   isOpen(container: Container): boolean {

@@ -3,15 +3,14 @@ import { readSaved, save } from '../../saved.ts'
 
 /** A list that this browser remembers, and that several of its tabs may change. */
 export class SavedList<Item> {
-  readonly #key: string
-  readonly #isItem: (value: unknown) => value is Item
   readonly #items: Signal<readonly Item[]>
   /** What storage held when it was last read or written. */
   #stored: string | null = null
 
-  constructor(key: string, isItem: (value: unknown) => value is Item) {
-    this.#key = key
-    this.#isItem = isItem
+  constructor(
+    private readonly key: string,
+    private readonly isItem: (value: unknown) => value is Item,
+  ) {
     this.#items = signal(this.#readIfChanged() ?? [])
   }
 
@@ -21,16 +20,16 @@ export class SavedList<Item> {
 
   update(change: (items: readonly Item[]) => readonly Item[]): void {
     this.#items.value = change(this.#readIfChanged() ?? this.#items.peek())
-    save(this.#key, JSON.stringify(this.#items.peek()))
-    this.#stored = readSaved(this.#key)
+    save(this.key, JSON.stringify(this.#items.peek()))
+    this.#stored = readSaved(this.key)
   }
 
   #readIfChanged(): Item[] | undefined {
-    const stored = readSaved(this.#key)
+    const stored = readSaved(this.key)
     if (stored === this.#stored) return undefined
     this.#stored = stored
     try {
-      return (JSON.parse(stored ?? '[]') as unknown[]).filter(this.#isItem)
+      return (JSON.parse(stored ?? '[]') as unknown[]).filter(this.isItem)
     } catch {
       return []
     }
