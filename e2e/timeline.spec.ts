@@ -97,7 +97,7 @@ test('the review follows keys, clicks and drags, and stays on the same file', as
   })
 })
 
-test('a rewind by keyboard alone, retargeted in the preview, and its rescue restored', async ({
+test('a rewind is retargeted in the preview, and the files go back to its rescue', async ({
   page,
   shell,
   session,
@@ -108,6 +108,7 @@ test('a rewind by keyboard alone, retargeted in the preview, and its rescue rest
   const preview = new Preview(page)
 
   await tab.button('Rewind to before turn 3').press('Enter')
+  await preview.more('Choose another point')
   await preview.dialog.getByRole('slider').press('ArrowLeft')
   await expect(preview.tick('run.sh')).toBeChecked()
   await preview.button('Rewind').press('Enter')
@@ -150,7 +151,9 @@ test('it grows while the agent works, and a step can be rewound or reverted', as
   await tab.press('ArrowDown')
   await expectThumb(tab, 'Step 2.1: edit a.txt')
   await expectFiles(tab, ['a.txt'])
-  await tab.choose('2.2 Clear up')
+  await tab.search.fill('clear up')
+  await tab.search.press('Enter')
+  await expect(tab.root.getByRole('radio', { name: '2.2 Clear up' })).toBeChecked()
   await tab.button('Rewind to before step 2.2').click()
   await new Preview(page).confirm()
   expect(await readTree(workspace)).toEqual(afterEdit)
@@ -221,7 +224,7 @@ test('a file’s history steps from change to change, and restores that file alo
   await expectThumb(tab, /^Step 1\.1/)
 
   await tab.button('Restore this version').click()
-  await new Preview(page).confirm()
+  await new Preview(page).confirm('Restore')
 
   expect(await readTree(workspace)).toEqual({ ...before, 'a.txt': { ...before['a.txt'], text: 'first\n' } })
   await tab.button('Show 1 restore').click()
@@ -266,7 +269,7 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
     await tab.search.press('Enter')
     await tab.button('History of scratch.tmp').click()
     await tab.button('Restore the deleted file').click()
-    await preview.confirm()
+    await preview.confirm('Restore')
     expect((await readTree(workspace))['scratch.tmp'].text).toBe('short-lived\n')
     await tab.search.clear()
   })
@@ -286,7 +289,7 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
   await test.step('a file that was just deleted by hand is restored', async () => {
     await tab.button('History').click()
     await tab.button('Restore the deleted file').click()
-    await preview.confirm()
+    await preview.confirm('Restore')
     expect(await readTree(workspace)).toEqual({ ...whole, 'scratch.tmp': expect.anything() })
   })
 })

@@ -9,6 +9,8 @@ export interface Step {
   step: number
   /** The step's tool calls, such as `edit src/a.ts` or `bash npm test`. */
   tools: string[]
+  /** The same calls as the chat shows them, if the model described any: `Run the tests`. */
+  descriptions?: string[]
   /** The ids of the points before and after the step's tools. */
   before?: string
   after?: string

@@ -32,13 +32,13 @@ interface CommandRunner {
  * Runs a bare `/redo` at the first Enter. dsh would wait for flags, and without an input hint it would send
  * `/redo --force` to the model. Returns a disposer.
  */
-export function runRedoAtOnce(ctx: ClientContext, sessions: ClientContext['sessions']): () => void {
+export function runRedoAtOnce(ctx: ClientContext): () => void {
   const commands = ctx.commandUi as unknown as CommandRunner
   const run = (session: unknown): void => commands.runDetached?.({ name: 'redo' }, session, '/redo')
   // dsh 0.1.0 knows no actions and opens a list whatever the kind, so there the list's one row picks itself.
   const list: Omit<CommandUiSpec, 'kind'> = {
     async options({ sessionId }) {
-      setTimeout(() => commands.popupFor(sessions.scope(sessionId)).select(0))
+      setTimeout(() => commands.popupFor(ctx.sessions.scope(sessionId)).select(0))
       return [{ id: 'redo', label: common.redo }]
     },
     onSelect: (_, session) => run(session),

@@ -96,7 +96,7 @@ async function startShell({ endpoints = {}, without = [], replaced = {}, rejecte
     },
     uiConversation: { events },
     commandUi: {
-      decorate: ({ name, ui }) => (name === 'rewind' && (shell.picker = ui), () => (shell.picker = undefined)),
+      decorate: ({ ui }) => ((shell.picker = ui), () => (shell.picker = undefined)),
     },
     ...replaced,
   }

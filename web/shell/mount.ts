@@ -53,7 +53,10 @@ function start(ctx: ClientContext, React: React): void {
   followCommands(ctx, app)
   addTurnRows(features)
   features.add('commandUi', 'commandUi', (inner) => addPicker(inner, app))
-  features.add('commandUi', 'commandUi', (inner) => runRedoAtOnce(inner, sessions))
+  // The command service runs a command with its caller's services.
+  ctx.inject(['commandUi', 'sessions', 'remote', 'remote.commands'], (inner) => {
+    inner.effect(() => features.start('commandUi', () => runRedoAtOnce(inner)))
+  })
 }
 
 function followLocale(ctx: ClientContext): void {

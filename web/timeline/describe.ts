@@ -8,8 +8,7 @@ import { text } from './text.ts'
 
 export const stepNumber = ({ turn, step }: StepStop): string => `${turn.turn}.${step.step}`
 
-const summaryOf = ({ tools, descriptions = tools }: Step & { descriptions?: string[] }): string =>
-  [...new Set(descriptions)].join(' · ')
+const summaryOf = ({ tools, descriptions = tools }: Step): string => [...new Set(descriptions)].join(' · ')
 
 export const titleOfLane = (lane: Lane): string => lane.branch.title || text.untitled
 

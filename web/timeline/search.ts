@@ -1,8 +1,9 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { Found } from '../../shared/history.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
+import type { Step } from '../../shared/timeline.ts'
 import type { Cursor } from './cursor.ts'
-import { stepsOf, type Stop } from './stops.ts'
+import { stepsOf, type StepStop, type Stop } from './stops.ts'
 
 export type Find = (text: string, signal: AbortSignal) => Promise<Result<Found[]>>
 
@@ -12,7 +13,7 @@ export interface Match {
   session: string
   stop: Stop
   /**
-   * What the host found in this turn, best first. It is empty if only the prompt or name matches, since the page
+   * What the host found in this turn, best first. It is empty if only a prompt, name or description matches, since the page
    * searches those.
    */
   found: Found[]
@@ -61,7 +62,8 @@ export class Search {
       return this.#places.value.flatMap(({ session, stop }) => {
         const found = (stop.kind === 'turn' && this.#found.value.get(stop.turn.key)) || []
         const words = stop.kind === 'turn' ? stop.turn.prompt : stop.kind === 'mark' ? stop.mark.name : undefined
-        return found.length > 0 || this.#holds(words) ? { session, stop, found } : []
+        const isDescribed = stop.kind === 'turn' && stop.turn.steps.some((step) => this.#describes(step))
+        return found.length > 0 || this.#holds(words) || isDescribed ? { session, stop, found } : []
       })
     })
     this.ids = computed(() => (this.needle ? new Set(this.matches.value.map(({ stop }) => stop.id)) : undefined))
@@ -110,8 +112,14 @@ export class Search {
     const match = matches.find(({ stop }) => (order.get(stop.id)! - here) * delta > 0) ?? matches[0]
     if (!match) return
     const { session, stop, found } = match
-    const steps = stop.kind === 'turn' && found[0]?.kind === 'command' ? stepsOf(stop) : []
-    this.#cursor.look(session, steps.find(({ step }) => step.tools.some((tool) => this.#holds(tool))) ?? stop)
+    const steps = stop.kind === 'turn' ? stepsOf(stop) : []
+    const isHit = ({ step }: StepStop): boolean =>
+      found[0] ? found[0].kind === 'command' && step.tools.some((tool) => this.#holds(tool)) : this.#describes(step)
+    this.#cursor.look(session, steps.find(isHit) ?? stop)
+  }
+
+  #describes({ descriptions }: Step): boolean {
+    return descriptions?.some((words) => this.#holds(words)) ?? false
   }
 
   #holds(words: string | undefined): boolean {

@@ -100,24 +100,19 @@ interface MenuItemProps {
 }
 
 export function MenuItem({ label, hint, shortcut, checked, radio, disabled, onSelect }: MenuItemProps): JSX.Element {
-  const id = useId()
   return (
     <button
       type="button"
       role={checked === undefined ? 'menuitem' : radio ? 'menuitemradio' : 'menuitemcheckbox'}
       tabIndex={-1}
       aria-label={label}
-      aria-describedby={hint && id}
+      aria-description={hint}
       aria-checked={checked}
       aria-disabled={disabled}
       aria-keyshortcuts={shortcut}
       onClick={() => disabled || onSelect()}
     >
-      <span>
-        {label}
-        {hint && <small id={id}>{hint}</small>}
-      </span>
-      {shortcut && <kbd>{shortcut}</kbd>}
+      <span data-hint={hint}>{label}</span>
       {checked && <Icon name="check" size={14} />}
     </button>
   )
