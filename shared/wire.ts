@@ -456,6 +456,10 @@ export type Coverage = {
    */
   unprotectedCount: number
   /**
+   * The workspace's folder is gone, so there is nothing to cover.
+   */
+  folderGone: boolean
+  /**
    * How changes are found.
    */
   watch: Watching
@@ -1651,6 +1655,10 @@ export type Timeline = {
    * The size of the workspace's store.
    */
   storeBytes: number
+  /**
+   * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
+   */
+  unprotected: number
 }
 
 export type TimelinePoint = {
@@ -1731,6 +1739,10 @@ export type TimelineUpdate = {
    * The size of the workspace's store.
    */
   storeBytes: number
+  /**
+   * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
+   */
+  unprotected: number
 }
 
 export type TitledTurn = { key: string; subject: string }
@@ -1878,10 +1890,6 @@ export type Usage = {
    * Indexes, previews, the write-ahead log and free pages.
    */
   otherBytes: number
-  /**
-   * What a plain copy of every point would take.
-   */
-  logicalBytes: number
   /**
    * How many there are in all.
    */

@@ -38,7 +38,38 @@ test('a turn whose objects are damaged does not read "no changes", and a repair 
   await chat.restore('/rewind 3')
 })
 
-test('nor does a turn that ran while the store could take no new content', async ({ host, chat }) => {
+test('a repair of an emptied store names the lost turns, and no turn advises a repair afterwards', async ({
+  host,
+  chat,
+}) => {
+  await chat.playNumbered(1, 2)
+  await harm(host, chat, (file) => truncate(file, 0))
+  await chat.playNumbered(3)
+
+  const { text } = await chat.command('/rewind doctor --repair')
+
+  expect(text).toMatch(/were lost.*turn 1 of "Chat 1".*turn 2 of.*turn 3 of/)
+  const { turns } = await chat.ask('timeline')
+  expect(turns.map(({ failure }) => failure)).toEqual([1, 2, 3].map(() => ({ reason: 'turn-lost' })))
+})
+
+test('a file no longer counts as unprotected once the limit is raised', async ({ host, chat, workspace }) => {
+  await writeTree(workspace, { 'data/large': 'x'.repeat(2000), larger: 'x'.repeat(4000) })
+  await host.load({ maxFileBytes: 1000 })
+  await chat.playNumbered(1)
+  expect((await chat.ask('timeline')).unprotected).toBe(2)
+  await host.load({ maxFileBytes: 3000 })
+  expect(await chat.ask('timeline')).toMatchObject({ unprotected: 1, turns: [{ unprotected: 2 }] })
+})
+
+test('status says that a folder is gone, and not that all of it is covered', async ({ chat, workspace }) => {
+  await chat.playNumbered(1)
+  expect((await chat.ask('status')).coverage.folderGone).toBe(false)
+  await rm(workspace, { recursive: true })
+  expect((await chat.command('/rewind status')).text).toMatch(/^Covered.*the folder is gone/m)
+})
+
+test('a turn that ran while the store could take no new content does not read "no changes"', async ({ host, chat }) => {
   await chat.playNumbered(1)
   await harm(host, chat, (file) => {
     const database = new DatabaseSync(file)

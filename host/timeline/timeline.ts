@@ -78,7 +78,7 @@ export class Timelines {
       offDisk: unrewound ? undefined : await findOffDisk(this.#engine, self, stored),
       running,
       storeBytes: stored.storeBytes,
-      unprotected: stored.points.at(-1)?.unprotected ?? 0,
+      unprotected: stored.unprotected,
     }
   }
 

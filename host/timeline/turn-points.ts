@@ -18,6 +18,8 @@ export interface TurnPoints<Point> {
   running: boolean
 }
 
+export const TURN_LOST: Problem = { reason: 'turn-lost' }
+
 export const belongsToTurn = ({ kind, turn }: OutlinedPoint): boolean =>
   turn !== undefined && kind !== 'named' && kind !== 'rescue'
 
@@ -40,7 +42,8 @@ export function turnLocator<Point extends OutlinedPoint>(
       all,
       start,
       end: start ? all.at(-1) : ends.at(-1),
-      failure,
+      // A repair does not bring the point back, and the header says whether the store still needs one.
+      failure: typeof failure === 'object' && failure.reason === 'store-damaged' ? TURN_LOST : failure,
       steps: [...steps].map(([step, tools], index) => {
         const at = (phase: Point['phase']): Point | undefined =>
           all.find((point) => point.kind === 'step' && point.step === step && point.phase === phase)

@@ -25,12 +25,19 @@ function Oversized({ status }: { status: Status }): JSX.Element {
 
 function Repository({ repository }: Pick<Status, 'repository'>): JSX.Element | null {
   if (!repository) return null
-  const { bytes, limit, reason } = repository
-  return <p>{reason ? text.notHeld[reason](formatBytes(limit)) : text.held(formatBytes(bytes))}</p>
+  const { limit, reason } = repository
+  return <p>{reason ? text.notHeld[reason](formatBytes(limit)) : text.held}</p>
 }
 
 export function CoverageReport({ status }: { status: Status }): JSX.Element {
-  const { files, bytes, reduced, unprotected, unprotectedCount, watch } = status.coverage
+  const { files, bytes, reduced, unprotected, unprotectedCount, watch, folderGone } = status.coverage
+  if (folderGone) {
+    return (
+      <Section title={text.coverage}>
+        <Notice tone="warning">{text.nothingToCover}</Notice>
+      </Section>
+    )
+  }
   return (
     <Section title={text.coverage}>
       <p>

@@ -3,18 +3,15 @@ import type { Status, Usage } from '../../shared/store.ts'
 import { baseName, visibleName } from '../paths.ts'
 import { formatBytes, formatNumber } from '../text/index.ts'
 import { Button, IconButton, Tooltip } from '../ui/index.ts'
-import { savingOf } from './figures.ts'
 import type { StoreModel } from './model.ts'
 import { Section, ShortList, Size } from './parts.tsx'
 import { text } from './text.ts'
 
 export function Totals({ usage }: { usage: Usage }): JSX.Element {
-  const { stored, saved } = savingOf(usage)
   const everywhere = usage.workspaces.reduce((sum, { diskBytes }) => sum + diskBytes, 0)
   const tiles = [
     [text.onDisk, <Size bytes={usage.diskBytes} />, text.ofAll(formatBytes(everywhere))],
     [text.pointsKept, formatNumber(usage.points), text.inConversations(usage.sessions.length)],
-    [text.saved, <Size bytes={saved} />, text.savedHow(formatBytes(usage.logicalBytes), formatBytes(stored))],
   ]
   return (
     <dl class="store-totals">

@@ -23,12 +23,6 @@ export function olderThan(sessions: readonly SessionUsage[], day: string): strin
   return sessions.filter(({ at }) => at < start).map(({ session }) => session)
 }
 
-/** What the points take as stored, and what that saves against a plain copy of each. */
-export function savingOf({ logicalBytes, diskBytes, otherBytes }: Usage): { stored: number; saved: number } {
-  const stored = diskBytes - otherBytes
-  return { stored, saved: Math.max(0, logicalBytes - stored) }
-}
-
 /** These reasons are by design or at the user's wish, and so are no cause for concern. */
 const EXPECTED = new Set<UnprotectedReason>(['dependency', 'excluded', 'purged', 'own-data', 'version-control'])
 

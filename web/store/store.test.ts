@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import { describeForecast, describeOutcome } from './consequences.ts'
-import { groupByReason, olderThan, savingOf, sharesOf } from './figures.ts'
+import { groupByReason, olderThan, sharesOf } from './figures.ts'
 import { StoreModel } from './model.ts'
 
 const NOTHING = { bytes: 0, points: 0, rescues: 0, named: [], keptPoints: 0, sameContent: [] }
@@ -81,11 +81,6 @@ test('shares list the open conversation first and leave no byte out', () => {
   const sessions = Object.entries({ small: 1, open: 2, large: 30 }).map(([session, bytes]) => ({ session, bytes }))
   const shares = sharesOf({ sessions, sharedBytes: 400, otherBytes: 5000 }, 'open')
   expect(shares.map(({ bytes }) => bytes)).toEqual([2, 30, 1, 400, 5000])
-})
-
-test('the saving leaves the indexes out, and is never negative', () => {
-  expect(savingOf({ logicalBytes: 1000, diskBytes: 5100, otherBytes: 5000 })).toEqual({ stored: 100, saved: 900 })
-  expect(savingOf({ logicalBytes: 3, diskBytes: 5100, otherBytes: 5000 }).saved).toBe(0)
 })
 
 test('reasons that need attention come before those that are by design', () => {

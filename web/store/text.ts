@@ -5,8 +5,6 @@ export const text = defineText({
     measuring: 'Measuring the store and looking over the workspace…',
     onDisk: 'On disk for this workspace',
     pointsKept: 'Points kept',
-    saved: 'Saved by deduplication',
-    savedHow: (copies: string, stored: string) => `${copies} of files stored in ${stored}`,
     ofAll: (size: string) => `${size} for all workspaces`,
     inConversations: (count: number) => `In ${plural(count, 'conversation')}`,
     byConversation: 'Disk use by conversation',
@@ -47,6 +45,7 @@ export const text = defineText({
     coverage: 'Coverage',
     covered: (files: number, size: string) => `A capture now protects ${plural(files, 'file')} (${size}).`,
     rulesOutlastFile: '.filesnapignore is missing, and its last rules still hold. An empty one lifts them.',
+    nothingToCover: 'The folder is gone, so there is nothing to capture. A rewind brings back what its points hold.',
     allCovered: 'Nothing is left out.',
     uncovered: (count: number) => `It leaves out ${plural(count, 'path')}, listed below.`,
     reduced:
@@ -55,8 +54,7 @@ export const text = defineText({
     overLimit: (limit: string) => `The limit for one file, maxFileBytes, is ${limit}.`,
     pasteLines: (file: string) =>
       `To cover them, put these lines in ${file}. If it has an entry for filesnap already, set maxFileBytes there instead.`,
-    held: (size: string) =>
-      `A copy of the Git repository is held (${size}), so its commits can come back if it is deleted.`,
+    held: 'A copy of the Git repository is held, so its commits can come back if it is deleted.',
     notHeld: {
       off: (_limit: string) => 'The Git repository is not held: maxRepositoryBytes is 0.',
       'too-large': (limit: string) => `The Git repository is not held: it is over maxRepositoryBytes (${limit}).`,
@@ -157,8 +155,6 @@ export const text = defineText({
     measuring: '正在统计存储并检查工作区…',
     onDisk: '此工作区占用磁盘',
     pointsKept: '已保存的还原点',
-    saved: '去重节省',
-    savedHow: (copies, stored) => `${copies} 的文件只占 ${stored}`,
     ofAll: (size) => `所有工作区共 ${size}`,
     inConversations: (count) => `来自 ${formatNumber(count)} 个对话`,
     byConversation: '各对话的磁盘占用',
@@ -198,6 +194,7 @@ export const text = defineText({
     coverage: '保护范围',
     covered: (files, size) => `现在记录可保护 ${formatNumber(files)} 个文件（${size}）。`,
     rulesOutlastFile: '.filesnapignore 不见了，它最后的规则仍然有效。新建一个空的同名文件即可解除。',
+    nothingToCover: '文件夹已不存在，因此没有可记录的内容。回退可找回还原点中保存的文件。',
     allCovered: '没有遗漏。',
     uncovered: (count) => `另有 ${formatNumber(count)} 个路径不受保护，见下方列表。`,
     reduced:
@@ -206,7 +203,7 @@ export const text = defineText({
     overLimit: (limit) => `单个文件的上限 maxFileBytes 为 ${limit}。`,
     pasteLines: (file) =>
       `要保护它们，请将以下几行写入 ${file}。如果其中已有 filesnap 条目，请改为在该条目中设置 maxFileBytes。`,
-    held: (size) => `已保存 Git 仓库的副本（${size}），仓库被删除后可找回其中的提交。`,
+    held: '已保存 Git 仓库的副本，仓库被删除后可找回其中的提交。',
     notHeld: {
       off: () => '未保存 Git 仓库：maxRepositoryBytes 为 0。',
       'too-large': (limit) => `未保存 Git 仓库：它超过了 maxRepositoryBytes（${limit}）。`,

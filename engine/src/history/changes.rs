@@ -100,6 +100,8 @@ struct Interval<'a> {
     job: Option<String>,
     /// The same author for git-ignored files, which a command writes even if it only tests.
     of_output: Author,
+    /// Whether a job of the family ran all the while.
+    has_own_job: bool,
 }
 
 fn is_working(running: &[Running], session: &str) -> bool {
@@ -133,6 +135,8 @@ impl Trail<'_> {
             to: self.interval.end.map(|point| point.id.clone()),
             by: report.map(|report| report.by.clone()).or_else(agent),
             restored: report.is_some_and(|report| report.restored),
+            is_own_jobs: self.interval.has_own_job
+                && matches!(author, Author::Unknown { doubt } if !matches!(doubt, Doubt::Overlap | Doubt::NoCapture)),
             job: self.interval.job.clone().filter(|_| *author == Author::Unknown { doubt: Doubt::Background }),
         });
     }
@@ -286,11 +290,14 @@ impl<'a> History<'a> {
             };
             let (mut whoever_ran, job) = self.author_between(start.seq, self.seq_of(end), false);
             let (of_output, _) = self.author_between(start.seq, self.seq_of(end), true);
+            let has_own_job = self.open_between(start.seq, self.seq_of(end)).any(|Span { activity, .. }| {
+                activity.doubt == Some(Doubt::Background) && self.family.has(&activity.session)
+            });
             if stashes.follow(start, end, &whoever_ran) {
                 whoever_ran = Author::Outside { session: None };
             }
             self.add_interval(
-                &Interval { start, end, end_tree, differences: &differences, whoever_ran, job, of_output },
+                &Interval { start, end, end_tree, differences: &differences, whoever_ran, job, of_output, has_own_job },
                 &mut changes,
                 &mut last_seen,
             )?;
@@ -368,14 +375,17 @@ impl<'a> History<'a> {
         end.map_or(self.latest_seq + 1, |point| point.seq)
     }
 
-    /// The author of unreported changes, going by what ran all the way from one point to the next.
-    fn author_between(&self, start: i64, end: i64, is_output: bool) -> (Author, Option<String>) {
+    /// What ran all the way from one point to the next.
+    fn open_between(&self, start: i64, end: i64) -> impl Iterator<Item = &Span> {
         let begun = self.spans.partition_point(|span| span.since <= start);
         let first_still_open = self.open_until[..begun].partition_point(|&until| until < end);
-        let open =
-            self.spans[first_still_open..begun].iter().filter(|span| span.until.is_none_or(|until| until >= end));
+        self.spans[first_still_open..begun].iter().filter(move |span| span.until.is_none_or(|until| until >= end))
+    }
+
+    /// The author of unreported changes.
+    fn author_between(&self, start: i64, end: i64, is_output: bool) -> (Author, Option<String>) {
         let has_removed_points = end != start + 1;
-        Author::while_open(open, &self.family, has_removed_points, is_output)
+        Author::while_open(self.open_between(start, end), &self.family, has_removed_points, is_output)
     }
 
     /// A restore holds the lock from its rescue to its last write, so its writes come first.

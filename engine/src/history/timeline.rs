@@ -39,6 +39,8 @@ pub struct Timeline {
     pub unfinished: Option<Restore>,
     /// The size of the workspace's store.
     pub store_bytes: u64,
+    /// How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
+    pub unprotected: u64,
 }
 
 #[skip_serializing_none]
@@ -110,6 +112,7 @@ pub fn outline_of(store: &Store, session: &str, family: Family, from: i64) -> Re
             redo: db.redoable(session)?,
             unfinished: None,
             store_bytes: store.disk_bytes(),
+            unprotected: 0,
             sessions: family.0,
         })
     })

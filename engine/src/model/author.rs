@@ -202,6 +202,9 @@ pub struct FileVersion {
     pub to: Option<String>,
     /// The command of the background job that was running, if nothing else was.
     pub(crate) job: Option<String>,
+    /// Nobody can be named for it, and a job of the family was running.
+    #[serde(skip)]
+    pub(crate) is_own_jobs: bool,
     /// The `seq` of `from`.
     #[serde(skip)]
     pub(crate) seq: i64,

@@ -5,15 +5,18 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use crate::disk::committed::Committed;
+use crate::disk::platform;
 use crate::history::cursor::{cursor_at, stale_from};
 use crate::history::drift::{Drift, drift_since};
-use crate::history::tally::View;
+use crate::history::tally::{View, unless_damaged};
 use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, with_turns};
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
-use crate::model::path::path_to_bytes;
+use crate::model::path::{TreePath, path_to_bytes};
 use crate::model::session::{Family, Running};
+use crate::model::state::Reason;
+use crate::model::tree::{Entry, Node};
 use crate::ops::workspace::Workspace;
 
 /// Which timeline to read.
@@ -41,9 +44,32 @@ pub fn read_timeline(
         Ok((family, cursor, from))
     })?;
     let outline = outline_from(workspace, session, family.clone(), from.unwrap_or(0))?;
+    let outline = Timeline { unprotected: count_unprotected(workspace, &family)?, ..outline };
     let (running, git) = (&workspace.leases.running()?, &Committed::around(&workspace.root));
     let view = View { store, family: &family, whole_workspace, running, git, control };
     Ok(TimelineUpdate { timeline: with_turns(&view, outline)?, cursor, partial: from.map(|_| true) })
+}
+
+/// The limit may have been raised since the latest point, so its large files are measured again.
+fn count_unprotected(workspace: &Workspace, family: &Family) -> Result<u64> {
+    let (latest, _) = workspace.store.read(|db| db.points_before(family, i64::MAX))?;
+    let Some(latest) = latest.filter(|point| point.unprotected > 0) else { return Ok(0) };
+    let is_too_large = |path: TreePath| {
+        platform::lstat(&path.under(&workspace.root)).is_ok_and(|file| file.len() > workspace.settings.max_file_bytes)
+    };
+    let (mut count, mut unread) = (latest.unprotected, vec![(TreePath::default(), latest.tree)]);
+    while let Some((directory, tree)) = unread.pop() {
+        for Entry { name, node, .. } in &unless_damaged(workspace.store.tree(tree))?.entries {
+            match *node {
+                Node::Directory { tree, .. } => unread.push((directory.join(name), tree)),
+                Node::Unknown { reason: Reason::TooLarge, .. } if !is_too_large(directory.join(name)) => {
+                    count = count.saturating_sub(1);
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(count)
 }
 
 /// The timeline without its turns and without counts, so that no tree is read.

@@ -10,7 +10,7 @@ use crate::model::problem::Problem;
 use crate::model::project::NotHeld;
 use crate::store::columns::Json;
 use crate::store::db::Db;
-use crate::store::files::directory_bytes;
+use crate::store::files::{DATABASE, LOG, directory_bytes};
 use crate::store::salvage::READS;
 use crate::store::{Store, drafts, faults};
 
@@ -70,6 +70,15 @@ impl Store {
                 problems.join("; ").replace('\n', " "),
             ))),
         })
+    }
+
+    /// What any sweep gives back besides its garbage: the empty pages, and the log as far as it repeats the database.
+    pub fn slack_bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        let in_use: u64 = self.read(|db| db.value(sql, []))?;
+        let size_of = |name| fs::metadata(self.directory.join(name)).map_or(0, |file| file.len());
+        Ok((size_of(DATABASE) + size_of(LOG)).saturating_sub(in_use))
     }
 
     /// Removes objects that nothing names any more, given with their sizes, and returns their pages to the file system.

@@ -37,6 +37,8 @@ fn gc_returns_what_killed_captures_left() {
             sandbox.run_with_fault(&format!("capture --session s --turn {round}"), "scan.commit:1:kill").was_faulted()
         );
     }
+    // Any command that ends empties the log that the last kill left.
+    sandbox.ok("status");
     let promised = sandbox.ok("gc --dry-run").last()["bytes"].as_u64().unwrap();
     assert!(promised > 70 << 20 && store_bytes(&sandbox) > 70 << 20);
     let log_sizes = "sweep:*:wc -c < $(echo ../data/workspaces/*/store.db-wal) >> ../log-sizes";
@@ -50,6 +52,19 @@ fn gc_returns_what_killed_captures_left() {
 }
 
 #[test]
+fn a_clean_up_frees_what_it_forecast_while_the_log_is_in_use() {
+    let sandbox = Sandbox::with("");
+    let mut host = sandbox.host();
+    for round in 0..20 {
+        sandbox.write("data", noise(round, 50_000));
+        host.turn(&format!("t{round}"));
+    }
+    let [forecast, freed] =
+        [true, false].map(|dry| host.call("gc", json!({ "dryRun": dry }))["bytes"].as_u64().unwrap());
+    assert!(freed > 200_000 && forecast.abs_diff(freed) < 20_000, "{forecast} forecast, {freed} freed");
+}
+
+#[test]
 fn usage_adds_up_to_the_disk_and_tells_shared_bytes_from_a_sessions_own() {
     let sandbox = Sandbox::with("");
     sandbox.write("shared", noise(1, 200_000));
@@ -59,7 +74,7 @@ fn usage_adds_up_to_the_disk_and_tells_shared_bytes_from_a_sessions_own() {
     let workspace = sandbox.workspace(false);
     let usage = filesnap::read_status(&workspace, None, &Control::default()).unwrap().usage;
     let own: Vec<_> = usage.sessions.iter().map(|session| (session.session.as_str(), session.bytes / 1000)).collect();
-    assert_eq!((own, usage.shared_bytes, usage.logical_bytes), (vec![("a", 0), ("b", 500)], 200_000, 900_000));
+    assert_eq!((own, usage.shared_bytes), (vec![("a", 0), ("b", 500)], 200_000));
     assert_eq!(usage.disk_bytes as usize, store_bytes(&sandbox));
 }
 

@@ -18,10 +18,12 @@ export function status(all: Status): string[] {
   return [
     ...(damage ? [words.damaged(describeProblem(damage))] : []),
     labelled(words.workspace, usage.workspace),
-    labelled(words.covered, covered) + aside(coverage.reduced && words.reduced),
+    labelled(words.covered, covered) +
+      aside(coverage.folderGone && words.folderGone) +
+      aside(coverage.reduced && words.reduced),
     ...repository(all),
     (watching ? words.watching : words.walking)(aside(reason && describeProblem(reason))),
-    words.store(size(usage.diskBytes), usage.dataDir, count(usage.points, 'point'), size(usage.logicalBytes)),
+    words.store(size(usage.diskBytes), usage.dataDir, count(usage.points, 'point')),
     ...(usage.diskBytes > maxStoreBytes ? [words.overLimit(size(maxStoreBytes))] : []),
     ...section(words.conversations, usage.sessions.map(held)),
     ...section(
@@ -41,7 +43,7 @@ export function status(all: Status): string[] {
 
 function repository({ repository: copy }: Status): string[] {
   if (!copy) return []
-  if (!copy.reason) return [words.repositoryHeld(size(copy.bytes))]
+  if (!copy.reason) return [words.repositoryHeld]
   return [words.repositoryNotHeld(words.whyNotHeld(size(copy.limit))[copy.reason])]
 }
 

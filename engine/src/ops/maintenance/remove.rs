@@ -64,8 +64,10 @@ pub fn remove_points(
 
     let garbage = find_garbage(locked, &roots, locked.control)?;
     if dry_run {
-        let unused = store.read(|db| db.unused_bytes())?;
-        return Ok(Removal { bytes: unused + garbage.values().sum::<u64>(), ..Removal::of(doomed.iter()) });
+        return Ok(Removal {
+            bytes: store.slack_bytes()? + garbage.values().sum::<u64>(),
+            ..Removal::of(doomed.iter())
+        });
     }
     let before = workspace.store.disk_bytes();
     store.write("remove.points", |db| {

@@ -65,6 +65,8 @@ pub struct Coverage {
     pub unprotected: Vec<Unprotected>,
     /// How many there are, if the list was cut.
     pub unprotected_count: usize,
+    /// The workspace's folder is gone, so there is nothing to cover.
+    pub folder_gone: bool,
     /// How changes are found.
     pub watch: Watching,
 }
@@ -88,6 +90,7 @@ pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Contr
         files: survey.files,
         bytes: survey.bytes,
         reduced: survey.reduced,
+        folder_gone: !workspace.root.is_dir(),
         unprotected_count: survey.unprotected.len(),
         unprotected: survey.unprotected,
         watch: Watching { watching: survey.unwatched.is_none(), reason: survey.unwatched },

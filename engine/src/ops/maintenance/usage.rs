@@ -34,8 +34,6 @@ pub struct Usage {
     pub shared_bytes: u64,
     /// Indexes, previews, the write-ahead log and free pages.
     pub other_bytes: u64,
-    /// What a plain copy of every point would take.
-    pub logical_bytes: u64,
     /// How many there are in all.
     pub points: usize,
     /// Each session that has made or inherited points, the most recent last.
@@ -85,7 +83,6 @@ pub fn read_usage(workspace: &Workspace, roots: &Roots, users: &Users, shares: &
         data_dir: workspace.settings.data_dir.display().to_string(),
         workspace: workspace.root.display().to_string(),
         other_bytes: disk_bytes.saturating_sub(shared_bytes + sessions.iter().map(|usage| usage.bytes).sum::<u64>()),
-        logical_bytes: roots.points.iter().map(|point| point.bytes).sum(),
         points: roots.points.len(),
         workspaces: list_stores(&workspace.settings.data_dir),
         disk_bytes,

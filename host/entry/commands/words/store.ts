@@ -8,8 +8,7 @@ export const words = defineText({
     reduced: 'reduced coverage: the workspace is too large',
     watching: (why: string) => `Changes are found by watching the workspace${why}.`,
     walking: (why: string) => `Changes are found by walking the workspace${why}.`,
-    store: (size: string, folder: string, points: string, asCopies: string) =>
-      `Store: ${size} in ${folder}, for ${points} that would take ${asCopies} as copies`,
+    store: (size: string, folder: string, points: string) => `Store: ${size} in ${folder}, for ${points}`,
     overLimit: (limit: string) =>
       `That is over maxStoreBytes (${limit}). Named points, rescues and the latest turn always stay.`,
     conversations: 'Conversations, with what deleting each would free',
@@ -19,7 +18,7 @@ export const words = defineText({
     folderGone: 'the folder is gone',
     keptOut: 'Purged, and kept out until `/rewind purge <path> --lift`',
     unprotected: 'Unprotected',
-    repositoryHeld: (size: string) => `A copy of the Git repository is held (${size}).`,
+    repositoryHeld: 'A copy of the Git repository is held.',
     repositoryNotHeld: (why: string) => `The Git repository is not held: ${why}.`,
     whyNotHeld: (limit: string) => ({
       off: 'maxRepositoryBytes is 0',
@@ -75,8 +74,7 @@ export const words = defineText({
     reduced: '工作区过大，保护范围已缩减',
     watching: (why) => `通过监视工作区来发现修改${why}。`,
     walking: (why) => `通过遍历工作区来发现修改${why}。`,
-    store: (size, folder, points, asCopies) =>
-      `存储：${size}，位于 ${folder}，共 ${points}；若逐份复制则需 ${asCopies}`,
+    store: (size, folder, points) => `存储：${size}，位于 ${folder}，共 ${points}`,
     overLimit: (limit) => `已超过 maxStoreBytes（${limit}）。命名还原点、救援点和最新一轮始终保留。`,
     conversations: '各对话，以及删除后可释放的空间',
     shares: (sessions) => `与 ${sessions} 共用还原点`,
@@ -85,7 +83,7 @@ export const words = defineText({
     folderGone: '文件夹已不存在',
     keptOut: '已清除，运行 `/rewind purge <路径> --lift` 之前不再记录',
     unprotected: '未受保护',
-    repositoryHeld: (size) => `已保存 Git 仓库的副本（${size}）。`,
+    repositoryHeld: '已保存 Git 仓库的副本。',
     repositoryNotHeld: (why) => `没有保存 Git 仓库：${why}。`,
     whyNotHeld: (limit) => ({
       off: 'maxRepositoryBytes 为 0',
