@@ -204,10 +204,10 @@ impl Model {
             let is_new_parent = !self.tree.contains_key(&path)
                 && written.iter().any(|written| *written != path && written.starts_with(&path));
             let is_expected = force || self.tree.get(&path) == after.get(&path);
-            // A file's mode and its content merge apart.
+            // A later change is merged, and these files differ only in their mode or by being empty.
             let is_merged = written.contains(&path)
                 && !is_untouched
-                && [&before, &after, &self.tree, &now].iter().all(|tree| tree.contains_key(&path));
+                && [&before, &self.tree, &now].iter().all(|tree| tree.contains_key(&path));
             assert!(
                 is_new_parent
                     || is_merged
