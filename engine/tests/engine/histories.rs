@@ -220,7 +220,12 @@ proptest! {
     }
 
     #[test]
-    fn with_no_outside_changes_keeping_them_is_the_exact_restore(events in events(false), target in 0..64usize) {
+    fn with_no_outside_changes_keeping_them_is_the_exact_restore(mut events in events(false), target in 0..64usize) {
+        // A revert, or a restore of some files, is a change of the user's.
+        events.retain(|event| match event {
+            Event::Restore(Operation { way, flips, fork, .. }) => !matches!(way, Way::Revert) && (*flips == 0 || *fork),
+            _ => true,
+        });
         let world = World::after(&events);
         let (turn, tree, _) = world.turn(target);
         world.agent.apply(&world.agent.keep_mine(turn));

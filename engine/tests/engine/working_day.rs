@@ -65,11 +65,11 @@ fn a_command_that_still_runs_is_the_author_and_what_it_writes_until_it_is_stoppe
     sandbox.sh("echo 2 > mine");
     host.step(&[]);
     let (agent, command) = (lease(&sandbox, "agent"), host.call("begin", json!({ "session": "s", "label": "loop" })));
-    sandbox.sh("echo 2 | tee -a a unticked");
+    sandbox.sh("echo 2 | tee -a a unticked 1-new");
     let preview = host.keep_mine("t1");
     assert_eq!(
         (preview.ticked(), authors(&preview, "a")),
-        (vec!["a".into(), "unticked".into()], vec!["command".into()])
+        (vec!["1-new".into(), "a".into(), "unticked".into()], vec!["command".into()])
     );
 
     sandbox.sh("echo 3 | tee -a a unticked 0-new");
