@@ -12,10 +12,8 @@ export interface Moment {
   side: 'before' | 'after' | 'point' | 'now'
   point?: string
   turn?: number
-  /** The turn's key. */
   key?: string
   step?: number
-  /** The point's name, if it is a named point. */
   name?: string
 }
 

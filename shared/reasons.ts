@@ -7,7 +7,6 @@ import { CAUSES, REASONS } from './wire.ts'
 /** A few words with no full stop, and a sentence on what the user can do. */
 export type Explanation = [why: string, next: string]
 
-/** One language's sentences. */
 interface ReasonTexts {
   reasons: Record<LeftPath['reason'], Explanation>
   causes: Record<LeftCause, (by: string | undefined) => Explanation>

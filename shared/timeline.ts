@@ -30,7 +30,6 @@ export interface Turn {
   running: boolean
   /** `missing`: no capture was tried, or its point has been deleted. */
   state: 'complete' | 'unprotected' | 'capturing' | 'failed' | 'missing'
-  /** Why the capture failed. */
   failure?: Problem
   unprotected: number
   reduced: boolean
@@ -58,7 +57,6 @@ export interface Turn {
   steps: Step[]
 }
 
-/** A named point or a rescue. */
 export interface Mark {
   point: string
   kind: 'named' | 'rescue'
@@ -141,7 +139,6 @@ export interface Timeline extends TimelineRevision {
 
 /** What has changed since the timeline that a cursor names. */
 export interface TimelineUpdate {
-  /** The cursor to send with the next request for an update. */
   cursor: string
   /** The changes. If the host no longer knows the earlier timeline, this delta replaces it whole. */
   delta?: Delta

@@ -60,7 +60,6 @@ export interface App {
   addToComposer(session: string, text: string): void
 }
 
-/** The props of a feature's entry component. */
 export interface SessionProps {
   app: App
   session: string

@@ -14,7 +14,6 @@ export interface Draft {
 }
 
 export interface Navigation {
-  /** Shows a conversation, as soon as the shell knows of it. */
   open(session: string): void
   /** Shows a conversation's chat at the prompt of a turn. */
   openTurn(session: string, turn: number): void

@@ -38,7 +38,6 @@ export class BisectRun {
     this.ended = this.#run()
   }
 
-  /** Resolves at the next change of the value. */
   get changed(): Promise<void> {
     return this.#changed.promise
   }

@@ -31,7 +31,6 @@ export type { Context }
 /** All other services are optional: a missing one switches off only what needs it. */
 export const inject = ['agents', 'sessions', 'subprocess']
 
-/** The ways into the host. */
 export interface Entries {
   service: Context['filesnap']
   endpoints: string[]

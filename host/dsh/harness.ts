@@ -122,7 +122,6 @@ export interface Harness {
   running(): RunningHere[]
   /** What a restore in this conversation cannot take into account. */
   blindSpots(conversation: Conversation): BlindSpot[]
-  /** What this dsh lacks, for the health check. */
   findings(shellLacks: ShellFeature[]): Finding[]
   /** Tells other plugins of a restore. Their listeners neither delay nor fail it. */
   announce(restored: Restored): void

@@ -19,7 +19,6 @@ export interface Listener {
   end(failure: Refused): void
 }
 
-/** One `serve` process, and the requests that are open on it. */
 export class Connection {
   readonly ended: Promise<void>
   readonly #listeners = new Map<unknown, Listener>()

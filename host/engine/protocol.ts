@@ -25,7 +25,6 @@ export type Calls = {
   [Name in keyof ByName<Call>]: { request: ByName<Call>[Name]; value: Extract<Answer, { call: Name }>['value'] }
 }
 
-/** Where a point belongs. */
 export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' | 'name'>
 
 /** A timeline without the counts of what changed, which are slow to work out. */

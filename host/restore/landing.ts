@@ -9,7 +9,6 @@ import type { Families } from '../timeline/families.ts'
 import type { CheckedPlan } from './running.ts'
 import { findTurn } from './targets.ts'
 
-/** A turn to fork before, and the conversation that holds it. */
 interface Cut {
   source: Conversation
   turn: LoggedTurn

@@ -14,7 +14,6 @@ import type { Targets } from './resolving.ts'
 import type { CheckedPlan } from './running.ts'
 import { needsNoStore, planDespite, planWithoutStore } from './without-store.ts'
 
-/** A plan, and what the user has chosen from it. */
 export interface Choice {
   plan: CheckedPlan
   selection?: Selection

@@ -27,7 +27,6 @@ export class Targets {
     private readonly recorders: Recorders,
   ) {}
 
-  /** The id of the point that a target names. */
   async pointOf(header: Header, target: Target): Promise<string> {
     return (await this.resolve(await this.conversations.read(header.id), target)).point
   }

@@ -35,7 +35,6 @@ export class Families {
     return this.members(self, await this.outline(self, true), true)
   }
 
-  /** The titles of a conversation and its relatives. */
   async titles(session: string): Promise<string[]> {
     const self = await this.conversations.read(session)
     return (await this.members(self, await this.outline(self))).map(({ title }) => title)

@@ -58,7 +58,7 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
   return (
     <Dialog title={text.action} onClose={close}>
       <form onSubmit={start}>
-        <div class="dialog-body bisect-form">
+        <div class="dialog-body stacked bisect-form">
           <p class="muted">{text.about}</p>
           <label>
             {text.command}

@@ -31,7 +31,6 @@ function ExplainedPaths<Path extends WirePath>({ label, paths, explain }: Explai
   )
 }
 
-/** The paths that a restore could not write, each with its cause. */
 export function FailedPaths({ failed }: { failed: FailedPath[] }): JSX.Element {
   const title = restoreText.partial(failed.length)
   return (

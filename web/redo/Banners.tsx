@@ -176,7 +176,6 @@ interface BannerProps {
   icon: IconName
   title: string
   detail?: string
-  /** Further lines, shown below the title. */
   note?: ComponentChildren
   /** The key under which a dismissal is remembered. Without one the banner stays. */
   dismissAs?: string

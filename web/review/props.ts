@@ -4,7 +4,6 @@ import type { PlannedFile } from '../../shared/plan.ts'
 import type { App } from '../app.ts'
 import type { SelectionModel } from './selection.ts'
 
-/** A file of a comparison or of a plan. */
 export type ReviewFile = FileChange & Partial<Pick<PlannedFile, 'selected' | 'kept' | 'exact' | 'conflict'>>
 
 /** Two point ids. A missing side is the workspace now. */

@@ -148,7 +148,6 @@ export class SelectionModel {
     this.exactLines.value = new Map(this.exactLines.peek()).set(index, lines)
   }
 
-  /** The hunks that will be applied, out of all the file's hunks. */
   chosenHunks(index: number, all: readonly Hunk[]): readonly Hunk[] {
     const choice = this.choice(index)
     return choice.ticked ? (choice.hunks ?? all) : []

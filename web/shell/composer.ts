@@ -1,6 +1,7 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
 import type { PromptAttachment } from '../../shared/plan.ts'
+import { fromBase64 } from '../base64.ts'
 import { text } from '../chat/text.ts'
 import type { React } from './island.ts'
 import type { ShellNavigation } from './navigation.ts'
@@ -44,7 +45,7 @@ export function useOfferedDraft(React: React, ctx: ClientContext, navigation: Sh
 function attach(ctx: ClientContext, { sessionId, inputActions }: DockSlot, attachments: PromptAttachment[]): void {
   const conversation = ctx.get('conversation') as Conversation
   const files = attachments.flatMap(({ base64, mediaType, name }) =>
-    base64 === undefined ? [] : new File([decode(base64)], name, { type: mediaType }),
+    base64 === undefined ? [] : new File([fromBase64(base64)], name, { type: mediaType }),
   )
   if ('createDrafts' in conversation) {
     const actions = inputActions as LaterInputActions
@@ -54,10 +55,4 @@ function attach(ctx: ClientContext, { sessionId, inputActions }: DockSlot, attac
   const missing = attachments.filter(({ base64 }) => base64 === undefined).map(({ name }) => name)
   const scope = missing.length > 0 && ctx.sessions.scope(sessionId)
   if (scope) conversation.input.for(scope).notify('error', text.notAttached(missing))
-}
-
-/** `Uint8Array.from` would take seconds for a large file. */
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(base64)
-  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index))
 }

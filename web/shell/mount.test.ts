@@ -133,7 +133,7 @@ describe('in a whole shell', () => {
 
   test('follows a typed rewind as soon as the shell lists the fork', async () => {
     const shell = await startShell({ endpoints: { lastCommand: () => ok({ session: 'fork' }) } })
-    shell.ctx.emit('command/executed', 'source', 'rewind')
+    shell.ctx.emit('command/executed', 'source', 'rewind', { kind: 'success' })
     await settle()
     expect(shell.opened).toEqual([])
 

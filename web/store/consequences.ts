@@ -9,7 +9,6 @@ export function titleOf(action: Action): string {
   return action.kind === 'gc' && action.all ? text.gcEverywhere : text.titles[action.kind]
 }
 
-/** The names of the things that the action would remove. */
 export function subjectsOf(action: Action): string[] {
   switch (action.kind) {
     case 'gc':

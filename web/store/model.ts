@@ -26,11 +26,8 @@ export type Check = 'quick' | 'full' | 'repair'
 export class StoreModel {
   readonly status = new Request<Status>()
   readonly health = new Request<Health & { check: Check }>()
-  /** The action that waits for the user's answer. */
   readonly proposed = signal<Action | undefined>(undefined)
-  /** What the proposed action would remove. */
   readonly forecast = new Request<Removal>()
-  /** The result of the action that was confirmed last. */
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
   readonly adjusted = new Request<Adjustment | { kind: 'stillExcluded'; path: WirePath }>()
   /** Two histories cannot be parted again, so a relink waits for the user's answer too. */

@@ -4,7 +4,6 @@ import { visibleName } from '../paths.ts'
 import { formatNumber, plural } from './format.ts'
 import { defineText } from './locale.ts'
 
-/** Words that several features use. */
 export const common = defineText({
   en: {
     cancel: 'Cancel',

@@ -28,7 +28,7 @@ export function NameDialog({ app, session, onClose }: SessionProps & { onClose(m
   return (
     <Dialog title={text.nameAction} locked={busy} onClose={() => onClose()}>
       <form onSubmit={submit}>
-        <div class="dialog-body timeline-naming">
+        <div class="dialog-body stacked">
           <p class="muted">{text.nameIntro}</p>
           <input
             class="input"

@@ -6,7 +6,6 @@ import { revealChecked } from './reveal.ts'
 import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 
-/** The steps of the chosen turn, from top to bottom. */
 export function Steps({ cursor }: { cursor: Cursor }): JSX.Element {
   const name = useId()
   const list = useRef<HTMLDivElement>(null)

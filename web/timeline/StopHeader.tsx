@@ -16,7 +16,6 @@ export interface TabProps extends SessionProps {
   model: TimelineModel
 }
 
-/** What the thumb is on, and what can be done there. */
 export function StopHeader({ app, session, model }: TabProps): JSX.Element | null {
   const stop = model.cursor.stop.value
   const lane = model.cursor.lane.value

@@ -37,7 +37,7 @@ export function StopMarks(props: StopMarksProps): JSX.Element {
     return (
       <>
         <b>{stop.turn.turn}</b>
-        {density === 'roomy' && <span>{detailOf(stop)}</span>}
+        {density === 'roomy' && <span class="truncate">{detailOf(stop)}</span>}
       </>
     )
   }

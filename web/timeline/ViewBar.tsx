@@ -8,7 +8,6 @@ import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 import { isAcross, type View } from './views.ts'
 
-/** Chooses what the review shows. */
 export function ViewBar({ model }: { model: TimelineModel }): JSX.Element | null {
   const stop = model.cursor.stop.value
   if (!stop) return null
@@ -31,7 +30,6 @@ export function ViewBar({ model }: { model: TimelineModel }): JSX.Element | null
   )
 }
 
-/** Chooses the other side of a comparison. */
 export function OtherSide({ model }: { model: TimelineModel }): JSX.Element {
   const { stops, lane, stop } = model.cursor
   const pin = model.pin.value

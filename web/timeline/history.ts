@@ -31,7 +31,6 @@ export class History {
   readonly all = new Request<Entry[]>()
   /** A restore only repeats an earlier version, so restores are listed on request. */
   readonly showsRestores = signal(false)
-  /** How many entries are restores. */
   readonly restores: ReadonlySignal<number>
   readonly entries: ReadonlySignal<Entry[]>
   readonly entry: ReadonlySignal<Entry | undefined>

@@ -17,7 +17,6 @@ import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 import { isAcross, sceneOf, unreviewedScene, type Scene, type Side, type View } from './views.ts'
 
-/** All that the Timeline tab knows about one conversation. */
 export class TimelineModel {
   readonly scope: Scope
   readonly timeline: ReadonlySignal<Timeline | undefined>

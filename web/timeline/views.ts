@@ -21,7 +21,6 @@ export interface Scene {
   span?: Span
   lacking?: Stop
   labels: { before: string; after: string }
-  /** The message to show when no file differs. */
   nothing: string
   hint?: string
   /** The agent's work is on show, so files that only others changed are listed on request. */

@@ -8,7 +8,6 @@ export interface DialogProps {
   title: string
   subtitle?: ComponentChildren
   size?: 'small' | 'medium' | 'large'
-  /** While this is true, the user cannot close the dialog. */
   locked?: boolean
   onClose(): void
   /** Called on Ctrl+Enter or ⌘Enter, wherever the focus is. */

@@ -6,7 +6,6 @@ import { Empty, Loading } from './states.tsx'
 
 export interface LazyView<Props> {
   (props: Props): JSX.Element
-  /** Starts loading before the first render. */
   preload(): void
 }
 

@@ -72,7 +72,6 @@ export function Refused({
   )
 }
 
-/** A line or two inside a view. */
 export function Notice({
   tone = 'info',
   children,

@@ -7,7 +7,6 @@ import { Button } from '../../ui/index.ts'
 import type { ReviewProps } from '../props.ts'
 import { blameText as text } from './text.ts'
 
-/** Who wrote a run of lines, in one line. */
 export function OriginLabel({ origin: { turn, author } }: { origin: Origin }): JSX.Element {
   return (
     <span class="truncate">
@@ -17,7 +16,6 @@ export function OriginLabel({ origin: { turn, author } }: { origin: Origin }): J
   )
 }
 
-/** The card that says why a run of lines was written. */
 export function OriginCard({ origin, review }: { origin: Origin; review: ReviewProps }): JSX.Element {
   const { turn, author, at } = origin
   const card = useRef<HTMLDivElement>(null)

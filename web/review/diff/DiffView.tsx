@@ -12,7 +12,6 @@ import { syntaxWorker } from './workers.ts'
 
 addStyles(css)
 
-/** What the keyboard can do in the diff on show. */
 export interface DiffKeys {
   /** Goes to the next or previous change. Returns false if there is none. */
   step(step: 1 | -1): boolean

@@ -4,7 +4,6 @@ import type { DiffStyle } from './layout.ts'
 
 export interface Excerpt {
   lines: string[]
-  /** The number of the first line. */
   number: number
   /** A remark to put under the last line. */
   remark?: string | undefined

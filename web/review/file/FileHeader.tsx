@@ -36,7 +36,6 @@ interface FileHeaderProps {
   entry: Entry
   review: ReviewProps
   steps: Steps
-  /** Controls for how the file is shown. */
   children: ComponentChildren
 }
 

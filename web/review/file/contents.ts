@@ -5,7 +5,6 @@ import { contentOf, type Sides } from '../entries.ts'
 
 export type View = 'source' | 'pictures' | 'overlay' | 'pages'
 
-/** What there is to show of a change. */
 export type Contents =
   | CompareResult
   /** No bytes differ, or neither side has any. */

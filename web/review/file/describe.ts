@@ -9,7 +9,6 @@ import { changeText as text } from '../text.ts'
 
 const octal = (mode: number): string => (mode & 0o7777).toString(8).padStart(3, '0')
 
-/** One side in a few words. */
 export function describeState(state: FileState): string {
   if (state.kind === 'file') return state.size === 0 ? text.emptyFile : formatBytes(state.size)
   return state.kind === 'link' ? text.linkTo(visibleName(state.target)) : text[state.kind]

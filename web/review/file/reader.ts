@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { FileState } from '../../../shared/files.ts'
 import type { Host } from '../../app.ts'
+import { fromBase64 } from '../../base64.ts'
 import { unwrap } from '../../request.ts'
 
 /** Content is fetched in pages that are small enough to decode without holding up the browser. */
@@ -28,9 +29,10 @@ export class ContentReader {
     const bytes = new Uint8Array(size)
     for (let offset = 0; offset < bytes.length;) {
       const request = { session: this.session, content, offset, length: Math.min(PAGE_BYTES, bytes.length - offset) }
-      const page = atob(unwrap(await this.host.call('content', request, signal)).base64)
-      if (!page) throw new Error(`The content ended after ${offset} of ${size} bytes.`)
-      for (let index = 0; index < page.length; index++) bytes[offset++] = page.charCodeAt(index)
+      const page = fromBase64(unwrap(await this.host.call('content', request, signal)).base64)
+      if (page.length === 0) throw new Error(`The content ended after ${offset} of ${size} bytes.`)
+      bytes.set(page, offset)
+      offset += page.length
     }
     this.#cache.set(content, bytes)
     return bytes

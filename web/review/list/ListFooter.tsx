@@ -22,19 +22,17 @@ export function ListFooter({
   const read = entries.filter((entry) => entry.kind === 'file' && viewed.has(entry)).length
   return (
     <div class="review-totals">
-      <div>
-        {own.files > 0 && (
-          <span>
-            {common.files(own.files)} <LineCounts {...own} />
-          </span>
-        )}
-        {others.files > 0 && (
-          <span>
-            {text.byOthers(others.files)} <LineCounts {...others} />
-          </span>
-        )}
-        {read > 0 && <span>{text.viewedOf(read, all.files)}</span>}
-      </div>
+      {own.files > 0 && (
+        <span>
+          {common.files(own.files)} <LineCounts {...own} />
+        </span>
+      )}
+      {others.files > 0 && (
+        <span>
+          {text.byOthers(others.files)} <LineCounts {...others} />
+        </span>
+      )}
+      {read > 0 && <span>{text.viewedOf(read, all.files)}</span>}
     </div>
   )
 }

@@ -129,9 +129,7 @@ interface TreeRowProps {
   row: Row
   top: number
   open: boolean | undefined
-  /** Whether this row's diff is on show. */
   shown: boolean
-  /** Whether the keyboard is on this row. */
   active: boolean
   options: TreeOptions
   onActivate(): void

@@ -1,17 +1,12 @@
 import type { FileChange, FileState, WirePath } from '../../../shared/files.ts'
+import type * as history from '../../../shared/history.ts'
+import { fromBase64 } from '../../base64.ts'
 import { wirePath } from '../../paths.ts'
 import { unwrap } from '../../request.ts'
 import type { Bytes } from '../file/reader.ts'
 import type { ReviewProps, Span } from '../props.ts'
 
-export interface Patch {
-  bytes: Bytes
-  files: number
-  /** How many git-ignored or excluded files are left out. */
-  withheld: number
-  /** Some files did not fit. */
-  isCut: boolean
-}
+export type Patch = Omit<history.Patch, 'base64'> & { bytes: Bytes }
 
 const hasBytes = ({ kind }: FileState): boolean => kind === 'file' || kind === 'link'
 
@@ -25,10 +20,7 @@ export async function fetchPatch(
   signal: AbortSignal,
 ): Promise<Patch> {
   const { base64, ...facts } = unwrap(await app.host.call('patch', { session, ...request, isList: true }, signal))
-  const binary = atob(base64)
-  const bytes = new Uint8Array(binary.length)
-  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index)
-  return { bytes, ...facts }
+  return { bytes: fromBase64(base64), ...facts }
 }
 
 /** Returns undefined if the patch is not UTF-8, because the clipboard would alter it and it would no longer apply. */
