@@ -289,7 +289,11 @@ test('a moved file is counted once, searched, reviewed and traced, and comes bac
   await test.step('a file that was just deleted by hand is restored', async () => {
     await tab.button('History').click()
     await tab.button('Restore the deleted file').click()
+    await expect(preview.dialog).toHaveAccessibleName('Restore untouched.txt')
+    await expect(preview.summary).toContainText('1 file goes back.')
+    await expect(preview.dialog.locator('.notice.warning')).toHaveCount(0)
     await preview.confirm('Restore')
+    await expect(page.locator('.banner').getByRole('status')).toHaveText('Restored 1 file')
     expect(await readTree(workspace)).toEqual({ ...whole, 'scratch.tmp': expect.anything() })
   })
 })
