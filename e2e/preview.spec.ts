@@ -335,25 +335,24 @@ test('a dev server is left running once that is chosen, and the choice is rememb
   expect(await running()).toEqual([])
 })
 
-test('a stale preview writes nothing and refreshes, with its hints about HEAD and the lockfile', async ({
+test('a stale preview writes nothing and refreshes, and says where Git stays', async ({
   page,
   shell,
   session,
   workspace,
 }) => {
   const commit = () => runIn(workspace, `${GIT} commit --allow-empty -m Work`)
-  await writeTree(workspace, { notes: lines(), 'package-lock.json': '{}\n' })
+  await writeTree(workspace, { notes: lines() })
   await runIn(workspace, 'git init')
   await commit()
   const first = await readTree(workspace, ['.git'])
-  await session.play('Upgrade', [read('notes'), edit('notes', 'line 5.', 'agent'), bash('echo [] > package-lock.json')])
+  await session.play('Upgrade', [read('notes'), edit('notes', 'line 5.', 'agent')])
   await commit()
   const preview = new Preview(page)
   await shell.open(session)
   await preview.turnButton(1).click()
   await preview.more('Files only')
   await expect(preview.dialog).toContainText('Git has moved from')
-  await expect(preview.dialog).toContainText(/package-lock.json will change.*npm install/)
 
   await writeTree(workspace, { notes: lines({ 5: 'agent', 80: 'saved just now' }) })
   const edited = await readTree(workspace)

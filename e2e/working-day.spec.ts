@@ -1,6 +1,5 @@
 // An ordinary day in a real repository. Only the defaults are accepted, and each sentence is held against the disk.
 import { join } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
 import { expectAccessible } from './support/axe.ts'
 import { bash, call, edit, expect, read, readTree, Shell, test, write, writeTree } from './support/index.ts'
 import { addRows, GIT, inspectDatabase, runIn } from './support/project.ts'
@@ -111,28 +110,22 @@ test(
       await expect(review.dialog).toContainText(/dev\.db.* open in node.*“Stop and rewind” stops it/)
       await expect(review.dialog.getByRole('checkbox', { name: 'Leave running' })).not.toBeChecked()
       await expectAccessible(page, '[data-slot="shell.overlay"]')
-      await review.dialog.getByText('Git’s commits stay as they are').click()
-      const promised = await review.dialog.getByText('Git has moved').innerText()
       await review.confirm('Stop and rewind')
 
       expect(await files()).toEqual(rewound)
       expect(await inspectDatabase(workspace)).toEqual({ integrity_check: 'ok', rows: 10 })
       expect(await sh('git show-ref')).toBe(refs)
-      const restored = (await sh('git status --porcelain -uall'))
-        .split('\n')
-        .filter((line) => !isDeepStrictEqual(evening[line.slice(3)], rewound[line.slice(3)]))
-      const count = (code) => restored.filter((line) => line.startsWith(code)).length
-      expect(promised).toContain(`will show ${count(' M')} modified, ${count(' D')} deleted, ${count('??')} untracked.`)
     })
     const fork = await shell.left(session)
 
-    await test.step('each tab says where its files are, and the command realigns Git', async () => {
+    await test.step('each tab says where its files are, and one click realigns Git', async () => {
       await expect.poll(() => shell.draft()).toEqual('Lower the tax')
       await expect(banner(shell)).toContainText(`to ${eveningHead} since then, and stays there`)
       await expect(banner(shell)).not.toContainText(/Replaced|in part|Left in place/)
       await expect(banner(other)).toContainText(/The work of \d turns here is no longer on disk/)
 
-      await sh(await banner(shell).locator('code').innerText())
+      await banner(shell).getByRole('button', { name: 'Realign Git' }).click()
+      await expect(banner(shell)).not.toContainText('Git has moved')
       expect(await files()).toEqual(rewound)
       expect(await sh('git rev-parse --short=7 HEAD')).toBe(morningHead.slice(6, -1))
       expect(await sh('git rev-list --branches --abbrev-commit --abbrev=7')).toContain(eveningHead.slice(6, -1))

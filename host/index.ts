@@ -15,11 +15,14 @@ import { answerBrowser } from './entry/rpc.ts'
 import { createService, type Filesnap } from './entry/service.ts'
 import { createOperations, type LatestCommand } from './operations.ts'
 import { Landings } from './restore/landing.ts'
+import { LooseEnds } from './restore/loose-ends.ts'
 import { Notices } from './restore/notice.ts'
 import { Planner } from './restore/planning.ts'
+import { Remedies } from './restore/remedies.ts'
 import { Targets } from './restore/resolving.ts'
 import { Restorer } from './restore/restoring.ts'
 import { RunningWork } from './restore/running.ts'
+import { StoppedJobs } from './restore/stopped-jobs.ts'
 import type { Settings } from './settings.ts'
 import { Storage } from './store/storage.ts'
 import { waitFor } from './support/waiting.ts'
@@ -33,6 +36,7 @@ export type * from '../shared/bisect.ts'
 export type * from '../shared/files.ts'
 export type * from '../shared/plan.ts'
 export type * from '../shared/refusal.ts'
+export type * from '../shared/remedies.ts'
 export type * from '../shared/store.ts'
 export type * from '../shared/timeline.ts'
 export type {
@@ -76,13 +80,16 @@ export function apply(ctx: Context, settings: Settings): void {
     warn: (message) => harness.warn(message),
     turnStarted: (header, turn) => families.numbers.started(header, turn),
   })
-  const notices = new Notices(engine, conversations)
+  const jobs = new StoppedJobs(harness)
+  const looseEnds = new LooseEnds(engine, jobs)
+  const notices = new Notices(engine, conversations, looseEnds, jobs)
   const timelines = new Timelines(engine, conversations, families, recorders, revisions)
   const targets = new Targets(engine, conversations, families, recorders)
   const planner = new Planner(engine, harness, families, targets, leases, unrecorded)
   const landings = new Landings(engine, harness, families)
-  const runningWork = new RunningWork(engine, harness, leases, recorders, notices)
-  const steps = { planner, landings, runningWork }
+  const runningWork = new RunningWork(engine, harness, leases, recorders, jobs)
+  const remedies = new Remedies({ engine, looseEnds, jobs }, harness, leases, recorders, revisions)
+  const steps = { planner, landings, runningWork, remedies }
   const restorer = new Restorer(engine, harness, steps, recorders, leases, unrecorded, revisions)
   const bisections = new Bisections({ engine, families, recorders, targets }, harness, unrecorded, revisions)
   const heldAnswers = new HeldAnswers(engine)
@@ -98,6 +105,7 @@ export function apply(ctx: Context, settings: Settings): void {
     targets,
     planner,
     restorer,
+    remedies,
     bisections,
     storage,
     latestCommands,
@@ -107,7 +115,7 @@ export function apply(ctx: Context, settings: Settings): void {
   ctx.effect(() => async () => {
     // A restore is always finished. Captures get the grace period.
     await Promise.all([
-      operations.restoresEnded(),
+      operations.restoresEnded().then(() => remedies.close()),
       bisections.close(),
       waitFor(recorders.close(), AbortSignal.timeout(settings.graceMs)),
     ])

@@ -5,6 +5,7 @@ import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../share
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
 import { type Applied, type Carry, forRetry, type Subject, type Target } from '../shared/plan.ts'
+import type { Remedied } from '../shared/remedies.ts'
 import {
   type Endpoint,
   type Endpoints,
@@ -22,6 +23,7 @@ import type { Harness, Header } from './dsh/harness.ts'
 import type { Engine } from './engine/engine.ts'
 import type { Outline } from './engine/protocol.ts'
 import type { Planner } from './restore/planning.ts'
+import type { Remedies, RemedyRequest } from './restore/remedies.ts'
 import type { Targets } from './restore/resolving.ts'
 import type { Restorer, RestoreRequest } from './restore/restoring.ts'
 import { findTurn } from './restore/targets.ts'
@@ -42,6 +44,9 @@ import type { Timelines } from './timeline/timeline.ts'
 interface HostOnly {
   /** Plans and applies in one go. */
   restore: { request: RestoreRequest; value: { applied: Applied; subject: Subject } }
+  /** As `apply` and `remedy`, but these wait for the remedies. */
+  applyToEnd: { request: Endpoints['apply']['request'] & RemedyRequest; value: Applied }
+  remedyToEnd: { request: RemedyRequest; value: Remedied }
   pointOf: { request: { target: Target }; value: string }
   changeOf: { request: { target: Target }; value: { turn: number; step?: number } }
   /** The number of a whole turn, if that is what the target reads as. */
@@ -123,6 +128,7 @@ interface Workers {
   targets: Targets
   planner: Planner
   restorer: Restorer
+  remedies: Remedies
   bisections: Bisections
   storage: Storage
   latestCommands: Map<string, LatestCommand>
@@ -194,7 +200,11 @@ const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWork
 const resolutions = z.array(fields({ file: index, take: z.array(index) }))
 /** The engine made these, and checks them. */
 const unplaced = z.array(z.custom<Carry['unplaced'][number]>())
+const remedyLines = z.array(z.string())
+const remedyChoice = { install: flag, realign: flag, remedies: remedyLines.optional() }
+const onOutput = z.custom<RemedyRequest['onOutput']>().optional()
 const applyOptions = {
+  ...remedyChoice,
   selection: selection.optional(),
   resolutions: resolutions.optional(),
   stop: flag,
@@ -219,7 +229,7 @@ const bisectFields = {
 
 export function createOperations(workers: Workers): Operations {
   const { engine, harness, recorders, unrecorded, families, revisions, timelines } = workers
-  const { targets, planner, restorer, bisections, storage, latestCommands, heldAnswers } = workers
+  const { targets, planner, restorer, remedies, bisections, storage, latestCommands, heldAnswers } = workers
   const sent = new SentTimelines()
   const restores = new Pending()
   /** As the latest page reported it. */
@@ -288,6 +298,11 @@ export function createOperations(workers: Workers): Operations {
     apply: afterCaptures({ plan: Id, destination, ...applyOptions }, (header, request) =>
       restores.add(restorer.applyPreviewed(header, request)),
     ),
+    looseEnds: atOnce({}, (header) => remedies.read(header)),
+    remedy: afterCaptures({ remedies: remedyLines }, (header, request) =>
+      remedies.start(header, request).then(() => null),
+    ),
+    cancelRemedies: atOnce({}, ({ workspace }) => remedies.cancel(workspace).then(() => null)),
     promptAttachments: afterCaptures({ turn: Id }, ({ id }, { turn }) => harness.prompts.attachments(id, turn)),
     lastCommand: atOnce({}, async ({ id }) => latestCommands.get(id)?.applied ?? null),
     proposedPurge: atOnce({}, async ({ id }) => {
@@ -335,6 +350,7 @@ export function createOperations(workers: Workers): Operations {
       const removal = await storage.remove(header, 'purge', request)
       if (!request.dryRun && removal.pathCount !== 0) {
         heldAnswers.forgetAllIn(header.workspace)
+        remedies.forgetOutput(header.workspace)
         await bisections.forgetAllIn(header.workspace)
       }
       return removal
@@ -343,11 +359,17 @@ export function createOperations(workers: Workers): Operations {
 
   const hostOnly: Table<keyof HostOnly> = {
     restore: afterCaptures(
-      { ...applyOptions, request: planRequest, destination: destination.optional(), expect, picks },
+      { ...applyOptions, request: planRequest, destination: destination.optional(), expect, picks, onOutput },
       (header, { request, ...options }) =>
         restores.add(
           restorer.planAndApply(header, { ...options, request: options.retry ? forRetry(request) : request }),
         ),
+    ),
+    applyToEnd: afterCaptures({ plan: Id, destination, ...applyOptions, onOutput }, async (header, request) =>
+      restorer.withRemedied(header, await restores.add(restorer.applyPreviewed(header, request))),
+    ),
+    remedyToEnd: afterCaptures({ ...remedyChoice, onOutput }, async (header, request) =>
+      remedies.outcome(header, await remedies.start(header, request)),
     ),
     pointOf: afterCaptures({ target }, (header, { target }) => targets.pointOf(header, target)),
     changeOf: afterCaptures({ target }, (header, { target }) => targets.changeOf(header, target)),

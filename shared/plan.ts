@@ -1,3 +1,4 @@
+import type { Remedied, RemedyChoice } from './remedies.ts'
 import type * as wire from './wire.ts'
 import type { Report, Resolution, Selection, WirePath } from './wire.ts'
 
@@ -123,7 +124,7 @@ export type Carry = Extract<wire.Call, { carry: unknown }>['carry']
 /** Where the conversation goes on. `here` restores only files. Plans other than rewinds ignore the destination. */
 export type Destination = { kind: 'fork' } | { kind: 'into'; session: string } | { kind: 'here' }
 
-export interface ApplyOptions {
+export interface ApplyOptions extends RemedyChoice {
   selection?: Selection
   resolutions?: Resolution[]
   /** Stop what is running, and also take back what it wrote until then. Any other new change gives `plan-stale`. */
@@ -138,7 +139,8 @@ export interface ApplyOptions {
   force?: boolean
 }
 
-export interface Applied extends Report {
+/** The browser's `apply` does not wait for remedies, and so lacks what `Remedied` has. */
+export interface Applied extends Report, Partial<Remedied> {
   movedTo?: Plan['movedTo']
   blindSpots?: BlindSpot[]
   /** The conversation to show next: the fork, the branch, the source after a redo, or the same one. */

@@ -12,6 +12,7 @@ import type {
   PromptAttachment,
   Target,
 } from './plan.ts'
+import type { RemedyEndpoints } from './remedies.ts'
 import type { Health, Lifted, Relinked, Removal, Status } from './store.ts'
 import type { FileVersion, Mark, TimelineRevision, Timeline, TimelineUpdate } from './timeline.ts'
 
@@ -40,7 +41,7 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
  * are then answered there. Every reply is a `Result` of its value.
  * Lists of files travel as `packing.ts` says.
  */
-export interface Endpoints extends HistoryEndpoints, BisectEndpoints {
+export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
   timeline: {
     request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean; follow?: boolean }

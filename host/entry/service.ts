@@ -2,6 +2,7 @@ import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '.
 import type { Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Destination, Keeping, Plan, PlanRequest, Target } from '../../shared/plan.ts'
+import type { LooseEnd, Remedied } from '../../shared/remedies.ts'
 import type { Result } from '../../shared/refusal.ts'
 import type { Relinked, Status } from '../../shared/store.ts'
 import type { Mark, Timeline, Turn } from '../../shared/timeline.ts'
@@ -9,6 +10,7 @@ import type { Following } from '../bisect/bisections.ts'
 import type { Header } from '../dsh/harness.ts'
 import { attempt } from '../support/refusal.ts'
 import type { Operations } from '../operations.ts'
+import type { RemedyRequest } from '../restore/remedies.ts'
 import type { RestoreRequest } from '../restore/restoring.ts'
 import { check, Id } from '../support/checking.ts'
 
@@ -18,7 +20,7 @@ export type AgentOrId = { readonly id: string } | string
 /** A turn whose files can be rewound. */
 export type Point = Turn & { point: string }
 
-export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRepository' | 'force'>
+export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRepository' | 'force'> & RemedyRequest
 
 export interface RetryOptions extends RewindOptions, Keeping {}
 
@@ -48,12 +50,21 @@ export interface Filesnap {
   /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */
   retry(agent: AgentOrId, turn?: Target, options?: RetryOptions): Promise<Result<Applied>>
   /** Takes back the latest restore that landed in this conversation. */
-  redo(agent: AgentOrId, options?: Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'force'>): Promise<Result<Applied>>
+  redo(agent: AgentOrId, options?: Omit<RewindOptions, 'withRepository'>): Promise<Result<Applied>>
+  /** What the latest restore has left unsettled, as of now. */
+  looseEnds(agent: AgentOrId): Promise<Result<LooseEnd[]>>
+  /** Runs some of their remedies under the conversation's sandbox, and waits for them. */
+  remedy(agent: AgentOrId, choice: RemedyRequest): Promise<Result<Remedied>>
   status(agent: AgentOrId): Promise<Result<Status>>
   /** Says exactly what a restore would do, and changes nothing. */
   plan(agent: AgentOrId, request: PlanRequest): Promise<Result<Plan>>
   /** Only a rewind reads `destination`, which is a fork if left out. */
-  apply(agent: AgentOrId, planId: string, destination?: Destination, options?: ApplyOptions): Promise<Result<Applied>>
+  apply(
+    agent: AgentOrId,
+    planId: string,
+    destination?: Destination,
+    options?: ApplyOptions & RemedyRequest,
+  ): Promise<Result<Applied>>
   /** The changes from one target to another, or to the workspace as it is now. */
   compare(agent: AgentOrId, from: Target, to?: Target): Promise<Result<Comparison>>
   /** Takes back a turn or a step (`'7.3'`), and keeps what came later. */
@@ -113,10 +124,12 @@ export function createService(operations: Operations): Filesnap {
         restore(header, { ...rewindTo(target ?? (await run(header, 'latestPrompt', {})), given), retry: true }),
       ),
     redo: (agent, options) => as(agent, (header) => restore(header, { ...options, request: { kind: 'redo' } })),
+    looseEnds: (agent) => as(agent, async (header) => (await run(header, 'looseEnds', {})).looseEnds),
+    remedy: (agent, choice) => as(agent, (header) => run(header, 'remedyToEnd', choice)),
     status: (agent) => as(agent, (header) => run(header, 'status', {})),
     plan: (agent, request) => as(agent, (header) => run(header, 'plan', { request })),
     apply: (agent, plan, destination = { kind: 'fork' }, options) =>
-      as(agent, (header) => run(header, 'apply', { ...options, plan, destination })),
+      as(agent, (header) => run(header, 'applyToEnd', { ...options, plan, destination })),
     compare: (agent, from, to) => as(agent, (header) => run(header, 'compareTargets', { from, to })),
     revert: (agent, target, options) =>
       as(agent, async (header) => {

@@ -1,29 +1,25 @@
 import type { Restore } from '../../shared/plan.ts'
+import type { LooseEnd } from '../../shared/remedies.ts'
 import { count, excerpt, listed } from '../../shared/text/format.ts'
 import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Conversations, Header, LoggedTurn, RunningHere } from '../dsh/harness.ts'
+import type { Conversations, Header, LoggedTurn } from '../dsh/harness.ts'
 import type { Notice } from '../dsh/listeners.ts'
-import { describeGitAfter } from '../support/git-text.ts'
+import { describeAfter } from '../support/loose-ends-text.ts'
 import { waitFor } from '../support/waiting.ts'
 import { landingOf } from '../timeline/on-disk.ts'
 import { PATIENCE_MS } from '../capture/leases.ts'
+import type { LooseEnds } from './loose-ends.ts'
+import type { Stopped, StoppedJobs } from './stopped-jobs.ts'
 
-type Drift = Calls['drift']['value'] & { movedTo?: string | undefined }
+type Drift = Calls['drift']['value'] & { movedTo?: string | undefined; looseEnds?: LooseEnd[] | undefined }
 
 /** What has changed behind the model's back since a turn. It is kept until the model has been told. */
 interface Question {
   lastTurn: string | undefined
   asking?: Promise<unknown>
   answer?: Drift
-}
-
-interface StoppedJob extends Pick<RunningHere, 'id' | 'label' | 'session'> {
-  /** The key of the turn that started the job. */
-  turn: string | undefined
-  /** The conversations whose model has heard of the job's end. */
-  told: Set<string>
 }
 
 const CHANGES = { modify: 'Content changed', create: 'Now exist', delete: 'No longer exist' } as const
@@ -34,16 +30,14 @@ export class Notices {
   readonly #conversations: Conversations
   /** The open questions by conversation, oldest first. */
   readonly #questions = new Map<string, Question[]>()
-  readonly #stoppedJobs = new Map<string, StoppedJob>()
+  readonly #looseEnds: LooseEnds
+  readonly #stoppedJobs: StoppedJobs
 
-  constructor(engine: Engine, conversations: Conversations) {
+  constructor(engine: Engine, conversations: Conversations, looseEnds: LooseEnds, stoppedJobs: StoppedJobs) {
     this.#engine = engine
     this.#conversations = conversations
-  }
-
-  /** dsh says nothing to the model of a job that we stop. */
-  stopping({ id, label, session }: RunningHere, turn: string | undefined): void {
-    this.#stoppedJobs.set(id, { id, label, session, turn, told: new Set() })
+    this.#looseEnds = looseEnds
+    this.#stoppedJobs = stoppedJobs
   }
 
   /**
@@ -56,7 +50,7 @@ export class Notices {
     if (questions.length === 0) return undefined
     this.#questions.set(header.id, questions)
 
-    const jobs = step === 1 ? await this.#untoldJobs(header.id) : []
+    const jobs = step === 1 ? await this.#stoppedJobs.untold(header.id) : []
     const asked = Promise.all(questions.map((question) => this.#ask(header, question)))
     await waitFor(waitFor(asked, signal), AbortSignal.timeout(PATIENCE_MS))
     if (signal.aborted) return undefined
@@ -66,14 +60,6 @@ export class Notices {
     for (const { told } of jobs) told.add(header.id)
     const answers = questions.flatMap(({ answer }) => answer ?? [])
     return describe(header.id, answers, jobs)
-  }
-
-  /** A fork that holds the turn which started a job takes it to be running too. */
-  async #untoldJobs(id: string): Promise<StoppedJob[]> {
-    const untold = [...this.#stoppedJobs.values()].filter(({ told }) => !told.has(id))
-    if (untold.length === 0) return []
-    const conversation = await this.#conversations.read(id).catch(() => undefined)
-    return untold.filter(({ session, turn }) => session === id || conversation?.turns.some(({ key }) => key === turn))
   }
 
   async #addQuestion({ id }: Header, earlier: Question[]): Promise<Question[]> {
@@ -96,7 +82,14 @@ export class Notices {
     if (restores.length === 0 && !drift.unfinished) return drift
     const { turns } = await this.#conversations.read(session)
     const asSeen = (restore: Restore): Restore => seenFrom(session, turns, restore)
-    return { ...drift, restores: restores.map(asSeen), unfinished: drift.unfinished && asSeen(drift.unfinished) }
+    const latest = restores.findLast(({ kind }) => kind !== 'nothing')
+    const looseEnds = latest?.looseEnds && (await this.#looseEnds.of(header, latest.id))
+    return {
+      ...drift,
+      looseEnds,
+      restores: restores.map(asSeen),
+      unfinished: drift.unfinished && asSeen(drift.unfinished),
+    }
   }
 
   #ask(header: Header, question: Question): Promise<unknown> {
@@ -129,7 +122,7 @@ function describeConflicts({ subject, conflicted = [], conflictedCount = 0 }: Re
 }
 
 /** Where answers differ about a path, the later one holds. */
-function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice | undefined {
+function describe(session: string, answers: Drift[], jobs: Stopped[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
   const restores = answers.flatMap(({ restores }) => restores)
   const { unfinished, movedTo } = answers.at(-1) ?? {}
@@ -153,10 +146,20 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
   const latest = restores.findLast(({ kind }) => kind !== 'nothing')
   const conflicts = latest && !latest.undone && landingOf(latest) === session ? describeConflicts(latest) : undefined
   if (conflicts) lines.push(conflicts)
-  const git = latest ? describeGitAfter(latest) : []
-  if (latest && git.length > 0 && (paths.length > 0 || landingOf(latest) === session)) {
-    lines.push(`About Git, after ${describeSubject(latest.subject)}:`, ...git)
-    lines.push('That was so just after the restore. Check `git status`, and change Git only if the user asks.')
+  const looseEnds = answers.findLast((answer) => latest && answer.restores.includes(latest))?.looseEnds
+  const unsettled = latest
+    ? describeAfter(
+        latest,
+        looseEnds?.filter(({ kind }) => kind !== 'job'),
+      )
+    : []
+  if (latest && unsettled.length > 0 && (paths.length > 0 || landingOf(latest) === session)) {
+    lines.push(
+      `Loose ends of ${describeSubject(latest.subject)}, with the commands that would settle them:`,
+      ...unsettled,
+    )
+    if (looseEnds?.some(({ kind }) => kind === 'packages')) lines.push('Reinstall before you rely on those packages.')
+    lines.push('Check `git status`, and change Git only if the user asks.')
   }
   if (unfinished) {
     const what = `A restore of this workspace (${describeSubject(unfinished.subject)}) did not finish`
@@ -169,9 +172,10 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
     lines.push(`${what} Change nothing there. Tell the user to go on in a conversation in the new folder.`)
   }
   const isOnlyJobs = lines.length === 0
-  for (const { id, label } of jobs) {
+  for (const { id, label, restarted } of jobs) {
     const command = JSON.stringify(excerpt(label))
-    lines.push(`The user stopped the background job ${id} (${command}) for a rewind. It no longer runs.`)
+    const since = restarted ? `The user started its command again, as the job ${restarted.id}.` : 'It no longer runs.'
+    lines.push(`The user stopped the background job ${id} (${command}) for a rewind. ${since}`)
   }
   if (lines.length === 0) return undefined
   const text = lines.join('\n')
@@ -180,5 +184,5 @@ function describe(session: string, answers: Drift[], jobs: StoppedJob[]): Notice
   if (unfinished) return { text, summary: 'A restore did not finish' }
   if (paths.length > 0) return { text, summary: `${count(paths.length, 'file')} changed by a rewind` }
   if (conflicts) return { text, summary: 'Some changes were not taken back' }
-  return { text, summary: 'Where Git stands after a rewind' }
+  return { text, summary: 'Loose ends of a rewind' }
 }

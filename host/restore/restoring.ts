@@ -7,15 +7,16 @@ import type { UnrecordedTools } from '../capture/unrecorded-tools.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine, Held } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import { causeOf, hasCode, refuse, Refused } from '../support/refusal.ts'
+import { causeOf, hasCode, messageOf, refuse, Refused } from '../support/refusal.ts'
 import { wirePath } from '../support/paths.ts'
 import type { Revisions } from '../timeline/revisions.ts'
 import type { Landing, Landings } from './landing.ts'
 import type { Choice, Planner } from './planning.ts'
+import type { Remedies, RemedyRequest } from './remedies.ts'
 import { busy, type CheckedPlan, inTheWay, type RunningWork } from './running.ts'
 import { forkWithoutStore, needsNoStore } from './without-store.ts'
 
-export interface RestoreRequest extends ApplyOptions {
+export interface RestoreRequest extends ApplyOptions, RemedyRequest {
   request: PlanRequest
   /** If left out, a turn forks and any other point restores files only. */
   destination?: Destination
@@ -29,6 +30,7 @@ interface Steps {
   planner: Planner
   landings: Landings
   runningWork: RunningWork
+  remedies: Remedies
 }
 
 type Prepared = Held<Calls['prepare']['value']>
@@ -96,7 +98,14 @@ export class Restorer {
     const isPicked = (picks || expected) && !needsNoStore(plan.id)
     const selection = isPicked ? await this.#pick(header, plan.id, expected?.plan.id, picks) : options.selection
     const choice = { ...options, plan: expected?.plan ?? plan, selection }
-    return { applied: await this.#apply(header, landing, choice, options), subject }
+    return { applied: await this.withRemedied(header, await this.#apply(header, landing, choice, options)), subject }
+  }
+
+  /** Waits for the remedies. The files are back by now, so nothing here may turn into a refusal. */
+  async withRemedied(header: Header, applied: Applied): Promise<Applied> {
+    const { id, looseEnds } = applied.restore
+    const outcome = this.#steps.remedies.outcome(header, id).catch(() => ({ looseEnds }))
+    return { ...applied, ...(await outcome) }
   }
 
   async #pick(
@@ -154,7 +163,7 @@ export class Restorer {
     await runningWork.requireQuiet(inTheWay(plan.running, options))
 
     const { leaveRunning = false } = options
-    const written = await this.#write(header, landing, options, {
+    const written = await this.#write(header, landing, plan.subject?.leadsTo, options, {
       plan: plan.id,
       selection,
       resolutions,
@@ -184,6 +193,7 @@ export class Restorer {
   async #write(
     header: Header,
     landing: Landing,
+    leadsTo: string | undefined,
     options: ApplyOptions,
     request: Calls['prepare']['request'],
   ): Promise<Report> {
@@ -191,6 +201,11 @@ export class Restorer {
     try {
       const report = hold.value.report ?? (await this.#carryOut(header, hold, landing, options))
       if (report.restore.kind !== 'nothing') this.#recorders.restored(header.workspace)
+      if (report.outcome === 'complete') {
+        await this.#steps.remedies
+          .afterRestore(header, leadsTo ?? report.restore.session, report.restore, options)
+          .catch((error: unknown) => this.#harness.warn(`No remedy was run. ${messageOf(error)}`))
+      }
       return report
     } finally {
       await hold.release()

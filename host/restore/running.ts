@@ -7,7 +7,7 @@ import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import { type Refused, refuse } from '../support/refusal.ts'
-import type { Notices } from './notice.ts'
+import type { StoppedJobs } from './stopped-jobs.ts'
 
 const STOP_LIMIT_MS = 15_000
 /** A subagent that ends wakes its parent a moment later. */
@@ -32,14 +32,14 @@ export class RunningWork {
   readonly #harness: Harness
   readonly #leases: Leases
   readonly #recorders: Recorders
-  readonly #notices: Notices
+  readonly #stoppedJobs: StoppedJobs
 
-  constructor(engine: Engine, harness: Harness, leases: Leases, recorders: Recorders, notices: Notices) {
+  constructor(engine: Engine, harness: Harness, leases: Leases, recorders: Recorders, stoppedJobs: StoppedJobs) {
     this.#engine = engine
     this.#harness = harness
     this.#leases = leases
     this.#recorders = recorders
-    this.#notices = notices
+    this.#stoppedJobs = stoppedJobs
   }
 
   /** Refuses with `busy` if something of `running` has not ended, and waits for the last captures of what has. */
@@ -69,10 +69,12 @@ export class RunningWork {
 
     const sessions = new Set(this.#leases.active(toStop).map(({ session }) => session))
     for (const deadline = Date.now() + STOP_LIMIT_MS; Date.now() < deadline; await sleep(STOP_PAUSE_MS)) {
-      const remaining = inTheWay(this.#harness.running(), options).filter(({ session }) => sessions.has(session))
+      const remaining = inTheWay([...this.#harness.running(), ...this.#leases.own], options).filter(({ session }) =>
+        sessions.has(session),
+      )
       if (remaining.length === 0) break
-      for (const job of remaining.filter(({ kind }) => kind === 'job'))
-        this.#notices.stopping(job, this.#recorders.turnOfJob(job.id))
+      for (const job of remaining.filter((entry) => entry.kind === 'job' && !this.#leases.own.includes(entry)))
+        this.#stoppedJobs.stopping(job, this.#recorders.turnOfJob(job.id))
       await Promise.all(remaining.map((entry) => entry.stop()))
     }
     await this.requireQuiet(toStop)

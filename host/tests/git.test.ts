@@ -38,7 +38,7 @@ test.for([1, 2])(
       expect(text).toContain(move)
       expect(text).toContain(listing)
     }
-    sh(workspace, /loses no commit:\n +(.*)/.exec(answer)[1])
+    sh(workspace, /stays there\..*\n +(.*)/.exec(answer)[1])
     expect([sh(workspace, 'git status --short --branch'), head(workspace)]).toEqual(['## main', first])
   },
 )

@@ -5,8 +5,14 @@ import type { Shell } from '../dsh/harness.ts'
 export const plainShell: Shell = {
   check: async () => {},
   async run({ command, folder, workdir = folder, env, signal, onOutput }) {
-    const child = execa('sh', ['-c', command], { cwd: workdir, env, cancelSignal: signal, reject: false, all: true })
+    signal.throwIfAborted()
+    const child = execa('sh', ['-c', command], { cwd: workdir, env, detached: true, reject: false, all: true })
+    // As dsh does, this ends the command's children too.
+    const kill = () => execa('kill', ['--', `-${child.pid}`], { reject: false })
+    signal.addEventListener('abort', kill)
     child.all.on('data', (data) => onOutput(String(data)))
-    return { exitCode: (await child).exitCode ?? null }
+    const { exitCode = null } = await child
+    signal.removeEventListener('abort', kill)
+    return { exitCode }
   },
 }

@@ -107,7 +107,7 @@ export class TestHost {
   }
 
   /** Says that an agent or a job runs, until it is stopped or `ended`. */
-  run(root: Chat, entry: Pick<RunningHere, 'id' | 'kind' | 'label'>, kill?: () => Promise<unknown>): void {
+  run(root: Chat, entry: Pick<RunningHere, 'id' | 'kind' | 'label' | 'restart'>, kill?: () => Promise<unknown>): void {
     const stop = async () => {
       await kill?.()
       this.ended(entry.id)

@@ -8,9 +8,10 @@ import { nameSome } from '../text/index.ts'
 import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
 import { consequencesOf } from './consequences.ts'
-import { GitNotice, LooseEnds } from './GitNotice.tsx'
+import { LooseEnds } from './LooseEnds.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
+import { RepositoryOffer } from './RepositoryOffer.tsx'
 import { type FolderWords, text } from './text.ts'
 
 interface PlanNoticesProps extends ControllerProps {
@@ -60,13 +61,8 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {consequences.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
-      <GitNotice model={model} shown={shown} />
-      <LooseEnds shown={shown} />
-      {consequences.lockfiles.length > 0 && (
-        <Notice>
-          {text.lockfile(nameSome(consequences.lockfiles))} <code>{consequences.installers.join('; ')}</code>
-        </Notice>
-      )}
+      {plan.repository && model.action !== 'restore' && <RepositoryOffer model={model} offer={plan.repository} />}
+      <LooseEnds model={model} />
     </>
   )
 }

@@ -258,14 +258,26 @@ test('a plan that stops work cannot be confirmed during a refresh', async () => 
   expect(model.canConfirm.value).toBe(true)
 })
 
-test('the hints follow the ticks', async () => {
+test('the hints and the remedies follow the ticks, and only an install starts ticked', async () => {
   const files = [file('web/package-lock.json'), file('/etc/hosts')]
-  const { selection } = (await openPreview(plan('first', files))).model.ready.value
-  expect(consequencesOf(selection)).toMatchObject({ installers: ['npm install'], outsideWorkspace: [files[1]] })
+  const packages = {
+    kind: 'packages',
+    path: 'web',
+    files: [files[0].path],
+    remedy: { kind: 'install', line: 'npm ci' },
+  }
+  const git = { kind: 'git', path: '.', remedy: { kind: 'git', line: 'git merge --quit' } }
+  const { model, calls } = await openPreview(plan('first', files, { looseEnds: [packages, git] }))
+  const { selection } = model.ready.value
+  expect(consequencesOf(selection).outsideWorkspace).toEqual([files[1]])
+  expect(model.looseEnds.value.map((end) => model.runsRemedy(end))).toEqual([true, false])
 
   selection.set([0, 1], false)
+  model.setRemedy(git, true)
+  void model.confirm()
 
-  expect(consequencesOf(selection)).toMatchObject({ installers: [], outsideWorkspace: [] })
+  expect(consequencesOf(selection).outsideWorkspace).toEqual([])
+  expect(calls.at(-1).sent.remedies).toEqual(['git merge --quit'])
 })
 
 test('a warning names the changes of the user’s that are overwritten, and no deleted file that comes back', async () => {

@@ -12,9 +12,11 @@ import type {
 } from '../../shared/plan.ts'
 import { forRetry } from '../../shared/plan.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
+import type { LooseEnd } from '../../shared/remedies.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
 import { SelectionModel } from '../review/selection.ts'
 import { readLeftJobs, saveLeftJobs } from './left-jobs.ts'
+import { keyOf, looseEndsOf } from './loose-ends.ts'
 import { hasOpenFiles } from './open-files.ts'
 
 export interface Shown {
@@ -71,6 +73,11 @@ export class PreviewModel {
     () => this.wantsRepository.value && this.ready.value?.plan.repository !== undefined,
   )
 
+  readonly looseEnds: ReadonlySignal<LooseEnd[]> = computed(() => {
+    const shown = this.ready.value
+    return shown ? looseEndsOf(shown.plan, shown.selection) : []
+  })
+
   /** The work that confirming stops. */
   readonly toStop: ReadonlySignal<Running[]> = computed(() => {
     if (this.stopsSource.value && this.ready.value?.plan.stillRunning) return this.ready.value.plan.stillRunning
@@ -95,6 +102,7 @@ export class PreviewModel {
 
   readonly #host: Host
   readonly #session: string
+  readonly #remedyTicks = signal<Record<string, boolean>>({})
   readonly #chosenMode = signal<Mode>('both')
   /**
    * The point for which "conversation only" was chosen, so that the choice survives a drag over points that cannot
@@ -173,6 +181,15 @@ export class PreviewModel {
     this.#ask({ ...request, keepMine })
   }
 
+  /** Reinstalling starts ticked. Whatever changes Git never does. */
+  runsRemedy(end: LooseEnd): boolean {
+    return this.#remedyTicks.value[keyOf(end)] ?? end.remedy?.kind === 'install'
+  }
+
+  setRemedy(end: LooseEnd, runs: boolean): void {
+    this.#remedyTicks.value = { ...this.#remedyTicks.peek(), [keyOf(end)]: runs }
+  }
+
   isLeft({ kind, label }: Running): boolean {
     return kind === 'job' && this.leftJobs.value.includes(label)
   }
@@ -202,6 +219,7 @@ export class PreviewModel {
       leaveRunning: left.map(({ label }) => label),
       withRepository: this.bringsRepository.peek(),
       retry: this.action === 'retry',
+      remedies: this.looseEnds.peek().flatMap((end) => (end.remedy && this.runsRemedy(end) ? end.remedy.line : [])),
       resolutions: shown.selection.resolutions.peek(),
       ...chosenWrites(shown),
     })

@@ -60,7 +60,7 @@ export const text = defineText({
       conversation: 'Conversation only',
     } satisfies Record<Mode, string>,
     more: 'More',
-    gitStays: 'Git’s commits stay as they are',
+    thenRun: 'Then run',
     choosePoint: 'Choose another point',
     changes: 'Changes',
     summary: ({ going, deleted, staying, yours }: Tally, goBack: boolean) => {
@@ -145,7 +145,6 @@ export const text = defineText({
       jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
       directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
     },
-    lockfile: (names: string) => `${names} will change, but installed dependencies will not. Afterwards, run`,
     outsideWorkspace: (names: string) => `This also changes files outside the workspace: ${names}`,
     running: 'Still running, and will be stopped first:',
     runningSome: 'Still running, and will be stopped first, unless it is left running:',
@@ -197,7 +196,7 @@ export const text = defineText({
 
     modes: { both: '对话和文件', files: '仅文件', conversation: '仅对话' },
     more: '更多',
-    gitStays: 'Git 的提交保持不变',
+    thenRun: '随后运行',
     choosePoint: '选择其他还原点',
     changes: '将更改',
     summary: ({ going, deleted, staying, yours }, goBack) => {
@@ -264,7 +263,6 @@ export const text = defineText({
       jobs: '此版本的 dsh 不显示后台任务，可能仍有任务在写入文件。请先确认没有任务在运行。',
       directory: '此对话曾在工作区之外工作，其命令在那里所做的更改不会恢复。',
     },
-    lockfile: (names) => `${names} 会改变，但已安装的依赖不会。之后请运行`,
     outsideWorkspace: (names) => `这也会改动工作区之外的文件：${names}`,
     running: '以下任务仍在此工作区中运行，将先被停止：',
     runningSome: '以下任务仍在运行，除保持运行的以外，将先被停止：',

@@ -1,12 +1,10 @@
 import type { JSX } from 'preact'
-import type { GitOutlook, Restore } from '../../shared/plan.ts'
-import { describeHeadSince, gitText } from '../../shared/text/git.ts'
+import type { Restore } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
 import { describeReason, nameSome } from '../text/index.ts'
-import { Command } from '../ui/index.ts'
 import { isFileRestore } from './describe.ts'
 import { text } from './text.ts'
 
@@ -57,7 +55,6 @@ export function RestoreNotes({
           )}
         </span>
       )}
-      {git && isLatest && !isFileRestore(restore) && <GitNote git={git} />}
     </>
   )
 }
@@ -69,20 +66,6 @@ function LeftNote({ restore: { left, leftCount } }: { restore: Restore }): JSX.E
   return (
     <span class="banner-note" title={reasons.join('\n')}>
       {text.left(nameSome(named, count))}
-    </span>
-  )
-}
-
-function GitNote({ git: { from, to, realign } }: { git: GitOutlook<number> }): JSX.Element | null {
-  if (from.state !== 'known' || to.state !== 'known') return null
-  return (
-    <span class="banner-note">
-      {describeHeadSince({ from, to })}{' '}
-      {realign && (
-        <>
-          {gitText.realign} <Command line={realign} />
-        </>
-      )}
     </span>
   )
 }

@@ -2,11 +2,13 @@ import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import type {} from '@deepseek-ai/dsh-client-ui-conversation/client'
 import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
+import { Fragment } from 'preact'
 import type { ShellSlot } from '../../shared/rpc.ts'
 import { TurnRow } from '../chat/TurnRow.tsx'
 import { CommandCard } from '../chat/CommandCard.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { Controller } from '../controller.ts'
+import { LooseEndsBanner } from '../loose-ends/LooseEndsBanner.tsx'
 import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
@@ -115,7 +117,14 @@ export function fillSlots(
     slots.register({ name: 'conversation.input.dock', id, order: -10 }, (slot) => {
       useOfferedDraft(React, ctx, navigation, slot)
       if (useIsSubagent(slot)) return null
-      return island({ view: <Banners key={slot.sessionId} app={app} session={slot.sessionId} />, attributes: boxless })
+      const props = { app, session: slot.sessionId }
+      const view = (
+        <Fragment key={slot.sessionId}>
+          <Banners {...props} />
+          <LooseEndsBanner {...props} />
+        </Fragment>
+      )
+      return island({ view, attributes: boxless })
     }),
   )
 }

@@ -1,4 +1,4 @@
-import type { ComponentProps, JSX } from 'preact'
+import type { ComponentChildren, ComponentProps, JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { Icon, type IconName } from './Icon.tsx'
 import { Tooltip } from './Tooltip.tsx'
@@ -48,13 +48,15 @@ interface CheckboxProps {
   label: string
   checked: boolean
   onChange(checked: boolean): void
+  /** The rest of the label. */
+  children?: ComponentChildren
 }
 
-export function Checkbox({ label, checked, onChange }: CheckboxProps): JSX.Element {
+export function Checkbox({ label, checked, onChange, children }: CheckboxProps): JSX.Element {
   return (
     <label class="checkbox">
       <input type="checkbox" checked={checked} onChange={(event) => onChange(event.currentTarget.checked)} />
-      {label}
+      {label} {children}
     </label>
   )
 }

@@ -17,6 +17,7 @@ const FLAGS = {
   from: { type: 'string' },
   good: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
+  install: { type: 'boolean' },
   into: { type: 'string' },
   json: { type: 'boolean' },
   'keep-mine': { type: 'boolean' },
@@ -26,6 +27,7 @@ const FLAGS = {
   lift: { type: 'boolean' },
   'older-than': { type: 'string' },
   path: { type: 'string', multiple: true },
+  realign: { type: 'boolean' },
   repair: { type: 'boolean' },
   stop: { type: 'boolean' },
   store: { type: 'string' },
@@ -49,13 +51,13 @@ export interface Command {
 
 /** `operands` is the least and the most. The flags that a verb accepts are those in its usage line. */
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
-  list: { line: '/rewind [--all]', operands: [0, 0] },
+  list: { line: '/rewind [--all] [--install] [--realign]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
+    line: '/rewind <target> [--files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
     operands: [1, 1],
   },
   retry: {
-    line: '/rewind retry [<turn>] [--conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind retry [<turn>] [--conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [0, 1],
   },
   diff: {
@@ -63,11 +65,11 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
     operands: [1, 2],
   },
   revert: {
-    line: '/rewind revert <turn or step> [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind revert <turn or step> [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [1, 1],
   },
   apply: {
-    line: '/rewind apply <turn or step> [--from <session>] [--take mine|point <path>]… [--path <path>]… [--stop] [--leave-running] [--force]',
+    line: '/rewind apply <turn or step> [--from <session>] [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--force]',
     operands: [1, 1],
   },
   bisect: { line: '/rewind bisect [--good <target>] -- <command>, or /rewind bisect --cancel', operands: [0, 1] },
@@ -77,7 +79,7 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
     operands: [1, 1],
   },
   mark: { line: '/rewind mark <name>', operands: [1, 1] },
-  redo: { line: '/redo [--force] [--stop] [--leave-running]', operands: [0, 0] },
+  redo: { line: '/redo [--install] [--realign] [--force] [--stop] [--leave-running]', operands: [0, 0] },
   repository: { line: '/rewind repository <target> --to <folder>', operands: [1, 1] },
   relink: { line: '/rewind relink <old path>', operands: [1, 1] },
   sessions: { line: '/rewind sessions', operands: [0, 0] },
@@ -106,6 +108,10 @@ const CLASHES = [
   ['cancel', 'good'],
   ['conversation', 'keep-mine'],
   ['conversation', 'exact'],
+  ['conversation', 'install'],
+  ['conversation', 'realign'],
+  ['all', 'install'],
+  ['all', 'realign'],
   ['conversation', 'path'],
   ['conversation', 'take'],
   ['conversation', 'with-repository'],

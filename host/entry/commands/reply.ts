@@ -19,6 +19,7 @@ export type RunPlain = Run<
   | 'timeline'
   | 'plan'
   | 'restore'
+  | 'remedyToEnd'
   | 'changeOf'
   | 'turnOf'
   | 'latestPrompt'

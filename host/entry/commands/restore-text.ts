@@ -2,10 +2,12 @@
 import { type Author, type Comparison, type FileChange, rewrittenFiles } from '../../../shared/files.ts'
 import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { describeConflict } from '../../../shared/reasons.ts'
+import type { LooseEnd, Remedied } from '../../../shared/remedies.ts'
 import { describeUsage } from '../../../shared/text/facts.ts'
 import { aside, count, excerpt, labelled, listed, sentences } from '../../../shared/text/format.ts'
+import { describeFailure, describeState } from '../../../shared/text/loose-ends.ts'
 import { describeChange, describeRunning, describeSubject, describeTarget } from '../../../shared/text/subjects.ts'
-import { describeGit, describeGitAfter, describeLooseEnds } from '../../support/git-text.ts'
+import { describeAfter, describeLooseEnds, describeStatus } from '../../support/loose-ends-text.ts'
 import { failedSection, leftSection, names, notes, quoted, section, time } from './format.ts'
 import { words } from './words/restore.ts'
 
@@ -36,6 +38,31 @@ export function comparison(compared: Comparison, from: string, to: string): stri
     ...leftSection(words.notCompared, left, leftCount),
   ]
 }
+
+/** The flags that would run the remedies of these loose ends. */
+function remedyFlags(looseEnds: LooseEnd[] = []): string {
+  const has = (kind: LooseEnd['kind']): boolean => looseEnds.some((end) => end.kind === kind && end.remedy)
+  return [has('packages') && '--install', has('git') && '--realign'].filter(Boolean).join(' ')
+}
+
+const remedyHint = (looseEnds: LooseEnd[] | undefined): string[] =>
+  remedyFlags(looseEnds) ? [words.runsRemedies(`\`/rewind ${remedyFlags(looseEnds)}\``)] : []
+
+function remedyOutcomes({ remedied = [] }: Partial<Remedied>, headless: boolean): string[] {
+  return remedied.flatMap((outcome) => {
+    const cause = sentences(describeFailure(outcome), !headless && words.outputInBanner)
+    return [
+      labelled(describeState(outcome), outcome.line),
+      ...(outcome.state === 'failed' && cause ? [`  ${cause}`] : []),
+    ]
+  })
+}
+
+export const remedied = (value: Remedied, { headless }: { headless: boolean }): string[] => [
+  ...remedyOutcomes(value, headless),
+  ...describeLooseEnds(value.looseEnds),
+  ...remedyHint(value.looseEnds),
+]
 
 export function plan({
   id,
@@ -79,13 +106,13 @@ export function plan({
     ...section(words.onlyCopies, names(at(onlyCopies))),
     ...leftSection(words.cannotRestore, left, leftCount),
     ...whileJobs.flatMap((job) => section(words.whileJob(excerpt(job.label)), names(at(job.files)))),
-    ...(git
-      ? describeGit(
-          { ...git, modified: ticked(git.modified), deleted: ticked(git.deleted), untracked: ticked(git.untracked) },
-          'planned',
-        )
-      : []),
     ...describeLooseEnds(looseEnds),
+    ...describeStatus(
+      git && { ...git, modified: ticked(git.modified), deleted: ticked(git.deleted), untracked: ticked(git.untracked) },
+      looseEnds,
+      'planned',
+    ),
+    ...(remedyFlags(looseEnds) ? [words.addsRemedies(`\`${remedyFlags(looseEnds)}\``)] : []),
     ...(repository?.replaces ? [words.repositoryReplaced] : []),
     ...(repository ? [words.repositoryHeld(time(repository.at))] : []),
     ...(reduced ? [words.reduced] : []),
@@ -156,7 +183,9 @@ export function applied(
     ...(restoreOne && left.some(({ cause }) => cause === 'open' || cause === 'only-copy')
       ? [`  ${words.restoresOne(restoreOne)}`]
       : []),
-    ...describeGitAfter(restore),
+    ...remedyOutcomes(report, headless),
+    ...describeAfter(restore, report.looseEnds),
+    ...remedyHint(report.looseEnds),
     ...aftermath(report, header.id),
     ...blindSpots.map((spot) => words.blindSpots[spot]),
     ...(session === header.id ? [] : [landing + aside(headless && words.goesOn)]),

@@ -1,6 +1,8 @@
 // The commands that restore, and the one that shows what a restore would do.
 import type { WirePath } from '../../../shared/files.ts'
 import type { Destination, PlanRequest, Target } from '../../../shared/plan.ts'
+import type { Remedied } from '../../../shared/remedies.ts'
+import type { RemedyRequest } from '../../restore/remedies.ts'
 import { wirePath } from '../../support/paths.ts'
 import { refuse } from '../../support/refusal.ts'
 import type { Command } from './parse.ts'
@@ -49,6 +51,23 @@ export async function diff(run: RunPlain, caller: Caller, command: Command): Pro
   return show(comparison, (value) => text.comparison(value, from, to))
 }
 
+/** Only a terminal gets the output here. In the browser the banner has it, since dsh would log an answer's. */
+function remediesOf({ progress }: Caller, { install, realign }: Command['flags']): RemedyRequest {
+  const onOutput = (output: string): void => {
+    for (const line of output.split(/[\r\n]+/)) if (line) progress?.(line)
+  }
+  return { install, realign, onOutput }
+}
+
+const fellShort = ({ remedied = [] }: Partial<Remedied>): boolean =>
+  remedied.some(({ state }) => state === 'failed' || state === 'cancelled')
+
+/** Runs remedies for the latest restore. */
+export async function remedy(run: RunPlain, caller: Caller, { flags }: Command): Promise<Outcome> {
+  const value = await run(caller.header, 'remedyToEnd', remediesOf(caller, flags))
+  return { value, lines: () => text.remedied(value, caller), partial: fellShort(value) }
+}
+
 async function restore(
   run: RunPlain,
   caller: Caller,
@@ -62,11 +81,12 @@ async function restore(
     stop: flags.stop,
     leaveRunning: flags['leave-running'],
     force: flags.force,
+    ...remediesOf(caller, flags),
     withRepository: flags['with-repository'],
     retry: verb === 'retry',
     expect: flags.expect,
     picks: { paths: flags.path, takes },
   })
   const lines = (): string[] => text.applied(applied, subject, caller)
-  return { value: applied, lines, applied, partial: applied.outcome === 'partial' }
+  return { value: applied, lines, applied, partial: applied.outcome === 'partial' || fellShort(applied) }
 }

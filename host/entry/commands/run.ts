@@ -65,11 +65,18 @@ export async function runCommand(
     const { verb, flags } = command
     if (caller.missing && !NEED_NO_CONVERSATION.includes(verb)) {
       // A script that asks for the turns as data must not get conversations in their place.
-      if (verb !== 'list' || json || caller.missing.reason !== 'conversation-not-chosen')
+      if (
+        verb !== 'list' ||
+        json ||
+        flags.install ||
+        flags.realign ||
+        caller.missing.reason !== 'conversation-not-chosen'
+      )
         throw new Refused(caller.missing)
       return show(await run(caller.header, 'sessions', {}), text.sessionsToChoose)
     }
     await settled(caller.header)
+    if (verb === 'list' && (flags.install || flags.realign)) return restore.remedy(run, caller, command)
     if (verb === 'bisect') return bisect(run, caller, command)
     if (verb === 'blame') return history.blame(run, caller, command)
     if (verb === 'diff' && flags.patch) return history.patch(run, caller, command)

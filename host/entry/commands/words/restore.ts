@@ -71,6 +71,9 @@ export const words = defineText({
     laterTurns: (turns: string, session: string, command: string) =>
       `This took the work of ${turns} off the disk. It stays in ${session}, and ${command} there brings the files back.`,
     notStopped: (what: string) => `Not stopped, and may go on changing files: ${what}.`,
+    runsRemedies: (command: string) => `To settle this, run ${command}.`,
+    addsRemedies: (flags: string) => `To settle this too, add ${flags} to the rewind.`,
+    outputInBanner: 'Its output is in the banner above the composer.',
     sentAgain: 'The prompt was sent again.',
     notSentAgain: 'The prompt was not sent again, so send it yourself.',
     fork: 'Fork',
@@ -140,6 +143,9 @@ export const words = defineText({
     laterTurns: (turns, session, command) =>
       `${turns}的成果已从磁盘上移除，但仍保留在 ${session} 中；在那里运行 ${command} 可找回这些文件。`,
     notStopped: (what) => `以下任务没有停止，可能继续修改文件：${what}。`,
+    runsRemedies: (command) => `如需处理，请运行 ${command}。`,
+    addsRemedies: (flags) => `如需一并处理，请在回退时加上 ${flags}。`,
+    outputInBanner: '其输出显示在输入框上方的横幅中。',
     sentAgain: '已重新发送提示词。',
     notSentAgain: '提示词没有重新发送，请手动发送。',
     fork: '分支对话',
