@@ -161,6 +161,6 @@ test('another project at the same path is overwritten only with --force', async 
   expect((await chat.command('/rewind diff 1')).text).toMatch(/^Warning: this folder now holds another project/)
   expect(refusalOf(await chat.typed('/rewind 1')).code).toBe('conflict')
   expect(await readTexts(workspace)).toEqual({ other: 'other\n' })
-  await chat.restore('/rewind 1 --force')
+  await chat.restore('/rewind 1 --exact --force')
   expect(await readTexts(workspace)).toEqual({ a: 'a\n' })
 })

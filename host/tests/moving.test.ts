@@ -65,7 +65,7 @@ test.for([false, true])(
     if (prompts) await chat.play('Go on', write('stray.txt', 'stray'))
 
     expect(refusalOf(await chat.typed('/rewind 2'))).toMatchObject({ code: 'conflict', facts: { folder: workspace } })
-    await chat.restore('/rewind 2 --force')
+    await chat.restore('/rewind 2 --exact --force')
     expect(await readTexts(workspace)).toEqual(afterNumbered(1))
   },
 )
