@@ -1313,6 +1313,10 @@ export type Report = {
   kept: Array<KeptPath>
   left: Array<Left>
   repeated: boolean
+  /**
+   * For each listed part of a database, the main file or directory of that database.
+   */
+  databases?: Record<string, string>
 }
 
 /**
@@ -1389,7 +1393,7 @@ export type Restore = {
    */
   at: number
   /**
-   * How many paths it made or replaced.
+   * How many paths it made or replaced. A database counts as one.
    */
   written: number
   /**
@@ -1425,6 +1429,10 @@ export type Restore = {
    */
   conflicted?: Array<WirePath>
   conflictedCount?: number
+  /**
+   * The databases that went back although the agent's job had written to them since. The rescue has those rows.
+   */
+  newerRows?: Array<WirePath>
   /**
    * The user chose only some paths, files or hunks.
    */
@@ -1860,6 +1868,10 @@ export type Unit = {
    * Indexes into the plan's files.
    */
   files: Array<number>
+  /**
+   * The database goes back although the agent's background job has written to it since.
+   */
+  hasNewerRows?: boolean
 }
 
 export type UnitKind = 'database' | 'move'

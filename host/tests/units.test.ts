@@ -66,6 +66,29 @@ onLinux.for(['this', 'another'])(
   },
 )
 
+onLinux.for(['dev.db*', 'nothing'])(
+  'one click takes back a migration under the agent’s own server, with %s git-ignored',
+  async (ignored, { host, chat, workspace }) => {
+    await writeTree(workspace, { '.gitignore': ignored })
+    sql(workspace, 'CREATE TABLE notes (n)')
+    sql(workspace, 'CREATE TABLE users AS SELECT 1 AS id')
+    await chat.play('Serve', 'git init -q')
+    let kill
+    host.run(chat, { id: 'job', kind: 'job', label: 'npm run dev' }, () => kill())
+    const migrate = `new (require("node:sqlite").DatabaseSync)("dev.db").exec("DELETE FROM users")`
+    await chat.play('Migrate', `'${process.execPath}' -e '${migrate}'`)
+    ;({ kill } = await serve(workspace))
+
+    const plan = await chat.ask('plan', { request: { kind: 'rewind', target: 2 } })
+    const { restore } = await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' }, stop: true })
+
+    expect(restore).toMatchObject({ written: 1, deleted: 0, newerRows: [{ path: 'dev.db' }] })
+    expect([sql(workspace, 'SELECT id FROM users'), sql(workspace, 'SELECT n FROM notes')]).toEqual([[{ id: 1 }], []])
+    await chat.restore('/redo')
+    expect(sql(workspace, 'SELECT n FROM notes')).toEqual([{ n: 1 }])
+  },
+)
+
 test.for(['--path', '--take point'])(
   'an only copy stays and is named, until %s names that very file',
   async (flag, { host, chat, workspace }) => {

@@ -12,6 +12,7 @@ use crate::disk::export::{Written, refuse_unless_empty, write_into};
 use crate::disk::identity::identity_at;
 use crate::disk::platform;
 use crate::disk::scan::context::Site;
+use crate::history::builds::is_build_output;
 use crate::model::error::{At, Result};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
@@ -69,7 +70,8 @@ pub fn check_out(site: Site, tree: Hash, folder: &Path, after: Option<&str>) -> 
     let mut checkout = Checkout { site, folder, finished, writes: vec![], lent: vec![], removed: 0 };
     checkout.compare(&TreePath::default(), &was, &*site.store.tree(tree)?)?;
 
-    let Checkout { writes, lent, removed, .. } = checkout;
+    let Checkout { mut writes, lent, removed, .. } = checkout;
+    writes.iter_mut().for_each(|write| write.is_output = is_build_output(site.store, tree, &write.path));
     let Written { files, failed } = write_into(site.store, writes, folder, site.control)?;
     if let Some(failure) = failed.into_iter().next() {
         return Err(failure.into_error(folder));

@@ -1,6 +1,7 @@
 //! What changed, who changed it, and how changes merge. Everything here needs only a store.
 
 pub mod blame;
+pub mod builds;
 pub mod by_products;
 pub mod changes;
 pub mod compare;

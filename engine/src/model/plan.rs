@@ -128,6 +128,9 @@ pub struct Unit {
     pub path: Option<String>,
     /// Indexes into the plan's files.
     pub files: Vec<usize>,
+    /// The database goes back although the agent's background job has written to it since.
+    #[serde(rename = "hasNewerRows")]
+    pub has_newer_rows: Option<bool>,
 }
 
 #[skip_serializing_none]
@@ -211,6 +214,8 @@ pub struct Database {
     pub differing: Vec<TreePath>,
     /// The others, with the state that they have now and at the target.
     pub steady: Vec<(TreePath, State)>,
+    #[serde(default)]
+    pub has_newer_rows: bool,
 }
 
 /// Lines count from 0. Lines `before.0` up to `before.1` become lines `after.0` up to `after.1`.

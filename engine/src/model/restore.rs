@@ -1,7 +1,8 @@
 //! What a restore sets out to do, its stored record and its result.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
@@ -135,6 +136,10 @@ pub struct Summary {
     #[ts(optional, as = "Option<_>")]
     pub conflicted: Vec<TreePath>,
     pub conflicted_count: Option<usize>,
+    /// The databases that went back although the agent's job had written to them since. The rescue has those rows.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(optional, as = "Option<_>")]
+    pub newer_rows: Vec<TreePath>,
     /// The user chose only some paths, files or hunks.
     pub is_partial: bool,
     /// It was to bring back the repository too.
@@ -152,8 +157,9 @@ pub struct Summary {
 impl Summary {
     pub fn of(kind: PlanKind, journal: &Journal) -> Self {
         let takes_work_back = kind.goes_to_a_point() || matches!(kind, PlanKind::Revert | PlanKind::Redo);
-        let conflicted: Vec<_> =
-            journal.kept.iter().filter(|kept| takes_work_back && kept.conflict.is_some()).collect();
+        let conflicts = journal.kept.iter().filter(|kept| takes_work_back && kept.conflict.is_some());
+        let conflicted = journal.as_files(conflicts.map(|kept| &kept.path));
+        let replaced = journal.as_files(journal.replaced.iter());
         let (mut gone, mut left): (Vec<_>, Vec<_>) =
             journal.left.iter().partition(|left| left.cause == Some(Cause::Vanished));
         left.sort_by_key(|left| left.cause.is_none());
@@ -164,11 +170,12 @@ impl Summary {
             gone: gone.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             left_count: left.len(),
             left: left.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
-            replaced: journal.replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
-            replaced_count: journal.replaced.len(),
-            kept_count: journal.kept.len(),
+            replaced: replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
+            replaced_count: replaced.len(),
+            kept_count: journal.as_files(journal.kept.iter().map(|kept| &kept.path)).len(),
+            newer_rows: journal.newer_rows.clone(),
             conflicted_count: Some(conflicted.len()).filter(|&count| count > 0),
-            conflicted: conflicted.iter().take(NAMED_IN_SUMMARY).map(|kept| kept.path.clone()).collect(),
+            conflicted: conflicted.into_iter().take(NAMED_IN_SUMMARY).collect(),
             with_repository: journal.repository.is_some(),
             ..Self::default()
         }
@@ -198,7 +205,7 @@ pub struct Restore {
     pub undone: bool,
     /// Milliseconds since the epoch.
     pub at: i64,
-    /// How many paths it made or replaced.
+    /// How many paths it made or replaced. A database counts as one.
     pub written: usize,
     /// How many it removed.
     pub deleted: usize,
@@ -234,11 +241,14 @@ pub struct Write {
     /// The database that this is a part of. Its parts are written together or not at all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub database: Option<TreePath>,
+    /// A build made it, so it is backdated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_output: bool,
 }
 
 impl Write {
     pub fn new(path: TreePath, before: State, after: State) -> Self {
-        Self { path, before, after, implied: false, owner: None, database: None }
+        Self { path, before, after, implied: false, owner: None, database: None, is_output: false }
     }
 
     /// Whether this write, carried out in full or cut short, can have left the path in that state. A change between a
@@ -282,6 +292,36 @@ pub struct Journal {
     /// The point whose copy of the repository is to come back.
     #[serde(default)]
     pub repository: Option<String>,
+    /// Build output that stays although it is not the target's. It is backdated.
+    #[serde(default)]
+    pub outdated: Vec<TreePath>,
+    /// Each planned part of a database, with the main file or directory of that database.
+    #[serde(default)]
+    pub databases: Vec<(TreePath, TreePath)>,
+    /// The written databases that lose rows of the agent's job.
+    #[serde(default)]
+    pub newer_rows: Vec<TreePath>,
+}
+
+impl Journal {
+    /// The paths as a user counts them: a database is one file.
+    fn as_files<'a>(&self, paths: impl Iterator<Item = &'a TreePath>) -> Vec<TreePath> {
+        let main_of: HashMap<_, _> = self.databases.iter().map(|(part, main)| (part, main)).collect();
+        paths.map(|path| main_of.get(path).copied().unwrap_or(path).clone()).unique().collect()
+    }
+
+    /// How many files these writes replace or make, and how many they delete. A database that only loses a side file is
+    /// replaced.
+    fn count(&self, done: &[&Write]) -> (usize, usize) {
+        let is_side_file = |write: &Write| write.database.as_ref().is_some_and(|main| !main.covers(&write.path));
+        let files = |is_wanted: &dyn Fn(&Write) -> bool| {
+            self.as_files(done.iter().filter(|write| is_wanted(write)).map(|write| &write.path))
+        };
+        let placed: HashSet<_> = files(&|write| !write.after.is_absent()).into_iter().collect();
+        let going = files(&|write| write.after.is_absent() && !is_side_file(write));
+        let deleted = going.iter().filter(|file| !placed.contains(file)).count();
+        (files(&|_| true).len() - deleted, deleted)
+    }
 }
 
 /// What a restore did, path by path.
@@ -300,22 +340,29 @@ pub struct Report {
     pub kept: Vec<KeptPath>,
     pub left: Vec<Left>,
     pub repeated: bool,
+    /// For each listed part of a database, the main file or directory of that database.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[ts(optional, type = "Record<string, string>")]
+    pub databases: BTreeMap<String, String>,
 }
 
 impl Report {
     pub fn new(restore: Restore, journal: Journal) -> Self {
         let failed = restore.failed.clone();
         let failures: HashSet<_> = failed.iter().map(|failed| &failed.path).collect();
-        let done = journal.writes.into_iter().filter(|write| !write.implied && !failures.contains(&write.path));
-        let (deleted, written): (Vec<_>, Vec<_>) = done.partition(|write| write.after.is_absent());
+        let done =
+            journal.writes.iter().filter(|write| !write.implied && !failures.contains(&write.path)).collect_vec();
+        let (written_files, deleted_files) = journal.count(&done);
+        let (deleted, written): (Vec<_>, Vec<_>) = done.into_iter().partition(|write| write.after.is_absent());
         Self {
             outcome: if failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial },
-            restore: Restore { written: written.len(), deleted: deleted.len(), ..restore },
-            written: written.into_iter().map(|write| write.path).collect(),
-            deleted: deleted.into_iter().map(|write| write.path).collect(),
+            restore: Restore { written: written_files, deleted: deleted_files, ..restore },
+            written: written.into_iter().map(|write| write.path.clone()).collect(),
+            deleted: deleted.into_iter().map(|write| write.path.clone()).collect(),
             replaced: journal.replaced.into_iter().filter(|path| !failures.contains(path)).collect(),
             kept: journal.kept,
             left: journal.left,
+            databases: journal.databases.iter().map(|(part, main)| (part.to_string(), main.to_string())).collect(),
             repeated: false,
             failed,
         }

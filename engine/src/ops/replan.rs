@@ -9,7 +9,7 @@ use crate::history::by_products::is_named_like_settings;
 use crate::model::author::Author;
 use crate::model::control::Control;
 use crate::model::error::Result;
-use crate::model::plan::{Plan, PlannedFile, Resolution, Selection, StoredPlan};
+use crate::model::plan::{Plan, PlannedFile, Resolution, Selection, StoredPlan, UnitKind};
 use crate::model::point::PointKind;
 use crate::ops::choices::{Carried, carry, offer, ticks_of};
 use crate::ops::workspace::Workspace;
@@ -47,6 +47,9 @@ pub fn replan(
         points.into_iter().filter(|point| point.place.kind == PointKind::Turn && family.has(&point.place.session));
     let new_turns: Vec<_> = turns.map(|point| point.id).collect();
     let series: HashSet<_> = old.files.iter().filter_map(series_of).collect();
+    // Programs write databases, so a change to one is no save of the user's.
+    let databases = plan.units.iter().filter(|unit| unit.kind == UnitKind::Database);
+    let in_databases: HashSet<_> = databases.flat_map(|unit| unit.files.clone()).collect();
 
     for (file, planned) in plan.files.iter().enumerate() {
         let was = old_indexes.get(&planned.file.path).copied();
@@ -70,6 +73,7 @@ pub fn replan(
             if is_among(&chosen.include) && (is_a_jobs || !is_yours) {
                 selection.include.push(file);
             } else if may_be_a_save(planned, was.map(|was| &old.files[was]), &new_turns)
+                && !in_databases.contains(&file)
                 && series_of(planned).is_none_or(|name| !series.contains(&name))
             {
                 selection.exclude.push(file);

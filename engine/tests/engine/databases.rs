@@ -243,6 +243,32 @@ fn rows_that_the_user_wrote_between_turns_keep_the_whole_database_until_any_part
 }
 
 #[test]
+fn rows_of_the_agents_own_job_go_back_with_its_change_and_are_named() {
+    for (planner, owner, migrates) in iproduct!(&PLANNERS[1..], ["s", "another"], [true, false]) {
+        let sandbox = Sandbox::with("");
+        let (mut server, mut host) = (sandbox.server(DB, &[WAL_TABLE, TEN_ROWS].concat()), sandbox.host());
+        host.turn("t1");
+        let job = host.call("begin", json!({ "session": owner, "label": "npm run dev", "doubt": "background" }));
+        host.command(|| sandbox.sql(DB, &[if migrates { "DELETE FROM t" } else { "SELECT * FROM t" }]));
+        server.run("INSERT INTO t VALUES (1, 1)");
+        drop(server);
+        host.step(&[job]);
+        let rows = sandbox.rows(DB);
+
+        let plan = planner(&mut host, "t1");
+        let restore = host.apply(&plan)["restore"].clone();
+        if owner == "s" && migrates {
+            assert_eq!((sandbox.rows(DB), &plan.0["units"][0]["hasNewerRows"]), (10, &json!(true)));
+            assert_eq!([&restore["newerRows"], &restore["written"]], [&json!([{ "path": DB }]), &json!(1)]);
+            host.redo();
+        } else if migrates {
+            assert_eq!([&restore["conflicted"], &restore["conflictedCount"]], [&json!([{ "path": DB }]), &json!(1)]);
+        }
+        assert_eq!(sandbox.rows(DB), rows, "{plan:?}");
+    }
+}
+
+#[test]
 fn a_side_file_that_the_user_left_and_the_agent_used_up_does_not_come_back_alone() {
     let crashes = [(WAL_TABLE, TEN_ROWS), (TABLE, HALF_A_TRANSACTION)];
     for (planner, (table, crash), name, limit) in iproduct!(PLANNERS, crashes, [DB, "state"], [500_000, 5_000_000]) {

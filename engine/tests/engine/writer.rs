@@ -1,5 +1,7 @@
 //! What the writer makes is what was there: its owner, its holes, and the permissions around it.
 
+mod builds;
+
 use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 

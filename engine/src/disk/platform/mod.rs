@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(unix)]
 mod attributes;
+pub mod backdating;
 #[cfg_attr(unix, path = "unix_directory.rs")]
 #[cfg_attr(windows, path = "windows_directory.rs")]
 mod directory;

@@ -64,6 +64,10 @@ impl Directory {
         Ok(self.0.open_with(name, OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true))?.into_std())
     }
 
+    pub fn open_to_set_times(&self, name: &Path) -> io::Result<File> {
+        self.open_file(name)
+    }
+
     /// The new file is owner-only until it is complete, since the final mode may be stricter than the umask.
     pub fn create_file(&self, name: &Path) -> io::Result<File> {
         Ok(self.0.open_with(name, OpenOptions::new().write(true).create_new(true).mode(0o600))?.into_std())

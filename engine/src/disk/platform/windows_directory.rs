@@ -13,6 +13,7 @@ use crate::model::state::Owner;
 
 const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
 const FILE_SHARE_READ_AND_WRITE: u32 = 0x1 | 0x2;
+const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
 const ERROR_PRIVILEGE_NOT_HELD: i32 = 1314;
 
 /// An open directory. Each method acts on one name in it, and follows no link.
@@ -80,6 +81,11 @@ impl Directory {
 
     pub fn open_file(&self, name: &Path) -> io::Result<File> {
         open_to_read(&self.path_of(name)?)
+    }
+
+    pub fn open_to_set_times(&self, name: &Path) -> io::Result<File> {
+        let path = self.path_of(name)?;
+        File::options().access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(path)
     }
 
     pub fn create_file(&self, name: &Path) -> io::Result<File> {

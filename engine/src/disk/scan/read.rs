@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 
 use crate::disk::platform;
+use crate::disk::platform::backdating::BACKDATED_BY;
 use crate::disk::platform::{Flush, Stamp};
 use crate::disk::scan::context::Site;
 use crate::disk::scan::folder::Folder;
@@ -29,7 +30,8 @@ const WRITTEN_BACK_AFTER: i64 = 10 * 60_000 * MILLISECOND;
 pub fn is_racy(stamp: Stamp, read_at: i64) -> bool {
     let tick = if stamp.changed % (10 * MILLISECOND) == 0 { 2_020 } else { 20 } * MILLISECOND;
     let near = |time: i64| time.abs_diff(read_at) <= tick as u64;
-    stamp.changed > read_at || near(stamp.changed) || near(stamp.modified)
+    let if_backdated = stamp.modified.saturating_add(BACKDATED_BY.as_nanos() as i64);
+    stamp.changed > read_at || near(stamp.changed) || near(stamp.modified) || near(if_backdated)
 }
 
 /// Stores a file that held still from before it was read until after.

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::disk::directory_entries::{DirectoryEntry, Disk};
+use crate::disk::platform::backdating::backdate;
 use crate::disk::platform::{Flush, Kind};
 use crate::disk::temporaries::temporary_name;
 use crate::disk::writer::sparse::write_with_holes;
@@ -70,7 +71,7 @@ fn batch_length(writes: &[(usize, &Write)]) -> usize {
 impl Writer<'_> {
     /// Applies the journal's writes, which are sorted so that parents come first. Everything is durable when this
     /// returns.
-    pub fn write_all(&self, Journal { writes, closed, steady, .. }: &Journal) -> Vec<FailedPath> {
+    pub fn write_all(&self, Journal { writes, closed, steady, outdated, .. }: &Journal) -> Vec<FailedPath> {
         let mut failures = BTreeMap::new();
         let done = AtomicU64::new(0);
         let advance =
@@ -82,6 +83,8 @@ impl Writer<'_> {
             databases.partition(|parts| parts.iter().any(|(_, write)| is_placed(write)));
 
         self.open_directories(writes, closed);
+        // Nothing is lost if this fails, as for another user's file.
+        outdated.iter().for_each(|path| drop(self.mark_outdated(path)));
         failures.extend(going.iter().flat_map(|parts| self.write_database(parts, steady)));
         for &(index, write) in singles.iter().rev().filter(|(_, write)| needs_removal(write)) {
             failures.extend(self.remove(write).err().map(|error| (index, error)));
@@ -126,6 +129,12 @@ impl Writer<'_> {
         let unsynced = self.flush_directories(writes).err();
         let unsynced = unsynced.map(|error| FailedPath::new(".".into(), Problem::of_io(&error)));
         failures.into_iter().map(failed).chain(unsynced).collect()
+    }
+
+    fn mark_outdated(&self, path: &TreePath) -> io::Result<()> {
+        let DirectoryEntry { directory, name } = self.disk.entry(path, false)?;
+        let is_file = matches!(directory.kind(&name)?, Kind::File { .. });
+        if is_file { backdate(&directory.open_to_set_times(&name)?) } else { Ok(()) }
     }
 
     /// Makes every rename, removal and change of a directory's mode durable.
@@ -334,6 +343,10 @@ impl Writer<'_> {
                     other => io::Error::other(other),
                 })?;
                 file.set_len(size)?;
+                if write.is_output {
+                    // A volume that refuses to set times must still get the file.
+                    let _ = backdate(&file);
+                }
                 entry.directory.finish_file(&file, mode, write.owner, &entry.name)?;
                 flush.add(file)
             }

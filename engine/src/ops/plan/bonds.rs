@@ -65,12 +65,15 @@ pub fn units_of(bonds: &[Bond], files: &[PlannedFile]) -> Vec<Unit> {
     let (mut units, mut unit_of) = (Vec::<Unit>::new(), HashMap::new());
     for bond in bonds {
         let kind = if matches!(bond, Bond::Database(_)) { UnitKind::Database } else { UnitKind::Move };
-        let mut unit = Unit { kind, path: bond.as_database().map(|database| database.main.to_string()), files: vec![] };
+        let path = bond.as_database().map(|database| database.main.to_string());
+        let has_newer_rows = bond.as_database().is_some_and(|database| database.has_newer_rows).then_some(true);
+        let mut unit = Unit { kind, path, files: vec![], has_newer_rows };
         for &index in bond.paths().into_iter().filter_map(|path| indexes.get(path)) {
             match unit_of.get(&index).and_then(|&earlier| units.get_mut::<usize>(earlier)) {
                 Some(earlier) => {
                     unit.files.append(&mut earlier.files);
                     unit.path = earlier.path.take().or(unit.path);
+                    unit.has_newer_rows = earlier.has_newer_rows.or(unit.has_newer_rows);
                     unit.kind = if earlier.kind == UnitKind::Database { earlier.kind } else { unit.kind };
                 }
                 None => unit.files.push(index),

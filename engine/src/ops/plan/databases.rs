@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::disk::scan::Snapshot;
 use crate::history::sides::Past;
+use crate::model::author::FileVersion;
 use crate::model::change::FileChange;
 use crate::model::database;
 use crate::model::database::{LOG, ROLLBACK_JOURNAL, SHARED_MEMORY};
@@ -26,6 +27,16 @@ struct Part {
     path: TreePath,
     before: Result<State, Reason>,
     after: Result<State, Reason>,
+}
+
+/// Who has changed a database's rows, going by the history that the planner considered.
+#[derive(PartialEq)]
+enum Writers {
+    /// Nobody whose change is to stay.
+    Agent,
+    AgentAndItsJob,
+    OnlyItsJob,
+    Others,
 }
 
 impl Planner<'_, '_> {
@@ -53,14 +64,14 @@ impl Planner<'_, '_> {
                 .filter(|part| part.before == part.after)
                 .filter_map(|part| Some((part.path.clone(), part.before.clone().ok()?)))
                 .collect();
-            let differing = match unknown {
+            let (differing, has_newer_rows) = match unknown {
                 Some((path, reason)) => {
                     draft.leave(Left::new(path.clone(), reason));
-                    [path].into_iter().chain(parts.iter().map(|part| &part.path)).unique().cloned().collect()
+                    ([path].into_iter().chain(parts.iter().map(|part| &part.path)).unique().cloned().collect(), false)
                 }
                 None => self.plan_whole(draft, kind, now, &main, parts)?,
             };
-            draft.bonds.push(Bond::Database(Database { main, on_disk, differing, steady }));
+            draft.bonds.push(Bond::Database(Database { main, on_disk, differing, steady, has_newer_rows }));
         }
         Ok(())
     }
@@ -167,7 +178,8 @@ impl Planner<'_, '_> {
         Ok(Part { path, before, after })
     }
 
-    /// Puts every part that differs from the target into the draft, with one verdict for all. Returns their paths.
+    /// Puts every part that differs from the target into the draft, with one verdict for all. Returns their paths,
+    /// and whether rows that a job wrote go with them.
     fn plan_whole(
         &self,
         draft: &mut Draft,
@@ -175,7 +187,7 @@ impl Planner<'_, '_> {
         now: &Snapshot,
         main: &TreePath,
         parts: Vec<Part>,
-    ) -> Result<Vec<TreePath>> {
+    ) -> Result<(Vec<TreePath>, bool)> {
         let (mut files, mut all_go, mut all_kept) = (Vec::new(), true, true);
         for Part { path, before, after } in parts {
             let (proposed, Ok(before), Ok(after)) = (draft.files.remove(&path), before, after) else { continue };
@@ -191,14 +203,16 @@ impl Planner<'_, '_> {
             };
             files.push(FileChange { authors, git_ignored, as_of, ..FileChange::new(path, before, after) });
         }
-        if let (false, false, Some(history)) = (all_go, all_kept, &draft.history)
-            && !self.has_others_data(history, now, main)?
-        {
+        let goes_back_in_time = kind.acts_on_work();
+        let history = draft.history.as_ref().filter(|_| !all_go && !all_kept);
+        let writers = history.map(|history| self.writers_of(history, now, main)).transpose()?;
+        let has_newer_rows = goes_back_in_time && writers == Some(Writers::AgentAndItsJob);
+        if has_newer_rows || writers == Some(Writers::Agent) {
             all_go = true;
             files.iter_mut().for_each(|file| file.authors.retain(|author| !author.stays(false)));
         }
+        all_kept |= goes_back_in_time && writers == Some(Writers::OnlyItsJob);
 
-        let goes_back_in_time = kind.acts_on_work();
         let conflict =
             (!all_go && !all_kept).then_some(if goes_back_in_time { Conflict::Binary } else { Conflict::ChangedSince });
         let paths = files.iter().map(|file| file.path.clone()).collect();
@@ -208,12 +222,31 @@ impl Planner<'_, '_> {
                 PlannedFile { selected: all_go, kept: !all_go && all_kept, conflict, ..file.into() },
             );
         }
-        Ok(paths)
+        Ok((paths, has_newer_rows))
     }
 
-    /// Whether a change that is to stay changed what the database holds. Opening it, a checkpoint and closing it rewrite
+    fn writers_of(&self, history: &Considered, now: &Snapshot, main: &TreePath) -> Result<Writers> {
+        let stays = &history.stays;
+        Ok(if self.changes_data(history, now, main, |path, version| stays(path, version) && !version.is_own_jobs)? {
+            Writers::Others
+        } else if !self.changes_data(history, now, main, |_, version| version.is_own_jobs)? {
+            Writers::Agent
+        } else if self.changes_data(history, now, main, |path, version| !stays(path, version))? {
+            Writers::AgentAndItsJob
+        } else {
+            Writers::OnlyItsJob
+        })
+    }
+
+    /// Whether a change that `counts` changed what the database holds. Opening it, a checkpoint and closing it rewrite
     /// its files and change no row, so stopping a dev server does not make the agent's migration the user's.
-    fn has_others_data(&self, history: &Considered, now: &Snapshot, main: &TreePath) -> Result<bool> {
+    fn changes_data(
+        &self,
+        history: &Considered,
+        now: &Snapshot,
+        main: &TreePath,
+        counts: impl Fn(&TreePath, &FileVersion) -> bool,
+    ) -> Result<bool> {
         let part = |suffix: &str| TreePath::new([main.bytes(), suffix.as_bytes()].concat());
         let (parts, index) = ([part(""), part(LOG), part(ROLLBACK_JOURNAL)], part(SHARED_MEMORY));
         let mut intervals = BTreeMap::<_, Vec<_>>::new();
@@ -221,8 +254,7 @@ impl Planner<'_, '_> {
             history.changes.0.range(main.clone()..).take_while(|(path, _)| path.bytes().starts_with(main.bytes()))
         {
             let is_part = main.covers(path) || database::main_of(path.bytes()) == Some(main.bytes());
-            for version in versions.iter().filter(|version| is_part && *path != index && (history.stays)(path, version))
-            {
+            for version in versions.iter().filter(|version| is_part && *path != index && counts(path, version)) {
                 if !parts.contains(path) {
                     return Ok(true);
                 }

@@ -2,6 +2,7 @@
 
 pub mod assemble;
 pub mod bonds;
+pub mod builds;
 pub mod by_products;
 pub mod databases;
 pub mod decisions;

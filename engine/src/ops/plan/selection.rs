@@ -13,6 +13,7 @@ use crate::model::plan::{Apply, Database, Hunk, Hunks, Overlap, PlannedFile, Res
 use crate::model::problem::Problem;
 use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
 use crate::model::state::{Owner, Reason, State};
+use crate::ops::plan::builds::mark_builds;
 use crate::ops::plan::nesting::{Nested, nest};
 use crate::store::Store;
 
@@ -106,7 +107,7 @@ impl StoredPlan {
             nested = self.nest(store, tree, &chosen)?;
         }
         journal.replaced.retain(|path| nested.writes.contains_key(path));
-        for Database { main, differing, steady, .. } in &self.databases {
+        for Database { main, differing, steady, has_newer_rows, .. } in &self.databases {
             let mut is_written = false;
             for part in differing {
                 if let Some(write) = nested
@@ -121,6 +122,8 @@ impl StoredPlan {
                 database: Some(main.clone()),
                 ..Write::new(path.clone(), state.clone(), state.clone())
             };
+            journal.databases.extend(differing.iter().map(|part| (part.clone(), main.clone())));
+            journal.newer_rows.extend((is_written && *has_newer_rows).then(|| main.clone()));
             journal.steady.extend(steady.iter().filter(|_| is_written).map(check));
         }
         let (target, owners_from) =
@@ -130,7 +133,9 @@ impl StoredPlan {
                 write.owner = store.owner(target.tree, root_owner, path)?;
             }
         }
-        Ok(Journal { writes: nested.writes.into_values().collect(), ..journal })
+        journal.writes = nested.writes.into_values().collect();
+        mark_builds(store, self, &mut journal)?;
+        Ok(journal)
     }
 
     fn resolve(&self, store: &Store, file: usize, take: &[usize]) -> Result<State> {
