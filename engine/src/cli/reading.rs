@@ -75,10 +75,11 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     // A patch needs to know what is binary only to keep it off a terminal.
     let is_shown = matches!(output, Output::Terminal);
     let detail = if *names || (*patch && !is_shown) { Detail::Bare } else { Detail::Lines };
-    let (git, rewritten): (_, HashSet<TreePath>);
+    let (git, loose_ends, rewritten): (_, _, HashSet<TreePath>);
     let (mut files, left, plan): (Vec<FileChange>, _, _) = if let (None, Some(target)) = (&from, &to) {
         let request = PlanRequest::new(&session, PlanKind::Rewind, Some(target));
         let plan = workspace.plan(&PlanRequest { paths: paths.clone(), detail, ..request }, control)?;
+        loose_ends = plan.loose_ends;
         git = plan.git.as_ref().map(|git| git.counting(|index| plan.files[index].selected));
         rewritten = plan.rewritten.iter().map(|&index| plan.files[index].file.path.clone()).collect();
         let only_copies = plan.only_copies.iter().map(|&index| plan.files[index].file.path.clone());
@@ -89,7 +90,7 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
     } else {
         let sides = (from.as_deref(), to.as_deref());
         let comparison = compare_sides(workspace, &session, sides, &paths, detail, control)?;
-        git = None;
+        (git, loose_ends) = (None, vec![]);
         rewritten = comparison.rewritten.iter().map(|&index| comparison.files[index].path.clone()).collect();
         (comparison.files, comparison.left, None)
     };
@@ -116,6 +117,7 @@ pub fn diff(run: &Run, Diff { from, to, session: typed, path, patch, names }: &D
         }
         output.emit_each("diff.left", left);
         output.emit_each("diff.git", git);
+        output.emit_each("diff.loose-end", loose_ends);
     }
     output.emit("diff.done", &json!({ "plan": plan, "files": files.len() }));
     Ok(DONE)

@@ -89,6 +89,7 @@ fn report(output: &Output, verb: &str, report: &Report) -> u8 {
     output.emit_each(&format!("{verb}.left"), left);
     output.emit_each(&format!("{verb}.failed"), failed);
     output.emit_each(&format!("{verb}.git"), &restore.summary.git);
+    output.emit_each(&format!("{verb}.loose-end"), &restore.summary.loose_ends);
     let done =
         json!({ "written": written.len(), "deleted": deleted.len(), "failed": failed.len(), "safety": restore.rescue });
     let is_back = restore.summary.with_repository && failed.iter().all(|failed| failed.path != ".git".into());

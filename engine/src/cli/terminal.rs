@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::cli::explanations::explain;
 use crate::model::control::{Phase, Progress};
-use crate::model::git::{GitOutlook, Head, HeadState};
+use crate::model::git::{GitOutlook, Head, HeadMove, HeadState, LooseEnd, Remedy};
 use crate::model::left::Left;
 use crate::ops::targets::short_id;
 
@@ -64,7 +64,13 @@ pub fn colour_patch(patch: &[u8]) -> String {
     patch.lines_with_terminator().map(colour).collect()
 }
 
-fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: &GitOutlook<usize>) -> String {
+fn describe_status(GitOutlook { to, modified, deleted, untracked, .. }: &GitOutlook<usize>) -> Option<String> {
+    (to.state != HeadState::None).then(|| {
+        format!("Of the restored files, `git status` lists {modified} as modified, {deleted} as deleted and {untracked} as untracked.")
+    })
+}
+
+fn describe_head(HeadMove { from, to }: &HeadMove) -> String {
     let place = |head: &Head| {
         let commit = head.commit.as_deref().map_or("no commit", |commit| commit.get(..7).unwrap_or(commit));
         match (head.state, &head.branch) {
@@ -74,23 +80,56 @@ fn describe_git(GitOutlook { from, to, realign, modified, deleted, untracked }: 
             (HeadState::Known, None) => commit.to_owned(),
         }
     };
-    let moved = match to.state {
-        HeadState::None => {
-            return format!(
-                "The Git repository is gone, and its commits with it. It was on {}. `restore --with-repository` brings back a held copy.",
-                place(from)
-            );
-        }
+    match to.state {
+        HeadState::None => format!(
+            "The Git repository is gone, and its commits with it. It was on {}. `restore --with-repository` brings back a held copy.",
+            place(from)
+        ),
         HeadState::Unknown => "Git's HEAD cannot be read, so it is unknown whether it has moved.".into(),
         HeadState::Known => format!("Git has moved from {} to {}, and stays there.", place(from), place(to)),
+    }
+}
+
+fn describe_loose_end(end: &LooseEnd) -> String {
+    let offer = |purpose: &str, remedy: &Remedy| format!("{purpose}:\n  {}", inert(&remedy.line));
+    let (facts, offer) = match end {
+        LooseEnd::Packages { files, remedy, .. } => (
+            format!("The installed packages do not go back with {}.", files.join(", ")),
+            Some(offer("To install them", remedy)),
+        ),
+        LooseEnd::Git { path, head, unfinished, staged, staged_count, stays_staged, remedy } => {
+            let mut facts = Vec::from_iter((path != ".").then(|| format!("In {path}:")));
+            facts.extend(head.iter().map(describe_head));
+            let verbs = unfinished.iter().flat_map(serde_json::to_value);
+            facts.extend(verbs.map(|verb| format!("`git {}` is in progress.", verb.as_str().unwrap_or_default())));
+            let more = if *staged_count > staged.len() {
+                format!(" and {} more", staged_count - staged.len())
+            } else {
+                String::new()
+            };
+            facts.extend(
+                (*staged_count > 0).then(|| format!("What is staged has changed: {}{more}.", staged.join(", "))),
+            );
+            facts.extend(
+                (!stays_staged.is_empty())
+                    .then(|| format!("What you staged stays staged: {}.", stays_staged.join(", "))),
+            );
+            (
+                facts.join(" "),
+                remedy.as_ref().map(|it| offer("To bring Git back too, keeping every commit and file", it)),
+            )
+        }
+        LooseEnd::WorkTree { path, remedy, .. } => {
+            (format!("The Git work tree {path} was added since, and stays."), Some(offer("To remove it", remedy)))
+        }
+        LooseEnd::OutOfReach { path } => {
+            (format!("What commands changed in {path}, outside the workspace, stays."), None)
+        }
+        LooseEnd::IgnoreRules { path, hides, .. } => {
+            (format!("{path} keeps the rules that hide what stays, such as {hides}."), None)
+        }
     };
-    let realign = realign
-        .as_ref()
-        .map(|command| format!("\nTo bring Git back too, keeping every commit and file:\n  {}", inert(command)));
-    format!(
-        "{moved}\nOf the restored files, `git status` lists {modified} as modified, {deleted} as deleted and {untracked} as untracked.{}",
-        realign.unwrap_or_default()
-    )
+    Vec::from_iter([inert(&facts)].into_iter().chain(offer)).join("\n")
 }
 
 /// Describes a point, starting with what to type for it: its position or its name, or else its id.
@@ -161,7 +200,11 @@ pub fn render(r#type: &str, body: &Value) -> String {
         }
         (_, "dropped" | "unprotected") => row(style("unprotected").yellow(), &because),
         (_, "left") => row(style("left").yellow(), &because),
-        (_, "git") => GitOutlook::deserialize(body).map(|git| describe_git(&git)).unwrap_or_default(),
+        (_, "git") => match GitOutlook::deserialize(body).ok().as_ref().and_then(describe_status) {
+            Some(status) => status,
+            None => return String::new(),
+        },
+        (_, "loose-end") => LooseEnd::deserialize(body).map(|end| describe_loose_end(&end)).unwrap_or_default(),
         (_, "written") => row(style("written").green(), ""),
         (_, "deleted") => row(style("deleted").red(), ""),
         (_, "failed") => row(style("failed").red().bold(), &format!("  ({})", text("error"))),

@@ -24,7 +24,7 @@ const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 /// An unreadable file counts as empty. That is safe: Git's files only decide what shares a budget, never what is kept
 /// out.
-fn read_text(path: &Path) -> Vec<u8> {
+pub fn read_text(path: &Path) -> Vec<u8> {
     let mut text = Vec::new();
     let _ = platform::open_to_read(path).and_then(|file| file.take(MAX_TEXT_BYTES).read_to_end(&mut text));
     text
@@ -41,7 +41,10 @@ impl Layout {
     pub fn of(top: &Path) -> Self {
         let dot_git = top.join(".git");
         let pointer = if dot_git.is_file() { read_text(&dot_git) } else { vec![] };
-        let own = pointer.strip_prefix(b"gitdir:").map_or(dot_git, |path| top.join(path.trim().to_path_lossy()));
+        Self::at(pointer.strip_prefix(b"gitdir:").map_or(dot_git, |path| top.join(path.trim().to_path_lossy())))
+    }
+
+    pub fn at(own: PathBuf) -> Self {
         let common = own.join(read_text(&own.join("commondir")).trim().to_path_lossy());
         let real = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
         Self { own: real(own), common: real(common) }
@@ -80,7 +83,7 @@ impl Layout {
         gix_index::File::at(path, self.hash_kind(), true, Default::default()).ok()
     }
 
-    fn stamps(&self) -> [Option<Stamp>; 2] {
+    pub fn stamps(&self) -> [Option<Stamp>; 2] {
         let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
         [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
     }
@@ -143,6 +146,10 @@ impl Repositories {
         let before = known.len();
         known.retain(|top, repository| repository.stamps == Layout::of(top).stamps());
         known.len() < before
+    }
+
+    pub fn tops(&self) -> Vec<PathBuf> {
+        self.0.lock().keys().cloned().collect()
     }
 
     fn at(&self, top: &Path, root: &Path) -> Arc<Repository> {

@@ -16,6 +16,7 @@ pub mod references;
 pub mod reftable;
 pub mod repository_copy;
 pub mod scan;
+pub mod staged;
 pub mod temporaries;
 pub mod work_trees;
 pub mod writer;

@@ -5,9 +5,9 @@ use std::path::Path;
 use bstr::BStr;
 use gix_ref::Target;
 
-use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::git::{Layout, enclosing_top, read_text};
 use crate::disk::reftable::{self, Table};
-use crate::model::git::{Head, HeadState};
+use crate::model::git::{GitOperation, Head, HeadState};
 
 pub struct References {
     store: gix_ref::file::Store,
@@ -19,7 +19,10 @@ pub struct References {
 impl References {
     /// Returns `None` outside a repository.
     pub fn around(root: &Path) -> Option<Self> {
-        let layout = Layout::of(enclosing_top(root)?);
+        enclosing_top(root).map(|top| Self::of(&Layout::of(top)))
+    }
+
+    pub fn of(layout: &Layout) -> Self {
         let hash = layout.hash_kind();
         let table_in = |directory: &Path| Table::read(&directory.join("reftable"), hash);
         let tables = layout.common.join("reftable").is_dir().then(|| {
@@ -27,11 +30,11 @@ impl References {
             Some((own, table_in(&layout.common)?))
         });
         let store = if layout.own == layout.common {
-            gix_ref::file::Store::at(layout.own, hash)
+            gix_ref::file::Store::at(layout.own.clone(), hash)
         } else {
-            gix_ref::file::Store::for_linked_worktree(layout.own, layout.common, hash)
+            gix_ref::file::Store::for_linked_worktree(layout.own.clone(), layout.common.clone(), hash)
         };
-        Some(Self { store, tables })
+        Self { store, tables }
     }
 
     pub fn head(&self) -> Head {
@@ -45,10 +48,22 @@ impl References {
         read().unwrap_or(Head::UNKNOWN)
     }
 
-    /// Whether a rebase, a merge or the like is waiting to be finished. Moving HEAD would not end it.
-    pub fn is_in_mid_operation(&self) -> bool {
-        let signs = ["rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG"];
-        signs.iter().any(|name| self.store.git_dir().join(name).exists() || self.find(name).flatten().is_some())
+    /// What waits to be finished, by the signs that `git status` goes by.
+    pub fn unfinished(&self) -> Vec<GitOperation> {
+        let has = |name: &str| self.store.git_dir().join(name).exists();
+        let has_reference = |name: &str| has(name) || (self.tables.is_some() && self.find(name).flatten().is_some());
+        // Between two commits of a series, only the list of those to come is left.
+        let to_come = read_text(&self.store.git_dir().join("sequencer/todo"));
+        let is_am = has("rebase-apply/applying");
+        let signs = [
+            (GitOperation::Merge, has("MERGE_HEAD")),
+            (GitOperation::Rebase, has("rebase-merge") || (has("rebase-apply") && !is_am)),
+            (GitOperation::Am, is_am),
+            (GitOperation::CherryPick, has_reference("CHERRY_PICK_HEAD") || to_come.starts_with(b"p")),
+            (GitOperation::Revert, has_reference("REVERT_HEAD") || to_come.starts_with(b"revert")),
+            (GitOperation::Bisect, has("BISECT_LOG")),
+        ];
+        signs.into_iter().filter(|(_, is_open)| *is_open).map(|(operation, _)| operation).collect()
     }
 
     pub fn is_branch_at(&self, branch: &str, commit: &str) -> bool {

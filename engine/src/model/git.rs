@@ -1,9 +1,14 @@
 //! Where Git stood at a point, and what a restore means for it. No restore moves it.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
+
+use crate::model::hash::Hash;
+use crate::model::path::TreePath;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -73,6 +78,42 @@ impl GitOutlook<Vec<usize>> {
             untracked: count(&untracked),
         }
     }
+}
+
+/// How the index differs from HEAD at one path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Staging {
+    Entry {
+        mode: u32,
+        id: String,
+    },
+    Removed,
+    /// By `git add --intent-to-add`.
+    Intended,
+    Conflicted,
+    /// The path is excluded, or its name is not Unicode, so no command can stage it again.
+    Opaque,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Staged {
+    /// By their names in the repository.
+    pub entries: BTreeMap<String, Staging>,
+    pub count: usize,
+    /// Set if `entries` are only some: a digest of all of them.
+    pub overflow: Option<Hash>,
+}
+
+/// What a point records of a work tree besides its files: all that decides the next commit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WorkTreeState {
+    /// Empty for the work tree that the workspace is in, even if that starts above it.
+    pub top: TreePath,
+    pub head: Head,
+    pub unfinished: Vec<GitOperation>,
+    pub staged: Staged,
+    /// The text of `.git`, if that is a file which points to the repository.
+    pub pointer: Option<String>,
 }
 
 /// What Git can leave unfinished.

@@ -11,9 +11,9 @@ use crate::store::files::DATABASE;
 const STATEMENTS: &str = "
     INSERT OR IGNORE INTO objects (hash, kind, size, data) SELECT hash, kind, size, data FROM later.objects;
     INSERT INTO points (seq, id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes,
-                        unprotected, stashes, repository, project)
+                        unprotected, stashes, repository, project, work_trees)
       SELECT seq + :points, id, session, kind, turn, step, phase, name, at, tree, patterns, head, reduced, bytes,
-             unprotected, stashes, repository, project FROM later.points;
+             unprotected, stashes, repository, project, work_trees FROM later.points;
     INSERT INTO activities (session, turn, label, doubt, elsewhere, since, until)
       SELECT session, turn, label, doubt, elsewhere, since + :points, until + :points FROM later.activities ORDER BY id;
     INSERT INTO edits (session, turn, label, path, before, after, since, until, at)

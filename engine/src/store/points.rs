@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use rusqlite::{Params, Row, params};
 
 use crate::model::error::{Error, Result};
+use crate::model::git::WorkTreeState;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{Place, Point};
 use crate::model::problem::Problem;
 use crate::model::project::{Identity, Project};
 use crate::model::session::Family;
-use crate::store::columns::{IN_FAMILY, Json};
+use crate::store::columns::{IN_FAMILY, Json, Packed};
 use crate::store::db::{Db, LISTED};
 
 const COLUMNS: &str =
@@ -216,6 +217,23 @@ impl Db<'_> {
     pub fn set_project(self, seq: i64, project: &Project) -> Result<()> {
         let repository = project.copy.ok().map(|copy| copy.tree);
         self.run("UPDATE points SET project = ?, repository = ? WHERE seq = ?", (Json(project), repository, seq))
+    }
+
+    pub fn set_work_trees(self, seq: i64, states: &[WorkTreeState]) -> Result<()> {
+        if states.is_empty() {
+            return Ok(());
+        }
+        self.run("UPDATE points SET work_trees = ? WHERE seq = ?", (Packed(states), seq))
+    }
+
+    /// The work trees at each point between two, both included, with its `seq`. Points before store format 3 have none.
+    pub fn work_trees_between(self, first: i64, last: i64) -> Result<Vec<(i64, Vec<WorkTreeState>)>> {
+        let sql = "SELECT seq, work_trees FROM points WHERE seq BETWEEN ? AND ? AND work_trees NOT NULL ORDER BY seq";
+        self.all(sql, [first, last], |row| row.try_into().map(|(seq, Packed(states))| (seq, states)))
+    }
+
+    pub fn work_trees_at(self, seq: i64) -> Result<Vec<WorkTreeState>> {
+        Ok(self.work_trees_between(seq, seq)?.pop().map_or(vec![], |(_, states)| states))
     }
 
     /// The project as the latest point up to this `seq` recorded it.

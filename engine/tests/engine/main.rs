@@ -28,6 +28,7 @@ mod open_files;
 mod purging;
 mod races;
 mod real_work;
+mod remedies;
 mod repositories;
 mod repository_copy;
 mod restoring;

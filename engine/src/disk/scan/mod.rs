@@ -36,9 +36,10 @@ use crate::disk::scan::survey::{Survey, count_into};
 use crate::disk::scan::totals::Totals;
 use crate::disk::scan::walk::Walked;
 use crate::disk::scan::watch::Watch;
+use crate::disk::work_trees::StateReader;
 use crate::model::error::Result;
 use crate::model::fresh::now_ms;
-use crate::model::git::Head;
+use crate::model::git::{Head, WorkTreeState};
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::problem::Problem;
@@ -59,6 +60,7 @@ pub struct Scanner {
     listings: HashMap<TreePath, Vec<u8>>,
     sweeps: Option<i64>,
     repositories: Repositories,
+    work_trees: StateReader,
     watch: Watch,
 }
 
@@ -83,6 +85,7 @@ pub struct Snapshot {
     pub patterns: Option<Hash>,
     pub head: Head,
     pub stashes: Vec<String>,
+    pub work_trees: Vec<WorkTreeState>,
     pub reduced: bool,
     /// Whether every directory was listed.
     pub walked: bool,
@@ -120,6 +123,7 @@ impl Snapshot {
             patterns: None,
             head: Head::default(),
             stashes: vec![],
+            work_trees: vec![],
             reduced: false,
             walked: false,
             files: 0,
@@ -201,6 +205,7 @@ impl Scanner {
             tree: built.tree,
             head: references.as_ref().map(References::head).unwrap_or_default(),
             stashes: references.as_ref().map(References::stashes).unwrap_or_default(),
+            work_trees: self.work_trees.read_all(root, self.repositories.tops(), &exclusions),
             dropped: built.dropped,
             walked: is_full_walk,
             exclusions,

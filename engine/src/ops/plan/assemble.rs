@@ -18,6 +18,7 @@ use crate::model::path::{PathSet, TreePath, parents_of};
 use crate::model::plan::{Database, Overlap, Plan, PlannedFile, StoredPlan};
 use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
+use crate::ops::loose_ends::packages::Projects;
 use crate::ops::plan::bonds::units_of;
 use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::ops::plan::nesting::nest;
@@ -51,6 +52,14 @@ impl Planner<'_, '_> {
                 loose_ends = self.added_work_trees(kind, &draft, &target);
                 loose_ends.extend(self.out_of_reach(kind, &target)?);
                 loose_ends.extend(self.keep_ignore_rules(&mut draft, now, target.tree)?);
+            }
+            if let Some(target) = draft.target.clone() {
+                if kind != PlanKind::Apply {
+                    loose_ends.extend(self.git_loose_ends(kind, &mut draft, now, &target)?);
+                }
+                loose_ends.extend(
+                    Projects { workspace: self.locked.workspace, files: &draft.files, target: &target }.loose_ends()?,
+                );
             }
         }
         let Draft {
@@ -96,7 +105,7 @@ impl Planner<'_, '_> {
             overlaps: self.regions_of(overlaps, &files)?,
             while_jobs: history
                 .map_or(vec![], |history| history.changes.while_jobs(files.iter().map(|planned| &planned.file.path))),
-            git: sides.map(|(now, target)| self.git_outlook(now, target, &files)).transpose()?.flatten(),
+            git: sides.map(|(now, target)| self.git_outlook(now, target, &files, &loose_ends)).transpose()?.flatten(),
             loose_ends,
             later_turns,
             rewritten: vec![],

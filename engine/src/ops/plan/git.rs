@@ -1,20 +1,20 @@
-//! Says what Git will make of a restore when HEAD has moved since the target, or a work tree was added.
+//! Says what Git will make of a restore.
 
 use bstr::ByteSlice;
 use gix_index::entry::Mode;
 
 use crate::disk::git::{Layout, enclosing_top};
-use crate::disk::identity::identity_at;
-use crate::disk::references::References;
 use crate::disk::scan::Snapshot;
-use crate::disk::work_trees::{self, WorkTree};
+use crate::disk::work_trees::{self, StateReader, WorkTree, orphaned_repository};
 use crate::model::error::{Error, Result};
-use crate::model::git::{GitOutlook, Head, HeadState, LooseEnd, Remedy, RemedyKind, command};
-use crate::model::path::TreePath;
+use crate::model::git::{GitOutlook, HeadState, LooseEnd, Remedy, RemedyKind, WorkTreeState, command};
+use crate::model::left::Cause;
+use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
 use crate::model::restore::PlanKind;
 use crate::model::state::State;
+use crate::ops::loose_ends::git::{GitHistory, WayBack, top_on_disk};
 use crate::ops::plan::draft::{Draft, Planner};
 
 impl Planner<'_, '_> {
@@ -24,22 +24,17 @@ impl Planner<'_, '_> {
         now: &Snapshot,
         target: &Point,
         files: &[PlannedFile],
+        loose_ends: &[LooseEnd],
     ) -> Result<Option<GitOutlook<Vec<usize>>>> {
         let (from, to) = (target.head.clone(), now.head.clone());
         if !from.differs_from(&to) && to.state != HeadState::Unknown {
             return Ok(None);
         }
         let root = &self.locked.workspace.root;
-        // Another repository may not have the target's commit.
-        let was = self.store.read(|db| db.project_at(target.seq))?;
-        let is_same_repository = to.state == HeadState::Known
-            && was.is_none_or(|was| {
-                was.git == identity_at(&root.join(".git"))
-                    || enclosing_top(root).is_some_and(|top| top.join(".git").is_file())
-            });
-        let realign = References::around(root)
-            .filter(|references| is_same_repository && !references.is_in_mid_operation())
-            .and_then(|references| realigning_command(&from, &to, &references));
+        let realign = loose_ends.iter().find_map(|end| match end {
+            LooseEnd::Git { path, remedy: Some(remedy), .. } if path == "." => Some(remedy.line.clone()),
+            _ => None,
+        });
         let mut outlook = GitOutlook { from, to, realign, modified: vec![], deleted: vec![], untracked: vec![] };
         let Some(top) = enclosing_top(root) else { return Ok(Some(outlook)) };
         let (layout, prefix) = (Layout::of(top), TreePath::locate(top, root));
@@ -58,6 +53,48 @@ impl Planner<'_, '_> {
             }
         }
         Ok(Some(outlook))
+    }
+
+    /// One for each work tree of the target in which Git does not stand as it did.
+    pub(super) fn git_loose_ends(
+        &self,
+        kind: PlanKind,
+        draft: &mut Draft,
+        now: &Snapshot,
+        target: &Point,
+    ) -> Result<Vec<LooseEnd>> {
+        let (workspace, root) = (self.locked.workspace, &self.locked.workspace.root);
+        let written: PathSet =
+            draft.files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path.clone()).collect();
+        let is_partial = !self.request.paths.is_empty();
+        let way_back = WayBack { workspace, kind, family: &self.family, target, written, is_partial, rescue: None };
+        let history = GitHistory::load(&way_back)?;
+        let is_recorded = !self.store.read(|db| db.work_trees_at(target.seq))?.is_empty();
+        let mut ends = Vec::new();
+        for was in history.at_target() {
+            let is_written_to = way_back.written.range(was.top.below()).next().is_some();
+            let stays =
+                draft.left.iter().any(|left| left.cause == Some(Cause::Repository) && left.path.covers(&was.top));
+            if !was.top.is_root() && (stays || (!is_written_to && (is_partial || kind == PlanKind::Revert))) {
+                continue;
+            }
+            let top = top_on_disk(root, &was.top);
+            let (is, layout) = match orphaned_repository(root, &was).filter(|_| is_written_to || !is_partial) {
+                // The restore writes its `.git` file again.
+                Some(layout) => {
+                    draft.left.retain(|left| left.path != was.top.join(b".git"));
+                    (StateReader::default().read(root, &was.top.under(root), &layout, &now.exclusions), layout)
+                }
+                None => match now.work_trees.iter().find(|is| is.top == was.top) {
+                    Some(is) => (is.clone(), Layout::of(&top)),
+                    None if was.top.is_root() => (WorkTreeState::default(), Layout::of(&top)),
+                    None => continue,
+                },
+            };
+            let has_moved = if is_recorded { was.head != is.head } else { was.head.differs_from(&is.head) };
+            ends.extend(history.loose_end(&was, &is, &layout, has_moved || is.head.state == HeadState::Unknown));
+        }
+        Ok(ends)
     }
 
     /// The Git work trees that were added since the target. A rewind of everything names them all, and any other plan
@@ -99,37 +136,4 @@ impl Planner<'_, '_> {
         };
         Ok((cfg!(windows) || entry.mode == mode) && (is_its_blob(&bytes) || is_its_blob(&bytes.replace("\r\n", "\n"))))
     }
-}
-
-/// A command that returns to the target's branch if that has not moved, and otherwise starts a new branch at the
-/// target's commit. Every branch keeps its commits, and the mixed reset leaves the files alone.
-fn realigning_command(target: &Head, now: &Head, references: &References) -> Option<String> {
-    let free_name = |purpose: &str, commit: &str| {
-        let name = format!("{purpose}-{}", commit.get(..7)?);
-        [name.clone()]
-            .into_iter()
-            .chain((2..100).map(|count| format!("{name}-{count}")))
-            .find(|name| !references.has_branch(name))
-    };
-    let mut steps = Vec::new();
-    if let (None, Some(detached)) = (&now.branch, &now.commit) {
-        // Nothing else leads to the commits made on a detached HEAD.
-        steps.push(format!("git branch {}", free_name("kept", detached)?));
-    }
-    let commit = target.commit.as_deref()?;
-    steps.extend(match target.branch.as_deref().filter(|branch| references.is_branch_at(branch, commit)) {
-        Some(branch) => {
-            [format!("git symbolic-ref HEAD {}", quoted(&format!("refs/heads/{branch}"))), "git reset -q".into()]
-        }
-        None => {
-            [format!("git switch -c {}", free_name("rewound", commit)?), format!("git reset -q {}", commit.get(..12)?)]
-        }
-    });
-    Some(steps.join(" && "))
-}
-
-/// The name of a branch or a folder may hold what a shell would run.
-fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
 }

@@ -164,7 +164,12 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
         let Some(index) = files.iter().position(|planned| planned.file.path.to_string() == path) else { return false };
         is_written(index) && (files[index].kept || selection.exact.contains(&index))
     };
-    let holds = |end: &&LooseEnd| !matches!(end, LooseEnd::IgnoreRules { path, .. } if takes_point_side(path));
+    let holds = |end: &&LooseEnd| match end {
+        LooseEnd::IgnoreRules { path, .. } => !takes_point_side(path),
+        LooseEnd::Packages { files, .. } => journal.writes.iter().any(|write| files.contains(&write.path.to_string())),
+        LooseEnd::Git { path, .. } => path != "." || journal.repository.is_none(),
+        _ => true,
+    };
     Summary {
         loose_ends: stored.plan.loose_ends.iter().filter(holds).cloned().collect(),
         is_partial: !stored.request.paths.is_empty() || leaves_some_out || !selection.hunks.is_empty(),

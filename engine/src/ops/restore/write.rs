@@ -5,10 +5,12 @@ use rayon::prelude::*;
 use crate::disk::access::READ_AND_SEARCH;
 use crate::disk::directory_entries::Disk;
 use crate::disk::scan::{Scan, Snapshot};
+use crate::disk::work_trees::{orphaned_repository, write_pointer};
 use crate::disk::writer::{Writer, remove_temporaries};
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
 use crate::model::fresh::fresh_id;
+use crate::model::git::WorkTreeState;
 use crate::model::point::{Place, PointKind};
 use crate::model::problem::Problem;
 use crate::model::restore::{FailedPath, Journal, PlanKind, Report, Restore, RestoreState, Write};
@@ -53,6 +55,8 @@ pub fn write_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report>
         let failure = bring_back(workspace, point, locked.control).err();
         restore.failed.extend(failure.map(|error| FailedPath::new(".git".into(), error)));
     }
+    let unlinked = link_work_trees(workspace, &disk, &restore, &journal);
+    restore.failed.extend(unlinked);
     restore.state = if restore.failed.is_empty() { RestoreState::Complete } else { RestoreState::Partial };
     restore.recorded = true;
     let mut report = Report::new(restore, journal);
@@ -62,6 +66,25 @@ pub fn write_locked(locked: &mut Locked, mut restore: Restore) -> Result<Report>
         (report.outcome, report.restore.state) = (RestoreState::Partial, RestoreState::Writing);
     }
     Ok(report)
+}
+
+/// Gives each restored work tree its `.git` file again. Without it, Git there would act on the repository around it.
+fn link_work_trees(workspace: &Workspace, disk: &Disk, restore: &Restore, journal: &Journal) -> Vec<FailedPath> {
+    let states = workspace
+        .store
+        .read(|db| db.find_point(restore.target.as_deref())?.map_or(Ok(vec![]), |target| db.work_trees_at(target.seq)));
+    let link = |was: WorkTreeState| {
+        let is_written_to = journal.writes.iter().any(|write| was.top.covers(&write.path));
+        let is_wanted = (is_written_to || !restore.summary.is_partial) && was.top.under(&workspace.root).is_dir();
+        orphaned_repository(&workspace.root, &was).filter(|_| is_wanted)?;
+        let path = was.top.join(b".git");
+        let error = write_pointer(disk, &path, &was.pointer?).at(&path.under(&workspace.root)).err()?;
+        Some(FailedPath::new(path, error))
+    };
+    match states {
+        Ok(states) => states.into_iter().filter_map(link).collect(),
+        Err(error) => vec![FailedPath::new(".git".into(), error)],
+    }
 }
 
 /// Commits the rescue together with the intent to write.

@@ -13,3 +13,6 @@ UPDATE restores SET kind = subject ->> 'kind'
   WHERE json_valid(subject) AND (kind, subject ->> 'kind') IN (VALUES ('rewind', 'switch'), ('revert', 'apply'));
 
 ALTER TABLE activities ADD COLUMN elsewhere TEXT NOT NULL DEFAULT '[]';
+
+-- For each Git work tree: HEAD, what is staged and what is unfinished, as JSON in a zstd frame.
+ALTER TABLE points ADD COLUMN work_trees BLOB;
