@@ -44,7 +44,7 @@ export const en = {
   'nothing-to-recover': 'No restore in this workspace is unfinished. | There is nothing to do.',
   'conversation-changed': 'The conversation changed after the preview, so nothing was written. | Preview again.',
   'files-changed': '{paths} changed after the preview, so nothing was written. | Preview again.',
-  'other-project': 'This folder now holds another project than that point was captured in, so nothing was written. | If the old one has moved, go there. Use --force to overwrite this one; a rescue is taken first. | Open the preview again to decide about it.',
+  'other-project': 'This folder now holds another project than that point was captured in, so nothing was written. | If the old one has moved, go there. Use --exact --force to overwrite this one; a rescue is taken first. | Open the preview again to decide about it.',
   'changed-since-restore': '{paths} changed after the restore or cannot be written now, so nothing was written. | Close any program that has it open, or use --force to overwrite what can be; a rescue is taken first. | Review them before overwriting.',
   'workspace-in-use': 'Still running in this workspace: {running}. | Wait for it or stop it, then try again.',
   'earlier-restore-unfinished': 'An earlier restore was interrupted. | Finish it or roll it back first, with `/rewind recover finish` or `/rewind recover roll-back`. | Finish it or roll it back first.',

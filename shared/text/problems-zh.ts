@@ -44,7 +44,7 @@ export const zh = {
   'nothing-to-recover': '此工作区中没有未完成的恢复。 | 无需处理。',
   'conversation-changed': '对话在预览之后有了变化，因此没有写入任何内容。 | 请重新预览。',
   'files-changed': '{paths} 在预览之后有了变化，因此没有写入任何内容。 | 请重新预览。',
-  'other-project': '此文件夹中现在是另一个项目，与记录该还原点时不同，因此没有写入任何内容。 | 如果原项目已移走，请到那里操作。加上 --force 可覆盖此项目；覆盖前会先保存救援点。 | 请重新打开预览再做决定。',
+  'other-project': '此文件夹中现在是另一个项目，与记录该还原点时不同，因此没有写入任何内容。 | 如果原项目已移走，请到那里操作。加上 --exact --force 可覆盖此项目；覆盖前会先保存救援点。 | 请重新打开预览再做决定。',
   'changed-since-restore': '{paths} 在恢复之后又被修改过，或现在无法写入，因此没有写入任何内容。 | 请关闭正在使用它的程序，或加上 --force 覆盖可写入的文件；覆盖前会先保存救援点。 | 覆盖前请先查看。',
   'workspace-in-use': '此工作区中仍在运行：{running}。 | 请等待其结束或停止它，然后重试。',
   'earlier-restore-unfinished': '之前的一次恢复被中断了。 | 请先运行 `/rewind recover finish`（继续完成）或 `/rewind recover roll-back`（回滚）。 | 请先继续完成或回滚。',

@@ -9,7 +9,7 @@ export const words = defineText({
       jobs: 'This dsh does not show its background jobs, so one may still be writing here. Check that none is running.',
       directory: 'This conversation has worked outside its workspace. What its commands changed there is not restored.',
     },
-    otherProject: 'Warning: this folder now holds another project. The rewind would overwrite it, and needs --force.',
+    otherProject: 'Warning: this folder now holds another project. To overwrite it needs --exact --force.',
     movedTo: (folder: string) => `This conversation’s folder is now ${folder}.`,
     folderGone: (folder: string) => `Warning: ${folder} has been moved or deleted. To build it again needs --force.`,
     twoFolders: (folder: string, other: string) =>
@@ -88,7 +88,7 @@ export const words = defineText({
       jobs: '此 dsh 不公开其后台任务，因此可能仍有任务在这里写入。请确认没有任务在运行。',
       directory: '此对话曾在工作区之外工作。它的命令在那里做的修改不会被恢复。',
     },
-    otherProject: '警告：此文件夹中现在是另一个项目。回退会覆盖它，因此需要加上 --force。',
+    otherProject: '警告：此文件夹中现在是另一个项目。要覆盖它，需要加上 --exact --force。',
     movedTo: (folder) => `此对话的文件夹现在位于 ${folder}。`,
     folderGone: (folder) => `警告：${folder} 已被移走或删除。要在原处重建，需要加上 --force。`,
     twoFolders: (folder, other) => `警告：此操作会写入 ${folder} 而不是 ${other}，因此需要加上 --force。`,
