@@ -9,8 +9,11 @@ import type { StoppedJobs } from './stopped-jobs.ts'
 export class LooseEnds {
   readonly #engine: Engine
   readonly #jobs: StoppedJobs
-  /** The engine cannot see an install that went outside the project's folder, so these are taken on trust. */
-  readonly #installed = new Set<string>()
+  /**
+   * What is known of an install that the engine misjudges, by restore and line. It cannot see one that went outside the
+   * project's folder, and takes one that broke off halfway for done.
+   */
+  readonly #installs = new Map<string, Map<string | undefined, LooseEnd | 'done'>>()
 
   constructor(engine: Engine, jobs: StoppedJobs) {
     this.#engine = engine
@@ -26,11 +29,16 @@ export class LooseEnds {
 
   async of(header: Header, restore: string): Promise<LooseEnd[]> {
     const found: LooseEnd[] = await this.#engine.call(header, 'looseEnds', { restore })
-    const open = found.filter(({ remedy }) => !this.#installed.has(`${restore} ${remedy?.line}`))
-    return [...open, ...this.#jobs.looseEnds(restore)]
+    const installs = this.#installs.get(restore)
+    const open = found.filter(({ remedy }) => !installs?.has(remedy?.line))
+    const broken = [...(installs?.values() ?? [])].filter((install) => install !== 'done')
+    return [...broken, ...open, ...this.#jobs.looseEnds(restore)]
   }
 
-  installed(restore: string, line: string): void {
-    this.#installed.add(`${restore} ${line}`)
+  async installEnded(header: Header, restore: string, end: LooseEnd, hasSucceeded: boolean): Promise<void> {
+    const line = end.remedy?.line
+    if (!hasSucceeded && (await this.of(header, restore)).some(({ remedy }) => remedy?.line === line)) return
+    const installs = this.#installs.get(restore) ?? new Map()
+    this.#installs.set(restore, installs.set(line, hasSucceeded ? 'done' : end))
   }
 }

@@ -179,9 +179,8 @@ export class Remedies {
       .apartFromTurns(step.line, () =>
         runRemedy(this.#harness.shell, remedy, { session: header.id, folder, signal, onOutput }),
       )
-    if (exitCode !== 0) return { state: 'failed', exitCode: exitCode ?? undefined, denied }
-    if (remedy.kind === 'install') looseEnds.installed(restore, step.line)
-    return { state: 'done' }
+    if (remedy.kind === 'install') await looseEnds.installEnded(header, restore, end, exitCode === 0)
+    return exitCode === 0 ? { state: 'done' } : { state: 'failed', exitCode: exitCode ?? undefined, denied }
   }
 }
 

@@ -1,7 +1,7 @@
 // What a restore leaves unsettled, as lines for the commands and the model's notice.
 import type { GitOutlook, Restore } from '../../shared/plan.ts'
 import type { LooseEnd } from '../../shared/remedies.ts'
-import { describeGitStatus, describeHeadSince, gitText } from '../../shared/text/git.ts'
+import { describeGitStatus, gitText } from '../../shared/text/git.ts'
 import { describeLooseEnd } from '../../shared/text/loose-ends.ts'
 
 export function describeLooseEnds(looseEnds: LooseEnd[] = []): string[] {
@@ -17,8 +17,6 @@ export function describeStatus(
   looseEnds: LooseEnd[] = [],
   files: 'planned' | 'written' = 'written',
 ): string[] {
-  if (git && !looseEnds.some(({ kind }) => kind === 'git'))
-    return [describeHeadSince(git), ...(git.realign ? [`  ${git.realign}`] : []), describeGitStatus(git, files)]
   const hasMoved = looseEnds.some((end) => end.kind === 'git' && end.path === '.' && end.head)
   return git?.to.state === 'known' && hasMoved ? [describeGitStatus(git, files)] : []
 }
@@ -29,6 +27,6 @@ export function describeAfter(restore: Restore, looseEnds: LooseEnd[] | undefine
   return [
     ...(isBack ? [gitText.back, ...(replacedRepository ? [gitText.replaced] : [])] : []),
     ...describeLooseEnds(looseEnds),
-    ...(isBack ? [] : describeStatus(git, looseEnds)),
+    ...describeStatus(git, looseEnds),
   ]
 }

@@ -21,10 +21,10 @@ export function rowsOf({ looseEnds, run }: Unsettled, isLater: boolean): Row[] {
     .filter((end) => !(end.kind === 'git' && end.path === '.' && end.head?.to.state === 'none'))
     .map((end) => ({ end, step: steps.find(({ line, state }) => line === end.remedy?.line && state !== 'done') }))
     .filter(({ end, step }) => !isLater || step || end.kind === 'packages' || end.kind === 'job')
-  // A remedy that fails halfway may hide its loose end, and the user still has to hear of the failure.
-  const apart = steps.filter(
-    (step) => /running|waiting|failed/.test(step.state) && !rows.some((row) => row.step === step),
-  )
+  // A remedy that fails halfway may leave its loose end with another command, and the failure still has to show.
+  const isShown = ({ state }: RemedyStep): boolean =>
+    state === 'running' || state === 'waiting' || (state === 'failed' && rows.length > 0)
+  const apart = steps.filter((step) => isShown(step) && !rows.some((row) => row.step === step))
   return [...rows, ...apart.map((step) => ({ step }))]
 }
 
