@@ -7,13 +7,7 @@ import type { HostProblem } from './problem.ts'
  * A tool that may write or, with `doubt`, a time when changes have an unknown author.
  */
 export type Activity = {
-  /**
-   * The session that it belongs to.
-   */
   session: string
-  /**
-   * The key of its turn.
-   */
   turn?: string
   /**
    * What is running, for display.
@@ -113,50 +107,10 @@ export type Apply = {
  * Who made a change, as one session and its forks see it.
  */
 export type Author =
-  | {
-      kind: 'tool'
-      /**
-       * The session of the agent, or of another conversation if one made it.
-       */
-      session: string
-      /**
-       * The key of its turn.
-       */
-      turn?: string
-      /**
-       * What the tool or command was.
-       */
-      label: string
-    }
-  | {
-      kind: 'command'
-      /**
-       * The session of the agent, or of another conversation if one made it.
-       */
-      session: string
-      /**
-       * The key of its turn.
-       */
-      turn?: string
-      /**
-       * What the tool or command was.
-       */
-      label: string
-    }
-  | {
-      kind: 'outside'
-      /**
-       * The session of the agent, or of another conversation if one made it.
-       */
-      session?: string
-    }
-  | {
-      kind: 'unknown'
-      /**
-       * Why not.
-       */
-      doubt: Doubt
-    }
+  | { kind: 'tool'; session: string; turn?: string; label: string }
+  | { kind: 'command'; session: string; turn?: string; label: string }
+  | { kind: 'outside'; session?: string }
+  | { kind: 'unknown'; doubt: Doubt }
   | { kind: 'restore' }
 
 export type Blame = {
@@ -177,9 +131,6 @@ export type Call =
       capture: {
         session: string
         kind: PointKind
-        /**
-         * A turn's key.
-         */
         turn?: string
         step?: number
         phase?: StepPhase
@@ -188,9 +139,6 @@ export type Call =
          * A fresh one if left out. Give a turn's point the turn's key.
          */
         id?: string
-        /**
-         * The conversation that this one was forked from.
-         */
         parent?: string
         /**
          * The activities that end at this point.
@@ -312,9 +260,6 @@ export type Call =
         kind?: Running['kind']
         session: string
         label: string
-        /**
-         * The id of the dsh process.
-         */
         process: number
       }
     }
@@ -418,9 +363,6 @@ export type Comparison = {
  */
 export type Conflict = 'overlap' | 'binary' | 'edited-and-deleted' | 'kind' | 'changed-since'
 
-/**
- * One page of a file's bytes.
- */
 export type ContentPage = {
   base64: string
   /**
@@ -431,17 +373,8 @@ export type ContentPage = {
 
 export type Counts = { files: number; added: number; removed: number }
 
-/**
- * What a capture would cover right now.
- */
 export type Coverage = {
-  /**
-   * How many files it would hold.
-   */
   files: number
-  /**
-   * Their size.
-   */
   bytes: number
   /**
    * The workspace is too large for full coverage.
@@ -459,9 +392,6 @@ export type Coverage = {
    * The workspace's folder is gone, so there is nothing to cover.
    */
   folderGone: boolean
-  /**
-   * How changes are found.
-   */
   watch: Watching
 }
 
@@ -487,13 +417,7 @@ export type Doubt = 'background' | 'approval' | 'no-capture' | 'overlap' | 'unse
  * How the files differ from what a session last saw, through restores or the turns of related sessions.
  */
 export type Drift = {
-  /**
-   * The paths that differ, and how.
-   */
   paths: Array<DriftedPath>
-  /**
-   * The restores made since.
-   */
   restores: Array<Restore>
   /**
    * A restore that may have left the files in a mix of two states.
@@ -1493,17 +1417,8 @@ export type Selection = {
   hunks?: Array<Hunks>
 }
 
-/**
- * What one session takes.
- */
 export type SessionUsage = {
-  /**
-   * Its id.
-   */
   session: string
-  /**
-   * The session that it was forked from.
-   */
   parent?: string
   /**
    * How many it has made.
@@ -1541,17 +1456,8 @@ export type State =
   | ({ kind: 'link' } & LinkTarget)
   | { kind: 'directory'; mode: number }
 
-/**
- * The state of a workspace and its store.
- */
 export type Status = {
-  /**
-   * What the store holds.
-   */
   usage: Usage
-  /**
-   * What a capture would cover.
-   */
   coverage: Coverage
   /**
    * Damage that has been met, and that no check has found mended since.
@@ -1627,25 +1533,10 @@ export type Tick = {
  * Everything about one session and those related to it by forks. Lists are oldest first.
  */
 export type Timeline = {
-  /**
-   * The workspace's path, for display.
-   */
   workspace: string
-  /**
-   * The session and those related to it.
-   */
   sessions: Array<Lineage>
-  /**
-   * The points of all of them.
-   */
   points: Array<TimelinePoint>
-  /**
-   * The turns that have points.
-   */
   turns: Array<Turn>
-  /**
-   * The turns whose capture failed.
-   */
   failures: Array<Failure>
   /**
    * The restores that landed in one of the sessions.
@@ -1659,9 +1550,6 @@ export type Timeline = {
    * The workspace's restore that can be finished or rolled back.
    */
   unfinished?: Restore
-  /**
-   * The size of the workspace's store.
-   */
   storeBytes: number
   /**
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
@@ -1699,9 +1587,6 @@ export type TimelinePoint = {
   name?: string
 }
 
-/**
- * A timeline, or what has become of one.
- */
 export type TimelineUpdate = {
   /**
    * Asks for what has changed since this answer.
@@ -1711,25 +1596,10 @@ export type TimelineUpdate = {
    * `points` and `turns` hold only the latest, which replace or follow the known ones.
    */
   partial?: boolean
-  /**
-   * The workspace's path, for display.
-   */
   workspace: string
-  /**
-   * The session and those related to it.
-   */
   sessions: Array<Lineage>
-  /**
-   * The points of all of them.
-   */
   points: Array<TimelinePoint>
-  /**
-   * The turns that have points.
-   */
   turns: Array<Turn>
-  /**
-   * The turns whose capture failed.
-   */
   failures: Array<Failure>
   /**
    * The restores that landed in one of the sessions.
@@ -1743,9 +1613,6 @@ export type TimelineUpdate = {
    * The workspace's restore that can be finished or rolled back.
    */
   unfinished?: Restore
-  /**
-   * The size of the workspace's store.
-   */
   storeBytes: number
   /**
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
@@ -1766,21 +1633,9 @@ export type TracedVersion = {
   movedFrom?: WirePath
   turn?: string
   step?: number
-  /**
-   * The state that it changed from.
-   */
   before: State
-  /**
-   * The state that it changed to.
-   */
   after: State
-  /**
-   * Who made the change.
-   */
   author: Author
-  /**
-   * Milliseconds since the epoch.
-   */
   at: number
   /**
    * The point before it.
@@ -1886,13 +1741,7 @@ export type Usage = {
    * For display, like `workspace`.
    */
   dataDir: string
-  /**
-   * The workspace's path.
-   */
   workspace: string
-  /**
-   * The size of this workspace's store.
-   */
   diskBytes: number
   /**
    * Stored bytes that several sessions use.
@@ -1902,9 +1751,6 @@ export type Usage = {
    * Indexes, previews, the write-ahead log and free pages.
    */
   otherBytes: number
-  /**
-   * How many there are in all.
-   */
   points: number
   /**
    * Each session that has made or inherited points, the most recent last.

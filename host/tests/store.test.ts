@@ -195,7 +195,7 @@ test('the lines that status gives for a large git-ignored file cover it', async 
   await chat.play('Start', "git init -q; echo '*.img' > .gitignore; touch disk.img")
   await truncate(join(workspace, 'disk.img'), 300 * 1024 ** 2)
   const { text } = await chat.command('/rewind status')
-  expect(text).toMatch(/limit of 256\.0 MiB[^]*disk\.img {2}300\.0 MiB[^]*home\/cordis\.patch\.yml/)
+  expect(text).toMatch(/limit of 256 MiB[^]*disk\.img {2}300 MiB[^]*home\/cordis\.patch\.yml/)
   await host.load({ maxFileBytes: Number(/^- id: filesnap\n {2}config:\n {4}maxFileBytes: (\d+)$/m.exec(text)[1]) })
   expect((await chat.ask('status')).coverage.unprotected).toEqual([{ path: '.git', reason: 'version-control' }])
   await chat.ask('exclude', { path: 'disk.img' })

@@ -150,7 +150,7 @@ test('facts keep a path whole and a size as a number', async ({ host, chat, work
   await host.load({ minFreeBytes: 2 ** 50 })
   await writeTree(workspace, { 'c.txt': 'c' })
   expect(refusalOf(await chat.typed('/rewind mark late'))).toMatchObject({
-    message: expect.stringContaining('under the minimum of 1024.0 TiB. Free some space or run `/rewind gc --all`'),
+    message: expect.stringContaining('under the minimum of 1,024 TiB. Free some space or run `/rewind gc --all`'),
     facts: { free: expect.any(Number), minimum: 2 ** 50 },
   })
 })

@@ -15,36 +15,24 @@ import type { Revisions } from './revisions.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
 export class Timelines {
-  readonly #engine: Engine
-  readonly #conversations: Conversations
-  readonly #families: Families
-  readonly #recorders: Recorders
-  readonly #revisions: Revisions
-
   constructor(
-    engine: Engine,
-    conversations: Conversations,
-    families: Families,
-    recorders: Recorders,
-    revisions: Revisions,
-  ) {
-    this.#engine = engine
-    this.#conversations = conversations
-    this.#families = families
-    this.#recorders = recorders
-    this.#revisions = revisions
-  }
+    private readonly engine: Engine,
+    private readonly conversations: Conversations,
+    private readonly families: Families,
+    private readonly recorders: Recorders,
+    private readonly revisions: Revisions,
+  ) {}
 
   async read(header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
     // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
-    const { running, ...latest } = await this.#revisions.read(header)
-    const self = await this.#conversations.read(header.id)
-    const stored = await this.#families.timeline(self)
-    const members = await this.#families.members(self, stored)
+    const { running, ...latest } = await this.revisions.read(header)
+    const self = await this.conversations.read(header.id)
+    const stored = await this.families.timeline(self)
+    const members = await this.families.members(self, stored)
     // Whose files are on disk, and what Redo does, stay matters of the family.
-    const shown = wholeWorkspace ? await this.#families.timeline(self, true) : stored
-    const everyone = wholeWorkspace ? await this.#families.members(self, shown, true) : members
-    const describe = turnDescriber(this.#recorders, shown, await this.#lostWork(self, stored))
+    const shown = wholeWorkspace ? await this.families.timeline(self, true) : stored
+    const everyone = wholeWorkspace ? await this.families.members(self, shown, true) : members
+    const describe = turnDescriber(this.recorders, shown, await this.#lostWork(self, stored))
     const endOfRelative = endFinder(members, stored)
     const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
     const branches = everyone.map((member): Branch => {
@@ -61,7 +49,7 @@ export class Timelines {
       ...restore,
       subject: restore.subject && withWords(restore.subject, everyone),
     })
-    const { movedTo, mayHaveMovedHere } = await this.#engine.call(header, 'whereabouts', {})
+    const { movedTo, mayHaveMovedHere } = await this.engine.call(header, 'whereabouts', {})
     const unrewound = notRewound(self, members, stored, describe)
     return {
       ...latest,
@@ -75,7 +63,7 @@ export class Timelines {
       redo: stored.redo && worded(stored.redo),
       unfinished: stored.unfinished && worded(stored.unfinished),
       notRewound: unrewound,
-      offDisk: unrewound ? undefined : await findOffDisk(this.#engine, self, stored),
+      offDisk: unrewound ? undefined : await findOffDisk(this.engine, self, stored),
       running,
       storeBytes: stored.storeBytes,
       unprotected: stored.unprotected,
@@ -85,7 +73,7 @@ export class Timelines {
   async #lostWork(self: Conversation, stored: StoredTimeline): Promise<LostWork[]> {
     const isOwn = (key: string): boolean => self.turns.some((turn) => turn.key === key)
     const turns = stored.turns.filter(({ key, hadLosses }) => hadLosses && isOwn(key)).map(({ key }) => key)
-    return turns.length > 0 ? this.#engine.call(self, 'lostWork', { session: self.id, turns }) : []
+    return turns.length > 0 ? this.engine.call(self, 'lostWork', { session: self.id, turns }) : []
   }
 }
 

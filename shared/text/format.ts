@@ -40,9 +40,14 @@ export const formatNumber = (value: number): string => value.toLocaleString(curr
 
 export const count = (amount: number, noun: keyof typeof CHINESE_NOUNS): string => text.count(amount, noun)
 
+const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
+
 export function size(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4)
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${'KMGT'[power - 1]}iB`
+  let amount = bytes
+  let unit = 0
+  // From 999.5 a size would round to 1,000.
+  for (; amount >= 999.5 && unit < UNITS.length - 1; unit++) amount /= 1024
+  return `${amount.toLocaleString(currentLocale(), { maximumFractionDigits: amount < 10 ? 1 : 0 })} ${UNITS[unit]}`
 }
 
 export function listed(items: readonly string[], limit = 20): string {

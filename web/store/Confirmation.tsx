@@ -50,7 +50,7 @@ export function RelinkConfirmation({ model }: { model: StoreModel }): JSX.Elemen
   const close = (): void => void (model.proposedRelink.value = undefined)
   return (
     <Dialog title={text.relinkTitle} onClose={close}>
-      <div class="dialog-body store-confirmation">
+      <div class="dialog-body stacked">
         <dl class="store-forecast">
           <div>
             <dt>{text.relinkFrom}</dt>
@@ -81,7 +81,7 @@ export function Confirmation({ action, model }: { action: Action; model: StoreMo
   const subjects = subjectsOf(action).map((subject) => <li>{subject}</li>)
   return (
     <Dialog title={titleOf(action)} locked={removing} onClose={() => model.dismiss()}>
-      <div class="dialog-body store-confirmation" aria-live="polite">
+      <div class="dialog-body stacked" aria-live="polite">
         {subjects.length > 0 && <ShortList class="store-subject" items={subjects} />}
         {forecast?.status === 'loading' && <Loading label={text.forecasting} />}
         {forecast?.status === 'refused' && <Refused refusal={forecast.refusal} onRetry={() => model.propose(action)} />}

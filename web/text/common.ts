@@ -1,7 +1,8 @@
 import type { WirePath } from '../../shared/files.ts'
+import { formatNumber } from '../../shared/text/format.ts'
 import type { Progress } from '../../shared/timeline.ts'
 import { visibleName } from '../paths.ts'
-import { formatNumber, plural } from './format.ts'
+import { plural } from './format.ts'
 import { defineText } from './locale.ts'
 
 export const common = defineText({

@@ -1,21 +1,9 @@
 import { formatNumber } from '../../shared/text/format.ts'
 import { locale } from './locale.ts'
 
-export { formatNumber }
-
 /** For English tables: `1 file`, `1,200 files`. */
 export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${formatNumber(count)} ${count === 1 ? one : many}`
-
-const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
-
-export function formatBytes(bytes: number): string {
-  let size = bytes
-  let unit = 0
-  // From 999.5 a size would round to 1,000.
-  for (; size >= 999.5 && unit < UNITS.length - 1; unit++) size /= 1024
-  return `${size.toLocaleString(locale.value, { maximumFractionDigits: size < 10 ? 1 : 0 })} ${UNITS[unit]}`
-}
 
 // Making a formatter is slow, and a timeline formats hundreds of times.
 const timeFormats = new Map<string, Intl.DateTimeFormat>()

@@ -38,15 +38,15 @@ export class Search {
   readonly current: ReadonlySignal<Match | undefined>
   readonly #places: ReadonlySignal<Omit<Match, 'found'>[]>
   readonly #found = signal<ReadonlyMap<string, Found[]>>(new Map())
-  readonly #cursor: Cursor
-  readonly #find: Find
   #abort: AbortController | undefined
   #timer: ReturnType<typeof setTimeout> | undefined
   #answer: Promise<void> | undefined
 
-  constructor(cursor: Cursor, session: string, find: Find) {
-    this.#cursor = cursor
-    this.#find = find
+  constructor(
+    private readonly cursor: Cursor,
+    session: string,
+    private readonly find: Find,
+  ) {
     this.#places = computed(() => {
       const lanes = cursor.lanes.value
       const places = new Map<string, Omit<Match, 'found'>>()
@@ -107,7 +107,7 @@ export class Search {
   /** Moves to the nearest match after, or before, the cursor, wrapping around. */
   go(delta: 1 | -1): void {
     const order = new Map(this.#places.value.map(({ stop }, index) => [stop.id, index]))
-    const here = order.get(this.#cursor.major.value?.id ?? '') ?? -1
+    const here = order.get(this.cursor.major.value?.id ?? '') ?? -1
     const matches = delta > 0 ? this.matches.value : this.matches.value.toReversed()
     const match = matches.find(({ stop }) => (order.get(stop.id)! - here) * delta > 0) ?? matches[0]
     if (!match) return
@@ -115,7 +115,7 @@ export class Search {
     const steps = stop.kind === 'turn' ? stepsOf(stop) : []
     const isHit = ({ step }: StepStop): boolean =>
       found[0] ? found[0].kind === 'command' && step.tools.some((tool) => this.#holds(tool)) : this.#describes(step)
-    this.#cursor.look(session, steps.find(isHit) ?? stop)
+    this.cursor.look(session, steps.find(isHit) ?? stop)
   }
 
   #describes({ descriptions }: Step): boolean {
@@ -133,7 +133,7 @@ export class Search {
 
   async #fetch(): Promise<void> {
     const abort = (this.#abort = new AbortController())
-    const result = await this.#find(this.needle, abort.signal)
+    const result = await this.find(this.needle, abort.signal)
     if (abort.signal.aborted) return
     const rank = ({ kind }: Found): number => BEST_FIRST.indexOf(kind)
     const found = result.ok ? result.value.toSorted((a, b) => rank(a) - rank(b)) : []

@@ -411,22 +411,9 @@ impl<'a> History<'a> {
             }
         }
         for edit in self.edits.get(&interval.start.seq).into_iter().flatten() {
-            let Edit { path, before, after, session, at, .. } = edit.clone();
-            reported.push((
-                path,
-                Reported {
-                    before,
-                    after,
-                    author: Author::of_edit(
-                        edit,
-                        &self.family,
-                        interval.end.is_none() && is_working(&self.running, &session),
-                    ),
-                    by: session,
-                    at,
-                    restored: false,
-                },
-            ));
+            let Edit { path, before, after, session: by, at, .. } = edit.clone();
+            let author = Author::of_edit(edit, &self.family, interval.end.is_none() && is_working(&self.running, &by));
+            reported.push((path, Reported { before, after, author, by, at, restored: false }));
         }
         Ok(reported.into_iter().into_group_map())
     }

@@ -19,9 +19,7 @@ use crate::store::Store;
 #[derive(Default, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct Drift {
-    /// The paths that differ, and how.
     pub paths: Vec<DriftedPath>,
-    /// The restores made since.
     pub restores: Vec<Restore>,
     /// A restore that may have left the files in a mix of two states.
     pub unfinished: Option<Restore>,

@@ -21,15 +21,10 @@ use crate::store::Store;
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Timeline {
-    /// The workspace's path, for display.
     pub workspace: String,
-    /// The session and those related to it.
     pub sessions: Vec<Lineage>,
-    /// The points of all of them.
     pub points: Vec<TimelinePoint>,
-    /// The turns that have points.
     pub turns: Vec<Turn>,
-    /// The turns whose capture failed.
     pub failures: Vec<Failure>,
     /// The restores that landed in one of the sessions.
     pub restores: Vec<Restore>,
@@ -37,7 +32,6 @@ pub struct Timeline {
     pub redo: Option<Restore>,
     /// The workspace's restore that can be finished or rolled back.
     pub unfinished: Option<Restore>,
-    /// The size of the workspace's store.
     pub store_bytes: u64,
     /// How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
     pub unprotected: u64,
@@ -59,20 +53,18 @@ pub struct TimelinePoint {
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
 #[ts(optional_fields)]
+#[serde(rename_all = "camelCase")]
 pub struct Turn {
     pub key: String,
     /// From the turn's first point to its latest.
     pub counts: Counts,
     /// How many of those files Git ignores.
-    #[serde(rename = "ignoredFiles")]
     pub ignored_files: usize,
     /// The folders outside the workspace that its commands may have changed.
     pub elsewhere: Vec<String>,
     /// It destroyed work of the user's. The call `lostWork` says whether that has come back.
-    #[serde(rename = "hadLosses")]
     pub had_losses: Option<bool>,
     /// How many files only others changed during the turn. They are not in `counts`.
-    #[serde(rename = "othersFiles")]
     pub others_files: usize,
     pub outside: Option<Outside>,
     /// Some of what it changed cannot be read, or could not be then, so the counts may be too low.
@@ -85,7 +77,6 @@ pub struct Failure {
     pub message: Problem,
 }
 
-/// A timeline, or what has become of one.
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
 #[ts(optional_fields)]

@@ -14,9 +14,7 @@ use crate::model::state::State;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
-    /// A background job was running.
     Background,
-    /// The agent was waiting for an approval.
     Approval,
     /// A capture that would have told is missing.
     NoCapture,
@@ -36,30 +34,21 @@ pub enum Doubt {
 pub enum Author {
     /// A write or edit tool declared it.
     Tool {
-        /// The session of the agent, or of another conversation if one made it.
         session: String,
-        /// The key of its turn.
         turn: Option<String>,
-        /// What the tool or command was.
         label: String,
     },
     /// Inferred: the change happened while the command ran.
     Command {
-        /// The session of the agent, or of another conversation if one made it.
         session: String,
-        /// The key of its turn.
         turn: Option<String>,
-        /// What the tool or command was.
         label: String,
     },
-    /// The user, another program or another conversation.
+    /// The user, another program, or the conversation `session`.
     Outside {
-        /// The session of the agent, or of another conversation if one made it.
         session: Option<String>,
     },
-    /// Nobody can be named.
     Unknown {
-        /// Why not.
         doubt: Doubt,
     },
     /// A restore in one of these sessions.
@@ -138,9 +127,7 @@ impl Author {
 #[derive(Clone, Debug, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Activity {
-    /// The session that it belongs to.
     pub session: String,
-    /// The key of its turn.
     pub turn: Option<String>,
     /// What is running, for display.
     pub label: String,
@@ -183,18 +170,13 @@ pub struct Edit {
     pub at: i64,
 }
 
-/// One change to one path.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct FileVersion {
-    /// The state that it changed from.
     pub before: State,
-    /// The state that it changed to.
     pub after: State,
-    /// Who made the change.
     pub author: Author,
-    /// Milliseconds since the epoch.
     pub at: i64,
     /// The point before it.
     pub from: String,

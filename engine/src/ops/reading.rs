@@ -19,7 +19,6 @@ use crate::model::state::Reason;
 use crate::model::tree::{Entry, Node};
 use crate::ops::workspace::Workspace;
 
-/// Which timeline to read.
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
     pub session: &'a str,
@@ -74,12 +73,8 @@ fn count_unprotected(workspace: &Workspace, family: &Family) -> Result<u64> {
 
 /// The timeline without its turns and without counts, so that no tree is read.
 pub fn read_outline(workspace: &Workspace, Reader { session, parent, whole_workspace }: Reader) -> Result<Timeline> {
-    outline_from(
-        workspace,
-        session,
-        workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?,
-        0,
-    )
+    let family = workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?;
+    outline_from(workspace, session, family, 0)
 }
 
 fn outline_from(workspace: &Workspace, session: &str, family: Family, from: i64) -> Result<Timeline> {

@@ -46,14 +46,12 @@ pub enum Call {
     Capture {
         session: String,
         kind: PointKind,
-        /// A turn's key.
         turn: Option<String>,
         step: Option<u32>,
         phase: Option<StepPhase>,
         name: Option<String>,
         /// A fresh one if left out. Give a turn's point the turn's key.
         id: Option<String>,
-        /// The conversation that this one was forked from.
         parent: Option<String>,
         /// The activities that end at this point.
         closes: Option<Vec<i64>>,
@@ -144,7 +142,6 @@ pub enum Call {
         to: PathBuf,
         after: Option<String>,
     },
-    /// Writes a point into an empty or missing folder.
     Export {
         point: String,
         to: PathBuf,
@@ -165,7 +162,6 @@ pub enum Call {
         first: Vec<TreePath>,
         max_bytes: usize,
     },
-    /// Those of the paths whose lines a prompt may quote.
     Quotable {
         paths: Vec<TreePath>,
     },
@@ -227,7 +223,6 @@ pub enum Call {
         kind: Option<String>,
         session: String,
         label: String,
-        /// The id of the dsh process.
         process: u32,
     },
     /// Writes the copy of the repository that a point holds into an empty or missing folder.
@@ -269,12 +264,10 @@ pub enum Call {
         dry_run: Option<bool>,
     },
     Evict {},
-    /// Adds a rule for one path to `.filesnapignore`.
     Exclude {
         path: String,
         path_bytes: Option<String>,
     },
-    /// Lets captures hold a purged path or pattern again.
     Lift {
         path: String,
         path_bytes: Option<String>,
@@ -357,7 +350,6 @@ pub struct Exported {
     pub path: String,
 }
 
-/// One page of a file's bytes.
 #[derive(Serialize, TS)]
 pub struct ContentPage {
     pub base64: String,

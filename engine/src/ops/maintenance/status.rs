@@ -25,15 +25,12 @@ use crate::ops::repository::repository_status;
 use crate::ops::workspace::Workspace;
 use crate::store::damage;
 
-/// The state of a workspace and its store.
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Status {
-    /// What the store holds.
     pub usage: Usage,
-    /// What a capture would cover.
     pub coverage: Coverage,
     /// Damage that has been met, and that no check has found mended since.
     pub damage: Option<Problem>,
@@ -51,13 +48,10 @@ pub struct Status {
     pub max_store_bytes: Option<u64>,
 }
 
-/// What a capture would cover right now.
 #[derive(Debug, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 pub struct Coverage {
-    /// How many files it would hold.
     pub files: u64,
-    /// Their size.
     pub bytes: u64,
     /// The workspace is too large for full coverage.
     pub reduced: bool,
@@ -67,7 +61,6 @@ pub struct Coverage {
     pub unprotected_count: usize,
     /// The workspace's folder is gone, so there is nothing to cover.
     pub folder_gone: bool,
-    /// How changes are found.
     pub watch: Watching,
 }
 

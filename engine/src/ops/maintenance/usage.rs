@@ -26,15 +26,12 @@ const LARGE_BYTES: u64 = 100 << 10;
 pub struct Usage {
     /// For display, like `workspace`.
     pub data_dir: String,
-    /// The workspace's path.
     pub workspace: String,
-    /// The size of this workspace's store.
     pub disk_bytes: u64,
     /// Stored bytes that several sessions use.
     pub shared_bytes: u64,
     /// Indexes, previews, the write-ahead log and free pages.
     pub other_bytes: u64,
-    /// How many there are in all.
     pub points: usize,
     /// Each session that has made or inherited points, the most recent last.
     pub sessions: Vec<SessionUsage>,
@@ -42,14 +39,11 @@ pub struct Usage {
     pub workspaces: Vec<WorkspaceUsage>,
 }
 
-/// What one session takes.
 #[skip_serializing_none]
 #[derive(Debug, Serialize, TS)]
 #[ts(optional_fields)]
 pub struct SessionUsage {
-    /// Its id.
     pub session: String,
-    /// The session that it was forked from.
     pub parent: Option<String>,
     /// How many it has made.
     pub points: usize,
