@@ -84,10 +84,26 @@ onLinux.for(['dev.db*', 'nothing'])(
 
     expect(restore).toMatchObject({ written: 1, deleted: 0, newerRows: [{ path: 'dev.db' }] })
     expect([sql(workspace, 'SELECT id FROM users'), sql(workspace, 'SELECT n FROM notes')]).toEqual([[{ id: 1 }], []])
-    await chat.restore('/redo')
+    expect((await chat.command('/redo')).text.match(/dev\.db.*/g)).toEqual(['dev.db'])
     expect(sql(workspace, 'SELECT n FROM notes')).toEqual([{ n: 1 }])
   },
 )
+
+onLinux('the typed preview and answer name a database once, and its newer rows', async ({ host, chat, workspace }) => {
+  sql(workspace, 'CREATE TABLE notes (n)')
+  await chat.play('Serve')
+  host.run(chat, { id: 'job', kind: 'job', label: 'npm run dev' })
+  const migrate = `new (require("node:sqlite").DatabaseSync)("dev.db").exec("CREATE TABLE users (id)")`
+  await chat.play('Migrate', `'${process.execPath}' -e '${migrate}'`)
+  await (await serve(workspace)).kill()
+
+  const preview = (await chat.command('/rewind diff 2')).text
+  const answer = (await chat.command('/rewind 2 --files --stop')).text
+
+  expect(preview).toMatch(/would go into the rescue \(1\):\n {2}dev\.db$/m)
+  expect(answer).toMatch(/^Written \(1\):\n {2}dev\.db\n.*are in the rescue \(1\):\n {2}dev\.db$/m)
+  expect(preview + answer).not.toMatch(/dev\.db-/)
+})
 
 test.for(['--path', '--take point'])(
   'an only copy stays and is named, until %s names that very file',

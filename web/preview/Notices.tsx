@@ -24,8 +24,7 @@ interface PlanNoticesProps extends ControllerProps {
 export function PlanNotices({ app, session, model, shown, onFocus }: PlanNoticesProps): JSX.Element {
   const { plan, selection } = shown
   const consequences = consequencesOf(selection)
-  const conflicts = consequences.conflicts.map((index) => plan.files[index]!)
-  const { onlyCopies, replaced } = consequences
+  const { conflicted: conflicts, newerRows, onlyCopies, replaced } = consequences
   const vanished = plan.left.filter(mayHaveMoved)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
   return (
@@ -35,6 +34,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
         <OpenFilesNotice model={model} open={open} />
       ))}
       {replaced.length > 0 && <Notice tone="warning">{text.replaced(nameSome(replaced))}</Notice>}
+      {newerRows.length > 0 && <Notice tone="warning">{text.newerRows(nameSome(newerRows))}</Notice>}
       {conflicts[0] && (
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}

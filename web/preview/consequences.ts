@@ -1,3 +1,5 @@
+import { databasesAsOne, mainFilesOf } from '../../shared/databases.ts'
+import type { WirePath } from '../../shared/files.ts'
 import type { PlannedFile } from '../../shared/plan.ts'
 import { isOutsideWorkspace } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
@@ -6,6 +8,10 @@ import type { SelectionModel } from '../review/selection.ts'
 export interface Consequences {
   /** Indexes of the conflicts that stay as they are. */
   conflicts: number[]
+  /** The same conflicts as files, of which a database is one. */
+  conflicted: PlannedFile[]
+  /** The ticked databases that lose rows which the agent's job wrote. */
+  newerRows: WirePath[]
   /** The ticked files that may exist nowhere else. */
   onlyCopies: PlannedFile[]
   /** The files that lose a change which is the user's, or may be. */
@@ -16,19 +22,33 @@ export interface Consequences {
 export function consequencesOf(selection: SelectionModel): Consequences {
   const consequences: Consequences = {
     conflicts: [],
+    conflicted: [],
+    newerRows: [],
     onlyCopies: [],
     replaced: [],
     outsideWorkspace: [],
   }
   selection.files.forEach((file, index) => {
     if (selection.tick(index) === 'off') {
-      if (file.conflict) consequences.conflicts.push(index)
+      if (file.conflict) {
+        consequences.conflicts.push(index)
+        consequences.conflicted.push(file)
+      }
       return
     }
     if (selection.onlyCopies.has(index)) consequences.onlyCopies.push(file)
     // Bringing back a deleted file overwrites nothing.
     else if (selection.replacesYours(index) && file.before.kind !== 'absent') consequences.replaced.push(file)
+    if (selection.unitOf(index)?.hasNewerRows) consequences.newerRows.push(file)
     if (isOutsideWorkspace(file.path)) consequences.outsideWorkspace.push(file)
   })
-  return consequences
+  const mains = mainFilesOf(selection)
+  return {
+    conflicts: consequences.conflicts,
+    conflicted: databasesAsOne(consequences.conflicted, mains),
+    newerRows: databasesAsOne(consequences.newerRows, mains),
+    onlyCopies: databasesAsOne(consequences.onlyCopies, mains),
+    replaced: databasesAsOne(consequences.replaced, mains),
+    outsideWorkspace: databasesAsOne(consequences.outsideWorkspace, mains),
+  }
 }

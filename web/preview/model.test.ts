@@ -171,6 +171,19 @@ test('an only copy is warned of as it is ticked', async () => {
   expect(consequencesOf(selection)).toMatchObject({ onlyCopies: files })
 })
 
+test('a database is one file in the notices, and its newer rows are warned of while it is ticked', async () => {
+  const files = ['dev.db', 'dev.db-shm', 'dev.db-wal'].map((path) =>
+    file(path, { selected: false, conflict: 'binary' }),
+  )
+  const units = [{ kind: 'database', path: 'dev.db', files: [0, 1, 2], hasNewerRows: true }]
+  const { selection } = (await openPreview(plan('first', files, { units }))).model.ready.value
+  expect(consequencesOf(selection)).toMatchObject({ conflicted: [files[0]], newerRows: [] })
+
+  selection.toggle([0])
+
+  expect(consequencesOf(selection)).toMatchObject({ conflicted: [], newerRows: [files[0]] })
+})
+
 test('a refusal for work that has just ended is shown', async () => {
   const { model, answer } = await openPreview(plan('first'))
   void model.confirm()

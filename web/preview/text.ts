@@ -88,6 +88,8 @@ export const text = defineText({
 
     keepMine: 'Keep my changes',
     keepMineHint: 'Without this, every file goes back exactly.',
+    newerRows: (names: string) =>
+      `A background job has written to ${names} since. Those rows go too. The rescue point keeps them, and Redo brings them back.`,
     replaced: (names: string) => `This overwrites changes that are yours, or may be: ${names}. Redo brings them back.`,
     conflicts: (count: number, names: string) =>
       count === 1
@@ -102,7 +104,7 @@ export const text = defineText({
     stopLeftJob: 'If it is the background job below, untick “Leave running”. If not, stop it and preview again.',
     stopProgram: 'Stop the program, then preview again.',
     stopJob: (button: string) =>
-      `If it is the background job below, “${button}” stops it, and a database then goes back too. If not, stop it and preview again.`,
+      `If it is the background job below, “${button}” stops it, and a database then goes back too, with its newer rows kept for Redo. If not, stop it and preview again.`,
     previewAgain: 'Preview again',
     onlyCopiesGo: (count: number, names: string) =>
       `The only ${count === 1 ? 'copy' : 'copies'} of ${names} will be deleted or replaced. Redo brings ${count === 1 ? 'it' : 'them'} back.`,
@@ -221,6 +223,8 @@ export const text = defineText({
 
     keepMine: '保留我的修改',
     keepMineHint: '取消后，所有文件都完全还原。',
+    newerRows: (names) =>
+      `后台任务此后向 ${names} 写入过数据，这些数据会一并撤回。它们保存在救援点中，可通过重做找回。`,
     replaced: (names) => `这会覆盖属于你或可能属于你的修改：${names}。可通过重做找回。`,
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
@@ -229,7 +233,7 @@ export const text = defineText({
     stopLeftJob: '如果它就是下方的后台任务，请取消勾选“保持运行”。否则请先停止它，再重新预览。',
     stopProgram: '请先停止该程序，再重新预览。',
     stopJob: (button) =>
-      `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复。否则请先停止它，再重新预览。`,
+      `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复，较新的数据可通过重做找回。否则请先停止它，再重新预览。`,
     previewAgain: '重新预览',
     onlyCopiesGo: (_count, names) => `${names} 的唯一副本将被删除或替换，可通过重做找回。`,
     vanished: (_count, names) => `${names} 已消失，且无法找回。如果它被移动过，请确认它不在将被删除的文件中。`,

@@ -32,6 +32,7 @@ export function RestoreNotes({
       {replacedCount > 0 && !isFileRestore(restore) && (
         <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>
       )}
+      {restore.newerRows && <span class="banner-note warn">{text.newerRows(nameSome(restore.newerRows))}</span>}
       {conflicted && (
         <span class="banner-note warn">
           {(restore.kind === 'redo' ? text.notRedone : text.conflicted)(nameSome(conflicted, conflictedCount))}

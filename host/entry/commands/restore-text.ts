@@ -1,5 +1,6 @@
 // The answers that preview and report a restore, as lines.
-import { type Author, type Comparison, type FileChange, rewrittenFiles } from '../../../shared/files.ts'
+import { databasesAsOne, mainFilesOf } from '../../../shared/databases.ts'
+import { type Author, type Comparison, type FileChange, rewrittenFiles, type WirePath } from '../../../shared/files.ts'
 import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { describeConflict } from '../../../shared/reasons.ts'
 import type { LooseEnd, Remedied } from '../../../shared/remedies.ts'
@@ -68,6 +69,7 @@ export function plan({
   id,
   subject,
   files,
+  units,
   onlyCopies,
   left,
   leftCount,
@@ -84,8 +86,10 @@ export function plan({
   blindSpots = [],
 }: Plan): string[] {
   const at = (indexes: number[]): PlannedFile[] => indexes.flatMap((index) => files[index] ?? [])
+  const mains = mainFilesOf({ files, units })
+  const named = (listed: PlannedFile[]): string[] => names(databasesAsOne(listed, mains))
   const lines = (keep: (file: PlannedFile) => unknown): string[] =>
-    files.filter(keep).map((file) => changeLine(file, at(rewritten)))
+    databasesAsOne(files.filter(keep), mains).map((file) => changeLine(file, at(rewritten)))
   const ticked = (indexes: number[]): number => at(indexes).filter(({ selected }) => selected).length
   const written = lines(({ selected }) => selected)
   const target = describeTarget(subject) + quoted(subject.prompt)
@@ -101,11 +105,15 @@ export function plan({
     ),
     ...section(
       words.kept,
-      names(files.filter(({ selected, conflict }, index) => !selected && !conflict && !onlyCopies.includes(index))),
+      named(files.filter(({ selected, conflict }, index) => !selected && !conflict && !onlyCopies.includes(index))),
     ),
-    ...section(words.onlyCopies, names(at(onlyCopies))),
+    ...section(words.onlyCopies, named(at(onlyCopies))),
+    ...section(
+      words.wouldLoseRows,
+      named(at(units.flatMap((unit) => (unit.hasNewerRows ? unit.files : []))).filter(({ selected }) => selected)),
+    ),
     ...leftSection(words.cannotRestore, left, leftCount),
-    ...whileJobs.flatMap((job) => section(words.whileJob(excerpt(job.label)), names(at(job.files)))),
+    ...whileJobs.flatMap((job) => section(words.whileJob(excerpt(job.label)), named(at(job.files)))),
     ...describeLooseEnds(looseEnds),
     ...describeStatus(
       git && { ...git, modified: ticked(git.modified), deleted: ticked(git.deleted), untracked: ticked(git.untracked) },
@@ -151,12 +159,34 @@ function aftermath({ restore, repository, laterTurns, stillRunning, retried }: A
   return lines
 }
 
+/** A database that only loses a side file counts as written. */
+function withDatabasesAsOne(report: Applied): Pick<Applied, 'written' | 'deleted' | 'replaced' | 'kept'> {
+  const mains = new Map(Object.entries(report.databases ?? {}))
+  const isSideFile = ({ path }: WirePath): boolean => mains.has(path) && !`${path}/`.startsWith(`${mains.get(path)}/`)
+  const placed = new Set(names(databasesAsOne(report.written, mains)))
+  const deleted = databasesAsOne(
+    report.deleted.filter((file) => !isSideFile(file)),
+    mains,
+  ).filter(({ path }) => !placed.has(path))
+  const gone = new Set(names(deleted))
+  const written = databasesAsOne([...report.written, ...report.deleted.filter(isSideFile)], mains).filter(
+    ({ path }) => !gone.has(path),
+  )
+  return {
+    written,
+    deleted,
+    replaced: databasesAsOne(report.replaced, mains),
+    kept: databasesAsOne(report.kept, mains),
+  }
+}
+
 export function applied(
   report: Applied,
   subject: Subject,
   { header, headless }: { header: { id: string }; headless: boolean },
 ): string[] {
-  const { restore, written, deleted, failed, replaced, kept, left, session, blindSpots = [] } = report
+  const { restore, failed, left, session, blindSpots = [] } = report
+  const { written, deleted, replaced, kept } = withDatabasesAsOne(report)
   const partial = report.outcome === 'partial'
   const conflicts = kept.flatMap(({ path, conflict }) => (conflict ? path + aside(describeConflict(conflict)) : []))
   const landing = labelled(subject.kind === 'rewind' ? words.fork : words.conversation, session)
@@ -177,6 +207,7 @@ export function applied(
     ...section(words.written, names(written)),
     ...section(words.deleted, names(deleted)),
     ...failedSection(failed),
+    ...section(words.newerRows, names(restore.newerRows ?? [])),
     ...section(words.replaced, names(replaced)),
     ...section(words.conflicts(restore.conflicted !== undefined, overwriteOne), conflicts),
     ...section(words.kept, names(kept.filter(({ conflict, path }) => !conflict && !explained.has(path)))),

@@ -62,6 +62,8 @@ export const words = defineText({
     nothingChanged: 'No file was changed.',
     written: 'Written',
     deleted: 'Deleted',
+    wouldLoseRows: 'Databases whose newer rows, which a background job wrote, would go into the rescue',
+    newerRows: 'Databases whose newer rows, which a background job wrote, are in the rescue',
     replaced: 'Outside changes that this replaced',
     conflicts: (holdWork: boolean, way: string | undefined) =>
       `Conflicts, ${holdWork ? 'which still hold the agent’s changes' : 'left as they are'}${way ? `; ${way} overwrites one` : ''}`,
@@ -134,6 +136,8 @@ export const words = defineText({
     nothingChanged: '没有改动任何文件。',
     written: '已写入',
     deleted: '已删除',
+    wouldLoseRows: '这些数据库中由后台任务写入的较新数据将存入救援点',
+    newerRows: '这些数据库中由后台任务写入的较新数据已存入救援点',
     replaced: '被覆盖的外部修改',
     conflicts: (holdWork, way) =>
       `冲突，${holdWork ? '其中仍有智能体的修改' : '保持原样'}${way ? `；可用 ${way} 覆盖其中一个` : ''}`,
