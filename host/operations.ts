@@ -105,7 +105,6 @@ export interface Operations {
   /** The names that the browser may use. */
   endpoints: Endpoint[]
   header(session: string): Promise<Header>
-  /** Waits for the conversation's pending captures. */
   settled(header: Header): Promise<void>
   restoresEnded(): Promise<void>
 }
@@ -116,7 +115,6 @@ export interface LatestCommand {
   proposedPurge?: WirePath
 }
 
-/** What the table hands its requests to. */
 interface Workers {
   engine: Engine
   harness: Harness

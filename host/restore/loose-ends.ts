@@ -7,32 +7,30 @@ import { landingOf } from '../timeline/on-disk.ts'
 import type { StoppedJobs } from './stopped-jobs.ts'
 
 export class LooseEnds {
-  readonly #engine: Engine
-  readonly #jobs: StoppedJobs
   /**
    * What is known of an install that the engine misjudges, by restore and line. It cannot see one that went outside the
    * project's folder, and takes one that broke off halfway for done.
    */
   readonly #installs = new Map<string, Map<string | undefined, LooseEnd | 'done'>>()
 
-  constructor(engine: Engine, jobs: StoppedJobs) {
-    this.#engine = engine
-    this.#jobs = jobs
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly jobs: StoppedJobs,
+  ) {}
 
   /** The workspace's latest restore, if it led to this conversation. A later one has its own loose ends. */
   async latestRestore(header: Header): Promise<Restore | undefined> {
     const request = { session: header.id, parent: header.parent, wholeWorkspace: true }
-    const latest = (await this.#engine.call(header, 'outline', request)).restores.at(-1)
+    const latest = (await this.engine.call(header, 'outline', request)).restores.at(-1)
     return latest && landingOf(latest) === header.id && latest.state === 'complete' ? latest : undefined
   }
 
   async of(header: Header, restore: string): Promise<LooseEnd[]> {
-    const found: LooseEnd[] = await this.#engine.call(header, 'looseEnds', { restore })
+    const found: LooseEnd[] = await this.engine.call(header, 'looseEnds', { restore })
     const installs = this.#installs.get(restore)
     const open = found.filter(({ remedy }) => !installs?.has(remedy?.line))
     const broken = [...(installs?.values() ?? [])].filter((install) => install !== 'done')
-    return [...broken, ...open, ...this.#jobs.looseEnds(restore)]
+    return [...broken, ...open, ...this.jobs.looseEnds(restore)]
   }
 
   async installEnded(header: Header, restore: string, end: LooseEnd, hasSucceeded: boolean): Promise<void> {

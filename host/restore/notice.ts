@@ -26,19 +26,15 @@ const CHANGES = { modify: 'Content changed', create: 'Now exist', delete: 'No lo
 
 /** Tells the model when the files, or its jobs, are not what its conversation shows. */
 export class Notices {
-  readonly #engine: Engine
-  readonly #conversations: Conversations
   /** The open questions by conversation, oldest first. */
   readonly #questions = new Map<string, Question[]>()
-  readonly #looseEnds: LooseEnds
-  readonly #stoppedJobs: StoppedJobs
 
-  constructor(engine: Engine, conversations: Conversations, looseEnds: LooseEnds, stoppedJobs: StoppedJobs) {
-    this.#engine = engine
-    this.#conversations = conversations
-    this.#looseEnds = looseEnds
-    this.#stoppedJobs = stoppedJobs
-  }
+  constructor(
+    private readonly engine: Engine,
+    private readonly conversations: Conversations,
+    private readonly looseEnds: LooseEnds,
+    private readonly stoppedJobs: StoppedJobs,
+  ) {}
 
   /**
    * Call this before every step, and for the first step before the turn's capture starts. It never rejects. If the
@@ -50,7 +46,7 @@ export class Notices {
     if (questions.length === 0) return undefined
     this.#questions.set(header.id, questions)
 
-    const jobs = step === 1 ? await this.#stoppedJobs.untold(header.id) : []
+    const jobs = step === 1 ? await this.stoppedJobs.untold(header.id) : []
     const asked = Promise.all(questions.map((question) => this.#ask(header, question)))
     await waitFor(waitFor(asked, signal), AbortSignal.timeout(PATIENCE_MS))
     if (signal.aborted) return undefined
@@ -65,7 +61,7 @@ export class Notices {
   async #addQuestion({ id }: Header, earlier: Question[]): Promise<Question[]> {
     // A question that failed is asked again, and its answer then covers the turns since.
     if (earlier.some(({ lastTurn, asking }) => lastTurn && !asking)) return earlier
-    const conversation = await this.#conversations.read(id).catch(() => undefined)
+    const conversation = await this.conversations.read(id).catch(() => undefined)
     const lastTurn = conversation?.turns.at(-1)?.key
     return [...earlier.filter((question) => question.lastTurn !== lastTurn), { lastTurn }]
   }
@@ -73,17 +69,17 @@ export class Notices {
   async #drift(header: Header, lastTurn: string | undefined): Promise<Drift> {
     const { id: session, parent } = header
     const [changes, { movedTo }] = await Promise.all([
-      this.#engine.call(header, 'drift', { session, parent, lastTurn }),
-      this.#engine.call(header, 'whereabouts', {}),
+      this.engine.call(header, 'drift', { session, parent, lastTurn }),
+      this.engine.call(header, 'whereabouts', {}),
     ])
     const drift = { ...changes, movedTo }
     // A fork from before the first turn has seen no files, and still has to know where its rewind left Git.
-    const { restores } = lastTurn || !parent ? drift : await this.#engine.call(header, 'outline', { session, parent })
+    const { restores } = lastTurn || !parent ? drift : await this.engine.call(header, 'outline', { session, parent })
     if (restores.length === 0 && !drift.unfinished) return drift
-    const { turns } = await this.#conversations.read(session)
+    const { turns } = await this.conversations.read(session)
     const asSeen = (restore: Restore): Restore => seenFrom(session, turns, restore)
     const latest = restores.findLast(({ kind }) => kind !== 'nothing')
-    const looseEnds = latest?.looseEnds && (await this.#looseEnds.of(header, latest.id))
+    const looseEnds = latest?.looseEnds && (await this.looseEnds.of(header, latest.id))
     return {
       ...drift,
       looseEnds,

@@ -42,30 +42,25 @@ interface Sources {
 }
 
 export class Remedies {
-  readonly #sources: Sources
-  readonly #harness: Harness
-  readonly #leases: Leases
-  readonly #recorders: Recorders
-  readonly #revisions: Revisions
   /** Each workspace's latest. */
   readonly #runs = new Map<string, Run>()
 
-  constructor(sources: Sources, harness: Harness, leases: Leases, recorders: Recorders, revisions: Revisions) {
-    this.#sources = sources
-    this.#harness = harness
-    this.#leases = leases
-    this.#recorders = recorders
-    this.#revisions = revisions
-  }
+  constructor(
+    private readonly sources: Sources,
+    private readonly harness: Harness,
+    private readonly leases: Leases,
+    private readonly recorders: Recorders,
+    private readonly revisions: Revisions,
+  ) {}
 
   async read(header: Header): Promise<RemedyEndpoints['looseEnds']['value']> {
     // The run is read first: once it has ended, the loose ends are those that it left.
     const latest = this.#runs.get(header.workspace)
     const run = latest && { id: latest.id, isRunning: latest.isRunning, steps: structuredClone(latest.steps) }
-    const restore = await this.#sources.looseEnds.latestRestore(header)
+    const restore = await this.sources.looseEnds.latestRestore(header)
     return {
       restore: restore && { id: restore.id, at: restore.at },
-      looseEnds: restore ? await this.#sources.looseEnds.of(header, restore.id) : [],
+      looseEnds: restore ? await this.sources.looseEnds.of(header, restore.id) : [],
       run: run?.isRunning || latest?.restore === restore?.id ? run : undefined,
     }
   }
@@ -80,9 +75,9 @@ export class Remedies {
     { id, looseEnds = [] }: { id: string; looseEnds?: LooseEnd[] | undefined },
     request: RemedyRequest,
   ): Promise<void> {
-    this.#sources.jobs.restored(workspace, id)
+    this.sources.jobs.restored(workspace, id)
     const chosen = looseEnds.filter((end) => isChosen(end, request))
-    if (chosen.length > 0) this.#start(await this.#harness.conversations.header(session), id, chosen, request)
+    if (chosen.length > 0) this.#start(await this.harness.conversations.header(session), id, chosen, request)
   }
 
   /** Starts remedies for the latest restore, and returns that restore's id. */
@@ -90,7 +85,7 @@ export class Remedies {
     const { restore, looseEnds } = await this.read(header)
     const chosen = looseEnds.filter((end) => isChosen(end, request))
     if (!restore || chosen.length === 0) throw refuse(request.remedies ? 'remedy-outdated' : 'no-remedy')
-    const running = this.#leases.active(await this.#sources.engine.call(header, 'running', {}))
+    const running = this.leases.active(await this.sources.engine.call(header, 'running', {}))
     const agents = chosen.every(({ kind }) => kind === 'job') ? [] : running.filter(({ kind }) => kind !== 'job')
     if (agents.length > 0) throw refuse('remedy-during-turn', {}, { running: agents })
     if (this.#runs.get(header.workspace)?.isRunning) throw busy(running)
@@ -102,9 +97,9 @@ export class Remedies {
   async outcome(header: Header, restore: string): Promise<Remedied> {
     const run = [...this.#runs.values()].find((run) => run.restore === restore)
     await run?.ended
-    await this.#leases.released(run?.header.id ?? header.id)
+    await this.leases.released(run?.header.id ?? header.id)
     const remedied = run?.steps.map(({ output: _output, refusal: _refusal, ...outcome }) => outcome) ?? []
-    return { remedied, looseEnds: await this.#sources.looseEnds.of(header, restore) }
+    return { remedied, looseEnds: await this.sources.looseEnds.of(header, restore) }
   }
 
   async cancel(workspace: string): Promise<void> {
@@ -134,16 +129,16 @@ export class Remedies {
 
     const stop = (): Promise<void> => (abort.abort(), ended)
     const work = { id: run.id, kind: 'job', label: lines.join('; '), stop } as const
-    const leased = this.#leases.startOwn({ ...work, root: header, session: header.id, workspace }, ended)
+    const leased = this.leases.startOwn({ ...work, root: header, session: header.id, workspace }, ended)
     // An install that was left running through this restore was for other files.
     earlier?.abort.abort()
     void Promise.allSettled([leased, earlier?.ended]).then(async () => {
       for (const step of steps) await this.#take(run, step)
       run.isRunning = false
       end()
-      this.#revisions.touch(workspace)
+      this.revisions.touch(workspace)
     })
-    this.#revisions.touch(workspace)
+    this.revisions.touch(workspace)
   }
 
   /** A remedy that fails does not stop the others. */
@@ -159,7 +154,7 @@ export class Remedies {
   async #carryOut(run: Run, step: RemedyStep): Promise<Partial<RemedyStep>> {
     const { header, restore } = run
     const { signal } = run.abort
-    const { engine, looseEnds, jobs } = this.#sources
+    const { engine, looseEnds, jobs } = this.sources
     signal.throwIfAborted()
     const end = (await looseEnds.of(header, restore)).find(({ remedy }) => remedy?.line === step.line)
     if (!end?.remedy) return { state: 'outdated' }
@@ -174,10 +169,10 @@ export class Remedies {
       step.output = withOutput(step.output, text)
       tell(run, text)
     }
-    const { exitCode, denied } = await this.#recorders
+    const { exitCode, denied } = await this.recorders
       .of(header)
       .apartFromTurns(step.line, () =>
-        runRemedy(this.#harness.shell, remedy, { session: header.id, folder, signal, onOutput }),
+        runRemedy(this.harness.shell, remedy, { session: header.id, folder, signal, onOutput }),
       )
     if (remedy.kind === 'install') await looseEnds.installEnded(header, restore, end, exitCode === 0)
     return exitCode === 0 ? { state: 'done' } : { state: 'failed', exitCode: exitCode ?? undefined, denied }

@@ -40,38 +40,22 @@ const stopsWork = (plan: CheckedPlan, { stop = false }: ApplyOptions): boolean =
 
 /** Every restore goes through here, whoever asks. */
 export class Restorer {
-  readonly #engine: Engine
-  readonly #harness: Harness
-  readonly #steps: Steps
-  readonly #recorders: Recorders
-  readonly #leases: Leases
-  readonly #unrecorded: UnrecordedTools
-  readonly #revisions: Revisions
-
   constructor(
-    engine: Engine,
-    harness: Harness,
-    steps: Steps,
-    recorders: Recorders,
-    leases: Leases,
-    unrecorded: UnrecordedTools,
-    revisions: Revisions,
-  ) {
-    this.#engine = engine
-    this.#harness = harness
-    this.#steps = steps
-    this.#recorders = recorders
-    this.#leases = leases
-    this.#unrecorded = unrecorded
-    this.#revisions = revisions
-  }
+    private readonly engine: Engine,
+    private readonly harness: Harness,
+    private readonly steps: Steps,
+    private readonly recorders: Recorders,
+    private readonly leases: Leases,
+    private readonly unrecorded: UnrecordedTools,
+    private readonly revisions: Revisions,
+  ) {}
 
   /** Applies a plan that the user has seen. If it is stale, the refusal brings a new one. */
   async applyPreviewed(
     header: Header,
     { plan: id, destination, ...options }: Endpoints['apply']['request'],
   ): Promise<Applied> {
-    const { planner } = this.#steps
+    const { planner } = this.steps
     const seen: Choice = { ...options, plan: await planner.read(header, id) }
     try {
       const landing = await this.#clearTheWay(header, seen.plan, destination, options)
@@ -86,7 +70,7 @@ export class Restorer {
     header: Header,
     { request, destination, expect, picks, ...options }: RestoreRequest,
   ): Promise<{ applied: Applied; subject: Subject }> {
-    const { planner } = this.#steps
+    const { planner } = this.steps
     let plan = await planner.make(header, request)
     const { subject } = planner.present(plan)
     const natural: Destination = { kind: subject.point === 'turn' ? 'fork' : 'here' }
@@ -104,7 +88,7 @@ export class Restorer {
   /** Waits for the remedies. The files are back by now, so nothing here may turn into a refusal. */
   async withRemedied(header: Header, applied: Applied): Promise<Applied> {
     const { id, looseEnds } = applied.restore
-    const outcome = this.#steps.remedies.outcome(header, id).catch(() => ({ looseEnds }))
+    const outcome = this.steps.remedies.outcome(header, id).catch(() => ({ looseEnds }))
     return { ...applied, ...(await outcome) }
   }
 
@@ -117,7 +101,7 @@ export class Restorer {
     const locate = (typed: string): { path: string } => ({ path: wirePath(header.workspace, typed) })
     const paths = picks?.paths?.map(locate) ?? []
     const takes = picks?.takes.map(({ side, path }) => ({ side, path: locate(path) })) ?? []
-    const picked = await this.#engine.call(header, 'pick', { plan, expect, paths, takes })
+    const picked = await this.engine.call(header, 'pick', { plan, expect, paths, takes })
     switch (picked.kind) {
       case 'chosen':
         return picked.selection
@@ -141,11 +125,11 @@ export class Restorer {
     destination: Destination,
     options: ApplyOptions,
   ): Promise<Landing> {
-    const landing = await this.#steps.landings.choose(header, plan, destination, options)
+    const landing = await this.steps.landings.choose(header, plan, destination, options)
     const question = options.force ? undefined : plan.folderQuestion
     if (question?.kind === 'gone') throw refuse('folder-gone', { folder: question.folder }, { paths: [] })
     if (question) throw refuse('two-folders', { folder: question.folder, other: question.other }, { paths: [] })
-    if (stopsWork(plan, options)) await this.#steps.runningWork.stop(header, plan, options)
+    if (stopsWork(plan, options)) await this.steps.runningWork.stop(header, plan, options)
     return landing
   }
 
@@ -155,9 +139,9 @@ export class Restorer {
     { plan, selection, resolutions }: Choice,
     options: ApplyOptions,
   ): Promise<Applied> {
-    const { landings, runningWork } = this.#steps
+    const { landings, runningWork } = this.steps
     if (needsNoStore(plan.id)) {
-      const forked = await forkWithoutStore(this.#harness.forks, plan, landing)
+      const forked = await forkWithoutStore(this.harness.forks, plan, landing)
       return { ...forked, ...(await landings.passOnPrompt(landing, forked, options)), session: forked.restore.session }
     }
     await runningWork.requireQuiet(inTheWay(plan.running, options))
@@ -175,9 +159,9 @@ export class Restorer {
     })
     const report = { ...written, restore: { ...written.restore, subject: plan.subject } }
     const session = plan.subject?.leadsTo ?? report.restore.session
-    if (!report.repeated) this.#harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
+    if (!report.repeated) this.harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
     if (!report.repeated) await landings.settleEmptyForks(header, session)
-    const stillRunning = this.#leases.active([...plan.running, ...(plan.stillRunning ?? [])])
+    const stillRunning = this.leases.active([...plan.running, ...(plan.stillRunning ?? [])])
     return {
       ...report,
       ...(await landings.passOnPrompt(landing, report, options)),
@@ -200,40 +184,40 @@ export class Restorer {
     const hold = await this.#prepare(header, request)
     try {
       const report = hold.value.report ?? (await this.#carryOut(header, hold, landing, options))
-      if (report.restore.kind !== 'nothing') this.#recorders.restored(header.workspace)
+      if (report.restore.kind !== 'nothing') this.recorders.restored(header.workspace)
       if (report.outcome === 'complete') {
-        await this.#steps.remedies
+        await this.steps.remedies
           .afterRestore(header, leadsTo ?? report.restore.session, report.restore, options)
-          .catch((error: unknown) => this.#harness.warn(`No remedy was run. ${messageOf(error)}`))
+          .catch((error: unknown) => this.harness.warn(`No remedy was run. ${messageOf(error)}`))
       }
       return report
     } finally {
       await hold.release()
-      this.#revisions.touch(header.workspace)
+      this.revisions.touch(header.workspace)
     }
   }
 
   async #prepare(header: Header, request: Calls['prepare']['request']): Promise<Prepared> {
-    await this.#unrecorded.record(header.workspace)
+    await this.unrecorded.record(header.workspace)
     try {
-      return await this.#engine.hold(header, 'prepare', request, { awaitOutcome: true })
+      return await this.engine.hold(header, 'prepare', request, { awaitOutcome: true })
     } catch (error) {
       const refusal = error instanceof Refused ? error.refusal : undefined
-      throw refusal?.code === 'busy' ? busy(this.#leases.active(refusal.running)) : error
+      throw refusal?.code === 'busy' ? busy(this.leases.active(refusal.running)) : error
     }
   }
 
   async #carryOut(header: Header, hold: Prepared, landing: Landing, options: ApplyOptions): Promise<Report> {
     const { restore } = hold.value
     const discardFork = async (): Promise<void> => {
-      if (landing.fresh) await this.#harness.forks.discard(restore.session).catch(() => {})
+      if (landing.fresh) await this.harness.forks.discard(restore.session).catch(() => {})
     }
     try {
       if (hold.cancelledBy) throw hold.cancelledBy
-      if (restore.kind !== 'nothing') await this.#steps.runningWork.requireNoOtherJob(header, options)
+      if (restore.kind !== 'nothing') await this.steps.runningWork.requireNoOtherJob(header, options)
       await landing.make?.()
     } catch (error) {
-      await this.#engine.call(header, 'abandon', { restore: restore.id }).catch(() => {})
+      await this.engine.call(header, 'abandon', { restore: restore.id }).catch(() => {})
       if (error instanceof Refused) throw error
       // dsh may have failed after it had listed the fork.
       await discardFork()
@@ -241,7 +225,7 @@ export class Restorer {
     }
     try {
       // No time limit: giving up here would report a refusal while the engine goes on writing.
-      return await this.#engine.call(header, 'write', { restore: restore.id }, { timeoutMs: Infinity })
+      return await this.engine.call(header, 'write', { restore: restore.id }, { timeoutMs: Infinity })
     } catch (error) {
       if (hasCode(error, 'engine-failed')) throw refuse('engine-died-restoring', {}, { restore })
       await discardFork()

@@ -13,12 +13,9 @@ export interface Stopped extends RunningHere {
 }
 
 export class StoppedJobs {
-  readonly #harness: Harness
   readonly #jobs = new Map<string, Stopped>()
 
-  constructor(harness: Harness) {
-    this.#harness = harness
-  }
+  constructor(private readonly harness: Harness) {}
 
   stopping(job: RunningHere, turn: string | undefined): void {
     this.#jobs.set(job.id, { ...job, turn, told: new Set() })
@@ -30,7 +27,7 @@ export class StoppedJobs {
 
   /** The jobs that can be started again, and that neither the user nor an agent has. */
   looseEnds(restore: string): StoppedJob[] {
-    const running = this.#harness.running()
+    const running = this.harness.running()
     const runsAgain = ({ label, workspace }: Stopped): boolean =>
       running.some((other) => other.label === label && other.workspace === workspace)
     const stopped = [...this.#jobs.values()].filter((job) => job.restore === restore && job.restart && !job.restarted)
@@ -50,7 +47,7 @@ export class StoppedJobs {
   async untold(session: string): Promise<Stopped[]> {
     const untold = [...this.#jobs.values()].filter(({ told }) => !told.has(session))
     if (untold.length === 0) return []
-    const conversation = await this.#harness.conversations.read(session).catch(() => undefined)
+    const conversation = await this.harness.conversations.read(session).catch(() => undefined)
     const knowsOf = (job: Stopped): boolean | undefined =>
       job.session === session || conversation?.turns.some(({ key }) => key === job.turn)
     return untold.filter((job) => job.restarted?.session === session || knowsOf(job))

@@ -33,21 +33,19 @@ export class LooseEndsModel {
   readonly unsettled = signal<Unsettled>({ looseEnds: [] })
   /** Why the last click started nothing. */
   readonly refusal = signal<Refusal | undefined>(undefined)
-  readonly #host: Host
-  readonly #session: string
   #reading = new AbortController()
 
-  constructor(host: Host, session: string) {
-    this.#host = host
-    this.#session = session
-  }
+  constructor(
+    private readonly host: Host,
+    private readonly session: string,
+  ) {}
 
   /** Reads once, and then for as long as a remedy runs. */
   async refresh(): Promise<void> {
     this.dispose()
     const { signal } = (this.#reading = new AbortController())
     while (!signal.aborted) {
-      const reply = await this.#host.call('looseEnds', { session: this.#session }, signal)
+      const reply = await this.host.call('looseEnds', { session: this.session }, signal)
       if (signal.aborted) return
       if (reply.ok) this.unsettled.value = reply.value
       if (!this.unsettled.peek().run?.isRunning) return
@@ -56,13 +54,13 @@ export class LooseEndsModel {
   }
 
   async run(line: string): Promise<void> {
-    const reply = await this.#host.call('remedy', { session: this.#session, remedies: [line] })
+    const reply = await this.host.call('remedy', { session: this.session, remedies: [line] })
     this.refusal.value = reply.ok ? undefined : reply.refusal
     await this.refresh()
   }
 
   async cancel(): Promise<void> {
-    await this.#host.call('cancelRemedies', { session: this.#session })
+    await this.host.call('cancelRemedies', { session: this.session })
     await this.refresh()
   }
 

@@ -56,7 +56,7 @@ export function RecoverButtons({ app, session }: SessionProps): JSX.Element {
 export function PartialReport({ app, applied }: { app: Controller; applied: Applied }): JSX.Element {
   return (
     <Dialog title={text.partialTitle} subtitle={describeWrites(applied.restore)} onClose={() => app.closeDialog()}>
-      <div class="dialog-body preview-partial">
+      <div class="dialog-body stacked">
         <FailedPaths failed={applied.failed} />
         <p class="muted">{text.partialAdvice}</p>
       </div>

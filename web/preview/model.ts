@@ -100,8 +100,6 @@ export class PreviewModel {
     return this.#hasEffect(shown) || this.toStop.value.length > 0
   })
 
-  readonly #host: Host
-  readonly #session: string
   readonly #remedyTicks = signal<Record<string, boolean>>({})
   readonly #chosenMode = signal<Mode>('both')
   /**
@@ -114,13 +112,11 @@ export class PreviewModel {
   #ticks: Ticked | undefined
 
   constructor(
-    host: Host,
-    session: string,
+    private readonly host: Host,
+    private readonly session: string,
     request: PlanRequest,
     { mode, retry, withRepository = false }: PreviewOptions = {},
   ) {
-    this.#host = host
-    this.#session = session
     const isOwnBranch = request.kind === 'switch' && request.branch === session
     const isOfFiles = request.kind === 'rewind' && request.paths !== undefined
     this.action = retry ? 'retry' : isOfFiles ? 'restore' : isOwnBranch ? 'bring-back' : request.kind
@@ -211,8 +207,8 @@ export class PreviewModel {
     })
     const shown = this.ready.peek()!
     const left = this.running.peek().filter((work) => this.isLeft(work))
-    const reply = await this.#host.call('apply', {
-      session: this.#session,
+    const reply = await this.host.call('apply', {
+      session: this.session,
       plan: shown.plan.id,
       destination: { kind: this.mode.peek() === 'files' ? 'here' : 'fork' },
       stop: this.toStop.peek().length > 0,
@@ -262,7 +258,7 @@ export class PreviewModel {
       const canFork = typeof request.target === 'number' || request.target === this.#forkablePoint
       request = { ...request, conversationOnly: canFork && this.#chosenMode.peek() === 'conversation' }
     }
-    const planned = await this.#host.call('plan', { session: this.#session, request }, abort)
+    const planned = await this.host.call('plan', { session: this.session, request }, abort)
     if (abort.aborted) return
     const reply = planned.ok ? await this.#withTicks(planned.value, abort) : planned
     if (abort.aborted) return
@@ -302,7 +298,7 @@ export class PreviewModel {
       return { ok: true, value: untouched }
 
     const choices = { from: earlier.plan.id, to: plan.id, selection, resolutions, unplaced }
-    const reply = await this.#host.call('carry', { session: this.#session, ...choices }, abort)
+    const reply = await this.host.call('carry', { session: this.session, ...choices }, abort)
     if (!reply.ok) {
       // The earlier plan has left the store, so another try would fail too.
       if (reply.refusal.code === 'unknown-plan') this.#ticks = undefined

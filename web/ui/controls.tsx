@@ -64,7 +64,7 @@ export function Checkbox({ label, checked, onChange, children }: CheckboxProps):
 export interface SegmentedProps<Value> {
   label: string
   value: Value
-  options: { value: Value; label: string; disabled?: boolean }[]
+  options: { value: Value; label: string }[]
   onChange(value: Value): void
 }
 
@@ -83,13 +83,7 @@ export function Segmented<Value extends string>({
     <div class="segmented" role="radiogroup" aria-label={label}>
       {options.map((option) => (
         <label key={option.value}>
-          <input
-            type="radio"
-            name={name}
-            checked={option.value === value}
-            disabled={option.disabled}
-            onChange={() => onChange(option.value)}
-          />
+          <input type="radio" name={name} checked={option.value === value} onChange={() => onChange(option.value)} />
           {option.label}
         </label>
       ))}

@@ -23,7 +23,6 @@ export async function rewind(run: RunPlain, caller: Caller, command: Command): P
   return restore(run, caller, command, rewindRequest(caller, command, target))
 }
 
-/** Reverts or applies a turn or a step. */
 export async function change(run: RunPlain, caller: Caller, command: Command): Promise<Outcome> {
   const { verb, flags, operands } = command
   const what = {
