@@ -8,7 +8,7 @@ import { TurnRow } from '../chat/TurnRow.tsx'
 import { CommandCard } from '../chat/CommandCard.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import type { Controller } from '../controller.ts'
-import { LooseEndsBanner } from '../loose-ends/LooseEndsBanner.tsx'
+import { LooseEndsSlot } from '../loose-ends/Slot.tsx'
 import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
 import { common } from '../text/index.ts'
@@ -121,7 +121,7 @@ export function fillSlots(
       const view = (
         <Fragment key={slot.sessionId}>
           <Banners {...props} />
-          <LooseEndsBanner {...props} />
+          <LooseEndsSlot {...props} />
         </Fragment>
       )
       return island({ view, attributes: boxless })
