@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { RemedyStep } from '../../shared/remedies.ts'
+import { sentences } from '../../shared/text/format.ts'
 import { describeFailure, describeLooseEnd, describeState } from '../../shared/text/loose-ends.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
@@ -42,7 +43,7 @@ export function LooseEndsBanner({ app, session }: SessionProps): JSX.Element | n
   const isRunning = run?.isRunning ?? false
   return (
     <section class="banner loose-ends" aria-label={text.title}>
-      <Icon name={isRunning ? 'spinner' : 'warning'} />
+      <Icon name={isRunning ? 'spinner' : 'info'} />
       <div>
         {rows.map((row) => (
           <Item {...{ model, row, isRunning }} />
@@ -86,7 +87,7 @@ function Progress({ step }: { step: RemedyStep }): JSX.Element {
   return (
     <>
       <p class={state === 'failed' ? 'banner-note warn' : 'banner-note muted'} role="status">
-        <strong>{describeState(step)}</strong> {state === 'running' ? text.turnWaits : describeFailure(step)}
+        {sentences(text.sentence(describeState(step)), state === 'running' ? text.turnWaits : describeFailure(step))}
       </p>
       {output.trim() && (
         <pre role="log" aria-live="off" aria-label={text.output} tabIndex={0}>
