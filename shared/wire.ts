@@ -1555,6 +1555,10 @@ export type Timeline = {
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
    */
   unprotected: number
+  /**
+   * Damage was met in the store, and no repair has followed.
+   */
+  isDamaged: boolean
 }
 
 export type TimelinePoint = {
@@ -1618,6 +1622,10 @@ export type TimelineUpdate = {
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
    */
   unprotected: number
+  /**
+   * Damage was met in the store, and no repair has followed.
+   */
+  isDamaged: boolean
 }
 
 export type TitledTurn = { key: string; subject: string }

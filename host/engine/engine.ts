@@ -35,6 +35,7 @@ export interface Held<Value> {
 /** What an answer says of damage, if it is one that looks for any. */
 function damageIn(name: keyof Calls, value: unknown): boolean | undefined {
   if (name === 'doctor') return (value as Calls['doctor']['value']).damaged
+  if (name === 'timeline') return (value as Calls['timeline']['value']).isDamaged || undefined
   return name === 'status' ? (value as Calls['status']['value']).damage !== undefined : undefined
 }
 

@@ -23,9 +23,9 @@ test('a turn whose objects are damaged does not read "no changes", and a repair 
     database.close()
   })
   expect((await chat.command('/rewind')).text).toMatch(/"Turn 2" {2}\(some changes cannot be read\)/)
+  expect((await chat.ask('timeline')).isDamaged).toBe(true)
   expect((await chat.command('/rewind status')).text).toMatch(/^The store is damaged.*doctor --repair/)
   expect(await chat.command('/rewind doctor')).toMatchObject({ kind: 'error' })
-  expect((await chat.ask('timeline')).isDamaged).toBe(true)
 
   const { kind, text } = await chat.command('/rewind doctor --repair')
   expect([kind, text]).toEqual(['success', expect.stringMatching(/^The store was repaired\.[^]*turn 2 of "Chat 1"/)])

@@ -93,7 +93,7 @@ impl Comparison<'_> {
             let position = from(&name);
             match entries.get(position).filter(|entry| entry.path(index).as_bytes() == name) {
                 Some(entry) => {
-                    self.is_committed[position] = entry.id == committed.oid.to_owned()
+                    self.is_committed[position] = entry.id == committed.oid
                         && entry.mode == Mode::from(committed.mode)
                         && entry.stage() == Stage::Unconflicted;
                 }

@@ -101,7 +101,7 @@ impl Workspace {
         let stored = self.store.read(|db| db.plan(expected))?;
         if stored.plan.kind != request.kind || stored.plan.target != request.target {
             let point = request.target.clone().unwrap_or_default();
-            return Err(Error::PlanOfOtherPoint { plan: expected.into(), point: point.into() });
+            return Err(Error::PlanOfOtherPoint { plan: expected.into(), point });
         }
         Ok(stored)
     }
