@@ -101,10 +101,10 @@ export const text = defineText({
         : `${plural(count, 'file')} have changed since, and stay as they are unless you tick them: ${names}`,
     open: (count: number, names: string, program: string | undefined) =>
       `${names} ${count === 1 ? 'is' : 'are'} open in ${program ?? 'another program'}, and cannot go back while that runs.`,
-    stopLeftJob: 'If it is the background job below, untick “Leave running”. If not, stop it and preview again.',
+    stopLeftJob: 'If it is the background job above, untick “Leave running”. If not, stop it and preview again.',
     stopProgram: 'Stop the program, then preview again.',
     stopJob: (button: string) =>
-      `If it is the background job below, “${button}” stops it, and a database then goes back too, with its newer rows kept for Redo. If not, stop it and preview again.`,
+      `If it is the background job above, “${button}” stops it, and a database then goes back too, with its newer rows kept for Redo. If not, stop it and preview again.`,
     previewAgain: 'Preview again',
     onlyCopiesGo: (count: number, names: string) =>
       `The only ${count === 1 ? 'copy' : 'copies'} of ${names} will be deleted or replaced. Redo brings ${count === 1 ? 'it' : 'them'} back.`,
@@ -230,10 +230,10 @@ export const text = defineText({
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     open: (_count, names, program) =>
       `${names} 正被${program ? ` ${program} ` : '其他程序'}打开，该程序运行期间无法恢复。`,
-    stopLeftJob: '如果它就是下方的后台任务，请取消勾选“保持运行”。否则请先停止它，再重新预览。',
+    stopLeftJob: '如果它就是上方的后台任务，请取消勾选“保持运行”。否则请先停止它，再重新预览。',
     stopProgram: '请先停止该程序，再重新预览。',
     stopJob: (button) =>
-      `如果它就是下方的后台任务，“${button}”会将其停止，数据库随后一并恢复，较新的数据可通过重做找回。否则请先停止它，再重新预览。`,
+      `如果它就是上方的后台任务，“${button}”会将其停止，数据库随后一并恢复，较新的数据可通过重做找回。否则请先停止它，再重新预览。`,
     previewAgain: '重新预览',
     onlyCopiesGo: (_count, names) => `${names} 的唯一副本将被删除或替换，可通过重做找回。`,
     vanished: (_count, names) => `${names} 已消失，且无法找回。如果它被移动过，请确认它不在将被删除的文件中。`,
