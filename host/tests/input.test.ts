@@ -140,5 +140,6 @@ test('a rewind to a turn asks the engine for no timeline, and for nothing twice 
     // The look for empty forks to put away.
     'register',
     'outline',
+    'looseEnds',
   ])
 })
