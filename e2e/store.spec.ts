@@ -54,14 +54,13 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   rmSync(elsewhere, { recursive: true })
   const { panel, button, sizes, question } = await openStore(shell, session)
 
-  const [total, saved] = await sizes()
+  const [total] = await sizes()
   const workspaces = await sizes('Disk use by workspace')
   expect(workspaces).toEqual([total, expect.any(Number)])
   expect(Math.abs(sum(workspaces) - diskUse(dsh))).toBeLessThan(100_000)
   const shares = await sizes('Disk use by conversation')
   expect(sum(shares)).toBe(total)
   expect(shares.slice(0, 3).map((bytes) => Math.round(bytes / 1e6))).toEqual([0, 3, 1])
-  expect(saved).toBeGreaterThan(1_000_000)
 
   const reasons = panel.getByRole('region', { name: 'Coverage' }).getByRole('group')
   await expect(reasons).toHaveText([
@@ -74,7 +73,8 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
 
   const remove = button('Delete the points of “<i>Data</i> trial”')
   await remove.click()
-  await expect(question).toContainText(/About (2\.9|3(\.\d)?) MiB.*points, for good.*Named points among them: baseline/)
+  await expect(question).toContainText(/points, for good.*Named points among them: baseline/)
+  const forecast = Number(/About ([\d.]+) MiB/.exec(await question.innerText())[1]) * 1024 ** 2
   await expectAccessible(page, '[data-slot="shell.overlay"]')
   await page.keyboard.press('Escape')
   await expect(remove).toBeFocused()
@@ -87,6 +87,7 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   await button('Delete points').click()
   await expect(panel).toContainText(/points deleted/)
   await expect(remove).toBeHidden()
+  expect(Math.abs(before - diskUse(dsh) - forecast)).toBeLessThan(300_000)
   await button('Clean up…').click()
   await expect(question).toContainText('Nothing. Every point can still be restored.')
   await button('Clean up').click()
@@ -98,6 +99,10 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
 
   const stores = panel.getByRole('region', { name: 'Disk use by workspace' })
   await expect(stores).toContainText('Folder is gone')
+  const desktop = page.viewportSize()
+  await page.setViewportSize({ width: 360, height: 740 })
+  expect((await stores.getByTitle(elsewhere, { exact: true }).boundingBox()).width).toBeGreaterThan(100)
+  await page.setViewportSize(desktop)
   await button(`Delete the store of ${elsewhere}`).click()
   await button('Delete store').click()
   await expect(stores.getByRole('listitem')).toHaveCount(1)

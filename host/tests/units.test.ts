@@ -73,11 +73,10 @@ onLinux.for(['dev.db*', 'nothing'])(
     sql(workspace, 'CREATE TABLE notes (n)')
     sql(workspace, 'CREATE TABLE users AS SELECT 1 AS id')
     await chat.play('Serve', 'git init -q')
-    let kill
-    host.run(chat, { id: 'job', kind: 'job', label: 'npm run dev' }, () => kill())
+    host.run(chat, { id: 'job', kind: 'job', label: 'npm run dev' }, () => server.kill())
     const migrate = `new (require("node:sqlite").DatabaseSync)("dev.db").exec("DELETE FROM users")`
     await chat.play('Migrate', `'${process.execPath}' -e '${migrate}'`)
-    ;({ kill } = await serve(workspace))
+    const server = await serve(workspace)
 
     const plan = await chat.ask('plan', { request: { kind: 'rewind', target: 2 } })
     const { restore } = await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' }, stop: true })
