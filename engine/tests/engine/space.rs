@@ -233,6 +233,8 @@ fn each_size_is_what_deleting_would_free_and_a_fork_without_a_turn_has_a_row() {
     assert_eq!(rows(&status), ["fork 0", "source 1"]);
     assert_eq!(status["coHolders"], json!({ "fork": ["source"], "source": ["fork"] }));
     assert_eq!((&status["largest"][0]["path"], megabytes(&status["largest"][0]["bytes"])), (&json!("data [1].bin"), 3));
+    // Any removal also frees the log, so that is emptied first.
+    host.call("gc", json!({ "dryRun": false }));
     let frees = |which: &str| megabytes(&sandbox.ok(&format!("delete {which} --dry-run")).last()["bytes"]);
     let ways = [
         "--session fork",
