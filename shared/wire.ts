@@ -1555,10 +1555,6 @@ export type Timeline = {
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
    */
   unprotected: number
-  /**
-   * Damage was met in the store, and no repair has followed.
-   */
-  isDamaged: boolean
 }
 
 export type TimelinePoint = {
@@ -1600,6 +1596,10 @@ export type TimelineUpdate = {
    * `points` and `turns` hold only the latest, which replace or follow the known ones.
    */
   partial?: boolean
+  /**
+   * Damage was met in the store, by this read or an earlier one, and no repair has followed.
+   */
+  isDamaged: boolean
   workspace: string
   sessions: Array<Lineage>
   points: Array<TimelinePoint>
@@ -1622,10 +1622,6 @@ export type TimelineUpdate = {
    * How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
    */
   unprotected: number
-  /**
-   * Damage was met in the store, and no repair has followed.
-   */
-  isDamaged: boolean
 }
 
 export type TitledTurn = { key: string; subject: string }

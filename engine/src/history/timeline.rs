@@ -13,7 +13,7 @@ use crate::model::point::Point;
 use crate::model::problem::Problem;
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Lineage};
-use crate::store::{Store, damage};
+use crate::store::Store;
 
 /// Everything about one session and those related to it by forks. Lists are oldest first.
 #[skip_serializing_none]
@@ -35,8 +35,6 @@ pub struct Timeline {
     pub store_bytes: u64,
     /// How many of the paths that the latest point could not hold are still out of reach. An outline does not count them.
     pub unprotected: u64,
-    /// Damage was met in the store, and no repair has followed.
-    pub is_damaged: bool,
 }
 
 #[skip_serializing_none]
@@ -89,6 +87,9 @@ pub struct TimelineUpdate {
     pub cursor: String,
     /// `points` and `turns` hold only the latest, which replace or follow the known ones.
     pub partial: Option<bool>,
+    /// Damage was met in the store, by this read or an earlier one, and no repair has followed.
+    #[serde(rename = "isDamaged")]
+    pub is_damaged: bool,
 }
 
 /// The timeline from the point with this `seq` on, without its turns and counts, and without what only the workspace knows:
@@ -106,7 +107,6 @@ pub fn outline_of(store: &Store, session: &str, family: Family, from: i64) -> Re
             unfinished: None,
             store_bytes: store.disk_bytes(),
             unprotected: 0,
-            is_damaged: damage::remembered(&store.directory).is_some(),
             sessions: family.0,
         })
     })

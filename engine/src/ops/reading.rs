@@ -18,6 +18,7 @@ use crate::model::session::{Family, Running};
 use crate::model::state::Reason;
 use crate::model::tree::{Entry, Node};
 use crate::ops::workspace::Workspace;
+use crate::store::damage;
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a> {
@@ -46,7 +47,9 @@ pub fn read_timeline(
     let outline = Timeline { unprotected: count_unprotected(workspace, &family)?, ..outline };
     let (running, git) = (&workspace.leases.running()?, &Committed::around(&workspace.root));
     let view = View { store, family: &family, whole_workspace, running, git, control };
-    Ok(TimelineUpdate { timeline: with_turns(&view, outline)?, cursor, partial: from.map(|_| true) })
+    let timeline = with_turns(&view, outline)?;
+    let is_damaged = damage::remembered(&store.directory).is_some();
+    Ok(TimelineUpdate { timeline, cursor, partial: from.map(|_| true), is_damaged })
 }
 
 /// The limit may have been raised since the latest point, so its large files are measured again.
