@@ -46,7 +46,7 @@ test('Enter and Escape in an input method belong to the word being composed', as
   await tab.search.press('Enter')
   await expect(tab.slider).toHaveAttribute('aria-valuetext', /修改登录/)
 
-  await tab.root.getByRole('button', { name: /^Name/ }).click()
+  await tab.option('Name a point')
   const name = page.getByRole('dialog').getByRole('textbox')
   await name.focus()
   await compose('cuo')

@@ -33,9 +33,7 @@ test('a task is continued, rewound and redone, and the current conversation foll
   const requests = model.requests.length
 
   expect(await run('/rewind')).toMatchObject(printed(/ 1 .*"Turn 1".*\n +2 .*"Turn 2" {2}\(2 files \+2 -1\)/))
-  expect(await run('/rewind', 'diff', 'turn', '2')).toMatchObject(
-    printed('delete  notes.txt  (+0 -1, changed outside this conversation)'),
-  )
+  expect(await run('/rewind', 'diff', 'turn', '2')).toMatchObject(printed('Kept as they are (1):\n  notes.txt'))
   const { code, stdout } = await run('/rewind 2')
 
   const [, fork] = /^Fork: (\S+)/m.exec(stdout)
@@ -51,17 +49,16 @@ test('a task is continued, rewound and redone, and the current conversation foll
       'Rewound the conversation and its files to before turn 2 "Turn 2".',
       'Written (1):',
       '  state.txt',
-      'Deleted (2):',
+      'Deleted (1):',
       '  2.txt',
-      '  notes.txt',
-      'Outside changes that this replaced (1):',
+      'Kept as they are (1):',
       '  notes.txt',
       'Fork: FORK (--continue "<prompt>" goes on there)',
       'The files as they were are in the rescue ID.',
       'To take this back, run `/redo`.',
     ],
   ])
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+  expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1), 'notes.txt': 'mine' })
   expect(await run('/rewind sessions')).toMatchObject(
     printed(new RegExp(`^ {2}${source} .*2 turns.*\n\\* {3}${fork} .*1 turn`, 'm')),
   )
@@ -85,7 +82,7 @@ test('a task is continued, rewound and redone, and the current conversation foll
   const retry = await run('--session', source, '/rewind retry 2')
   expect(retry).toMatchObject(printed(/The prompt was sent again\..*\n\nDone\.$/s))
   expect(model.lastPrompts(/^Fork: (\S+)/m.exec(retry.stdout)[1])).toEqual(['Turn 1', 'Turn 2'])
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2))
+  expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1, 2), 'notes.txt': 'mine' })
 })
 
 test('refusals and wrong arguments have their own exit codes', async ({ run, model }) => {

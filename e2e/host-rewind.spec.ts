@@ -171,7 +171,7 @@ test("a fork made with Branch says that its files were not rewound, and outlives
   expect((await session.command(`/rewind delete ${session.id}`)).text).toContain('Kept for the forks')
 
   expect((await ask(session, 'timeline')).turns[2].state).toBe('missing')
-  await restore(unopened, '/rewind 2')
+  await restore(unopened, '/rewind 2 --exact')
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 
@@ -188,7 +188,7 @@ test('the command line keeps the points that a fork made with Branch inherited',
 
   await filesnap('delete', '--session', session.id)
 
-  await restore(fork, '/rewind 2')
+  await restore(fork, '/rewind 2 --exact')
   expect(await readTexts(workspace)).toEqual(afterNumbered(1))
 })
 

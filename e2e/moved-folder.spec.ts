@@ -1,4 +1,4 @@
-import { cp, rename, rm } from 'node:fs/promises'
+import { cp, mkdir, rename, rm } from 'node:fs/promises'
 import { playNumbered } from './support/host.ts'
 import { expect, Session, test } from './support/index.ts'
 
@@ -47,4 +47,5 @@ test('a new conversation in a copied folder leads to the store, which names both
 
   await shell.open(session)
   await expect(page.getByText(`This conversation’s folder is now ${copy}`)).toBeVisible()
+  await mkdir(workspace)
 })

@@ -33,7 +33,7 @@ test('an interrupted restore is rolled back, and one that partly failed is finis
   await limitNextEngine(FAILS)
   await preview.turnButton(1).click()
   await preview.button('Rewind').click()
-  await expect(preview.dialog.getByRole('alert')).toContainText('A restore was interrupted')
+  await expect(preview.dialog.getByRole('alert')).toContainText('Finish the restore or roll it back')
   expect(await readTree(workspace)).not.toEqual(last)
   await preview.confirm('Close')
   await expect(banner.getByRole('status')).toContainText('A restore was interrupted')

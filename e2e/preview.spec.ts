@@ -233,7 +233,8 @@ test('a revert takes back the ticked files of one turn, tells the model, and lea
   await session.play('What now?')
   const notice = model.lastMessages(session.id).at(-1).text
   expect(notice).toContain('main')
-  expect(notice).not.toMatch(/unticked|overlapped/)
+  expect(notice).toMatch(/still hold changes.*"overlapped"/)
+  expect(notice).not.toContain('unticked')
 })
 
 test('Cancel leaves no trace, and a rewind of the conversation alone writes no file', async ({

@@ -182,7 +182,7 @@ export const en = {
   'plan-of-other-conversation': 'That plan was made for another conversation. | Preview the change again in this one.',
   'folder-gone': 'The folder {folder} has been moved or deleted, so nothing was written. | If it has moved, open a conversation there and run `/rewind relink {folder}`. Use --force to build it again here. | Open the preview again to decide about it.',
   'two-folders': 'This conversation’s folder could be {folder} or {other}, so nothing was written. | Use --force to restore the files in {folder}. | Open the preview again to decide about it.',
-  'engine-died-restoring': 'The engine stopped during the restore. | Some files may have been written: run `/rewind recover finish` or `/rewind recover roll-back`.',
+  'engine-died-restoring': 'The engine stopped during the restore. | Some files may have been written: run `/rewind recover finish` or `/rewind recover roll-back`. | Some files may have been written. Finish the restore or roll it back.',
   'not-before-turn': 'Only the point before a turn can fork the conversation. | Restore the files alone, or choose a turn.',
   'fork-failed': 'The conversation could not be forked, so no file was changed: {cause}. | Try again.',
   'needs-fork': 'This plan restores no files, so it needs a fork to rewind the conversation into. | Ask for a fork.',

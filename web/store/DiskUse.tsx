@@ -75,7 +75,9 @@ export function ByWorkspace({ usage, model }: { usage: Usage; model: StoreModel 
   // A folder may have taken the path of one that is gone.
   const here = usage.workspaces.filter(({ path }) => path === usage.workspace)
   const current = here.find(({ missing }) => !missing) ?? here[0]
-  const rows = usage.workspaces.map(({ path, store, diskBytes, missing }) => {
+  // A long list is folded, and a folder that is gone is the one that needs a decision.
+  const goneFirst = usage.workspaces.toSorted((a, b) => Number(b.missing) - Number(a.missing))
+  const rows = goneFirst.map(({ path, store, diskBytes, missing }) => {
     const isCurrent = store === current?.store
     return (
       <li key={store} class={isCurrent ? 'current' : undefined}>

@@ -75,4 +75,11 @@ fn by_default_by_products_are_spared_wherever_outside_changes_are_kept() {
     assert_eq!(host.exact("t1").ticked(), ["run.log"]);
     assert_eq!(host.keep_mine("t1").listed("byProducts"), ["run.log"]);
     assert_eq!(host.revert("t1").listed("byProducts"), ["run.log"]);
+
+    let job = host.call("begin", json!({ "session": "s", "turn": "t1", "label": "serve", "doubt": "background" }));
+    sandbox.write("run.log", "3");
+    host.step(&[job]);
+    let plan = host.keep_mine("t1");
+    assert_eq!(plan.listed("byProducts"), ["run.log"]);
+    assert_eq!(plan.files()[0]["conflict"], json!(null));
 }

@@ -14,9 +14,11 @@ impl Draft {
     pub fn spare_by_products(&mut self) {
         let is_output = |named: &TreePath| is_named_like_a_by_product(&named.join(b"file"));
         let bonded: HashSet<_> = self.bonds.iter().flat_map(Bond::paths).collect();
-        for (path, PlannedFile { file, selected, .. }) in &mut self.files {
+        for (path, PlannedFile { file, selected, conflict, .. }) in &mut self.files {
             let is_edited = file.authors.iter().any(|author| matches!(author, Author::Tool { .. }));
-            if *selected
+            // A log that a command began and a job went on with is no conflict for the user to settle.
+            let is_by_hand = file.authors.iter().any(|author| matches!(author, Author::Outside { .. }));
+            if (*selected || (conflict.is_some() && !is_by_hand))
                 && file.git_ignored
                 && !file.before.is_absent()
                 && !is_edited
@@ -24,7 +26,7 @@ impl Draft {
                 && is_named_like_a_by_product(path)
                 && !self.named.iter().any(|named| named == path || (named.covers(path) && is_output(named)))
             {
-                *selected = false;
+                (*selected, *conflict) = (false, None);
                 self.by_products.insert(path.clone());
             }
         }
