@@ -45,7 +45,7 @@ test('another plugin lists, previews, rewinds and redoes', async ({ dsh, session
   })
   expect(await readTexts(workspace)).toEqual({ '2.txt': '2' })
   expect((await use('timeline')).redo).toMatchObject({ subject: { kind: 'rewind', turn: 1 } })
-  expect((await session.command('/heard')).text).toBe('restore redo restore')
+  expect((await session.command('/heard')).text).toBe('rewind redo rewind')
 
   expect(refusalOf(await service(session, 'rewind', [7])).code).toBe('unknown-target')
   expect(refusalOf(await service(session, 'rewind', ['both', { kind: 'fork' }])).code).toBe('cannot-fork')
