@@ -706,7 +706,17 @@ export type LinkTarget = { target: string; targetBytes?: string }
  * A fact about the project that a restore of its files does not settle.
  */
 export type LooseEnd =
-  | { kind: 'packages'; path: string; tool: string; files: Array<string>; remedy: Remedy }
+  | {
+      kind: 'packages'
+      path: string
+      tool: string
+      files: Array<string>
+      /**
+       * Where packages were installed at the target. No point holds them, so they do not come back.
+       */
+      gone?: Array<string>
+      remedy: Remedy
+    }
   | {
       kind: 'git'
       path: string
@@ -715,6 +725,14 @@ export type LooseEnd =
        * Begun since the target.
        */
       unfinished: Array<GitOperation>
+      /**
+       * Open at the target, and not now. No command opens one again.
+       */
+      ended?: Array<GitOperation>
+      /**
+       * The files in which those left conflict markers.
+       */
+      marked?: Array<string>
       /**
        * The first few of the paths whose staging the agent changed.
        */

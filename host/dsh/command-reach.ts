@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
 import { expandHome, wirePath } from '../support/paths.ts'
 import type { Reach } from './listeners.ts'
+import { runnerOf } from './script-runner.ts'
 import { simpleCommands } from './shell-line.ts'
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})( |$)`)
@@ -15,16 +16,16 @@ const PREFIX = anyOf(
   '(npm|pnpm|yarn|bundle) (exec|dlx)( --)?|(uv|poetry|pipenv|pdm|hatch|coverage) run( -\\S+)*( -m)?|(python[\\d.]*|py)( -[uB])* -m',
 )
 const CHECK = '(test|tests|t|check|lint|typecheck|type-check|e2e|spec|coverage)([:-]\\S+)?'
-const PASSIVE = anyOf(
-  // Reading and waiting.
+const READING = anyOf(
   'cd|pushd|popd|pwd|export|set|unset|for|true|false|exit|test|\\[\\[?|echo|printf|sleep|wait|date|seq|which|type|printenv',
   'cat|head|tail|less|nl|ls|tree|stat|file|wc|du|df|[ef]?grep|rg|ag|find|fd|diff|cmp|cut|tr|sort|uniq|column|jq|sed|awk',
   'basename|dirname|realpath|readlink|ps|pgrep|lsof|uname|whoami|\\w+sum|xxd|od|tee|curl|(source|\\.) \\S*activate',
   'Get-\\w+|Select-\\w+|Start-Sleep|Write-(Host|Output)|Set-Location|Test-Path',
   'git( -C \\S+| --no-pager)* (status|diff|log|show|blame|grep|ls-files|rev-parse|describe|fetch|stash (list|show))',
   'gh (pr (view|checks|diff|list)|run (view|watch|list))|docker( compose)? (ps|logs)',
-  // Tests and checks.
-  'jest|vitest|mocha|ava|tap|pytest|unittest|tox|nox|rspec|phpunit|pest|ctest|bats|cypress run|node( -\\S+)* --test',
+)
+const CHECKING = anyOf(
+  'jest|vitest|mocha|ava|tap|pytest|unittest|tox|nox|rspec|phpunit|pest|ctest|bats|cypress run|node( -\\S+)* --test|test-script',
   'eslint|oxlint|stylelint|mypy|pyright|flake8|pylint|rubocop|shellcheck|golangci-lint run|(ruff|biome) check',
   '(tsc|vue-tsc) (.* )?--noEmit|(prettier|black|(cargo|deno) fmt|ruff format) (.* )?--check',
   `(npm|pnpm|yarn|bun)( -\\S+| (--prefix|--filter|-C|-w) \\S+)*( run)? ${CHECK}|(pnpm|yarn|bun)( run)? (jest|vitest|mocha|eslint)`,
@@ -79,8 +80,14 @@ function withoutPrefixes(words: string[]): string {
   }
 }
 
-const onlyLooks = (program: string): boolean =>
-  program === '' || (PASSIVE.test(program) && !TOLD_TO_WRITE.some((pattern) => pattern.test(program)))
+function onlyLooks(program: string): boolean {
+  // A project's `sort.py` is not `sort`, so a script is known only as a test or a check.
+  const isKnown = READING.test(program) || CHECKING.test(program)
+  const judged = isKnown ? program : runnerOf(program)
+  return (
+    program === '' || ((isKnown || CHECKING.test(judged)) && !TOLD_TO_WRITE.some((pattern) => pattern.test(judged)))
+  )
+}
 
 const isScratch = (path: string): boolean => [tmpdir(), '/tmp'].some((scratch) => !isAbsolute(wirePath(scratch, path)))
 

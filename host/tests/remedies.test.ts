@@ -131,6 +131,55 @@ test('--realign ends the merge and unstages the agent’s work, and --install le
   expect(await sh('git status')).toBe(status)
 })
 
+test('packages that the agent cleaned away are installed, although no file goes back', async ({ chat }) => {
+  await createNodeProject(chat.workspace)
+  await chat.play('Clean', 'rm -r node_modules')
+  expect((await chat.command('/rewind diff 1')).text).toMatch(/packages in "node_modules" are gone.*\n  npm ci/)
+  await chat.restore('/rewind 1 --install')
+  expect(await installed(chat)).toBe('1')
+})
+
+test.for([
+  ['node_modules', { 'package.json': '{}' }, 'npm install --no-package-lock'],
+  [
+    'lib/node_modules',
+    { 'package.json': '{"workspaces": ["lib"]}', 'lib/package.json': '{}' },
+    'npm install --no-package-lock',
+  ],
+  [
+    '.venv',
+    { 'requirements.txt': 'p', '.venv/pyvenv.cfg': '' },
+    'python3 -m venv .venv && .venv/bin/python -m pip install -r requirements.txt',
+  ],
+  ['node_modules', {}, undefined],
+])('every way back names the install for a %s that is gone, beside %o', async ([home, manifests, line], { chat }) => {
+  await writeTree(chat.workspace, { ...manifests, notes: 'mine', [`${home}/p`]: '' })
+  await chat.play('Clean', `rm -r notes ${home}`)
+  const expected = line ? [{ kind: 'packages', gone: [home], remedy: { line } }] : []
+  let plan
+  for (const request of [
+    { kind: 'rewind', target: 1 },
+    { kind: 'revert', turn: 1 },
+    { kind: 'revert', turn: 1, paths: [{ path: 'notes' }] },
+  ]) {
+    plan = await chat.ask('plan', { request })
+    expect(plan.looseEnds ?? []).toMatchObject(expected)
+  }
+  await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' } })
+  expect((await chat.ask('looseEnds')).looseEnds).toMatchObject(expected)
+})
+
+test('a redo says that the merge is no longer open, and where its markers are', async ({ chat }) => {
+  const sh = (command) => runIn(chat.workspace, command)
+  await sh(`git init -qb main && echo base > a && git add . && ${GIT} commit -qm base && git switch -qc side`)
+  await sh(`echo side > a && ${GIT} commit -qam side && git switch -q main && echo main > a && ${GIT} commit -qam main`)
+  await chat.play('Merge', `${GIT} merge side || true`)
+  const fork = await chat.restore('/rewind 1 --realign')
+  const { text } = await fork.command('/redo')
+  expect(text).toContain('The Git merge that was open then is not open now. Conflict markers remain in "a".')
+  expect(text).not.toContain('staged')
+})
+
 test('a stopped job is offered in the new conversation, and its model hears of the new job', async ({ host, chat }) => {
   const restart = vi.fn(async () => 'bash-2')
   await chat.playNumbered(1, 2)

@@ -10,11 +10,14 @@ const NAMES_SHOWN = 3
 const words = defineText({
   en: {
     packages: (files: string) => `The installed packages do not match the restored ${files}.`,
+    packagesGone: (homes: string) => `The packages in ${homes} are gone, and have to be installed again.`,
     inRepository: (path: string) => `In ${path}:`,
     unfinished: (operation: GitOperation) =>
       operation === 'bisect'
         ? 'A Git bisect is still in progress.'
         : `A Git ${operation} is still in progress, and the next commit would become part of it.`,
+    ended: (operation: GitOperation) => `The Git ${operation} that was open then is not open now.`,
+    marked: (names: string) => `Conflict markers remain in ${names}. Resolve them before you commit.`,
     staged: (names: string) => `What is staged in Git for ${names} does not go back, and decides the next commit.`,
     staysStaged: (names: string) => `What you staged for ${names} stays staged.`,
     andMore: (names: string, others: number) => `${names} and ${formatNumber(others)} more`,
@@ -38,9 +41,12 @@ const words = defineText({
   },
   zh: {
     packages: (files) => `已安装的依赖包与恢复后的 ${files} 不一致。`,
+    packagesGone: (homes) => `${homes} 中的依赖包已不存在，需要重新安装。`,
     inRepository: (path) => `在 ${path} 中：`,
     unfinished: (operation) =>
       operation === 'bisect' ? 'Git bisect 仍在进行中。' : `Git ${operation} 仍在进行中，下一次提交会成为它的一部分。`,
+    ended: (operation) => `当时正在进行的 Git ${operation} 现已不在进行中。`,
+    marked: (names) => `${names} 中仍有冲突标记，请在提交前解决。`,
     staged: (names) => `${names} 在 Git 暂存区中的内容不会回退，并将决定下一次提交。`,
     staysStaged: (names) => `你为 ${names} 暂存的内容会留在暂存区。`,
     andMore: (names, others) => `${names} 及另外 ${formatNumber(others)} 项`,
@@ -71,12 +77,14 @@ export function describeLooseEnd(end: LooseEnd, show: (name: string) => string):
   }
   switch (end.kind) {
     case 'packages':
-      return words.packages(some(end.files))
+      return end.gone ? words.packagesGone(some(end.gone)) : words.packages(some(end.files))
     case 'git':
       return sentences(
         end.path !== '.' && words.inRepository(show(end.path)),
         end.head && describeHeadSince(end.head),
         ...end.unfinished.map(words.unfinished),
+        ...(end.ended ?? []).map(words.ended),
+        end.marked && words.marked(some(end.marked)),
         end.stagedCount > 0 && words.staged(some(end.staged, end.stagedCount)),
         end.staysStaged.length > 0 && words.staysStaged(some(end.staysStaged)),
       )

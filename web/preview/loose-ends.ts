@@ -10,7 +10,7 @@ export function looseEndsOf(plan: Plan, selection: SelectionModel): LooseEnd[] {
   const tickedIndex = (path: string): number =>
     plan.files.findIndex((file, index) => file.path === path && selection.tick(index) !== 'off')
   return (plan.looseEnds ?? []).filter((end) => {
-    if (end.kind === 'packages') return end.files.some((path) => tickedIndex(path) >= 0)
+    if (end.kind === 'packages') return end.gone !== undefined || end.files.some((path) => tickedIndex(path) >= 0)
     // A held repository and another project each have a notice of their own.
     if (end.kind === 'git') return end.path !== '.' || !(plan.repository || plan.otherProject)
     if (end.kind !== 'ignore-rules') return true

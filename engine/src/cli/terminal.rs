@@ -93,15 +93,22 @@ fn describe_head(HeadMove { from, to }: &HeadMove) -> String {
 fn describe_loose_end(end: &LooseEnd) -> String {
     let offer = |purpose: &str, remedy: &Remedy| format!("{purpose}:\n  {}", inert(&remedy.line));
     let (facts, offer) = match end {
+        LooseEnd::Packages { gone, remedy, .. } if !gone.is_empty() => {
+            (format!("The packages in {} are gone.", gone.join(", ")), Some(offer("To install them", remedy)))
+        }
         LooseEnd::Packages { files, remedy, .. } => (
             format!("The installed packages do not go back with {}.", files.join(", ")),
             Some(offer("To install them", remedy)),
         ),
-        LooseEnd::Git { path, head, unfinished, staged, staged_count, stays_staged, remedy } => {
+        LooseEnd::Git { path, head, unfinished, ended, marked, staged, staged_count, stays_staged, remedy } => {
             let mut facts = Vec::from_iter((path != ".").then(|| format!("In {path}:")));
             facts.extend(head.iter().map(describe_head));
             let verbs = unfinished.iter().flat_map(serde_json::to_value);
             facts.extend(verbs.map(|verb| format!("`git {}` is in progress.", verb.as_str().unwrap_or_default())));
+            facts.extend(ended.iter().flat_map(serde_json::to_value).map(|verb| {
+                format!("The `git {}` that was open then is not open now.", verb.as_str().unwrap_or_default())
+            }));
+            facts.extend((!marked.is_empty()).then(|| format!("Conflict markers remain in {}.", marked.join(", "))));
             let more = if *staged_count > staged.len() {
                 format!(" and {} more", staged_count - staged.len())
             } else {

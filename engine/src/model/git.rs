@@ -172,8 +172,17 @@ fn quoted(word: &str) -> String {
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum LooseEnd {
-    /// What `tool` has installed for the folder `path` does not match the restored `files`.
-    Packages { path: String, tool: String, files: Vec<String>, remedy: Remedy },
+    /// What `tool` has installed for the folder `path` does not match the restored `files`, or is gone.
+    Packages {
+        path: String,
+        tool: String,
+        files: Vec<String>,
+        /// Where packages were installed at the target. No point holds them, so they do not come back.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(optional, as = "Option<_>")]
+        gone: Vec<String>,
+        remedy: Remedy,
+    },
     /// Git does not stand where it stood at the target. `path` is `.` for the repository that the workspace is in, and
     /// otherwise the top of a submodule or another nested work tree.
     Git {
@@ -182,6 +191,14 @@ pub enum LooseEnd {
         head: Option<HeadMove>,
         /// Begun since the target.
         unfinished: Vec<GitOperation>,
+        /// Open at the target, and not now. No command opens one again.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(optional, as = "Option<_>")]
+        ended: Vec<GitOperation>,
+        /// The files in which those left conflict markers.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[ts(optional, as = "Option<_>")]
+        marked: Vec<String>,
         /// The first few of the paths whose staging the agent changed.
         staged: Vec<String>,
         staged_count: usize,

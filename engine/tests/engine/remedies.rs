@@ -136,6 +136,28 @@ fn a_merge_of_the_users_is_never_ended() {
 }
 
 #[test]
+fn a_redo_says_that_the_merge_is_no_longer_open_and_where_its_markers_are() {
+    let sandbox = Sandbox::with(BRANCHES);
+    let mut host = sandbox.host();
+    host.turn("t1");
+    host.command(|| sandbox.sh("git merge side || true"));
+    let report = rewind(&mut host);
+    realign(&sandbox, &mut host, &report);
+
+    let report = host.redo();
+    let expected = json!({
+        "kind": "git", "path": ".", "unfinished": [], "ended": ["merge"], "marked": ["a"],
+        "staged": [], "stagedCount": 0, "staysStaged": [],
+    });
+    assert_eq!(ends_of(&report), [expected]);
+    assert_eq!(holding(&mut host, &report), ends_of(&report));
+    sandbox.sh("echo resolved > a");
+    assert_eq!(holding(&mut host, &report)[0].get("marked"), None);
+    sandbox.sh("git commit -qam resolved");
+    assert_eq!(holding(&mut host, &report).len(), 0);
+}
+
+#[test]
 fn an_item_goes_when_the_user_commits() {
     let sandbox = Sandbox::with(BRANCHES);
     let mut host = sandbox.host();

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use bstr::ByteSlice;
 use gix_hash::ObjectId;
 use itertools::Itertools;
 
-use crate::disk::git::{Layout, enclosing_top};
+use crate::disk::git::{Layout, enclosing_top, read_text};
 use crate::disk::references::References;
 use crate::disk::repository_copy::objects::Objects;
 use crate::model::author::Span;
@@ -143,6 +144,20 @@ impl<'a> GitHistory<'a> {
         wanted
     }
 
+    /// Whether the file has conflict markers once the restore is done.
+    fn has_markers(&self, on_disk: &Path) -> bool {
+        let WayBack { workspace, target, written, rescue, .. } = self.way_back;
+        let path = TreePath::locate(&workspace.root, on_disk);
+        let bytes = if rescue.is_none() && written.contains(&path) {
+            let content = workspace.store.state(target.tree, &path).ok().and_then(|state| state.ok()?.content());
+            content.and_then(|content| workspace.store.bytes(content).ok())
+        } else {
+            on_disk.is_file().then(|| read_text(on_disk))
+        };
+        let has_line = |start: &[u8]| bytes.as_ref().is_some_and(|it| it.lines().any(|line| line.starts_with(start)));
+        has_line(b"<<<<<<<") && has_line(b">>>>>>>")
+    }
+
     /// `moves_head` is whether HEAD is to go back to where it was.
     pub fn loose_end(
         &self,
@@ -162,7 +177,17 @@ impl<'a> GitHistory<'a> {
         let is_as_it_was = !moves_head && was.staged == now.staged && wanted.is_incomplete;
         let takes_all = !is_partial || moves_head || !unfinished.is_empty();
         let can_stage = |name: &&String| wanted.entries.get(*name) != Some(&Staging::Opaque);
-        let restaged = (present.keys().merge(wanted.entries.keys().filter(|_| !moves_head)).dedup())
+        let concerns_all = is_comparable && (takes_all || was.staged.entries.keys().any(is_written));
+        let ended =
+            was.unfinished.iter().copied().filter(|it| concerns_all && !now.unfinished.contains(it)).collect_vec();
+        let marked = (was.staged.entries.iter())
+            .filter(|(_, staging)| !ended.is_empty() && **staging != Staging::Opaque)
+            .filter(|(name, _)| self.has_markers(&top.join(name)))
+            .map(|(name, _)| name.clone())
+            .collect();
+        // What a commit or an ended operation took out of the index is not a matter of staging.
+        let unstaged = wanted.entries.keys().filter(|_| !moves_head && ended.is_empty());
+        let restaged = (present.keys().merge(unstaged).dedup())
             .filter(|name| is_comparable && !is_as_it_was && present.get(*name) != wanted.entries.get(*name))
             .filter(|name| can_stage(name) && (takes_all || is_written(name)))
             .collect_vec();
@@ -172,7 +197,7 @@ impl<'a> GitHistory<'a> {
             .cloned()
             .collect_vec();
         let has_work = moves_head || !unfinished.is_empty() || !restaged.is_empty();
-        if !has_work && stays_staged.is_empty() {
+        if !has_work && stays_staged.is_empty() && ended.is_empty() {
             return None;
         }
 
@@ -191,6 +216,8 @@ impl<'a> GitHistory<'a> {
             stays_staged,
             remedy: commands.flatten().map(|commands| Remedy::new(RemedyKind::Git, &folder, commands)),
             unfinished,
+            ended,
+            marked,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Finds the projects whose installed packages will not match their restored manifests and lock files.
+//! Finds the projects whose installed packages will not match their restored manifests and lock files, or are gone.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,10 +10,11 @@ use crate::disk::git::read_text;
 use crate::disk::platform;
 use crate::model::error::{Error, Result};
 use crate::model::git::{LooseEnd, Remedy, RemedyKind, command};
+use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
-use crate::model::state::State;
+use crate::model::state::{Reason, State};
 use crate::ops::loose_ends::ecosystems::{ECOSYSTEMS, Ecosystem, Tool, dependencies_in, is_requirements};
 use crate::ops::loose_ends::git::folder_name;
 use crate::ops::workspace::Workspace;
@@ -25,6 +26,17 @@ pub struct Projects<'a> {
     pub workspace: &'a Workspace,
     pub files: &'a BTreeMap<TreePath, PlannedFile>,
     pub target: &'a Point,
+    /// The tree as it is now, if the plan goes back to the target.
+    pub now: Option<Hash>,
+}
+
+/// Why a project may need an install.
+#[derive(Default)]
+struct Causes<'a> {
+    /// The manifests and lock files whose dependencies change.
+    files: Vec<&'a TreePath>,
+    /// The homes that the target had, and that do not come back.
+    gone: Vec<TreePath>,
 }
 
 fn upwards(folder: &TreePath) -> impl Iterator<Item = TreePath> {
@@ -70,7 +82,7 @@ pub fn last_install(root: &Path, folder: &TreePath, tool: &str) -> Option<(TreeP
 impl Projects<'_> {
     pub fn loose_ends(&self) -> Result<Vec<LooseEnd>> {
         // By the folder that installs them, and the position of their ecosystem.
-        let mut changed: BTreeMap<(TreePath, usize), Vec<&TreePath>> = BTreeMap::new();
+        let mut changed: BTreeMap<(TreePath, usize), Causes> = BTreeMap::new();
         for (path, planned) in self.files.iter().filter(|(path, _)| !path.is_outside()) {
             let name = path.name().to_str_lossy();
             let is_list = is_requirements(&path.bytes().to_str_lossy());
@@ -85,12 +97,35 @@ impl Projects<'_> {
                 changed
                     .entry((self.installing_folder(folder, &ECOSYSTEMS[position])?, position))
                     .or_default()
+                    .files
                     .push(path);
             }
         }
+        for home in self.vanished()? {
+            for (position, ecosystem) in ECOSYSTEMS.iter().enumerate() {
+                let is_its_home =
+                    |folder: &TreePath| ecosystem.homes.iter().any(|name| folder.join(name.as_bytes()) == home);
+                let project = upwards(&home).find(is_its_home);
+                if let Some(folder) = project.filter(|folder| self.tool_in(folder, ecosystem).is_some()) {
+                    let causes = changed.entry((self.installing_folder(folder, ecosystem)?, position)).or_default();
+                    causes.gone.push(home.clone());
+                }
+            }
+        }
         let ends =
-            changed.iter().map(|((folder, position), files)| self.loose_end(folder, &ECOSYSTEMS[*position], files));
-        ends.flatten_ok().collect()
+            changed.iter().map(|((folder, position), causes)| self.loose_end(folder, &ECOSYSTEMS[*position], causes));
+        Ok(ends.flatten().collect())
+    }
+
+    /// What the target had without holding it, and is gone now.
+    fn vanished(&self) -> Result<Vec<TreePath>> {
+        let Some(now) = self.now else { return Ok(vec![]) };
+        let differences = self.workspace.store.differences(now, self.target.tree)?;
+        let vanished = differences.iter().filter(|found| {
+            found.before.state().is_ok_and(|state| state.is_absent())
+                && found.after.state().is_err_and(|reason| reason != Reason::Unvisited)
+        });
+        Ok(vanished.map(|found| found.path.clone()).collect())
     }
 
     fn bytes_of(&self, state: &State) -> Result<Vec<u8>> {
@@ -131,12 +166,12 @@ impl Projects<'_> {
         &self,
         folder: &TreePath,
         ecosystem: &'static Ecosystem,
-        files: &[&TreePath],
-    ) -> Result<Option<LooseEnd>> {
+        Causes { files, gone }: &Causes,
+    ) -> Option<LooseEnd> {
         let lists =
             files.iter().filter(|path| is_requirements(&path.to_string()) && self.will_have(path)).collect_vec();
         let pip = ecosystem.tools.iter().find(|tool| tool.name == PIP && !lists.is_empty());
-        let Some(tool) = self.tool_in(folder, ecosystem).or(pip) else { return Ok(None) };
+        let tool = self.tool_in(folder, ecosystem).or(pip)?;
         let installed = last_install(&self.workspace.root, folder, tool.name);
         let is_out_of_step = match &installed {
             Some((home, at)) => {
@@ -145,11 +180,12 @@ impl Projects<'_> {
                     marks.any(|mark| self.planned(&mark).is_some_and(|state| state.content().is_some()));
                 *at > self.target.at && !goes_back_too
             }
-            None => tool.may_install_elsewhere || self.was_removed(folder, tool)?,
+            None => tool.may_install_elsewhere,
         };
-        if !is_out_of_step {
-            return Ok(None);
+        if !is_out_of_step && gone.is_empty() {
+            return None;
         }
+        let mut commands = Vec::new();
         let mut install = command(&tool.install.split(' ').collect_vec());
         if tool.name == PIP {
             if !lists.is_empty() {
@@ -160,19 +196,21 @@ impl Projects<'_> {
             }
             if let Some((home, _)) = &installed {
                 install = self.in_environment(install, folder, home);
+            } else if let Some(home) = gone.iter().find(|home| home.parent() == *folder) {
+                // Without its environment, pip would install for the whole system.
+                let python = if cfg!(windows) { "python" } else { "python3" };
+                commands.push(command(&[python, "-m", "venv", &home.name().to_str_lossy()]));
+                install = self.in_environment(install, folder, home);
             }
         }
+        commands.push(install);
         let path = folder_name(folder);
-        let (remedy, files) =
-            (Remedy::new(RemedyKind::Install, &path, vec![install]), files.iter().map(ToString::to_string));
-        Ok(Some(LooseEnd::Packages { path, tool: tool.name.into(), files: files.collect(), remedy }))
-    }
-
-    /// Whether the target had a home for the packages, which no point holds and so does not come back.
-    fn was_removed(&self, folder: &TreePath, tool: &Tool) -> Result<bool> {
-        homes_of(folder, tool.name).iter().try_fold(false, |found, home| {
-            let was_there = self.workspace.store.listing(self.target.tree, &home.parent())?.node(home.name()).is_some();
-            Ok(found || (was_there && self.planned(home).is_none() && !home.under(&self.workspace.root).exists()))
+        Some(LooseEnd::Packages {
+            remedy: Remedy::new(RemedyKind::Install, &path, commands),
+            path,
+            tool: tool.name.into(),
+            files: files.iter().map(ToString::to_string).collect(),
+            gone: gone.iter().map(ToString::to_string).collect(),
         })
     }
 

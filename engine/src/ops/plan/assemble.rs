@@ -57,9 +57,8 @@ impl Planner<'_, '_> {
                 if kind != PlanKind::Apply {
                     loose_ends.extend(self.git_loose_ends(kind, &mut draft, now, &target)?);
                 }
-                loose_ends.extend(
-                    Projects { workspace: self.locked.workspace, files: &draft.files, target: &target }.loose_ends()?,
-                );
+                let (workspace, now) = (self.locked.workspace, (kind != PlanKind::Apply).then_some(now.tree));
+                loose_ends.extend(Projects { workspace, files: &draft.files, target: &target, now }.loose_ends()?);
             }
         }
         let Draft {

@@ -166,7 +166,9 @@ fn summarise(stored: &StoredPlan, selection: &Selection, journal: &Journal) -> S
     };
     let holds = |end: &&LooseEnd| match end {
         LooseEnd::IgnoreRules { path, .. } => !takes_point_side(path),
-        LooseEnd::Packages { files, .. } => journal.writes.iter().any(|write| files.contains(&write.path.to_string())),
+        LooseEnd::Packages { files, gone, .. } => {
+            !gone.is_empty() || journal.writes.iter().any(|write| files.contains(&write.path.to_string()))
+        }
         LooseEnd::Git { path, .. } => path != "." || journal.repository.is_none(),
         _ => true,
     };
