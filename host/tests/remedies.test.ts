@@ -139,6 +139,15 @@ test('packages that the agent cleaned away are installed, although no file goes 
   expect(await installed(chat)).toBe('1')
 })
 
+test('a revert that writes no file still runs the install', async ({ chat }) => {
+  await createNodeProject(chat.workspace)
+  await chat.play('Clean', 'rm -r node_modules')
+  const plan = await chat.ask('plan', { request: { kind: 'revert', turn: 1 } })
+  await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' }, remedies: linesOf(plan) })
+  await until('the install', async () => (await chat.ask('looseEnds')).run?.steps[0].state === 'done')
+  expect(await installed(chat)).toBe('1')
+})
+
 test.for([
   ['node_modules', { 'package.json': '{}' }, 'npm install --no-package-lock'],
   [

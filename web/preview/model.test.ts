@@ -293,6 +293,15 @@ test('the hints and the remedies follow the ticks, and only an install starts ti
   expect(calls.at(-1).sent.remedies).toEqual(['git merge --quit'])
 })
 
+test('a revert that writes no file can be confirmed for the install of packages that are gone', async () => {
+  const end = { kind: 'packages', path: '.', files: [], gone: ['node_modules'], remedy: { kind: 'install', line: 'x' } }
+  const { model } = await openPreview(plan('first', [], { kind: 'revert', looseEnds: [end] }))
+  model.request.value = { kind: 'revert', turn: 1 }
+  expect(model.canConfirm.value).toBe(true)
+  model.setRemedy(end, false)
+  expect(model.canConfirm.value).toBe(false)
+})
+
 test('a warning names the changes of the user’s that are overwritten, and no deleted file that comes back', async () => {
   const files = [
     file('merged', { exact: state('exact') }),

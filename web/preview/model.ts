@@ -240,7 +240,8 @@ export class PreviewModel {
     const { kind } = this.request.value
     const onlyWrites = kind === 'revert' || kind === 'apply' || (kind === 'rewind' && this.mode.value === 'files')
     const { written, deleted } = selection.counts.value
-    return !onlyWrites || written + deleted > 0 || this.bringsRepository.value
+    const runsAny = this.looseEnds.value.some((end) => this.runsRemedy(end))
+    return !onlyWrites || written + deleted > 0 || this.bringsRepository.value || runsAny
   }
 
   #ask(request: PlanRequest, delayMs?: number): void {
