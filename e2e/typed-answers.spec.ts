@@ -30,7 +30,7 @@ test("on a phone Redo and Store leave the header to the title, and are among the
   await playNumbered(session, 1, 2)
   await shell.open(session)
   await shell.command('/rewind 2')
-  await shell.left(session)
+  await (await shell.left(session)).play('Go on')
   const buttons = page.locator('.header-actions').getByRole('button')
   await expect(buttons).toHaveCount(2)
 
