@@ -188,11 +188,12 @@ test('typed commands move the page, and a bare /rewind leads through a picker to
   await shell.command('/rewind 2')
   await expect(shell.prompts).toHaveCount(1)
   await expect.poll(() => shell.draft()).toBe('Tidy up')
+  await expect(page.locator('.banner').getByRole('status')).toHaveText(/^Rewound to before turn 2[\w ,]+$/)
   expect(await readTree(workspace)).toEqual(second)
 
   await shell.command('/redo')
   await expect(shell.prompts).toHaveCount(3)
-  await expect(page.locator('.banner')).toContainText('Took back the latest rewind or revert.')
+  await expect(page.locator('.banner')).toContainText('Took back the rewind to before turn 2.')
   expect(await readTree(workspace)).toEqual(last)
 
   await shell.command('/rewind')

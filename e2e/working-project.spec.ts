@@ -77,13 +77,16 @@ test('a Node project gets back its packages, its build, its database, its server
   await preview.confirm('Stop and rewind')
 
   const banner = page.getByRole('region', { name: 'Loose ends' })
-  await expect(banner).toHaveText(/^A background job was stopped\. node main\.js\s*Copy\s*Start again$/, {
-    timeout: 60_000,
-  })
+  await expect(banner).toHaveText(
+    /^A background job was stopped\. node main\.js\s*Copy\s*Start again(?=.*packages were reinstalled)(?=.*Git was realigned)/,
+    {
+      timeout: 60_000,
+    },
+  )
   expect(await look()).toEqual(before)
 
   await banner.getByRole('button', { name: 'Start again' }).click()
-  await expect(banner).toBeHidden()
+  await expect(banner).toHaveText('The job was started again.')
   const [fork] = await session.children()
   expect((await ask(fork, 'timeline')).running).toMatchObject([
     { kind: 'job', session: fork.id, label: 'node main.js' },
@@ -112,11 +115,15 @@ test('a Python project gets back its packages, and Git from the banner', async (
   await new Preview(page).rewindTo(1)
   const banner = page.getByRole('region', { name: 'Loose ends' })
   await expect(banner.getByRole('button', { name: 'Realign Git' })).toBeEnabled({ timeout: 60_000 })
-  await expect(banner).not.toContainText('packages')
+  await expect(banner).toContainText('The packages were reinstalled.')
   await sh(PYTHON_TEST)
   expect(await sh('git status')).toContain('merg')
 
+  // The sidebar drops the empty fork once it is left.
+  await shell.open(session)
   await banner.getByRole('button', { name: 'Realign Git' }).click()
-  await expect(banner).toBeHidden()
+  await expect(banner).toHaveText('Git was realigned.')
   expect(await sh('git status')).toBe(status)
+  await page.getByRole('button', { name: 'Open that conversation' }).click()
+  await expect(page.getByText('Rewound to before turn 1')).toBeVisible()
 })

@@ -81,7 +81,7 @@ export function apply(ctx: Context, settings: Settings): void {
     turnStarted: (header, turn) => families.numbers.started(header, turn),
   })
   const jobs = new StoppedJobs(harness)
-  const looseEnds = new LooseEnds(engine, jobs)
+  const looseEnds = new LooseEnds(engine, families, jobs)
   const notices = new Notices(engine, conversations, looseEnds, jobs)
   const timelines = new Timelines(engine, conversations, families, recorders, revisions)
   const targets = new Targets(engine, conversations, families, recorders)

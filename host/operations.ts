@@ -4,7 +4,7 @@ import { z } from 'zod'
 import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
-import { type Applied, type Carry, forRetry, type Subject, type Target } from '../shared/plan.ts'
+import { type Applied, type Carry, forRetry, type Subject, type Target, type TypedRestore } from '../shared/plan.ts'
 import type { Remedied } from '../shared/remedies.ts'
 import {
   type Endpoint,
@@ -111,7 +111,7 @@ export interface Operations {
 
 /** What a conversation's latest typed command has left for the page to follow, or to confirm. */
 export interface LatestCommand {
-  applied?: Applied
+  applied?: TypedRestore
   proposedPurge?: WirePath
 }
 

@@ -89,6 +89,8 @@ export interface Subject {
   isOfFiles?: true
   /** The conversation that a switch or a redo leads to. */
   leadsTo?: string
+  /** The kind of the restore that a redo takes back. The other fields describe that restore. */
+  undoes?: PlanRequest['kind']
 }
 
 /**
@@ -157,6 +159,12 @@ export interface Applied extends Report, Partial<Remedied> {
   repository?: Plan['repository']
   /** The work that was not stopped, and may go on writing. */
   stillRunning?: Running[]
+}
+
+/** A restore that was typed. If it moves the page, its answer stays behind. */
+export interface TypedRestore extends Applied {
+  /** The lines of the answer that no banner has. */
+  news: string[]
 }
 
 /** What the event `filesnap/restored` carries. */

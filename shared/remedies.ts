@@ -40,7 +40,8 @@ export interface RemedyOutcome {
 }
 
 export interface RemedyStep extends RemedyOutcome {
-  /** The end of what it printed. */
+  kind: LooseEnd['kind']
+  /** The end of what its latest attempt printed. */
   output: string
   /** Why it could not be started. */
   refusal?: Refusal
@@ -50,6 +51,7 @@ export interface RemedyStep extends RemedyOutcome {
 export interface RemedyRun {
   id: string
   isRunning: boolean
+  endedAt?: number
   steps: RemedyStep[]
 }
 
@@ -61,7 +63,7 @@ export interface Remedied {
 
 export interface RemedyEndpoints {
   /**
-   * What is still unsettled of the workspace's latest restore, if that led to this conversation. Remedies that run are
+   * What is still unsettled of the workspace's latest restore, if that was made in this family. Remedies that run are
    * shown in all of the workspace's conversations, since each has to wait for them.
    */
   looseEnds: {

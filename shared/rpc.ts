@@ -11,6 +11,7 @@ import type {
   PlanRequest,
   PromptAttachment,
   Target,
+  TypedRestore,
 } from './plan.ts'
 import type { RemedyEndpoints } from './remedies.ts'
 import type { Health, Lifted, Relinked, Removal, Status } from './store.ts'
@@ -65,7 +66,7 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndp
   /** The images and files of the prompt of the turn with this key. */
   promptAttachments: { request: { turn: string }; value: PromptAttachment[] }
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */
-  lastCommand: { request: object; value: Applied | null }
+  lastCommand: { request: object; value: TypedRestore | null }
   mark: { request: { name: string }; value: Mark }
   /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
   exportRepository: { request: { target: Target; to: string }; value: { path: string } }

@@ -37,7 +37,7 @@ export interface PreviewOptions {
   withRepository?: boolean
 }
 
-/** The answer of a typed command that moved the page, and so left its card behind. */
+/** What no banner says of a typed command that moved the page, and so left its card behind. */
 export interface CarriedAnswer {
   /** The id of the restore that it reports. */
   restore: string

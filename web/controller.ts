@@ -96,12 +96,12 @@ export class Controller implements App {
     this.navigation.offerDraft(session, { text, append: true })
   }
 
-  /** Moves the page to where a restore that was asked for in `from` has led, with the `answer` of a typed one. */
-  follow(from: string, applied: Applied, answer?: string): void {
+  /** Moves the page to where a restore that was asked for in `from` has led, with the `news` of a typed one. */
+  follow(from: string, applied: Applied, news: string[] = []): void {
     const { session } = applied
     this.timeline(session).refresh()
     if (session === from) return
-    this.carriedAnswer.value = answer ? { restore: applied.restore.id, text: answer } : undefined
+    this.carriedAnswer.value = news.length > 0 ? { restore: applied.restore.id, text: news.join('\n') } : undefined
     if (!applied.retried) void this.#offerPrompt(applied)
     this.navigation.open(session)
   }

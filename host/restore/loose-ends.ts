@@ -3,7 +3,7 @@ import type { Restore } from '../../shared/plan.ts'
 import type { LooseEnd } from '../../shared/remedies.ts'
 import type { Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
-import { landingOf } from '../timeline/on-disk.ts'
+import type { Families } from '../timeline/families.ts'
 import type { StoppedJobs } from './stopped-jobs.ts'
 
 export class LooseEnds {
@@ -15,14 +15,15 @@ export class LooseEnds {
 
   constructor(
     private readonly engine: Engine,
+    private readonly families: Families,
     private readonly jobs: StoppedJobs,
   ) {}
 
-  /** The workspace's latest restore, if it led to this conversation. A later one has its own loose ends. */
+  /** The workspace's latest restore, if it was made in this conversation or a relative, which share the files. */
   async latestRestore(header: Header): Promise<Restore | undefined> {
-    const request = { session: header.id, parent: header.parent, wholeWorkspace: true }
-    const latest = (await this.engine.call(header, 'outline', request)).restores.at(-1)
-    return latest && landingOf(latest) === header.id && latest.state === 'complete' ? latest : undefined
+    const latest = (await this.families.outline(header, true)).restores.at(-1)
+    if (latest?.state !== 'complete') return undefined
+    return (await this.families.outline(header)).restores.find(({ id }) => id === latest.id)
   }
 
   async of(header: Header, restore: string): Promise<LooseEnd[]> {

@@ -190,7 +190,8 @@ export class Planner {
         const { redo, unfinished } = await this.families.outline(self)
         const earlier = kind === 'redo' ? redo : unfinished
         const leadsTo = kind === 'finish' ? earlier && landingOf(earlier) : earlier?.source
-        return { kind, session, subject: { ...earlier?.subject, kind, leadsTo } }
+        const undoes = kind === 'redo' ? earlier?.subject?.kind : undefined
+        return { kind, session, subject: { ...earlier?.subject, kind, leadsTo, undoes } }
       }
     }
   }

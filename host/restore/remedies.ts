@@ -15,6 +15,7 @@ import type { Harness, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import { withOutput } from '../support/output.ts'
 import { attempt, refuse } from '../support/refusal.ts'
+import { landingOf } from '../timeline/on-disk.ts'
 import type { Revisions } from '../timeline/revisions.ts'
 import type { LooseEnds } from './loose-ends.ts'
 import { runRemedy } from './run-remedy.ts'
@@ -27,7 +28,10 @@ export interface RemedyRequest extends RemedyChoice {
 }
 
 interface Run extends RemedyRun {
+  /** The conversation that asked, whose sandbox applies. */
   header: Header
+  /** The conversation that has the files. What a remedy writes is its work, and goes with its Redo. */
+  holder: Header
   restore: string
   abort: AbortController
   /** It never rejects. */
@@ -56,7 +60,12 @@ export class Remedies {
   async read(header: Header): Promise<RemedyEndpoints['looseEnds']['value']> {
     // The run is read first: once it has ended, the loose ends are those that it left.
     const latest = this.#runs.get(header.workspace)
-    const run = latest && { id: latest.id, isRunning: latest.isRunning, steps: structuredClone(latest.steps) }
+    const run = latest && {
+      id: latest.id,
+      isRunning: latest.isRunning,
+      endedAt: latest.endedAt,
+      steps: structuredClone(latest.steps),
+    }
     const restore = await this.sources.looseEnds.latestRestore(header)
     return {
       restore: restore && { id: restore.id, at: restore.at },
@@ -77,19 +86,24 @@ export class Remedies {
   ): Promise<void> {
     this.sources.jobs.restored(workspace, id)
     const chosen = looseEnds.filter((end) => isChosen(end, request))
-    if (chosen.length > 0) this.#start(await this.harness.conversations.header(session), id, chosen, request)
+    if (chosen.length === 0) return
+    const header = await this.harness.conversations.header(session)
+    this.#start({ header, holder: header, restore: id }, chosen, request)
   }
 
   /** Starts remedies for the latest restore, and returns that restore's id. */
   async start(header: Header, request: RemedyRequest): Promise<string> {
-    const { restore, looseEnds } = await this.read(header)
+    const restore = await this.sources.looseEnds.latestRestore(header)
+    const looseEnds = restore ? await this.sources.looseEnds.of(header, restore.id) : []
     const chosen = looseEnds.filter((end) => isChosen(end, request))
     if (!restore || chosen.length === 0) throw refuse(request.remedies ? 'remedy-outdated' : 'no-remedy')
+    // The fork may have been deleted since.
+    const holder = await this.harness.conversations.header(landingOf(restore)).catch(() => header)
     const running = this.leases.active(await this.sources.engine.call(header, 'running', {}))
     const agents = chosen.every(({ kind }) => kind === 'job') ? [] : running.filter(({ kind }) => kind !== 'job')
     if (agents.length > 0) throw refuse('remedy-during-turn', {}, { running: agents })
     if (this.#runs.get(header.workspace)?.isRunning) throw busy(running)
-    this.#start(header, restore.id, chosen, request)
+    this.#start({ header, holder, restore: restore.id }, chosen, request)
     return restore.id
   }
 
@@ -98,7 +112,7 @@ export class Remedies {
     const run = [...this.#runs.values()].find((run) => run.restore === restore)
     await run?.ended
     await this.leases.released(run?.header.id ?? header.id)
-    const remedied = run?.steps.map(({ output: _output, refusal: _refusal, ...outcome }) => outcome) ?? []
+    const remedied = run?.steps.map(({ kind: _kind, output: _output, refusal: _refusal, ...outcome }) => outcome) ?? []
     return { remedied, looseEnds: await this.sources.looseEnds.of(header, restore) }
   }
 
@@ -117,13 +131,16 @@ export class Remedies {
     await Promise.all([...this.#runs.keys()].map((workspace) => this.cancel(workspace)))
   }
 
-  #start(header: Header, restore: string, chosen: LooseEnd[], { onOutput }: RemedyRequest): void {
+  #start(place: Pick<Run, 'header' | 'holder' | 'restore'>, chosen: LooseEnd[], { onOutput }: RemedyRequest): void {
+    const { header } = place
     const { workspace } = header
-    const lines = chosen.flatMap(({ remedy }) => remedy?.line ?? [])
-    const steps = lines.map((line): RemedyStep => ({ line, state: 'waiting', output: '' }))
+    const steps = chosen.flatMap(({ kind, remedy }): RemedyStep[] =>
+      remedy ? [{ kind, line: remedy.line, state: 'waiting', output: '' }] : [],
+    )
+    const lines = steps.map(({ line }) => line)
     const { promise: ended, resolve: end } = Promise.withResolvers<void>()
     const abort = new AbortController()
-    const run: Run = { id: randomUUID(), isRunning: true, steps, header, restore, abort, ended, onOutput }
+    const run: Run = { id: randomUUID(), isRunning: true, steps, ...place, abort, ended, onOutput }
     const earlier = this.#runs.get(workspace)
     this.#runs.set(workspace, run)
 
@@ -135,6 +152,7 @@ export class Remedies {
     void Promise.allSettled([leased, earlier?.ended]).then(async () => {
       for (const step of steps) await this.#take(run, step)
       run.isRunning = false
+      run.endedAt = Date.now()
       end()
       this.revisions.touch(workspace)
     })
@@ -169,10 +187,13 @@ export class Remedies {
       step.output = withOutput(step.output, text)
       tell(run, text)
     }
+    const onRetry = (): void => {
+      step.output = ''
+    }
     const { exitCode, denied } = await this.recorders
-      .of(header)
+      .of(run.holder)
       .apartFromTurns(step.line, () =>
-        runRemedy(this.harness.shell, remedy, { session: header.id, folder, signal, onOutput }),
+        runRemedy(this.harness.shell, remedy, { session: header.id, folder, signal, onOutput }, onRetry),
       )
     if (remedy.kind === 'install') await looseEnds.installEnded(header, restore, end, exitCode === 0)
     return exitCode === 0 ? { state: 'done' } : { state: 'failed', exitCode: exitCode ?? undefined, denied }

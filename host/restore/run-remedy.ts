@@ -15,11 +15,19 @@ type Exit = Awaited<ReturnType<Shell['run']>>
  */
 const CACHES = ['npm_config_cache', 'BUN_INSTALL_CACHE_DIR', 'UV_CACHE_DIR', 'PIP_CACHE_DIR', 'COMPOSER_CACHE_DIR']
 
-export async function runRemedy(shell: Shell, { kind, folder, commands }: Remedy, place: Place): Promise<Exit> {
+export async function runRemedy(
+  shell: Shell,
+  { kind, folder, commands }: Remedy,
+  place: Place,
+  onRetry: () => void,
+): Promise<Exit> {
   for (const words of commands) {
     const request = { ...place, workdir: resolve(place.folder, folder), command: toShellLine(words) }
     let exit = await shell.run(request)
-    if (kind === 'install' && exit.exitCode !== 0 && exit.denied) exit = await runWithOwnCaches(shell, request)
+    if (kind === 'install' && exit.exitCode !== 0 && exit.denied) {
+      onRetry()
+      exit = await runWithOwnCaches(shell, request)
+    }
     if (exit.exitCode !== 0) return exit
   }
   return { exitCode: 0 }

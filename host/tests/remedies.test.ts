@@ -45,7 +45,7 @@ test('nothing runs unasked, the answer and the model hear of it, and it goes onc
   expect(fork.notices).toEqual([expect.stringMatching(/installed packages do not match.*\n  npm ci/)])
   expect(await installed(chat)).toBe('2')
   expect((await fork.rpc('remedy', { remedies: ['touch other'] })).refusal.reason).toBe('remedy-outdated')
-  expect((await chat.typed('/rewind --install')).refusal.reason).toBe('no-remedy')
+  expect((await chat.typed('/rewind --realign')).refusal.reason).toBe('no-remedy')
 
   expect(valueOf(await fork.typed('/rewind --install'))).toEqual({
     remedied: [{ line: 'npm ci', state: 'done' }],
@@ -68,6 +68,20 @@ test('a turn waits for the install, which is not the user’s edit and does not 
   ])
   expect(valueOf(await fork.typed('/redo --install'))).toMatchObject({ remedied: [{ state: 'done' }], looseEnds: [] })
   expect(await installed(chat)).toBe('2')
+})
+
+test('the conversation that was left settles the loose ends too, and the files stay the fork’s', async ({ chat }) => {
+  await playUpgrade(chat, 'echo made > generated.txt')
+  const fork = await chat.restore('/rewind 2')
+  expect(await chat.ask('lastCommand')).toMatchObject({ news: [] })
+  expect(linesOf(await chat.ask('looseEnds'))).toEqual(['npm ci'])
+
+  expect(valueOf(await chat.typed('/rewind --install'))).toMatchObject({ looseEnds: [] })
+  expect(await installed(chat)).toBe('1')
+  expect((await chat.ask('timeline')).offDisk).toMatchObject({ holder: fork.id })
+  expect((await fork.ask('timeline')).offDisk).toBeUndefined()
+  expect((await fork.command('/redo')).text).toContain('Took back the rewind to before turn 2.')
+  expect(await fork.ask('lastCommand')).toMatchObject({ news: ['Took back the rewind to before turn 2.'] })
 })
 
 test('a failure keeps its loose end, and its output stays out of the log', async ({ host, chat }) => {
@@ -103,11 +117,17 @@ test('an install that the sandbox keeps from its cache gets one of its own', asy
   await playUpgrade(chat, 'printf %s "$npm_config_cache" > ../cache')
   host.harness.shell = {
     ...plainShell,
-    run: vi.fn(plainShell.run).mockResolvedValueOnce({ exitCode: 1, denied: true }),
+    run: vi.fn(plainShell.run).mockImplementationOnce(async ({ onOutput }) => {
+      onOutput('npm error code EROFS')
+      return { exitCode: 1, denied: true }
+    }),
   }
   await chat.restore('/rewind 2 --install')
 
   expect(await installed(chat)).toBe('1')
+  expect((await chat.ask('looseEnds')).run.steps).toMatchObject([
+    { state: 'done', output: expect.not.stringContaining('EROFS') },
+  ])
   const cache = await runIn(host.root, 'cat cache')
   expect(cache).toContain('filesnap-caches-')
   await expect(access(cache)).rejects.toThrow('ENOENT')
@@ -194,7 +214,6 @@ test('a stopped job is offered in the new conversation, and its model hears of t
   await chat.playNumbered(1, 2)
   host.run(chat, { id: 'bash-1', kind: 'job', label: 'npm run dev', restart })
   const fork = await chat.restore('/rewind 2 --stop')
-  expect(linesOf(await chat.ask('looseEnds'))).toEqual([])
   expect(linesOf(await fork.ask('looseEnds'))).toEqual(['npm run dev'])
   expect(restart).not.toHaveBeenCalled()
 

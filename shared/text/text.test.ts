@@ -18,7 +18,7 @@ test('no text advises a command that only the filesnap program has', () => {
   const advised = [en, zh].flatMap(Object.values).flatMap((template) => template.match(/`[^`]+`/g) ?? [])
 
   expect(advised).toContain('`/rewind status`')
-  expect(advised.filter((command) => !/^`(\/rewind|dsh |npm |\{command\})/.test(command))).toEqual([])
+  expect(advised.filter((command) => !/^`(\/rewind|\/redo|dsh |npm |\{command\})/.test(command))).toEqual([])
 })
 
 test('a cause is worded within its problem, and no fact is read as a template', () => {

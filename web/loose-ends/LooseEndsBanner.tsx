@@ -6,7 +6,7 @@ import { describeFailure, describeLooseEnd, describeState } from '../../shared/t
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { dismiss, isDismissed } from '../redo/dismissed.ts'
+import { dismiss, hasGoneOn, isDismissed } from '../redo/dismissed.ts'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Command, Icon, IconButton, RefusalNotice } from '../ui/index.ts'
 import css from './loose-ends.css?inline'
@@ -20,8 +20,11 @@ export function LooseEndsBanner({ app, session }: SessionProps): JSX.Element | n
   const [model] = useState(() => new LooseEndsModel(app.host, session))
   const timeline = loadedTimeline(app.timeline(session))
   const { restore, run } = model.unsettled.value
-  const isLater = timeline?.turns.some(({ at }) => restore && at > restore.at) ?? false
-  const rows = rowsOf(model.unsettled.value, isLater)
+  const turns = timeline?.branches.flatMap((branch) => branch.turns) ?? []
+  const subject = timeline?.marks.findLast((mark) => mark.restore?.id === restore?.id)?.restore?.subject
+  const isLater = restore !== undefined && hasGoneOn(turns, { at: restore.at, subject })
+  const lastTurnAt = turns.reduce((last, { at }) => Math.max(last, at), 0)
+  const rows = rowsOf(model.unsettled.value, isLater, lastTurnAt)
 
   // A working agent changes the revision many times a second.
   const isWorking = timeline?.running.some(({ kind }) => kind !== 'job')
@@ -41,9 +44,10 @@ export function LooseEndsBanner({ app, session }: SessionProps): JSX.Element | n
   const key = `loose ends ${restore?.id} ${timeline?.workspace} ${run?.id}`
   if (rows.length === 0 || (!run?.isRunning && isDismissed(key))) return null
   const isRunning = run?.isRunning ?? false
+  const isSettled = rows.every(({ step }) => step?.state === 'done')
   return (
     <section class="banner loose-ends" aria-label={text.title}>
-      <Icon name={isRunning ? 'spinner' : 'info'} />
+      <Icon name={isRunning ? 'spinner' : isSettled ? 'check' : 'info'} />
       <div>
         {rows.map((row) => (
           <Item {...{ model, row, isRunning }} />
@@ -57,6 +61,13 @@ export function LooseEndsBanner({ app, session }: SessionProps): JSX.Element | n
 
 function Item({ model, row, isRunning }: { model: LooseEndsModel; row: Row; isRunning: boolean }): JSX.Element {
   const { end, step } = row
+  if (step?.state === 'done') {
+    return (
+      <div class="loose-end">
+        <p role="status">{text.done[step.kind as keyof typeof text.done]}</p>
+      </div>
+    )
+  }
   const line = end?.remedy?.line ?? step?.line
   const label = end && text.run[end.kind as keyof typeof text.run]
   return (

@@ -7,14 +7,17 @@ const WHILE_RUNNING_MS = 400
 
 type Unsettled = RemedyEndpoints['looseEnds']['value']
 
-/** A loose end, a remedy that has yet to succeed, or both. */
+/** A loose end, a remedy, or both. */
 export interface Row {
   end?: LooseEnd
   step?: RemedyStep | undefined
 }
 
-/** `isLater`: the user has gone on since the restore, and the next turn may have committed or switched. */
-export function rowsOf({ looseEnds, run }: Unsettled, isLater: boolean): Row[] {
+/**
+ * `isLater`: the user has gone on since the restore, and the next turn may have committed or switched. A success shows
+ * until a turn starts after it.
+ */
+export function rowsOf({ looseEnds, run }: Unsettled, isLater: boolean, lastTurnAt: number): Row[] {
   const steps = run?.steps ?? []
   const rows = looseEnds
     // The restore's own banner has a repository that is gone, with the way to get it back.
@@ -23,7 +26,10 @@ export function rowsOf({ looseEnds, run }: Unsettled, isLater: boolean): Row[] {
     .filter(({ end, step }) => !isLater || step || end.kind === 'packages' || end.kind === 'job')
   // A remedy that fails halfway may leave its loose end with another command, and the failure still has to show.
   const isShown = ({ state }: RemedyStep): boolean =>
-    state === 'running' || state === 'waiting' || (state === 'failed' && rows.length > 0)
+    state === 'running' ||
+    state === 'waiting' ||
+    (state === 'failed' && rows.length > 0) ||
+    (state === 'done' && lastTurnAt < (run?.endedAt ?? Infinity))
   const apart = steps.filter((step) => isShown(step) && !rows.some((row) => row.step === step))
   return [...rows, ...apart.map((step) => ({ step }))]
 }

@@ -9,7 +9,7 @@ import { visibleName } from '../paths.ts'
 import { common, describeProblem, describeProgress, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
-import { describeRestore, describeWrites, isFileRestore, redoToReport } from './describe.ts'
+import { describeOutcome, describeRestore, isFileRestore, redoToReport } from './describe.ts'
 import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
 import { RestoreNotes } from './RestoreNotes.tsx'
 import { text } from './text.ts'
@@ -56,17 +56,21 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
 
   const notesOn = (restore: Restore, shown: Timeline): JSX.Element => {
     const typed = app.carriedAnswer.value
-    if (typed?.restore !== restore.id) return <RestoreNotes app={app} restore={restore} timeline={shown} />
     return (
-      <div class="banner-note banner-answer" tabIndex={0}>
-        <Answer answer={typed.text} />
-      </div>
+      <>
+        {typed?.restore === restore.id && (
+          <div class="banner-note">
+            <Answer answer={typed.text} />
+          </div>
+        )}
+        <RestoreNotes app={app} restore={restore} timeline={shown} />
+      </>
     )
   }
 
   const redone = timeline && redoToReport(timeline, app.carriedAnswer.value)
   if (timeline && redone && !isDismissed(redone.id)) {
-    const detail = describeWrites(redone) || text.untouched
+    const detail = describeOutcome(redone)
     return (
       <Banner icon="redo" title={text.redone} detail={detail} note={notesOn(redone, timeline)} dismissAs={redone.id} />
     )
@@ -77,7 +81,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
       <Banner
         icon="history"
         title={describeRestore(redo)}
-        detail={isFileRestore(redo) ? undefined : describeWrites(redo) || text.untouched}
+        detail={isFileRestore(redo) ? undefined : describeOutcome(redo)}
         note={notesOn(redo, timeline)}
         dismissAs={redoKey(timeline)}
       >
@@ -125,7 +129,7 @@ function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffD
   const { app, session, timeline, offDisk } = props
   const key = `${session} ${offDisk.holder} ${timeline.turns.length}`
   if (isDismissed(key)) return null
-  const holder = timeline.branches.find((branch) => branch.session === offDisk.holder)?.title
+  const holder = timeline.branches.find((branch) => branch.session === offDisk.holder)
   const { paths, point } = offDisk
   const bringBack = (): void =>
     paths
@@ -137,7 +141,13 @@ function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffD
       title={offDisk.turns > 0 ? text.turnsOffDisk(offDisk.turns) : text.offDisk}
       note={
         <span class="banner-note muted">
-          {paths ? text.takenByOther(nameSome(paths)) : text.heldBy(holder, offDisk.files)}
+          {paths ? text.takenByOther(nameSome(paths)) : text.heldBy(holder?.title, offDisk.files)}{' '}
+          {/* dsh's sidebar leaves out a fork that has no turns. */}
+          {holder && (
+            <button type="button" class="link" onClick={() => app.openSession(holder.session)}>
+              {text.openHolder}
+            </button>
+          )}
         </span>
       }
       dismissAs={key}

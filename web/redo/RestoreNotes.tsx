@@ -26,6 +26,12 @@ export function RestoreNotes({
   const lacksRepository = git?.to.state === 'none' && !withRepository && isLatest
   const preview = (point: string): void =>
     app.openPreview(timeline.session, { kind: 'rewind', target: point }, { mode: 'files', withRepository: true })
+  const overwrite = (point: string): void =>
+    app.openPreview(
+      timeline.session,
+      { kind: 'rewind', target: point, paths: conflicted, keepMine: false },
+      { mode: 'files' },
+    )
   return (
     <>
       {/* To restore a file is to ask for just that, and its preview has named any edit that it overwrites. */}
@@ -35,7 +41,12 @@ export function RestoreNotes({
       {restore.newerRows && <span class="banner-note warn">{text.newerRows(nameSome(restore.newerRows))}</span>}
       {conflicted && (
         <span class="banner-note warn">
-          {(restore.kind === 'redo' ? text.notRedone : text.conflicted)(nameSome(conflicted, conflictedCount))}
+          {(restore.kind === 'redo' ? text.notRedone : text.conflicted)(nameSome(conflicted, conflictedCount))}{' '}
+          {target && restore.subject?.kind === 'rewind' && (
+            <button type="button" class="link" onClick={() => overwrite(target)}>
+              {text.overwrite}
+            </button>
+          )}
         </span>
       )}
       {gone && <span class="banner-note warn">{text.gone(nameSome(gone, goneCount))}</span>}

@@ -52,6 +52,12 @@ export function redoToReport(
   return (hasNews || typed?.restore === latest.id) && turns.every(({ at }) => at < latest.at) ? latest : undefined
 }
 
+/** `2 written, 1 conflict`, or `No files changed`. */
+export function describeOutcome(restore: Restore): string {
+  const conflicts = restore.conflicted && text.conflicts(restore.conflictedCount ?? restore.conflicted.length)
+  return [describeWrites(restore) || text.untouched, conflicts].filter(Boolean).join(text.comma)
+}
+
 /** `2 written, 1 deleted`, or nothing if both are zero. */
 export function describeWrites({ written, deleted }: { written: number; deleted: number }): string {
   return [written > 0 && text.written(written), deleted > 0 && text.deleted(deleted)].filter(Boolean).join(text.comma)

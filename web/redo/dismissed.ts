@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals'
-import type { Timeline } from '../../shared/timeline.ts'
+import type { Restore } from '../../shared/plan.ts'
+import type { Timeline, Turn } from '../../shared/timeline.ts'
 import { readSaved, save } from '../saved.ts'
 
 const REMEMBERED = 100
@@ -17,10 +18,15 @@ export function hasRedoBanner(timeline: Timeline): boolean {
   const { redo, turns, unfinished, offDisk } = timeline
   if (!redo || offDisk || (unfinished && !isDismissed(unfinished.id))) return false
   if (timeline.hasMoved && !isDismissed(movedKey(timeline))) return false
-  const since = turns.filter(({ origin, at }) => origin === 'user' && at >= redo.at)
+  return !hasGoneOn(turns, redo) && !isDismissed(redoKey(timeline))
+}
+
+/** Whether the user has sent a new prompt since the restore. */
+export function hasGoneOn(turns: Turn[], restore: Pick<Restore, 'at' | 'subject'>): boolean {
+  const since = turns.filter(({ origin, at }) => origin === 'user' && at >= restore.at)
   // A retry sends its prompt at once, and what the banner says would go unread.
-  const retried = since[0] && since[0].prompt === redo.subject?.prompt ? 1 : 0
-  return since.length === retried && !isDismissed(redoKey(timeline))
+  const retried = since[0] && since[0].prompt === restore.subject?.prompt ? 1 : 0
+  return since.length > retried
 }
 
 /** Hides a banner in this browser, also after a reload. */

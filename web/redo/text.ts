@@ -30,6 +30,8 @@ export const text = defineText({
     mayHaveMovedHereDetail: 'The folder of an earlier history is gone.',
     written: (count: number) => `${formatNumber(count)} written`,
     deleted: (count: number) => `${formatNumber(count)} deleted`,
+    conflicts: (count: number) => plural(count, 'conflict'),
+    overwrite: 'Overwrite…',
     comma: ', ',
     untouched: 'No files changed',
     left: (names: string) => `Left in place: ${names}`,
@@ -48,6 +50,7 @@ export const text = defineText({
     turnsOffDisk: (count: number) => `The work of ${plural(count, 'turn')} here is no longer on disk`,
     heldBy: (title: string | undefined, files: number) =>
       `The workspace follows ${title ? `“${title}”` : 'a related conversation'} now${files > 0 ? `, and differs in ${plural(files, 'file')}` : ''}.`,
+    openHolder: 'Open that conversation',
     bringBack: 'Restore the files',
     redoTip: 'Go back to how things were just before this.\nYou see what would change first.',
     dismiss: 'Dismiss',
@@ -89,6 +92,8 @@ export const text = defineText({
     restoredFiles: (count) => `已恢复 ${formatNumber(count)} 个文件`,
     written: (count) => `写入 ${formatNumber(count)} 个`,
     deleted: (count) => `删除 ${formatNumber(count)} 个`,
+    conflicts: (count) => `${formatNumber(count)} 个冲突`,
+    overwrite: '覆盖…',
     comma: '，',
     untouched: '没有文件变化',
     left: (names) => `保持原样：${names}`,
@@ -107,6 +112,7 @@ export const text = defineText({
     turnsOffDisk: (count) => `此对话中 ${formatNumber(count)} 轮的成果已不在磁盘上`,
     heldBy: (title, files) =>
       `工作区现在对应${title ? `“${title}”` : '一个相关的对话'}${files > 0 ? `，有 ${formatNumber(files)} 个文件不同` : ''}。`,
+    openHolder: '打开该对话',
     bringBack: '恢复文件',
     redoTip: '回到这次操作之前的状态。\n会先显示将要发生的变化。',
     dismiss: '不再显示',

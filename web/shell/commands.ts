@@ -52,7 +52,7 @@ export function followCommands(ctx: ClientContext, app: Controller): void {
   ctx.on('command/executed', async (session, name, outcome) => {
     if (name !== 'rewind' && name !== 'redo') return
     const reply = await app.host.call('lastCommand', { session })
-    if (reply.ok && reply.value) app.follow(session, reply.value, outcome.text)
+    if (reply.ok && reply.value) app.follow(session, reply.value, reply.value.news)
     const purge = await app.host.call('proposedPurge', { session })
     if (purge.ok && purge.value) app.openStore(session, purge.value)
     else if (!(reply.ok && reply.value)) await app.showUnseenAnswer({ session, name, outcome })

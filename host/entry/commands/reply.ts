@@ -2,7 +2,7 @@
 // file or a command's output is made twice: whole for the reader, and bare for the log.
 import { z } from 'zod'
 import type { WirePath } from '../../../shared/files.ts'
-import type { Applied } from '../../../shared/plan.ts'
+import type { Applied, TypedRestore } from '../../../shared/plan.ts'
 import { problemOf, type Refusal } from '../../../shared/refusal.ts'
 import { visibleName } from '../../../shared/text/format.ts'
 import { inLocale, type Locale } from '../../../shared/text/locale.ts'
@@ -52,6 +52,7 @@ export interface Caller {
 }
 
 export interface CommandReply extends Reply {
+  applied?: TypedRestore
   withheld?: Withheld
   proposedPurge?: WirePath
 }
@@ -69,6 +70,8 @@ export interface Outcome {
   bytes?: Buffer
   partial?: boolean
   applied?: Applied
+  /** Those of the lines that no banner has. */
+  news?(): string[]
   /** What the page is to ask the user about. */
   proposedPurge?: WirePath
 }
@@ -104,7 +107,7 @@ export function bothWays<Bare>(whole: Bare, bare: Bare, show: (value: Bare) => O
 type Reader = Pick<Caller, 'headless' | 'locale'>
 
 /** Headless dsh prints an answer and logs nothing. In the browser, dsh logs it. */
-function forReader({ headless }: Reader, whole: Reply, bare: Reply, question?: Question): CommandReply {
+function forReader({ headless }: Reader, whole: CommandReply, bare: CommandReply, question?: Question): CommandReply {
   if (headless) return whole
   return bare.json || bare.text === whole.text ? bare : { ...bare, withheld: { text: whole.text, question } }
 }
@@ -114,7 +117,8 @@ export function replyOf(outcome: Outcome | Quoting, json: boolean, reader: Reade
     const { whole, bare, question } = outcome
     return forReader(reader, replyOf(whole, json, reader), replyOf(bare, json, reader), question)
   }
-  const { value, bytes, partial, applied, proposedPurge } = outcome
+  const { value, bytes, partial, news = () => [], proposedPurge } = outcome
+  const applied = outcome.applied && { ...outcome.applied, news: inLocale(reader.locale, news).map(safeFor(reader)) }
   const exit = partial ? EXIT.partial : EXIT.done
   if (json) return { exit, text: visible(JSON.stringify({ ok: true, value })), json, applied, proposedPurge }
   return { exit, text: textOf(outcome, reader), json, bytes, applied, proposedPurge }
@@ -131,7 +135,7 @@ export function textOf({ lines, bytes }: Outcome, reader: Reader): string {
 
 export function refusalReply(refusal: Refusal, json: boolean, reader: Reader): CommandReply {
   const exit = refusal.code === 'bad-request' ? EXIT.usage : EXIT.refused
-  const reply = (told: Refusal): Reply => {
+  const reply = (told: Refusal): CommandReply => {
     if (json) return { exit, text: visible(JSON.stringify({ ok: false, refusal: told })), json }
     return { exit, text: safeFor(reader)(inLocale(reader.locale, () => describeProblem(problemOf(told)))), json }
   }

@@ -141,6 +141,8 @@ function headline(subject: Subject, { kind, source, isPartial }: Restore): strin
       return words[subject.kind](describeChange(subject) + quoted(subject.prompt), isPartial)
     case 'switch':
       return words.switched(subject.name ?? '')
+    case 'redo':
+      return words.redo(describeSubject(subject.undoes && { ...subject, kind: subject.undoes }))
     default:
       return words[subject.kind]
   }
@@ -157,6 +159,17 @@ function aftermath({ restore, repository, laterTurns, stillRunning, retried }: A
   if (stillRunning) lines.push(words.notStopped(listed(stillRunning.map(describeRunning))))
   if (retried !== undefined) lines.push(retried ? words.sentAgain : words.notSentAgain)
   return lines
+}
+
+/** What the banners of the conversation that a restore leads to do not say. */
+export function news(report: Applied, subject: Subject, from: string): string[] {
+  const { restore, repository, retried, blindSpots = [] } = report
+  const unseen = { repository: repository?.replaces ? repository : undefined, retried: retried ? undefined : retried }
+  return [
+    ...(subject.kind === 'redo' ? [headline(subject, restore)] : []),
+    ...aftermath({ ...report, ...unseen }, from),
+    ...blindSpots.map((spot) => words.blindSpots[spot]),
+  ]
 }
 
 /** A database that only loses a side file counts as written. */

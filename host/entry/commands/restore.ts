@@ -87,5 +87,6 @@ async function restore(
     picks: { paths: flags.path, takes },
   })
   const lines = (): string[] => text.applied(applied, subject, caller)
-  return { value: applied, lines, applied, partial: applied.outcome === 'partial' || fellShort(applied) }
+  const news = (): string[] => text.news(applied, subject, caller.header.id)
+  return { value: applied, lines, applied, news, partial: applied.outcome === 'partial' || fellShort(applied) }
 }

@@ -43,14 +43,20 @@ const badgeOf = ({ badge }: FileEntry, { selection }: TreeOptions): string | und
 
 const isViewed = (node: Node, { span }: TreeOptions): boolean => !!span && node.kind === 'file' && viewed.has(node)
 
+/** An unticked file does not change, so its row shows no change. */
+const stays = ({ indexes }: FileEntry, { selection }: TreeOptions): boolean => selection?.tickOfAll(indexes) === 'off'
+
 function labelOf(entry: Entry, options: TreeOptions): string {
   const path = visibleName(entry.file.path)
   if (entry.kind === 'left') return `${path}, ${describeReason(entry.file)}`
   const { added, removed } = linesOf(entry, options.selection)
-  return [
-    path,
+  const change = [
     entry.source ? text.renamedFrom(visibleName(entry.source.path)) : text.status[entry.status],
     ...(added + removed > 0 ? [text.lines(added, removed)] : []),
+  ]
+  return [
+    path,
+    stays(entry, options) ? text.groups.unticked : change,
     ...marksOf(entry, options).map((mark) => text.marks[mark]),
     badgeOf(entry, options) ?? [],
     ...(isViewed(entry, options) ? [readingText.viewed] : []),
@@ -90,8 +96,12 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
       </span>
       {marks.map((mark) => MARK_ICONS[mark] && <Icon name={MARK_ICONS[mark]} size={14} />)}
       {badge && <span class={`review-mark author by-${entry.badge}`}>{badge}</span>}
-      <LineCounts {...linesOf(entry, options.selection)} />
-      <StatusLetter status={entry.status} />
+      {!stays(entry, options) && (
+        <>
+          <LineCounts {...linesOf(entry, options.selection)} />
+          <StatusLetter status={entry.status} />
+        </>
+      )}
     </>
   )
 }
