@@ -28,6 +28,7 @@ mod model;
 mod ops;
 mod store;
 
+#[cfg(feature = "faults")]
 #[doc(hidden)]
 pub use cli::calls::typescript::generate as generate_typescript;
 #[doc(hidden)]
