@@ -61,30 +61,29 @@ test(
   },
 )
 
-test('a running headless task holds its conversation and its files against the browser', async ({
-  dsh,
-  session,
-  workspace,
-  model,
-}) => {
-  await playNumbered(session, 1)
-  const hold = new Hold()
-  model.script('Turn 2', [numbered(2), { hold, text: 'Done.' }])
-  const task = dsh.headless(workspace, 'Turn 2')
-  await hold.reached
-  const theirs = new Session(dsh, model.requests.at(-1).sessionId)
+test(
+  'a running headless task holds its conversation and its files against the browser',
+  { tag: '@long' },
+  async ({ dsh, session, workspace, model }) => {
+    await playNumbered(session, 1)
+    const hold = new Hold()
+    model.script('Turn 2', [numbered(2), { hold, text: 'Done.' }])
+    const task = dsh.headless(workspace, 'Turn 2')
+    await hold.reached
+    const theirs = new Session(dsh, model.requests.at(-1).sessionId)
 
-  expect(refusalOf(await typed(session, '/rewind 1'))).toMatchObject({
-    code: 'busy',
-    running: [{ session: theirs.id, process: expect.any(Number) }],
-  })
-  await expect(theirs.command('/rewind')).rejects.toThrow(/headless dsh/)
-  hold.release()
-  expect(await task).toMatchObject({ code: 0, stdout: 'Done.' })
+    expect(refusalOf(await typed(session, '/rewind 1'))).toMatchObject({
+      code: 'busy',
+      running: [{ session: theirs.id, process: expect.any(Number) }],
+    })
+    await expect(theirs.command('/rewind')).rejects.toThrow(/headless dsh/)
+    hold.release()
+    expect(await task).toMatchObject({ code: 0, stdout: 'Done.' })
 
-  await restore(session, '/rewind 1 --keep-mine')
-  await dsh.headless(workspace, '--continue', 'Turn 2')
-  expect(model.requests.at(-1).sessionId).toBe(theirs.id)
-  await theirs.play('Now in the browser')
-  expect(model.lastPrompts(theirs.id)).toEqual(['Turn 2', 'Turn 2', 'Now in the browser'])
-})
+    await restore(session, '/rewind 1 --keep-mine')
+    await dsh.headless(workspace, '--continue', 'Turn 2')
+    expect(model.requests.at(-1).sessionId).toBe(theirs.id)
+    await theirs.play('Now in the browser')
+    expect(model.lastPrompts(theirs.id)).toEqual(['Turn 2', 'Turn 2', 'Now in the browser'])
+  },
+)

@@ -190,25 +190,25 @@ test(
   },
 )
 
-test('after removal a headless conversation and its fork open and take a turn', async ({
-  createDsh,
-  workspace,
-  model,
-}) => {
-  const dsh = await createDsh({ profiles: [...PROFILES] })
-  for (const name of ['One', 'Two', 'Three', 'Alone']) model.script(name, [write(`${name}.txt`, name)])
-  const [, source] = /^filesnap: session (\S+)$/m.exec((await dsh.headless(workspace, 'One')).stderr)
-  await dsh.headless(workspace, '--continue', 'Two')
-  const [, fork] = /^Fork: (\S+)/m.exec((await dsh.headless(workspace, '/rewind 2')).stdout)
-  await dsh.headless(workspace, '--continue', 'Three')
+test(
+  'after removal a headless conversation and its fork open and take a turn',
+  { tag: '@long' },
+  async ({ createDsh, workspace, model }) => {
+    const dsh = await createDsh({ profiles: [...PROFILES] })
+    for (const name of ['One', 'Two', 'Three', 'Alone']) model.script(name, [write(`${name}.txt`, name)])
+    const [, source] = /^filesnap: session (\S+)$/m.exec((await dsh.headless(workspace, 'One')).stderr)
+    await dsh.headless(workspace, '--continue', 'Two')
+    const [, fork] = /^Fork: (\S+)/m.exec((await dsh.headless(workspace, '/rewind 2')).stdout)
+    await dsh.headless(workspace, '--continue', 'Three')
 
-  for (const profile of PROFILES) await dsh.uninstall(profile)
+    for (const profile of PROFILES) await dsh.uninstall(profile)
 
-  expect(await dsh.headless(workspace, 'Alone')).toEqual({ code: 0, stdout: 'Done.', stderr: '' })
-  await dsh.start()
-  for (const id of [source, fork]) await new Session(dsh, id).play('Still there?')
-  expect(model.lastPrompts(source)).toEqual(['One', 'Two', 'Still there?'])
-  expect(model.lastPrompts(fork)).toEqual(['One', 'Three', 'Still there?'])
-  await expect(new Session(dsh, fork).command('/rewind')).rejects.toThrow('No command matches')
-  expect(await readTexts(workspace)).toEqual({ 'One.txt': 'One', 'Three.txt': 'Three', 'Alone.txt': 'Alone' })
-})
+    expect(await dsh.headless(workspace, 'Alone')).toEqual({ code: 0, stdout: 'Done.', stderr: '' })
+    await dsh.start()
+    for (const id of [source, fork]) await new Session(dsh, id).play('Still there?')
+    expect(model.lastPrompts(source)).toEqual(['One', 'Two', 'Still there?'])
+    expect(model.lastPrompts(fork)).toEqual(['One', 'Three', 'Still there?'])
+    await expect(new Session(dsh, fork).command('/rewind')).rejects.toThrow('No command matches')
+    expect(await readTexts(workspace)).toEqual({ 'One.txt': 'One', 'Three.txt': 'Three', 'Alone.txt': 'Alone' })
+  },
+)

@@ -415,31 +415,29 @@ test('a ticked path that an unticked one is in the way of is reported', async ({
 test.describe('with a slow engine', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
 
-  test('a long restore shows its progress, and the preview stays until it is done', async ({
-    page,
-    shell,
-    dsh,
-    session,
-    workspace,
-  }) => {
-    await writeTree(workspace, Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`many/${n}.txt`, `${n}`])))
-    const before = await readTree(workspace)
-    await session.play('Clear it out', [bash('rm many/*')])
-    await shell.open(session)
-    const preview = new Preview(page)
-    const fault = await setFault(dsh, { call: 'write', onAnswer: true, crawl: true, action: 'stall' })
+  test(
+    'a long restore shows its progress, and the preview stays until it is done',
+    { tag: '@long' },
+    async ({ page, shell, dsh, session, workspace }) => {
+      await writeTree(workspace, Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`many/${n}.txt`, `${n}`])))
+      const before = await readTree(workspace)
+      await session.play('Clear it out', [bash('rm many/*')])
+      await shell.open(session)
+      const preview = new Preview(page)
+      const fault = await setFault(dsh, { call: 'write', onAnswer: true, crawl: true, action: 'stall' })
 
-    await preview.turnButton(1).click()
-    await preview.button('Rewind').click()
-    await fault.struck()
+      await preview.turnButton(1).click()
+      await preview.button('Rewind').click()
+      await fault.struck()
 
-    await expect(preview.dialog).toContainText(/Restoring files · [\d,]+ \/ 2,000/)
-    await expect(preview.dialog.getByRole('progressbar', { name: 'Restoring files' })).toBeVisible()
-    await page.keyboard.press('Escape')
-    await expect(preview.button('Cancel')).toBeDisabled()
+      await expect(preview.dialog).toContainText(/Restoring files · [\d,]+ \/ 2,000/)
+      await expect(preview.dialog.getByRole('progressbar', { name: 'Restoring files' })).toBeVisible()
+      await page.keyboard.press('Escape')
+      await expect(preview.button('Cancel')).toBeDisabled()
 
-    await fault.clear()
-    await shell.left(session)
-    expect(await readTree(workspace)).toEqual(before)
-  })
+      await fault.clear()
+      await shell.left(session)
+      expect(await readTree(workspace)).toEqual(before)
+    },
+  )
 })

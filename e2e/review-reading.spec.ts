@@ -100,31 +100,30 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await expect(tick).not.toBeChecked()
 })
 
-test('each line names its turn through a move, says why, and leads to a prompt that the chat had not loaded', async ({
-  page,
-  shell,
-  session,
-  workspace,
-}) => {
-  await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 1\nconst c = 1\nconst d = 1\n' })
-  await session.play('Raise b', [read('old.js'), { ...edit('old.js', 'b = 1', 'b = 2'), text: 'One was too few.' }])
-  await playMany(session, 2, 28, { writeEvery: 100 })
-  await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 2\nconst c = 3\nconst d = 1\n' })
-  await session.play('Move it', [bash('mv old.js new.js && echo "const e = 5" >> new.js')])
-  const tab = await TimelineTab.open(shell, session)
-  await expect(tab.diff).toContainText('const e')
+test(
+  'each line names its turn through a move, says why, and leads to a prompt that the chat had not loaded',
+  { tag: '@long' },
+  async ({ page, shell, session, workspace }) => {
+    await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 1\nconst c = 1\nconst d = 1\n' })
+    await session.play('Raise b', [read('old.js'), { ...edit('old.js', 'b = 1', 'b = 2'), text: 'One was too few.' }])
+    await playMany(session, 2, 28, { writeEvery: 100 })
+    await writeTree(workspace, { 'old.js': 'const a = 1\nconst b = 2\nconst c = 3\nconst d = 1\n' })
+    await session.play('Move it', [bash('mv old.js new.js && echo "const e = 5" >> new.js')])
+    const tab = await TimelineTab.open(shell, session)
+    await expect(tab.diff).toContainText('const e')
 
-  await tab.button('Who wrote this').click()
-  await expect(tab.diff.locator('.blame-run')).toHaveText([
-    /^Before the first point1const a/,
-    /^Turn 1 Raise b2const b/,
-    /^Changed outside this chat3const c/,
-    /^Before the first point4const d/,
-    /^Turn 29 Move it5const e/,
-  ])
-  await tab.button('Turn 1 Raise b').click()
-  await expect(tab.diff.getByRole('note')).toContainText(/Step 1\.2.*Raise b.*One was too few\./)
-  await expectAccessible(page, '[data-slot="conversation.view"]')
-  await tab.button('Show in the chat').click()
-  await expect(shell.prompts.filter({ hasText: 'Raise b' })).toBeInViewport()
-})
+    await tab.button('Who wrote this').click()
+    await expect(tab.diff.locator('.blame-run')).toHaveText([
+      /^Before the first point1const a/,
+      /^Turn 1 Raise b2const b/,
+      /^Changed outside this chat3const c/,
+      /^Before the first point4const d/,
+      /^Turn 29 Move it5const e/,
+    ])
+    await tab.button('Turn 1 Raise b').click()
+    await expect(tab.diff.getByRole('note')).toContainText(/Step 1\.2.*Raise b.*One was too few\./)
+    await expectAccessible(page, '[data-slot="conversation.view"]')
+    await tab.button('Show in the chat').click()
+    await expect(shell.prompts.filter({ hasText: 'Raise b' })).toBeInViewport()
+  },
+)

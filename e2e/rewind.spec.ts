@@ -52,39 +52,37 @@ test('a rewind opens a fork with the earlier files, and Redo returns from any ta
   await otherTab.page.close()
 })
 
-test('the turn after a stopped one, a stopped, an errored and the first turn rewind, fork after fork', async ({
-  page,
-  shell,
-  session,
-  workspace,
-  model,
-}) => {
-  const hold = new Hold()
-  const trees = [await readTree(workspace)]
-  await session.play('First', [write('first.txt', '1\n')])
-  trees.push(await readTree(workspace))
-  await session.play('Errored', [write('errored.txt', '2\n'), fail()])
-  trees.push(await readTree(workspace))
-  await session.begin('Stopped', [write('stopped.txt', '3\n'), { hold }])
-  await hold.reached
-  await session.stop()
-  trees.push(await readTree(workspace))
-  await session.play('Last', [write('last.txt', '4\n')])
-  const prompts = ['First', 'Errored', 'Stopped', 'Last']
-  await shell.open(session)
+test(
+  'the turn after a stopped one, a stopped, an errored and the first turn rewind, fork after fork',
+  { tag: '@long' },
+  async ({ page, shell, session, workspace, model }) => {
+    const hold = new Hold()
+    const trees = [await readTree(workspace)]
+    await session.play('First', [write('first.txt', '1\n')])
+    trees.push(await readTree(workspace))
+    await session.play('Errored', [write('errored.txt', '2\n'), fail()])
+    trees.push(await readTree(workspace))
+    await session.begin('Stopped', [write('stopped.txt', '3\n'), { hold }])
+    await hold.reached
+    await session.stop()
+    trees.push(await readTree(workspace))
+    await session.play('Last', [write('last.txt', '4\n')])
+    const prompts = ['First', 'Errored', 'Stopped', 'Last']
+    await shell.open(session)
 
-  let current = session
-  for (const turn of [4, 3, 2, 1]) {
-    await new Preview(page).rewindTo(turn)
-    current = await shell.left(current)
-    expect(await readTree(workspace)).toEqual(trees[turn - 1])
-    await expect.poll(() => shell.draft()).toBe(prompts[turn - 1])
-    await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn - 1)
-    await current.play('Again')
-    await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn)
-    expect(model.lastPrompts(current.id)).toEqual([...prompts.slice(0, turn - 1), 'Again'])
-  }
-})
+    let current = session
+    for (const turn of [4, 3, 2, 1]) {
+      await new Preview(page).rewindTo(turn)
+      current = await shell.left(current)
+      expect(await readTree(workspace)).toEqual(trees[turn - 1])
+      await expect.poll(() => shell.draft()).toBe(prompts[turn - 1])
+      await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn - 1)
+      await current.play('Again')
+      await expect(page.getByRole('button', { name: /^Rewind to before turn/ })).toHaveCount(turn)
+      expect(model.lastPrompts(current.id)).toEqual([...prompts.slice(0, turn - 1), 'Again'])
+    }
+  },
+)
 
 test('the fork gets the whole prompt, and the source keeps its draft', async ({ page, shell, session }) => {
   const prompt = `Three lines <b>in all</b>\n\n  ${'a long one, '.repeat(40)}the end`

@@ -56,7 +56,7 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
 
   const [total] = await sizes()
   const workspaces = await sizes('Disk use by workspace')
-  expect(workspaces).toEqual([total, expect.any(Number)])
+  expect(workspaces).toEqual([expect.any(Number), total])
   expect(Math.abs(sum(workspaces) - diskUse(dsh))).toBeLessThan(100_000)
   const shares = await sizes('Disk use by conversation')
   expect(sum(shares)).toBe(total)

@@ -7,56 +7,53 @@ import { playMany, rewindInto, TimelineTab } from './support/timeline.ts'
 test.describe('with a restart', () => {
   test.use({ privateDsh: {} })
 
-  test('after two rewinds and a new prompt, the old branch and the new can each be returned to', async ({
-    page,
-    shell,
-    dsh,
-    model,
-    session,
-    workspace,
-  }) => {
-    const prompts = ['One', 'Two', 'Three', 'Four', 'Five']
-    for (const prompt of prompts) await session.play(prompt, [write(`${prompt}.txt`, `${prompt}\n`)])
-    await session.rename('Original')
-    const original = await readTree(workspace)
-    const second = await rewindInto(await rewindInto(session, 4, 'First try'), 2, 'Second try')
-    await second.play('Another way', [write('other.txt', 'other\n')])
-    const another = await readTree(workspace)
-    await dsh.restart()
-    const tab = await TimelineTab.open(shell, second)
-    const preview = new Preview(page)
-    await expect(tab.branches).toHaveCount(3)
+  test(
+    'after two rewinds and a new prompt, the old branch and the new can each be returned to',
+    { tag: '@long' },
+    async ({ page, shell, dsh, model, session, workspace }) => {
+      const prompts = ['One', 'Two', 'Three', 'Four', 'Five']
+      for (const prompt of prompts) await session.play(prompt, [write(`${prompt}.txt`, `${prompt}\n`)])
+      await session.rename('Original')
+      const original = await readTree(workspace)
+      const second = await rewindInto(await rewindInto(session, 4, 'First try'), 2, 'Second try')
+      await second.play('Another way', [write('other.txt', 'other\n')])
+      const another = await readTree(workspace)
+      await dsh.restart()
+      const tab = await TimelineTab.open(shell, second)
+      const preview = new Preview(page)
+      await expect(tab.branches).toHaveCount(3)
 
-    await tab.choose(/^Original/)
-    await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 5: Five/)
-    await expect.poll(() => tab.paths()).toEqual(['Five.txt'])
-    expect(await readTree(workspace)).toEqual(another)
-
-    await test.step('two conversations are compared, with the last turn of each', async () => {
-      await tab.choose('Compare')
-      await tab.button('Compare from here').click()
-      await tab.choose(/^Second try/)
-      await expect(tab.root.getByRole('combobox', { name: 'Compare with' })).toContainText('After turn 5 · Original')
-      await expect.poll(() => tab.paths()).toEqual(['Five.txt', 'Four.txt', 'Three.txt', 'Two.txt', 'other.txt'])
       await tab.choose(/^Original/)
-    })
+      await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 5: Five/)
+      await expect.poll(() => tab.paths()).toEqual(['Five.txt'])
+      expect(await readTree(workspace)).toEqual(another)
 
-    await tab.button('Switch conversation').click()
-    await preview.confirm('Switch')
-    expect((await shell.left(second)).id).toBe(session.id)
-    expect(await readTree(workspace)).toEqual(original)
-    await session.play('Six')
-    expect(model.lastPrompts(session.id)).toEqual([...prompts, 'Six'])
+      await test.step('two conversations are compared, with the last turn of each', async () => {
+        await tab.choose('Compare')
+        await tab.button('Compare from here').click()
+        await tab.choose(/^Second try/)
+        await expect(tab.root.getByRole('combobox', { name: 'Compare with' })).toContainText('After turn 5 · Original')
+        await expect.poll(() => tab.paths()).toEqual(['Five.txt', 'Four.txt', 'Three.txt', 'Two.txt', 'other.txt'])
+        await tab.choose(/^Original/)
+      })
 
-    await tab.show()
-    await tab.choose(/^Second try/)
-    await tab.button('Switch conversation').click()
-    await preview.confirm('Switch')
-    expect((await shell.left(session)).id).toBe(second.id)
-    expect(await readTree(workspace)).toEqual(another)
-    await tab.show()
-    await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 2: Another way/)
-  })
+      await tab.button('Switch conversation').click()
+      await preview.confirm('Switch')
+      expect((await shell.left(second)).id).toBe(session.id)
+      expect(await readTree(workspace)).toEqual(original)
+      await session.play('Six')
+      expect(model.lastPrompts(session.id)).toEqual([...prompts, 'Six'])
+
+      await tab.show()
+      await tab.choose(/^Second try/)
+      await tab.button('Switch conversation').click()
+      await preview.confirm('Switch')
+      expect((await shell.left(session)).id).toBe(second.id)
+      expect(await readTree(workspace)).toEqual(another)
+      await tab.show()
+      await expect(tab.slider).toHaveAttribute('aria-valuetext', /^Turn 2: Another way/)
+    },
+  )
 })
 
 test('a new conversation applies parts of an earlier one, and restores its named point', async ({
