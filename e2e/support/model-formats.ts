@@ -33,9 +33,12 @@ const textOf = (content: string | Block[] | null | undefined): string =>
   Array.isArray(content) ? content.map((block) => block.text ?? '').join('') : (content ?? '')
 
 const completions: Format = {
-  read: ({ role, content, tool_calls = [] }) => [
-    { role, text: textOf(content), tools: tool_calls.map((call) => call.function.name) },
-  ],
+  read({ role, content, tool_calls = [] }) {
+    if (role !== 'user') return [{ role, text: textOf(content), tools: tool_calls.map((call) => call.function.name) }]
+    // 0.1.5 joins a prompt to the words that it adds for an image or a subagent.
+    const parts = Array.isArray(content) ? content.map((block) => block.text ?? '') : [content ?? '']
+    return parts.flatMap((part) => part.split(/(?=Your parent agent id is)/)).map((text) => ({ role, text, tools: [] }))
+  },
 
   begin(response, text) {
     const send = (chunk: object): boolean => response.write(`data: ${JSON.stringify(chunk)}\n\n`)
