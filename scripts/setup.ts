@@ -27,3 +27,10 @@ export async function ensureChromium(): Promise<void> {
   await run('playwright', ['install', '--no-shell', 'chromium'], { reject: false })
   if (!findChromium()) throw new TaskError('Could not install Chromium. Set CHROMIUM_PATH to a Chromium or Chrome.')
 }
+
+/** One end-to-end test builds a project with make. */
+export async function ensureMake(): Promise<void> {
+  const isMissing = async (): Promise<boolean> => (await execa('make', ['--version'], { reject: false })).failed
+  if (await isMissing()) await installPackages('make')
+  if (await isMissing()) throw new TaskError('The end-to-end tests need make. Install it and try again.')
+}

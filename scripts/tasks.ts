@@ -7,7 +7,7 @@ import { testedVersions } from '../e2e/support/harness.ts'
 import { buildEngine, buildLib, pack, packRelease } from './build.ts'
 import { buildPlatform, THIS_PLATFORM } from './platforms.ts'
 import { runPrivilegedTests } from './privileged-tests.ts'
-import { ensureChromium, ensureHarness, ensureRust } from './setup.ts'
+import { ensureChromium, ensureHarness, ensureMake, ensureRust } from './setup.ts'
 import { announce, engineDir, root, run, sideBySide, TaskError } from './tools.ts'
 
 /** Marks the Playwright tests that `npm test` leaves to `npm run test:long`. */
@@ -33,6 +33,7 @@ async function unit(args: string[], engine: string): Promise<void> {
 async function ensureEndToEnd(): Promise<void> {
   for (const version of testedVersions) await ensureHarness(version)
   await ensureChromium()
+  await ensureMake()
 }
 
 async function e2e(args: string[], engine: string): Promise<void> {
