@@ -17,6 +17,13 @@ export interface Step {
   files: number
 }
 
+/** A message that the user sent into a turn, after its prompt. */
+export interface Steering {
+  /** The step that it came before. That step may have run no tools. */
+  step: number
+  text: string
+}
+
 export interface Turn {
   /** dsh's own number for the turn. The numbers may have gaps. */
   turn: number
@@ -55,6 +62,8 @@ export interface Turn {
   /** How HEAD moved between the turn before and this one. */
   headMoveBefore?: HeadMove
   steps: Step[]
+  /** Each text is cut as the prompt is. */
+  steering?: Steering[]
 }
 
 export interface Mark {

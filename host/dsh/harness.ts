@@ -3,6 +3,7 @@ import type { Readable, Writable } from 'node:stream'
 import type { BlindSpot, PromptAttachment, Restored, Running } from '../../shared/plan.ts'
 import type { ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
+import type { Steering } from '../../shared/timeline.ts'
 import type { Languages } from '../support/languages.ts'
 
 export interface Header {
@@ -27,6 +28,7 @@ export interface LoggedTurn {
   descriptions?: Map<number, string[]>
   /** The start of what the agent said at each step where it said anything. */
   words?: Map<number, string>
+  steering?: Steering[]
 }
 
 export interface Conversation extends Header {

@@ -62,6 +62,7 @@ export class LogReader {
   leftWorkspace = false
   #keys: Keys = { turns: [], opening: null }
   #read = 0
+  #step = 0
   /** The turn whose first messages are arriving. The prompt need not be the first of them. */
   #entering: LoggedTurn | undefined
 
@@ -77,6 +78,7 @@ export class LogReader {
     const known = this.#keys.turns.length
     this.#keys = foldKeys(this.#keys, event)
     const keyed = this.#keys.turns[known]
+    if (event.type === 'step/start') this.#step = event.data.step
     if (event.type === 'user/message') {
       const { source } = event.data
       if (keyed) {
@@ -84,7 +86,8 @@ export class LogReader {
         this.#entering = { ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() }
         this.turns.push(this.#entering)
       }
-      if (source.kind !== 'user' || !this.#entering) return
+      if (source.kind !== 'user') return
+      if (!this.#entering) return this.#noteSteering(textOf(event.data))
       const hasAttachments = attachmentsOf(event.data.content).length > 0
       Object.assign(this.#entering, { prompt: textOf(event.data), hasAttachments, origin: 'user' })
       this.#entering = undefined
@@ -105,6 +108,11 @@ export class LogReader {
       const logged = this.turns.findLast((other) => other.turn === turn)
       if (logged) this.#noteCall(logged, step, name, parseArguments(json))
     }
+  }
+
+  #noteSteering(text: string): void {
+    const turn = this.turns.at(-1)
+    if (turn) turn.steering = [...(turn.steering ?? []), { step: this.#step, text }]
   }
 
   #noteCall(turn: LoggedTurn, step: number, tool: string, args: unknown): void {

@@ -125,6 +125,7 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),
+      steering: logged.steering?.map(({ step, text }) => ({ step, text: excerpt(text, PROMPT_LENGTH) })),
       steps: steps.map(({ step, tools, before, after }) => {
         const during = before && after ? all.slice(all.indexOf(before) + 1, all.indexOf(after) + 1) : []
         const files = during.reduce((sum, { changed }) => sum + changed, 0)

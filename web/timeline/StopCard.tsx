@@ -2,12 +2,13 @@ import type { ReadonlySignal } from '@preact/signals'
 import type { JSX } from 'preact'
 import type { Counts, Turn } from '../../shared/timeline.ts'
 import { common, describeProblem, formatNumber } from '../text/index.ts'
-import { detailOf, gitOf, stateOf, timeOf, titleOf } from './describe.ts'
+import { detailOf, gitOf, stateOf, steeringOf, timeOf, titleOf } from './describe.ts'
 import { clamp, type Scale } from './scale.ts'
 import type { Stop } from './stops.ts'
 import { text } from './text.ts'
 
 const WIDTH = 260
+const SHOWN_STEERING = 3
 
 /** Says what the stop under the pointer is. The slider's value says the same to a screen reader. */
 export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale: Scale }): JSX.Element | null {
@@ -25,6 +26,11 @@ export function StopCard(props: { stop: ReadonlySignal<Stop | undefined>; scale:
           <span class="muted">{timeOf(stop)}</span>
         </div>
         <p>{detailOf(stop)}</p>
+        {steeringOf(stop)
+          .slice(0, SHOWN_STEERING)
+          .map((said) => (
+            <p class="muted">{said}</p>
+          ))}
         {turn && (
           <div class="muted">
             <TurnCounts turn={turn} />

@@ -4,7 +4,7 @@ import type { SessionProps } from '../app.ts'
 import { describeRefusal, formatTime, listHeadMoves } from '../text/index.ts'
 import { Button, Icon, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
-import { detailOf, gitOf, stateOf, timeOf, titleOf, titleOfLane } from './describe.ts'
+import { detailOf, gitOf, stateOf, steeringOf, timeOf, titleOf, titleOfLane } from './describe.ts'
 import { countsOf } from '../review/list/listed.ts'
 import type { TimelineModel } from './model.ts'
 import { FoundBadge } from './SearchBox.tsx'
@@ -56,6 +56,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
           {timeOf(stop) && <time>{timeOf(stop)}</time>}
           <ListCounts model={model} />
           {turn && <GitBadge turn={turn} />}
+          <SteeringBadge said={steeringOf(stop)} />
           {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
           {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
           <FoundBadge model={model} />
@@ -129,6 +130,16 @@ function GitBadge({ turn }: { turn: Turn }): JSX.Element | null {
     <span class="timeline-badge git" title={listHeadMoves(moves)}>
       <Icon name="commit" size={12} />
       <span class="truncate">{gitOf(turn).join(' · ')}</span>
+    </span>
+  )
+}
+
+function SteeringBadge({ said }: { said: string[] }): JSX.Element | null {
+  if (said.length === 0) return null
+  return (
+    <span class="timeline-badge git" title={said.join('\n')}>
+      <Icon name="comment" size={12} />
+      <span class="truncate">{said.join(' · ')}</span>
     </span>
   )
 }

@@ -94,6 +94,17 @@ export function StopMarks(props: StopMarksProps): JSX.Element {
     )
   }
 
+  function drawSteering(stop: Stop): JSX.Element | undefined {
+    if (stop.kind !== 'turn' || !stop.turn.steering || density === 'dense') return undefined
+    return (
+      <div key={`${stop.id} steering`} class="rail-stop steering" style={at(stop.x + STEPS_SPAN / 2)}>
+        <i class="rail-dot">
+          <Icon name="comment" size={14} />
+        </i>
+      </div>
+    )
+  }
+
   const visible = stops.filter(({ x }) => x >= from && x <= to)
-  return <>{visible.flatMap((stop) => [draw(stop) ?? [], drawGit(stop)].flat())}</>
+  return <>{visible.flatMap((stop) => [draw(stop) ?? [], drawGit(stop), drawSteering(stop) ?? []].flat())}</>
 }

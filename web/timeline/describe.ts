@@ -71,6 +71,13 @@ export function gitOf({ headMoveBefore, headMoves = [] }: Turn): string[] {
   return [...before, ...headMoves.map(describeHeadMove)]
 }
 
+/** What the user said during a turn, or just before a step. */
+export function steeringOf(stop: Stop): string[] {
+  if (stop.kind !== 'turn' && stop.kind !== 'step') return []
+  const said = stop.turn.steering?.filter(({ step }) => stop.kind === 'turn' || step === stop.step.step) ?? []
+  return said.map((steering) => text.steered(steering.text))
+}
+
 /** Names the files as they were at a stop, for one side of a diff. */
 export function sideOf(stop: Stop): string {
   switch (stop.kind) {
@@ -138,6 +145,7 @@ export function announce(stop: Stop): string {
     turn?.point && (turn.counts.files > 0 || !turn.unreadable) && common.files(turn.counts.files),
     turn && stateOf(turn),
     ...(turn ? gitOf(turn) : []),
+    ...steeringOf(stop),
   ]
   return [`${titleOf(stop)}: ${detailOf(stop)}`, ...facts].filter(Boolean).join(', ')
 }

@@ -303,6 +303,17 @@ describe('search', () => {
     expect(await find(delta)).toBe(id)
   })
 
+  test('finds what the user said in mid-turn, at the step that followed it', async () => {
+    const said = (step) => ({ steps: STEPS, steering: [{ step, text: 'Leave the tests alone' }] })
+    const { model, go } = await open(timeline([turn(1), turn(2, said(2)), turn(3, said(3))]), { find: () => ok([]) })
+    const find = async () => (await model.find(1), model.cursor.stop.value.id)
+    go('turn:a1')
+
+    model.search.type('tests alone')
+
+    expect([await find(), await find()]).toEqual(['step:a2:2', 'turn:a3'])
+  })
+
   test('still finds prompts when the host cannot search', async () => {
     const find = () => ({ ok: false, refusal: { code: 'io', message: 'No' } })
     const { model } = await open(timeline(three()), { find })

@@ -1,7 +1,7 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { Found } from '../../shared/history.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
-import type { Step } from '../../shared/timeline.ts'
+import type { Steering, Step } from '../../shared/timeline.ts'
 import type { Cursor } from './cursor.ts'
 import { stepsOf, type StepStop, type Stop } from './stops.ts'
 
@@ -22,7 +22,7 @@ export interface Match {
 const TYPING_MS = 150
 const BEST_FIRST: Found['kind'][] = ['path', 'text', 'command']
 
-/** Finds turns in every conversation on show, by prompt, path, changed text or command, and points by name. */
+/** Finds turns in every conversation on show, by prompt, steering, path, changed text or command, and points by name. */
 export class Search {
   readonly text = signal('')
   /** The host has yet to answer. */
@@ -63,7 +63,8 @@ export class Search {
         const found = (stop.kind === 'turn' && this.#found.value.get(stop.turn.key)) || []
         const words = stop.kind === 'turn' ? stop.turn.prompt : stop.kind === 'mark' ? stop.mark.name : undefined
         const isDescribed = stop.kind === 'turn' && stop.turn.steps.some((step) => this.#describes(step))
-        return found.length > 0 || this.#holds(words) || isDescribed ? { session, stop, found } : []
+        const isSteered = this.#steeringOf(stop) !== undefined
+        return found.length > 0 || this.#holds(words) || isDescribed || isSteered ? { session, stop, found } : []
       })
     })
     this.ids = computed(() => (this.needle ? new Set(this.matches.value.map(({ stop }) => stop.id)) : undefined))
@@ -115,7 +116,12 @@ export class Search {
     const steps = stop.kind === 'turn' ? stepsOf(stop) : []
     const isHit = ({ step }: StepStop): boolean =>
       found[0] ? found[0].kind === 'command' && step.tools.some((tool) => this.#holds(tool)) : this.#describes(step)
-    this.cursor.look(session, steps.find(isHit) ?? stop)
+    const steered = steps.find(({ step }) => step.step === this.#steeringOf(stop)?.step)
+    this.cursor.look(session, steered ?? steps.find(isHit) ?? stop)
+  }
+
+  #steeringOf(stop: Stop): Steering | undefined {
+    return stop.kind === 'turn' ? stop.turn.steering?.find(({ text }) => this.#holds(text)) : undefined
   }
 
   #describes({ descriptions }: Step): boolean {
