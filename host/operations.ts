@@ -259,9 +259,7 @@ export function createOperations(workers: Workers): Operations {
       { content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() },
       (header, request, signal) => engine.call(header, 'content', request, { signal }),
     ),
-    fileHistory: afterCaptures(pathFields, (header, request) =>
-      engine.call(header, 'fileHistory', { ...request, session: header.id }),
-    ),
+    fileHistory: afterCaptures(pathFields, (header, request) => engine.call(header, 'fileHistory', request)),
     find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, (header, request, signal) =>
       engine.call(header, 'find', { ...request, session: header.id }, { signal }),
     ),

@@ -181,7 +181,7 @@ export type Call =
   | { watch: Record<symbol, never> }
   | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
-  | { fileHistory: { session: string; path: string; pathBytes?: string } }
+  | { fileHistory: { path: string; pathBytes?: string } }
   | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
   | { find: { session: string; text: string; wholeWorkspace?: boolean } }
   | {

@@ -40,8 +40,17 @@ export class Families {
     return (await this.members(self, await this.outline(self))).map(({ title }) => title)
   }
 
-  /** A conversation and those related to it by forks, parents first, and then any other families. This reads their logs. */
+  /** Those of the related conversations that can be shown. */
   async members(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
+    const all = await this.related(self, stored, wholeWorkspace)
+    // The shell cannot open an archived conversation, so it stays only as the link to its forks.
+    const isShown = ({ id }: Conversation): boolean =>
+      id === self.id || !this.conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
+    return all.filter(isShown)
+  }
+
+  /** A conversation and those related to it by forks, parents first, and then any other families. This reads their logs. */
+  async related(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
     const headers = await this.conversations.list(self.workspace, true)
     const parents = new Map(stored.sessions.map(({ session, parent }) => [session, parent]))
     for (const { id, parent } of [self, ...headers]) if (parent || !parents.has(id)) parents.set(id, parent)
@@ -58,10 +67,7 @@ export class Families {
       })
     const all = (await Promise.all(related)).flat()
     await this.numbers.tell(self, all)
-    // The shell cannot open an archived conversation, so it stays only as the link to its forks.
-    const isShown = ({ id }: Conversation): boolean =>
-      id === self.id || !this.conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
-    return all.filter(isShown)
+    return all
   }
 
   /** Registers the forks that were made while the plugin was not loaded. Call this before points are deleted. */

@@ -29,7 +29,7 @@ const openTimeline = (served: Served): Promise<unknown> => served.call('timeline
 
 const READS: Record<string, (served: Served) => Promise<unknown>> = {
   'Opening the Timeline': openTimeline,
-  "One file's history": (served) => served.call('fileHistory', { session: SESSION, path: BUSY_FILE }),
+  "One file's history": (served) => served.call('fileHistory', { path: BUSY_FILE }),
   'Its blame': (served) => served.call('blame', { session: SESSION, path: BUSY_FILE }),
   'Keep-mine plan to turn 1': (served) =>
     served.call('plan', { session: SESSION, kind: 'rewind', target: turnKey(1), keepMine: true }),

@@ -200,6 +200,11 @@ impl<'a> History<'a> {
         Ok(history)
     }
 
+    /// The history of the whole folder, in which the agent of every conversation is an author.
+    pub fn of_folder(store: &'a Store, running: &[Running]) -> Result<Self> {
+        Self::load(store, store.read(|db| db.everyone())?, 0, running)
+    }
+
     pub fn cancelled_by(self, control: &Control) -> Self {
         Self { control: control.clone(), ..self }
     }

@@ -11,13 +11,8 @@ use crate::model::path::TreePath;
 use crate::model::state::Reason;
 use crate::ops::workspace::Workspace;
 
-pub fn trace_file(
-    workspace: &Workspace,
-    session: &str,
-    path: &TreePath,
-    control: &Control,
-) -> Result<Vec<TracedVersion>> {
-    versions_until(workspace, session, &workspace.normalise(path), None, None, control)
+pub fn trace_file(workspace: &Workspace, path: &TreePath, control: &Control) -> Result<Vec<TracedVersion>> {
+    versions_until(workspace, &workspace.normalise(path), None, None, control)
 }
 
 /// Says who wrote each line of a file, as it is at the point `at`, or else now.
@@ -46,7 +41,6 @@ pub fn blame_file(
     })?;
     let versions = versions_until(
         workspace,
-        session,
         &path,
         point.as_ref().map(|point| point.seq),
         point.is_none().then_some(tree),
@@ -57,17 +51,14 @@ pub fn blame_file(
 
 fn versions_until(
     workspace: &Workspace,
-    session: &str,
     path: &TreePath,
     until: Option<i64>,
     live: Option<Hash>,
     control: &Control,
 ) -> Result<Vec<TracedVersion>> {
     let store = &workspace.store;
-    let family = store.read(|db| db.family(session, None))?;
-    let Some(first) = store.read(|db| db.first_seq(&family))? else { return Ok(vec![]) };
-    let history = History::load(store, family, first, &workspace.leases.running()?)?.cancelled_by(control);
-    let changes = history.changes(first, until, live)?;
+    let history = History::of_folder(store, &workspace.leases.running()?)?.cancelled_by(control);
+    let changes = history.changes(0, until, live)?;
     history.remember();
     trace(store, &history, &changes, path, control)
 }

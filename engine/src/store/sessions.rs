@@ -52,12 +52,15 @@ impl Db<'_> {
     pub fn sessions_in_view(self, session: &str, parent: Option<&str>, whole_workspace: bool) -> Result<Family> {
         let mut family = self.family(session, parent)?;
         if whole_workspace {
-            let all: Vec<Lineage> =
-                self.all("SELECT session, parent FROM sessions ORDER BY rowid", [], read_lineage)?;
-            let others: Vec<_> = all.into_iter().filter(|other| !family.has(&other.session)).collect();
+            let others: Vec<_> = self.everyone()?.0.into_iter().filter(|other| !family.has(&other.session)).collect();
             family.0.extend(others);
         }
         Ok(family)
+    }
+
+    /// Every session of the folder, as one family.
+    pub fn everyone(self) -> Result<Family> {
+        self.all("SELECT session, parent FROM sessions ORDER BY rowid", [], read_lineage).map(Family)
     }
 
     /// The sessions that forks relate to this one. `parent` links a fork that the store has not been told of yet.

@@ -44,7 +44,7 @@ fn blame_and_history_follow_a_file_through_moves_and_restores() {
     }
 
     for asked in ["c", "d/b"] {
-        let versions = host.call("fileHistory", json!({ "session": "s", "path": asked }));
+        let versions = host.call("fileHistory", json!({ "path": asked }));
         let paths: Vec<_> = list(&versions).iter().map(|version| text(&version["path"]["path"])).collect();
         assert_eq!(paths[..5], ["a", "a", "d/b", "c", "c"]);
         assert_eq!((&versions[2]["movedFrom"]["path"], &versions[2]["turn"]), (&json!("a"), &json!("t2")));

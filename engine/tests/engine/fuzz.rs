@@ -21,7 +21,7 @@ fn calls() -> Vec<(&'static str, Value)> {
         ("timeline", json!({ "session": "s", "parent": "p" })),
         ("compare", json!({ "session": "s", "from": "t1", "to": "t2" })),
         ("content", json!({ "content": filesnap::Hash::of(b"1\n"), "offset": 1, "length": 1 })),
-        ("fileHistory", json!({ "session": "s", "path": "a", "pathBytes": "YQ==" })),
+        ("fileHistory", json!({ "path": "a", "pathBytes": "YQ==" })),
         ("drift", json!({ "session": "s", "lastTurn": "t1" })),
         (
             "plan",

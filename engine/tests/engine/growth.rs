@@ -112,7 +112,7 @@ impl Follower {
 fn answers(host: &mut Host) -> Value {
     let mut timeline = host.call("timeline", json!({ "session": "s" }));
     timeline["storeBytes"].take();
-    json!([timeline, host.call("fileHistory", json!({ "session": "s", "path": "0" }))])
+    json!([timeline, host.call("fileHistory", json!({ "path": "0" }))])
 }
 
 #[test]

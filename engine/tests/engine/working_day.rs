@@ -35,7 +35,7 @@ fn a_command_is_the_author_while_a_job_runs_and_the_job_is_named_when_it_runs_al
     let plan = host.keep_mine("t1");
     assert_eq!(plan.ticked(), ["a", "b", "z"]);
     assert_eq!(plan.0["whileJobs"], json!([{ "label": "npm run dev", "files": [plan.index("cache")] }]));
-    let versions = host.call("fileHistory", json!({ "session": "s", "path": "cache" }));
+    let versions = host.call("fileHistory", json!({ "path": "cache" }));
     assert_eq!(versions[0]["job"], "npm run dev");
 }
 

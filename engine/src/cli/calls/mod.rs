@@ -169,8 +169,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             let (bytes, size) = workspace.content(hash, start..start.saturating_add(length))?;
             Answer::Content(ContentPage { base64: BASE64_STANDARD.encode(bytes), size })
         }
-        Call::FileHistory { session, path, path_bytes } => {
-            Answer::FileHistory(trace_file(workspace, &session, &path_of(path, path_bytes)?, control)?)
+        Call::FileHistory { path, path_bytes } => {
+            Answer::FileHistory(trace_file(workspace, &path_of(path, path_bytes)?, control)?)
         }
         Call::Blame { session, path, path_bytes, at } => {
             Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, at.as_deref(), control)?)

@@ -119,7 +119,6 @@ pub enum Call {
         length: Option<u64>,
     },
     FileHistory {
-        session: String,
         path: String,
         path_bytes: Option<String>,
     },
