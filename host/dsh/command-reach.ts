@@ -15,7 +15,10 @@ const PREFIX = anyOf(
   '(env|time|nice|nohup|command|exec|xargs|cross-env|c8|nyc|npx|bunx|uvx)( -\\S+| \\d+)*|timeout( -\\S+)* [\\d.]+[smh]?',
   '(npm|pnpm|yarn|bundle) (exec|dlx)( --)?|(uv|poetry|pipenv|pdm|hatch|coverage) run( -\\S+)*( -m)?|(python[\\d.]*|py)( -[uB])* -m',
 )
-const CHECK = '(test|tests|t|check|lint|typecheck|type-check|e2e|spec|coverage)([:-]\\S+)?'
+const TEST = '(test|tests|t|e2e|spec|coverage)([:-]\\S+)?'
+const LINT = '(check|lint|typecheck|type-check)([:-]\\S+)?'
+const RUN_SCRIPT = '(npm|pnpm|yarn|bun)( -\\S+| (--prefix|--filter|-C|-w) \\S+)*( run)?'
+const RUN_TASK = '(make|just|task|rake|mvnw?|gradlew?)( -\\S+)*'
 const READING = anyOf(
   'cd|pushd|popd|pwd|export|set|unset|for|true|false|exit|test|\\[\\[?|echo|printf|sleep|wait|date|seq|which|type|printenv',
   'cat|head|tail|less|nl|ls|tree|stat|file|wc|du|df|[ef]?grep|rg|ag|find|fd|diff|cmp|cut|tr|sort|uniq|column|jq|sed|awk',
@@ -24,14 +27,23 @@ const READING = anyOf(
   'git( -C \\S+| --no-pager)* (status|diff|log|show|blame|grep|ls-files|rev-parse|describe|fetch|stash (list|show))',
   'gh (pr (view|checks|diff|list)|run (view|watch|list))|docker( compose)? (ps|logs)',
 )
-const CHECKING = anyOf(
+const TESTING = anyOf(
   'jest|vitest|mocha|ava|tap|pytest|unittest|tox|nox|rspec|phpunit|pest|ctest|bats|cypress run|node( -\\S+)* --test|test-script',
+  `${RUN_SCRIPT} ${TEST}|(pnpm|yarn|bun)( run)? (jest|vitest|mocha)`,
+  `${RUN_TASK} (${TEST}|check)(?=$| -| \\w+=)`,
+  'cargo( \\+\\S+)? (test|nextest)|go test|(python[\\d.]* )?(\\S*/)?manage\\.py test',
+  '(playwright|deno|dotnet|swift|mix|flutter|dart|rails|bazel|zig build|composer|php artisan) test',
+)
+const LINTING = anyOf(
   'eslint|oxlint|stylelint|mypy|pyright|flake8|pylint|rubocop|shellcheck|golangci-lint run|(ruff|biome) check',
   '(tsc|vue-tsc) (.* )?--noEmit|(prettier|black|(cargo|deno) fmt|ruff format) (.* )?--check',
-  `(npm|pnpm|yarn|bun)( -\\S+| (--prefix|--filter|-C|-w) \\S+)*( run)? ${CHECK}|(pnpm|yarn|bun)( run)? (jest|vitest|mocha|eslint)`,
-  `(make|just|task|rake|mvnw?|gradlew?)( -\\S+)* ${CHECK}(?=$| -| \\w+=)`,
-  'cargo( \\+\\S+)? (test|nextest|check|clippy|bench)|go (test|vet)|(python[\\d.]* )?(\\S*/)?manage\\.py test',
-  '(playwright|deno|dotnet|swift|mix|flutter|dart|rails|bazel|zig build|composer|php artisan) test',
+  `${RUN_SCRIPT} ${LINT}|(pnpm|yarn|bun)( run)? eslint|${RUN_TASK} ${LINT}(?=$| -| \\w+=)`,
+  'cargo( \\+\\S+)? (check|clippy|bench)|go vet',
+)
+const CHECKING = new RegExp(`${TESTING.source}|${LINTING.source}`)
+const BUILDING = anyOf(
+  `${RUN_SCRIPT} (build|compile)([:-]\\S+)?|${RUN_TASK}( all| build| clean)*$`,
+  'tsc|cmake|ninja|gcc|g\\+\\+|cc|clang|javac|(cargo|go|dotnet|swift|vite) build',
 )
 const UPDATING = '(update|fix|write|bless|accept|regen|overwrite|record)'
 /** A passive program that is told to change files after all. */
@@ -69,6 +81,16 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
     if (/^(cd|pushd)$/.test(words[0] ?? '')) directory = locate(words[1] ?? '~')
   }
   return { isPassive, elsewhere: [...elsewhere] }
+}
+
+/** What one simple command is for. A runner that is told to update its snapshots tests nothing. */
+export function purposeOf(words: string[]): 'test' | 'build' | undefined {
+  const program = withoutPrefixes(words)
+  if (READING.test(program) || / (--version|--help|--collect-only)( |$)/.test(program)) return undefined
+  const updates = words.some((word) => UPDATING_VARIABLE.test(word))
+  if (TESTING.test(program) || TESTING.test(runnerOf(program)))
+    return onlyLooks(program) && !updates ? 'test' : undefined
+  return BUILDING.test(program) && !LINTING.test(program) ? 'build' : undefined
 }
 
 function withoutPrefixes(words: string[]): string {
