@@ -983,7 +983,7 @@ export type Point = {
   name?: string
 }
 
-export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue'
+export type PointKind = 'turn' | 'step' | 'end' | 'named' | 'rescue' | 'save'
 
 /**
  * `7`, `7.3`, `7.3+` or `7.end`. The start of a turn has no side.

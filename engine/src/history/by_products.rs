@@ -33,6 +33,11 @@ pub(super) fn is_named_like_a_leftover(path: &TreePath) -> bool {
     is_named_after(path, &OTHER_FOLDERS, &OTHER_EXTENSIONS)
 }
 
+/// A log or the like by its own name, in whichever folder.
+pub fn has_a_leftovers_extension(path: &TreePath) -> bool {
+    is_named_after(path, &[], &OTHER_EXTENSIONS)
+}
+
 /// A log, build output or the like, which a program can make again.
 pub fn is_named_like_a_by_product(path: &TreePath) -> bool {
     is_named_like_build_output(path) || is_named_like_a_leftover(path)

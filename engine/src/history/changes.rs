@@ -148,6 +148,8 @@ pub struct History<'a> {
     /// The points of every session, since any session may have captured in between.
     points: Vec<Point>,
     latest_seq: i64,
+    /// The `seq` of each save that there has been, whether or not it is among the points.
+    saves: Vec<i64>,
     /// The spans, in the order in which they began.
     spans: Vec<Span>,
     /// For each span, the latest end among it and all earlier spans. A search can then skip spans that are long over.
@@ -164,14 +166,30 @@ pub struct History<'a> {
 
 impl<'a> History<'a> {
     /// Loads the history from the point with this `seq` on. `running` tells a command that still runs from one whose
-    /// end was never recorded.
+    /// end was never recorded. Later saves are passed over, so that no count, merge or author depends on them.
     pub fn load(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
+        Self::load_points(store, family, since, running, |point| !point.is_save() || point.seq == since)
+    }
+
+    /// As `load`, with a version for each of the user's saves.
+    pub fn with_saves(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
+        Self::load_points(store, family, since, running, |_| true)
+    }
+
+    fn load_points(
+        store: &'a Store,
+        family: Family,
+        since: i64,
+        running: &[Running],
+        is_wanted: impl Fn(&Point) -> bool,
+    ) -> Result<Self> {
         let (mut history, edits) = store.read(|db| {
             let restores = db.restores_from(since)?;
             let history = Self {
                 store,
                 family,
-                points: db.points_from(since)?,
+                points: db.points_from(since)?.into_iter().filter(is_wanted).collect(),
+                saves: db.saves_after(since)?,
                 latest_seq: db.latest_seq()?,
                 spans: db.spans_after(since)?,
                 open_until: vec![],
@@ -202,7 +220,7 @@ impl<'a> History<'a> {
 
     /// The history of the whole folder, in which the agent of every conversation is an author.
     pub fn of_folder(store: &'a Store, running: &[Running]) -> Result<Self> {
-        Self::load(store, store.read(|db| db.everyone())?, 0, running)
+        Self::with_saves(store, store.read(|db| db.everyone())?, 0, running)
     }
 
     pub fn cancelled_by(self, control: &Control) -> Self {
@@ -389,7 +407,8 @@ impl<'a> History<'a> {
 
     /// The author of unreported changes.
     fn author_between(&self, start: i64, end: i64, is_output: bool) -> (Author, Option<String>) {
-        let has_removed_points = end != start + 1;
+        let saves = self.saves.partition_point(|&seq| seq < end) - self.saves.partition_point(|&seq| seq <= start);
+        let has_removed_points = end != start + 1 + saves as i64;
         Author::while_open(self.open_between(start, end), &self.family, has_removed_points, is_output)
     }
 

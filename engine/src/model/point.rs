@@ -19,6 +19,9 @@ pub enum PointKind {
     Named,
     /// Just before a restore.
     Rescue,
+    /// After the user saved files between turns. It belongs to no session, and only adds versions to the history of files:
+    /// authors, rewinds and "the latest point" are the same with and without it.
+    Save,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -38,6 +41,12 @@ pub struct Place {
     pub step: Option<u32>,
     pub phase: Option<StepPhase>,
     pub name: Option<String>,
+}
+
+impl Point {
+    pub fn is_save(&self) -> bool {
+        self.place.kind == PointKind::Save
+    }
 }
 
 impl Place {

@@ -175,7 +175,9 @@ pub fn record_point(db: Db, snapshot: &Snapshot, id: String, place: Place) -> Re
         bytes: snapshot.bytes,
     })?;
     db.set_work_trees(point.seq, &snapshot.work_trees)?;
-    db.set_latest_scan_began(snapshot.began)?;
+    if !point.is_save() {
+        db.set_latest_scan_began(snapshot.began)?;
+    }
     for path in &snapshot.unseen {
         db.add_unseen(point.seq, path)?;
     }

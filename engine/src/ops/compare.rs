@@ -38,9 +38,11 @@ pub fn compare_sides(
             locked.insert(workspace.lock(control)?).scan_against(Scan { named, ..Scan::default() }, older.tree)?.tree
         }
     };
+    let read_history =
+        if newer.as_ref().is_some_and(|point| point.is_save()) { History::with_saves } else { History::load };
     let until = newer.map(|point| point.seq);
     let Sides { mut files, mut left } = Sides::between(&workspace.store, &family, (newer_tree, until), &older)?;
-    let load = || History::load(&workspace.store, family, older.seq, &workspace.leases.running()?);
+    let load = || read_history(&workspace.store, family, older.seq, &workspace.leases.running()?);
     let history = (detail == Detail::LinesAndAuthors).then(load).transpose()?;
     // The rest takes a while, and must hold up no capture.
     drop(locked);

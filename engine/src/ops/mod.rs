@@ -18,6 +18,7 @@ pub mod replan;
 pub mod repository;
 pub mod restore;
 pub mod root;
+pub mod saves;
 pub mod series;
 pub mod targets;
 pub mod whereabouts;

@@ -14,6 +14,7 @@ use crate::disk::access::READ_AND_SEARCH;
 use crate::disk::exclusions::{Exclusions, IGNORE_FILE, read_patterns};
 use crate::disk::identity::identity_at;
 use crate::disk::scan::context::Site;
+use crate::disk::scan::glance::Glance;
 use crate::disk::scan::listing::forget_content;
 use crate::disk::scan::survey::Survey;
 use crate::disk::scan::{Scan, Scanner, Snapshot};
@@ -45,6 +46,8 @@ pub struct Workspace {
     labelled: PathBuf,
     own_data: Vec<TreePath>,
     scanner: Mutex<Scanner>,
+    /// Stops the latest work that took the lock in the background.
+    background: Mutex<Control>,
 }
 
 /// The right to add or remove objects and points. One holder at a time, across processes, keeps the workspace's history
@@ -97,6 +100,7 @@ impl Workspace {
             labelled: label.path,
             own_data,
             scanner: Mutex::default(),
+            background: Mutex::default(),
         })
     }
 
@@ -129,7 +133,26 @@ impl Workspace {
     }
 
     pub(crate) fn lock<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
-        let scanner = control.retry(|| Ok(self.scanner.try_lock_for(std::time::Duration::from_millis(50))))?;
+        let scanner = control.retry(|| {
+            self.background.lock().cancel();
+            Ok(self.scanner.try_lock_for(std::time::Duration::from_millis(50)))
+        })?;
+        self.lock_store(scanner, control)
+    }
+
+    /// Takes the lock only if nothing in this process has it. Whatever wants it next cancels `control`.
+    pub(crate) fn lock_in_background<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
+        let scanner = self.scanner.try_lock().ok_or(Error::Cancelled)?;
+        *self.background.lock() = control.clone();
+        self.lock_store(scanner, control)
+    }
+
+    /// A count that stays the same while nothing happens in the workspace, if the watcher can give one now.
+    pub(crate) fn stirs(&self) -> Option<u64> {
+        self.scanner.try_lock()?.stirs()
+    }
+
+    fn lock_store<'a>(&'a self, scanner: MutexGuard<'a, Scanner>, control: &'a Control) -> Result<Locked<'a>> {
         let file = lock_for_writing(&self.store.directory, control)?;
         self.store.follow_replacement()?;
         if !self.has_its_label() {
@@ -287,6 +310,12 @@ impl<'a> Locked<'a> {
             }
         }
         if scan.named.len() == named_before { Ok(snapshot) } else { self.scan(&scan) }
+    }
+
+    /// The tree of this process's last scan, and what has changed since. There is none before the first scan.
+    pub fn glance(&mut self, scan: &Scan) -> Result<Option<(Hash, Glance)>> {
+        let (site, Some(tree)) = (self.site(), self.scanner.last_tree()) else { return Ok(None) };
+        Ok(Some((tree, self.scanner.glance(site, &self.workspace.exclusions()?, scan)?)))
     }
 
     pub fn survey(&mut self, named: PathSet) -> Result<Survey> {

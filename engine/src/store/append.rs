@@ -21,6 +21,7 @@ const STATEMENTS: &str = "
     INSERT INTO moves (since, scan, path, source, was, born, content)
       SELECT since + :points, scan, path, source, was, born, content FROM later.moves ORDER BY rowid;
     INSERT INTO unseen (point, path) SELECT point + :points, path FROM later.unseen;
+    INSERT INTO removed_saves SELECT seq + :points FROM later.removed_saves;
     INSERT INTO restores (id, request, kind, session, source, target, rescue, about, state, undone, recorded, at,
                           written, deleted, failed, subject, summary)
       SELECT id, request, kind, session, source, target, rescue, about, state, undone, recorded, at,

@@ -33,7 +33,7 @@ impl Db<'_> {
     /// Opens an activity at the latest point, and returns its id.
     pub fn open_activity(self, Activity { session, turn, label, doubt, elsewhere }: &Activity) -> Result<i64> {
         let sql = "INSERT INTO activities (session, turn, label, doubt, elsewhere, since) VALUES (?, ?, ?, ?, ?, ?)";
-        self.run(sql, (session, turn, label, doubt, Json(elsewhere), self.latest_seq()?))?;
+        self.run(sql, (session, turn, label, doubt, Json(elsewhere), self.latest_seq_before_saves()?))?;
         Ok(self.0.last_insert_rowid())
     }
 

@@ -44,10 +44,10 @@ impl Db<'_> {
         forgotten.try_for_each(|path| self.run("DELETE FROM moves WHERE path = ?", [path]))
     }
 
-    /// The moves after the point with this `seq`, oldest first.
+    /// The moves after the point with this `seq`, oldest first. For a save, they start at the last other point.
     pub fn moves_since(self, seq: i64) -> Result<Vec<Move>> {
         let sql = "SELECT since, scan, path, source, was, born, content FROM moves WHERE since >= ? ORDER BY rowid";
-        self.all(sql, [seq], |row| {
+        self.all(sql, [self.seq_before_saves(seq)?], |row| {
             let (since, scan, path, source, was, born, content) = row.try_into()?;
             Ok(Move { since, scan, path, source, was, born, content })
         })

@@ -82,8 +82,29 @@ impl Db<'_> {
         self.latest_point_where("id = ?", [id])
     }
 
+    /// The latest point that is not a save.
     pub fn latest_point(self) -> Result<Option<Point>> {
-        self.latest_point_where("true", [])
+        self.latest_point_where("kind != 'save'", [])
+    }
+
+    /// The `seq` of every save after this point, removed ones included.
+    pub fn saves_after(self, seq: i64) -> Result<Vec<i64>> {
+        let sql = "SELECT seq FROM points WHERE session = '' AND seq > ?1
+                   UNION SELECT seq FROM removed_saves WHERE seq > ?1 ORDER BY seq";
+        self.column(sql, [seq])
+    }
+
+    /// This `seq` or, if it is a save's, the last one before it that is not.
+    pub fn seq_before_saves(self, seq: i64) -> Result<i64> {
+        let sql = "WITH RECURSIVE back (at) AS (VALUES (?) UNION ALL SELECT at - 1 FROM back
+                     WHERE at IN removed_saves OR EXISTS (SELECT 1 FROM points WHERE seq = at AND kind = 'save'))
+                   SELECT min(at) FROM back";
+        self.value(sql, [seq])
+    }
+
+    /// What begins now is dated from this `seq`, as it would be if no save had been captured.
+    pub fn latest_seq_before_saves(self) -> Result<i64> {
+        self.seq_before_saves(self.latest_seq()?)
     }
 
     pub fn points_from(self, seq: i64) -> Result<Vec<Point>> {
@@ -118,9 +139,9 @@ impl Db<'_> {
         self.all(sql, [family], |row| row.try_into())
     }
 
-    /// The `seq` of each point from this one on, in all sessions.
+    /// The `seq` of each point from this one on, in all sessions, without saves.
     pub fn seqs_from(self, seq: i64) -> Result<Vec<i64>> {
-        self.column("SELECT seq FROM points WHERE seq >= ? ORDER BY seq", [seq])
+        self.column("SELECT seq FROM points WHERE seq >= ? AND kind != 'save' ORDER BY seq", [seq])
     }
 
     /// SQLite counts a whole table without reading its rows, so this costs little near the end of a long history.
@@ -290,6 +311,8 @@ impl Db<'_> {
     /// Removes points for good. If one was a rescue, the record of its restore goes too.
     pub fn retire_points(self, ids: &[&str]) -> Result<()> {
         self.run(&format!("INSERT OR IGNORE INTO retired (id) SELECT value FROM {LISTED}"), [Json(ids)])?;
+        let saves = format!("SELECT seq FROM points WHERE kind = 'save' AND id IN {LISTED}");
+        self.run(&format!("INSERT OR IGNORE INTO removed_saves {saves}"), [Json(ids)])?;
         self.run(&format!("DELETE FROM points WHERE id IN {LISTED}"), [Json(ids)])?;
         self.run(&format!("DELETE FROM restores WHERE rescue IN {LISTED}"), [Json(ids)])?;
         self.run("DELETE FROM journals WHERE restore NOT IN (SELECT id FROM restores)", [])?;

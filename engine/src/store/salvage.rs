@@ -126,7 +126,7 @@ pub fn salvage(pages: &Pages, db: Db, control: &Control) -> Result<Losses> {
     db.migrate()?;
     drop_unreadable(db, &mut losses)?;
     losses.points = record_lost_points(pages, &roots, db)?;
-    db.0.execute_batch("INSERT OR IGNORE INTO sessions (session) SELECT session FROM points")?;
+    db.0.execute_batch("INSERT OR IGNORE INTO sessions (session) SELECT session FROM points WHERE kind != 'save'")?;
     // No process may take what it remembers of the old file to be true of this one.
     db.run("UPDATE meta SET value = ? WHERE key = 'sweeps'", [now_ms()])?;
     db.renew_edition()?;

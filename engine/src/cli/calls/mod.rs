@@ -45,6 +45,7 @@ use crate::ops::reading::{Pulse, Reader, read_drift, read_outline, read_pulse, r
 use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
 use crate::ops::root::resolved;
+use crate::ops::saves::follow_saves;
 use crate::ops::targets::{number_turns, resolve};
 use crate::ops::whereabouts::read_whereabouts;
 use crate::ops::workspace::Workspace;
@@ -68,7 +69,7 @@ pub struct Envelope {
 impl Envelope {
     /// These calls last until they are cancelled, so the end of `serve` must not wait for them.
     pub fn is_held(&self) -> bool {
-        matches!(self.call.as_str(), "prepare" | "lease" | "watch")
+        matches!(self.call.as_str(), "prepare" | "lease" | "watch" | "followSaves")
     }
 }
 
@@ -107,6 +108,8 @@ pub fn call(engine: &Engine, envelope: &Envelope, output: &Output, control: &Con
         output::flush();
         match value {
             Answer::Watch(pulse) => wait_for_change(engine, directory, pulse, control),
+            // It has been answered, so a failure only ends it.
+            &Answer::FollowSaves(tick) => _ = follow_saves(engine, directory, Duration::from_millis(tick), control),
             _ => control.wait_until_cancelled(),
         }
     } else {
@@ -151,6 +154,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::LostWork { session, turns } => Answer::LostWork(read_lost_work(workspace, &session, &turns, control)?),
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
+        Call::FollowSaves { tick_ms } => Answer::FollowSaves(tick_ms),
         Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
         Call::Compare { session, from, to, paths } => {
             let sides = (from.as_deref(), to.as_deref());

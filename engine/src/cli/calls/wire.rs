@@ -107,6 +107,11 @@ pub enum Call {
     Revision {},
     /// The call stays open until the revision, or what is running, has changed.
     Watch {},
+    /// The call stays open and captures the user's saves, until the folder has gone out of use.
+    FollowSaves {
+        /// How often it looks for changes, and so how long they must have settled.
+        tick_ms: u64,
+    },
     Compare {
         session: String,
         paths: Option<Vec<TreePath>>,
@@ -305,6 +310,7 @@ pub enum Answer {
     LostWork(Vec<LostWork>),
     Revision(String),
     Watch(Pulse),
+    FollowSaves(u64),
     Compare(Comparison),
     Content(ContentPage),
     FileHistory(Vec<TracedVersion>),

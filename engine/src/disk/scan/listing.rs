@@ -61,6 +61,11 @@ impl<'a> Listed<'a> {
         self.file.map(|file| file.stamp.inode)
     }
 
+    /// The stamp that the file had, whether or not it vouches for the content.
+    pub fn stamp(&self) -> Option<Stamp> {
+        self.file.map(|file| file.stamp)
+    }
+
     /// The file, if the same stamp means the same content.
     pub fn file(&self) -> Option<ListedFile> {
         self.file.filter(|file| !file.racy)

@@ -7,6 +7,7 @@ pub mod databases;
 pub mod dependencies;
 pub mod folder;
 pub mod found;
+pub mod glance;
 pub mod list;
 pub mod listing;
 pub mod mark;
@@ -29,6 +30,7 @@ use crate::disk::references::References;
 use crate::disk::scan::build::build_trees;
 use crate::disk::scan::context::{Mode, Site, Walk};
 use crate::disk::scan::databases::{Steadier, exclude_whole};
+use crate::disk::scan::glance::{Glance, changed_files};
 use crate::disk::scan::mark::Mark;
 use crate::disk::scan::moves::find_moves;
 use crate::disk::scan::read::read_changed;
@@ -62,6 +64,8 @@ pub struct Scanner {
     repositories: Repositories,
     work_trees: StateReader,
     watch: Watch,
+    /// The tree of the last scan, and whether its coverage was reduced.
+    last: Option<(Hash, bool)>,
 }
 
 #[derive(Clone, Default)]
@@ -198,6 +202,8 @@ impl Scanner {
             };
         }
 
+        self.last = Some((built.tree, reduced));
+
         let references = References::around(root);
         let Totals { files, bytes, .. } = built.totals;
         Ok(Snapshot {
@@ -216,6 +222,21 @@ impl Scanner {
             hashed,
             began,
         })
+    }
+
+    pub fn last_tree(&self) -> Option<Hash> {
+        self.last.map(|(tree, _)| tree)
+    }
+
+    /// A count that stays the same while nothing happens in the workspace. There is none where only a walk can tell.
+    pub fn stirs(&mut self) -> Option<u64> {
+        self.watch.stirs().filter(|_| self.last.is_some_and(|(_, reduced)| !reduced))
+    }
+
+    pub fn glance(&mut self, site: Site, exclusions: &Exclusions, scan: &Scan) -> Result<Glance> {
+        self.catch_up(site, &scan.named)?;
+        let mode = Mode { reduced: self.last.is_some_and(|(_, reduced)| reduced), reuse: true };
+        Ok(changed_files(&self.walk(site, exclusions, scan, mode, None)?.folders, &self.listings))
     }
 
     pub fn survey(&mut self, site: Site, exclusions: &Exclusions, scan: &Scan) -> Result<Survey> {

@@ -47,7 +47,7 @@ pub fn find_moves(
     if last_folder.is_some() && last_folder != identity_at(root) {
         return Ok(vec![]);
     }
-    let since = store.read(|db| db.latest_seq())?;
+    let since = store.read(|db| db.latest_seq_before_saves())?;
     // If later points have been removed, a file may have been made in their time.
     let is_horizons_point = latest.seq == since;
     // Read these from the store and not from memory, since another process may have scanned last.

@@ -43,6 +43,8 @@ pub struct Watch {
     /// The paths that events have named since the last scan, each with whether it was open for writing.
     touched: HashMap<TreePath, bool>,
     named: PathSet,
+    /// Goes up whenever events come or may have been lost.
+    stirs: u64,
     /// The directories in which a walk has found changes that no event announced. These are listed every time.
     pub distrusted: PathSet,
 }
@@ -102,9 +104,11 @@ impl Watch {
         self.refusal = watcher.failure();
         let Some(events) = watcher.drain().filter(|_| self.refusal.is_none()) else {
             self.watcher = None;
+            self.stirs += 1;
             self.forget_all();
             return None;
         };
+        self.stirs += events.len() as u64;
         let (mut directories, mut replaced) = (HashSet::new(), HashSet::new());
         for event in events {
             replaced.extend(event.is_directory.then(|| event.path.clone()));
@@ -123,6 +127,11 @@ impl Watch {
         }
         directories.extend(replaced);
         Some(directories)
+    }
+
+    /// A count that stays the same while nothing happens in the workspace. There is none without a watcher.
+    pub fn stirs(&mut self) -> Option<u64> {
+        self.drain().map(|_| self.stirs)
     }
 
     pub fn forget_all(&mut self) {

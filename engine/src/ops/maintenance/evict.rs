@@ -18,7 +18,8 @@ use crate::ops::workspace::{Locked, Workspace};
 const OBJECT_OVERHEAD: u64 = 160;
 const POINT_OVERHEAD: u64 = 1024;
 
-/// Removes the oldest turns, whole, until the store is within `max_store_bytes`. Named points, rescues and the latest turn
+/// Removes the user's oldest saves, and only then the oldest turns, whole,
+/// until the store is within `max_store_bytes`. Named points, rescues and the latest turn
 /// always stay. Where those alone are over the limit, the other turns get the whole limit to themselves.
 pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
     let (store, mut total) = (&workspace.store, Removal::default());
@@ -28,12 +29,16 @@ pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
     store.checkpoint()?;
     while size() > limit && total.unfinished.is_none() {
         let roots = read_roots(store)?;
-        let turns = Turns::measure(&locked, &roots)?;
-        let ages = if turns.has_garbage { 0..0 } else { turns.choose(size() - limit, limit) };
-        if ages.is_empty() && !turns.has_garbage {
-            break;
+        let mut doomed = roots.points.iter().filter(|point| point.is_save()).cloned().collect_vec();
+        doomed.truncate(doomed.len().div_ceil(2));
+        if doomed.is_empty() {
+            let turns = Turns::measure(&locked, &roots)?;
+            let ages = if turns.has_garbage { 0..0 } else { turns.choose(size() - limit, limit) };
+            if ages.is_empty() && !turns.has_garbage {
+                break;
+            }
+            doomed.extend(roots.points.iter().filter(|point| ages.contains(&turns.age(point))).cloned());
         }
-        let doomed = roots.points.iter().filter(|point| ages.contains(&turns.age(point))).cloned().collect_vec();
         let Removal { bytes, points, unfinished, .. } = remove_points(&locked, roots, &doomed, &[], false)?;
         total = Removal { bytes: total.bytes + bytes, points: total.points + points, unfinished, ..total };
     }

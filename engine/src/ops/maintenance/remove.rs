@@ -24,7 +24,8 @@ pub fn gc(workspace: &Workspace, dry_run: bool, control: &Control) -> Result<Rem
     Ok(removal)
 }
 
-/// Removes the points of these sessions, except those that another still uses. `register` every fork first.
+/// Removes the points of these sessions, except those that another still uses. `register` every fork first. The user's
+/// saves belong to the folder, and go only with its last other point.
 pub fn delete_sessions(
     workspace: &Workspace,
     sessions: &[String],
@@ -35,7 +36,9 @@ pub fn delete_sessions(
     let roots = read_roots(&workspace.store)?;
     let users = Users::read(workspace, &roots)?;
     let is_going = |user: &str| sessions.iter().any(|session| session == user);
-    let is_used = |point: &Point| users.is_pinned(point) || !users.of(point).into_iter().all(is_going);
+    let is_needed = |point: &Point| users.is_pinned(point) || !users.of(point).into_iter().all(is_going);
+    let keeps_saves = roots.points.iter().any(is_needed);
+    let is_used = |point: &Point| if point.is_save() { keeps_saves } else { is_needed(point) };
     let (kept, doomed): (Vec<_>, Vec<_>) = roots.points.iter().cloned().partition(is_used);
     let kept_points = kept.iter().filter(|point| users.of(point).into_iter().any(is_going)).count();
     Ok(Removal { kept_points, ..remove_points(&locked, roots, &doomed, sessions, dry_run)? })

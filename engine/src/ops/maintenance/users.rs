@@ -29,8 +29,11 @@ impl Users {
     }
 
     /// The sessions that use a point: its maker, forks that inherited its turn, and any that can redo to it. Deleted
-    /// sessions do not count.
+    /// sessions do not count, and a save has none.
     pub fn of<'a>(&'a self, point: &'a Point) -> Vec<&'a str> {
+        if point.is_save() {
+            return vec![];
+        }
         let holders = point.place.turn.as_ref().and_then(|turn| self.holders.get(turn));
         let all = holders.into_iter().chain(self.redoers.get(&point.id)).flatten().chain([&point.place.session]);
         let alive = all.filter(|user| self.cleared.get(*user).is_none_or(|&up_to| up_to < point.seq));

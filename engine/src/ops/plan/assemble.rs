@@ -96,7 +96,7 @@ impl Planner<'_, '_> {
         // A turn that is applied here brings only its changes, so it does not matter where Git stood then.
         let sides = now.as_ref().zip(target.as_ref()).filter(|_| kind != PlanKind::Apply);
         let units = units_of(&bonds, &files);
-        let (seq, turns) = self.store.read(|db| Ok((db.latest_seq()?, db.count_turns(&self.family)?)))?;
+        let (seq, turns) = self.store.read(|db| Ok((db.latest_seq_before_saves()?, db.count_turns(&self.family)?)))?;
         let plan = Plan {
             other_project: sides.map_or(Ok(false), |(now, target)| self.is_other_project(now, target, &files))?,
             repository: sides.map(|(_, target)| repository_offer(self.locked.workspace, target)).transpose()?.flatten(),

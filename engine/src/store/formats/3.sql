@@ -16,3 +16,6 @@ ALTER TABLE activities ADD COLUMN elsewhere TEXT NOT NULL DEFAULT '[]';
 
 -- For each Git work tree: HEAD, what is staged and what is unfinished, as JSON in a zstd frame.
 ALTER TABLE points ADD COLUMN work_trees BLOB;
+
+-- A gap in the sequence of points puts authors in doubt, unless only the user's saves were there.
+CREATE TABLE removed_saves (seq INTEGER PRIMARY KEY);
