@@ -14,6 +14,7 @@ import { createHeadless } from './entry/headless.ts'
 import { answerBrowser } from './entry/rpc.ts'
 import { createService, type Filesnap } from './entry/service.ts'
 import { createOperations, type LatestCommand } from './operations.ts'
+import { EarlierAttempts } from './restore/earlier-attempts.ts'
 import { Landings } from './restore/landing.ts'
 import { LooseEnds } from './restore/loose-ends.ts'
 import { Notices } from './restore/notice.ts'
@@ -26,6 +27,7 @@ import { StoppedJobs } from './restore/stopped-jobs.ts'
 import type { Settings } from './settings.ts'
 import { Storage } from './store/storage.ts'
 import { waitFor } from './support/waiting.ts'
+import { Audience } from './timeline/audience.ts'
 import { Families } from './timeline/families.ts'
 import { isDisplaced } from './timeline/on-disk.ts'
 import { Revisions } from './timeline/revisions.ts'
@@ -87,9 +89,11 @@ export function apply(ctx: Context, settings: Settings): void {
   const targets = new Targets(engine, conversations, families, recorders)
   const planner = new Planner(engine, harness, families, targets, leases, unrecorded)
   const landings = new Landings(engine, harness, families)
+  const audience = new Audience()
+  const attempts = new EarlierAttempts(engine, harness, families, leases, audience)
   const runningWork = new RunningWork(engine, harness, leases, recorders, jobs)
   const remedies = new Remedies({ engine, looseEnds, jobs }, harness, leases, recorders, revisions)
-  const steps = { planner, landings, runningWork, remedies }
+  const steps = { planner, landings, attempts, runningWork, remedies }
   const restorer = new Restorer(engine, harness, steps, recorders, leases, unrecorded, revisions)
   const bisections = new Bisections({ engine, families, recorders, targets }, harness, unrecorded, revisions)
   const heldAnswers = new HeldAnswers(engine)
@@ -101,6 +105,7 @@ export function apply(ctx: Context, settings: Settings): void {
     unrecorded,
     families,
     revisions,
+    audience,
     timelines,
     targets,
     planner,
@@ -113,6 +118,7 @@ export function apply(ctx: Context, settings: Settings): void {
   })
 
   ctx.effect(() => async () => {
+    audience.close()
     // A restore is always finished. Captures get the grace period.
     await Promise.all([
       operations.restoresEnded().then(() => remedies.close()),
@@ -127,6 +133,7 @@ export function apply(ctx: Context, settings: Settings): void {
     notices,
     families,
     revisions,
+    attempts,
     isDisplaced: (header) => isDisplaced(engine, conversations, families, header),
   }
   attach(listeners, {

@@ -33,6 +33,7 @@ import { check, Id } from './support/checking.ts'
 import { expandHome, wirePath } from './support/paths.ts'
 import { refuse } from './support/refusal.ts'
 import { Pending, waitFor } from './support/waiting.ts'
+import type { Audience } from './timeline/audience.ts'
 import { readBlame, withText } from './timeline/blame.ts'
 import type { Families } from './timeline/families.ts'
 import type { Revisions } from './timeline/revisions.ts'
@@ -122,6 +123,7 @@ interface Workers {
   unrecorded: UnrecordedTools
   families: Families
   revisions: Revisions
+  audience: Audience
   timelines: Timelines
   targets: Targets
   planner: Planner
@@ -226,7 +228,7 @@ const bisectFields = {
 }
 
 export function createOperations(workers: Workers): Operations {
-  const { engine, harness, recorders, unrecorded, families, revisions, timelines } = workers
+  const { engine, harness, recorders, unrecorded, families, revisions, audience, timelines } = workers
   const { targets, planner, restorer, remedies, bisections, storage, latestCommands, heldAnswers } = workers
   const sent = new SentTimelines()
   const restores = new Pending()
@@ -246,10 +248,10 @@ export function createOperations(workers: Workers): Operations {
       return request.follow ? { ...timeline, cursor: sent.remember(timeline) } : structuredClone(timeline)
     }),
     timelineUpdate: atOnce({ ...view, after: Id }, async (header, request) =>
-      sent.update(request.after, await readTimeline(header, request)),
+      sent.update(request.after, await audience.during(header.id, readTimeline(header, request))),
     ),
     wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) =>
-      revisions.waitForChange(header, revision, signal),
+      audience.during(header.id, revisions.waitForChange(header, revision, signal)),
     ),
     compare: atOnce({ from: Id.optional(), to: Id.optional(), paths }, async (header, request, signal) => {
       if (!request.from || !request.to) await unrecorded.record(header.workspace)

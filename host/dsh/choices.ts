@@ -5,7 +5,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { ModelSelection } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionId } from '@deepseek-ai/dsh-session'
 import { waitFor } from '../support/waiting.ts'
-import type { PlanMode, ShellModels } from './dsh-types.ts'
+import type { AgentModels, PlanMode, ShellModels } from './dsh-types.ts'
 import { hasMethod } from './features.ts'
 import type { Log } from './sessions.ts'
 
@@ -76,6 +76,20 @@ async function pickedModel(ctx: Context, sessionId: string): Promise<ModelSelect
 
 const isSameModel = (a: ModelSelection, b: ModelSelection | undefined): boolean =>
   a.provider === b?.provider && a.model === b.model && a.reasoningEffort === b.reasoningEffort
+
+/** The model for a retry is picked in the conversation that is left, whose picker would then name one that never ran it. */
+export async function unpickModel(ctx: Context, source: Log, fork: Log): Promise<void> {
+  const agent = ctx.agents.get(source.header.id)
+  const used = loggedModel(source.events)
+  if (!used || agent?.status !== 'idle') return
+  const picked = await chosenModel(ctx, source)
+  if (!picked || isSameModel(picked, used) || !isSameModel(picked, await chosenModel(ctx, fork))) return
+  const controller = ctx.get('sessionController' as string)
+  if (!hasMethod(controller, 'agents.selectForNextRequest')) return pickModel(ctx, agent.id, used)
+  const models: AgentModels = controller.agents
+  models.selectForNextRequest(agent, used)
+  await ctx.sessions.flush(agent.session)
+}
 
 /** Picks the model as the user would. The shell also makes it the default, which is put back. */
 export async function pickModel(ctx: Context, sessionId: string, wanted: ModelSelection): Promise<void> {

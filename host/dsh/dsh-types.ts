@@ -39,6 +39,17 @@ export interface LaterSessionModule {
   buildForkSeed?(events: readonly SessionEvent[], lastIndex: number): SessionEvent[]
 }
 
+/** What `workspaceRegistry` gains in 0.2. */
+export interface LaterRegistry {
+  pinnedSessionIds?: readonly string[]
+  unarchiveSession?(id: string): Promise<void>
+}
+
+/** What stands behind the model picker from 0.1.5, as `sessionController.agents`. It leaves the default model alone. */
+export interface AgentModels {
+  selectForNextRequest(agent: Agent, selection: ModelSelection): void
+}
+
 interface JobView {
   id: string
   kind: string

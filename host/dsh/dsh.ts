@@ -22,6 +22,7 @@ import { listRunning } from './running.ts'
 import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
 import { createShell } from './shell.ts'
+import { createSidebar } from './sidebar.ts'
 import { nameForks } from './titles.ts'
 import { watchTools } from './tool-hooks.ts'
 import { type Answer, serveBrowser } from './web.ts'
@@ -58,6 +59,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
   const harness: Harness = {
     conversations: sessions,
     forks: createForks(ctx, adapters),
+    sidebar: createSidebar(ctx, features),
     prompts: createPrompts(ctx, sessions),
     shell: createShell(features, sessions),
     languages,

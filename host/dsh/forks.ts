@@ -13,6 +13,7 @@ import {
   latest,
   PERMISSION_EVENTS,
   pickModel,
+  unpickModel,
 } from './choices.ts'
 import { seedBuilder } from './log-format.ts'
 import type { Log } from './sessions.ts'
@@ -122,6 +123,8 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       const home = registry.list().find(({ sessionIds }) => sessionIds.includes(id as SessionId))
       await home?.detachSession(id as SessionId)
     },
+
+    unpickModel: async (source, fork) => unpickModel(ctx, await sessions.log(source), await sessions.log(fork)),
 
     async discard(id) {
       await features.service('workspaceRegistry')?.archiveSession(id as SessionId)

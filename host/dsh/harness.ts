@@ -48,6 +48,7 @@ export interface Conversations {
    */
   list(workspace: string, recent?: boolean): Promise<Header[]>
   isArchived(id: string): boolean
+  canUnarchive(): boolean
 }
 
 export interface Forks {
@@ -62,6 +63,14 @@ export interface Forks {
   offerIfEmpty(id: string, isOffered: boolean): Promise<void>
   /** Hides a fork whose restore was refused. dsh cannot delete a conversation. */
   discard(id: string): Promise<void>
+  /** Gives the source back the model that it last ran on, if another was picked there only for the fork. */
+  unpickModel(source: string, fork: string): Promise<void>
+}
+
+export interface Sidebar {
+  /** Leaves a conversation that is pinned, or has work waiting. */
+  putAway(id: string): Promise<void>
+  bringBack(id: string): Promise<void>
 }
 
 /** The user's prompts, each by its conversation and the key of its turn. */
@@ -118,6 +127,7 @@ export interface Launcher {
 export interface Harness {
   conversations: Conversations
   forks: Forks
+  sidebar: Sidebar
   prompts: Prompts
   shell: Shell
   languages: Languages
@@ -129,6 +139,10 @@ export interface Harness {
   announce(restored: Restored): void
   warn(message: string): void
 }
+
+/** Whether a conversation has a turn that the other lacks. */
+export const goesBeyond = (conversation: Conversation, other: Conversation | undefined): boolean =>
+  sharedTurns(conversation, other) < conversation.turns.length
 
 /** How many turns a fork has in common with its source. */
 export function sharedTurns(fork: Conversation, source: Conversation | undefined): number {

@@ -28,7 +28,7 @@ interface Step {
 }
 
 export function watchTurns(ctx: Context, listeners: Listeners, { features, sessions, jobs, warn }: Adapters): void {
-  const { recorders, leases, notices, families, revisions } = listeners
+  const { recorders, leases, notices, families, revisions, attempts } = listeners
   const sync = (): void => {
     try {
       recorders.sync(listRunning(ctx, features, sessions, jobs))
@@ -78,6 +78,7 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
       // Wait before calling `next`, since other listeners read instructions from the files that a restore may be
       // writing.
       await leases.admit(agent.id, signal)
+      if (claimed.some(isAskedFor)) await attempts.beforePrompt(agent.id)
       if (await wakesOnOthersFiles(request)) {
         // What waits for the next step wakes nobody, and enters with the user's next prompt.
         for (const news of claimed.toReversed()) agent.inbox.prepend('next-step', news)
@@ -111,6 +112,10 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
     if (type === 'turn/end') recorders.of(root).endTurn()
     // A turn can fail before the store hears of it, as when its folder has moved, and the page has to say so.
     revisions.touch(root.workspace)
+  })
+
+  ctx.on('session/event', (session, event) => {
+    if (event.type === 'user/message' && isAskedFor(event.data)) void attempts.prompted(session.id)
   })
 
   // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.

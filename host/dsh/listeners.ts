@@ -73,6 +73,7 @@ export interface Listeners {
   }
   notices: { beforeStep(header: Header, step: number, signal: AbortSignal): Promise<Notice | undefined> }
   families: { register(headers: Header[]): Promise<void>; titles(session: string): Promise<string[]> }
+  attempts: { beforePrompt(session: string): Promise<void>; prompted(session: string): Promise<void> }
   isDisplaced(header: Header): Promise<boolean>
   revisions: { touch(workspace: string): void }
 }

@@ -6,7 +6,7 @@ import { LRUCache } from 'lru-cache'
 import { excerpt } from '../../shared/text/format.ts'
 import type { Conversation, Conversations, Header } from './harness.ts'
 import { causeOf, refuse } from '../support/refusal.ts'
-import type { Features } from './features.ts'
+import { type Features, hasMethod } from './features.ts'
 import { LogReader } from './log.ts'
 import type { LaterHeader, LaterSession, LaterSessionQuery } from './dsh-types.ts'
 
@@ -91,6 +91,10 @@ export class Sessions implements Conversations {
 
   isArchived(id: string): boolean {
     return this.ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id as SessionId) ?? false
+  }
+
+  canUnarchive(): boolean {
+    return hasMethod(this.ctx.get('workspaceRegistry'), 'unarchiveSession')
   }
 
   async log(id: string): Promise<Log> {

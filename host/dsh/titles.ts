@@ -17,6 +17,10 @@ const STAND_IN = /( \(before turn \d+\)|（第 \d+ 轮之前）)$/
 const MAX_TITLE_BYTES = 80
 const MAX_BYTES = 60
 
+const NUMBER = /^\(\d+\) /
+
+export const isStandIn = (title: string): boolean => STAND_IN.test(title)
+
 function shorten(text: string, maxBytes = MAX_BYTES): string {
   let length = maxBytes
   while (Buffer.byteLength(excerpt(text, length)) > maxBytes) length -= 1
@@ -29,24 +33,27 @@ export function standInTitle(sourceTitle: string, turn: number, locale: Locale):
   return shorten(sourceTitle.replace(STAND_IN, ''), room) + suffix
 }
 
-/** Retries share their prompt. The number goes first, since the sidebar cuts off the end. */
-function distinctTitle(prompt: string, taken: string[]): string {
-  const name = shorten(prompt)
+/** Attempts share their name. The number goes first, since the sidebar cuts off the end. */
+function distinctTitle(words: string, taken: string[]): string {
+  const name = shorten(words)
   let title = name
   for (let attempt = 2; taken.includes(title); attempt += 1) title = `(${attempt}) ${name}`
   return title
 }
 
 export function nameForks(ctx: Context, families: Listeners['families'], { features, sessions }: Adapters): void {
-  const hasStandIn = (session: Session): boolean =>
-    STAND_IN.test(features.attempt('sessionTitle', () => features.service('sessionTitle')?.get(session)?.title) ?? '')
+  const titleOf = (session: Session): string =>
+    features.attempt('sessionTitle', () => features.service('sessionTitle')?.get(session)?.title) ?? ''
+  const hasStandIn = (session: Session): boolean => isStandIn(titleOf(session))
 
   ctx.on('session/event', async (session, event) => {
     if (event.type !== 'user/message' || event.data.source.kind !== 'user') return
     const root = sessions.root(session)
     const prompt = textOf(event.data).trim()
     if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
-    const title = distinctTitle(prompt, await families.titles(root.id).catch(() => []))
+    // Where the source is put away, the fork takes its place in the sidebar, and is looked for under its name.
+    const name = sessions.canUnarchive() ? titleOf(session).replace(STAND_IN, '').replace(NUMBER, '') : prompt
+    const title = distinctTitle(name, await families.titles(root.id).catch(() => []))
     // The user may have named the fork meanwhile.
     if (hasStandIn(session))
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(session, title))

@@ -10,6 +10,7 @@ import type { Calls } from '../engine/protocol.ts'
 import { causeOf, hasCode, messageOf, refuse, Refused } from '../support/refusal.ts'
 import { wirePath } from '../support/paths.ts'
 import type { Revisions } from '../timeline/revisions.ts'
+import type { EarlierAttempts } from './earlier-attempts.ts'
 import type { Landing, Landings } from './landing.ts'
 import type { Choice, Planner } from './planning.ts'
 import type { Remedies, RemedyRequest } from './remedies.ts'
@@ -29,6 +30,7 @@ export interface RestoreRequest extends ApplyOptions, RemedyRequest {
 interface Steps {
   planner: Planner
   landings: Landings
+  attempts: EarlierAttempts
   runningWork: RunningWork
   remedies: Remedies
 }
@@ -161,6 +163,7 @@ export class Restorer {
     const session = plan.subject?.leadsTo ?? report.restore.session
     if (!report.repeated) this.harness.announce({ ...report, workspace: header.workspace, from: header.id, session })
     if (!report.repeated) await landings.settleEmptyForks(header, session)
+    if (!report.repeated) await this.steps.attempts.moved(header, session, report.restore)
     const stillRunning = this.leases.active([...plan.running, ...(plan.stillRunning ?? [])])
     return {
       ...report,

@@ -67,9 +67,11 @@ export class Chat implements Conversation {
     const turn = this.turns.length + 1
     this.#step = 1
     this.#host.run(this, { id: this.id, kind: 'agent', label: this.title })
+    await this.#host.listeners.attempts.beforePrompt(this.id)
     await this.#beforeStep(turn, 1)
     this.recorder.startTurn(key, turn)
     this.turns.push({ turn, key, prompt, origin: 'user', at: Date.now(), steps: new Map() })
+    await this.#host.listeners.attempts.prompted(this.id)
   }
 
   /** Runs the open step's last tool, and opens the next step. */

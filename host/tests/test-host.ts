@@ -31,6 +31,8 @@ export class TestHost {
   readonly announced: Restored[] = []
   readonly #running = new Map<string, RunningHere>()
   #unload: (() => Promise<void>) | undefined
+  /** True of dsh from 0.2. */
+  canUnarchive = false
   settings: Settings
   listeners: Listeners
   entries: Entries
@@ -42,6 +44,7 @@ export class TestHost {
       read: async (id) => ({ ...this.#find(id), turns: [...this.#find(id).turns] }),
       list: async (workspace) => [...this.chats.values()].filter((chat) => chat.workspace === workspace),
       isArchived: (id) => this.archived.has(id),
+      canUnarchive: () => this.canUnarchive,
     },
     forks: {
       create: async (source, key, id, movedTo) => {
@@ -55,6 +58,11 @@ export class TestHost {
       adopt: async () => {},
       offerIfEmpty: async () => {},
       discard: async (id) => void this.archived.add(id),
+      unpickModel: async () => {},
+    },
+    sidebar: {
+      putAway: async (id) => void this.archived.add(id),
+      bringBack: async (id) => void (this.canUnarchive && this.archived.delete(id)),
     },
     prompts: {
       attachments: async () => [],

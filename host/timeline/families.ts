@@ -1,8 +1,13 @@
+import type { Restore } from '../../shared/plan.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Outline, StoredTimeline } from '../engine/protocol.ts'
-import { type Conversation, type Conversations, type Header, sharedTurns } from '../dsh/harness.ts'
+import { type Conversation, type Conversations, goesBeyond, type Header, sharedTurns } from '../dsh/harness.ts'
 import { StoredTimelines } from './stored-timelines.ts'
 import { TurnNumbers } from './turn-numbers.ts'
+
+/** Whether the restore made a fork, and went through. */
+export const isRewind = ({ source, subject, state }: Restore): boolean =>
+  source !== undefined && subject?.kind === 'rewind' && (state === 'complete' || state === 'partial')
 
 /** Who was forked from whom. dsh knows of forks that the store never saw, and the store of some that dsh forgets. */
 export class Families {
@@ -43,9 +48,19 @@ export class Families {
   /** Those of the related conversations that can be shown. */
   async members(self: Conversation, stored: Outline, wholeWorkspace?: boolean): Promise<Conversation[]> {
     const all = await this.related(self, stored, wholeWorkspace)
-    // The shell cannot open an archived conversation, so it stays only as the link to its forks.
-    const isShown = ({ id }: Conversation): boolean =>
-      id === self.id || !this.conversations.isArchived(id) || all.some((fork) => fork.parent === id && isShown(fork))
+    const rewinds = this.conversations.canUnarchive() ? stored.restores.filter(isRewind) : []
+    const parentOf = ({ parent }: Conversation): Conversation | undefined => all.find(({ id }) => id === parent)
+    const isEarlierAttempt = (member: Conversation): boolean =>
+      rewinds.some(
+        ({ source, session, undone }) =>
+          source === member.id || (session === member.id && (!undone || goesBeyond(member, parentOf(member)))),
+      )
+    // A switch brings an earlier attempt back. Any other archived conversation stays only as the link to its forks.
+    const isShown = (member: Conversation): boolean =>
+      member.id === self.id ||
+      !this.conversations.isArchived(member.id) ||
+      isEarlierAttempt(member) ||
+      all.some((fork) => fork.parent === member.id && isShown(fork))
     return all.filter(isShown)
   }
 

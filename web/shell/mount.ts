@@ -40,7 +40,11 @@ function start(ctx: ClientContext, React: React): void {
     if (typeof method !== 'function') throw new Error(`dsh's web shell has no ${name}`)
   }
 
-  const navigation = new ShellNavigation({ sessions, uiWorkspace: () => ctx.get('uiWorkspace') })
+  const navigation = new ShellNavigation({
+    sessions,
+    uiWorkspace: () => ctx.get('uiWorkspace'),
+    workspaces: () => ctx.get('workspaces'),
+  })
   const features = new ShellFeatures(ctx, navigation)
   const app = new Controller(features.reportedTo(connectHost(connection)), navigation, watchVisibility(ctx))
 

@@ -2,15 +2,22 @@ import { signal } from '@preact/signals'
 import type { Draft, Navigation } from '../controller.ts'
 import { revealTurn } from './reveal-turn.ts'
 
+interface Store<State> {
+  getSnapshot(): State
+  subscribe(listener: () => void): () => void
+}
+
 export interface NavigationServices {
   sessions: {
-    list: { getSnapshot(): { byId: Record<string, unknown> }; subscribe(listener: () => void): () => void }
+    list: Store<{ byId: Record<string, unknown> }>
     /** dsh 0.2 no longer has this method. */
     open?(session: string): void
     binding?(session: string): { session: { loadOlder?(): Promise<void> } } | undefined
   }
   /** This service exists from dsh 0.1.5. */
-  uiWorkspace(): { openSession?(session: string): unknown } | undefined
+  uiWorkspace():
+    { openSession?(session: string): unknown; unarchiveSession?(session: string): Promise<void> } | undefined
+  workspaces(): { list: Store<{ archivedSessionIds?: readonly string[] }> } | undefined
 }
 
 /** A fork that is listed later than this is not opened: the user has moved on, and a jump would be a surprise. */
@@ -34,18 +41,22 @@ export class ShellNavigation implements Navigation {
   open(session: string): void {
     this.dispose()
     const { list } = this.services.sessions
+    const sidebar = this.services.workspaces()?.list
+    // The shell closes an archived conversation at once, and an earlier attempt is archived.
+    const isArchived = (): boolean => sidebar?.getSnapshot().archivedSessionIds?.includes(session) ?? false
+    if (isArchived()) this.services.uiWorkspace()?.unarchiveSession?.(session).catch(console.warn)
     // A new fork reaches the list by another connection than the reply that names it, and opening it early throws.
     const openIfListed = (): void => {
-      if (!list.getSnapshot().byId[session]) return
+      if (!list.getSnapshot().byId[session] || isArchived()) return
       this.#stopWaiting?.()
       const workspace = this.services.uiWorkspace()
       if (workspace?.openSession) workspace.openSession(session)
       else this.services.sessions.open?.(session)
     }
-    const unsubscribe = list.subscribe(openIfListed)
+    const subscriptions = [list, sidebar].map((store) => store?.subscribe(openIfListed))
     const timer = setTimeout(() => this.dispose(), LISTING_WAIT_MS)
     this.#stopWaiting = () => {
-      unsubscribe()
+      for (const unsubscribe of subscriptions) unsubscribe?.()
       clearTimeout(timer)
     }
     openIfListed()

@@ -1,0 +1,46 @@
+/** A page that follows a timeline asks again well within this time. */
+const GAP_MS = 1000
+
+interface Following {
+  requests: number
+  timer?: NodeJS.Timeout
+  onLeaving?: () => void
+}
+
+/** Which conversations a visible page is showing. Such a page never stops asking for the timeline. */
+export class Audience {
+  readonly #followed = new Map<string, Following>()
+
+  async during<Value>(session: string, request: Promise<Value>): Promise<Value> {
+    const following = this.#followed.get(session) ?? { requests: 0 }
+    this.#followed.set(session, following)
+    clearTimeout(following.timer)
+    following.requests += 1
+    try {
+      return await request
+    } finally {
+      following.requests -= 1
+      if (following.requests === 0) following.timer = setTimeout(() => this.#leave(session), GAP_MS).unref()
+    }
+  }
+
+  isShown(session: string): boolean {
+    return this.#followed.has(session)
+  }
+
+  /** Replaces the conversation's earlier listener. */
+  onLeaving(session: string, listener: () => void): void {
+    const following = this.#followed.get(session)
+    if (following) following.onLeaving = listener
+  }
+
+  close(): void {
+    this.#followed.clear()
+  }
+
+  #leave(session: string): void {
+    const following = this.#followed.get(session)
+    this.#followed.delete(session)
+    following?.onLeaving?.()
+  }
+}
