@@ -23,12 +23,31 @@ export async function prepareTree(name: string): Promise<Tree> {
   await mkdir(benchDir, { recursive: true })
   const dir =
     name === 'L' ? await linuxSource() : name in SIZES ? await partOfLinux(name) : await copyOf(fromUserDir(name))
-  // A run that was interrupted may have left these.
-  for (const entry of DEFAULT_TREES.includes(name) ? ['.git', '.jj'] : [])
-    await rm(join(dir, entry), { recursive: true, force: true })
+  if (DEFAULT_TREES.includes(name)) {
+    // A run that was interrupted may have left this link.
+    await rm(join(dir, '.jj'), { force: true })
+    if (!existsSync(join(dir, '.git'))) await commitEverything(dir)
+  }
   const files = await listFiles(dir)
   if (files.length === 0) throw new TaskError(`${name} holds no file to edit.`)
   return { name, dir, files, rounds: files.length > 20_000 ? 7 : 11 }
+}
+
+export async function git(dir: string, ...args: string[]): Promise<void> {
+  const settings = ['user.name=bench', 'user.email=bench@example.com', 'gc.auto=0'].flatMap((one) => ['-c', one])
+  await execa('git', [...settings, ...args], { cwd: dir, env: { GIT_CONFIG_GLOBAL: '/dev/null' } })
+}
+
+/** That leaves one loose object for each file, which is the dearest repository to copy. */
+async function commitEverything(dir: string): Promise<void> {
+  announce(`Committing ${dir}`)
+  const draft = `${dir}.git`
+  await rm(draft, { recursive: true, force: true })
+  for (const args of [['init'], ['add', '--all'], ['commit', '--message', 'Everything']]) {
+    await git(dir, '--git-dir', draft, '--work-tree', '.', ...args)
+  }
+  await git(dir, '--git-dir', draft, 'config', '--unset', 'core.worktree')
+  await rename(draft, join(dir, '.git'))
 }
 
 async function listFiles(dir: string): Promise<string[]> {
