@@ -13,6 +13,7 @@ pub mod line_diff;
 pub mod lines;
 pub mod losses;
 pub mod merge;
+pub mod moves;
 pub mod patch;
 pub mod replay;
 pub mod sides;

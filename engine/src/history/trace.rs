@@ -1,14 +1,11 @@
 //! Follows one file through its changes, wherever it has moved.
 
-use std::collections::HashMap;
-
-use itertools::Itertools;
 use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
 use crate::history::changes::{Changes, History};
-use crate::history::compare::renames;
+use crate::history::moves::Moves;
 use crate::model::author::FileVersion;
 use crate::model::control::Control;
 use crate::model::error::Result;
@@ -30,47 +27,6 @@ pub struct TracedVersion {
     pub step: Option<u32>,
 }
 
-/// A path, and the place of one change in its list.
-type Half<'a> = (&'a TreePath, usize);
-
-/// Pairs the deletes and creates of an interval, when somebody asks.
-struct Moves<'a> {
-    store: &'a Store,
-    control: &'a Control,
-    changes: &'a Changes,
-    by_interval: HashMap<i64, Vec<Half<'a>>>,
-}
-
-impl<'a> Moves<'a> {
-    fn new(store: &'a Store, changes: &'a Changes, control: &'a Control) -> Self {
-        let all = changes.0.iter().flat_map(|(path, versions)| {
-            versions.iter().enumerate().map(move |(index, version)| (version, (path, index)))
-        });
-        let halves = all.filter(|(version, _)| version.before.is_absent() || version.after.is_absent());
-        Self {
-            store,
-            control,
-            changes,
-            by_interval: halves.map(|(version, half)| (version.seq, half)).into_group_map(),
-        }
-    }
-
-    fn version(&self, (path, index): Half) -> &'a FileVersion {
-        &self.changes.of(path)[index]
-    }
-
-    fn other_half(&self, half: Half) -> Result<Option<Half<'a>>> {
-        let Some(halves) = self.by_interval.get(&self.version(half).seq).filter(|halves| halves.contains(&half)) else {
-            return Ok(None);
-        };
-        let sides = halves.iter().map(|&half| (&self.version(half).before, &self.version(half).after)).collect_vec();
-        let mut pairs = renames(self.store, &sides, self.control)?
-            .into_iter()
-            .flat_map(|(old, new)| [(halves[old], halves[new]), (halves[new], halves[old])]);
-        Ok(pairs.find(|(one, other)| *one == half && other.0 != half.0).map(|(_, other)| other))
-    }
-}
-
 /// The changes to the file that is at `path`, or that was there last, oldest first.
 pub fn trace(
     store: &Store,
@@ -79,11 +35,11 @@ pub fn trace(
     path: &TreePath,
     control: &Control,
 ) -> Result<Vec<TracedVersion>> {
-    let moves = Moves::new(store, changes, control);
+    let moves = Moves::new(store, changes, control)?;
     let last_of = |path| changes.0.get_key_value(path).map(|(path, versions)| (path, versions.len() - 1));
     let mut next = last_of(path);
     while let Some(gone) = next.filter(|&half| moves.version(half).after.is_absent())
-        && let Some(later) = moves.other_half(gone)?.and_then(|(path, _)| last_of(path))
+        && let Some(later) = moves.destination(gone)?.and_then(|(path, _)| last_of(path))
         && (!moves.version(later).after.is_absent() || moves.version(later).seq > moves.version(gone).seq)
     {
         next = Some(later);
@@ -92,7 +48,7 @@ pub fn trace(
     let mut traced = Vec::new();
     while let Some(half) = next {
         let mut version = moves.version(half).clone();
-        let source = if version.before.is_absent() { moves.other_half(half)? } else { None };
+        let source = moves.source(half)?;
         source.inspect(|&source| version.before = moves.version(source).before.clone());
         let (turn, step) = history.step_of(&version);
         traced.push(TracedVersion {

@@ -34,6 +34,11 @@ impl State {
         matches!(self, Self::Directory { .. })
     }
 
+    /// A file or a link, which are what Git holds and what can move.
+    pub(crate) fn is_blob(&self) -> bool {
+        matches!(self, Self::File { .. } | Self::Link(_))
+    }
+
     pub(crate) fn directory_mode(&self) -> Option<u32> {
         if let Self::Directory { mode } = *self { Some(mode) } else { None }
     }
