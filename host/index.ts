@@ -4,6 +4,7 @@ import { Bisections } from './bisect/bisections.ts'
 import { Evictions } from './capture/evictions.ts'
 import { Leases } from './capture/leases.ts'
 import { Recorders } from './capture/recorders.ts'
+import { Saves } from './capture/saves.ts'
 import { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import { adaptDsh, type Context } from './dsh/dsh.ts'
 import type { Listeners } from './dsh/listeners.ts'
@@ -77,10 +78,12 @@ export function apply(ctx: Context, settings: Settings): void {
   const evictions = new Evictions(async (header, signal) => {
     if (settings.maxStoreBytes !== undefined) await storage.evict(header, signal)
   })
+  const saves = new Saves(engine, settings.captureSaves)
   const recorders = new Recorders(engine, leases, unrecorded, evictions, {
     changed: (workspace) => revisions.touch(workspace),
     warn: (message) => harness.warn(message),
     turnStarted: (header, turn) => families.numbers.started(header, turn),
+    turnEnded: (header) => saves.follow(header),
   })
   const jobs = new StoppedJobs(harness)
   const looseEnds = new LooseEnds(engine, families, jobs)
@@ -102,6 +105,7 @@ export function apply(ctx: Context, settings: Settings): void {
     engine,
     harness,
     recorders,
+    saves,
     unrecorded,
     families,
     revisions,

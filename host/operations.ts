@@ -18,6 +18,7 @@ import { excerpt } from '../shared/text/format.ts'
 import type { Timeline } from '../shared/timeline.ts'
 import type { Bisections, Following } from './bisect/bisections.ts'
 import type { Recorders } from './capture/recorders.ts'
+import type { Saves } from './capture/saves.ts'
 import type { UnrecordedTools } from './capture/unrecorded-tools.ts'
 import type { Harness, Header } from './dsh/harness.ts'
 import type { Engine } from './engine/engine.ts'
@@ -120,6 +121,7 @@ interface Workers {
   engine: Engine
   harness: Harness
   recorders: Recorders
+  saves: Saves
   unrecorded: UnrecordedTools
   families: Families
   revisions: Revisions
@@ -228,7 +230,7 @@ const bisectFields = {
 }
 
 export function createOperations(workers: Workers): Operations {
-  const { engine, harness, recorders, unrecorded, families, revisions, audience, timelines } = workers
+  const { engine, harness, recorders, saves, unrecorded, families, revisions, audience, timelines } = workers
   const { targets, planner, restorer, remedies, bisections, storage, latestCommands, heldAnswers } = workers
   const sent = new SentTimelines()
   const restores = new Pending()
@@ -250,9 +252,11 @@ export function createOperations(workers: Workers): Operations {
     timelineUpdate: atOnce({ ...view, after: Id }, async (header, request) =>
       sent.update(request.after, await audience.during(header.id, readTimeline(header, request))),
     ),
-    wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) =>
-      audience.during(header.id, revisions.waitForChange(header, revision, signal)),
-    ),
+    wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) => {
+      // A page waits like this for as long as it shows a conversation.
+      saves.follow(header)
+      return audience.during(header.id, revisions.waitForChange(header, revision, signal))
+    }),
     compare: atOnce({ from: Id.optional(), to: Id.optional(), paths }, async (header, request, signal) => {
       if (!request.from || !request.to) await unrecorded.record(header.workspace)
       return engine.call(header, 'compare', { ...request, session: header.id }, { signal })

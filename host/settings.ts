@@ -18,6 +18,7 @@ export const Settings = z.preprocess(
     graceMs: milliseconds.default(2000),
     maxOutputBytes: z.int().positive().default(MIB),
     declareEdits: z.boolean().default(true),
+    captureSaves: z.boolean().default(true),
     requireCapture: z.boolean().default(false),
     // The engine has the defaults of its limits.
     maxFileBytes: z.int().positive().optional(),

@@ -82,7 +82,7 @@ export interface Subject {
   /** The start of the turn's prompt. */
   prompt?: string
   /** The kind of the target point. Only `turn` can fork. */
-  point?: 'turn' | 'step' | 'end' | 'named' | 'rescue'
+  point?: 'turn' | 'step' | 'end' | 'named' | 'rescue' | 'save'
   /** A named point's name, or a branch's title. */
   name?: string
   /** Only named files were asked for. Their names stay out of the subject, where a purge would miss them. */

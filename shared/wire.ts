@@ -39,6 +39,7 @@ export type Answer =
   | { call: 'outline'; value: Timeline }
   | { call: 'lostWork'; value: Array<LostWork> }
   | { call: 'revision'; value: string }
+  | { call: 'followSaves'; value: number }
   | { call: 'watch'; value: StorePulse }
   | { call: 'compare'; value: Comparison }
   | { call: 'content'; value: ContentPage }
@@ -178,6 +179,7 @@ export type Call =
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
   | { lostWork: { session: string; turns: Array<string> } }
   | { revision: Record<symbol, never> }
+  | { followSaves: { tickMs: number } }
   | { watch: Record<symbol, never> }
   | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }

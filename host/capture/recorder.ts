@@ -33,6 +33,7 @@ export interface RecorderEvents {
   changed(workspace: string): void
   warn(message: string): void
   turnStarted(header: Header, turn: { turn: number; key: string }): Promise<void>
+  turnEnded(header: Header): void
 }
 
 /**
@@ -142,7 +143,10 @@ export class Recorder implements TurnListener {
     if (!turn) return
     this.#state = { is: 'between-turns', key: turn.key }
     this.#capture(undefined, turn.halted ? undefined : uncapturedStep(turn))
-    void this.#enqueue(async () => this.evictions.start(this.header))
+    void this.#enqueue(async () => {
+      this.evictions.start(this.header)
+      this.events.turnEnded(this.header)
+    })
     this.events.changed(this.header.workspace)
   }
 

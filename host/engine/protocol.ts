@@ -31,4 +31,4 @@ export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' |
 export type Outline = Omit<Timeline, 'points' | 'turns'> & { points: Point[] }
 
 /** These answer with `call.held {value}`, and keep their OS lock until they are cancelled or the engine ends. */
-export type HeldCall = 'prepare' | 'lease' | 'watch'
+export type HeldCall = 'prepare' | 'lease' | 'watch' | 'followSaves'

@@ -16,6 +16,7 @@ const text = defineText({
     atNamed: (name: string) => `at "${name}"`,
     atSaved: 'at a saved point',
     rescue: 'a rescue',
+    save: 'a save between turns',
     earlier: 'an earlier point',
     place: (side: Side, change: string) =>
       `${{ before: 'before', after: 'after', middle: 'the middle of', end: 'the end of' }[side]} ${change}`,
@@ -39,6 +40,7 @@ const text = defineText({
     atNamed: (name) => `“${name}”处`,
     atSaved: '某个还原点处',
     rescue: '一个救援点',
+    save: '两轮之间的一次保存',
     earlier: '较早的还原点',
     place: (side, change) =>
       change.replace(/\d$/, '$& ') + { before: '之前', after: '之后', middle: '进行期间', end: '结束时' }[side],
@@ -65,7 +67,7 @@ export function describeRunning({ kind, label, process }: Running): string {
 export function describeTarget(subject: Subject): string {
   const { point, turn, phase, name = '', of } = subject
   if (point === 'named') return text.named(name)
-  if (point === 'rescue') return text.rescue
+  if (point === 'rescue' || point === 'save') return text[point]
   if (turn === undefined) return text.earlier
   if (point === 'end') return describeSide('end', { turn, of })
   return describeSide(point === 'step' ? (phase ?? 'middle') : 'before', subject)

@@ -98,6 +98,7 @@ impl Follower {
     /// Makes a point if one is due. Returns how long it took to find that out.
     fn look(&mut self, workspace: &Workspace, now: u64, control: &Control) -> Result<Duration> {
         if has_working_agent(workspace) {
+            self.last_news = now;
             return Err(Error::Cancelled);
         }
         let (store, mut locked) = (&workspace.store, workspace.lock_in_background(control)?);
