@@ -79,9 +79,11 @@ export interface Subject {
   of?: string
   step?: number
   phase?: 'before' | 'after'
+  /** The step put a question or a plan to the user, which a fork from before it does again. */
+  asks?: true
   /** The start of the turn's prompt. */
   prompt?: string
-  /** The kind of the target point. Only `turn` can fork. */
+  /** The kind of the target point. */
   point?: 'turn' | 'step' | 'end' | 'named' | 'rescue' | 'save'
   /** A named point's name, or a branch's title. */
   name?: string
@@ -92,6 +94,10 @@ export interface Subject {
   /** The kind of the restore that a redo takes back. The other fields describe that restore. */
   undoes?: PlanRequest['kind']
 }
+
+/** A conversation forks before a turn or before a step, and nowhere else. */
+export const canForkAt = ({ point, turn, phase }: Subject): boolean =>
+  turn !== undefined && (point === 'turn' || (point === 'step' && phase === 'before'))
 
 /**
  * What a restore cannot take into account. `jobs`: this dsh does not show its background jobs. `directory`: the
@@ -147,12 +153,14 @@ export interface Applied extends Report, Partial<Remedied> {
   blindSpots?: BlindSpot[]
   /** The conversation to show next: the fork, the branch, the source after a redo, or the same one. */
   session: string
-  /** The whole rewound prompt, for the fork's composer. It is left out once it has been sent again. */
+  /** The whole rewound prompt or steering message, for the fork's composer. It is left out once it has been sent again. */
   prompt?: string
   /** Where to fetch the rewound prompt's images and files, if it has any. */
   attachments?: { session: string; turn: string }
   /** The prompt was sent again. A retry holds it back if the files are only partly restored. */
   retried?: boolean
+  /** The agent has been told to put the rewound step's question or plan to the user again. */
+  asksAgain?: true
   /** After a redo: the keys of the fork's turns whose work it took off the disk. They stay in that fork. */
   laterTurns?: string[]
   /** The Git repository is gone, was not asked for, and can still be brought back. */

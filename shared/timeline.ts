@@ -11,6 +11,8 @@ export interface Step {
   tools: string[]
   /** The same calls as the chat shows them, if the model described any: `Run the tests`. */
   descriptions?: string[]
+  /** The calls' ids, by which the chat's rows are known. */
+  calls?: string[]
   /** The ids of the points before and after the step's tools. */
   before?: string
   after?: string
@@ -19,6 +21,8 @@ export interface Step {
 
 /** A message that the user sent into a turn, after its prompt. */
 export interface Steering {
+  /** The message's id. */
+  id: string
   /** The step that it came before. That step may have run no tools. */
   step: number
   text: string
@@ -62,6 +66,8 @@ export interface Turn {
   /** How HEAD moved between the turn before and this one. */
   headMoveBefore?: HeadMove
   steps: Step[]
+  /** The conversation was forked before this step. All else here is of the half of the turn that led up to it. */
+  cutAt?: number
   /** Each text is cut as the prompt is. */
   steering?: Steering[]
 }
@@ -81,7 +87,7 @@ export interface Branch {
   session: string
   title: string
   parent?: string
-  /** How many turns the branch inherited from its parent. They are left out of `turns`. */
+  /** How many turns the branch inherited whole from its parent. They are left out of `turns`. */
   inherited: number
   turns: Turn[]
   /** The id of the point with the branch's latest files. A switch to the branch restores this point. */

@@ -41,6 +41,7 @@ export type Answer =
   | { call: 'revision'; value: string }
   | { call: 'followSaves'; value: number }
   | { call: 'watch'; value: StorePulse }
+  | { call: 'followSaves'; value: number }
   | { call: 'compare'; value: Comparison }
   | { call: 'content'; value: ContentPage }
   | { call: 'fileHistory'; value: Array<TracedVersion> }
@@ -181,6 +182,14 @@ export type Call =
   | { revision: Record<symbol, never> }
   | { followSaves: { tickMs: number } }
   | { watch: Record<symbol, never> }
+  | {
+      followSaves: {
+        /**
+         * How often it looks for changes, and so how long they must have settled.
+         */
+        tickMs: number
+      }
+    }
   | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { path: string; pathBytes?: string } }
@@ -445,6 +454,10 @@ export type EnginePlanRequest = {
    * Revert or apply only this step of the turn.
    */
   step?: number
+  /**
+   * Revert or apply only the steps before this one, which are all that a fork has of the turn.
+   */
+  cutAt?: number
   /**
    * In a rewind or a switch, merge the outside changes onto the files of the point. A call does by default.
    */
@@ -795,7 +808,14 @@ export type NotHeld =
 
 export type NumberedSession = { session: string; turns: Array<NumberedTurn> }
 
-export type NumberedTurn = { number: number; key: string }
+export type NumberedTurn = {
+  number: number
+  key: string
+  /**
+   * The session was forked before this step, and has only the half of the turn that led up to it.
+   */
+  cutAt?: number
+}
 
 /**
  * The outside changes between the point `from` and a turn.
@@ -1557,6 +1577,10 @@ export type Timeline = {
   sessions: Array<Lineage>
   points: Array<TimelinePoint>
   turns: Array<Turn>
+  /**
+   * The turns that forks have cut short, as those forks have them. An update has them all.
+   */
+  halves: Array<Turn>
   failures: Array<Failure>
   /**
    * The restores that landed in one of the sessions.
@@ -1624,6 +1648,10 @@ export type TimelineUpdate = {
   sessions: Array<Lineage>
   points: Array<TimelinePoint>
   turns: Array<Turn>
+  /**
+   * The turns that forks have cut short, as those forks have them. An update has them all.
+   */
+  halves: Array<Turn>
   failures: Array<Failure>
   /**
    * The restores that landed in one of the sessions.
@@ -1677,6 +1705,10 @@ export type TracedVersion = {
 
 export type Turn = {
   key: string
+  /**
+   * For half a turn: the first step that it lacks.
+   */
+  cutAt?: number
   /**
    * From the turn's first point to its latest.
    */

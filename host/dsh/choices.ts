@@ -26,9 +26,18 @@ export function differingEntries(types: string[], source: readonly Entry[], fork
   })
 }
 
-/** The events that give `fork` every logged choice of its source. dsh logs the team mode from 0.2.2. */
-export function choiceEntries(ctx: Context, { header, events }: Log, fork: readonly SessionEvent[]): Entry[] {
-  const types = [...PERMISSION_EVENTS, 'plan/mode', 'team/mode', 'model/selection']
+/**
+ * The events that give `fork` every logged choice of its source. dsh logs the team mode from 0.2.2. A fork from before a
+ * step stays in plan mode if that step was, since the approval that ended the mode is rewound.
+ */
+export function choiceEntries(
+  ctx: Context,
+  { header, events }: Log,
+  fork: readonly SessionEvent[],
+  isBeforeStep: boolean,
+): Entry[] {
+  const isPlanning = isBeforeStep && (latest(fork, 'plan/mode')?.data as { active?: boolean } | undefined)?.active
+  const types = [...PERMISSION_EVENTS, ...(isPlanning ? [] : ['plan/mode']), 'team/mode', 'model/selection']
   // A fork without a request would fall back to the default model. dsh 0.1.0 knows no event for the choice.
   const used = 'isSeeded' in header && !loggedModel(fork) ? loggedModel(events) : undefined
   const source = [{ type: 'model/selection', data: used }, ...events, ...pendingPlanMode(ctx, header.id)]

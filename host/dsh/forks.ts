@@ -5,6 +5,7 @@ import type { Workspace } from '@deepseek-ai/dsh-workspace'
 import type { Conversation, Forks } from './harness.ts'
 import { refuse } from '../support/refusal.ts'
 import type { Adapters } from './adapters.ts'
+import { askingAgain } from './asking-again.ts'
 import {
   choiceEntries,
   chosenModel,
@@ -15,6 +16,7 @@ import {
   pickModel,
   unpickModel,
 } from './choices.ts'
+import { closingEntry, findCut, newsForStep } from './cuts.ts'
 import { seedBuilder } from './log-format.ts'
 import type { Log } from './sessions.ts'
 import { standInTitle } from './titles.ts'
@@ -61,18 +63,20 @@ async function listFork({ features }: Adapters, source: Conversation, id: Sessio
 export function createForks(ctx: Context, adapters: Adapters): Forks {
   const { features, sessions, reads } = adapters
   return {
-    async create(sourceId, key, id, movedTo) {
+    async create(sourceId, { key, step }, id, movedTo) {
       const source = await sessions.read(sourceId)
       const log = await sessions.log(sourceId)
       const { header, events } = log
       const turn = source.turns.find((logged) => logged.key === key)?.turn
-      const cut = events.findIndex((event) => event.type === 'turn/start' && event.data.turn === turn)
+      const cut = turn === undefined ? -1 : findCut(events, turn, step)
       if (turn === undefined || cut < 0) throw new Error('the turn is no longer in its log')
 
       const preset =
         events.findLast((event) => event.type === 'agent-preset/selected')?.data.agentPreset ?? header.agentPreset
       const kept = events.slice(0, cut)
-      const added = choiceEntries(ctx, log, kept).map(
+      const isWithinTurn = step !== undefined && step > 1
+      const choices = choiceEntries(ctx, log, kept, step !== undefined)
+      const added = [...(isWithinTurn ? [closingEntry(turn)] : []), ...choices].map(
         (entry, index) => ({ ...entry, seq: cut + index, time: Date.now() }) as SessionEvent,
       )
       const { meta, ...seed } = seedOptions(log, [...kept, ...added], cut)
@@ -91,14 +95,17 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       })
       // Later versions replay the seed's inbox, which would send the rewound prompt again.
       if (agent.inbox.hasPending) agent.inbox.clear()
+      if (isWithinTurn) for (const news of newsForStep(events, turn, step)) agent.inject(news)
       if (model) await pickModel(ctx, id, model).catch((error: unknown) => features.failed('model', error))
       const openSource = ctx.sessions.get(header.id)
       if (openSource) reads.inherit(openSource, agent.session, events[cut]?.time ?? 0)
-      const title = standInTitle(source.title, turn, adapters.languages.of(header.id))
+      const title = standInTitle(source.title, turn, step, adapters.languages.of(header.id))
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
       await listFork(adapters, source, agent.id, movedTo)
     },
+
+    askAgain: askingAgain(ctx, adapters),
 
     async adopt(sourceId, id) {
       const [source, fork] = await Promise.all([sessions.log(sourceId), sessions.log(id)])

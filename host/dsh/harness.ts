@@ -28,7 +28,13 @@ export interface LoggedTurn {
   descriptions?: Map<number, string[]>
   /** The start of what the agent said at each step where it said anything. */
   words?: Map<number, string>
-  steering?: Steering[]
+  steering?: (Steering & { hasAttachments?: boolean })[]
+  /** The ids of each step's calls. */
+  calls?: Map<number, string[]>
+  /** The steps that put a question or a plan to the user. */
+  asking?: number[]
+  /** The conversation was forked before this step, and has only the half of the turn that led up to it. */
+  cutAt?: number
 }
 
 export interface Conversation extends Header {
@@ -53,10 +59,12 @@ export interface Conversations {
 
 export interface Forks {
   /**
-   * Makes the conversation `id` from the turns before `key`, and flushes it. The fork works in its source's folder, or
-   * in `movedTo`.
+   * Makes the conversation `id` from all that came before a turn or one of its steps, and flushes it. The fork works in
+   * its source's folder, or in `movedTo`.
    */
-  create(source: string, key: string, id: string, movedTo?: string): Promise<void>
+  create(source: string, before: { key: string; step?: number }, id: string, movedTo?: string): Promise<void>
+  /** Starts a turn in `fork`, in which the agent puts the question or the plan of that step to the user again. */
+  askAgain(source: string, turn: number, step: number, fork: string): Promise<void>
   /** Readies a fork that the caller made. */
   adopt(source: string, id: string): Promise<void>
   /** Says whether New Session may lead to this fork, as long as it has no turn. */
@@ -144,8 +152,10 @@ export interface Harness {
 export const goesBeyond = (conversation: Conversation, other: Conversation | undefined): boolean =>
   sharedTurns(conversation, other) < conversation.turns.length
 
-/** How many turns a fork has in common with its source. */
+/** How many turns a fork has in common with its source. One that it has cut short is its own. */
 export function sharedTurns(fork: Conversation, source: Conversation | undefined): number {
-  const first = fork.turns.findIndex(({ key }, index) => source?.turns[index]?.key !== key)
+  const first = fork.turns.findIndex(
+    ({ key, cutAt }, index) => source?.turns[index]?.key !== key || source.turns[index].cutAt !== cutAt,
+  )
   return first < 0 ? fork.turns.length : first
 }

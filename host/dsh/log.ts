@@ -7,7 +7,8 @@ import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import { isOutside } from '../support/paths.ts'
 import type { LoggedTurn } from './harness.ts'
-import { descriptionOf, toolLabel } from './tools.ts'
+import { endsAtCut } from './cuts.ts'
+import { asksTheUser, descriptionOf, toolLabel } from './tools.ts'
 
 const WORDS_LENGTH = 400
 
@@ -87,7 +88,7 @@ export class LogReader {
         this.turns.push(this.#entering)
       }
       if (source.kind !== 'user') return
-      if (!this.#entering) return this.#noteSteering(textOf(event.data))
+      if (!this.#entering) return this.#noteSteering(event.data)
       const hasAttachments = attachmentsOf(event.data.content).length > 0
       Object.assign(this.#entering, { prompt: textOf(event.data), hasAttachments, origin: 'user' })
       this.#entering = undefined
@@ -96,6 +97,9 @@ export class LogReader {
       this.turns.push({ ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() })
     } else if (event.type === 'working-directory/change' || event.type === 'workspace-root/change') {
       this.leftWorkspace ||= !isInside(this.workspace, event.data.cwd)
+    } else if (event.type === 'turn/end' && endsAtCut(event.data)) {
+      const turn = this.turns.at(-1)
+      if (turn?.turn === event.data.turn) turn.cutAt = this.#step + 1
     } else if (event.type === 'step/end' || event.type === 'turn/start') this.#entering = undefined
     else if (event.type === 'session/title') this.title = event.data.title
     else if (event.type === 'assistant/message') {
@@ -104,15 +108,20 @@ export class LogReader {
       if (turn?.turn !== event.data.turn || !text) return
       turn.words = (turn.words ?? new Map()).set(event.data.step, excerpt(text, WORDS_LENGTH))
     } else if (event.type === 'tool/call') {
-      const { turn, step, name, arguments: json } = event.data
+      const { turn, step, name, callId, arguments: json } = event.data
       const logged = this.turns.findLast((other) => other.turn === turn)
-      if (logged) this.#noteCall(logged, step, name, parseArguments(json))
+      if (!logged) return
+      this.#noteCall(logged, step, name, parseArguments(json))
+      logged.calls = (logged.calls ?? new Map()).set(step, [...(logged.calls?.get(step) ?? []), callId])
+      if (asksTheUser(name)) logged.asking = [...(logged.asking ?? []), step]
     }
   }
 
-  #noteSteering(text: string): void {
+  #noteSteering(message: UserMessage): void {
     const turn = this.turns.at(-1)
-    if (turn) turn.steering = [...(turn.steering ?? []), { step: this.#step, text }]
+    const hasAttachments = attachmentsOf(message.content).length > 0
+    const steering = { id: message.id, step: this.#step, text: textOf(message), hasAttachments }
+    if (turn) turn.steering = [...(turn.steering ?? []), steering]
   }
 
   #noteCall(turn: LoggedTurn, step: number, tool: string, args: unknown): void {

@@ -2,17 +2,18 @@
 import type { Context } from '@deepseek-ai/cordis'
 import type { Session } from '@deepseek-ai/dsh-session'
 import { excerpt } from '../../shared/text/format.ts'
+import { onlyGoesOn } from '../../shared/text/going-on.ts'
 import type { Locale } from '../../shared/text/locale.ts'
 import type { Adapters } from './adapters.ts'
 import type { Listeners } from './listeners.ts'
 import { textOf } from './log.ts'
 
-const SUFFIXES: Record<Locale, (turn: number) => string> = {
-  en: (turn) => ` (before turn ${turn})`,
-  zh: (turn) => `（第 ${turn} 轮之前）`,
+const SUFFIXES: Record<Locale, (turn: number, step: number) => string> = {
+  en: (turn, step) => (step > 1 ? ` (before step ${turn}.${step})` : ` (before turn ${turn})`),
+  zh: (turn, step) => (step > 1 ? `（步骤 ${turn}.${step} 之前）` : `（第 ${turn} 轮之前）`),
 }
 /** Matches a stand-in title in either language, since the user may change language before the fork's first prompt. */
-const STAND_IN = /( \(before turn \d+\)|（第 \d+ 轮之前）)$/
+const STAND_IN = /( \(before (turn|step) [\d.]+\)|（(第 \d+ 轮|步骤 [\d.]+ )之前）)$/
 /** dsh cuts a title here, and what we add to one must survive. */
 const MAX_TITLE_BYTES = 80
 const MAX_BYTES = 60
@@ -27,8 +28,8 @@ function shorten(text: string, maxBytes = MAX_BYTES): string {
   return excerpt(text, length)
 }
 
-export function standInTitle(sourceTitle: string, turn: number, locale: Locale): string {
-  const suffix = SUFFIXES[locale](turn)
+export function standInTitle(sourceTitle: string, turn: number, step: number | undefined, locale: Locale): string {
+  const suffix = SUFFIXES[locale](turn, step ?? 1)
   const room = Math.min(MAX_BYTES, MAX_TITLE_BYTES - Buffer.byteLength(suffix))
   return shorten(sourceTitle.replace(STAND_IN, ''), room) + suffix
 }
@@ -50,7 +51,7 @@ export function nameForks(ctx: Context, families: Listeners['families'], { featu
     if (event.type !== 'user/message' || event.data.source.kind !== 'user') return
     const root = sessions.root(session)
     const prompt = textOf(event.data).trim()
-    if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
+    if (root?.id !== session.id || !root.forked || !prompt || onlyGoesOn(prompt) || !hasStandIn(session)) return
     // Where the source is put away, the fork takes its place in the sidebar, and is looked for under its name.
     const name = sessions.canUnarchive() ? titleOf(session).replace(STAND_IN, '').replace(NUMBER, '') : prompt
     const title = distinctTitle(name, await families.titles(root.id).catch(() => []))

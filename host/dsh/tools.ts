@@ -64,4 +64,7 @@ function patchedFiles(args: unknown): unknown[] {
 /** A shell's command stands alone, as in "changed while `npm test` ran". */
 export const authorLabel = (label: string): string => label.replace(/^(bash|pwsh) /, '')
 
+/** A question, or a plan that waits for approval. */
+export const asksTheUser = (tool: string): boolean => tool === 'ask_user_question' || tool === 'exit_plan_mode'
+
 export const runsInBackground = (args: unknown): boolean => Object(args).run_in_background === true

@@ -28,7 +28,7 @@ export type Calls = {
 export type Place = Pick<Point, 'session' | 'kind' | 'turn' | 'step' | 'phase' | 'name'>
 
 /** A timeline without the counts of what changed, which are slow to work out. */
-export type Outline = Omit<Timeline, 'points' | 'turns'> & { points: Point[] }
+export type Outline = Omit<Timeline, 'points' | 'turns' | 'halves'> & { points: Point[] }
 
 /** These answer with `call.held {value}`, and keep their OS lock until they are cancelled or the engine ends. */
 export type HeldCall = 'prepare' | 'lease' | 'watch' | 'followSaves'

@@ -40,7 +40,8 @@ export interface Filesnap {
   points(agent: AgentOrId): Promise<Result<Point[]>>
   /** Every turn, named point, rescue and branch. */
   timeline(agent: AgentOrId): Promise<Result<Timeline>>
-  /** Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. */
+  /** Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. A step (`'2.3'`) forks if asked to.
+   */
   rewind(
     agent: AgentOrId,
     target: Target,

@@ -1,6 +1,13 @@
 // Where a restore leaves the conversation, and what becomes of the rewound prompt.
 import { randomUUID } from 'node:crypto'
-import type { Applied, ApplyOptions, Destination, Report, Restore } from '../../shared/plan.ts'
+import {
+  type Applied,
+  type ApplyOptions,
+  canForkAt,
+  type Destination,
+  type Report,
+  type Restore,
+} from '../../shared/plan.ts'
 import { type Conversation, type Harness, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
@@ -12,6 +19,8 @@ import { findTurn } from './targets.ts'
 interface Cut {
   source: Conversation
   turn: LoggedTurn
+  /** The first step that is rewound, if a step was asked for. */
+  step: number | undefined
   /** The source's folder, if that is no longer where it works. */
   movedTo: string | undefined
 }
@@ -27,6 +36,21 @@ export interface Landing {
   make?(): Promise<void>
 }
 
+/** The turns that a fork has. From before a later step, the last of them is half a turn. */
+function turnsKept({ source, turn, step = 1 }: Cut): LoggedTurn[] {
+  const whole = source.turns.filter((earlier) => earlier.turn < turn.turn)
+  return step > 1 ? [...whole, { ...turn, cutAt: step }] : whole
+}
+
+/** What the user had sent into the turn just before the step, for the fork's composer. */
+function steeringBefore({ source, turn, step }: Cut): Pick<Applied, 'prompt' | 'attachments'> {
+  const messages = turn.steering?.filter((message) => message.step === step) ?? []
+  if (messages.length === 0) return {}
+  const attached = messages.find(({ hasAttachments }) => hasAttachments)
+  const prompt = messages.map(({ text }) => text).join('\n\n')
+  return { prompt, attachments: attached && { session: source.id, turn: attached.id } }
+}
+
 export class Landings {
   constructor(
     private readonly engine: Engine,
@@ -38,7 +62,7 @@ export class Landings {
   async choose(header: Header, plan: CheckedPlan, destination: Destination, { retry }: ApplyOptions): Promise<Landing> {
     const { kind = 'rewind', leadsTo } = plan.subject ?? {}
     const forks = kind === 'rewind' && destination.kind !== 'here'
-    if (retry && !forks) throw refuse('retry-needs-fork')
+    if (retry && (!forks || plan.subject?.point === 'step')) throw refuse('retry-needs-fork')
     const interrupted = plan.kind === 'finish' && plan.restore
     if (interrupted) return { make: () => this.#forkIfInterrupted(interrupted) }
     if (!forks) {
@@ -71,12 +95,18 @@ export class Landings {
     }
   }
 
-  /** Sends the rewound prompt again, or hands it back. No turn starts on files that are a mix of two states. */
+  /** Sends the rewound prompt again, has a question asked again, or hands back what the user had sent.
+   * No turn starts on files that are a mix of two states. */
   async passOnPrompt(
     { cut }: Landing,
     { restore, outcome, repeated }: Report,
     { retry }: ApplyOptions,
-  ): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried'>> {
+  ): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried' | 'asksAgain'>> {
+    if (cut?.step !== undefined) {
+      const asks = restore.subject?.asks && outcome === 'complete'
+      if (asks && (repeated || (await this.#askAgain(cut, cut.step, restore.session)))) return { asksAgain: true }
+      if (cut.step > 1) return steeringBefore(cut)
+    }
     if (cut?.turn.origin !== 'user') return {}
     const { source, turn } = cut
     if (retry && outcome === 'complete') {
@@ -93,20 +123,31 @@ export class Landings {
     return { prompt: turn.prompt, attachments, retried: retry ? false : undefined }
   }
 
+  async #askAgain({ source, turn }: Cut, step: number, fork: string): Promise<boolean> {
+    try {
+      await this.harness.forks.askAgain(source.id, turn.turn, step, fork)
+      return true
+    } catch (error) {
+      this.harness.warn(`The question could not be asked again: ${messageOf(error)}`)
+      return false
+    }
+  }
+
   async #findCut(self: Conversation, about: CheckedPlan | Restore): Promise<Cut> {
     const { source, turn } = await this.#findTurnToCut(self, about)
     const isKnown = source === self && 'files' in about
     const { movedTo } = isKnown ? about : await this.engine.call(source, 'whereabouts', {})
-    return { source, turn, movedTo }
+    return { source, turn, step: about.subject?.step, movedTo }
   }
 
   async #findTurnToCut(
     self: Conversation,
     { subject, target }: EnginePlan | Restore,
   ): Promise<Pick<Cut, 'source' | 'turn'>> {
-    if (subject?.point !== 'turn' || subject.turn === undefined) throw refuse('not-before-turn')
+    if (subject?.turn === undefined || !canForkAt(subject)) throw refuse('not-before-turn')
     if (!target) return { source: self, turn: findTurn(self, subject.turn) }
-    const isTarget = ({ key }: LoggedTurn): boolean => key === target
+    const { step = 0, key: wanted = target } = subject
+    const isTarget = ({ key, cutAt = Infinity }: LoggedTurn): boolean => key === wanted && step < cutAt
     const sources = self.turns.some(isTarget) ? [self] : await this.families.everyone(self)
     for (const source of sources) {
       const turn = source.turns.find(isTarget)
@@ -118,7 +159,7 @@ export class Landings {
   /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
   async #createFork(cut: Cut, session: string): Promise<void> {
     await this.#registerFork(cut, session)
-    await this.harness.forks.create(cut.source.id, cut.turn.key, session, cut.movedTo)
+    await this.harness.forks.create(cut.source.id, { key: cut.turn.key, step: cut.step }, session, cut.movedTo)
   }
 
   async #adoptFork(cut: Cut, session: string): Promise<void> {
@@ -126,8 +167,9 @@ export class Landings {
     await this.#registerFork(cut, session)
   }
 
-  async #registerFork({ source, turn }: Cut, session: string): Promise<void> {
-    const inherited = source.turns.filter((earlier) => earlier.turn < turn.turn)
+  async #registerFork(cut: Cut, session: string): Promise<void> {
+    const { source } = cut
+    const inherited = turnsKept(cut)
     const turns = inherited.map(({ key }) => key)
     await this.engine.call(source, 'register', { sessions: [{ session, parent: source.id, turns }] })
     await this.families.numbers.tell(source, [{ id: session, turns: inherited }])
@@ -146,17 +188,19 @@ export class Landings {
   }
 
   /** Refuses a conversation that the caller offers as the fork, unless it is a fresh one that ends at the cut. */
-  async #checkInto({ source, turn, movedTo }: Cut, id: string, plan: EnginePlan): Promise<void> {
+  async #checkInto(cut: Cut, id: string, plan: EnginePlan): Promise<void> {
+    const { source, turn, movedTo } = cut
     const child = await this.harness.conversations.read(id)
     const { restores } = await this.families.outline(source)
     const folders = [source.workspace, movedTo]
-    const kept = source.turns.indexOf(turn)
+    const kept = turnsKept(cut)
     // Before the first turn a new conversation will do, since the shell cannot fork there.
-    const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept === 0)
+    const parentless = child.parent === undefined && child.at >= source.at && (child.forked || kept.length === 0)
     const problems = {
       'into-unrelated': id === source.id || (child.parent !== source.id && !parentless),
       'into-elsewhere': !folders.includes(child.workspace),
-      'into-wrong-end': child.turns.length !== kept || sharedTurns(child, source) !== kept,
+      'into-wrong-end':
+        child.turns.length !== kept.length || sharedTurns(child, { ...source, turns: kept }) !== kept.length,
       'into-running': this.harness.running().some(({ session }) => session === id),
       'into-used': restores.some(({ session, target, undone }) => session === id && (undone || target !== plan.target)),
     }

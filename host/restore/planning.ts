@@ -164,15 +164,15 @@ export class Planner {
       }
       case 'revert': {
         const { turn: _turn, ...options } = request
-        const { point, subject } = await this.targets.resolveChange(self, request)
-        return { ...options, session, target: point, subject: { ...subject, kind: 'revert' } }
+        const { point, subject, cutAt } = await this.targets.resolveChange(self, request)
+        return { ...options, session, target: point, cutAt, subject: { ...subject, kind: 'revert' } }
       }
       case 'apply': {
         const { turn: _turn, from = session, ...options } = request
         const source = from === session ? self : await findConversation(this.families, self, from)
-        const { point, subject } = await this.targets.resolveChange(source, request)
-        const of = self.turns.some(({ key }) => key === point) ? undefined : ''
-        return { ...options, session, target: point, subject: { ...subject, kind: 'apply', of } }
+        const { point, subject, cutAt } = await this.targets.resolveChange(source, request)
+        const of = self.turns.some((turn) => turn.key === point && turn.cutAt === cutAt) ? undefined : ''
+        return { ...options, session, target: point, cutAt, subject: { ...subject, kind: 'apply', of } }
       }
       case 'switch': {
         const { kind, branch: id, ...options } = withKeepMine(request)

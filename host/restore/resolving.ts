@@ -1,11 +1,12 @@
 // Asks the engine which point a target means, and describes that point from dsh's logs.
-import type { Subject, Target } from '../../shared/plan.ts'
+import { canForkAt, type Subject, type Target } from '../../shared/plan.ts'
 import type { Recorders } from '../capture/recorders.ts'
-import type { Conversation, Conversations, Header } from '../dsh/harness.ts'
+import type { Conversation, Conversations, Header, LoggedTurn } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Meaning, Outline, OutlinedPoint } from '../engine/protocol.ts'
 import { refuse } from '../support/refusal.ts'
 import type { Families } from '../timeline/families.ts'
+import { numbered } from '../timeline/turn-numbers.ts'
 import { turnLocator } from '../timeline/turn-points.ts'
 import {
   badTarget,
@@ -15,9 +16,12 @@ import {
   plainTurn,
   pointSubject,
   type Resolved,
+  stepSubject,
   SUBCOMMANDS,
   turnSubject,
 } from './targets.ts'
+
+type ResolvedChange = Resolved & Pick<LoggedTurn, 'cutAt'>
 
 export class Targets {
   constructor(
@@ -68,11 +72,13 @@ export class Targets {
     if (position && (inTurn || !point)) {
       const turn = findTurn(self, position.turn)
       const { step, side } = position
+      const start = !point && side === 'before' && step !== undefined && this.#startOf(turn, step, outline)
+      if (start) return { point: start.id, subject: stepSubject(turn, step, side) }
       if (!point && side) throw badTarget('no-such-step', text, inTurn ?? [])
       if (!point) throw noPoint(turn.turn, turnLocator(this.recorders, outline)(turn).failure)
       const subject = turnSubject(turn)
       if (side === 'end') return { point: point.id, subject: { ...subject, point: side } }
-      return { point: point.id, subject: side ? { ...subject, point: 'step', step, phase: side } : subject }
+      return { point: point.id, subject: side ? stepSubject(turn, step, side) : subject }
     }
     if (another)
       throw badTarget(
@@ -91,24 +97,36 @@ export class Targets {
     if (position && inTurn && !position.side)
       return { point: points[0]?.id, subject: turnSubject(findTurn(self, position.turn)) }
     const resolved = await this.resolve(self, target)
-    if (resolved.subject.point === 'turn') return resolved
+    if (canForkAt(resolved.subject)) return resolved
     throw refuse('not-before-turn')
   }
 
   /** The turn whose changes, or whose step's, are reverted or applied. A step needs a point on either side. */
-  async resolveChange(holder: Conversation, { turn, step }: { turn: number; step?: number }): Promise<Resolved> {
+  async resolveChange(holder: Conversation, { turn, step }: { turn: number; step?: number }): Promise<ResolvedChange> {
     const { point, subject } = await this.resolve(holder, turn)
     for (const side of step === undefined ? [] : ['', '+']) await this.resolve(holder, `${turn}.${step}${side}`)
-    return { point, subject: { ...subject, step } }
+    return { point, subject: { ...subject, step }, cutAt: findTurn(holder, turn).cutAt }
+  }
+
+  /**
+   * A step has no point of its own if it only answered a steering message, or while it waits for the user. It began
+   * where the tools before it ended.
+   */
+  #startOf(turn: LoggedTurn, step: number, outline: Outline): OutlinedPoint | undefined {
+    const { start, steps, running } = turnLocator(this.recorders, outline)(turn)
+    const isSteered = turn.steering?.some((message) => message.step === step)
+    if (!isSteered && !(running && steps.at(-1)?.step === step)) return undefined
+    const previous = steps.findLast((earlier) => earlier.step < step)
+    return previous ? previous.after : start
   }
 
   async #meaning(self: Header & Pick<Conversation, 'turns'>, target: Target): Promise<Meaning> {
-    const turns = self.turns.map(({ turn, key }) => ({ number: turn, key }))
+    const turns = self.turns.map(numbered)
     const last = turns.at(-1)
     const log = {
       parent: self.parent,
       turns,
-      isRunning: last !== undefined && this.recorders.turnState(last.key).running,
+      isRunning: last !== undefined && last.cutAt === undefined && this.recorders.turnState(last.key).running,
     }
     const text = typeof target === 'number' ? `turn ${target}` : target.trim()
     const meaning = await this.engine.call(self, 'resolve', { session: self.id, log, target: text })

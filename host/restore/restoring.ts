@@ -75,7 +75,7 @@ export class Restorer {
     const { planner } = this.steps
     let plan = await planner.make(header, request)
     const { subject } = planner.present(plan)
-    const natural: Destination = { kind: subject.point === 'turn' ? 'fork' : 'here' }
+    const natural: Destination = { kind: subject.point === 'turn' || plan.kind === 'nothing' ? 'fork' : 'here' }
     const landing = await this.#clearTheWay(header, plan, destination ?? natural, options)
     const hasStopped = stopsWork(plan, options)
     if (hasStopped) plan = await planner.make(header, request)

@@ -48,6 +48,13 @@ export function turnSubject({ turn, key, prompt }: LoggedTurn): Subject {
   return { kind: 'rewind', turn, key, prompt: excerpt(prompt, PROMPT_LENGTH), point: 'turn' }
 }
 
+export function stepSubject(turn: LoggedTurn, step: number | undefined, phase: Subject['phase']): Subject {
+  // A steering message came first, and the user may not want the same question after another.
+  const isSteered = step !== 1 && turn.steering?.some((message) => message.step === step)
+  const asks = phase === 'before' && !isSteered && turn.asking?.some((asking) => asking === step)
+  return { ...turnSubject(turn), point: 'step', step, phase, ...(asks && { asks }) }
+}
+
 export function findTurn(conversation: Conversation, number: number): LoggedTurn {
   const turn = conversation.turns.find(({ turn }) => turn === number)
   if (turn) return turn
@@ -63,6 +70,7 @@ export function noPoint(turn: number, cause: Problem | undefined): Refused {
 
 export function pointSubject({ kind, turn: key, step, phase, name }: OutlinedPoint, turns: LoggedTurn[]): Subject {
   const turn = turns.find((candidate) => candidate.key === key)
+  if (turn && kind === 'step') return stepSubject(turn, step, phase)
   return { kind: 'rewind', ...(turn && turnSubject(turn)), point: kind, step, phase, name }
 }
 

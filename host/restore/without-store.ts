@@ -47,7 +47,7 @@ export async function forkWithoutStore(forks: Forks, plan: CheckedPlan, landing:
   const { cut, session, fresh } = landing
   if (!cut || !session || !fresh) throw refuse('into-without-store')
   try {
-    await forks.create(cut.source.id, cut.turn.key, session)
+    await forks.create(cut.source.id, cut.turn, session)
   } catch (error) {
     await forks.discard(session).catch(() => {})
     throw refuse('fork-failed', { cause: causeOf(error) })

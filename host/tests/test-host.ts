@@ -28,6 +28,7 @@ export class TestHost {
   readonly archived = new Set<string>()
   readonly warnings: string[] = []
   readonly resent: [fork: string, prompt: string][] = []
+  readonly askedAgain: [fork: string, step: string][] = []
   readonly announced: Restored[] = []
   readonly #running = new Map<string, RunningHere>()
   #unload: (() => Promise<void>) | undefined
@@ -47,14 +48,16 @@ export class TestHost {
       canUnarchive: () => this.canUnarchive,
     },
     forks: {
-      create: async (source, key, id, movedTo) => {
+      create: async (source, { key, step = 1 }, id, movedTo) => {
         const chat = this.#find(source)
-        chat.branch(
-          chat.turns.findIndex((turn) => turn.key === key),
-          id,
-          movedTo,
-        )
+        const index = chat.turns.findIndex((turn) => turn.key === key)
+        const fork = chat.branch(index, id, movedTo)
+        if (step === 1) return
+        const turn = chat.turns[index]
+        const steps = new Map([...turn.steps].filter(([number]) => number < step))
+        fork.turns.push({ ...turn, steps, steering: turn.steering?.filter((sent) => sent.step < step), cutAt: step })
       },
+      askAgain: async (_source, turn, step, fork) => void this.askedAgain.push([fork, `${turn}.${step}`]),
       adopt: async () => {},
       offerIfEmpty: async () => {},
       discard: async (id) => void this.archived.add(id),

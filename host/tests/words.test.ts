@@ -21,7 +21,7 @@ const REFUSED = {
   '/rewind 1 --path': 'flag-needs-value',
   '/rewind 1 --path typo.txt': 'no-such-path',
   '/rewind 1 --expect none': 'plan-gone',
-  '/rewind 1.1 --conversation': 'not-before-turn',
+  '/rewind 1.1+ --conversation': 'not-before-turn',
   [`/rewind mark ${'长'.repeat(300)}`]: 'value-too-long',
   '/rewind blame missing.txt': 'not-text',
   '/rewind export 1 --to .': 'folder-not-empty',

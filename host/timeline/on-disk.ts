@@ -7,7 +7,7 @@ import type { Drift } from '../../shared/wire.ts'
 import type { Conversation, Conversations, Header } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Families } from './families.ts'
-import { belongsToTurn } from './turn-points.ts'
+import { beforeCut, belongsToTurn } from './turn-points.ts'
 
 /** The conversation that a restore leaves the user in. */
 export const landingOf = ({ subject, session }: Restore): string => subject?.leadsTo ?? session
@@ -81,10 +81,11 @@ export function endFinder(
     const own = lastPoints.get(branch.id)
     if (own && isKnown(own)) return own
     // If its files were never on disk, they are those from before the parent's turn at which it was forked.
+    const last = branch.turns.at(-1)
     const cut = members.find(({ id }) => id === branch.parent)?.turns[branch.turns.length]?.key
-    if (cut && isKnown(cut)) return cut
-    const last = branch.turns.at(-1)?.key
-    return last && stored.points.findLast(({ turn }) => turn === last)?.id
+    if (cut && isKnown(cut) && !last?.cutAt) return cut
+    const points = last ? stored.points.filter(({ turn }) => turn === last.key) : []
+    return beforeCut(points, last?.cutAt).at(-1)?.id
   }
 }
 

@@ -27,6 +27,8 @@ export class Timelines {
     // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
     const { running, ...latest } = await this.revisions.read(header)
     const self = await this.conversations.read(header.id)
+    // The store counts half a turn only once it knows of it.
+    await this.families.numbers.tell(self, [self])
     const stored = await this.families.timeline(self)
     const members = await this.families.members(self, stored)
     // Whose files are on disk, and what Redo does, stay matters of the family.
@@ -94,7 +96,7 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
   const movesBefore = headMovesBeforeTurns(stored.points)
 
   return (logged) => {
-    const { turn, key, prompt, origin, at } = logged
+    const { turn, key, prompt, origin, at, cutAt } = logged
     const { all, start, end, steps, failure, capturing, running } = locate(logged)
     const headMoves = all.flatMap(({ id, headMove }) => (id !== key && headMove) || [])
     // A store that fails may not even be able to note that the turn's later captures did.
@@ -102,7 +104,8 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
     const isCutShort = start && hasOpenStep && end?.kind !== 'end' && !running && !capturing
     const captured = start?.unprotected ? 'unprotected' : 'complete'
     const uncaptured = failure === undefined ? (capturing ? 'capturing' : 'missing') : 'failed'
-    const { ignoredFiles, elsewhere = [] } = summaries.get(key) ?? {}
+    const summary = cutAt ? stored.halves.find((half) => half.key === key && half.cutAt === cutAt) : summaries.get(key)
+    const { ignoredFiles, elsewhere = [] } = summary ?? {}
     return {
       turn,
       key,
@@ -116,16 +119,17 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       reduced: start?.reduced ?? false,
       point: start?.id,
       end: end?.id,
-      counts: summaries.get(key)?.counts ?? { files: 0, added: 0, removed: 0 },
+      counts: summary?.counts ?? { files: 0, added: 0, removed: 0 },
       ignoredFiles: ignoredFiles || undefined,
       elsewhere: elsewhere.length > 0 ? elsewhere : undefined,
       lost: lost.get(key),
-      othersFiles: summaries.get(key)?.othersFiles || undefined,
-      unreadable: isCutShort || summaries.get(key)?.unreadable,
+      othersFiles: summary?.othersFiles || undefined,
+      unreadable: isCutShort || summary?.unreadable,
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),
-      steering: logged.steering?.map(({ step, text }) => ({ step, text: excerpt(text, PROMPT_LENGTH) })),
+      steering: logged.steering?.map(({ id, step, text }) => ({ id, step, text: excerpt(text, PROMPT_LENGTH) })),
+      cutAt,
       steps: steps.map(({ step, tools, before, after }) => {
         const during = before && after ? all.slice(all.indexOf(before) + 1, all.indexOf(after) + 1) : []
         const files = during.reduce((sum, { changed }) => sum + changed, 0)
@@ -133,6 +137,7 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
           step,
           tools,
           descriptions: logged.descriptions?.get(step),
+          calls: logged.calls?.get(step),
           before: before?.id,
           after: after?.id,
           files,

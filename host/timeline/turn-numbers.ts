@@ -1,11 +1,14 @@
+import type { NumberedTurn } from '../../shared/wire.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Conversations, Header, LoggedTurn } from '../dsh/harness.ts'
 
-type Turn = Pick<LoggedTurn, 'turn' | 'key'>
+type Turn = Pick<LoggedTurn, 'turn' | 'key' | 'cutAt'>
 
-const idOf = (session: string, { turn, key }: Turn): string => `${session}\0${turn}\0${key}`
+const idOf = (session: string, { turn, key, cutAt }: Turn): string => [session, turn, key, cutAt].join('\0')
 
-/** Tells the store dsh's numbers for turns. Only the `filesnap` command needs them, so a failure here stops nothing. */
+export const numbered = ({ turn, key, cutAt }: Turn): NumberedTurn => ({ number: turn, key, cutAt })
+
+/** Tells the store dsh's numbers for turns, and where forks have cut one. A failure here stops nothing. */
 export class TurnNumbers {
   readonly #told = new Set<string>()
 
@@ -28,7 +31,7 @@ export class TurnNumbers {
     if (untold.length === 0) return
     const sessions = untold.map(({ id, turns }) => ({
       session: id,
-      turns: turns.map(({ turn, key }) => ({ number: turn, key })),
+      turns: turns.map(numbered),
     }))
     try {
       await this.engine.call(header, 'number', { sessions })

@@ -23,6 +23,12 @@ export const TURN_LOST: Problem = { reason: 'turn-lost' }
 export const belongsToTurn = ({ kind, turn }: OutlinedPoint): boolean =>
   turn !== undefined && kind !== 'named' && kind !== 'rescue'
 
+/** Those of a turn's points that a fork from before the step `cutAt` has. */
+export function beforeCut<Point extends OutlinedPoint>(points: Point[], cutAt: number | undefined): Point[] {
+  const dropped = cutAt === undefined ? -1 : points.findIndex(({ step = 0 }) => step >= cutAt)
+  return dropped < 0 ? points : points.slice(0, dropped)
+}
+
 export function turnLocator<Point extends OutlinedPoint>(
   recorders: Recorders,
   stored: Pick<Outline, 'failures'> & { points: Point[] },
@@ -30,8 +36,8 @@ export function turnLocator<Point extends OutlinedPoint>(
   const pointsByTurn = Map.groupBy(stored.points.filter(belongsToTurn), ({ turn }) => turn)
   const storedFailures = new Map(stored.failures.map(({ turn, message }) => [turn, message]))
 
-  return ({ key, steps }) => {
-    const all = pointsByTurn.get(key) ?? []
+  return ({ key, steps, cutAt }) => {
+    const all = beforeCut(pointsByTurn.get(key) ?? [], cutAt)
     const captured = all.find(({ id }) => id === key)
     // A capture that was given up on may have left a point, which is not to be trusted.
     const { failure = storedFailures.get(key), ...state } = recorders.turnState(key, captured?.session)
@@ -39,6 +45,8 @@ export function turnLocator<Point extends OutlinedPoint>(
     const ends = all.filter(({ kind }) => kind === 'end')
     return {
       ...state,
+      // The rest of the turn may still be running in the conversation that it was cut from.
+      running: state.running && cutAt === undefined,
       all,
       start,
       end: start ? all.at(-1) : ends.at(-1),

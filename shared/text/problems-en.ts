@@ -183,7 +183,7 @@ export const en = {
   'folder-gone': 'The folder {folder} has been moved or deleted, so nothing was written. | If it has moved, open a conversation there and run `/rewind relink {folder}`. Use --force to build it again here. | Open the preview again to decide about it.',
   'two-folders': 'This conversation’s folder could be {folder} or {other}, so nothing was written. | Use --force to restore the files in {folder}. | Open the preview again to decide about it.',
   'engine-died-restoring': 'The engine stopped during the restore. | Some files may have been written: run `/rewind recover finish` or `/rewind recover roll-back`. | Some files may have been written. Finish the restore or roll it back.',
-  'not-before-turn': 'Only the point before a turn can fork the conversation. | Restore the files alone, or choose a turn.',
+  'not-before-turn': 'A conversation forks only before a turn or a step. | Restore the files alone, or choose a turn or a step.',
   'fork-failed': 'The conversation could not be forked, so no file was changed: {cause}. | Try again.',
   'needs-fork': 'This plan restores no files, so it needs a fork to rewind the conversation into. | Ask for a fork.',
   'into-without-store': 'Without a store, a rewind makes its own fork. | Name no conversation to land in.',

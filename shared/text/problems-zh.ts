@@ -183,7 +183,7 @@ export const zh = {
   'folder-gone': '文件夹 {folder} 已被移走或删除，因此没有写入任何内容。 | 如果它已移走，请在新位置打开对话并运行 `/rewind relink {folder}`。加上 --force 可在原处重建。 | 请重新打开预览再做决定。',
   'two-folders': '此对话的文件夹可能是 {folder}，也可能是 {other}，因此没有写入任何内容。 | 加上 --force 可恢复 {folder} 中的文件。 | 请重新打开预览再做决定。',
   'engine-died-restoring': '引擎在恢复过程中停止了。 | 部分文件可能已写入，请运行 `/rewind recover finish`（继续完成）或 `/rewind recover roll-back`（回滚）。 | 部分文件可能已写入，请继续完成或回滚。',
-  'not-before-turn': '只有某一轮之前的还原点才能回退对话。 | 请只恢复文件，或选择某一轮。',
+  'not-before-turn': '对话只能回退到某一轮或某个步骤之前。 | 请只恢复文件，或选择某一轮或某个步骤。',
   'fork-failed': '无法新建分支对话，因此没有改动任何文件：{cause}。 | 请重试。',
   'needs-fork': '此计划不恢复文件，因此需要一个分支对话来承接回退。 | 请回退到新对话。',
   'into-without-store': '存储不可用时，回退只能自行新建分支对话。 | 请不要指定目标对话。',

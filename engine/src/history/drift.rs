@@ -46,15 +46,15 @@ pub struct DriftedPath {
 /// `last_turn` is the latest turn that the session sees. Only the workspace can fill in `unfinished`.
 pub fn drift_since(store: &Store, session: &str, parent: Option<&str>, last_turn: &str) -> Result<Drift> {
     let mut drift = Drift::default();
-    let (family, seen) = store.read(|db| {
+    let (family, seen, is_whole) = store.read(|db| {
         let own_latest = || Ok::<_, Error>(db.turn_points_after(session, 0)?.pop());
-        let seen = db.points_of_turn(last_turn)?.pop().map_or_else(own_latest, |point| Ok(Some(point)))?;
-        Ok((db.family(session, parent)?, seen))
+        let seen = db.points_of_turn_in(session, last_turn)?.pop().map_or_else(own_latest, |point| Ok(Some(point)))?;
+        Ok((db.family(session, parent)?, seen, db.cut_of(session, last_turn)?.is_none()))
     })?;
     let Some(seen) = seen else { return Ok(drift) };
 
     let is_news = |version: &FileVersion| match version.author.agent() {
-        Some((by, turn)) => by != session && turn != Some(last_turn),
+        Some((by, turn)) => by != session && !(is_whole && turn == Some(last_turn)),
         None => version.restored,
     };
     let changes = History::load(store, family.clone(), seen.seq, &[])?.changes(seen.seq, None, None)?;

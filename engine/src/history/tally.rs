@@ -10,7 +10,7 @@ use crate::history::changes::{Changes, History};
 use crate::history::compare::renames;
 use crate::history::lines::count_lines;
 use crate::history::losses::{Git, Loss, Losses};
-use crate::model::author::Author;
+use crate::model::author::{Author, Span};
 use crate::model::change::{Counts, Lines};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -106,6 +106,31 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
         });
     }
     Ok(tallies)
+}
+
+/// Counts the first points of a turn, which are all that a fork has of it. The store keeps these counts under the last
+/// of them, since those of the whole turn are under the first.
+pub fn tally_half(view: &View, points: &[Point]) -> Result<Option<Tally>> {
+    let &View { store, family, whole_workspace, running, git, control } = view;
+    let Some((first, last)) = points.first().zip(points.last()) else { return Ok(None) };
+    let own = points.iter().collect_vec();
+    let basis = Surroundings::read(view, first.seq)?.basis_of(None, &own);
+    let kept = store.read(|db| db.tally(last.seq, whole_workspace))?;
+    if let Some(tally) = kept.and_then(|kept| kept.value(basis)) {
+        return Ok(Some(tally));
+    }
+    let history = History::load(store, family.clone(), first.seq, running)?.cancelled_by(control);
+    let spans = store.read(|db| db.spans_after(first.seq))?;
+    let begun = spans.iter().filter(|span| span.since < last.seq);
+    let tally = Tally {
+        elsewhere: Span::elsewhere(begun, family, first.place.turn.as_deref()),
+        ..tally_turn(view, &history, &Losses::new(store, git, control), None, &own)?
+    };
+    if first.seq != last.seq && !tally.unreadable {
+        let derived = Derived::new(basis, &tally);
+        let _ = store.stage("timeline.remember", |db| db.save_tally(last.seq, whole_workspace, &derived));
+    }
+    Ok(Some(tally))
 }
 
 /// What else a turn's counts depend on, besides its points.

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
-use crate::history::tally::{Outside, Tally, View, tally_turns};
+use crate::history::tally::{Outside, Tally, View, tally_half, tally_turns};
 use crate::model::change::Counts;
 use crate::model::error::Result;
 use crate::model::git::{Head, HeadMove};
@@ -25,6 +25,8 @@ pub struct Timeline {
     pub sessions: Vec<Lineage>,
     pub points: Vec<TimelinePoint>,
     pub turns: Vec<Turn>,
+    /// The turns that forks have cut short, as those forks have them. An update has them all.
+    pub halves: Vec<Turn>,
     pub failures: Vec<Failure>,
     /// The restores that landed in one of the sessions.
     pub restores: Vec<Restore>,
@@ -56,6 +58,8 @@ pub struct TimelinePoint {
 #[serde(rename_all = "camelCase")]
 pub struct Turn {
     pub key: String,
+    /// For half a turn: the first step that it lacks.
+    pub cut_at: Option<u32>,
     /// From the turn's first point to its latest.
     pub counts: Counts,
     /// How many of those files Git ignores.
@@ -101,6 +105,7 @@ pub fn outline_of(store: &Store, session: &str, family: Family, from: i64) -> Re
             workspace: String::new(),
             points: with_head_moves(db.points_of_family_from(&family, from)?, head_before),
             turns: vec![],
+            halves: vec![],
             failures: db.failures(&family)?.into_iter().map(|(turn, message)| Failure { turn, message }).collect(),
             restores: db.restores_of_family(&family)?,
             redo: db.redoable(session)?,
@@ -125,21 +130,20 @@ fn with_head_moves(points: Vec<Point>, mut previous: Option<Head>) -> Vec<Timeli
 pub fn with_turns(view: &View, mut timeline: Timeline) -> Result<Timeline> {
     let points = timeline.points.iter().map(|counted| &counted.point).collect_vec();
     for (key, indexes, tally) in tally_turns(view, &points)? {
-        let Tally { counts, ignored_files, others_files, elsewhere, losses, outside, unreadable, changed } = tally;
-        let has_failed = timeline.failures.iter().any(|failure| failure.turn == key);
-        let unreadable = (unreadable || has_failed).then_some(true);
-        let had_losses = (!losses.is_empty()).then_some(true);
-        timeline.turns.push(Turn {
-            key,
-            counts,
-            ignored_files,
-            elsewhere,
-            had_losses,
-            others_files,
-            outside,
-            unreadable,
-        });
-        indexes.into_iter().zip(changed).for_each(|(index, changed)| timeline.points[index].changed = changed);
+        indexes.into_iter().zip(&tally.changed).for_each(|(index, &changed)| timeline.points[index].changed = changed);
+        timeline.turns.push(describe_turn(key, None, tally, &timeline.failures));
+    }
+    for (key, step) in view.store.read(|db| db.cuts(view.family))? {
+        let points = view.store.read(|db| db.points_before_cut(&key, Some(step)))?;
+        let half = tally_half(view, &points)?;
+        timeline.halves.extend(half.map(|tally| describe_turn(key, Some(step), tally, &timeline.failures)));
     }
     Ok(timeline)
+}
+
+fn describe_turn(key: String, cut_at: Option<u32>, tally: Tally, failures: &[Failure]) -> Turn {
+    let Tally { counts, ignored_files, others_files, elsewhere, losses, outside, unreadable, .. } = tally;
+    let unreadable = (unreadable || failures.iter().any(|failure| failure.turn == key)).then_some(true);
+    let had_losses = (!losses.is_empty()).then_some(true);
+    Turn { key, cut_at, counts, ignored_files, elsewhere, had_losses, others_files, outside, unreadable }
 }

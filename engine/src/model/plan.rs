@@ -27,6 +27,8 @@ pub struct PlanRequest {
     pub target: Option<String>,
     /// Revert or apply only this step of the turn.
     pub step: Option<u32>,
+    /// Revert or apply only the steps before this one, which are all that a fork has of the turn.
+    pub cut_at: Option<u32>,
     /// In a rewind or a switch, merge the outside changes onto the files of the point. A call does by default.
     #[serde(default = "yes")]
     #[ts(optional, as = "Option<_>")]
@@ -65,6 +67,7 @@ impl PlanRequest {
             kind,
             target: target.map(Into::into),
             step: None,
+            cut_at: None,
             keep_mine: false,
             spare_by_products: None,
             paths: vec![],

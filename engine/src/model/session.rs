@@ -17,9 +17,13 @@ pub struct Lineage {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+#[ts(optional_fields)]
 pub struct NumberedTurn {
     pub number: u32,
     pub key: String,
+    /// The session was forked before this step, and has only the half of the turn that led up to it.
+    pub cut_at: Option<u32>,
 }
 
 #[derive(Debug, Deserialize, TS)]

@@ -152,7 +152,7 @@ pub fn diff_of_turn(
     max_bytes: usize,
     control: &Control,
 ) -> Result<TurnDiff> {
-    let (store, (start, end)) = (&workspace.store, ends_of_turn(workspace, key)?);
+    let (store, (start, end)) = (&workspace.store, ends_of_turn(workspace, session, key)?);
     let family = store.read(|db| db.family(session, None))?;
     let history = History::load(store, family, start.seq, &workspace.leases.running()?)?.cancelled_by(control);
     let mut gate = Gate::new(workspace, control)?;

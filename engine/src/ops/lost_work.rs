@@ -9,7 +9,7 @@ use ts_rs::TS;
 use crate::disk::committed::Committed;
 use crate::history::lines::MAX_TEXT_BYTES;
 use crate::history::losses::Loss;
-use crate::history::tally::{View, tally_turns, unless_damaged};
+use crate::history::tally::{View, tally_half, tally_turns, unless_damaged};
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::path::TreePath;
@@ -39,11 +39,16 @@ pub fn read_lost_work(
     let view = View { store, family: &family, whole_workspace: false, running: &running, git, control };
     let mut lost = Vec::new();
     for turn in turns {
-        let points = store.read(|db| db.points_of_turn(turn))?;
-        for (turn, _, tally) in tally_turns(&view, &points.iter().collect_vec())? {
+        let cut_at = store.read(|db| db.cut_of(session, turn))?;
+        let points = store.read(|db| db.points_before_cut(turn, cut_at))?;
+        let tally = match cut_at {
+            Some(_) => tally_half(&view, &points)?,
+            None => tally_turns(&view, &points.iter().collect_vec())?.pop().map(|(.., tally)| tally),
+        };
+        if let Some(tally) = tally {
             let paths = unless_damaged(still_lost(workspace, tally.losses, &points[0]))?;
             let (files, paths) = (paths.len(), paths.into_iter().take(LISTED_PATHS).collect());
-            lost.extend((files > 0).then_some(LostWork { turn, paths, files }));
+            lost.extend((files > 0).then(|| LostWork { turn: turn.clone(), paths, files }));
         }
     }
     Ok(lost)

@@ -24,8 +24,8 @@ pub struct TurnCommits {
     pub times: (i64, i64),
 }
 
-pub fn ends_of_turn(workspace: &Workspace, key: &str) -> Result<(Point, Point)> {
-    let points = workspace.store.read(|db| db.points_of_turn(key))?;
+pub fn ends_of_turn(workspace: &Workspace, session: &str, key: &str) -> Result<(Point, Point)> {
+    let points = workspace.store.read(|db| db.points_of_turn_in(session, key))?;
     points.first().cloned().zip(points.last().cloned()).ok_or_else(|| Error::UnknownPoint { point: key.into() })
 }
 
@@ -38,7 +38,7 @@ pub fn commits_of_turns(
     control: &Control,
 ) -> Result<Vec<TurnCommits>> {
     let store = &workspace.store;
-    let turns: Vec<_> = keys.iter().map(|key| ends_of_turn(workspace, key)).try_collect()?;
+    let turns: Vec<_> = keys.iter().map(|key| ends_of_turn(workspace, session, key)).try_collect()?;
     let Some((base, _)) = turns.first() else { return Ok(vec![]) };
     let (family, points) = (store.read(|db| db.family(session, None))?, workspace.log(session)?);
     let at_base = Past::at(store, &family, base, None)?;

@@ -113,6 +113,10 @@ impl Positions {
             }
             points.sort_by_key(|point| point.seq);
             points.dedup_by_key(|point| point.seq);
+            for turn in turns.iter().filter(|turn| turn.cut_at.is_some()) {
+                let last = db.points_before_cut(&turn.key, turn.cut_at)?.pop().map(|point| point.seq);
+                points.retain(|point| point.place.turn.as_ref() != Some(&turn.key) || Some(point.seq) <= last);
+            }
             Ok((turns, points))
         })?;
         let is_running = match log {
@@ -145,7 +149,7 @@ impl Positions {
 }
 
 fn targets_in(
-    NumberedTurn { number, key }: &NumberedTurn,
+    NumberedTurn { number, key, .. }: &NumberedTurn,
     points: &[&Point],
     has_ended: bool,
 ) -> Vec<(String, String)> {

@@ -60,6 +60,11 @@ impl Db<'_> {
         self.all(sql, (from, whole_workspace), read_derived)
     }
 
+    pub fn tally(self, point: i64, whole_workspace: bool) -> Result<Option<Derived>> {
+        let sql = "SELECT point, checksum, tally FROM tallies WHERE point = ? AND whole_workspace = ?";
+        Ok(self.first(sql, (point, whole_workspace), read_derived)?.map(|(_, tally)| tally))
+    }
+
     pub fn save_tally(self, first: i64, whole_workspace: bool, tally: &Derived) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO tallies (point, whole_workspace, checksum, tally) VALUES (?, ?, ?, ?)";
         self.run(sql, (first, whole_workspace, tally.checksum, &tally.bytes))

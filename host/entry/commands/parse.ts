@@ -14,6 +14,7 @@ const FLAGS = {
   expect: { type: 'string' },
   files: { type: 'boolean' },
   force: { type: 'boolean' },
+  fork: { type: 'boolean' },
   from: { type: 'string' },
   good: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
@@ -53,7 +54,7 @@ export interface Command {
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
   list: { line: '/rewind [--all] [--install] [--realign]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
+    line: '/rewind <target> [--fork | --files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
     operands: [1, 1],
   },
   retry: {
@@ -101,6 +102,7 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
 const CLASHES = [
   ['files', 'conversation'],
   ['files', 'into'],
+  ['files', 'fork'],
   ['lift', 'dry-run'],
   ['keep-mine', 'patch'],
   ['keep-mine', 'exact'],

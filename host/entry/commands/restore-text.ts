@@ -149,7 +149,10 @@ function headline(subject: Subject, { kind, source, isPartial }: Restore): strin
 }
 
 /** What else the user has to know: of the fork's later turns, of work that goes on, and of a retry's prompt. */
-function aftermath({ restore, repository, laterTurns, stillRunning, retried }: Applied, from: string): string[] {
+function aftermath(
+  { restore, repository, laterTurns, stillRunning, retried, asksAgain }: Applied,
+  from: string,
+): string[] {
   const lines: string[] = []
   if (repository?.replaces) lines.push(words.repositoryReplaced)
   if (repository)
@@ -157,6 +160,7 @@ function aftermath({ restore, repository, laterTurns, stillRunning, retried }: A
   if (laterTurns)
     lines.push(words.laterTurns(count(laterTurns.length, 'later turn'), from, `\`/rewind ${restore.rescue} --files\``))
   if (stillRunning) lines.push(words.notStopped(listed(stillRunning.map(describeRunning))))
+  if (asksAgain) lines.push(words.asksAgain)
   if (retried !== undefined) lines.push(retried ? words.sentAgain : words.notSentAgain)
   return lines
 }

@@ -73,10 +73,10 @@ async function restore(
   { verb, flags, takes }: Command,
   request: PlanRequest,
 ): Promise<Outcome> {
-  const here: Destination | undefined = flags.files ? { kind: 'here' } : undefined
+  const chosen: Destination | undefined = flags.files ? { kind: 'here' } : flags.fork ? { kind: 'fork' } : undefined
   const { applied, subject } = await run(caller.header, 'restore', {
     request,
-    destination: flags.into ? { kind: 'into', session: flags.into } : here,
+    destination: flags.into ? { kind: 'into', session: flags.into } : chosen,
     stop: flags.stop,
     leaveRunning: flags['leave-running'],
     force: flags.force,

@@ -9,6 +9,7 @@ use crate::history::three_way::Side;
 use crate::model::author::{Author, FileVersion};
 use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
+use crate::model::plan::PlanRequest;
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::state::State;
 use crate::ops::plan::draft::{Draft, Planner};
@@ -32,12 +33,13 @@ struct Stretch {
     last: Point,
     /// The stretch has no closing capture, so it may have gone on after its last point.
     is_open_ended: bool,
-    is_step: bool,
+    /// The turn has other steps, whose changes are not meant.
+    is_part: bool,
 }
 
 impl Stretch {
-    fn find(store: &Store, turn: &str, step: Option<u32>) -> Result<Self> {
-        let points = store.read(|db| db.points_of_turn(turn))?;
+    fn find(store: &Store, turn: &str, &PlanRequest { step, cut_at, .. }: &PlanRequest) -> Result<Self> {
+        let points = store.read(|db| db.points_before_cut(turn, cut_at))?;
         let is_within =
             |point: &Point| step.is_none() || (point.place.step == step && point.place.phase != Some(StepPhase::After));
         let (start, end) =
@@ -46,8 +48,9 @@ impl Stretch {
                 _ => Error::UnknownPoint { point: turn.into() },
             })?;
         let last = points.get(end + 1).unwrap_or(&points[end]).clone();
-        let is_open_ended = end + 1 == points.len() && last.place.kind != PointKind::End;
-        Ok(Self { turn: turn.into(), first: points[start].clone(), last, is_open_ended, is_step: step.is_some() })
+        let is_open_ended = cut_at.is_none() && end + 1 == points.len() && last.place.kind != PointKind::End;
+        let is_part = step.is_some() || cut_at.is_some();
+        Ok(Self { turn: turn.into(), first: points[start].clone(), last, is_open_ended, is_part })
     }
 
     fn covers(&self, version: &FileVersion) -> bool {
@@ -56,7 +59,7 @@ impl Stretch {
 
     fn made(&self, version: &FileVersion) -> bool {
         version.author.agent().is_some_and(|(_, turn)| turn == Some(&self.turn))
-            && (!self.is_step || self.covers(version))
+            && (!self.is_part || self.covers(version))
     }
 
     fn may_have_made(&self, version: &FileVersion) -> bool {
@@ -66,7 +69,7 @@ impl Stretch {
 
 impl Planner<'_, '_> {
     pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {
-        let stretch = Stretch::find(self.store, turn, self.request.step)?;
+        let stretch = Stretch::find(self.store, turn, &self.request)?;
         let Stretch { first, last, .. } = &stretch;
         let recorded = self.changes_since(first, None)?.0.into_iter();
         let touched = recorded.filter(|(_, versions)| versions.iter().any(|version| stretch.may_have_made(version)));
@@ -103,7 +106,7 @@ impl Planner<'_, '_> {
 
     /// Merges the changes that a turn of any session made onto the files as they are.
     pub(super) fn apply_turn(&mut self, turn: &str) -> Result<Draft> {
-        let stretch = Stretch::find(self.store, turn, self.request.step)?;
+        let stretch = Stretch::find(self.store, turn, &self.request)?;
         let Stretch { first, last, .. } = &stretch;
         let theirs = self.store.read(|db| db.family(&first.place.session, None))?;
         let Sides { left, .. } = Sides::between(self.store, &theirs, (last.tree, Some(last.seq)), first)?;

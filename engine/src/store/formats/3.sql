@@ -19,3 +19,6 @@ ALTER TABLE points ADD COLUMN work_trees BLOB;
 
 -- A gap in the sequence of points puts authors in doubt, unless only the user's saves were there.
 CREATE TABLE removed_saves (seq INTEGER PRIMARY KEY);
+
+-- A session that was forked before this step has only the turn's earlier steps.
+ALTER TABLE numbers ADD COLUMN cut_at INTEGER;

@@ -43,6 +43,7 @@ export const words = defineText<Help>({
       help: 'Show this, or one command with all its flags',
     },
     flags: {
+      fork: 'Rewind the conversation too, to before a step such as 2.3',
       files: 'Rewind only the files',
       conversation: 'Rewind only the conversation',
       'keep-mine': 'Keep your own changes, which is the default',
@@ -104,6 +105,7 @@ export const words = defineText<Help>({
       help: '显示本帮助，或某条命令及其全部选项',
     },
     flags: {
+      fork: '同时把对话回退到某个步骤（如 2.3）之前',
       files: '只回退文件',
       conversation: '只回退对话',
       'keep-mine': '保留你自己的修改（默认）',
