@@ -9,6 +9,7 @@ pub mod export;
 pub mod folding;
 pub mod git;
 pub mod identity;
+pub mod lending;
 pub mod open_files;
 pub mod patterns;
 pub mod platform;

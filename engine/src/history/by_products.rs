@@ -23,7 +23,7 @@ fn is_named_after(path: &TreePath, folders: &[&str], extensions: &[&str]) -> boo
         || path.ancestors().any(|folder| is_among(folders, folder.name()))
 }
 
-pub(super) fn is_named_like_build_output(path: &TreePath) -> bool {
+pub fn is_named_like_build_output(path: &TreePath) -> bool {
     is_named_after(path, &BUILD_FOLDERS, &BUILD_EXTENSIONS)
         || path.ancestors().any(|folder| folder.name().ends_with(b".egg-info"))
 }

@@ -9,17 +9,14 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::disk::checkout::{CheckedOut, check_out};
 use crate::disk::export::{Written, create_directory, refuse_unless_empty, write_into, writes_of};
 use crate::disk::git::{Layout, enclosing_top};
-use crate::disk::scan::Scan;
-use crate::disk::scan::context::Site;
 use crate::history::changes::History;
 use crate::history::lines::count_lines;
 use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
-use crate::model::error::{At, Error, Result};
+use crate::model::error::{At, Result};
 use crate::model::path::TreePath;
 use crate::model::restore::FailedPath;
 use crate::ops::compare::compare_sides;
@@ -259,23 +256,4 @@ fn write_mail(
     changes.iter().try_for_each(|change| patcher.write(change, &mut |piece| put(piece, false)))?;
     put(b"", true);
     written.and_then(|()| file.flush()).at(path)
-}
-
-/// Writes a point, or else the workspace now, into the scratch folder `to`. `after` is the previous checkout's token.
-pub fn check_out_point(
-    workspace: &Workspace,
-    point: Option<&str>,
-    to: &Path,
-    after: Option<&str>,
-    control: &Control,
-) -> Result<CheckedOut> {
-    let (Workspace { root, settings, store, .. }, to) = (workspace, resolved(to));
-    if to.starts_with(root) || root.starts_with(&to) {
-        return Err(Error::FolderOverlaps { path: to.as_path().into() });
-    }
-    let tree = match point {
-        Some(id) => workspace.point(id)?.tree,
-        None => workspace.lock(control)?.scan(&Scan::default())?.tree,
-    };
-    check_out(Site { root, settings, store, control }, tree, &to, after)
 }

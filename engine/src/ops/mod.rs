@@ -2,6 +2,7 @@
 
 pub mod blame;
 pub mod capture;
+pub mod checkout;
 pub mod choices;
 pub mod compare;
 pub mod declare;

@@ -25,11 +25,12 @@ use crate::model::point::Place;
 use crate::model::session::Running;
 use crate::ops::blame::{blame_file, trace_file};
 use crate::ops::capture::{Capture, capture_with_start, fail_turn};
+use crate::ops::checkout::{all_points, check_out_point};
 use crate::ops::choices::{carry_to_preview, pick, ticks_of};
 use crate::ops::compare::compare_sides;
 use crate::ops::declare::{begin_activity, declare, settle};
 use crate::ops::engine::Engine;
-use crate::ops::export::{check_out_point, diff_of_turn, export_patches, export_point, make_patch, quotable};
+use crate::ops::export::{diff_of_turn, export_patches, export_point, make_patch, quotable};
 use crate::ops::leases::Lease;
 use crate::ops::loose_ends::still_loose;
 use crate::ops::lost_work::read_lost_work;
@@ -183,8 +184,17 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             let sessions = workspace.store.read(|db| db.sessions_in_view(&session, None, is_set(whole_workspace)))?;
             Answer::Find(find_turns(&workspace.store, &sessions, &text, control)?)
         }
-        Call::Checkout { point, to, after } => {
-            Answer::Checkout(check_out_point(workspace, point.as_deref(), &to, after.as_deref(), control)?)
+        Call::Points {} => Answer::Points(all_points(workspace)?),
+        Call::Checkout { point, to, after, variation, renews_packages } => {
+            let (variation, renews) = (variation.unwrap_or_default(), renews_packages == Some(true));
+            Answer::Checkout(check_out_point(
+                workspace,
+                point.as_deref(),
+                (&to, after.as_deref()),
+                variation,
+                renews,
+                control,
+            )?)
         }
         Call::Export { point, to } => Answer::Export(export_point(workspace, &point, &to, control)?),
         Call::Patch { session, from, to, paths, is_list } => Answer::Patch(make_patch(

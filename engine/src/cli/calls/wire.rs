@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::disk::checkout::CheckedOut;
 use crate::history::blame::Blame;
 use crate::history::drift::Drift;
 use crate::history::find::TurnMatch;
@@ -24,6 +23,7 @@ use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::problem::Problem;
 use crate::model::restore::Report;
 use crate::model::session::{Lineage, NumberedSession, Running};
+use crate::ops::checkout::{CheckedOut, FolderPoint, Variation};
 use crate::ops::choices::{Carried, Flags, Picked, Tick};
 use crate::ops::declare::Declaration;
 use crate::ops::engine::relink::Relinked;
@@ -139,12 +139,17 @@ pub enum Call {
         text: String,
         whole_workspace: Option<bool>,
     },
+    /// Every point of the folder, saves too, oldest first.
+    Points {},
     /// Makes a scratch folder equal to a point. It is empty or missing at first; afterwards pass the last `token` as `after`.
     Checkout {
         /// The workspace now, if left out.
         point: Option<String>,
         to: PathBuf,
         after: Option<String>,
+        variation: Option<Variation>,
+        /// Replaces the folder's packages, which an install has changed, with the workspace's.
+        renews_packages: Option<bool>,
     },
     Export {
         point: String,
@@ -316,6 +321,7 @@ pub enum Answer {
     FileHistory(Vec<TracedVersion>),
     Blame(Blame),
     Find(Vec<TurnMatch>),
+    Points(Vec<FolderPoint>),
     Checkout(CheckedOut),
     Export(ExportedPoint),
     Patch(Patch),
