@@ -1,7 +1,6 @@
 // Where a log is cut for a fork, and how the half of a turn that is then left is closed and known again.
 import * as llm from '@deepseek-ai/dsh-llm'
 import type { SessionEvent, UserMessage } from '@deepseek-ai/dsh-session'
-import type { Entry } from './choices.ts'
 
 const CUT_REASON = 'filesnap: rewound to a step'
 
@@ -23,7 +22,7 @@ export function eventsOfStep(events: readonly SessionEvent[], turn: number, step
 }
 
 /** No call is open between two steps, so the turn lacks only its end. Every version of dsh knows this one. */
-export const closingEntry = (turn: number): Entry => ({
+export const closingEntry = (turn: number): { type: string; data: unknown } => ({
   type: 'turn/end',
   data: { turn, reason: { kind: 'aborted', reason: { kind: 'hook', reason: CUT_REASON } } },
 })
