@@ -284,6 +284,10 @@ export function createOperations(workers: Workers): Operations {
       { turn: Id, first: paths.unwrap(), maxBytes: index.max(MAX_CONTENT_PAGE) },
       (header, request, signal) => engine.call(header, 'turnDiff', { ...request, session: header.id }, { signal }),
     ),
+    lastWords: atOnce({ turn: Id }, async ({ id }, request) => {
+      const turn = (await harness.conversations.read(id)).turns.find(({ key }) => key === request.turn)
+      return [...(turn?.words?.values() ?? [])].at(-1) ?? null
+    }),
     quotable: atOnce({ paths: paths.unwrap() }, (header, request) => engine.call(header, 'quotable', request)),
     bisect: afterCaptures(bisectFields, async (header, request) => (await bisections.start(header, request)).value),
     bisection: atOnce({ revision: index.optional() }, (header, { revision }, signal) =>

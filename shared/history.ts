@@ -60,6 +60,8 @@ export interface HistoryEndpoints {
   patch: { request: { from?: string; to?: string; paths?: WirePath[]; isList?: boolean }; value: Patch }
   /** The agent's changes in the turn with this key, to quote in a prompt. If not all fit, the files in `first` win. */
   turnDiff: { request: { turn: string; first: WirePath[]; maxBytes: number }; value: TurnDiff }
+  /** The start of the last thing that the agent said in the turn with this key. */
+  lastWords: { request: { turn: string }; value: string | null }
   /** Those of the paths whose lines a prompt may quote. */
   quotable: { request: { paths: WirePath[] }; value: WirePath[] }
   /** The whole answer of a typed command, found by the reference in dsh's log. Null if its quoted text is gone. */

@@ -28,6 +28,14 @@ export interface Steering {
   text: string
 }
 
+/** A run of tests by the agent. */
+export interface TestRun {
+  step: number
+  command: string
+  /** `unknown`: the exit code was another command's, and the output has no summary. */
+  outcome: 'passed' | 'failed' | 'unknown'
+}
+
 export interface Turn {
   /** dsh's own number for the turn. The numbers may have gaps. */
   turn: number
@@ -65,6 +73,11 @@ export interface Turn {
   headMoves?: HeadMove[]
   /** How HEAD moved between the turn before and this one. */
   headMoveBefore?: HeadMove
+  /** The models that its requests went to, whatever the picker says now. */
+  models?: string[]
+  lastTest?: TestRun
+  /** The note for the next attempt that the turn began with. */
+  note?: string
   steps: Step[]
   /** The conversation was forked before this step. All else here is of the half of the turn that led up to it. */
   cutAt?: number

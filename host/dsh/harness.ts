@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream'
 import type { BlindSpot, PromptAttachment, Restored, Running } from '../../shared/plan.ts'
 import type { ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
-import type { Steering } from '../../shared/timeline.ts'
+import type { Steering, TestRun } from '../../shared/timeline.ts'
 import type { Languages } from '../support/languages.ts'
 
 export interface Header {
@@ -29,6 +29,8 @@ export interface LoggedTurn {
   /** The start of what the agent said at each step where it said anything. */
   words?: Map<number, string>
   steering?: (Steering & { hasAttachments?: boolean })[]
+  models?: string[]
+  lastTest?: TestRun
   /** The ids of each step's calls. */
   calls?: Map<number, string[]>
   /** The steps that put a question or a plan to the user. */
@@ -148,9 +150,9 @@ export interface Harness {
   warn(message: string): void
 }
 
-/** Whether a conversation has a turn that the other lacks. */
+/** Whether a conversation has run a turn that the other lacks. To cut one short runs nothing. */
 export const goesBeyond = (conversation: Conversation, other: Conversation | undefined): boolean =>
-  sharedTurns(conversation, other) < conversation.turns.length
+  conversation.turns.slice(sharedTurns(conversation, other)).some(({ cutAt }) => cutAt === undefined)
 
 /** How many turns a fork has in common with its source. One that it has cut short is its own. */
 export function sharedTurns(fork: Conversation, source: Conversation | undefined): number {

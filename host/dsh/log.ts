@@ -8,7 +8,9 @@ import type { TurnsProjection } from '../../shared/timeline.ts'
 import { isOutside } from '../support/paths.ts'
 import type { LoggedTurn } from './harness.ts'
 import { endsAtCut } from './cuts.ts'
-import { asksTheUser, descriptionOf, toolLabel } from './tools.ts'
+import { asksTheUser, descriptionOf, parseArguments, toolLabel } from './tools.ts'
+import { ShellResults } from './shell-results.ts'
+import { testRunOf } from './test-runs.ts'
 
 const WORDS_LENGTH = 400
 
@@ -64,13 +66,20 @@ export class LogReader {
   #keys: Keys = { turns: [], opening: null }
   #read = 0
   #step = 0
+  /** dsh logs a request's model only when it changes. */
+  #model: string | undefined
+  readonly #shellResults = new ShellResults()
   /** The turn whose first messages are arriving. The prompt need not be the first of them. */
   #entering: LoggedTurn | undefined
 
   constructor(private readonly workspace: string) {}
 
   catchUp(events: readonly SessionEvent[]): this {
-    for (const event of events.slice(this.#read)) this.#take(event)
+    for (const event of events.slice(this.#read)) {
+      this.#take(event)
+      this.#noteModel(event)
+      this.#noteTestRun(event)
+    }
     this.#read = Math.max(this.#read, events.length)
     return this
   }
@@ -124,6 +133,21 @@ export class LogReader {
     if (turn) turn.steering = [...(turn.steering ?? []), steering]
   }
 
+  #noteModel(event: SessionEvent): void {
+    if (event.type === 'request/header') this.#model = event.data.header.config.model
+    const turn = this.turns.at(-1)
+    const hasAsked = event.type === 'assistant/message' || event.type === 'step/end'
+    if (!hasAsked || turn?.turn !== event.data.turn || !this.#model || turn.models?.includes(this.#model)) return
+    turn.models = [...(turn.models ?? []), this.#model]
+  }
+
+  #noteTestRun(event: SessionEvent): void {
+    const result = this.#shellResults.take(event)
+    const run = result && testRunOf(result, this.workspace)
+    const turn = this.turns.at(-1)
+    if (run && turn) turn.lastTest = { ...run, step: this.#step }
+  }
+
   #noteCall(turn: LoggedTurn, step: number, tool: string, args: unknown): void {
     const earlier = turn.steps.get(step) ?? []
     const [label, description] = [toolLabel(tool, args, this.workspace), descriptionOf(args)]
@@ -131,15 +155,6 @@ export class LogReader {
     turn.steps.set(step, [...earlier, label])
     if (!description && !described) return
     turn.descriptions = (turn.descriptions ?? new Map()).set(step, [...(described ?? earlier), description ?? label])
-  }
-}
-
-/** A model may call a tool with broken JSON. */
-function parseArguments(json: string): unknown {
-  try {
-    return JSON.parse(json)
-  } catch {
-    return undefined
   }
 }
 

@@ -67,4 +67,13 @@ export const authorLabel = (label: string): string => label.replace(/^(bash|pwsh
 /** A question, or a plan that waits for approval. */
 export const asksTheUser = (tool: string): boolean => tool === 'ask_user_question' || tool === 'exit_plan_mode'
 
+/** A model may call a tool with broken JSON. */
+export function parseArguments(json: string): unknown {
+  try {
+    return JSON.parse(json)
+  } catch {
+    return undefined
+  }
+}
+
 export const runsInBackground = (args: unknown): boolean => Object(args).run_in_background === true

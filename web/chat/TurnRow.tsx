@@ -1,18 +1,22 @@
 import type { ComponentProps, JSX } from 'preact'
-import { useEffect } from 'preact/hooks'
+import { useEffect, useState } from 'preact/hooks'
 import type { Turn } from '../../shared/timeline.ts'
 import type { PreviewOptions } from '../app.ts'
 import type { ControllerProps } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
 import { common, describeProblem } from '../text/index.ts'
-import { addStyles, Button, Icon, Tooltip } from '../ui/index.ts'
+import { addStyles, Button, Icon, lazyView, Tooltip } from '../ui/index.ts'
 import css from './chat.css?inline'
 import { LostWork } from './LostWork.tsx'
 import { summarizeTurn } from './picker.ts'
 import { text } from './text.ts'
 
 addStyles(css)
+
+const nothing = (): JSX.Element => <></>
+const Pager = lazyView(async () => (await import('../attempts/Pager.tsx')).Pager, nothing)
+const LookedAt = lazyView(async () => (await import('../attempts/Pager.tsx')).LookedAt, nothing)
 
 interface TurnProps extends ControllerProps {
   turn: number
@@ -21,13 +25,16 @@ interface TurnProps extends ControllerProps {
 /** The line above a prompt. The chat itself shows no turn numbers. */
 export function TurnRow(props: TurnProps): JSX.Element {
   const { app, session, turn } = props
-  const facts = loadedTimeline(app.timeline(session))?.turns.find((candidate) => candidate.turn === turn)
+  const [looked, onLook] = useState<string>()
+  const timeline = loadedTimeline(app.timeline(session))
+  const facts = timeline?.turns.find((candidate) => candidate.turn === turn)
   const wouldGo = turn >= (app.aimedTurn.value ?? Infinity)
   return (
     <>
       <div class={wouldGo ? 'turn-row would-go' : 'turn-row'}>
         <span class="turn-row-number">{common.turn(turn)}</span>
-        {facts && <TurnFacts turn={facts} />}
+        {timeline && timeline.branches.length > 1 && <Pager {...{ ...props, looked, onLook }} />}
+        {facts && !looked && <TurnFacts turn={facts} />}
         <span class="turn-row-rule" />
         {facts?.origin === 'user' && <RetryButton {...props} />}
         <Tooltip above text={`${text.undoFrom(turn)}\n${text.previewFirst}`}>
@@ -36,6 +43,7 @@ export function TurnRow(props: TurnProps): JSX.Element {
           </Button>
         </Tooltip>
       </div>
+      {looked && <LookedAt {...{ ...props, looked, onLook }} />}
       {facts && <LostWork app={app} session={session} turn={facts} />}
     </>
   )

@@ -1,14 +1,16 @@
 import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useRef } from 'preact/hooks'
+import { attemptOf, openingOf } from '../attempts/attempts.ts'
+import { Facts, Intent } from '../attempts/Facts.tsx'
 import { formatTime } from '../text/index.ts'
 import { addStyles } from '../ui/index.ts'
 import css from './branches.css?inline'
 import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
 import { titleOfLane } from './describe.ts'
-import type { TimelineModel } from './model.ts'
 import { axisOf, between } from './Rail.tsx'
 import { revealChecked } from './reveal.ts'
 import { clamp } from './scale.ts'
+import type { TabProps } from './StopHeader.tsx'
 import { at } from './StopMarks.tsx'
 import { LEAD, turnId } from './stops.ts'
 import { text } from './text.ts'
@@ -19,8 +21,8 @@ addStyles(css)
 const MAX_INDENT = 5
 
 /** The tree of forks, on the rail's own columns. Choosing a branch puts it on the rail. */
-export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | null {
-  const { cursor, scale, search, timeline } = model
+export function BranchMap({ app, session: open, model }: TabProps): JSX.Element | null {
+  const { cursor, scale, search } = model
   const name = useId()
   const lanes = cursor.lanes.value
   const chosen = cursor.lane.value
@@ -28,6 +30,9 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
   useLayoutEffect(() => revealChecked(map.current), [chosen?.branch.session])
   if (!chosen) return null
   const reach = reachOf(chosen)
+  const attempts = new Map(lanes.map((lane) => [lane, attemptOf(lane, lanes, open)]))
+  const prompts = new Set([...attempts.values()].flatMap((attempt) => (attempt ? openingOf(attempt).prompt : [])))
+  const [sharedPrompt] = prompts.size === 1 ? prompts : []
 
   function pick(lane: Lane, event: MouseEvent & { currentTarget: HTMLElement }): void {
     const x = Math.round(scale.columnAt(event.clientX - event.currentTarget.getBoundingClientRect().left))
@@ -40,12 +45,13 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
     <div ref={map} class="branch-map" role="radiogroup" aria-label={text.branches}>
       {lanes.map((lane) => {
         const { session } = lane.branch
+        const attempt = attempts.get(lane)
         return (
           <div key={session} class={lane === chosen ? 'branch chosen' : 'branch'}>
             <label title={describeLane(lane)} style={{ '--depth': Math.min(lane.depth, MAX_INDENT) }}>
               <input type="radio" name={name} checked={lane === chosen} onChange={() => cursor.look(session)} />
               <span class="truncate">{titleOfLane(lane)}</span>
-              {session === timeline.value?.session && <span class="timeline-badge accent"> {text.openHere}</span>}
+              {session === open && <span class="timeline-badge accent"> {text.openHere}</span>}
             </label>
             <div class="branch-window" onClick={(event) => pick(lane, event)}>
               <div
@@ -54,6 +60,20 @@ export function BranchMap({ model }: { model: TimelineModel }): JSX.Element | nu
               >
                 <Line lane={lane} reach={reach.get(lane)} found={search.ids.value} />
               </div>
+            </div>
+            <div class="branch-facts">
+              {attempt && <Intent attempt={attempt} sharedPrompt={sharedPrompt} />}
+              {attempt && <Facts app={app} attempt={attempt} />}
+              {lane !== chosen && (
+                <button
+                  type="button"
+                  class="link"
+                  aria-label={text.compareLane(titleOfLane(lane))}
+                  onClick={() => model.compareWith(lane)}
+                >
+                  {text.compareView}
+                </button>
+              )}
             </div>
           </div>
         )

@@ -97,7 +97,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         <Toolbar {...tab} onName={onName} />
         <div class="timeline-scrubber">
           <Scrubber {...tab} />
-          {branched && <BranchMap model={model} />}
+          {branched && <BranchMap {...tab} />}
         </div>
       </div>
       {whole?.status === 'refused' && <RefusalNotice refusal={whole.refusal} />}

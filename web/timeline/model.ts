@@ -3,6 +3,7 @@ import type { FileChange, WirePath } from '../../shared/files.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
+import type { Lane } from './branches.ts'
 import { Changes } from './changes.ts'
 import { Comparisons } from './comparisons.ts'
 import { Cursor } from './cursor.ts'
@@ -140,6 +141,18 @@ export class TimelineModel {
         const stops = cursor.stops.value
         this.#pinned.value ??= this.#sideAt(cursor.stop.value?.id === stops.at(-1)?.id ? stops[0] : stops.at(-1))
       }
+    })
+  }
+
+  /** Compares the files after the last turn of the conversation on the rail with those after another's. */
+  compareWith(other: Lane): void {
+    const { cursor } = this
+    const lastOf = (stops: Stop[]): Stop => stops.findLast(({ kind }) => kind === 'turn') ?? stops.at(-1)!
+    batch(() => {
+      this.history.close()
+      cursor.moveTo(lastOf(cursor.stops.value))
+      this.#pinned.value = { lane: other, stop: lastOf(cursor.stopsOn(other)) }
+      this.setView('compare')
     })
   }
 

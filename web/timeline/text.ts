@@ -29,6 +29,7 @@ export const text = defineText({
     forkedAfter: (title: string, turn: number | undefined) =>
       turn === undefined ? `Starts “${title}” again` : `Goes on from turn ${turn} of “${title}”`,
     branchCount: (count: number) => plural(count, 'conversation'),
+    compareLane: (title: string) => `Compare with “${title}”`,
     back: 'Back',
     backToOpen: 'Back to this conversation',
     switchTo: 'Switch conversation',
@@ -187,6 +188,7 @@ export const text = defineText({
     forkedAfter: (title, turn) =>
       turn === undefined ? `从“${title}”的开头重新开始` : `从“${title}”第 ${turn} 轮之后继续`,
     branchCount: (count) => `${formatNumber(count)} 个对话`,
+    compareLane: (title) => `与“${title}”比较`,
     back: '返回',
     backToOpen: '返回当前对话',
     switchTo: '切换到该对话',
