@@ -39,7 +39,6 @@ export type Answer =
   | { call: 'outline'; value: Timeline }
   | { call: 'lostWork'; value: Array<LostWork> }
   | { call: 'revision'; value: string }
-  | { call: 'followSaves'; value: number }
   | { call: 'watch'; value: StorePulse }
   | { call: 'followSaves'; value: number }
   | { call: 'compare'; value: Comparison }
@@ -47,6 +46,7 @@ export type Answer =
   | { call: 'fileHistory'; value: Array<TracedVersion> }
   | { call: 'blame'; value: Blame }
   | { call: 'find'; value: Array<TurnMatch> }
+  | { call: 'points'; value: Array<FolderPoint> }
   | { call: 'checkout'; value: CheckedOut }
   | { call: 'export'; value: ExportedPoint }
   | { call: 'patch'; value: Patch }
@@ -180,7 +180,6 @@ export type Call =
   | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
   | { lostWork: { session: string; turns: Array<string> } }
   | { revision: Record<symbol, never> }
-  | { followSaves: { tickMs: number } }
   | { watch: Record<symbol, never> }
   | {
       followSaves: {
@@ -195,6 +194,7 @@ export type Call =
   | { fileHistory: { path: string; pathBytes?: string } }
   | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
   | { find: { session: string; text: string; wholeWorkspace?: boolean } }
+  | { points: Record<symbol, never> }
   | {
       checkout: {
         /**
@@ -203,6 +203,11 @@ export type Call =
         point?: string
         to: string
         after?: string
+        variation?: Variation
+        /**
+         * Replaces the folder's packages, which an install has changed, with the workspace's.
+         */
+        renewsPackages?: boolean
       }
     }
   | { export: { point: string; to: string } }
@@ -345,11 +350,26 @@ export type CheckedOut = {
    */
   token: string
   written: number
-  removed: number
   /**
-   * The dependency folders that lead into the workspace.
+   * The folders of packages that the folder has copies of.
    */
   lent: Array<string>
+  /**
+   * The files that are today's, and not the point's.
+   */
+  carried: Array<string>
+  /**
+   * Equal for equal files.
+   */
+  contents: Hash
+  /**
+   * Equal for points with equal build output.
+   */
+  output: Hash
+  /**
+   * What would give the folder the point's packages, where those are not today's.
+   */
+  installs: Array<Install>
 }
 
 export type Comparison = {
@@ -588,6 +608,32 @@ export type Flags = {
   takes: Array<Take>
 }
 
+export type FolderPoint = {
+  /**
+   * Equal for equal files.
+   */
+  contents: Hash
+  /**
+   * Never reused in its workspace.
+   */
+  id: string
+  at: number
+  /**
+   * How many paths are left out that the user would not expect to be.
+   */
+  unprotected: number
+  /**
+   * The workspace was too large for full coverage.
+   */
+  reduced: boolean
+  session: string
+  kind: PointKind
+  turn?: string
+  step?: number
+  phase?: StepPhase
+  name?: string
+}
+
 /**
  * Why a restore into `folder` may be in the wrong place.
  */
@@ -668,6 +714,18 @@ export type Hunks = {
    * They must not overlap.
    */
   hunks: Array<Hunk>
+}
+
+export type Install = {
+  /**
+   * The manifests and lock files that differ.
+   */
+  files: Array<string>
+  /**
+   * Equal where those files are.
+   */
+  contents: Hash
+  remedy: Remedy
 }
 
 export type KeptPath = { conflict?: Conflict } & WirePath
@@ -1816,6 +1874,20 @@ export type Usage = {
    * Every workspace in the data directory, this one included.
    */
   workspaces: Array<WorkspaceUsage>
+}
+
+/**
+ * How the folder differs from the point. "Today" is the first checkout into the folder.
+ */
+export type Variation = {
+  /**
+   * The paths that are as they are today, in the syntax of `.gitignore`. The last rule that matches decides.
+   */
+  carry: Array<string>
+  /**
+   * Build output that Git ignores is left out.
+   */
+  isClean: boolean
 }
 
 export type Watching = {
