@@ -52,6 +52,7 @@ export type Answer =
   | { call: 'patch'; value: Patch }
   | { call: 'turnDiff'; value: TurnDiff }
   | { call: 'quotable'; value: Array<WirePath> }
+  | { call: 'screen'; value: Array<Screened> }
   | { call: 'exportPatches'; value: ExportedPatches }
   | { call: 'drift'; value: Drift }
   | { call: 'resolve'; value: Meaning }
@@ -235,6 +236,7 @@ export type Call =
       }
     }
   | { quotable: { paths: Array<WirePath> } }
+  | { screen: { since?: string; lines: Array<string> } }
   | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }
   | {
       drift: {
@@ -1492,6 +1494,8 @@ export type Running = {
    */
   workspace: string
 }
+
+export type Screened = 'clear' | 'names-private-file' | 'secret'
 
 /**
  * Departures from a plan's defaults. Every number is an index into its `files`.

@@ -20,6 +20,7 @@ pub mod repository;
 pub mod restore;
 pub mod root;
 pub mod saves;
+pub mod screening;
 pub mod series;
 pub mod targets;
 pub mod whereabouts;

@@ -47,6 +47,7 @@ use crate::ops::replan::replan;
 use crate::ops::repository::export_repository;
 use crate::ops::root::resolved;
 use crate::ops::saves::follow_saves;
+use crate::ops::screening::screen;
 use crate::ops::targets::{number_turns, resolve};
 use crate::ops::whereabouts::read_whereabouts;
 use crate::ops::workspace::Workspace;
@@ -208,6 +209,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::TurnDiff(diff_of_turn(workspace, (&session, &turn), &first, max_bytes, control)?)
         }
         Call::Quotable { paths } => Answer::Quotable(quotable(workspace, paths, control)?),
+        Call::Screen { since, lines } => Answer::Screen(screen(workspace, since.as_deref(), &lines, control)?),
         Call::ExportPatches { session, turns, to } => {
             Answer::ExportPatches(export_patches(workspace, &session, &turns, &to, control)?)
         }

@@ -36,6 +36,7 @@ use crate::ops::maintenance::status::Status;
 use crate::ops::reading::Pulse;
 use crate::ops::replan::Replanned;
 use crate::ops::restore::prepare::Prepared;
+use crate::ops::screening::Screened;
 use crate::ops::targets::{Meaning, TurnLog};
 use crate::ops::whereabouts::Whereabouts;
 
@@ -173,6 +174,11 @@ pub enum Call {
     },
     Quotable {
         paths: Vec<TreePath>,
+    },
+    /// Judges lines that a prompt is to quote. They were printed after the point `since`.
+    Screen {
+        since: Option<String>,
+        lines: Vec<String>,
     },
     ExportPatches {
         session: String,
@@ -327,6 +333,7 @@ pub enum Answer {
     Patch(Patch),
     TurnDiff(TurnDiff),
     Quotable(Vec<TreePath>),
+    Screen(Vec<Screened>),
     ExportPatches(ExportedPatches),
     Drift(Drift),
     Resolve(Meaning),
