@@ -82,7 +82,9 @@ test('a new conversation applies parts of an earlier one, and restores its named
   const preview = new Preview(page)
 
   await tab.option('Whole workspace')
-  await tab.choose(/^Earlier/)
+  const listed = tab.root.getByRole('radiogroup', { name: 'Whole workspace' }).locator('label')
+  await expect(listed).toHaveText([/^\d\d:\d\d This conversation Turn 1 Hello/, /Earlier Turn 1 Improve/])
+  await listed.last().click()
   await tab.files.filter({ hasText: 'notes.txt' }).click()
   await tab.button('Apply this file here').click()
   await preview.dialog.getByRole('checkbox', { name: 'Change 2 of 2' }).uncheck()

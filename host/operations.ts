@@ -37,6 +37,8 @@ import { Pending, waitFor } from './support/waiting.ts'
 import type { Audience } from './timeline/audience.ts'
 import { readBlame, withText } from './timeline/blame.ts'
 import type { Families } from './timeline/families.ts'
+import { findInFolder } from './timeline/find.ts'
+import { readLatestTurns } from './timeline/latest-turns.ts'
 import type { Revisions } from './timeline/revisions.ts'
 import { SentTimelines } from './timeline/sent-timelines.ts'
 import { PROMPT_LENGTH } from './timeline/subjects.ts'
@@ -197,7 +199,7 @@ const selection = fields({
   hunks: z.array(fields({ file: index, hunks: z.array(z.object({ before: lines, after: lines })) })).optional(),
 })
 
-const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional(), wholeWorkspace: flag }
+const view = { shellLacks: z.array(z.enum(SHELL_FEATURES)).optional() }
 
 const resolutions = z.array(fields({ file: index, take: z.array(index) }))
 /** The engine made these, and checks them. */
@@ -240,7 +242,7 @@ export function createOperations(workers: Workers): Operations {
   async function readTimeline(header: Header, request: Endpoints['timeline']['request']): Promise<Timeline> {
     shellLacks = request.shellLacks ?? shellLacks
     await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-    return timelines.read(header, request.wholeWorkspace)
+    return timelines.read(header)
   }
 
   const forBrowser: Table<Endpoint> = {
@@ -266,8 +268,11 @@ export function createOperations(workers: Workers): Operations {
       (header, request, signal) => engine.call(header, 'content', request, { signal }),
     ),
     fileHistory: afterCaptures(pathFields, (header, request) => engine.call(header, 'fileHistory', request)),
-    find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, (header, request, signal) =>
-      engine.call(header, 'find', { ...request, session: header.id }, { signal }),
+    latestTurns: atOnce({ limit: index }, async (header, { limit }) =>
+      readLatestTurns(harness.conversations, families, await harness.conversations.read(header.id), limit),
+    ),
+    find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, async (header, request, signal) =>
+      findInFolder(engine, families, await harness.conversations.read(header.id), request, signal),
     ),
     blame: afterCaptures({ ...pathFields, at: Id.optional() }, async (header, request, signal) => {
       if (!request.at) await unrecorded.record(header.workspace)

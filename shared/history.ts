@@ -1,8 +1,8 @@
 // What the history can tell: who wrote a line, where a text was changed, and a change as a patch.
 import type * as wire from './wire.ts'
-import type { Patch, TurnDiff, TurnMatch as Found, WirePath } from './wire.ts'
+import type { Patch, TurnDiff, WirePath } from './wire.ts'
 
-export type { ExportedPatches, ExportedPoint, Patch, TurnMatch as Found } from './wire.ts'
+export type { ExportedPatches, ExportedPoint, Patch } from './wire.ts'
 
 /** The turn that made a change, as the chat shows it. */
 export interface OriginTurn {
@@ -48,10 +48,32 @@ export interface BlamedFile extends Pick<Blame, 'origins' | 'rewritten'> {
   lines: BlamedLine[]
 }
 
+/** A search gives no more matches than this. */
+export const MAX_FOUND = 500
+
+/** One place in the folder's history that has a text. */
+export interface Found extends Omit<wire.Match, 'kind' | 'step'> {
+  /** A `prompt` may also be what the user said in mid-turn, and a `name` is a point's. */
+  kind: wire.Match['kind'] | 'prompt' | 'name'
+  /** The conversation of the turn or the named point. */
+  session?: string
+  /** The turn as the chat shows it. It is missing if the change is not an agent's, or if its conversation is gone. */
+  origin?: OriginTurn
+  /** The named point's id. */
+  point?: string
+}
+
+export interface LatestTurns {
+  turns: (OriginTurn & { at: number })[]
+  hasEarlier: boolean
+}
+
 export interface HistoryEndpoints {
   /** Says who wrote each line of a file at the point with the id `at`, or by default in the workspace now. */
   blame: { request: WirePath & { at?: string }; value: Blame }
-  /** The turns that changed this text, changed a path that holds it, or ran a command that does. */
+  /** The turns of all the folder's conversations, newest first. */
+  latestTurns: { request: { limit: number }; value: LatestTurns }
+  /** Where a changed line, a path, a command, a prompt or a point's name has this text, newest first. */
   find: { request: { text: string; wholeWorkspace?: boolean }; value: Found[] }
   /**
    * The patch between two point ids, where a missing side is the workspace now. A git-ignored file is included only if

@@ -45,12 +45,12 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
 export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
   timeline: {
-    request: { shellLacks?: ShellFeature[]; wholeWorkspace?: boolean; follow?: boolean }
+    request: { shellLacks?: ShellFeature[]; follow?: boolean }
     value: Timeline & { cursor?: string }
   }
   /** `after` is the cursor of the last update, or of a `timeline` that was asked for with `follow`. */
   timelineUpdate: {
-    request: { after: string; shellLacks?: ShellFeature[]; wholeWorkspace?: boolean }
+    request: { after: string; shellLacks?: ShellFeature[] }
     value: TimelineUpdate
   }
   /** Waits for the timeline to change. The answer comes with a new revision, with progress, or after 25 s. */

@@ -12,10 +12,7 @@ type Call = <Name extends 'timeline' | 'timelineUpdate'>(
 export type TimelineReader = (abort: AbortSignal) => Promise<Result<Timeline>>
 
 /** Fetches a timeline whole the first time and after a failure, and otherwise only what has changed. */
-export function createTimelineReader(
-  host: { call: Call },
-  request: { session: string; wholeWorkspace?: boolean },
-): TimelineReader {
+export function createTimelineReader(host: { call: Call }, request: { session: string }): TimelineReader {
   let latest: { timeline: Timeline; cursor: string } | undefined
 
   return async (abort) => {

@@ -45,7 +45,7 @@ export type Answer =
   | { call: 'content'; value: ContentPage }
   | { call: 'fileHistory'; value: Array<TracedVersion> }
   | { call: 'blame'; value: Blame }
-  | { call: 'find'; value: Array<TurnMatch> }
+  | { call: 'find'; value: Array<Match> }
   | { call: 'points'; value: Array<FolderPoint> }
   | { call: 'checkout'; value: CheckedOut }
   | { call: 'export'; value: ExportedPoint }
@@ -194,7 +194,7 @@ export type Call =
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { path: string; pathBytes?: string } }
   | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
-  | { find: { session: string; text: string; wholeWorkspace?: boolean } }
+  | { find: { text: string; limit: number } }
   | { points: Record<symbol, never> }
   | {
       checkout: {
@@ -844,6 +844,32 @@ export type LostWork = {
    */
   paths: Array<WirePath>
   files: number
+}
+
+export type Match = {
+  kind: MatchKind
+  at: number
+  /**
+   * The turn's key. It is missing if no agent is known to have made the change.
+   */
+  turn?: string
+  /**
+   * Set if the turn took the change back, so that only this step shows it.
+   */
+  step?: number
+  /**
+   * The point before the change.
+   */
+  from?: string
+  path?: string
+  /**
+   * The part of the line or the command around the text.
+   */
+  excerpt?: string
+  /**
+   * The number of that line, from 1: after the change or, if it was removed, before.
+   */
+  line?: number
 }
 
 export type MatchKind = 'path' | 'text' | 'command'
@@ -1816,16 +1842,6 @@ export type TurnLog = {
    * Whether the last turn has yet to end.
    */
   isRunning: boolean
-}
-
-export type TurnMatch = {
-  turn: string
-  kind: MatchKind
-  path?: string
-  /**
-   * The part of the line or the command around the text.
-   */
-  excerpt?: string
 }
 
 /**

@@ -100,12 +100,10 @@ test("another conversation's turns, names and points are reachable from a new on
   await today.play('Today', write('list.txt', '1\n2\n3\n4\nfive\n'))
 
   expect((await today.ask('timeline')).branches).toHaveLength(1)
-  const { branches, marks } = await today.ask('timeline', { wholeWorkspace: true })
-  expect(branches.map(({ session, unrelated, turns }) => [session, unrelated, turns[0].counts.files])).toEqual([
-    [today.id, undefined, 1],
-    [chat.id, true, 2],
+  expect(await today.ask('find', { text: 'yesterday' })).toMatchObject([
+    { kind: 'name', session: chat.id },
+    { kind: 'prompt', session: chat.id },
   ])
-  expect(marks.map(({ name }) => name)).toContain('yesterday')
 
   const { text } = await today.command(`/rewind apply 1.1 --from ${chat.id.slice(0, 8)}`)
   expect(text).toContain('Applied step 1.1 of another conversation ("Chat 1") "Yesterday".')

@@ -78,10 +78,10 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
     setBlaming(!blaming)
   }
 
-  function showTurn(key: string, step?: number): void {
+  function showTurn(key: string, step?: number, holder?: string): void {
     show(shown!)
     toggleBlame()
-    onShowTurn?.(key, step)
+    onShowTurn?.(key, step, holder)
   }
 
   function onKeyDown(event: KeyboardEvent): void {

@@ -25,7 +25,7 @@ export interface ReviewProps {
   /** `files` are only some of those that differ in `span`. */
   isPart?: boolean
   /** Shows what the turn with this key, or one of its steps, changed. */
-  onShowTurn?: (key: string, step?: number) => void
+  onShowTurn?: (key: string, step?: number, session?: string) => void
   /** Which of `files` changed while which background job ran. */
   whileJobs?: Comparison['whileJobs']
   /** Those of `files` whose lines the engine found too costly to compare. */
@@ -38,6 +38,8 @@ export interface ReviewProps {
   /** The file to show. While the list does not hold it the first file is shown, and `onFocus` is not called. */
   focused: WirePath | undefined
   onFocus: (path: WirePath) => void
+  /** A text in lower case. The diff marks the first changed line that has it, and scrolls there. */
+  sought?: string | undefined
   /** Adds ticks to files, folders and hunks. The selection must have been made from `files`. */
   selection?: SelectionModel | undefined
   /** The title of the ticked files, where they do not go back. */

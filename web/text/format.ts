@@ -8,21 +8,26 @@ export const plural = (count: number, one: string, many = `${one}s`): string =>
 // Making a formatter is slow, and a timeline formats hundreds of times.
 const timeFormats = new Map<string, Intl.DateTimeFormat>()
 
+function formatWith(options: Intl.DateTimeFormatOptions, at: number): string {
+  const key = JSON.stringify([locale.value, options])
+  const format = timeFormats.get(key) ?? new Intl.DateTimeFormat(locale.value, options)
+  timeFormats.set(key, format)
+  return format.format(at)
+}
+
+const CLOCK = { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const
+
+export const formatClock = (at: number): string => formatWith(CLOCK, at)
+
+export const formatDay = (at: number): string => formatWith({ dateStyle: 'full' }, at)
+
 /** `14:02` today, with the date on other days, and with the year in other years. */
 export function formatTime(at: number, now = Date.now()): string {
   const [date, today] = [new Date(at), new Date(now)]
   const showDay = date.toDateString() !== today.toDateString()
   const showYear = date.getFullYear() !== today.getFullYear()
-  const key = `${locale.value} ${showDay} ${showYear}`
-  const format =
-    timeFormats.get(key) ??
-    new Intl.DateTimeFormat(locale.value, {
-      ...(showYear && { year: 'numeric' }),
-      ...(showDay && { month: 'short', day: 'numeric' }),
-      hour: '2-digit',
-      minute: '2-digit',
-      hourCycle: 'h23',
-    })
-  timeFormats.set(key, format)
-  return format.format(date)
+  return formatWith(
+    { ...(showYear && { year: 'numeric' }), ...(showDay && { month: 'short', day: 'numeric' }), ...CLOCK },
+    at,
+  )
 }

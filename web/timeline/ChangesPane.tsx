@@ -35,13 +35,14 @@ export function ChangesPane({ app, session, model }: TabProps): JSX.Element {
         files={files}
         span={span}
         isPart={files.length < comparison.files.length}
-        onShowTurn={(key, step) => void model.showTurn(key, step)}
+        onShowTurn={(...turn) => void model.showTurn(...turn)}
         whileJobs={only ? undefined : comparison.whileJobs}
         rewritten={rewrittenFiles(comparison)}
         left={only ? undefined : comparison.left}
         leftCount={only ? undefined : comparison.leftCount}
         labels={scene.labels}
         focused={only ?? model.focusedIn(files)}
+        sought={model.match.value?.kind === 'text' ? model.search.needle : undefined}
         bare={!!only}
         onFocus={(path) => model.focus(path)}
         turnNumber={(key) => model.cursor.lane.value?.turns.find((turn) => turn.key === key)?.turn}

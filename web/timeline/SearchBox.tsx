@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
+import { MAX_FOUND } from '../../shared/history.ts'
 import { visibleName } from '../paths.ts'
-import { describeRefusal } from '../text/index.ts'
 import { Icon, IconButton } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
 import { text } from './text.ts'
@@ -8,7 +8,8 @@ import { text } from './text.ts'
 export function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
   const { search } = model
   const [matches, current, refusal] = [search.matches.value, search.current.value, search.refusal.value]
-  const found = current ? text.position(matches.indexOf(current), matches.length) : text.matches(matches.length)
+  const count = (matches.length < MAX_FOUND ? text.matches : text.latestMatches)(matches.length)
+  const found = current ? text.position(matches.indexOf(current), matches.length) : count
   const find = (delta: 1 | -1) => () => void model.find(delta)
 
   function press(event: KeyboardEvent): void {
@@ -35,31 +36,21 @@ export function SearchBox({ model }: { model: TimelineModel }): JSX.Element {
           <IconButton icon="right" label={text.nextMatch} disabled={matches.length === 0} onClick={find(1)} />
         </>
       )}
-      <span class="muted truncate" role="status" title={refusal && describeRefusal(refusal)}>
-        {search.needle && (search.pending.value ? text.searching : found)}
-        {refusal && ` · ${text.promptsOnly}`}
+      <span class="muted truncate" role="status">
+        {search.needle && !refusal && (search.pending.value ? text.searching : found)}
       </span>
     </div>
   )
 }
 
-/** Says what the search found in the turn on show, where the prompt and the list of files do not. */
+/** Leads to a matching file that the turn on show does not list. */
 export function FoundBadge({ model }: { model: TimelineModel }): JSX.Element | null {
-  const [found] = model.search.current.value?.found ?? []
-  if (!found || model.changes.loading.value || model.view.value !== 'own') return null
-  const { kind, path, excerpt = '' } = found
-  if (kind !== 'command' && path && !model.files.value?.some((file) => file.path === path)) {
-    // The file lived for this turn only, so its history is where to read it.
-    return (
-      <button type="button" class="link truncate" onClick={() => void model.history.open({ path })}>
-        {text.historyOf(visibleName(path))}
-      </button>
-    )
-  }
-  return kind === 'path' ? null : (
-    <span class="timeline-badge accent shrinks" title={excerpt}>
-      <Icon name="search" size={12} />
-      <span class="truncate">{visibleName(excerpt)}</span>
-    </span>
+  const path = model.match.value?.path
+  if (!path || model.changes.loading.value || model.files.value?.some((file) => file.path === path)) return null
+  // The file lived for this turn only, so its history is where to read it.
+  return (
+    <button type="button" class="link truncate" onClick={() => void model.history.open({ path })}>
+      {text.historyOf(visibleName(path))}
+    </button>
   )
 }

@@ -9,6 +9,7 @@ import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
 import { BranchMap } from './BranchMap.tsx'
 import { ChangesPane } from './ChangesPane.tsx'
+import { MatchList, WorkspaceList } from './DatedList.tsx'
 import { FileHistory } from './FileHistory.tsx'
 import { modelOf } from './model.ts'
 import { NameDialog } from './NameDialog.tsx'
@@ -19,7 +20,7 @@ import { StopHeader, type TabProps } from './StopHeader.tsx'
 import { stepId, stopOfMark, turnId } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
-import { showsBranches, showWhole, Toolbar } from './Toolbar.tsx'
+import { hasBranchMap, showsBranches, Toolbar } from './Toolbar.tsx'
 import { ViewBar } from './ViewBar.tsx'
 import { isAcross, rangeOf } from './views.ts'
 
@@ -55,17 +56,15 @@ export function TimelineTab({ app, session }: SessionProps): JSX.Element {
   const { turns, marks, branches } = model.timeline.value ?? state.value
   return (
     <section class="timeline" aria-label={common.timeline}>
-      {turns.length === 0 && marks.length === 0 && branches.length < 2 ? (
+      {turns.length === 0 && marks.length === 0 && branches.length < 2 && !model.scope.isWhole.value ? (
         <Empty title={text.empty}>
           <p>{text.emptyDetail}</p>
           <Button small icon="bookmark" onClick={() => setNaming(true)}>
             {text.nameAction}
           </Button>
-          {!model.scope.isWhole.value && (
-            <Button small icon="folder" onClick={() => showWhole(model, true)}>
-              {text.wholeWorkspace}
-            </Button>
-          )}
+          <Button small icon="folder" onClick={() => model.showWhole(true)}>
+            {text.wholeWorkspace}
+          </Button>
         </Empty>
       ) : (
         <Panes app={app} session={session} model={model} onName={() => setNaming(true)} />
@@ -79,9 +78,9 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   const { model } = tab
   const top = useRef<HTMLDivElement>(null)
   const path = model.history.path.value
-  const branched = showsBranches.value && model.cursor.lanes.value.length > 1
+  const branched = showsBranches.value && hasBranchMap(model)
   const steps = model.view.value === 'own' ? model.cursor.steps.value.length : 0
-  const whole = model.scope.whole.state.value
+  const visited = model.scope.visited.state.value
 
   function closeHistory(): void {
     if (path) model.focus(model.history.entry.value?.after ?? path)
@@ -100,7 +99,8 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
           {branched && <BranchMap {...tab} />}
         </div>
       </div>
-      {whole?.status === 'refused' && <RefusalNotice refusal={whole.refusal} />}
+      {model.search.needle ? <MatchList model={model} /> : model.scope.isWhole.value && <WorkspaceList model={model} />}
+      {visited?.status === 'refused' && <RefusalNotice refusal={visited.refusal} />}
       <BisectPanel
         app={tab.app}
         session={tab.session}

@@ -10,9 +10,9 @@ import { text } from './text.ts'
 /** On a laptop or a phone the list of conversations would take the diff's room, so there it starts folded. */
 export const showsBranches = signal(innerWidth > 640 && innerHeight >= 860)
 
-export function showWhole(model: TimelineModel, isWhole: boolean): void {
-  model.showWhole(isWhole)
-  if (isWhole) showsBranches.value = true
+/** The map is of the related conversations. It gives its room to the list of matches, or of the workspace's turns. */
+export function hasBranchMap({ cursor, scope, search }: TimelineModel): boolean {
+  return cursor.lanes.value.length > 1 && !scope.isWhole.value && !scope.visited.value && !search.needle
 }
 
 export function Toolbar({ app, session, model, onName }: TabProps & { onName(): void }): JSX.Element {
@@ -23,7 +23,7 @@ export function Toolbar({ app, session, model, onName }: TabProps & { onName(): 
     <div class="timeline-toolbar">
       <HeaderActions app={app} session={session} inTimeline />
       <BisectButton app={app} session={session} />
-      {branches > 1 && (
+      {hasBranchMap(model) && (
         <Tooltip text={text.branchesHint}>
           <Button
             small
@@ -44,7 +44,7 @@ export function Toolbar({ app, session, model, onName }: TabProps & { onName(): 
           label={text.wholeWorkspace}
           hint={text.wholeWorkspaceHint}
           checked={scope.isWhole.value}
-          onSelect={() => showWhole(model, !scope.isWhole.value)}
+          onSelect={() => model.showWhole(!scope.isWhole.value)}
         />
         <hr />
         <MenuItem label={text.zoomIn} shortcut="+" disabled={!scale.canZoomIn.value} onSelect={zoom(2)} />

@@ -160,22 +160,20 @@ describe('across conversations', () => {
     expect(model.cursor.stop.value.id).toBe('turn:a3')
   })
 
-  test('the whole workspace brings in other conversations’ names, and leaving it returns here', async () => {
-    const other = { session: 'x', title: 'x', inherited: 0, unrelated: true, turns: [turn(1, {}, 'x')] }
-    const whole = timeline(three(), { branches: [other], marks: [mark('yesterday', 150, 'x')] })
-    const { model, call } = await open(timeline(three()), { timeline: () => ok(whole), find: () => ok([]) })
+  test('the whole workspace is a list that grows on request, and a turn of it is shown in its own conversation', async () => {
+    const other = { session: 'x', title: 'x', inherited: 0, turns: [turn(1, {}, 'x')] }
+    const theirs = { ...timeline(other.turns), session: 'x', branches: [other] }
+    const latestTurns = ({ limit }) => ok({ turns: Array(limit).fill({}), hasEarlier: true })
+    const { model, call } = await open(timeline(three()), { timeline: () => ok(theirs), latestTurns })
 
-    await model.showTurn('x1')
-    expect(model.cursor.stop.value.id).toBe('turn:x1')
-
-    model.search.type('yester')
+    model.showWhole(true)
     await settle()
-    await model.find(1)
-    expect([model.cursor.lane.value.branch.session, model.cursor.stop.value.id]).toEqual(['x', 'mark:yesterday'])
-    expect(call.mock.calls.findLast(([name]) => name === 'find')[1].wholeWorkspace).toBe(true)
+    expect(model.scope.latest.value.turns).toHaveLength(50)
+    await model.scope.showEarlier()
+    expect([model.scope.latest.value.turns.length, model.cursor.lanes.value.length]).toEqual([100, 1])
 
     // As the open conversation sees it, all of that turn would be somebody else's.
-    await model.showTurn('x1')
+    await model.showTurn('x1', undefined, 'x')
     await settle()
     expect(call.mock.calls.map(([, request]) => request)).toContainEqual({ session: 'x', from: 'x1', to: 'x1-end' })
 
@@ -269,59 +267,46 @@ describe('what is not reviewed', () => {
 
 describe('search', () => {
   const found = [
-    { turn: 'a2', kind: 'command', excerpt: 'make' },
-    { turn: 'b3', kind: 'text', path: 'b.txt', excerpt: 'make it so' },
+    { kind: 'name', session: 'a', point: 'make-green' },
+    { kind: 'text', turn: 'b3', origin: { session: 'b', key: 'b3' }, path: 'b.txt', excerpt: 'make it so' },
+    { kind: 'command', turn: 'a2', origin: { session: 'a', key: 'a2', step: 2 }, excerpt: 'make' },
   ]
-  async function openSearch() {
-    const turns = [turn(1, { prompt: 'MAKE it' }), turn(2, { steps: STEPS }), turn(3), turn(4)]
-    const extra = { branches: [fork('b', 'a', 2, 1)], marks: [mark('make-green', 450)] }
-    const opened = await open(timeline(turns, extra), { find: ({ text }) => ok(text === 'make' ? found : []) })
-    const find = async (delta) => (await opened.model.find(delta), opened.model.cursor.stop.value.id)
-    return { ...opened, find }
-  }
 
-  test('Enter straight after typing waits for the host, and goes on from where the user is', async () => {
-    const { model, go, find } = await openSearch()
-    go('turn:a1')
+  test('Enter straight after typing waits for the host, and goes down the list', async () => {
+    const turns = [turn(1), turn(2, { steps: STEPS }), turn(3), turn(4)]
+    const extra = { branches: [fork('b', 'a', 2, 1)], marks: [mark('make-green', 450)] }
+    const { model } = await open(timeline(turns, extra), { find: ({ text }) => ok(text === 'make' ? found : []) })
+    const find = async (delta) => (await model.find(delta), model.cursor.stop.value.id)
 
     model.search.type(' Make ')
-    const visited = [await find(1), await find(1), await find(1), await find(1), await find(-1)]
+    const visited = [await find(1), await find(1), await find(1), await find(1), await find(-1), await find(-1)]
 
-    expect(visited).toEqual(['step:a2:2', 'mark:make-green', 'turn:b3', 'turn:a1', 'turn:b3'])
+    expect(visited).toEqual(['mark:make-green', 'turn:b3', 'step:a2:2', 'mark:make-green', 'step:a2:2', 'turn:b3'])
     expect(model.focusedIn([{ path: 'a.txt' }, { path: 'b.txt' }])).toEqual({ path: 'b.txt' })
+    model.cursor.look('a')
+    expect(model.match.value).toBeUndefined()
   })
 
-  test.each([
-    [1, 'mark:make-green'],
-    [-1, 'step:a2:2'],
-  ])('from a turn that does not match, %i leads to the nearest that does', async (delta, id) => {
-    const { model, go, find } = await openSearch()
-    go('turn:a3')
+  test('a change that is in no turn opens in the file’s history', async () => {
+    const { after } = created('a.txt')
+    const saved = (from, to, at) => ({
+      path: { path: 'a.txt' },
+      before: after,
+      after,
+      author: { kind: 'outside' },
+      from,
+      to,
+      at,
+    })
+    const match = { kind: 'text', path: 'a.txt', from: 'save1' }
+    const fileHistory = () =>
+      ok([saved('a1-end', 'save1', 110), saved('save1', 'save2', 120), saved('save2', 'a2', 200)])
+    const { model } = await open(timeline(three()), { find: () => ok([match]), fileHistory })
 
     model.search.type('make')
+    await model.find(1)
 
-    expect(await find(delta)).toBe(id)
-  })
-
-  test('finds what the user said in mid-turn, at the step that followed it', async () => {
-    const said = (step) => ({ steps: STEPS, steering: [{ step, text: 'Leave the tests alone' }] })
-    const { model, go } = await open(timeline([turn(1), turn(2, said(2)), turn(3, said(3))]), { find: () => ok([]) })
-    const find = async () => (await model.find(1), model.cursor.stop.value.id)
-    go('turn:a1')
-
-    model.search.type('tests alone')
-
-    expect([await find(), await find()]).toEqual(['step:a2:2', 'turn:a3'])
-  })
-
-  test('still finds prompts when the host cannot search', async () => {
-    const find = () => ({ ok: false, refusal: { code: 'io', message: 'No' } })
-    const { model } = await open(timeline(three()), { find })
-
-    model.search.type('a2')
-    await settle()
-
-    expect([[...model.search.ids.value], model.search.refusal.value.code]).toEqual([['turn:a2'], 'io'])
+    expect([model.history.entry.value.to, model.match.value]).toEqual(['save2', match])
   })
 })
 

@@ -1,5 +1,6 @@
 import { batch, computed, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
 import type { FileChange, WirePath } from '../../shared/files.ts'
+import type { Found } from '../../shared/history.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
@@ -13,8 +14,8 @@ import { countsOf, onlyPaths, withoutOthers } from '../review/list/listed.ts'
 import { Reviewed } from './reviewed.ts'
 import { Scale } from './scale.ts'
 import { Scope } from './scope.ts'
-import { Search } from './search.ts'
-import type { Stop } from './stops.ts'
+import { Search, stopIdOf } from './search.ts'
+import { markId, type Stop } from './stops.ts'
 import { text } from './text.ts'
 import { isAcross, sceneOf, unreviewedScene, type Scene, type Side, type View } from './views.ts'
 
@@ -35,6 +36,8 @@ export class TimelineModel {
   /** How many files only others changed during the turn on show, and whether they are listed. */
   readonly othersFiles: ReadonlySignal<number>
   readonly showsOthers = signal(false)
+  /** The search's current match, while it is what the tab shows. */
+  readonly match: ReadonlySignal<Found | undefined>
   /** The file that the user chose, and the one last on show. */
   readonly #chosenFile = signal<WirePath>()
   #seenFile: WirePath | undefined
@@ -42,6 +45,8 @@ export class TimelineModel {
   readonly #pinned = signal<Side>()
   readonly #comparisons: Comparisons
   #turnsSeen = 0
+  #jumps = 0
+  readonly #jumpsUnderWay = signal(0)
 
   constructor(
     app: Pick<App, 'host' | 'timeline'>,
@@ -53,9 +58,7 @@ export class TimelineModel {
     this.timeline = this.scope.timeline
     const cursor = (this.cursor = new Cursor(this.timeline))
     this.scale = new Scale(computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length))))
-    this.search = new Search(cursor, session, (text, abort) =>
-      host.call('find', { session, text, wholeWorkspace: this.scope.isWhole.peek() }, abort),
-    )
+    this.search = new Search((text, abort) => host.call('find', { session, text }, abort))
     this.history = new History(cursor, host, session)
     this.reviewed = new Reviewed(host, session, related)
     this.#comparisons = new Comparisons((span, abort) => host.call('compare', { session, ...span }, abort))
@@ -66,6 +69,12 @@ export class TimelineModel {
       const lane = pinned && cursor.lanes.value.find((lane) => !isAcross(lane, pinned.lane))
       if (!pinned || !lane) return pinned
       return { lane, stop: cursor.stopsOn(lane).find(({ id }) => id === pinned.stop.id) ?? pinned.stop }
+    })
+
+    this.match = computed(() => {
+      const match = this.search.current.value
+      if (this.history.path.value) return match?.from === this.history.entry.value?.from ? match : undefined
+      return match && this.view.value === 'own' && stopIdOf(match) === cursor.major.value?.id ? match : undefined
     })
 
     // The files are computed apart from the scene, so that the list keeps its identity while they are the same.
@@ -88,6 +97,7 @@ export class TimelineModel {
     this.reviewed.reload()
 
     const revision = computed(() => this.timeline.value?.revision)
+    const isAway = computed(() => this.cursor.lane.value?.branch.unrelated || this.pin.value?.lane.branch.unrelated)
     let shownRevision: string | undefined
     let shownEdition = this.timeline.value?.edition
     const stops = [
@@ -107,6 +117,10 @@ export class TimelineModel {
           void this.scope.refresh()
           void this.history.refresh()
         })
+      }),
+      // An unrelated conversation stays only while a marker is in it.
+      effect(() => {
+        if (!isAway.value && this.#jumpsUnderWay.value === 0) untracked(() => this.scope.visited.cancel())
       }),
       // The unreviewed view belongs to Now, so choosing another stop leaves that view.
       effect(() => {
@@ -171,14 +185,11 @@ export class TimelineModel {
     })
   }
 
-  /** Shows what the turn with this key changed, or one of its steps. */
-  async showTurn(key: string, step?: number): Promise<void> {
-    if (!this.cursor.laneOfTurn(key)) {
-      this.showWhole(true)
-      await this.scope.refresh()
+  /** Shows what the turn with this key changed, or one of its steps. `session` has the turn, if no related one does. */
+  showTurn(key: string, step?: number, session?: string): Promise<void> {
+    const visit = session && !this.cursor.laneOfTurn(key) ? () => this.scope.visit(session) : undefined
+    return this.#jump(visit, () => {
       if (!this.cursor.laneOfTurn(key)) return
-    }
-    batch(() => {
       this.history.close()
       this.setView('own')
       this.cursor.look(this.session)
@@ -229,19 +240,58 @@ export class TimelineModel {
 
   /** The file to stay on while the thumb moves. */
   focusedIn(files: readonly WirePath[]): WirePath | undefined {
-    const found = this.search.current.value?.found ?? []
-    const match = found.map(({ path }) => files.find((file) => file.path === path)).find(Boolean)
+    const match = files.find(({ path }) => path === this.match.value?.path)
     return this.#chosenFile.value ?? match ?? this.#seenFile
   }
 
-  /** Moves to the next or previous match of the search, and shows its matching file. */
+  /** Goes to the next or previous match of the search. */
   async find(delta: 1 | -1): Promise<void> {
-    if (!(await this.search.settled())) return
+    const match = (await this.search.settled()) && this.search.neighbour(delta)
+    if (match) await this.showMatch(match)
+  }
+
+  /** Shows a match in its turn, at its named point or, for a change that is in no turn, in the file's history. */
+  async showMatch(match: Found): Promise<void> {
+    const { origin, session, point, path, from } = match
     batch(() => {
-      this.history.close()
-      this.search.go(delta)
+      this.search.choose(match)
       this.#chosenFile.value = undefined
     })
+    if (origin) return this.showTurn(origin.key, origin.step, origin.session)
+    if (point && session) {
+      const isKnown = this.timeline.value?.marks.some((mark) => mark.point === point)
+      await this.#jump(isKnown ? undefined : () => this.scope.visit(session), () => this.#showMark(point, session))
+    } else if (path) {
+      const { history } = this
+      await this.#jump(
+        () => history.open({ path }),
+        () => history.choose(history.entries.value.find((entry) => entry.from === from)),
+      )
+    }
+  }
+
+  /** Loads what a place needs and goes there, unless the user has asked for another place meanwhile. */
+  async #jump(load: (() => Promise<void>) | undefined, arrive: () => void): Promise<void> {
+    const ticket = ++this.#jumps
+    this.#jumpsUnderWay.value++
+    if (load) await load()
+    batch(() => {
+      if (ticket === this.#jumps) arrive()
+      this.#jumpsUnderWay.value--
+    })
+  }
+
+  #showMark(point: string, session: string): void {
+    const { cursor } = this
+    const lanes = cursor.lanes.value
+    const own = (wanted: string): Lane[] => lanes.filter(({ branch }) => branch.session === wanted)
+    for (const lane of [...own(this.session), ...own(session), ...lanes]) {
+      const stop = cursor.stopsOn(lane).find(({ id }) => id === markId(point))
+      if (!stop) continue
+      this.history.close()
+      this.setView('own')
+      return cursor.look(lane.branch.session, stop)
+    }
   }
 
   #sideAt(stop: Stop | undefined): Side | undefined {

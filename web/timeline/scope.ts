@@ -1,29 +1,58 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
-import { createTimelineReader } from '../../shared/timeline-reader.ts'
+import type { LatestTurns } from '../../shared/history.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
 
-/** Which conversations are on show: those related to the open one, or all of the workspace. */
+/** The list of the whole workspace grows by this many turns at a time. */
+const PAGE = 50
+
+/** What the tab shows beyond the related conversations: the whole workspace's turns, and one other conversation. */
 export class Scope {
   readonly isWhole = signal(false)
-  readonly whole = new Request<Timeline>()
+  readonly latest = new Request<LatestTurns>()
+  /** The timeline of an unrelated conversation, while the user looks into it. */
+  readonly visited = new Request<Timeline>()
   readonly timeline: ReadonlySignal<Timeline | undefined>
-  readonly #load: (signal: AbortSignal) => Promise<Timeline>
+  #limit = PAGE
 
-  constructor(host: Host, session: string, related: ReadonlySignal<Timeline | undefined>) {
-    const read = createTimelineReader(host, { session, wholeWorkspace: true })
-    this.#load = async (abort) => unwrap(await read(abort))
+  constructor(
+    private readonly host: Host,
+    private readonly session: string,
+    related: ReadonlySignal<Timeline | undefined>,
+  ) {
     this.timeline = computed(() => {
-      const whole = this.isWhole.value ? this.whole.value : undefined
-      // The open conversation's own turns stay live while the others are fetched again.
-      return related.value && whole ? { ...related.value, branches: whole.branches, marks: whole.marks } : related.value
+      const [own, other] = [related.value, this.visited.value]
+      if (!own || !other) return own
+      const branches = other.branches.filter(({ session }) => !own.branches.some((known) => known.session === session))
+      const marks = other.marks.filter(({ point }) => !own.marks.some((known) => known.point === point))
+      return {
+        ...own,
+        branches: [...own.branches, ...branches.map((branch) => ({ ...branch, unrelated: true }))],
+        marks: [...own.marks, ...marks],
+      }
     })
+  }
+
+  /** Adds a conversation and its relatives to the timeline, in place of those that were visited before. */
+  visit(session: string): Promise<void> {
+    return this.visited.run(async (abort) => unwrap(await this.host.call('timeline', { session }, abort)), {
+      keep: true,
+    })
+  }
+
+  showEarlier(): Promise<void> {
+    this.#limit += PAGE
+    return this.refresh()
   }
 
   /** Call this when the revision changes. A revision covers the whole workspace, so no second long poll is needed. */
   async refresh(): Promise<void> {
-    if (this.isWhole.peek()) await this.whole.run(this.#load, { keep: true })
-    else this.whole.cancel()
+    if (!this.isWhole.peek()) {
+      this.#limit = PAGE
+      return this.latest.cancel()
+    }
+    const request = { session: this.session, limit: this.#limit }
+    await this.latest.run(async (abort) => unwrap(await this.host.call('latestTurns', request, abort)), { keep: true })
   }
 }

@@ -37,11 +37,12 @@ export const LEAD = 0.25
 export const STEPS_SPAN = 0.36
 
 export const turnId = (key: string): string => `turn:${key}`
+export const markId = (point: string): string => `mark:${point}`
 export const stepId = (key: string, step: number): string => `step:${key}:${step}`
 
 export const stopOfMark = (mark: Mark, x: number): Stop => ({
   kind: 'mark',
-  id: `mark:${mark.point}`,
+  id: markId(mark.point),
   x,
   at: mark.at,
   mark,

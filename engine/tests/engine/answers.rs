@@ -73,14 +73,15 @@ fn find_sees_changed_lines_commands_and_a_file_that_lived_within_one_turn() {
     host.command(|| sandbox.sh("touch needle.tmp"));
     host.command(|| sandbox.sh("rm needle.tmp"));
 
-    let expected = json!([
-        { "turn": "t2", "kind": "text", "path": "a", "excerpt": "old Needle" },
-        { "turn": "t3", "kind": "path", "path": "needle.tmp" },
-    ]);
-    assert_eq!(host.call("find", json!({ "session": "s", "text": "NEEDLE" })), expected);
-    assert_eq!(list(&host.call("find", json!({ "session": "s", "text": "make" }))).len(), 3);
-    assert_eq!(host.call("find", json!({ "session": "new", "text": "needle" })), json!([]));
-    assert_eq!(host.call("find", json!({ "session": "new", "text": "needle", "wholeWorkspace": true })), expected);
+    let mut find = |text: &str, limit: usize| {
+        let fields =
+            |found: &serde_json::Value| json!(["turn", "kind", "path", "excerpt", "line"].map(|name| &found[name]));
+        list(&host.call("find", json!({ "text": text, "limit": limit }))).iter().map(fields).collect::<Vec<_>>()
+    };
+    let expected = [json!(["t3", "path", "needle.tmp", null, null]), json!(["t2", "text", "a", "old Needle", 1])];
+    assert_eq!(find("NEEDLE", 9), expected);
+    assert_eq!(find("NEEDLE", 1), expected[..1]);
+    assert_eq!(find("make", 9).len(), 3);
 }
 
 #[test]

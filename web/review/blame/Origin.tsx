@@ -42,7 +42,7 @@ export function OriginCard({ origin, review }: { origin: Origin; review: ReviewP
               {text.showInChat}
             </Button>
             {review.onShowTurn && (
-              <Button small icon="history" onClick={() => review.onShowTurn!(turn.key, turn.step)}>
+              <Button small icon="history" onClick={() => review.onShowTurn!(turn.key, turn.step, turn.session)}>
                 {text.showChange}
               </Button>
             )}

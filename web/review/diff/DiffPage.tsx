@@ -10,6 +10,7 @@ import { LineComments, type Commenting } from './LineComments.tsx'
 import { EXPAND_LINES, type DiffModel } from './model.ts'
 import { LINE_HEIGHT, useNear } from './near.ts'
 import { drawnLines, paint, type DrawnLine } from './paint.ts'
+import type { SoughtLine } from './sought.ts'
 import { diffWorker } from './workers.ts'
 
 export interface HunkTicks {
@@ -21,6 +22,7 @@ interface Shared {
   model: DiffModel
   ticks: HunkTicks | undefined
   commenting: Commenting | undefined
+  sought: SoughtLine | undefined
   heading(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
 }
@@ -76,7 +78,7 @@ export function DiffPage({ page, style, pinned, ...shared }: DiffPageProps): JSX
 }
 
 function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element {
-  const { piece, html, model, ticks, heading, commenting } = props
+  const { piece, html, model, ticks, heading, commenting, sought } = props
   const element = useRef<HTMLDivElement>(null)
   const table = useRef<HTMLDivElement>(null)
   const [lines, setLines] = useState<DrawnLine[]>([])
@@ -86,6 +88,12 @@ function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element 
     setLines(drawnLines(table.current!, piece))
   }, [html])
   useLayoutEffect(() => paint(lines, colours), [lines, colours])
+  useLayoutEffect(() => {
+    const cell = lines.find(({ side, index }) => side === sought?.side && index === sought.index)?.element.closest('td')
+    cell?.classList.add('diff-sought')
+    cell?.scrollIntoView({ block: 'center' })
+    return () => cell?.classList.remove('diff-sought')
+  }, [lines, sought])
 
   const { hunks } = model.diff
   const hunk = piece.hunk === undefined ? undefined : hunks[piece.hunk]

@@ -8,6 +8,7 @@ import { DiffPage, type HunkTicks } from './DiffPage.tsx'
 import { layOut, length, type DiffStyle, type Page } from './layout.ts'
 import { openComment, type Commenting } from './LineComments.tsx'
 import { DiffModel } from './model.ts'
+import { findChangedLine, holdsLine } from './sought.ts'
 import { syntaxWorker } from './workers.ts'
 
 addStyles(css)
@@ -31,6 +32,7 @@ interface DiffViewProps {
   scroller: RefObject<HTMLElement | null>
   keys: RefObject<DiffKeys | null>
   commenting: Commenting | undefined
+  sought?: string | undefined
 }
 
 const hunksOf = (page: Page): number[] => page.blocks.flatMap((block) => ('hunk' in block ? (block.hunk ?? []) : []))
@@ -88,6 +90,8 @@ export function DiffView(props: DiffViewProps): JSX.Element {
 
   useImperativeHandle(keys, () => ({ step: (step: 1 | -1) => model.step(position(), step), comment }))
 
+  const sought = useMemo(() => (props.sought ? findChangedLine(diff, props.sought) : undefined), [diff, props.sought])
+  const isSought = ({ blocks }: Page): boolean => !!sought && blocks.some((block) => holdsLine(block, sought))
   const cursor = model.cursor.value?.hunk
   const digits = Math.max(2, String(diff.before.lines.length).length, String(diff.after.lines.length).length)
   return (
@@ -102,7 +106,8 @@ export function DiffView(props: DiffViewProps): JSX.Element {
           heading={heading}
           commenting={commenting}
           scroller={scroller}
-          pinned={page === pages[0] || (cursor !== undefined && hunksOf(page).includes(cursor))}
+          sought={sought}
+          pinned={page === pages[0] || isSought(page) || (cursor !== undefined && hunksOf(page).includes(cursor))}
         />
       ))}
     </div>

@@ -143,6 +143,7 @@ function Change({ contents, reading, ...props }: FileBodyProps & { contents: Con
         <DiffView
           key={reading}
           commenting={commenting}
+          sought={review.sought}
           path={path}
           diff={contents}
           style={style}

@@ -15,7 +15,7 @@ use crate::cli::calls::wire::{Answer, Call, ContentPage, Exported, LeaseKind};
 use crate::cli::output;
 use crate::cli::output::Output;
 use crate::cli::problems::bad_arguments;
-use crate::history::find::find_turns;
+use crate::history::find::find;
 use crate::model::change::{Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -181,9 +181,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::Blame { session, path, path_bytes, at } => {
             Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, at.as_deref(), control)?)
         }
-        Call::Find { session, text, whole_workspace } => {
-            let sessions = workspace.store.read(|db| db.sessions_in_view(&session, None, is_set(whole_workspace)))?;
-            Answer::Find(find_turns(&workspace.store, &sessions, &text, control)?)
+        Call::Find { text, limit } => {
+            Answer::Find(find(&workspace.store, &workspace.running()?, &text, limit, control)?)
         }
         Call::Points {} => Answer::Points(all_points(workspace)?),
         Call::Checkout { point, to, after, variation, renews_packages } => {

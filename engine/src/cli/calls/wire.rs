@@ -10,7 +10,7 @@ use ts_rs::TS;
 
 use crate::history::blame::Blame;
 use crate::history::drift::Drift;
-use crate::history::find::TurnMatch;
+use crate::history::find::Match;
 use crate::history::timeline::{Timeline, TimelineUpdate};
 use crate::history::trace::TracedVersion;
 use crate::model::author::Activity;
@@ -136,9 +136,8 @@ pub enum Call {
         at: Option<String>,
     },
     Find {
-        session: String,
         text: String,
-        whole_workspace: Option<bool>,
+        limit: usize,
     },
     /// Every point of the folder, saves too, oldest first.
     Points {},
@@ -326,7 +325,7 @@ pub enum Answer {
     Content(ContentPage),
     FileHistory(Vec<TracedVersion>),
     Blame(Blame),
-    Find(Vec<TurnMatch>),
+    Find(Vec<Match>),
     Points(Vec<FolderPoint>),
     Checkout(CheckedOut),
     Export(ExportedPoint),
