@@ -85,7 +85,11 @@ const lazy: UserConfig = {
       formats: ['es'],
       fileName: (_format, name) => `${name}.js`,
     },
-    rolldownOptions: { output: { minify: true, chunkFileNames: '[name]-[hash].js' } },
+    rolldownOptions: {
+      // What the shell shares with lazy views then stays in `shell.js`, where it compresses better than in small chunks.
+      preserveEntrySignatures: 'allow-extension',
+      output: { minify: true, chunkFileNames: '[name]-[hash].js' },
+    },
   },
 }
 

@@ -4,6 +4,7 @@ import { expectAccessible } from './support/axe.ts'
 import { bash, call, edit, expect, read, readTree, Shell, test, write, writeTree } from './support/index.ts'
 import { addRows, GIT, inspectDatabase, runIn } from './support/project.ts'
 import { Review } from './support/review.ts'
+import { readSidebar } from './support/session.ts'
 import { TimelineTab } from './support/timeline.ts'
 
 const prices = (tax, shipping) =>
@@ -141,6 +142,7 @@ test(
       expect(await inspectDatabase(workspace)).toEqual({ integrity_check: 'ok', rows: 110 })
       await expect(banner(other)).not.toContainText('no longer on disk')
 
+      if (dsh.line === '0.2.1') await expect.poll(async () => (await readSidebar(dsh)).archived).toContain(fork.id)
       await other.open(fork)
       await expect(banner(other)).toContainText('The work of 1 turn here is no longer on disk')
       await banner(other).getByRole('button', { name: 'Restore the files' }).click()

@@ -1,6 +1,6 @@
 import type { Locator, Page } from '@playwright/test'
 import type { Dsh } from './dsh.ts'
-import { Session } from './session.ts'
+import { readSidebar, Session } from './session.ts'
 import type { Step } from './steps.ts'
 import { until } from './until.ts'
 
@@ -22,8 +22,13 @@ export class Shell {
     this.#dsh = dsh
   }
 
-  /** Loads the page on a conversation. A later reload stays wherever the page has gone since. */
+  /**
+   * Loads the page on a conversation, which is first unarchived if need be. A later reload stays wherever the page has
+   * gone since.
+   */
   async open(session: Session): Promise<void> {
+    if ((await readSidebar(this.#dsh)).archived.includes(session.id))
+      await this.#dsh.api('workspace.unarchiveSession', { sessionId: session.id })
     await this.page.addInitScript((key) => {
       const sessionId = new URLSearchParams(location.search).get('open')
       if (!sessionId) return
