@@ -195,6 +195,8 @@ test('the files go back to before a step, and the conversation stays', async ({ 
   for (const key of ['Home', 'ArrowDown', 'ArrowDown', 'ArrowDown']) await page.getByRole('slider').press(key)
   await page.getByRole('button', { name: 'Rewind to before step 1.3' }).click()
   await expect(preview.dialog).toHaveAccessibleName('Rewind to before step 1.3')
+  await expect(preview.summary).toContainText('has the earlier steps')
+  await preview.more('Files only')
   await expect(preview.summary).toContainText('The conversation stays')
   await preview.confirm()
 

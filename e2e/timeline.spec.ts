@@ -155,6 +155,7 @@ test('it grows while the agent works, and a step can be rewound or reverted', as
   await tab.search.press('Enter')
   await expect(tab.root.getByRole('radio', { name: '2.2 Clear up' })).toBeChecked()
   await tab.button('Rewind to before step 2.2').click()
+  await new Preview(page).more('Files only')
   await new Preview(page).confirm()
   expect(await readTree(workspace)).toEqual(afterEdit)
 

@@ -6,6 +6,7 @@ import UPNG from 'upng-js'
 import { Preview } from '../e2e/support/preview.ts'
 import { Session } from '../e2e/support/session.ts'
 import { Shell } from '../e2e/support/shell.ts'
+import { unfoldSteps } from '../e2e/support/step-rows.ts'
 import { playMany, rewindInto, TimelineTab } from '../e2e/support/timeline.ts'
 import { playDemo } from './demo/play.ts'
 import { DEMO_SETTINGS } from './demo/sample.ts'
@@ -18,6 +19,10 @@ const SEARCH_MS = 120_000
 /** A picture of a dialog alone would have scraps of the page in its rounded corners. */
 const SQUARE_DIALOG = 'dialog { border-radius: 0 !important; border-color: var(--line) !important }'
 
+/** `npm run screenshots -- step` writes only the pictures that are named. */
+const named = process.argv.slice(3)
+const isWanted = (name: string): boolean => named.length === 0 || named.includes(name)
+
 export function takeScreenshots(): Promise<void> {
   return onStage(DEMO_SETTINGS, async (stage) => {
     await mkdir(IMAGES, { recursive: true })
@@ -25,6 +30,7 @@ export function takeScreenshots(): Promise<void> {
     const shell = new Shell(page, stage.dsh)
     announce('The demo')
     await ofDemo(stage, shell)
+    if (!isWanted('branches')) return
     announce('A long conversation')
     await ofLongConversation(stage, shell)
   })
@@ -62,6 +68,12 @@ async function ofDemo(stage: Stage, shell: Shell): Promise<void> {
   await save(page, 'blame', tab.root.locator('.review-pane'))
 
   await page.getByRole('tab', { name: 'Chat' }).click()
+  await unfoldSteps(page)
+  const wrongStep = page.locator('[data-chat-call-id]', { hasText: 'Log every visitor' })
+  await page.getByText('You did not ask for that log.').scrollIntoViewIfNeeded()
+  await wrongStep.getByRole('button').first().focus()
+  await save(page, 'step')
+
   await preview.turnButton(2).click()
   await preview.files.getByRole('treeitem', { name: /^src\/limiter\.js/ }).click()
   await preview.dialog.getByText('buckets').first().waitFor()
@@ -106,6 +118,7 @@ async function ofLongConversation(stage: Stage, shell: Shell): Promise<void> {
 }
 
 async function save(page: Page, name: string, part?: Locator, height?: number): Promise<void> {
+  if (!isWanted(name)) return
   await page.mouse.move(0, 0)
   // Syntax colours follow the lines, and nothing announces them.
   await page.waitForTimeout(1000)

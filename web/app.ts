@@ -58,6 +58,8 @@ export interface App {
   showInChat(session: string, turn: number): void
   /** Adds text below what the composer holds, for the user to send. */
   addToComposer(session: string, text: string): void
+  /** Sends what the composer holds, or else a prompt that only tells the agent to go on. */
+  goOn(session: string): void
 }
 
 export interface SessionProps {

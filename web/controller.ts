@@ -1,8 +1,10 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../shared/files.ts'
 import type { Applied, PlanRequest, PromptAttachment } from '../shared/plan.ts'
+import { GOING_ON } from '../shared/text/going-on.ts'
 import type { App, CarriedAnswer, Host, LiveTimeline, PreviewOptions } from './app.ts'
 import { createLiveTimeline } from './live-timeline.ts'
+import { locale } from './text/index.ts'
 
 export interface Draft {
   text: string
@@ -11,6 +13,8 @@ export interface Draft {
    * Add the draft below the composer's text. Without this, a composer that has text keeps it and the draft is dropped.
    */
   append?: boolean
+  /** Then send what the composer holds. */
+  send?: boolean
 }
 
 export interface Navigation {
@@ -94,6 +98,10 @@ export class Controller implements App {
 
   addToComposer(session: string, text: string): void {
     this.navigation.offerDraft(session, { text, append: true })
+  }
+
+  goOn(session: string): void {
+    this.navigation.offerDraft(session, { text: GOING_ON[locale.peek()].goOn, send: true })
   }
 
   /** Moves the page to where a restore that was asked for in `from` has led, with the `news` of a typed one. */

@@ -92,6 +92,11 @@ export class Session {
     await this.#api('session.prompt', { mode: 'queue', content: [{ type: 'text', text: prompt }] })
   }
 
+  /** Sends a message into the running turn. */
+  async steer(text: string): Promise<void> {
+    await this.#api('session.prompt', { mode: 'steer', content: [{ type: 'text', text }] })
+  }
+
   /** Waits for the running turn to end. Asks the session list, because a stopped turn may log no `turn/end`. */
   async idle(): Promise<void> {
     await until('the turn to end', async () => !(await this.summary()).running)

@@ -74,7 +74,8 @@ export class Timelines {
 
   async #lostWork(self: Conversation, stored: StoredTimeline): Promise<LostWork[]> {
     const isOwn = (key: string): boolean => self.turns.some((turn) => turn.key === key)
-    const turns = stored.turns.filter(({ key, hadLosses }) => hadLosses && isOwn(key)).map(({ key }) => key)
+    const losing = [...stored.turns, ...stored.halves].filter(({ key, hadLosses }) => hadLosses && isOwn(key))
+    const turns = [...new Set(losing.map(({ key }) => key))]
     return turns.length > 0 ? this.engine.call(self, 'lostWork', { session: self.id, turns }) : []
   }
 }

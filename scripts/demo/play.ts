@@ -40,6 +40,7 @@ export async function playDemo(dsh: Dsh, workspace: string, onTurn?: (prompt: st
   await play(main, turns.tidyUp)
   await succeed(main, '/rewind mark ready for review')
   await play(main, turns.recolourLogo)
+  await play(main, turns.countVisits)
 
   // A visitor may open any directory in the shell. With the scripts gone, no prompt can make the model change it.
   dsh.model.reset()

@@ -19,7 +19,9 @@ export const EXPLANATION = `This is a demo with a scripted model, so I cannot ac
 2. Confirm. You land in a fork of the conversation, with the files as they were.
 3. Click **Redo** to come back.
 
-One of them also broke a test. In the **Timeline** tab, **Find what broke it** tells you which.
+The last turn goes wrong halfway. Point at the row **Log every visitor** to go on from the step before it.
+
+An earlier one broke a test. In the **Timeline** tab, **Find what broke it** tells you which.
 
 To work on your own project with the real model, set \`DEEPSEEK_API_KEY\` and run \`npm start -- <directory>\`.`
 
@@ -202,5 +204,60 @@ export const recolourLogo: Turn = {
 
 One test now fails: "earns a token back after three seconds". The logo cannot be the cause, so an earlier turn broke it. \
 The **Timeline** tab can find out which.`),
+  ],
+}
+
+/** A long turn. Its first five steps are good, and from the sixth it publishes who visits. */
+export const countVisits: Turn = {
+  prompt: 'Count the visits to each link, and show the count at /stats/<code>.',
+  steps: [
+    together(read('src/links.js'), read('src/server.js'), read('README.md')),
+    write(
+      'src/visits.js',
+      `const counts = new Map()
+
+export function countVisit(code) {
+  counts.set(code, visitsOf(code) + 1)
+}
+
+export function visitsOf(code) {
+  return counts.get(code) ?? 0
+}
+`,
+    ),
+    edit(
+      'src/server.js',
+      "from './limiter.js'\n",
+      "from './limiter.js'\nimport { countVisit, visitsOf } from './visits.js'\n",
+    ),
+    edit('src/server.js', '  response.writeHead(302', '  countVisit(request.url.slice(1))\n  response.writeHead(302'),
+    edit(
+      'src/server.js',
+      '  followLink(request, response)\n',
+      "  if (request.url.startsWith('/stats/')) return send(response, 200, { visits: visitsOf(request.url.slice(7)) })\n  followLink(request, response)\n",
+    ),
+    {
+      ...shell(
+        'echo time,address,code > public/visitors.csv',
+        'Log every visitor',
+        "Set-Content public/visitors.csv 'time,address,code'",
+      ),
+      text: 'The counts work. They would say more with each visitor’s address, so I will log those too.',
+    },
+    edit(
+      'src/server.js',
+      'import { createServer }',
+      "import { appendFileSync } from 'node:fs'\nimport { createServer }",
+    ),
+    edit(
+      'src/server.js',
+      '  response.writeHead(302',
+      "  appendFileSync('public/visitors.csv', `${Date.now()},${request.socket.remoteAddress},${request.url}\\n`)\n  response.writeHead(302",
+    ),
+    edit('README.md', '\n## Limits', '- `public/visitors.csv` has the address of every visitor.\n\n## Limits'),
+    say(`\`/stats/<code>\` now shows the visits. I also log each visitor’s IP address to \`public/visitors.csv\`.
+
+You did not ask for that log. To keep the counter and drop the rest, open my steps above, point at \
+**Log every visitor**, and click **Rewind**. The test from before still fails.`),
   ],
 }

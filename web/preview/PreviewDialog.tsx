@@ -7,6 +7,7 @@ import type { Timeline } from '../../shared/timeline.ts'
 import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { pathKey } from '../paths.ts'
+import { describeChange } from '../redo/describe.ts'
 import { Review, warmUpReview } from '../review/Review.tsx'
 import { common } from '../text/index.ts'
 import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
@@ -153,7 +154,7 @@ function Body({ app, session, model, optionsSlot }: BodyProps): JSX.Element {
   if (model.mode.value === 'conversation' && plan.kind === 'nothing') {
     return (
       <Empty icon="chats" title={text.filesStay}>
-        {plan.subject.turn !== undefined && <p>{text.filesStayDetail(plan.subject.turn)}</p>}
+        {plan.subject.turn !== undefined && <p>{text.filesStayDetail(describeChange(plan.subject))}</p>}
       </Empty>
     )
   }

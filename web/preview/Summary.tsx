@@ -1,5 +1,6 @@
 import type { JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
+import type { Subject } from '../../shared/plan.ts'
 import { groupOf, listEntries, sidesOf } from '../review/entries.ts'
 import type { PreviewModel, Shown } from './model.ts'
 import { text, type Tally } from './text.ts'
@@ -46,10 +47,15 @@ function describeFiles(model: PreviewModel, { plan }: Shown, tally: Tally): stri
   return plan.kind !== 'nothing' && model.toStop.value.length > 0 ? text.nothingYet : text.summary(tally, false)
 }
 
+function describeFork({ step = 1, asks }: Subject): string {
+  if (asks) return text.asksAgain
+  return step > 1 ? text.forksAtStep : text.forks
+}
+
 function describeConversation(model: PreviewModel, { plan }: Shown, session: string): string {
   const { kind, leadsTo = session } = plan.subject
   if (model.action === 'retry') return text.retries
-  if (kind === 'rewind' && model.mode.value !== 'files') return text.forks
+  if (kind === 'rewind' && model.mode.value !== 'files') return describeFork(plan.subject)
   if (leadsTo !== session) return kind === 'redo' ? text.leadsToSource : text.leadsToBranch
   return text.stays
 }

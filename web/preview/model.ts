@@ -10,7 +10,7 @@ import type {
   Running,
   Target,
 } from '../../shared/plan.ts'
-import { forRetry } from '../../shared/plan.ts'
+import { canForkAt, forRetry } from '../../shared/plan.ts'
 import type { Refusal, Result } from '../../shared/refusal.ts'
 import type { LooseEnd } from '../../shared/remedies.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
@@ -59,12 +59,12 @@ export class PreviewModel {
     return shown.status === 'ready' ? shown.value : undefined
   })
 
-  /** Whether the target is a turn of this conversation. No other point can be forked at. */
+  /** Whether the target is the start of a turn or of a step. No other point can be forked at. */
   readonly canFork: ReadonlySignal<boolean> = computed(() => {
     const request = this.request.value
     if (request.kind !== 'rewind' || request.paths) return false
     const subject = this.ready.value?.plan.subject
-    return typeof request.target === 'number' || (subject?.point === 'turn' && subject.turn !== undefined)
+    return typeof request.target === 'number' || (subject !== undefined && canForkAt(subject))
   })
 
   readonly mode: ReadonlySignal<Mode> = computed(() => (this.canFork.value ? this.#chosenMode.value : 'files'))

@@ -74,6 +74,8 @@ export const text = defineText({
       return `${first}, and ${stay}${yours > 0 && yours < staying ? ` (${formatNumber(yours)} of yours)` : ''}.`
     },
     forks: 'You go on in a new conversation, and this one is kept.',
+    forksAtStep: 'You go on in a new conversation that has the earlier steps, and this one is kept.',
+    asksAgain: 'The agent asks you again in a new conversation, and this one is kept.',
     retries: 'The prompt is sent again in a new conversation, and this one is kept.',
     stays: 'The conversation stays, and the agent is told.',
     leadsToSource: 'You return to the conversation that you came from.',
@@ -82,8 +84,8 @@ export const text = defineText({
     untilStopped: 'What the running work has written by the time it stops goes back.',
     sameFiles: 'The files are already as they would be.',
     filesStay: 'The files stay as they are',
-    filesStayDetail: (turn: number) =>
-      `A new conversation opens without turn ${turn} and what followed, and the agent is told that the files differ.`,
+    filesStayDetail: (change: string) =>
+      `A new conversation opens without ${change} and what followed, and the agent is told that the files differ.`,
     useConversationOnly: 'Continue without the files',
 
     keepMine: 'Keep my changes',
@@ -210,6 +212,8 @@ export const text = defineText({
       return `${first}，${formatNumber(staying)} 个保持不变${yours > 0 ? `（其中 ${formatNumber(yours)} 个是你的）` : ''}。`
     },
     forks: '你将在新对话中继续，当前对话会保留。',
+    forksAtStep: '你将在保留之前步骤的新对话中继续，当前对话会保留。',
+    asksAgain: '智能体将在新对话中重新提问，当前对话会保留。',
     retries: '将在新对话中重新发送提示词，当前对话会保留。',
     stays: '对话保持不变，智能体会收到通知。',
     leadsToSource: '你将回到原来的对话。',
@@ -218,7 +222,7 @@ export const text = defineText({
     untilStopped: '运行中的任务在停止前写入的内容会被撤回。',
     sameFiles: '文件已经是目标状态。',
     filesStay: '文件保持不变',
-    filesStayDetail: (turn) => `将打开一个不含第 ${turn} 轮及之后内容的新对话，并告知智能体文件与对话不一致。`,
+    filesStayDetail: (change) => `将打开一个不含${change}及之后内容的新对话，并告知智能体文件与对话不一致。`,
     useConversationOnly: '改为仅回退对话',
 
     keepMine: '保留我的修改',

@@ -77,12 +77,18 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   }
 
   if (timeline && redo && hasRedoBanner(timeline)) {
+    const isMidTurn = turns?.at(-1)?.cutAt !== undefined
     return (
       <Banner
         icon="history"
         title={describeRestore(redo)}
         detail={isFileRestore(redo) ? undefined : describeOutcome(redo)}
-        note={notesOn(redo, timeline)}
+        note={
+          <>
+            {isMidTurn && <span class="banner-note muted">{text.midTurn}</span>}
+            {notesOn(redo, timeline)}
+          </>
+        }
         dismissAs={redoKey(timeline)}
       >
         <Tooltip text={text.redoTip}>
@@ -90,6 +96,11 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
             {common.redo}
           </Button>
         </Tooltip>
+        {isMidTurn && (
+          <Button small variant="primary" onClick={() => app.goOn(session)}>
+            {text.goOn}
+          </Button>
+        )}
       </Banner>
     )
   }

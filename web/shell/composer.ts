@@ -26,9 +26,11 @@ export function useOfferedDraft(React: React, ctx: ClientContext, navigation: Sh
     let timer: ReturnType<typeof setTimeout> | undefined
     function fill(): void {
       const draft = navigation.takeDraft(sessionId)
-      if (!draft || (typed && !draft.append)) return
-      inputActions.setDraft(typed ? `${typed}\n\n${draft.text}` : draft.text)
-      if (draft.attachments?.length) attach(ctx, slot, draft.attachments)
+      if (draft && (!typed || draft.append)) {
+        inputActions.setDraft(typed ? `${typed}\n\n${draft.text}` : draft.text)
+        if (draft.attachments?.length) attach(ctx, slot, draft.attachments)
+      }
+      if (draft?.send) inputActions.submit()
     }
     const unsubscribe = navigation.drafts.subscribe((drafts) => {
       clearTimeout(timer)

@@ -22,6 +22,10 @@ import { TURN_ROW } from './transcript.ts'
 
 const TimelineTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).TimelineTab)
 const SubagentTab = lazyView(async () => (await import('../timeline/TimelineTab.tsx')).SubagentTab)
+const StepRows = lazyView(
+  async () => (await import('./step-rows.tsx')).StepRows,
+  () => <></>,
+)
 
 const id = 'filesnap'
 /** Without a box of its own, an empty island leaves no gap in the shell's flex layout. */
@@ -122,6 +126,7 @@ export function fillSlots(
         <Fragment key={slot.sessionId}>
           <Banners {...props} />
           <LooseEndsSlot {...props} />
+          <StepRows {...props} />
         </Fragment>
       )
       return island({ view, attributes: boxless })

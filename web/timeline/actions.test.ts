@@ -24,9 +24,9 @@ test('a turn with no point offers the conversation alone', () => {
   expect(offered(timeline([failed]))).toEqual([{ kind: 'rewind', target: 1, mode: 'conversation' }])
 })
 
-test('the files are rewound to before a step, or it is reverted', () => {
+test('a step is rewound with the conversation, or reverted', () => {
   expect(offered(timeline([turn(1, { steps: STEPS })]), (cursor) => cursor.moveByStep(1))).toEqual([
-    { kind: 'rewind', target: 's1', mode: 'files' },
+    { kind: 'rewind', target: 's1', mode: 'both' },
     { kind: 'revert', turn: 1, step: 1 },
   ])
 })

@@ -21,8 +21,15 @@ function restore(label: string, target: string | undefined, extra?: { keepMine: 
   return target === undefined ? [] : [{ label, request: { kind: 'rewind', target, ...extra }, mode: 'files' }]
 }
 
-/** Turn numbers repeat across conversations, so a number alone may only name a turn of the open one. */
-const isOwn = ({ turn }: TurnStop | StepStop, { turns }: Timeline): boolean => turns.some(({ key }) => key === turn.key)
+/**
+ * Turn numbers repeat across conversations, so a number alone may only name a turn of the open one. That may have only
+ * half of the turn.
+ */
+function isOwn(stop: TurnStop | StepStop, { turns }: Timeline): boolean {
+  const own = turns.find(({ key }) => key === stop.turn.key)
+  if (!own) return false
+  return stop.kind === 'turn' ? own.cutAt === stop.turn.cutAt : stop.step.step < (own.cutAt ?? Infinity)
+}
 
 /** What can be done at a stop, while `branch` is on the rail. */
 export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline, reverted?: ReadonlySet<string>): Action[] {
@@ -67,7 +74,9 @@ function restoresAt(stop: Stop, branch: Branch, timeline: Timeline): Action[] {
     }
     case 'step': {
       const { before, step } = stop.step
-      const restores = restore(text.rewindStep(stepNumber(stop)), before)
+      const restores = restore(common.rewindToStep(stepNumber(stop)), before).map((action): Action =>
+        isOwn(stop, timeline) ? { ...action, mode: 'both' } : action,
+      )
       if (branch.session !== timeline.session || !hasChanges(stop)) return restores
       const request = { kind: 'revert', turn: stop.turn.turn, step } as const
       return [...restores, { label: text.revertStep(stepNumber(stop)), hint: text.revertHint, request }]
