@@ -116,7 +116,7 @@ test(
     await expect(tab.diff.locator('.blame-run')).toHaveText([
       /^Before the first point1const a/,
       /^Turn 1 Raise b2const b/,
-      /^Changed outside this chat3const c/,
+      /^Your change3const c/,
       /^Before the first point4const d/,
       /^Turn 29 Move it5const e/,
     ])

@@ -35,7 +35,7 @@ import { expandHome, wirePath } from './support/paths.ts'
 import { refuse } from './support/refusal.ts'
 import { Pending, waitFor } from './support/waiting.ts'
 import type { Audience } from './timeline/audience.ts'
-import { readBlame, withText } from './timeline/blame.ts'
+import { readBlame, readFileHistory, withText } from './timeline/blame.ts'
 import type { Families } from './timeline/families.ts'
 import { findInFolder } from './timeline/find.ts'
 import { readLatestTurns } from './timeline/latest-turns.ts'
@@ -267,17 +267,22 @@ export function createOperations(workers: Workers): Operations {
       { content: Id, offset: index.optional(), length: index.max(MAX_CONTENT_PAGE).optional() },
       (header, request, signal) => engine.call(header, 'content', request, { signal }),
     ),
-    fileHistory: afterCaptures(pathFields, (header, request) => engine.call(header, 'fileHistory', request)),
+    fileHistory: afterCaptures(pathFields, (header, request, signal) =>
+      readFileHistory(engine, harness.conversations, header, request, signal),
+    ),
     latestTurns: atOnce({ limit: index }, async (header, { limit }) =>
       readLatestTurns(harness.conversations, families, await harness.conversations.read(header.id), limit),
     ),
     find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, async (header, request, signal) =>
       findInFolder(engine, families, await harness.conversations.read(header.id), request, signal),
     ),
-    blame: afterCaptures({ ...pathFields, at: Id.optional() }, async (header, request, signal) => {
-      if (!request.at) await unrecorded.record(header.workspace)
-      return readBlame(engine, families, await harness.conversations.read(header.id), request, signal)
-    }),
+    blame: afterCaptures(
+      { ...pathFields, at: Id.optional(), since: Id.optional() },
+      async (header, request, signal) => {
+        if (!request.at) await unrecorded.record(header.workspace)
+        return readBlame(engine, harness.conversations, header, request, signal)
+      },
+    ),
     patch: afterCaptures(
       { from: Id.optional(), to: Id.optional(), paths, isList: flag },
       async (header, request, signal) => {
@@ -398,7 +403,7 @@ export function createOperations(workers: Workers): Operations {
     ),
     blameFile: afterCaptures({ path: pathFields.path, at: Id.optional() }, async (header, request, signal) => {
       const path = wirePath(header.workspace, request.path)
-      return withText(engine, header, path, await run(header, 'blame', { ...request, path }, signal))
+      return withText(engine, header, await run(header, 'blame', { ...request, path }, signal))
     }),
     export: afterCaptures({ target, to: folder }, async (header, { target, to }, signal) => {
       const request = { point: await targets.pointOf(header, target), to: expandHome(to) }

@@ -44,6 +44,7 @@ export interface BlamedLine {
 
 /** A blame with the file's text, for the command and the service. */
 export interface BlamedFile extends Pick<Blame, 'origins' | 'rewritten'> {
+  /** Where the file is, also if it has moved from the path that was asked for. */
   path: string
   lines: BlamedLine[]
 }
@@ -69,8 +70,11 @@ export interface LatestTurns {
 }
 
 export interface HistoryEndpoints {
-  /** Says who wrote each line of a file at the point with the id `at`, or by default in the workspace now. */
-  blame: { request: WirePath & { at?: string }; value: Blame }
+  /**
+   * Says who wrote each line of a file at the point with the id `at`, or by default in the workspace now. It
+   * follows the file from where it was at the point `since`.
+   */
+  blame: { request: WirePath & { at?: string; since?: string }; value: Blame }
   /** The turns of all the folder's conversations, newest first. */
   latestTurns: { request: { limit: number }; value: LatestTurns }
   /** Where a changed line, a path, a command, a prompt or a point's name has this text, newest first. */

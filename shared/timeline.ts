@@ -1,9 +1,14 @@
 import type { Delta } from './delta.ts'
 import type { HeadMove, Restore, Running } from './plan.ts'
 import type { Problem } from './problem.ts'
-import type { Counts, LostWork, Progress, WirePath } from './wire.ts'
+import type { Counts, LostWork, Progress, TracedVersion, WirePath } from './wire.ts'
 
-export type { Counts, TracedVersion as FileVersion, PointKind, Progress } from './wire.ts'
+export type { Counts, PointKind, Progress } from './wire.ts'
+
+export interface FileVersion extends TracedVersion {
+  /** The turn of the change, if it is not one of the asking conversation's. */
+  elsewhere?: { turn: number; prompt: string; title?: string }
+}
 
 export interface Step {
   step: number

@@ -117,14 +117,21 @@ export type Author =
   | { kind: 'restore' }
 
 export type Blame = {
+  /**
+   * Where the file is, which is another path than was asked for if it has moved.
+   */
+  path: WirePath
   state: State
+  /**
+   * Oldest first.
+   */
   origins: Array<LineOrigin>
   /**
    * For each line, an index into `origins`, or none if the line is older than the history.
    */
   lines: Array<number | null>
   /**
-   * Two versions were too costly to compare, so the later one counts as having written every line.
+   * Two versions were too costly to compare, so the later one counts as having written all that differs.
    */
   rewritten?: true
 }
@@ -193,7 +200,18 @@ export type Call =
   | { compare: { session: string; paths?: Array<WirePath>; from?: string; to?: string } }
   | { content: { content: string; offset?: number; length?: number } }
   | { fileHistory: { path: string; pathBytes?: string } }
-  | { blame: { session: string; path: string; pathBytes?: string; at?: string } }
+  | {
+      blame: {
+        session: string
+        path: string
+        pathBytes?: string
+        at?: string
+        /**
+         * The point at which the file had this path. It is followed wherever it has moved since.
+         */
+        since?: string
+      }
+    }
   | { find: { text: string; limit: number } }
   | { points: Record<symbol, never> }
   | {
@@ -460,6 +478,14 @@ export type Drift = {
 }
 
 export type DriftedPath = { change: ChangeKind } & WirePath
+
+export type EarlierFile = {
+  path: WirePath
+  /**
+   * The first line of each of the origin's runs, and the line of this file in whose place it came. Both count from 0.
+   */
+  places: Array<[number, number]>
+}
 
 export type EnginePlanRequest = {
   /**
@@ -763,6 +789,14 @@ export type LineOrigin = {
    */
   from: string
   to?: string
+  /**
+   * The file that the change started from, unless it made a new one.
+   */
+  before?: EarlierFile
+  /**
+   * The conversation that ran the turn.
+   */
+  session?: string
   turn?: string
   step?: number
 }
@@ -1771,8 +1805,6 @@ export type TracedVersion = {
    */
   path: WirePath
   movedFrom?: WirePath
-  turn?: string
-  step?: number
   before: State
   after: State
   author: Author
@@ -1789,6 +1821,12 @@ export type TracedVersion = {
    * The command of the background job that was running, if nothing else was.
    */
   job?: string
+  /**
+   * The conversation that ran the turn.
+   */
+  session?: string
+  turn?: string
+  step?: number
 }
 
 export type Turn = {

@@ -49,8 +49,8 @@ export interface Conversation extends Header {
 export interface Conversations {
   /** Refuses with `unknown-session`, like `read`. */
   header(id: string): Promise<Header>
-  /** A conversation that is not open in this process is read from disk, unless `stamp` is the same as last time. */
-  read(id: string, stamp?: string): Promise<Conversation>
+  /** A conversation that is not open in this process is read from disk, unless `stamp` is the same as last time, or accepts what was read then. */
+  read(id: string, stamp?: string | ((known: Conversation) => boolean)): Promise<Conversation>
   /**
    * Lists a workspace's conversations, oldest first and without subagents. `recent` accepts a list from a moment ago.
    */

@@ -49,10 +49,12 @@ export class Sessions implements Conversations {
     return live ? this.#toHeader(live.header) : (this.#closed.get(id)?.conversation ?? this.read(id))
   }
 
-  async read(id: string, stamp?: string): Promise<Conversation> {
+  async read(id: string, stamp?: string | ((known: Conversation) => boolean)): Promise<Conversation> {
     const live = this.#live(id)
     const cached = this.#closed.get(id)
-    if (!live && stamp !== undefined && cached?.stamp === stamp) return cached.conversation
+    if (!live && cached && stamp !== undefined) {
+      if (typeof stamp === 'string' ? cached.stamp === stamp : stamp(cached.conversation)) return cached.conversation
+    }
 
     const log = await this.log(id)
     const header = this.#toHeader(log.header)
@@ -67,7 +69,7 @@ export class Sessions implements Conversations {
     if (live) {
       this.#readers.set(live, reader)
       this.#closed.delete(id)
-    } else this.#closed.set(id, { stamp, conversation })
+    } else this.#closed.set(id, { stamp: typeof stamp === 'string' ? stamp : undefined, conversation })
     return conversation
   }
 

@@ -1,7 +1,7 @@
 // The history of the folder: the points of all its conversations in order of time, joined with what their logs say.
 import type { OriginTurn } from '../../shared/history.ts'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Conversation, LoggedTurn } from '../dsh/harness.ts'
+import type { Conversation, Conversations, LoggedTurn } from '../dsh/harness.ts'
 import type { Outline } from '../engine/protocol.ts'
 import type { Families } from './families.ts'
 import { PROMPT_LENGTH } from './subjects.ts'
@@ -22,6 +22,25 @@ export interface Folder {
 export async function readFolder(families: Families, self: Conversation): Promise<Folder> {
   const stored = await families.outline(self, true)
   return { stored, turns: turnsOf([self, ...(await families.related(self, stored, true))]) }
+}
+
+/** The turns of these changes, by their keys. It reads only the logs that have them, and those only once. */
+export async function turnsBehind(
+  conversations: Conversations,
+  self: Conversation,
+  changes: { session?: string; turn?: string }[],
+): Promise<Folder['turns']> {
+  const own = turnsOf([self])
+  const others = changes.filter(({ turn }) => turn !== undefined && !own.has(turn))
+  const reads = [...Map.groupBy(others, ({ session }) => session)].map(([session, wanted]) => {
+    const hasAll = (known: Conversation): boolean => {
+      const turns = turnsOf([known])
+      return wanted.every(({ turn = '' }) => turns.has(turn))
+    }
+    // A log that is gone or damaged leaves only its own turns without words.
+    return session === undefined ? [] : conversations.read(session, hasAll).catch(() => [])
+  })
+  return turnsOf([self, ...(await Promise.all(reads)).flat()])
 }
 
 /** A turn that several conversations have goes to the first of them. */

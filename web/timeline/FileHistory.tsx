@@ -16,7 +16,7 @@ import { text } from './text.ts'
 export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePath; onClose(): void }): JSX.Element {
   const { history } = tab.model
   const [entry, restores] = [history.entry.value, history.restores.value]
-  const { showsRestores } = history
+  const { showsRestores, isOnlyOfRail } = history
   const title = text.historyOf(visibleName(path.path))
   const section = useRef<HTMLElement>(null)
   // Take the focus, because the button that opened the history is gone.
@@ -36,6 +36,11 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
           <h2 class="truncate">
             <strong>{title}</strong>
           </h2>
+          {history.hasOtherConversations.value && (
+            <button type="button" class="link" onClick={() => (isOnlyOfRail.value = !isOnlyOfRail.value)}>
+              {isOnlyOfRail.value ? text.allConversations : text.onlyThisConversation}
+            </button>
+          )}
           {restores > 0 && (
             <button type="button" class="link" onClick={() => (showsRestores.value = !showsRestores.value)}>
               {(showsRestores.value ? text.hideRestores : text.showRestores)(restores)}
@@ -56,7 +61,7 @@ function Body(tab: TabProps): JSX.Element {
   const state = history.all.state.value
   if (state?.status === 'refused') return <Refused refusal={state.refusal} onRetry={() => void history.refresh()} />
   if (state?.status !== 'ready') return <Loading />
-  if (state.value.length === 0) return <Empty title={text.noHistory} />
+  if (history.entries.value.length === 0) return <Empty title={text.noHistory} />
   return (
     <>
       <Entries model={tab.model} />
@@ -76,12 +81,16 @@ function Entries({ model: { history, cursor } }: { model: TimelineModel }): JSX.
     <div ref={list} class="timeline-entries" role="radiogroup" aria-label={text.history}>
       {history.entries.value.toReversed().map((entry) => {
         const turn = turns.get(entry.turn ?? '')
+        const author = entry.authors.at(-1)!
         const { title, facts } = describeEntry(entry, turn, history.laneOf(entry))
         return (
-          <label key={entry.from} title={`${facts}\n${describeAuthor(entry.authors.at(-1)!, entry.job)}`}>
+          <label
+            key={entry.from}
+            title={author.kind === 'outside' ? facts : `${facts}\n${describeAuthor(author, entry.job)}`}
+          >
             <input type="radio" name={name} checked={entry === chosen} onChange={() => history.choose(entry)} />
             <span class="truncate">
-              <strong>{title}</strong> {turn?.prompt}
+              <strong>{title}</strong> {(turn ?? entry.elsewhere)?.prompt}
             </span>
             <time class="muted">{entry.to ? formatTime(entry.at) : common.now}</time>
             <span class="muted truncate">{facts}</span>

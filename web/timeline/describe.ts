@@ -124,15 +124,16 @@ export function describeEntry(entry: Entry, turn?: Turn, lane?: Lane): { title: 
   const author = entry.authors.at(-1)!
   const who = 'label' in author ? undefined : text.authors[author.kind]
   const tools = turn?.steps.find(({ step }) => step === entry.step)?.tools.join(' · ')
+  const number = (turn ?? entry.elsewhere)?.turn
   const facts = [
+    lane ? titleOfLane(lane) : !turn && entry.elsewhere?.title,
     entry.change === 'move' ? text.movedFrom(visibleName(entry.before!.path)) : text.change[entry.change],
     'label' in author ? author.label : tools,
     entry.job && who && text.whileJob(entry.job),
-    turn && who,
-    lane && titleOfLane(lane),
+    number && who,
   ]
   return {
-    title: turn ? common.turn(turn.turn) : (who ?? text.authors.agent),
+    title: number ? common.turn(number) : (who ?? text.authors.agent),
     facts: facts.filter(Boolean).join(' · '),
   }
 }

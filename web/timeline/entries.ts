@@ -17,6 +17,7 @@ export interface Entry {
   /** The key of the turn during which the change happened. */
   turn?: string
   step?: number
+  elsewhere?: FileVersion['elsewhere']
   /** The background job that ran during the last of the changes. */
   job?: string
 }
@@ -45,6 +46,7 @@ export function entriesOf(versions: FileVersion[]): Entry[] {
       authors: group.map(({ author }) => author),
       turn,
       step,
+      elsewhere: group.findLast(({ elsewhere }) => elsewhere)?.elsewhere,
       job,
     }
   })

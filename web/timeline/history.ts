@@ -19,19 +19,23 @@ function stopOfEntry(entry: Entry, stops: readonly Stop[]): Stop | undefined {
       stop.turn.steps.some(({ before, after }) => entry.to && [before, after].includes(entry.to)),
   )
   const before = stops.find((stop) => stop.kind === 'outside' && stop.turn.point === entry.to)
-  return before ?? within ?? stops.find((stop) => stop.kind !== 'turn' && stop.kind !== 'mark' && stop.at >= entry.at)
+  if (before || within || entry.at < (stops[0]?.at ?? 0)) return before ?? within
+  return stops.find((stop) => stop.kind !== 'turn' && stop.kind !== 'mark' && stop.at >= entry.at)
 }
 
 /** One file's changes. Choosing one moves the thumb, and moving the thumb chooses the latest one up to there. */
 export class History {
   readonly path = signal<WirePath>()
-  /** The conversation whose history this is. That is the open one, unless the file was chosen in an unrelated one. */
+  /** The conversation from which the history was opened. That is the open one, unless the file was chosen in an unrelated one. */
   session: string
   /** Every change, oldest first. */
   readonly all = new Request<Entry[]>()
   /** A restore only repeats an earlier version, so restores are listed on request. */
   readonly showsRestores = signal(false)
   readonly restores: ReadonlySignal<number>
+  /** The history is the folder's. This narrows it to what happened on the rail. */
+  readonly isOnlyOfRail = signal(false)
+  readonly hasOtherConversations: ReadonlySignal<boolean>
   readonly entries: ReadonlySignal<Entry[]>
   readonly entry: ReadonlySignal<Entry | undefined>
   /** Where each entry lies on the rail. */
@@ -46,12 +50,17 @@ export class History {
     session: string,
   ) {
     this.session = this.#session = session
-    this.restores = computed(() => {
+    this.hasOtherConversations = computed(() => this.all.value?.some(({ elsewhere }) => elsewhere) ?? false)
+    const inView = computed(() => {
       const all = this.all.value ?? []
+      return this.isOnlyOfRail.value ? all.filter((entry) => stopOfEntry(entry, cursor.stops.value)) : all
+    })
+    this.restores = computed(() => {
+      const all = inView.value
       return all.every(isRestore) ? 0 : all.filter(isRestore).length
     })
     this.entries = computed(() => {
-      const all = this.all.value ?? []
+      const all = inView.value
       return this.showsRestores.value || this.restores.value === 0 ? all : all.filter((entry) => !isRestore(entry))
     })
     this.places = computed(() => {
@@ -69,7 +78,7 @@ export class History {
       const kept = chosen?.thumb === thumb?.id && entries.find(({ from }) => from === chosen?.from)
       const ofStep = thumb?.kind === 'step' && entries.find(({ from }) => from === thumb.step.before)
       const upToThumb = entries.findLast((entry) => (this.places.value.get(entry)?.x ?? Infinity) <= (thumb?.x ?? 0))
-      return kept || ofStep || upToThumb || entries[0]
+      return kept || ofStep || upToThumb || entries.findLast(({ at }) => at <= (thumb?.at ?? 0)) || entries[0]
     })
   }
 
@@ -92,6 +101,7 @@ export class History {
   close(): void {
     batch(() => {
       this.all.cancel()
+      this.isOnlyOfRail.value = false
       this.path.value = this.#chosen.value = undefined
     })
   }

@@ -14,6 +14,7 @@ use crate::cli::output::{Output, both};
 use crate::cli::problems::bad_arguments;
 use crate::cli::run::{Outcome, Run};
 use crate::history::blame::{Blame, LineOrigin};
+use crate::history::changes::During;
 use crate::history::lines::text_of;
 use crate::history::patch::Patcher;
 use crate::history::sides::Past;
@@ -31,6 +32,7 @@ use crate::ops::compare::compare_sides;
 use crate::ops::export::patcher_for;
 use crate::ops::gate::Gate;
 use crate::ops::targets::{Positions, short_id};
+use crate::ops::workspace::Workspace;
 
 pub fn log(run: &Run, session: Option<&str>, all: bool, limit: Option<usize>) -> Outcome<u8> {
     let session = run.session(session)?;
@@ -198,27 +200,42 @@ pub fn blame(run: &Run, session: Option<&str>, target: Option<&str>, path: &Path
         Some(target) => run.point(session, target).map(|(point, session)| (Some(point.id), session))?,
         None => (None, run.session(session)?),
     };
-    let Blame { state, origins, lines, rewritten } = blame_file(workspace, &session, &path, at.as_deref(), control)?;
+    let Blame { path, state, origins, lines, rewritten } =
+        blame_file(workspace, &session, &path, (None, at.as_deref()), control)?;
     let positions = Positions::of(workspace, &session)?;
     let labels = positions.labels();
-    let origins: Vec<_> = origins.iter().map(|origin| describe_origin(origin, &positions, &labels)).collect();
+    let describe = |origin| describe_origin(workspace, origin, (&session, &positions), &labels);
+    let origins: Vec<_> = origins.iter().map(describe).collect::<Outcome<_>>()?;
     let text = text_of(&workspace.store, &state)?.unwrap_or_default();
     for (index, (text, origin)) in text.lines().zip(&lines).enumerate() {
         let line = json!({ "line": index + 1, "text": text.to_str_lossy() });
         output.emit("blame.line", &both(line, origin.map(|origin| &origins[origin])));
     }
-    output.emit("blame.done", &both(json!({ "lines": lines.len(), "session": session }), rewritten_field(rewritten)));
+    let done = both(path, json!({ "lines": lines.len(), "session": session }));
+    output.emit("blame.done", &both(done, rewritten_field(rewritten)));
     Ok(DONE)
 }
 
-/// `position` is the turn or step of this session that wrote the line, and `since` a target for the point before.
-fn describe_origin(origin: &LineOrigin, positions: &Positions, labels: &HashMap<&str, &str>) -> serde_json::Value {
-    let LineOrigin { author, at, from, to, turn, step } = origin;
+/// `position` is the turn or step that wrote the line, in this session or else in the one that `session` names. `since` is
+/// a target for the point before.
+fn describe_origin(
+    workspace: &Workspace,
+    origin: &LineOrigin,
+    (asker, positions): (&str, &Positions),
+    labels: &HashMap<&str, &str>,
+) -> Outcome<serde_json::Value> {
+    let LineOrigin { author, at, from, to, during: During { session, turn, step }, .. } = origin;
     let name = || positions.points.iter().find(|point| point.id == *from)?.place.name.as_deref();
     let since = labels.get(from.as_str()).copied().or_else(name).unwrap_or(short_id(from));
     let mut described = json!({ "author": author, "at": at, "from": from, "to": to, "since": since });
-    if let Some(number) = turn.as_ref().and_then(|key| positions.number_of(key)) {
+    let mut number = turn.as_ref().and_then(|key| positions.number_of(key));
+    if let Some(other) = session.as_ref().filter(|&session| number.is_none() && session != asker) {
+        let turns = workspace.store.read(|db| db.numbered_turns(other))?;
+        number = turns.iter().find(|numbered| Some(&numbered.key) == turn.as_ref()).map(|numbered| numbered.number);
+        described["session"] = json!(other);
+    }
+    if let Some(number) = number {
         described["position"] = json!(step.map_or(number.to_string(), |step| format!("{number}.{step}")));
     }
-    described
+    Ok(described)
 }

@@ -154,7 +154,10 @@ fn describe_point(entry: &Value) -> String {
 
 fn describe_blamed(line: &Value) -> String {
     let when = match (line["position"].as_str(), line["since"].as_str()) {
-        (Some(position), _) => position.into(),
+        (Some(position), _) => match line["session"].as_str() {
+            Some(session) => format!("{position} in {}", inert(short_id(session))),
+            None => position.into(),
+        },
         (None, Some(since)) => format!("after {}", inert(since)),
         (None, None) => "older".into(),
     };

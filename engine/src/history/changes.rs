@@ -3,19 +3,24 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use itertools::Itertools;
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+use ts_rs::TS;
 
 use crate::history::by_products::is_named_like_settings;
 use crate::history::intervals::{Fresh, Intervals};
 use crate::history::stashes::Stashes;
+use crate::history::touching::{Touching, touching};
 use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
 use crate::model::change::WhileJob;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::fresh::now_ms;
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
+use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::Restore;
 use crate::model::session::{Family, Running};
@@ -76,6 +81,17 @@ fn without_round_trips(mut versions: &[FileVersion]) -> Vec<&FileVersion> {
         versions = &versions[back_at.unwrap_or(0) + 1..];
     }
     lasting
+}
+
+/// The turn and the step in which a change was made, if it was made during one.
+#[skip_serializing_none]
+#[derive(Serialize, TS)]
+#[ts(optional_fields)]
+pub struct During {
+    /// The conversation that ran the turn.
+    pub session: Option<String>,
+    pub turn: Option<String>,
+    pub step: Option<u32>,
 }
 
 /// A change that a tool or a restore reported. A side is missing where it could not be seen.
@@ -147,6 +163,8 @@ pub struct History<'a> {
     family: Family,
     /// The points of every session, since any session may have captured in between.
     points: Vec<Point>,
+    /// If only some intervals were loaded, the `seq` at which each starts.
+    only: Option<HashSet<i64>>,
     latest_seq: i64,
     /// The `seq` of each save that there has been, whether or not it is among the points.
     saves: Vec<i64>,
@@ -168,12 +186,12 @@ impl<'a> History<'a> {
     /// Loads the history from the point with this `seq` on. `running` tells a command that still runs from one whose
     /// end was never recorded. Later saves are passed over, so that no count, merge or author depends on them.
     pub fn load(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
-        Self::load_points(store, family, since, running, |point| !point.is_save() || point.seq == since)
+        Self::load_points(store, family, since, running, None, |point| !point.is_save() || point.seq == since)
     }
 
     /// As `load`, with a version for each of the user's saves.
     pub fn with_saves(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
-        Self::load_points(store, family, since, running, |_| true)
+        Self::load_points(store, family, since, running, None, |_| true)
     }
 
     fn load_points(
@@ -181,14 +199,20 @@ impl<'a> History<'a> {
         family: Family,
         since: i64,
         running: &[Running],
+        part: Option<Touching>,
         is_wanted: impl Fn(&Point) -> bool,
     ) -> Result<Self> {
         let (mut history, edits) = store.read(|db| {
             let restores = db.restores_from(since)?;
+            let (points, edits) = match &part {
+                Some(Touching { points, .. }) => (db.points_at(points)?, db.edits_at(points)?),
+                None => (db.points_from(since)?, db.edits_from(since)?),
+            };
             let history = Self {
                 store,
                 family,
-                points: db.points_from(since)?.into_iter().filter(is_wanted).collect(),
+                points: points.into_iter().filter(is_wanted).collect(),
+                only: part.map(|part| part.starts),
                 saves: db.saves_after(since)?,
                 latest_seq: db.latest_seq()?,
                 spans: db.spans_after(since)?,
@@ -200,7 +224,7 @@ impl<'a> History<'a> {
                 control: Control::default(),
                 fresh: RefCell::default(),
             };
-            Ok((history, db.edits_from(since)?))
+            Ok((history, edits))
         })?;
         history.end_open_spans()?;
         let ends = history.spans.iter().map(|span| span.until.unwrap_or(i64::MAX));
@@ -221,6 +245,12 @@ impl<'a> History<'a> {
     /// The history of the whole folder, in which the agent of every conversation is an author.
     pub fn of_folder(store: &'a Store, running: &[Running]) -> Result<Self> {
         Self::with_saves(store, store.read(|db| db.everyone())?, 0, running)
+    }
+
+    /// As much of the folder's history as has every change to these paths. It has only some of the changes to others.
+    pub fn of_paths(store: &'a Store, paths: &PathSet, running: &[Running]) -> Result<Self> {
+        let part = touching(store, paths)?;
+        Self::load_points(store, store.read(|db| db.everyone())?, 0, running, Some(part), |_| true)
     }
 
     pub fn cancelled_by(self, control: &Control) -> Self {
@@ -272,8 +302,20 @@ impl<'a> History<'a> {
         Span::elsewhere(self.spans.iter(), &self.family, turn)
     }
 
-    /// The turn and the step in which a change was made, if it was made during one.
-    pub fn step_of(&self, version: &FileVersion) -> (Option<String>, Option<u32>) {
+    /// The `seq`s of the points that start the intervals of a change's episode.
+    pub fn episode_of(&self, version: &FileVersion) -> Range<i64> {
+        let (earlier, later) = self.points.split_at(self.points.partition_point(|point| point.seq <= version.seq));
+        let start = |point: &Point| point.place.kind.starts_an_episode().then_some(point.seq);
+        earlier.iter().rev().find_map(start).unwrap_or(0)..later.iter().find_map(start).unwrap_or(i64::MAX)
+    }
+
+    /// If a restore made the change, the `seq` of the point that it went to.
+    pub fn target_of(&self, version: &FileVersion) -> Result<Option<i64>> {
+        let Some(restore) = self.restores.get(&version.from).filter(|_| version.restored) else { return Ok(None) };
+        Ok(self.store.read(|db| db.find_point(restore.target.as_deref()))?.map(|point| point.seq))
+    }
+
+    pub fn during(&self, version: &FileVersion) -> During {
         let start = self
             .points
             .binary_search_by_key(&version.seq, |point| point.seq)
@@ -284,7 +326,8 @@ impl<'a> History<'a> {
         let step = during
             .filter(|place| place.turn.as_deref() == turn && place.phase != Some(StepPhase::After))
             .and_then(|place| place.step);
-        (turn.map(Into::into), step)
+        let session = version.author.agent().map(|(session, _)| session).or(during.map(|place| place.session.as_str()));
+        During { session: session.map(Into::into), turn: turn.map(Into::into), step }
     }
 
     /// The changes from one point to another or, with no `until`, to the `live` tree. With neither, the changes after
@@ -301,6 +344,10 @@ impl<'a> History<'a> {
         let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
         while let Some(end) = ends.next() {
             self.control.check()?;
+            if self.only.as_ref().is_some_and(|starts| !starts.contains(&start.seq)) {
+                start = end.unwrap_or(start);
+                continue;
+            }
             let end_tree = end.map(|point| point.tree).or(live);
             let differences = match end {
                 Some(end) => intervals.differences(start, end),

@@ -166,7 +166,7 @@ impl Search<'_> {
             }
             for &((_, start), version) in versions.iter().filter(|_| versions.len() > 1) {
                 if let Some(line) = self.changed_line(&start.before, &version.after)? {
-                    return Ok(Some(Match { step: self.history.step_of(version).1, ..in_text(version, line) }));
+                    return Ok(Some(Match { step: self.history.during(version).step, ..in_text(version, line) }));
                 }
             }
         }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
 use crate::model::error::Result;
 
-use crate::model::path::TreePath;
-use crate::model::point::Point;
+use crate::model::path::{PathSet, TreePath};
+use crate::model::point::{BarePoint, Point};
 use crate::model::tree::{Difference, Node};
 use crate::store::Store;
 use crate::store::db::Db;
@@ -33,6 +33,14 @@ impl Fresh {
     }
 }
 
+/// What an interval does to some paths. For one that the store does not have, both are taken to be true.
+#[derive(Default)]
+pub struct Touch {
+    pub changes: bool,
+    /// It does more than edit a file that stays, as far as its row tells.
+    pub may_move: bool,
+}
+
 pub struct Intervals<'a> {
     store: &'a Store,
     kept: HashMap<i64, Derived>,
@@ -42,6 +50,27 @@ pub struct Intervals<'a> {
 impl<'a> Intervals<'a> {
     pub fn between(store: &'a Store, first: &Point, last: &Point) -> Result<Self> {
         Ok(Self { store, kept: store.read(|db| db.intervals(first.seq + 1, last.seq))?, fresh: vec![] })
+    }
+
+    pub fn all(store: &'a Store) -> Result<Self> {
+        Ok(Self { store, kept: store.read(|db| db.intervals(0, i64::MAX))?, fresh: vec![] })
+    }
+
+    /// Reads no tree, and decodes only a row that has the bytes of one of the paths.
+    pub fn touch(&self, start: &BarePoint, end: &BarePoint, paths: &PathSet) -> Touch {
+        const UNKNOWN: Touch = Touch { changes: true, may_move: true };
+        if start.tree == end.tree {
+            return Touch::default();
+        }
+        let basis = start.tree.then(end.tree.bytes());
+        let Some(bytes) = self.kept.get(&end.seq).and_then(|kept| kept.bytes(basis)) else { return UNKNOWN };
+        if !paths.iter().any(|path| bytes.contains_str(path.bytes())) {
+            return Touch::default();
+        }
+        let Ok(mut row) = postcard::from_bytes::<Row>(bytes) else { return UNKNOWN };
+        row.retain(|(changed, ..)| paths.iter().any(|path| path.bytes() == changed.as_slice()));
+        let is_edit = |before: &Node, after: &Node| matches!((before, after), (Node::File { .. }, Node::File { .. }));
+        Touch { changes: !row.is_empty(), may_move: row.iter().any(|(_, before, after, _)| !is_edit(before, after)) }
     }
 
     pub fn differences(&mut self, start: &Point, end: &Point) -> Result<Arc<Vec<Difference>>> {

@@ -24,12 +24,32 @@ pub fn rewrite(before: &[u8], after: &[u8]) -> Hunk {
 
 /// Each hunk is moved as far down as it goes, so that equal changes get equal hunks.
 pub fn hunks_within_budget(before: &[u8], after: &[u8]) -> Option<Vec<Hunk>> {
-    let input = InternedInput::new(before, after);
+    hunks_of(&InternedInput::new(before, after))
+}
+
+/// The same for any two sequences.
+pub fn hunks_of_keys(before: impl Iterator<Item = u64>, after: impl Iterator<Item = u64>) -> Option<Vec<Hunk>> {
+    let mut input = InternedInput::default();
+    input.update_before(before);
+    input.update_after(after);
+    hunks_of(&input)
+}
+
+/// Where the item at `index` of the later sequence was in the earlier one, or else the hunk that brought it.
+pub fn place_before(hunks: &[Hunk], index: usize) -> Result<usize, &Hunk> {
+    match hunks[..hunks.partition_point(|hunk| hunk.after.0 <= index)].last() {
+        Some(hunk) if index < hunk.after.1 => Err(hunk),
+        Some(hunk) => Ok(hunk.before.1 + index - hunk.after.1),
+        None => Ok(index),
+    }
+}
+
+fn hunks_of<Item>(input: &InternedInput<Item>) -> Option<Vec<Hunk>> {
     if is_reshuffled(&input.before, &input.after) {
         return None;
     }
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_no_heuristic(&input);
+    let mut diff = Diff::compute(Algorithm::Myers, input);
+    diff.postprocess_no_heuristic(input);
     let lines = |range: std::ops::Range<u32>| (range.start as usize, range.end as usize);
     Some(diff.hunks().map(|hunk| Hunk { before: lines(hunk.before), after: lines(hunk.after) }).collect())
 }

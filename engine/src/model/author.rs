@@ -105,7 +105,10 @@ impl Author {
                 (is_ours, Some(Doubt::Passive)) => passive |= is_ours,
                 (_, Some(Doubt::Background)) => job = Some(activity.label.clone()),
                 (true, Some(doubt)) => return (Self::Unknown { doubt }, None),
-                (true, None) => ours = Some(activity.clone()),
+                (true, None) => {
+                    let other = ours.replace(activity.clone());
+                    overlap |= other.is_some_and(|other| !family.relates(&other.session, &activity.session));
+                }
                 (false, None) => theirs = Some(activity.session.clone()),
                 (false, Some(_)) => overlap = true,
             }

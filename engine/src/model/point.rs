@@ -24,6 +24,22 @@ pub enum PointKind {
     Save,
 }
 
+impl PointKind {
+    /// An episode is a turn, or the time between one turn or restore and the next.
+    pub(crate) fn starts_an_episode(self) -> bool {
+        matches!(self, Self::Turn | Self::End | Self::Rescue)
+    }
+}
+
+/// As little of a point as tells whether the interval that it starts is of interest.
+pub struct BarePoint {
+    pub seq: i64,
+    pub kind: PointKind,
+    pub tree: Hash,
+    /// Git's stash as it is stored, unless it is empty.
+    pub stashes: Option<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum StepPhase {

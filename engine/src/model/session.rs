@@ -41,6 +41,15 @@ impl Family {
         self.0.iter().any(|member| member.session == session)
     }
 
+    /// Whether forks relate two sessions. They need not, where all of a folder's sessions count as one family.
+    pub fn relates(&self, one: &str, other: &str) -> bool {
+        let root_of = |session: &str| {
+            let parent_of = |child: &String| self.0.iter().find(|member| member.session == *child)?.parent.clone();
+            std::iter::successors(Some(session.to_owned()), parent_of).take(self.0.len() + 1).last()
+        };
+        one == other || root_of(one) == root_of(other)
+    }
+
     /// A session and all that was forked from it, but for the branch of `except`.
     pub fn branch_of(&self, session: &str, except: &str) -> Vec<String> {
         let mut branch = vec![session.to_owned()];

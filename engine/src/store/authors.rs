@@ -116,6 +116,16 @@ impl Db<'_> {
         self.edits_where(&among_latest("edits", "coalesce(until, since) >= ?1"), [seq])
     }
 
+    /// The edits that were closed at one of these points, or are open since.
+    pub fn edits_at(self, seqs: &[i64]) -> Result<Vec<Edit>> {
+        self.edits_where(&format!("coalesce(until, since) IN {LISTED}"), [Json(seqs)])
+    }
+
+    /// The points at which each edit of a path was declared and closed.
+    pub fn times_of_edits(self, path: &TreePath) -> Result<Vec<(i64, i64)>> {
+        self.all("SELECT since, coalesce(until, since) FROM edits WHERE path = ?", [path], |row| row.try_into())
+    }
+
     pub fn edits_declared_between(self, family: &Family, from: i64, until: i64) -> Result<Vec<Edit>> {
         self.edits_where(&format!("{IN_FAMILY} AND since >= ?2 AND since < ?3"), (family, from, until))
     }

@@ -23,7 +23,11 @@ impl Derived {
     }
 
     pub fn value<Value: DeserializeOwned>(&self, basis: Hash) -> Option<Value> {
-        (self.checksum == checksum(basis, &self.bytes)).then(|| postcard::from_bytes(&self.bytes).ok())?
+        postcard::from_bytes(self.bytes(basis)?).ok()
+    }
+
+    pub fn bytes(&self, basis: Hash) -> Option<&[u8]> {
+        (self.checksum == checksum(basis, &self.bytes)).then_some(&self.bytes)
     }
 }
 

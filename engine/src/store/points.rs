@@ -8,7 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::git::WorkTreeState;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
-use crate::model::point::{Place, Point};
+use crate::model::point::{BarePoint, Place, Point};
 use crate::model::problem::Problem;
 use crate::model::project::{Identity, Project};
 use crate::model::session::Family;
@@ -109,6 +109,16 @@ impl Db<'_> {
 
     pub fn points_from(self, seq: i64) -> Result<Vec<Point>> {
         self.points_where("seq >= ?", [seq])
+    }
+
+    pub fn points_at(self, seqs: &[i64]) -> Result<Vec<Point>> {
+        self.points_where(&format!("seq IN {LISTED}"), [Json(seqs)])
+    }
+
+    pub fn bare_points(self) -> Result<Vec<BarePoint>> {
+        self.all("SELECT seq, kind, tree, nullif(stashes, '[]') FROM points ORDER BY seq", [], |row| {
+            row.try_into().map(|(seq, kind, tree, stashes)| BarePoint { seq, kind, tree, stashes })
+        })
     }
 
     pub fn points_of_family(self, family: &Family) -> Result<Vec<Point>> {

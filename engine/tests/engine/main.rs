@@ -3,6 +3,7 @@
 
 mod answers;
 mod authors;
+mod blame;
 mod choices;
 mod cloud;
 mod command_line;

@@ -1,8 +1,9 @@
 import { useSignal } from '@preact/signals'
 import type { JSX, RefObject } from 'preact'
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import type { Blame } from '../../../shared/history.ts'
-import { wirePath } from '../../paths.ts'
+import type { WirePath } from '../../../shared/files.ts'
+import type { Blame, Origin } from '../../../shared/history.ts'
+import { pathKey, visibleName, wirePath } from '../../paths.ts'
 import { Request } from '../../request.ts'
 import { common } from '../../text/index.ts'
 import { addStyles, Empty, Notice, Refused, Segmented } from '../../ui/index.ts'
@@ -34,22 +35,44 @@ interface BlameBodyProps {
 
 const compare: ContentsTools['compare'] = (texts, signal) => diffWorker.run('compare', texts, signal)
 
-/** The whole file with the origin of each line: as the change on show left it, or as it is now. */
+/** The file before one of its changes, and the line in whose place that change wrote. */
+interface Earlier {
+  path: WirePath
+  at: string
+  line: number
+}
+
+type Wanted = 'earlier' | 'shown' | 'now'
+
+/** The whole file with the origin of each line: as the change on show left it, as it is now, or before some change. */
 export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyProps): JSX.Element {
   const { app, session, labels } = review
-  const [wanted, setWanted] = useState<'shown' | 'now'>('shown')
+  const [wanted, setWanted] = useState<Wanted>('shown')
+  const [earlier, setEarlier] = useState<Earlier>()
   const shown =
     entry.file.after.kind === 'file' ? { at: span.to, label: labels.after } : { at: span.from, label: labels.before }
-  const { at, label } = wanted === 'shown' ? shown : { at: undefined, label: common.now }
+  const versions = [
+    ...(earlier ? [{ value: 'earlier', label: text.earlier, at: earlier.at } as const] : []),
+    ...(shown.at === undefined ? [] : [{ value: 'shown', ...shown } as const]),
+    { value: 'now', label: common.now, at: undefined } as const,
+  ]
+  const { value, at, label } = versions.find((version) => version.value === wanted) ?? versions.at(-1)!
+  const { path, line } = value === 'earlier' && earlier ? earlier : { path: wirePath(entry.file), line: undefined }
   const encoding = encodingOf(session, entry)
 
   const [request] = useState(() => new Request<LoadedBlame | undefined>())
   function load(): void {
-    const blamed = { session, path: wirePath(entry.file), at, encoding }
+    const blamed = { session, path, at, since: at ?? shown.at, encoding }
     void request.run((signal) => loadBlame(blamed, { host: app.host, reader, compare }, signal))
   }
-  useLayoutEffect(load, [at, encoding])
+  useLayoutEffect(load, [at, pathKey(path), encoding])
   useLayoutEffect(() => () => request.cancel(), [])
+
+  function onShowEarlier({ from, before }: Origin, line: number): void {
+    if (!before) return
+    setEarlier({ path: before.path, at: from, line: before.places.findLast(([start]) => start <= line)?.[1] ?? 0 })
+    setWanted('earlier')
+  }
 
   function body(): JSX.Element {
     const state = request.state.value
@@ -65,14 +88,19 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
     const { blame, contents } = state.value
     if (contents.kind === 'none' || contents.kind === 'rendered') return <Empty icon="file" title={text.empty} />
     if (contents.kind !== 'text') return <Empty icon="file" title={changeText[contents.kind]} />
-    const version = { path: entry.file.path, content: contentOf(blame.state)!, label }
+    const version = { path: blame.path.path, content: contentOf(blame.state)!, label }
     return (
       <>
         <div class="review-notes">
+          {pathKey(blame.path) !== pathKey(entry.file) && <Notice>{text.atPath(visibleName(version.path))}</Notice>}
           {blame.rewritten && <Notice>{text.rewritten}</Notice>}
           {contents.after.encoding === 'other' && <EncodingChoice session={session} entry={entry} />}
         </div>
-        <BlamedLines key={version.content} diff={contents} {...{ blame, version, review, scroller }} />
+        <BlamedLines
+          key={version.content}
+          diff={contents}
+          {...{ blame, line, version, review, scroller, onShowEarlier }}
+        />
       </>
     )
   }
@@ -81,17 +109,9 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
     <div class="blame-body">
       <div class="review-sides">
         <p class="truncate">{text.clickHint}</p>
-        {shown.at !== undefined && (
+        {versions.length > 1 && (
           <div class="review-options">
-            <Segmented<typeof wanted>
-              label={text.version}
-              value={wanted}
-              options={[
-                { value: 'shown', label: shown.label },
-                { value: 'now', label: common.now },
-              ]}
-              onChange={setWanted}
-            />
+            <Segmented<Wanted> label={text.version} value={value} options={versions} onChange={setWanted} />
           </div>
         )}
       </div>
@@ -100,15 +120,19 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
   )
 }
 
-type BlamedLinesProps = Pick<BlameContext, 'review' | 'diff' | 'version' | 'scroller'> & { blame: Blame }
+type BlamedLinesProps = Pick<BlameContext, 'review' | 'diff' | 'version' | 'scroller' | 'onShowEarlier'> & {
+  blame: Blame
+  /** The line to open at, in place of the newest. */
+  line: number | undefined
+}
 
-function BlamedLines({ blame, ...context }: BlamedLinesProps): JSX.Element {
+function BlamedLines({ blame, line, ...context }: BlamedLinesProps): JSX.Element {
   const { diff, version } = context
   const root = useRef<HTMLDivElement>(null)
   const opened = useSignal<Run | undefined>(undefined)
   const model = useMemo(() => new DiffModel(diff), [diff])
   const pages = useMemo(() => pagesOfRuns(blame.lines), [blame])
-  const start = useMemo(() => newestLine(blame), [blame])
+  const start = useMemo(() => Math.min(line ?? newestLine(blame), blame.lines.length - 1), [blame, line])
 
   useEffect(() => {
     const abort = new AbortController()

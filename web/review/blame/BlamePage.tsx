@@ -24,6 +24,8 @@ export interface BlameContext {
   /** The run of lines whose card is open. */
   opened: Signal<Run | undefined>
   scroller: RefObject<HTMLElement | null>
+  /** Shows the file as it was before the change that wrote this line. */
+  onShowEarlier(origin: Origin, line: number): void
 }
 
 /** A stretch of the file. Its lines are drawn only while it is near the viewport or `pinned`. */
@@ -42,14 +44,21 @@ export function BlamePage({ runs, pinned, ...context }: BlameContext & { runs: R
 }
 
 function RunView({ run, ...context }: BlameContext & { run: Run }): JSX.Element {
-  const { review, origins, opened } = context
+  const { review, origins, opened, onShowEarlier } = context
   const origin = origins[run.origin ?? -1]
   const isOpen = opened.value === run
   const isAkin = origin && opened.value?.origin === run.origin
   const indexes = Array.from({ length: length(run.lines) }, (_, n) => run.lines[0] + n)
   return (
     <div class={isAkin ? 'blame-run akin' : 'blame-run'}>
-      {isOpen && origin && <OriginCard key="card" origin={origin} review={review} />}
+      {isOpen && origin && (
+        <OriginCard
+          key="card"
+          origin={origin}
+          review={review}
+          onShowEarlier={() => onShowEarlier(origin, run.lines[0])}
+        />
+      )}
       {origin ? (
         <button
           key="origin"

@@ -9,6 +9,8 @@ export interface BlameRequest {
   path: WirePath
   /** A point's id, or undefined for the workspace now. */
   at: string | undefined
+  /** The point at which the file had this path, if it may have moved since. */
+  since?: string | undefined
   encoding: string | undefined
 }
 
@@ -20,11 +22,11 @@ export interface LoadedBlame {
 
 /** Returns undefined if there is no text file at that point. */
 export async function loadBlame(
-  { session, path, at, encoding }: BlameRequest,
+  { session, path, at, since, encoding }: BlameRequest,
   { host, ...tools }: ContentsTools & { host: Host },
   signal: AbortSignal,
 ): Promise<LoadedBlame | undefined> {
-  const reply = await host.call('blame', { session, ...path, at }, signal)
+  const reply = await host.call('blame', { session, ...path, at, since }, signal)
   if (!reply.ok && reply.refusal.code === 'bad-request') return undefined
   const blame = unwrap(reply)
   const sides = { before: { kind: 'absent' }, after: blame.state } as const

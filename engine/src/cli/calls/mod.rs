@@ -178,8 +178,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::FileHistory { path, path_bytes } => {
             Answer::FileHistory(trace_file(workspace, &path_of(path, path_bytes)?, control)?)
         }
-        Call::Blame { session, path, path_bytes, at } => {
-            Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, at.as_deref(), control)?)
+        Call::Blame { session, path, path_bytes, at, since } => {
+            let points = (since.as_deref(), at.as_deref());
+            Answer::Blame(blame_file(workspace, &session, &path_of(path, path_bytes)?, points, control)?)
         }
         Call::Find { text, limit } => {
             Answer::Find(find(&workspace.store, &workspace.running()?, &text, limit, control)?)

@@ -134,6 +134,8 @@ pub enum Call {
         path: String,
         path_bytes: Option<String>,
         at: Option<String>,
+        /// The point at which the file had this path. It is followed wherever it has moved since.
+        since: Option<String>,
     },
     Find {
         text: String,

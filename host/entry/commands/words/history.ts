@@ -4,7 +4,7 @@ export const words = defineText({
   en: {
     older: 'older than the history',
     conversationGone: 'a conversation that is gone',
-    outside: 'not the agent',
+    outside: 'your change',
     unknown: 'author unknown',
     restore: 'a restore',
     empty: (path: string) => `${path} is empty.`,
@@ -31,7 +31,7 @@ export const words = defineText({
   zh: {
     older: '早于已有的历史',
     conversationGone: '已不存在的对话',
-    outside: '不是智能体',
+    outside: '你的修改',
     unknown: '修改者未知',
     restore: '一次恢复',
     empty: (path) => `${path} 是空文件。`,
