@@ -4,7 +4,16 @@ import { z } from 'zod'
 import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
-import { type Applied, type Carry, forRetry, type Subject, type Target, type TypedRestore } from '../shared/plan.ts'
+import {
+  type Applied,
+  type Carry,
+  forRetry,
+  MAX_ACCOUNT_LENGTH,
+  MAX_NOTE_LENGTH,
+  type Subject,
+  type Target,
+  type TypedRestore,
+} from '../shared/plan.ts'
 import type { Remedied } from '../shared/remedies.ts'
 import {
   type Endpoint,
@@ -215,6 +224,8 @@ const applyOptions = {
   leaveRunning: z.union([z.boolean(), z.array(z.string())]).optional(),
   force: flag,
   retry: flag,
+  note: z.string().max(MAX_NOTE_LENGTH).optional(),
+  account: z.union([z.boolean(), z.string().max(MAX_ACCOUNT_LENGTH)]).optional(),
   withRepository: flag,
 }
 const picks = fields({
@@ -314,6 +325,7 @@ export function createOperations(workers: Workers): Operations {
     apply: afterCaptures({ plan: Id, destination, ...applyOptions }, (header, request) =>
       restores.add(restorer.applyPreviewed(header, request)),
     ),
+    account: afterCaptures({ plan: Id }, (header, { plan }) => restorer.account(header, plan)),
     looseEnds: atOnce({}, (header) => remedies.read(header)),
     remedy: afterCaptures({ remedies: remedyLines }, (header, request) =>
       remedies.start(header, request).then(() => null),

@@ -132,6 +132,9 @@ export type Carry = Extract<wire.Call, { carry: unknown }>['carry']
 /** Where the conversation goes on. `here` restores only files. Plans other than rewinds ignore the destination. */
 export type Destination = { kind: 'fork' } | { kind: 'into'; session: string } | { kind: 'here' }
 
+export const MAX_NOTE_LENGTH = 4000
+export const MAX_ACCOUNT_LENGTH = 40_000
+
 export interface ApplyOptions extends RemedyChoice {
   selection?: Selection
   resolutions?: Resolution[]
@@ -141,6 +144,10 @@ export interface ApplyOptions extends RemedyChoice {
   leaveRunning?: boolean | string[]
   /** Send the rewound prompt again in the fork, with its images and files. */
   retry?: boolean
+  /** For the model, with the fork's next prompt. By default a retry repeats the note that its turn had. */
+  note?: string
+  /** Tell the model what the dropped work did. A text stands in for the account that would be written. */
+  account?: boolean | string
   /** Bring back the Git repository, if the plan offers that. */
   withRepository?: boolean
   /** Let a redo overwrite its conflicts, and any restore go ahead despite `otherProject` or `folderQuestion`. */

@@ -63,6 +63,8 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndp
   /** Carries the choices that were made in one plan over to another. */
   carry: { request: Carry; value: Carried }
   apply: { request: { plan: string; destination: Destination } & ApplyOptions; value: Applied }
+  /** What the work did that this plan's fork would lack, for the user to edit and for the next attempt to read. */
+  account: { request: { plan: string }; value: string }
   /** The images and files of the prompt of the turn with this key. */
   promptAttachments: { request: { turn: string }; value: PromptAttachment[] }
   /** What the latest typed command in this conversation restored, if it did, so that the browser can follow it. */

@@ -9,6 +9,7 @@ import type { Adapters } from './adapters.ts'
 import { type AnswerComposer, registerCommands } from './commands.ts'
 import { Features, finding, rivals, shellFinding } from './features.ts'
 import { createForks } from './forks.ts'
+import { deliverHandovers, waitingIn } from './handover.ts'
 import type { Harness, Launcher } from './harness.ts'
 import { type Headless, isHeadless, serveHeadless } from './headless.ts'
 import { watchTurns } from './hooks.ts'
@@ -23,6 +24,7 @@ import { leaseSessions } from './session-leases.ts'
 import { Sessions } from './sessions.ts'
 import { createShell } from './shell.ts'
 import { createSidebar } from './sidebar.ts'
+import { redirectToCopies } from './subagents.ts'
 import { nameForks } from './titles.ts'
 import { watchTools } from './tool-hooks.ts'
 import { type Answer, serveBrowser } from './web.ts'
@@ -93,7 +95,14 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     const headless = isHeadless(features)
     if (features.service('agents') && features.service('sessions')) {
       watchTurns(ctx, listeners, adapters)
+      deliverHandovers(ctx, ({ id }) =>
+        sessions
+          .log(id)
+          .then(({ header, events }) => waitingIn(header, events))
+          .catch((error: unknown) => features.failed('agent/pre-step', error) ?? []),
+      )
       watchTools(ctx, listeners.recorders, settings, adapters)
+      redirectToCopies(ctx, adapters)
       adapters.reads.watch()
       nameForks(ctx, listeners.families, adapters)
       leaseSessions(ctx, listeners.leases, adapters, headless ? 'a headless dsh' : 'dsh web')

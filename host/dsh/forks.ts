@@ -17,37 +17,16 @@ import {
   unpickModel,
 } from './choices.ts'
 import { closingEntry, findCut, newsForStep } from './cuts.ts'
-import { seedBuilder } from './log-format.ts'
-import type { Log } from './sessions.ts'
+import { outcomeOf } from './failures.ts'
+import { accountMessage, handOver, noteMessage } from './handover.ts'
+import { rootOf, seedOptions } from './seeds.ts'
+import { carrySubagents } from './subagents.ts'
 import { standInTitle } from './titles.ts'
 
 const SANDBOX_MODES = ['read-only', 'workspace-write', 'danger-full-access']
 
-interface SeedOptions {
-  seed: SessionEvent[]
-  meta: { seedLength?: number; isSeeded?: true }
-  inheritedEventCount?: number
-  parentSource?: { sessionId: string; endSeq: number }
-}
-
 const reach = (events: readonly Entry[]): number =>
   SANDBOX_MODES.indexOf((latest(events, 'sandbox/mode')?.data as { mode?: string } | undefined)?.mode ?? '')
-
-/** How this dsh wants to be told of the inherited `events`, of which the first `shared` are the source's own. */
-function seedOptions({ header, stored = Infinity }: Log, events: SessionEvent[], shared: number): SeedOptions {
-  if (!('isSeeded' in header)) return { seed: events, meta: { seedLength: events.length } }
-  const buildSeed = events.length > 0 && seedBuilder()
-  return {
-    seed: buildSeed ? buildSeed(events, events.length - 1) : events,
-    meta: { isSeeded: true },
-    inheritedEventCount: events.length,
-    // Versions that store sessions in SQLite refer to the source's events, and do not copy them.
-    parentSource: { sessionId: header.id, endSeq: Math.min(shared, stored) },
-  }
-}
-
-/** An agent that is made through the plugin's own context would end with the plugin. `root` throws after 0.2.2-rc.2. */
-const rootOf = (ctx: Context): Context => Reflect.get(ctx, Symbol.for('cordis.root')) ?? ctx.root
 
 /** Lists a fork in the sidebar, beside its source or under the folder that its source has moved to. */
 async function listFork({ features }: Adapters, source: Conversation, id: SessionId, movedTo?: string): Promise<void> {
@@ -103,6 +82,22 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
       features.attempt('sessionTitle', () => features.service('sessionTitle')?.rename(agent.session, title))
       await ctx.sessions.flush(agent.session)
       await listFork(adapters, source, agent.id, movedTo)
+    },
+
+    async equip(source, { turn, step }, id, { note, account }) {
+      const agent = ctx.agents.get(id as SessionId)
+      if (!agent && (note || account)) throw refuse('conversation-closed', { session: id })
+      if (!agent) return
+      const { events } = await sessions.log(source)
+      await carrySubagents(ctx, adapters, source, agent, events[findCut(events, turn, step)]?.time ?? 0)
+      if (account) handOver(agent, 'account', accountMessage(account))
+      if (note) handOver(agent, 'note', noteMessage(note))
+      await ctx.sessions.flush(agent.session)
+    },
+
+    async dropped(source, { turn, step }) {
+      const { events } = await sessions.log(source)
+      return outcomeOf(events.slice(findCut(events, turn, step)))
     },
 
     askAgain: askingAgain(ctx, adapters),

@@ -31,6 +31,8 @@ export interface LoggedTurn {
   steering?: (Steering & { hasAttachments?: boolean })[]
   models?: string[]
   lastTest?: TestRun
+  /** The note that the user left for this attempt, in the rewind or retry that led to it. */
+  note?: string
   /** The ids of each step's calls. */
   calls?: Map<number, string[]>
   /** The steps that put a question or a plan to the user. */
@@ -59,6 +61,25 @@ export interface Conversations {
   canUnarchive(): boolean
 }
 
+/** A turn by its number, or one of its steps. */
+export interface Position {
+  turn: number
+  step?: number | undefined
+}
+
+/** What the next attempt is told. */
+export interface Lesson {
+  note?: string | undefined
+  account?: string | undefined
+}
+
+/** How a stretch of a conversation went. Its texts have not passed the gate. */
+export interface Outcome {
+  /** The last failure of each command, oldest first. `ending` is such as `exit code 1`. */
+  failed: { command: string; ending: string; output: string; passedLater?: boolean }[]
+  lastWords: string
+}
+
 export interface Forks {
   /**
    * Makes the conversation `id` from all that came before a turn or one of its steps, and flushes it. The fork works in
@@ -67,6 +88,10 @@ export interface Forks {
   create(source: string, before: { key: string; step?: number }, id: string, movedTo?: string): Promise<void>
   /** Starts a turn in `fork`, in which the agent puts the question or the plan of that step to the user again. */
   askAgain(source: string, turn: number, step: number, fork: string): Promise<void>
+  /** Gives a fork the subagents that its source had at the cut, and leaves the lesson for its next prompt. */
+  equip(source: string, before: Position, id: string, lesson: Lesson): Promise<void>
+  /** How all went that a fork from this position lacks. */
+  dropped(source: string, from: Position): Promise<Outcome>
   /** Readies a fork that the caller made. */
   adopt(source: string, id: string): Promise<void>
   /** Says whether New Session may lead to this fork, as long as it has no turn. */
@@ -86,7 +111,7 @@ export interface Sidebar {
 /** The user's prompts, each by its conversation and the key of its turn. */
 export interface Prompts {
   attachments(session: string, key: string): Promise<PromptAttachment[]>
-  /** Starts a turn in `fork` with the same text, images and files. */
+  /** Starts a turn in `fork` with the same text, images and files, followed by the turn's steering messages. */
   resend(session: string, key: string, fork: string): Promise<void>
 }
 

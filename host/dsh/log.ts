@@ -6,6 +6,7 @@ import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import { isOutside } from '../support/paths.ts'
+import { noteIn } from './handover.ts'
 import type { LoggedTurn } from './harness.ts'
 import { endsAtCut } from './cuts.ts'
 import { asksTheUser, descriptionOf, parseArguments, toolLabel } from './tools.ts'
@@ -96,6 +97,8 @@ export class LogReader {
         this.#entering = { ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() }
         this.turns.push(this.#entering)
       }
+      const [note, latest] = [noteIn(event.data), this.turns.at(-1)]
+      if (note && latest) latest.note = note
       if (source.kind !== 'user') return
       if (!this.#entering) return this.#noteSteering(event.data)
       const hasAttachments = attachmentsOf(event.data.content).length > 0

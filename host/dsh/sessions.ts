@@ -91,6 +91,13 @@ export class Sessions implements Conversations {
     return matches.flat().sort((a, b) => a.at - b.at)
   }
 
+  /** The headers of all subagents, open or closed, oldest first. */
+  async subagents(): Promise<LaterHeader[]> {
+    const stored = (await this.features.service('sessionQuery')?.listSessions()) ?? []
+    const headers = stored.map(({ header }) => header).filter(({ origin }) => origin === 'subagent')
+    return headers.sort((a, b) => a.createdAt - b.createdAt)
+  }
+
   isArchived(id: string): boolean {
     return this.ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(id as SessionId) ?? false
   }

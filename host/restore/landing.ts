@@ -8,11 +8,19 @@ import {
   type Report,
   type Restore,
 } from '../../shared/plan.ts'
-import { type Conversation, type Harness, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
+import {
+  type Conversation,
+  type Harness,
+  type Header,
+  type Lesson,
+  type LoggedTurn,
+  sharedTurns,
+} from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'
 import type { Families } from '../timeline/families.ts'
+import { writeAccount } from './account.ts'
 import type { CheckedPlan } from './running.ts'
 import { findTurn } from './targets.ts'
 
@@ -34,6 +42,8 @@ export interface Landing {
   cut?: Cut
   /** Runs between the journal and the first write. */
   make?(): Promise<void>
+  /** What `make` leaves for the fork's next prompt. */
+  lesson?: Lesson
 }
 
 /** The turns that a fork has. From before a later step, the last of them is half a turn. */
@@ -59,10 +69,12 @@ export class Landings {
   ) {}
 
   /** Refuses a destination, or a retry, that will not do. It changes nothing. */
-  async choose(header: Header, plan: CheckedPlan, destination: Destination, { retry }: ApplyOptions): Promise<Landing> {
+  async choose(header: Header, plan: CheckedPlan, destination: Destination, options: ApplyOptions): Promise<Landing> {
+    const { retry } = options
     const { kind = 'rewind', leadsTo } = plan.subject ?? {}
     const forks = kind === 'rewind' && destination.kind !== 'here'
     if (retry && (!forks || plan.subject?.point === 'step')) throw refuse('retry-needs-fork')
+    if (!forks && (options.note?.trim() || options.account)) throw refuse('needs-fork')
     const interrupted = plan.kind === 'finish' && plan.restore
     if (interrupted) return { make: () => this.#forkIfInterrupted(interrupted) }
     if (!forks) {
@@ -72,13 +84,19 @@ export class Landings {
 
     const cut = await this.#findCut(await this.harness.conversations.read(header.id), plan)
     if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
+    const lesson = await this.#lesson(header, cut, plan, options)
     if (destination.kind === 'into') {
       const { session } = destination
       await this.#checkInto(cut, session, plan)
-      return { session, cut, make: () => this.#adoptFork(cut, session) }
+      return { session, cut, make: () => this.#adoptFork(cut, session, lesson) }
     }
     const session = `session-${randomUUID()}`
-    return { session, cut, fresh: true, make: () => this.#createFork(cut, session) }
+    return { session, cut, fresh: true, lesson, make: () => this.#createFork(cut, session, lesson) }
+  }
+
+  /** The account of what this plan's fork would lack. */
+  async account(header: Header, plan: CheckedPlan): Promise<string> {
+    return this.#account(header, await this.#findCut(await this.harness.conversations.read(header.id), plan), plan)
   }
 
   /**
@@ -120,7 +138,9 @@ export class Landings {
       }
     }
     const attachments = turn.hasAttachments ? { session: source.id, turn: turn.key } : undefined
-    return { prompt: turn.prompt, attachments, retried: retry ? false : undefined }
+    const steering = (retry && turn.steering) || []
+    const prompt = [turn.prompt, ...steering.map(({ text }) => text)].join('\n\n')
+    return { prompt, attachments, retried: retry ? false : undefined }
   }
 
   async #askAgain({ source, turn }: Cut, step: number, fork: string): Promise<boolean> {
@@ -131,6 +151,19 @@ export class Landings {
       this.harness.warn(`The question could not be asked again: ${messageOf(error)}`)
       return false
     }
+  }
+
+  /** A retry repeats all that the user said to the turn, and so its note too, unless there is a new one. */
+  async #lesson(header: Header, cut: Cut, plan: CheckedPlan, { retry, note, account }: ApplyOptions): Promise<Lesson> {
+    return {
+      note: (note ?? (retry ? cut.turn.note : undefined))?.trim(),
+      account: account === true ? await this.#account(header, cut, plan) : (account || '').trim(),
+    }
+  }
+
+  async #account({ id }: Header, { source, turn, step }: Cut, { target }: CheckedPlan): Promise<string> {
+    const outcome = await this.harness.forks.dropped(source.id, { turn: turn.turn, step })
+    return writeAccount(this.engine, { ...outcome, source, point: target }, this.harness.languages.of(id))
   }
 
   async #findCut(self: Conversation, about: CheckedPlan | Restore): Promise<Cut> {
@@ -157,14 +190,20 @@ export class Landings {
   }
 
   /** dsh cannot delete a conversation, so the store, which may refuse, is told before the fork is made. */
-  async #createFork(cut: Cut, session: string): Promise<void> {
+  async #createFork(cut: Cut, session: string, lesson: Lesson = {}): Promise<void> {
     await this.#registerFork(cut, session)
     await this.harness.forks.create(cut.source.id, { key: cut.turn.key, step: cut.step }, session, cut.movedTo)
+    await this.#equipFork(cut, session, lesson)
   }
 
-  async #adoptFork(cut: Cut, session: string): Promise<void> {
+  async #adoptFork(cut: Cut, session: string, lesson: Lesson): Promise<void> {
     await this.harness.forks.adopt(cut.source.id, session)
+    await this.#equipFork(cut, session, lesson)
     await this.#registerFork(cut, session)
+  }
+
+  #equipFork({ source, turn, step }: Cut, session: string, lesson: Lesson): Promise<void> {
+    return this.harness.forks.equip(source.id, { turn: turn.turn, step }, session, lesson)
   }
 
   async #registerFork(cut: Cut, session: string): Promise<void> {

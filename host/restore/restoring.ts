@@ -87,6 +87,10 @@ export class Restorer {
     return { applied: await this.withRemedied(header, await this.#apply(header, landing, choice, options)), subject }
   }
 
+  async account(header: Header, plan: string): Promise<string> {
+    return this.steps.landings.account(header, await this.steps.planner.read(header, plan))
+  }
+
   /** Waits for the remedies. The files are back by now, so nothing here may turn into a refusal. */
   async withRemedied(header: Header, applied: Applied): Promise<Applied> {
     const { id, looseEnds } = applied.restore

@@ -44,10 +44,11 @@ export function planWithoutStore(self: Conversation, id: string): CheckedPlan {
 }
 
 export async function forkWithoutStore(forks: Forks, plan: CheckedPlan, landing: Landing): Promise<Report> {
-  const { cut, session, fresh } = landing
+  const { cut, session, fresh, lesson = {} } = landing
   if (!cut || !session || !fresh) throw refuse('into-without-store')
   try {
     await forks.create(cut.source.id, cut.turn, session)
+    await forks.equip(cut.source.id, { turn: cut.turn.turn, step: cut.step }, session, lesson)
   } catch (error) {
     await forks.discard(session).catch(() => {})
     throw refuse('fork-failed', { cause: causeOf(error) })

@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished, test as base, vi } from 'vitest'
 import type { Restored } from '../../shared/plan.ts'
-import type { Harness, RunningHere } from '../dsh/harness.ts'
+import type { Harness, Lesson, Outcome, RunningHere } from '../dsh/harness.ts'
 import type { Entries } from '../dsh/dsh.ts'
 import type { Listeners } from '../dsh/listeners.ts'
 import { Engine } from '../engine/engine.ts'
@@ -29,6 +29,9 @@ export class TestHost {
   readonly warnings: string[] = []
   readonly resent: [fork: string, prompt: string][] = []
   readonly askedAgain: [fork: string, step: string][] = []
+  readonly lessons = new Map<string, Lesson>()
+  /** What the logs say of any dropped work. */
+  outcome: Outcome = { failed: [], lastWords: '' }
   readonly announced: Restored[] = []
   readonly #running = new Map<string, RunningHere>()
   #unload: (() => Promise<void>) | undefined
@@ -58,6 +61,8 @@ export class TestHost {
         fork.turns.push({ ...turn, steps, steering: turn.steering?.filter((sent) => sent.step < step), cutAt: step })
       },
       askAgain: async (_source, turn, step, fork) => void this.askedAgain.push([fork, `${turn}.${step}`]),
+      equip: async (_source, _before, id, lesson) => void this.lessons.set(id, lesson),
+      dropped: async () => this.outcome,
       adopt: async () => {},
       offerIfEmpty: async () => {},
       discard: async (id) => void this.archived.add(id),

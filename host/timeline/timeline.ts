@@ -129,6 +129,7 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),
+      note: logged.note,
       steering: logged.steering?.map(({ id, step, text }) => ({ id, step, text: excerpt(text, PROMPT_LENGTH) })),
       cutAt,
       steps: steps.map(({ step, tools, before, after }) => {

@@ -14,6 +14,7 @@ import { CompactScrubber } from '../timeline/CompactScrubber.tsx'
 import { addStyles, Button, Dialog, Empty, ErrorBoundary, Loading, Refused } from '../ui/index.ts'
 import { Footer } from './Footer.tsx'
 import { describeRequest } from './heading.ts'
+import { LessonFields } from './LessonFields.tsx'
 import { MoreMenu } from './MoreMenu.tsx'
 import { PreviewModel, type Shown } from './model.ts'
 import { FolderNotice, PlanNotices, SetbackNotice } from './Notices.tsx'
@@ -54,6 +55,8 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
   const isApplying = model.activity.value === 'applying'
   const { title, subtitle } = describeRequest(request, model.action, model.ready.value?.plan.subject, timeline)
   const shown = model.ready.value
+  const retried =
+    model.action === 'retry' ? timeline?.turns.find(({ key }) => key === shown?.plan.subject.key) : undefined
   const hasOtherPoints = timeline !== undefined && timeline.turns.length + timeline.marks.length > 1
   const offersRail = model.action === 'rewind' && hasOtherPoints && !showsRail
   return (
@@ -86,6 +89,9 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
         </div>
         <Body {...{ app, session, model, optionsSlot }} />
       </div>
+      {shown && model.mode.value !== 'files' && (
+        <LessonFields lesson={model.lesson} plan={shown.plan} retried={retried} isLocked={isApplying} />
+      )}
       <Footer
         model={model}
         progress={live.progress.value}

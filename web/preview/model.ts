@@ -16,6 +16,7 @@ import type { LooseEnd } from '../../shared/remedies.ts'
 import type { Host, Loadable, Mode, PreviewOptions } from '../app.ts'
 import { SelectionModel } from '../review/selection.ts'
 import { readLeftJobs, saveLeftJobs } from './left-jobs.ts'
+import { Lesson } from './lesson.ts'
 import { keyOf, looseEndsOf } from './loose-ends.ts'
 import { hasOpenFiles } from './open-files.ts'
 
@@ -53,6 +54,7 @@ export class PreviewModel {
   /** The user has agreed to write to a folder that holds another project, or may be the wrong one. */
   readonly acceptsFolder = signal(false)
   readonly action: Action
+  readonly lesson: Lesson
   readonly setback = signal<Setback | undefined>(undefined)
   readonly ready: ReadonlySignal<Shown | undefined> = computed(() => {
     const shown = this.shown.value
@@ -94,6 +96,7 @@ export class PreviewModel {
   readonly canConfirm: ReadonlySignal<boolean> = computed(() => {
     const shown = this.ready.value
     if (!shown || this.activity.value !== 'idle') return false
+    if (this.mode.value !== 'files' && !this.lesson.isReady) return false
     if (needsConsent(shown.plan) && !this.acceptsFolder.value) return false
     if (this.toStop.value.some((work) => work.process !== undefined)) return false
     // Work that still runs may have written more than the plan shows.
@@ -120,6 +123,7 @@ export class PreviewModel {
     const isOwnBranch = request.kind === 'switch' && request.branch === session
     const isOfFiles = request.kind === 'rewind' && request.paths !== undefined
     this.action = retry ? 'retry' : isOfFiles ? 'restore' : isOwnBranch ? 'bring-back' : request.kind
+    this.lesson = new Lesson(host, session)
     this.wantsRepository.value = withRepository
     const canKeep = request.kind === 'rewind' || request.kind === 'switch'
     const asked = canKeep ? { ...request, keepMine: request.keepMine ?? true } : request
@@ -217,6 +221,7 @@ export class PreviewModel {
       retry: this.action === 'retry',
       remedies: this.looseEnds.peek().flatMap((end) => (end.remedy && this.runsRemedy(end) ? end.remedy.line : [])),
       resolutions: shown.selection.resolutions.peek(),
+      ...(this.mode.peek() !== 'files' && this.lesson.options),
       ...chosenWrites(shown),
     })
     if (reply.ok) return reply.value

@@ -80,6 +80,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   const path = model.history.path.value
   const branched = showsBranches.value && hasBranchMap(model)
   const steps = model.view.value === 'own' ? model.cursor.steps.value.length : 0
+  const steered = model.cursor.steps.value[0]?.turn.steering?.length ?? 0
   const visited = model.scope.visited.state.value
 
   function closeHistory(): void {
@@ -115,7 +116,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         ) : (
           <>
             <StopHeader {...tab} />
-            <div class="timeline-body" style={{ '--steps': steps }}>
+            <div class="timeline-body" style={{ '--steps': steps + steered }}>
               {steps > 0 && <Steps cursor={model.cursor} />}
               <ChangesPane {...tab} />
             </div>

@@ -1,0 +1,62 @@
+// Messages that wait in a fork, and reach the model just after its next prompt.
+// They cannot be logged as messages at once: from dsh 0.1.5, a message before the system prompt makes a log unreadable.
+// Nor can they wait in the inbox, which dsh empties when it exits. So they pass through the inbox, which logs them, and
+// are read back from there.
+import { randomUUID } from 'node:crypto'
+import type { Context } from '@deepseek-ai/cordis'
+import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
+import type { SessionEvent, SessionHeader, UserMessage } from '@deepseek-ai/dsh-session'
+import { excerpt } from '../../shared/text/format.ts'
+import { noticeMessage } from './log-format.ts'
+
+/** A message's id says that it is handed over, and as what. */
+const PREFIX = 'filesnap-'
+type Purpose = 'steering' | 'note' | 'account' | 'subagents'
+
+const NOTE_HEADING = 'The user went back to this point to try again, and left this note for you:\n\n'
+const ACCOUNT_HEADING =
+  'An earlier attempt from this point was dropped. This account of it is background, and asks for nothing:\n\n'
+
+export function handOver(agent: Agent, purpose: Purpose, message: UserMessage): void {
+  const id = `${PREFIX}${purpose}-${randomUUID()}` as UserMessage['id']
+  agent.inject({ ...message, id })
+  agent.inbox.remove(id)
+}
+
+export const noteMessage = (note: string): UserMessage =>
+  noticeMessage({ text: NOTE_HEADING + note, summary: `Your note: ${excerpt(note)}` })
+
+export const accountMessage = (account: string): UserMessage =>
+  noticeMessage({ text: ACCOUNT_HEADING + account, summary: 'What the dropped attempt did' })
+
+/** The user's own words, if this message is a note for an attempt. */
+export function noteIn({ id, content: [block] }: UserMessage): string | undefined {
+  if (!id.startsWith(`${PREFIX}note-`) || block?.type !== 'text') return undefined
+  return block.text.slice(block.text.indexOf('\n\n')).trim()
+}
+
+/** What was handed to this very conversation and has not entered it. What it inherited was meant for its source. */
+export function waitingIn({ createdAt }: SessionHeader, events: readonly SessionEvent[]): UserMessage[] {
+  const waiting = new Map<string, UserMessage>()
+  for (const event of events) {
+    if (event.type === 'user/message') waiting.delete(event.data.id)
+    if (event.type !== 'agent/inbox/spliced' || event.time < createdAt) continue
+    for (const message of event.data.inserted) if (message.id.startsWith(PREFIX)) waiting.set(message.id, message)
+  }
+  return [...waiting.values()]
+}
+
+const isUsers = ({ source }: UserMessage): boolean => source.kind === 'user'
+
+/** `waitingFor` must not reject, since a throw in this hook would lose the prompt. */
+export function deliverHandovers(ctx: Context, waitingFor: (agent: Agent) => Promise<UserMessage[]>): void {
+  ctx.on('agent/pre-step', async ({ agent, step }, next): Promise<PreStepDecision> => {
+    const decision = await next()
+    if (decision.kind !== 'enter' || step > 1 || decision.messages.length === 0) return decision
+    const waiting = await waitingFor(agent)
+    if (waiting.length === 0) return decision
+    const inOrder = [...waiting.filter(isUsers), ...waiting.filter((message) => !isUsers(message))]
+    const afterPrompt = decision.messages.findLastIndex(isUsers) + 1 || decision.messages.length
+    return { ...decision, messages: decision.messages.toSpliced(afterPrompt, 0, ...inOrder) }
+  })
+}
