@@ -129,6 +129,8 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       outside: summaries.get(key)?.outside,
       headMoves: headMoves.length > 0 ? headMoves : undefined,
       headMoveBefore: movesBefore.get(key),
+      models: logged.models,
+      lastTest: logged.lastTest,
       note: logged.note,
       steering: logged.steering?.map(({ id, step, text }) => ({ id, step, text: excerpt(text, PROMPT_LENGTH) })),
       cutAt,
