@@ -79,6 +79,8 @@ test('saves change no author, no merge, no stop of the timeline and no Redo', as
 test('ignored files, logs, databases, restores and a working agent make no save', async ({ host, chat, workspace }) => {
   execFileSync('git', ['init', '-q'], { cwd: workspace })
   await writeTree(workspace, { '.gitignore': 'cache/\n', '.filesnapignore': 'secret\n', 'cache/a': '1' })
+  using database = new DatabaseSync(join(workspace, 'data'))
+  database.exec('PRAGMA journal_mode = WAL; CREATE TABLE visits (at)')
   await chat.play('Write', write('a.txt', 'a\n'))
   await chat.restore('/rewind 1 --files')
   const revision = await follow(host, chat)
@@ -86,8 +88,7 @@ test('ignored files, logs, databases, restores and a working agent make no save'
 
   await writeTree(workspace, { 'cache/a': '2', secret: 'key' })
   await appendFile(join(workspace, 'server.log'), 'GET /\n')
-  using database = new DatabaseSync(join(workspace, 'data'))
-  database.exec('PRAGMA journal_mode = WAL; CREATE TABLE visits (at)')
+  database.exec('INSERT INTO visits VALUES (1); PRAGMA wal_checkpoint')
   await manyTicks()
   expect(await revision()).toBe(before)
 

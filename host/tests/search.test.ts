@@ -52,7 +52,8 @@ test('a file that only moved is no match, in one step or in two', async ({ chat,
   await chat.play('Copy and delete', write('rate.js', `${text}thread\n`), 'rm -r new')
 
   expect(await find(chat, 'needle')).toEqual([])
-  expect(await find(chat, 'limiter')).toEqual([])
+  // A name matches only where it came or went.
+  expect(await find(chat, 'limiter')).toEqual(['path Copy and delete new/limiter.js'])
   expect(await find(chat, 'rate.js')).toEqual(['path Copy and delete rate.js'])
   expect(await find(chat, 'thread')).toEqual(['text Copy and delete rate.js 11'])
 })

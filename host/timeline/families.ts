@@ -30,9 +30,9 @@ export class Families {
     return this.engine.call(header, 'outline', { session: id, parent, wholeWorkspace })
   }
 
-  async timeline(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+  async timeline(header: Header): Promise<StoredTimeline> {
     await this.#link(header.workspace)
-    return this.#timelines.read(header, wholeWorkspace)
+    return this.#timelines.read(header)
   }
 
   /** Every conversation of the workspace that has points, and its relatives. */

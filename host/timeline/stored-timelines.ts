@@ -12,11 +12,11 @@ export class StoredTimelines {
 
   constructor(private readonly engine: Engine) {}
 
-  async read(header: Header, wholeWorkspace?: boolean): Promise<StoredTimeline> {
+  async read(header: Header): Promise<StoredTimeline> {
     const { id: session, parent, workspace } = header
-    const key = JSON.stringify([workspace, session, wholeWorkspace])
+    const key = JSON.stringify([workspace, session])
     const known = this.#known.get(key)
-    const request = { session, parent, wholeWorkspace, after: known?.cursor }
+    const request = { session, parent, after: known?.cursor }
     const timeline = await this.engine.call(header, 'timeline', request)
     if (known && timeline.partial) {
       timeline.points = updated(known.points, timeline.points, ({ id }) => id)

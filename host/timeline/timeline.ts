@@ -23,7 +23,7 @@ export class Timelines {
     private readonly revisions: Revisions,
   ) {}
 
-  async read(header: Header, wholeWorkspace?: boolean): Promise<Timeline> {
+  async read(header: Header): Promise<Timeline> {
     // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
     const { running, ...latest } = await this.revisions.read(header)
     const self = await this.conversations.read(header.id)
@@ -31,25 +31,20 @@ export class Timelines {
     await this.families.numbers.tell(self, [self])
     const stored = await this.families.timeline(self)
     const members = await this.families.members(self, stored)
-    // Whose files are on disk, and what Redo does, stay matters of the family.
-    const shown = wholeWorkspace ? await this.families.timeline(self, true) : stored
-    const everyone = wholeWorkspace ? await this.families.members(self, shown, true) : members
-    const describe = turnDescriber(this.recorders, shown, await this.#lostWork(self, stored))
-    const endOfRelative = endFinder(members, stored)
-    const endOfOther = wholeWorkspace ? endFinder(everyone, shown) : endOfRelative
-    const branches = everyone.map((member): Branch => {
+    const describe = turnDescriber(this.recorders, stored, await this.#lostWork(self, stored))
+    const endOf = endFinder(members, stored)
+    const branches = members.map((member): Branch => {
       const inherited = sharedTurns(
         member,
-        everyone.find(({ id }) => id === member.parent),
+        members.find(({ id }) => id === member.parent),
       )
       const { id: session, title, parent } = member
       const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
-      if (members.some(({ id }) => id === session)) return { ...branch, end: endOfRelative(member) }
-      return { ...branch, end: endOfOther(member), unrelated: true }
+      return { ...branch, end: endOf(member) }
     })
     const worded = (restore: Restore): Restore => ({
       ...restore,
-      subject: restore.subject && withWords(restore.subject, everyone),
+      subject: restore.subject && withWords(restore.subject, members),
     })
     const { movedTo, mayHaveMovedHere } = await this.engine.call(header, 'whereabouts', {})
     const unrewound = notRewound(self, members, stored, describe)
@@ -60,7 +55,7 @@ export class Timelines {
       ...(movedTo && { hasMoved: true }),
       ...(mayHaveMovedHere && { mayHaveMovedHere }),
       turns: self.turns.map(describe),
-      marks: marksOf({ ...shown, restores: shown.restores.map(worded) }),
+      marks: marksOf({ ...stored, restores: stored.restores.map(worded) }),
       branches,
       redo: stored.redo && worded(stored.redo),
       unfinished: stored.unfinished && worded(stored.unfinished),

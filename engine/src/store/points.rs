@@ -96,9 +96,9 @@ impl Db<'_> {
 
     /// This `seq` or, if it is a save's, the last one before it that is not.
     pub fn seq_before_saves(self, seq: i64) -> Result<i64> {
-        let sql = "WITH RECURSIVE back (at) AS (VALUES (?) UNION ALL SELECT at - 1 FROM back
-                     WHERE at IN removed_saves OR EXISTS (SELECT 1 FROM points WHERE seq = at AND kind = 'save'))
-                   SELECT min(at) FROM back";
+        let sql = "WITH RECURSIVE back (place) AS (VALUES (?) UNION ALL SELECT place - 1 FROM back
+                     WHERE place IN removed_saves OR EXISTS (SELECT 1 FROM points WHERE seq = place AND kind = 'save'))
+                   SELECT min(place) FROM back";
         self.value(sql, [seq])
     }
 
@@ -119,10 +119,6 @@ impl Db<'_> {
         self.all("SELECT seq, kind, tree, nullif(stashes, '[]') FROM points ORDER BY seq", [], |row| {
             row.try_into().map(|(seq, kind, tree, stashes)| BarePoint { seq, kind, tree, stashes })
         })
-    }
-
-    pub fn points_of_family(self, family: &Family) -> Result<Vec<Point>> {
-        self.points_where(IN_FAMILY, [family])
     }
 
     pub fn points_of_family_from(self, family: &Family, seq: i64) -> Result<Vec<Point>> {
