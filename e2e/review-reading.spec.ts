@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execaSync } from 'execa'
 import { expectAccessible } from './support/axe.ts'
-import { bash, edit, expect, Hold, pick, read, readTree, test, writeTree } from './support/index.ts'
+import { bash, edit, expect, Hold, pick, read, readTree, Session, test, writeTree } from './support/index.ts'
 import { playMany, rewindInto, TimelineTab } from './support/timeline.ts'
 
 const code = Array.from({ length: 200 }, (_, n) => `const line${n + 1} = 'old'\n`).join('')
@@ -99,6 +99,39 @@ test('a turn is read, ticked off, commented on and taken away as a patch', async
   await expect(tab.diff).toContainText('line149 = 149')
   await expect(tick).not.toBeChecked()
 })
+
+test(
+  'a new conversation names the turn of an earlier one, shows the line before it, and follows the file to now',
+  { tag: '@long' },
+  async ({ page, shell, session, workspace, dsh }) => {
+    await writeTree(workspace, { 'vat.js': 'function vat() {\n  return 0.077\n}\n' })
+    await session.play('Raise the rate', [bash('sed -i s/077/081/ vat.js')])
+    await writeTree(workspace, { 'vat.js': 'function vat() {\n  return 0.081\n}\nvat()\n' })
+    const today = await Session.create(dsh, workspace)
+    await today.play('Format it', [bash("sed -i 's/^  .*/  &;/' vat.js")])
+    await today.play('Move it', [bash('mv vat.js tax.js')])
+    const tab = await TimelineTab.open(shell, today)
+    await tab.press('Home')
+    await tab.button('Who wrote this').click()
+    const runs = tab.diff.locator('.blame-run')
+    await expect(runs).toHaveText([/^Before/, /^Turn 1 .*Raise the rate2 +return 0.081;/, /^Before/, /^Your change/])
+
+    await tab.diff.getByText('Now', { exact: true }).click()
+    await expect(tab.diff).toContainText('In this version the file is tax.js.')
+    await runs.nth(1).getByRole('button').click()
+    await tab.button('Before this change').click()
+    await expect(runs).toHaveText([/^Before the first point.*0\.077/])
+
+    await tab.button('Who wrote this').click()
+    await tab.button('History').click()
+    const rows = page.locator('.timeline-entries label')
+    await expect(rows).toHaveText([/^Turn 2 Move it/, /^Turn 1 Format it/, /^Your change/, /^Turn 1 Raise the rate/])
+    await rows.last().click()
+    await expect(tab.diff).toContainText('0.077')
+    await tab.button('Only this conversation').click()
+    await expect(rows).toHaveCount(2)
+  },
+)
 
 test(
   'each line names its turn through a move, says why, and leads to a prompt that the chat had not loaded',

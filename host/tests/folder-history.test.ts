@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
@@ -15,9 +15,11 @@ test("a new conversation sees yesterday's turns and each of the user's saves, an
   workspace,
 }) => {
   await chat.play('Yesterday', write('a.txt', 'agent\n'))
-  for (const text of ['first', 'second']) {
+  await host.otherEngine().hold(chat, 'followSaves', { tickMs: 10 })
+  for (const [index, text] of ['first', 'second'].entries()) {
     await writeTree(workspace, { 'a.txt': `agent\n${text}\n` })
-    await host.otherEngine().call(chat, 'capture', { session: '', kind: 'save' })
+    const count = async () => (await chat.ask('fileHistory', { path: 'a.txt' })).length
+    await vi.waitFor(async () => expect(await count()).toBe(index + 2), { timeout: 30_000 })
   }
   host.archived.add(chat.id)
   const today = host.chat()
@@ -54,4 +56,14 @@ test('a line that is written again after a rewind is the live attempt’s, until
   await fork.restore(`/rewind ${chat.turns[2].key} --files --exact`)
   expect(await readTexts(workspace)).toEqual({ 'a.txt': 'base\n1\n2\n3\nsame\n' })
   expect((await promptsOf(fork, 'a.txt')).at(-1)).toBe('Abandoned')
+})
+
+test('going back to an attempt credits it, though both left the same file', async ({ chat }) => {
+  await chat.play('First', 'echo same > a.txt')
+  const fork = await chat.restore('/rewind 1')
+  await fork.play('Second', 'echo same > a.txt')
+  expect(await promptsOf(fork, 'a.txt')).toEqual(['Second'])
+
+  expect(await fork.restore('/redo --force')).toBe(chat)
+  expect(await promptsOf(chat, 'a.txt')).toEqual(['First'])
 })

@@ -22,7 +22,7 @@ use crate::model::fresh::now_ms;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{Point, PointKind, StepPhase};
-use crate::model::restore::Restore;
+use crate::model::restore::{PlanKind, Restore};
 use crate::model::session::{Family, Running};
 use crate::model::state::State;
 use crate::model::tree::Difference;
@@ -313,6 +313,28 @@ impl<'a> History<'a> {
     pub fn target_of(&self, version: &FileVersion) -> Result<Option<i64>> {
         let Some(restore) = self.restores.get(&version.from).filter(|_| version.restored) else { return Ok(None) };
         Ok(self.store.read(|db| db.find_point(restore.target.as_deref()))?.map(|point| point.seq))
+    }
+
+    /// Two attempts may leave the same file, so that going from one to the other does not write it. Its lines are then the
+    /// other attempt's all the same, so this adds a version for each such return.
+    pub fn add_silent_returns(&self, changes: &mut Changes, until: Option<i64>) -> Result<()> {
+        let changes_attempt = |restore: &&Restore| restore.source.is_some() || restore.kind == PlanKind::Redo;
+        for rescue in self.points.iter().filter(|point| until.is_none_or(|until| point.seq < until)) {
+            let Some(restore) = self.restores.get(&rescue.id).filter(changes_attempt) else { continue };
+            let Some(target) = self.store.read(|db| db.find_point(restore.target.as_deref()))? else { continue };
+            for versions in changes.0.values_mut() {
+                let [then, now] = [&target, rescue].map(|point| versions.partition_point(|it| it.seq < point.seq));
+                let is_written = versions.get(now).is_some_and(|next| next.seq == rescue.seq && next.restored);
+                if then < now && !is_written && versions[then].before == versions[now - 1].after {
+                    let (last, from, seq) = (versions[now - 1].clone(), rescue.id.clone(), rescue.seq);
+                    let (before, author) = (last.after.clone(), Author::Restore);
+                    if before.content().is_some() {
+                        versions.insert(now, FileVersion { before, author, from, seq, restored: true, ..last });
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn during(&self, version: &FileVersion) -> During {

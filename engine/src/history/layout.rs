@@ -50,7 +50,7 @@ impl Wording {
             (Syntax::Table, _) => vec![hash(line.trim_end_with(|end| matches!(end, '\r' | '\n')))],
             (Syntax::Prose, [b'-' | b'+' | b'>', b' ', text @ ..] | text) => prose_tokens(text),
             // To comment a line out is to change it, so a comment's words differ from the same words in code.
-            (_, [b'/', b'/', b'/' | b'!', text @ ..] | [b'/', b'/', text @ ..] | [b'#', text @ ..]) => {
+            (_, [b'/', b'/', b'/' | b'!', text @ ..] | [b'/', b'/', text @ ..] | [b'#', b' ', text @ ..]) => {
                 prose_tokens(text).into_iter().map(|token| !token).collect()
             }
             (_, code) => code_tokens(code, syntax),
@@ -121,7 +121,7 @@ fn code_tokens(code: &[u8], syntax: Syntax) -> Vec<Token> {
     while let Some(&first) = code.get(at) {
         let rest = &code[at..];
         let (length, token) = match first {
-            b'"' | b'\'' => match string_at(rest).filter(|_| !is_apostrophe(&code[..at], first)) {
+            b'"' | b'\'' => match string_at(rest).filter(|_| !is_apostrophe(&code[..at], first, syntax)) {
                 Some((length, text)) => {
                     let is_key = syntax == Syntax::Script && rest.get(length) == Some(&b':');
                     (length, Some(if is_key { hash(text.as_slice()) } else { hash(("string", text)) }))
@@ -148,10 +148,12 @@ fn code_tokens(code: &[u8], syntax: Syntax) -> Vec<Token> {
     tokens
 }
 
-/// A single quote after a letter is an apostrophe, unless the letter is a prefix such as Python's `f`.
-fn is_apostrophe(before: &[u8], quote: u8) -> bool {
+/// A single quote after a letter is an apostrophe, unless the letter is a prefix such as Python's `f`. After `&` or `<`
+/// it starts one of Rust's lifetimes.
+fn is_apostrophe(before: &[u8], quote: u8, syntax: Syntax) -> bool {
     let word = before.rsplit(|byte| !is_in_word(byte)).next().unwrap_or_default();
-    quote == b'\'' && !(word.len() <= 2 && word.iter().all(|letter| b"bfruBFRU".contains(letter)))
+    let is_prefix = word.len() <= 2 && word.iter().all(|letter| b"bfruBFRU".contains(letter));
+    quote == b'\'' && (!is_prefix || before.ends_with(b"&") || (syntax == Syntax::Code && before.ends_with(b"<")))
 }
 
 /// The length and the text of the string that `code` starts with, if it ends on this line. Spacing counts in a string.

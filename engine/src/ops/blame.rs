@@ -45,7 +45,9 @@ pub fn blame_file(
     state_of(&path)?;
 
     let history = History::of_folder(store, &workspace.leases.running()?)?.cancelled_by(control);
-    let changes = history.changes(0, point.as_ref().map(|point| point.seq), point.is_none().then_some(tree))?;
+    let until = point.as_ref().map(|point| point.seq);
+    let mut changes = history.changes(0, until, point.is_none().then_some(tree))?;
+    history.add_silent_returns(&mut changes, until)?;
     history.remember();
     let moves = Moves::new(store, &changes, control)?;
     let path = last_path(&changes, &moves, &path, since.map(|point| point.seq))?;

@@ -31,6 +31,8 @@ fn a_change_of_layout_writes_no_line_and_any_other_change_does() {
         ),
         ("quotes.js", "a('it\\'s', x => x)\nb({'k': 1})\n", "a(\"it's\", (x) => x);\n\nb({ k: 1 });\n", "1 1 1"),
         ("wrap.js", "if (a && b) f(c, d)\n", "if (\n  a &&\n  b\n)\n  f(\n    c,\n    d,\n  );\n", "1 1 1 1 1 1 1 1"),
+        ("private.ts", "#f(a) {\n", "#f(\n  a,\n) {\n", "1 1 1"),
+        ("lifetimes.rs", "f(a: &'a A, b: &'a B)\n", "f(\n\ta: &'a A,\n\tb: &'a B,\n)\n", "1 1 1 1"),
         ("union.ts", "type A = 'x' | 'y'\n", "type A =\n  | \"x\"\n  | \"y\";\n", "1 1 1"),
         (
             "black.py",

@@ -55,7 +55,7 @@ export function OriginCard({ origin, review, onShowEarlier }: OriginCardProps): 
             </Button>
           )}
           {turn && review.onShowTurn && (
-            <Button small icon="history" onClick={() => review.onShowTurn!(turn.key, turn.step)}>
+            <Button small icon="history" onClick={() => review.onShowTurn!(turn.key, turn.step, turn.session)}>
               {text.showChange}
             </Button>
           )}
