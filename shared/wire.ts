@@ -888,6 +888,10 @@ export type Match = {
    */
   turn?: string
   /**
+   * Who made the change. A command has none.
+   */
+  author?: Author
+  /**
    * Set if the turn took the change back, so that only this step shows it.
    */
   step?: number

@@ -67,8 +67,9 @@ export function WorkspaceList({ model }: { model: TimelineModel }): JSX.Element 
 export function MatchList({ model }: { model: TimelineModel }): JSX.Element | null {
   const { search } = model
   const rows = search.matches.value.map((match): Row => {
-    const { kind, at, origin, turn, excerpt } = match
-    const otherwise = kind === 'name' ? text.named : turn ? text.goneConversation : text.notTheAgent
+    const { kind, at, origin, author, excerpt } = match
+    const who = text.authors[!author || 'label' in author ? 'agent' : author.kind]
+    const otherwise = kind === 'name' ? text.named : who
     return {
       key: keyOfMatch(match),
       at,

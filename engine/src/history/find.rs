@@ -14,7 +14,7 @@ use crate::history::compare::renames;
 use crate::history::line_diff::hunks_between;
 use crate::history::lines::{split_lines, text_of};
 use crate::history::tally::unless_damaged;
-use crate::model::author::FileVersion;
+use crate::model::author::{Author, FileVersion};
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
@@ -44,6 +44,8 @@ pub struct Match {
     pub at: i64,
     /// The turn's key. It is missing if no agent is known to have made the change.
     pub turn: Option<String>,
+    /// Who made the change. A command has none.
+    pub author: Option<Author>,
     /// Set if the turn took the change back, so that only this step shows it.
     pub step: Option<u32>,
     /// The point before the change.
@@ -93,6 +95,7 @@ pub fn find(store: &Store, running: &[Running], text: &str, limit: usize, contro
             kind,
             at,
             turn: Some(turn),
+            author: None,
             step: None,
             from: None,
             path: None,
@@ -153,6 +156,7 @@ impl Search<'_> {
             at: version.at,
             turn: version.author.agent().and_then(|(_, turn)| turn).map(Into::into),
             step: None,
+            author: Some(version.author.clone()),
             from: Some(version.from.clone()),
             path: Some(path.to_string()),
             excerpt: None,
