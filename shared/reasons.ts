@@ -33,7 +33,10 @@ const reasonText = defineText<ReasonTexts>({
       'too-large': ['文件过大', '调高 maxFileBytes 即可保护。/rewind status 会给出可粘贴的设置。'],
       unreadable: ['无法读取', '请检查其权限；若它只在云端，请先下载。'],
       changing: ['当时仍在写入', '写入它的程序停止后即可记录。'],
-      budget: ['被 Git 忽略且超出配额', '将构建产物写入 .filesnapignore 以腾出配额。'],
+      budget: [
+        '被 Git 忽略且超出配额',
+        '将构建产物写入 .filesnapignore 以腾出配额。反复重新生成的大文件，需在其中加一行 !<路径> 才会保留。',
+      ],
       reduced: ['工作区过大', '调高 maxEntries，或将大目录写入 .filesnapignore。'],
       dependency: ['依赖或缓存', '回退后请重新安装或构建。'],
       excluded: ['被 .filesnapignore 排除', '删除对应规则即可保护。'],

@@ -28,6 +28,7 @@ export type Activity = {
  */
 export type Answer =
   | { call: 'capture'; value: Point }
+  | { call: 'holdRepository'; value: null }
   | { call: 'fail'; value: null }
   | { call: 'begin'; value: number }
   | { call: 'declare'; value: number | null }
@@ -164,6 +165,7 @@ export type Call =
         before?: number
       }
     }
+  | { holdRepository: { point: string } }
   | { fail: { session: string; turn: string; message: Problem } }
   | { begin: Activity }
   | { declare: Declaration }
@@ -2014,7 +2016,10 @@ export const REASONS: Record<Reason, [why: string, next: string]> = {
   'too-large': ['Too large', 'Raise maxFileBytes to cover it. /rewind status gives the lines to paste.'],
   unreadable: ['Could not be read', 'Check its permissions, or download it if it is only in the cloud.'],
   changing: ['Was still being written', 'It is captured once the program writing it stops.'],
-  budget: ['Git-ignored and over the budget', 'List build output in .filesnapignore to make room.'],
+  budget: [
+    'Git-ignored and over the budget',
+    'List build output in .filesnapignore to make room. A large file that keeps being rebuilt is held only if a line !<path> there names it.',
+  ],
   reduced: ['The workspace is too large', 'Raise maxEntries, or list large folders in .filesnapignore.'],
   dependency: ['Dependencies or cache', 'Reinstall or rebuild it after a rewind.'],
   excluded: ['Excluded by .filesnapignore', 'Remove its rule to cover it.'],

@@ -49,6 +49,8 @@ export class Recorder implements TurnListener {
   #finished: Activity[] = []
   #queue: Promise<unknown> = Promise.resolve()
   #queued = 0
+  /** The copies of the repository, which run beside the queue. */
+  #copies: Promise<unknown> = Promise.resolve()
   #state: State = { is: 'between-turns', key: undefined }
   #lastFailure: string | undefined
 
@@ -86,6 +88,12 @@ export class Recorder implements TurnListener {
   /** Resolves when everything asked for so far is done. It never rejects. */
   async settled(): Promise<void> {
     await this.#queue
+  }
+
+  /** As `settled`, and the repository is copied too. */
+  async copied(): Promise<void> {
+    await this.#queue
+    await this.#copies
   }
 
   /** As `settled`, for a tool that is about to run. */
@@ -151,13 +159,14 @@ export class Recorder implements TurnListener {
   }
 
   /** Queues what must come before a tool. For a command, pass the activity to `finish` afterwards. */
-  startTool({ writes, label, bySubagent, isPassive, elsewhere }: ToolUse): Activity | undefined {
+  startTool({ writes, label, bySubagent, isPassive, onlyReads, elsewhere }: ToolUse): Activity | undefined {
     const turn = this.#turn
     if (turn?.progress === 'no-tools' && !bySubagent) turn.progress = 'uncaptured'
     if (writes === 'command') this.#capture()
     // Even an edit needs the capture first: a file watcher may answer it with changes that nothing declares.
     else if (writes !== 'nothing') this.#captureStart()
     this.closeFinished()
+    if (writes === 'indirectly' || (writes === 'command' && !onlyReads)) this.#waitForCopies()
     return writes === 'command' ? this.begin({ label, elsewhere, doubt: isPassive ? 'passive' : undefined }) : undefined
   }
 
@@ -179,6 +188,7 @@ export class Recorder implements TurnListener {
     this.restored()
     // What the user saved since the last point is not the command's.
     this.#capture()
+    this.#waitForCopies()
     const activity: Activity = { label }
     this.#open.add(activity)
     await this.#enqueue(() => this.#announce(activity, undefined))
@@ -214,6 +224,7 @@ export class Recorder implements TurnListener {
 
   declare(label: string, path: string): Promise<number | null> {
     this.#captureStart()
+    if (path.split(/[/\\]/).includes('.git')) this.#waitForCopies()
     const request = { session: this.header.id, turn: this.#state.key, label, path }
     return this.#enqueue(() =>
       this.engine.call(this.header, 'declare', request).catch((error: unknown) => {
@@ -234,6 +245,11 @@ export class Recorder implements TurnListener {
 
   get #jobs(): Activity[] {
     return [...this.#open].filter(({ doubt }) => doubt === 'background')
+  }
+
+  /** Holds back a tool that could destroy a repository of which no copy is held yet. */
+  #waitForCopies(): void {
+    void this.#enqueue(() => Promise.all([this, ...this.inWorkspace()].map((recorder) => recorder.#copies)))
   }
 
   #captureStart(): void {
@@ -277,7 +293,10 @@ export class Recorder implements TurnListener {
     const closes = closing.flatMap(({ id }) => id ?? [])
     try {
       await this.unrecorded.record(workspace)
-      await this.engine.call(this.header, 'capture', { ...place, session, parent, closes })
+      const point = await this.engine.call(this.header, 'capture', { ...place, session, parent, closes })
+      // A copy that fails costs no point. The status says that none is held, and the next capture tries again.
+      const copy = (): Promise<unknown> => this.engine.call(this.header, 'holdRepository', { point: point.id })
+      this.#copies = this.#copies.then(copy).catch(() => {})
       this.#lastFailure = undefined
     } catch (error) {
       this.#lastFailure = messageOf(error)

@@ -62,9 +62,9 @@ export class Recorders {
     return this.#jobs.get(id)?.turn
   }
 
-  /** Waits for a conversation's pending captures, and for the leases and the eviction that outlast them. */
+  /** Waits for a conversation's pending captures and copies, and for the leases and the eviction that outlast them. */
   async settled(header: Header): Promise<void> {
-    await this.#recorders.get(keyOf(header))?.settled()
+    await this.#recorders.get(keyOf(header))?.copied()
     await Promise.all([this.leases.released(header.id), this.evictions.settled(header.workspace)])
   }
 
@@ -110,7 +110,7 @@ export class Recorders {
   async close(): Promise<void> {
     const recorders = [...this.#recorders.values()]
     for (const recorder of recorders) recorder.endTurn()
-    await Promise.all(recorders.map((recorder) => recorder.settled()))
+    await Promise.all(recorders.map((recorder) => recorder.copied()))
     await Promise.all(recorders.map(({ workspace }) => this.evictions.settled(workspace)))
   }
 }

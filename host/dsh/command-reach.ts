@@ -62,6 +62,7 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
   let directory = resolve(workspace, expandHome(workdir))
   // A substitution in quotes is not split into its commands.
   let isPassive = !/`|"[^"\n]*\$\(/.test(line)
+  let onlyReads = true
   const elsewhere = new Set<string>()
   const isOutside = (path: string): boolean => isAbsolute(wirePath(workspace, path))
 
@@ -72,6 +73,7 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
     const written = [...writes, ...(name === 'tee' ? operands.filter((word) => !word.startsWith('-')) : [])]
     const isWriter = !onlyLooks(program) || words.some((word) => UPDATING_VARIABLE.test(word))
     if (isWriter || written.some((file) => !isOutside(locate(file)))) isPassive = false
+    onlyReads &&= program === '' || READING.test(program)
 
     const paths = [...written, ...(isWriter ? words.slice(1).filter((word) => !word.startsWith('-')) : [])]
     const folders = paths.map(locate).filter(isOutside).map(projectOf)
@@ -80,7 +82,7 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
     for (const folder of folders) if (folder) elsewhere.add(folder)
     if (/^(cd|pushd)$/.test(words[0] ?? '')) directory = locate(words[1] ?? '~')
   }
-  return { isPassive, elsewhere: [...elsewhere] }
+  return { isPassive, onlyReads: isPassive && onlyReads, elsewhere: [...elsewhere] }
 }
 
 /** What one simple command is for. A runner that is told to update its snapshots tests nothing. */

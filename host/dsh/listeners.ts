@@ -21,6 +21,8 @@ export interface Activity {
 export interface Reach {
   /** It only tests, reads or waits. */
   isPassive: boolean
+  /** It is passive, and runs none of the project's code. */
+  onlyReads: boolean
   /** The folders outside the workspace that it may change. */
   elsewhere: string[]
 }

@@ -1,4 +1,7 @@
 // What is left undone or unsent to save time, and that the answers are the same for it.
+import { execSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished } from 'vitest'
 import { createTimelineReader } from '../../shared/timeline-reader.ts'
@@ -70,6 +73,26 @@ test('no tool waits for an eviction, and the next one takes up its work', async 
 
   expect((await chat.ask('timeline')).turns.map(({ state }) => state)).toEqual(['missing', 'complete'])
   expect(host.warnings).toEqual([])
+})
+
+test('only a tool that could destroy the repository waits for its copy', async ({ chat, relay }) => {
+  const git = 'git -c user.name=test -c user.email=test@example.invalid'
+  execSync(`git init -q && echo one > a && git add a && ${git} commit -qm unpushed`, { cwd: chat.workspace })
+  const copy = relay.stall('holdRepository')
+  await chat.begin('Look around')
+  await copy.struck
+  await chat.use(write('b', 'two'))
+  await chat.use('git status && cat b')
+
+  const wipe = chat.use('rm -rf .git')
+  await sleep(200)
+  expect(existsSync(join(chat.workspace, '.git/HEAD'))).toBe(true)
+  copy.release()
+  await wipe
+  await chat.end()
+
+  await chat.restore('/rewind 1 --with-repository')
+  expect(String(execSync('git log --format=%s', { cwd: chat.workspace }))).toBe('unpushed\n')
 })
 
 test('an eviction that has given way three times in a row runs to its end', async () => {

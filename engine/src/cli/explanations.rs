@@ -10,7 +10,11 @@ pub const REASONS: [Explanation<Reason>; 13] = [
     (Reason::TooLarge, "Too large", "Raise maxFileBytes to cover it. /rewind status gives the lines to paste."),
     (Reason::Unreadable, "Could not be read", "Check its permissions, or download it if it is only in the cloud."),
     (Reason::Changing, "Was still being written", "It is captured once the program writing it stops."),
-    (Reason::Budget, "Git-ignored and over the budget", "List build output in .filesnapignore to make room."),
+    (
+        Reason::Budget,
+        "Git-ignored and over the budget",
+        "List build output in .filesnapignore to make room. A large file that keeps being rebuilt is held only if a line !<path> there names it.",
+    ),
     (Reason::Reduced, "The workspace is too large", "Raise maxEntries, or list large folders in .filesnapignore."),
     (Reason::Dependency, "Dependencies or cache", "Reinstall or rebuild it after a rewind."),
     (Reason::Excluded, "Excluded by .filesnapignore", "Remove its rule to cover it."),

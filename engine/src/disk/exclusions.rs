@@ -89,6 +89,11 @@ impl Exclusions {
         names.any(|(height, name)| self.matches(name.as_ref(), is_directory || height > 0)).then_some(Reason::Excluded)
     }
 
+    /// Whether a rule that starts with `!` names the file.
+    pub fn has_exception_for(&self, path: &TreePath) -> bool {
+        self.matcher.ignores(&path.bytes().to_path_lossy(), false) == Some(false)
+    }
+
     fn fixed_over(&self, path: &TreePath) -> Option<Reason> {
         let key = self.folding.path_key(path);
         self.fixed.iter().find(|(fixed, _)| fixed.covers(&key)).map(|&(_, reason)| reason)

@@ -28,11 +28,6 @@ pub fn refuse_unless_empty(directory: &Path) -> Result<()> {
     if is_empty { Ok(()) } else { Err(Error::FolderNotEmpty { path: directory.into() }) }
 }
 
-pub fn write_tree(store: &Store, tree: Hash, directory: &Path, control: &Control) -> Result<Written> {
-    refuse_unless_empty(directory)?;
-    write_into(store, writes_of(store, tree)?, directory, control)
-}
-
 /// The writes that create the whole tree in an empty folder.
 pub fn writes_of(store: &Store, tree: Hash) -> Result<Vec<Write>> {
     let mut writes = Vec::new();

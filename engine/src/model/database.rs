@@ -20,6 +20,7 @@ const DIRECTORY_SHAPES: [[&str; 2]; 5] = [
     ["CURRENT", "LOCK"],
     ["data.mdb", "lock.mdb"],
 ];
+const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 /// How much of a file's start the checks here need.
 pub const HEAD_BYTES: u64 = 512;
 
@@ -42,7 +43,21 @@ pub fn is_database_directory(has: impl Fn(&str) -> bool) -> bool {
 }
 
 pub fn starts_like_a_database(head: &[u8]) -> bool {
-    head.starts_with(b"SQLite format 3\0") || head.get(8..12) == Some(b"DUCK")
+    head.starts_with(SQLITE_MAGIC) || head.get(8..12) == Some(b"DUCK")
+}
+
+/// The size of the pages in which a database changes this file, going by its first page.
+pub fn page_bytes(head: &[u8]) -> Option<usize> {
+    const POSTGRESQL_SIZE_AND_VERSION: [u8; 2] = (8192_u16 | 4).to_le_bytes();
+    const LMDB_MAGIC: [u8; 4] = 0xbeef_c0de_u32.to_le_bytes();
+    let field: [u8; 4] = *head.get(16..)?.first_chunk()?;
+    match field {
+        // SQLite writes 1 for 65,536. Smaller pages than 4 KiB would cost more in rows than they save.
+        [0, 1, ..] if head.starts_with(SQLITE_MAGIC) => Some(65_536),
+        [high, low, ..] if head.starts_with(SQLITE_MAGIC) => Some(u16::from_be_bytes([high, low]).max(4096).into()),
+        LMDB_MAGIC => Some(4096),
+        _ => field.ends_with(&POSTGRESQL_SIZE_AND_VERSION).then_some(8192),
+    }
 }
 
 /// Tells a real side file from a text that is only named like one, such as `work-journal`.

@@ -40,6 +40,10 @@ pub struct RepositoryCopy {
 }
 
 impl Project {
+    pub fn awaits_copy(&self) -> bool {
+        matches!(self.copy, Err(NotHeld::NotYet))
+    }
+
     pub fn lineage(&self) -> Option<u64> {
         self.copy.ok()?.lineage.or(Some(self.git?.inode))
     }

@@ -10,7 +10,7 @@ use crate::model::state::Unprotected;
 use crate::ops::maintenance::copies::upgrade_copies;
 use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::maintenance::quotations::hide_telling_commands;
-use crate::ops::repository::look_at_project;
+use crate::ops::repository::{hold_repository, look_at_project};
 use crate::ops::workspace::Workspace;
 use crate::store::db::Db;
 
@@ -60,11 +60,14 @@ pub struct Captured {
 impl Workspace {
     /// Records the workspace as it is now. A capture that fails or is cancelled leaves no point.
     pub fn capture(&self, capture: &Capture, control: &Control) -> Result<Captured> {
-        mending_caches(self, control, || capture_with_start(self, capture, None, control))
+        let captured = mending_caches(self, control, || capture_with_start(self, capture, None, control))?;
+        // The point stands without its copy, and the next capture tries again.
+        let _ = hold_repository(self, &captured.point.id, control);
+        Ok(captured)
     }
 }
 
-/// Captures a point. If `start` names a step that has only read, the same scan also gives the point before that step.
+/// Captures a point, and leaves the repository's copy to `hold_repository`. If `start` names a step that has only read, the same scan also gives the point before that step.
 #[tracing::instrument(name = "capture_point", skip_all)]
 pub fn capture_with_start(
     workspace: &Workspace,
@@ -76,6 +79,10 @@ pub fn capture_with_start(
     let id = capture.id.clone().unwrap_or_else(fresh_id);
     check_id("point", &id)?;
     check_id("session", &place.session)?;
+    if place.kind != PointKind::Step {
+        // A failed upgrade must not cost this turn its point. The next turn tries again.
+        let _ = upgrade_copies(workspace, control);
+    }
     let mut locked = workspace.lock(control)?;
     let named = workspace.store.read(|db| {
         db.check_unused(&id)?;
@@ -87,10 +94,6 @@ pub fn capture_with_start(
         }
         db.declared_paths(&family)
     })?;
-    if place.kind != PointKind::Step {
-        // A failed upgrade must not cost this turn its point. The next turn tries again.
-        let _ = upgrade_copies(&locked);
-    }
     let may_be_gone = may_have_removed_the_folder(workspace, capture)?;
     let snapshot = locked.scan(&Scan {
         named,
@@ -100,7 +103,8 @@ pub fn capture_with_start(
         ..Scan::default()
     })?;
     let is_gone = may_be_gone && !workspace.root.exists();
-    let project = (!is_gone).then(|| look_at_project(&locked, &snapshot.exclusions)).transpose()?;
+    let look = || locked.claim_folder().and_then(|()| look_at_project(workspace, &snapshot.exclusions, i64::MAX));
+    let project = (!is_gone).then(look).transpose()?;
     let project =
         project.filter(|(_, is_known)| place.kind != PointKind::Step || !is_known).map(|(project, _)| project);
     let point = workspace.store.write("capture.commit", |db| {

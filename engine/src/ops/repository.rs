@@ -1,7 +1,7 @@
 //! Holds a copy of the workspace's repository, and brings it back when it is gone. An existing one is never changed.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use gix_hash::ObjectId;
@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::disk::directory_entries::Disk;
 use crate::disk::exclusions::Exclusions;
-use crate::disk::export::{create_directory, refuse_unless_empty, write_tree};
+use crate::disk::export::{create_directory, refuse_unless_empty, write_into, writes_of};
 use crate::disk::git::enclosing_top;
 use crate::disk::identity::identity_at;
 use crate::disk::platform;
@@ -18,6 +18,7 @@ use crate::disk::repository_copy::copier::Copier;
 use crate::disk::repository_copy::files::{Files, Role, Rules, fingerprint};
 use crate::disk::repository_copy::manifest::{MANIFEST, Summary};
 use crate::disk::repository_copy::objects::Objects;
+use crate::disk::repository_copy::plain::make_loose;
 use crate::history::tally::unless_damaged;
 use crate::model::control::Control;
 use crate::model::error::{At, Error, Result};
@@ -25,7 +26,7 @@ use crate::model::fresh::fresh_id;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::project::{NotHeld, Project, RepositoryCopy, RepositoryOffer, RepositoryStatus};
-use crate::ops::workspace::{Locked, Workspace};
+use crate::ops::workspace::Workspace;
 use crate::store::sink::Sink;
 use crate::store::{Store, faults};
 
@@ -35,33 +36,48 @@ const STAGING: &str = ".filesnap-0000000000000000-0.tmp";
 const REPLACED: &str = "replaced";
 const PRIVATE: u32 = 0o700;
 
-/// Stores a copy of the repository. A failure to copy never costs a turn its point. Also returns whether the latest
-/// point says the same of the project.
+/// What a point is to record of the project, and whether the point before says the same. If the repository has changed,
+/// its copy is left for `hold_repository`. An unchanged one costs a look at each file that is not an object.
 #[tracing::instrument(skip_all)]
-pub fn look_at_project(locked: &Locked, exclusions: &Exclusions) -> Result<(Project, bool)> {
-    let Workspace { root, store, settings, .. } = locked.workspace;
+pub fn look_at_project(workspace: &Workspace, exclusions: &Exclusions, after: i64) -> Result<(Project, bool)> {
+    let Workspace { root, store, settings, .. } = workspace;
     let (folder, git) = (identity_at(root), identity_at(&root.join(".git")));
-    locked.claim_folder()?;
-    let (latest, is_store_damaged) = store.read(|db| Ok((db.project_at(i64::MAX)?, db.has_damaged_objects()?)))?;
+    let (latest, is_store_damaged) = store.read(|db| Ok((db.project_at(after)?, db.has_damaged_objects()?)))?;
     let latest = latest.filter(|latest| (latest.folder, latest.git) == (folder, git) && !is_store_damaged);
-    if let Some(why) = why_not_held(locked.workspace, exclusions) {
+    if let Some(why) = why_not_held(workspace, exclusions) {
         let is_known = latest.is_some_and(|latest| latest.copy.err() == Some(why));
         return Ok((Project { folder, git, copy: Err(why), fingerprint: None }, is_known));
     }
     let terms = exclusions.digest.then(&settings.max_repository_bytes.to_le_bytes());
     let fingerprint = fingerprint(&root.join(".git"), Role::Top, platform::file_clock(), terms);
-    if let Some(latest) = latest.filter(|latest| fingerprint.is_some() && latest.fingerprint == fingerprint) {
-        return Ok((latest, true));
+    Ok(match latest.filter(|latest| fingerprint.is_some() && latest.fingerprint == fingerprint) {
+        Some(latest) => (latest.clone(), !latest.awaits_copy()),
+        None => (Project { folder, git, copy: Err(NotHeld::NotYet), fingerprint }, false),
+    })
+}
+
+/// Gives a point the copy of the repository that its capture left out, if it did. Captures go on meanwhile.
+#[tracing::instrument(skip_all)]
+pub fn hold_repository(workspace: &Workspace, point: &str, control: &Control) -> Result<()> {
+    let store = &workspace.store;
+    let Some((seq, recorded)) = store.read(|db| db.project_without_copy(point))? else { return Ok(()) };
+    let _copying = workspace.lock_for_copying(control)?;
+    let exclusions = workspace.exclusions()?;
+    let (mut project, _) = look_at_project(workspace, &exclusions, seq - 1)?;
+    if (project.folder, project.git) != (recorded.folder, recorded.git) {
+        return Ok(());
     }
-    let copy = match copy_repository(locked, exclusions, is_store_damaged) {
-        Err(Error::Cancelled) => return Err(Error::Cancelled),
-        Err(Error::LowDisk { .. }) => Err(NotHeld::LowDisk),
-        Err(Error::FileUnusable { cause, .. }) if cause.is_disk_full() => Err(NotHeld::LowDisk),
-        copy => copy.unwrap_or(Err(NotHeld::Changing)),
-    };
-    // These two reasons can end without a change that the fingerprint would show.
-    let lasts = !matches!(copy, Err(NotHeld::Changing | NotHeld::LowDisk));
-    Ok((Project { folder, git, copy, fingerprint: fingerprint.filter(|_| lasts) }, false))
+    if project.awaits_copy() {
+        project.copy = match copy_repository(workspace, &exclusions, control) {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(Error::LowDisk { .. }) => Err(NotHeld::LowDisk),
+            Err(Error::FileUnusable { cause, .. }) if cause.is_disk_full() => Err(NotHeld::LowDisk),
+            copy => copy.unwrap_or(Err(NotHeld::Changing)),
+        };
+        // These two reasons can end without a change that the fingerprint would show.
+        project.fingerprint.take_if(|_| matches!(project.copy, Err(NotHeld::Changing | NotHeld::LowDisk)));
+    }
+    store.write("repository.point", |db| db.set_project(seq, &project))
 }
 
 fn why_not_held(workspace: &Workspace, exclusions: &Exclusions) -> Option<NotHeld> {
@@ -97,16 +113,21 @@ fn rules_in<'a>(root: &Path, all: &'a Exclusions) -> Result<Rules<'a>> {
     Ok(Rules { all, naming_git: Exclusions::new(root, naming_git, vec![])? })
 }
 
-fn copy_repository(
-    locked: &Locked,
+/// The caller has the lock for copying.
+pub fn copy_repository(
+    workspace: &Workspace,
     exclusions: &Exclusions,
-    is_store_damaged: bool,
+    control: &Control,
 ) -> Result<Result<RepositoryCopy, NotHeld>> {
-    let Workspace { root, store, settings, .. } = locked.workspace;
-    let (rules, copies) = (rules_in(root, exclusions)?, store.read(|db| db.latest_copies())?);
+    let Workspace { root, store, settings, .. } = workspace;
+    if let Some(why) = why_not_held(workspace, exclusions) {
+        return Ok(Err(why));
+    }
+    let (copies, is_store_damaged) = store.read(|db| Ok((db.latest_copies()?, db.has_damaged_objects()?)))?;
+    let rules = rules_in(root, exclusions)?;
     let mut lineage = None;
     for (point, project) in &copies {
-        if lineage.is_none() && is_still_here(locked.workspace, &rules, point, project)? {
+        if lineage.is_none() && is_still_here(workspace, &rules, point, project)? {
             lineage = project.lineage();
         }
     }
@@ -114,15 +135,10 @@ fn copy_repository(
     let earlier = own.filter_map(|(_, project)| project.copy.ok()).find(|copy| !copy.is_damaged && !is_store_damaged);
     let sink = Sink::new(store).leaving_free(settings.min_free_bytes)?;
     let lineage = lineage.unwrap_or_else(|| platform::file_clock().unsigned_abs());
-    let copy = Copier {
-        site: locked.site(),
-        sink: &sink,
-        rules: &rules,
-        limit: settings.max_repository_bytes,
-        lineage,
-        earlier,
-    }
-    .copy()?;
+    let (site, limit) = (workspace.site(control), settings.max_repository_bytes);
+    let copier = Copier { site, sink: &sink, rules: &rules, limit, lineage, earlier };
+    // The copy gets threads of its own, so that no scan queues behind it.
+    let copy = rayon::ThreadPoolBuilder::new().build().map_err(io::Error::other).at(root)?.install(|| copier.copy())?;
     if copy.is_ok() && !sink.is_empty() {
         store.stage("repository.commit", |db| sink.finish(db))?;
     }
@@ -244,10 +260,13 @@ fn write_whole(store: &Store, point: &str, to: &Path, control: &Control) -> Resu
         .ok_or_else(|| Error::PointWithoutRepository { point: point.into() })?;
     refuse_unless_empty(to)?;
     create_directory(to).and_then(|()| set_mode(to, copy.mode.unwrap_or(PRIVATE) | PRIVATE)).at(to)?;
-    match write_tree(store, copy.tree, to, control)?.failed.into_iter().next() {
+    let mut writes = writes_of(store, copy.tree)?;
+    writes.retain(|write| !TreePath::from(MANIFEST).covers(&write.path));
+    let is_an_object = |path: &&TreePath| path.parent().parent().name() == b"objects";
+    let objects = writes.iter().map(|write| &write.path).filter(is_an_object).map(|path| path.under(to)).collect_vec();
+    match write_into(store, writes, to, control)?.failed.into_iter().next() {
         Some(failure) => Err(failure.into_error(to)),
-        None if to.join(MANIFEST).exists() => fs::remove_dir_all(to.join(MANIFEST)).at(to),
-        None => Ok(()),
+        None => make_loose(&objects).at(to),
     }
 }
 

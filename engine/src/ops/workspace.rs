@@ -32,7 +32,7 @@ use crate::model::tree::{Difference, Node};
 use crate::ops::leases::Leases;
 use crate::ops::root::{Home, Homes};
 use crate::store::Store;
-use crate::store::files::{create_private_directory, lock_for_writing};
+use crate::store::files::{create_private_directory, lock_for_copying, lock_for_writing};
 use crate::store::location::{Label, note_alias, note_identity, note_path, stores_directory};
 
 /// A directory and its store. Any number of threads and processes may use one at once.
@@ -58,6 +58,7 @@ pub(crate) struct Locked<'a> {
     /// The latest scan under this lock.
     pub snapshot: Option<Snapshot>,
     _file: File,
+    _copying: Option<File>,
     scanner: MutexGuard<'a, Scanner>,
 }
 
@@ -154,11 +155,29 @@ impl Workspace {
 
     fn lock_store<'a>(&'a self, scanner: MutexGuard<'a, Scanner>, control: &'a Control) -> Result<Locked<'a>> {
         let file = lock_for_writing(&self.store.directory, control)?;
+        self.check_store()?;
+        Ok(Locked { workspace: self, control, snapshot: None, _file: file, _copying: None, scanner })
+    }
+
+    /// The lock for removing or moving objects, which also shuts out the copying of the repository.
+    pub(crate) fn lock_for_upkeep<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
+        let copying = lock_for_copying(&self.store.directory, control)?;
+        Ok(Locked { _copying: Some(copying), ..self.lock(control)? })
+    }
+
+    /// The right to add the repository's objects, beside captures and restores.
+    pub(crate) fn lock_for_copying(&self, control: &Control) -> Result<File> {
+        let copying = lock_for_copying(&self.store.directory, control)?;
+        self.check_store().map(|()| copying)
+    }
+
+    fn check_store(&self) -> Result<()> {
         self.store.follow_replacement()?;
-        if !self.has_its_label() {
-            return Err(store_is_gone());
-        }
-        Ok(Locked { workspace: self, control, snapshot: None, _file: file, scanner })
+        if self.has_its_label() { Ok(()) } else { Err(store_is_gone()) }
+    }
+
+    pub(crate) fn site<'a>(&'a self, control: &'a Control) -> Site<'a> {
+        Site { root: &self.root, settings: &self.settings, store: &self.store, control }
     }
 
     /// A missing ignore file lifts nothing, since `git stash -u` or `git clean` may have taken it.
@@ -270,8 +289,7 @@ impl<'a> Locked<'a> {
     }
 
     pub fn site(&self) -> Site<'a> {
-        let Workspace { root, settings, store, .. } = self.workspace;
-        Site { root, settings, store, control: self.control }
+        self.workspace.site(self.control)
     }
 
     pub fn scan(&mut self, scan: &Scan) -> Result<Snapshot> {

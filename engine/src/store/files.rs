@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 #[cfg(windows)]
 use std::os::windows::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::model::control::Control;
 use crate::model::error::{At, Result};
@@ -16,7 +16,16 @@ pub const LOG: &str = "store.db-wal";
 
 /// Waits for the right to add or remove objects and points in the store in this directory.
 pub fn lock_for_writing(directory: &Path, control: &Control) -> Result<File> {
-    let path = directory.join("write.lock");
+    lock(directory.join("write.lock"), control)
+}
+
+/// Waits until no repository is being copied into the store. Take this before the lock for writing, so that no capture
+/// waits for a copy.
+pub fn lock_for_copying(directory: &Path, control: &Control) -> Result<File> {
+    lock(directory.join("copy.lock"), control)
+}
+
+fn lock(path: PathBuf, control: &Control) -> Result<File> {
     let file = open_private(&path).at(&path)?;
     control.retry(|| match file.try_lock() {
         Err(TryLockError::WouldBlock) => Ok(None),

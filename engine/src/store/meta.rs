@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use rusqlite::types::{FromSql, ToSql};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::model::error::Result;
@@ -71,6 +72,16 @@ impl Db<'_> {
 
     pub fn set_found_too_large(self, finding: Option<(i64, u64)>) -> Result<()> {
         self.set_meta("too-large", finding.map(Json))
+    }
+
+    /// The scan's counts of rewritten files. They can be lost without harm.
+    pub fn rewrites<Counts: DeserializeOwned + Default>(self) -> Result<Counts> {
+        let text = self.meta::<String>("rewrites")?;
+        Ok(text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
+    }
+
+    pub fn set_rewrites(self, counts: &impl Serialize) -> Result<()> {
+        self.set_meta("rewrites", Json(counts))
     }
 
     /// The patterns of the ignore file when a scan last found one.

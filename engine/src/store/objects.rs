@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use zstd::bulk::Decompressor;
 
@@ -27,6 +28,9 @@ pub enum ObjectKind {
     Tree = 2,
     /// The list of a wide tree's pieces, under the hash of the whole tree.
     Pieces = 3,
+    /// Like `Chunks`, but each item names a list of chunks, which is stored as content. A database has so many pages that
+    /// one list of them would cost more than the pages that changed.
+    Groups = 4,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,9 +39,20 @@ pub struct Chunk {
     pub size: u64,
 }
 
+pub fn total_size(chunks: &[Chunk]) -> u64 {
+    chunks.iter().map(|chunk| chunk.size).sum()
+}
+
+/// The chunks that have some of the wanted bytes, each with its offset. The first of all begins at `start`.
+fn overlapping<'a>(chunks: &'a [Chunk], start: u64, wanted: &Range<u64>) -> Vec<(u64, &'a Chunk)> {
+    let placed = chunks.iter().scan(start, |next, chunk| Some((std::mem::replace(next, *next + chunk.size), chunk)));
+    placed.filter(|(start, chunk)| *start < wanted.end && start + chunk.size > wanted.start).collect()
+}
+
 pub enum Object {
     Content(Vec<u8>),
     Chunks(Vec<Chunk>),
+    Groups(Vec<Chunk>),
     Tree(StoredTree),
 }
 
@@ -60,6 +75,9 @@ impl Store {
         };
         if kind == ObjectKind::Chunks as u8 {
             return Ok(Some(Object::Chunks(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
+        }
+        if kind == ObjectKind::Groups as u8 {
+            return Ok(Some(Object::Groups(postcard::from_bytes(&data).map_err(|_| corrupt())?)));
         }
         if kind == ObjectKind::Pieces as u8 {
             return Ok(Some(Object::Tree(StoredTree::Split(Split::decode(hash, &data).ok_or_else(corrupt)?))));
@@ -84,7 +102,7 @@ impl Store {
         self.required(hash).map(drop)
     }
 
-    fn required(&self, hash: Hash) -> Result<Object> {
+    pub fn required(&self, hash: Hash) -> Result<Object> {
         self.object(hash)?.ok_or_else(|| Error::damaged(Problem::ObjectMissing { id: hash.short() }))
     }
 
@@ -110,9 +128,11 @@ impl Store {
         }
     }
 
-    /// A file's chunks. The list is empty for content that is stored whole.
-    pub fn chunks(&self, content: Hash) -> Result<Vec<Chunk>> {
-        Ok(if let Object::Chunks(chunks) = self.required(content)? { chunks } else { vec![] })
+    /// The chunks that an item of `Groups` stands for.
+    pub fn group(&self, group: &Chunk) -> Result<Vec<Chunk>> {
+        let Object::Content(list) = self.required(group.content)? else { return Err(corrupt(group.content)) };
+        let chunks = postcard::from_bytes::<Vec<Chunk>>(&list).ok();
+        chunks.filter(|chunks| total_size(chunks) == group.size).ok_or_else(|| corrupt(group.content))
     }
 
     fn chunk(&self, chunk: &Chunk) -> Result<Vec<u8>> {
@@ -124,19 +144,19 @@ impl Store {
 
     /// Hands over a file piece by piece. The pieces are to be trusted only once this has returned `Ok`.
     pub fn stream(&self, content: Hash, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        match self.required(content)? {
-            Object::Content(bytes) => take(&bytes),
-            Object::Chunks(chunks) => {
-                let mut whole = blake3::Hasher::new();
-                for chunk in &chunks {
-                    let bytes = self.chunk(chunk)?;
-                    whole.update(&bytes);
-                    take(&bytes)?;
-                }
-                if Hash::from(whole.finalize()) == content { Ok(()) } else { Err(corrupt(content)) }
-            }
-            Object::Tree(_) => Err(corrupt(content)),
+        let chunks = match self.required(content)? {
+            Object::Content(bytes) => return take(&bytes),
+            Object::Chunks(chunks) => chunks,
+            Object::Groups(groups) => groups.iter().map(|group| self.group(group)).flatten_ok().try_collect()?,
+            Object::Tree(_) => return Err(corrupt(content)),
+        };
+        let mut whole = blake3::Hasher::new();
+        for chunk in &chunks {
+            let bytes = self.chunk(chunk)?;
+            whole.update(&bytes);
+            take(&bytes)?;
         }
+        if Hash::from(whole.finalize()) == content { Ok(()) } else { Err(corrupt(content)) }
     }
 
     pub fn verify(&self, content: Hash) -> Result<()> {
@@ -163,17 +183,17 @@ impl Store {
             let within = |offset: u64| offset.saturating_sub(start).min(bytes.len() as u64) as usize;
             bytes[within(wanted.start)..within(wanted.end)].to_vec()
         };
+        let read = |chunks: &[Chunk], start: u64| -> Result<Vec<u8>> {
+            let parts = overlapping(chunks, start, &wanted).into_iter();
+            parts.map(|(start, chunk)| Ok(cut(&self.chunk(chunk)?, start))).flatten_ok().collect()
+        };
         match self.object(content)? {
             Some(Object::Content(bytes)) => Ok((cut(&bytes, 0), bytes.len() as u64)),
-            Some(Object::Chunks(chunks)) => {
-                let (mut page, mut start) = (Vec::new(), 0);
-                for chunk in &chunks {
-                    if start < wanted.end && start + chunk.size > wanted.start {
-                        page.extend(cut(&self.chunk(chunk)?, start));
-                    }
-                    start += chunk.size;
-                }
-                Ok((page, start))
+            Some(Object::Chunks(chunks)) => Ok((read(&chunks, 0)?, total_size(&chunks))),
+            Some(Object::Groups(groups)) => {
+                let parts = overlapping(&groups, 0, &wanted).into_iter();
+                let page = parts.map(|(start, group)| read(&self.group(group)?, start)).flatten_ok().try_collect()?;
+                Ok((page, total_size(&groups)))
             }
             Some(Object::Tree(_)) | None => Err(Error::UnknownContent { content: content.to_string() }),
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::state::Reason;
 use crate::model::tree::{Entry, Tree};
@@ -96,13 +96,27 @@ fn join_pieces(pieces: &[Hash], rest: Option<Reason>, load: &impl Load) -> Resul
     Ok(Arc::new(joined))
 }
 
-/// Like `join`, but goes on past a damaged piece. The names that the tree then does not list are unknown.
-pub fn join_what_is_whole(stored: StoredTree, load: &impl Load) -> Result<Arc<Tree>> {
-    let lost = || StoredTree::Whole(Arc::new(Tree { rest: Some(Reason::Unreadable), ..Tree::default() }));
-    join(stored, &|piece| match load(piece) {
-        Err(Error::StoreDamaged { .. }) => Ok(lost()),
-        loaded => loaded,
-    })
+/// The one piece in which a name would be, and why the whole tree's unlisted names are unknown.
+pub fn piece_for(tree: Hash, name: &[u8], load: &impl Load) -> Result<(Arc<Tree>, Option<Reason>)> {
+    let Split { pieces, rest } = match load(tree)? {
+        StoredTree::Whole(tree) => return Ok((tree.clone(), tree.rest)),
+        StoredTree::Split(split) => split,
+    };
+    let mut candidates = &pieces[..];
+    while let [_, _, ..] = candidates {
+        let (earlier, later) = candidates.split_at(candidates.len() / 2);
+        candidates = if starts_after(later[0], name, load)? { earlier } else { later };
+    }
+    let piece = candidates.first().map(|&piece| piece_for(piece, name, load)).transpose()?;
+    Ok((piece.map_or_else(Arc::default, |(piece, _)| piece), rest))
+}
+
+fn starts_after(piece: Hash, name: &[u8], load: &impl Load) -> Result<bool> {
+    let stored = load(piece)?;
+    match stored.pieces().first() {
+        Some(&first) => starts_after(first, name, load),
+        None => Ok(stored.own_entries().first().is_some_and(|entry| entry.name.as_slice() > name)),
+    }
 }
 
 /// Loads two trees without the pieces that both share. Those pieces are not read.

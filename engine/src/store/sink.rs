@@ -1,27 +1,30 @@
 //! Writes objects, in batches. The caller holds the workspace lock, so gc cannot take one that is about to be named.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::io::{self, Read};
+use std::collections::{HashMap, HashSet};
+use std::io::{self, BufReader, Read};
 
 use fastcdc::v2020::StreamCDC;
+use itertools::Itertools;
 use parking_lot::Mutex;
 use zstd::bulk::Compressor;
 
 use crate::model::control::Control;
+use crate::model::database::{HEAD_BYTES, page_bytes};
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::state::State;
 use crate::model::tree::Tree;
 use crate::store::Store;
 use crate::store::db::Db;
-use crate::store::objects::{Chunk, ObjectKind};
+use crate::store::objects::{Chunk, ObjectKind, total_size};
 use crate::store::packing::in_packing_order;
 use crate::store::pieces::{Split, split};
 
 /// Larger files are cut where their content says, so that an edit stores only the chunks around it.
 pub const WHOLE_UP_TO: u64 = 1 << 20;
 const CHUNK_BYTES: (usize, usize, usize) = (16 << 10, 64 << 10, 256 << 10);
+const PAGES_IN_A_GROUP: usize = 16;
 const BATCH_BYTES: usize = 8 << 20;
 const ZSTD_LEVEL: i32 = 1;
 /// The most that an object's row holds besides its data.
@@ -44,6 +47,8 @@ pub struct Sink<'a> {
     store: &'a Store,
     batch: Mutex<Batch>,
     claimed: Mutex<HashSet<Hash>>,
+    /// For each new file that was cut by its content, whether most of its bytes were new too.
+    novelties: Mutex<HashMap<Hash, bool>>,
     min_free_bytes: u64,
     overwrite: bool,
 }
@@ -54,7 +59,8 @@ thread_local! {
 
 impl<'a> Sink<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self { store, batch: Mutex::default(), claimed: Mutex::default(), min_free_bytes: 0, overwrite: false }
+        let (batch, claimed, novelties) = Default::default();
+        Self { store, batch, claimed, novelties, min_free_bytes: 0, overwrite: false }
     }
 
     /// Makes the sink refuse, now and before each batch, if the disk has less room than this.
@@ -70,10 +76,21 @@ impl<'a> Sink<'a> {
 
     pub fn content(&self, bytes: &[u8]) -> Result<Hash> {
         if bytes.len() as u64 > WHOLE_UP_TO {
-            return self.in_chunks(bytes, &Control::default())?.map(|(hash, _)| hash).at(&self.store.directory);
+            return self.large(bytes, &Control::default())?.map(|(hash, _)| hash).at(&self.store.directory);
         }
+        self.small(bytes).map(|(hash, _)| hash)
+    }
+
+    /// Also returns whether the content is new.
+    fn small(&self, bytes: &[u8]) -> Result<(Hash, bool)> {
         let hash = Hash::of(bytes);
-        if self.is_new(hash)? { self.whole(hash, ObjectKind::Content, bytes) } else { Ok(hash) }
+        Ok(if self.is_new(hash)? { (self.whole(hash, ObjectKind::Content, bytes)?, true) } else { (hash, false) })
+    }
+
+    /// Whether a large file had little in common with what was stored. `None` if this sink did not store it, or if it
+    /// is a database's.
+    pub fn was_mostly_new(&self, content: Hash) -> Option<bool> {
+        self.novelties.lock().get(&content).copied()
     }
 
     /// Stores a tree. If it equals `stored`, which is known to be in the store, no look-up is needed.
@@ -85,14 +102,25 @@ impl<'a> Sink<'a> {
         }
         let Some(pieces) = split(tree) else { return self.whole(hash, ObjectKind::Tree, &encoded) };
         let pieces = pieces.iter().map(|piece| self.tree(piece, None)).collect::<Result<_>>()?;
-        let data = Split { pieces, rest: tree.rest }.encode(hash);
-        self.push(Encoded { hash, kind: ObjectKind::Pieces, size: encoded.len() as u64, data }).map(|()| hash)
+        self.list_of_pieces(hash, encoded.len(), &Split { pieces, rest: tree.rest })
+    }
+
+    /// Stores a tree whose pieces are stored already.
+    pub fn split_tree(&self, tree: &Tree, split: &Split) -> Result<Hash> {
+        let encoded = tree.encode();
+        let hash = Hash::of_tree(&encoded);
+        if self.is_new(hash)? { self.list_of_pieces(hash, encoded.len(), split) } else { Ok(hash) }
+    }
+
+    fn list_of_pieces(&self, hash: Hash, size: usize, split: &Split) -> Result<Hash> {
+        self.push(Encoded { hash, kind: ObjectKind::Pieces, size: size as u64, data: split.encode(hash) })
+            .map(|()| hash)
     }
 
     /// The hash and size of what was read. The inner error is the source's, and the outer one the store's.
     pub fn stream(&self, mut source: impl Read, size: u64, control: &Control) -> Result<io::Result<(Hash, u64)>> {
         if size > WHOLE_UP_TO {
-            return self.in_chunks(source, control);
+            return self.large(source, control);
         }
         let mut bytes = Vec::with_capacity(size as usize);
         match source.read_to_end(&mut bytes) {
@@ -101,24 +129,49 @@ impl<'a> Sink<'a> {
         }
     }
 
-    fn in_chunks(&self, source: impl Read, control: &Control) -> Result<io::Result<(Hash, u64)>> {
-        let (mut whole, mut chunks) = (blake3::Hasher::new(), Vec::new());
-        for piece in StreamCDC::new(source, CHUNK_BYTES.0, CHUNK_BYTES.1, CHUNK_BYTES.2) {
+    fn large(&self, mut source: impl Read, control: &Control) -> Result<io::Result<(Hash, u64)>> {
+        let mut head = Vec::new();
+        if let Err(error) = source.by_ref().take(HEAD_BYTES).read_to_end(&mut head) {
+            return Ok(Err(error));
+        }
+        let (page_bytes, source) = (page_bytes(&head), head.chain(source));
+        let pieces: Box<dyn Iterator<Item = io::Result<Vec<u8>>>> = match page_bytes {
+            Some(page_bytes) => Box::new(pages_of(source, page_bytes)),
+            None => {
+                let cuts = StreamCDC::new(source, CHUNK_BYTES.0, CHUNK_BYTES.1, CHUNK_BYTES.2);
+                Box::new(cuts.map(|piece| Ok(piece?.data)))
+            }
+        };
+        let (mut whole, mut chunks, mut new_bytes) = (blake3::Hasher::new(), Vec::new(), 0);
+        for piece in pieces {
             control.check()?;
             let bytes = match piece {
-                Ok(piece) => piece.data,
-                Err(error) => return Ok(Err(error.into())),
+                Ok(bytes) => bytes,
+                Err(error) => return Ok(Err(error)),
             };
             whole.update(&bytes);
-            chunks.push(Chunk { content: self.content(&bytes)?, size: bytes.len() as u64 });
+            let ((content, is_new), size) = (self.small(&bytes)?, bytes.len() as u64);
+            chunks.push(Chunk { content, size });
+            new_bytes += if is_new { size } else { 0 };
         }
         let (hash, size) = (whole.finalize().into(), whole.count());
-        // A file that shrank while it was read may be a single chunk, which is then stored already.
-        if chunks.len() > 1 && self.is_new(hash)? {
-            let data = postcard::to_stdvec(&chunks).expect("a chunk list always encodes");
-            self.push(Encoded { hash, kind: ObjectKind::Chunks, size, data })?;
+        let (kind, items) = match page_bytes {
+            Some(_) => {
+                (ObjectKind::Groups, chunks.chunks(PAGES_IN_A_GROUP).map(|pages| self.group(pages)).try_collect()?)
+            }
+            None => (ObjectKind::Chunks, chunks),
+        };
+        // A file that shrank while it was read is refused by its reader. It must not get a list, which nothing would look
+        // for in so small a file.
+        if size > WHOLE_UP_TO && self.is_new(hash)? {
+            self.push(Encoded { hash, kind, size, data: encode_list(&items) })?;
+            self.novelties.lock().extend(page_bytes.is_none().then_some((hash, new_bytes > size / 2)));
         }
         Ok(Ok((hash, size)))
+    }
+
+    fn group(&self, pages: &[Chunk]) -> Result<Chunk> {
+        Ok(Chunk { content: self.content(&encode_list(pages))?, size: total_size(pages) })
     }
 
     fn whole(&self, hash: Hash, kind: ObjectKind, bytes: &[u8]) -> Result<Hash> {
@@ -174,6 +227,19 @@ impl Store {
         self.stage("objects.put", |db| sink.finish(db))?;
         Ok(State::File { content, size: bytes.len() as u64, mode })
     }
+}
+
+fn pages_of(source: impl Read, page_bytes: usize) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    let mut source = BufReader::with_capacity(CHUNK_BYTES.2, source);
+    std::iter::from_fn(move || {
+        let mut page = Vec::with_capacity(page_bytes);
+        let read = source.by_ref().take(page_bytes as u64).read_to_end(&mut page);
+        read.map(|read| (read > 0).then_some(page)).transpose()
+    })
+}
+
+fn encode_list(chunks: &[Chunk]) -> Vec<u8> {
+    postcard::to_stdvec(chunks).expect("a chunk list always encodes")
 }
 
 fn insert(db: Db, batch: Batch) -> Result<()> {

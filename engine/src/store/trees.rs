@@ -10,7 +10,7 @@ use crate::model::path::TreePath;
 use crate::model::state::{Owner, Reason, State};
 use crate::model::tree::{Difference, Entry, Node, Tree};
 use crate::store::Store;
-use crate::store::pieces::without_shared;
+use crate::store::pieces::{piece_for, without_shared};
 
 impl Store {
     /// What is inside a node: nothing in a file, and only unknowns in an unknown.
@@ -26,10 +26,13 @@ impl Store {
         let node = Node::Directory { tree: root, mode: 0 };
         let mut entry = Entry { name: BString::default(), node, git_ignored: false };
         for name in path.steps() {
-            let tree = self.inside(&entry.node)?;
+            let (tree, rest) = match entry.node {
+                Node::Directory { tree, .. } => piece_for(tree, name, &|tree| self.stored_tree(tree))?,
+                ref other => self.inside(other).map(|tree| (tree.clone(), tree.rest))?,
+            };
             match tree.find(name) {
                 Ok(index) => entry.clone_from(&tree.entries[index]),
-                Err(_) => entry.node = tree.unlisted(path),
+                Err(_) => entry.node = Tree { rest, ..Tree::default() }.unlisted(path),
             }
         }
         Ok(entry)

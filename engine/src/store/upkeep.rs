@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use crate::model::error::{At, Error, Result};
 use crate::model::hash::Hash;
 use crate::model::problem::Problem;
-use crate::model::project::NotHeld;
+use crate::model::project::{NotHeld, Project};
 use crate::store::columns::Json;
 use crate::store::db::Db;
 use crate::store::files::{DATABASE, LOG, directory_bytes};
@@ -45,6 +45,13 @@ impl Db<'_> {
 
     pub fn forget_patterns(self, seq: i64) -> Result<()> {
         self.run("UPDATE points SET patterns = NULL WHERE seq = ?", [seq])
+    }
+
+    /// The `seq` and the project of a point that still awaits its copy of the repository.
+    pub fn project_without_copy(self, point: &str) -> Result<Option<(i64, Project)>> {
+        let sql = "SELECT seq, project FROM points WHERE id = ? AND project NOT NULL";
+        let found = self.first(sql, [point], |row| row.try_into().map(|(seq, Json(project))| (seq, project)))?;
+        Ok(found.filter(|(_, project): &(i64, Project)| project.awaits_copy()))
     }
 
     pub fn forget_repository(self, seq: i64) -> Result<()> {

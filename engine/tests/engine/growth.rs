@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Host, Sandbox, list, rounds, seed};
 
+mod rewritten;
+
 const WIDE: usize = 1500;
 
 fn stored_bytes(sandbox: &Sandbox) -> u64 {

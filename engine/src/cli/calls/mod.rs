@@ -44,7 +44,7 @@ use crate::ops::maintenance::status::read_status;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::reading::{Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
-use crate::ops::repository::export_repository;
+use crate::ops::repository::{export_repository, hold_repository};
 use crate::ops::root::resolved;
 use crate::ops::saves::follow_saves;
 use crate::ops::screening::screen;
@@ -134,6 +134,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             let capture = Capture { place, id, parent, closes: closes.unwrap_or_default(), walk: is_set(walk) };
             Answer::Capture(capture_with_start(workspace, &capture, before, control)?.point)
         }
+        Call::HoldRepository { point } => hold_repository(workspace, &point, control).map(Answer::HoldRepository)?,
         Call::Fail { session, turn, message } => fail_turn(workspace, &session, &turn, &message).map(Answer::Fail)?,
         Call::Begin(activity) => Answer::Begin(begin_activity(workspace, &activity)?),
         Call::Declare(declaration) => Answer::Declare(declare(workspace, &declaration, control)?.id),

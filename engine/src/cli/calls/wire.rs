@@ -61,6 +61,10 @@ pub enum Call {
         /// Also records the point before this step, which has only read. `closes` then end there.
         before: Option<u32>,
     },
+    /// Copies the repository for a point whose capture found it changed. Other calls go on meanwhile.
+    HoldRepository {
+        point: String,
+    },
     /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
     Fail {
         session: String,
@@ -309,6 +313,7 @@ pub enum LeaseKind {
 #[serde(tag = "call", content = "value", rename_all = "camelCase")]
 pub enum Answer {
     Capture(Point),
+    HoldRepository(()),
     Fail(()),
     Begin(i64),
     /// `None` for a path that is never stored.

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bstr::{BString, ByteSlice};
 use gix_hash::ObjectId;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::disk::git::hash_kind_of;
 use crate::disk::platform;
@@ -65,7 +67,7 @@ impl Copier<'_> {
         let mut earlier = self.earlier.filter(|_| summary.is_some_and(|summary| summary.terms == terms));
         let mut copied = Err(NotHeld::Changing);
         for _ in 0..READ_ATTEMPTS {
-            if earlier.is_none() && size_up_to(&git, self.limit) > self.limit {
+            if earlier.is_none() && exceeds(&git, self.limit, &AtomicU64::new(0)) {
                 return Ok(Err(NotHeld::TooLarge));
             }
             copied = self.attempt(&git, earlier, terms)?;
@@ -135,12 +137,13 @@ impl Copier<'_> {
                 index.write_to(&mut bytes, Default::default()).map_err(std::io::Error::other).at(&on_disk)?;
                 files.parts[*position].content = Content::Text(bytes);
             }
+            walk.find_work_files(index);
         }
         files.parts.retain(|part| lfs_pointer(part, objects.hash).is_none_or(|pointer| walk.has(&pointer)));
 
         let found = walk.found;
         let room = self.limit.saturating_sub(attempt.bytes + held.bytes());
-        let Some(missing) = held.add(self.site, self.sink, &objects, &found, room)? else {
+        let Some(missing) = held.add(self.site, self.sink, &objects, &found, self.rules.all, room)? else {
             return Ok(Err(NotHeld::TooLarge));
         };
         // A repack may have moved the missing objects since the packs were listed.
@@ -281,17 +284,12 @@ fn lfs_pointer(Part { path, role, stat, content, .. }: &Part, hash: gix_hash::Ki
     gix_object::compute_hash(hash, gix_object::Kind::Blob, pointer.as_bytes()).ok()
 }
 
-/// The size of a directory. Counting stops past the limit.
-fn size_up_to(directory: &Path, limit: u64) -> u64 {
-    let mut size = 0;
-    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
-        size += match entry.metadata() {
-            Ok(metadata) if metadata.is_dir() => size_up_to(&entry.path(), limit - size),
-            metadata => metadata.map_or(0, |metadata| metadata.len()),
-        };
-        if size > limit {
-            break;
-        }
-    }
-    size
+/// Whether a directory is larger than the limit. Counting stops there.
+fn exceeds(directory: &Path, limit: u64, counted: &AtomicU64) -> bool {
+    let entries = fs::read_dir(directory).into_iter().flatten().flatten().collect_vec();
+    entries.par_iter().any(|entry| match entry.metadata() {
+        Ok(metadata) if metadata.is_dir() => exceeds(&entry.path(), limit, counted),
+        Ok(metadata) => counted.fetch_add(metadata.len(), Ordering::Relaxed) + metadata.len() > limit,
+        Err(_) => false,
+    })
 }

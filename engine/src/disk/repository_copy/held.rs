@@ -9,9 +9,11 @@ use gix_hash::ObjectId;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::disk::exclusions::Exclusions;
 use crate::disk::platform;
 use crate::disk::repository_copy::objects::Objects;
 use crate::disk::repository_copy::packs::{Packed, ids_in, loose_object, write_pack};
+use crate::disk::repository_copy::plain;
 use crate::disk::repository_copy::walk::Findings;
 use crate::disk::scan::context::Site;
 use crate::disk::scan::read::read_file;
@@ -37,7 +39,10 @@ impl Held {
                     Node::File { content, .. } if name.ends_with(b".idx") => {
                         held.ids.extend(ids_in(&store.bytes(*content)?, hash))
                     }
-                    _ => held.ids.extend(ObjectId::from_hex(&[&directory.name[..], name].concat())),
+                    _ => {
+                        let name = plain::in_git(name).map_or(&name[..], |(name, _)| name);
+                        held.ids.extend(ObjectId::from_hex(&[&directory.name[..], name].concat()))
+                    }
                 }
                 held.put(&directory.name, name, node.clone());
             }
@@ -49,13 +54,17 @@ impl Held {
         self.directories.entry(directory.into()).or_default().insert(name.into(), node);
     }
 
-    fn put_loose(&mut self, id: &ObjectId, node: Node) {
-        let name = id.to_string().into_bytes();
-        self.put(&name[..2], &name[2..], node);
+    /// A plain blob comes with the size that it has in Git.
+    fn put_loose(&mut self, id: &ObjectId, plain_size: Option<u64>, node: Node) {
+        let hex = id.to_string().into_bytes();
+        let (directory, name) = hex.split_at(2);
+        self.put(directory, &plain_size.map_or_else(|| name.into(), |size| plain::name_of(name, size)), node);
     }
 
+    /// The size that the objects have in Git.
     pub fn bytes(&self) -> u64 {
-        self.directories.values().flat_map(BTreeMap::values).map(size_of_file).sum()
+        let size_of = |(name, node): (&BString, _)| plain::in_git(name).map_or(size_of_file(node), |(_, size)| size);
+        self.directories.values().flatten().map(size_of).sum()
     }
 
     /// Adds the objects that a walk has found, and returns those that could not be read. Returns `None` if they exceed
@@ -66,25 +75,35 @@ impl Held {
         sink: &Sink,
         objects: &Objects,
         found: &Findings,
+        exclusions: &Exclusions,
         room: u64,
     ) -> Result<Option<Vec<ObjectId>>> {
         let mut by_pack = found.wanted.keys().map(|id| (objects.pack_of(id), *id)).into_group_map();
-        let loose =
-            by_pack.remove(&None).unwrap_or_default().into_iter().map(|id| (id, objects.loose_path(&id))).collect_vec();
-        let sizes = loose.par_iter().map(|(_, path)| platform::lstat(path).map_or(0, |file| file.len()));
-        let Some(mut room) = room.checked_sub(sizes.sum()) else { return Ok(None) };
+        let size_of = |id| platform::lstat(&objects.loose_path(&id)).map_or(0, |file| file.len());
+        let loose = by_pack.remove(&None).unwrap_or_default().into_par_iter().map(|id| (id, size_of(id)));
+        let loose: Vec<_> = loose.collect();
+        let Some(mut room) = room.checked_sub(loose.iter().map(|(_, size)| size).sum()) else { return Ok(None) };
 
-        let read = loose.par_iter().map(|(id, path)| {
+        let read = loose.par_iter().map(|&(id, size)| {
             site.control.check()?;
-            Ok((*id, read_file(path, sink, u64::MAX, site.control)?.node()))
+            let work_file =
+                found.work_files.get(&id).filter(|(path, _)| size > 0 && exclusions.of(path, false).is_none());
+            Ok(match work_file.and_then(|(path, size)| plain::read_if_blob(&path.under(site.root), *size, &id)) {
+                Some(bytes) => (id, Some(size), stored(sink, &bytes, plain::MODE)?),
+                None => (id, None, read_file(&objects.loose_path(&id), sink, u64::MAX, site.control)?.node()),
+            })
         });
         let mut missing = Vec::new();
-        for (id, node) in read.collect::<Result<Vec<_>>>()? {
+        for (id, plain_size, node) in read.collect::<Result<Vec<_>>>()? {
             // A power cut leaves empty objects.
-            if size_of_file(&node) > 0 { self.put_loose(&id, node) } else { missing.push(id) }
+            if plain_size.is_some() || size_of_file(&node) > 0 {
+                self.put_loose(&id, plain_size, node)
+            } else {
+                missing.push(id)
+            }
         }
         for (id, (kind, data)) in &found.made {
-            self.put_loose(id, stored(sink, &loose_object(*kind, data), READ_ONLY)?);
+            self.put_loose(id, None, stored(sink, &loose_object(*kind, data), READ_ONLY)?);
         }
 
         let scratch = &site.store.directory;

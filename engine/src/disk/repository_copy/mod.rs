@@ -10,4 +10,5 @@ pub mod held;
 pub mod manifest;
 pub mod objects;
 pub mod packs;
+pub mod plain;
 pub mod walk;

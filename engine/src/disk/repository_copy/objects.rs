@@ -1,6 +1,5 @@
 //! Reads the objects of a repository on disk.
 
-use std::cell::RefCell;
 use std::fs;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -10,6 +9,7 @@ use gix_hash::ObjectId;
 use gix_object::Kind;
 use gix_pack::Bundle;
 use gix_pack::cache::lru::StaticLinkedList;
+use parking_lot::Mutex;
 
 use crate::disk::git::hash_kind_of;
 use crate::disk::platform;
@@ -23,7 +23,7 @@ pub struct Objects {
     pub packs: Vec<Bundle>,
     /// Whether the repository is a partial clone, whose remote has promised what it lacks.
     pub is_partial: bool,
-    decoder: RefCell<(gix_zlib::Inflate, Box<StaticLinkedList<64>>)>,
+    decoder: Mutex<(gix_zlib::Inflate, Box<StaticLinkedList<64>>)>,
 }
 
 impl Objects {
@@ -39,7 +39,7 @@ impl Objects {
         let mut packs: Vec<_> = ending_in("idx").filter(is_here).flat_map(|index| Bundle::at(index, hash)).collect();
         packs.retain(|bundle| bundle.pack.checksum() == bundle.index.pack_checksum());
         packs.sort_by_key(|bundle| (u32::MAX - bundle.index.num_objects(), bundle.index.pack_checksum()));
-        let decoder = RefCell::new((Default::default(), Box::new(StaticLinkedList::new(DELTA_CACHE_BYTES))));
+        let decoder = Mutex::new((Default::default(), Box::new(StaticLinkedList::new(DELTA_CACHE_BYTES))));
         Self { is_partial: ending_in("promisor").next().is_some(), directory, hash, packs, decoder }
     }
 
@@ -70,7 +70,7 @@ impl Objects {
             return Some((Kind::Tree, bytes));
         }
         if let Some(pack) = self.pack_of(id) {
-            let (inflate, cache) = &mut *self.decoder.borrow_mut();
+            let (inflate, cache) = &mut *self.decoder.lock();
             let (object, _) = self.packs[pack].find(id, &mut bytes, inflate, &mut **cache).ok()??;
             return Some((object.kind, object.data.into()));
         }

@@ -28,6 +28,8 @@ pub struct Findings {
     /// The trees and commits that stand in for those with excluded files.
     pub made: HashMap<ObjectId, (Kind, Vec<u8>)>,
     pub stand_ins: HashMap<ObjectId, ObjectId>,
+    /// For each wanted blob in an index, the work file that may equal it, and its size.
+    pub work_files: HashMap<ObjectId, (TreePath, u64)>,
     pub lacks_history: bool,
     pub has_purged_history: bool,
 }
@@ -210,6 +212,13 @@ impl Walk<'_> {
             self.found.made.insert(stand_in, (kind, bytes));
         }
         stand_in
+    }
+
+    /// Call this once all that is wanted is known.
+    pub fn find_work_files(&mut self, index: &gix_index::File) {
+        for entry in index.entries().iter().filter(|entry| self.found.wanted.contains_key(&entry.id)) {
+            self.found.work_files.insert(entry.id, (self.top.join(entry.path(index)), entry.stat.size.into()));
+        }
     }
 
     /// Adds an index, with each excluded path put back as in `head`. Returns whether the index was changed.

@@ -13,6 +13,7 @@ pub mod listing;
 pub mod mark;
 pub mod moves;
 pub mod read;
+pub mod rebuilt;
 pub mod survey;
 pub mod totals;
 pub mod walk;
@@ -34,6 +35,7 @@ use crate::disk::scan::glance::{Glance, changed_files};
 use crate::disk::scan::mark::Mark;
 use crate::disk::scan::moves::find_moves;
 use crate::disk::scan::read::read_changed;
+use crate::disk::scan::rebuilt::Rewrites;
 use crate::disk::scan::survey::{Survey, count_into};
 use crate::disk::scan::totals::Totals;
 use crate::disk::scan::walk::Walked;
@@ -61,6 +63,7 @@ pub struct Scanner {
     /// A copy of the `stat_cache` table. Only a sweep can make a row untrue, so the copy holds until the next sweep.
     listings: HashMap<TreePath, Vec<u8>>,
     sweeps: Option<i64>,
+    rewrites: Rewrites,
     repositories: Repositories,
     work_trees: StateReader,
     watch: Watch,
@@ -170,6 +173,7 @@ impl Scanner {
             walked = walk(stays_reduced)?;
             hashed = read_steadily(&mut walked, site, &sink, began_again)?;
         }
+        let rewrites = Some(self.rewrites.after(&walked.folders, root, &sink)).filter(|new| *new != self.rewrites);
         let moves = find_moves(&walked.folders, site, began, last_mark)?;
         // The watcher knows that it misses writes through a new hard link, and then walks by itself.
         let is_fair_check = scan.walk && !walked.folders.iter().any(|folder| folder.has_new_link);
@@ -188,6 +192,7 @@ impl Scanner {
                     db.set_found_too_large(reduced.then(|| (now_ms(), settings.max_entries)))?;
                 }
                 db.add_moves(&moves)?;
+                rewrites.iter().try_for_each(|rewrites| db.set_rewrites(rewrites))?;
                 sink.finish(db)?;
                 built
                     .listings
@@ -258,7 +263,8 @@ impl Scanner {
 
     /// Takes in what other processes and the watcher have to say since the last scan.
     fn catch_up(&mut self, Site { root, settings, store, .. }: Site, named: &PathSet) -> Result<()> {
-        let sweeps = store.read(|db| db.sweeps())?;
+        let sweeps;
+        (sweeps, self.rewrites) = store.read(|db| Ok((db.sweeps()?, db.rewrites()?)))?;
         let swept = self.sweeps != sweeps;
         if swept {
             (self.listings, self.watch.distrusted) = store.read(|db| Ok((db.listings()?, db.missed_directories()?)))?;
@@ -281,6 +287,7 @@ impl Scanner {
     ) -> Result<Walked> {
         let (Self { listings, repositories, watch, .. }, Scan { named, shut, .. }) = (self, scan);
         let mut walked = Walk { site, exclusions, named, shut, listings, repositories, watch, sink, mode }.run()?;
+        self.rewrites.leave_out(&mut walked.folders, exclusions);
         exclude_whole(&mut walked.folders, site.root);
         Ok(walked)
     }

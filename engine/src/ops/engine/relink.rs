@@ -55,12 +55,12 @@ impl Engine {
         }
         // Anything added to this store after the append would be lost with it, so its lock is kept until nothing can
         // find it.
-        let here_locked = here.lock(control)?;
-        old.lock(control).and_then(|_locked| old.store.append(&here.store.directory))?;
+        let here_locked = here.lock_for_upkeep(control)?;
+        old.lock_for_upkeep(control).and_then(|_locked| old.store.append(&here.store.directory))?;
         // What was purged from one history must not come back with the other.
         purged_rules(&old)?.iter().try_for_each(|rule| purge(&old, rule, false, control).map(drop))?;
 
-        let old_locked = old.lock(control)?;
+        let old_locked = old.lock_for_upkeep(control)?;
         // If the ignore file is missing, the last rules of both folders stay in force.
         let earlier = old.store.read(|db| db.last_patterns())?;
         let both = earlier.lines().filter(|rule| !rules.lines().contains(rule)).chain(rules.lines()).join("\n");

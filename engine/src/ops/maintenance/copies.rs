@@ -18,7 +18,7 @@ use crate::model::project::RepositoryCopy;
 use crate::model::tree::{Entry, Node, Tree};
 use crate::ops::maintenance::reach::read_roots;
 use crate::ops::maintenance::remove::{find_garbage, sweep};
-use crate::ops::workspace::Locked;
+use crate::ops::workspace::Workspace;
 use crate::store::Store;
 use crate::store::sink::Sink;
 
@@ -62,13 +62,14 @@ fn lists_of(store: &Store, points: &[Point]) -> Result<HashMap<Hash, Option<Hash
 }
 
 /// Takes the credentials out of the copies of store format 2, and judges whether each is sound. This needs the lock and
-/// rewrites the database, so it is not part of the migration. Call it before any scan under this lock.
-pub fn upgrade_copies(locked: &Locked) -> Result<()> {
-    let store = &locked.workspace.store;
-    let mut projects = store.read(|db| db.projects_of_format_2())?;
-    if projects.is_empty() {
+/// rewrites the database, so it is not part of the migration.
+pub fn upgrade_copies(workspace: &Workspace, control: &Control) -> Result<()> {
+    let store = &workspace.store;
+    let old_projects = || store.read(|db| db.projects_of_format_2());
+    if old_projects()?.is_empty() {
         return Ok(());
     }
+    let (locked, mut projects) = (&workspace.lock_for_upkeep(control)?, old_projects()?);
     let sink = Sink::new(store);
     let mut cleaner = Cleaner { store, sink: &sink, done: HashMap::new() };
     let mut has_changed = false;

@@ -94,7 +94,7 @@ pub fn mending_caches<T>(workspace: &Workspace, control: &Control, mut work: imp
     let extent = || damage::remembered(directory).map(|damage| damage.extent);
     // Another process may rebuild while this one waits for the lock.
     let mend = || {
-        workspace.lock(control).and_then(|_locked| match extent() {
+        workspace.lock_for_upkeep(control).and_then(|_locked| match extent() {
             Some(Extent::Pages) => store.rebuild_caches(control),
             other => Ok(other.is_none()),
         })
@@ -136,7 +136,7 @@ fn examine(workspace: &Workspace, health: &mut Health, verify: bool, control: &C
 }
 
 fn verify_all(workspace: &Workspace, health: &mut Health, control: &Control) -> Result<()> {
-    let (store, locked) = (&workspace.store, workspace.lock(control)?);
+    let (store, locked) = (&workspace.store, workspace.lock_for_upkeep(control)?);
     store.check_pages()?;
     let (audit, roots) = Audit::of(&locked)?;
     audit.mark()?;

@@ -25,7 +25,7 @@ pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
     let (store, mut total) = (&workspace.store, Removal::default());
     let size = || store.disk_bytes().saturating_sub(store.kept_bytes());
     let Some(limit) = workspace.settings.max_store_bytes.filter(|&limit| size() > limit) else { return Ok(total) };
-    let locked = workspace.lock(control)?;
+    let locked = workspace.lock_for_upkeep(control)?;
     store.checkpoint()?;
     while size() > limit && total.unfinished.is_none() {
         let roots = read_roots(store)?;

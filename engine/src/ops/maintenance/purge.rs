@@ -41,7 +41,7 @@ struct Matches {
 /// path, `typed` is read as an ignore pattern. If this is interrupted, run it again.
 #[tracing::instrument(skip_all)]
 pub fn purge(workspace: &Workspace, typed: &TreePath, dry_run: bool, control: &Control) -> Result<Removal> {
-    let (store, locked) = (&workspace.store, workspace.lock(control)?);
+    let (store, locked) = (&workspace.store, workspace.lock_for_upkeep(control)?);
     let (roots, mut versions) = (read_roots(store)?, Versions::new());
     let damage = visit_paths(store, &roots, control, |path, state| {
         if !state.is_absent() {

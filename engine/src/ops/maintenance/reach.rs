@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use foldhash::fast::RandomState;
 use itertools::Itertools;
 
+use crate::history::tally::unless_damaged;
 use crate::model::author::Edit;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
@@ -16,6 +17,7 @@ use crate::model::restore::Restore;
 use crate::model::state::State;
 use crate::model::tree::{Entry, Node};
 use crate::store::Store;
+use crate::store::objects::{Chunk, Object};
 use crate::store::sink::WHOLE_UP_TO;
 
 /// Everything that keeps objects alive.
@@ -168,17 +170,30 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
         })
     }
 
+    fn claim_all(&mut self, chunks: &[Chunk], owner: Owner) {
+        chunks.iter().for_each(|chunk| _ = self.claim(chunk.content, owner));
+    }
+
+    fn group(&mut self, group: &Chunk, owner: Owner) -> Result<()> {
+        self.claim(group.content, owner);
+        // A file with the list's very bytes may have claimed it, so the visit is noted under another name.
+        if self.claim(group.content.then(b"group"), owner) {
+            self.claim_all(&unless_damaged(self.store.group(group).map(Some))?.unwrap_or_default(), owner);
+        }
+        Ok(())
+    }
+
     pub fn state(&mut self, state: &State, owner: Owner) -> Result<()> {
         if let State::File { content, size, .. } = *state
             && self.claim(content, owner)
             && size > WHOLE_UP_TO
         {
-            let chunks = match self.store.chunks(content) {
-                // Without their list the chunks are of no use.
-                Err(Error::StoreDamaged { .. }) => vec![],
-                chunks => chunks?,
-            };
-            chunks.iter().for_each(|chunk| _ = self.claim(chunk.content, owner));
+            // Without their list the chunks are of no use.
+            match unless_damaged(self.store.required(content).map(Some))? {
+                Some(Object::Chunks(chunks)) => self.claim_all(&chunks, owner),
+                Some(Object::Groups(groups)) => groups.iter().try_for_each(|group| self.group(group, owner))?,
+                _ => {}
+            }
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::ops::workspace::{Locked, Workspace};
 /// Removes the content that only old previews and interrupted captures left, and the damaged files that repairs kept. No
 /// point goes.
 pub fn gc(workspace: &Workspace, dry_run: bool, control: &Control) -> Result<Removal> {
-    let (store, locked) = (&workspace.store, workspace.lock(control)?);
+    let (store, locked) = (&workspace.store, workspace.lock_for_upkeep(control)?);
     let (mut removal, kept) = (remove_points(&locked, read_roots(store)?, &[], &[], dry_run)?, store.kept_bytes());
     match if dry_run { Ok(()) } else { store.discard_copies() } {
         Ok(()) => (removal.bytes, removal.damaged_copy_bytes) = (removal.bytes + kept, (kept > 0).then_some(kept)),
@@ -32,7 +32,7 @@ pub fn delete_sessions(
     dry_run: bool,
     control: &Control,
 ) -> Result<Removal> {
-    let locked = workspace.lock(control)?;
+    let locked = workspace.lock_for_upkeep(control)?;
     let roots = read_roots(&workspace.store)?;
     let users = Users::read(workspace, &roots)?;
     let is_going = |user: &str| sessions.iter().any(|session| session == user);

@@ -17,7 +17,7 @@ use crate::ops::maintenance::doctor::{Health, Level, check_health};
 use crate::ops::maintenance::reach::{Roots, read_roots};
 use crate::ops::maintenance::remove::{find_garbage, sweep};
 use crate::ops::maintenance::rewrite::{Fate, Rewrite};
-use crate::ops::repository::look_at_project;
+use crate::ops::repository::copy_repository;
 use crate::store::Store;
 use crate::store::damage::{self, Extent};
 use crate::store::sink::Sink;
@@ -38,7 +38,7 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
         return Ok(health);
     }
     let (workspace, uncancelled) = (engine.workspace(directory)?, Control::default());
-    let (store, mut locked) = (&workspace.store, workspace.lock(control)?);
+    let (store, mut locked) = (&workspace.store, workspace.lock_for_upkeep(control)?);
     let (mut losses, kept) = store.rebuild(control)?;
     damage::forget(&store.directory);
     damage::remember(&store.directory, Extent::Content, &Problem::RepairUnfinished);
@@ -50,7 +50,7 @@ pub fn repair(engine: &Engine, directory: &Path, control: &Control) -> Result<He
         audit.mark()?;
         // A scan stores again what the workspace still has. If the scan fails, there is nothing to mend from.
         if let Ok(snapshot) = locked.scan(&Scan { walk: true, ..Scan::default() }) {
-            look_at_project(&locked, &snapshot.exclusions)?;
+            let _ = copy_repository(&workspace, &snapshot.exclusions, &uncancelled);
             (audit, roots) = Audit::of(&locked)?;
         }
     }

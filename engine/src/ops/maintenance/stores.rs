@@ -17,7 +17,7 @@ use crate::ops::maintenance::doctor::mending_caches;
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::gc;
 use crate::ops::root::{Home, Homes};
-use crate::store::files::{DATABASE, directory_bytes, lock_for_writing};
+use crate::store::files::{DATABASE, directory_bytes, lock_for_copying, lock_for_writing};
 use crate::store::location::Label;
 use crate::store::{Store, drafts};
 
@@ -96,7 +96,7 @@ pub fn delete_store(engine: &Engine, name: &str, dry_run: bool, control: &Contro
     if !running.is_empty() {
         return Err(Error::WorkspaceInUse { running });
     }
-    let _writing = lock_for_writing(&directory, control)?;
+    let _locks = (lock_for_copying(&directory, control)?, lock_for_writing(&directory, control)?);
     engine.close(&directory);
     let _gate = drafts::close_gate(&directory)?;
     drafts::discard_drafts(&directory);

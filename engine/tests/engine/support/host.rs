@@ -41,19 +41,25 @@ impl Host {
         self.try_call(name, request).exits(0).last()["value"].clone()
     }
 
+    fn capture(&mut self, request: Value) -> String {
+        let point = text(&self.call("capture", request)["id"]);
+        self.call("holdRepository", json!({ "point": point }));
+        point
+    }
+
     pub fn turn(&mut self, key: &str) {
-        self.call("capture", json!({ "session": "s", "kind": "turn", "turn": key, "id": key, "walk": true }));
+        self.capture(json!({ "session": "s", "kind": "turn", "turn": key, "id": key, "walk": true }));
         self.turn = Some(key.into());
     }
 
     /// Returns the point's id, as `end` and `command` do.
     pub fn step(&mut self, closes: &[Value]) -> String {
         let request = json!({ "session": "s", "kind": "step", "turn": self.turn, "closes": closes });
-        text(&self.call("capture", request)["id"])
+        self.capture(request)
     }
 
     pub fn end(&mut self) -> String {
-        text(&self.call("capture", json!({ "session": "s", "kind": "end", "turn": self.turn, "walk": true }))["id"])
+        self.capture(json!({ "session": "s", "kind": "end", "turn": self.turn, "walk": true }))
     }
 
     pub fn command<T>(&mut self, run: impl FnOnce() -> T) -> String {
