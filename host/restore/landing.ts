@@ -113,8 +113,10 @@ export class Landings {
     }
   }
 
-  /** Sends the rewound prompt again, has a question asked again, or hands back what the user had sent.
-   * No turn starts on files that are a mix of two states. */
+  /**
+   * Sends the rewound prompt again, has a question asked again, or hands back what the user had sent. No turn starts on
+   * files that are a mix of two states.
+   */
   async passOnPrompt(
     { cut }: Landing,
     { restore, outcome, repeated }: Report,

@@ -13,10 +13,11 @@ const STEERING = '[data-chat-flow-kind="steering"]'
 const MESSAGE_KEY = /^\d+:input-message/
 const SEAT = 'data-filesnap-step'
 
+/** Below a message, the button keeps clear of the shell's time and Copy button. */
 const STYLE = `
 [${CALL}]:has(> [${SEAT}]), ${STEERING}:has(> [${SEAT}]) { position: relative }
 [${SEAT}] { position: absolute; top: 0; right: 0; z-index: 1 }
-${STEERING} > [${SEAT}] { top: auto; right: auto; bottom: 0; left: 0 }
+${STEERING} > [${SEAT}] { top: auto; right: 150px; bottom: 2px }
 :not(:hover, :focus-within) > [${SEAT}] { opacity: 0 }`
 
 /** The row that an element is in, with the id of its call or message. A call made by another goes with that one. */
