@@ -217,8 +217,8 @@ test('a file’s history steps from change to change, and restores that file alo
 
   await tab.button('History').click()
   const entries = tab.root.getByRole('radiogroup', { name: 'History' }).locator('label')
-  await expect(entries).toHaveText([/^Turn 3 Change both/, /^Outside changes/, /^Turn 1 Create/])
-  await tab.choose(/^Outside changes/)
+  await expect(entries).toHaveText([/^Turn 3 Change both/, /^Your change/, /^Turn 1 Create/])
+  await tab.choose(/^Your change/)
   await expectThumb(tab, /^Between turns/)
   await expect(tab.diff).toContainText(/first.*by hand/s)
   await page.keyboard.press('ArrowDown')

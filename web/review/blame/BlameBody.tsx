@@ -110,7 +110,7 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
       <div class="review-sides">
         <p class="truncate">{text.clickHint}</p>
         {versions.length > 1 && (
-          <div class="review-options">
+          <div class="blame-versions">
             <Segmented<Wanted> label={text.version} value={value} options={versions} onChange={setWanted} />
           </div>
         )}

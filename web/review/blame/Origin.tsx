@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import type { Origin } from '../../../shared/history.ts'
-import { excerpt, inQuotes } from '../../../shared/text/format.ts'
+import { excerpt } from '../../../shared/text/format.ts'
 import { visibleName } from '../../paths.ts'
 import { common, describeAuthor, formatTime } from '../../text/index.ts'
 import { Button } from '../../ui/index.ts'
@@ -14,7 +14,7 @@ export function OriginLabel({ origin: { turn, author } }: { origin: Origin }): J
   return (
     <span class="truncate">
       {turn && <strong>{common.turn(turn.turn)} </strong>}
-      {turn?.title && `${inQuotes(excerpt(turn.title, TITLE_LENGTH))} · `}
+      {turn?.title && text.ofConversation(excerpt(turn.title, TITLE_LENGTH))}
       {turn ? turn.prompt : author.kind === 'outside' ? text.yours : visibleName(describeAuthor(author))}
     </span>
   )
