@@ -540,13 +540,25 @@ export type Exported = {
 export type ExportedPatches = {
   path: string
   /**
-   * The names of the patches, in the order to apply them.
+   * The names of the patches, in the order to apply them. Those of a submodule are in a folder of its path.
    */
   files: Array<string>
   /**
    * How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's.
    */
   withheld: number
+  /**
+   * From how many files changes are left out, since they have been reverted.
+   */
+  reverted: number
+  /**
+   * The files in which a turn builds on work that was to be left out. That work is in a patch before the turn's.
+   */
+  carried: Array<string>
+  /**
+   * The folders of LFS objects. Each has to be copied into its repository's `.git` before the patches apply.
+   */
+  lfs: Array<string>
 }
 
 export type ExportedPoint = {

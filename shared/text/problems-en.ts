@@ -132,7 +132,7 @@ export const en = {
   'command-misplaced': 'Put the command after " -- ". | Usage: {usage}',
   'folder-missing': '--to is missing. | Usage: {usage}',
   'export-folder-missing': '--to or --patches is missing. | Usage: {usage}',
-  'patches-need-turns': '--patches needs a turn, or two like 1..3. | Usage: {usage}',
+  'patches-need-turns': '--patches needs a turn, or several like 1..3 or 1,3,7. | Usage: {usage}',
   'export-of-range': '--to writes one point, and --patches several turns. | Usage: {usage}',
   'recover-choice': 'Choose finish or roll-back. | Usage: {usage}',
   'take-incomplete': '--take needs "mine" or "point", and then a path. | Usage: {usage}',

@@ -132,7 +132,7 @@ export const zh = {
   'command-misplaced': '请把要运行的命令写在“ -- ”之后。 | 用法：{usage}',
   'folder-missing': '缺少 --to。 | 用法：{usage}',
   'export-folder-missing': '缺少 --to 或 --patches。 | 用法：{usage}',
-  'patches-need-turns': '--patches 需要一个轮次，或 1..3 这样的范围。 | 用法：{usage}',
+  'patches-need-turns': '--patches 需要一个轮次，或 1..3、1,3,7 这样的多个轮次。 | 用法：{usage}',
   'export-of-range': '--to 只导出一个还原点；导出多轮请用 --patches。 | 用法：{usage}',
   'recover-choice': '请选择 finish（继续完成）或 roll-back（回滚）。 | 用法：{usage}',
   'take-incomplete': '--take 后面需要 mine 或 point，再跟一个路径。 | 用法：{usage}',

@@ -1,3 +1,4 @@
+import { extentOf } from '../../shared/extent.ts'
 import type { Restore, Subject } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { CarriedAnswer } from '../app.ts'
@@ -28,6 +29,11 @@ export const isFileRestore = ({ subject, source }: Restore): boolean => !!subjec
 /** What a finished restore did, as a headline. */
 export function describeRestore(restore: Restore): string {
   if (isFileRestore(restore)) return text.restoredFiles(restore.written || restore.deleted)
+  const { kind, subject } = restore
+  if (subject && (kind === 'revert' || kind === 'apply') && extentOf(restore) !== 'whole') {
+    if (extentOf(restore) === 'nothing') return text.nothingOf[kind](describeChange(subject))
+    return text.inPart(describeAction(restore))
+  }
   return restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
 }
 

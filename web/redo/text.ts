@@ -17,6 +17,10 @@ export const text = defineText({
     ofConversation: (place: string, title: string) => `${place} of “${title}”`,
     reverted: (change: string) => `Reverted ${change}`,
     applied: (change: string) => `Applied ${change}`,
+    nothingOf: {
+      revert: (change: string) => `Nothing of ${change} was reverted`,
+      apply: (change: string) => `Nothing of ${change} was applied`,
+    },
     switched: (place: string) => `Switched to ${place}`,
     restored: 'Files restored',
     midTurn: 'Tell the agent below what to do differently, or let it go on.',
@@ -86,6 +90,7 @@ export const text = defineText({
     ofConversation: (place, title) => `“${title}”的${place}`,
     reverted: (change) => `已撤销${change}`,
     applied: (change) => `已应用${change}`,
+    nothingOf: { revert: (change) => `未撤销${change}的任何修改`, apply: (change) => `未应用${change}的任何修改` },
     switched: (place) => `已切换到${place}`,
     restored: '文件已恢复',
     midTurn: '在下方告诉智能体该怎么改，或让它继续。',

@@ -99,7 +99,7 @@ export const paneText = defineText({
     hiddenButWritten: (count: number) =>
       `Changes to whitespace or line endings in ${plural(count, 'line')} are hidden, but go back with the file. Show them to tick single changes.`,
     view: 'View',
-    views: { source: 'Source', pictures: 'Image', overlay: 'Overlay', pages: 'Page' },
+    views: { source: 'Source', cells: 'Cells', pictures: 'Image', overlay: 'Overlay', pages: 'Page' },
     blend: 'Blend the two images',
     brokenImage: 'The browser cannot show this image.',
     inertPage: 'Scripts do not run here, and linked styles and images are not loaded.',
@@ -161,7 +161,7 @@ export const paneText = defineText({
     hiddenButWritten: (count) =>
       `已隐藏 ${formatNumber(count)} 行中空白或换行符的变化，但它们仍会随文件一起恢复。取消隐藏后可逐处勾选。`,
     view: '视图',
-    views: { source: '源码', pictures: '图片', overlay: '叠加', pages: '页面' },
+    views: { source: '源码', cells: '单元格', pictures: '图片', overlay: '叠加', pages: '页面' },
     blend: '混合两张图片',
     brokenImage: '浏览器无法显示此图片。',
     inertPage: '此处不运行脚本，也不加载外链的样式和图片。',

@@ -7,7 +7,7 @@ const rescue = (at, subject, extra = {}) => ({
   kind: 'rescue',
   session: 'a',
   at,
-  restore: { session: 'a', state: 'complete', keptCount: 0, subject, ...extra },
+  restore: { session: 'a', state: 'complete', written: 1, deleted: 0, keptCount: 0, subject, ...extra },
 })
 const revert = (at, step?, extra?) => rescue(at, { kind: 'revert', key: 'a1', step }, extra)
 const rewind = (at, target) => rescue(at, { kind: 'rewind' }, { target })
@@ -21,10 +21,14 @@ test('a turn is reverted with its steps, and by all of its steps', () => {
   expect(reverted(revert(150, 2), revert(250, 1))).toEqual(ALL)
 })
 
-test.each([{ undone: true }, { isPartial: true }, { keptCount: 1 }, { state: 'partial' }])(
-  'a revert that is %j does not count',
-  (extra) => expect(reverted(revert(150, undefined, extra))).toEqual([]),
-)
+test.each([
+  { undone: true },
+  { isPartial: true },
+  { keptCount: 1 },
+  { leftCount: 1 },
+  { written: 0 },
+  { state: 'partial' },
+])('a revert that is %j does not count', (extra) => expect(reverted(revert(150, undefined, extra))).toEqual([]))
 
 test('a revert ends when the files are rewound to before it, and not to after it', () => {
   expect(reverted(revert(150), rewind(300, 'a2'))).toEqual(ALL)

@@ -1,3 +1,4 @@
+import { extentOf } from '../../shared/extent.ts'
 import { stepsOf, stopOfPoint, turnId, type Stop } from './stops.ts'
 
 /** The ids of the turns and steps on one conversation's line whose changes a revert has taken out whole. */
@@ -6,8 +7,8 @@ export function revertedOn(stops: readonly Stop[], session: string): ReadonlySet
   for (const stop of stops) {
     const restore = stop.kind === 'mark' ? stop.mark.restore : undefined
     if (restore?.state !== 'complete' || restore.undone || restore.isPartial || restore.source === session) continue
-    const { subject, target, keptCount } = restore
-    if (subject?.kind === 'revert' && subject.key && keptCount === 0) {
+    const { subject, target } = restore
+    if (subject?.kind === 'revert' && subject.key && extentOf(restore) === 'whole') {
       reverts.push({ key: subject.key, step: subject.step, at: stop.at })
     } else if (subject?.kind === 'rewind' && target) {
       // Files that go back to before a revert have the reverted changes again.

@@ -152,9 +152,9 @@ pub struct Export {
     /// The point whose files to write
     #[arg(long, visible_alias = "point", value_name = "TARGET", group = "what")]
     pub turn: Option<String>,
-    /// Write a patch for each of the session's turns, for `git am`
-    #[arg(long, group = "what")]
-    pub patches: bool,
+    /// Write a patch for each of these turns, such as 1,3,5..7, for `git am` [default: all of the session's]
+    #[arg(long, value_name = "TURNS", group = "what")]
+    pub patches: Option<Option<String>>,
     /// A new or empty folder
     #[arg(long, value_name = "DIR")]
     pub to: PathBuf,

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use bstr::ByteSlice;
 use console::style;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -261,11 +262,30 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 bytes("bytes")
             )
         }
-        ("export", "done") if body["patches"] == 0 => {
-            "No patch was written: these turns changed nothing that Git would track.".into()
-        }
         ("export", "done") if body["patches"].is_u64() => {
-            format!("The patches are in {}. Pass them to `git am --3way` in this order.", text("path"))
+            let listed = |key: &str| body[key].as_array().into_iter().flatten().filter_map(Value::as_str).join(", ");
+            let (lfs, carried) = (listed("lfs"), listed("carried"));
+            let lines = [
+                (
+                    body["patches"] == 0,
+                    "No patch was written: nothing that Git would track is left of these turns.".into(),
+                ),
+                (
+                    body["patches"] != 0,
+                    format!("The patches are in {}. Pass them to `git am --3way` in this order.", text("path")),
+                ),
+                (body["nested"] != 0, "Apply those in a folder inside the submodule of that path.".into()),
+                (
+                    !lfs.is_empty(),
+                    format!("Git LFS needs the large files: first copy {lfs} into the repository's .git."),
+                ),
+                (body["reverted"] != 0, format!("Reverted changes are left out of {}.", count("reverted", "file"))),
+                (
+                    !carried.is_empty(),
+                    format!("The turns build on work that was to be left out, so it is included: {carried}."),
+                ),
+            ];
+            lines.into_iter().filter(|(applies, _)| *applies).map(|(_, line)| line).join("\n")
         }
         ("export", "done") => {
             let action = if body["failed"] == 0 { "Wrote" } else { "Only partly done: wrote" };

@@ -35,6 +35,13 @@ impl<'a> Committed<'a> {
         Self { root, opened: RefCell::default() }
     }
 
+    /// The file as the index has it.
+    pub fn staged(&self, path: &TreePath) -> Option<Vec<u8>> {
+        let (repository, name) = self.find(path)?;
+        let index = repository.index.get_or_init(|| repository.layout.index()).as_ref()?;
+        Some(repository.read(index.entry_by_path(name.bytes().as_bstr())?.id)?.1)
+    }
+
     /// The path's repository, and its name there.
     fn find(&self, path: &TreePath) -> Option<(Rc<Repository>, TreePath)> {
         let on_disk = path.under(self.root);

@@ -50,8 +50,8 @@ impl Layout {
         Self { own: real(own), common: real(common) }
     }
 
-    /// The user's own list of what Git ignores everywhere: `core.excludesFile`, or its default.
-    fn global_excludes(&self, top: &Path) -> Option<PathBuf> {
+    /// The settings of the system, the user and the repository.
+    pub fn config(&self) -> gix_config::File {
         let home = std::env::home_dir();
         let interpolation = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
         let conditions = includes::conditional::Context { git_dir: Some(&self.own), branch_name: None };
@@ -62,13 +62,19 @@ impl Layout {
             let path = self.common.join(source.storage_location(&mut |name| std::env::var_os(name))?);
             path.is_file().then(|| Metadata::from(source).at(path))
         });
-        let config = gix_config::File::from_paths_metadata(files, options).ok().flatten();
-        match config.and_then(|config| config.path("core.excludesFile")) {
+        gix_config::File::from_paths_metadata(files, options).ok().flatten().unwrap_or_default()
+    }
+
+    /// The user's own rules for every repository: the file that the setting names, or else the one called `name`.
+    pub fn users_file(&self, top: &Path, setting: &str, name: &str) -> Option<PathBuf> {
+        let home = std::env::home_dir();
+        let interpolation = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
+        match self.config().path(setting) {
             Some(path) => Some(top.join(path.interpolate(interpolation).ok()?)),
             None => {
                 let config_home =
                     std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-                Some(config_home.or(Some(home?.join(".config")))?.join("git/ignore"))
+                Some(config_home.or(Some(home?.join(".config")))?.join("git").join(name))
             }
         }
     }
@@ -201,7 +207,7 @@ impl Scope {
     pub fn enter_repository(&mut self, top: &Path, root: &Path, repositories: &Repositories) {
         let repository = repositories.at(top, root);
         self.layers.clear();
-        repository.layout.global_excludes(top).inspect(|file| self.add(top, file));
+        repository.layout.users_file(top, "core.excludesFile", "ignore").inspect(|file| self.add(top, file));
         self.add(top, &repository.layout.common.join("info/exclude"));
         self.repository = Some(repository);
     }

@@ -1,6 +1,7 @@
 //! Reads and writes a directory. Everything here takes any root, and knows nothing of sessions.
 
 pub mod access;
+pub mod attributes;
 pub mod checkout;
 pub mod committed;
 pub mod directory_entries;

@@ -20,8 +20,6 @@ pub struct Patcher<'a> {
     pub store: &'a Store,
     /// The hash function for the ids in `index` lines, by which `git apply --3way` finds the versions to merge.
     pub hash: gix_hash::Kind,
-    /// This prefix goes before every path, for a workspace below the top of its repository.
-    pub prefix: TreePath,
     /// In a patch for display, a binary file gets only a line that says it is binary.
     pub for_display: bool,
 }
@@ -64,8 +62,7 @@ impl Patcher<'_> {
         if modes.0 == modes.1 && ids.0 == ids.1 {
             return Ok(());
         }
-        let path = self.prefix.join(path.bytes());
-        let (old_name, new_name) = (quote("a/", &path), quote("b/", &path));
+        let (old_name, new_name) = (quote("a/", path), quote("b/", path));
         let (mode_lines, same_mode) = match modes {
             (None, Some(mode)) => (format!("new file mode {mode:o}\n"), String::new()),
             (Some(mode), None) => (format!("deleted file mode {mode:o}\n"), String::new()),

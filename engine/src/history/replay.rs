@@ -87,7 +87,7 @@ fn follow_decision(store: &Store, decision: &FileVersion, so_far: &State, favour
 }
 
 /// Whether a change was in the file before this restore, and is not after it.
-fn takes_out(store: &Store, restore: &FileVersion, change: &FileVersion) -> Result<bool> {
+pub fn takes_out(store: &Store, restore: &FileVersion, change: &FileVersion) -> Result<bool> {
     let holds =
         |state: &State, from, to| merge(store, from, state, to, None).map(|merged| merged.as_ref() == Ok(state));
     Ok(holds(&restore.before, &change.before, &change.after)? && holds(&restore.after, &change.after, &change.before)?)

@@ -9,7 +9,7 @@ use crate::model::change::{Detail, FileChange, WhileJob};
 use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
 use crate::model::left::Left;
-use crate::model::path::TreePath;
+use crate::model::path::{PathSet, TreePath};
 use crate::model::project::RepositoryOffer;
 use crate::model::restore::{Conflict, PlanKind, Restore, Write};
 use crate::model::session::Running;
@@ -195,10 +195,18 @@ pub(crate) struct StoredPlan {
     pub databases: Vec<Database>,
     /// What the planner wanted to write and had to leave.
     pub unwritable: Vec<TreePath>,
+    /// The paths that a turn changed and whose files have moved since, each with its path now.
+    #[serde(default)]
+    pub followed: Vec<(TreePath, TreePath)>,
     pub request: PlanRequest,
     /// The latest point when it was planned, and how many turns the session's family had begun.
     pub seq: i64,
     pub turns: u64,
+}
+
+/// Where the files that were at or below a path are now.
+pub(crate) fn followed_from(followed: &[(TreePath, TreePath)], path: &TreePath) -> PathSet {
+    followed.iter().filter(|(then, _)| path.covers(then)).map(|(_, now)| now.clone()).collect()
 }
 
 impl PlannedFile {

@@ -11,7 +11,7 @@ use crate::disk::exclusions::IGNORE_FILE;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
-use crate::model::plan::{Hunk, Hunks, Plan, PlannedFile, Resolution, Selection};
+use crate::model::plan::{Hunk, Hunks, Plan, PlannedFile, Resolution, Selection, followed_from};
 use crate::ops::workspace::Workspace;
 
 /// What the user chose for one path, apart from any plan's indexes.
@@ -167,11 +167,14 @@ pub fn pick(workspace: &Workspace, Flags { plan, expect, paths, takes }: &Flags)
         plan = expected;
     }
 
+    let followed = workspace.store.read(|db| db.plan(&plan.id))?.followed;
     let flags = paths.iter().map(|path| (path, None)).chain(takes.iter().map(|take| (&take.path, Some(take.side))));
     let mut sides = BTreeMap::new();
     for (typed, side) in flags {
         let path = workspace.normalise(typed);
-        let covered = plan.files.iter().positions(|planned| path.covers(&planned.file.path)).collect_vec();
+        let moved = followed_from(&followed, &path);
+        let is_covered = |planned: &PlannedFile| path.covers(&planned.file.path) || moved.contains(&planned.file.path);
+        let covered = plan.files.iter().positions(is_covered).collect_vec();
         if covered.is_empty() && !path.is_root() {
             return Ok(Picked::Unchanged { path: typed.clone() });
         }

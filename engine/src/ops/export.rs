@@ -1,5 +1,6 @@
 //! Takes points and turns elsewhere: as a folder, as one patch, or as a patch for each turn.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write as _};
 use std::path::Path;
@@ -17,13 +18,16 @@ use crate::history::patch::Patcher;
 use crate::model::change::{Detail, FileChange};
 use crate::model::control::Control;
 use crate::model::error::{At, Result};
+use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::restore::FailedPath;
+use crate::ops::blobs::Blobs;
 use crate::ops::compare::compare_sides;
 use crate::ops::gate::Gate;
 use crate::ops::root::resolved;
 use crate::ops::series::{TurnCommits, commits_of_turns, ends_of_turn};
 use crate::ops::workspace::Workspace;
+use crate::store::Store;
 
 const MAX_PATCH_BYTES: usize = 16 << 20;
 const SUBJECT_CHARACTERS: usize = 72;
@@ -70,10 +74,16 @@ pub struct TitledTurn {
 #[derive(Serialize, TS)]
 pub struct ExportedPatches {
     pub path: String,
-    /// The names of the patches, in the order to apply them.
+    /// The names of the patches, in the order to apply them. Those of a submodule are in a folder of its path.
     pub files: Vec<String>,
     /// How many files that changed during the turns are in no patch: git-ignored, excluded or not the agent's.
     pub withheld: usize,
+    /// From how many files changes are left out, since they have been reverted.
+    pub reverted: usize,
+    /// The files in which a turn builds on work that was to be left out. That work is in a patch before the turn's.
+    pub carried: Vec<String>,
+    /// The folders of LFS objects. Each has to be copied into its repository's `.git` before the patches apply.
+    pub lfs: Vec<String>,
 }
 
 /// `to` is relative to the workspace, or absolute.
@@ -99,7 +109,7 @@ pub fn export_point(workspace: &Workspace, point: &str, to: &Path, control: &Con
 /// Its paths are relative to the workspace.
 pub fn patcher_for(workspace: &Workspace) -> Patcher<'_> {
     let hash = enclosing_top(&workspace.root).map_or(gix_hash::Kind::Sha1, |top| Layout::of(top).hash_kind());
-    Patcher { store: &workspace.store, hash, prefix: TreePath::default(), for_display: false }
+    Patcher { store: &workspace.store, hash, for_display: false }
 }
 
 /// Makes a patch of `paths` and all below them, or of everything if there are none. `is_list` is set unless the user
@@ -180,30 +190,58 @@ pub fn export_patches(
     to: &Path,
     control: &Control,
 ) -> Result<ExportedPatches> {
-    let (root, to) = (&workspace.root, resolved(&workspace.root.join(to)));
+    let to = resolved(&workspace.root.join(to));
     refuse_unless_empty(&to)?;
     let (mut gate, keys) = (Gate::new(workspace, control)?, turns.iter().map(|turn| &*turn.key).collect_vec());
     let titles: Vec<_> = turns.iter().map(|turn| gate.title(&turn.subject).map(one_line)).try_collect()?;
-    let commits = commits_of_turns(workspace, &mut gate, session, &keys, control)?.into_iter().zip(titles);
-    let commits = commits.flat_map(|(TurnCommits { needed, own, times }, title)| {
-        [(OTHERS, BETWEEN_TURNS.to_owned(), times.0, needed), (AGENT, title, times.1, own)]
-    });
-
+    let series = commits_of_turns(workspace, &mut gate, session, &keys, control)?;
     create_directory(&to).at(&to)?;
-    let prefix = enclosing_top(root).map(|top| TreePath::locate(top, root)).unwrap_or_default();
-    let (patcher, mut files) = (Patcher { prefix, ..patcher_for(workspace) }, Vec::new());
+    let (mut files, mut lfs) = (BTreeMap::<TreePath, Vec<String>>::new(), Vec::new());
     let mut left_out = &gate.private | &gate.by_others;
-    for (author, subject, at, changes) in commits.filter(|(.., changes)| !changes.is_empty()) {
-        let words = subject.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).join("-");
-        let name = format!("{:04}-{}.patch", files.len() + 1, words.chars().take(40).collect::<String>());
-        let path = to.join(&name);
-        write_mail(&patcher, &path, (author, &subject, at), &changes).inspect_err(|_| drop(fs::remove_file(&path)))?;
-        files.push(name);
-        for change in &changes {
-            left_out.remove(&change.path);
+    if let Some(TurnCommits { ends: (base, _), .. }) = series.turns.first() {
+        let mut blobs = Blobs::new(workspace, base);
+        let commits = series.turns.iter().zip(&titles).flat_map(|(TurnCommits { needed, own, ends }, title)| {
+            [(OTHERS, BETWEEN_TURNS, &ends.0, needed), (AGENT, title, &ends.1, own)]
+        });
+        for (author, subject, point, changes) in commits {
+            control.check()?;
+            for (repository, changes) in blobs.commit(&mut gate, changes, point)? {
+                let (folder, names) = (repository.under(&to), files.entry(repository.clone()).or_default());
+                let (name, hash) =
+                    (patch_name(names.len() + 1, subject), Layout::of(&blobs.top_of(&repository)).hash_kind());
+                let (patcher, path) = (Patcher { hash, ..patcher_for(workspace) }, folder.join(&name));
+                create_directory(&folder).at(&folder)?;
+                write_mail(&patcher, &path, (author, subject, point.at), &changes)
+                    .inspect_err(|_| drop(fs::remove_file(&path)))?;
+                names.push(repository.join(name.as_bytes()).to_string());
+            }
+            changes.iter().for_each(|change| _ = left_out.remove(&change.path));
+        }
+        for ((repository, id), &content) in &blobs.large_files {
+            let folder = repository.under(&to).join("lfs");
+            write_large_file(&workspace.store, content, &folder.join("objects").join(&id[..2]).join(&id[2..4]), id)?;
+            lfs.push(folder.display().to_string());
         }
     }
-    Ok(ExportedPatches { path: to.display().to_string(), files, withheld: left_out.len() })
+    Ok(ExportedPatches {
+        path: to.display().to_string(),
+        files: files.into_values().flatten().collect(),
+        withheld: left_out.len(),
+        reverted: series.reverted.len(),
+        carried: series.carried.iter().map(TreePath::to_string).collect(),
+        lfs: lfs.into_iter().dedup().collect(),
+    })
+}
+
+fn patch_name(number: usize, subject: &str) -> String {
+    let words = subject.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).join("-");
+    format!("{number:04}-{}.patch", words.chars().take(40).collect::<String>())
+}
+
+fn write_large_file(store: &Store, content: Hash, folder: &Path, name: &str) -> Result<()> {
+    let path = folder.join(name);
+    let mut file = create_directory(folder).and_then(|()| File::create_new(&path)).at(&path)?;
+    store.stream(content, |piece| file.write_all(piece).at(&path)).inspect_err(|_| drop(fs::remove_file(&path)))
 }
 
 fn one_line(text: &str) -> String {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::disk::exclusions::Exclusions;
 use crate::disk::git::{Repositories, Scope};
 use crate::history::changes::History;
-use crate::history::merge::merge;
+use crate::history::merge::{Merged, merge};
+use crate::history::three_way::Side;
 use crate::model::author::{Author, Doubt, FileVersion};
 use crate::model::change::FileChange;
 use crate::model::control::Control;
@@ -26,7 +27,7 @@ pub struct Gate<'a> {
     /// For each directory, Git's rules in it and whether Git ignores the directory itself.
     scopes: HashMap<PathBuf, (Scope, bool)>,
     named: &'a [TreePath],
-    /// Keeps gc away from the files that a merge has stored.
+    /// Keeps gc away from the files that the gate has stored.
     locked: Option<Locked<'a>>,
     /// The files that were turned away as git-ignored, excluded or purged.
     pub private: PathSet,
@@ -109,15 +110,33 @@ impl<'a> Gate<'a> {
     fn without(&mut self, changes: &[&FileVersion]) -> Result<State> {
         let mut state = changes[changes.len() - 1].after.clone();
         for FileVersion { before, after, .. } in changes.iter().rev() {
-            if state != *after && self.locked.is_none() {
-                self.locked = Some(self.workspace.lock(self.control)?);
-            }
-            match merge(&self.workspace.store, after, &state, before, None)? {
+            match self.merge(after, &state, before, None)? {
                 Ok(merged) => state = merged,
                 Err(_) => return Ok(changes[0].before.clone()),
             }
         }
         Ok(state)
+    }
+
+    /// A merge whose result stays in the store while the gate lasts.
+    pub fn merge(&mut self, base: &State, ours: &State, theirs: &State, favoured: Option<Side>) -> Result<Merged> {
+        if ours != base {
+            self.hold_store()?;
+        }
+        merge(&self.workspace.store, base, ours, theirs, favoured)
+    }
+
+    /// Stores a file for as long as the gate lasts.
+    pub fn put(&mut self, bytes: &[u8], mode: u32) -> Result<State> {
+        self.hold_store()?;
+        self.workspace.store.put(bytes, mode)
+    }
+
+    pub fn hold_store(&mut self) -> Result<()> {
+        if self.locked.is_none() {
+            self.locked = Some(self.workspace.lock(self.control)?);
+        }
+        Ok(())
     }
 
     fn is_git_ignored(&mut self, path: &TreePath) -> bool {

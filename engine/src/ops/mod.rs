@@ -1,6 +1,7 @@
 //! What can be done with a workspace. Each operation puts the store, its history and the disk together.
 
 pub mod blame;
+pub mod blobs;
 pub mod capture;
 pub mod checkout;
 pub mod choices;

@@ -43,8 +43,12 @@ export const exported = ({ path, written, ignored, failed, unprotected }: Export
   ...(unprotected > 0 ? [words.lacks(count(unprotected, 'unprotected path'))] : []),
 ]
 
-export const patches = ({ path, files, withheld }: ExportedPatches): string[] => [
+export const patches = ({ path, files, withheld, reverted, carried, lfs }: ExportedPatches): string[] => [
   ...(files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]),
+  ...(files.some((name) => name.includes('/')) ? [words.inSubmodules] : []),
+  ...lfs.map(words.copyLfs),
+  ...section(words.carried, carried),
+  ...(reverted > 0 ? [words.revertedSince(count(reverted, 'file'))] : []),
   ...(withheld > 0 ? [words.notExported(count(withheld, 'file'))] : []),
 ]
 

@@ -76,7 +76,7 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
   bisect: { line: '/rewind bisect [--good <target>] -- <command>, or /rewind bisect --cancel', operands: [0, 1] },
   blame: { line: '/rewind blame <path> [--at <target>]', operands: [1, 1] },
   export: {
-    line: '/rewind export <target> --to <folder>, or /rewind export <turn>..<turn> --patches <folder>',
+    line: '/rewind export <target> --to <folder>, or /rewind export <turns> --patches <folder>',
     operands: [1, 1],
   },
   mark: { line: '/rewind mark <name>', operands: [1, 1] },

@@ -1,5 +1,6 @@
 // The answers that preview and report a restore, as lines.
 import { databasesAsOne, mainFilesOf } from '../../../shared/databases.ts'
+import { extentOf } from '../../../shared/extent.ts'
 import { type Author, type Comparison, type FileChange, rewrittenFiles, type WirePath } from '../../../shared/files.ts'
 import type { Applied, Plan, PlannedFile, Restore, Subject } from '../../../shared/plan.ts'
 import { describeConflict } from '../../../shared/reasons.ts'
@@ -130,15 +131,20 @@ export function plan({
   ]
 }
 
-function headline(subject: Subject, { kind, source, isPartial }: Restore): string {
+function headline(subject: Subject, restore: Restore): string {
+  const { kind, source, isPartial } = restore
   switch (subject.kind) {
     case 'rewind': {
       const what = kind === 'nothing' ? 'conversation' : source ? 'both' : 'files'
       return words.rewound(what, isPartial, describeTarget(subject) + quoted(subject.prompt))
     }
     case 'revert':
-    case 'apply':
-      return words[subject.kind](describeChange(subject) + quoted(subject.prompt), isPartial)
+    case 'apply': {
+      const [change, extent] = [describeChange(subject) + quoted(subject.prompt), extentOf(restore)]
+      return extent === 'nothing'
+        ? words.nothingOf[subject.kind](change)
+        : words[subject.kind](change, extent === 'part')
+    }
     case 'switch':
       return words.switched(subject.name ?? '')
     case 'redo':

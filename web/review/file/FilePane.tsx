@@ -13,6 +13,7 @@ import { DatabaseBody } from './DatabaseBody.tsx'
 import { DiffOptions, type Whitespace } from './DiffOptions.tsx'
 import { FileBody } from './FileBody.tsx'
 import { FileHeader, type Steps } from './FileHeader.tsx'
+import { NotebookBody } from '../notebook/NotebookBody.tsx'
 import { visibleName } from '../../paths.ts'
 import { preferNoWhitespace, preferredStyle, prefersNoWhitespace } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
@@ -72,10 +73,12 @@ export function FilePane(props: FilePaneProps): JSX.Element {
   )
   // When only some hunks are ticked, the source is the only view that can show the result.
   const byHunk = entry.kind === 'file' && review.selection?.tick(entry.indexes[0]) === 'mixed'
-  const views: View[] = byHunk || part ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
+  const [notCells, setNotCells] = useState<string>()
+  const isPlain = byHunk || part || notCells === JSON.stringify(sides ?? null)
+  const views: View[] = isPlain ? ['source'] : sides ? viewsOf(entry.file.path, sides) : []
   const view = views.find((name) => wantedView?.key === entry.key && name === wantedView.view) ?? views[0]
   const twoFiles = sides?.before.kind === 'file' && sides.after.kind === 'file'
-  const canSplit = view === 'source' && twoFiles && width >= MIN_SPLIT_WIDTH
+  const canSplit = (view === 'source' || view === 'cells') && twoFiles && width >= MIN_SPLIT_WIDTH
   const style = canSplit ? preferredStyle.value : undefined
   const patch = usePatchActions(review)
   const anyWhitespace = useWhitespace(review)
@@ -131,6 +134,12 @@ export function FilePane(props: FilePaneProps): JSX.Element {
             <BlameBody {...{ entry, span, review, reader, scroller }} />
           ) : entry.parts ? (
             <DatabaseBody entry={entry} parts={entry.parts} review={review} />
+          ) : view === 'cells' ? (
+            <NotebookBody
+              {...{ entry, review, reader, style, scroller, diffKeys }}
+              sides={sides!}
+              onPlain={() => setNotCells(JSON.stringify(sides))}
+            />
           ) : (
             <FileBody
               {...{ entry, part, review, reader, style, whitespace, scroller, diffKeys }}

@@ -3,7 +3,7 @@ import type { Bytes, ContentReader } from './reader.ts'
 import type { CompareRequest, CompareResult } from '../diff/compare.ts'
 import { contentOf, type Sides } from '../entries.ts'
 
-export type View = 'source' | 'pictures' | 'overlay' | 'pages'
+export type View = 'source' | 'cells' | 'pictures' | 'overlay' | 'pages'
 
 export type Contents =
   | CompareResult
@@ -44,6 +44,8 @@ export const sizeOf = (state: FileState): number => (state.kind === 'file' ? sta
 export function viewsOf(path: string, { before, after }: Sides): [View, ...View[]] {
   const type = imageType(path)
   const differs = contentOf(before) !== contentOf(after)
+  const isNotebook = /\.ipynb$/i.test(path) && Math.max(sizeOf(before), sizeOf(after)) <= MAX_RENDERED_BYTES
+  if (differs && isNotebook) return ['cells', 'source']
   if (!type) return differs && /\.html?$/i.test(path) ? ['source', 'pages'] : ['source']
   const views: [View, ...View[]] = ['pictures']
   if (differs && sizeOf(before) > 0 && sizeOf(after) > 0) views.push('overlay')

@@ -15,7 +15,7 @@ use crate::model::database;
 use crate::model::error::{Error, Result};
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath, parents_of};
-use crate::model::plan::{Database, Overlap, Plan, PlannedFile, StoredPlan};
+use crate::model::plan::{Database, Overlap, Plan, PlannedFile, StoredPlan, followed_from};
 use crate::model::restore::{Conflict, PlanKind};
 use crate::model::state::{Reason, State};
 use crate::ops::loose_ends::packages::Projects;
@@ -72,6 +72,7 @@ impl Planner<'_, '_> {
             by_products,
             overlaps,
             later_turns,
+            followed,
             history,
             ..
         } = draft;
@@ -133,6 +134,7 @@ impl Planner<'_, '_> {
             request: self.request.clone(),
             implied,
             unwritable,
+            followed,
             databases: databases.collect(),
             tree: now.map(|now| now.tree),
             about: about.map(|restore| restore.id),
@@ -171,14 +173,17 @@ impl Planner<'_, '_> {
         if wanted.is_empty() {
             return Ok(());
         }
-        let is_named = |path: &TreePath| wanted.iter().any(|wanted| wanted.covers(path));
+        let moved: Vec<_> = wanted.iter().map(|path| followed_from(&draft.followed, path)).collect();
+        let is_named = |path: &TreePath| {
+            wanted.iter().any(|wanted| wanted.covers(path)) || moved.iter().any(|moved| moved.contains(path))
+        };
         let bound = draft.keep_bonds_of(is_named);
         let is_wanted = |path: &TreePath| is_named(path) || bound.contains(path);
-        for path in wanted {
+        for (path, moved) in wanted.iter().zip(&moved) {
             let is_missing = |tree| {
                 self.store.state(tree, path).map(|state| matches!(state, Ok(State::Absent) | Err(Reason::Unvisited)))
             };
-            let is_planned = draft.files.keys().any(|planned| path.covers(planned));
+            let is_planned = !moved.is_empty() || draft.files.keys().any(|planned| path.covers(planned));
             if !is_planned
                 && is_missing(now.tree)?
                 && is_missing(draft.target.as_ref().map_or(now.tree, |point| point.tree))?

@@ -67,6 +67,8 @@ pub struct Draft {
     pub named: Vec<TreePath>,
     /// For a text conflict, the merge that favours the user and the one that favours going back.
     pub overlaps: BTreeMap<TreePath, (State, State)>,
+    /// The paths that a turn changed and whose files have moved since, each with its path now.
+    pub followed: Vec<(TreePath, TreePath)>,
     pub later_turns: Vec<String>,
 }
 

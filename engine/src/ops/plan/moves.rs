@@ -63,6 +63,9 @@ impl Planner<'_, '_> {
         from_elsewhere.retain(|path| {
             stat(path).is_some_and(|stat| names.get(&stat.stamp.inode).is_some_and(|&count| count as u64 >= stat.links))
         });
+        // The plan follows these moves, and does not take them back.
+        let followed: PathSet = draft.followed.iter().map(|(_, now)| now.clone()).collect();
+        pairs.retain(|(_, new)| !followed.contains(new));
         pairs.extend(self.pairs_by_content(draft, now, target, &pairs)?);
 
         // A finish only does what the user has agreed to already.

@@ -1,27 +1,84 @@
 //! The planners that act on one turn or step: take its changes back, or make them again here.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
-use crate::history::changes::History;
+use crate::history::changes::{Changes, History};
 use crate::history::merge::{Merged, merge};
+use crate::history::moves::{Half, Moves};
 use crate::history::sides::Sides;
 use crate::history::three_way::Side;
 use crate::model::author::{Author, FileVersion};
 use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
+use crate::model::path::TreePath;
 use crate::model::plan::PlanRequest;
+use crate::model::plan::PlannedFile;
 use crate::model::point::{Point, PointKind, StepPhase};
+use crate::model::restore::Conflict;
 use crate::model::state::State;
-use crate::ops::plan::draft::{Draft, Planner};
+use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::ops::plan::keep::propose;
 use crate::store::Store;
 
-/// Joins each run of changes that `role` gives the same answer for into one change.
-fn runs<Role: PartialEq>(versions: &[FileVersion], role: impl Fn(&FileVersion) -> Role) -> Vec<(Role, &State, &State)> {
-    let single = versions.iter().map(|version| (role(version), &version.before, &version.after));
-    single
-        .coalesce(|first, next| if first.0 == next.0 { Ok((first.0, first.1, next.2)) } else { Err((first, next)) })
-        .collect()
+/// The two sides of each change. One that goes on from the last is joined to it.
+fn joined<'a>(versions: impl Iterator<Item = &'a FileVersion>) -> Vec<(&'a State, &'a State)> {
+    let sides = versions.map(|version| (&version.before, &version.after));
+    sides.coalesce(|one, next| if one.1 == next.0 { Ok((one.0, next.1)) } else { Err((one, next)) }).collect()
+}
+
+/// Some changes, at the paths that their files have now.
+#[derive(Default)]
+struct Work<'a> {
+    /// For each path, its changes in order, with the paths that they were made at.
+    files: BTreeMap<TreePath, Vec<(&'a TreePath, &'a FileVersion)>>,
+    /// The moves among the changes, from the old path to the new.
+    moves: Vec<(TreePath, TreePath)>,
+}
+
+impl<'a> Work<'a> {
+    fn find(changes: &'a Changes, moves: &Moves<'a>, is_own: impl Fn(&FileVersion) -> bool) -> Result<Self> {
+        let (mut work, mut places) = (Self::default(), BTreeMap::<Half, TreePath>::new());
+        for (path, versions) in &changes.0 {
+            for (index, version) in versions.iter().enumerate().filter(|(_, version)| is_own(version)) {
+                let place = moves.place((path, index), i64::MAX, &is_own)?;
+                work.files.entry(place.clone()).or_default().push((path, version));
+                places.insert((path, index), place);
+            }
+        }
+        work.files.values_mut().for_each(|versions| versions.sort_by_key(|(_, version)| version.seq));
+        for (&(path, index), new) in &places {
+            if moves.source((path, index))?.is_some() {
+                let departures = moves.departures_before((path, index + 1))?;
+                let old = departures.iter().map_while(|departure| places.get(departure)).last();
+                work.moves.extend(old.filter(|&old| old != new).map(|old| (old.clone(), new.clone())));
+            }
+        }
+        Ok(work)
+    }
+
+    /// Each path that a change was made at and that its file has left, with the file's path now.
+    fn followed(&self) -> Vec<(TreePath, TreePath)> {
+        let both = self.files.iter().flat_map(|(now, versions)| versions.iter().map(move |&(then, _)| (then, now)));
+        both.filter(|(then, now)| then != now).dedup().map(|(then, now)| (then.clone(), now.clone())).collect()
+    }
+
+    fn at(&self, path: &TreePath) -> impl DoubleEndedIterator<Item = &'a FileVersion> {
+        self.files.get(path).into_iter().flatten().map(|&(_, version)| version)
+    }
+
+    /// Everyone who changed the file that is at `path` now, there or at its earlier paths.
+    fn authors(&self, changes: &Changes, path: &TreePath) -> Vec<Author> {
+        let paths = self.files.get(path).into_iter().flatten().map(|&(then, _)| then).chain([path]).unique();
+        let mut authors = Vec::new();
+        for author in paths.flat_map(|path| changes.authors(path)) {
+            if !authors.contains(&author) {
+                authors.push(author);
+            }
+        }
+        authors
+    }
 }
 
 /// The part of a turn that is to be reverted or applied.
@@ -78,14 +135,15 @@ impl Planner<'_, '_> {
         let changes = self.changes_since(first, Some(&now))?;
 
         let Sides { left, .. } = Sides::between(self.store, &self.family, (last.tree, Some(last.seq)), first)?;
-        let mut draft = Draft { left, target: Some(first.clone()), ..Draft::default() };
-        for (path, versions) in &changes.0 {
-            let Some(earliest) = versions.iter().find(|version| stretch.may_have_made(version)) else { continue };
+        let moves = Moves::new(self.store, &changes, self.locked.control)?;
+        let work = Work::find(&changes, &moves, |version| stretch.may_have_made(version))?;
+        let mut draft = Draft { left, target: Some(first.clone()), followed: work.followed(), ..Draft::default() };
+        for (path, versions) in &work.files {
+            let (first_path, earliest) = versions[0];
             let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };
-            let claimed = self.is_claimed(path);
-            let runs = runs(versions, |version| stretch.made(version) && !version.author.stays(claimed));
-            let undoing =
-                runs.iter().rev().filter(|(goes, ..)| *goes).map(|&(_, before, after)| (after, before)).collect_vec();
+            let claimed = self.is_claimed(path) || self.is_claimed(first_path);
+            let going = joined(work.at(path).filter(|version| stretch.made(version) && !version.author.stays(claimed)));
+            let undoing = going.into_iter().rev().map(|(before, after)| (after, before)).collect_vec();
             let wanted =
                 draft.merge_with(path, Side::Ours, |favoured| self.merge_all(&file.before, &undoing, favoured))?;
             // Nothing is left of the turn's own change, so there is nothing to offer.
@@ -94,13 +152,20 @@ impl Planner<'_, '_> {
             }
             draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
         }
-        let claim = self.request.claim.clone();
+        for (old, new) in &work.moves {
+            if let Some(last) = work.at(new).next_back() {
+                self.move_with_edits(&mut draft, (new, old), &last.after)?;
+            }
+        }
         // What other turns did stays, and is no reason for this plan.
         let named = changes.only(|version| stretch.made(version) || version.author.agent().is_none());
+        let authors = draft.files.keys().map(|path| work.authors(&named, path)).collect_vec();
+        let claim = self.request.claim.clone();
+        drop(moves);
         draft.consider(changes, move |path, version| {
             !stretch.made(version) || version.author.stays(claim.iter().any(|claim| claim.covers(path)))
         });
-        draft.files.iter_mut().for_each(|(path, planned)| planned.file.authors = named.authors(path));
+        draft.files.values_mut().zip(authors).for_each(|(planned, authors)| planned.file.authors = authors);
         Ok(Draft { now: Some(now), ..draft })
     }
 
@@ -110,17 +175,24 @@ impl Planner<'_, '_> {
         let Stretch { first, last, .. } = &stretch;
         let theirs = self.store.read(|db| db.family(&first.place.session, None))?;
         let Sides { left, .. } = Sides::between(self.store, &theirs, (last.tree, Some(last.seq)), first)?;
-        let changes = History::load(self.store, theirs, first.seq, &[])?.changes(first.seq, Some(last.seq), None)?;
-        let made = changes.only(|version| stretch.made(version));
+        // The restore that left the turn's branch may have taken back renames from before the turn.
+        let since = self.store.read(|db| {
+            let restores = db.restores_from(first.seq)?;
+            let targets: Vec<_> = restores.iter().map(|it| db.find_point(it.target.as_deref())).try_collect()?;
+            Ok(targets.into_iter().flatten().map(|point| point.seq).fold(first.seq, i64::min))
+        })?;
+        let history = History::load(self.store, theirs, since, &[])?.cancelled_by(self.locked.control);
+        let is_own = |version: &FileVersion| stretch.made(version) && (first.seq..last.seq).contains(&version.seq);
+        let made = history.changes(first.seq, Some(last.seq), None)?.only(is_own);
         let scan = self.scan_of(made.0.keys().cloned().collect())?;
         let now = self.locked.scan(&scan)?;
+        let changes = history.changes(since, None, Some(now.tree))?;
+        let moves = Moves::new(self.store, &changes, self.locked.control)?;
+        let work = Work::find(&changes, &moves, is_own)?;
 
-        let mut draft = Draft { left, target: Some(last.clone()), ..Draft::default() };
-        for (path, versions) in &made.0 {
-            let joined = versions.iter().map(|version| (&version.before, &version.after));
-            let joined = joined
-                .coalesce(|one, next| if one.1 == next.0 { Ok((one.0, next.1)) } else { Err((one, next)) })
-                .collect_vec();
+        let mut draft = Draft { left, target: Some(last.clone()), followed: work.followed(), ..Draft::default() };
+        for path in work.files.keys() {
+            let joined = joined(work.at(path));
             let Some(file) = self.change_to(&now, path, joined[joined.len() - 1].1.clone(), &mut draft.left)? else {
                 continue;
             };
@@ -128,12 +200,35 @@ impl Planner<'_, '_> {
                 draft.merge_with(path, Side::Ours, |favoured| self.merge_all(&file.before, &joined, favoured))?;
             if wanted.as_ref() != Ok(&file.before) {
                 draft.files.extend(
-                    propose(FileChange { authors: made.authors(path), ..file }, wanted)
+                    propose(FileChange { authors: work.authors(&made, path), ..file }, wanted)
                         .map(|planned| (path.clone(), planned)),
                 );
             }
         }
+        for (old, new) in &work.moves {
+            if let Some(earliest) = work.at(old).next() {
+                self.move_with_edits(&mut draft, (old, new), &earliest.before)?;
+            }
+        }
         Ok(Draft { now: Some(now), ..draft })
+    }
+
+    /// Binds the halves of a move that the plan makes. If the file is no longer as the turn `saw` it, the edits go along.
+    fn move_with_edits(&self, draft: &mut Draft, (from, to): (&TreePath, &TreePath), saw: &State) -> Result<()> {
+        let (Some(going), Some(coming)) = (draft.files.get(from), draft.files.get(to)) else { return Ok(()) };
+        if !going.file.after.is_absent() || !coming.file.before.is_absent() {
+            return Ok(());
+        }
+        if going.conflict == Some(Conflict::EditedAndDeleted)
+            && coming.selected
+            && let Ok(merged) = merge(self.store, saw, &going.file.before, &coming.file.after, None)?
+        {
+            let exact = Some(coming.file.after.clone()).filter(|exact| *exact != merged);
+            let coming = PlannedFile { exact, ..coming.file.clone().ending_in(merged).into() };
+            draft.files.extend([(from.clone(), going.file.clone().into()), (to.clone(), coming)]);
+        }
+        draft.bonds.push(Bond::Move { old: to.clone(), new: from.clone() });
+        Ok(())
     }
 
     /// Makes each change, given as its two sides, on top of `state`.

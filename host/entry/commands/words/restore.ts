@@ -53,6 +53,10 @@ export const words = defineText({
     },
     revert: (change: string, inPart: boolean) => `Reverted ${inPart ? 'part of ' : ''}${change}.`,
     apply: (change: string, inPart: boolean) => `Applied ${inPart ? 'part of ' : ''}${change}.`,
+    nothingOf: {
+      revert: (change: string) => `Nothing of ${change} was reverted.`,
+      apply: (change: string) => `Nothing of ${change} was applied.`,
+    },
     switched: (name: string) => `Switched to "${name}".`,
     redo: (restore: string) => `Took back ${restore}.`,
     finish: 'Finished the interrupted restore.',
@@ -128,6 +132,7 @@ export const words = defineText({
     },
     revert: (change, inPart) => `已${inPart ? '部分' : ''}撤销${change}。`,
     apply: (change, inPart) => `已${inPart ? '部分' : ''}应用${change}。`,
+    nothingOf: { revert: (change) => `未撤销${change}的任何修改。`, apply: (change) => `未应用${change}的任何修改。` },
     switched: (name) => `已切换到“${name}”。`,
     redo: (restore) => `已撤回这次操作：${restore}。`,
     finish: '已完成中断的恢复。',

@@ -1,0 +1,152 @@
+import type { ComponentChildren, JSX, RefObject } from 'preact'
+import { useImperativeHandle, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { Request } from '../../request.ts'
+import { addStyles, Refused } from '../../ui/index.ts'
+import type { TextDiff } from '../diff/compare.ts'
+import { DiffView, type DiffKeys } from '../diff/DiffView.tsx'
+import type { DiffStyle } from '../diff/layout.ts'
+import { diffWorker } from '../diff/workers.ts'
+import type { FileEntry, Sides } from '../entries.ts'
+import type { Contents } from '../file/contents.ts'
+import { Notes } from '../file/Notes.tsx'
+import type { ContentReader } from '../file/reader.ts'
+import { SIDES } from '../file/Rendered.tsx'
+import { Waiting } from '../marks.tsx'
+import type { ReviewProps } from '../props.ts'
+import { paneText } from '../text.ts'
+import type { ChangedCell, NotebookDiff, Output } from './cells.ts'
+import css from './notebook.css?inline'
+import { text } from './text.ts'
+
+addStyles(css)
+
+interface Look {
+  style: DiffStyle
+  labels: ReviewProps['labels']
+  scroller: RefObject<HTMLElement | null>
+}
+
+interface NotebookBodyProps {
+  entry: FileEntry
+  sides: Sides
+  style: DiffStyle | undefined
+  review: ReviewProps
+  reader: ContentReader
+  scroller: RefObject<HTMLElement | null>
+  diffKeys: RefObject<DiffKeys | null>
+  /** Called if the change cannot be shown as cells. */
+  onPlain(): void
+}
+
+/** The cells that one change of a notebook touches. */
+export function NotebookBody(props: NotebookBodyProps): JSX.Element {
+  const { entry, sides, style = 'unified', review, reader, scroller, diffKeys, onPlain } = props
+  const [request] = useState(() => new Request<{ notebook: NotebookDiff | undefined; contents: Contents }>())
+  function load(): void {
+    void request.run(async (signal) => {
+      const [before, after] = await Promise.all([reader.read(sides.before, signal), reader.read(sides.after, signal)])
+      const notebook = await diffWorker.run('notebook', { before, after }, signal)
+      return { notebook, contents: { kind: 'rendered', before, after } }
+    })
+  }
+  useLayoutEffect(() => {
+    load()
+    return () => request.cancel()
+  }, [])
+  const [loaded, state] = [request.value, request.state.value]
+  const { notebook, contents } = loaded ?? {}
+  useLayoutEffect(() => void (loaded && !notebook && onPlain()), [loaded])
+
+  const current = useRef(-1)
+  function step(by: 1 | -1): boolean {
+    const cell = scroller.current!.querySelectorAll('.notebook-cell')[current.current + by]
+    if (cell) current.current += by
+    cell?.scrollIntoView({ block: 'start' })
+    return !loaded || !!cell
+  }
+  useImperativeHandle(diffKeys, () => ({ step }))
+
+  const isUnticked = review.selection?.tickOfAll(entry.indexes) === 'off'
+  const look = { style, scroller, labels: isUnticked ? { ...review.labels, after: paneText.ifTicked } : review.labels }
+  return (
+    <>
+      <Notes entry={entry} sides={sides} contents={contents} review={review} />
+      {notebook ? (
+        <Cells notebook={notebook} {...look} />
+      ) : state?.status === 'refused' ? (
+        <Refused refusal={state.refusal} onRetry={load} />
+      ) : (
+        <Waiting />
+      )}
+    </>
+  )
+}
+
+function Cells({ notebook, ...look }: Look & { notebook: NotebookDiff }): JSX.Element {
+  const { cells, extension, metadata, unchanged, touched } = notebook
+  return (
+    <div class="notebook">
+      <div class={`review-sides ${look.style}`}>
+        {SIDES.map((side) => (
+          <p class={`truncate review-side ${side}`}>{look.labels[side]}</p>
+        ))}
+      </div>
+      {cells.map((cell) => (
+        <Cell cell={cell} path={{ code: extension, markdown: '.md', raw: '.txt' }[cell.type]} {...look} />
+      ))}
+      {metadata && (
+        <Folded label={text.metadata}>
+          <Lines diff={metadata} path=".json" {...look} />
+        </Folded>
+      )}
+      {unchanged > 0 && <p>{text.unchanged(unchanged) + (touched > 0 ? text.touched(touched) : '')}</p>}
+    </div>
+  )
+}
+
+function Cell({ cell, path, ...look }: Look & { cell: ChangedCell; path: string }): JSX.Element {
+  const { number, type, change, source, firstLine, outputs } = cell
+  const isCompared = change === 'changed' && outputs.differ
+  return (
+    <section class="notebook-cell">
+      <h4>
+        <strong>{text.cell(number)}</strong>
+        <span class="muted">{`${text.types[type]} · ${text.changes[change]}`}</span>
+        {!source && <code class="muted truncate">{firstLine}</code>}
+      </h4>
+      {source && <Lines diff={source} path={path} {...look} />}
+      {outputs.before.length + outputs.after.length > 0 && (
+        <Folded label={isCompared ? text.outputsChanged : change === 'changed' ? text.outputsSame : text.outputs}>
+          <div class="notebook-outputs">
+            {(isCompared ? SIDES : [change === 'removed' ? SIDES[0] : SIDES[1]]).map((side) => (
+              <div>
+                {isCompared && <span class={`review-side ${side}`}>{look.labels[side]}</span>}
+                {outputs[side].length > 0 ? outputs[side].map(showOutput) : <p class="muted">{text.noOutput}</p>}
+              </div>
+            ))}
+          </div>
+        </Folded>
+      )}
+    </section>
+  )
+}
+
+const showOutput = (output: Output): JSX.Element =>
+  'image' in output ? <img src={output.image} alt={text.image} /> : <pre>{output.text}</pre>
+
+function Lines({ diff, path, style, scroller }: Look & { diff: TextDiff; path: string }): JSX.Element {
+  const keys = useRef<DiffKeys>(null)
+  const readOnly = { chosen: undefined, commenting: undefined, onToggle: () => {}, heading: () => null }
+  return <DiffView {...{ diff, path, style, scroller, keys }} {...readOnly} />
+}
+
+/** What is folded is not drawn, since outputs can be large. */
+function Folded({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {
+  const [isOpen, setOpen] = useState(false)
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{label}</summary>
+      {isOpen && children}
+    </details>
+  )
+}
