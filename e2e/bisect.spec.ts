@@ -72,7 +72,7 @@ test("the command runs under the conversation's sandbox, also from headless dsh"
   const words = ['--session', session.id, '/rewind', 'bisect', '--', 'sh', '-c', command]
   expect(await dsh.headless(workspace, ...words)).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/^The ends do not differ.*sandbox refused a write/s),
+    stdout: expect.stringMatching(/^No turn can be named.*sandbox refused a write/s),
     stderr: expect.stringContaining('filesnap: fail  now'),
   })
   expect(await readTree(workspace)).toEqual(before)

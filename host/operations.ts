@@ -1,7 +1,7 @@
 // Everything that can be asked of the host. The service, the commands, the browser and headless dsh reach nothing else.
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH } from '../shared/bisect.ts'
+import { type Bisection, type BisectRequest, MAX_COMMAND_LENGTH, MAX_TIMEOUT_SECONDS } from '../shared/bisect.ts'
 import type { Comparison, WirePath } from '../shared/files.ts'
 import type { BlamedFile, ExportedPatches, ExportedPoint } from '../shared/history.ts'
 import {
@@ -240,6 +240,17 @@ const bisectFields = {
     .regex(/\S/)
     .regex(/^[^\0]*$/),
   good: z.union([z.number(), Id]).optional(),
+  carry: z
+    .array(
+      z
+        .string()
+        .trim()
+        .regex(/^[^\0\n]+$/),
+    )
+    .optional(),
+  ownTests: flag,
+  install: flag,
+  timeout: z.int().min(1).max(MAX_TIMEOUT_SECONDS).optional(),
 }
 
 export function createOperations(workers: Workers): Operations {

@@ -32,14 +32,14 @@ export class Bisections {
     this.#sweep()
   }
 
-  async start(header: Header, { command, good }: BisectRequest): Promise<BisectRun> {
+  async start(header: Header, request: BisectRequest): Promise<BisectRun> {
     await this.harness.shell.check(header.id)
     await this.unrecorded.record(header.workspace)
-    const line = await readLine(this.sources, await this.harness.conversations.read(header.id), good)
+    const line = await readLine(this.sources, await this.harness.conversations.read(header.id), request.good)
     const earlier = this.#runs.get(header.id)?.value
     if (earlier?.outcome === 'running') throw refuse('search-running', { command: excerpt(earlier.command) })
     this.#sweep()
-    const run = new BisectRun(this.sources.engine, this.harness, header, command, line)
+    const run = new BisectRun(this.sources.engine, this.harness, header, request, line)
     this.#runs.set(header.id, run)
     // An open Timeline learns from this that a search was typed.
     this.revisions.touch(header.workspace)

@@ -11,7 +11,7 @@ const PREFIX = `filesnap-bisect-${createHash('sha256').update(hostname()).digest
 export const createScratch = async (): Promise<string> =>
   realpath(await mkdtemp(join(tmpdir(), `${PREFIX}${process.pid}-`)))
 
-/** Removal follows no link, so lent folders are safe. */
+/** Removal follows no link. */
 export async function removeScratch(folder: string): Promise<void> {
   const remove = (): Promise<void> => rm(folder, { recursive: true, force: true, maxRetries: 3 })
   await remove().catch(() => makeWritable(folder).then(remove))

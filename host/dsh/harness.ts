@@ -133,6 +133,8 @@ export interface ShellRun {
   /** Where the command runs instead. */
   workdir?: string
   env?: Record<string, string>
+  /** It may write only to `folder` even if the conversation has full access, where the machine has a sandbox. */
+  isConfined?: boolean
   signal: AbortSignal
   onOutput(text: string): void
 }
@@ -140,8 +142,8 @@ export interface ShellRun {
 /** dsh's own shell. Both methods refuse with `unsupported` where the conversation's sandbox cannot be applied. */
 export interface Shell {
   check(session: string): Promise<void>
-  /** `denied`: the sandbox refused a write. */
-  run(request: ShellRun): Promise<{ exitCode: number | null; denied?: boolean }>
+  /** `denied`: the sandbox refused a write. `wasConfined`: it had less access than the conversation. */
+  run(request: ShellRun): Promise<{ exitCode: number | null; denied?: boolean; wasConfined?: boolean }>
 }
 
 export interface Child {

@@ -1,11 +1,8 @@
 // How a run of tests that the agent made ended.
-import { excerpt } from '../../shared/text/format.ts'
 import type { TestRun } from '../../shared/timeline.ts'
 import type { ShellResult } from './shell-results.ts'
 import { testCommandOfTool } from './test-command.ts'
 import { runsInBackground } from './tools.ts'
-
-const COMMAND_LENGTH = 120
 
 /** Undefined if the command ran no tests, or only started them. */
 export function testRunOf(result: ShellResult, workspace: string): Omit<TestRun, 'step'> | undefined {
@@ -13,5 +10,5 @@ export function testRunOf(result: ShellResult, workspace: string): Omit<TestRun,
   const test = isError || runsInBackground(args) ? undefined : testCommandOfTool(tool, args, workspace)
   if (!test) return undefined
   const outcome = !test.decidesExit ? 'unknown' : failure ? 'failed' : 'passed'
-  return { command: excerpt(test.command, COMMAND_LENGTH), outcome }
+  return { command: test.command, outcome }
 }

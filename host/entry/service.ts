@@ -1,5 +1,5 @@
 import type { BlamedFile, ExportedPatches, ExportedPoint, Found, Patch } from '../../shared/history.ts'
-import type { Bisection } from '../../shared/bisect.ts'
+import type { BisectChoices, Bisection } from '../../shared/bisect.ts'
 import type { Comparison } from '../../shared/files.ts'
 import type { Applied, ApplyOptions, Destination, Keeping, Plan, PlanRequest, Target } from '../../shared/plan.ts'
 import type { LooseEnd, Remedied } from '../../shared/remedies.ts'
@@ -29,10 +29,7 @@ export interface ApplyTurnOptions extends RewindOptions {
   from?: string
 }
 
-export interface BisectOptions extends Following {
-  /** Where the command is known to pass. By default before the first turn. */
-  good?: Target
-}
+export type BisectOptions = BisectChoices & Following
 
 /** `ctx.filesnap`. No method throws, and a refusal means that nothing changed. */
 export interface Filesnap {
@@ -144,9 +141,10 @@ export function createService(operations: Operations): Filesnap {
         return restore(header, { ...options, request })
       }),
     bisect: (agent, command, options) =>
-      as(agent, (header) =>
-        run(header, 'bisectToEnd', { command, good: options?.good, onTrial: options?.onTrial }, options?.signal),
-      ),
+      as(agent, (header) => {
+        const { signal, ...rest } = options ?? {}
+        return run(header, 'bisectToEnd', { ...rest, command }, signal)
+      }),
     blame: (agent, path, at) =>
       as(agent, async (header) => run(header, 'blameFile', { path, at: await pointOf(header, at) })),
     find: (agent, text, options) => as(agent, (header) => run(header, 'find', { ...options, text })),

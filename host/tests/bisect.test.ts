@@ -52,17 +52,24 @@ test('it names the turn and the step, leaves the workspace alone, and the step c
   expect(await readTree(workspace)).toEqual(rest)
 })
 
-test('ends that do not differ name no turn, and say what may be the cause', async ({ chat, workspace }) => {
+test('a command that passes, always fails, skips or is mistyped names no turn, and each is told apart', async ({
+  chat,
+}) => {
   await playBug(chat)
-  const real = `! test -e ${workspace}/bug`
-  expect(runsOf(await bisect(chat, `-- ${real}`))).toEqual(['fail now', 'fail before 1'])
-  expect(await chat.command(`/rewind bisect -- ${real}`)).toEqual({
-    kind: 'error',
-    text: expect.stringMatching(/^The ends do not differ.*--good.*editable install/s),
-  })
-  const passing = await bisect(chat, '-- true')
-  expect([passing.outcome, passing.turn]).toEqual(['passes', undefined])
-  expect((await bisect(chat, '-- exit 125')).outcome).toBe('untestable')
+  for (const [command, outcome, words] of [
+    ['true', 'passes', 'It passes now'],
+    ['false', 'fails', 'passes at no point'],
+    ['exit 125', 'untestable', 'exited with 125'],
+    ['nmp test', 'unrunnable', 'Check its spelling'],
+    ['node --test tset.js', 'unrunnable', 'Check its spelling'],
+  ]) {
+    const { turn, ...value } = await bisect(chat, `-- ${command}`)
+    expect([value.outcome, turn]).toEqual([outcome, undefined])
+    expect(await chat.command(`/rewind bisect -- ${command}`)).toEqual({
+      kind: 'error',
+      text: expect.stringContaining(words),
+    })
+  }
 })
 
 test('--good starts at a turn, a step or a name', async ({ chat }) => {
@@ -70,7 +77,8 @@ test('--good starts at a turn, a step or a name', async ({ chat }) => {
   await chat.command('/rewind mark all green')
   await playBug(chat)
   const command = '-- test -e 1.txt && ! test -e bug'
-  expect((await bisect(chat, command)).outcome).toBe('fails')
+  expect(await bisect(chat, command)).toMatchObject({ turn: 4, step: 3 })
+  expect((await bisect(chat, `--good 5 ${command}`)).outcome).toBe('fails')
   for (const good of ['2', '4.1+', '"all green"']) {
     expect(await bisect(chat, `--good ${good} ${command}`), good).toMatchObject({ turn: 4, step: 3 })
   }

@@ -15,6 +15,7 @@ const text = defineText({
     now: 'now',
     atNamed: (name: string) => `at "${name}"`,
     atSaved: 'at a saved point',
+    atSave: 'at a save between turns',
     rescue: 'a rescue',
     save: 'a save between turns',
     earlier: 'an earlier point',
@@ -39,6 +40,7 @@ const text = defineText({
     now: '现在',
     atNamed: (name) => `“${name}”处`,
     atSaved: '某个还原点处',
+    atSave: '两轮之间的一次保存处',
     rescue: '一个救援点',
     save: '两轮之间的一次保存',
     earlier: '较早的还原点',
@@ -74,10 +76,10 @@ export function describeTarget(subject: Subject): string {
 }
 
 /** A state that a search tried, to follow "passes" or "fails". */
-export function describeMoment({ side, turn, step, name }: Moment): string {
+export function describeMoment({ side, turn, step, name, title, isSave }: Moment): string {
   if (side === 'now') return text.now
-  if (side === 'point') return name ? text.atNamed(name) : text.atSaved
-  return describeSide(side, { turn, step })
+  if (side === 'point') return name ? text.atNamed(name) : isSave ? text.atSave : text.atSaved
+  return describeSide(side, { turn, step, of: title })
 }
 
 const describeSide = (side: Side, change: Change): string => text.place(side, describeChange(change))

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { MAX_COMMAND_LENGTH } from '../../shared/bisect.ts'
+import { DEFAULT_TIMEOUT_SECONDS, MAX_COMMAND_LENGTH, MAX_TIMEOUT_SECONDS } from '../../shared/bisect.ts'
 import type { Refusal } from '../../shared/refusal.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import { describeMoment } from '../../shared/text/subjects.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
-import { addStyles, Button, Dialog, RefusalNotice, Tooltip } from '../ui/index.ts'
+import { addStyles, Button, Checkbox, Dialog, RefusalNotice, Tooltip } from '../ui/index.ts'
 import css from './bisect.css?inline'
 import { type BisectModel, bisectOf } from './model.ts'
 import { text } from './text.ts'
@@ -41,17 +41,34 @@ export function BisectButton({ app, session }: SessionProps): JSX.Element | null
 
 function StartDialog({ model }: { model: BisectModel }): JSX.Element {
   const [command, setCommand] = useState(() => model.suggestion)
-  const [good, setGood] = useState('')
+  const earlier = model.bisection.peek()?.choices ?? {}
+  const [good, setGood] = useState(String(earlier.good ?? ''))
+  const [ownTests, setOwnTests] = useState(earlier.ownTests ?? false)
+  const [carry, setCarry] = useState(earlier.carry?.join('\n') ?? '')
+  const [seconds, setSeconds] = useState(String(earlier.timeout ?? ''))
   const [isStarting, setStarting] = useState(false)
   const [refusal, setRefusal] = useState<Refusal>()
   const { turns = [], marks = [] } = model.timeline.value ?? {}
+  const starts = [
+    ...turns.map(({ turn, point, prompt }) => ({
+      point,
+      label: `${describeMoment({ side: 'before', turn })} · ${excerpt(prompt, PROMPT_LENGTH)}`,
+    })),
+    ...marks.flatMap(({ point, name }) => (name ? { point, label: describeMoment({ side: 'point', name }) } : [])),
+  ].filter(({ point }) => point)
+  // A typed search may have named its start in another way.
+  if (earlier.good && !starts.some(({ point }) => point === earlier.good)) {
+    starts.push({ point: String(earlier.good), label: String(earlier.good) })
+  }
   const close = (): void => void (model.isAsking.value = false)
 
   async function start(event: Event): Promise<void> {
     event.preventDefault()
     if (isStarting || !command.trim()) return
     setStarting(true)
-    setRefusal(await model.start({ command, good: good || undefined }))
+    const patterns = ownTests ? [] : carry.split('\n').flatMap((line) => line.trim() || [])
+    const choices = { good: good || undefined, ownTests, carry: patterns, timeout: Number(seconds) || undefined }
+    setRefusal(await model.start({ command, install: earlier.install, ...choices }))
     setStarting(false)
   }
 
@@ -73,28 +90,46 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
               onInput={(event) => setCommand(event.currentTarget.value)}
             />
           </label>
-          <small class="muted">
-            {text.exitCodes} {text.sharedPackages}
-          </small>
+          <small class="muted">{text.exitCodes}</small>
           <label>
             {text.good}
             <select class="input" value={good} onChange={(event) => setGood(event.currentTarget.value)}>
-              {turns
-                .filter(({ point }) => point)
-                .map(({ turn, point, prompt }, index) => (
-                  <option key={point} value={index === 0 ? '' : point}>
-                    {describeMoment({ side: 'before', turn })} · {excerpt(prompt, PROMPT_LENGTH)}
-                  </option>
-                ))}
-              {marks
-                .filter(({ name }) => name)
-                .map(({ point, name }) => (
-                  <option key={point} value={point}>
-                    {describeMoment({ side: 'point', name })}
-                  </option>
-                ))}
+              <option value="">{text.beginning}</option>
+              {starts.map(({ point, label }) => (
+                <option key={point} value={point}>
+                  {label}
+                </option>
+              ))}
             </select>
           </label>
+          <details open={Boolean(earlier.ownTests || earlier.carry?.length || earlier.timeout)}>
+            <summary>{text.more}</summary>
+            <Checkbox label={text.todaysTests} checked={!ownTests} onChange={(isOn) => setOwnTests(!isOn)} />
+            <label>
+              {text.carry}
+              <textarea
+                class="input"
+                rows={2}
+                spellcheck={false}
+                disabled={ownTests}
+                placeholder={'scripts/check.sh\n!test/fixtures'}
+                value={carry}
+                onInput={(event) => setCarry(event.currentTarget.value)}
+              />
+            </label>
+            <label>
+              {text.timeout}
+              <input
+                class="input"
+                type="number"
+                min={1}
+                max={MAX_TIMEOUT_SECONDS}
+                placeholder={String(DEFAULT_TIMEOUT_SECONDS)}
+                value={seconds}
+                onInput={(event) => setSeconds(event.currentTarget.value)}
+              />
+            </label>
+          </details>
           {refusal && <RefusalNotice refusal={refusal} />}
         </div>
         <div class="dialog-actions">

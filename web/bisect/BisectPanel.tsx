@@ -1,6 +1,9 @@
 import type { JSX } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Bisection, Trial } from '../../shared/bisect.ts'
+import type { Refusal } from '../../shared/refusal.ts'
+import { remarksOn } from '../../shared/text/bisect.ts'
+import { aside, listed } from '../../shared/text/format.ts'
 import { describeChange, describeMoment } from '../../shared/text/subjects.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
@@ -31,10 +34,11 @@ export function BisectPanel(props: BisectPanelProps): JSX.Element | null {
 
 /** Returns a function that moves the Timeline to the breaking change, if the Timeline can show that change. */
 function showerOf(
-  { key, step, bad, suspects, fileCount }: Bisection,
+  { key, step, title, bad, suspects, fileCount }: Bisection,
   { onShow, onShowOutside }: BisectPanelProps,
 ): (() => void) | undefined {
-  if (key) return () => onShow(key, step)
+  if (key) return title === undefined ? () => onShow(key, step) : undefined
+  if (bad?.title !== undefined) return undefined
   if (!bad || !fileCount || suspects?.length) return undefined
   const isBetweenTurns = bad.side === 'now' || (bad.side === 'before' && bad.step === undefined)
   if (isBetweenTurns) return onShowOutside && (() => onShowOutside(bad.key))
@@ -45,7 +49,10 @@ function showerOf(
 function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisection }): JSX.Element {
   const { app, session } = props
   const model = bisectOf(app, session)
-  const { id, outcome, command, trials, key, turn, step, refusal } = bisection
+  const { id, outcome, command, choices, trials, key, turn, step, title, prompt, withTest, packages } = bisection
+  const [startRefusal, setStartRefusal] = useState<Refusal>()
+  const refusal = startRefusal ?? bisection.refusal
+  const holder = bisection.session ?? session
   const [opened, setOpened] = useState<number>()
   const [isUnfolded, setUnfolded] = useState(false)
   const show = showerOf(bisection, props)
@@ -60,9 +67,10 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
     if (isRunning || model.shown === id) return
     model.shown = id
     show?.()
-    // Open the last run, whose output shows why the command fails where it should pass.
-    if (outcome === 'fails') setOpened(trials.length - 1)
-    setUnfolded(outcome === 'fails' || opened !== undefined)
+    // Today's run shows why the command fails at all.
+    const needsOutput = outcome === 'fails' || outcome === 'unrunnable'
+    if (needsOutput) setOpened(0)
+    setUnfolded(needsOutput || opened !== undefined)
   }, [isRunning])
 
   return (
@@ -92,18 +100,33 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
             {text.show}
           </Button>
         )}
-        {turn !== undefined && needsButtons && (
-          <Button small variant="primary" onClick={() => app.openPreview(session, { kind: 'revert', turn, step })}>
+        {turn !== undefined && title !== undefined && (
+          <Button small variant="ghost" onClick={() => app.showInChat(holder, turn)}>
+            {text.showInChat}
+          </Button>
+        )}
+        {packages && (
+          <Button
+            small
+            title={text.installHint(packages.line)}
+            onClick={async () => setStartRefusal(await model.start({ command, ...choices, install: true }))}
+          >
+            {text.install}
+          </Button>
+        )}
+        {turn !== undefined && needsButtons && !withTest && (
+          <Button small variant="primary" onClick={() => app.openPreview(holder, { kind: 'revert', turn, step })}>
             {text.revert(describeChange({ turn, step }))}
           </Button>
         )}
-        {!isRunning && (turn === undefined || reverted) && (
+        {!isRunning && (turn === undefined || reverted || withTest) && (
           <Button small onClick={() => (model.isAsking.value = true)}>
             {text.again}
           </Button>
         )}
         {!isRunning && <IconButton icon="close" label={text.dismiss} onClick={() => model.end({ forget: true })} />}
       </div>
+      {title !== undefined && <p class="bisect-explanation">{text.inConversation(title, prompt ?? '')}</p>}
       {explanation.length > 0 && <p class="bisect-explanation">{explanation.join(' ')}</p>}
       {refusal && <RefusalNotice refusal={refusal} />}
       {showsRuns && <Trials trials={trials} isRunning={isRunning} opened={opened} onOpen={setOpened} />}
@@ -124,7 +147,7 @@ function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element
     <ul class="bisect-trials" aria-label={text.runs}>
       {trials.map((trial, index) => {
         const verdict = trial.verdict ?? (isRunning ? 'running' : 'unfinished')
-        const label = text.run(text.verdicts[verdict], describeMoment(trial))
+        const label = text.run(text.verdicts[verdict], describeMoment(trial)) + aside(listed(remarksOn(trial)))
         return (
           <li key={index}>
             <button
@@ -136,7 +159,7 @@ function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element
               onClick={() => onOpen(opened === index ? undefined : index)}
             >
               <Icon name={ICONS[verdict]} size={12} />
-              {describeMoment(trial)}
+              {describeMoment({ ...trial, title: undefined })}
             </button>
           </li>
         )
@@ -148,12 +171,13 @@ function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element
 /** A run's output, which stays scrolled to its end as a terminal does. */
 function Output({ trial }: { trial: Trial }): JSX.Element {
   const { output, exitCode } = trial
+  const exit = typeof exitCode === 'number' ? [text.exit(exitCode)] : []
   const pane = useRef<HTMLPreElement>(null)
   useLayoutEffect(() => pane.current?.scrollTo({ top: pane.current.scrollHeight }), [output])
   return (
     <pre ref={pane} class="bisect-output" role="log" aria-label={describeMoment(trial)} tabIndex={0}>
       {output.trimEnd() || text.noOutput}
-      {typeof exitCode === 'number' && <span class="muted">{`\n${text.exit(exitCode)}`}</span>}
+      <span class="muted">{`\n${listed([...exit, ...remarksOn(trial)])}`}</span>
     </pre>
   )
 }

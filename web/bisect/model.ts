@@ -1,14 +1,10 @@
 import { computed, effect, type ReadonlySignal, signal, untracked } from '@preact/signals'
 import type { Bisection, BisectRequest } from '../../shared/bisect.ts'
 import type { Refusal } from '../../shared/refusal.ts'
-import type { Timeline, Turn } from '../../shared/timeline.ts'
+import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { readSaved, save } from '../saved.ts'
-
-const TEST_COMMAND = /(^|[\s:-])(tests?|pytest|vitest|jest|rspec|phpunit|ctest|tox|unittest|check)(\s|$)/
-/** These commands may name a test folder, but run nothing in it. */
-const ONLY_HANDLES_FILES = /^(ls|cat|grep|rg|find|mkdir|rm|mv|cp|git|test)\s/
 
 export type Search = Bisection & { wasInterrupted?: true }
 
@@ -35,10 +31,12 @@ export class BisectModel {
     this.timeline = computed(() => loadedTimeline(app.timeline(session)))
   }
 
-  /** The user's last command in this workspace, or else the agent's last that looks like a test. */
+  /** The user's last command in this workspace, or else the agent's last run of tests. */
   get suggestion(): string {
     const saved = this.bisection.peek()?.command ?? readSaved(this.#savedKey)
-    return saved ?? lastTestCommand(this.timeline.peek()?.turns ?? []) ?? ''
+    const { turns = [], branches = [] } = this.timeline.peek() ?? {}
+    const tested = [...branches.flatMap((branch) => branch.turns), ...turns].findLast(({ lastTest }) => lastTest)
+    return saved ?? tested?.lastTest?.command ?? ''
   }
 
   async start(request: BisectRequest): Promise<Refusal | undefined> {
@@ -70,7 +68,8 @@ export class BisectModel {
   #interrupted(): Search | undefined {
     const command = readSaved(this.#runningKey)
     if (!command) return undefined
-    return { id: 'interrupted', command, outcome: 'error', wasInterrupted: true, trials: [], lent: [], revision: 0 }
+    const nothing = { choices: {}, trials: [], lent: [], carried: [], carriedCount: 0, revision: 0 }
+    return { id: 'interrupted', command, outcome: 'error', wasInterrupted: true, ...nothing }
   }
 
   /** A purge drops a search too. It changes the edition, and so is not taken for a restart. */
@@ -117,13 +116,4 @@ export function bisectOf(app: App, session: string): BisectModel {
   const model = ofApp.get(session) ?? new BisectModel(app, session)
   models.set(app, ofApp.set(session, model))
   return model
-}
-
-export function lastTestCommand(turns: Turn[]): string | undefined {
-  const labels = turns.flatMap(({ steps }) => steps.flatMap(({ tools }) => tools))
-  // A label that was cut short is not the command. One that leaves the folder or ends in a pipe would mislead.
-  const commands = labels.flatMap((label) => /^(?:bash|pwsh) ([^|…]+)$/.exec(label)?.[1] ?? [])
-  return commands.findLast(
-    (command) => TEST_COMMAND.test(command) && !ONLY_HANDLES_FILES.test(command) && !/\bcd\s/.test(command),
-  )
 }

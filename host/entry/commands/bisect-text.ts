@@ -1,5 +1,6 @@
 // What a bisection answers, as lines.
-import { type Bisection, SKIP_EXIT_CODE, type Trial } from '../../../shared/bisect.ts'
+import type { Bisection, Trial } from '../../../shared/bisect.ts'
+import { notesOn, ranOutOfTime, remarksOn } from '../../../shared/text/bisect.ts'
 import { aside, excerpt, listed, sentences } from '../../../shared/text/format.ts'
 import { describeMoment } from '../../../shared/text/subjects.ts'
 import { quoted, section } from './format.ts'
@@ -12,9 +13,10 @@ export type ShownBisection = Omit<Bisection, 'trials'> & { trials: ShownTrial[] 
 
 const asCode = (command: string): string => `\`${excerpt(command)}\``
 
-export function trial({ verdict = 'skip', exitCode, ...moment }: ShownTrial): string {
-  const exit = verdict === 'fail' && (typeof exitCode === 'number' ? words.exit(exitCode) : words.killed)
-  return `${words.verdicts[verdict]}  ${describeMoment(moment)}${aside(exit)}`
+export function trial(shown: ShownTrial): string {
+  const { verdict = 'skip', exitCode, remark } = shown
+  const exit = verdict === 'fail' && !remark ? [typeof exitCode === 'number' ? words.exit(exitCode) : words.killed] : []
+  return `${words.verdicts[verdict]}  ${describeMoment(shown)}${aside(listed([...remarksOn(shown), ...exit]))}`
 }
 
 function outputOf(failed: ShownTrial | undefined): string[] {
@@ -23,58 +25,40 @@ function outputOf(failed: ShownTrial | undefined): string[] {
   return [words.output(describeMoment(failed)), ...lines.map((line) => `  ${line}`)]
 }
 
-function found({
-  command,
-  turn,
-  step,
-  prompt,
-  good,
-  bad,
-  suspects = [],
-  files = [],
-  fileCount,
-}: ShownBisection): string[] {
+function found(value: ShownBisection): string[] {
+  const { command, turn, step, prompt, session = '', title, good, bad, suspects = [], files = [], fileCount } = value
   const what = asCode(command)
   const between = good && bad && words.between(describeMoment(good), describeMoment(bad))
   if (fileCount === 0) return [sentences(words.unexplained(what), between, words.flaky)]
   const changed = section(words.changed, files, fileCount)
   if (turn !== undefined) {
     const target = step === undefined ? `${turn}` : `${turn}.${step}`
+    const where = title === undefined ? '' : words.inConversation(quoted(title), session)
     const broke =
       step === undefined
-        ? words.turnBroke(turn, quoted(prompt), what)
-        : words.stepBroke(target, turn, quoted(prompt), what)
-    return [sentences(broke, between), ...changed, words.revert(target)]
+        ? words.turnBroke(turn, quoted(prompt), where, what)
+        : words.stepBroke(target, turn, quoted(prompt), where, what)
+    // Reverting a test mends nothing.
+    const revert = value.withTest ? [] : [where ? words.revertThere(target) : words.revert(target)]
+    return [sentences(broke, between), ...changed, ...revert]
   }
   const cause = suspects.length > 0 ? words.hidden(what, listed(suspects.map(String))) : words.notTheAgent(what)
   const diff = ['/rewind diff', good?.point, bad?.point].filter(Boolean).join(' ')
   return [sentences(cause, between), ...changed, words.shows(`\`${diff} --patch\``)]
 }
 
-/** Why the two ends may not differ. */
-function sameEnds({ command, outcome, trials, lent }: ShownBisection): string[] {
-  const judged = trials.filter(({ verdict }) => verdict !== 'skip')
-  const isSame = new Set(judged.map(({ verdict }) => verdict)).size === 1
-  if (!isSame) return [words.notBroken(asCode(command), describeMoment(judged[0]!))]
-  const heading = words.sameEnds(asCode(command), outcome === 'passes', judged.map(describeMoment).reverse())
-  if (outcome === 'passes') return [heading, words.giveFailing]
-  return [
-    heading,
-    words.nameGood,
-    words.editable,
-    ...(lent.length > 0 ? [words.lent(listed(lent))] : []),
-    ...(judged.some(({ denied }) => denied) ? [words.denied] : []),
-  ]
-}
-
 export function bisection(value: ShownBisection): string[] {
-  const { outcome, command, trials, bad } = value
+  const { outcome, command, trials, bad, packages, carriedCount } = value
   const failures = trials.filter(({ verdict }) => verdict === 'fail')
-  const untestable = words.untestable(asCode(command), SKIP_EXIT_CODE)
+  const isDoubtful = outcome === 'fails' || outcome === 'found'
   return [
-    ...(outcome === 'found' ? found(value) : outcome === 'untestable' ? [untestable] : sameEnds(value)),
+    ...(outcome === 'found' ? found(value) : [words.noAnswer(asCode(command))]),
+    ...notesOn(value),
+    ...(isDoubtful && carriedCount > 0 ? [words.carry] : []),
+    ...(packages ? [words.install(asCode(packages.line))] : []),
+    ...(ranOutOfTime(value) ? [words.timeout] : []),
     ...section(words.runs, trials.map(trial)),
-    ...outputOf(failures.find(({ point }) => point === bad?.point && bad) ?? failures.at(-1)),
+    ...outputOf(failures.find(({ point }) => point === bad?.point && bad) ?? failures[0]),
   ]
 }
 

@@ -18,7 +18,10 @@ export async function bisect(
     return bothWays(ended, ended && withoutOutput(ended), () => ({ lines: text.cancelled }))
   }
   const onTrial = (trial: Trial): void => progress?.(inLocale(locale, () => text.trial(trial)))
-  const whole = await run(header, 'bisectToEnd', { command, good: flags.good, onTrial }, signal)
+  const { good, carry, install } = flags
+  const timeout = flags.timeout === undefined ? undefined : Number(flags.timeout)
+  const choices = { good, carry, ownTests: flags['own-tests'], install, timeout }
+  const whole = await run(header, 'bisectToEnd', { command, ...choices, onTrial }, signal)
   return bothWays(whole, withoutOutput(whole), (value) => ({
     lines: () => text.bisection(value),
     partial: value.outcome !== 'found',
