@@ -56,7 +56,7 @@ test("a retry has the user's choices, the prompt's image, the earlier reads and 
     ['seen', 'changed', 'unseen'].map((path) => edit(path, 'old', 'second')),
   )
   const retries = []
-  for (const title of dsh.line === '0.2.1' ? ['(2) Read', '(3) Read'] : ['Edit', '(2) Edit']) {
+  for (const title of dsh.line === '0.2' ? ['(2) Read', '(3) Read'] : ['Edit', '(2) Edit']) {
     await session.pickModel(chosen)
     await other.pickModel(standard)
     const fork = await restore(session, '/rewind retry')

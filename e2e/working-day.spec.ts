@@ -142,7 +142,7 @@ test(
       expect(await inspectDatabase(workspace)).toEqual({ integrity_check: 'ok', rows: 110 })
       await expect(banner(other)).not.toContainText('no longer on disk')
 
-      if (dsh.line === '0.2.1') await expect.poll(async () => (await readSidebar(dsh)).archived).toContain(fork.id)
+      if (dsh.line === '0.2') await expect.poll(async () => (await readSidebar(dsh)).archived).toContain(fork.id)
       await other.open(fork)
       await expect(banner(other)).toContainText('The work of 1 turn here is no longer on disk')
       await banner(other).getByRole('button', { name: 'Restore the files' }).click()
