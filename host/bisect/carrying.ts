@@ -6,12 +6,27 @@ const SUPPORT = [
   ...TEST_FOLDERS.flatMap((folder) =>
     ['fixture*', 'support', '*helper*', 'util*'].map((name) => `**/${folder}/${name}`),
   ),
-  ...['conftest.py', 'testdata/', '__snapshots__/', '__mocks__/', '__fixtures__/'],
-  ...['pytest.ini', '.mocharc*', 'jest.config.*', 'vitest.config.*'],
+  'conftest.py',
+  'testdata/',
+  '__snapshots__/',
+  '__mocks__/',
+  '__fixtures__/',
+  'pytest.ini',
+  '.mocharc*',
+  'jest.config.*',
+  'vitest.config.*',
 ]
 const TESTS = [
   ...TEST_FOLDERS.map((folder) => `${folder}/`),
-  ...['*.test.*', '*.spec.*', '*_test.*', '*_spec.rb', 'test_*.py', 'tests.py', 'test.*js', 'test.ts', 'test-*.*js'],
+  '*.test.*',
+  '*.spec.*',
+  '*_test.*',
+  '*_spec.rb',
+  'test_*.py',
+  'tests.py',
+  'test.*js',
+  'test.ts',
+  'test-*.*js',
 ]
 /** A script that was written to show the fault. */
 const CHECK_SCRIPT = /^[\w./-]*(repro|check|verify|smoke|test|bug)[\w.-]*\.([cm]?[jt]s|py|sh|rb|php)$/i

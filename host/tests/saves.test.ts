@@ -30,6 +30,16 @@ async function save(chat: Chat, path: string, content: string | Buffer) {
   await vi.waitFor(async () => expect(await versionsOf(chat, path)).toHaveLength(known + 1), { timeout: 30_000 })
 }
 
+test('a search finds the save that broke it', async ({ host, chat }) => {
+  await chat.play('Write', write('a.txt', 'agent\n'))
+  await follow(host, chat)
+  for (const content of ['one\n', 'bug\n', 'bug and more\n']) await save(chat, 'a.txt', content)
+  const { value } = await host.entries.service.bisect(chat.id, '! grep -q bug a.txt')
+  const [one, bug] = (await versionsOf(chat, 'a.txt')).slice(-3)
+  expect(value).toMatchObject({ good: { point: one.to }, bad: { point: bug.to, isSave: true }, suspects: [] })
+  expect(value.turn).toBeUndefined()
+})
+
 test('each save between turns is a version that can be restored, unless the setting is off', async ({
   host,
   chat,
