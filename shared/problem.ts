@@ -37,7 +37,7 @@ export const HOST_REFUSALS = {
     'value-too-long', 'value-unusable', 'unknown-field', 'unknown-endpoint', 'request-too-large', 'not-a-change',
     'path-unchanged', 'retry-needs-fork', 'retry-of-automatic-turn', 'nothing-to-retry', 'no-such-prompt',
     'search-running', 'no-search', 'delete-while-running', 'delete-while-one-runs', 'nothing-to-purge',
-    'purge-of-everything', 'no-remedy', 'remedy-outdated',
+    'purge-of-everything', 'no-remedy', 'remedy-outdated', 'note-needs-fork',
   ],
   'unknown-target': ['no-such-turn', 'no-such-step', 'no-such-name'],
   'relative-target': ['relative-target'],
@@ -59,7 +59,7 @@ export const HOST_REFUSALS = {
   'cannot-fork': ['not-before-turn', 'fork-failed'],
   'bad-destination': [
     'needs-fork', 'into-without-store', 'into-unrelated', 'into-elsewhere', 'into-wrong-end', 'into-running',
-    'into-used', 'into-wider-permissions',
+    'into-used', 'into-wider-permissions', 'note-for-closed-fork',
   ],
   cancelled: ['search-cancelled', 'unloading', 'cancelled'],
   io: ['command-not-started', 'system-error'],

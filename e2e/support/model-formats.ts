@@ -37,7 +37,9 @@ const completions: Format = {
     if (role !== 'user') return [{ role, text: textOf(content), tools: tool_calls.map((call) => call.function.name) }]
     // 0.1.5 joins a prompt to the words that it adds for an image or a subagent.
     const parts = Array.isArray(content) ? content.map((block) => block.text ?? '') : [content ?? '']
-    return parts.flatMap((part) => part.split(/(?=Your parent agent id is)/)).map((text) => ({ role, text, tools: [] }))
+    return parts
+      .flatMap((part) => part.split(/(?=Your parent agent id is)|(?<=sent a message: )/))
+      .map((text) => ({ role, text, tools: [] }))
   },
 
   begin(response, text) {

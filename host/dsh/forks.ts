@@ -86,7 +86,7 @@ export function createForks(ctx: Context, adapters: Adapters): Forks {
 
     async equip(source, { turn, step }, id, { note, account }) {
       const agent = ctx.agents.get(id as SessionId)
-      if (!agent && (note || account)) throw refuse('conversation-closed', { session: id })
+      if (!agent && (note || account)) throw refuse('note-for-closed-fork', { session: id })
       if (!agent) return
       const { events } = await sessions.log(source)
       await carrySubagents(ctx, adapters, source, agent, events[findCut(events, turn, step)]?.time ?? 0)

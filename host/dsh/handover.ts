@@ -23,6 +23,8 @@ export function handOver(agent: Agent, purpose: Purpose, message: UserMessage): 
   agent.inbox.remove(id)
 }
 
+export const isHandedOver = ({ id }: UserMessage): boolean => id.startsWith(PREFIX)
+
 export const noteMessage = (note: string): UserMessage =>
   noticeMessage({ text: NOTE_HEADING + note, summary: `Your note: ${excerpt(note)}` })
 
@@ -41,7 +43,7 @@ export function waitingIn({ createdAt }: SessionHeader, events: readonly Session
   for (const event of events) {
     if (event.type === 'user/message') waiting.delete(event.data.id)
     if (event.type !== 'agent/inbox/spliced' || event.time < createdAt) continue
-    for (const message of event.data.inserted) if (message.id.startsWith(PREFIX)) waiting.set(message.id, message)
+    for (const message of event.data.inserted) if (isHandedOver(message)) waiting.set(message.id, message)
   }
   return [...waiting.values()]
 }

@@ -18,7 +18,8 @@ const COPY_SUFFIX = /-copy-[0-9a-f]{8}$/
 /** The argument of `send_message` is `subagent_id` in dsh 0.1.0. */
 const ID_ARGUMENTS = ['agent_id', 'subagent_id']
 
-interface Subagent extends Log {
+interface Subagent {
+  log: Log
   descriptor: Entry
   label: string
 }
@@ -38,9 +39,7 @@ function continuable(log: Log, until: number): Subagent | undefined {
   const first = log.events.find(
     ({ type, data }) => type === descriptor?.type && isDeepStrictEqual(data, descriptor.data),
   )
-  return descriptor && first && first.time <= until && mode === 'continuable'
-    ? { ...log, descriptor, label }
-    : undefined
+  return descriptor && first && first.time <= until && mode === 'continuable' ? { log, descriptor, label } : undefined
 }
 
 /** The log as it was at that time. A step that was under way keeps only its input, and its turn is closed. */
@@ -90,10 +89,10 @@ export async function carrySubagents(
   }
 
   /** As dsh forks a subagent itself: all of the log is inherited, and a descriptor of its own follows. */
-  async function copy(subagent: Subagent, parent: Agent): Promise<string> {
-    const { header, events, descriptor, label } = subagent
+  async function copy({ log, descriptor, label }: Subagent, parent: Agent): Promise<string> {
+    const { header, events } = log
     const { kept, wasWorking } = logUntil(events, until)
-    const { meta, ...seed } = seedOptions(subagent, kept, kept.length - 2)
+    const { meta, ...seed } = seedOptions(log, kept, kept.findLastIndex((event, index) => event === events[index]) + 1)
     const { delegationDepth, agentPreset } = header
     const { id: parentSession, cwd } = parent.session.header
     const handle = await rootOf(ctx).agents.create({

@@ -5,6 +5,7 @@ import { excerpt } from '../../shared/text/format.ts'
 import { onlyGoesOn } from '../../shared/text/going-on.ts'
 import type { Locale } from '../../shared/text/locale.ts'
 import type { Adapters } from './adapters.ts'
+import { isHandedOver } from './handover.ts'
 import type { Listeners } from './listeners.ts'
 import { textOf } from './log.ts'
 
@@ -48,7 +49,7 @@ export function nameForks(ctx: Context, families: Listeners['families'], { featu
   const hasStandIn = (session: Session): boolean => isStandIn(titleOf(session))
 
   ctx.on('session/event', async (session, event) => {
-    if (event.type !== 'user/message' || event.data.source.kind !== 'user') return
+    if (event.type !== 'user/message' || event.data.source.kind !== 'user' || isHandedOver(event.data)) return
     const root = sessions.root(session)
     const prompt = textOf(event.data).trim()
     if (root?.id !== session.id || !root.forked || !prompt || onlyGoesOn(prompt) || !hasStandIn(session)) return

@@ -22,7 +22,7 @@ export type Point = Turn & { point: string }
 
 export type RewindOptions = Pick<ApplyOptions, 'stop' | 'leaveRunning' | 'withRepository' | 'force'> & RemedyRequest
 
-export interface RetryOptions extends RewindOptions, Keeping {}
+export interface RetryOptions extends RewindOptions, Keeping, Pick<ApplyOptions, 'note' | 'account'> {}
 
 export interface ApplyTurnOptions extends RewindOptions {
   /** The conversation that has the turn. By default the asking one. */
@@ -39,12 +39,7 @@ export interface Filesnap {
   timeline(agent: AgentOrId): Promise<Result<Timeline>>
   /** Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. A step (`'2.3'`) forks if asked to.
    */
-  rewind(
-    agent: AgentOrId,
-    target: Target,
-    destination?: Destination,
-    options?: RewindOptions & Keeping,
-  ): Promise<Result<Applied>>
+  rewind(agent: AgentOrId, target: Target, destination?: Destination, options?: RetryOptions): Promise<Result<Applied>>
   /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */
   retry(agent: AgentOrId, turn?: Target, options?: RetryOptions): Promise<Result<Applied>>
   /** Takes back the latest restore that landed in this conversation. */
@@ -89,7 +84,7 @@ export interface Filesnap {
   relink(agent: AgentOrId, from: string): Promise<Result<Relinked>>
 }
 
-function rewindTo(target: Target, given: (RewindOptions & Keeping) | undefined): RestoreRequest {
+function rewindTo(target: Target, given: RetryOptions | undefined): RestoreRequest {
   const { exact, keepMine, ...options } = given ?? {}
   return { ...options, request: { kind: 'rewind', target, exact, keepMine } }
 }

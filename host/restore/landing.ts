@@ -74,7 +74,7 @@ export class Landings {
     const { kind = 'rewind', leadsTo } = plan.subject ?? {}
     const forks = kind === 'rewind' && destination.kind !== 'here'
     if (retry && (!forks || plan.subject?.point === 'step')) throw refuse('retry-needs-fork')
-    if (!forks && (options.note?.trim() || options.account)) throw refuse('needs-fork')
+    if (!forks && (options.note?.trim() || options.account)) throw refuse('note-needs-fork')
     const interrupted = plan.kind === 'finish' && plan.restore
     if (interrupted) return { make: () => this.#forkIfInterrupted(interrupted) }
     if (!forks) {

@@ -193,6 +193,8 @@ export const en = {
   'into-running': '{session} is running. | Pass a fresh fork from before turn {turn}.',
   'into-used': '{session} has been rewound into already. | Pass a fresh fork from before turn {turn}.',
   'into-wider-permissions': '{session} has wider permissions than its source. | Open it first.',
+  'note-needs-fork': 'A note or an account is for a new conversation, and this would restore only files. | Rewind the conversation too, or tell the agent in your next prompt.',
+  'note-for-closed-fork': '{session} is not open here, so it cannot be given a note or an account. | Let the rewind make the fork.',
   'retry-needs-fork': 'A retry rewinds the conversation, so it needs a turn and a fork. | Name a whole turn.',
   'retry-of-automatic-turn': 'Turn {turn} began by itself, so it has no prompt to send again. | Retry a turn that you started.',
   'nothing-to-retry': 'This conversation has no prompt to retry yet. | Send one first.',

@@ -193,6 +193,8 @@ export const zh = {
   'into-running': '{session} 正在运行。 | 请传入一个从第 {turn} 轮之前新建的分支对话。',
   'into-used': '{session} 已承接过一次回退。 | 请传入一个从第 {turn} 轮之前新建的分支对话。',
   'into-wider-permissions': '{session} 的权限比来源对话更宽。 | 请先打开它。',
+  'note-needs-fork': '备注和经过摘要用于新对话，而此操作只恢复文件。 | 请同时回退对话，或在下一条提示词中告诉智能体。',
+  'note-for-closed-fork': '{session} 未在此处打开，无法给它留下备注或经过摘要。 | 请让回退自行创建分支对话。',
   'retry-needs-fork': '重试会回退对话，因此需要一个轮次和一个分支对话。 | 请指定完整的一轮。',
   'retry-of-automatic-turn': '第 {turn} 轮是自动开始的，没有可重新发送的提示词。 | 请重试由你发起的轮次。',
   'nothing-to-retry': '此对话还没有可重试的提示词。 | 请先发送一条。',

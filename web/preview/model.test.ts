@@ -48,6 +48,26 @@ async function openPreview(first, request = { kind: 'rewind', target: 2 }) {
   return { model, calls, answer }
 }
 
+test('only an account that was on screen is sent, and edits last as long as the target', async () => {
+  const { model, calls, answer } = await openPreview(plan('first'))
+  const { lesson } = model
+  lesson.wantsAccount.value = true
+  void lesson.write('first', 'turn 2')
+  expect(model.canConfirm.value).toBe(false)
+  await answer({ ok: true, value: 'Of turn 2' })
+  lesson.edit('Edited')
+  await lesson.write('refreshed', 'turn 2')
+  expect([lesson.options.account, model.canConfirm.value]).toEqual(['Edited', true])
+
+  void lesson.write('other', 'turn 1')
+  await answer({ ok: true, value: 'Of turn 1' })
+  expect(lesson.options.account).toBe('Of turn 1')
+  lesson.wantsAccount.value = false
+  lesson.note.value = 'Note'
+  void model.confirm()
+  expect(calls.at(-1).sent).toMatchObject({ note: 'Note', account: undefined })
+})
+
 test('the plan of an earlier request can neither be confirmed nor replace a later one', async () => {
   const { model, calls, answer } = await openPreview(plan('first'))
   model.setKeepMine(false)

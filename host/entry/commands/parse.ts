@@ -5,6 +5,7 @@ import { refuse } from '../../support/refusal.ts'
 import { toShellLine } from '../../support/shell-words.ts'
 
 const FLAGS = {
+  account: { type: 'boolean' },
   all: { type: 'boolean' },
   at: { type: 'string' },
   cancel: { type: 'boolean' },
@@ -27,6 +28,7 @@ const FLAGS = {
   patch: { type: 'boolean' },
   patches: { type: 'string' },
   lift: { type: 'boolean' },
+  note: { type: 'string' },
   'older-than': { type: 'string' },
   'own-tests': { type: 'boolean' },
   path: { type: 'string', multiple: true },
@@ -57,11 +59,11 @@ export interface Command {
 export const USAGE: Record<Verb, { line: string; operands: [number, number] }> = {
   list: { line: '/rewind [--all] [--install] [--realign]', operands: [0, 0] },
   rewind: {
-    line: '/rewind <target> [--fork | --files | --conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
+    line: '/rewind <target> [--fork | --files | --conversation] [--note <text>] [--account] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--expect <plan>] [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force] [--into <session>]',
     operands: [1, 1],
   },
   retry: {
-    line: '/rewind retry [<turn>] [--conversation] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind retry [<turn>] [--conversation] [--note <text>] [--account] [--keep-mine | --exact] [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [0, 1],
   },
   diff: {
@@ -182,7 +184,9 @@ export function parseCommand(name: 'rewind' | 'redo', words: string[]): Command 
   }
   const operands = groupOperands(verb, rest)
   const [least, most] = USAGE[verb].operands
-  if (operands.length < least || [...operands, ...Object.values(flags).flat()].includes(''))
+  // An empty note keeps a retry from repeating the last one.
+  const { note: _note, ...others } = flags
+  if (operands.length < least || [...operands, ...Object.values(others).flat()].includes(''))
     throw refuse('operand-missing', { usage })
   if (operands.length > most) throw refuse('operand-extra', { word: operands[most] ?? '', usage })
   if (verb === 'repository' && !flags.to) throw refuse('folder-missing', { usage })

@@ -83,6 +83,8 @@ async function restore(
     ...remediesOf(caller, flags),
     withRepository: flags['with-repository'],
     retry: verb === 'retry',
+    note: flags.note,
+    account: flags.account,
     expect: flags.expect,
     picks: { paths: flags.path, takes },
   })
