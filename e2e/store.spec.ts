@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto'
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expectAccessible } from './support/axe.ts'
+import { ask } from './support/host.ts'
 import { bash, expect, readTree, Session, test, write, writeTree } from './support/index.ts'
 import { Preview } from './support/preview.ts'
 
@@ -28,6 +29,37 @@ async function openStore(shell, session) {
 }
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0)
+
+test(
+  'a store that has passed 2 GiB says so once, and one click offers the cure',
+  { tag: '@long' },
+  async ({ page, shell, dsh, session }) => {
+    for (const turn of [1, 2, 3, 4]) await session.play(`Turn ${turn}`, [write('a.txt', `${turn}`)])
+    // A file with a hole has the size, and takes no room.
+    const padding = storeFiles(dsh)
+      .find((path) => path.endsWith('store.db'))
+      .replace('store.db', 'padding')
+    writeFileSync(padding, '')
+    truncateSync(padding, 2.2e9)
+    await shell.open(session)
+    const banner = page.getByText(/^This folder’s history takes 2/)
+    await expect(banner).toBeVisible()
+
+    await page.getByRole('button', { name: 'Free space…' }).click()
+    const question = page.getByRole('dialog', { name: 'Delete the points of the older half of the turns?' })
+    await question.getByText(/points, for good/).waitFor()
+    await question.getByRole('button', { name: 'Delete points' }).click()
+    await expect(page.getByText(/points deleted/)).toBeVisible()
+    await shell.open(session)
+    expect((await ask(session, 'timeline')).turns.map(({ state }) => state)).toEqual([
+      'missing',
+      'missing',
+      'complete',
+      'complete',
+    ])
+    await expect(banner).toBeHidden()
+  },
+)
 
 test('the panel matches the disk, names what is unprotected, and frees what it says a deletion will', async ({
   page,

@@ -76,7 +76,8 @@ export function apply(ctx: Context, settings: Settings): void {
   const families = new Families(engine, conversations)
   const storage = new Storage(engine, harness, families, leases)
   const evictions = new Evictions(async (header, signal) => {
-    if (settings.maxStoreBytes !== undefined) await storage.evict(header, signal)
+    if (settings.maxStoreBytes ?? settings.maxAgeDays) await storage.evict(header, signal)
+    if (!settings.maxStoreBytes) await storage.warnIfLarge(header, signal)
   })
   const saves = new Saves(engine, settings.captureSaves)
   const recorders = new Recorders(engine, leases, unrecorded, evictions, {

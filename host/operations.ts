@@ -358,6 +358,7 @@ export function createOperations(workers: Workers): Operations {
       await unrecorded.record(header.workspace)
       const request = { session, parent, kind: 'named', name, walk: true } as const
       const { id, at } = await engine.call(header, 'capture', request, { awaitOutcome: true })
+      await engine.call(header, 'holdRepository', { point: id }).catch(() => {})
       return { point: id, kind: 'named', session, at, name }
     }),
     exportRepository: afterCaptures({ target, to: folder }, async (header, { target, to }) => {
@@ -376,7 +377,9 @@ export function createOperations(workers: Workers): Operations {
         if (request.repair) families.forgetRegistered()
       }),
     ),
-    gc: afterCaptures({ all: flag, dryRun: flag }, (header, request) => storage.remove(header, 'gc', request)),
+    gc: afterCaptures({ all: flag, olderHalf: flag, dryRun: flag }, (header, request) =>
+      storage.remove(header, 'gc', request),
+    ),
     delete: afterCaptures({ target: Id, others: z.array(Id).optional(), dryRun: flag }, (header, request) =>
       storage.deletePoints(header, request),
     ),

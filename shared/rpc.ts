@@ -77,7 +77,7 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndp
   status: { request: object; value: Status }
   doctor: { request: { verify?: boolean; repair?: boolean }; value: Health }
   /** Frees unused space in this workspace's store, or with `all` in every store. */
-  gc: { request: { all?: boolean; dryRun?: boolean }; value: Removal }
+  gc: { request: { all?: boolean; olderHalf?: boolean; dryRun?: boolean }; value: Removal }
   /** Deletes the points of the conversation `target`, and of the `others` with it. */
   delete: { request: { target: string; others?: string[]; dryRun?: boolean }; value: Removal }
   /** Deletes a whole store, named by its `store` in the status or by its workspace's path. */

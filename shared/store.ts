@@ -16,6 +16,13 @@ export interface Status extends wire.Status {
   settingsFile: string
 }
 
+/** The user is told once that a store has passed this size. */
+export const LARGE_STORE_BYTES = 2 * 1024 ** 3
+
+/** The file whose versions take most of the store, if one does. */
+export const dominantFile = ({ largest, usage }: Status): wire.LargeFile | undefined =>
+  largest.find(({ bytes }) => bytes > usage.diskBytes / 2)
+
 export interface Finding extends wire.Finding {
   /** The turns that the finding's points belong to, as far as their conversations can be read. */
   turns?: { turn: number; title: string }[]

@@ -77,6 +77,7 @@ export type Answer =
   | { call: 'delete'; value: Removal }
   | { call: 'deleteStore'; value: Removal }
   | { call: 'evict'; value: Removal }
+  | { call: 'hasPassed'; value: boolean }
   | { call: 'exclude'; value: null }
   | { call: 'lift'; value: Lifted }
   | { call: 'purge'; value: Removal }
@@ -317,6 +318,10 @@ export type Call =
   | {
       gc: {
         /**
+         * Also remove the older half of the turns.
+         */
+        olderHalf?: boolean
+        /**
          * In every workspace.
          */
         all?: boolean
@@ -343,6 +348,7 @@ export type Call =
       }
     }
   | { evict: Record<symbol, never> }
+  | { hasPassed: { bytes: number } }
   | { exclude: { path: string; pathBytes?: string } }
   | { lift: { path: string; pathBytes?: string } }
   | { purge: { path: string; pathBytes?: string; dryRun?: boolean } }

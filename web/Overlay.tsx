@@ -33,7 +33,7 @@ export function Overlay({ app }: { app: Controller }): JSX.Element | null {
   return (
     <Dialog title={common.store} size="medium" onClose={() => app.closeDialog()}>
       <div class="dialog-body">
-        <StorePanel app={app} session={dialog.session} purge={dialog.purge} />
+        <StorePanel app={app} session={dialog.session} proposal={dialog.proposal} />
       </div>
     </Dialog>
   )

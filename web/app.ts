@@ -3,6 +3,7 @@ import type { PlanRequest } from '../shared/plan.ts'
 import type { Refusal, Result } from '../shared/refusal.ts'
 import type { Endpoint, Endpoints } from '../shared/rpc.ts'
 import type { Progress, Timeline } from '../shared/timeline.ts'
+import type { Action } from './store/model.ts'
 
 /** The connection to the plugin's other half, which runs in dsh. */
 export interface Host {
@@ -52,7 +53,7 @@ export interface App {
   timeline(session: string): LiveTimeline
   /** Shows what a request would change, and lets the user confirm it. Outside changes are kept by default. */
   openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void
-  openStore(session: string): void
+  openStore(session: string, proposal?: Action): void
   openSession(session: string): void
   /** Opens a conversation's chat at the prompt of a turn. */
   showInChat(session: string, turn: number): void

@@ -1,5 +1,5 @@
 import { signal, type ReadonlySignal } from '@preact/signals'
-import type { WirePath } from '../shared/files.ts'
+import type { Action } from './store/model.ts'
 import type { Applied, PlanRequest, PromptAttachment } from '../shared/plan.ts'
 import { GOING_ON } from '../shared/text/going-on.ts'
 import type { App, CarriedAnswer, Host, LiveTimeline, PreviewOptions } from './app.ts'
@@ -40,7 +40,7 @@ export interface AnswerOpening {
   outcome: { kind: 'success' | 'error'; text?: string }
 }
 
-export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; purge?: WirePath } | AnswerOpening
+export type OpenDialog = PreviewOpening | { kind: 'store'; session: string; proposal?: Action } | AnswerOpening
 
 /** The state that all islands of one page share. */
 export class Controller implements App {
@@ -72,9 +72,9 @@ export class Controller implements App {
     this.dialog.value = { kind: 'preview', id: ++this.#previews, session, request, ...options }
   }
 
-  /** With `purge`, the panel opens by asking about that path or pattern. */
-  openStore(session: string, purge?: WirePath): void {
-    this.dialog.value = { kind: 'store', session, purge }
+  /** With a proposal, the panel opens by asking about it. */
+  openStore(session: string, proposal?: Action): void {
+    this.dialog.value = { kind: 'store', session, proposal }
   }
 
   /** The shell shows no chat before the first turn, and so no command's card. Then a dialog shows the answer. */

@@ -1,7 +1,7 @@
 // The store's size, and removing things from it.
 import { problem } from '../../shared/problem.ts'
 import type { Endpoints } from '../../shared/rpc.ts'
-import type { Removal, Status } from '../../shared/store.ts'
+import { dominantFile, LARGE_STORE_BYTES, type Removal, type Status } from '../../shared/store.ts'
 import { inEnglish } from '../../shared/text/wording.ts'
 import type { Calls } from '../engine/protocol.ts'
 import type { Harness, Header } from '../dsh/harness.ts'
@@ -73,10 +73,10 @@ export class Storage {
     }
   }
 
-  /** Brings the store within "maxStoreBytes". It warns where it cannot. */
+  /** Brings the store within "maxStoreBytes" and "maxAgeDays". It warns where it cannot. */
   async evict(header: Header, signal: AbortSignal): Promise<void> {
     const warn = (cause: string): void =>
-      this.harness.warn(`The store could not be brought within "maxStoreBytes". ${cause}`)
+      this.harness.warn(`The store could not be brought within its limits. ${cause}`)
     try {
       await this.families.registerHolders(header.workspace)
       const { unfinished } = await this.engine.call(header, 'evict', {}, { signal })
@@ -84,6 +84,18 @@ export class Storage {
     } catch (error) {
       if (!signal.aborted) warn(messageOf(error))
     }
+  }
+
+  /** For those who see no browser. It never rejects. */
+  async warnIfLarge(header: Header, signal: AbortSignal): Promise<void> {
+    const request = { bytes: LARGE_STORE_BYTES }
+    if (!(await this.engine.call(header, 'hasPassed', request, { signal }).catch(() => false))) return
+    const status = await this.status(header, signal).catch(() => undefined)
+    const file = status && dominantFile(status)
+    const cause = file ? `Most of it is ${JSON.stringify(file.path)}, which /rewind purge takes out. ` : ''
+    this.harness.warn(
+      `The store of ${header.workspace} has passed 2 GiB. ${cause}"maxAgeDays" or "maxStoreBytes" removes old turns.`,
+    )
   }
 
   async sessions(header: Header): Promise<SessionRow[]> {

@@ -62,7 +62,7 @@ async function contendersFor(engine: string, tree: Tree, { chosen }: Choices): P
     if (name === 'per-call') all.push(oneShot(engine, dir, store))
     else if (name === 'walking' || name === 'watching') all.push(resident(engine, dir, store, name === 'watching'))
     else if (name === 'jj' && jj) all.push(await jujutsu(jj, dir, store))
-    else if (name === 'filesnap-cli' && cli) all.push(await published(cli, tree, store))
+    else if (name === 'filesnap-cli' && cli) all.push(published(cli, tree, store))
     else announce(`Leaving out ${name}: ${name === 'jj' ? 'it is not on the PATH' : 'FILESNAP_CLI does not name it'}`)
   }
   return all

@@ -1,6 +1,6 @@
 // Other tools that snapshot a tree. They are compared on captures and on size.
-import { mkdir, rm, symlink, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { mkdir, rm, symlink } from 'node:fs/promises'
+import { join } from 'node:path'
 import { TaskError } from '../tools.ts'
 import type { Contender } from './contenders.ts'
 import { execute } from './shell.ts'
@@ -25,23 +25,15 @@ export async function jujutsu(program: string, dir: string, store: string): Prom
   }
 }
 
-/**
- * The engine of the `filesnap-cli` crate. It holds the files in Git's index, so it gets a repository of its own, which it
- * finds above the tree. That link is there only while it runs, or the others would take the tree for part of a repository.
- */
-export async function published(program: string, { dir, files }: Tree, store: string): Promise<Contender> {
-  const [repository, link] = [`${store}.git`, join(dirname(dir), '.git')]
-  const git = ['git', '-C', dir, '--git-dir', repository, '--work-tree', dir]
-  await execute(...git, 'init', '--quiet')
-  await execute(...git, 'add', '--all', '--intent-to-add')
+/** The engine of the `filesnap-cli` crate, which holds the files in Git's index. */
+export function published(program: string, { dir, files }: Tree, store: string): Contender {
   const place = ['--data-dir', store, '--cwd', dir, '--session', 'bench']
   return {
     name: 'filesnap-cli',
     store,
     async capture() {
-      await writeFile(link, `gitdir: ${repository}\n`)
       const turn = crypto.randomUUID()
-      const answer = await execute(program, 'capture', ...place, '--turn', turn).finally(() => rm(link))
+      const answer = await execute(program, 'capture', ...place, '--turn', turn)
       const { reused, hashed } = JSON.parse(answer.trim().split('\n').at(-1) ?? '') as Record<
         'reused' | 'hashed',
         number

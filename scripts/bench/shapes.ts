@@ -1,4 +1,5 @@
-// Workspaces whose shape makes a small change dear: a very wide directory, and a column whose rows were shuffled.
+// Workspaces whose shape makes a small change dear: a very wide directory, a long file with many versions, and a column
+// whose rows were shuffled.
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { mkdir, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -22,6 +23,10 @@ export async function measureShapes(engine: string): Promise<void> {
       const growth = await growWideDirectory(engine, width, join(scratch, String(width)))
       rows.push([`Two bytes appended among ${figure(width)} entries`, `${bytes(growth)} a point`])
     }
+    announce('A purge in a wide directory')
+    rows.push(await purgeAmongMany(engine, join(scratch, 'purge')))
+    announce('A long file with many versions')
+    rows.push(...(await blameManyVersions(engine, join(scratch, 'blame'))))
     announce('A reshuffled column')
     rows.push(...(await countShuffledColumn(engine, join(scratch, 'column'))))
   } finally {
@@ -57,6 +62,46 @@ async function growWideDirectory(engine: string, width: number, store: string): 
   }
   const before = await sizeAfter(1)
   return ((await sizeAfter(POINTS)) - before) / POINTS
+}
+
+async function purgeAmongMany(engine: string, store: string): Promise<string[]> {
+  const dir = join(benchDir, 'wide', String(WIDTHS[0]))
+  const served = new Served(engine, dir, store)
+  try {
+    for (let point = 0; point <= 600; point++) {
+      appendFileSync(join(dir, `sample-${point * 7}.txt`), 'x\n')
+      await served.call('capture', { session: 'bench', kind: 'step' })
+    }
+    const ms = await timed(() => served.call('purge', { path: 'sample-1.txt' }))
+    return ['Purging one of 20,000 names at 601 points', `${figure(ms)} ms`]
+  } finally {
+    await served.stop()
+  }
+}
+
+async function blameManyVersions(engine: string, home: string): Promise<string[][]> {
+  const [dir, store, rows] = [join(home, 'workspace'), join(home, 'data'), []] as [string, string, string[][]]
+  await mkdir(dir, { recursive: true })
+  const lines = Array.from({ length: 200_000 }, (_, line) => `${line},item-${line * 7}\n`)
+  const recorder = new Served(engine, dir, store)
+  try {
+    for (let version = 1; version <= 300; version++) {
+      lines[version * 600] = `changed ${version}\n`
+      writeFileSync(join(dir, 'data.csv'), lines.join(''))
+      await capture(recorder, String(version))
+      if (version !== 30 && version !== 300) continue
+      const reader = new Served(engine, dir, store)
+      const ms = await timed(() => reader.call('blame', { session: 'bench', path: 'data.csv' }))
+      rows.push([
+        `Blame of a 3.7 MB file with ${version} versions`,
+        `${figure(ms)} ms, ${figure(reader.memory('VmHWM'))} MB`,
+      ])
+      await reader.stop()
+    }
+    return rows
+  } finally {
+    await recorder.stop()
+  }
 }
 
 async function countShuffledColumn(engine: string, home: string): Promise<string[][]> {

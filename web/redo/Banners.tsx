@@ -1,12 +1,13 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
+import { dominantFile, LARGE_STORE_BYTES, type Status } from '../../shared/store.ts'
 import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { Answer } from '../chat/CommandCard.tsx'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { common, describeProblem, describeProgress, nameSome } from '../text/index.ts'
+import { common, describeProblem, describeProgress, formatBytes, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeOutcome, describeRestore, isFileRestore, redoToReport } from './describe.ts'
@@ -133,7 +134,42 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
     )
   }
 
+  const largeKey = `large ${timeline?.workspace}`
+  if (timeline && timeline.storeBytes > LARGE_STORE_BYTES && !isDismissed(largeKey))
+    return <LargeStore app={app} session={session} dismissAs={largeKey} />
+
   return null
+}
+
+/** Offers what would free the most: the purge of a file that takes most of the store, or else of the older turns. */
+function LargeStore({ app, session, dismissAs }: SessionProps & { dismissAs: string }): JSX.Element | null {
+  const [status, setStatus] = useState<Status>()
+  useEffect(() => {
+    void app.host.call('status', { session }).then((result) => setStatus(result.ok ? result.value : undefined))
+  }, [app, session])
+  if (!status || status.maxStoreBytes !== undefined) return null
+  const file = dominantFile(status)
+  const cure = (): void => {
+    dismiss(dismissAs)
+    app.openStore(
+      session,
+      file ? { kind: 'purge', path: { path: file.path, pathBytes: file.pathBytes } } : { kind: 'trim' },
+    )
+  }
+  return (
+    <Banner
+      icon="store"
+      title={text.largeStore(formatBytes(status.usage.diskBytes))}
+      detail={
+        file ? text.largeFile(visibleName(file.path), formatBytes(file.bytes)) : text.largeHistory(status.usage.points)
+      }
+      dismissAs={dismissAs}
+    >
+      <Button small onClick={cure}>
+        {text.freeSpace}
+      </Button>
+    </Banner>
+  )
 }
 
 function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffDisk }): JSX.Element | null {

@@ -32,6 +32,10 @@ export const text = defineText({
     moved: (folder: string) => `This conversation’s folder is now ${folder}`,
     movedNote:
       'Rewinds happen there. The agent still works at the old path, so go on in a conversation in the new folder.',
+    largeStore: (size: string) => `This folder’s history takes ${size}.`,
+    largeFile: (path: string, size: string) => `${size} of it is ${path}.`,
+    largeHistory: (points: number) => `It is spread over ${formatNumber(points)} points.`,
+    freeSpace: 'Free space…',
     mayHaveMovedHere: 'Did this project move here?',
     mayHaveMovedHereDetail: 'The folder of an earlier history is gone.',
     written: (count: number) => `${formatNumber(count)} written`,
@@ -73,6 +77,10 @@ export const text = defineText({
   zh: {
     moved: (folder) => `此对话的文件夹现在位于 ${folder}`,
     movedNote: '回退会在那里进行。智能体仍在原路径工作，请在新文件夹的对话中继续。',
+    largeStore: (size) => `此文件夹的历史占用 ${size}。`,
+    largeFile: (path, size) => `其中 ${size} 来自 ${path}。`,
+    largeHistory: (points) => `分布在 ${formatNumber(points)} 个还原点中。`,
+    freeSpace: '释放空间…',
     mayHaveMovedHere: '此项目是移到这里的吗？',
     mayHaveMovedHereDetail: '有一份历史所属的文件夹已不存在。',
     beforeTurn: (turn) => `第 ${turn} 轮之前`,

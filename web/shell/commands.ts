@@ -54,7 +54,7 @@ export function followCommands(ctx: ClientContext, app: Controller): void {
     const reply = await app.host.call('lastCommand', { session })
     if (reply.ok && reply.value) app.follow(session, reply.value, reply.value.news)
     const purge = await app.host.call('proposedPurge', { session })
-    if (purge.ok && purge.value) app.openStore(session, purge.value)
+    if (purge.ok && purge.value) app.openStore(session, { kind: 'purge', path: purge.value })
     else if (!(reply.ok && reply.value)) await app.showUnseenAnswer({ session, name, outcome })
   })
 }

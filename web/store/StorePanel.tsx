@@ -1,6 +1,5 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks'
-import type { WirePath } from '../../shared/files.ts'
 import type { Status } from '../../shared/store.ts'
 import type { SessionProps } from '../app.ts'
 import { visibleName } from '../paths.ts'
@@ -13,7 +12,7 @@ import { CoverageReport } from './CoverageReport.tsx'
 import { ByWorkspace, LargestFiles, Totals } from './DiskUse.tsx'
 import { RepairButton } from './HealthReport.tsx'
 import { Maintenance } from './Maintenance.tsx'
-import { StoreModel } from './model.ts'
+import { type Action, StoreModel } from './model.ts'
 import css from './store.css?inline'
 import { text } from './text.ts'
 
@@ -49,17 +48,14 @@ function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; is
   return outcome.value && describeOutcome(outcome.value.action, outcome.value.removal)
 }
 
-/**
- * Shows what the store takes and covers, and the ways to look after it. With `purge`, it opens by confirming that
- * purge.
- */
-export function StorePanel({ app, session, purge }: SessionProps & { purge?: WirePath }): JSX.Element {
+/** Shows what the store takes and covers, and the ways to look after it. It opens by confirming `proposal`, if given. */
+export function StorePanel({ app, session, proposal }: SessionProps & { proposal?: Action }): JSX.Element {
   const model = useMemo(() => new StoreModel(app.host, session, () => app.timeline(session).refresh()), [app, session])
   useLayoutEffect(() => {
     void model.refresh()
-    if (purge) void model.propose({ kind: 'purge', path: purge })
+    if (proposal) void model.propose(proposal)
     return () => model.dispose()
-  }, [model, purge])
+  }, [model, proposal])
 
   const status = model.status.state.value
   const action = model.proposed.value

@@ -12,6 +12,7 @@ export function titleOf(action: Action): string {
 export function subjectsOf(action: Action): string[] {
   switch (action.kind) {
     case 'gc':
+    case 'trim':
       return []
     case 'delete':
       return action.targets.map(({ title }) => title)
@@ -34,6 +35,7 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
   if (damagedCopyBytes) lost.push(text.lostDamagedCopy(formatBytes(damagedCopyBytes)))
   const stays = {
     gc: [],
+    trim: [text.trimStays],
     delete: [text.conversationStays],
     deleteStore: [text.workspaceStays],
     purge: [text.pathStays, text.logStays, text.gitStays],

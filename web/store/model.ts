@@ -8,6 +8,7 @@ import { Request, unwrap } from '../request.ts'
 /** An action removes data, so the user confirms it first. */
 export type Action =
   | { kind: 'gc'; all?: boolean }
+  | { kind: 'trim' }
   | { kind: 'delete'; targets: { session: string; title: string }[] }
   | { kind: 'deleteStore'; store: string; workspace: string }
   | { kind: 'purge'; path: WirePath }
@@ -128,6 +129,8 @@ export class StoreModel {
     switch (action.kind) {
       case 'gc':
         return this.host.call('gc', { ...request, all: action.all }, signal)
+      case 'trim':
+        return this.host.call('gc', { ...request, olderHalf: true }, signal)
       case 'delete': {
         const [target = '', ...others] = action.targets.map(({ session }) => session)
         return this.host.call('delete', { ...request, target, others }, signal)

@@ -58,6 +58,9 @@ pub struct Limits {
     /// Past this, a capture removes the oldest turns
     #[arg(long, global = true, value_name = "BYTES")]
     max_store_bytes: Option<u64>,
+    /// A capture removes the turns that are older than this
+    #[arg(long, global = true, value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
+    max_age_days: Option<u32>,
     /// The budget for the held copy of the Git repository; 0 holds none [default: 512 MiB]
     #[arg(long, global = true, value_name = "BYTES")]
     max_repository_bytes: Option<u64>,
@@ -78,6 +81,7 @@ impl Limits {
             max_entries: self.max_entries.unwrap_or(base.max_entries),
             min_free_bytes: self.min_free_bytes.unwrap_or(base.min_free_bytes),
             max_store_bytes: self.max_store_bytes.or(base.max_store_bytes),
+            max_age_days: self.max_age_days.or(base.max_age_days),
             max_repository_bytes: self.max_repository_bytes.unwrap_or(base.max_repository_bytes),
             own_data: [base.own_data, self.own_data.clone()].concat(),
             watch: false,

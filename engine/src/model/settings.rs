@@ -13,6 +13,8 @@ pub struct Settings {
     pub min_free_bytes: u64,
     /// What `evict` keeps each workspace's store within.
     pub max_store_bytes: Option<u64>,
+    /// `evict` removes the turns that are older than this.
+    pub max_age_days: Option<u32>,
     /// The budget for the copy of the Git repository that points hold. 0 holds none.
     pub max_repository_bytes: u64,
     /// The caller's own directories, which are never captured.
@@ -30,6 +32,7 @@ impl Settings {
             max_entries: 500_000,
             min_free_bytes: 1 << 30,
             max_store_bytes: None,
+            max_age_days: None,
             max_repository_bytes: 512 << 20,
             own_data: vec![],
             watch: false,

@@ -74,6 +74,15 @@ impl Db<'_> {
         self.set_meta("too-large", finding.map(Json))
     }
 
+    /// Whether the user has been told that the store is large.
+    pub fn was_found_large(self) -> Result<bool> {
+        Ok(self.meta("large")?.unwrap_or(false))
+    }
+
+    pub fn set_found_large(self) -> Result<()> {
+        self.set_meta("large", true)
+    }
+
     /// The scan's counts of rewritten files. They can be lost without harm.
     pub fn rewrites<Counts: DeserializeOwned + Default>(self) -> Result<Counts> {
         let text = self.meta::<String>("rewrites")?;

@@ -198,6 +198,54 @@ fn a_size_limit_leaves_the_store_nearly_as_full_as_it_may_be() {
     assert!(kept.len() > 30 && kept == Vec::from_iter(kept[0]..=100), "{kept:?}");
 }
 
+/// Eight turns, of which the first six are 40 days old, with a named point and a rescue among those.
+fn with_old_turns() -> (Sandbox, crate::support::Tree) {
+    let sandbox = Sandbox::with("");
+    let mut marked = sandbox.tree();
+    for turn in 0..8 {
+        sandbox.write("f", noise(turn, 50_000));
+        sandbox.capture(&turn.to_string());
+        if turn == 1 {
+            let name = serde_json::json!({ "session": "s", "kind": "named", "name": "kept", "id": "kept" });
+            sandbox.host().call("capture", name);
+            marked = sandbox.tree();
+            sandbox.restore("0");
+        }
+    }
+    let age = "UPDATE points SET at = at - 40 * 86400000 WHERE seq < (SELECT seq FROM points WHERE id = '6')";
+    sandbox.database().execute(age, []).unwrap();
+    (sandbox, marked)
+}
+
+fn kinds_and_turns(sandbox: &Sandbox) -> String {
+    let sql = "SELECT group_concat(coalesce(turn, kind), ' ' ORDER BY seq) FROM points";
+    sandbox.database().query_row(sql, [], |row| row.get(0)).unwrap()
+}
+
+#[test]
+fn age_removes_turns_only_when_asked_and_spares_named_points_and_rescues() {
+    let (sandbox, marked) = with_old_turns();
+    assert_eq!(sandbox.capture("8").last()["evicted"], 0);
+    assert_eq!(sandbox.ok("--max-age-days 41 capture --session s --turn 9").last()["evicted"], 0);
+    sandbox.ok("--max-age-days 30 capture --session s --turn 10");
+    assert_eq!(kinds_and_turns(&sandbox), "named rescue 6 7 8 9 10");
+    sandbox.ok("doctor --verify");
+    sandbox.restore("kept");
+    sandbox.assert_tree(&marked);
+}
+
+#[test]
+fn a_large_store_is_reported_once_and_its_older_half_can_go() {
+    let (sandbox, _) = with_old_turns();
+    let mut host = sandbox.host();
+    let answers = [1 << 30, 1000, 1000].map(|bytes| host.call("hasPassed", serde_json::json!({ "bytes": bytes })));
+    assert_eq!(answers, [false, true, false]);
+    let points = [true, false]
+        .map(|dry_run| host.call("gc", serde_json::json!({ "olderHalf": true, "dryRun": dry_run }))["points"].clone());
+    assert_eq!(points, [4, 4]);
+    assert_eq!(kinds_and_turns(&sandbox), "named rescue 4 5 6 7");
+}
+
 #[test]
 fn a_download_past_the_limit_evicts_nothing_and_later_only_its_own_turn() {
     let sandbox = Sandbox::with("");

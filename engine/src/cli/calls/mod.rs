@@ -34,6 +34,7 @@ use crate::ops::export::{diff_of_turn, export_patches, export_point, make_patch,
 use crate::ops::leases::Lease;
 use crate::ops::loose_ends::still_loose;
 use crate::ops::lost_work::read_lost_work;
+use crate::ops::maintenance::age::{has_newly_passed, remove_older_half};
 use crate::ops::maintenance::doctor::{check_health, mending_caches};
 use crate::ops::maintenance::evict::evict;
 use crate::ops::maintenance::exclude::{cover_again, exclude};
@@ -87,7 +88,7 @@ pub fn call(engine: &Engine, envelope: &Envelope, output: &Output, control: &Con
     let mut lease = None;
     let value = &match Call::parse(name, request)? {
         Call::Doctor { repair: Some(true), .. } => Answer::Doctor(repair(engine, directory, control)?),
-        Call::Gc { all: Some(true), dry_run } => Answer::Gc(gc_everywhere(engine, dry_run == Some(true), control)),
+        Call::Gc { all: Some(true), dry_run, .. } => Answer::Gc(gc_everywhere(engine, dry_run == Some(true), control)),
         Call::DeleteStore { store, dry_run } => {
             Answer::DeleteStore(delete_store(engine, &store, dry_run == Some(true), control)?)
         }
@@ -254,6 +255,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
             Answer::Status(status)
         }
+        Call::Gc { older_half: Some(true), dry_run, .. } => {
+            Answer::Gc(remove_older_half(workspace, is_set(dry_run), control)?)
+        }
         Call::Gc { dry_run, .. } => Answer::Gc(gc(workspace, is_set(dry_run), control)?),
         Call::Delete { session, others, dry_run } => {
             let sessions = [vec![session], others.unwrap_or_default()].concat();
@@ -263,6 +267,7 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::Lift { path, path_bytes } => {
             cover_again(workspace, &path_of(path, path_bytes)?, control).map(Answer::Lift)?
         }
+        Call::HasPassed { bytes } => Answer::HasPassed(has_newly_passed(workspace, bytes)?),
         Call::Evict {} => Answer::Evict(evict(workspace, control)?),
         Call::Purge { path, path_bytes, dry_run } => {
             Answer::Purge(purge(workspace, &path_of(path, path_bytes)?, is_set(dry_run), control)?)

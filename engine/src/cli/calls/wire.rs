@@ -267,6 +267,8 @@ pub enum Call {
         repair: Option<bool>,
     },
     Gc {
+        /// Also remove the older half of the turns.
+        older_half: Option<bool>,
         /// In every workspace.
         all: Option<bool>,
         dry_run: Option<bool>,
@@ -284,6 +286,10 @@ pub enum Call {
         dry_run: Option<bool>,
     },
     Evict {},
+    /// Answers true only once in a store's life.
+    HasPassed {
+        bytes: u64,
+    },
     Exclude {
         path: String,
         path_bytes: Option<String>,
@@ -363,6 +369,7 @@ pub enum Answer {
     Delete(Removal),
     DeleteStore(Removal),
     Evict(Removal),
+    HasPassed(bool),
     Exclude(()),
     Lift(Lifted),
     Purge(Removal),

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::point::Point;
+use crate::ops::maintenance::age::expire;
 use crate::ops::maintenance::reach::{Reach, Roots, read_roots};
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::remove_points;
@@ -18,11 +19,11 @@ use crate::ops::workspace::{Locked, Workspace};
 const OBJECT_OVERHEAD: u64 = 160;
 const POINT_OVERHEAD: u64 = 1024;
 
-/// Removes the user's oldest saves, and only then the oldest turns, whole,
-/// until the store is within `max_store_bytes`. Named points, rescues and the latest turn
-/// always stay. Where those alone are over the limit, the other turns get the whole limit to themselves.
+/// Removes what is past `max_age_days`. Then removes the user's oldest saves, and only then the oldest turns, whole, until
+/// the store is within `max_store_bytes`. Named points, rescues and the latest turn always stay. Where those alone are over
+/// the limit, the other turns get the whole limit to themselves.
 pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
-    let (store, mut total) = (&workspace.store, Removal::default());
+    let (store, mut total) = (&workspace.store, expire(workspace, control)?);
     let size = || store.disk_bytes().saturating_sub(store.kept_bytes());
     let Some(limit) = workspace.settings.max_store_bytes.filter(|&limit| size() > limit) else { return Ok(total) };
     let locked = workspace.lock_for_upkeep(control)?;

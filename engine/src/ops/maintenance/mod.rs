@@ -1,5 +1,6 @@
 //! Looks after the store: what it holds, whether it is sound, and giving space back.
 
+pub mod age;
 pub mod audit;
 pub mod copies;
 pub mod doctor;
