@@ -70,7 +70,7 @@ interface HostOnly {
   blameFile: { request: { path: string; at?: string }; value: BlamedFile }
   export: { request: { target: Target; to: string }; value: ExportedPoint }
   /** Of the turns from `first` to `last`, both included. */
-  exportPatches: { request: { first: number; last: number; to: string }; value: ExportedPatches }
+  exportPatches: { request: { turns: [first: number, last: number][]; to: string }; value: ExportedPatches }
   bisectToEnd: { request: BisectRequest & Pick<Following, 'onTrial'>; value: Bisection }
   sessions: { request: object; value: SessionRow[] }
   /** What the store holds of a conversation. It needs no session log. */
@@ -436,12 +436,13 @@ export function createOperations(workers: Workers): Operations {
       return engine.call(header, 'export', request, { ...WRITING, signal })
     }),
     exportPatches: afterCaptures(
-      { first: z.number(), last: z.number(), to: folder },
-      async (header, { first, last, to: path }, signal) => {
+      { turns: z.array(z.tuple([z.number(), z.number()])).min(1), to: folder },
+      async (header, { turns: ranges, to: path }, signal) => {
         const self = await harness.conversations.read(header.id)
-        const [from, to] = [findTurn(self, first), findTurn(self, last)]
-        if (from.turn > to.turn) throw refuse('turns-reversed', { first, last })
-        const chosen = self.turns.slice(self.turns.indexOf(from), self.turns.indexOf(to) + 1)
+        for (const [first, last] of ranges) {
+          if (findTurn(self, first).turn > findTurn(self, last).turn) throw refuse('turns-reversed', { first, last })
+        }
+        const chosen = self.turns.filter(({ turn }) => ranges.some(([first, last]) => first <= turn && turn <= last))
         // This refuses a turn without a point, and says why it has none.
         for (const { turn } of chosen) await targets.pointOf(header, turn)
         const turns = chosen.map(({ key, prompt }) => ({ key, subject: excerpt(prompt, PROMPT_LENGTH) }))

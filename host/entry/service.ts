@@ -76,6 +76,8 @@ export interface Filesnap {
   export(agent: AgentOrId, target: Target, to: string): Promise<Result<ExportedPoint>>
   /** Writes a patch for each turn from `first` to `last` into an empty or missing folder, for `git am --3way`. */
   exportPatches(agent: AgentOrId, first: number, last: number, to: string): Promise<Result<ExportedPatches>>
+  /** The same for a list of turns. */
+  exportPatches(agent: AgentOrId, turns: readonly number[], to: string): Promise<Result<ExportedPatches>>
   /** Captures a named, pinned point. */
   mark(agent: AgentOrId, name: string): Promise<Result<Mark>>
   /** Writes the copy of the Git repository that a point holds into an empty or missing folder, to fetch from. */
@@ -148,7 +150,12 @@ export function createService(operations: Operations): Filesnap {
         run(header, 'patch', { from: await pointOf(header, from), to: await pointOf(header, to) }),
       ),
     export: (agent, target, to) => as(agent, (header) => run(header, 'export', { target, to })),
-    exportPatches: (agent, first, last, to) => as(agent, (header) => run(header, 'exportPatches', { first, last, to })),
+    exportPatches: (agent: AgentOrId, first: number | readonly number[], last: number | string, to?: string) =>
+      as(agent, (header) =>
+        Array.isArray(first)
+          ? run(header, 'exportPatches', { turns: first.map((turn) => [turn, turn]), to: last as string })
+          : run(header, 'exportPatches', { turns: [[first as number, last as number]], to: to as string }),
+      ),
     mark: (agent, name) => as(agent, (header) => run(header, 'mark', { name })),
     exportRepository: (agent, target, to) => as(agent, (header) => run(header, 'exportRepository', { target, to })),
     relink: (agent, from) => as(agent, (header) => run(header, 'relink', { from })),

@@ -77,7 +77,18 @@ test('a point exports to a folder, and turns to patches that Git applies', async
   expect(git(clone, 'log', '--format=%s')).toBe('改 a\nAdd b\nStart\n')
   expect(git(clone, 'ls-files')).toBe('.gitignore\na.txt\nb.txt\n')
 
+  const listed = ['0001-Add-b.patch', '0002-改-a.patch']
+  expect(valueOf(await chat.typed('/rewind export 3， 1 --patches ../list')).files).toEqual(listed)
+  expect(valueOf(await host.entries.service.exportPatches(chat, [2, 3], '../last')).files).toEqual(['0001-改-a.patch'])
+  await chat.restore('/rewind revert 3')
+  expect(valueOf(await host.entries.service.exportPatches(chat, 1, 3, '../rest'))).toMatchObject({
+    files: listed.slice(0, 1),
+    reverted: 1,
+  })
+
   for (const [line, message] of Object.entries({
+    '1,,3 --patches x': 'needs a turn',
+    '1,3 --to x': 'writes one point',
     '3..1 --patches x': 'earlier turn first',
     '1..9 --patches x': 'has no turn 9',
     '1.2 --patches x': 'needs a turn',
@@ -86,6 +97,19 @@ test('a point exports to a folder, and turns to patches that Git applies', async
   })) {
     expect((await chat.command(`/rewind export ${line}`)).text, line).toContain(message)
   }
+})
+
+test('a revert says how much it took out, and takes a moved file by its old name', async ({ chat, workspace }) => {
+  await writeTree(workspace, { conf: 'a\nb\nc\n' })
+  await chat.play('Edit', 'sed s/b/B/ conf > next; mv next conf; echo 1 > other')
+  await chat.play('Rename', 'mv conf settings', 'sed s/B/X/ settings > next; mv next settings')
+  await chat.play('Talk')
+  const said = async (words: string) => (await chat.command(`/rewind revert ${words}`)).text
+  expect(await said('3')).toContain('Nothing of turn 3 "Talk" was reverted.')
+  expect(await said('1')).toContain('Reverted part of turn 1')
+  expect(await said('1')).toContain('Nothing of turn 1 "Edit" was reverted.')
+  expect(await said('1 --take point conf')).toContain('Reverted turn 1')
+  expect(await readTexts(workspace)).toEqual({ settings: 'a\nb\nc\n' })
 })
 
 test("another conversation's turns, names and points are reachable from a new one", async ({

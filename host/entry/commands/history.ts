@@ -25,17 +25,23 @@ export async function exportTo(
   { operands: [operand = ''], flags }: Command,
 ): Promise<Outcome> {
   const usage = USAGE.export.line
-  const ends = await Promise.all(operand.split('..').map((target) => run(header, 'turnOf', { target })))
-  const [first, last] = [ends[0], ends.at(-1)]
-  const areTurns = ends.length <= 2 && first !== undefined && last !== undefined
+  async function rangeOf(item: string): Promise<[number, number] | undefined> {
+    const targets = item.split('..').map((target) => target.trim())
+    if (targets.length > 2 || targets.includes('')) return undefined
+    const ends = await Promise.all(targets.map((target) => run(header, 'turnOf', { target })))
+    const [first, last] = [ends[0], ends.at(-1)]
+    return first === undefined || last === undefined ? undefined : [first, last]
+  }
+  const turns = await Promise.all(operand.split(/[,，、]/).map(rangeOf))
+  const areTurns = turns.every((range) => range !== undefined)
 
   if (flags.patches) {
     if (!areTurns) throw refuse('patches-need-turns', { usage })
-    const value = await run(header, 'exportPatches', { first, last, to: flags.patches }, signal)
+    const value = await run(header, 'exportPatches', { turns, to: flags.patches }, signal)
     return { value, lines: () => text.patches(value) }
   }
   if (!flags.to) throw refuse('export-folder-missing', { usage })
-  if (areTurns && ends.length === 2) throw refuse('export-of-range', { usage })
+  if (areTurns && (turns.length > 1 || operand.includes('..'))) throw refuse('export-of-range', { usage })
   const value = await run(header, 'export', { target: operand, to: flags.to }, signal)
   return { value, lines: () => text.exported(value), partial: value.failed.length > 0 }
 }
