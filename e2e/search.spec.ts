@@ -23,7 +23,7 @@ test('a new conversation finds an older one’s line and a save of the user’s,
   await expect(matches).toHaveCount(1)
   await writeTree(workspace, { 'notes.md': '# Notes\nHalve REFILL_MS\n' })
   await expect(matches).toHaveText([
-    /Your change +notes\.md:2 Halve/,
+    /Your change +notes\.md:2 \+ Halve/,
     /Rate limits Turn 1 Write the rules.* rules\.js:500/,
   ])
   const saved = await readTree(workspace)

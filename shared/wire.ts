@@ -928,6 +928,7 @@ export type Match = {
    * The number of that line, from 1: after the change or, if it was removed, before.
    */
   line?: number
+  isRemoved?: boolean
 }
 
 export type MatchKind = 'path' | 'text' | 'command'

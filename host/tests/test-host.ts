@@ -101,7 +101,13 @@ export class TestHost {
       launcher: { ownData: join(this.root, 'home'), spawn: (argv) => this.relay.spawn(argv) },
       attach: (listeners, entries) => Object.assign(this, { listeners, entries }),
     }
-    const defaults = { command: process.env.FILESNAP_ENGINE, dataDir: this.dataDir, minFreeBytes: 0 }
+    // A save would come whenever a test is slow.
+    const defaults = {
+      command: process.env.FILESNAP_ENGINE,
+      dataDir: this.dataDir,
+      captureSaves: false,
+      minFreeBytes: 0,
+    }
     this.settings = Config.parse({ ...defaults, ...settings })
     apply({ dsh, effect: (start) => (this.#unload = start()) }, this.settings)
   }

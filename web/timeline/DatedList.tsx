@@ -90,13 +90,14 @@ export function MatchList({ model }: { model: TimelineModel }): JSX.Element | nu
   )
 }
 
-function Hit({ match: { path, line, excerpt }, needle }: { match: Found; needle: string }): JSX.Element {
+function Hit({ match: { path, line, isRemoved, excerpt }, needle }: { match: Found; needle: string }): JSX.Element {
   const words = visibleName((excerpt ?? path ?? '').replaceAll('\t', ' '))
   const start = words.toLowerCase().indexOf(needle)
   const [from, to] = start < 0 ? [0, 0] : [start, start + needle.length]
   return (
     <>
       {path && line && <span class="muted">{`${visibleName(path)}:${line} `}</span>}
+      {line && <span>{isRemoved ? '− ' : '+ '}</span>}
       {words.slice(0, from)}
       <mark>{words.slice(from, to)}</mark>
       {words.slice(to)}

@@ -263,6 +263,7 @@ export class TimelineModel {
       await this.#jump(isKnown ? undefined : () => this.scope.visit(session), () => this.#showMark(point, session))
     } else if (path) {
       const { history } = this
+      if (this.cursor.lane.value?.branch.session !== this.session) this.cursor.look(this.session)
       await this.#jump(
         () => history.open({ path }),
         () => history.choose(history.entries.value.find((entry) => entry.from === from)),

@@ -38,6 +38,7 @@ pub enum MatchKind {
 
 #[skip_serializing_none]
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Match {
     pub kind: MatchKind,
@@ -55,6 +56,7 @@ pub struct Match {
     pub excerpt: Option<String>,
     /// The number of that line, from 1: after the change or, if it was removed, before.
     pub line: Option<usize>,
+    pub is_removed: Option<bool>,
 }
 
 /// What is searched as one: a turn's work, or else what others changed after the point with this `seq`.
@@ -65,6 +67,9 @@ enum Work<'a> {
 }
 
 type Change<'a> = (&'a TreePath, &'a FileVersion);
+
+/// A line's number and excerpt, and whether it was removed.
+type ChangedLine = ((usize, String), bool);
 
 /// Finds a text, ignoring case, newest first and at most `limit` times. A turn has at most one match for each file and
 /// one for its commands. Restores are left out, since they only repeat earlier changes.
@@ -101,6 +106,7 @@ pub fn find(store: &Store, running: &[Running], text: &str, limit: usize, contro
             path: None,
             excerpt: Some(command),
             line: None,
+            is_removed: None,
         })
     }));
     matches.sort_by_key(|found| Reverse(found.at));
@@ -161,9 +167,14 @@ impl Search<'_> {
             path: Some(path.to_string()),
             excerpt: None,
             line: None,
+            is_removed: None,
         };
-        let in_text =
-            |version, (line, text)| Match { line: Some(line), excerpt: Some(text), ..found(MatchKind::Text, version) };
+        let in_text = |version, ((line, text), is_removed): ChangedLine| Match {
+            line: Some(line),
+            is_removed: is_removed.then_some(true),
+            excerpt: Some(text),
+            ..found(MatchKind::Text, version)
+        };
         if self.may_quote(path, versions)? {
             if let Some(line) = self.changed_line(&start.before, &last.after)? {
                 return Ok(Some(in_text(first, line)));
@@ -207,8 +218,8 @@ impl Search<'_> {
         Ok(is_held)
     }
 
-    /// The first added line with the text, or else the first removed one, with its number.
-    fn changed_line(&self, before: &State, after: &State) -> Result<Option<(usize, String)>> {
+    /// The first added line with the text, or else the first removed one.
+    fn changed_line(&self, before: &State, after: &State) -> Result<Option<ChangedLine>> {
         let read = |state| unless_damaged(text_of(self.store, state)).map(Option::unwrap_or_default);
         let (old, new) = (read(before)?, read(after)?);
         let hunks = hunks_between(&old, &new);
@@ -218,7 +229,8 @@ impl Search<'_> {
             indexes.find_map(|index| Some((index + 1, excerpt(&lines[index].to_str_lossy(), &self.wanted)?)))
         };
         let added = first_in(&new, hunks.iter().map(|hunk| hunk.after).collect());
-        Ok(added.or_else(|| first_in(&old, hunks.iter().map(|hunk| hunk.before).collect())))
+        let removed = || first_in(&old, hunks.iter().map(|hunk| hunk.before).collect());
+        Ok(added.map(|line| (line, false)).or_else(|| removed().map(|line| (line, true))))
     }
 }
 

@@ -74,11 +74,13 @@ fn find_sees_changed_lines_commands_and_a_file_that_lived_within_one_turn() {
     host.command(|| sandbox.sh("rm needle.tmp"));
 
     let mut find = |text: &str, limit: usize| {
-        let fields =
-            |found: &serde_json::Value| json!(["turn", "kind", "path", "excerpt", "line"].map(|name| &found[name]));
+        let fields = |found: &serde_json::Value| {
+            json!(["turn", "kind", "path", "excerpt", "line", "isRemoved"].map(|name| &found[name]))
+        };
         list(&host.call("find", json!({ "text": text, "limit": limit }))).iter().map(fields).collect::<Vec<_>>()
     };
-    let expected = [json!(["t3", "path", "needle.tmp", null, null]), json!(["t2", "text", "a", "old Needle", 1])];
+    let expected =
+        [json!(["t3", "path", "needle.tmp", null, null, null]), json!(["t2", "text", "a", "old Needle", 1, true])];
     assert_eq!(find("NEEDLE", 9), expected);
     assert_eq!(find("NEEDLE", 1), expected[..1]);
     assert_eq!(find("make", 9).len(), 3);
