@@ -32,9 +32,9 @@ test('the half has its own counts, steps and authors, also after a restart', asy
   const fork = await chat.restore('/rewind 2.3 --fork')
   expect(await readTexts(workspace)).toEqual({ ...HALF, mine: 'mine' })
 
-  for (const _read of ['worked out', 'from the store']) {
+  for (const read of ['worked out', 'from the store']) {
     const [half, whole] = [await lastTurn(fork), await lastTurn(chat)]
-    expect(half).toMatchObject({ cutAt: 3, counts: { files: 2, added: 2 }, end: half.steps[1].after })
+    expect(half, read).toMatchObject({ cutAt: 3, counts: { files: 2, added: 2 }, end: half.steps[1].after })
     expect([half.steps.map(({ files }) => files), half.unreadable]).toEqual([[2, 0], undefined])
     expect(whole.counts).toMatchObject({ files: 4, added: 5 })
     await host.load()
