@@ -157,7 +157,7 @@ test(
       await expectThumb(/^Turn 11:/)
       const label = tab.slider.getByText('(#12)')
       await expect(label).toHaveCount(0)
-      for (let times = 0; times < 5; times++) await tab.option('Zoom in')
+      for (let times = 0; times < 6; times++) await tab.option('Zoom in')
       await expect(label).toBeInViewport()
       await tab.press('End')
       await expect(tab.slider.getByText('(#200)')).toBeInViewport()
