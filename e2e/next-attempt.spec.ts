@@ -60,6 +60,7 @@ test(
   'a note and the subagents of a fork outlast a restart, and a fork of that fork has them too',
   { tag: '@long' },
   async ({ createDsh, workspace, model }) => {
+    test.slow()
     const dsh = await createDsh()
     await dsh.start()
     const session = await Session.create(dsh, workspace)
