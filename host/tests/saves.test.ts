@@ -18,8 +18,7 @@ const manyTicks = () => sleep(60 * TICK_MS)
 async function follow(host: TestHost, chat: Chat) {
   const engine = host.otherEngine()
   await engine.hold(chat, 'followSaves', { tickMs: TICK_MS })
-  // It has to stop before the test's folder is removed.
-  return { revision: () => engine.call(chat, 'revision', {}), [Symbol.asyncDispose]: () => engine.close() }
+  return () => engine.call(chat, 'revision', {})
 }
 
 const versionsOf = (chat: Chat, path: string) => chat.ask('fileHistory', { path })
@@ -33,7 +32,7 @@ async function save(chat: Chat, path: string, content: string | Buffer) {
 
 test('a search finds the save that broke it', async ({ host, chat }) => {
   await chat.play('Write', write('a.txt', 'agent\n'))
-  await using _follower = await follow(host, chat)
+  await follow(host, chat)
   for (const content of ['one\n', 'bug\n', 'bug and more\n']) await save(chat, 'a.txt', content)
   const { value } = await host.entries.service.bisect(chat.id, '! grep -q bug a.txt')
   const [one, bug] = (await versionsOf(chat, 'a.txt')).slice(-3)
@@ -67,7 +66,7 @@ test('saves change no author, no merge, no stop of the timeline and no Redo', as
   const lines = (first, last) => `${first}\n${'same\n'.repeat(5)}${last}\n`
   await writeTree(workspace, { 'a.txt': lines('old', 'old') })
   await chat.play('Change', write('a.txt', lines('agent', 'old')))
-  await using _follower = await follow(host, chat)
+  await follow(host, chat)
   // Merged by itself, the first save would conflict with taking the agent's line out.
   await save(chat, 'a.txt', lines('tried', 'old'))
   await save(chat, 'a.txt', lines('agent', 'mine'))
@@ -94,28 +93,28 @@ test('ignored files, logs, databases, restores and a working agent make no save'
   database.exec('PRAGMA journal_mode = WAL; CREATE TABLE visits (at)')
   await chat.play('Write', write('a.txt', 'a\n'))
   await chat.restore('/rewind 1 --files')
-  await using follower = await follow(host, chat)
-  const before = await follower.revision()
+  const revision = await follow(host, chat)
+  const before = await revision()
 
   await writeTree(workspace, { 'cache/a': '2', secret: 'key' })
   await appendFile(join(workspace, 'server.log'), 'GET /\n')
   database.exec('INSERT INTO visits VALUES (1); PRAGMA wal_checkpoint')
   await manyTicks()
-  expect(await follower.revision()).toBe(before)
+  expect(await revision()).toBe(before)
 
   await chat.begin('Think')
   await chat.recorder.settled()
-  const inTurn = await follower.revision()
+  const inTurn = await revision()
   await writeTree(workspace, { 'mine.txt': '1' })
   await manyTicks()
-  expect(await follower.revision()).toBe(inTurn)
+  expect(await revision()).toBe(inTurn)
   await chat.end()
   await save(chat, 'mine.txt', '2')
 })
 
 test('a job that starts after a save is as doubtful an author as without it', async ({ host, chat }) => {
   await chat.play('Talk')
-  await using _follower = await follow(host, chat)
+  await follow(host, chat)
   await save(chat, 'mine.txt', '1')
   host.run(chat, { id: 'job', kind: 'job', label: 'serve' })
   await chat.recorder.settled()
@@ -126,7 +125,7 @@ test('a job that starts after a save is as doubtful an author as without it', as
 test('the size limit takes saves before any turn, and the authors stay known', async ({ host, chat }) => {
   await host.load({ maxStoreBytes: 3_000_000 })
   await chat.play('First', write('a.txt', 'a'))
-  await using _follower = await follow(host, chat)
+  await follow(host, chat)
   for (let count = 0; count < 4; count++) await save(chat, 'picture.png', randomBytes(1_000_000))
   await save(chat, 'picture.png', 'small')
   await chat.play('Second', write('b.txt', 'b'))
@@ -142,7 +141,7 @@ test('a purge reaches saves, and they go with the last conversation', async ({ h
   await chat.play('Talk')
   const other = host.chat()
   await other.play('Talk')
-  await using _follower = await follow(host, chat)
+  await follow(host, chat)
   await save(chat, 'key.txt', 'hunter2')
   await save(chat, 'notes.txt', 'keep')
   const engine = host.otherEngine()

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { onTestFinished, test as base, vi } from 'vitest'
+import { test as base, vi } from 'vitest'
 import type { Restored } from '../../shared/plan.ts'
 import type { Harness, Lesson, Outcome, RunningHere } from '../dsh/harness.ts'
 import type { Entries } from '../dsh/dsh.ts'
@@ -26,6 +26,7 @@ export class TestHost {
   readonly relay = new Relay()
   readonly chats = new Map<string, Chat>()
   readonly archived = new Set<string>()
+  readonly otherEngines: Engine[] = []
   readonly warnings: string[] = []
   readonly resent: [fork: string, prompt: string][] = []
   readonly askedAgain: [fork: string, step: string][] = []
@@ -115,7 +116,7 @@ export class TestHost {
   /** An engine on the same stores, as another process has. It ends with the test. */
   otherEngine(): Engine {
     const engine = new Engine(this.settings, { ownData: this.root, spawn: (argv) => new Relay().spawn(argv) })
-    onTestFinished(() => engine.close())
+    this.otherEngines.push(engine)
     return engine
   }
 
@@ -161,7 +162,7 @@ export const test = base.extend<{ host: TestHost; chat: Chat; workspace: string;
     await mkdir(host.workspace)
     await host.load()
     await use(host)
-    await host.unload()
+    await Promise.all([host.unload(), ...host.otherEngines.map((engine) => engine.close())])
     await rm(host.root, { recursive: true })
   },
   chat: ({ host }, use) => use(host.chat()),
