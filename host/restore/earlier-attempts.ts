@@ -33,14 +33,15 @@ export class EarlierAttempts {
     await this.#attempt(async () => {
       this.#putAway.delete(to)
       await this.harness.sidebar.bringBack(to)
-      if (restore.subject?.kind === 'rewind') this.#unprompted.set(to, from.id)
       const left = this.#left.get(from.id) ?? new Map<string, number>()
       this.#left.delete(from.id)
       left.delete(to)
       // The user may yet roll a partial restore back.
       if (restore.state === 'complete') left.set(from.id, (await this.harness.conversations.read(from.id)).turns.length)
       this.#left.set(to, left)
-      await this.#tidy(to)
+      // A new fork replaces nothing until it has a prompt.
+      if (restore.subject?.kind === 'rewind') this.#unprompted.set(to, from.id)
+      else await this.#tidy(to)
     })
   }
 
