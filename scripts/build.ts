@@ -22,10 +22,14 @@ export async function buildEngine(): Promise<string> {
   await ensureRust()
   announce('Building the engine')
   await runAside('cargo', ['build', '--release', '--locked'], { cwd: engineDir })
+  return builtEngine('release')
+}
+
+export async function builtEngine(profile: 'debug' | 'release'): Promise<string> {
   // Cargo's own settings may move the target directory.
   const { stdout } = await execa('cargo', ['metadata', '--no-deps', '--format-version=1'], { cwd: engineDir })
   const metadata = JSON.parse(stdout) as { target_directory: string }
-  return join(metadata.target_directory, 'release', engineName(THIS_PLATFORM))
+  return join(metadata.target_directory, profile, engineName(THIS_PLATFORM))
 }
 
 /** Fills `lib` with the bundles, the declarations and the engines. */

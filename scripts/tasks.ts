@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { ExecaError } from 'execa'
 import { testedVersions } from '../e2e/support/harness.ts'
-import { buildEngine, buildLib, pack, packRelease } from './build.ts'
+import { buildEngine, buildLib, builtEngine, pack, packRelease } from './build.ts'
 import { buildPlatform, THIS_PLATFORM } from './platforms.ts'
 import { runPrivilegedTests } from './privileged-tests.ts'
 import { ensureChromium, ensureHarness, ensureMake, ensureRust } from './setup.ts'
@@ -64,17 +64,20 @@ async function checkFormat(): Promise<void> {
 async function testEngine(): Promise<void> {
   announce('Clippy')
   await cargo('clippy', '--all-targets', '--all-features', '--', '-D', 'warnings')
+  // A release has no feature on.
+  await cargo('clippy', '--locked', '--', '-D', 'warnings')
   announce('Engine tests')
   await cargo('test', '--all-features')
   await runPrivilegedTests(['--all-features', '--test', 'engine'])
 }
 
-/** Everything but the long runs, the quickest checks first. */
+/** Everything but the long runs. */
 async function test(): Promise<void> {
   await ensureRust()
-  await sideBySide(checkFormat(), lint())
-  // Each of these leaves a core idle for much of its time. Cargo locks the debug and release builds separately.
-  const [engine] = await sideBySide(buildEngine(), testEngine(), ensureEndToEnd())
+  // Compiling leaves a core idle for much of its time.
+  await sideBySide(checkFormat(), lint(), testEngine(), ensureEndToEnd())
+  // The engine's tests have just built this one. A release build would add three minutes, and the long run uses one.
+  const engine = await builtEngine('debug')
   await unit([], engine)
   await e2e(['--forbid-only', '--grep-invert', LONG_TAG], engine)
 }
