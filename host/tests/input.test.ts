@@ -31,7 +31,7 @@ test('a target can be typed in many ways, and a wrong one is refused with the va
     '/rewind 2.7': 'Valid targets: 2.1, 2.1+, 2.end.',
     '/rewind 2 --keepmine': 'There is no option --keepmine.',
     '/rewind 2 --files --conversation': 'exclude each other',
-    '/rewind 2.1 --conversation': 'Only the point before a turn can fork',
+    '/rewind 2.1+ --conversation': 'forks only before a turn or a step',
     '/rewind 2 --path typo.txt': 'typo.txt is neither',
     '/rewind 2 --take mine 1.txt': 'nothing at "1.txt"',
     '/rewind 2 --path "open': 'A quote is not closed',
