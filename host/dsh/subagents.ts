@@ -93,12 +93,14 @@ export async function carrySubagents(
     const { header, events } = log
     const { kept, wasWorking } = logUntil(events, until)
     const { meta, ...seed } = seedOptions(log, kept, kept.findLastIndex((event, index) => event === events[index]) + 1)
-    const { delegationDepth, agentPreset } = header
+    const { createdAt, delegationDepth, agentPreset } = header
+    // A copy keeps the original's age, so that dsh's lists do not show it as new work. The session store reads this.
+    const inherited = { ...meta, createdAt, delegationDepth }
     const { id: parentSession, cwd } = parent.session.header
     const handle = await rootOf(ctx).agents.create({
       ...seed,
       sessionId: copyId(header.id, parent.id) as SessionId,
-      meta: { ...meta, cwd, parentSession, origin: 'subagent', delegationDepth, ...(agentPreset && { agentPreset }) },
+      meta: { ...inherited, cwd, parentSession, origin: 'subagent', ...(agentPreset && { agentPreset }) },
     })
     const { agent } = handle
     try {
