@@ -264,12 +264,13 @@ export function createOperations(workers: Workers): Operations {
   async function readTimeline(header: Header, request: Endpoints['timeline']['request']): Promise<Timeline> {
     shellLacks = request.shellLacks ?? shellLacks
     await waitFor(recorders.settled(header), AbortSignal.timeout(TIMELINE_WAIT_MS))
-    return timelines.read(header)
+    return timelines.read(header, request.isLatestEnough)
   }
 
   const forBrowser: Table<Endpoint> = {
-    timeline: atOnce({ ...view, follow: flag }, async (header, request) => {
+    timeline: atOnce({ ...view, follow: flag, isLatestEnough: flag }, async (header, request) => {
       const timeline = await readTimeline(header, request)
+      if (timeline.earlierTurns) return timeline
       // Later timelines share parts with this one, and another plugin may change what it is given.
       return request.follow ? { ...timeline, cursor: sent.remember(timeline) } : structuredClone(timeline)
     }),
@@ -293,7 +294,7 @@ export function createOperations(workers: Workers): Operations {
       readFileHistory(engine, harness.conversations, header, request, signal),
     ),
     latestTurns: atOnce({ limit: index }, async (header, { limit }) =>
-      readLatestTurns(harness.conversations, families, await harness.conversations.read(header.id), limit),
+      readLatestTurns(engine, harness.conversations, await harness.conversations.read(header.id), limit),
     ),
     find: afterCaptures({ text: z.string().max(MAX_PATH), wholeWorkspace: flag }, async (header, request, signal) =>
       findInFolder(engine, families, await harness.conversations.read(header.id), request, signal),

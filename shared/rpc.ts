@@ -45,7 +45,8 @@ export type ShellFeature = (typeof SHELL_FEATURES)[number]
 export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndpoints {
   /** The host cannot see the browser's half of dsh, so the page says here what that lacks, for the health check. */
   timeline: {
-    request: { shellLacks?: ShellFeature[]; follow?: boolean }
+    /** With `isLatestEnough`, a long conversation's answer has `earlierTurns` and no cursor. */
+    request: { shellLacks?: ShellFeature[]; follow?: boolean; isLatestEnough?: boolean }
     value: Timeline & { cursor?: string }
   }
   /** `after` is the cursor of the last update, or of a `timeline` that was asked for with `follow`. */

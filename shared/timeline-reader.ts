@@ -9,16 +9,16 @@ type Call = <Name extends 'timeline' | 'timelineUpdate'>(
   abort: AbortSignal,
 ) => Promise<Result<Endpoints[Name]['value']>>
 
-export type TimelineReader = (abort: AbortSignal) => Promise<Result<Timeline>>
+export type TimelineReader = (abort: AbortSignal, isLatestEnough?: boolean) => Promise<Result<Timeline>>
 
 /** Fetches a timeline whole the first time and after a failure, and otherwise only what has changed. */
 export function createTimelineReader(host: { call: Call }, request: { session: string }): TimelineReader {
   let latest: { timeline: Timeline; cursor: string } | undefined
 
-  return async (abort) => {
+  return async (abort, isLatestEnough) => {
     const known = latest
     if (!known) {
-      const reply = await host.call('timeline', { ...request, follow: true }, abort)
+      const reply = await host.call('timeline', { ...request, follow: true, isLatestEnough }, abort)
       if (!reply.ok) return reply
       const { cursor, ...timeline } = reply.value
       if (cursor) latest = { timeline, cursor }

@@ -147,6 +147,11 @@ export interface Timeline extends TimelineRevision {
   mayHaveMovedHere?: true
   /** This conversation's turns, including the inherited ones. */
   turns: Turn[]
+  /**
+   * Set only in the first answer to a page that opens a long conversation: how many turns come before `turns`. That
+   * answer has no marks, no branches and nothing about restores.
+   */
+  earlierTurns?: number
   /** The named points and rescues of every branch, oldest first. */
   marks: Mark[]
   /** Every related conversation, this one included, parents first. */

@@ -38,6 +38,7 @@ export type Answer =
   | { call: 'current'; value: string | null }
   | { call: 'timeline'; value: TimelineUpdate }
   | { call: 'outline'; value: Timeline }
+  | { call: 'latestTurns'; value: Array<StartedTurn> }
   | { call: 'lostWork'; value: Array<LostWork> }
   | { call: 'revision'; value: string }
   | { call: 'watch'; value: StorePulse }
@@ -179,16 +180,26 @@ export type Call =
         session: string
         parent?: string
         /**
+         * The cursor of an earlier answer that had all turns.
+         */
+        after?: string
+        /**
+         * The keys of the only turns that are needed.
+         */
+        turns?: Array<string>
+      }
+    }
+  | {
+      outline: {
+        session: string
+        parent?: string
+        /**
          * Every session of the store, and not only the related ones.
          */
         wholeWorkspace?: boolean
-        /**
-         * The cursor of an earlier answer to the same request.
-         */
-        after?: string
       }
     }
-  | { outline: { session: string; parent?: string; wholeWorkspace?: boolean } }
+  | { latestTurns: { limit: number } }
   | { lostWork: { session: string; turns: Array<string> } }
   | { revision: Record<symbol, never> }
   | { watch: Record<symbol, never> }
@@ -1625,6 +1636,15 @@ export type SessionUsage = {
  * A path for a reader. Bytes that are not UTF-8 are replaced.
  */
 export type ShownPath = string
+
+export type StartedTurn = {
+  key: string
+  session: string
+  /**
+   * The id of that session's latest point.
+   */
+  latestPoint: string
+}
 
 /**
  * What is known to be at a path. An unknown path has no `State`, so it can never take part in a plan.

@@ -20,7 +20,8 @@ export type Loadable<Value> =
 
 /** One conversation's timeline. It follows the host for as long as a component or an effect reads `state`. */
 export interface LiveTimeline {
-  state: ReadonlySignal<Loadable<Timeline>>
+  /** While a long conversation is loading, `latestPart` has its latest turns. */
+  state: ReadonlySignal<Loadable<Timeline> & { latestPart?: Timeline }>
   /** How far the running capture or restore has got. */
   progress: ReadonlySignal<Progress | undefined>
   /** Fetches the timeline again now, for example after a refusal. */

@@ -1,7 +1,7 @@
 import { batch, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
 import { createTimelineReader } from '../shared/timeline-reader.ts'
 import type { Progress, Timeline } from '../shared/timeline.ts'
-import type { Host, LiveTimeline, Loadable } from './app.ts'
+import type { Host, LiveTimeline } from './app.ts'
 
 /** A working agent changes the revision many times a second. */
 const REFRESH_GAP_MS = 100
@@ -19,7 +19,10 @@ export function createLiveTimeline(host: Host, session: string, visible: Readonl
   const restarts = signal(0)
   const progress = signal<Progress | undefined>(undefined)
   let stop: (() => void) | undefined
-  const state = signal<Loadable<Timeline>>({ status: 'loading' }, { watched: start, unwatched: () => stop?.() })
+  const state = signal<LiveTimeline['state']['value']>(
+    { status: 'loading' },
+    { watched: start, unwatched: () => stop?.() },
+  )
 
   function start(): void {
     stop = effect(() => {
@@ -34,8 +37,13 @@ export function createLiveTimeline(host: Host, session: string, visible: Readonl
   async function follow(abort: AbortSignal): Promise<void> {
     const read = createTimelineReader(host, { session })
     for (let failures = 0; !abort.aborted;) {
-      const reply = await read(abort)
+      const { status, latestPart } = state.peek()
+      const reply = await read(abort, status === 'loading' && !latestPart)
       if (abort.aborted) return
+      if (reply.ok && reply.value.earlierTurns) {
+        state.value = { status: 'loading', latestPart: reply.value }
+        continue
+      }
       batch(() => {
         progress.value = reply.ok ? reply.value.progress : undefined
         if (reply.ok) state.value = { status: 'ready', value: reply.value }
@@ -70,3 +78,7 @@ export function loadedTimeline(live: LiveTimeline): Timeline | undefined {
   const state = live.state.value
   return state.status === 'ready' ? state.value : undefined
 }
+
+/** The timeline or, until that has loaded, its latest part. Nothing may be counted across the turns of this. */
+export const visibleTimeline = (live: LiveTimeline): Timeline | undefined =>
+  loadedTimeline(live) ?? live.state.value.latestPart

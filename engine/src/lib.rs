@@ -61,7 +61,7 @@ pub use ops::maintenance::remove::{delete_sessions, gc};
 pub use ops::maintenance::repair::repair;
 pub use ops::maintenance::status::{Coverage, Status, read_status};
 pub use ops::maintenance::usage::{SessionUsage, Usage};
-pub use ops::reading::{Reader, read_drift, read_timeline};
+pub use ops::reading::{Needed, Reader, read_drift, read_timeline};
 pub use ops::restore::prepare::Prepared;
 pub use ops::restore::{Recovery, RestoreTo};
 pub use ops::workspace::Workspace;

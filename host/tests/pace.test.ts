@@ -1,6 +1,6 @@
 // What is left undone or unsent to save time, and that the answers are the same for it.
 import { execSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished } from 'vitest'
@@ -46,6 +46,35 @@ test('a page that is sent only changes has the timeline that a newly started hos
     const { revision: _new, storeBytes: _after, ...fresh } = asJson(await chat.ask('timeline'))
     expect(followed).toStrictEqual(fresh)
   }
+})
+
+test('the latest turns of a long conversation come first, each as the whole timeline has it', async ({
+  chat,
+  workspace,
+}) => {
+  const git = (line: string) => execSync(`git -c user.name=a -c user.email=a@example.com ${line}`, { cwd: workspace })
+  const logUncaptured = (count: number) => {
+    for (const turn of Array.from({ length: count }, (_, index) => chat.turns.length + index + 1))
+      chat.turns.push({ turn, key: `key-${turn}`, prompt: 'Uncaptured', origin: 'user', at: 0, steps: new Map() })
+  }
+  git('init --quiet')
+  logUncaptured(60)
+  await chat.playNumbered(1, 2)
+  git('commit --allow-empty --message First')
+  await chat.command('/rewind mark between')
+  git('commit --allow-empty --message Second')
+  writeFileSync(join(workspace, 'mine.txt'), 'mine')
+  await chat.playNumbered(3)
+  logUncaptured(48)
+  await chat.playNumbered(4)
+
+  const latest = await chat.ask('timeline', { follow: true, isLatestEnough: true })
+  const whole = await chat.ask('timeline')
+
+  expect([latest.earlierTurns, latest.turns]).toStrictEqual([62, whole.turns.slice(62)])
+  expect(latest.turns[0]).toMatchObject({ counts: { files: 2 }, outside: { files: 1 }, headMoveBefore: {} })
+  expect(latest.cursor).toBeUndefined()
+  expect(whole.turns.filter(({ counts }) => counts.files === 2)).toHaveLength(4)
 })
 
 test('the update after a step has nothing of the earlier turns', async ({ chat }) => {

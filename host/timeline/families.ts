@@ -35,6 +35,12 @@ export class Families {
     return this.#timelines.read(header)
   }
 
+  /** The timeline from the first of these turns on. */
+  async timelineFrom(header: Header, turns: string[]): Promise<StoredTimeline> {
+    await this.#link(header.workspace)
+    return this.engine.call(header, 'timeline', { session: header.id, parent: header.parent, turns })
+  }
+
   /** Every conversation of the workspace that has points, and its relatives. */
   async everyone(self: Conversation): Promise<Conversation[]> {
     return this.members(self, await this.outline(self, true), true)

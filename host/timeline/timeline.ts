@@ -14,6 +14,9 @@ import { endFinder, findOffDisk } from './on-disk.ts'
 import type { Revisions } from './revisions.ts'
 import { belongsToTurn, turnLocator } from './turn-points.ts'
 
+/** More than a screen of the chat. A conversation of up to twice as many turns is quick enough to be sent whole. */
+const LATEST_TURNS = 50
+
 export class Timelines {
   constructor(
     private readonly engine: Engine,
@@ -23,10 +26,12 @@ export class Timelines {
     private readonly revisions: Revisions,
   ) {}
 
-  async read(header: Header): Promise<Timeline> {
+  async read(header: Header, isLatestEnough?: boolean): Promise<Timeline> {
     // The revision is read first, so that a change during the rest makes the next `wait` answer at once.
     const { running, ...latest } = await this.revisions.read(header)
     const self = await this.conversations.read(header.id)
+    if (isLatestEnough && self.turns.length > 2 * LATEST_TURNS)
+      return { ...latest, running, ...(await this.#latestPart(self)) }
     // The store counts half a turn only once it knows of it.
     await this.families.numbers.tell(self, [self])
     const stored = await this.families.timeline(self)
@@ -64,6 +69,28 @@ export class Timelines {
       running,
       storeBytes: stored.storeBytes,
       unprotected: stored.unprotected,
+    }
+  }
+
+  /** Each turn here is exactly as in the whole timeline. What needs the earlier turns is left out. */
+  async #latestPart(self: Conversation): Promise<Omit<Timeline, 'revision' | 'running'>> {
+    const turns = self.turns.slice(-LATEST_TURNS)
+    await this.families.numbers.tell(self, [{ id: self.id, turns }])
+    // One more turn is read, for what happened between it and the first of these.
+    const stored = await this.families.timelineFrom(
+      self,
+      self.turns.slice(-LATEST_TURNS - 1).map(({ key }) => key),
+    )
+    const { workspace, storeBytes, unprotected } = stored
+    return {
+      session: self.id,
+      workspace,
+      turns: turns.map(turnDescriber(this.recorders, stored, await this.#lostWork(self, stored))),
+      earlierTurns: self.turns.length - turns.length,
+      marks: [],
+      branches: [],
+      storeBytes,
+      unprotected,
     }
   }
 

@@ -15,8 +15,6 @@ interface Request {
 
 /** `filesnap serve` in one workspace. */
 export class Served {
-  /** The size of every line that it has answered with. */
-  replyBytes = 0
   readonly #dir: string
   readonly #child
   readonly #requests = new Map<number, Request>()
@@ -79,7 +77,6 @@ export class Served {
   }
 
   #receive(line: string): void {
-    this.replyBytes += Buffer.byteLength(line) + 1
     const { id, type, code } = JSON.parse(line) as { id: number; type: string; code?: unknown }
     const request = this.#requests.get(id)
     if (type === 'exit') request?.end(code)

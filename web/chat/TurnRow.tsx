@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks'
 import type { Turn } from '../../shared/timeline.ts'
 import type { PreviewOptions } from '../app.ts'
 import type { ControllerProps } from '../controller.ts'
-import { loadedTimeline } from '../live-timeline.ts'
+import { visibleTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
 import { common, describeProblem } from '../text/index.ts'
 import { addStyles, Button, Icon, lazyView, Tooltip } from '../ui/index.ts'
@@ -26,7 +26,7 @@ interface TurnProps extends ControllerProps {
 export function TurnRow(props: TurnProps): JSX.Element {
   const { app, session, turn } = props
   const [looked, onLook] = useState<string>()
-  const timeline = loadedTimeline(app.timeline(session))
+  const timeline = visibleTimeline(app.timeline(session))
   const facts = timeline?.turns.find((candidate) => candidate.turn === turn)
   const wouldGo = turn >= (app.aimedTurn.value ?? Infinity)
   return (

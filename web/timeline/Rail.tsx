@@ -127,7 +127,7 @@ export function Rail(props: RailProps): JSX.Element {
     event.preventDefault()
   }
 
-  const [first, last] = [stops[0]?.x ?? 0, stops.at(-1)?.x ?? 0]
+  const [first, last] = [Math.min(0, stops[0]?.x ?? 0), stops.at(-1)?.x ?? 0]
   return (
     <div class={`rail ${density} ${compact ? 'compact' : ''}`}>
       <div

@@ -51,9 +51,9 @@ export function TimelineTab({ app, session }: SessionProps): JSX.Element {
     live.refresh()
   }
 
-  if (state.status === 'loading') return <Loading />
   if (state.status === 'refused') return <Refused refusal={state.refusal} onRetry={live.refresh} />
-  const { turns, marks, branches } = model.timeline.value ?? state.value
+  if (!model.timeline.value) return <Loading />
+  const { turns, marks, branches } = model.timeline.value
   return (
     <section class="timeline" aria-label={common.timeline}>
       {turns.length === 0 && marks.length === 0 && branches.length < 2 && !model.scope.isWhole.value ? (

@@ -49,7 +49,11 @@ export class Cursor {
     const timeline = this.timeline.value
     const { session, end } = lane.branch
     const marks = marksOf(lane, this.lanes.value, timeline?.marks ?? [])
-    return stopsOf(lane.turns, marks, { session, end, open: session === timeline?.session })
+    const open = session === timeline?.session
+    const stops = stopsOf(lane.turns, marks, { session, end, open })
+    // The turns that are still on their way keep their columns, so that nothing moves when they come.
+    const earlier = open && timeline.earlierTurns
+    return earlier ? stops.map((stop) => ({ ...stop, x: stop.x + earlier })) : stops
   }
 
   /** The lane on the rail if it has this turn, or else the first that does. */

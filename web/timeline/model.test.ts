@@ -1,5 +1,6 @@
 import { computed, signal } from '@preact/signals'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
+import { createLiveTimeline } from '../live-timeline.ts'
 import { describeEntry } from './describe.ts'
 import { countsOf } from '../review/list/listed.ts'
 import { TimelineModel } from './model.ts'
@@ -29,6 +30,34 @@ async function open(first, replies = {}) {
 }
 
 const three = () => [turn(1), turn(2, { steps: STEPS }), turn(3)]
+
+test('the latest turns show while the others load, and stay in their places', async () => {
+  const rest = Promise.withResolvers()
+  const latest = { ...timeline([turn(3)]), earlierTurns: 2, branches: [] }
+  const replies = {
+    timeline: ({ isLatestEnough }) => (isLatestEnough ? ok(latest) : rest.promise),
+    wait: () => new Promise(() => {}),
+    compare: echo,
+  }
+  const host = { call: async (endpoint, request) => replies[endpoint](request) }
+  const live = createLiveTimeline(host, 'a', signal(true))
+  const model = new TimelineModel({ host, timeline: () => live }, 'a')
+  const stop = model.start()
+  model.scale.width.value = 300
+  const seen = () => ({
+    shown: model.changes.shown.value.comparison.files[0].path,
+    pixel: model.scale.pixelOf(model.cursor.stop.value.x),
+  })
+
+  await settle()
+  const early = seen()
+  expect([early.shown, model.reviewed.unreviewed.value.turns]).toEqual(['a3..a3-end', 0])
+
+  rest.resolve(ok(timeline(three())))
+  await settle()
+  expect([seen(), model.reviewed.unreviewed.value.turns]).toEqual([early, 3])
+  stop()
+})
 
 describe('the review', () => {
   test('shows a turn’s own changes, or two points from older to newer', async () => {

@@ -3,7 +3,7 @@ import type { FileChange, WirePath } from '../../shared/files.ts'
 import type { Found } from '../../shared/history.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
-import { loadedTimeline } from '../live-timeline.ts'
+import { loadedTimeline, visibleTimeline } from '../live-timeline.ts'
 import type { Lane } from './branches.ts'
 import { Changes } from './changes.ts'
 import { Comparisons } from './comparisons.ts'
@@ -53,14 +53,22 @@ export class TimelineModel {
     private readonly session: string,
   ) {
     const { host } = app
-    const related = computed(() => loadedTimeline(app.timeline(session)))
-    this.scope = new Scope(host, session, related)
+    this.scope = new Scope(
+      host,
+      session,
+      computed(() => visibleTimeline(app.timeline(session))),
+    )
     this.timeline = this.scope.timeline
     const cursor = (this.cursor = new Cursor(this.timeline))
-    this.scale = new Scale(computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length))))
+    const longest = computed(() => Math.max(0, ...cursor.lanes.value.map(({ turns }) => turns.length)))
+    this.scale = new Scale(computed(() => longest.value + (this.timeline.value?.earlierTurns ?? 0)))
     this.search = new Search((text, abort) => host.call('find', { session, text }, abort))
     this.history = new History(cursor, host, session)
-    this.reviewed = new Reviewed(host, session, related)
+    this.reviewed = new Reviewed(
+      host,
+      session,
+      computed(() => loadedTimeline(app.timeline(session))),
+    )
     this.#comparisons = new Comparisons((span, abort) => host.call('compare', { session, ...span }, abort))
     this.changes = new Changes(this.#comparisons)
     this.view = computed(() => (cursor.stop.value ? this.#viewAt(cursor.stop.value) : 'own'))
@@ -302,7 +310,8 @@ export class TimelineModel {
 
   #viewAt(stop: Stop): View {
     const wanted = this.#wantedView.value
-    return wanted === 'unreviewed' && stop.kind !== 'now' ? 'own' : wanted
+    // What is unreviewed is known only with all the turns.
+    return wanted === 'unreviewed' && (stop.kind !== 'now' || this.timeline.value?.earlierTurns) ? 'own' : wanted
   }
 
   #show(): void {

@@ -29,10 +29,14 @@ pub fn stale_from(db: Db, family: &Family, cursor: &str) -> Result<Option<i64>> 
         return Ok(None);
     }
     // The turn that was the latest may have settled a declaration since, with no new point.
-    let mut from = db.points_before(family, seen + 1)?.1.map_or(seen + 1, |point| point.seq);
-    // The turns of related sessions can overlap.
+    let from = db.points_before(family, seen + 1)?.1.map_or(seen + 1, |point| point.seq);
+    start_of_whole_turns(db, family, from).map(Some)
+}
+
+/// The latest `seq`, up to this one, that cuts no turn in two. The turns of related sessions can overlap.
+pub fn start_of_whole_turns(db: Db, family: &Family, mut from: i64) -> Result<i64> {
     while let Some(start) = db.start_of_turns_from(family, from)?.filter(|&start| start < from) {
         from = start;
     }
-    Ok(Some(from))
+    Ok(from)
 }

@@ -27,7 +27,6 @@ use crate::store::derived::Derived;
 pub struct View<'a> {
     pub store: &'a Store,
     pub family: &'a Family,
-    pub whole_workspace: bool,
     pub running: &'a [Running],
     pub git: &'a dyn Git,
     pub control: &'a Control,
@@ -62,11 +61,10 @@ pub fn turns_among(points: &[&Point]) -> Vec<(String, Vec<usize>)> {
 
 /// `points` are the family's from some point on, with no turn cut in two.
 pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<usize>, Tally)>> {
-    let &View { store, family, whole_workspace, running, git, control } = view;
+    let &View { store, family, running, git, control } = view;
     let losses = Losses::new(store, git, control);
     let Some(from) = points.first().map(|point| point.seq) else { return Ok(vec![]) };
-    let (kept, (_, before_all)) =
-        store.read(|db| Ok((db.tallies(from, whole_workspace)?, db.points_before(family, from)?)))?;
+    let (kept, (_, before_all)) = store.read(|db| Ok((db.tallies(from)?, db.points_before(family, from)?)))?;
     let surroundings = Surroundings::read(view, before_all.as_ref().map_or(from, |point| point.seq))?;
     let (mut history, mut tallies, mut fresh) = (None, Vec::new(), Vec::new());
 
@@ -100,7 +98,7 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
         // A store that cannot be written can still be read.
         let _ = store.stage("timeline.remember", |db| {
             fresh.iter().try_for_each(|(first, tally, intervals)| {
-                db.save_tally(*first, whole_workspace, tally)?;
+                db.save_tally(*first, tally)?;
                 intervals.iter().try_for_each(|interval| interval.save(db))
             })
         });
@@ -111,11 +109,11 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
 /// Counts the first points of a turn, which are all that a fork has of it. The store keeps these counts under the last
 /// of them, since those of the whole turn are under the first.
 pub fn tally_half(view: &View, points: &[Point]) -> Result<Option<Tally>> {
-    let &View { store, family, whole_workspace, running, git, control } = view;
+    let &View { store, family, running, git, control } = view;
     let Some((first, last)) = points.first().zip(points.last()) else { return Ok(None) };
     let own = points.iter().collect_vec();
     let basis = Surroundings::read(view, first.seq)?.basis_of(None, &own);
-    let kept = store.read(|db| db.tally(last.seq, whole_workspace))?;
+    let kept = store.read(|db| db.tally(last.seq))?;
     if let Some(tally) = kept.and_then(|kept| kept.value(basis)) {
         return Ok(Some(tally));
     }
@@ -128,7 +126,7 @@ pub fn tally_half(view: &View, points: &[Point]) -> Result<Option<Tally>> {
     };
     if first.seq != last.seq && !tally.unreadable {
         let derived = Derived::new(basis, &tally);
-        let _ = store.stage("timeline.remember", |db| db.save_tally(last.seq, whole_workspace, &derived));
+        let _ = store.stage("timeline.remember", |db| db.save_tally(last.seq, &derived));
     }
     Ok(Some(tally))
 }

@@ -31,6 +31,15 @@ impl PointKind {
     }
 }
 
+#[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct StartedTurn {
+    pub key: String,
+    pub session: String,
+    /// The id of that session's latest point.
+    pub latest_point: String,
+}
+
 /// As little of a point as tells whether the interval that it starts is of interest.
 pub struct BarePoint {
     pub seq: i64,

@@ -36,7 +36,7 @@ pub fn read_lost_work(
     let Workspace { store, root, .. } = workspace;
     let (family, running) = (store.read(|db| db.family(session, None))?, workspace.leases.running()?);
     let git = &Committed::around(root);
-    let view = View { store, family: &family, whole_workspace: false, running: &running, git, control };
+    let view = View { store, family: &family, running: &running, git, control };
     let mut lost = Vec::new();
     for turn in turns {
         let cut_at = store.read(|db| db.cut_of(session, turn))?;

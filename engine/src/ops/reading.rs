@@ -6,7 +6,7 @@ use ts_rs::TS;
 
 use crate::disk::committed::Committed;
 use crate::disk::platform;
-use crate::history::cursor::{cursor_at, stale_from};
+use crate::history::cursor::{cursor_at, stale_from, start_of_whole_turns};
 use crate::history::drift::{Drift, drift_since};
 use crate::history::tally::{View, unless_damaged};
 use crate::history::timeline::{Timeline, TimelineUpdate, outline_of, with_turns};
@@ -25,28 +25,41 @@ pub struct Reader<'a> {
     pub session: &'a str,
     /// Links a fork that the store has not been told of yet.
     pub parent: Option<&'a str>,
-    pub whole_workspace: bool,
 }
 
-/// Reads a timeline. Given the cursor of an earlier answer as `after`, it may leave out unchanged points and turns.
+/// The points and turns that a reader needs. It may get more.
+#[derive(Clone, Copy)]
+pub enum Needed<'a> {
+    All,
+    /// What has changed since the answer with this cursor.
+    After(&'a str),
+    /// The turns with these keys.
+    Turns(&'a [String]),
+}
+
+/// Reads a timeline, from the first turn that is needed to the end.
 pub fn read_timeline(
     workspace: &Workspace,
-    reader: Reader,
-    after: Option<&str>,
+    Reader { session, parent }: Reader,
+    needed: Needed,
     control: &Control,
 ) -> Result<TimelineUpdate> {
-    let (store, Reader { session, parent, whole_workspace }) = (&workspace.store, reader);
+    let store = &workspace.store;
     // The cursor is taken first, so that whatever happens during the rest is told again.
     let (family, cursor, from) = store.read(|db| {
-        let family = db.sessions_in_view(session, parent, whole_workspace)?;
+        let family = db.family(session, parent)?;
         let cursor = cursor_at(db, &family, db.latest_seq()?)?;
-        let from = after.map(|after| stale_from(db, &family, after)).transpose()?.flatten();
+        let from = match needed {
+            Needed::All => None,
+            Needed::After(known) => stale_from(db, &family, known)?,
+            Needed::Turns(keys) => Some(start_of_whole_turns(db, &family, db.start_of_turns(keys)?)?),
+        };
         Ok((family, cursor, from))
     })?;
     let outline = outline_from(workspace, session, family.clone(), from.unwrap_or(0))?;
     let outline = Timeline { unprotected: count_unprotected(workspace, &family)?, ..outline };
     let (running, git) = (&workspace.leases.running()?, &Committed::around(&workspace.root));
-    let view = View { store, family: &family, whole_workspace, running, git, control };
+    let view = View { store, family: &family, running, git, control };
     let timeline = with_turns(&view, outline)?;
     let is_damaged = damage::remembered(&store.directory).is_some();
     Ok(TimelineUpdate { timeline, cursor, partial: from.map(|_| true), is_damaged })
@@ -75,7 +88,11 @@ fn count_unprotected(workspace: &Workspace, family: &Family) -> Result<u64> {
 }
 
 /// The timeline without its turns and without counts, so that no tree is read.
-pub fn read_outline(workspace: &Workspace, Reader { session, parent, whole_workspace }: Reader) -> Result<Timeline> {
+pub fn read_outline(
+    workspace: &Workspace,
+    Reader { session, parent }: Reader,
+    whole_workspace: bool,
+) -> Result<Timeline> {
     let family = workspace.store.read(|db| db.sessions_in_view(session, parent, whole_workspace))?;
     outline_from(workspace, session, family, 0)
 }

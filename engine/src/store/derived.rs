@@ -59,19 +59,19 @@ impl Db<'_> {
     }
 
     /// The counts of each turn that begins at this point or later, by the `seq` of its first point.
-    pub fn tallies(self, from: i64, whole_workspace: bool) -> Result<HashMap<i64, Derived>> {
-        let sql = "SELECT point, checksum, tally FROM tallies WHERE point >= ? AND whole_workspace = ?";
-        self.all(sql, (from, whole_workspace), read_derived)
+    pub fn tallies(self, from: i64) -> Result<HashMap<i64, Derived>> {
+        let sql = "SELECT point, checksum, tally FROM tallies WHERE point >= ?";
+        self.all(sql, [from], read_derived)
     }
 
-    pub fn tally(self, point: i64, whole_workspace: bool) -> Result<Option<Derived>> {
-        let sql = "SELECT point, checksum, tally FROM tallies WHERE point = ? AND whole_workspace = ?";
-        Ok(self.first(sql, (point, whole_workspace), read_derived)?.map(|(_, tally)| tally))
+    pub fn tally(self, point: i64) -> Result<Option<Derived>> {
+        let sql = "SELECT point, checksum, tally FROM tallies WHERE point = ?";
+        Ok(self.first(sql, [point], read_derived)?.map(|(_, tally)| tally))
     }
 
-    pub fn save_tally(self, first: i64, whole_workspace: bool, tally: &Derived) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO tallies (point, whole_workspace, checksum, tally) VALUES (?, ?, ?, ?)";
-        self.run(sql, (first, whole_workspace, tally.checksum, &tally.bytes))
+    pub fn save_tally(self, first: i64, tally: &Derived) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO tallies (point, checksum, tally) VALUES (?, ?, ?)";
+        self.run(sql, (first, tally.checksum, &tally.bytes))
     }
 
     /// Both tables name paths, so a purge empties them.

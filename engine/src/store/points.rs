@@ -8,7 +8,7 @@ use crate::model::error::{Error, Result};
 use crate::model::git::WorkTreeState;
 use crate::model::hash::Hash;
 use crate::model::path::{PathSet, TreePath};
-use crate::model::point::{BarePoint, Place, Point};
+use crate::model::point::{BarePoint, Place, Point, StartedTurn};
 use crate::model::problem::Problem;
 use crate::model::project::{Identity, Project};
 use crate::model::session::Family;
@@ -136,6 +136,22 @@ impl Db<'_> {
     pub fn start_of_turns_from(self, family: &Family, seq: i64) -> Result<Option<i64>> {
         let turns = format!("SELECT turn FROM points WHERE +{IN_FAMILY} AND seq >= ?2");
         self.value(&format!("SELECT min(seq) FROM points WHERE turn IN ({turns})"), (family, seq))
+    }
+
+    /// The `seq` of the first point of any of these turns or, if they have none, of the next point to come.
+    pub fn start_of_turns(self, keys: &[String]) -> Result<i64> {
+        let start: Option<i64> =
+            self.value(&format!("SELECT min(seq) FROM points WHERE turn IN {LISTED}"), [Json(keys)])?;
+        Ok(start.unwrap_or(self.latest_seq()? + 1))
+    }
+
+    /// The latest turns of all sessions, newest first.
+    pub fn latest_turns(self, limit: usize) -> Result<Vec<StartedTurn>> {
+        let sql = "SELECT id, session, (SELECT id FROM points WHERE session = start.session ORDER BY seq DESC)
+                   FROM points AS start WHERE kind = 'turn' ORDER BY seq DESC LIMIT ?";
+        self.all(sql, [limit], |row| {
+            row.try_into().map(|(key, session, latest_point)| StartedTurn { key, session, latest_point })
+        })
     }
 
     /// Each session of the family that has points, with the `seq` of its first.

@@ -43,7 +43,7 @@ use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::repair::repair;
 use crate::ops::maintenance::status::read_status;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
-use crate::ops::reading::{Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
+use crate::ops::reading::{Needed, Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
 use crate::ops::repository::{export_repository, hold_repository};
 use crate::ops::root::resolved;
@@ -146,16 +146,16 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             set.map_or(Ok(()), |session| workspace.set_current_session(&session))?;
             Answer::Current(workspace.current_session()?)
         }
-        Call::Timeline { session, parent, whole_workspace, after } => {
-            let reader =
-                Reader { session: &session, parent: parent.as_deref(), whole_workspace: is_set(whole_workspace) };
-            Answer::Timeline(read_timeline(workspace, reader, after.as_deref(), control)?)
+        Call::Timeline { session, parent, after, turns } => {
+            let reader = Reader { session: &session, parent: parent.as_deref() };
+            let needed = turns.as_deref().map(Needed::Turns).or(after.as_deref().map(Needed::After));
+            Answer::Timeline(read_timeline(workspace, reader, needed.unwrap_or(Needed::All), control)?)
         }
         Call::Outline { session, parent, whole_workspace } => {
-            let reader =
-                Reader { session: &session, parent: parent.as_deref(), whole_workspace: is_set(whole_workspace) };
-            Answer::Outline(read_outline(workspace, reader)?)
+            let reader = Reader { session: &session, parent: parent.as_deref() };
+            Answer::Outline(read_outline(workspace, reader, is_set(whole_workspace))?)
         }
+        Call::LatestTurns { limit } => Answer::LatestTurns(workspace.store.read(|db| db.latest_turns(limit))?),
         Call::LostWork { session, turns } => Answer::LostWork(read_lost_work(workspace, &session, &turns, control)?),
         Call::Revision {} => Answer::Revision(read_revision(workspace)?),
         Call::FollowSaves { tick_ms } => Answer::FollowSaves(tick_ms),

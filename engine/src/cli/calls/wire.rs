@@ -19,7 +19,7 @@ use crate::model::error::{Error, Result};
 use crate::model::git::LooseEnd;
 use crate::model::path::TreePath;
 use crate::model::plan::{Apply, Plan, PlanRequest, Resolution, Selection};
-use crate::model::point::{Point, PointKind, StepPhase};
+use crate::model::point::{Point, PointKind, StartedTurn, StepPhase};
 use crate::model::problem::Problem;
 use crate::model::restore::Report;
 use crate::model::session::{Lineage, NumberedSession, Running};
@@ -94,16 +94,20 @@ pub enum Call {
     Timeline {
         session: String,
         parent: Option<String>,
-        /// Every session of the store, and not only the related ones.
-        whole_workspace: Option<bool>,
-        /// The cursor of an earlier answer to the same request.
+        /// The cursor of an earlier answer that had all turns.
         after: Option<String>,
+        /// The keys of the only turns that are needed.
+        turns: Option<Vec<String>>,
     },
     /// The timeline without `turns` and `changed`, which are slow to work out.
     Outline {
         session: String,
         parent: Option<String>,
+        /// Every session of the store, and not only the related ones.
         whole_workspace: Option<bool>,
+    },
+    LatestTurns {
+        limit: usize,
     },
     LostWork {
         session: String,
@@ -330,6 +334,7 @@ pub enum Answer {
     Current(Option<String>),
     Timeline(TimelineUpdate),
     Outline(Timeline),
+    LatestTurns(Vec<StartedTurn>),
     LostWork(Vec<LostWork>),
     Revision(String),
     Watch(Pulse),

@@ -22,3 +22,7 @@ CREATE TABLE removed_saves (seq INTEGER PRIMARY KEY);
 
 -- A session that was forked before this step has only the turn's earlier steps.
 ALTER TABLE numbers ADD COLUMN cut_at INTEGER;
+
+-- A turn is counted in one way only. The table is a cache.
+DROP TABLE tallies;
+CREATE TABLE tallies (point INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, tally BLOB NOT NULL);

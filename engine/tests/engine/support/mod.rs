@@ -212,8 +212,8 @@ impl Sandbox {
 }
 
 pub fn timeline_of(workspace: &Workspace, session: &str) -> filesnap::Timeline {
-    let reader = filesnap::Reader { session, parent: None, whole_workspace: false };
-    filesnap::read_timeline(workspace, reader, None, &Default::default()).unwrap().timeline
+    let reader = filesnap::Reader { session, parent: None };
+    filesnap::read_timeline(workspace, reader, filesnap::Needed::All, &Default::default()).unwrap().timeline
 }
 
 /// Bytes that do not compress.
