@@ -372,7 +372,9 @@ export function createOperations(workers: Workers): Operations {
       for (const changed of [from, header.workspace]) revisions.touch(changed)
       return relinked
     }),
-    status: afterCaptures({}, (header, _, signal) => storage.status(header, signal)),
+    status: afterCaptures({ maxPoints: index.optional() }, (header, { maxPoints }, signal) =>
+      storage.status(header, signal, maxPoints),
+    ),
     doctor: afterCaptures({ verify: flag, repair: flag }, (header, request, signal) =>
       checkHealth(engine, harness, header, shellLacks, request, signal).finally(() => {
         if (request.repair) families.forgetRegistered()

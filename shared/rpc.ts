@@ -75,7 +75,8 @@ export interface Endpoints extends HistoryEndpoints, BisectEndpoints, RemedyEndp
   exportRepository: { request: { target: Target; to: string }; value: { path: string } }
   /** Takes over the history of the folder that this workspace was moved from. */
   relink: { request: { from: string }; value: Relinked }
-  status: { request: object; value: Status }
+  /** With more points than `maxPoints`, the answer comes at once and has `lacksShares`. */
+  status: { request: { maxPoints?: number }; value: Status }
   doctor: { request: { verify?: boolean; repair?: boolean }; value: Health }
   /** Frees unused space in this workspace's store, or with `all` in every store. */
   gc: { request: { all?: boolean; olderHalf?: boolean; dryRun?: boolean }; value: Removal }

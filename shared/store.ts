@@ -16,6 +16,9 @@ export interface Status extends wire.Status {
   settingsFile: string
 }
 
+/** The store's panel waits for the shares of conversations and files up to this many points. Beyond that they follow. */
+export const QUICKLY_MEASURED_POINTS = 4000
+
 /** The user is told once that a store has passed this size. */
 export const LARGE_STORE_BYTES = 2 * 1024 ** 3
 

@@ -324,7 +324,15 @@ export type Call =
       }
     }
   | { running: Record<symbol, never> }
-  | { status: { session?: string } }
+  | {
+      status: {
+        session?: string
+        /**
+         * With more points than this, the answer has `lacksShares`.
+         */
+        maxPoints?: number
+      }
+    }
   | { doctor: { verify?: boolean; repair?: boolean } }
   | {
       gc: {
@@ -1665,6 +1673,10 @@ export type State =
 
 export type Status = {
   usage: Usage
+  /**
+   * The store's bytes were not divided among sessions and files, so all that tells of their shares is empty.
+   */
+  lacksShares?: boolean
   coverage: Coverage
   /**
    * Damage that has been met, and that no check has found mended since.

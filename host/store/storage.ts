@@ -27,10 +27,10 @@ export class Storage {
     private readonly leases: Leases,
   ) {}
 
-  async status(header: Header, signal?: AbortSignal): Promise<Status> {
+  async status(header: Header, signal?: AbortSignal, maxPoints?: number): Promise<Status> {
     // A fork holds its source's points, so it counts in what a deletion would free.
     await this.families.registerHolders(header.workspace).catch(() => {})
-    const stored = await this.engine.call(header, 'status', { session: header.id || undefined }, { signal })
+    const stored = await this.engine.call(header, 'status', { session: header.id || undefined, maxPoints }, { signal })
     const status: Status = { ...stored, settingsFile: this.engine.settingsFile }
     for (const usage of status.usage.sessions) {
       // The store may outlive a conversation's log, and the engine's own command line makes up session ids.

@@ -91,6 +91,19 @@ test('the update after a step has nothing of the earlier turns', async ({ chat }
   expect(page.sizes[1]).toBeLessThan(2000)
 })
 
+test('a status without shares has all else that a whole one has', async ({ chat }) => {
+  await chat.playNumbered(1, 2)
+  const whole = await chat.ask('status')
+  const { points, workspaces } = whole.usage
+
+  const brief = await chat.ask('status', { maxPoints: points - 1 })
+
+  expect(brief).toMatchObject({ lacksShares: true, usage: { points, sessions: [] } })
+  expect(brief.usage.workspaces).toHaveLength(workspaces.length)
+  expect({ ...brief, lacksShares: undefined, usage: whole.usage }).toEqual(whole)
+  expect((await chat.ask('status', { maxPoints: points })).usage.sessions).toEqual(whole.usage.sessions)
+})
+
 test('no tool waits for an eviction, and the next one takes up its work', async ({ host, chat, relay }) => {
   await host.load({ maxStoreBytes: 1 })
   await chat.begin('First')

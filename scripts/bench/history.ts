@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { runnerImport } from 'vite'
 import type { Conversation as Log } from '../../host/dsh/harness.ts'
 import { deltaBetween } from '../../shared/delta.ts'
+import { QUICKLY_MEASURED_POINTS } from '../../shared/store.ts'
 import { buildEngine } from '../build.ts'
 import { announce, root, TaskError } from '../tools.ts'
 import { BUSY_FILE, Conversation, logsOf, SESSION, type Shape, turnKey } from './conversation.ts'
@@ -55,7 +56,9 @@ const READS: Record<string, Read> = {
   'Its blame': (host) => host.blame(BUSY_FILE),
   'Keep-mine plan to turn 1': (_, served) =>
     served.call('plan', { session: SESSION, kind: 'rewind', target: turnKey(1), keepMine: true }),
-  Status: (_, served) => served.call('status', { session: SESSION }),
+  'Status, as the panel first shows it': (_, served) =>
+    served.call('status', { session: SESSION, maxPoints: QUICKLY_MEASURED_POINTS }),
+  'Status with the size of each conversation and file': (_, served) => served.call('status', { session: SESSION }),
 }
 const UPDATE = "The Timeline's update after one step"
 

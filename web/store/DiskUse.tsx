@@ -7,11 +7,11 @@ import type { StoreModel } from './model.ts'
 import { Section, ShortList, Size } from './parts.tsx'
 import { text } from './text.ts'
 
-export function Totals({ usage }: { usage: Usage }): JSX.Element {
+export function Totals({ status: { usage, lacksShares } }: { status: Status }): JSX.Element {
   const everywhere = usage.workspaces.reduce((sum, { diskBytes }) => sum + diskBytes, 0)
   const tiles = [
     [text.onDisk, <Size bytes={usage.diskBytes} />, text.ofAll(formatBytes(everywhere))],
-    [text.pointsKept, formatNumber(usage.points), text.inConversations(usage.sessions.length)],
+    [text.pointsKept, formatNumber(usage.points), !lacksShares && text.inConversations(usage.sessions.length)],
   ]
   return (
     <dl class="store-totals">

@@ -25,8 +25,12 @@ function Report({ status, session, model }: { status: Status; session: string; m
       {usage.diskBytes > maxStoreBytes && (
         <Notice tone="warning">{text.overStoreLimit(formatBytes(maxStoreBytes))}</Notice>
       )}
-      <Totals usage={usage} />
-      <ByConversation status={status} session={session} model={model} />
+      <Totals status={status} />
+      {status.lacksShares ? (
+        <Loading label={text.measuringShares} />
+      ) : (
+        <ByConversation status={status} session={session} model={model} />
+      )}
       <LargestFiles status={status} model={model} />
       <ByWorkspace usage={usage} model={model} />
       <CoverageReport status={status} />

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals'
 import type { WirePath } from '../../shared/files.ts'
 import type { Result } from '../../shared/refusal.ts'
-import type { Health, Removal, Status } from '../../shared/store.ts'
+import { type Health, QUICKLY_MEASURED_POINTS, type Removal, type Status } from '../../shared/store.ts'
 import type { Host } from '../app.ts'
 import { Request, unwrap } from '../request.ts'
 
@@ -53,10 +53,11 @@ export class StoreModel {
     return this.status.value?.damage !== undefined
   }
 
-  refresh(): Promise<void> {
-    const load = async (signal: AbortSignal): Promise<Status> =>
-      unwrap(await this.host.call('status', { session: this.session }, signal))
-    return this.status.run(load, { keep: true })
+  async refresh(): Promise<void> {
+    // Shares that are on show stay until the next have been measured.
+    const status = this.status.state.peek()
+    await this.#readStatus(status?.status === 'ready' ? undefined : QUICKLY_MEASURED_POINTS)
+    if (status?.status !== 'ready' && this.status.value?.lacksShares) await this.#readStatus()
   }
 
   async check(check: Check): Promise<void> {
@@ -116,6 +117,12 @@ export class StoreModel {
 
   dispose(): void {
     for (const request of [this.status, this.health, this.forecast]) request.cancel()
+  }
+
+  #readStatus(maxPoints?: number): Promise<void> {
+    const load = async (signal: AbortSignal): Promise<Status> =>
+      unwrap(await this.host.call('status', { session: this.session, maxPoints }, signal))
+    return this.status.run(load, { keep: true })
   }
 
   /** Call this after a failure too, because a reply can be lost after the work was done. */

@@ -17,6 +17,18 @@ function setUp(reply = () => ({ ok: true, value: NOTHING })) {
   return { model: new StoreModel({ call }, 's', onChange), calls, onChange }
 }
 
+test('a long history shows its totals while its shares are measured, and keeps the shares during a refresh', async () => {
+  const shown = []
+  const { model } = setUp((_, { maxPoints }) => {
+    shown.push(model.status.value)
+    return { ok: true, value: maxPoints ? { lacksShares: true } : { largest: [] } }
+  })
+  await model.refresh()
+  await model.refresh()
+
+  expect(shown).toEqual([undefined, { lacksShares: true }, { largest: [] }])
+})
+
 test('an action is a dry run until it is confirmed, and is then carried out once', async () => {
   const { model, calls, onChange } = setUp()
   await model.propose({ kind: 'gc' })

@@ -3,6 +3,7 @@ import { defineText, formatNumber, plural } from '../text/index.ts'
 export const text = defineText({
   en: {
     measuring: 'Measuring the store and looking over the workspace…',
+    measuringShares: 'Measuring each conversation and file…',
     onDisk: 'On disk for this workspace',
     pointsKept: 'Points kept',
     ofAll: (size: string) => `${size} for all workspaces`,
@@ -162,6 +163,7 @@ export const text = defineText({
   },
   zh: {
     measuring: '正在统计存储并检查工作区…',
+    measuringShares: '正在统计各对话和文件的占用…',
     onDisk: '此工作区占用磁盘',
     pointsKept: '已保存的还原点',
     ofAll: (size) => `所有工作区共 ${size}`,

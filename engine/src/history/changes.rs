@@ -362,7 +362,7 @@ impl<'a> History<'a> {
             return Ok(changes);
         };
         let mut stashes = Stashes::between(start, later.last().unwrap_or(start));
-        let mut intervals = Intervals::between(self.store, start, later.last().unwrap_or(start))?;
+        let mut intervals = Intervals::between(self.store, &self.points[first..last])?;
         let mut ends = later.iter().map(Some).chain(until.is_none().then_some(None)).peekable();
         while let Some(end) = ends.next() {
             self.control.check()?;

@@ -48,12 +48,14 @@ pub struct Intervals<'a> {
 }
 
 impl<'a> Intervals<'a> {
-    pub fn between(store: &'a Store, first: &Point, last: &Point) -> Result<Self> {
-        Ok(Self { store, kept: store.read(|db| db.intervals(first.seq + 1, last.seq))?, fresh: vec![] })
+    pub fn between(store: &'a Store, points: &[Point]) -> Result<Self> {
+        let changing = points.iter().tuple_windows().filter(|(start, end)| start.tree != end.tree);
+        let seqs = changing.map(|(_, end)| end.seq).collect_vec();
+        Ok(Self { store, kept: store.read(|db| db.intervals_at(&seqs))?, fresh: vec![] })
     }
 
     pub fn all(store: &'a Store) -> Result<Self> {
-        Ok(Self { store, kept: store.read(|db| db.intervals(0, i64::MAX))?, fresh: vec![] })
+        Ok(Self { store, kept: store.read(|db| db.intervals())?, fresh: vec![] })
     }
 
     /// Reads no tree, and decodes only a row that has the bytes of one of the paths.

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use crate::model::error::Result;
 use crate::model::hash::Hash;
 use crate::model::point::Point;
-use crate::store::db::Db;
+use crate::store::columns::Json;
+use crate::store::db::{Db, LISTED};
 
 /// A cached value, with a checksum over it and all its inputs. A stale or damaged row is therefore just a cache miss.
 pub struct Derived {
@@ -41,13 +42,14 @@ fn read_derived(row: &rusqlite::Row) -> rusqlite::Result<(i64, Derived)> {
 }
 
 impl Db<'_> {
-    /// What changed on the way to each point from `first` to `last`, by its `seq`.
-    pub fn intervals(self, first: i64, last: i64) -> Result<HashMap<i64, Derived>> {
-        self.all(
-            "SELECT point, checksum, differences FROM intervals WHERE point BETWEEN ? AND ?",
-            [first, last],
-            read_derived,
-        )
+    /// What changed on the way to each point, by its `seq`.
+    pub fn intervals(self) -> Result<HashMap<i64, Derived>> {
+        self.all("SELECT point, checksum, differences FROM intervals", [], read_derived)
+    }
+
+    pub fn intervals_at(self, seqs: &[i64]) -> Result<HashMap<i64, Derived>> {
+        let sql = format!("SELECT point, checksum, differences FROM intervals WHERE point IN {LISTED}");
+        self.all(&sql, [Json(seqs)], read_derived)
     }
 
     /// The row names paths, so it is not saved if a purge has rewritten either point since they were read.

@@ -41,7 +41,7 @@ use crate::ops::maintenance::exclude::{cover_again, exclude};
 use crate::ops::maintenance::purge::purge;
 use crate::ops::maintenance::remove::{delete_sessions, gc};
 use crate::ops::maintenance::repair::repair;
-use crate::ops::maintenance::status::read_status;
+use crate::ops::maintenance::status::read_status_within;
 use crate::ops::maintenance::stores::{delete_store, gc_everywhere};
 use crate::ops::reading::{Needed, Pulse, Reader, read_drift, read_outline, read_pulse, read_revision, read_timeline};
 use crate::ops::replan::replan;
@@ -250,8 +250,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             Answer::Lease(())
         }
         Call::Running {} => Answer::Running(workspace.running()?),
-        Call::Status { session } => {
-            let mut status = read_status(workspace, session.as_deref(), control)?;
+        Call::Status { session, max_points } => {
+            let mut status = read_status_within(workspace, session.as_deref(), max_points, control)?;
             status.coverage.unprotected.truncate(LISTED_UNPROTECTED);
             Answer::Status(status)
         }

@@ -265,6 +265,8 @@ pub enum Call {
     Running {},
     Status {
         session: Option<String>,
+        /// With more points than this, the answer has `lacksShares`.
+        max_points: Option<usize>,
     },
     Doctor {
         verify: Option<bool>,

@@ -21,6 +21,7 @@ use crate::store::objects::{Chunk, Object};
 use crate::store::sink::WHOLE_UP_TO;
 
 /// Everything that keeps objects alive.
+#[derive(Default)]
 pub struct Roots {
     pub points: Vec<Point>,
     pub edits: Vec<Edit>,
@@ -130,6 +131,9 @@ impl<'a, Owner: Copy + Eq + std::hash::Hash> Reach<'a, Owner> {
     }
 
     pub fn bytes_by_owner(&self) -> Result<HashMap<Owner, u64>> {
+        if self.owners.is_empty() {
+            return Ok(HashMap::new());
+        }
         let inventory = self.store.read(|db| db.inventory())?.into_iter();
         Ok(inventory.filter_map(|(hash, bytes)| Some((*self.owners.get(&hash)?, bytes))).into_grouping_map().sum())
     }

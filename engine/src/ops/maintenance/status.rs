@@ -17,7 +17,7 @@ use crate::model::problem::Problem;
 use crate::model::project::RepositoryStatus;
 use crate::model::state::{Reason, Unprotected};
 use crate::ops::maintenance::purge::purged_rules;
-use crate::ops::maintenance::reach::read_roots;
+use crate::ops::maintenance::reach::{Roots, read_roots};
 use crate::ops::maintenance::shares::measure_shares;
 use crate::ops::maintenance::usage::{LargeFile, Usage, co_holders, largest_files, read_usage};
 use crate::ops::maintenance::users::Users;
@@ -31,6 +31,8 @@ use crate::store::damage;
 #[ts(optional_fields)]
 pub struct Status {
     pub usage: Usage,
+    /// The store's bytes were not divided among sessions and files, so all that tells of their shares is empty.
+    pub lacks_shares: Option<bool>,
     pub coverage: Coverage,
     /// Damage that has been met, and that no check has found mended since.
     pub damage: Option<Problem>,
@@ -74,8 +76,18 @@ pub struct Watching {
 }
 
 /// Looks at the workspace afresh, with the paths that `session` has declared, and stores nothing.
-#[tracing::instrument(skip_all)]
 pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Control) -> Result<Status> {
+    read_status_within(workspace, session, None, control)
+}
+
+/// Working out the shares reads every tree of every point, so that is left out if there are more than `max_points`.
+#[tracing::instrument(name = "read_status", skip_all)]
+pub fn read_status_within(
+    workspace: &Workspace,
+    session: Option<&str>,
+    max_points: Option<usize>,
+    control: &Control,
+) -> Result<Status> {
     let named = workspace.store.read(|db| db.declared_paths(&db.family(session.unwrap_or_default(), None)?))?;
     let mut survey = workspace.lock(control)?.survey(named)?;
     survey.unprotected.sort_by(|left, right| (left.reason, &left.path).cmp(&(right.reason, &right.path)));
@@ -88,12 +100,16 @@ pub fn read_status(workspace: &Workspace, session: Option<&str>, control: &Contr
         unprotected: survey.unprotected,
         watch: Watching { watching: survey.unwatched.is_none(), reason: survey.unwatched },
     };
-    let (store, roots) = (&workspace.store, read_roots(&workspace.store)?);
+    let store = &workspace.store;
+    let points = store.read(|db| db.count_points())? as usize;
+    let lacks_shares = max_points.is_some_and(|max| points > max);
+    let roots = if lacks_shares { Roots::default() } else { read_roots(store)? };
     let users = Users::read(workspace, &roots)?;
     let shares = measure_shares(store, &roots, &users, control)?;
     Ok(Status {
         oversized: measure_oversized(workspace, &coverage),
-        usage: read_usage(workspace, &roots, &users, &shares)?,
+        usage: Usage { points, ..read_usage(workspace, &roots, &users, &shares)? },
+        lacks_shares: lacks_shares.then_some(true),
         coverage,
         co_holders: co_holders(&roots, &users),
         largest: largest_files(shares),
