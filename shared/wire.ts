@@ -269,7 +269,7 @@ export type Call =
     }
   | { quotable: { paths: Array<WirePath> } }
   | { screen: { since?: string; lines: Array<string> } }
-  | { exportPatches: { session: string; turns: Array<TitledTurn>; to: string } }
+  | { exportPatches: { session: string; turns: Array<TitledTurn>; others?: Array<TitledTurn>; to: string } }
   | {
       drift: {
         session: string
@@ -577,7 +577,11 @@ export type ExportedPatches = {
    */
   reverted: number
   /**
-   * The files in which a turn builds on work that was to be left out. That work is in a patch before the turn's.
+   * The commit that the first turn started from, and that the patches apply to.
+   */
+  commit: string | null
+  /**
+   * The files in which a turn builds on work that is uncommitted or was to be left out. The patches include it.
    */
   carried: Array<string>
   /**
@@ -1547,10 +1551,11 @@ export type Restore = {
   gone?: Array<Left>
   goneCount?: number
   /**
-   * The first few of the files in which it replaced a change of the user's.
+   * The first few of the files in which it replaced an outside change.
    */
   replaced: Array<WirePath>
   replacedCount: number
+  replacedWhose?: Whose
   keptCount: number
   /**
    * The first few of the conflicts that it left as they were, with the work that it was to take back.
@@ -2096,3 +2101,8 @@ export const CAUSES: Record<Cause, [why: string, next: string]> = {
   ],
   vanished: ['Gone, and cannot be brought back', 'If it was moved, check that it is not among the files to delete.'],
 }
+
+/**
+ * Whose outside changes they are.
+ */
+export type Whose = 'yours' | 'other-chat' | 'both'

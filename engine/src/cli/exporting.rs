@@ -46,13 +46,13 @@ fn patches(run: &Run, session: &str, list: Option<&str>, to: &Path) -> Outcome<u
     }
     let chosen = list.map_or(Ok((0..keys.len()).collect()), |list| listed(list, &keys, &positions))?;
     let turns = chosen.into_iter().map(|index| titled(keys[index])).collect_vec();
-    let ExportedPatches { path, files, withheld, reverted, carried, lfs } =
-        export_patches(run.workspace, session, &turns, to, run.control)?;
+    let ExportedPatches { path, files, withheld, reverted, commit, carried, lfs } =
+        export_patches(run.workspace, session, (&turns, &keys.into_iter().map(titled).collect_vec()), to, run.control)?;
     run.output.emit_each("export.written", files.iter().map(|name| json!({ "path": name })));
     let nested = files.iter().filter(|name| name.contains('/')).count();
     let done = json!({
         "path": path, "patches": files.len(), "nested": nested, "withheld": withheld, "reverted": reverted,
-        "carried": carried, "lfs": lfs,
+        "commit": commit, "carried": carried, "lfs": lfs,
     });
     run.output.emit("export.done", &done);
     Ok(DONE)

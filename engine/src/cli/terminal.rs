@@ -274,6 +274,10 @@ pub fn render(r#type: &str, body: &Value) -> String {
                     body["patches"] != 0,
                     format!("The patches are in {}. Pass them to `git am --3way` in this order.", text("path")),
                 ),
+                (
+                    body["patches"] != 0 && body["commit"].is_string(),
+                    format!("They apply to commit {:.12}.", text("commit")),
+                ),
                 (body["nested"] != 0, "Apply those in a folder inside the submodule of that path.".into()),
                 (
                     !lfs.is_empty(),
@@ -282,7 +286,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
                 (body["reverted"] != 0, format!("Reverted changes are left out of {}.", count("reverted", "file"))),
                 (
                     !carried.is_empty(),
-                    format!("The turns build on work that was to be left out, so it is included: {carried}."),
+                    format!(
+                        "The turns build on work that was uncommitted or not asked for, so the patches include it in: {carried}."
+                    ),
                 ),
             ];
             lines.into_iter().filter(|(applies, _)| *applies).map(|(_, line)| line).join("\n")

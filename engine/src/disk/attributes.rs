@@ -27,6 +27,8 @@ pub enum Endings {
 pub struct Conversion {
     pub endings: Endings,
     pub is_for_lfs: bool,
+    /// Git runs a program on the file, so its blob may be quite unlike it.
+    pub has_filter: bool,
 }
 
 /// The rules of one repository, but for those in its work tree.
@@ -85,7 +87,8 @@ impl Attributes {
             None if state("eol").is_some_and(|eol| eol.as_bstr().is_some()) => Endings::Normalised,
             None => self.by_default,
         };
-        Ok(Conversion { endings, is_for_lfs: state("filter").is_some_and(|it| it.as_bstr() == Some("lfs".into())) })
+        let is_for_lfs = state("filter").is_some_and(|it| it.as_bstr() == Some("lfs".into()));
+        Ok(Conversion { endings, is_for_lfs, has_filter: state("filter").is_some_and(|it| it.as_bstr().is_some()) })
     }
 }
 

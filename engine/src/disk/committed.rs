@@ -42,6 +42,14 @@ impl<'a> Committed<'a> {
         Some(repository.read(index.entry_by_path(name.bytes().as_bstr())?.id)?.1)
     }
 
+    /// Whether the commit can be read, and has nothing at the path.
+    pub fn lacks(&self, path: &TreePath, commit: &str) -> bool {
+        self.find(path).is_some_and(|(repository, name)| {
+            let found = ObjectId::from_hex(commit.as_bytes()).ok().and_then(|id| repository.commit(id));
+            found.is_some_and(|(tree, _)| repository.entry(tree, &name).is_none())
+        })
+    }
+
     /// The path's repository, and its name there.
     fn find(&self, path: &TreePath) -> Option<(Rc<Repository>, TreePath)> {
         let on_disk = path.under(self.root);
@@ -71,7 +79,7 @@ impl Git for Committed<'_> {
     fn committed(&self, path: &TreePath, commit: &str) -> Option<Vec<u8>> {
         let (repository, name) = self.find(path)?;
         let (tree, _) = repository.commit(ObjectId::from_hex(commit.as_bytes()).ok()?)?;
-        Some(repository.read(repository.entry(tree, &name)?)?.1)
+        Some(repository.read(repository.entry(tree, &name)?).filter(|(kind, _)| kind.is_blob())?.1)
     }
 }
 

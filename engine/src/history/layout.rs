@@ -1,4 +1,4 @@
-//! What a line says, apart from its layout: spacing, the kind of quotes, semicolons and commas.
+//! What a line says, apart from its layout: spacing, the kind of quotes, semicolons, commas and idle parentheses.
 
 use std::hash::BuildHasher;
 
@@ -117,10 +117,10 @@ fn prose_tokens(mut text: &[u8]) -> Vec<Token> {
 }
 
 fn code_tokens(code: &[u8], syntax: Syntax) -> Vec<Token> {
-    let (mut tokens, mut at) = (Vec::new(), 0);
+    let (mut tokens, mut at, mut open) = (Vec::new(), 0, Vec::<Bracket>::new());
     while let Some(&first) = code.get(at) {
         let rest = &code[at..];
-        let (length, token) = match first {
+        let (length, mut token) = match first {
             b'"' | b'\'' => match string_at(rest).filter(|_| !is_apostrophe(&code[..at], first, syntax)) {
                 Some((length, text)) => {
                     let is_key = syntax == Syntax::Script && rest.get(length) == Some(&b':');
@@ -135,6 +135,20 @@ fn code_tokens(code: &[u8], syntax: Syntax) -> Vec<Token> {
             }
             _ => (1, Some(first.into())),
         };
+        match first {
+            b'(' | b'[' | b'{' => open.push(Bracket { at, token: tokens.len(), has_comma: false }),
+            b',' => open.last_mut().into_iter().for_each(|bracket| bracket.has_comma = true),
+            b')' | b']' | b'}' => {
+                let pair = open.pop().filter(|bracket| first == b')' && code[bracket.at] == b'(' && !bracket.has_comma);
+                if let Some(pair) =
+                    pair.filter(|pair| are_idle(&code[..pair.at], &code[pair.at + 1..at], &rest[1..], syntax))
+                {
+                    tokens.remove(pair.token);
+                    token = None;
+                }
+            }
+            _ => {}
+        }
         // `(x) =>` is `x =>`.
         if let [.., open, parameter, close] = tokens[..]
             && rest.starts_with(b"=>")
@@ -146,6 +160,27 @@ fn code_tokens(code: &[u8], syntax: Syntax) -> Vec<Token> {
         at += length;
     }
     tokens
+}
+
+/// A bracket that is still open, by its place among the line's bytes and among its tokens.
+struct Bracket {
+    at: usize,
+    token: usize,
+    has_comma: bool,
+}
+
+/// Whether parentheses change nothing: they hold a whole value, or an operand of `||` that binds more tightly anyway.
+fn are_idle(before: &[u8], inside: &[u8], after: &[u8], syntax: Syntax) -> bool {
+    let (before, inside, after) = (before.trim_ascii(), inside.trim_ascii(), after.trim_ascii());
+    let binds_tightly = ["?", " = ", "=>"].iter().all(|weaker| !inside.contains_str(weaker));
+    let starts_value =
+        [" =", "+=", "-=", "=>", ":", ",", "?", "[", "return"].iter().any(|end| before.ends_with_str(end))
+            || (syntax == Syntax::Script && before.ends_with(b"("))
+            || (binds_tightly && before.ends_with(b"||"));
+    let ends_value =
+        after.first().is_none_or(|next| b",;:)]}".contains(next)) || (binds_tightly && after.starts_with(b"||"));
+    // After `=>`, a brace without them starts a block.
+    starts_value && ends_value && inside.first().is_some_and(|&first| first != b'{')
 }
 
 /// A single quote after a letter is an apostrophe, unless the letter is a prefix such as Python's `f`. After `&` or `<`

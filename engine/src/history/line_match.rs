@@ -58,7 +58,8 @@ impl Matching {
             let (old_start, new_start) = (start.before.0, start.after.0);
             let (old, new) = (read(&old_lines, (old_start, end.before.1)), read(&new_lines, (new_start, end.after.1)));
             let mut survivors = HashSet::new();
-            for (line, source) in if is_rewritten { vec![] } else { laid_out_anew(&old, &new) } {
+            let only_adds = near.iter().all(|hunk| hunk.before.0 == hunk.before.1);
+            for (line, source) in if is_rewritten || only_adds { vec![] } else { laid_out_anew(&old, &new) } {
                 let source = source.start + old_start..source.end + old_start;
                 survivors.extend(source.clone());
                 carried.insert(line + new_start, source);
@@ -169,6 +170,14 @@ fn laid_out_anew(old: &[Wording], new: &[Wording]) -> Vec<(usize, Range<usize>)>
             wrapped.into_iter().map(|(line, old)| (line + new_start, old.start + old_start..old.end + old_start)),
         );
     }
+    // One closing bracket is like another, so it is an old one only next to a line that says something old.
+    let is_old: HashSet<_> = found.iter().map(|&(line, _)| line).collect();
+    let saying = new.iter().positions(|wording| wording.core().next().is_some()).collect_vec();
+    found.retain(|&(line, _)| {
+        let next = saying.partition_point(|&other| other < line);
+        let mut around = saying[next.saturating_sub(1)..saying.len().min(next + 1)].iter();
+        saying.is_empty() || around.any(|line| is_old.contains(line))
+    });
     found
 }
 

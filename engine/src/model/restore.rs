@@ -127,9 +127,12 @@ pub struct Summary {
     #[ts(optional, as = "Option<_>")]
     pub gone: Vec<Left>,
     pub gone_count: Option<usize>,
-    /// The first few of the files in which it replaced a change of the user's.
+    /// The first few of the files in which it replaced an outside change.
     pub replaced: Vec<TreePath>,
     pub replaced_count: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub replaced_whose: Option<Whose>,
     pub kept_count: usize,
     /// The first few of the conflicts that it left as they were, with the work that it was to take back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -172,6 +175,7 @@ impl Summary {
             left: left.into_iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             replaced: replaced.iter().take(NAMED_IN_SUMMARY).cloned().collect(),
             replaced_count: replaced.len(),
+            replaced_whose: journal.replaced_whose,
             kept_count: journal.as_files(journal.kept.iter().map(|kept| &kept.path)).len(),
             newer_rows: journal.newer_rows.clone(),
             conflicted_count: Some(conflicted.len()).filter(|&count| count > 0),
@@ -275,12 +279,29 @@ pub struct KeptPath {
     pub conflict: Option<Conflict>,
 }
 
+/// Whose outside changes they are.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Whose {
+    Yours,
+    OtherChat,
+    Both,
+}
+
+impl Whose {
+    pub fn and(self, other: Self) -> Self {
+        if self == other { self } else { Self::Both }
+    }
+}
+
 /// What a restore sets out to do, and what it knowingly leaves.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Journal {
     /// Sorted by path.
     pub writes: Vec<Write>,
     pub replaced: Vec<TreePath>,
+    #[serde(default)]
+    pub replaced_whose: Option<Whose>,
     pub kept: Vec<KeptPath>,
     pub left: Vec<Left>,
     /// The directories that shut their owner out, with their modes. The writer opens them, and closes them again.

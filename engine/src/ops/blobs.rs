@@ -60,10 +60,7 @@ impl<'a> Blobs<'a> {
     ) -> Result<BTreeMap<TreePath, Vec<FileChange>>> {
         let mut commits = BTreeMap::<_, Vec<_>>::new();
         for FileChange { path, before, after, .. } in changes {
-            let repository = self.repository_of(path, point)?;
-            let top = self.top_of(&repository);
-            let name = TreePath::locate(&top, &path.under(&self.workspace.root));
-            self.attributes.entry(repository.clone()).or_insert_with(|| Attributes::of(&top));
+            let (repository, name) = self.place_of(path, point)?;
             let place = (&repository, &name);
             let old = match self.held.get(path) {
                 Some(held) => held.clone(),
@@ -78,6 +75,41 @@ impl<'a> Blobs<'a> {
             }
         }
         Ok(commits)
+    }
+
+    /// A path as a checkout of the base's commit has it, given its `state` at the base. That state stands in where Git
+    /// cannot tell.
+    pub fn checked_out(&mut self, gate: &mut Gate, path: &TreePath, state: &State) -> Result<State> {
+        let (base, store, unchanged) = (self.base, &self.workspace.store, Ok(state.clone()));
+        let Some(commit) = &base.head.commit else { return unchanged };
+        if state.is_blob() && self.committed.lacks(path, commit) {
+            return Ok(State::Absent);
+        }
+        let (blob, mode) = match (self.committed.committed(path, commit), state) {
+            (Some(blob), State::File { mode, .. }) => (blob, *mode),
+            (Some(blob), State::Absent) => (blob, 0o644),
+            _ => return unchanged,
+        };
+        let (repository, name) = self.place_of(path, base)?;
+        let place = (&repository, &name);
+        let Conversion { endings, is_for_lfs, has_filter } = self.conversion(place, base)?;
+        let bytes_of = |state: &State| state.content().map(|content| store.bytes(content)).transpose();
+        if (has_filter && !is_for_lfs) || bytes_of(&self.as_at_base(gate, place, path, state)?)?.as_ref() == Some(&blob)
+        {
+            return unchanged;
+        }
+        let is_convertible =
+            endings != Endings::Kept && !is_for_lfs && !blob.contains_str("\r\n") && !looks_binary(&blob);
+        let has_crlf = is_convertible && bytes_of(state)?.is_some_and(|bytes| bytes.contains_str("\r\n"));
+        gate.put(&if has_crlf { blob.replace("\n", "\r\n") } else { blob }, mode)
+    }
+
+    /// The folder of a file's repository, whose attributes are then loaded, and the file's name in that.
+    fn place_of(&mut self, path: &TreePath, point: &Point) -> Result<(TreePath, TreePath)> {
+        let repository = self.repository_of(path, point)?;
+        let top = self.top_of(&repository);
+        self.attributes.entry(repository.clone()).or_insert_with(|| Attributes::of(&top));
+        Ok((repository, TreePath::locate(&top, &path.under(&self.workspace.root))))
     }
 
     /// The folder of the nearest submodule or other repository inside the workspace, or else the root.
@@ -128,7 +160,7 @@ impl<'a> Blobs<'a> {
     ) -> Result<(State, Option<String>)> {
         let (store, unchanged) = (&self.workspace.store, Ok((state.clone(), None)));
         let State::File { content, mode, .. } = *state else { return unchanged };
-        let Conversion { endings, is_for_lfs } = self.conversion(place, point)?;
+        let Conversion { endings, is_for_lfs, .. } = self.conversion(place, point)?;
         // Git's installation has settings too, as `core.autocrlf` on Windows. They show only in what they have done.
         let was_converted = raw != held;
         if is_for_lfs && (was_converted || self.attributes[place.0].has_lfs_filter) {

@@ -25,7 +25,7 @@ use crate::ops::blobs::Blobs;
 use crate::ops::compare::compare_sides;
 use crate::ops::gate::Gate;
 use crate::ops::root::resolved;
-use crate::ops::series::{TurnCommits, commits_of_turns, ends_of_turn};
+use crate::ops::series::{Needed, TurnCommits, commits_of_turns, ends_of_turn};
 use crate::ops::workspace::Workspace;
 use crate::store::Store;
 
@@ -33,6 +33,7 @@ const MAX_PATCH_BYTES: usize = 16 << 20;
 const SUBJECT_CHARACTERS: usize = 72;
 const AGENT: &str = "Agent <agent@example.invalid>";
 const OTHERS: &str = "Workspace <workspace@example.invalid>";
+const EARLIER_WORK: &str = "Earlier uncommitted work";
 const BETWEEN_TURNS: &str = "Edits between turns";
 
 #[derive(Serialize, TS)]
@@ -80,7 +81,9 @@ pub struct ExportedPatches {
     pub withheld: usize,
     /// From how many files changes are left out, since they have been reverted.
     pub reverted: usize,
-    /// The files in which a turn builds on work that was to be left out. That work is in a patch before the turn's.
+    /// The commit that the first turn started from, and that the patches apply to.
+    pub commit: Option<String>,
+    /// The files in which a turn builds on work that is uncommitted or was to be left out. The patches include it.
     pub carried: Vec<String>,
     /// The folders of LFS objects. Each has to be copied into its repository's `.git` before the patches apply.
     pub lfs: Vec<String>,
@@ -183,27 +186,40 @@ pub fn quotable(workspace: &Workspace, mut paths: Vec<TreePath>, control: &Contr
     Ok(paths)
 }
 
+/// `others` names the turns that are not asked for, in case one is needed.
 pub fn export_patches(
     workspace: &Workspace,
     session: &str,
-    turns: &[TitledTurn],
+    (turns, others): (&[TitledTurn], &[TitledTurn]),
     to: &Path,
     control: &Control,
 ) -> Result<ExportedPatches> {
     let to = resolved(&workspace.root.join(to));
     refuse_unless_empty(&to)?;
     let (mut gate, keys) = (Gate::new(workspace, control)?, turns.iter().map(|turn| &*turn.key).collect_vec());
-    let titles: Vec<_> = turns.iter().map(|turn| gate.title(&turn.subject).map(one_line)).try_collect()?;
     let series = commits_of_turns(workspace, &mut gate, session, &keys, control)?;
+    let title_of = |key: &str| {
+        let turn = turns.iter().chain(others).find(|turn| turn.key == key);
+        gate.title(turn.map_or("", |turn| &turn.subject)).map(one_line)
+    };
+    let mut commits = Vec::new();
+    for (TurnCommits { needed, own, ends }, key) in series.turns.iter().zip(keys) {
+        for (work, changes) in needed {
+            let (author, subject) = match work {
+                Needed::Earlier => (OTHERS, EARLIER_WORK.into()),
+                Needed::Between { turn: None, .. } => (OTHERS, BETWEEN_TURNS.into()),
+                Needed::Between { turn: Some(key), .. } => (AGENT, title_of(key)?),
+            };
+            commits.push((author, subject, &ends.0, changes));
+        }
+        commits.push((AGENT, title_of(key)?, &ends.1, own));
+    }
     create_directory(&to).at(&to)?;
     let (mut files, mut lfs) = (BTreeMap::<TreePath, Vec<String>>::new(), Vec::new());
     let mut left_out = &gate.private | &gate.by_others;
     if let Some(TurnCommits { ends: (base, _), .. }) = series.turns.first() {
         let mut blobs = Blobs::new(workspace, base);
-        let commits = series.turns.iter().zip(&titles).flat_map(|(TurnCommits { needed, own, ends }, title)| {
-            [(OTHERS, BETWEEN_TURNS, &ends.0, needed), (AGENT, title, &ends.1, own)]
-        });
-        for (author, subject, point, changes) in commits {
+        for &(author, ref subject, point, changes) in &commits {
             control.check()?;
             for (repository, changes) in blobs.commit(&mut gate, changes, point)? {
                 let (folder, names) = (repository.under(&to), files.entry(repository.clone()).or_default());
@@ -228,6 +244,7 @@ pub fn export_patches(
         files: files.into_values().flatten().collect(),
         withheld: left_out.len(),
         reverted: series.reverted.len(),
+        commit: series.turns.first().and_then(|turn| turn.ends.0.head.commit.clone()),
         carried: series.carried.iter().map(TreePath::to_string).collect(),
         lfs: lfs.into_iter().dedup().collect(),
     })

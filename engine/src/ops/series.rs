@@ -1,6 +1,6 @@
 //! Turns as commits that apply in a row.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -19,14 +19,26 @@ use crate::model::point::{Point, PointKind};
 use crate::model::restore::{PlanKind, RestoreState};
 use crate::model::session::Family;
 use crate::model::state::State;
+use crate::ops::blobs::Blobs;
 use crate::ops::compare::compare_sides;
 use crate::ops::gate::Gate;
 use crate::ops::workspace::Workspace;
 use crate::store::Store;
 
+/// Work that was not asked for. The order is that of its commits.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needed {
+    /// Uncommitted when the first turn began.
+    Earlier,
+    /// The turn with this key, which began at `seq`, or without a key the edits by others before that.
+    Between { seq: i64, turn: Option<String> },
+}
+
+const LATEST_EDITS: Needed = Needed::Between { seq: i64::MAX, turn: None };
+
 pub struct TurnCommits {
-    /// The earlier changes by others that `own` needs in order to apply.
-    pub needed: Vec<FileChange>,
+    /// The earlier changes that `own` needs in order to apply.
+    pub needed: BTreeMap<Needed, Vec<FileChange>>,
     pub own: Vec<FileChange>,
     /// Where the turn began, and where it ended.
     pub ends: (Point, Point),
@@ -34,11 +46,12 @@ pub struct TurnCommits {
 
 #[derive(Default)]
 pub struct Series {
-    /// One entry for each of the turns. The first applies to the workspace as it was before the first turn.
+    /// One entry for each of the turns. The first applies to the commit that it started from, or without one to the
+    /// workspace as it was then.
     pub turns: Vec<TurnCommits>,
     /// The files from which changes are left out, since they have been reverted.
     pub reverted: PathSet,
-    /// The files in which a turn builds on work that was to be left out, so that it is in `needed`.
+    /// The files in which a turn builds on work that is uncommitted or was to be left out, so that it is in `needed`.
     pub carried: PathSet,
 }
 
@@ -69,7 +82,7 @@ pub fn commits_of_turns(
         _ if has_only_starts => starts.iter().rfind(|start| start.seq <= version.seq)?.place.turn.clone(),
         agent => agent?.1.map(String::from),
     };
-    let others = starts.iter().filter_map(|start| start.place.turn.clone()).filter(|key| !keys.contains(&&**key));
+    let others = starts.iter().filter_map(|start| Some((start.place.turn.clone()?, start.seq)));
 
     let mut builder = Builder {
         store,
@@ -79,7 +92,9 @@ pub fn commits_of_turns(
         changes: &changes,
         moves: Moves::new(store, &changes, control)?,
         turn_of: &turn_of,
-        skipped: others.collect(),
+        skipped: others.filter(|(key, _)| !keys.contains(&&**key)).collect(),
+        blobs: Blobs::new(workspace, base),
+        uncommitted: HashMap::new(),
         reached: BTreeMap::new(),
         series: Series::default(),
     };
@@ -127,8 +142,11 @@ struct Builder<'a, 'gate> {
     changes: &'a Changes,
     moves: Moves<'a>,
     turn_of: &'a dyn Fn(&FileVersion) -> Option<String>,
-    /// The session's turns that are not in the series.
-    skipped: HashSet<String>,
+    /// The session's turns that are not in the series, each with the `seq` of its start.
+    skipped: HashMap<String, i64>,
+    blobs: Blobs<'a>,
+    /// The files that had uncommitted work when the series began, as the commit has them and as they were then.
+    uncommitted: HashMap<TreePath, (State, State)>,
     /// Each path after the commits so far, and the `seq` up to which they have dealt with it.
     reached: BTreeMap<TreePath, (State, i64)>,
     series: Series,
@@ -136,12 +154,23 @@ struct Builder<'a, 'gate> {
 
 impl<'a> Builder<'a, '_> {
     /// What the patches so far leave at a path, if that is known. Git never had a file that it ignored.
-    fn so_far(&self, path: &TreePath) -> Result<Option<State>> {
-        match self.reached.get(path) {
-            Some((state, _)) => Ok(Some(state.clone())),
-            None if self.store.entry(self.base.tree, path)?.git_ignored => Ok(Some(State::Absent)),
-            None => Ok(self.at_base.recall(path)?.ok().map(|(state, _)| state)),
+    fn so_far(&mut self, path: &TreePath) -> Result<Option<State>> {
+        if let Some((state, _)) = self.reached.get(path) {
+            return Ok(Some(state.clone()));
         }
+        if self.store.entry(self.base.tree, path)?.git_ignored {
+            return Ok(Some(State::Absent));
+        }
+        let Ok((state, _)) = self.at_base.recall(path)? else { return Ok(None) };
+        // What is excluded must not get into the store from Git.
+        if self.gate.keeps_out(path, false) {
+            return Ok(Some(state));
+        }
+        let committed = self.blobs.checked_out(self.gate, path, &state)?;
+        if committed != state {
+            self.uncommitted.insert(path.clone(), (committed.clone(), state));
+        }
+        Ok(Some(committed))
     }
 
     fn halves(&self, path: &TreePath, during: Range<i64>) -> Vec<Half<'a>> {
@@ -171,7 +200,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn add(&mut self, mut own: Vec<FileChange>, first: &Point, last: &Point) -> Result<()> {
-        let (mut needed, turn) = (Vec::new(), first.seq..last.seq);
+        let (mut needed, turn) = (BTreeMap::<_, Vec<_>>::new(), first.seq..last.seq);
         let touched: PathSet = own.iter().map(|file| file.path.clone()).collect();
         for file in &mut own {
             let mut past = vec![file.path.clone()];
@@ -184,7 +213,8 @@ impl<'a> Builder<'a, '_> {
                     file.path = old.clone();
                     past.push(old);
                 } else {
-                    needed.extend(self.so_far(&old)?.map(|state| FileChange::new(old, state, State::Absent)));
+                    let removal = self.so_far(&old)?.map(|state| FileChange::new(old, state, State::Absent));
+                    needed.entry(LATEST_EDITS).or_default().extend(removal);
                 }
             }
             let Some(state) = self.so_far(&file.path)? else { continue };
@@ -197,39 +227,65 @@ impl<'a> Builder<'a, '_> {
             if let Some(source) = source.filter(|_| !file.before.is_blob()) {
                 let moved = (&self.moves.version(source).before, &file.after);
                 file.after = self.rebase(std::slice::from_ref(source.0), moved, first.seq)?.1;
-            } else {
-                (file.before, file.after) = self.rebase(&past, (&file.before, &file.after), first.seq)?;
+                if let Some(sides) = self.uncommitted.get(source.0).cloned() {
+                    self.uncommitted.insert(file.path.clone(), sides);
+                }
+                needed.entry(LATEST_EDITS).or_default().push(FileChange::new(
+                    file.path.clone(),
+                    state,
+                    file.before.clone(),
+                ));
+                continue;
             }
-            needed.push(FileChange::new(file.path.clone(), state, file.before.clone()));
+            (file.before, file.after) = self.rebase(&past, (&file.before, &file.after), first.seq)?;
+            for (work, change) in self.steps_between(&past, state, file, first.seq)? {
+                needed.entry(work).or_default().push(change);
+            }
         }
         // A file may have made way for a folder, or a folder for a file.
-        let touched: PathSet = own.iter().chain(&needed).map(|file| file.path.clone()).collect();
+        let touched: PathSet = own.iter().chain(needed.values().flatten()).map(|file| file.path.clone()).collect();
         let written: PathSet = own.iter().filter(|file| file.after.is_blob()).map(|file| file.path.clone()).collect();
         let (folders, since_base) = (parents_of(written.iter()), self.store.differences(self.base.tree, last.tree)?);
-        for path in since_base.iter().map(|found| &found.path).chain(self.reached.keys()).unique() {
+        let reached = self.reached.keys().cloned().collect_vec();
+        for path in since_base.iter().map(|found| &found.path).chain(&reached).unique() {
             let is_in_the_way = folders.contains(path) || path.ancestors().any(|parent| written.contains(&parent));
             if is_in_the_way && !touched.contains(path) {
-                needed.extend(self.so_far(path)?.map(|state| FileChange::new(path.clone(), state, State::Absent)));
+                let removal = self.so_far(path)?.map(|state| FileChange::new(path.clone(), state, State::Absent));
+                needed.entry(LATEST_EDITS).or_default().extend(removal);
             }
         }
-        needed.retain(|file| self.gate.passes(file));
-        let ends = needed.iter().chain(&own).map(|file| (file.path.clone(), (file.after.clone(), last.seq)));
+        needed.values_mut().for_each(|files| files.retain(|file| self.gate.passes(file)));
+        let ends =
+            needed.values().flatten().chain(&own).map(|file| (file.path.clone(), (file.after.clone(), last.seq)));
         self.reached.extend(ends);
         own.retain(|file| self.gate.passes(file));
         self.series.turns.push(TurnCommits { needed, own, ends: (first.clone(), last.clone()) });
         Ok(())
     }
 
+    fn is_there(&mut self, path: &TreePath) -> Result<bool> {
+        Ok(self.so_far(path)?.is_some_and(|state| state.is_blob()))
+    }
+
+    /// The skipped turn that made a change.
+    fn skipped_turn(&self, version: &FileVersion) -> Option<Needed> {
+        let key = (self.turn_of)(version)?;
+        Some(Needed::Between { seq: *self.skipped.get(&key)?, turn: Some(key) })
+    }
+
+    fn is_edit_by_others(&self, version: &FileVersion) -> bool {
+        version.author.stays(false) && (self.turn_of)(version).is_none()
+    }
+
     /// The move that brought a file to its path, if the patches so far still have the file at the old one.
-    fn missing_move(&self, half: Half<'a>, touched: &PathSet) -> Result<Option<Half<'a>>> {
-        let is_there = |path| self.so_far(path).map(|state| state.is_some_and(|state| state.is_blob()));
-        if is_there(half.0)? {
+    fn missing_move(&mut self, half: Half<'a>, touched: &PathSet) -> Result<Option<Half<'a>>> {
+        if self.is_there(half.0)? {
             return Ok(None);
         }
         for departure in self.moves.departures_before(half)? {
             let is_dealt_with =
                 self.reached.get(departure.0).is_some_and(|it| it.1 > self.moves.version(departure).seq);
-            if !is_dealt_with && !touched.contains(departure.0) && is_there(departure.0)? {
+            if !is_dealt_with && !touched.contains(departure.0) && self.is_there(departure.0)? {
                 return Ok(Some(departure));
             }
         }
@@ -241,22 +297,72 @@ impl<'a> Builder<'a, '_> {
     fn rebase(&mut self, past: &[TreePath], (before, after): (&State, &State), until: i64) -> Result<(State, State)> {
         let (path, changes, as_made) = (&past[past.len() - 1], self.changes, Ok((before.clone(), after.clone())));
         let earlier = past.iter().flat_map(|path| changes.of(path)).filter(|version| version.seq < until);
-        let is_skipped = |version: &FileVersion| (self.turn_of)(version).is_some_and(|key| self.skipped.contains(&key));
-        let lacks_work = past.iter().any(|path| self.series.reverted.contains(path)) || earlier.clone().any(is_skipped);
-        let Some(bare) = self.so_far(path)?.filter(|_| lacks_work) else { return as_made };
+        let Some(bare) = self.so_far(path)? else { return as_made };
+        let lacks_work = past.iter().any(|path| self.series.reverted.contains(path))
+            || self.uncommitted.contains_key(path)
+            || earlier.clone().any(|version| self.skipped_turn(version).is_some());
+        if !lacks_work {
+            return as_made;
+        }
 
         let (since, mut edited) = (self.reached.get(path).map_or(0, |reached| reached.1), bare.clone());
         for version in earlier.filter(|version| version.seq >= since).sorted_by_key(|version| version.seq) {
-            if version.author.stays(false) && (self.turn_of)(version).is_none() {
+            if self.is_edit_by_others(version) {
                 edited = self.gate.merge(&version.before, &edited, &version.after, None)?.unwrap_or(edited);
             }
         }
         for start in [edited, bare] {
-            if let Ok(merged) = self.gate.merge(before, &start, after, None)? {
+            // A move changes no line, and so merges even with a file that is not there.
+            if let Some(merged) = self.gate.merge(before, &start, after, None)?.ok().filter(State::is_blob) {
                 return Ok((start, merged));
             }
         }
         self.series.carried.insert(path.clone());
-        as_made
+        // Of the work that was uncommitted, only the places that have changed again since are needed.
+        let Some((committed, at_base)) = self.uncommitted.get(path) else { return as_made };
+        let bare = self.gate.merge(at_base, committed, after, Some(Side::Theirs))?;
+        let Some(bare) = bare.ok().filter(State::is_blob) else { return as_made };
+        self.gate.merge(after, &bare, before, None)?.map_or(as_made, |start| Ok((start, bare)))
+    }
+
+    /// Splits the way from `state` to the start of a turn's change by whose work each part is.
+    fn steps_between(
+        &mut self,
+        past: &[TreePath],
+        mut state: State,
+        FileChange { path, before: goal, after, .. }: &FileChange,
+        until: i64,
+    ) -> Result<Vec<(Needed, FileChange)>> {
+        let (mut parts, mut steps) = (Vec::new(), BTreeMap::new());
+        if self.series.carried.contains(path) {
+            if let Some((committed, at_base)) = self.uncommitted.get(path).cloned() {
+                // `after` already lacks the uncommitted lines that are not needed, so those are the ones that come back.
+                let whole = self.gate.merge(&committed, &at_base, after, Some(Side::Theirs))?.ok();
+                let needed = whole.map(|whole| self.gate.merge(&whole, after, &at_base, None)).transpose()?;
+                parts.push((Needed::Earlier, committed, needed.and_then(|it| it.ok()).unwrap_or(at_base)));
+            }
+            let earlier = past.iter().flat_map(|path| self.changes.of(path)).filter(|version| version.seq < until);
+            let mut next_turn = None;
+            for version in earlier.sorted_by_key(|version| version.seq).rev() {
+                let work = self.skipped_turn(version);
+                if let Some(Needed::Between { seq, .. }) = work {
+                    next_turn = Some(seq);
+                }
+                let edits = next_turn.filter(|_| self.is_edit_by_others(version));
+                let work = work.or(edits.map(|seq| Needed::Between { seq, turn: None }));
+                parts.extend(work.map(|work| (work, version.before.clone(), version.after.clone())));
+            }
+        }
+        for (work, from, to) in parts.into_iter().rev().sorted_by(|one, other| one.0.cmp(&other.0)) {
+            let is_in_goal = self.gate.merge(&to, goal, &from, None)?.ok().as_ref() != Some(goal);
+            if let Some(next) = self.gate.merge(&from, &state, &to, None)?.ok().filter(|_| is_in_goal && state != *goal)
+            {
+                let start = steps.remove(&work).map_or(state, |step: FileChange| step.before);
+                steps.insert(work, FileChange::new(path.clone(), start, next.clone()));
+                state = next;
+            }
+        }
+        steps.insert(LATEST_EDITS, FileChange::new(path.clone(), state, goal.clone()));
+        Ok(steps.into_iter().collect())
     }
 }

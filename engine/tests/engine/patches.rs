@@ -19,7 +19,8 @@ fn played(setup: &str, turns: &[&str]) -> (Sandbox, Host) {
 fn export(host: &mut Host, numbers: impl IntoIterator<Item = usize>) -> Value {
     let turns: Vec<_> =
         numbers.into_iter().map(|n| json!({ "key": format!("t{n}"), "subject": format!("t{n}") })).collect();
-    host.call("exportPatches", json!({ "session": "s", "turns": turns, "to": "../patches" }))
+    let others = json!([{ "key": "t2", "subject": "Skipped" }]);
+    host.call("exportPatches", json!({ "session": "s", "turns": turns, "others": others, "to": "../patches" }))
 }
 
 const AM: &str = "cd ../other; git am -q ../patches/*.patch >&2";
@@ -91,6 +92,51 @@ fn a_list_has_no_work_of_the_other_turns_unless_it_builds_on_it() {
         let (sandbox, mut host) = played("seq 9 > a", &turns);
         assert_eq!(export(&mut host, [1, 3])["carried"], carried, "{turns:?}");
         assert_eq!(sandbox.sh(&format!("{AM}; {LINES}")), lines, "{turns:?}");
+    }
+}
+
+#[test]
+fn patches_apply_to_the_commit_with_only_the_uncommitted_work_that_they_need() {
+    let early = "sed -i '2s/.*/early/; 8s/.*/private/' a; echo draft > new; echo private > notes; rm gone";
+    let earlier = "Workspace:Earlier uncommitted work";
+    for (turns, lines, log) in [
+        (["sed -i 1s/.*/one/ a", ":", "sed -i 3s/.*/three/ a"], "a:one a:three", "Agent:t1 Agent:t3".into()),
+        (["mv a b", ":", "sed -i 3s/.*/three/ b"], "b:three", "Agent:t1 Agent:t3".into()),
+        (
+            ["sed -i s/early/late/ a", ":", "sed -i 3s/.*/three/ a"],
+            "a:late a:three",
+            format!("{earlier} Agent:t1 Agent:t3"),
+        ),
+        (
+            ["echo more >> new; echo back > gone", ":", "rm notes"],
+            "gone:back new:draft new:more",
+            format!("{earlier} Agent:t1"),
+        ),
+        (["mv new moved", ":", ":"], "moved:draft", "Agent:t1".into()),
+        (
+            ["sed -i 5s/.*/five/ a", "sed -i s/early/late/ a", "sed -i s/late/later/ a"],
+            "a:later a:five",
+            format!("Agent:t1 {earlier} Agent:Skipped Agent:t3"),
+        ),
+    ] {
+        for setup in ["seq 9 > a", r"echo 'a eol=crlf' > .git/info/attributes; seq 9 | sed 's/$/\r/' > a"] {
+            let sandbox = Sandbox::with(&format!(
+                "git init -q; {setup}; echo 1 > gone; git add . 2>&1; git commit -qm one; cp -a . ../other; {early}"
+            ));
+            let mut host = sandbox.host();
+            for (key, script) in ["t1", "t2", "t3"].into_iter().zip(turns) {
+                host.turn(key);
+                host.command(|| sandbox.sh(script));
+                host.end();
+            }
+            let exported = export(&mut host, [1, 3]);
+            assert_eq!(exported["commit"], sandbox.sh("git rev-parse HEAD").trim());
+            assert_eq!(list(&exported["carried"]).is_empty(), !lines.contains("late") && !lines.contains("draft"));
+            assert!(!sandbox.sh("cat ../patches/*").contains("private"), "{turns:?}");
+            assert_eq!(sandbox.sh(&format!(r"{AM}; {LINES} | tr -d '\r'")).trim(), lines, "{turns:?} {setup}");
+            let made = sandbox.sh("cd ../other; git log --reverse --format=%an:%s | tail -n +2 | xargs");
+            assert_eq!(made.trim(), log, "{turns:?} {setup}");
+        }
     }
 }
 

@@ -212,9 +212,13 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Quotable { paths } => Answer::Quotable(quotable(workspace, paths, control)?),
         Call::Screen { since, lines } => Answer::Screen(screen(workspace, since.as_deref(), &lines, control)?),
-        Call::ExportPatches { session, turns, to } => {
-            Answer::ExportPatches(export_patches(workspace, &session, &turns, &to, control)?)
-        }
+        Call::ExportPatches { session, turns, others, to } => Answer::ExportPatches(export_patches(
+            workspace,
+            &session,
+            (&turns, &others.unwrap_or_default()),
+            &to,
+            control,
+        )?),
         Call::Drift { session, parent, last_turn } => {
             Answer::Drift(read_drift(workspace, &session, parent.as_deref(), last_turn.as_deref())?)
         }

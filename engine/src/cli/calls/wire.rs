@@ -192,6 +192,7 @@ pub enum Call {
     ExportPatches {
         session: String,
         turns: Vec<TitledTurn>,
+        others: Option<Vec<TitledTurn>>,
         to: PathBuf,
     },
     Drift {

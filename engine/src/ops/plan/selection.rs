@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::history::lines::{MAX_TEXT_BYTES, splice_hunks};
+use crate::model::author::Author;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::{Apply, Database, Hunk, Hunks, Overlap, PlannedFile, Resolution, StoredPlan, Unit, UnitKind};
 use crate::model::problem::Problem;
-use crate::model::restore::{Journal, KeptPath, PlanKind, Write};
+use crate::model::restore::{Journal, KeptPath, PlanKind, Whose, Write};
 use crate::model::state::{Owner, Reason, State};
 use crate::ops::plan::builds::mark_builds;
 use crate::ops::plan::nesting::{Nested, nest};
@@ -72,6 +73,12 @@ impl StoredPlan {
             };
             if gives_up_lines && self.plan.yours.binary_search(&index).is_ok() {
                 journal.replaced.push(file.path.clone());
+                let outside = file.authors.iter().filter(|author| author.stays(false)).map(|author| match author {
+                    Author::Outside { session: Some(_) } => Whose::OtherChat,
+                    _ => Whose::Yours,
+                });
+                let whose = outside.reduce(Whose::and).unwrap_or(Whose::Yours);
+                journal.replaced_whose = Some(journal.replaced_whose.unwrap_or(whose).and(whose));
             }
             chosen.insert(
                 file.path.clone(),
