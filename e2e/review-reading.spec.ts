@@ -114,13 +114,13 @@ test(
     await tab.press('Home')
     await tab.button('Who wrote this').click()
     const runs = tab.diff.locator('.blame-run')
-    await expect(runs).toHaveText([/^Before/, /^Turn 1 .*Raise the rate2 +return 0.081;/, /^Before/, /^Your change/])
+    await expect(runs).toHaveText([/^Older/, /^Turn 1 .*Raise the rate2 +return 0.081;/, /^Older/, /^Your change/])
 
     await tab.diff.getByText('Now', { exact: true }).click()
     await expect(tab.diff).toContainText('In this version the file is tax.js.')
     await runs.nth(1).getByRole('button').click()
     await tab.button('Before this change').click()
-    await expect(runs).toHaveText([/^Before the first point.*0\.077/])
+    await expect(runs).toHaveText([/^Older than the history.*0\.077/])
 
     await tab.button('Who wrote this').click()
     await tab.button('History').click()
@@ -147,10 +147,10 @@ test(
 
     await tab.button('Who wrote this').click()
     await expect(tab.diff.locator('.blame-run')).toHaveText([
-      /^Before the first point1const a/,
+      /^Older than the history1const a/,
       /^Turn 1 Raise b2const b/,
       /^Your change3const c/,
-      /^Before the first point4const d/,
+      /^Older than the history4const d/,
       /^Turn 29 Move it5const e/,
     ])
     await tab.button('Turn 1 Raise b').click()

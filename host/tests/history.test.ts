@@ -36,8 +36,10 @@ test("blame gives each line's turn through a move, and none for older lines or t
   ])
   expect(origins[lines[1].origin].turn).toMatchObject({ session: chat.id, prompt: 'Add one', words: 'I will add it.' })
   expect(await chat.card(await chat.command('/rewind blame b.txt'))).toMatch(
-    /1 +older than.*2 +step 1\.2 +one.*3 +your change.*"Add one" +Agent: "I will add it\."/s,
+    /1 │ older than.*2 │ step 1\.2 +│ one.*3 │ your change.*"Add one" +Agent: "I will add it\."/s,
   )
+  const rows = (await chat.card(await chat.command('/rewind blame b.txt'))).split('\n').slice(1, 6)
+  expect(new Set(rows.map((row) => row.lastIndexOf('│'))).size).toBe(1)
   expect(valueOf(await host.entries.service.blame(chat.id, 'a.txt', '1.end')).lines).toHaveLength(2)
   expect(valueOf(await host.entries.service.blame(chat.id, 'a.txt')).path).toBe('b.txt')
   expect((await chat.command('/rewind blame missing.txt')).kind).toBe('error')

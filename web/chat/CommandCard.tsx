@@ -34,8 +34,8 @@ function hideIds(words: string): ComponentChildren {
   )
 }
 
-function Line({ indent, pieces, diff }: AnswerLine): JSX.Element {
-  const kind = diff ? `patch ${diff}` : indent > 0 ? 'row' : ''
+function Line({ indent, pieces, isTabular, diff }: AnswerLine): JSX.Element {
+  const kind = diff ? `patch ${diff}` : isTabular ? 'row tabular' : indent > 0 ? 'row' : ''
   const show = (words: string): ComponentChildren => (diff ? words : hideIds(words))
   return (
     <div class={`answer-line ${kind}`} style={{ marginLeft: `${indent}ch` }}>

@@ -31,6 +31,11 @@ test("backticks mark a command in a sentence, and are the user's own in a row, a
   expect(['  a`b`.txt', '{"prompt":"`x`"}', 'diff --git a/a b/a\n+`x`'].flatMap(code)).toEqual([])
 })
 
+test('only an indented line with cells is a row of a table', () => {
+  const lines = readAnswer('a │ b\n  1-9 │ your change\n  a.txt')
+  expect(lines.map(({ isTabular }) => isTabular)).toEqual([false, true, false])
+})
+
 test('only a patch has added and removed lines', () => {
   const kinds = (answer: string) => readAnswer(answer).map(({ diff }) => diff)
 

@@ -9,6 +9,8 @@ export interface AnswerLine {
   /** The line's indent in characters. Rows of a list are indented, and sentences are not. */
   indent: number
   pieces: { words: string; isCode: boolean }[]
+  /** The line is a row of a table, whose cells line up only in a font of fixed width. */
+  isTabular?: boolean
   /** The kind of line, if the line is part of a patch. */
   diff?: 'added' | 'removed' | 'context'
 }
@@ -32,7 +34,8 @@ function readLine(line: string): AnswerLine {
   const indent = line.length - words.length
   // Rows and JSON hold prompts, code and file names, whose backticks are their own.
   const pieces = indent > 0 || words.startsWith('{') ? [words] : words.split(/`([^`]+)`/)
-  return { indent, pieces: pieces.map((piece, index) => ({ words: piece, isCode: index % 2 === 1 })) }
+  const isTabular = indent > 0 && words.includes(' │ ')
+  return { indent, isTabular, pieces: pieces.map((piece, index) => ({ words: piece, isCode: index % 2 === 1 })) }
 }
 
 export const readAnswer = (answer: string): AnswerLine[] =>

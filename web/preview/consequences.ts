@@ -1,6 +1,6 @@
 import { databasesAsOne, mainFilesOf } from '../../shared/databases.ts'
 import type { WirePath } from '../../shared/files.ts'
-import type { PlannedFile } from '../../shared/plan.ts'
+import type { PlannedFile, Restore } from '../../shared/plan.ts'
 import { isOutsideWorkspace } from '../paths.ts'
 import type { SelectionModel } from '../review/selection.ts'
 
@@ -14,9 +14,16 @@ export interface Consequences {
   newerRows: WirePath[]
   /** The ticked files that may exist nowhere else. */
   onlyCopies: PlannedFile[]
-  /** The files that lose a change which is the user's, or may be. */
+  /** The files that lose an outside change. */
   replaced: PlannedFile[]
   outsideWorkspace: PlannedFile[]
+}
+
+/** Whose outside changes these files have. One with an unknown author may be the user's. */
+export function whoseChanges(files: PlannedFile[]): NonNullable<Restore['replacedWhose']> {
+  const authors = files.flatMap((file) => file.authors).filter(({ kind }) => kind === 'outside' || kind === 'unknown')
+  const ofChats = authors.filter((author) => author.kind === 'outside' && author.session).length
+  return ofChats === 0 ? 'yours' : ofChats === authors.length ? 'other-chat' : 'both'
 }
 
 export function consequencesOf(selection: SelectionModel): Consequences {

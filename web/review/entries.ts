@@ -16,6 +16,7 @@ const BADGES = [
   'command',
   'both',
   'both-unknown',
+  'both-chats',
   'restore',
   'none',
   'outside',
@@ -60,13 +61,15 @@ function badgeOf(file: ReviewFile, isOnlyCopy: boolean): Badge {
   if (file.conflict) return 'conflict'
   if (file.gitIgnored) return 'ignored'
   const has = (kind: Author['kind']): boolean => file.authors.some((author) => author.kind === kind)
+  const isYours = file.authors.some((author) => author.kind === 'outside' && !author.session)
   if (file.authors.some(isOurs)) {
-    if (has('outside')) return 'both'
+    if (isYours) return 'both'
     if (has('unknown')) return 'both-unknown'
+    if (has('outside')) return 'both-chats'
     return has('command') ? 'command' : 'agent'
   }
   if (has('unknown')) return 'unknown'
-  if (file.authors.some((author) => author.kind === 'outside' && !author.session)) return 'outside'
+  if (isYours) return 'outside'
   if (has('outside')) return 'other-chat'
   return has('restore') ? 'restore' : 'none'
 }

@@ -22,12 +22,17 @@ export const formatClock = (at: number): string => formatWith(CLOCK, at)
 export const formatDay = (at: number): string => formatWith({ dateStyle: 'full' }, at)
 
 /** `14:02` today, with the date on other days, and with the year in other years. */
-export function formatTime(at: number, now = Date.now()): string {
+export const formatTime = (at: number, now = Date.now()): string => formatMoment(at, now, CLOCK)
+
+/** With seconds, for the versions of a file: several may be saved within a minute. */
+export const formatExactTime = (at: number): string => formatMoment(at, Date.now(), { ...CLOCK, second: '2-digit' })
+
+function formatMoment(at: number, now: number, clock: Intl.DateTimeFormatOptions): string {
   const [date, today] = [new Date(at), new Date(now)]
   const showDay = date.toDateString() !== today.toDateString()
   const showYear = date.getFullYear() !== today.getFullYear()
   return formatWith(
-    { ...(showYear && { year: 'numeric' }), ...(showDay && { month: 'short', day: 'numeric' }), ...CLOCK },
+    { ...(showYear && { year: 'numeric' }), ...(showDay && { month: 'short', day: 'numeric' }), ...clock },
     at,
   )
 }

@@ -1,5 +1,5 @@
 export { common, describeProgress, nameSome } from './common.ts'
-export { formatTime, plural } from './format.ts'
+export { formatExactTime, formatTime, plural } from './format.ts'
 export { formatNumber, size as formatBytes } from '../../shared/text/format.ts'
 export { describeHeadMove, listHeadMoves } from '../../shared/text/git.ts'
 export { defineText, locale, type Locale } from './locale.ts'

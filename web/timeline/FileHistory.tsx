@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import { useId, useLayoutEffect, useRef } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
 import { visibleName } from '../paths.ts'
-import { common, describeAuthor, formatTime } from '../text/index.ts'
+import { common, describeAuthor, formatExactTime } from '../text/index.ts'
 import { Empty, IconButton, Loading, Refused } from '../ui/index.ts'
 import { actionsOnFile } from './actions.ts'
 import { ChangesPane } from './ChangesPane.tsx'
@@ -92,7 +92,7 @@ function Entries({ model: { history, cursor } }: { model: TimelineModel }): JSX.
             <span class="truncate">
               <strong>{title}</strong> {(turn ?? entry.elsewhere)?.prompt}
             </span>
-            <time class="muted">{entry.to ? formatTime(entry.at) : common.now}</time>
+            <time class="muted">{entry.to ? formatExactTime(entry.at) : common.now}</time>
             <span class="muted truncate">{facts}</span>
           </label>
         )

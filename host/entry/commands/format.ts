@@ -39,6 +39,23 @@ export const names = (paths: WirePath[]): string[] => paths.map(({ path }) => pa
 export const notes = (all: (string | false | undefined)[]): string => words.notes(all.flatMap((note) => note || []))
 export const amountAndSize = (amount: string, bytes: number): string => amount + words.comma + size(bytes)
 
+/** A Chinese character or mark takes two cells of a terminal. */
+const widthOf = (text: string): number => text.length + (text.match(/[\u2e80-\u9fff\uff01-\uff60]/g)?.length ?? 0)
+
+/** Rows with their cells in line. The bar between cells is what the page knows a table by. */
+export function table(rows: string[][]): string[] {
+  const widths = (rows[0] ?? []).map((_, column) =>
+    Math.max(...rows.slice(0, MAX_ROWS).map((row) => widthOf(row[column] ?? ''))),
+  )
+  const pad = (cell: string, column: number): string => cell + ' '.repeat(Math.max(0, widths[column]! - widthOf(cell)))
+  return rows.map((row) =>
+    row
+      .map(pad)
+      .join(' │ ')
+      .replace(/[ │]+$/, ''),
+  )
+}
+
 export function section(heading: string, rows: string[], total = rows.length): string[] {
   if (total === 0) return []
   const shown = rows.slice(0, MAX_ROWS)

@@ -2,7 +2,7 @@
 import type { BlamedFile, BlamedLine, ExportedPatches, ExportedPoint, Origin, Patch } from '../../../shared/history.ts'
 import { count, excerpt, inQuotes, labelled } from '../../../shared/text/format.ts'
 import { describeChange } from '../../../shared/text/subjects.ts'
-import { failedSection, section, titleColumn } from './format.ts'
+import { failedSection, section, table, titleColumn } from './format.ts'
 import { words } from './words/history.ts'
 
 const MAX_PATCH_LINES = 400
@@ -22,7 +22,7 @@ export function blame({ path, lines, origins, rewritten }: ShownBlame): string[]
   const runs = starts.map(({ line, text = '', origin = -1 }, index) => {
     const last = (starts[index + 1]?.line ?? lines.length + 1) - 1
     const range = last > line ? `${line}-${last}` : String(line)
-    return `${range.padEnd(9)}  ${describeOrigin(origins[origin])}  ${excerpt(text)}`.trimEnd()
+    return [range, describeOrigin(origins[origin]), excerpt(text)]
   })
   const reasons = origins.flatMap((origin) => {
     const { turn } = origin
@@ -30,7 +30,7 @@ export function blame({ path, lines, origins, rewritten }: ShownBlame): string[]
     return turn ? describeOrigin(origin) + titleColumn(turn.prompt) + said : []
   })
   return [
-    ...section(words.runs(path), runs),
+    ...section(words.runs(path), table(runs)),
     ...(rewritten ? [words.rewritten] : []),
     ...section(words.why, [...new Set(reasons)]),
   ]
@@ -43,8 +43,9 @@ export const exported = ({ path, written, ignored, failed, unprotected }: Export
   ...(unprotected > 0 ? [words.lacks(count(unprotected, 'unprotected path'))] : []),
 ]
 
-export const patches = ({ path, files, withheld, reverted, carried, lfs }: ExportedPatches): string[] => [
+export const patches = ({ path, files, withheld, reverted, commit, carried, lfs }: ExportedPatches): string[] => [
   ...(files.length === 0 ? [words.noPatch] : [...section(words.patches(path), files), words.howToApply]),
+  ...(commit && files.length > 0 ? [words.applyTo(commit.slice(0, 12))] : []),
   ...(files.some((name) => name.includes('/')) ? [words.inSubmodules] : []),
   ...lfs.map(words.copyLfs),
   ...section(words.carried, carried),

@@ -20,7 +20,7 @@ import { changeText } from '../text.ts'
 import css from './blame.css?inline'
 import { BlamePage, type BlameContext } from './BlamePage.tsx'
 import { loadBlame, type LoadedBlame } from './load.ts'
-import { newestLine, PAGE_LINES, pagesOfRuns, type Run } from './runs.ts'
+import { openingLine, PAGE_LINES, pagesOfRuns, type Run } from './runs.ts'
 import { blameText as text } from './text.ts'
 
 addStyles(css)
@@ -132,7 +132,11 @@ function BlamedLines({ blame, line, ...context }: BlamedLinesProps): JSX.Element
   const opened = useSignal<Run | undefined>(undefined)
   const model = useMemo(() => new DiffModel(diff), [diff])
   const pages = useMemo(() => pagesOfRuns(blame.lines), [blame])
-  const start = useMemo(() => Math.min(line ?? newestLine(blame), blame.lines.length - 1), [blame, line])
+  const { sought } = context.review
+  const start = useMemo(
+    () => Math.min(line ?? openingLine(blame, diff.after.lines, sought), blame.lines.length - 1),
+    [blame, line, sought],
+  )
 
   useEffect(() => {
     const abort = new AbortController()
@@ -140,8 +144,11 @@ function BlamedLines({ blame, line, ...context }: BlamedLinesProps): JSX.Element
     return () => abort.abort()
   }, [model])
   useLayoutEffect(() => {
-    root.current!.querySelector(`[data-line="${start + 1}"]`)?.scrollIntoView({ block: 'center' })
-  }, [start])
+    const element = root.current!.querySelector(`[data-line="${start + 1}"]`)
+    element?.scrollIntoView({ block: 'center' })
+    if (sought && diff.after.lines[start]?.toLowerCase().includes(sought)) element?.classList.add('diff-sought')
+    return () => element?.classList.remove('diff-sought')
+  }, [start, sought])
 
   const shared = { ...context, opened, origins: blame.origins, colours: model.colours.value.after }
   return (

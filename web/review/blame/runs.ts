@@ -23,6 +23,12 @@ export function pagesOfRuns(origins: readonly (number | null)[]): Run[][] {
   return pages
 }
 
+/** The line to open at: the newest that has the text which a search has found, or else the newest of all. */
+export function openingLine(blame: Parameters<typeof newestLine>[0], texts: readonly string[], sought = ''): number {
+  const hits = sought ? texts.flatMap((text, line) => (text.toLowerCase().includes(sought) ? line : [])) : []
+  return hits[newestLine({ ...blame, lines: hits.map((line) => blame.lines[line] ?? null) })] ?? newestLine(blame)
+}
+
 /** The first of the most recently written lines. The user is likeliest to ask about those. */
 export function newestLine({ lines, origins }: { lines: (number | null)[]; origins: { at: number }[] }): number {
   const timeOf = (line: number): number => origins[lines[line] ?? -1]?.at ?? 0

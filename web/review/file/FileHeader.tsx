@@ -22,7 +22,8 @@ function describeAuthors({ file, job }: FileEntry): string {
 }
 
 function Authors({ entry }: { entry: FileEntry }): JSX.Element {
-  const authors = describeAuthors(entry)
+  const former = entry.source && listText.renamedFrom(visibleName(entry.source.path))
+  const authors = [former, describeAuthors(entry)].filter(Boolean).join(' · ')
   return (
     <p class="review-authors">
       <span class="truncate" title={authors}>
@@ -47,7 +48,6 @@ export function FileHeader({ entry, review, steps, children }: FileHeaderProps):
       {steps.back && <IconButton icon="list" label={text.back} onClick={steps.back} />}
       <div class="review-title">
         <h3 title={source ? `${source} → ${path}` : path}>
-          {source && <span class="review-folder truncate">{source} → </span>}
           <span class="review-folder truncate">{folderName(path)}</span>
           <strong class="truncate">{baseName(path)}</strong>
           {entry.kind === 'file' && (

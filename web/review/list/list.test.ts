@@ -55,6 +55,8 @@ test.each([
   ['agent', {}],
   ['command', { authors: [byCommand('npm test'), BY_TOOL] }],
   ['both', { authors: [BY_TOOL, { kind: 'outside' }] }],
+  ['both-chats', { authors: [BY_TOOL, { kind: 'outside', session: 'other' }] }],
+  ['both', { authors: [BY_TOOL, { kind: 'outside', session: 'other' }, { kind: 'outside' }] }],
   ['both-unknown', { authors: [BY_TOOL, UNKNOWN] }],
   ['outside', { authors: [{ kind: 'outside' }, { kind: 'restore' }] }],
   ['other-chat', { authors: [{ kind: 'outside', session: 'other' }] }],
