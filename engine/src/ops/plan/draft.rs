@@ -114,9 +114,13 @@ impl Planner<'_, '_> {
     }
 
     pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
+        self.changes_seen_by(&self.family, point, now)
+    }
+
+    pub fn changes_seen_by(&self, family: &Family, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
         let running = self.locked.workspace.leases.running()?;
         let history =
-            History::load(self.store, self.family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
+            History::load(self.store, family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
         history.changes(point.seq, None, now.map(|now| now.tree)).inspect(|_| history.remember())
     }
 

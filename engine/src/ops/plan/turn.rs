@@ -128,13 +128,16 @@ impl Planner<'_, '_> {
     pub(super) fn revert(&mut self, turn: &str) -> Result<Draft> {
         let stretch = Stretch::find(self.store, turn, &self.request)?;
         let Stretch { first, last, .. } = &stretch;
-        let recorded = self.changes_since(first, None)?.0.into_iter();
+        // Only the turn's own family has its agent as an author, and another conversation may be asking.
+        let theirs = self.store.read(|db| db.family(&first.place.session, None))?;
+        let family = if self.family.has(&first.place.session) { self.family.clone() } else { theirs };
+        let recorded = self.changes_seen_by(&family, first, None)?.0.into_iter();
         let touched = recorded.filter(|(_, versions)| versions.iter().any(|version| stretch.may_have_made(version)));
         let scan = self.scan_of(touched.map(|(path, _)| path).collect())?;
         let now = self.locked.scan(&scan)?;
-        let changes = self.changes_since(first, Some(&now))?;
+        let changes = self.changes_seen_by(&family, first, Some(&now))?;
 
-        let Sides { left, .. } = Sides::between(self.store, &self.family, (last.tree, Some(last.seq)), first)?;
+        let Sides { left, .. } = Sides::between(self.store, &family, (last.tree, Some(last.seq)), first)?;
         let moves = Moves::new(self.store, &changes, self.locked.control)?;
         let work = Work::find(&changes, &moves, |version| stretch.may_have_made(version))?;
         let mut draft = Draft { left, target: Some(first.clone()), followed: work.followed(), ..Draft::default() };
