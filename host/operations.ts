@@ -26,6 +26,7 @@ import {
 import { excerpt } from '../shared/text/format.ts'
 import type { Timeline } from '../shared/timeline.ts'
 import type { Bisections, Following } from './bisect/bisections.ts'
+import { findTestCommand } from './bisect/project.ts'
 import type { Recorders } from './capture/recorders.ts'
 import type { Saves } from './capture/saves.ts'
 import type { UnrecordedTools } from './capture/unrecorded-tools.ts'
@@ -186,7 +187,15 @@ const planRequest = z
       conversationOnly: flag,
       spareByProducts: flag,
     }),
-    fields({ kind: z.literal('revert'), turn: z.int(), step, claim: paths, paths, spareByProducts: flag }),
+    fields({
+      kind: z.literal('revert'),
+      from: Id.optional(),
+      turn: z.int(),
+      step,
+      claim: paths,
+      paths,
+      spareByProducts: flag,
+    }),
     fields({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
     fields({ kind: z.literal('switch'), branch: Id, ...keeping, claim: paths, spareByProducts: flag }),
     fields({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
@@ -326,6 +335,7 @@ export function createOperations(workers: Workers): Operations {
     bisection: atOnce({ revision: index.optional() }, (header, { revision }, signal) =>
       bisections.read(header, revision, signal),
     ),
+    testCommand: atOnce({}, ({ workspace }) => findTestCommand(workspace)),
     endBisect: atOnce({ forget: flag }, (header, { forget }) => bisections.end(header, forget)),
     plan: afterCaptures({ request: planRequest }, async (header, { request }, signal) =>
       planner.present(await planner.make(header, request, signal)),

@@ -57,6 +57,8 @@ export interface Culprit {
   key?: string
   /** The step is missing if the search could not narrow the turn down to one. */
   step?: number
+  /** The id of the step's first tool call, by which the chat's row is known. */
+  call?: string
   prompt?: string
   /** The last state that passes, and the first that fails. */
   good: Moment
@@ -88,6 +90,10 @@ export interface Bisection extends Partial<Culprit> {
   /** The first 50 files that were carried back: some point was tried with today's version in place of its own. */
   carried: string[]
   carriedCount: number
+  /** Those of the carried files that the command or today's failure names, or that the tests were found to need. */
+  decisive?: string[]
+  /** With `fails`: the tests cannot run at this state, for lack of code in these files, and fail from then on. */
+  horizon?: { moment: Moment; files: string[] }
   /** Points were tried with other packages than their own, which may explain the outcome. `install` runs `line`. */
   packages?: { files: string[]; line: string }
   /** The outcome is that of runs after this fresh build. */
@@ -123,6 +129,8 @@ export interface BisectEndpoints {
   bisect: { request: BisectRequest; value: Bisection }
   /** Gets the conversation's search. Given the `revision` of a running search, this is a long poll. */
   bisection: { request: { revision?: number }; value: Bisection | null }
+  /** How the workspace's project runs its tests, if its files tell. */
+  testCommand: { request: object; value: string | null }
   /** Cancels a running search, and answers when its scratch copy is gone. `forget` also drops the results. */
   endBisect: { request: { forget?: boolean }; value: Bisection | null }
 }

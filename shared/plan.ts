@@ -54,9 +54,17 @@ export type PlanRequest =
       /** Leave git-ignored logs and build output that merely changed unselected. By default, unless `exact`. */
       spareByProducts?: boolean
     })
-  /** Take back a turn, or only one of its steps. */
-  | { kind: 'revert'; turn: number; step?: number; claim?: WirePath[]; paths?: WirePath[]; spareByProducts?: boolean }
-  /** Merge a turn or a step into the files. `from` is any conversation of the workspace, and by default this one. */
+  /** Take back a turn, or only one of its steps. `from` is any conversation of the workspace, and by default this one. */
+  | {
+      kind: 'revert'
+      from?: string
+      turn: number
+      step?: number
+      claim?: WirePath[]
+      paths?: WirePath[]
+      spareByProducts?: boolean
+    }
+  /** Merge a turn or a step into the files. */
   | { kind: 'apply'; from?: string; turn: number; step?: number; paths?: WirePath[]; spareByProducts?: boolean }
   /** Go to the latest state of a related conversation. */
   | (Keeping & { kind: 'switch'; branch: string; claim?: WirePath[]; spareByProducts?: boolean })

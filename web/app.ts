@@ -56,8 +56,8 @@ export interface App {
   openPreview(session: string, request: PlanRequest, options?: PreviewOptions): void
   openStore(session: string, proposal?: Action): void
   openSession(session: string): void
-  /** Opens a conversation's chat at the prompt of a turn. */
-  showInChat(session: string, turn: number): void
+  /** Opens a conversation's chat at the prompt of a turn, or at one of its tool calls. */
+  showInChat(session: string, turn: number, call?: string): void
   /** Adds text below what the composer holds, for the user to send. */
   addToComposer(session: string, text: string): void
   /** Sends what the composer holds, or else a prompt that only tells the agent to go on. */

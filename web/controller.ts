@@ -20,7 +20,7 @@ export interface Draft {
 export interface Navigation {
   open(session: string): void
   /** Shows a conversation's chat at the prompt of a turn. */
-  openTurn(session: string, turn: number): void
+  openTurn(session: string, turn: number, call?: string): void
   /** Fills a conversation's composer when it is next shown. */
   offerDraft(session: string, draft: Draft): void
 }
@@ -92,8 +92,8 @@ export class Controller implements App {
     this.dialog.value = undefined
   }
 
-  showInChat(session: string, turn: number): void {
-    this.navigation.openTurn(session, turn)
+  showInChat(session: string, turn: number, call?: string): void {
+    this.navigation.openTurn(session, turn, call)
   }
 
   addToComposer(session: string, text: string): void {

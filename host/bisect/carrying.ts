@@ -1,4 +1,6 @@
 // Which of today's files are carried back to each point, as lines of a `.gitignore`.
+import { posix } from 'node:path'
+import type { FileChange } from '../../shared/files.ts'
 import { simpleCommands } from '../dsh/shell-line.ts'
 
 const TEST_FOLDERS = ['test', 'tests', 'spec', '__tests__']
@@ -31,16 +33,25 @@ const TESTS = [
 /** A script that was written to show the fault. */
 const CHECK_SCRIPT = /^[\w./-]*(repro|check|verify|smoke|test|bug)[\w.-]*\.([cm]?[jt]s|py|sh|rb|php)$/i
 
-const exactly = (path: string): string => `/${path.replace(/^\.\//, '').replace(/[\\*?[\]]/g, '\\$&')}`
+export const exactly = (path: string): string => `/${path.replace(/^\.\//, '').replace(/[\\*?[\]]/g, '\\$&')}`
 
 export function allTests(command: string): string[] {
   const scripts = simpleCommands(command).flatMap(({ words }) => words.filter((word) => CHECK_SCRIPT.test(word)))
   return [...TESTS, ...SUPPORT, ...scripts.map(exactly)]
 }
 
+export const namedIn = (text: string, paths: Iterable<string>): string[] =>
+  [...paths].filter((path) => text.includes(path.split('/').slice(-2).join('/')))
+
+/** Which of the changes that let the tests run brought what they had complained of. */
+export function neededOf(changes: FileChange[], complaints: string[]): string[] {
+  const created = changes.filter(({ change }) => change === 'create')
+  const named = created.filter(({ path }) => complaints.some((line) => line.includes(posix.parse(path).name)))
+  return ([named, created].find(({ length }) => length > 0) ?? changes).map(({ path }) => path)
+}
+
 /** One test of newer code can stop a whole suite from loading. These rules leave all but the failing files behind. */
 export function failingTests(carried: Iterable<string>, places: string): string[] | undefined {
-  const isNamed = (path: string): boolean => places.includes(path.split('/').slice(-2).join('/'))
-  const failing = [...carried].filter(isNamed)
+  const failing = namedIn(places, carried)
   return failing.length > 0 ? [...SUPPORT, ...failing.map(exactly)] : undefined
 }

@@ -31,13 +31,13 @@ export async function describeCulprit(
 
   const suspects = [...new Set(makers.map(({ key }) => turns.get(key)!))]
   const steps = new Set(makers.map(({ step }) => step))
+  const step = steps.size === 1 ? makers[0]?.step : undefined
   const [only] = suspects.length === 1 && !hasOthers ? suspects : []
-  const { words: _words, ...named } = only
-    ? describeTurn(only, asker, steps.size === 1 ? makers[0]?.step : undefined)
-    : { words: '' }
+  const { words: _words, ...named } = only ? describeTurn(only, asker, step) : { words: '' }
   const changes = await compare(states[0]!, states[bad]!)
   return {
     ...named,
+    call: step === undefined ? undefined : only?.turn.calls?.get(step)?.[0],
     good: states[0]!.moment,
     bad: states[bad]!.moment,
     files: changes.slice(0, MAX_FILES).map(({ path }) => path),

@@ -1,8 +1,8 @@
 // Decides what to try next: finds a state that passes, by one method after another, and then the break after it.
 import type { Bisection, BisectRequest, Culprit } from '../../shared/bisect.ts'
-import { allTests, failingTests } from './carrying.ts'
+import { allTests, exactly, failingTests, namedIn, neededOf } from './carrying.ts'
 import type { Copy, Method } from './copy.ts'
-import { type Compare, describeCulprit } from './culprit.ts'
+import { type Compare, describeCulprit, MAX_FILES } from './culprit.ts'
 import type { Line, State } from './line.ts'
 import { type Bounds, everyState, findPassQuickly, firstPassing, type Judge, narrow } from './search.ts'
 import type { Tried, Trials } from './trials.ts'
@@ -12,10 +12,14 @@ import { judge, judgeAlone, type Standard } from './verdicts.ts'
 const PATIENCE = { runs: 20, ms: 60_000 }
 /** The look for a pass ends after this many runs that hit the time limit. */
 const MAX_TIMEOUTS = 3
+/** How many times files that the tests need are added to those that are carried back. */
+const MAX_ADDITIONS = 4
 
 interface Break extends Bounds {
   method: Method
   standard: Standard
+  /** The files that were carried back because the tests need them. */
+  needed?: string[]
 }
 
 type Answer = Partial<Bisection>
@@ -26,6 +30,8 @@ export class Inquiry {
   readonly #turns: number[]
   /** The index of the state that is taken for today's. */
   #end = 0
+  /** The latest state that lacks code which today's tests need. */
+  #horizon: Bisection['horizon']
 
   constructor(
     private readonly request: BisectRequest,
@@ -58,9 +64,11 @@ export class Inquiry {
     if (!found && today.isUnknownCommand) return { outcome: 'unrunnable' }
     const carried = new Set(this.trials.all.flatMap((tried) => tried.carried))
     const failing = failingTests(carried, today.places)
-    if (failing) found ??= await this.#find({ carry: [...failing, ...carry], hasAllTests: false })
+    const onlyFailing = failing && { carry: [...failing, ...carry], hasAllTests: false }
+    if (onlyFailing) found ??= await this.#find(onlyFailing)
     found ??= await this.#findAfterBuild(todays, this.trials.all)
     found ??= await this.#find(todays, 'everywhere')
+    if (carried.size > 0) found ??= await this.#findWithNeeded(onlyFailing ?? todays)
     if (carried.size > 0) found ??= (await this.#find(own)) ?? (await this.#find(own, 'everywhere'))
     if (found && !found.method.build) {
       // If the build's output changed with it, this may only be when somebody built.
@@ -70,7 +78,44 @@ export class Inquiry {
     const { build } = this.copy
     const rebuilt = build && this.trials.known(this.#states[this.#end]!, { ...todays, build })
     if (rebuilt && rebuilt.run.exitCode === 0) return { outcome: 'passes', build }
-    return found ? this.#describe(found, todays) : this.#giveUp(todays)
+    const decisive = [...namedIn(`${command}\n${today.places}`, carried), ...(found?.needed ?? [])]
+    return { decisive, ...(found ? await this.#describe(found, todays) : this.#giveUp(todays)) }
+  }
+
+  /** A test may need a file that is younger than the bug. With today's version of it, earlier states can be judged. */
+  async #findWithNeeded(tests: Method): Promise<Break | undefined> {
+    const needed: string[] = []
+    let [method, runsFrom] = [tests, this.#end]
+    for (let round = 0; round < MAX_ADDITIONS; round++) {
+      const lack = await this.#latestLack(method, runsFrom)
+      if (!lack) return undefined
+      this.#horizon ??= { moment: this.#states[lack.index]!.moment, files: lack.files.slice(0, MAX_FILES) }
+      needed.push(...lack.files)
+      // The user's rules come last, so that they decide.
+      method = { ...tests, carry: [...needed.map(exactly), ...tests.carry] }
+      runsFrom = lack.index + 1
+      const found = await this.#find(method)
+      if (found) return { ...found, needed }
+    }
+    return undefined
+  }
+
+  /** The state just before the tests can first run, and the files that then came. They can run at `runsFrom`. */
+  async #latestLack(method: Method, runsFrom: number): Promise<{ index: number; files: string[] } | undefined> {
+    const standard = { today: (await this.#try(this.#end, method)).run, hasAllTests: method.hasAllTests }
+    const lacksCode: Judge = async (index) => {
+      await this.#judge(method, standard)(index)
+      return judge((await this.#try(index, method)).run, standard).remark === 'missing' ? 'pass' : 'fail'
+    }
+    const { good: index } = await narrow({ good: -1, bad: runsFrom }, [...this.#states.keys()], lacksCode)
+    if (index < 0) return undefined
+    const { run, carried } = await this.#try(index, method)
+    const changes = await this.compare(this.#states[index]!, this.#states[index + 1]!)
+    const files = neededOf(
+      changes.filter(({ path }) => !carried.includes(path)),
+      run.unloaded,
+    )
+    return files.length > 0 ? { index, files } : undefined
   }
 
   #try(index: number, method: Method): Promise<Tried> {
@@ -154,8 +199,15 @@ export class Inquiry {
       const changed = await this.#changed(this.#states[good]!, this.#states[bad]!)
       withTest = verdict !== 'pass' && (await this.#try(good, withTodays)).carried.some((path) => changed.has(path))
     }
+    // A new test may have shown a fault from where it cannot run. Only one that was rewritten had passed.
+    if (withTest && this.#horizon && (await this.#addsTests(found))) return this.#giveUp(todays)
     const packages = this.#packages(withTest ? this.trials.all : [await this.#try(bad, method)])
     return { outcome: 'found', ...culprit, withTest: withTest || undefined, build: method.build, packages }
+  }
+
+  async #addsTests({ good, bad, method }: Break): Promise<boolean> {
+    const [before, after] = [(await this.#try(good, method)).run, (await this.#try(bad, method)).run]
+    return !before.total || !after.total || after.total > before.total
   }
 
   /** A rewind leaves what others did meanwhile, so a break that shows after one may have been made before it. */
@@ -182,6 +234,7 @@ export class Inquiry {
     const untried = this.#states.slice(0, this.#end).filter((state) => !this.trials.known(state, todays))
     return {
       outcome: judged.length < 2 && this.trials.list.length > judged.length ? 'untestable' : 'fails',
+      horizon: this.#horizon,
       untried: new Set(untried.map(({ contents }) => contents)).size || undefined,
       packages: this.#packages(this.trials.all),
     }

@@ -37,6 +37,15 @@ export async function carryScripts(folder: string, today: Manifest): Promise<str
   return [MANIFEST]
 }
 
+const TEST_COMMANDS = { 'Cargo.toml': 'cargo test', 'go.mod': 'go test ./...', 'pytest.ini': 'pytest' }
+
+export async function findTestCommand(folder: string): Promise<string | null> {
+  const script = (await readManifest(folder))?.scripts?.test
+  // `npm init` writes a script that only fails.
+  if (script && !script.includes('no test specified')) return 'npm test'
+  return Object.entries(TEST_COMMANDS).find(([file]) => existsSync(join(folder, file)))?.[1] ?? null
+}
+
 /** The project's own way to build. A Makefile's first target may do anything, unless it is a file. */
 export async function findBuild(folder: string): Promise<string | undefined> {
   if ((await readManifest(folder))?.scripts?.build) return 'npm run build'

@@ -36,13 +36,13 @@ const RUNNERS: Record<string, Runner> = {
     failure: /(?<=\n\n|failing\n) {2}\d+\) ((?:.*\n {5,}){0,12}?.*):$/gm,
     summary: /(?<=^ {2})\d+(?= (passing|failing|pending)\b)/gm,
   },
-  cargo: { failure: /^test (.+) \.\.\. FAILED$/gm, summary: /(?<=^running )\d+(?= tests?$)/gm },
-  // Go counts nothing.
-  go: { failure: /^\s*--- FAIL: (\S+)/gm, summary: /^FAIL$/gm },
+  cargo: { failure: /^(?:test (.+) \.\.\.|(\S+) ---) FAILED$/gm, summary: /(?<=^running )\d+(?= tests?$)/gm },
+  // Go counts nothing, and a panic keeps the other tests from running.
+  go: { failure: /^\s*--- FAIL: (\S+)|^FAIL\t(\S+ \[\w+ failed\])$/gm, summary: /^FAIL$(?<!^panic: [^]*)/gm },
 }
 
 const UNLOADED =
-  /Cannot find (module|package)|does not provide an export|Named export .* not found|Failed to (resolve|load) (import|url)|ModuleNotFoundError|ImportError: |LoadError|No such file or directory|Could not read package\.json|Missing script|No rule to make target|unresolved import|cannot find (function|symbol|type|value)|no method named|: undefined: |undefined reference|command not found|: not found$/i
+  /Cannot find (module|package)|does not provide an export|Named export .* not found|Failed to (resolve|load) (import|url)|ModuleNotFoundError|ImportError: |LoadError|No such file or directory|Could not read package\.json|Missing script|No rule to make target|unresolved import|failed to resolve: |cannot find `|is not in (std|GOROOT)|no required module provides|cannot find (function|symbol|type|value)|no method named|: undefined: |undefined reference|command not found|: not found$/i
 const UNDEFINED = /is not a (function|constructor)|module .* has no attribute|undefined method|uninitialized constant/
 const PLACE = /\.\w+(:\d|::|", line \d)|^ ?FAIL /
 const NOT_FOUND =
@@ -52,7 +52,9 @@ export function readOutput(printed: string): TestOutput {
   // A minified line in a stack trace would make the patterns slow.
   const lines = printed.split(/\r?\n/).map((line) => line.slice(0, 500))
   const text = lines.join('\n')
-  const runner = Object.values(RUNNERS).find(({ failure }) => text.search(failure) >= 0)
+  const runners = Object.values(RUNNERS)
+  const runner =
+    runners.find(({ failure }) => text.search(failure) >= 0) ?? runners.find(({ summary }) => text.search(summary) >= 0)
   const names = runner ? [...text.matchAll(runner.failure)] : []
   const counts = runner && text.match(runner.summary)
   const matching = (pattern: RegExp): string[] => lines.filter((line) => pattern.test(line)).map((line) => line.trim())

@@ -22,6 +22,8 @@ export interface Standard {
   broken?: string[]
 }
 
+const UNLOADED_FILE = /\.\w+( \])?$|failed to run|loader\._FailedTest|\[(build|setup) failed\]$/
+
 export function judgeAlone({ exitCode, cutShort }: Run): Judgement {
   if (cutShort) return { verdict: cutShort === 'timeout' ? 'fail' : 'skip', remark: cutShort }
   return { verdict: exitCode === 0 ? 'pass' : exitCode === SKIP_EXIT_CODE ? 'skip' : 'fail' }
@@ -41,9 +43,9 @@ export function judge(run: Run, { today, hasAllTests, broken }: Standard): Judge
   // A test that has passed has its code, so what is missing is another test's.
   if (broken?.some(fails)) return alone
   if (!broken && today.failed.every(fails)) return isMissing ? missing : alone
-  const ranThem = run.total !== undefined && (hasAllTests ? run.total >= (today.total ?? 0) : true)
+  const ranThem = run.failed.length > 0 && run.total !== undefined && (!hasAllTests || run.total >= (today.total ?? 0))
   // A file that does not load counts as one test, under its own name.
-  const hasUnloadedFile = isUnloaded && run.failed.some((name) => /\.\w+( \])?$|failed to run/.test(name))
+  const hasUnloadedFile = isUnloaded && run.failed.some((name) => UNLOADED_FILE.test(name))
   if (ranThem && !hasUnloadedFile) return { verdict: 'pass', remark: 'others' }
   return isMissing ? missing : { verdict: 'skip', remark: 'different' }
 }

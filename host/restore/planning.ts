@@ -162,17 +162,13 @@ export class Planner {
           subject: { ...subject, ...(options.paths && { isOfFiles: true }) },
         }
       }
-      case 'revert': {
-        const { turn: _turn, ...options } = request
-        const { point, subject, cutAt } = await this.targets.resolveChange(self, request)
-        return { ...options, session, target: point, cutAt, subject: { ...subject, kind: 'revert' } }
-      }
+      case 'revert':
       case 'apply': {
         const { turn: _turn, from = session, ...options } = request
         const source = from === session ? self : await findConversation(this.families, self, from)
         const { point, subject, cutAt } = await this.targets.resolveChange(source, request)
         const of = self.turns.some((turn) => turn.key === point && turn.cutAt === cutAt) ? undefined : ''
-        return { ...options, session, target: point, cutAt, subject: { ...subject, kind: 'apply', of } }
+        return { ...options, session, target: point, cutAt, subject: { ...subject, kind: request.kind, of } }
       }
       case 'switch': {
         const { kind, branch: id, ...options } = withKeepMine(request)

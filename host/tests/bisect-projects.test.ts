@@ -64,6 +64,43 @@ test('a break that came with a change to a test is named as such, and no revert 
   expect([text.includes('a change to a test'), text.includes('/rewind revert')]).toEqual([true, false])
 })
 
+const TEST_OF_BOTH = write(
+  'test/cart.test.js',
+  `const [{ add }, { tax }] = [require('../add.js'), require('../tax.js')]
+   require('node:test')('cart', () => require('node:assert').equal(add(6, 2) * tax(), 8))`,
+)
+
+test.for([
+  ['a new file', []],
+  ['a new function', [write('tax.js', '')]],
+])('a bug is found that is older than %s which its test needs', async ([, start], { chat }) => {
+  await chat.play('Start', code('add', 'a + b'), ...start, write('test/other.test.js', ''))
+  await chat.play('Prices', write('notes', ''), code('add', 'a - b'), code('tax', '1'))
+  await chat.play('Test', TEST_OF_BOTH)
+  const found = await bisect(chat, '-- node --test')
+  expect(found).toMatchObject({ turn: 2, step: 2, files: ['add.js'], decisive: ['test/cart.test.js', 'tax.js'] })
+  expect(found.withTest).toBeUndefined()
+})
+
+test('a new test is not blamed for a fault from where it cannot run', async ({ chat }) => {
+  const sum = (body) => write('sum.js', `exports.add = (a, b) => ${body}`)
+  await chat.play('Start', sum('a + b'), code('tax', '1'), testOf('tax', 1))
+  await chat.play('Prices', sum('a - b'), 'mv sum.js add.js')
+  await chat.play('Test', TEST_OF_BOTH)
+  const { text } = await chat.command('/rewind bisect -- node --test')
+  expect(text).toMatch(/^No turn can be named.*cannot run (after step 2.1|before step 2.2), .* in add.js is missing/s)
+  expect(text).not.toMatch(/change to a test|rewind revert/)
+})
+
+test("the project's test script is suggested, and not the one that npm init writes", async ({ chat, workspace }) => {
+  const suggestedFor = async (script) => {
+    await writeTree(workspace, { 'package.json': JSON.stringify({ scripts: { test: script } }) })
+    return chat.ask('testCommand', {})
+  }
+  expect(await suggestedFor('mocha')).toBe('npm test')
+  expect(await suggestedFor('echo "Error: no test specified" && exit 1')).toBeNull()
+})
+
 test('the turn that broke a source is named, and not the one that built it later', async ({ chat, workspace }) => {
   await writeTree(workspace, { '.gitignore': 'dist\n', Makefile: 'build:\n\tmkdir -p dist; cp add.js dist\n' })
   await chat.play('Start', code('add', 'a + b'), testOf('add', 8, 'dist/add.js'), 'make')
@@ -123,14 +160,27 @@ test('a run that hangs is stopped, and a hang can be searched for', async ({ cha
   expect((await chat.command('/rewind bisect --timeout soon -- true')).text).toContain('timeout')
 })
 
-test('a break in an earlier conversation is named with its prompt', async ({ host, chat }) => {
+test('a break in an earlier conversation is named with its prompt, and reverted from here', async ({
+  host,
+  chat,
+  workspace,
+}) => {
   await chat.playNumbered(1)
   await chat.play('Tidy up', 'touch a', 'touch bug')
   const later = host.chat()
   await later.playNumbered(3)
   const found = await bisect(later, '-- ! test -e bug')
   expect(found).toMatchObject({ session: chat.id, title: chat.title, turn: 2, step: 2, prompt: 'Tidy up' })
-  expect((await later.command('/rewind bisect -- ! test -e bug')).text).toContain('in that conversation takes it back')
+
+  await later.restore('/rewind revert 1')
+  const before = await readTree(workspace)
+  const [advice] = (await later.command('/rewind bisect -- ! test -e bug')).text.match(/\/rewind revert [^`]+/)
+  expect((await later.command(advice)).text).toContain(`step 2.2 of another conversation ("${chat.title}")`)
+  expect(await readTree(workspace)).toEqual({ ...before, bug: undefined })
+  expect((await later.ask('timeline', {})).redo.subject).toMatchObject({ kind: 'revert', step: 2, of: chat.title })
+  expect((await chat.ask('timeline', {})).redo).toBeUndefined()
+  await later.command('/redo')
+  expect(await readTree(workspace)).toEqual(before)
 })
 
 test('work that was rewound or reverted is not blamed for the same break later', async ({ chat }) => {

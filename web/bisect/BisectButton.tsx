@@ -1,5 +1,5 @@
 import type { JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useEffect, useState } from 'preact/hooks'
 import { DEFAULT_TIMEOUT_SECONDS, MAX_COMMAND_LENGTH, MAX_TIMEOUT_SECONDS } from '../../shared/bisect.ts'
 import type { Refusal } from '../../shared/refusal.ts'
 import { excerpt } from '../../shared/text/format.ts'
@@ -61,6 +61,10 @@ function StartDialog({ model }: { model: BisectModel }): JSX.Element {
     starts.push({ point: String(earlier.good), label: String(earlier.good) })
   }
   const close = (): void => void (model.isAsking.value = false)
+
+  useEffect(() => {
+    if (!command) void model.projectCommand().then((found) => setCommand((typed) => typed || found))
+  }, [model])
 
   async function start(event: Event): Promise<void> {
     event.preventDefault()

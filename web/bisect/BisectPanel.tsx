@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Bisection, Trial } from '../../shared/bisect.ts'
 import type { Refusal } from '../../shared/refusal.ts'
 import { remarksOn } from '../../shared/text/bisect.ts'
-import { aside, listed } from '../../shared/text/format.ts'
+import { aside, excerpt, listed } from '../../shared/text/format.ts'
 import { describeChange, describeMoment } from '../../shared/text/subjects.ts'
 import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
@@ -12,6 +12,7 @@ import { explain, headline } from './describe.ts'
 import { bisectOf } from './model.ts'
 import { text } from './text.ts'
 
+const TITLE_LENGTH = 20
 const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner', unfinished: 'minus' } satisfies Record<
   string,
   IconName
@@ -19,7 +20,7 @@ const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner',
 
 export interface BisectPanelProps extends SessionProps {
   /** Shows the changes of a turn, or of one of its steps. */
-  onShow(key: string, step?: number): void
+  onShow(key: string, step?: number, session?: string): void
   isOnShow(key: string, step?: number): boolean
   isReverted(key: string, step?: number): boolean
   /** Shows the outside changes just before a turn, or with no key, those since the last. */
@@ -34,10 +35,10 @@ export function BisectPanel(props: BisectPanelProps): JSX.Element | null {
 
 /** Returns a function that moves the Timeline to the breaking change, if the Timeline can show that change. */
 function showerOf(
-  { key, step, title, bad, suspects, fileCount }: Bisection,
+  { key, step, session, bad, suspects, fileCount }: Bisection,
   { onShow, onShowOutside }: BisectPanelProps,
 ): (() => void) | undefined {
-  if (key) return title === undefined ? () => onShow(key, step) : undefined
+  if (key) return () => onShow(key, step, session)
   if (bad?.title !== undefined) return undefined
   if (!bad || !fileCount || suspects?.length) return undefined
   const isBetweenTurns = bad.side === 'now' || (bad.side === 'before' && bad.step === undefined)
@@ -66,7 +67,8 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
   useEffect(() => {
     if (isRunning || model.shown === id) return
     model.shown = id
-    show?.()
+    // The header of a change offers to revert it, which does not mend a test.
+    if (!withTest) show?.()
     // Today's run shows why the command fails at all.
     const needsOutput = outcome === 'fails' || outcome === 'unrunnable'
     if (needsOutput) setOpened(0)
@@ -101,7 +103,7 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
           </Button>
         )}
         {turn !== undefined && title !== undefined && (
-          <Button small variant="ghost" onClick={() => app.showInChat(holder, turn)}>
+          <Button small variant="ghost" onClick={() => app.showInChat(holder, turn, bisection.call)}>
             {text.showInChat}
           </Button>
         )}
@@ -115,7 +117,11 @@ function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisect
           </Button>
         )}
         {turn !== undefined && needsButtons && !withTest && (
-          <Button small variant="primary" onClick={() => app.openPreview(holder, { kind: 'revert', turn, step })}>
+          <Button
+            small
+            variant="primary"
+            onClick={() => app.openPreview(session, { kind: 'revert', from: bisection.session, turn, step })}
+          >
             {text.revert(describeChange({ turn, step }))}
           </Button>
         )}
@@ -160,6 +166,7 @@ function Trials({ trials, isRunning, opened, onOpen }: TrialsProps): JSX.Element
             >
               <Icon name={ICONS[verdict]} size={12} />
               {describeMoment({ ...trial, title: undefined })}
+              {trial.title && ` · ${excerpt(trial.title, TITLE_LENGTH)}`}
             </button>
           </li>
         )

@@ -39,6 +39,11 @@ export class BisectModel {
     return saved ?? tested?.lastTest?.command ?? ''
   }
 
+  async projectCommand(): Promise<string> {
+    const reply = await this.app.host.call('testCommand', { session: this.session })
+    return (reply.ok && reply.value) || ''
+  }
+
   async start(request: BisectRequest): Promise<Refusal | undefined> {
     const reply = await this.app.host.call('bisect', { ...request, session: this.session })
     if (!reply.ok) return reply.refusal

@@ -8,16 +8,23 @@ import { common, describeRefusal } from '../text/index.ts'
 import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 import { text } from './text.ts'
 
+interface AskAgentProps extends ControllerProps {
+  plan: Plan
+  conflicts: PlannedFile[]
+  /** The conversation that has the reverted turn, if it may be another. */
+  holder?: string
+}
+
 /** Leaves the preview unconfirmed, and drafts a prompt that asks the agent to settle the conflicts. */
-export function AskAgent(props: ControllerProps & { plan: Plan; conflicts: PlannedFile[] }): JSX.Element | null {
-  const { app, session, plan, conflicts } = props
+export function AskAgent(props: AskAgentProps): JSX.Element | null {
+  const { app, session, plan, conflicts, holder = session } = props
   const [request] = useState(() => new Request<string>())
   useLayoutEffect(() => () => request.cancel(), [])
-  const turns = turnsBehind(conflicts, plan.subject, loadedTimeline(app.timeline(session))?.turns ?? [])
+  const turns = turnsBehind(conflicts, plan.subject, loadedTimeline(app.timeline(holder))?.turns ?? [])
   if (turns.length === 0) return null
 
   async function ask(): Promise<void> {
-    await request.run((signal) => writeUndoRequest({ host: app.host, session, signal }, turns, conflicts))
+    await request.run((signal) => writeUndoRequest({ host: app.host, session: holder, signal }, turns, conflicts))
     if (request.value === undefined) return
     app.addToComposer(session, request.value)
     app.closeDialog()

@@ -27,6 +27,9 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
   const { conflicted: conflicts, newerRows, onlyCopies, replaced } = consequences
   const vanished = plan.left.filter(mayHaveMoved)
   const changedSince = conflicts[0]?.conflict === 'changed-since'
+  const request = model.request.value
+  const holder = request.kind === 'revert' ? request.from : undefined
+  const isByLines = consequences.conflicts.every((index) => selection.tickedRegions(index))
   return (
     <>
       {plan.laterTurns.length > 0 && <Notice tone="warning">{text.laterTurns(plan.laterTurns.length)}</Notice>}
@@ -38,6 +41,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {conflicts[0] && (
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
+          {isByLines && `${text.onlyItsLines} `}
           <button
             type="button"
             class="link"
@@ -45,7 +49,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
           >
             {changedSince ? text.overwrite : text.show}
           </button>{' '}
-          {!changedSince && <AskAgent {...{ app, session, plan, conflicts }} />}
+          {!changedSince && <AskAgent {...{ app, session, plan, conflicts, holder }} />}
         </Notice>
       )}
       {onlyCopies.length > 0 && (

@@ -35,7 +35,10 @@ export function describeRequest(request: PlanRequest, action: Action, subject?: 
       }
     }
     case 'revert':
-      return { title: text.revert(describeChange(request)), subtitle: ofTurn(request.turn) }
+      return {
+        title: text.revert(describeChange(subject ?? request)),
+        subtitle: subject?.of === undefined && !request.from ? ofTurn(request.turn) : describeMoment(subject ?? {}),
+      }
     case 'apply':
       return { title: text.applyHere(describeChange(subject ?? request)), subtitle: describeMoment(subject ?? {}) }
     case 'switch':

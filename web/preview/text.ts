@@ -102,6 +102,7 @@ export const text = defineText({
       count === 1
         ? `${names} has a conflict, and stays as it is unless you tick it.`
         : `${plural(count, 'file')} have conflicts, and stay as they are unless you tick them: ${names}`,
+    onlyItsLines: 'A tick changes only the lines of this turn or step.',
     changedSince: (count: number, names: string) =>
       count === 1
         ? `${names} has changed since, and stays as it is unless you tick it.`
@@ -240,6 +241,7 @@ export const text = defineText({
       `后台任务此后向 ${names} 写入过数据，这些数据会一并撤回。它们保存在救援点中，可通过重做找回。`,
     replaced: (names) => `这会覆盖属于你或可能属于你的修改：${names}。可通过重做找回。`,
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
+    onlyItsLines: '勾选后只改动这一轮或这一步涉及的行。',
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     open: (_count, names, program) =>
       `${names} 正被${program ? ` ${program} ` : '其他程序'}打开，该程序运行期间无法恢复。`,

@@ -7,7 +7,8 @@ test('a revert asks about its own turn, and a rewind about each turn that change
   const turns = [turn(1), turn(2), turn(3)]
   const conflicts = [planned('a', { authors: ['a1', 'a3'].map((key) => ({ ...BY_TOOL, turn: key })) })]
 
-  expect(turnsBehind(conflicts, { kind: 'revert', turn: 1 }, turns)).toEqual([turns[0]])
+  expect(turnsBehind(conflicts, { kind: 'revert', turn: 1, key: 'a1' }, turns)).toEqual([turns[0]])
+  expect(turnsBehind(conflicts, { kind: 'revert', turn: 1, key: 'x1' }, turns)).toEqual([])
   expect(turnsBehind(conflicts, { kind: 'rewind', turn: 1 }, turns)).toEqual([turns[0], turns[2]])
 })
 

@@ -19,7 +19,7 @@ const MAX_DIFF_BYTES = 40_000
 /** The turns whose changes the conflicts keep from going back. */
 export function turnsBehind(conflicts: readonly PlannedFile[], subject: Subject, turns: readonly Turn[]): Turn[] {
   const keys = new Set(conflicts.flatMap(({ authors }) => authors.map((author) => 'turn' in author && author.turn)))
-  const isBehind = ({ turn, key }: Turn): boolean => (subject.kind === 'revert' ? turn === subject.turn : keys.has(key))
+  const isBehind = ({ key }: Turn): boolean => (subject.kind === 'revert' ? key === subject.key : keys.has(key))
   return turns.filter((turn) => turn.point && turn.end && isBehind(turn))
 }
 

@@ -26,6 +26,22 @@ test('an untouched selection departs from nothing, and counts what the plan does
   expect(selection.counts.value).toEqual({ written: 2, deleted: 0, unticked: 1 })
 })
 
+test('in a revert, a tick on a conflict takes its lines and does not overwrite the file', () => {
+  const files = [planned('a', { selected: false, conflict: 'overlap' })]
+  const ticked = (kind) => {
+    const selection = new SelectionModel(planOf(files, { kind, overlaps: [{ file: 0, regions: [{}, {}] }] }))
+    selection.toggle([0])
+    return selection
+  }
+  expect(ticked('rewind').wire.value).toEqual({ include: [0] })
+
+  const selection = ticked('revert')
+  expect([selection.wire.value, selection.resolutions.value]).toEqual([{}, [{ file: 0, take: [0, 1] }]])
+  expect(selection.boxOf([0])).toBe('on')
+  selection.toggle([0])
+  expect([selection.boxOf([0]), selection.resolutions.value]).toEqual(['off', []])
+})
+
 test('a tick on any file of a unit is a tick on all of it', () => {
   const files = ['dev.db', 'dev.db-wal', 'a', 'from', 'to'].map((path) => planned(path, { exact: stored('exact') }))
   const units = [

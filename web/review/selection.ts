@@ -15,7 +15,8 @@ export interface SelectionCounts {
   unticked: number
 }
 
-export type SelectablePlan = Pick<StoredPlan, 'files' | 'units' | 'onlyCopies' | 'byProducts' | 'yours' | 'overlaps'>
+export type SelectablePlan = Pick<StoredPlan, 'files' | 'units' | 'onlyCopies' | 'byProducts' | 'yours' | 'overlaps'> &
+  Partial<Pick<StoredPlan, 'kind'>>
 
 interface Choice {
   ticked: boolean
@@ -57,6 +58,8 @@ export class SelectionModel {
     [...this.choices.value].flatMap(([file, { take }]) => (take ? { file, take } : [])),
   )
 
+  /** The plan is about one turn or step, so a tick on a conflict must not undo other work in the file. */
+  private readonly isOneChange: boolean
   private readonly unitsByFile = new Map<number, Unit>()
   private readonly overlaps: ReadonlyMap<number, Overlap>
   private readonly choices = signal<ReadonlyMap<number, Choice>>(new Map())
@@ -68,6 +71,7 @@ export class SelectionModel {
   constructor(plan: SelectablePlan) {
     this.files = plan.files
     this.units = plan.units
+    this.isOneChange = plan.kind === 'revert' || plan.kind === 'apply'
     this.onlyCopies = new Set(plan.onlyCopies)
     this.byProducts = new Set(plan.byProducts)
     this.yours = new Set(plan.yours)
@@ -110,8 +114,31 @@ export class SelectionModel {
     this.choices.value = choices
   }
 
+  /** The state of the files' checkbox. */
+  boxOf(indexes: readonly number[]): Tick {
+    const boxes = new Set(
+      indexes.map((index) => {
+        const regions = this.tickedRegions(index)
+        return regions && regions.length === this.takenRegions(index)?.length ? 'on' : this.tick(index)
+      }),
+    )
+    return boxes.size > 1 ? 'mixed' : ([...boxes][0] ?? 'off')
+  }
+
   toggle(indexes: readonly number[]): void {
-    this.set(indexes, this.tickOfAll(indexes) !== 'on')
+    const ticked = this.boxOf(indexes) !== 'on'
+    batch(() => {
+      this.set(indexes, ticked)
+      for (const index of ticked ? indexes : []) {
+        const regions = this.tickedRegions(index)
+        if (regions) this.resolve(index, regions)
+      }
+    })
+  }
+
+  /** The regions of a conflict that a tick takes, where it does not overwrite the file. */
+  tickedRegions(index: number): number[] | undefined {
+    return this.isOneChange ? this.overlapOf(index)?.regions.map((_, region) => region) : undefined
   }
 
   isExact(index: number): boolean {
@@ -163,9 +190,9 @@ export class SelectionModel {
 
   /** The lines that the file changes if it is ticked. */
   lines(index: number): LineCounts {
-    const { hunks, exact, take } = this.choice(index)
+    const { ticked, hunks, exact, take } = this.choice(index)
     // The plan has line counts only for overwriting the whole file, and none for a choice of regions.
-    if (take) return { added: 0, removed: 0 }
+    if (take || (!ticked && this.tickedRegions(index))) return { added: 0, removed: 0 }
     if (hunks) return countLines(hunks)
     return (exact && this.exactLines.value.get(index)) || this.files[index]!
   }

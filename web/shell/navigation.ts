@@ -62,11 +62,15 @@ export class ShellNavigation implements Navigation {
     openIfListed()
   }
 
-  openTurn(session: string, turn: number): void {
+  openTurn(session: string, turn: number, call?: string): void {
     this.open(session)
     this.#revealing = new AbortController()
     const wanted = AbortSignal.any([this.#revealing.signal, AbortSignal.timeout(LISTING_WAIT_MS)])
-    void revealTurn({ session, turn }, () => this.services.sessions.binding?.(session)?.session.loadOlder?.(), wanted)
+    void revealTurn(
+      { session, turn, call },
+      () => this.services.sessions.binding?.(session)?.session.loadOlder?.(),
+      wanted,
+    )
   }
 
   offerDraft(session: string, draft: Draft): void {

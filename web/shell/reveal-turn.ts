@@ -11,9 +11,19 @@ function showChatTab(): void {
   ours?.closest('[role="tablist"]')?.querySelector<HTMLElement>('[role="tab"]')?.click()
 }
 
-/** Scrolls to a turn's prompt once its conversation is on show, loading earlier turns as far as needed. */
+/** dsh folds a finished turn's calls away, and unfolds them for the event that a search in the page sends. */
+async function revealCall(call: string): Promise<void> {
+  const row = (): Element | null => document.querySelector(`[data-chat-call-id="${CSS.escape(call)}"]`)
+  for (let fold = row()?.closest('[hidden]'); fold; fold = fold.parentElement?.closest('[hidden]')) {
+    fold.dispatchEvent(new Event('beforematch'))
+  }
+  await pause()
+  row()?.scrollIntoView({ block: 'center' })
+}
+
+/** Scrolls to a turn's prompt, or to one of its calls, once its conversation is on show, loading earlier turns as far as needed. */
 export async function revealTurn(
-  { session, turn }: { session: string; turn: number },
+  { session, turn, call }: { session: string; turn: number; call?: string },
   loadOlder: () => unknown,
   signal: AbortSignal,
 ): Promise<void> {
@@ -30,4 +40,5 @@ export async function revealTurn(
     await pause()
   }
   if (goesOn()) row()?.scrollIntoView({ block: 'start' })
+  if (goesOn() && call) await revealCall(call)
 }

@@ -70,7 +70,13 @@ function ApplyButton({ app, session, model, file }: TabProps & { file: FileChang
   const [stop, lane, timeline] = [model.cursor.stop.value, model.cursor.lane.value, model.timeline.value]
   if (!stop || !lane || !timeline || model.view.value !== 'own') return null
   const otherHalf = file.renamePair === undefined ? undefined : model.files.value?.[file.renamePair]
-  const [action] = applyAt(stop, lane.branch, timeline, (otherHalf ? [file, otherHalf] : [file]).map(wirePath))
+  const [action] = applyAt(
+    stop,
+    lane.branch,
+    timeline,
+    model.presence.value,
+    (otherHalf ? [file, otherHalf] : [file]).map(wirePath),
+  )
   return action ? (
     <Tooltip text={text.applyHint}>
       <Button small variant="ghost" icon="plus" onClick={() => app.openPreview(session, action.request)}>

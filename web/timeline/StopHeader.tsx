@@ -24,7 +24,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
   if (model.view.value === 'unreviewed') return <UnreviewedHeader model={model} />
   const turn = stop.kind === 'turn' ? stop.turn : undefined
   const reverted = model.cursor.reverted.value
-  const actions = actionsAt(stop, lane.branch, timeline, reverted)
+  const actions = actionsAt(stop, lane.branch, timeline, reverted, model.presence.value)
   const isComparing = model.view.value === 'compare'
 
   return (

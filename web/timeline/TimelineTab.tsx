@@ -105,7 +105,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
       <BisectPanel
         app={tab.app}
         session={tab.session}
-        onShow={(key, step) => void model.showTurn(key, step)}
+        onShow={(key, step, holder) => void model.showTurn(key, step, holder)}
         isOnShow={(key, step) => model.isShowingTurn(key, step)}
         isReverted={(key, step) => model.cursor.reverted.value.has(step ? stepId(key, step) : turnId(key))}
         onShowOutside={(key) => model.showOutside(key)}

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { actionsAt, actionsOnFile, applyAt } from './actions.ts'
+import { presenceOf } from './presence.ts'
 import { cursorOn, fork, STEPS, timeline, turn } from './samples.ts'
 
 function offered(source, move = () => {}) {
@@ -41,17 +42,28 @@ test('another branch’s turn 2 is never taken for this conversation’s turn 2'
   ])
 })
 
-test('an unrelated conversation’s step or file is applied, and nothing switches to it', () => {
+test('an unrelated conversation’s step is reverted or applied as the files need, and nothing switches to it', () => {
   const other = { session: 'x', title: 'x', inherited: 0, unrelated: true, turns: [turn(1, { steps: STEPS }, 'x')] }
   const source = timeline([turn(1)], { branches: [other] })
   const { cursor } = cursorOn(source)
   cursor.look('x')
 
-  expect(offered(source, (cursor) => cursor.showTurn('x1', 2))).toEqual([
-    { kind: 'rewind', target: 's2', mode: 'files' },
-    { kind: 'apply', from: 'x', turn: 1, step: 2 },
-  ])
-  expect(applyAt(cursor.stop.value, other, source, [{ path: 'a.txt' }])[0].request).toEqual({
+  const offeredIf = (planned, marks = []) => {
+    const stop = cursor.stop.value
+    const presence = presenceOf(stop, planned, { marks })
+    return actionsAt(stop, other, source, undefined, presence).map(({ request }) => request)
+  }
+  const rewind = { kind: 'rewind', target: 's2' }
+  const [apply, revert] = ['apply', 'revert'].map((kind) => ({ kind, from: 'x', turn: 1, step: 2 }))
+  cursor.showTurn('x1', 2)
+  const all = (file) => Array(cursor.stop.value.step.files).fill(file)
+
+  expect(offeredIf([])).toEqual([rewind, apply])
+  expect(offeredIf(all({ selected: true }))).toEqual([rewind, revert])
+  expect(offeredIf(all({ conflict: 'overlap' }))).toEqual([rewind, revert])
+  expect(offeredIf(all({ conflict: 'overlap' }), [{ restore: {}, at: Infinity }])).toEqual([rewind, apply, revert])
+  cursor.showTurn('x1')
+  expect(applyAt(cursor.stop.value, other, source, 'none', [{ path: 'a.txt' }])[0].request).toEqual({
     kind: 'apply',
     from: 'x',
     turn: 1,

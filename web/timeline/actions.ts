@@ -6,6 +6,7 @@ import { pathKey } from '../paths.ts'
 import { common } from '../text/index.ts'
 import { stepNumber } from './describe.ts'
 import type { Entry } from './entries.ts'
+import { type Presence, revertOf } from './presence.ts'
 import type { StepStop, Stop, TurnStop } from './stops.ts'
 import { text } from './text.ts'
 
@@ -32,13 +33,24 @@ function isOwn(stop: TurnStop | StepStop, { turns }: Timeline): boolean {
 }
 
 /** What can be done at a stop, while `branch` is on the rail. */
-export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline, reverted?: ReadonlySet<string>): Action[] {
+export function actionsAt(
+  stop: Stop,
+  branch: Branch,
+  timeline: Timeline,
+  reverted?: ReadonlySet<string>,
+  presence?: Presence,
+): Action[] {
   const restores = restoresAt(stop, branch, timeline).filter(
     ({ request }) => request.kind !== 'revert' || !reverted?.has(stop.id),
   )
   if (branch.session === timeline.session) return restores
-  const actions = [...restores.slice(-1), ...applyAt(stop, branch, timeline)]
-  if (branch.unrelated) return actions
+  const actions = [...restores.slice(-1), ...applyAt(stop, branch, timeline, presence)]
+  if (branch.unrelated) {
+    const isHeld = presence !== undefined && presence !== 'none' && !reverted?.has(stop.id)
+    if (!isHeld || (stop.kind !== 'turn' && stop.kind !== 'step')) return actions
+    const label = stop.kind === 'step' ? text.revertStep(stepNumber(stop)) : text.revert(stop.turn.turn)
+    return [...actions, { label, hint: text.revertHint, request: revertOf(stop, branch.session) }]
+  }
   return [
     ...actions,
     { label: text.switchTo, hint: text.switchHint, request: { kind: 'switch', branch: branch.session } },
@@ -46,7 +58,14 @@ export function actionsAt(stop: Stop, branch: Branch, timeline: Timeline, revert
 }
 
 /** Merges another conversation's turn or step into the files here: all of it, or these paths. */
-export function applyAt(stop: Stop, branch: Branch, timeline: Timeline, paths?: WirePath[]): Action[] {
+export function applyAt(
+  stop: Stop,
+  branch: Branch,
+  timeline: Timeline,
+  presence?: Presence,
+  paths?: WirePath[],
+): Action[] {
+  if (branch.unrelated && (presence === undefined || presence === 'whole')) return []
   if ((stop.kind !== 'turn' && stop.kind !== 'step') || isOwn(stop, timeline) || !hasChanges(stop)) return []
   const step = stop.kind === 'step' ? stop.step.step : undefined
   const request = { kind: 'apply', from: branch.session, turn: stop.turn.turn, step, paths } as const

@@ -27,7 +27,13 @@ export class Cursor {
       return find(this.#branch.value) ?? find(timeline.value?.session)
     })
     this.stops = computed(() => (this.lane.value ? this.stopsOn(this.lane.value) : []))
-    this.reverted = computed(() => revertedOn(this.stops.value, this.lane.value?.branch.session ?? ''))
+    this.reverted = computed(() => {
+      const branch = this.lane.value?.branch
+      // The open conversation keeps the reverts that it made of an unrelated one's work.
+      const open = branch?.unrelated && this.lanes.value.find((lane) => lane.branch.session === timeline.value?.session)
+      const stops = open ? [...this.stops.value, ...this.stopsOn(open)].sort((a, b) => a.at - b.at) : this.stops.value
+      return revertedOn(stops, branch?.session ?? '')
+    })
     this.major = computed(() => {
       const stops = this.stops.value
       const chosen = this.#chosen.value

@@ -11,6 +11,8 @@ import { Cursor } from './cursor.ts'
 import { pathsOf } from './entries.ts'
 import { History } from './history.ts'
 import { countsOf, onlyPaths, withoutOthers } from '../review/list/listed.ts'
+import { Request, unwrap } from '../request.ts'
+import { type Presence, presenceOf, revertOf } from './presence.ts'
 import { Reviewed } from './reviewed.ts'
 import { Scale } from './scale.ts'
 import { Scope } from './scope.ts'
@@ -38,6 +40,8 @@ export class TimelineModel {
   readonly showsOthers = signal(false)
   /** The search's current match, while it is what the tab shows. */
   readonly match: ReadonlySignal<Found | undefined>
+  /** How much of an unrelated conversation's turn or step at the thumb is in the files. */
+  readonly presence = new Request<Presence>()
   /** The file that the user chose, and the one last on show. */
   readonly #chosenFile = signal<WirePath>()
   #seenFile: WirePath | undefined
@@ -49,7 +53,7 @@ export class TimelineModel {
   readonly #jumpsUnderWay = signal(0)
 
   constructor(
-    app: Pick<App, 'host' | 'timeline'>,
+    private readonly app: Pick<App, 'host' | 'timeline'>,
     private readonly session: string,
   ) {
     const { host } = app
@@ -106,6 +110,7 @@ export class TimelineModel {
 
     const revision = computed(() => this.timeline.value?.revision)
     const isAway = computed(() => this.cursor.lane.value?.branch.unrelated || this.pin.value?.lane.branch.unrelated)
+    const visit = computed(() => isAway.value && `${this.cursor.stop.value?.id} ${this.timeline.value?.marks.length}`)
     let shownRevision: string | undefined
     let shownEdition = this.timeline.value?.edition
     const stops = [
@@ -130,6 +135,10 @@ export class TimelineModel {
       effect(() => {
         if (!isAway.value && this.#jumpsUnderWay.value === 0) untracked(() => this.scope.visited.cancel())
       }),
+      effect(() => {
+        void visit.value
+        untracked(() => this.#askPresence())
+      }),
       // The unreviewed view belongs to Now, so choosing another stop leaves that view.
       effect(() => {
         if (this.#wantedView.value === 'unreviewed' && this.cursor.stop.value?.kind !== 'now') this.setView('own')
@@ -147,7 +156,19 @@ export class TimelineModel {
     this.#comparisons.forgetLive()
     this.reviewed.reload()
     void this.history.refresh()
+    this.#askPresence({ keep: true })
     this.#show()
+  }
+
+  #askPresence(options?: { keep: boolean }): void {
+    const [stop, lane, timeline] = [this.cursor.stop.value, this.cursor.lane.value, this.timeline.value]
+    if (!lane?.branch.unrelated || !timeline || (stop?.kind !== 'turn' && stop?.kind !== 'step'))
+      return this.presence.cancel()
+    const request = { session: this.session, request: revertOf(stop, lane.branch.session) }
+    void this.presence.run(
+      async (abort) => presenceOf(stop, unwrap(await this.app.host.call('plan', request, abort)).files, timeline),
+      options,
+    )
   }
 
   setView(view: View): void {
@@ -209,8 +230,8 @@ export class TimelineModel {
   isShowingTurn(key: string, step?: number): boolean {
     const { stop, lane } = this.cursor
     const shown = stop.value
-    if (this.history.path.value || this.view.value !== 'own' || lane.value?.branch.session !== this.session)
-      return false
+    const isOnRelative = lane.value?.branch.session !== this.session && !lane.value?.branch.unrelated
+    if (this.history.path.value || this.view.value !== 'own' || isOnRelative) return false
     if (shown?.kind === 'step') return shown.turn.key === key && shown.step.step === step
     return shown?.kind === 'turn' && shown.turn.key === key && step === undefined
   }

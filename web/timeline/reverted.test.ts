@@ -36,6 +36,15 @@ test('a revert ends when the files are rewound to before it, and not to after it
   expect(reverted(revert(150), rewind(300, 'rescue150'))).toEqual([])
 })
 
+test('a revert of an unrelated conversation’s step shows on both lines', () => {
+  const other = { session: 'x', title: 'x', inherited: 0, unrelated: true, turns: [turn(1, { steps: STEPS }, 'x')] }
+  const marks = [rescue(250, { kind: 'revert', key: 'x1', step: 2 })]
+  const { cursor } = cursorOn(timeline([turn(1)], { marks, branches: [other] }))
+  expect([...cursor.reverted.value]).toEqual(['step:x1:2'])
+  cursor.look('x')
+  expect([...cursor.reverted.value]).toEqual(['step:x1:2'])
+})
+
 test('what is reverted is not offered for a revert again', () => {
   const source = lineWith(revert(150, 2))
   const { cursor } = cursorOn(source)

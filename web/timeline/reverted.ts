@@ -1,5 +1,5 @@
 import { extentOf } from '../../shared/extent.ts'
-import { stepsOf, stopOfPoint, turnId, type Stop } from './stops.ts'
+import { stepId, stepsOf, stopOfPoint, turnId, type Stop } from './stops.ts'
 
 /** The ids of the turns and steps on one conversation's line whose changes a revert has taken out whole. */
 export function revertedOn(stops: readonly Stop[], session: string): ReadonlySet<string> {
@@ -20,6 +20,7 @@ export function revertedOn(stops: readonly Stop[], session: string): ReadonlySet
   const ids = new Set<string>()
   for (const [key, ofTurn] of Map.groupBy(reverts, ({ key }) => key)) {
     const turn = stops.find(({ id }) => id === turnId(key))
+    for (const { step } of ofTurn) ids.add(step === undefined ? turnId(key) : stepId(key, step))
     if (turn?.kind !== 'turn') continue
     const isWhole = ofTurn.some(({ step }) => step === undefined)
     const changing = stepsOf(turn).filter(({ step }) => step.files > 0)

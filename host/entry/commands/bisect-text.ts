@@ -39,7 +39,7 @@ function found(value: ShownBisection): string[] {
         ? words.turnBroke(turn, quoted(prompt), where, what)
         : words.stepBroke(target, turn, quoted(prompt), where, what)
     // Reverting a test mends nothing.
-    const revert = value.withTest ? [] : [where ? words.revertThere(target) : words.revert(target)]
+    const revert = value.withTest ? [] : [words.revert(where ? `${target} --from ${session}` : target)]
     return [sentences(broke, between), ...changed, ...revert]
   }
   const cause = suspects.length > 0 ? words.hidden(what, listed(suspects.map(String))) : words.notTheAgent(what)

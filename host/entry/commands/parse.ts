@@ -71,7 +71,7 @@ export const USAGE: Record<Verb, { line: string; operands: [number, number] }> =
     operands: [1, 2],
   },
   revert: {
-    line: '/rewind revert <turn or step> [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
+    line: '/rewind revert <turn or step> [--from <session>] [--take mine|point <path>]… [--path <path>]… [--install] [--realign] [--stop] [--leave-running] [--with-repository] [--force]',
     operands: [1, 1],
   },
   apply: {

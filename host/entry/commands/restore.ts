@@ -29,8 +29,7 @@ export async function change(run: RunPlain, caller: Caller, command: Command): P
     ...(await run(caller.header, 'changeOf', { target: operands[0] ?? '' })),
     paths: pathsOf(caller, command),
   }
-  const request: PlanRequest =
-    verb === 'apply' ? { kind: verb, from: flags.from, ...what } : { kind: 'revert', ...what }
+  const request: PlanRequest = { kind: verb === 'apply' ? verb : 'revert', from: flags.from, ...what }
   return restore(run, caller, command, request)
 }
 

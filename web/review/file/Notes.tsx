@@ -43,7 +43,9 @@ function Decision({ entry, selection }: { entry: FileEntry; selection: Selection
           value={tick}
           options={ticks.map((value) => ({ value, label: text.sides[value] }))}
           onChange={(value) =>
-            value === 'mixed' ? selection.resolve(indexes[0], []) : selection.set(indexes, value === 'on')
+            value === 'mixed'
+              ? selection.resolve(indexes[0], selection.tickedRegions(indexes[0]) ?? [])
+              : selection.set(indexes, value === 'on')
           }
         />
       </Choice>

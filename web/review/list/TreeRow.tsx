@@ -149,7 +149,7 @@ export function TreeRow({ id, row, top, open, shown, active, options, onActivate
   const { node } = row
   const { selection } = options
   const indexes = node.kind === 'left' ? [] : node.indexes
-  const tick = indexes.length > 0 ? selection?.tickOfAll(indexes) : undefined
+  const tick = indexes.length > 0 ? selection?.boxOf(indexes) : undefined
   const container = isContainer(node) ? node : undefined
   const name =
     node.kind === 'group' ? titleOf(node, options) : visibleName(isContainer(node) ? node.path : node.file.path)

@@ -19,7 +19,6 @@ export const words = defineText({
       `Step ${step} of turn ${turn}${prompt}${where} broke ${command}.`,
     inConversation: (title: string, session: string) => ` in the conversation${title} (${session})`,
     revert: (target: string) => `\`/rewind revert ${target}\` takes it back.`,
-    revertThere: (target: string) => `\`/rewind revert ${target}\` in that conversation takes it back.`,
     hidden: (command: string, turns: string) =>
       `Skipped points hide which change broke ${command}. These turns may have: ${turns}.`,
     notTheAgent: (command: string) => `A change that is not known to be the agent's broke ${command}.`,
@@ -28,7 +27,7 @@ export const words = defineText({
     noAnswer: (command: string) => `No turn can be named for ${command}.`,
     install: (line: string) => `With --install, ${line} gives each its own in the copy.`,
     timeout: '--timeout <seconds> sets the limit.',
-    carry: "--carry <pattern> adds files, --carry '!<pattern>' leaves some, and --own-tests carries none.",
+    carry: "--carry <pattern> takes more files from today, --carry '!<pattern>' fewer, and --own-tests none.",
   },
   zh: {
     verdicts: { pass: '通过', fail: '失败', skip: '跳过' },
@@ -47,7 +46,6 @@ export const words = defineText({
       `${where}第 ${turn} 轮${prompt}的步骤 ${step} 导致 ${command} 失败。`,
     inConversation: (title, session) => `对话${title}（${session}）中，`,
     revert: (target) => `\`/rewind revert ${target}\` 可撤销它。`,
-    revertThere: (target) => `在该对话中运行 \`/rewind revert ${target}\` 可撤销它。`,
     hidden: (command, turns) => `有还原点被跳过，无法确定是哪次修改导致 ${command} 失败。可能的轮次：${turns}。`,
     notTheAgent: (command) => `导致 ${command} 失败的修改，无法确定是智能体所为。`,
     shows: (command) => `${command} 可显示该修改。`,
@@ -55,6 +53,6 @@ export const words = defineText({
     noAnswer: (command) => `无法指出是哪一轮导致 ${command} 失败。`,
     install: (line) => `加上 --install，会在副本中用 ${line} 安装各自的依赖包。`,
     timeout: '--timeout <秒数> 可设置时限。',
-    carry: "--carry <模式> 可增加文件，--carry '!<模式>' 可排除文件，--own-tests 则不带回任何文件。",
+    carry: "--carry <模式> 可增加文件，--carry '!<模式>' 可排除文件，--own-tests 则不使用现在的任何文件。",
   },
 })
