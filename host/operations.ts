@@ -458,8 +458,9 @@ export function createOperations(workers: Workers): Operations {
         const chosen = self.turns.filter(({ turn }) => ranges.some(([first, last]) => first <= turn && turn <= last))
         // This refuses a turn without a point, and says why it has none.
         for (const { turn } of chosen) await targets.pointOf(header, turn)
-        const turns = chosen.map(({ key, prompt }) => ({ key, subject: excerpt(prompt, PROMPT_LENGTH) }))
-        const request = { session: header.id, turns, to: expandHome(path) }
+        const titled = self.turns.map(({ key, prompt }) => ({ key, subject: excerpt(prompt, PROMPT_LENGTH) }))
+        const turns = titled.filter(({ key }) => chosen.some((turn) => turn.key === key))
+        const request = { session: header.id, turns, others: titled, to: expandHome(path) }
         return engine.call(header, 'exportPatches', request, { ...WRITING, signal })
       },
     ),

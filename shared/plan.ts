@@ -93,6 +93,8 @@ export interface Subject {
   prompt?: string
   /** The kind of the target point. */
   point?: 'turn' | 'step' | 'end' | 'named' | 'rescue' | 'save'
+  /** When the target point was captured, if it is a save. Nothing else tells one save from another. */
+  savedAt?: number
   /** A named point's name, or a branch's title. */
   name?: string
   /** Only named files were asked for. Their names stay out of the subject, where a purge would miss them. */

@@ -68,7 +68,8 @@ export function noPoint(turn: number, cause: Problem | undefined): Refused {
     : refuse('never-captured', { turn }, { turn })
 }
 
-export function pointSubject({ kind, turn: key, step, phase, name }: OutlinedPoint, turns: LoggedTurn[]): Subject {
+export function pointSubject({ kind, turn: key, step, phase, name, at }: OutlinedPoint, turns: LoggedTurn[]): Subject {
+  if (kind === 'save') return { kind: 'rewind', point: kind, savedAt: at }
   const turn = turns.find((candidate) => candidate.key === key)
   if (turn && kind === 'step') return stepSubject(turn, step, phase)
   return { kind: 'rewind', ...(turn && turnSubject(turn)), point: kind, step, phase, name }

@@ -7,7 +7,7 @@ import { visibleName } from '../paths.ts'
 import { nameSome } from '../text/index.ts'
 import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
-import { consequencesOf } from './consequences.ts'
+import { consequencesOf, whoseChanges } from './consequences.ts'
 import { LooseEnds } from './LooseEnds.tsx'
 import type { PreviewModel, Setback, Shown } from './model.ts'
 import { openFilesByProgram, type OpenFiles } from './open-files.ts'
@@ -36,7 +36,9 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {openFilesByProgram(plan).map((open) => (
         <OpenFilesNotice model={model} open={open} />
       ))}
-      {replaced.length > 0 && <Notice tone="warning">{text.replaced(nameSome(replaced))}</Notice>}
+      {replaced.length > 0 && (
+        <Notice tone="warning">{text.replaced(text.whose[whoseChanges(replaced)], nameSome(replaced))}</Notice>
+      )}
       {newerRows.length > 0 && <Notice tone="warning">{text.newerRows(nameSome(newerRows))}</Notice>}
       {conflicts[0] && (
         <Notice tone="warning">

@@ -97,7 +97,12 @@ export const text = defineText({
     keepMineHint: 'Without this, every file goes back exactly.',
     newerRows: (names: string) =>
       `A background job has written to ${names} since. Those rows go too. The rescue point keeps them, and Redo brings them back.`,
-    replaced: (names: string) => `This overwrites changes that are yours, or may be: ${names}. Redo brings them back.`,
+    whose: {
+      yours: 'changes that are yours, or may be',
+      'other-chat': 'another conversation’s changes',
+      both: 'another conversation’s changes, and some that may be yours',
+    },
+    replaced: (whose: string, names: string) => `This overwrites ${whose}: ${names}. Redo brings them back.`,
     conflicts: (count: number, names: string) =>
       count === 1
         ? `${names} has a conflict, and stays as it is unless you tick it.`
@@ -239,7 +244,12 @@ export const text = defineText({
     keepMineHint: '取消后，所有文件都完全还原。',
     newerRows: (names) =>
       `后台任务此后向 ${names} 写入过数据，这些数据会一并撤回。它们保存在救援点中，可通过重做找回。`,
-    replaced: (names) => `这会覆盖属于你或可能属于你的修改：${names}。可通过重做找回。`,
+    whose: {
+      yours: '属于你或可能属于你的修改',
+      'other-chat': '另一个对话的修改',
+      both: '另一个对话的修改和可能属于你的修改',
+    },
+    replaced: (whose, names) => `这会覆盖${whose}：${names}。可通过重做找回。`,
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
     onlyItsLines: '勾选后只改动这一轮或这一步涉及的行。',
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,

@@ -61,8 +61,6 @@ fn a_change_of_layout_writes_no_line_and_any_other_change_does() {
             "2 2 2",
         ),
         ("tuple.py", "x = (a,)\n", "x = a\n", "2"),
-        ("block.js", "a(() => {\n})\n", "a(() => {\n  b(() => {\n    c()\n  });\n  d()\n})\n\n", "1 2 2 2 2 1 1"),
-        ("closed.js", "a(() => {\n})\nold()\n", "a(() => {\n  b(() => {\n  });\n  d()\n})\nnewer()\n", "1 2 2 2 1 2"),
         ("added.js", "f(a, b)\n", "f(\n  a,\n  c,\n  b,\n)\n", "1 2 2 2 2"),
         ("shortened.js", "x = a && b\n", "x = a\n", "2"),
         ("brackets.js", "x = a + b * c\nrun\n", "x = (a + b) * c\nrun()\n", "2 2"),
@@ -75,6 +73,17 @@ fn a_change_of_layout_writes_no_line_and_any_other_change_does() {
     turn(&mut host, "1", &[&|| cases.iter().for_each(|(path, old, ..)| sandbox.write(path, old))]);
     turn(&mut host, "2", &[&|| cases.iter().for_each(|(path, _, new, _)| sandbox.write(path, new))]);
     assert_eq!(cases.map(|(path, ..)| (path, blamed(&mut host, path))), cases.map(|(path, .., by)| (path, by.into())));
+}
+
+#[test]
+fn an_added_block_has_its_closing_lines_though_old_ones_look_the_same() {
+    let sandbox = Sandbox::with(r"printf 'a(() => {\n})\nold()\n' | tee a.js > b.js");
+    let block = "a(() => {\n  b(() => {\n    c()\n  });\n  d(() => {\n  })\n  e()\n})\n";
+    let mut host = sandbox.host();
+    let [a, b] = [("a.js", "old()\nmore()\n"), ("b.js", "newer()\n")].map(|(path, end)| (path, block.to_owned() + end));
+    turn(&mut host, "1", &[&|| [&a, &b].iter().for_each(|(path, text)| sandbox.write(path, text))]);
+    assert_eq!(blamed(&mut host, "a.js"), "- 1 1 1 1 1 1 - - 1");
+    assert_eq!(blamed(&mut host, "b.js"), "- 1 1 1 1 1 1 - 1");
 }
 
 #[test]

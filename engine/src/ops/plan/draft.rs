@@ -119,8 +119,7 @@ impl Planner<'_, '_> {
 
     pub fn changes_seen_by(&self, family: &Family, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
         let running = self.locked.workspace.leases.running()?;
-        let history =
-            History::load(self.store, family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
+        let history = History::load(self.store, family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
         history.changes(point.seq, None, now.map(|now| now.tree)).inspect(|_| history.remember())
     }
 
