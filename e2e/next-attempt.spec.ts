@@ -46,6 +46,9 @@ test('a retry tells the model the steering, the note and the edited account', as
   expect(heard(fork)).not.toMatch(/swordfish|I gave up/)
   await expect.poll(async () => (await fork.summary()).projections.values.title).toMatch(/Mend it$/)
 
+  await expect(page.locator('.banner')).toContainText('Retried turn 1')
+  await expect(page.locator('.turn-lesson')).toHaveText([/Use a map/, /account/])
+
   const again = await restore(fork, '/rewind retry')
   await expect.poll(() => model.requests.at(-1).sessionId).toBe(again.id)
   await again.idle()
@@ -54,6 +57,44 @@ test('a retry tells the model the steering, the note and the edited account', as
     'Leave the tests alone',
     'Use a map',
   ])
+})
+
+test.describe('with a dsh of its own', () => {
+  test.use({ privateDsh: {} })
+
+  test(
+    'an unsent note moves on, and a job that a rewind stopped is told of after a restart',
+    { tag: '@long' },
+    async ({ dsh, page, shell, session, model }) => {
+      test.slow()
+      const serve = call('bash', { command: 'sleep 600', description: 'Serve', run_in_background: true })
+      await session.play('Serve', [serve, serve])
+      await session.play('Build', [bash('echo a > a'), bash('echo b > b'), bash('echo c > c')])
+      const first = await restore(session, '/rewind 2.3 --fork --stop --note Gently --account')
+      await shell.open(first)
+      await expect(page.locator('.banner')).toContainText(/Your note goes.*Gently.*account/)
+
+      const preview = new Preview(page)
+      await page.getByRole('button', { name: 'Rewind to before turn 2' }).click()
+      await expect(preview.dialog.getByRole('textbox', { name: /^Note/ })).toHaveValue('Gently')
+      await expect(preview.dialog.getByRole('textbox', { name: /^Account/ })).toHaveValue(/- c \+1/)
+      await preview.confirm()
+      const second = await shell.left(first)
+      await dsh.restart()
+      await second.play('Again')
+      await second.play('And again')
+      const heard = model
+        .lastMessages(second.id)
+        .map(({ text }) => text)
+        .join('\n')
+      expect(heard.match(/Gently|- c \+1|no longer runs/g)).toEqual([
+        '- c +1',
+        'Gently',
+        'no longer runs',
+        'no longer runs',
+      ])
+    },
+  )
 })
 
 test(

@@ -25,7 +25,7 @@ test('after one small turn the preview is one sentence, two groups and at most 1
 
   await expect(review.removed).toHaveText(['agent'])
   await expect(review.summary).toHaveText(
-    '2 files go back (1 is deleted), and 1 of yours stays. You go on in a new conversation, and this one is kept.',
+    '2 files go back (1 is deleted), and 1 of yours stays. You go on in a new conversation, and this one is kept on the Timeline.',
   )
   await expect(review.dialog.locator('.notice')).toHaveCount(0)
   const rows = review.files.getByRole('treeitem')

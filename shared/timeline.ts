@@ -41,6 +41,12 @@ export interface TestRun {
   outcome: 'passed' | 'failed' | 'unknown'
 }
 
+/** What the next attempt is told. */
+export interface Lesson {
+  note?: string | undefined
+  account?: string | undefined
+}
+
 export interface Turn {
   /** dsh's own number for the turn. The numbers may have gaps. */
   turn: number
@@ -83,6 +89,8 @@ export interface Turn {
   lastTest?: TestRun
   /** The note for the next attempt that the turn began with. */
   note?: string
+  /** The turn began with an account of a dropped attempt. */
+  hasAccount?: true
   steps: Step[]
   /** The conversation was forked before this step. All else here is of the half of the turn that led up to it. */
   cutAt?: number
@@ -156,6 +164,8 @@ export interface Timeline extends TimelineRevision {
   marks: Mark[]
   /** Every related conversation, this one included, parents first. */
   branches: Branch[]
+  /** What will go to the model with this fork's next prompt. */
+  waiting?: Lesson
   /** What Redo would take back. */
   redo?: Restore
   /** A restore in this workspace that was interrupted or partly failed, and can be finished or rolled back. */

@@ -146,15 +146,14 @@ export class Leases {
   /** The engine's list as a user sees it: each thing once, without what has ended here and only waits for its capture. */
   active(running: Running[]): Running[] {
     const ours = [...this.#running.values()].map(({ runner }) => runner)
-    const shown = running.flatMap(({ process: owner, ...entry }) => {
+    const distinct = new Map(running.map((entry) => [JSON.stringify(entry), entry]))
+    return [...distinct.values()].flatMap(({ process: owner, ...entry }) => {
       if (owner !== process.pid) return [{ ...entry, process: owner }]
-      const same = (runner: RunningHere): boolean =>
-        runner.session === entry.session &&
-        runner.kind === entry.kind &&
-        (entry.kind !== 'job' || runner.label === entry.label)
-      return ours.some(same) ? [entry] : []
+      const alike = ours.filter(({ session, kind }) => session === entry.session && kind === entry.kind)
+      // Two jobs may have one command.
+      if (entry.kind === 'job') return alike.filter(({ label }) => label === entry.label).map(() => entry)
+      return alike.length > 0 ? [entry] : []
     })
-    return [...new Map(shown.map((entry) => [JSON.stringify(entry), entry])).values()]
   }
 
   /**

@@ -7,6 +7,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionHeader, UserMessage } from '@deepseek-ai/dsh-session'
 import { excerpt } from '../../shared/text/format.ts'
+import type { Lesson } from './harness.ts'
 import { noticeMessage } from './log-format.ts'
 
 /** A message's id says that it is handed over, and as what. */
@@ -31,21 +32,40 @@ export const noteMessage = (note: string): UserMessage =>
 export const accountMessage = (account: string): UserMessage =>
   noticeMessage({ text: ACCOUNT_HEADING + account, summary: 'What the dropped attempt did' })
 
-/** The user's own words, if this message is a note for an attempt. */
-export function noteIn({ id, content: [block] }: UserMessage): string | undefined {
-  if (!id.startsWith(`${PREFIX}note-`) || block?.type !== 'text') return undefined
+/** The text below the heading, if this message is a note or an account. */
+export function lessonIn({ id, content: [block] }: UserMessage, purpose: 'note' | 'account'): string | undefined {
+  if (!id.startsWith(`${PREFIX}${purpose}-`) || block?.type !== 'text') return undefined
   return block.text.slice(block.text.indexOf('\n\n')).trim()
 }
 
 /** What was handed to this very conversation and has not entered it. What it inherited was meant for its source. */
-export function waitingIn({ createdAt }: SessionHeader, events: readonly SessionEvent[]): UserMessage[] {
-  const waiting = new Map<string, UserMessage>()
-  for (const event of events) {
-    if (event.type === 'user/message') waiting.delete(event.data.id)
-    if (event.type !== 'agent/inbox/spliced' || event.time < createdAt) continue
-    for (const message of event.data.inserted) if (isHandedOver(message)) waiting.set(message.id, message)
+export class Waiting {
+  readonly #messages = new Map<string, UserMessage>()
+
+  constructor(private readonly createdAt: number) {}
+
+  take(event: SessionEvent): void {
+    if (event.type === 'user/message') this.#messages.delete(event.data.id)
+    if (event.type !== 'agent/inbox/spliced' || event.time < this.createdAt) return
+    for (const message of event.data.inserted) if (isHandedOver(message)) this.#messages.set(message.id, message)
   }
-  return [...waiting.values()]
+
+  get messages(): UserMessage[] {
+    return [...this.#messages.values()]
+  }
+
+  get lesson(): Lesson | undefined {
+    const [note, account] = (['note', 'account'] as const).map((purpose) =>
+      this.messages.map((message) => lessonIn(message, purpose)).findLast(Boolean),
+    )
+    return note || account ? { note, account } : undefined
+  }
+}
+
+export function waitingIn({ createdAt }: SessionHeader, events: readonly SessionEvent[]): UserMessage[] {
+  const waiting = new Waiting(createdAt)
+  for (const event of events) waiting.take(event)
+  return waiting.messages
 }
 
 const isUsers = ({ source }: UserMessage): boolean => source.kind === 'user'

@@ -3,8 +3,10 @@ import type { Readable, Writable } from 'node:stream'
 import type { BlindSpot, PromptAttachment, Restored, Running } from '../../shared/plan.ts'
 import type { ShellFeature } from '../../shared/rpc.ts'
 import type { Finding } from '../../shared/store.ts'
-import type { Steering, TestRun } from '../../shared/timeline.ts'
+import type { Lesson, Steering, TestRun } from '../../shared/timeline.ts'
 import type { Languages } from '../support/languages.ts'
+
+export type { Lesson }
 
 export interface Header {
   id: string
@@ -33,6 +35,7 @@ export interface LoggedTurn {
   lastTest?: TestRun
   /** The note that the user left for this attempt, in the rewind or retry that led to it. */
   note?: string
+  hasAccount?: true
   /** The ids of each step's calls. */
   calls?: Map<number, string[]>
   /** The steps that put a question or a plan to the user. */
@@ -41,11 +44,21 @@ export interface LoggedTurn {
   cutAt?: number
 }
 
+export interface LoggedJob {
+  id: string
+  label: string
+  at: number
+}
+
 export interface Conversation extends Header {
   title: string
   turns: LoggedTurn[]
   /** Later versions of dsh can move a conversation to another directory. Its workspace stays the first one. */
   leftWorkspace?: boolean
+  /** What will enter with the next prompt. */
+  waiting?: Lesson | undefined
+  /** The background jobs that the model has started, and of whose end it has not heard. */
+  openJobs?: LoggedJob[]
 }
 
 export interface Conversations {
@@ -65,12 +78,6 @@ export interface Conversations {
 export interface Position {
   turn: number
   step?: number | undefined
-}
-
-/** What the next attempt is told. */
-export interface Lesson {
-  note?: string | undefined
-  account?: string | undefined
 }
 
 /** How a stretch of a conversation went. Its texts have not passed the gate. */

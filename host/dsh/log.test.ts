@@ -50,3 +50,18 @@ test.each([
 ])('the last test is %s after %j gives %j', (outcome, args, result) => {
   expect(read(...turn(1, ...bash(args, result)))[0].lastTest?.outcome).toBe(outcome)
 })
+
+test('a job is open until a notice names it or the model stops it', () => {
+  const start = (id) => bash({ command: `serve ${id}` }, { content: text(`started background job ${id}`) })
+  const says = (kind, words) => ['user/message', { id: words, source: { kind }, content: text(words) }]
+  const entries = turn(
+    1,
+    ...['bash-1', 'bash-2', 'bash-12'].flatMap(start),
+    says('plugin', 'background job bash-12 (serve) finished'),
+    says('user', 'Is bash-1 up?'),
+    ['tool/call', { turn: 1, step: 1, callId: 'k', name: 'job_kill', arguments: '{"job_id":"bash-2"}' }],
+  )
+  const { openJobs } = new LogReader('/project').catchUp(entries.map(([type, data]) => ({ type, data, time: 7 })))
+
+  expect(openJobs).toEqual([{ id: 'bash-1', label: 'serve bash-1', at: 7 }])
+})

@@ -6,14 +6,15 @@ import { z } from 'zod'
 import { excerpt } from '../../shared/text/format.ts'
 import type { TurnsProjection } from '../../shared/timeline.ts'
 import { isOutside } from '../support/paths.ts'
-import { noteIn } from './handover.ts'
-import type { LoggedTurn } from './harness.ts'
+import { lessonIn, Waiting } from './handover.ts'
+import type { LoggedJob, LoggedTurn } from './harness.ts'
 import { endsAtCut } from './cuts.ts'
 import { asksTheUser, descriptionOf, parseArguments, toolLabel } from './tools.ts'
-import { ShellResults } from './shell-results.ts'
+import { type ShellResult, ShellResults } from './shell-results.ts'
 import { testRunOf } from './test-runs.ts'
 
 const WORDS_LENGTH = 400
+const JOB_STARTED = /^started background job (\S+)$/
 
 /** `opening` is a turn that has no key yet. Its key is the id of the first input after its first `step/start`. */
 interface Keys extends TurnsProjection {
@@ -64,6 +65,8 @@ export class LogReader {
   readonly turns: LoggedTurn[] = []
   title: string | undefined
   leftWorkspace = false
+  readonly waiting: Waiting
+  openJobs: LoggedJob[] = []
   #keys: Keys = { turns: [], opening: null }
   #read = 0
   #step = 0
@@ -73,13 +76,21 @@ export class LogReader {
   /** The turn whose first messages are arriving. The prompt need not be the first of them. */
   #entering: LoggedTurn | undefined
 
-  constructor(private readonly workspace: string) {}
+  constructor(
+    private readonly workspace: string,
+    createdAt = 0,
+  ) {
+    this.waiting = new Waiting(createdAt)
+  }
 
   catchUp(events: readonly SessionEvent[]): this {
     for (const event of events.slice(this.#read)) {
       this.#take(event)
       this.#noteModel(event)
-      this.#noteTestRun(event)
+      this.waiting.take(event)
+      const result = this.#shellResults.take(event)
+      if (result) this.#noteTestRun(result)
+      this.#noteJobs(event, result)
     }
     this.#read = Math.max(this.#read, events.length)
     return this
@@ -97,8 +108,9 @@ export class LogReader {
         this.#entering = { ...keyed, prompt, origin: 'automatic', at: event.time, steps: new Map() }
         this.turns.push(this.#entering)
       }
-      const [note, latest] = [noteIn(event.data), this.turns.at(-1)]
+      const [note, latest] = [lessonIn(event.data, 'note'), this.turns.at(-1)]
       if (note && latest) latest.note = note
+      if (latest && lessonIn(event.data, 'account')) latest.hasAccount = true
       if (source.kind !== 'user') return
       if (!this.#entering) return this.#noteSteering(event.data)
       const hasAttachments = attachmentsOf(event.data.content).length > 0
@@ -144,9 +156,19 @@ export class LogReader {
     turn.models = [...(turn.models ?? []), this.#model]
   }
 
-  #noteTestRun(event: SessionEvent): void {
-    const result = this.#shellResults.take(event)
-    const run = result && testRunOf(result, this.workspace)
+  /** A job's end reaches the model as a notice that names the job, unless the model has stopped it itself. */
+  #noteJobs(event: SessionEvent, result: ShellResult | undefined): void {
+    const id = result && JOB_STARTED.exec(result.output)?.[1]
+    if (id) this.openJobs = [...this.openJobs, { id, label: result.command, at: event.time }]
+    if (this.openJobs.length === 0) return
+    const notice = event.type === 'user/message' && event.data.source.kind !== 'user' && textOf(event.data)
+    const kill = event.type === 'tool/call' && event.data.name === 'job_kill' && event.data.arguments
+    const words = (notice || kill || '').split(/[^\w-]+/)
+    this.openJobs = this.openJobs.filter((job) => !words.includes(job.id))
+  }
+
+  #noteTestRun(result: ShellResult): void {
+    const run = testRunOf(result, this.workspace)
     const turn = this.turns.at(-1)
     if (run && turn) turn.lastTest = { ...run, step: this.#step }
   }

@@ -58,13 +58,15 @@ export class Sessions implements Conversations {
 
     const log = await this.log(id)
     const header = this.#toHeader(log.header)
-    const reader = (live && this.#readers.get(live)) ?? new LogReader(header.workspace)
-    const { title, turns, leftWorkspace } = reader.catchUp(log.events)
+    const reader = (live && this.#readers.get(live)) ?? new LogReader(header.workspace, header.at)
+    const { title, turns, leftWorkspace, waiting, openJobs } = reader.catchUp(log.events)
     const conversation = {
       ...header,
       title: title ?? excerpt(turns[0]?.prompt ?? id),
       turns: [...turns],
       leftWorkspace,
+      waiting: waiting.lesson,
+      openJobs,
     }
     if (live) {
       this.#readers.set(live, reader)

@@ -24,9 +24,11 @@ interface Subagent {
   label: string
 }
 
+const originalId = (id: string): string => id.replace(COPY_SUFFIX, '')
+
 /** The original's id and any copy's lead to the same id under a parent, so nothing has to be recorded. */
 const copyId = (id: string, parent: string): string =>
-  `${id.replace(COPY_SUFFIX, '')}-copy-${createHash('sha256').update(parent).digest('hex').slice(0, 8)}`
+  `${originalId(id)}-copy-${createHash('sha256').update(parent).digest('hex').slice(0, 8)}`
 
 const append = (agent: Agent, { type, data }: Entry): void =>
   void agent.session.append(type as 'permission/preset', data as { preset: string })
@@ -80,7 +82,7 @@ export async function carrySubagents(
         if (subagent) lines.push(await copy(subagent, to))
       } catch (error) {
         warn(`The subagent ${id} could not be carried over to ${to.id}: ${messageOf(error)}`)
-        lines.push(`${id} could not be carried over. Start a new subagent in its place.`)
+        lines.push(`${originalId(id)} could not be carried over. Start a new subagent in its place.`)
       }
     }
     if (lines.length === 0) return
@@ -116,7 +118,8 @@ export async function carrySubagents(
     }
     if ('isSeeded' in header) append(parent, catalogEntry(agent.session.header, label))
     const state = wasWorking ? ' It was still at work, and is stopped. Send it a message to go on.' : ''
-    return `${header.id} (${JSON.stringify(label)}) is now ${agent.id}.${state}`
+    // A copy's id may never have reached the turns that the fork keeps.
+    return `${originalId(header.id)} (${JSON.stringify(label)}) is now ${agent.id}.${state}`
   }
 
   await carryChildren(source, fork)

@@ -23,6 +23,8 @@ const NUMBER = /^\(\d+\) /
 
 export const isStandIn = (title: string): boolean => STAND_IN.test(title)
 
+const nameIn = (title: string): string => title.replace(STAND_IN, '').replace(NUMBER, '')
+
 function shorten(text: string, maxBytes = MAX_BYTES): string {
   let length = maxBytes
   while (Buffer.byteLength(excerpt(text, length)) > maxBytes) length -= 1
@@ -32,7 +34,7 @@ function shorten(text: string, maxBytes = MAX_BYTES): string {
 export function standInTitle(sourceTitle: string, turn: number, step: number | undefined, locale: Locale): string {
   const suffix = SUFFIXES[locale](turn, step ?? 1)
   const room = Math.min(MAX_BYTES, MAX_TITLE_BYTES - Buffer.byteLength(suffix))
-  return shorten(sourceTitle.replace(STAND_IN, ''), room) + suffix
+  return shorten(nameIn(sourceTitle), room) + suffix
 }
 
 /** Attempts share their name. The number goes first, since the sidebar cuts off the end. */
@@ -52,9 +54,11 @@ export function nameForks(ctx: Context, families: Listeners['families'], { featu
     if (event.type !== 'user/message' || event.data.source.kind !== 'user' || isHandedOver(event.data)) return
     const root = sessions.root(session)
     const prompt = textOf(event.data).trim()
-    if (root?.id !== session.id || !root.forked || !prompt || onlyGoesOn(prompt) || !hasStandIn(session)) return
+    if (root?.id !== session.id || !root.forked || !prompt || !hasStandIn(session)) return
     // Where the source is put away, the fork takes its place in the sidebar, and is looked for under its name.
-    const name = sessions.canUnarchive() ? titleOf(session).replace(STAND_IN, '').replace(NUMBER, '') : prompt
+    const takesPlace = sessions.canUnarchive()
+    if (!takesPlace && onlyGoesOn(prompt)) return
+    const name = takesPlace ? nameIn(titleOf(session)) : prompt
     const title = distinctTitle(name, await families.titles(root.id).catch(() => []))
     // The user may have named the fork meanwhile.
     if (hasStandIn(session))

@@ -82,9 +82,10 @@ export class Landings {
       throw refuse('needs-fork')
     }
 
-    const cut = await this.#findCut(await this.harness.conversations.read(header.id), plan)
+    const self = await this.harness.conversations.read(header.id)
+    const cut = await this.#findCut(self, plan)
     if (retry && cut.turn.origin !== 'user') throw refuse('retry-of-automatic-turn', { turn: cut.turn.turn })
-    const lesson = await this.#lesson(header, cut, plan, options)
+    const lesson = await this.#lesson(self, cut, plan, options)
     if (destination.kind === 'into') {
       const { session } = destination
       await this.#checkInto(cut, session, plan)
@@ -155,11 +156,12 @@ export class Landings {
     }
   }
 
-  /** A retry repeats all that the user said to the turn, and so its note too, unless there is a new one. */
-  async #lesson(header: Header, cut: Cut, plan: CheckedPlan, { retry, note, account }: ApplyOptions): Promise<Lesson> {
+  /** Unless the request says otherwise, what has not been sent yet moves on, and a retry repeats its turn's note. */
+  async #lesson(self: Conversation, cut: Cut, plan: CheckedPlan, options: ApplyOptions): Promise<Lesson> {
+    const { retry, note = self.waiting?.note, account = self.waiting?.account } = options
     return {
       note: (note ?? (retry ? cut.turn.note : undefined))?.trim(),
-      account: account === true ? await this.#account(header, cut, plan) : (account || '').trim(),
+      account: account === true ? await this.#account(self, cut, plan) : (account || '').trim(),
     }
   }
 

@@ -4,7 +4,7 @@ import { count, excerpt, listed } from '../../shared/text/format.ts'
 import { describeSubject } from '../../shared/text/subjects.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { Calls } from '../engine/protocol.ts'
-import type { Conversations, Header, LoggedTurn } from '../dsh/harness.ts'
+import type { Conversations, Header, LoggedJob, LoggedTurn } from '../dsh/harness.ts'
 import type { Notice } from '../dsh/listeners.ts'
 import { describeAfter } from '../support/loose-ends-text.ts'
 import { waitFor } from '../support/waiting.ts'
@@ -13,7 +13,11 @@ import { PATIENCE_MS } from '../capture/leases.ts'
 import type { LooseEnds } from './loose-ends.ts'
 import type { Stopped, StoppedJobs } from './stopped-jobs.ts'
 
-type Drift = Calls['drift']['value'] & { movedTo?: string | undefined; looseEnds?: LooseEnd[] | undefined }
+type Drift = Calls['drift']['value'] & {
+  movedTo?: string | undefined
+  looseEnds?: LooseEnd[] | undefined
+  forgottenJobs?: LoggedJob[]
+}
 
 /** What has changed behind the model's back since a turn. It is kept until the model has been told. */
 interface Question {
@@ -83,6 +87,7 @@ export class Notices {
     return {
       ...drift,
       looseEnds,
+      forgottenJobs: await this.stoppedJobs.forgotten(session),
       restores: restores.map(asSeen),
       unfinished: drift.unfinished && asSeen(drift.unfinished),
     }
@@ -109,6 +114,17 @@ function seenFrom(session: string, turns: LoggedTurn[], restore: Restore): Resto
 const describeCause = ({ subject, isPartial }: Restore): string =>
   describeSubject(subject) + (isPartial ? ' (partial: the user chose only some of its changes)' : '')
 
+/**
+ * The restores that the model may hear of. How the user went from attempt to attempt is dropped history, so only what
+ * was done here since the last arrival counts. Of what was done elsewhere since, only the latest restore does.
+ */
+function causesFor(session: string, restores: Restore[]): Restore[] {
+  const askerOf = (restore: Restore): string => restore.source ?? restore.session
+  const arrival = restores.findLastIndex((restore) => landingOf(restore) === session && askerOf(restore) !== session)
+  const since = restores.slice(arrival + 1)
+  return since.filter((restore) => askerOf(restore) === session || restore === since.at(-1))
+}
+
 function describeConflicts({ subject, conflicted = [], conflictedCount = 0 }: Restore): string | undefined {
   if (conflictedCount === 0) return undefined
   const names = conflicted.map(({ path }) => JSON.stringify(path)).join(', ')
@@ -121,13 +137,13 @@ function describeConflicts({ subject, conflicted = [], conflictedCount = 0 }: Re
 function describe(session: string, answers: Drift[], jobs: Stopped[]): Notice | undefined {
   const paths = [...new Map(answers.flatMap(({ paths }) => paths).map((entry) => [entry.path, entry])).values()]
   const restores = answers.flatMap(({ restores }) => restores)
-  const { unfinished, movedTo } = answers.at(-1) ?? {}
+  const { unfinished, movedTo, forgottenJobs = [] } = answers.at(-1) ?? {}
   const lines: string[] = []
 
   if (paths.length > 0) {
-    const causes = [...new Set(restores.map(describeCause))]
-    const cause = causes.length > 0 ? listed(causes, 5) : 'work in another branch of this conversation'
-    lines.push(`Some files are no longer as this conversation shows them, because of ${cause}.`)
+    const causes = [...new Set(causesFor(session, restores).map(describeCause))]
+    const cause = restores.length > 0 ? listed(causes, 5) : 'work in another branch of this conversation'
+    lines.push(`Some files are no longer as this conversation shows them${cause && `, because of ${cause}`}.`)
     for (const [change, heading] of Object.entries(CHANGES)) {
       const names = paths.filter((path) => path.change === change).map(({ path }) => JSON.stringify(path))
       if (names.length > 0) lines.push(`${heading}: ${listed(names)}.`)
@@ -173,6 +189,8 @@ function describe(session: string, answers: Drift[], jobs: Stopped[]): Notice | 
     const since = restarted ? `The user started its command again, as the job ${restarted.id}.` : 'It no longer runs.'
     lines.push(`The user stopped the background job ${id} (${command}) for a rewind. ${since}`)
   }
+  for (const { id, label } of forgottenJobs)
+    lines.push(`The background job ${id} (${JSON.stringify(excerpt(label))}) was stopped. It no longer runs.`)
   if (lines.length === 0) return undefined
   const text = lines.join('\n')
   if (isOnlyJobs) return { text, summary: 'Background work was stopped for a rewind' }

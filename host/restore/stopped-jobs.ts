@@ -1,6 +1,6 @@
 // The background jobs that were stopped for a restore. dsh tells no model of them, and nothing starts them again.
 import type { StoppedJob } from '../../shared/remedies.ts'
-import type { Harness, RunningHere } from '../dsh/harness.ts'
+import type { Harness, LoggedJob, RunningHere } from '../dsh/harness.ts'
 
 export interface Stopped extends RunningHere {
   /** The key of the turn that started the job. */
@@ -14,6 +14,7 @@ export interface Stopped extends RunningHere {
 
 export class StoppedJobs {
   readonly #jobs = new Map<string, Stopped>()
+  readonly #knownSince = Date.now()
 
   constructor(private readonly harness: Harness) {}
 
@@ -51,6 +52,14 @@ export class StoppedJobs {
     const knowsOf = (job: Stopped): boolean | undefined =>
       job.session === session || conversation?.turns.some(({ key }) => key === job.turn)
     return untold.filter((job) => job.restarted?.session === session || knowsOf(job))
+  }
+
+  /** The jobs from before dsh was started again that the model still takes to be running. Only its log knows of them. */
+  async forgotten(session: string): Promise<LoggedJob[]> {
+    const { openJobs = [] } = await this.harness.conversations.read(session)
+    const running = this.harness.running()
+    const runs = (job: LoggedJob): boolean => running.some(({ id, label }) => id === job.id && label === job.label)
+    return openJobs.filter((job) => job.at < this.#knownSince && !this.#jobs.has(job.id) && !runs(job))
   }
 
   /** One command may have run in two folders, as `npm run dev` does for a client and its server. */

@@ -1,5 +1,5 @@
 // A fork from before a step has half of that turn, and everything that is said of the turn there is of that half.
-import { readdir, readFile } from 'node:fs/promises'
+import { readdir, readFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
@@ -111,4 +111,47 @@ test('a steering message comes back, and a question is asked again', async ({ ho
   expect([(await rewind(4)).prompt, (await rewind(3)).prompt, host.askedAgain]).toEqual([undefined, 'Faster', []])
   const { session, asksAgain } = await rewind(2)
   expect([asksAgain, host.askedAgain]).toEqual([true, [[session, '2.2']]])
+})
+
+async function switchTo(from, { id: branch }) {
+  const { id: plan } = await from.ask('plan', { request: { kind: 'switch', branch } })
+  await from.ask('apply', { plan, destination: { kind: 'here' } })
+}
+
+test('what the user did to another attempt’s file is no conflict in this one', async ({ chat, workspace }) => {
+  await chat.play('Build', write('limit.js', 'good\n'), 'mv limit.js rate.js')
+  const other = await chat.restore('/rewind 1')
+  await other.play('Build', write('limit.js', 'other\n'))
+  await rm(join(workspace, 'limit.js'))
+  await switchTo(other, chat)
+  expect(await readTexts(workspace)).toEqual({ 'rate.js': 'good\n' })
+
+  const { files } = await chat.ask('plan', { request: { kind: 'rewind', target: '1.2' } })
+  expect(files.map(({ authors }) => authors.map(({ kind }) => kind))).toEqual([['command'], ['command']])
+  await chat.restore('/rewind 1.2 --fork')
+  expect(await readTexts(workspace)).toEqual({ 'limit.js': 'good\n' })
+})
+
+test('the user’s edit in an attempt that was left and taken up again is still theirs', async ({ chat, workspace }) => {
+  await writeTree(workspace, { a: '1\n2\n3\n' })
+  await chat.play('Start', READ)
+  await chat.play('Edit', write('a', 'one\n2\n3\n'))
+  await writeTree(workspace, { a: 'one\n2\nmine\n' })
+  const other = await chat.restore('/rewind 2 --exact')
+  await other.play('Edit', write('a', 'other\n'))
+  await switchTo(other, chat)
+
+  await chat.restore('/rewind 1')
+  expect(await readTexts(workspace)).toEqual({ a: '1\n2\nmine\n' })
+})
+
+test.for(['exactly', 'around an edit'])('a step that went back %s is no author', async (how, { chat, workspace }) => {
+  await chat.play('Build', write('a', '1\n2\n3\n'), 'echo wrong >> a')
+  if (how !== 'exactly') await writeTree(workspace, { a: 'mine\n2\n3\nwrong\n' })
+  const fork = await chat.restore('/rewind 1.2 --fork')
+
+  const { files } = await fork.ask('plan', { request: { kind: 'rewind', target: 1 } })
+  const expected = how === 'exactly' ? ['tool'] : ['tool', 'restore', 'outside']
+  for (const authors of [files[0].authors, (await fork.authors(1)).a])
+    expect(authors.map(({ kind }) => kind)).toEqual(expected)
 })

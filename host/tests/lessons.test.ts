@@ -106,3 +106,15 @@ test('the account gives no private file away, and keeps the lines that teach', a
     'The agent’s last words:\nI tried.\n[left out: may hold a secret]',
   ])
 })
+
+test('a note and an account that were never sent move on to the next fork', async ({ host, chat }) => {
+  await chat.playNumbered(1, 2)
+  const waiting = { note: 'Keep the examples', account: 'It deleted them' }
+  Object.assign(chat, { waiting })
+  expect((await chat.ask('timeline')).waiting).toEqual(waiting)
+  expect(host.lessons.get((await chat.restore('/rewind 2')).id)).toEqual(waiting)
+
+  const { id: plan } = await chat.ask('plan', { request: { kind: 'rewind', target: 1 } })
+  const { session } = await chat.ask('apply', { plan, destination: { kind: 'fork' }, note: '', account: false })
+  expect(host.lessons.get(session)).toEqual({ note: '', account: '' })
+})

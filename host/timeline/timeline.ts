@@ -62,6 +62,7 @@ export class Timelines {
       turns: self.turns.map(describe),
       marks: marksOf({ ...stored, restores: stored.restores.map(worded) }),
       branches,
+      waiting: self.waiting,
       redo: stored.redo && worded(stored.redo),
       unfinished: stored.unfinished && worded(stored.unfinished),
       notRewound: unrewound,
@@ -154,6 +155,7 @@ function turnDescriber(recorders: Recorders, stored: StoredTimeline, lostWork: L
       models: logged.models,
       lastTest: logged.lastTest,
       note: logged.note,
+      hasAccount: logged.hasAccount,
       steering: logged.steering?.map(({ id, step, text }) => ({ id, step, text: excerpt(text, PROMPT_LENGTH) })),
       cutAt,
       steps: steps.map(({ step, tools, before, after }) => {

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
-import type { Counts } from '../../shared/timeline.ts'
+import type { Turn } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
+import { countFiles } from '../chat/picker.ts'
 import { Request, unwrap } from '../request.ts'
 import { countsOf, withoutOthers } from '../review/list/listed.ts'
-import { common, formatNumber } from '../text/index.ts'
+import { formatNumber } from '../text/index.ts'
 import { addStyles, Icon } from '../ui/index.ts'
 import css from './attempts.css?inline'
 import { type Attempt, lastTestOf, modelsOf, openingOf } from './attempts.ts'
@@ -20,14 +21,14 @@ interface FactsProps {
 /** What tells one attempt from another. Each fact has its element even if it is empty, so that rows line up. */
 export function Facts({ app, attempt }: FactsProps): JSX.Element {
   const models = modelsOf(attempt).join(', ')
-  const counts = useCounts({ app, attempt })
+  const { counts, ignoredFiles = 0 } = useCounts({ app, attempt }) ?? {}
   return (
     <>
       <span class="truncate" title={models}>
         {models}
       </span>
       <span class="truncate" title={text.since(attempt.turns[0].turn)}>
-        {counts && (counts.files > 0 ? common.files(counts.files) : text.noChanges)}
+        {counts && (countFiles(counts.files, ignoredFiles) || text.noChanges)}
         {!!counts?.added && <span class="added"> +{formatNumber(counts.added)}</span>}
         {!!counts?.removed && <span class="removed"> −{formatNumber(counts.removed)}</span>}
       </span>
@@ -64,22 +65,24 @@ function LastTest({ attempt }: { attempt: Attempt }): JSX.Element {
   )
 }
 
+type Counted = Pick<Turn, 'counts' | 'ignoredFiles'>
+
 /** The counts of several turns cannot be added up, since they may have changed the same lines. */
-function useCounts({ app, attempt: { lane, turns } }: FactsProps): Counts | undefined {
+function useCounts({ app, attempt: { lane, turns } }: FactsProps): Counted | undefined {
   const { session } = lane.branch
   const changing = turns.filter(({ counts }) => counts.files > 0)
   const [from, to] = changing.length > 1 ? [changing[0]?.point, changing.at(-1)?.end] : []
-  const net = useMemo(() => new Request<Counts>(), [session, from])
+  const net = useMemo(() => new Request<Counted>(), [session, from])
   useEffect(() => () => net.cancel(), [net])
   useEffect(() => {
     if (!from || !to) return
-    const load = async (abort: AbortSignal): Promise<Counts> =>
-      countsOf(withoutOthers(unwrap(await app.host.call('compare', { session, from, to }, abort)).files))
+    const load = async (abort: AbortSignal): Promise<Counted> => {
+      const files = withoutOthers(unwrap(await app.host.call('compare', { session, from, to }, abort)).files)
+      return { counts: countsOf(files), ignoredFiles: countsOf(files.filter(({ gitIgnored }) => gitIgnored)).files }
+    }
     void net.run(load, { keep: true })
   }, [net, to])
   if (changing.length > 1) return net.value
   // A turn without a point may have changed anything.
-  return (
-    changing[0]?.counts ?? (turns.every(({ point, unreadable }) => point && !unreadable) ? turns[0].counts : undefined)
-  )
+  return changing[0] ?? (turns.every(({ point, unreadable }) => point && !unreadable) ? turns[0] : undefined)
 }

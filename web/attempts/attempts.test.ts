@@ -40,12 +40,34 @@ test('a fork at a step is another attempt at that turn, and opens with its corre
   expect(choicesOf(shown).get(2).attempts.map(openingOf)).toEqual([a2, b2, correction])
 })
 
+test('each fork from one step is an attempt, in the order of the Timeline, and the newest is last', () => {
+  const half = { ...a2, cutAt: 3 }
+  const [first, second] = [turn(3, { at: 800 }, 'first'), turn(3, { at: 900 }, 'second')]
+  const forks = [
+    branch('b', 'a', 1, b2),
+    branch('second', 'b', 1, half, second),
+    branch('new', 'second', 1, half),
+    branch('idle', 'a', 1, { ...a2, cutAt: 2 }),
+    branch('first', 'a', 1, half, first),
+  ]
+  const shown = timeline([a1, a2, a3], { branches: forks })
+
+  expect(summary(shown)).toEqual([[2, 0, ['a', 'b', 'first', 'second']]])
+  expect(summary(seenFrom('new', [a1, half], shown))).toEqual([[2, 4, ['a', 'b', 'first', 'second', 'new']]])
+  expect(summary(seenFrom('second', [a1, half, second], shown))).toEqual([
+    [2, 3, ['a', 'b', 'first', 'second']],
+    [3, 1, ['first', 'second']],
+  ])
+  const rows = lanesOf(shown).map(({ branch, depth }) => `${depth} ${branch.session}`)
+  expect(rows).toEqual(['0 a', '1 b', '1 first', '1 second', '1 new', '1 idle'])
+})
+
 test('the facts of a conversation start where it parts from the open one', () => {
   const lanes = lanesOf(family)
   const starts = (open) => lanes.map((lane) => attemptOf(lane, lanes, open)?.turns[0].key)
 
-  expect(starts('d')).toEqual(['a2', 'b3', 'c2', 'd3', undefined])
-  expect(starts('a')).toEqual(['a2', 'b2', 'c2', 'b2', undefined])
+  expect(starts('d')).toEqual(['a2', 'b3', 'd3', 'c2', undefined])
+  expect(starts('a')).toEqual(['a2', 'b2', 'b2', 'c2', undefined])
 })
 
 test('a test result is stale once the attempt has changed files after it', () => {

@@ -1,6 +1,6 @@
 // Attempts are the ways in which related conversations go on from the same turns.
 import type { TestRun, Timeline, Turn } from '../../shared/timeline.ts'
-import { lanesOf, type Lane } from '../timeline/branches.ts'
+import { byStart, lanesOf, type Lane } from '../timeline/branches.ts'
 
 export interface Attempt {
   lane: Lane
@@ -31,8 +31,10 @@ function attemptFrom(lane: Lane, column: number): Attempt | undefined {
 
 const latestOf = ({ turns }: Attempt): number => turns.at(-1)!.at
 
-/** When the attempt began. A turn that is cut short began with its source's, so there the next one counts. */
-const startOf = ({ turns }: Attempt): number => turns.find(({ cutAt }) => !cutAt)?.at ?? Number.MAX_SAFE_INTEGER
+/** Forks from one step have the same half of a turn, and differ in the prompt that follows it. */
+const attemptId = (attempt: Attempt): string => `${identityOf(attempt.turns[0])} ${openingOf(attempt).key}`
+
+const hasPrompt = ({ turns }: Attempt): boolean => turns.length > 1 || !turns[0].cutAt
 
 /** Every row of a chat asks, so the answer is worked out once for each timeline. */
 const known = new WeakMap<Timeline, Map<number, Choice>>()
@@ -48,14 +50,20 @@ function findChoices(timeline: Timeline): Map<number, Choice> {
   const lanes = lanesOf(timeline).filter(({ branch }) => !branch.unrelated)
   const open = lanes.find(({ branch }) => branch.session === timeline.session)!
   const choices = new Map<number, Choice>()
-  for (const [column, parting] of Map.groupBy(lanes, (lane) => partingOf(open, lane))) {
+  const partings = new Map(lanes.map((lane) => [lane, partingOf(open, lane)]))
+  const columns = [...partings.values()].flatMap((x) => (open.turns[x - 1]?.cutAt ? [x - 1, x] : x))
+  for (const column of new Set(columns.sort((a, b) => a - b))) {
     const own = attemptFrom(open, column)
-    const others = parting.flatMap((lane) => attemptFrom(lane, column) ?? [])
-    if (!own || others.length === 0) continue
+    if (!own) continue
+    const others = lanes
+      .flatMap((lane) => (partings.get(lane)! >= column && attemptFrom(lane, column)) || [])
+      .filter((attempt) => hasPrompt(attempt) && attemptId(attempt) !== attemptId(own))
+    if (others.length === 0) continue
     // An attempt that was itself forked later on is represented by the conversation that was worked in last.
-    const byFirstTurn = Map.groupBy(others, ({ turns }) => identityOf(turns[0]))
-    const latest = [...byFirstTurn.values()].map((same) => same.reduce((a, b) => (latestOf(b) > latestOf(a) ? b : a)))
-    const attempts = [own, ...latest].sort((a, b) => startOf(a) - startOf(b) || a.lane.row - b.lane.row)
+    const latest = [...Map.groupBy(others, attemptId).values()].map((same) =>
+      same.reduce((a, b) => (latestOf(b) > latestOf(a) ? b : a)),
+    )
+    const attempts = [own, ...latest].sort((a, b) => byStart(a.turns, b.turns) || a.lane.row - b.lane.row)
     choices.set(own.turns[0].turn, { attempts, own: attempts.indexOf(own) })
   }
   return choices
@@ -71,7 +79,7 @@ export function attemptOf(lane: Lane, lanes: Lane[], session: string): Attempt |
 }
 
 /** The turn that the attempt was started with, and so has its prompt and its note. */
-export const openingOf = ({ turns }: Attempt): Turn => turns.find(({ cutAt }) => !cutAt) ?? turns[0]
+export const openingOf = ({ turns }: Attempt): Turn => (turns[0].cutAt && turns[1]) || turns[0]
 
 export const modelsOf = ({ turns }: Attempt): string[] => [...new Set(turns.flatMap(({ models = [] }) => models))]
 

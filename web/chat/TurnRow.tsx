@@ -44,6 +44,12 @@ export function TurnRow(props: TurnProps): JSX.Element {
         </Tooltip>
       </div>
       {looked && <LookedAt {...{ ...props, looked, onLook }} />}
+      {facts?.note && !looked && (
+        <p class="turn-lesson truncate" title={facts.note}>
+          {text.noteSent(facts.note)}
+        </p>
+      )}
+      {facts?.hasAccount && !looked && <p class="turn-lesson truncate">{text.accountSent}</p>}
       {facts && <LostWork app={app} session={session} turn={facts} />}
     </>
   )

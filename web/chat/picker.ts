@@ -11,15 +11,19 @@ export interface PickerOption {
   detail: string
 }
 
+/** dsh's own card below an answer leaves out git-ignored files, so they are counted apart. Empty if there are none. */
+export function countFiles(files: number, ignored: number): string {
+  const inGit = files - ignored
+  return [inGit > 0 && common.files(inGit), ignored > 0 && text.ignored(ignored)].filter(Boolean).join(' + ')
+}
+
 /** What a turn did to the files, or why that is not known. */
 export function summarizeTurn({ state, counts, ignoredFiles = 0, elsewhere, headMoves, unreadable }: Turn): string {
   if (state === 'capturing') return text.capturing
   if (state === 'failed' || state === 'missing') return text.notCaptured
   const lastMove = headMoves?.at(-1)
-  // dsh's own card below the answer leaves out git-ignored files, so they are counted apart.
-  const inGit = counts.files - ignoredFiles
   const facts = [
-    [inGit > 0 && common.files(inGit), ignoredFiles > 0 && text.ignored(ignoredFiles)].filter(Boolean).join(' + '),
+    countFiles(counts.files, ignoredFiles),
     elsewhere && lostWords.elsewhere(listed(elsewhere.map(visibleName))),
     unreadable && common.unreadableChanges,
     lastMove && describeHeadMove(lastMove),

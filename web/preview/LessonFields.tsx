@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect } from 'preact/hooks'
 import { MAX_ACCOUNT_LENGTH, MAX_NOTE_LENGTH, type Plan } from '../../shared/plan.ts'
-import type { Turn } from '../../shared/timeline.ts'
+import type { Timeline, Turn } from '../../shared/timeline.ts'
 import { common, describeRefusal } from '../text/index.ts'
 import { Checkbox } from '../ui/index.ts'
 import type { Lesson } from './lesson.ts'
@@ -12,12 +12,14 @@ interface LessonFieldsProps {
   plan: Plan
   /** The turn that is retried, if this is a retry. */
   retried: Turn | undefined
+  waiting: Timeline['waiting']
   isLocked: boolean
 }
 
-export function LessonFields({ lesson, plan, retried, isLocked }: LessonFieldsProps): JSX.Element {
+export function LessonFields({ lesson, plan, retried, waiting, isLocked }: LessonFieldsProps): JSX.Element {
   const [wantsAccount, account, refusal] = [lesson.wantsAccount.value, lesson.account.value, lesson.refusal.value]
   const { key, turn, step } = plan.subject
+  useLayoutEffect(() => waiting && lesson.carry(waiting), [lesson, waiting])
   useLayoutEffect(() => {
     if (wantsAccount) void lesson.write(plan.id, [key, turn, step].join())
   }, [lesson, wantsAccount, plan])
@@ -34,11 +36,7 @@ export function LessonFields({ lesson, plan, retried, isLocked }: LessonFieldsPr
         value={lesson.note.value ?? retried?.note ?? ''}
         onInput={(event) => (lesson.note.value = event.currentTarget.value)}
       />
-      <Checkbox
-        label={text.addAccount}
-        checked={wantsAccount}
-        onChange={(wants) => (lesson.wantsAccount.value = wants)}
-      />
+      <Checkbox label={text.addAccount} checked={wantsAccount} onChange={(wants) => lesson.tick(wants)} />
       {wantsAccount && refusal && (
         <p class="removed" role="alert">
           {describeRefusal(refusal)}

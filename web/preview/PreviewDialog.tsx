@@ -90,7 +90,13 @@ export function PreviewDialog({ app, opening }: { app: Controller; opening: Prev
         <Body {...{ app, session, model, optionsSlot }} />
       </div>
       {shown && model.mode.value !== 'files' && (
-        <LessonFields lesson={model.lesson} plan={shown.plan} retried={retried} isLocked={isApplying} />
+        <LessonFields
+          lesson={model.lesson}
+          plan={shown.plan}
+          retried={retried}
+          waiting={timeline?.waiting}
+          isLocked={isApplying}
+        />
       )}
       <Footer
         model={model}

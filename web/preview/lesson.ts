@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals'
 import type { ApplyOptions } from '../../shared/plan.ts'
 import type { Refusal } from '../../shared/refusal.ts'
+import type { Timeline } from '../../shared/timeline.ts'
 import type { Host } from '../app.ts'
 
 /** What the next attempt is told: the user's note, and on request an account of the work that is dropped. */
@@ -15,6 +16,10 @@ export class Lesson {
   #editedAt: string | undefined
   #place: string | undefined
   #writing: AbortController | undefined
+  /** The account is one that was never sent, and stays until it is unticked. */
+  #isCarried = false
+  /** What to ask for without the tick. The host passes on an unsent account unless it is told not to. */
+  #withoutAccount: false | undefined
 
   constructor(
     private readonly host: Host,
@@ -27,7 +32,22 @@ export class Lesson {
   }
 
   get options(): Pick<ApplyOptions, 'note' | 'account'> {
-    return { note: this.note.peek(), account: this.wantsAccount.peek() ? this.account.peek() : undefined }
+    return { note: this.note.peek(), account: this.wantsAccount.peek() ? this.account.peek() : this.#withoutAccount }
+  }
+
+  /** Starts from what the conversation that is rewound was given and has not sent. */
+  carry({ note, account }: NonNullable<Timeline['waiting']>): void {
+    this.note.value ??= note
+    if (!account || this.#withoutAccount === false || this.wantsAccount.peek()) return
+    this.#withoutAccount = false
+    this.#isCarried = true
+    this.account.value = account
+    this.wantsAccount.value = true
+  }
+
+  tick(wantsAccount: boolean): void {
+    this.#isCarried = false
+    this.wantsAccount.value = wantsAccount
   }
 
   edit(account: string): void {
@@ -37,7 +57,7 @@ export class Lesson {
 
   /** Fetches the account for a plan. The user's edits stay for as long as the rewind goes to the same place. */
   async write(plan: string, place: string): Promise<void> {
-    if (place === this.#editedAt) return
+    if (this.#isCarried || place === this.#editedAt) return
     this.#writing?.abort()
     const { signal: abort } = (this.#writing = new AbortController())
     this.#place = place

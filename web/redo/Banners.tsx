@@ -2,6 +2,7 @@ import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
 import { dominantFile, LARGE_STORE_BYTES, type Status } from '../../shared/store.ts'
+import { excerpt } from '../../shared/text/format.ts'
 import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { Answer } from '../chat/CommandCard.tsx'
@@ -10,7 +11,7 @@ import { visibleName } from '../paths.ts'
 import { common, describeProblem, describeProgress, formatBytes, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
 import css from './banners.css?inline'
-import { describeOutcome, describeRestore, isFileRestore, redoToReport } from './describe.ts'
+import { describeLanding, describeOutcome, isFileRestore, redoToReport } from './describe.ts'
 import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
 import { RestoreNotes } from './RestoreNotes.tsx'
 import { text } from './text.ts'
@@ -24,7 +25,7 @@ const PROGRESS_DELAY_MS = 800
 export function Banners({ app, session }: SessionProps): JSX.Element | null {
   const live = app.timeline(session)
   const timeline = loadedTimeline(live)
-  const { unfinished, offDisk, redo, notRewound, turns } = timeline ?? {}
+  const { unfinished, offDisk, redo, notRewound, turns, waiting } = timeline ?? {}
   const progress = live.progress.value
   const isSlow = useLasting(progress !== undefined, PROGRESS_DELAY_MS)
 
@@ -82,11 +83,13 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
     return (
       <Banner
         icon="history"
-        title={describeRestore(redo)}
+        title={describeLanding(redo, timeline.turns)}
         detail={isFileRestore(redo) ? undefined : describeOutcome(redo)}
         note={
           <>
             {isMidTurn && <span class="banner-note muted">{text.midTurn}</span>}
+            {waiting?.note && <span class="banner-note muted">{text.noteWaits(excerpt(waiting.note))}</span>}
+            {waiting?.account && <span class="banner-note muted">{text.accountWaits}</span>}
             {notesOn(redo, timeline)}
           </>
         }

@@ -1,7 +1,8 @@
 import { extentOf } from '../../shared/extent.ts'
 import type { Restore, Subject } from '../../shared/plan.ts'
-import type { Timeline } from '../../shared/timeline.ts'
+import type { Timeline, Turn } from '../../shared/timeline.ts'
 import type { CarriedAnswer } from '../app.ts'
+import { isRetried } from './dismissed.ts'
 import { text } from './text.ts'
 
 /** Completes "Rewind to …": `before turn 3`, `after step 3.2`, `“green build”`. */
@@ -35,6 +36,13 @@ export function describeRestore(restore: Restore): string {
     return text.inPart(describeAction(restore))
   }
   return restore.isPartial ? text.inPart(describeAction(restore)) : describeAction(restore)
+}
+
+/** As `describeRestore`, for the conversation that the restore has led to. */
+export function describeLanding(restore: Restore, turns: Turn[]): string {
+  const { subject, source, isPartial } = restore
+  const isRetry = source && subject?.kind === 'rewind' && subject.point === 'turn' && isRetried(turns, restore)
+  return isRetry && !isPartial ? text.retried(describeChange(subject)) : describeRestore(restore)
 }
 
 function describeAction({ kind, subject, source }: Restore): string {

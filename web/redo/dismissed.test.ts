@@ -13,3 +13,14 @@ test.each([
 ])('whether Redo has a banner %s', (_when, turns, expected) => {
   expect(hasRedoBanner({ session: 's', redo, turns })).toBe(expected)
 })
+
+test('a question that is asked again leaves the banner, and Go on ends it', () => {
+  const after = (asks, ...prompts) =>
+    hasRedoBanner({ redo: { ...redo, subject: { ...redo.subject, asks } }, turns: prompts.map((it) => turn(11, it)) })
+
+  expect([
+    after(true, 'Ask me again.'),
+    after(true, 'Ask me again.', 'Next'),
+    after(false, 'Go on from here.'),
+  ]).toEqual([true, false, false])
+})

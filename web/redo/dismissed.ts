@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals'
 import type { Restore } from '../../shared/plan.ts'
+import { onlyGoesOn } from '../../shared/text/going-on.ts'
 import type { Timeline, Turn } from '../../shared/timeline.ts'
 import { readSaved, save } from '../saved.ts'
 
@@ -21,12 +22,21 @@ export function hasRedoBanner(timeline: Timeline): boolean {
   return !hasGoneOn(turns, redo) && !isDismissed(redoKey(timeline))
 }
 
+type Dated = Pick<Restore, 'at' | 'subject'>
+
+const promptsSince = (turns: Turn[], restore: Dated): string[] =>
+  turns.filter(({ origin, at }) => origin === 'user' && at >= restore.at).map(({ prompt }) => prompt)
+
+/** Whether the rewound prompt was the next to be sent. */
+export const isRetried = (turns: Turn[], restore: Dated): boolean =>
+  restore.subject?.prompt !== undefined && promptsSince(turns, restore)[0] === restore.subject.prompt
+
 /** Whether the user has sent a new prompt since the restore. */
-export function hasGoneOn(turns: Turn[], restore: Pick<Restore, 'at' | 'subject'>): boolean {
-  const since = turns.filter(({ origin, at }) => origin === 'user' && at >= restore.at)
-  // A retry sends its prompt at once, and what the banner says would go unread.
-  const retried = since[0] && since[0].prompt === restore.subject?.prompt ? 1 : 0
-  return since.length > retried
+export function hasGoneOn(turns: Turn[], restore: Dated): boolean {
+  const prompts = promptsSince(turns, restore)
+  // A retry and a rewind to a question send a prompt at once, and what the banner says would go unread.
+  const isAutomatic = isRetried(turns, restore) || (restore.subject?.asks && onlyGoesOn(prompts[0] ?? ''))
+  return prompts.length > (isAutomatic ? 1 : 0)
 }
 
 /** Hides a banner in this browser, also after a reload. */

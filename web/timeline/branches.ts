@@ -10,7 +10,13 @@ export interface Lane {
   turns: Turn[]
 }
 
-/** Every related conversation, each followed by its forks. */
+/** A turn that is cut short began with its source's, so there the next one counts. What has no prompt yet is newest. */
+const beganAt = ([first, next]: Turn[]): number => (first?.cutAt ? next : first)?.at ?? Number.MAX_SAFE_INTEGER
+
+/** Orders attempts, given by their turns, oldest first. */
+export const byStart = (a: Turn[], b: Turn[]): number => beganAt(a) - beganAt(b)
+
+/** Every related conversation, each followed by those that part from its own turns. Attempts at one turn are siblings. */
 export function lanesOf(timeline: Timeline): Lane[] {
   const { session, turns } = timeline
   const branches = timeline.branches.some((branch) => branch.session === session)
@@ -26,15 +32,24 @@ export function lanesOf(timeline: Timeline): Lane[] {
     const lane: Lane = {
       branch,
       parent,
-      depth: parent ? parent.depth + 1 : 0,
-      row: lanes.length,
+      depth: 0,
+      row: 0,
       turns: branch.session === session ? turns : [...inherited, ...branch.turns],
     }
     lanes.push(lane)
     for (const fork of forks.get(branch.session) ?? []) visit(fork, lane)
   }
   for (const root of forks.get(undefined) ?? []) visit(root)
-  return lanes
+
+  const ownTurns = (lane: Lane): Turn[] => lane.turns.slice(startOf(lane))
+  const twigs = Map.groupBy(lanes, trunkOf)
+  const rows: Lane[] = []
+  const place = (lane: Lane, depth: number): void => {
+    rows.push(Object.assign(lane, { depth, row: rows.length }))
+    for (const twig of twigs.get(lane)?.sort((a, b) => byStart(ownTurns(a), ownTurns(b))) ?? []) place(twig, depth + 1)
+  }
+  for (const root of twigs.get(undefined) ?? []) place(root, 0)
+  return rows
 }
 
 /** The column of a lane's first own turn. */
@@ -54,7 +69,7 @@ export function reachOf(lane: Lane): Map<Lane, number> {
 /** The lane that a fork's line leaves from: the nearest ancestor that has the last inherited turn as its own. */
 export function trunkOf(lane: Lane): Lane | undefined {
   let trunk = lane.parent
-  while (trunk?.parent && startOf(trunk) > startOf(lane)) trunk = trunk.parent
+  while (trunk?.parent && startOf(trunk) >= startOf(lane)) trunk = trunk.parent
   return trunk
 }
 

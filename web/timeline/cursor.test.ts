@@ -72,13 +72,13 @@ describe('branches', () => {
   const tree = (marks = []) => cursorOn(timeline([turn(1), turn(2), turn(3)], { branches: forks, marks })).cursor
   const lane = (cursor, session) => cursor.lanes.value.find(({ branch }) => branch.session === session)
 
-  test('each fork comes straight after its source, at its depth', () => {
+  test('forks stand below the branch whose turns they part from, oldest first', () => {
     expect(tree().lanes.value.map(({ branch, depth }) => branch.session + depth)).toEqual([
       'a0',
+      'd1',
+      'e1',
       'b1',
       'c2',
-      'e2',
-      'd1',
     ])
   })
 

@@ -38,7 +38,7 @@ export const text = defineText({
     back: 'Back',
     backToOpen: 'Back to this conversation',
     switchTo: 'Switch conversation',
-    switchHint: 'Open that conversation, with its latest files. This one is kept.',
+    switchHint: 'Open that conversation, with its latest files. This one is kept on the Timeline.',
     sideIn: (side: string, title: string) => `${side} · ${title}`,
 
     step: (step: string) => `Step ${step}`,
@@ -203,7 +203,7 @@ export const text = defineText({
     back: '返回',
     backToOpen: '返回当前对话',
     switchTo: '切换到该对话',
-    switchHint: '打开该对话并换成它最新的文件，当前对话会保留。',
+    switchHint: '打开该对话并换成它最新的文件，当前对话会保留在时间线中。',
     sideIn: (side, title) => `${side} · ${title}`,
 
     step: (step) => `步骤 ${step}`,

@@ -6,6 +6,7 @@ pub mod by_products;
 pub mod changes;
 pub mod compare;
 pub mod cursor;
+pub mod detours;
 pub mod drift;
 pub mod find;
 pub mod intervals;

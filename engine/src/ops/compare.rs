@@ -3,6 +3,7 @@
 use crate::disk::scan::Scan;
 use crate::history::changes::{Changes, History};
 use crate::history::compare::{describe, without_implied};
+use crate::history::detours::drop_detours;
 use crate::history::sides::Sides;
 use crate::model::change::{ChangeKind, Comparison, Detail, LISTED_UNPROTECTED};
 use crate::model::control::Control;
@@ -42,7 +43,7 @@ pub fn compare_sides(
         if newer.as_ref().is_some_and(|point| point.is_save()) { History::with_saves } else { History::load };
     let until = newer.map(|point| point.seq);
     let Sides { mut files, mut left } = Sides::between(&workspace.store, &family, (newer_tree, until), &older)?;
-    let load = || read_history(&workspace.store, family, older.seq, &workspace.leases.running()?);
+    let load = || read_history(&workspace.store, family.clone(), older.seq, &workspace.leases.running()?);
     let history = (detail == Detail::LinesAndAuthors).then(load).transpose()?;
     // The rest takes a while, and must hold up no capture.
     drop(locked);
@@ -51,6 +52,7 @@ pub fn compare_sides(
     if let Some(history) = history.map(|history| history.cancelled_by(control)) {
         changes = history.changes(older.seq, until, until.is_none().then_some(newer_tree))?;
         history.remember();
+        drop_detours(&workspace.store, &family, &mut changes, older.seq, until)?;
         files.iter_mut().for_each(|(path, file)| file.authors = changes.authors(path));
     }
 

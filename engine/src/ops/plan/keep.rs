@@ -2,6 +2,7 @@
 
 use crate::disk::scan::Snapshot;
 use crate::history::changes::Changes;
+use crate::history::detours::drop_detours;
 use crate::history::merge::Merged;
 use crate::history::replay::replay;
 use crate::history::sides::{Past, Sides};
@@ -69,6 +70,7 @@ impl Planner<'_, '_> {
         if keep_mine || self.request.detail == Detail::LinesAndAuthors {
             let mut changes = self.changes_since(&target, Some(&now))?;
             self.credit_decisions(&mut changes, &target)?;
+            drop_detours(self.store, &self.family, &mut changes, target.seq, None)?;
             let past = Past::at(self.store, &self.family, &target, None)?;
             for (path, versions) in changes.0.iter().filter(|_| keep_mine) {
                 self.locked.control.check()?;
