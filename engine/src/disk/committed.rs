@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use gix_hash::ObjectId;
@@ -14,9 +15,14 @@ use crate::disk::git::{Layout, enclosing_top};
 use crate::disk::repository_copy::objects::Objects;
 use crate::history::losses::Git;
 use crate::model::path::TreePath;
+use crate::store::memo::Memo;
 
 /// How far back HEAD's log is searched.
 const RECENT_HEADS: usize = 100;
+/// About the size of a tree's entry, which is what a `Memo` counts.
+const ENTRY_BYTES: usize = 32;
+
+type Object = (gix_object::Kind, Vec<u8>);
 
 /// The repositories in and around a workspace. Each is opened when it is first asked.
 pub struct Committed<'a> {
@@ -28,6 +34,8 @@ struct Repository {
     layout: Layout,
     objects: Objects,
     index: OnceCell<Option<gix_index::File>>,
+    /// Each search of HEAD's log reads the same commits and trees.
+    known: Memo<ObjectId, Option<Object>>,
 }
 
 impl<'a> Committed<'a> {
@@ -56,7 +64,12 @@ impl<'a> Committed<'a> {
         let top = enclosing_top(on_disk.parent()?)?;
         let open = || {
             let layout = Layout::of(top);
-            Rc::new(Repository { objects: Objects::of(&layout.common), layout, index: OnceCell::new() })
+            Rc::new(Repository {
+                objects: Objects::of(&layout.common),
+                layout,
+                index: OnceCell::new(),
+                known: Memo::default(),
+            })
         };
         Some((self.opened.borrow_mut().entry(top.into()).or_insert_with(open).clone(), TreePath::locate(top, &on_disk)))
     }
@@ -124,8 +137,10 @@ impl Repository {
         name.is_some_and(|name| objects.join(&name[..2]).join(&name[2..4]).join(&name).exists())
     }
 
-    fn read(&self, id: ObjectId) -> Option<(gix_object::Kind, Vec<u8>)> {
-        self.objects.has(&id).then(|| self.objects.read(&id))?
+    fn read(&self, id: ObjectId) -> Option<Object> {
+        let length = |object: &Option<Object>| object.as_ref().map_or(0, |(_, bytes)| bytes.len() / ENTRY_BYTES);
+        let read = || Ok(self.objects.has(&id).then(|| self.objects.read(&id)).flatten());
+        Arc::unwrap_or_clone(self.known.get_or_try(id, length, read).ok()?)
     }
 
     /// A commit's tree and parents.

@@ -3,7 +3,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -186,27 +186,34 @@ impl<'a> History<'a> {
     /// Loads the history from the point with this `seq` on. `running` tells a command that still runs from one whose
     /// end was never recorded. Later saves are passed over, so that no count, merge or author depends on them.
     pub fn load(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
-        Self::load_points(store, family, since, running, None, |point| !point.is_save() || point.seq == since)
+        Self::between(store, family, since..=i64::MAX, running)
+    }
+
+    /// As `load`, for the changes between these points only.
+    pub fn between(store: &'a Store, family: Family, seqs: RangeInclusive<i64>, running: &[Running]) -> Result<Self> {
+        let since = *seqs.start();
+        Self::load_points(store, family, seqs, running, None, |point| !point.is_save() || point.seq == since)
     }
 
     /// As `load`, with a version for each of the user's saves.
     pub fn with_saves(store: &'a Store, family: Family, since: i64, running: &[Running]) -> Result<Self> {
-        Self::load_points(store, family, since, running, None, |_| true)
+        Self::load_points(store, family, since..=i64::MAX, running, None, |_| true)
     }
 
     fn load_points(
         store: &'a Store,
         family: Family,
-        since: i64,
+        seqs: RangeInclusive<i64>,
         running: &[Running],
         part: Option<Touching>,
         is_wanted: impl Fn(&Point) -> bool,
     ) -> Result<Self> {
+        let (since, until) = seqs.into_inner();
         let (mut history, edits) = store.read(|db| {
             let restores = db.restores_from(since)?;
             let (points, edits) = match &part {
                 Some(Touching { points, .. }) => (db.points_at(points)?, db.edits_at(points)?),
-                None => (db.points_from(since)?, db.edits_from(since)?),
+                None => (db.points_between(since, until)?, db.edits_between(since, until)?),
             };
             let history = Self {
                 store,
@@ -250,7 +257,7 @@ impl<'a> History<'a> {
     /// As much of the folder's history as has every change to these paths. It has only some of the changes to others.
     pub fn of_paths(store: &'a Store, paths: &PathSet, running: &[Running]) -> Result<Self> {
         let part = touching(store, paths)?;
-        Self::load_points(store, store.read(|db| db.everyone())?, 0, running, Some(part), |_| true)
+        Self::load_points(store, store.read(|db| db.everyone())?, 0..=i64::MAX, running, Some(part), |_| true)
     }
 
     pub fn cancelled_by(self, control: &Control) -> Self {

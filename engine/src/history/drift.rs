@@ -52,6 +52,10 @@ pub fn drift_since(store: &Store, session: &str, parent: Option<&str>, last_turn
         Ok((db.family(session, parent)?, seen, db.cut_of(session, last_turn)?.is_none()))
     })?;
     let Some(seen) = seen else { return Ok(drift) };
+    // Only a relative or a restore makes news, and other conversations may have left a long history to read.
+    if family.0.len() == 1 && store.read(|db| db.restores_from(seen.seq))?.is_empty() {
+        return Ok(drift);
+    }
 
     let is_news = |version: &FileVersion| match version.author.agent() {
         Some((by, turn)) => by != session && !(is_whole && turn == Some(last_turn)),

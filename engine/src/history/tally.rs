@@ -81,8 +81,8 @@ pub fn tally_turns(view: &View, points: &[&Point]) -> Result<Vec<(String, Vec<us
         let history = match &mut history {
             Some(loaded) => loaded,
             unloaded => {
-                let since = previous.unwrap_or(own[0]).seq;
-                unloaded.insert(History::load(store, family.clone(), since, running)?.cancelled_by(control))
+                let seqs = previous.unwrap_or(own[0]).seq..=points[points.len() - 1].seq;
+                unloaded.insert(History::between(store, family.clone(), seqs, running)?.cancelled_by(control))
             }
         };
         let (tally, intervals) = (tally_turn(view, history, &losses, previous, &own)?, history.take_fresh());

@@ -113,7 +113,13 @@ impl Db<'_> {
 
     /// The edits that were declared or closed at this point or later.
     pub fn edits_from(self, seq: i64) -> Result<Vec<Edit>> {
-        self.edits_where(&among_latest("edits", "coalesce(until, since) >= ?1"), [seq])
+        self.edits_between(seq, i64::MAX)
+    }
+
+    /// The edits that were open at some time between these points.
+    pub fn edits_between(self, first: i64, last: i64) -> Result<Vec<Edit>> {
+        let from_first = among_latest("edits", "coalesce(until, since) >= ?1");
+        self.edits_where(&format!("{from_first} AND since <= ?2"), [first, last])
     }
 
     /// The edits that were closed at one of these points, or are open since.
@@ -135,6 +141,6 @@ impl Db<'_> {
     }
 
     pub fn declared_paths(self, family: &Family) -> Result<PathSet> {
-        self.column(&format!("SELECT path FROM edits WHERE {IN_FAMILY}"), [family])
+        self.column(&format!("SELECT DISTINCT path FROM edits WHERE {IN_FAMILY}"), [family])
     }
 }

@@ -108,7 +108,11 @@ impl Db<'_> {
     }
 
     pub fn points_from(self, seq: i64) -> Result<Vec<Point>> {
-        self.points_where("seq >= ?", [seq])
+        self.points_between(seq, i64::MAX)
+    }
+
+    pub fn points_between(self, first: i64, last: i64) -> Result<Vec<Point>> {
+        self.points_where("seq BETWEEN ? AND ?", [first, last])
     }
 
     pub fn points_at(self, seqs: &[i64]) -> Result<Vec<Point>> {

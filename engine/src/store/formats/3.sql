@@ -26,3 +26,6 @@ ALTER TABLE numbers ADD COLUMN cut_at INTEGER;
 -- A turn is counted in one way only. The table is a cache.
 DROP TABLE tallies;
 CREATE TABLE tallies (point INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, tally BLOB NOT NULL);
+
+-- Each turn looks for copies of the repository that format 2 made. The condition is that of the query.
+CREATE INDEX points_with_old_copy ON points (seq) WHERE repository NOT NULL AND NOT instr(project, '"lineage"');
