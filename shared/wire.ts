@@ -2044,6 +2044,11 @@ export type WhileJob = {
   files: Array<number>
 }
 
+/**
+ * Whose outside changes they are.
+ */
+export type Whose = 'yours' | 'other-chat' | 'both'
+
 export type WirePath = {
   /**
    * Relative to the workspace with `/`, or absolute outside it.
@@ -2101,8 +2106,3 @@ export const CAUSES: Record<Cause, [why: string, next: string]> = {
   ],
   vanished: ['Gone, and cannot be brought back', 'If it was moved, check that it is not among the files to delete.'],
 }
-
-/**
- * Whose outside changes they are.
- */
-export type Whose = 'yours' | 'other-chat' | 'both'
