@@ -1,6 +1,6 @@
 import { execa } from 'execa'
 import { playDemo } from '../scripts/demo/play.ts'
-import { bash, expect, readTree, Session, test } from './support/index.ts'
+import { bash, expect, readTree, Session, test, writeTree } from './support/index.ts'
 import { Preview } from './support/preview.ts'
 import { TimelineTab } from './support/timeline.ts'
 
@@ -54,6 +54,46 @@ test("a newcomer finds the demo's bug, reads its diff and reverts it", async ({ 
   await results.getByRole('button', { name: 'Close the search' }).click()
   await expect(results).toBeHidden()
 })
+
+test(
+  "another conversation's culprit is shown, reverted and redone here",
+  { tag: '@long' },
+  async ({ dsh, shell, page, workspace }) => {
+    const earlier = await Session.create(dsh, workspace)
+    const lines = (first, last) => `${first}\n1\n2\n3\n4\n${last}\n`
+    await writeTree(workspace, {
+      list: lines('good', 'end'),
+      'package.json': '{"scripts": {"test": "grep good list"}}',
+    })
+    await earlier.play('Tidy up', [bash('touch a'), bash('sed -i s/good/bad/ list')])
+    await earlier.play('Format', [bash("sed -i 's/[a-z]$/&;/' list")])
+    const today = await Session.create(dsh, workspace)
+    await today.play('Go on', [bash('touch b')])
+    const tab = await TimelineTab.open(shell, today)
+    const [results, preview] = [page.getByRole('region', { name: 'What broke it' }), new Preview(page)]
+    const command = page.getByRole('textbox', { name: 'Command', exact: true })
+
+    await tab.button('Find what broke it').click()
+    await expect(command).toHaveValue('npm test')
+    await command.press('Enter')
+    await expect(results.getByRole('status')).toHaveText('Step 1.2 broke npm test', { timeout: 60_000 })
+    await expect.poll(() => tab.paths()).toEqual(['list'])
+    await expect(results.getByRole('button', { name: 'Revert step 1.2' })).toBeHidden()
+    await results.getByRole('button', { name: /^\d+ runs$/ }).click()
+    await tab.button('Revert step 1.2').waitFor()
+    await expect(tab.button('Apply step 1.2 here')).toBeHidden()
+    await tab.button('Revert step 1.2').click()
+    await preview.dialog.getByRole('checkbox', { name: /list/ }).click()
+    await preview.confirm('Revert')
+    expect((await readTree(workspace)).list.text).toBe(lines('good', 'end;'))
+    await expect(results).toContainText('Reverted')
+    await preview.takeBack()
+    await expect.poll(async () => (await readTree(workspace)).list.text).toBe(lines('bad;', 'end;'))
+
+    await results.getByRole('button', { name: 'Show in chat' }).click()
+    await expect(page.locator('[data-chat-call-id]').nth(1)).toBeInViewport()
+  },
+)
 
 test("the command runs under the conversation's sandbox, also from headless dsh", async ({ createDsh, workspace }) => {
   const dsh = await createDsh({ profiles: ['web', 'headless'] })
