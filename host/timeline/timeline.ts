@@ -47,9 +47,12 @@ export class Timelines {
       const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
       return { ...branch, end: endOf(member) }
     })
+    // Redo names the unrelated conversation whose work was reverted or applied. Older restores are not worth its log.
+    const isOfOther = stored.redo?.subject?.of !== undefined
+    const holders = isOfOther ? await this.families.everyone(self) : members
     const worded = (restore: Restore): Restore => ({
       ...restore,
-      subject: restore.subject && withWords(restore.subject, members),
+      subject: restore.subject && withWords(restore.subject, holders),
     })
     const { movedTo, mayHaveMovedHere } = await this.engine.call(header, 'whereabouts', {})
     const unrewound = notRewound(self, members, stored, describe)

@@ -14,7 +14,8 @@ export function describePlace(subject: Subject): string {
 /** Completes "Revert …" and "Apply …": `turn 3`, `step 3.2 of “Add a cache”`. */
 export function describeChange({ turn = 0, step, of }: Pick<Subject, 'turn' | 'step' | 'of'>): string {
   const change = step === undefined ? text.turn(turn) : text.step(`${turn}.${step}`)
-  return of ? text.ofConversation(change, of) : change
+  if (of === undefined) return change
+  return of ? text.ofConversation(change, of) : text.ofAnother(change)
 }
 
 function describeUnnamed({ point, turn, step, phase }: Subject): string {
