@@ -34,7 +34,7 @@ test("a new conversation sees yesterday's turns and each of the user's saves, an
   ])
   expect(await promptsOf(today, 'a.txt')).toEqual(['Yesterday', 'outside', 'Today'])
 
-  const { subject } = await today.ask('plan', { kind: 'rewind', target: versions[1].to })
+  const { subject } = await today.ask('plan', { request: { kind: 'rewind', target: versions[1].to } })
   expect(subject).toMatchObject({ point: 'save', savedAt: versions[1].at })
 
   await today.restore(`/rewind ${versions[1].to} --files --exact --path a.txt`)
@@ -47,11 +47,12 @@ test('a revert says whose changes it replaced: another conversation’s, the use
   workspace,
 }) => {
   for (const whose of ['other-chat', 'yours', 'both']) {
+    await writeTree(workspace, { [whose]: 'old\n' })
     const chat = host.chat()
     await chat.play('Write', write(whose, 'first\n'))
     if (whose !== 'yours') await host.chat().play('Elsewhere', write(whose, 'other\n'))
     if (whose !== 'other-chat') await writeTree(workspace, { [whose]: 'mine\n' })
-    await chat.restore('/rewind revert 1 --force')
+    await chat.restore(`/rewind revert 1 --take point ${whose}`)
     expect((await chat.ask('timeline', {})).redo).toMatchObject({ replacedCount: 1, replacedWhose: whose })
   }
 })

@@ -1,6 +1,6 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
 import { afterEach, expect, test, vi } from 'vitest'
-import { consequencesOf } from './consequences.ts'
+import { consequencesOf, whoseChanges } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
 const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
@@ -189,6 +189,16 @@ test('an only copy is warned of as it is ticked', async () => {
   selection.toggle([0])
 
   expect(consequencesOf(selection)).toMatchObject({ onlyCopies: files })
+})
+
+test("another conversation's changes are not called the user's", () => {
+  const [agent, chat, doubt] = [{ kind: 'tool' }, { kind: 'outside', session: 'other' }, { kind: 'unknown' }]
+  const whose = (...authors) => whoseChanges([file('a', { authors })])
+  expect([whose(agent, chat), whose(agent, doubt), whose(chat, { kind: 'outside' })]).toEqual([
+    'other-chat',
+    'yours',
+    'both',
+  ])
 })
 
 test('a database is one file in the notices, and its newer rows are warned of while it is ticked', async () => {
