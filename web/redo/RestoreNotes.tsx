@@ -36,7 +36,9 @@ export function RestoreNotes({
     <>
       {/* To restore a file is to ask for just that, and its preview has named any edit that it overwrites. */}
       {replacedCount > 0 && !isFileRestore(restore) && (
-        <span class="banner-note warn">{text.replaced(nameSome(replaced, replacedCount))}</span>
+        <span class="banner-note warn">
+          {text.replaced(text.whose[restore.replacedWhose ?? 'yours'], nameSome(replaced, replacedCount))}
+        </span>
       )}
       {restore.newerRows && <span class="banner-note warn">{text.newerRows(nameSome(restore.newerRows))}</span>}
       {conflicted && (

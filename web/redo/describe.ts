@@ -3,6 +3,7 @@ import type { Restore, Subject } from '../../shared/plan.ts'
 import type { Timeline, Turn } from '../../shared/timeline.ts'
 import type { CarriedAnswer } from '../app.ts'
 import { isRetried } from './dismissed.ts'
+import { formatExactTime } from '../text/index.ts'
 import { text } from './text.ts'
 
 /** Completes "Rewind to …": `before turn 3`, `after step 3.2`, `“green build”`. */
@@ -18,7 +19,8 @@ export function describeChange({ turn = 0, step, of }: Pick<Subject, 'turn' | 's
   return of ? text.ofConversation(change, of) : text.ofAnother(change)
 }
 
-function describeUnnamed({ point, turn, step, phase }: Subject): string {
+function describeUnnamed({ point, turn, step, phase, savedAt }: Subject): string {
+  if (savedAt !== undefined) return text.save(formatExactTime(savedAt))
   if (point === 'rescue') return text.rescue
   if (turn === undefined) return text.somePoint
   if (step !== undefined) return (phase === 'after' ? text.afterStep : text.beforeStep)(`${turn}.${step}`)
