@@ -183,6 +183,16 @@ test('a break in an earlier conversation is named with its prompt, and reverted 
   expect(await readTree(workspace)).toEqual(before)
 })
 
+test('a rewind keeps the revert of what another conversation did meanwhile', async ({ host, chat, workspace }) => {
+  await chat.play('Mine', 'touch mine')
+  const other = host.chat()
+  await other.play('Theirs', write('kept', 'a\n'))
+  await other.play('Break', 'echo bug >> kept')
+  await chat.restore(`/rewind revert 2 --from ${other.id}`)
+  await chat.restore('/rewind 1')
+  expect(await readTree(workspace)).toEqual({ kept: expect.objectContaining({ text: 'a\n' }) })
+})
+
 test('work that was rewound or reverted is not blamed for the same break later', async ({ chat }) => {
   await chat.playNumbered(1)
   await chat.play('Attempt', 'touch bug')

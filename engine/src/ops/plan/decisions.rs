@@ -41,8 +41,7 @@ impl Planner<'_, '_> {
         let is_unrelated = target.is_some_and(|target| !self.family.has(&target.place.session));
         Ok(stands
             && match restore.kind {
-                PlanKind::Revert => is_earlier,
-                PlanKind::Apply => is_earlier || is_unrelated,
+                PlanKind::Revert | PlanKind::Apply => is_earlier || is_unrelated,
                 // A rewind of everything only moves through the history, and the next one moves on.
                 PlanKind::Rewind => is_earlier && restore.summary.is_partial && restore.source.is_none(),
                 _ => false,
