@@ -5,12 +5,13 @@ import type { SessionId } from '@deepseek-ai/dsh-session'
 import { GOING_ON } from '../../shared/text/going-on.ts'
 import type { Adapters } from './adapters.ts'
 import { eventsOfStep } from './cuts.ts'
+import { handOver } from './handover.ts'
 import type { Forks } from './harness.ts'
 import { noticeMessage } from './log-format.ts'
 import { asksTheUser } from './tools.ts'
 
 export function askingAgain(ctx: Context, { sessions, languages }: Adapters): Forks['askAgain'] {
-  return async (source, turn, step, fork) => {
+  return async (source, turn, step, fork, waits) => {
     const events = eventsOfStep((await sessions.log(source)).events, turn, step)
     const agent = ctx.agents.get(fork as SessionId)
     if (!agent) throw new Error(`${fork} is not open`)
@@ -19,7 +20,9 @@ export function askingAgain(ctx: Context, { sessions, languages }: Adapters): Fo
       type === 'tool/call' && asksTheUser(data.name) ? `${data.name} ${data.arguments}` : [],
     )
     const request = 'The user went back to answer anew. Before anything else, make this call again, unchanged:'
-    agent.inject(noticeMessage({ text: [request, ...calls].join('\n'), summary: 'The question to ask again' }))
+    const notice = noticeMessage({ text: [request, ...calls].join('\n'), summary: 'The question to ask again' })
+    if (waits) return handOver(agent, 'question', notice)
+    agent.inject(notice)
     // Before the first step, the fork lacks the prompt too.
     const prompt = events.flatMap(({ type, data }) =>
       type === 'user/message' && data.source.kind === 'user' ? data.content : [],

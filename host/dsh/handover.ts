@@ -12,7 +12,7 @@ import { noticeMessage } from './log-format.ts'
 
 /** A message's id says that it is handed over, and as what. */
 const PREFIX = 'filesnap-'
-type Purpose = 'steering' | 'note' | 'account' | 'subagents'
+type Purpose = 'steering' | 'note' | 'account' | 'subagents' | 'question'
 
 const NOTE_HEADING = 'The user went back to this point to try again, and left this note for you:\n\n'
 const ACCOUNT_HEADING =

@@ -93,8 +93,8 @@ export interface Forks {
    * its source's folder, or in `movedTo`.
    */
   create(source: string, before: { key: string; step?: number }, id: string, movedTo?: string): Promise<void>
-  /** Starts a turn in `fork`, in which the agent puts the question or the plan of that step to the user again. */
-  askAgain(source: string, turn: number, step: number, fork: string): Promise<void>
+  /** Starts a turn in `fork`, in which the agent puts the question or the plan of that step to the user again. If it `waits`, the user's next prompt starts that turn. */
+  askAgain(source: string, turn: number, step: number, fork: string, waits: boolean): Promise<void>
   /** Gives a fork the subagents that its source had at the cut, and leaves the lesson for its next prompt. */
   equip(source: string, before: Position, id: string, lesson: Lesson): Promise<void>
   /** How all went that a fork from this position lacks. */

@@ -125,7 +125,10 @@ export class Landings {
   ): Promise<Pick<Applied, 'prompt' | 'attachments' | 'retried' | 'asksAgain'>> {
     if (cut?.step !== undefined) {
       const asks = restore.subject?.asks && outcome === 'complete'
-      if (asks && (repeated || (await this.#askAgain(cut, cut.step, restore.session)))) return { asksAgain: true }
+      // An open question takes the place of the banner, which has the conflicts and the way to overwrite them.
+      const waits = restore.conflicted !== undefined
+      const isAsked = asks && (repeated || (await this.#askAgain(cut, cut.step, restore.session, waits)))
+      if (isAsked && !waits) return { asksAgain: true }
       if (cut.step > 1) return steeringBefore(cut)
     }
     if (cut?.turn.origin !== 'user') return {}
@@ -146,9 +149,9 @@ export class Landings {
     return { prompt, attachments, retried: retry ? false : undefined }
   }
 
-  async #askAgain({ source, turn }: Cut, step: number, fork: string): Promise<boolean> {
+  async #askAgain({ source, turn }: Cut, step: number, fork: string, waits: boolean): Promise<boolean> {
     try {
-      await this.harness.forks.askAgain(source.id, turn.turn, step, fork)
+      await this.harness.forks.askAgain(source.id, turn.turn, step, fork, waits)
       return true
     } catch (error) {
       this.harness.warn(`The question could not be asked again: ${messageOf(error)}`)

@@ -113,6 +113,14 @@ test('a steering message comes back, and a question is asked again', async ({ ho
   expect([asksAgain, host.askedAgain]).toEqual([true, [[session, '2.2']]])
 })
 
+test('a question waits for the next prompt if the rewind leaves a conflict', async ({ host, chat, workspace }) => {
+  await playLongTurn(chat)
+  chat.turns[1].asking = [2]
+  await writeTree(workspace, { c: 'mine\n' })
+  const { session, asksAgain } = valueOf(await chat.typed('/rewind 2.2 --fork'))
+  expect([asksAgain, host.askedAgain]).toEqual([undefined, [[session, '2.2 later']]])
+})
+
 async function switchTo(from, { id: branch }) {
   const { id: plan } = await from.ask('plan', { request: { kind: 'switch', branch } })
   await from.ask('apply', { plan, destination: { kind: 'here' } })

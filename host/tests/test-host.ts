@@ -61,7 +61,8 @@ export class TestHost {
         const steps = new Map([...turn.steps].filter(([number]) => number < step))
         fork.turns.push({ ...turn, steps, steering: turn.steering?.filter((sent) => sent.step < step), cutAt: step })
       },
-      askAgain: async (_source, turn, step, fork) => void this.askedAgain.push([fork, `${turn}.${step}`]),
+      askAgain: async (_source, turn, step, fork, waits) =>
+        void this.askedAgain.push([fork, `${turn}.${step}${waits ? ' later' : ''}`]),
       equip: async (_source, _before, id, lesson) => void this.lessons.set(id, lesson),
       dropped: async () => this.outcome,
       adopt: async () => {},

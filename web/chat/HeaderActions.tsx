@@ -21,10 +21,12 @@ export function HeaderActions({
   const trouble = timeline ? troubleOf(timeline) : text.unavailable
   const about =
     state.status === 'refused' ? describeRefusal(state.refusal) : text.store(formatBytes(state.value.storeBytes))
+  // dsh hides the banners while a question is open.
+  const isAsking = timeline?.redo?.subject?.asks && timeline.turns.at(-1)?.running
   const openStore = (): void => app.openStore(session)
   return (
     <div class={inTimeline ? 'header-actions in-timeline' : 'header-actions'}>
-      {timeline?.redo && !hasRedoBanner(timeline) && (
+      {timeline?.redo && (isAsking || !hasRedoBanner(timeline)) && (
         <IconButton
           icon="redo"
           label={common.redo}
