@@ -39,7 +39,7 @@ test('Enter and Escape in an input method belong to the word being composed', as
   await tab.search.focus()
   await compose('deng')
   await compose('登录')
-  await expect(tab.root.getByRole('search')).toContainText('1 match')
+  await expect(tab.root.getByRole('search')).toContainText('2 matches')
   await finishWith('Enter', '登录')
   await expect(tab.search).toHaveValue('登录')
   await expect(tab.slider).toHaveAttribute('aria-valuetext', start)

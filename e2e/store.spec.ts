@@ -6,7 +6,8 @@ import { ask } from './support/host.ts'
 import { bash, expect, readTree, Session, test, write, writeTree } from './support/index.ts'
 import { Preview } from './support/preview.ts'
 
-test.use({ privateDsh: { settings: { maxFileBytes: 4_000_000 } } })
+// A look for saves would store damaged content again, before the repair could.
+test.use({ privateDsh: { settings: { maxFileBytes: 4_000_000, captureSaves: false } } })
 
 const storeFiles = (dsh) =>
   readdirSync(dsh.dataDir, { recursive: true })

@@ -148,9 +148,20 @@ test(
       branch = await rewindInto(branch, turn, name)
       await playMany(branch, turn, turn + 2, { branch: name })
     }
+    const earlierTurns = Promise.withResolvers<void>()
+    await page.route('**/filesnap/timeline', async (route) => {
+      if (!route.request().postData()?.includes('"isLatestEnough":true')) await earlierTurns.promise
+      await route.continue()
+    })
     const tab = await TimelineTab.open(shell, session)
     const expectThumb = (value) => expect(tab.slider).toHaveAttribute('aria-valuetext', value)
-    await expect(tab.branches).toHaveCount(4)
+
+    await test.step('the latest turn is on show before the earlier ones have come', async () => {
+      await expectThumb(/^Turn 200:/)
+      await expect(tab.diff).toHaveAccessibleName(/part-200\.js$/)
+      earlierTurns.resolve()
+      await expect(tab.branches).toHaveCount(4)
+    })
 
     await test.step('zoom shows the prompts, and keeps the thumb in view', async () => {
       await tab.press('Home', 'PageUp')

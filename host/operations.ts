@@ -289,7 +289,7 @@ export function createOperations(workers: Workers): Operations {
     wait: atOnce({ revision: z.string().max(256) }, (header, { revision }, signal) => {
       // A page waits like this for as long as it shows a conversation.
       saves.follow(header)
-      return audience.during(header.id, revisions.waitForChange(header, revision, signal))
+      return audience.during(header.id, revisions.waitForChange(header, revision, signal), signal)
     }),
     compare: atOnce({ from: Id.optional(), to: Id.optional(), paths }, async (header, request, signal) => {
       if (!request.from || !request.to) await unrecorded.record(header.workspace)

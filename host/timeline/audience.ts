@@ -1,5 +1,7 @@
-/** A page that follows a timeline asks again well within this time. */
-const GAP_MS = 1000
+/** A page that has had its answer asks again within this time, even if it is busy. */
+const GAP_MS = 10_000
+/** A page that broke its request off has left, unless it is only starting over. */
+const RESTART_MS = 1000
 
 interface Following {
   requests: number
@@ -11,7 +13,7 @@ interface Following {
 export class Audience {
   readonly #followed = new Map<string, Following>()
 
-  async during<Value>(session: string, request: Promise<Value>): Promise<Value> {
+  async during<Value>(session: string, request: Promise<Value>, signal?: AbortSignal): Promise<Value> {
     const following = this.#followed.get(session) ?? { requests: 0 }
     this.#followed.set(session, following)
     clearTimeout(following.timer)
@@ -20,7 +22,8 @@ export class Audience {
       return await request
     } finally {
       following.requests -= 1
-      if (following.requests === 0) following.timer = setTimeout(() => this.#leave(session), GAP_MS).unref()
+      const patience = signal?.aborted ? RESTART_MS : GAP_MS
+      if (following.requests === 0) following.timer = setTimeout(() => this.#leave(session), patience).unref()
     }
   }
 

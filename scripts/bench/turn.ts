@@ -97,7 +97,7 @@ async function withoutWatcher(engine: string): Promise<string> {
 /** Without a watcher, each is a walk. */
 async function countCaptures(): Promise<number> {
   const requests = await readFile(requestLog, 'utf8').catch(() => '')
-  return requests.split('\n').filter((line) => line.includes(',"capture",')).length
+  return requests.split('\n').filter((line) => line.includes('"call":"capture"')).length
 }
 
 async function timeWalk(engine: string, dir: string, store: string): Promise<number> {
