@@ -305,38 +305,36 @@ test('a file saved during a read is kept, and one saved during a command is kept
   expect(await readTree(workspace)).toEqual(withText(last, 'built', 'old\n'))
 })
 
-test('a dev server is left running once that is chosen, and the choice is remembered', async ({
-  page,
-  dsh,
-  shell,
-  session,
-  workspace,
-}) => {
-  const server = call('bash', { command: 'sleep 600 # dev server', description: 'Serve', run_in_background: true })
-  await session.play('Serve it', [write('a', 'a\n'), write('b', 'b\n'), server])
-  const served = await readTree(workspace)
-  await session.play('Tidy up', [bash('mv a z; rm b')])
-  const preview = new Preview(page)
-  const leave = preview.dialog.getByRole('checkbox', { name: 'Leave running' })
-  const running = async () => (await dsh.plugin('timeline', { session: session.id })).value.running
-  await shell.open(session)
+test(
+  'a dev server is left running once that is chosen, and the choice is remembered',
+  { tag: '@long' },
+  async ({ page, dsh, shell, session, workspace }) => {
+    const server = call('bash', { command: 'sleep 600 # dev server', description: 'Serve', run_in_background: true })
+    await session.play('Serve it', [write('a', 'a\n'), write('b', 'b\n'), server])
+    const served = await readTree(workspace)
+    await session.play('Tidy up', [bash('mv a z; rm b')])
+    const preview = new Preview(page)
+    const leave = preview.dialog.getByRole('checkbox', { name: 'Leave running' })
+    const running = async () => (await dsh.plugin('timeline', { session: session.id })).value.running
+    await shell.open(session)
 
-  await preview.turnButton(2).click()
-  await expect(preview.dialog).toContainText(/Background job.*sleep 600 # dev server/)
-  await leave.check()
-  await preview.confirm()
-  await shell.left(session)
-  expect(await readTree(workspace)).toEqual(served)
-  expect(await running()).toMatchObject([{ kind: 'job' }])
+    await preview.turnButton(2).click()
+    await expect(preview.dialog).toContainText(/Background job.*sleep 600 # dev server/)
+    await leave.check()
+    await preview.confirm()
+    await shell.left(session)
+    expect(await readTree(workspace)).toEqual(served)
+    expect(await running()).toMatchObject([{ kind: 'job' }])
 
-  await page.reload()
-  await preview.turnButton(1).click()
-  await expect(leave).toBeChecked()
-  await leave.uncheck()
-  await preview.confirm('Stop and rewind')
-  expect(await readTree(workspace)).toEqual({})
-  expect(await running()).toEqual([])
-})
+    await page.reload()
+    await preview.turnButton(1).click()
+    await expect(leave).toBeChecked()
+    await leave.uncheck()
+    await preview.confirm('Stop and rewind')
+    expect(await readTree(workspace)).toEqual({})
+    expect(await running()).toEqual([])
+  },
+)
 
 test('a stale preview writes nothing and refreshes, and says where Git stays', async ({
   page,

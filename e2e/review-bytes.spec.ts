@@ -203,21 +203,25 @@ test('an SVG and a page are drawn, but run no script and fetch nothing', async (
 test.describe('with a low size limit', () => {
   test.use({ privateDsh: { settings: { maxFileBytes: 10_000 } } })
 
-  test('what was never saved is listed as left in place, and stays', async ({ shell, session, workspace }) => {
-    await writeTree(workspace, { 'README.md': 'Hello\n' })
-    const install =
-      'mkdir -p app/node_modules/pad && echo {} > app/package.json && echo x > app/node_modules/pad/index.js'
-    await session.play('Set up the app', [bash(`${install} && head -c 20000 /dev/zero > dump.bin`)])
-    const { 'app/package.json': saved, ...unsaved } = await readTree(workspace)
-    expect(saved).toBeDefined()
-    const review = await Review.open(shell, session)
+  test(
+    'what was never saved is listed as left in place, and stays',
+    { tag: '@long' },
+    async ({ shell, session, workspace }) => {
+      await writeTree(workspace, { 'README.md': 'Hello\n' })
+      const install =
+        'mkdir -p app/node_modules/pad && echo {} > app/package.json && echo x > app/node_modules/pad/index.js'
+      await session.play('Set up the app', [bash(`${install} && head -c 20000 /dev/zero > dump.bin`)])
+      const { 'app/package.json': saved, ...unsaved } = await readTree(workspace)
+      expect(saved).toBeDefined()
+      const review = await Review.open(shell, session)
 
-    await expect(review.row('Stays')).toBeVisible()
-    await expect(review.row('app/node_modules')).toHaveAccessibleName(/Dependencies or cache/)
-    await review.show('dump.bin')
-    await expect(review.diff).toContainText(/Too large.*leaves this path as it is.*maxFileBytes/)
+      await expect(review.row('Stays')).toBeVisible()
+      await expect(review.row('app/node_modules')).toHaveAccessibleName(/Dependencies or cache/)
+      await review.show('dump.bin')
+      await expect(review.diff).toContainText(/Too large.*leaves this path as it is.*maxFileBytes/)
 
-    await review.confirm()
-    expect(await readTree(workspace)).toEqual(unsaved)
-  })
+      await review.confirm()
+      expect(await readTree(workspace)).toEqual(unsaved)
+    },
+  )
 })

@@ -127,54 +127,53 @@ test('a path outside the workspace is marked, with the turn that its contents da
   expect(readFileSync(path, 'utf8')).toBe('old\n')
 })
 
-test('keys lead through thousands of files and a long diff, of which only a part is ever drawn', async ({
-  page,
-  shell,
-  session,
-  workspace,
-}) => {
-  const edits = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [100 * n + 50, n]))
-  await writeTree(workspace, { 'long.ts': code(20_000), 'long.next': code(20_000, edits) })
-  const before = await readTree(workspace)
-  await session.play('Generate', [
-    bash('cp long.next long.ts; mkdir gen; for n in $(seq 2500); do echo $n > gen/$n; done'),
-  ])
-  const review = await Review.open(shell, session)
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key)
-  }
+test(
+  'keys lead through thousands of files and a long diff, of which only a part is ever drawn',
+  { tag: '@long' },
+  async ({ page, shell, session, workspace }) => {
+    const edits = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [100 * n + 50, n]))
+    await writeTree(workspace, { 'long.ts': code(20_000), 'long.next': code(20_000, edits) })
+    const before = await readTree(workspace)
+    await session.play('Generate', [
+      bash('cp long.next long.ts; mkdir gen; for n in $(seq 2500); do echo $n > gen/$n; done'),
+    ])
+    const review = await Review.open(shell, session)
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key)
+    }
 
-  await review.files.focus()
-  await press('j', 'ArrowDown', 'j', 'k')
-  await expect(review.removed).toHaveText(['3'])
-  await press('Space')
-  await expect(review.removed).toHaveText(['4'])
-  await expect(review.summary).toContainText('and 1 stays')
-  expect(await review.files.getByRole('treeitem').count()).toBeLessThan(100)
-  await press('End', 'ArrowUp', 'ArrowUp', 'ArrowUp')
-  await expect(review.row('gen/2500')).toBeInViewport()
+    await review.files.focus()
+    await press('j', 'ArrowDown', 'j', 'k')
+    await expect(review.removed).toHaveText(['3'])
+    await press('Space')
+    await expect(review.removed).toHaveText(['4'])
+    await expect(review.summary).toContainText('and 1 stays')
+    expect(await review.files.getByRole('treeitem').count()).toBeLessThan(100)
+    await press('End', 'ArrowUp', 'ArrowUp', 'ArrowUp')
+    await expect(review.row('gen/2500')).toBeInViewport()
 
-  await expect(review.removed).toHaveText(['2500'])
-  await press('n', 'n')
-  await expect(review.hunk(1)).toBeVisible()
-  await press('n', 'n')
-  await expect(review.hunk(2)).toBeFocused()
-  await press('Space')
-  await review.diff.evaluate((diff) => diff.scrollTo(0, diff.scrollHeight))
-  await expect(review.hunk(200)).toBeAttached()
-  await expect(review.hunk(100)).toHaveCount(0)
-  await press('/')
-  await page.keyboard.type('gen/2499')
-  await press('Enter')
-  await expect(review.removed).toHaveText(['2499'])
+    await expect(review.removed).toHaveText(['2500'])
+    await press('n', 'n')
+    await expect(review.hunk(1)).toBeVisible()
+    await press('n', 'n')
+    await expect(review.hunk(2)).toBeFocused()
+    await press('Space')
+    await review.diff.evaluate((diff) => diff.scrollTo(0, diff.scrollHeight))
+    await expect(review.hunk(200)).toBeAttached()
+    await expect(review.hunk(100)).toHaveCount(0)
+    await press('/')
+    await page.keyboard.type('gen/2499')
+    await press('Enter')
+    await expect(review.removed).toHaveText(['2499'])
 
-  await review.confirm()
-  const { gen, 'gen/3': kept, 'long.ts': long, ...rest } = await readTree(workspace)
-  expect([gen.type, kept.text]).toEqual(['directory', '3\n'])
-  expect({ ...rest, 'long.ts': before['long.ts'] }).toEqual(before)
-  expect(long).not.toEqual(before['long.ts'])
-  expect(readFileSync(join(workspace, 'long.ts'), 'utf8') === code(20_000, { 150: 1 })).toBe(true)
-})
+    await review.confirm()
+    const { gen, 'gen/3': kept, 'long.ts': long, ...rest } = await readTree(workspace)
+    expect([gen.type, kept.text]).toEqual(['directory', '3\n'])
+    expect({ ...rest, 'long.ts': before['long.ts'] }).toEqual(before)
+    expect(long).not.toEqual(before['long.ts'])
+    expect(readFileSync(join(workspace, 'long.ts'), 'utf8') === code(20_000, { 150: 1 })).toBe(true)
+  },
+)
 
 test('on a phone the list and the diff take turns, and content that fails to load can be tried again', async ({
   page,

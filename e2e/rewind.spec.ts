@@ -104,47 +104,44 @@ test('the fork gets the whole prompt, and the source keeps its draft', async ({ 
 test.describe('with a model that takes images', () => {
   test.use({ privateDsh: { patch: [WITH_IMAGES] } })
 
-  test('Retry sends a prompt again with its image, and a rewind returns both to the composer', async ({
-    page,
-    dsh,
-    shell,
-    session,
-    workspace,
-    model,
-  }) => {
-    const data = (await page.screenshot({ clip: { x: 0, y: 0, width: 8, height: 8 } })).toString('base64')
-    const content = [
-      { type: 'image', mediaType: 'image/png', data, name: 'sketch.png' },
-      { type: 'text', text: 'Build this' },
-    ]
-    const send = () => dsh.api('session.prompt', { sessionId: session.id, mode: 'queue', content })
-    const imagesSent = async (conversation) =>
-      (await conversation.events()).filter(
-        ({ type, data }) => type === 'user/message' && /sketch/.test(JSON.stringify(data)),
-      )
-    await session.play('Start')
-    await session.begin('Build this', [write('first-try', '1\n')], send)
-    await session.idle()
-    model.script('Build this', [write('second-try', '2\n')])
-    const preview = new Preview(page)
-    await shell.open(session)
+  test(
+    'Retry sends a prompt again with its image, and a rewind returns both to the composer',
+    { tag: '@long' },
+    async ({ page, dsh, shell, session, workspace, model }) => {
+      const data = (await page.screenshot({ clip: { x: 0, y: 0, width: 8, height: 8 } })).toString('base64')
+      const content = [
+        { type: 'image', mediaType: 'image/png', data, name: 'sketch.png' },
+        { type: 'text', text: 'Build this' },
+      ]
+      const send = () => dsh.api('session.prompt', { sessionId: session.id, mode: 'queue', content })
+      const imagesSent = async (conversation) =>
+        (await conversation.events()).filter(
+          ({ type, data }) => type === 'user/message' && /sketch/.test(JSON.stringify(data)),
+        )
+      await session.play('Start')
+      await session.begin('Build this', [write('first-try', '1\n')], send)
+      await session.idle()
+      model.script('Build this', [write('second-try', '2\n')])
+      const preview = new Preview(page)
+      await shell.open(session)
 
-    await page.getByRole('button', { name: 'Retry turn 2' }).click()
-    await preview.confirm('Retry')
-    const retry = await shell.left(session)
-    await expect(async () => expect(Object.keys(await readTree(workspace))).toEqual(['second-try'])).toPass()
-    await retry.idle()
-    await expect.poll(() => shell.draft()).toBe('')
-    expect(model.lastPrompts(retry.id)).toEqual(['Start', 'Build this'])
-    expect(await imagesSent(retry)).toHaveLength(1)
+      await page.getByRole('button', { name: 'Retry turn 2' }).click()
+      await preview.confirm('Retry')
+      const retry = await shell.left(session)
+      await expect(async () => expect(Object.keys(await readTree(workspace))).toEqual(['second-try'])).toPass()
+      await retry.idle()
+      await expect.poll(() => shell.draft()).toBe('')
+      expect(model.lastPrompts(retry.id)).toEqual(['Start', 'Build this'])
+      expect(await imagesSent(retry)).toHaveLength(1)
 
-    await preview.rewindTo(2)
-    const fork = await shell.left(retry)
-    await expect.poll(() => shell.draft()).toBe('Build this')
-    await expect(page.locator('[data-composer-card] img')).toHaveCount(1)
-    await shell.play('Build it smaller')
-    expect(await imagesSent(fork)).toHaveLength(1)
-  })
+      await preview.rewindTo(2)
+      const fork = await shell.left(retry)
+      await expect.poll(() => shell.draft()).toBe('Build this')
+      await expect(page.locator('[data-composer-card] img')).toHaveCount(1)
+      await shell.play('Build it smaller')
+      expect(await imagesSent(fork)).toHaveLength(1)
+    },
+  )
 })
 
 test('a double click, a second tab and a tab that closes make one fork and one restore', async ({
@@ -275,26 +272,30 @@ test('a rewind and its redo work by keyboard, and axe finds nothing in either th
   expect(await readTree(workspace)).toEqual(last)
 })
 
-test('the chat works when our code cannot be loaded or our host does not answer', async ({ page, shell, session }) => {
-  await session.play('Start', [bash('touch a.txt')])
-  await page.route('**/lazy/shell.js', (route) => route.abort())
-  await shell.open(session)
-  await shell.play('Without the plugin')
-  await expect(page.locator('[data-filesnap]')).toHaveCount(0)
+test(
+  'the chat works when our code cannot be loaded or our host does not answer',
+  { tag: '@long' },
+  async ({ page, shell, session }) => {
+    await session.play('Start', [bash('touch a.txt')])
+    await page.route('**/lazy/shell.js', (route) => route.abort())
+    await shell.open(session)
+    await shell.play('Without the plugin')
+    await expect(page.locator('[data-filesnap]')).toHaveCount(0)
 
-  await page.unroute('**/lazy/shell.js')
-  await page.route('**/filesnap/*', (route) => route.fulfill({ status: 500 }))
-  await page.reload()
-  const preview = new Preview(page)
-  await preview.turnButton(1).click()
-  await expect(preview.dialog.getByRole('alert')).toContainText('Rewind is not answering')
-  await page.unroute('**/filesnap/*')
-  await preview.button('Try again').click()
-  await expect(preview.dialog).toContainText('1 file is deleted')
-  await preview.button('Cancel').click()
+    await page.unroute('**/lazy/shell.js')
+    await page.route('**/filesnap/*', (route) => route.fulfill({ status: 500 }))
+    await page.reload()
+    const preview = new Preview(page)
+    await preview.turnButton(1).click()
+    await expect(preview.dialog.getByRole('alert')).toContainText('Rewind is not answering')
+    await page.unroute('**/filesnap/*')
+    await preview.button('Try again').click()
+    await expect(preview.dialog).toContainText('1 file is deleted')
+    await preview.button('Cancel').click()
 
-  await shell.play('With it again')
-})
+    await shell.play('With it again')
+  },
+)
 
 test.describe('in Chinese', () => {
   test.use({ locale: 'zh-CN' })

@@ -52,33 +52,37 @@ test('another plugin lists, previews, rewinds and redoes', async ({ dsh, session
   expect(refusalOf(await service(session, 'points', [], 42)).code).toBe('bad-request')
 })
 
-test('`into` takes a fresh fork at that point, and nothing else', async ({ dsh, session, workspace }) => {
-  await playNumbered(session, 1, 2, 3)
-  const into = (child: Session, turn = 2) => service(session, 'rewind', [turn, { kind: 'into', session: child.id }])
-  const used = await session.branch(1)
-  await used.play('Already used')
+test(
+  '`into` takes a fresh fork at that point, and nothing else',
+  { tag: '@long' },
+  async ({ dsh, session, workspace }) => {
+    await playNumbered(session, 1, 2, 3)
+    const into = (child: Session, turn = 2) => service(session, 'rewind', [turn, { kind: 'into', session: child.id }])
+    const used = await session.branch(1)
+    await used.play('Already used')
 
-  for (const wrong of [session, used, await session.branch(2), await Session.create(dsh, workspace)]) {
-    expect(refusalOf(await into(wrong)).code).toBe('bad-destination')
-  }
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2, 3))
+    for (const wrong of [session, used, await session.branch(2), await Session.create(dsh, workspace)]) {
+      expect(refusalOf(await into(wrong)).code).toBe('bad-destination')
+    }
+    expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2, 3))
 
-  const child = await session.branch(1)
-  await session.command('/permission read-only')
-  expect(valueOf(await into(child))).toMatchObject({ session: child.id, outcome: 'complete' })
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1))
-  expect((await child.command('/permission')).text).toContain('current preset read-only')
-  expect(valueOf(await service(child, 'redo'))).toMatchObject({ session: session.id })
-  expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2, 3))
+    const child = await session.branch(1)
+    await session.command('/permission read-only')
+    expect(valueOf(await into(child))).toMatchObject({ session: child.id, outcome: 'complete' })
+    expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+    expect((await child.command('/permission')).text).toContain('current preset read-only')
+    expect(valueOf(await service(child, 'redo'))).toMatchObject({ session: session.id })
+    expect(await readTexts(workspace)).toEqual(afterNumbered(1, 2, 3))
 
-  // The shell cannot fork before the first turn, so a new conversation stands in.
-  const blank = await Session.create(dsh, workspace)
-  expect(valueOf(await into(blank, 1))).toMatchObject({ session: blank.id })
-  expect(await readTexts(workspace)).toEqual({})
-  expect((await ask(blank, 'timeline')).branches).toContainEqual(
-    expect.objectContaining({ session: blank.id, parent: session.id }),
-  )
-})
+    // The shell cannot fork before the first turn, so a new conversation stands in.
+    const blank = await Session.create(dsh, workspace)
+    expect(valueOf(await into(blank, 1))).toMatchObject({ session: blank.id })
+    expect(await readTexts(workspace)).toEqual({})
+    expect((await ask(blank, 'timeline')).branches).toContainEqual(
+      expect.objectContaining({ session: blank.id, parent: session.id }),
+    )
+  },
+)
 
 withPlugin('dsh-other-rewind')(
   'another /rewind plugin is named at load, and keeps its command',

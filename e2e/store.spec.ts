@@ -148,75 +148,78 @@ test('the panel matches the disk, names what is unprotected, and frees what it s
   expect(await readTree(workspace)).toEqual(first)
 })
 
-test('a purge warns of a copy and leaves no byte behind, and a repair cures the damage that a full check finds', async ({
-  shell,
-  dsh,
-  session,
-  workspace,
-}) => {
-  // Random bytes do not compress, so the store holds them as they are.
-  const [secret, photo] = [randomBytes(600), randomBytes(600)]
-  const holders = (bytes) => storeFiles(dsh).filter((path) => readFileSync(path).includes(bytes.subarray(100, 132)))
-  await writeTree(workspace, { 'config/key': secret, 'key.bak': secret, 'photo.raw': photo })
-  await session.play('Take notes', [write('notes.md', 'Notes\n')])
-  const { panel, button, question } = await openStore(shell, session)
-  const propose = async (path) => {
-    await panel.getByRole('textbox', { name: 'Path or pattern to purge' }).fill(path)
-    await button('Purge…').click()
-  }
+test(
+  'a purge warns of a copy and leaves no byte behind, and a repair cures the damage that a full check finds',
+  { tag: '@long' },
+  async ({ shell, dsh, session, workspace }) => {
+    // Random bytes do not compress, so the store holds them as they are.
+    const [secret, photo] = [randomBytes(600), randomBytes(600)]
+    const holders = (bytes) => storeFiles(dsh).filter((path) => readFileSync(path).includes(bytes.subarray(100, 132)))
+    await writeTree(workspace, { 'config/key': secret, 'key.bak': secret, 'photo.raw': photo })
+    await session.play('Take notes', [write('notes.md', 'Notes\n')])
+    const { panel, button, question } = await openStore(shell, session)
+    const propose = async (path) => {
+      await panel.getByRole('textbox', { name: 'Path or pattern to purge' }).fill(path)
+      await button('Purge…').click()
+    }
 
-  await propose('*.pem')
-  await expect(question).toContainText('nothing to purge')
-  await expect(button('Purge')).toBeDisabled()
-  await button('Cancel').click()
-  await propose('config/key')
-  await expect(question).toContainText(
-    /Every stored version of it, in \d+ points.*session log.*Git.*still stored under.*key\.bak/,
-  )
-  await button('Purge').click()
-  await expect(panel).toContainText('config/key purged from')
-  expect(holders(secret)).not.toEqual([])
-  await propose('*.bak')
-  await button('Purge').click()
-  await expect(panel).toContainText('*.bak purged from')
-  expect(holders(secret)).toEqual([])
-  expect(readFileSync(join(workspace, 'config/key'))).toEqual(secret)
-  await expect(panel.getByRole('region', { name: 'Coverage' })).toContainText(/Purged from the store.*config\/key/)
+    await propose('*.pem')
+    await expect(question).toContainText('nothing to purge')
+    await expect(button('Purge')).toBeDisabled()
+    await button('Cancel').click()
+    await propose('config/key')
+    await expect(question).toContainText(
+      /Every stored version of it, in \d+ points.*session log.*Git.*still stored under.*key\.bak/,
+    )
+    await button('Purge').click()
+    await expect(panel).toContainText('config/key purged from')
+    expect(holders(secret)).not.toEqual([])
+    await propose('*.bak')
+    await button('Purge').click()
+    await expect(panel).toContainText('*.bak purged from')
+    expect(holders(secret)).toEqual([])
+    expect(readFileSync(join(workspace, 'config/key'))).toEqual(secret)
+    await expect(panel.getByRole('region', { name: 'Coverage' })).toContainText(/Purged from the store.*config\/key/)
 
-  await button('Cover again *.bak').click()
-  await expect(panel).toContainText('*.bak is covered again')
+    await button('Cover again *.bak').click()
+    await expect(panel).toContainText('*.bak is covered again')
 
-  await button('Full check').click()
-  await expect(panel).toContainText('all stored content reads back intact')
+    await button('Full check').click()
+    await expect(panel).toContainText('all stored content reads back intact')
 
-  await dsh.stop()
-  for (const path of holders(photo)) {
-    const bytes = readFileSync(path)
-    const start = bytes.indexOf(photo.subarray(100, 132))
-    await writeTree('/', { [path]: bytes.fill(0, start, start + 32) })
-  }
-  await button('Clean up…').click()
-  await expect(question.getByRole('alert')).toBeVisible()
-  await expect(button('Clean up')).toBeDisabled()
-  await dsh.start()
-  await openStore(shell, session)
-  await button('Full check').click()
-  await expect(panel).toContainText(/The store is damaged.*Affects \d+ points: turn 1 of/)
-  await button('Repair').click()
-  await expect(panel).toContainText('The store was repaired.')
-  await button('Full check').click()
-  await expect(panel).toContainText('all stored content reads back intact')
-})
+    await dsh.stop()
+    for (const path of holders(photo)) {
+      const bytes = readFileSync(path)
+      const start = bytes.indexOf(photo.subarray(100, 132))
+      await writeTree('/', { [path]: bytes.fill(0, start, start + 32) })
+    }
+    await button('Clean up…').click()
+    await expect(question.getByRole('alert')).toBeVisible()
+    await expect(button('Clean up')).toBeDisabled()
+    await dsh.start()
+    await openStore(shell, session)
+    await button('Full check').click()
+    await expect(panel).toContainText(/The store is damaged.*Affects \d+ points: turn 1 of/)
+    await button('Repair').click()
+    await expect(panel).toContainText('The store was repaired.')
+    await button('Full check').click()
+    await expect(panel).toContainText('all stored content reads back intact')
+  },
+)
 
-test('a typed purge asks first, and takes the secret off the open Timeline', async ({ page, shell, session }) => {
-  await session.play('Set up', [write('.env', 'KEY=hunter2-hunter2\n')])
-  await shell.open(session)
-  await page.getByRole('tab', { name: 'Timeline' }).click()
-  const timeline = page.getByRole('region', { name: 'Timeline' })
-  await expect(timeline).toContainText('hunter2')
-  await shell.command('/rewind purge .env')
-  await page.getByRole('dialog').getByRole('button', { name: 'Purge', exact: true }).click()
-  await expect(page.getByRole('dialog', { name: 'Rewind store' })).toContainText('.env purged from')
-  await page.keyboard.press('Escape')
-  await expect(timeline).not.toContainText('hunter2')
-})
+test(
+  'a typed purge asks first, and takes the secret off the open Timeline',
+  { tag: '@long' },
+  async ({ page, shell, session }) => {
+    await session.play('Set up', [write('.env', 'KEY=hunter2-hunter2\n')])
+    await shell.open(session)
+    await page.getByRole('tab', { name: 'Timeline' }).click()
+    const timeline = page.getByRole('region', { name: 'Timeline' })
+    await expect(timeline).toContainText('hunter2')
+    await shell.command('/rewind purge .env')
+    await page.getByRole('dialog').getByRole('button', { name: 'Purge', exact: true }).click()
+    await expect(page.getByRole('dialog', { name: 'Rewind store' })).toContainText('.env purged from')
+    await page.keyboard.press('Escape')
+    await expect(timeline).not.toContainText('hunter2')
+  },
+)

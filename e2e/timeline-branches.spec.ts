@@ -107,35 +107,35 @@ test('a new conversation applies parts of an earlier one, and restores its named
   expect(await readTree(workspace)).toEqual(yesterday)
 })
 
-test('on a laptop the diff has half of the height, with four conversations and a banner', async ({
-  page,
-  shell,
-  session,
-}) => {
-  await session.play('Write', [write('long.txt', 'line\n'.repeat(100))])
-  let branch = session
-  for (const title of ['Second', 'Third', 'Fourth']) {
-    await branch.play('Try')
-    branch = await rewindInto(branch, 2, title)
-  }
-
-  for (const height of [768, 650]) {
-    await page.setViewportSize({ width: 1366, height })
-    const tab = await TimelineTab.open(shell, branch)
-    const { redo } = new Preview(page)
-    await expect(tab.button('4 conversations')).toBeVisible()
-    await expect(tab.diff).toContainText('line')
-    const room = async () => {
-      const [diff, tabBox] = [
-        await tab.diff.boundingBox(),
-        await page.locator('[data-filesnap-timeline]').boundingBox(),
-      ]
-      return Math.min(diff.y + diff.height, tabBox.y + tabBox.height) - diff.y
+test(
+  'on a laptop the diff has half of the height, with four conversations and a banner',
+  { tag: '@long' },
+  async ({ page, shell, session }) => {
+    await session.play('Write', [write('long.txt', 'line\n'.repeat(100))])
+    let branch = session
+    for (const title of ['Second', 'Third', 'Fourth']) {
+      await branch.play('Try')
+      branch = await rewindInto(branch, 2, title)
     }
-    await expect(redo).toBeInViewport()
-    await expect.poll(room).toBeGreaterThanOrEqual(height / 2)
-  }
-})
+
+    for (const height of [768, 650]) {
+      await page.setViewportSize({ width: 1366, height })
+      const tab = await TimelineTab.open(shell, branch)
+      const { redo } = new Preview(page)
+      await expect(tab.button('4 conversations')).toBeVisible()
+      await expect(tab.diff).toContainText('line')
+      const room = async () => {
+        const [diff, tabBox] = [
+          await tab.diff.boundingBox(),
+          await page.locator('[data-filesnap-timeline]').boundingBox(),
+        ]
+        return Math.min(diff.y + diff.height, tabBox.y + tabBox.height) - diff.y
+      }
+      await expect(redo).toBeInViewport()
+      await expect.poll(room).toBeGreaterThanOrEqual(height / 2)
+    }
+  },
+)
 
 test(
   '200 turns with three nested forks can be zoomed and searched',
@@ -206,45 +206,43 @@ test(
   },
 )
 
-test('it is accessible in both themes, fits small screens and speaks Chinese', async ({
-  browser,
-  page,
-  shell,
-  session,
-  workspace,
-}) => {
-  await playThreeTurns(session, workspace)
-  await session.command('/rewind mark green')
-  const fork = await rewindInto(session, 3, 'Another try')
-  await writeTree(workspace, { 'mine.txt': 'by hand\n' })
-  await fork.play('<img src=x onerror=alert(1)>', [write('<i>.txt', 'text\n')])
-  const tab = await TimelineTab.open(shell, fork)
-  await expect(tab.root.getByRole('heading', { name: 'Turn 3 <img src=x onerror=alert(1)>' })).toBeVisible()
+test(
+  'it is accessible in both themes, fits small screens and speaks Chinese',
+  { tag: '@long' },
+  async ({ browser, page, shell, session, workspace }) => {
+    await playThreeTurns(session, workspace)
+    await session.command('/rewind mark green')
+    const fork = await rewindInto(session, 3, 'Another try')
+    await writeTree(workspace, { 'mine.txt': 'by hand\n' })
+    await fork.play('<img src=x onerror=alert(1)>', [write('<i>.txt', 'text\n')])
+    const tab = await TimelineTab.open(shell, fork)
+    await expect(tab.root.getByRole('heading', { name: 'Turn 3 <img src=x onerror=alert(1)>' })).toBeVisible()
 
-  async function checkAccessibility() {
-    await expect(tab.diff).toContainText('text')
-    await expectAccessible(page, '[data-slot="conversation.view"]')
-  }
-  await tab.choose('Compare')
-  await checkAccessibility()
-  await tab.button('History').click()
-  await checkAccessibility()
-  await tab.button('Back to all files').click()
+    async function checkAccessibility() {
+      await expect(tab.diff).toContainText('text')
+      await expectAccessible(page, '[data-slot="conversation.view"]')
+    }
+    await tab.choose('Compare')
+    await checkAccessibility()
+    await tab.button('History').click()
+    await checkAccessibility()
+    await tab.button('Back to all files').click()
 
-  for (const width of [900, 390]) {
-    await page.setViewportSize({ width, height: 844 })
-    await expect.poll(() => tab.root.evaluate((root) => root.scrollWidth - root.clientWidth)).toBe(0)
-    await tab.button('Rewind to before turn 3').click({ trial: true })
-  }
+    for (const width of [900, 390]) {
+      await page.setViewportSize({ width, height: 844 })
+      await expect.poll(() => tab.root.evaluate((root) => root.scrollWidth - root.clientWidth)).toBe(0)
+      await tab.button('Rewind to before turn 3').click({ trial: true })
+    }
 
-  await using context = await browser.newContext({ locale: 'zh-CN' })
-  const chinese = await context.newPage()
-  await chinese.addInitScript(
-    (sessionId) => localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId })),
-    fork.id,
-  )
-  await chinese.goto(fork.dsh.loginUrl)
-  await chinese.getByRole('tab', { name: '时间线' }).click()
-  await expect(chinese.getByRole('slider')).toHaveAttribute('aria-valuetext', /^第 3 轮/)
-  await expect(chinese.getByRole('button', { name: '撤销第 3 轮' })).toBeVisible()
-})
+    await using context = await browser.newContext({ locale: 'zh-CN' })
+    const chinese = await context.newPage()
+    await chinese.addInitScript(
+      (sessionId) => localStorage.setItem('dsh.sessions.current', JSON.stringify({ sessionId })),
+      fork.id,
+    )
+    await chinese.goto(fork.dsh.loginUrl)
+    await chinese.getByRole('tab', { name: '时间线' }).click()
+    await expect(chinese.getByRole('slider')).toHaveAttribute('aria-valuetext', /^第 3 轮/)
+    await expect(chinese.getByRole('button', { name: '撤销第 3 轮' })).toBeVisible()
+  },
+)

@@ -350,30 +350,29 @@ test('a turn whose point is gone says so, and rewinds without its files', async 
 test.describe('with a slow first capture', () => {
   test.use({ privateDsh: { settings: { command: RELAYED_ENGINE } } })
 
-  test('the turn shows as capturing, with progress, until its point is there', async ({
-    page,
-    shell,
-    dsh,
-    session,
-  }) => {
-    await session.command('/rewind status')
-    const [store] = await readdir(join(dsh.dataDir, 'workspaces'))
-    // The engine reports no progress for a quick capture, so this one has to wait for the store first.
-    const lock = execa('flock', [join(dsh.dataDir, 'workspaces', store, 'write.lock'), 'sh', '-c', 'echo held; cat'])
-    await lock.iterable().next()
-    const fault = await setFault(dsh, { call: 'capture', onAnswer: true, action: 'stall' })
-    await session.begin('Write it', [write('a.txt', 'one\n')])
-    const tab = await TimelineTab.open(shell, session)
-    const banner = page.locator('[data-slot="conversation.input.dock"]')
+  test(
+    'the turn shows as capturing, with progress, until its point is there',
+    { tag: '@long' },
+    async ({ page, shell, dsh, session }) => {
+      await session.command('/rewind status')
+      const [store] = await readdir(join(dsh.dataDir, 'workspaces'))
+      // The engine reports no progress for a quick capture, so this one has to wait for the store first.
+      const lock = execa('flock', [join(dsh.dataDir, 'workspaces', store, 'write.lock'), 'sh', '-c', 'echo held; cat'])
+      await lock.iterable().next()
+      const fault = await setFault(dsh, { call: 'capture', onAnswer: true, action: 'stall' })
+      await session.begin('Write it', [write('a.txt', 'one\n')])
+      const tab = await TimelineTab.open(shell, session)
+      const banner = page.locator('[data-slot="conversation.input.dock"]')
 
-    await expect(tab.root.getByText('Capturing', { exact: true })).toBeVisible()
-    lock.stdin.end()
-    await expect(banner).toContainText(/Listing files · \d.*Tools start when this is done/)
+      await expect(tab.root.getByText('Capturing', { exact: true })).toBeVisible()
+      lock.stdin.end()
+      await expect(banner).toContainText(/Listing files · \d.*Tools start when this is done/)
 
-    await fault.clear()
-    await expectFiles(tab, ['a.txt'])
-    await expect(banner).not.toContainText('Listing files')
-  })
+      await fault.clear()
+      await expectFiles(tab, ['a.txt'])
+      await expect(banner).not.toContainText('Listing files')
+    },
+  )
 })
 
 test('a lost connection is explained, and trying again recovers', async ({ page, shell, session, workspace }) => {

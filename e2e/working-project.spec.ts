@@ -95,35 +95,34 @@ test('a Node project gets back its packages, its build, its database, its server
   await restore(fork, '/redo --stop --force')
 })
 
-test('a Python project gets back its packages, and Git from the banner', async ({
-  page,
-  shell,
-  session,
-  workspace,
-}) => {
-  test.skip(!(await hasPython()), 'needs python3 with venv')
-  test.slow()
-  const sh = (command) => runIn(workspace, command)
-  await createPythonProject(workspace)
-  const status = await sh(`${HISTORY} && ${PYTHON_TEST} && git status`)
-  await session.play('Upgrade', [
-    bash(`${MERGE_AND_STAGE} && printf %s '${requirements(2)}' > requirements.txt && ${PIP_INSTALL}`),
-  ])
-  await expect(sh(PYTHON_TEST)).rejects.toThrow('AssertionError')
-  await shell.open(session)
+test(
+  'a Python project gets back its packages, and Git from the banner',
+  { tag: '@long' },
+  async ({ page, shell, session, workspace }) => {
+    test.skip(!(await hasPython()), 'needs python3 with venv')
+    test.slow()
+    const sh = (command) => runIn(workspace, command)
+    await createPythonProject(workspace)
+    const status = await sh(`${HISTORY} && ${PYTHON_TEST} && git status`)
+    await session.play('Upgrade', [
+      bash(`${MERGE_AND_STAGE} && printf %s '${requirements(2)}' > requirements.txt && ${PIP_INSTALL}`),
+    ])
+    await expect(sh(PYTHON_TEST)).rejects.toThrow('AssertionError')
+    await shell.open(session)
 
-  await new Preview(page).rewindTo(1)
-  const banner = page.getByRole('region', { name: 'Loose ends' })
-  await expect(banner.getByRole('button', { name: 'Realign Git' })).toBeEnabled({ timeout: 60_000 })
-  await expect(banner).toContainText('The packages were reinstalled.')
-  await sh(PYTHON_TEST)
-  expect(await sh('git status')).toContain('merg')
+    await new Preview(page).rewindTo(1)
+    const banner = page.getByRole('region', { name: 'Loose ends' })
+    await expect(banner.getByRole('button', { name: 'Realign Git' })).toBeEnabled({ timeout: 60_000 })
+    await expect(banner).toContainText('The packages were reinstalled.')
+    await sh(PYTHON_TEST)
+    expect(await sh('git status')).toContain('merg')
 
-  // The sidebar drops the empty fork once it is left.
-  await shell.open(session)
-  await banner.getByRole('button', { name: 'Realign Git' }).click()
-  await expect(banner).toHaveText('Git was realigned.')
-  expect(await sh('git status')).toBe(status)
-  await page.getByRole('button', { name: 'Open that conversation' }).click()
-  await expect(page.getByText('Rewound to before turn 1')).toBeVisible()
-})
+    // The sidebar drops the empty fork once it is left.
+    await shell.open(session)
+    await banner.getByRole('button', { name: 'Realign Git' }).click()
+    await expect(banner).toHaveText('Git was realigned.')
+    expect(await sh('git status')).toBe(status)
+    await page.getByRole('button', { name: 'Open that conversation' }).click()
+    await expect(page.getByText('Rewound to before turn 1')).toBeVisible()
+  },
+)

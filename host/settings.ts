@@ -26,7 +26,7 @@ export const Settings = z.preprocess(
     minFreeBytes: z.int().nonnegative().optional(),
     maxRepositoryBytes: z.int().nonnegative().optional(),
     maxStoreBytes: z.int().positive().optional(),
-    maxAgeDays: z.int32().positive().optional(),
+    maxAgeDays: z.int32().nonnegative().optional(),
   }),
 )
 

@@ -34,8 +34,8 @@ const reasonText = defineText<ReasonTexts>({
       unreadable: ['无法读取', '请检查其权限；若它只在云端，请先下载。'],
       changing: ['当时仍在写入', '写入它的程序停止后即可记录。'],
       budget: [
-        '被 Git 忽略且超出配额',
-        '将构建产物写入 .filesnapignore 以腾出配额。反复重新生成的大文件，需在其中加一行 !<路径> 才会保留。',
+        '被 Git 忽略，且反复重新生成或超出配额',
+        '要保留反复生成的文件，请在 .filesnapignore 中写入 ! 加它的路径。要腾出配额，请在其中列出构建产物。',
       ],
       reduced: ['工作区过大', '调高 maxEntries，或将大目录写入 .filesnapignore。'],
       dependency: ['依赖或缓存', '回退后请重新安装或构建。'],

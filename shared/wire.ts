@@ -2078,8 +2078,8 @@ export const REASONS: Record<Reason, [why: string, next: string]> = {
   unreadable: ['Could not be read', 'Check its permissions, or download it if it is only in the cloud.'],
   changing: ['Was still being written', 'It is captured once the program writing it stops.'],
   budget: [
-    'Git-ignored and over the budget',
-    'List build output in .filesnapignore to make room. A large file that keeps being rebuilt is held only if a line !<path> there names it.',
+    'Git-ignored, and rebuilt too often or over the budget',
+    'To hold a rebuilt file, add its path after a ! to .filesnapignore. To make room, list build output there.',
   ],
   reduced: ['The workspace is too large', 'Raise maxEntries, or list large folders in .filesnapignore.'],
   dependency: ['Dependencies or cache', 'Reinstall or rebuild it after a rewind.'],

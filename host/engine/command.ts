@@ -19,7 +19,7 @@ export function serveCommand(settings: Settings, ownData: string): [string, ...s
     '--max-entries': settings.maxEntries,
     '--min-free-bytes': settings.minFreeBytes,
     '--max-store-bytes': settings.maxStoreBytes,
-    '--max-age-days': settings.maxAgeDays,
+    '--max-age-days': settings.maxAgeDays || undefined,
     '--max-repository-bytes': settings.maxRepositoryBytes,
     '--own-data': ownData,
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)]))

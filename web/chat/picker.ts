@@ -20,7 +20,8 @@ export function countFiles(files: number, ignored: number): string {
 /** What a turn did to the files, or why that is not known. */
 export function summarizeTurn({ state, counts, ignoredFiles = 0, elsewhere, headMoves, unreadable }: Turn): string {
   if (state === 'capturing') return text.capturing
-  if (state === 'failed' || state === 'missing') return text.notCaptured
+  if (state === 'failed') return text.notCaptured
+  if (state === 'missing') return text.notKept
   const lastMove = headMoves?.at(-1)
   const facts = [
     countFiles(counts.files, ignoredFiles),

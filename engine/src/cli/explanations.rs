@@ -12,8 +12,8 @@ pub const REASONS: [Explanation<Reason>; 13] = [
     (Reason::Changing, "Was still being written", "It is captured once the program writing it stops."),
     (
         Reason::Budget,
-        "Git-ignored and over the budget",
-        "List build output in .filesnapignore to make room. A large file that keeps being rebuilt is held only if a line !<path> there names it.",
+        "Git-ignored, and rebuilt too often or over the budget",
+        "To hold a rebuilt file, add its path after a ! to .filesnapignore. To make room, list build output there.",
     ),
     (Reason::Reduced, "The workspace is too large", "Raise maxEntries, or list large folders in .filesnapignore."),
     (Reason::Dependency, "Dependencies or cache", "Reinstall or rebuild it after a rewind."),

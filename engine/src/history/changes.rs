@@ -14,6 +14,7 @@ use crate::history::by_products::is_named_like_settings;
 use crate::history::intervals::{Fresh, Intervals};
 use crate::history::stashes::Stashes;
 use crate::history::touching::{Touching, touching};
+use crate::history::unheld::Unheld;
 use crate::model::author::{Activity, Author, Doubt, Edit, FileVersion, Span};
 use crate::model::change::WhileJob;
 use crate::model::control::Control;
@@ -364,7 +365,7 @@ impl<'a> History<'a> {
     pub fn changes(&self, from: i64, until: Option<i64>, live: Option<Hash>) -> Result<Changes> {
         let first = self.points.partition_point(|point| point.seq < from);
         let last = self.points.partition_point(|point| until.is_none_or(|until| point.seq <= until));
-        let (mut changes, mut last_seen) = (Changes::default(), HashMap::new());
+        let (mut changes, mut unheld) = (Changes::default(), Unheld::default());
         let Some((mut start, later)) = self.points.get(first..last).and_then(<[Point]>::split_first) else {
             return Ok(changes);
         };
@@ -398,7 +399,7 @@ impl<'a> History<'a> {
             self.add_interval(
                 &Interval { start, end, end_tree, differences: &differences, whoever_ran, job, of_output, has_own_job },
                 &mut changes,
-                &mut last_seen,
+                &mut unheld,
             )?;
             start = end.unwrap_or(start);
         }
@@ -406,13 +407,8 @@ impl<'a> History<'a> {
         Ok(changes)
     }
 
-    /// Adds the changes of one interval. `last_seen` carries a path's state over the points that do not hold it.
-    fn add_interval(
-        &self,
-        interval: &Interval,
-        changes: &mut Changes,
-        last_seen: &mut HashMap<TreePath, State>,
-    ) -> Result<()> {
+    /// Adds the changes of one interval.
+    fn add_interval(&self, interval: &Interval, changes: &mut Changes, unheld: &mut Unheld) -> Result<()> {
         let mut reported = self.reported_in(interval)?;
         let ends = self.states_at_both_ends(interval, reported.keys())?;
         if ends.is_empty() {
@@ -427,10 +423,20 @@ impl<'a> History<'a> {
             let whoever_ran = if output.contains(&path) { &interval.of_output } else { &interval.whoever_ran };
             let was_watched =
                 at_start.is_some() && (self.unseen.is_empty() || !self.unseen.contains(&(end_seq, path.clone())));
+            let reports = reported.remove(&path).unwrap_or_default();
+            if at_start.is_none() && at_end.is_none() && reports.is_empty() {
+                unheld.changed(&path, whoever_ran);
+                continue;
+            }
+            let (last_seen, builder) = at_start.is_none().then(|| unheld.end(&path)).flatten().unzip();
             // The author of whatever happens next without being reported.
-            let mut suspect = if was_watched { whoever_ran.clone() } else { Author::Unknown { doubt: Doubt::Unseen } };
-            let mut trail = Trail { interval, current: at_start.or_else(|| last_seen.remove(&path)), versions: vec![] };
-            for report in reported.remove(&path).unwrap_or_default() {
+            let mut suspect = match builder.flatten().filter(|_| output.contains(&path)) {
+                Some(builder) => builder,
+                None if was_watched => whoever_ran.clone(),
+                None => Author::Unknown { doubt: Doubt::Unseen },
+            };
+            let mut trail = Trail { interval, current: at_start.or(last_seen), versions: vec![] };
+            for report in reports {
                 // Somebody else may have changed the path before the tool or the restore got to it.
                 trail.reach(report.before.as_ref(), &suspect, None, report.at);
                 trail.reach(report.after.as_ref(), &report.author, Some(&report), report.at);
@@ -440,7 +446,7 @@ impl<'a> History<'a> {
             trail.reach(at_end.as_ref(), &suspect, None, end_at);
 
             if let (None, Some(state)) = (at_end, trail.current) {
-                last_seen.insert(path.clone(), state);
+                unheld.begin(path.clone(), state, &suspect, changes.of(&path).last().map(|version| &version.author));
             }
             if !trail.versions.is_empty() {
                 changes.0.entry(path).or_default().extend(trail.versions);

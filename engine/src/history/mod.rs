@@ -26,3 +26,4 @@ pub mod three_way;
 pub mod timeline;
 pub mod touching;
 pub mod trace;
+pub mod unheld;

@@ -235,6 +235,22 @@ fn age_removes_turns_only_when_asked_and_spares_named_points_and_rescues() {
 }
 
 #[test]
+fn no_limit_removes_the_last_copy_of_a_wiped_repository() {
+    for limit in ["--max-age-days 30", "--max-store-bytes 1"] {
+        let sandbox = Sandbox::with("git init -q; echo one > f; git add f; git commit -qm unpushed");
+        for (turn, script) in ["echo two > f", "rm -rf .git", "echo three > f", "true"].into_iter().enumerate() {
+            sandbox.capture(&turn.to_string());
+            sandbox.sh(script);
+        }
+        sandbox.database().execute("UPDATE points SET at = at - 40 * 86400000", []).unwrap();
+        sandbox.ok(&format!("{limit} capture --session s --turn 4"));
+        assert_eq!(kinds_and_turns(&sandbox), "1 4");
+        sandbox.ok("restore --session s --turn 4 --with-repository");
+        assert_eq!(sandbox.sh("git log --format=%s"), "unpushed\n");
+    }
+}
+
+#[test]
 fn a_large_store_is_reported_once_and_its_older_half_can_go() {
     let (sandbox, _) = with_old_turns();
     let mut host = sandbox.host();

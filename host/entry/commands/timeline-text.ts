@@ -28,7 +28,7 @@ function turnLine({
   unreadable,
   elsewhere,
 }: Turn): string {
-  const unchanged = headMoves.length === 0 && !unreadable && !elsewhere && words.noChanges
+  const unchanged = state !== 'missing' && headMoves.length === 0 && !unreadable && !elsewhere && words.noChanges
   const remarks = notes([
     counts.files > 0 ? `${count(counts.files, 'file')} +${counts.added} -${counts.removed}` : unchanged,
     ...headMoves.map(describeHeadMove),

@@ -51,7 +51,10 @@ impl Rewrites {
                 if let Found::File { stat, content: None, .. } = slot.found
                     && is_large_and_ignored(slot)
                     && now - stat.stamp.changed < DAY
-                    && self.0.get(&key_of(folder, slot)).is_some_and(|&(count, _)| count >= HELD_VERSIONS)
+                    && self
+                        .0
+                        .get(&key_of(folder, slot))
+                        .is_some_and(|&(count, stored_at)| count >= HELD_VERSIONS && stat.stamp.changed > stored_at)
                     && !exclusions.has_exception_for(&folder.path.join(&slot.name))
                 {
                     folder.slots[index].found = Found::left_out(Reason::Budget, &stat);

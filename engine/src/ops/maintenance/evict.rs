@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::model::control::Control;
 use crate::model::error::Result;
 use crate::model::point::Point;
-use crate::ops::maintenance::age::expire;
+use crate::ops::maintenance::age::{expire, lasting_turns};
 use crate::ops::maintenance::reach::{Reach, Roots, read_roots};
 use crate::ops::maintenance::removal::Removal;
 use crate::ops::maintenance::remove::remove_points;
@@ -20,7 +20,7 @@ const OBJECT_OVERHEAD: u64 = 160;
 const POINT_OVERHEAD: u64 = 1024;
 
 /// Removes what is past `max_age_days`. Then removes the user's oldest saves, and only then the oldest turns, whole, until
-/// the store is within `max_store_bytes`. Named points, rescues and the latest turn always stay. Where those alone are over
+/// the store is within `max_store_bytes`. Named points, rescues and `lasting_turns` always stay. Where those alone are over
 /// the limit, the other turns get the whole limit to themselves.
 pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
     let (store, mut total) = (&workspace.store, expire(workspace, control)?);
@@ -48,7 +48,7 @@ pub fn evict(workspace: &Workspace, control: &Control) -> Result<Removal> {
 
 #[derive(Default)]
 struct Turns {
-    /// For each turn, how many turns came after it. Whatever has to stay counts as the latest, with 0.
+    /// Each turn's place from the newest, which has 1. Whatever has to stay has 0.
     ages: HashMap<String, usize>,
     /// The bytes that are needed from one age to another.
     spans: HashMap<(usize, usize), u64>,
@@ -58,8 +58,9 @@ struct Turns {
 impl Turns {
     fn measure(locked: &Locked, roots: &Roots) -> Result<Self> {
         let store = &locked.workspace.store;
-        let newest_first = roots.points.iter().rev().filter_map(evictable_turn).unique().cloned();
-        let mut turns = Self { ages: newest_first.zip(0..).collect(), ..Self::default() };
+        let lasting = lasting_turns(store, &roots.points)?;
+        let newest_first = roots.points.iter().rev().filter_map(evictable_turn).filter(|turn| !lasting.contains(*turn));
+        let mut turns = Self { ages: newest_first.unique().cloned().zip(1..).collect(), ..Self::default() };
         let by_age = roots.points.iter().map(|point| (point, turns.age(point))).sorted_by_key(|(_, age)| *age);
         let by_age = by_age.collect_vec();
         // In these orders, no tree is read twice.
@@ -101,7 +102,7 @@ impl Turns {
 
     /// The ages of the turns to remove.
     fn choose(&self, excess: u64, limit: u64) -> Range<usize> {
-        let end = self.ages.len();
+        let end = self.ages.len() + 1;
         let (ages, evictable) = (Vec::from_iter(1..end), self.freed_by(1..end));
         let needed = if evictable >= excess { excess } else { evictable.saturating_sub(limit) };
         if needed == 0 {

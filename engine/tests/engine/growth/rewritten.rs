@@ -80,6 +80,27 @@ fn a_build_product_stops_being_stored_and_work_does_not() {
 }
 
 #[test]
+fn a_build_product_goes_back_as_the_agents_unless_the_user_was_seen_to_change_it() {
+    for has_users_change in [false, true] {
+        let sandbox = Sandbox::with("git init -q; echo app.zip > .gitignore");
+        let (mut host, mut trees) = (sandbox.host(), vec![]);
+        for turn in 0..11 {
+            if has_users_change && turn == 10 {
+                sandbox.write("app.zip", noise(99, MIB + 2));
+            }
+            trees.push(sandbox.tree());
+            host.turn(&format!("t{turn}"));
+            host.command(|| sandbox.write("app.zip", noise(turn, MIB + 1)));
+            host.end();
+        }
+        let expected = if has_users_change { sandbox.tree() } else { trees.remove(3) };
+        let plan = host.keep_mine("t3");
+        host.apply(&plan);
+        sandbox.assert_tree(&expected);
+    }
+}
+
+#[test]
 fn a_commit_and_a_repack_add_little_and_the_commit_comes_back() {
     let sandbox = Sandbox::with("git init -q -b main; git config core.autocrlf true; printf 'a\\r\\n' > filtered");
     (0..20).for_each(|index| sandbox.write(format!("{index}.bin"), noise(index, 50_000)));
