@@ -97,10 +97,13 @@ impl<'a> Sink<'a> {
     pub fn tree(&self, tree: &Tree, stored: Option<Hash>) -> Result<Hash> {
         let encoded = tree.encode();
         let hash = Hash::of_tree(&encoded);
-        if stored == Some(hash) || !self.is_new(hash)? {
+        if stored == Some(hash) {
             return Ok(hash);
         }
-        let Some(pieces) = split(tree) else { return self.whole(hash, ObjectKind::Tree, &encoded) };
+        let Some(pieces) = split(tree) else {
+            return if self.is_new(hash)? { self.whole(hash, ObjectKind::Tree, &encoded) } else { Ok(hash) };
+        };
+        // A stored list does not vouch for its pieces: a sweep that stopped halfway may have taken some.
         let pieces = pieces.iter().map(|piece| self.tree(piece, None)).collect::<Result<_>>()?;
         self.list_of_pieces(hash, encoded.len(), &Split { pieces, rest: tree.rest })
     }
@@ -108,13 +111,14 @@ impl<'a> Sink<'a> {
     /// Stores a tree whose pieces are stored already.
     pub fn split_tree(&self, tree: &Tree, split: &Split) -> Result<Hash> {
         let encoded = tree.encode();
-        let hash = Hash::of_tree(&encoded);
-        if self.is_new(hash)? { self.list_of_pieces(hash, encoded.len(), split) } else { Ok(hash) }
+        self.list_of_pieces(Hash::of_tree(&encoded), encoded.len(), split)
     }
 
     fn list_of_pieces(&self, hash: Hash, size: usize, split: &Split) -> Result<Hash> {
-        self.push(Encoded { hash, kind: ObjectKind::Pieces, size: size as u64, data: split.encode(hash) })
-            .map(|()| hash)
+        if self.is_new(hash)? {
+            self.push(Encoded { hash, kind: ObjectKind::Pieces, size: size as u64, data: split.encode(hash) })?;
+        }
+        Ok(hash)
     }
 
     /// The hash and size of what was read. The inner error is the source's, and the outer one the store's.

@@ -52,6 +52,19 @@ fn gc_returns_what_killed_captures_left() {
 }
 
 #[test]
+fn a_capture_after_a_deletion_that_was_killed_halfway_holds_every_wide_directory() {
+    let sandbox = Sandbox::with("");
+    (0..60).for_each(|directory| sandbox.write_many(&directory.to_string(), 100));
+    let before = sandbox.tree();
+    sandbox.capture("t1");
+    assert!(sandbox.run_with_fault("delete --session s", "sweep.objects:2:kill").was_faulted());
+    sandbox.capture("t2");
+    sandbox.sh("rm -r ./*");
+    sandbox.restore("t2");
+    sandbox.assert_tree(&before);
+}
+
+#[test]
 fn a_clean_up_frees_what_it_forecast_while_the_log_is_in_use() {
     let sandbox = Sandbox::with("");
     let mut host = sandbox.host();
