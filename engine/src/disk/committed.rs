@@ -1,6 +1,6 @@
 //! Asks the repositories on disk what they can give back. Git itself is never run.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -33,7 +33,6 @@ pub struct Committed<'a> {
 struct Repository {
     layout: Layout,
     objects: Objects,
-    index: OnceCell<Option<gix_index::File>>,
     /// Each search of HEAD's log reads the same commits and trees.
     known: Memo<ObjectId, Option<Object>>,
 }
@@ -46,7 +45,7 @@ impl<'a> Committed<'a> {
     /// The file as the index has it.
     pub fn staged(&self, path: &TreePath) -> Option<Vec<u8>> {
         let (repository, name) = self.find(path)?;
-        let index = repository.index.get_or_init(|| repository.layout.index()).as_ref()?;
+        let index = repository.layout.index()?;
         Some(repository.read(index.entry_by_path(name.bytes().as_bstr())?.id)?.1)
     }
 
@@ -64,12 +63,7 @@ impl<'a> Committed<'a> {
         let top = enclosing_top(on_disk.parent()?)?;
         let open = || {
             let layout = Layout::of(top);
-            Rc::new(Repository {
-                objects: Objects::of(&layout.common),
-                layout,
-                index: OnceCell::new(),
-                known: Memo::default(),
-            })
+            Rc::new(Repository { objects: Objects::of(&layout.common), layout, known: Memo::default() })
         };
         Some((self.opened.borrow_mut().entry(top.into()).or_insert_with(open).clone(), TreePath::locate(top, &on_disk)))
     }
@@ -108,10 +102,8 @@ impl Repository {
         if !self.objects.has(&blob) {
             return false;
         }
-        let is_staged = || {
-            let index = self.index.get_or_init(|| self.layout.index());
-            index.iter().flat_map(|index| index.entries()).any(|entry| entry.id == blob)
-        };
+        let is_staged =
+            || self.layout.index().is_some_and(|index| index.entries().iter().any(|entry| entry.id == blob));
         let is_in_tree = |tree| self.entry(tree, name) == Some(blob);
         // A stash keeps the index and the untracked files in its parents.
         let is_in_commit = |hex: &[u8]| {

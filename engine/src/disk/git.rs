@@ -18,7 +18,7 @@ use crate::disk::patterns::Patterns;
 use crate::disk::platform;
 use crate::disk::platform::Stamp;
 use crate::model::hash::Hash;
-use crate::model::path::{PathSet, TreePath, path_to_bytes};
+use crate::model::path::{PathSet, TreePath};
 
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
@@ -30,11 +30,14 @@ pub fn read_text(path: &Path) -> Vec<u8> {
     text
 }
 
-/// The directories of the repository whose work tree starts at `top`.
+/// The directories of a work tree's repository, and its index. Make a new one to see a later index.
 pub struct Layout {
     pub own: PathBuf,
     /// The directory that all work trees share. It differs from `own` in a linked work tree.
     pub common: PathBuf,
+    /// Of the index and of `info/exclude`. They are taken before either is read, so a change meanwhile shows next time.
+    pub stamps: [Option<Stamp>; 2],
+    index: OnceLock<Option<gix_index::File>>,
 }
 
 impl Layout {
@@ -47,7 +50,9 @@ impl Layout {
     pub fn at(own: PathBuf) -> Self {
         let common = own.join(read_text(&own.join("commondir")).trim().to_path_lossy());
         let real = |path: PathBuf| dunce::canonicalize(&path).unwrap_or(path);
-        Self { own: real(own), common: real(common) }
+        let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
+        let stamps = [stamp(own.join("index")), stamp(common.join("info/exclude"))];
+        Self { own: real(own), common: real(common), stamps, index: OnceLock::new() }
     }
 
     /// The settings of the system, the user and the repository.
@@ -83,15 +88,17 @@ impl Layout {
         hash_kind_of(&self.common)
     }
 
-    pub fn index(&self) -> Option<gix_index::File> {
-        let path = self.own.join("index");
-        platform::lstat(&path).ok().filter(|index| !platform::is_cloud_only(index))?;
-        gix_index::File::at(path, self.hash_kind(), true, Default::default()).ok()
+    pub fn index(&self) -> Option<&gix_index::File> {
+        let parse = || {
+            let path = self.own.join("index");
+            platform::lstat(&path).ok().filter(|index| !platform::is_cloud_only(index))?;
+            gix_index::File::at(path, self.hash_kind(), true, Default::default()).ok()
+        };
+        self.index.get_or_init(parse).as_ref()
     }
 
-    pub fn stamps(&self) -> [Option<Stamp>; 2] {
-        let stamp = |path: PathBuf| fs::metadata(path).ok().map(|metadata| platform::stat(&metadata).stamp);
-        [stamp(self.own.join("index")), stamp(self.common.join("info/exclude"))]
+    fn is_same(&self, other: &Self) -> bool {
+        self.own == other.own && self.stamps == other.stamps
     }
 }
 
@@ -121,23 +128,22 @@ pub fn enclosing_top(root: &Path) -> Option<&Path> {
 struct Repository {
     root: PathBuf,
     top: PathBuf,
-    layout: Layout,
-    stamps: [Option<Stamp>; 2],
-    tracked: OnceLock<PathSet>,
-    /// The tracked paths by their keys, on a volume that folds names.
+    layout: Arc<Layout>,
+    /// The names in the index by their keys, on a volume that folds names.
     tracked_keys: OnceLock<PathSet>,
 }
 
 impl Repository {
-    fn read_index(&self) -> PathSet {
-        let Some(index) = self.layout.index() else { return PathSet::new() };
-        // The repository starts either inside the workspace or above it.
-        let from = |outer: &Path, inner: &Path| inner.strip_prefix(outer).map(path_to_bytes).unwrap_or_default();
-        let base = TreePath::new(from(&self.root, &self.top));
-        let above = from(&self.top, &self.root);
-        let above = if above.is_empty() { above } else { [above, b"/".to_vec()].concat() };
-        let names = index.entries().iter().filter_map(|entry| entry.path(&index).strip_prefix(&above[..]));
-        names.map(|name| base.join(name)).collect()
+    /// A workspace path as the index spells it. The repository starts either inside the workspace or above it.
+    fn name_of(&self, path: &TreePath) -> TreePath {
+        TreePath::locate(&self.top, &path.under(&self.root))
+    }
+
+    /// The names in the index that start with `prefix`, without it, in order.
+    fn tracked_after(&self, prefix: Vec<u8>) -> impl Iterator<Item = &[u8]> {
+        let index = self.layout.index();
+        let entries = index.and_then(|index| index.prefixed_entries(prefix.as_bstr())).unwrap_or_default();
+        entries.iter().filter_map(move |entry| entry.path(index?).strip_prefix(&prefix[..]))
     }
 }
 
@@ -150,7 +156,7 @@ impl Repositories {
     pub fn drop_changed(&mut self) -> bool {
         let known = self.0.get_mut();
         let before = known.len();
-        known.retain(|top, repository| repository.stamps == Layout::of(top).stamps());
+        known.retain(|top, repository| repository.layout.is_same(&Layout::of(top)));
         known.len() < before
     }
 
@@ -158,11 +164,16 @@ impl Repositories {
         self.0.lock().keys().cloned().collect()
     }
 
+    /// The present layout, with the index that a scan has parsed if that still holds.
+    pub fn layout(&self, top: &Path) -> Arc<Layout> {
+        let (now, known) = (Layout::of(top), self.0.lock().get(top).map(|repository| repository.layout.clone()));
+        known.filter(|known| known.is_same(&now)).unwrap_or_else(|| now.into())
+    }
+
     fn at(&self, top: &Path, root: &Path) -> Arc<Repository> {
         let open = || {
-            let layout = Layout::of(top);
-            let (root, top, stamps) = (root.to_owned(), top.to_owned(), layout.stamps());
-            Arc::new(Repository { root, top, layout, stamps, tracked: OnceLock::new(), tracked_keys: OnceLock::new() })
+            let layout = Layout::of(top).into();
+            Arc::new(Repository { root: root.into(), top: top.into(), layout, tracked_keys: OnceLock::new() })
         };
         self.0.lock().entry(top.to_owned()).or_insert_with(open).clone()
     }
@@ -248,15 +259,24 @@ impl Scope {
 
     /// Whether the index has the file, or anything in the directory, in any spelling that the volume takes for it.
     pub fn tracks(&self, path: &TreePath, is_directory: bool) -> bool {
-        let Some(repository) = &self.repository else { return false };
-        let keys = || self.tracked().iter().map(|tracked| self.folding.path_key(tracked)).collect();
-        let tracked = if self.folding.is_exact() { self.tracked() } else { repository.tracked_keys.get_or_init(keys) };
-        let key = self.folding.path_key(path);
-        tracked.contains(&key) || (is_directory && tracked.range(key.below()).next().is_some())
+        let Some(repository) = self.repository.as_ref().filter(|_| !path.is_outside()) else { return false };
+        let name = repository.name_of(path);
+        if self.folding.is_exact() {
+            let is_listed = repository.tracked_after(name.bytes().into()).next() == Some(b"");
+            return is_listed || (is_directory && self.tracked_in(path).next().is_some());
+        }
+        let key_of = |name: &[u8]| self.folding.path_key(&TreePath::new(name));
+        let keys = repository.tracked_keys.get_or_init(|| repository.tracked_after(vec![]).map(key_of).collect());
+        let key = self.folding.path_key(&name);
+        keys.contains(&key) || (is_directory && keys.range(key.below()).next().is_some())
     }
 
-    pub fn tracked(&self) -> &PathSet {
-        static NONE: PathSet = PathSet::new();
-        self.repository.as_ref().map_or(&NONE, |repository| repository.tracked.get_or_init(|| repository.read_index()))
+    /// The names in a directory that the index has, or that lead to something that it has.
+    pub fn tracked_in<'a>(&'a self, directory: &TreePath) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        let below = self
+            .repository
+            .as_ref()
+            .map(|repository| repository.tracked_after(repository.name_of(directory).join(b"").bytes().into()));
+        below.into_iter().flatten().filter_map(|rest| rest.split_str("/").next())
     }
 }

@@ -38,7 +38,7 @@ fn differences(layout: &Layout, commit: Option<&str>) -> Option<BTreeMap<BString
         return (commit.is_none() && !layout.own.join("index").exists()).then(BTreeMap::new);
     };
     let (objects, is_committed) = (Objects::of(&layout.common), vec![false; index.entries().len()]);
-    let mut comparison = Comparison { index: &index, objects: &objects, is_committed, found: BTreeMap::new() };
+    let mut comparison = Comparison { index, objects: &objects, is_committed, found: BTreeMap::new() };
     if let Some(commit) = commit {
         let (_, bytes) = objects.read(&ObjectId::from_hex(commit.as_bytes()).ok()?)?;
         comparison.visit(CommitRef::from_bytes(&bytes, objects.hash).ok()?.tree(), b"", index.tree())?;
@@ -54,7 +54,7 @@ fn differences(layout: &Layout, commit: Option<&str>) -> Option<BTreeMap<BString
         } else {
             Staging::Entry { mode: entry.mode.bits(), id: entry.id.to_string() }
         };
-        found.insert(entry.path(&index).into(), staging);
+        found.insert(entry.path(index).into(), staging);
     }
     Some(found)
 }

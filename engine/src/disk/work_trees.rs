@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use crate::disk::directory_entries::{DirectoryEntry, Disk};
 use crate::disk::exclusions::Exclusions;
-use crate::disk::git::{Layout, enclosing_top, read_text};
+use crate::disk::git::{Layout, Repositories, enclosing_top, read_text};
 use crate::disk::platform::{Flush, Stamp};
 use crate::disk::references::References;
 use crate::disk::staged::read_staged;
@@ -28,21 +28,22 @@ type Terms = ([Option<Stamp>; 2], Option<String>, Hash);
 pub struct StateReader(HashMap<PathBuf, (Terms, Staged)>);
 
 impl StateReader {
-    /// The work tree that the workspace is in, and those of `nested` that lie in it.
-    pub fn read_all(&mut self, root: &Path, mut nested: Vec<PathBuf>, exclusions: &Exclusions) -> Vec<WorkTreeState> {
+    /// The work tree that the workspace is in, and those that scans have met in it.
+    pub fn read_all(&mut self, root: &Path, met: &Repositories, exclusions: &Exclusions) -> Vec<WorkTreeState> {
+        let mut nested = met.tops();
         nested.retain(|top| {
             top != root && top.starts_with(root) && exclusions.of(&TreePath::locate(root, top), true).is_none()
         });
         nested.sort();
         let tops = enclosing_top(root).into_iter().chain(nested.iter().map(PathBuf::as_path));
         let tops = tops.filter(|top| top.join(".git").exists());
-        tops.map(|top| self.read(root, top, &Layout::of(top), exclusions)).collect()
+        tops.map(|top| self.read(root, top, &met.layout(top), exclusions)).collect()
     }
 
     pub fn read(&mut self, root: &Path, top: &Path, layout: &Layout, exclusions: &Exclusions) -> WorkTreeState {
         let (references, dot_git) = (References::of(layout), top.join(".git"));
         let head = references.head();
-        let terms = (layout.stamps(), head.commit.clone(), exclusions.digest);
+        let terms = (layout.stamps, head.commit.clone(), exclusions.digest);
         if self.0.get(top).is_none_or(|(known, _)| *known != terms) {
             let is_private = |name: &[u8]| {
                 let path = TreePath::locate(root, &top.join(name.to_path_lossy()));
@@ -94,7 +95,7 @@ pub struct WorkTree {
 
 /// The work trees that were added after a time in milliseconds, except the one that the workspace is in.
 pub fn added_since(root: &Path, time: i64) -> Vec<WorkTree> {
-    let Some(Layout { own, common }) = enclosing_top(root).map(Layout::of) else { return vec![] };
+    let Some(Layout { own, common, .. }) = enclosing_top(root).map(Layout::of) else { return vec![] };
     let is_new = |file: PathBuf| {
         let made = fs::metadata(file).and_then(|metadata| metadata.created().or(metadata.modified()));
         made.is_ok_and(|made| made > UNIX_EPOCH + Duration::from_millis(time.unsigned_abs()))

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::disk::git::Scope;
 use crate::disk::platform;
-use crate::model::path::{PathSet, TreePath, names_in};
+use crate::model::path::TreePath;
 
 const BY_NAME: [&str; 13] = [
     "node_modules",
@@ -58,9 +59,9 @@ pub fn is_marker(name: &[u8]) -> bool {
 
 /// Whether a directory that has a marker is the tool's alone. A tool that is pointed at a source folder, as by
 /// `python -m venv backend`, leaves its marker there too.
-pub fn is_wholly_generated(directory: &TreePath, on_disk: &Path, tracked: &PathSet) -> bool {
+pub fn is_wholly_generated(directory: &TreePath, on_disk: &Path, scope: &Scope) -> bool {
     let has = |name: &str| platform::lstat(&on_disk.join(name)).is_ok();
-    if directory.is_root() || has(".git") || names_in(tracked, directory).any(|name| !is_among(name, &PLACEHOLDERS)) {
+    if directory.is_root() || has(".git") || scope.tracked_in(directory).any(|name| !is_among(name, &PLACEHOLDERS)) {
         return false;
     }
     let is_part = |name: &[u8]| is_among(name, &ENVIRONMENT_PARTS) || is_among(name, &PLACEHOLDERS);

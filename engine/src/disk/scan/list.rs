@@ -113,7 +113,7 @@ impl Walk<'_> {
 
     /// The names to look at in a directory that is not listed in full.
     fn wanted_names(&self, folder: &Folder, directory: &Path, remembered: &[Listed]) -> BTreeSet<BString> {
-        let tracked = || names_in(folder.scope.tracked(), &folder.path).filter(|name| is_safe_name(name));
+        let tracked = || folder.scope.tracked_in(&folder.path).filter(|name| is_safe_name(name));
         if folder.rest == Some(Reason::VersionControl) {
             let work_trees = platform::list(directory)
                 .into_iter()
@@ -153,7 +153,7 @@ impl Walk<'_> {
         for entry in platform::list(directory)? {
             let entry = entry?;
             let name = BString::from(entry.file_name().into_encoded_bytes());
-            if is_marker(&name) && is_wholly_generated(&visit.path, directory, visit.scope.tracked()) {
+            if is_marker(&name) && is_wholly_generated(&visit.path, directory, &visit.scope) {
                 return Ok(Err(Reason::Dependency));
             }
             if names.len() as u64 >= limit {

@@ -216,7 +216,7 @@ impl Scanner {
             tree: built.tree,
             head: references.as_ref().map(References::head).unwrap_or_default(),
             stashes: references.as_ref().map(References::stashes).unwrap_or_default(),
-            work_trees: self.work_trees.read_all(root, self.repositories.tops(), &exclusions),
+            work_trees: self.work_trees.read_all(root, &self.repositories, &exclusions),
             dropped: built.dropped,
             walked: is_full_walk,
             exclusions,

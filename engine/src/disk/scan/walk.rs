@@ -19,7 +19,7 @@ use crate::disk::scan::listing::Listing;
 use crate::disk::scan::totals::{BUDGET_ENTRIES, Totals};
 use crate::model::control::Phase;
 use crate::model::error::{Error, Result};
-use crate::model::path::{PathSet, TreePath};
+use crate::model::path::{TreePath, names_in};
 use crate::model::problem::Problem;
 use crate::model::state::Reason;
 use crate::model::tree::Node;
@@ -169,11 +169,9 @@ impl Walk<'_> {
 
     /// The node of a directory that has no path in it to look at.
     fn skip(&self, visit: &Visit) -> Option<Node> {
-        let leads_to_one = |paths: &PathSet| paths.range(visit.path.below()).next().is_some();
-        visit
-            .only_named
-            .filter(|_| !leads_to_one(self.named) && !leads_to_one(visit.scope.tracked()))
-            .map(Node::unknown)
+        let reason = visit.only_named?;
+        let mut wanted = names_in(self.named, &visit.path).chain(visit.scope.tracked_in(&visit.path));
+        wanted.next().is_none().then(|| Node::unknown(reason))
     }
 
     /// Queues the subdirectories of a listed folder, or settles them without a listing.

@@ -45,7 +45,7 @@ impl Planner<'_, '_> {
                 continue;
             }
             let name = prefix.join(file.path.bytes());
-            match (index.as_ref().and_then(|index| index.entry_by_path(name.bytes().as_bstr())), &file.after) {
+            match (index.and_then(|index| index.entry_by_path(name.bytes().as_bstr())), &file.after) {
                 (Some(_), State::Absent | State::Directory { .. }) => outlook.deleted.push(position),
                 (Some(entry), after) if !self.is_staged(entry, after)? => outlook.modified.push(position),
                 (None, State::File { .. } | State::Link(_)) if !file.git_ignored => outlook.untracked.push(position),
