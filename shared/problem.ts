@@ -54,7 +54,7 @@ export const HOST_REFUSALS = {
   busy: ['remedy-during-turn', 'running', 'job-running', 'running-elsewhere', 'job-running-elsewhere'],
   'plan-stale': ['turn-began', 'changed-before-stop', 'expected-plan-stale'],
   'unknown-plan': ['plan-of-other-target', 'plan-of-other-conversation'],
-  conflict: ['folder-gone', 'two-folders', 'delete-unconfirmed'],
+  conflict: ['folder-gone', 'two-folders', 'delete-unconfirmed', 'delete-of-last-repository'],
   'unfinished-restore': ['engine-died-restoring'],
   'cannot-fork': ['not-before-turn', 'fork-failed'],
   'bad-destination': [

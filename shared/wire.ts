@@ -1403,6 +1403,10 @@ export type Removal = {
    */
   repositoryCopies?: number
   /**
+   * The last copy of a deleted repository goes with the points.
+   */
+  lastRepository?: boolean
+  /**
    * What stopped it after it had changed the store. Running it again finishes it.
    */
   unfinished?: Problem
@@ -1471,6 +1475,10 @@ export type RepositoryStatus = {
   bytes: number
   limit: number
   reason?: NotHeld
+  /**
+   * The repository has been deleted, so the held copy may be the only one.
+   */
+  gone?: boolean
 }
 
 /**

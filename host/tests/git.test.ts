@@ -93,10 +93,22 @@ test('a deleted repository is warned of, and can be brought back afterwards', as
   expect((await chat.command('/rewind diff 1')).text).toContain(warning)
   const { text } = await chat.command('/rewind 1')
   expect(text).toContain(warning)
+  expect((await chat.command('/rewind status')).text).toContain('The Git repository is gone.')
 
   sh(workspace, 'echo mine > a')
   await chat.restore(/`(.*--with-repository)`/.exec(text)[1])
   expect([head(workspace), sh(workspace, 'git status --short')]).toEqual([first, ' M a'])
+})
+
+test('the last copy of a deleted repository is not deleted unasked', async ({ chat, workspace }) => {
+  const first = init(workspace)
+  await chat.play('Wipe', 'rm -rf .git')
+
+  expect((await chat.command(`/rewind delete ${chat.id}`)).text).toContain(
+    'Nothing was deleted: those points have the last copy',
+  )
+  await chat.restore('/rewind 1 --with-repository')
+  expect(head(workspace)).toBe(first)
 })
 
 test('a commit made in the turn that wipes is offered, also after `git init`', async ({ chat, workspace }) => {

@@ -214,6 +214,7 @@ export const en = {
   'nothing-to-delete': 'The store has no points of "{session}". | `/rewind status` lists the conversations that it holds.',
   'none-that-old': 'No conversation in the store is older than {day}. | Name a later day.',
   'delete-unconfirmed': 'Nothing was deleted: that would also remove {rescues} and {named}, which may be the only copy of replaced work. | Add --force to confirm.',
+  'delete-of-last-repository': 'Nothing was deleted: those points have the last copy of a Git repository that is no longer here. | Bring it back with --with-repository first, or add --force.',
   'nothing-to-purge': 'Nothing was purged: no point holds such a path. | Check its spelling. To keep a path out, list it in .filesnapignore.',
   'system-error': 'The system refused: {cause}. | Check permissions and the free disk space.',
   unloading: 'The plugin is being unloaded. | Try again when it is back.',

@@ -214,6 +214,7 @@ export const zh = {
   'nothing-to-delete': '存储中没有“{session}”的还原点。 | `/rewind status` 会列出存储中的对话。',
   'none-that-old': '存储中没有早于 {day} 的对话。 | 请指定更晚的日期。',
   'delete-unconfirmed': '没有删除任何内容：这会同时删除 {rescues}和 {named}，它们可能是被覆盖内容的唯一副本。 | 加上 --force 以确认。',
+  'delete-of-last-repository': '没有删除任何内容：这些还原点中有一个已不存在的 Git 仓库的最后一份副本。 | 请先用 --with-repository 找回它，或加上 --force。',
   'nothing-to-purge': '没有清除任何内容：没有还原点包含该路径。 | 请检查拼写。若只是不想记录它，请写入 .filesnapignore。',
   'system-error': '系统拒绝了该操作：{cause}。 | 请检查权限和磁盘剩余空间。',
   unloading: '插件正在卸载。 | 请在它重新加载后再试。',

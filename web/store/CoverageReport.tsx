@@ -25,8 +25,9 @@ function Oversized({ status }: { status: Status }): JSX.Element {
 
 function Repository({ repository }: Pick<Status, 'repository'>): JSX.Element | null {
   if (!repository) return null
-  const { limit, reason } = repository
-  return <p>{reason ? text.notHeld[reason](formatBytes(limit)) : text.held}</p>
+  const { limit, reason, gone } = repository
+  if (reason) return <p>{text.notHeld[reason](formatBytes(limit))}</p>
+  return <p>{gone ? text.heldAndGone : text.held}</p>
 }
 
 export function CoverageReport({ status }: { status: Status }): JSX.Element {

@@ -32,6 +32,7 @@ export function describeForecast(action: Action, removal: Removal): Record<'free
   if (rescues > 0) lost.push(text.lostRescues(rescues))
   if (named.length > 0) lost.push(text.lostNamed(visibleName(named.join(', '))))
   if (repositoryCopies) lost.push(text.lostRepositoryCopies(repositoryCopies))
+  if (removal.lastRepository) lost.push(text.lostLastRepository)
   if (damagedCopyBytes) lost.push(text.lostDamagedCopy(formatBytes(damagedCopyBytes)))
   const stays = {
     gc: [],

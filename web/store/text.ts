@@ -56,6 +56,7 @@ export const text = defineText({
     pasteLines: (file: string) =>
       `To cover them, put these lines in ${file}. If it has an entry for filesnap already, set maxFileBytes there instead.`,
     held: 'A copy of the Git repository is held, so its commits can come back if it is deleted.',
+    heldAndGone: 'The Git repository is gone. A copy is held, and a rewind offers to bring it back.',
     notHeld: {
       off: (_limit: string) => 'The Git repository is not held: maxRepositoryBytes is 0.',
       'too-large': (limit: string) => `The Git repository is not held: it is over maxRepositoryBytes (${limit}).`,
@@ -128,6 +129,7 @@ export const text = defineText({
     lostStore: 'All that this store holds, for good.',
     lostRepositoryCopies: (count: number) =>
       `The copy of the Git repository in ${plural(count, 'point')}, which holds it too, with the commits that only those have.`,
+    lostLastRepository: 'The last copy of a Git repository that is no longer here, with its commits.',
     lostDamagedCopy: (size: string) => `The damaged file that a repair kept (${size}).`,
     workspaceStays: 'That workspace’s conversations and files.',
     logStays: 'dsh’s own session log, with every prompt, command and file that the agent saw.',
@@ -215,6 +217,7 @@ export const text = defineText({
     pasteLines: (file) =>
       `要保护它们，请将以下几行写入 ${file}。如果其中已有 filesnap 条目，请改为在该条目中设置 maxFileBytes。`,
     held: '已保存 Git 仓库的副本，仓库被删除后可找回其中的提交。',
+    heldAndGone: 'Git 仓库已不存在。它的副本仍在，回退时可选择找回。',
     notHeld: {
       off: () => '未保存 Git 仓库：maxRepositoryBytes 为 0。',
       'too-large': (limit) => `未保存 Git 仓库：它超过了 maxRepositoryBytes（${limit}）。`,
@@ -281,6 +284,7 @@ export const text = defineText({
     lostStore: '此存储中的全部内容，无法找回。',
     lostRepositoryCopies: (count) =>
       `${formatNumber(count)} 个还原点中同样含有它的 Git 仓库副本，以及只存在于其中的提交。`,
+    lostLastRepository: '一个已不存在的 Git 仓库的最后一份副本，以及其中的提交。',
     lostDamagedCopy: (size) => `修复时保留的损坏文件（${size}）。`,
     workspaceStays: '该工作区的对话和文件。',
     logStays: 'dsh 自己的会话日志，其中有智能体见过的所有提示词、命令和文件。',

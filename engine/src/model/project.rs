@@ -78,6 +78,8 @@ pub struct RepositoryStatus {
     pub bytes: u64,
     pub limit: u64,
     pub reason: Option<NotHeld>,
+    /// The repository has been deleted, so the held copy may be the only one.
+    pub gone: Option<bool>,
 }
 
 /// The repository is gone, and this point's copy of it can come back.

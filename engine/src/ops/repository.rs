@@ -165,8 +165,14 @@ fn is_still_here(workspace: &Workspace, rules: &Rules, point: &Point, project: &
     Ok(named.history.values().chain(&named.aside).any(|id| tips.contains(id)))
 }
 
-/// Returns `None` if the workspace is in no repository.
+/// Returns `None` if the workspace is in no repository, and the store holds none.
 pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatus>> {
+    let limit = workspace.settings.max_repository_bytes;
+    if is_repository_gone(&workspace.root)
+        && let Some(copy) = workspace.store.read(|db| db.latest_copies())?.iter().find_map(|(_, was)| was.copy.ok())
+    {
+        return Ok(Some(RepositoryStatus { held: true, bytes: copy.bytes, limit, reason: None, gone: Some(true) }));
+    }
     if enclosing_top(&workspace.root).is_none() {
         return Ok(None);
     }
@@ -175,12 +181,20 @@ pub fn repository_status(workspace: &Workspace) -> Result<Option<RepositoryStatu
     let obstacle = workspace.exclusions().ok().and_then(|exclusions| why_not_held(workspace, &exclusions));
     let copy = obstacle.map_or_else(|| latest.map_or(Err(NotHeld::NotYet), |latest| latest.copy), Err);
     let copy = copy.and_then(|copy| if copy.is_damaged { Err(NotHeld::Damaged) } else { Ok(copy) });
-    Ok(Some(RepositoryStatus {
-        held: copy.is_ok(),
-        bytes: copy.map_or(0, |copy| copy.bytes),
-        limit: workspace.settings.max_repository_bytes,
-        reason: copy.err(),
-    }))
+    let bytes = copy.map_or(0, |copy| copy.bytes);
+    Ok(Some(RepositoryStatus { held: copy.is_ok(), bytes, limit, reason: copy.err(), gone: None }))
+}
+
+/// Whether the store has the last copy of a deleted or replaced repository, and none of these points holds it.
+pub fn would_lose_repository(workspace: &Workspace, kept: &[Point]) -> Result<bool> {
+    for (point, project) in workspace.store.read(|db| db.latest_copies())? {
+        if kept.iter().all(|kept| kept.repository != point.repository)
+            && (is_repository_gone(&workspace.root) || is_replaced(workspace, &point, &project)?)
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 pub fn is_repository_gone(root: &Path) -> bool {

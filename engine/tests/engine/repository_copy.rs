@@ -255,3 +255,20 @@ fn with_reftable_head_is_read_and_a_copy_beside_commits_is_sound() {
     }
     excluded_files_stay_out("git init -q --ref-format=reftable");
 }
+
+#[test]
+fn status_and_a_deletion_tell_of_the_last_copy_of_a_repository_that_is_gone() {
+    let sandbox = Sandbox::with(COMMITTED);
+    let takes_last_copy =
+        |sessions: &str| sandbox.ok(&format!("delete --dry-run --session {sessions}")).last()["lastRepository"] == true;
+    sandbox.ok("capture --session old --turn t1");
+    sandbox.sh("git commit -qm unpushed --allow-empty");
+    sandbox.ok("capture --session new --turn t2");
+    assert!(!takes_last_copy("old --session new"));
+
+    sandbox.sh("rm -rf .git");
+    assert_eq!(sandbox.ok("status").events("repository").next().unwrap()["gone"], true);
+    assert_eq!([takes_last_copy("old"), takes_last_copy("new")], [false, true]);
+    sandbox.sh("git init -q; git commit -qm another --allow-empty");
+    assert_eq!([takes_last_copy("old"), takes_last_copy("new")], [false, true]);
+}

@@ -43,7 +43,7 @@ export function status(all: Status): string[] {
 
 function repository({ repository: copy }: Status): string[] {
   if (!copy) return []
-  if (!copy.reason) return [words.repositoryHeld]
+  if (!copy.reason) return [copy.gone ? words.repositoryGone : words.repositoryHeld]
   return [words.repositoryNotHeld(words.whyNotHeld(size(copy.limit))[copy.reason])]
 }
 
@@ -91,6 +91,7 @@ export function removal(removed: Removal, verb: 'gc' | 'delete' | 'purge', dryRu
     ...section(words.paths, names(paths), pathCount),
     ...(damagedCopyBytes ? [words.damagedCopy(size(damagedCopyBytes))] : []),
     ...(removed.repositoryCopies ? [words.repositoryCopies(count(removed.repositoryCopies, 'point'))] : []),
+    ...(removed.lastRepository ? [words.lastRepository] : []),
     ...section(words.namedAmongThem, removed.named),
     ...(removed.keptPoints > 0 ? [words.keptForForks(count(removed.keptPoints, 'point'))] : []),
     ...section(words.sameContent, names(removed.sameContent)),

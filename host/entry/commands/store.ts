@@ -29,7 +29,7 @@ export async function gc(run: RunPlain, { header }: Caller, { flags }: Command):
   return removed(await run(header, 'gc', { all: flags.all, dryRun }), 'gc', dryRun)
 }
 
-/** A rescue may be the only copy of replaced work, so it goes only when the user has seen that and confirms. */
+/** What may be the only copy of some work goes only when the user has seen that and confirms. */
 export async function deletePoints(run: RunPlain, { header }: Caller, command: Command): Promise<Outcome> {
   const { flags } = command
   const remove = await chooseDeletion(run, header, command)
@@ -40,6 +40,7 @@ export async function deletePoints(run: RunPlain, { header }: Caller, command: C
     if (own.points + own.keptPoints === 0) throw refuse('nothing-to-delete', { session: target })
   }
   if (flags['dry-run']) return removed(preview, 'delete', true)
+  if (!flags.force && preview.lastRepository) throw refuse('delete-of-last-repository', {}, { paths: [] })
   if (!flags.force && preview.rescues + preview.named.length > 0)
     throw refuse('delete-unconfirmed', { rescues: preview.rescues, named: preview.named.length }, { paths: [] })
   return removed(await remove(false), 'delete')

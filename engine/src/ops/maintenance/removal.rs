@@ -32,6 +32,8 @@ pub struct Removal {
     pub damaged_copy_bytes: Option<u64>,
     /// For a purge, the points that lose their copy of the repository, since it holds the path.
     pub repository_copies: Option<usize>,
+    /// The last copy of a deleted repository goes with the points.
+    pub last_repository: Option<bool>,
     /// What stopped it after it had changed the store. Running it again finishes it.
     pub unfinished: Option<Problem>,
 }

@@ -10,6 +10,7 @@ use crate::model::point::Point;
 use crate::ops::maintenance::reach::{Reach, Roots, read_roots};
 use crate::ops::maintenance::removal::{Removal, unfinished_removal};
 use crate::ops::maintenance::users::Users;
+use crate::ops::repository::would_lose_repository;
 use crate::ops::workspace::{Locked, Workspace};
 
 /// Removes the content that only old previews and interrupted captures left, and the damaged files that repairs kept. No
@@ -41,7 +42,8 @@ pub fn delete_sessions(
     let is_used = |point: &Point| if point.is_save() { keeps_saves } else { is_needed(point) };
     let (kept, doomed): (Vec<_>, Vec<_>) = roots.points.iter().cloned().partition(is_used);
     let kept_points = kept.iter().filter(|point| users.of(point).into_iter().any(is_going)).count();
-    Ok(Removal { kept_points, ..remove_points(&locked, roots, &doomed, sessions, dry_run)? })
+    let last_repository = would_lose_repository(workspace, &kept)?.then_some(true);
+    Ok(Removal { kept_points, last_repository, ..remove_points(&locked, roots, &doomed, sessions, dry_run)? })
 }
 
 /// Removes points with the records of their turns, and the other records of the sessions.

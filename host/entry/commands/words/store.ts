@@ -19,6 +19,7 @@ export const words = defineText({
     keptOut: 'Purged, and kept out until `/rewind purge <path> --lift`',
     unprotected: 'Unprotected',
     repositoryHeld: 'A copy of the Git repository is held.',
+    repositoryGone: 'The Git repository is gone. `/rewind <turn> --with-repository` brings back its copy.',
     repositoryNotHeld: (why: string) => `The Git repository is not held: ${why}.`,
     whyNotHeld: (limit: string) => ({
       off: 'maxRepositoryBytes is 0',
@@ -53,6 +54,7 @@ export const words = defineText({
     paths: 'Paths',
     repositoryCopies: (points: string) =>
       `The copy of the Git repository goes from ${points}, since it holds the path. Commits that only those have are lost.`,
+    lastRepository: 'That includes the last copy of a Git repository that is no longer here.',
     damagedCopy: (size: string) => `That includes the damaged file that a repair kept (${size}).`,
     namedAmongThem: 'Named points among them',
     keptForForks: (points: string) => `Kept for the forks that use them: ${points}.`,
@@ -84,6 +86,7 @@ export const words = defineText({
     keptOut: '已清除，运行 `/rewind purge <路径> --lift` 之前不再记录',
     unprotected: '未受保护',
     repositoryHeld: '已保存 Git 仓库的副本。',
+    repositoryGone: 'Git 仓库已不存在。`/rewind <轮次> --with-repository` 可找回它的副本。',
     repositoryNotHeld: (why) => `没有保存 Git 仓库：${why}。`,
     whyNotHeld: (limit) => ({
       off: 'maxRepositoryBytes 为 0',
@@ -115,6 +118,7 @@ export const words = defineText({
     wouldRemove: (what, size) => `将删除：${what}，可释放 ${size}。`,
     paths: '路径',
     repositoryCopies: (points) => `${points}中的 Git 仓库副本含有该路径，会一并删除。只存在于这些副本中的提交将丢失。`,
+    lastRepository: '其中包括一个已不存在的 Git 仓库的最后一份副本。',
     damagedCopy: (size) => `其中包括修复时保留的损坏文件（${size}）。`,
     namedAmongThem: '其中的命名还原点',
     keptForForks: (points) => `有 ${points}仍被分支对话使用，因此保留。`,
