@@ -101,12 +101,10 @@ pub struct Comparison {
     /// The first 1,000 of the paths that differ, or may, and that one side does not hold.
     pub left: Vec<Left>,
     pub left_count: usize,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[ts(optional, as = "Option<_>")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub while_jobs: Vec<WhileJob>,
     /// The files whose lines were too costly to compare. All of their lines count as changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[ts(optional, as = "Option<_>")]
     pub rewritten: Vec<usize>,
 }
 

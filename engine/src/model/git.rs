@@ -179,7 +179,6 @@ pub enum LooseEnd {
         files: Vec<String>,
         /// Where packages were installed at the target. No point holds them, so they do not come back.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        #[ts(optional, as = "Option<_>")]
         gone: Vec<String>,
         remedy: Remedy,
     },
@@ -193,11 +192,9 @@ pub enum LooseEnd {
         unfinished: Vec<GitOperation>,
         /// Open at the target, and not now. No command opens one again.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        #[ts(optional, as = "Option<_>")]
         ended: Vec<GitOperation>,
         /// The files in which those left conflict markers.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        #[ts(optional, as = "Option<_>")]
         marked: Vec<String>,
         /// The first few of the paths whose staging the agent changed.
         staged: Vec<String>,

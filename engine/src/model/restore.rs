@@ -130,8 +130,6 @@ pub struct Summary {
     /// The first few of the files in which it replaced an outside change.
     pub replaced: Vec<TreePath>,
     pub replaced_count: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
     pub replaced_whose: Option<Whose>,
     pub kept_count: usize,
     /// The first few of the conflicts that it left as they were, with the work that it was to take back.
@@ -148,8 +146,6 @@ pub struct Summary {
     /// It was to bring back the repository too.
     pub with_repository: bool,
     /// Another was in that one's place, and is kept in `.git/replaced`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[ts(optional)]
     pub replaced_repository: Option<bool>,
     pub git: Option<GitOutlook<usize>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -88,11 +88,11 @@ pub fn call(engine: &Engine, envelope: &Envelope, output: &Output, control: &Con
     let mut lease = None;
     let value = &match Call::parse(name, request)? {
         Call::Doctor { repair: Some(true), .. } => Answer::Doctor(repair(engine, directory, control)?),
-        Call::Gc { all: Some(true), dry_run, .. } => Answer::Gc(gc_everywhere(engine, dry_run == Some(true), control)),
+        Call::Gc { all: Some(true), dry_run, .. } => Answer::Gc(gc_everywhere(engine, is_set(dry_run), control)),
         Call::DeleteStore { store, dry_run } => {
-            Answer::DeleteStore(delete_store(engine, &store, dry_run == Some(true), control)?)
+            Answer::DeleteStore(delete_store(engine, &store, is_set(dry_run), control)?)
         }
-        Call::Doctor { verify, .. } => Answer::Doctor(check_health(engine, directory, verify == Some(true), control)?),
+        Call::Doctor { verify, .. } => Answer::Doctor(check_health(engine, directory, is_set(verify), control)?),
         Call::Relink { from } => engine.relink(directory, &from, control).map(Answer::Relink)?,
         Call::Whereabouts { target } => {
             Answer::Whereabouts(read_whereabouts(&*engine.workspace(directory)?, directory, target.as_deref())?)
@@ -128,7 +128,6 @@ fn wait_for_change(engine: &Engine, directory: &Path, known: &Pulse, control: &C
 }
 
 fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: &Control) -> Result<Answer> {
-    let is_set = |flag: Option<bool>| flag == Some(true);
     Ok(match call {
         Call::Capture { session, kind, turn, step, phase, name, id, parent, closes, walk, before } => {
             let place = Place { session, kind, turn, step, phase, name };
@@ -161,15 +160,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         Call::FollowSaves { tick_ms } => Answer::FollowSaves(tick_ms),
         Call::Watch {} => Answer::Watch(read_pulse(workspace)?),
         Call::Compare { session, from, to, paths } => {
-            let sides = (from.as_deref(), to.as_deref());
-            Answer::Compare(compare_sides(
-                workspace,
-                &session,
-                sides,
-                &paths.unwrap_or_default(),
-                Detail::LinesAndAuthors,
-                control,
-            )?)
+            let (sides, paths) = ((from.as_deref(), to.as_deref()), paths.unwrap_or_default());
+            Answer::Compare(compare_sides(workspace, &session, sides, &paths, Detail::LinesAndAuthors, control)?)
         }
         Call::Content { content, offset, length } => {
             let (start, length) = (offset.unwrap_or(0), length.unwrap_or(MAX_PAGE_BYTES).min(MAX_PAGE_BYTES));
@@ -189,36 +181,24 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
         }
         Call::Points {} => Answer::Points(all_points(workspace)?),
         Call::Checkout { point, to, after, variation, renews_packages } => {
-            let (variation, renews) = (variation.unwrap_or_default(), renews_packages == Some(true));
-            Answer::Checkout(check_out_point(
-                workspace,
-                point.as_deref(),
-                (&to, after.as_deref()),
-                variation,
-                renews,
-                control,
-            )?)
+            let (variation, renews) = (variation.unwrap_or_default(), is_set(renews_packages));
+            let folder = (to.as_path(), after.as_deref());
+            Answer::Checkout(check_out_point(workspace, point.as_deref(), folder, variation, renews, control)?)
         }
         Call::Export { point, to } => Answer::Export(export_point(workspace, &point, &to, control)?),
-        Call::Patch { session, from, to, paths, is_list } => Answer::Patch(make_patch(
-            workspace,
-            &session,
-            (from.as_deref(), to.as_deref()),
-            (&paths.unwrap_or_default(), is_set(is_list)),
-            control,
-        )?),
+        Call::Patch { session, from, to, paths, is_list } => {
+            let (sides, paths) = ((from.as_deref(), to.as_deref()), paths.unwrap_or_default());
+            Answer::Patch(make_patch(workspace, &session, sides, (&paths, is_set(is_list)), control)?)
+        }
         Call::TurnDiff { session, turn, first, max_bytes } => {
             Answer::TurnDiff(diff_of_turn(workspace, (&session, &turn), &first, max_bytes, control)?)
         }
         Call::Quotable { paths } => Answer::Quotable(quotable(workspace, paths, control)?),
         Call::Screen { since, lines } => Answer::Screen(screen(workspace, since.as_deref(), &lines, control)?),
-        Call::ExportPatches { session, turns, others, to } => Answer::ExportPatches(export_patches(
-            workspace,
-            &session,
-            (&turns, &others.unwrap_or_default()),
-            &to,
-            control,
-        )?),
+        Call::ExportPatches { session, turns, others, to } => {
+            let others = others.unwrap_or_default();
+            Answer::ExportPatches(export_patches(workspace, &session, (&turns, &others), &to, control)?)
+        }
         Call::Drift { session, parent, last_turn } => {
             Answer::Drift(read_drift(workspace, &session, parent.as_deref(), last_turn.as_deref())?)
         }
@@ -246,8 +226,9 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
             *held = Some(match lease {
                 LeaseKind::Session => workspace.leases.lease_session(&session, &label, process, control)?,
                 LeaseKind::Running => {
-                    let running =
-                        Running { kind: required("kind", kind)?, session, label, process, workspace: String::new() };
+                    let missing = || bad_arguments("The call is malformed: missing field `kind`.".into());
+                    let kind = kind.ok_or_else(missing)?;
+                    let running = Running { kind, session, label, process, workspace: String::new() };
                     workspace.leases.lease_running(running, control)?
                 }
             });
@@ -287,8 +268,8 @@ fn answer(workspace: &Workspace, call: Call, held: &mut Option<Lease>, control: 
     })
 }
 
-fn required<T>(field: &str, value: Option<T>) -> Result<T> {
-    value.ok_or_else(|| bad_arguments(format!("The call is malformed: missing field `{field}`.")))
+fn is_set(flag: Option<bool>) -> bool {
+    flag == Some(true)
 }
 
 fn path_of(text: String, exact: Option<String>) -> Result<TreePath> {

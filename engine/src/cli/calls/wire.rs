@@ -40,10 +40,26 @@ use crate::ops::screening::Screened;
 use crate::ops::targets::{Meaning, TurnLog};
 use crate::ops::whereabouts::Whereabouts;
 
-#[derive(Deserialize, TS)]
-#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-#[ts(optional_fields)]
-pub enum Call {
+/// Declares `Call` and `Answer` from one list of `Name request -> answer`.
+macro_rules! calls {
+    ($($(#[$doc:meta])* $name:ident $request:tt -> $answer:ty,)+) => {
+        #[derive(Deserialize, TS)]
+        #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+        #[ts(optional_fields)]
+        pub enum Call {
+            $($(#[$doc])* $name $request,)+
+        }
+
+        /// The value of the call with the same name.
+        #[derive(Serialize, TS)]
+        #[serde(tag = "call", content = "value", rename_all = "camelCase")]
+        pub enum Answer {
+            $($name($answer),)+
+        }
+    };
+}
+
+calls! {
     Capture {
         session: String,
         kind: PointKind,
@@ -60,37 +76,37 @@ pub enum Call {
         walk: Option<bool>,
         /// Also records the point before this step, which has only read. `closes` then end there.
         before: Option<u32>,
-    },
+    } -> Point,
     /// Copies the repository for a point whose capture found it changed. Other calls go on meanwhile.
     HoldRepository {
         point: String,
-    },
+    } -> (),
     /// Records why a turn has no point, and removes the point if its capture won the race with a cancel.
     Fail {
         session: String,
         turn: String,
         message: Problem,
-    },
+    } -> (),
     /// Opens an activity at the latest point. One that no capture closes makes changes unknown until the next turn.
-    Begin(Activity),
-    /// Records a path's pre-image.
-    Declare(Declaration),
+    Begin(Activity) -> i64,
+    /// Records a path's pre-image. The answer is `None` for a path that is never stored.
+    Declare(Declaration) -> Option<i64>,
     /// After the tool: records what it wrote, and withdraws a declaration whose path did not change.
     Settle {
         declarations: Vec<i64>,
-    },
+    } -> (),
     /// Adds to what the store knows of forks. It never takes anything away.
     Register {
         sessions: Vec<Lineage>,
-    },
+    } -> (),
     /// Tells the store dsh's numbers for turns, so that the command line knows them too.
     Number {
         sessions: Vec<NumberedSession>,
-    },
+    } -> (),
     /// The workspace's current headless conversation.
     Current {
         set: Option<String>,
-    },
+    } -> Option<String>,
     Timeline {
         session: String,
         parent: Option<String>,
@@ -98,44 +114,44 @@ pub enum Call {
         after: Option<String>,
         /// The keys of the only turns that are needed.
         turns: Option<Vec<String>>,
-    },
+    } -> TimelineUpdate,
     /// The timeline without `turns` and `changed`, which are slow to work out.
     Outline {
         session: String,
         parent: Option<String>,
         /// Every session of the store, and not only the related ones.
         whole_workspace: Option<bool>,
-    },
+    } -> Timeline,
     LatestTurns {
         limit: usize,
-    },
+    } -> Vec<StartedTurn>,
     LostWork {
         session: String,
         turns: Vec<String>,
-    },
-    Revision {},
+    } -> Vec<LostWork>,
+    Revision {} -> String,
     /// The call stays open until the revision, or what is running, has changed.
-    Watch {},
+    Watch {} -> Pulse,
     /// The call stays open and captures the user's saves, until the folder has gone out of use.
     FollowSaves {
         /// How often it looks for changes, and so how long they must have settled.
         tick_ms: u64,
-    },
+    } -> u64,
     Compare {
         session: String,
         paths: Option<Vec<TreePath>>,
         from: Option<String>,
         to: Option<String>,
-    },
+    } -> Comparison,
     Content {
         content: String,
         offset: Option<u64>,
         length: Option<u64>,
-    },
+    } -> ContentPage,
     FileHistory {
         path: String,
         path_bytes: Option<String>,
-    },
+    } -> Vec<TracedVersion>,
     /// The change that wrote each line, at the point `at` or else now.
     Blame {
         session: String,
@@ -144,13 +160,13 @@ pub enum Call {
         at: Option<String>,
         /// The point at which the file had this path. It is followed wherever it has moved since.
         since: Option<String>,
-    },
+    } -> Blame,
     Find {
         text: String,
         limit: usize,
-    },
+    } -> Vec<Match>,
     /// Every point of the folder, saves too, oldest first.
-    Points {},
+    Points {} -> Vec<FolderPoint>,
     /// Makes a scratch folder equal to a point. It is empty or missing at first; afterwards pass the last `token` as `after`.
     Checkout {
         /// The workspace now, if left out.
@@ -160,11 +176,11 @@ pub enum Call {
         variation: Option<Variation>,
         /// Replaces the folder's packages, which an install has changed, with the workspace's.
         renews_packages: Option<bool>,
-    },
+    } -> CheckedOut,
     Export {
         point: String,
         to: PathBuf,
-    },
+    } -> ExportedPoint,
     Patch {
         session: String,
         from: Option<String>,
@@ -172,7 +188,7 @@ pub enum Call {
         paths: Option<Vec<TreePath>>,
         /// `paths` are those of a list on show. The user did not name them, so git-ignored ones stay out.
         is_list: Option<bool>,
-    },
+    } -> Patch,
     /// What the agent did in a turn, for a prompt.
     TurnDiff {
         session: String,
@@ -180,33 +196,33 @@ pub enum Call {
         /// The files that get their room before the others.
         first: Vec<TreePath>,
         max_bytes: usize,
-    },
+    } -> TurnDiff,
     Quotable {
         paths: Vec<TreePath>,
-    },
+    } -> Vec<TreePath>,
     /// Judges lines that a prompt is to quote. They were printed after the point `since`.
     Screen {
         since: Option<String>,
         lines: Vec<String>,
-    },
+    } -> Vec<Screened>,
     ExportPatches {
         session: String,
         turns: Vec<TitledTurn>,
         others: Option<Vec<TitledTurn>>,
         to: PathBuf,
-    },
+    } -> ExportedPatches,
     Drift {
         session: String,
         parent: Option<String>,
         /// The latest turn that the conversation sees.
         last_turn: Option<String>,
-    },
+    } -> Drift,
     Resolve {
         session: String,
         log: TurnLog,
         target: String,
-    },
-    Plan(PlanRequest),
+    } -> Meaning,
+    Plan(PlanRequest) -> Plan,
     /// Carries the choices that were made in the plan `from` over to the plan `to`.
     Carry {
         from: String,
@@ -215,31 +231,31 @@ pub enum Call {
         resolutions: Vec<Resolution>,
         /// As the last answer gave them.
         unplaced: Vec<Tick>,
-    },
-    Pick(Flags),
+    } -> Carried,
+    Pick(Flags) -> Picked,
     /// Those of a restore's loose ends that still hold, with their remedies for the project as it is now.
     LooseEnds {
         restore: String,
-    },
+    } -> Vec<LooseEnd>,
     StoredPlan {
         plan: String,
-    },
+    } -> Plan,
     /// The same request again, after running work was stopped.
     Replan {
         plan: String,
         selection: Option<Selection>,
         resolutions: Option<Vec<Resolution>>,
-    },
+    } -> Replanned,
     /// Holds. Waits for other restores, holds the workspace, checks the plan and journals the request.
-    Prepare(Apply),
+    Prepare(Apply) -> Prepared,
     /// While `prepare` holds: captures the rescue, writes and records. A refusal abandons the restore.
     Write {
         restore: String,
-    },
+    } -> Report,
     /// While `prepare` holds: gives up a restore that has written nothing, as when the fork failed.
     Abandon {
         restore: String,
-    },
+    } -> (),
     /// Holds.
     Lease {
         lease: LeaseKind,
@@ -249,67 +265,67 @@ pub enum Call {
         session: String,
         label: String,
         process: u32,
-    },
+    } -> (),
     /// Writes the copy of the repository that a point holds into an empty or missing folder.
     ExportRepository {
         point: String,
         to: PathBuf,
-    },
+    } -> Exported,
     /// Takes over the history of the folder that the workspace was moved from.
     Relink {
         from: PathBuf,
-    },
+    } -> Relinked,
     Whereabouts {
         /// The point that a restore would go to.
         target: Option<String>,
-    },
-    Running {},
+    } -> Whereabouts,
+    Running {} -> Vec<Running>,
     Status {
         session: Option<String>,
         /// With more points than this, the answer has `lacksShares`.
         max_points: Option<usize>,
-    },
+    } -> Status,
     Doctor {
         verify: Option<bool>,
         repair: Option<bool>,
-    },
+    } -> Health,
     Gc {
         /// Also remove the older half of the turns.
         older_half: Option<bool>,
         /// In every workspace.
         all: Option<bool>,
         dry_run: Option<bool>,
-    },
+    } -> Removal,
     /// `register` every fork first, here and before `evict`.
     Delete {
         session: String,
         /// Those that go with it.
         others: Option<Vec<String>>,
         dry_run: Option<bool>,
-    },
+    } -> Removal,
     DeleteStore {
         /// The name of its directory, or its workspace's path.
         store: String,
         dry_run: Option<bool>,
-    },
-    Evict {},
+    } -> Removal,
+    Evict {} -> Removal,
     /// Answers true only once in a store's life.
     HasPassed {
         bytes: u64,
-    },
+    } -> bool,
     Exclude {
         path: String,
         path_bytes: Option<String>,
-    },
+    } -> (),
     Lift {
         path: String,
         path_bytes: Option<String>,
-    },
+    } -> Lifted,
     Purge {
         path: String,
         path_bytes: Option<String>,
         dry_run: Option<bool>,
-    },
+    } -> Removal,
 }
 
 #[derive(Deserialize, TS)]
@@ -319,68 +335,6 @@ pub enum LeaseKind {
     Running,
     /// Exclusive across processes.
     Session,
-}
-
-/// The value of the call with the same name.
-#[derive(Serialize, TS)]
-#[serde(tag = "call", content = "value", rename_all = "camelCase")]
-pub enum Answer {
-    Capture(Point),
-    HoldRepository(()),
-    Fail(()),
-    Begin(i64),
-    /// `None` for a path that is never stored.
-    Declare(Option<i64>),
-    Settle(()),
-    Register(()),
-    Number(()),
-    Current(Option<String>),
-    Timeline(TimelineUpdate),
-    Outline(Timeline),
-    LatestTurns(Vec<StartedTurn>),
-    LostWork(Vec<LostWork>),
-    Revision(String),
-    Watch(Pulse),
-    FollowSaves(u64),
-    Compare(Comparison),
-    Content(ContentPage),
-    FileHistory(Vec<TracedVersion>),
-    Blame(Blame),
-    Find(Vec<Match>),
-    Points(Vec<FolderPoint>),
-    Checkout(CheckedOut),
-    Export(ExportedPoint),
-    Patch(Patch),
-    TurnDiff(TurnDiff),
-    Quotable(Vec<TreePath>),
-    Screen(Vec<Screened>),
-    ExportPatches(ExportedPatches),
-    Drift(Drift),
-    Resolve(Meaning),
-    Plan(Plan),
-    Carry(Carried),
-    Pick(Picked),
-    LooseEnds(Vec<LooseEnd>),
-    StoredPlan(Plan),
-    Replan(Replanned),
-    Prepare(Prepared),
-    Write(Report),
-    Abandon(()),
-    Lease(()),
-    ExportRepository(Exported),
-    Relink(Relinked),
-    Whereabouts(Whereabouts),
-    Running(Vec<Running>),
-    Status(Status),
-    Doctor(Health),
-    Gc(Removal),
-    Delete(Removal),
-    DeleteStore(Removal),
-    Evict(Removal),
-    HasPassed(bool),
-    Exclude(()),
-    Lift(Lifted),
-    Purge(Removal),
 }
 
 #[derive(Serialize, TS)]
