@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 use ts_rs::TS;
 
+use crate::model::author::Author;
 use crate::model::change::{Detail, FileChange, WhileJob};
 use crate::model::git::{GitOutlook, LooseEnd};
 use crate::model::hash::Hash;
@@ -81,6 +82,11 @@ impl PlanRequest {
     /// Whether the files are to be just as at the target, whoever has changed them since.
     pub fn is_exact(&self) -> bool {
         self.kind.goes_to_a_point() && !self.keep_mine
+    }
+
+    /// Whether this author's change to the path stays when outside changes are kept.
+    pub(crate) fn keeps(&self, path: &TreePath, author: &Author) -> bool {
+        author.stays(self.claim.iter().any(|claim| claim.covers(path)))
     }
 
     pub fn spares_by_products(&self) -> bool {

@@ -58,7 +58,7 @@ pub fn compare_sides(
 
     let mut files = without_implied(files.into_values().collect());
     if !paths.is_empty() {
-        let paths: Vec<_> = paths.iter().map(|path| workspace.normalise(path)).collect();
+        let paths = workspace.normalise_all(paths);
         let is_wanted = |path: &TreePath| paths.iter().any(|wanted| wanted.covers(path));
         files.retain(|file| is_wanted(&file.path));
         left.retain(|left| is_wanted(&left.path));

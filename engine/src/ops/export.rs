@@ -124,7 +124,7 @@ pub fn make_patch(
     (paths, is_list): (&[TreePath], bool),
     control: &Control,
 ) -> Result<Patch> {
-    let paths = paths.iter().map(|path| workspace.normalise(path)).collect_vec();
+    let paths = workspace.normalise_all(paths);
     let changes = compare_sides(workspace, session, sides, &[], Detail::Lines, control)?.files;
     let is_wanted = |file: &FileChange| paths.is_empty() || paths.iter().any(|wanted| wanted.covers(&file.path));
     let mut gate = Gate::new(workspace, control)?.naming(if is_list { &[] } else { &paths });

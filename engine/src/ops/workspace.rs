@@ -133,6 +133,10 @@ impl Workspace {
         self.locate(&path.under(&self.root))
     }
 
+    pub(crate) fn normalise_all(&self, paths: &[TreePath]) -> Vec<TreePath> {
+        paths.iter().map(|path| self.normalise(path)).collect()
+    }
+
     pub(crate) fn lock<'a>(&'a self, control: &'a Control) -> Result<Locked<'a>> {
         let scanner = control.retry(|| {
             self.background.lock().cancel();

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use crate::disk::exclusions::{IGNORE_FILE, rules_to_keep};
 use crate::disk::open_files;
 use crate::disk::scan::Snapshot;
-
 use crate::history::line_diff::hunks_between;
 use crate::history::lines::text_of;
 use crate::model::change::LISTED_UNPROTECTED;
 use crate::model::database;
 use crate::model::error::{Error, Result};
+use crate::model::git::LooseEnd;
 use crate::model::left::{Cause, Left};
 use crate::model::path::{PathSet, TreePath, parents_of};
 use crate::model::plan::{Database, Overlap, Plan, PlannedFile, StoredPlan, followed_from};
@@ -25,57 +25,10 @@ use crate::ops::plan::nesting::nest;
 use crate::ops::repository::repository_offer;
 
 impl Planner<'_, '_> {
-    pub(super) fn assemble(&self, kind: PlanKind, mut draft: Draft) -> Result<StoredPlan> {
-        let now = draft.now.take();
-        let mut loose_ends = Vec::new();
-        if let Some(now) = &now {
-            if let Some(target) = &draft.target.clone() {
-                self.keep_repositories_whole(&mut draft, now, target)?;
-                self.bond_databases(&mut draft, kind, now, target)?;
-                self.bond_moves(&mut draft, kind, now, target)?;
-            }
-            self.narrow(&mut draft, now)?;
-            self.obey_exclusions(&mut draft, now)?;
-            if self.request.spares_by_products() {
-                draft.spare_by_products();
-            }
-            self.leave_open_files(&mut draft);
-            // Each of these two steps can take out a path that the other let stand, so they repeat.
-            self.mark_blocked(&mut draft, now)?;
-            while draft.tighten_bonds() {
-                self.mark_blocked(&mut draft, now)?;
-            }
-            // An interrupted restore has settled its rules already.
-            if let Some(target) =
-                draft.target.clone().filter(|_| !matches!(kind, PlanKind::Finish | PlanKind::RollBack))
-            {
-                loose_ends = self.added_work_trees(kind, &draft, &target);
-                loose_ends.extend(self.out_of_reach(kind, &target)?);
-                loose_ends.extend(self.keep_ignore_rules(&mut draft, now, target.tree)?);
-            }
-            if let Some(target) = draft.target.clone() {
-                if kind != PlanKind::Apply {
-                    loose_ends.extend(self.git_loose_ends(kind, &mut draft, now, &target)?);
-                }
-                let (workspace, now) = (self.locked.workspace, (kind != PlanKind::Apply).then_some(now.tree));
-                loose_ends.extend(Projects { workspace, files: &draft.files, target: &target, now }.loose_ends()?);
-            }
-        }
-        let Draft {
-            target,
-            about,
-            files,
-            mut left,
-            bonds,
-            unwritable,
-            only_copies,
-            by_products,
-            overlaps,
-            later_turns,
-            followed,
-            history,
-            ..
-        } = draft;
+    pub(super) fn assemble(&self, mut draft: Draft) -> Result<StoredPlan> {
+        let (kind, now) = (self.request.kind, draft.now.take());
+        let loose_ends = now.as_ref().map_or(Ok(vec![]), |now| self.make_safe(&mut draft, now))?;
+        let Draft { target, files, mut left, bonds, history, .. } = draft;
 
         let all_parents = parents_of(files.keys());
         let selected_parents = parents_of(files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path));
@@ -101,13 +54,13 @@ impl Planner<'_, '_> {
         let plan = Plan {
             other_project: sides.map_or(Ok(false), |(now, target)| self.is_other_project(now, target, &files))?,
             repository: sides.map(|(_, target)| repository_offer(self.locked.workspace, target)).transpose()?.flatten(),
-            yours: files.iter().positions(|planned| self.would_lose_a_users_change(kind, planned)).collect(),
-            overlaps: self.regions_of(overlaps, &files)?,
+            yours: files.iter().positions(|planned| self.would_lose_a_users_change(planned)).collect(),
+            overlaps: self.regions_of(draft.overlaps, &files)?,
             while_jobs: history
                 .map_or(vec![], |history| history.changes.while_jobs(files.iter().map(|planned| &planned.file.path))),
             git: sides.map(|(now, target)| self.git_outlook(now, target, &files, &loose_ends)).transpose()?.flatten(),
             loose_ends,
-            later_turns,
+            later_turns: draft.later_turns,
             rewritten: vec![],
             id: String::new(),
             kind,
@@ -115,8 +68,8 @@ impl Planner<'_, '_> {
             reduced: sides.is_some_and(|(now, target)| now.reduced || target.reduced),
             target: target.map(|point| point.id),
             units,
-            only_copies: indexes_of(&only_copies),
-            by_products: indexes_of(&by_products),
+            only_copies: indexes_of(&draft.only_copies),
+            by_products: indexes_of(&draft.by_products),
             files,
             left,
             left_count,
@@ -133,20 +86,56 @@ impl Planner<'_, '_> {
             turns,
             request: self.request.clone(),
             implied,
-            unwritable,
-            followed,
+            unwritable: draft.unwritable,
+            followed: draft.followed,
             databases: databases.collect(),
             tree: now.map(|now| now.tree),
-            about: about.map(|restore| restore.id),
+            about: draft.about.map(|restore| restore.id),
         })
     }
 
+    /// Takes the draft through the steps that every plan passes, and returns its loose ends.
+    fn make_safe(&self, draft: &mut Draft, now: &Snapshot) -> Result<Vec<LooseEnd>> {
+        let (kind, target) = (self.request.kind, draft.target.clone());
+        if let Some(target) = &target {
+            self.keep_repositories_whole(draft, now, target)?;
+            self.bond_databases(draft, now, target)?;
+            self.bond_moves(draft, now, target)?;
+        }
+        self.narrow(draft, now)?;
+        self.obey_exclusions(draft, now)?;
+        if self.request.spares_by_products() {
+            draft.spare_by_products(&self.request.paths);
+        }
+        self.leave_open_files(draft);
+        // Each of these two steps can take out a path that the other let stand, so they repeat.
+        self.mark_blocked(draft, now)?;
+        while draft.tighten_bonds() {
+            self.mark_blocked(draft, now)?;
+        }
+
+        let Some(target) = &target else { return Ok(vec![]) };
+        let mut loose_ends = Vec::new();
+        // An interrupted restore has settled its rules already.
+        if !matches!(kind, PlanKind::Finish | PlanKind::RollBack) {
+            loose_ends.extend(self.added_work_trees(draft, target));
+            loose_ends.extend(self.out_of_reach(target)?);
+            loose_ends.extend(self.keep_ignore_rules(draft, now, target.tree)?);
+        }
+        if kind != PlanKind::Apply {
+            loose_ends.extend(self.git_loose_ends(draft, now, target)?);
+        }
+        let (workspace, now) = (self.locked.workspace, (kind != PlanKind::Apply).then_some(now.tree));
+        loose_ends.extend(Projects { workspace, files: &draft.files, target, now }.loose_ends()?);
+        Ok(loose_ends)
+    }
+
     /// Where outside changes are kept, a file that goes back by default has none of them left in it.
-    fn would_lose_a_users_change(&self, kind: PlanKind, planned: &PlannedFile) -> bool {
+    fn would_lose_a_users_change(&self, planned: &PlannedFile) -> bool {
         let has_outside_author =
-            planned.file.authors.iter().any(|author| author.stays(self.is_claimed(&planned.file.path)));
+            planned.file.authors.iter().any(|author| self.request.keeps(&planned.file.path, author));
         let holds_one = self.request.is_exact() || planned.kept || planned.exact.is_some();
-        planned.conflict.is_some() || (kind.acts_on_work() && has_outside_author && holds_one)
+        planned.conflict.is_some() || (self.request.kind.acts_on_work() && has_outside_author && holds_one)
     }
 
     fn regions_of(

@@ -11,7 +11,7 @@ use crate::ops::plan::draft::{Bond, Draft};
 impl Draft {
     /// Unselects logs and build output that merely changed. A deleted one still comes back, one that a tool edited
     /// is the agent's work, and one that the request names, or whose output folder is, was asked for.
-    pub fn spare_by_products(&mut self) {
+    pub fn spare_by_products(&mut self, named: &[TreePath]) {
         let is_output = |named: &TreePath| is_named_like_a_by_product(&named.join(b"file"));
         let bonded: HashSet<_> = self.bonds.iter().flat_map(Bond::paths).collect();
         for (path, PlannedFile { file, selected, conflict, .. }) in &mut self.files {
@@ -24,7 +24,7 @@ impl Draft {
                 && !is_edited
                 && !bonded.contains(path)
                 && is_named_like_a_by_product(path)
-                && !self.named.iter().any(|named| named == path || (named.covers(path) && is_output(named)))
+                && !named.iter().any(|named| named == path || (named.covers(path) && is_output(named)))
             {
                 (*selected, *conflict) = (false, None);
                 self.by_products.insert(path.clone());

@@ -17,7 +17,7 @@ use crate::model::left::Left;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::plan::{Database, PlannedFile};
 use crate::model::point::Point;
-use crate::model::restore::{Conflict, PlanKind};
+use crate::model::restore::Conflict;
 use crate::model::state::{Reason, State};
 use crate::model::tree::{Entry, Node};
 use crate::ops::plan::draft::{Bond, Considered, Draft, Planner};
@@ -40,13 +40,7 @@ enum Writers {
 }
 
 impl Planner<'_, '_> {
-    pub(super) fn bond_databases(
-        &self,
-        draft: &mut Draft,
-        kind: PlanKind,
-        now: &Snapshot,
-        target: &Point,
-    ) -> Result<()> {
+    pub(super) fn bond_databases(&self, draft: &mut Draft, now: &Snapshot, target: &Point) -> Result<()> {
         let databases = self.find_databases(draft, [now.tree, target.tree])?;
         if databases.is_empty() {
             return Ok(());
@@ -69,7 +63,7 @@ impl Planner<'_, '_> {
                     draft.leave(Left::new(path.clone(), reason));
                     ([path].into_iter().chain(parts.iter().map(|part| &part.path)).unique().cloned().collect(), false)
                 }
-                None => self.plan_whole(draft, kind, now, &main, parts)?,
+                None => self.plan_whole(draft, now, &main, parts)?,
             };
             draft.bonds.push(Bond::Database(Database { main, on_disk, differing, steady, has_newer_rows }));
         }
@@ -183,7 +177,6 @@ impl Planner<'_, '_> {
     fn plan_whole(
         &self,
         draft: &mut Draft,
-        kind: PlanKind,
         now: &Snapshot,
         main: &TreePath,
         parts: Vec<Part>,
@@ -203,7 +196,7 @@ impl Planner<'_, '_> {
             };
             files.push(FileChange { authors, git_ignored, as_of, ..FileChange::new(path, before, after) });
         }
-        let goes_back_in_time = kind.acts_on_work();
+        let goes_back_in_time = self.request.kind.acts_on_work();
         let history = draft.history.as_ref().filter(|_| !all_go && !all_kept);
         let writers = history.map(|history| self.writers_of(history, now, main)).transpose()?;
         let has_newer_rows = goes_back_in_time && writers == Some(Writers::AgentAndItsJob);
@@ -217,10 +210,7 @@ impl Planner<'_, '_> {
             (!all_go && !all_kept).then_some(if goes_back_in_time { Conflict::Binary } else { Conflict::ChangedSince });
         let paths = files.iter().map(|file| file.path.clone()).collect();
         for file in files {
-            draft.files.insert(
-                file.path.clone(),
-                PlannedFile { selected: all_go, kept: !all_go && all_kept, conflict, ..file.into() },
-            );
+            draft.add(PlannedFile { selected: all_go, kept: !all_go && all_kept, conflict, ..file.into() });
         }
         Ok((paths, has_newer_rows))
     }

@@ -63,8 +63,6 @@ pub struct Draft {
     pub unwritable: Vec<TreePath>,
     pub only_copies: PathSet,
     pub by_products: PathSet,
-    /// The paths that the request names.
-    pub named: Vec<TreePath>,
     /// For a text conflict, the merge that favours the user and the one that favours going back.
     pub overlaps: BTreeMap<TreePath, (State, State)>,
     /// The paths that a turn changed and whose files have moved since, each with its path now.
@@ -81,6 +79,11 @@ pub struct Considered {
 pub type StaysRule = dyn Fn(&TreePath, &FileVersion) -> bool;
 
 impl Draft {
+    /// Puts a file into the plan, in place of any other at its path.
+    pub fn add(&mut self, planned: PlannedFile) {
+        self.files.insert(planned.file.path.clone(), planned);
+    }
+
     /// Takes the path out of the plan, and names it in place of whatever was said of it.
     pub fn leave(&mut self, left: Left) {
         if self.files.remove(&left.path).is_some_and(|planned| planned.selected || planned.conflict.is_some()) {
@@ -107,10 +110,11 @@ pub struct Planner<'a, 'lock> {
 }
 
 impl Planner<'_, '_> {
-    pub fn scan_of(&self, more: PathSet) -> Result<Scan> {
+    /// Scans the workspace, the paths that the family has declared, and these.
+    pub fn scan(&mut self, more: PathSet) -> Result<Snapshot> {
         let mut named = self.store.read(|db| db.declared_paths(&self.family))?;
         named.extend(more);
-        Ok(Scan { named, ..Scan::default() })
+        self.locked.scan(&Scan { named, ..Scan::default() })
     }
 
     pub fn changes_since(&self, point: &Point, now: Option<&Snapshot>) -> Result<Changes> {
@@ -121,9 +125,5 @@ impl Planner<'_, '_> {
         let running = self.locked.workspace.leases.running()?;
         let history = History::load(self.store, family.clone(), point.seq, &running)?.cancelled_by(self.locked.control);
         history.changes(point.seq, None, now.map(|now| now.tree)).inspect(|_| history.remember())
-    }
-
-    pub fn is_claimed(&self, path: &TreePath) -> bool {
-        self.request.claim.iter().any(|claim| claim.covers(path))
     }
 }

@@ -56,17 +56,11 @@ impl Planner<'_, '_> {
     }
 
     /// One for each work tree of the target in which Git does not stand as it did.
-    pub(super) fn git_loose_ends(
-        &self,
-        kind: PlanKind,
-        draft: &mut Draft,
-        now: &Snapshot,
-        target: &Point,
-    ) -> Result<Vec<LooseEnd>> {
+    pub(super) fn git_loose_ends(&self, draft: &mut Draft, now: &Snapshot, target: &Point) -> Result<Vec<LooseEnd>> {
         let (workspace, root) = (self.locked.workspace, &self.locked.workspace.root);
         let written: PathSet =
             draft.files.iter().filter(|(_, planned)| planned.selected).map(|(path, _)| path.clone()).collect();
-        let is_partial = !self.request.paths.is_empty();
+        let (kind, is_partial) = (self.request.kind, !self.request.paths.is_empty());
         let way_back = WayBack { workspace, kind, family: &self.family, target, written, is_partial, rescue: None };
         let history = GitHistory::load(&way_back)?;
         let is_recorded = !self.store.read(|db| db.work_trees_at(target.seq))?.is_empty();
@@ -99,9 +93,9 @@ impl Planner<'_, '_> {
 
     /// The Git work trees that were added since the target. A rewind of everything names them all, and any other plan
     /// those that it would have removed.
-    pub(super) fn added_work_trees(&self, kind: PlanKind, draft: &Draft, target: &Point) -> Vec<LooseEnd> {
+    pub(super) fn added_work_trees(&self, draft: &Draft, target: &Point) -> Vec<LooseEnd> {
         let root = &self.locked.workspace.root;
-        let takes_everything = kind.goes_to_a_point() && self.request.paths.is_empty();
+        let takes_everything = self.request.kind.goes_to_a_point() && self.request.paths.is_empty();
         let describe = |WorkTree { top, new_branch: branch }| {
             let path = TreePath::locate(root, &top);
             let is_left = draft.left.iter().any(|left| left.path == path);

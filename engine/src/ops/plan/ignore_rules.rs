@@ -18,7 +18,6 @@ use crate::model::plan::PlannedFile;
 use crate::model::state::State;
 use crate::model::tree::{Difference, Node};
 use crate::ops::plan::draft::{Draft, Planner};
-use crate::ops::plan::keep::propose;
 use crate::store::Store;
 
 const GITIGNORE: &[u8] = b".gitignore";
@@ -178,8 +177,7 @@ impl Planner<'_, '_> {
                 _ => change.before.clone(),
             };
             let point_side = exact.unwrap_or(change.after.clone());
-            let planned = propose(change.ending_in(point_side), Ok(wanted));
-            draft.files.extend(planned.map(|planned| (path.clone(), planned)));
+            draft.propose(change.ending_in(point_side), Ok(wanted));
             // If the ignore file was moved here, its old place still gets it back.
             draft.bonds.retain(|bond| !bond.paths().contains(&&path));
             loose_ends.push(LooseEnd::IgnoreRules {

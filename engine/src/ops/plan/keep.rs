@@ -1,6 +1,6 @@
 //! The planner that goes back to a point: exactly, or keeping outside changes.
 
-use crate::disk::scan::Snapshot;
+use crate::disk::scan::{Scan, Snapshot};
 use crate::history::changes::Changes;
 use crate::history::detours::drop_detours;
 use crate::history::merge::Merged;
@@ -18,23 +18,25 @@ use crate::model::restore::Conflict;
 use crate::model::state::State;
 use crate::ops::plan::draft::{Considered, Draft, Planner};
 
-/// What goes into a plan when the point has `file.after` and the user is to get `wanted`.
-pub fn propose(file: FileChange, wanted: Merged) -> Option<PlannedFile> {
-    let exact = PlannedFile::from(file);
-    let FileChange { before, after, .. } = &exact.file;
-    let planned = match wanted {
-        Err(conflict) => PlannedFile { selected: false, conflict: Some(conflict), ..exact },
-        Ok(state) if state == *after => exact,
-        Ok(state) if state == *before => PlannedFile { selected: false, kept: true, ..exact },
-        Ok(state) => {
-            let point_side = Some(after.clone());
-            PlannedFile { exact: point_side, file: exact.file.ending_in(state), ..exact }
-        }
-    };
-    (planned.file.before != planned.file.after).then_some(planned)
-}
-
 impl Draft {
+    /// Adds a file of which the point has `file.after`, and the user is to get `wanted`.
+    pub(super) fn propose(&mut self, file: FileChange, wanted: Merged) {
+        let exact = PlannedFile::from(file);
+        let FileChange { before, after, .. } = &exact.file;
+        let planned = match wanted {
+            Err(conflict) => PlannedFile { selected: false, conflict: Some(conflict), ..exact },
+            Ok(state) if state == *after => exact,
+            Ok(state) if state == *before => PlannedFile { selected: false, kept: true, ..exact },
+            Ok(state) => {
+                let point_side = Some(after.clone());
+                PlannedFile { exact: point_side, file: exact.file.ending_in(state), ..exact }
+            }
+        };
+        if planned.file.before != planned.file.after {
+            self.add(planned);
+        }
+    }
+
     /// Runs a merge. If lines collide, it also notes how the merge ends with either side winning them, so that the user can
     /// choose for each. `staying` is the side whose changes are to stay.
     pub(super) fn merge_with(
@@ -61,36 +63,35 @@ impl Draft {
 }
 
 impl Planner<'_, '_> {
-    pub(super) fn restore(&mut self, target: Point, keep_mine: bool) -> Result<Draft> {
-        let scan = self.scan_of(Default::default())?;
-        let now = self.locked.scan_against(scan, target.tree)?;
+    pub(super) fn restore(&mut self, target: Point) -> Result<Draft> {
+        let named = self.store.read(|db| db.declared_paths(&self.family))?;
+        let now = self.locked.scan_against(Scan { named, ..Scan::default() }, target.tree)?;
         let Sides { files, left } = Sides::between(self.store, &self.family, (now.tree, None), &target)?;
         let mut draft = Draft { left, ..Draft::default() };
         draft.files = files.into_iter().map(|(path, file)| (path, file.into())).collect();
-        if keep_mine || self.request.detail == Detail::LinesAndAuthors {
+        if self.request.keep_mine || self.request.detail == Detail::LinesAndAuthors {
             let mut changes = self.changes_since(&target, Some(&now))?;
             self.credit_decisions(&mut changes, &target)?;
             drop_detours(self.store, &self.family, &mut changes, target.seq, None)?;
             let past = Past::at(self.store, &self.family, &target, None)?;
-            for (path, versions) in changes.0.iter().filter(|_| keep_mine) {
+            let request = self.request.clone();
+            let stays =
+                move |path: &TreePath, version: &FileVersion| request.keep_mine && request.keeps(path, &version.author);
+            for (path, versions) in &changes.0 {
                 self.locked.control.check()?;
-                let claimed = self.is_claimed(path);
-                if !versions.iter().any(|version| version.author.stays(claimed)) {
+                if !versions.iter().any(|version| stays(path, version)) {
                     continue;
                 }
                 let entry = self.store.entry(now.tree, path)?;
                 let (Ok(before), Ok((after, as_of))) = (entry.node.state(), past.recall(path)?) else { continue };
                 let wanted = draft.merge_with(path, Side::Theirs, |favoured| {
-                    replay(self.store, &after, versions, |version| version.author.stays(claimed), favoured)
+                    replay(self.store, &after, versions, |version| stays(path, version), favoured)
                 })?;
                 let git_ignored = draft.files.remove(path).map_or(entry.git_ignored, |exact| exact.file.git_ignored);
                 let file = FileChange { as_of, git_ignored, ..FileChange::new(path.clone(), before, after) };
-                draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
+                draft.propose(file, wanted);
             }
-            let claim = self.request.claim.clone();
-            draft.consider(changes, move |path, version| {
-                keep_mine && version.author.stays(claim.iter().any(|claim| claim.covers(path)))
-            });
+            draft.consider(changes, stays);
         }
         Ok(Draft { now: Some(now), target: Some(target), ..draft })
     }

@@ -25,7 +25,6 @@ use crate::model::change::Detail;
 use crate::model::control::Control;
 use crate::model::error::{Error, Result};
 use crate::model::hash::Hash;
-use crate::model::path::TreePath;
 use crate::model::plan::{Plan, PlanRequest, StoredPlan};
 use crate::model::restore::PlanKind;
 use crate::ops::maintenance::doctor::mending_caches;
@@ -36,25 +35,17 @@ use crate::ops::workspace::{Locked, Workspace};
 pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredPlan> {
     let workspace = locked.workspace;
     let store = &workspace.store;
-    let normalise = |paths: &[TreePath]| paths.iter().map(|path| workspace.normalise(path)).collect();
     // In a folder that is gone, the only change to keep would be that all of it is gone.
     let keep_mine = request.keep_mine && workspace.root.exists();
-    let request = PlanRequest {
-        keep_mine,
-        paths: normalise(&request.paths),
-        claim: normalise(&request.claim),
-        ..request.clone()
-    };
+    let (paths, claim) = (workspace.normalise_all(&request.paths), workspace.normalise_all(&request.claim));
+    let request = PlanRequest { keep_mine, paths, claim, ..request.clone() };
     let family = store.read(|db| db.family(&request.session, None))?;
     let (kind, target) = (request.kind, request.target.clone());
-    let required = || {
-        target
-            .as_deref()
-            .ok_or_else(|| Error::CallMalformed { call: "plan".into(), cause: "missing field `target`".into() })
-    };
+    let missing = || Error::CallMalformed { call: "plan".into(), cause: "missing field `target`".into() };
+    let required = || target.as_deref().ok_or_else(missing);
     let mut planner = Planner { locked, store, request, family };
     let draft = match kind {
-        PlanKind::Rewind | PlanKind::Switch => planner.restore(workspace.point(required()?)?, keep_mine)?,
+        PlanKind::Rewind | PlanKind::Switch => planner.restore(workspace.point(required()?)?)?,
         PlanKind::Revert => planner.revert(required()?)?,
         PlanKind::Apply => planner.apply_turn(required()?)?,
         PlanKind::Redo => planner.redo()?,
@@ -62,7 +53,7 @@ pub fn plan_locked(locked: &mut Locked, request: &PlanRequest) -> Result<StoredP
         PlanKind::RollBack => planner.recover(false)?,
         PlanKind::Nothing => Draft { target: store.read(|db| db.find_point(target.as_deref()))?, ..Draft::default() },
     };
-    let mut stored = planner.assemble(kind, Draft { named: planner.request.paths.clone(), ..draft })?;
+    let mut stored = planner.assemble(draft)?;
     let latest = store.read(|db| db.latest_restore())?.map(|restore| restore.id);
     let turns = stored.request.follows_the_agent.then_some(stored.turns);
     let identity = serde_json::to_vec(&(&stored.plan, &stored.about, latest, turns)).expect("a plan always encodes");

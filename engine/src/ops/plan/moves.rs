@@ -23,7 +23,7 @@ use crate::ops::plan::draft::{Bond, Draft, Planner};
 use crate::ops::plan::origins::Origin;
 
 impl Planner<'_, '_> {
-    pub(super) fn bond_moves(&self, draft: &mut Draft, kind: PlanKind, now: &Snapshot, target: &Point) -> Result<()> {
+    pub(super) fn bond_moves(&self, draft: &mut Draft, now: &Snapshot, target: &Point) -> Result<()> {
         let (mut pairs, mut from_elsewhere) = (Vec::new(), PathSet::new());
         let (past, mut passed_on) = (Past::at(self.store, &self.family, target, None)?, HashSet::new());
         let origins = self.origins(target)?;
@@ -69,7 +69,7 @@ impl Planner<'_, '_> {
         pairs.extend(self.pairs_by_content(draft, now, target, &pairs)?);
 
         // A finish only does what the user has agreed to already.
-        if kind != PlanKind::Finish {
+        if self.request.kind != PlanKind::Finish {
             let paired: HashSet<_> = pairs.iter().map(|(_, new)| new).collect();
             for path in
                 from_elsewhere.into_iter().filter(|path| !paired.contains(path) && !self.request.paths.contains(path))
@@ -84,7 +84,7 @@ impl Planner<'_, '_> {
         }
         pairs.retain(|(old, new)| !only_takes_edits_back(draft, old, new));
         for (old, new) in pairs {
-            if kind.goes_to_a_point() {
+            if self.request.kind.goes_to_a_point() {
                 self.carry_edits_back(draft, &old, &new)?;
             }
             draft.bonds.push(Bond::Move { old, new });
@@ -142,13 +142,13 @@ impl Planner<'_, '_> {
             return Ok(());
         }
         if let Ok(merged @ State::File { .. }) =
-            replay(self.store, &at_old.file.after, edits, |edit| edit.author.stays(self.is_claimed(new)), None)
+            replay(self.store, &at_old.file.after, edits, |edit| self.request.keeps(new, &edit.author), None)
                 .map_err(|error| error.about(new))?
         {
             let file = FileChange { authors: at_new.file.authors.clone(), ..at_old.file.clone().ending_in(merged) };
             let at_old = PlannedFile { exact: Some(at_old.file.after.clone()), ..file.into() };
-            let at_new = at_new.file.clone().into();
-            draft.files.extend([(old.clone(), at_old), (new.clone(), at_new)]);
+            draft.add(at_new.file.clone().into());
+            draft.add(at_old);
         }
         Ok(())
     }

@@ -9,9 +9,9 @@ use crate::ops::plan::draft::Planner;
 
 impl Planner<'_, '_> {
     /// A plan for chosen paths does not claim to take back all the work, so it names none.
-    pub(super) fn out_of_reach(&self, kind: PlanKind, target: &Point) -> Result<Vec<LooseEnd>> {
-        let is_revert = kind == PlanKind::Revert;
-        if !(is_revert || kind.goes_to_a_point()) || !self.request.paths.is_empty() {
+    pub(super) fn out_of_reach(&self, target: &Point) -> Result<Vec<LooseEnd>> {
+        let is_revert = self.request.kind == PlanKind::Revert;
+        if !(is_revert || self.request.kind.goes_to_a_point()) || !self.request.paths.is_empty() {
             return Ok(vec![]);
         }
         let spans = self.store.read(|db| db.spans_after(target.seq))?;

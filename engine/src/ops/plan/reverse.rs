@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::disk::exclusions::IGNORE_FILE;
 use crate::history::changes::Changes;
-use crate::history::merge::merge;
+use crate::history::merge::{Merged, merge};
 use crate::history::replay::replay;
 use crate::history::sides::Past;
 use crate::history::three_way::Side;
@@ -15,12 +15,10 @@ use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
 use crate::model::left::Left;
 use crate::model::path::PathSet;
-use crate::model::plan::PlannedFile;
 use crate::model::point::Point;
 use crate::model::restore::{Conflict, Restore, RestoreState, Write};
 use crate::model::state::State;
 use crate::ops::plan::draft::{Draft, Planner};
-use crate::ops::plan::keep::propose;
 
 impl Planner<'_, '_> {
     pub(super) fn redo(&mut self) -> Result<Draft> {
@@ -30,22 +28,17 @@ impl Planner<'_, '_> {
         // A failed change between a file and a directory may have got half-way.
         writes
             .retain(|write| !failed.contains(&write.path) || write.before.is_directory() != write.after.is_directory());
-        let (rescue, store) = (self.rescue_of(&restore)?, self.store);
-        let draft = match (rescue, &restore.source) {
+        let store = self.store;
+        let keep_later_edits = |draft: &mut Draft, write: &Write, file: &FileChange| {
+            let is_half_done = failed.contains(&write.path) && write.may_have_left(&file.before);
+            let left = if is_half_done { &file.before } else { &write.after };
+            draft.merge_with(&write.path, Side::Theirs, |favoured| {
+                merge(store, left, &write.before, &file.before, favoured)
+            })
+        };
+        let draft = match (self.rescue_of(&restore)?, &restore.source) {
             (Some(rescue), Some(source)) => self.return_to_source(&restore.session, source, rescue, &writes)?,
-            (rescue, _) => self.move_writes(
-                &writes,
-                rescue,
-                |write| &write.before,
-                |draft, write, file| {
-                    let is_half_done = failed.contains(&write.path) && write.may_have_left(&file.before);
-                    let left = if is_half_done { &file.before } else { &write.after };
-                    let wanted = draft.merge_with(&write.path, Side::Theirs, |favoured| {
-                        merge(store, left, &write.before, &file.before, favoured)
-                    })?;
-                    Ok(propose(file, wanted))
-                },
-            )?,
+            (rescue, _) => self.move_writes(&writes, rescue, |write| &write.before, keep_later_edits)?,
         };
         Ok(draft.about(restore, &writes))
     }
@@ -61,8 +54,7 @@ impl Planner<'_, '_> {
         let goal: fn(&Write) -> &State = if finish { |write| &write.after } else { |write| &write.before };
         let mut draft = self.move_writes(&writes, rescue, goal, |_, write, file| {
             let is_expected = file.before == write.before || write.may_have_left(&file.before);
-            let wanted = if is_expected { Ok(file.after.clone()) } else { Err(Conflict::ChangedSince) };
-            Ok(propose(file, wanted))
+            Ok(if is_expected { Ok(file.after.clone()) } else { Err(Conflict::ChangedSince) })
         })?;
         if finish {
             draft.target = self.store.read(|db| db.find_point(restore.target.as_deref()))?;
@@ -80,18 +72,17 @@ impl Planner<'_, '_> {
         writes: &[Write],
         rescue: Option<Point>,
         goal: fn(&Write) -> &State,
-        decide: impl Fn(&mut Draft, &Write, FileChange) -> Result<Option<PlannedFile>>,
+        decide: impl Fn(&mut Draft, &Write, &FileChange) -> Result<Merged>,
     ) -> Result<Draft> {
         let mut draft = Draft::default();
         if writes.is_empty() {
             return Ok(Draft { target: rescue, ..draft });
         }
-        let scan = self.scan_of(writes.iter().map(|write| write.path.clone()).collect())?;
-        let now = self.locked.scan(&scan)?;
+        let now = self.scan(writes.iter().map(|write| write.path.clone()).collect())?;
         for write in writes {
             let Some(file) = self.change_to(&now, &write.path, goal(write).clone(), &mut draft.left)? else { continue };
-            let planned = decide(&mut draft, write, file)?;
-            draft.files.extend(planned.map(|planned| (write.path.clone(), planned)));
+            let wanted = decide(&mut draft, write, &file)?;
+            draft.propose(file, wanted);
         }
         if let Some(rescue) = &rescue {
             draft.consider(self.changes_since(rescue, Some(&now))?, |_, version| !version.restored);
@@ -116,8 +107,7 @@ impl Planner<'_, '_> {
             let changed = changes.0.iter().filter(|(_, versions)| versions.iter().any(may_go));
             changed.map(|(path, _)| path).chain(writes.iter().map(|write| &write.path)).cloned().collect()
         };
-        let scan = self.scan_of(paths_of(&self.changes_since(&rescue, None)?))?;
-        let now = self.locked.scan(&scan)?;
+        let now = self.scan(paths_of(&self.changes_since(&rescue, None)?))?;
         let changes = self.changes_since(&rescue, Some(&now))?;
         let past = Past::at(self.store, &self.family, &rescue, None)?;
 
@@ -135,7 +125,7 @@ impl Planner<'_, '_> {
             let wanted = draft.merge_with(&path, Side::Theirs, |favoured| {
                 replay(self.store, &file.after, changes.of(&path), |version| !goes(version), favoured)
             })?;
-            draft.files.extend(propose(FileChange { as_of, ..file }, wanted).map(|planned| (path, planned)));
+            draft.propose(FileChange { as_of, ..file }, wanted);
         }
         let taken = draft.files.iter().filter(|(_, planned)| !planned.kept).flat_map(|(path, _)| changes.of(path));
         let in_order = taken.filter(|version| goes(version)).sorted_by_key(|version| version.seq);

@@ -86,7 +86,7 @@ impl StoredPlan {
             );
         }
         if self.plan.kind == PlanKind::Redo && !force {
-            // Joins neighbouring changes with the same `role` into one change.
+            // A path that the redo needs and cannot write refuses it too.
             let is_stuck = |left: &&Left| match left.cause {
                 Some(Cause::Vanished) | None => left.reason == Reason::Blocked || left.reason.is_surprising(),
                 Some(_) => self.unwritable.iter().any(|path| left.path.covers(path)),

@@ -13,13 +13,11 @@ use crate::model::author::{Author, FileVersion};
 use crate::model::change::FileChange;
 use crate::model::error::{Error, Result};
 use crate::model::path::TreePath;
-use crate::model::plan::PlanRequest;
-use crate::model::plan::PlannedFile;
+use crate::model::plan::{PlanRequest, PlannedFile};
 use crate::model::point::{Point, PointKind, StepPhase};
 use crate::model::restore::Conflict;
 use crate::model::state::State;
 use crate::ops::plan::draft::{Bond, Draft, Planner};
-use crate::ops::plan::keep::propose;
 use crate::store::Store;
 
 /// The two sides of each change. One that goes on from the last is joined to it.
@@ -82,7 +80,6 @@ impl<'a> Work<'a> {
 }
 
 /// The part of a turn that is to be reverted or applied.
-#[derive(Clone)]
 struct Stretch {
     turn: String,
     /// The points before and after the stretch.
@@ -133,8 +130,7 @@ impl Planner<'_, '_> {
         let family = if self.family.has(&first.place.session) { self.family.clone() } else { theirs };
         let recorded = self.changes_seen_by(&family, first, None)?.0.into_iter();
         let touched = recorded.filter(|(_, versions)| versions.iter().any(|version| stretch.may_have_made(version)));
-        let scan = self.scan_of(touched.map(|(path, _)| path).collect())?;
-        let now = self.locked.scan(&scan)?;
+        let now = self.scan(touched.map(|(path, _)| path).collect())?;
         let changes = self.changes_seen_by(&family, first, Some(&now))?;
 
         let Sides { left, .. } = Sides::between(self.store, &family, (last.tree, Some(last.seq)), first)?;
@@ -144,16 +140,17 @@ impl Planner<'_, '_> {
         for (path, versions) in &work.files {
             let (first_path, earliest) = versions[0];
             let Some(file) = self.change_to(&now, path, earliest.before.clone(), &mut draft.left)? else { continue };
-            let claimed = self.is_claimed(path) || self.is_claimed(first_path);
-            let going = joined(work.at(path).filter(|version| stretch.made(version) && !version.author.stays(claimed)));
+            let stays =
+                |version: &FileVersion| [path, first_path].iter().any(|path| self.request.keeps(path, &version.author));
+            let going = joined(work.at(path).filter(|version| stretch.made(version) && !stays(version)));
             let undoing = going.into_iter().rev().map(|(before, after)| (after, before)).collect_vec();
             let wanted =
                 draft.merge_with(path, Side::Ours, |favoured| self.merge_all(&file.before, &undoing, favoured))?;
             // Nothing is left of the turn's own change, so there is nothing to offer.
-            if wanted.as_ref() == Ok(&file.before) && !earliest.author.stays(claimed) {
+            if wanted.as_ref() == Ok(&file.before) && !stays(earliest) {
                 continue;
             }
-            draft.files.extend(propose(file, wanted).map(|planned| (path.clone(), planned)));
+            draft.propose(file, wanted);
         }
         for (old, new) in &work.moves {
             if let Some(last) = work.at(new).next_back() {
@@ -163,11 +160,9 @@ impl Planner<'_, '_> {
         // What other turns did stays, and is no reason for this plan.
         let named = changes.only(|version| stretch.made(version) || version.author.agent().is_none());
         let authors = draft.files.keys().map(|path| work.authors(&named, path)).collect_vec();
-        let claim = self.request.claim.clone();
+        let request = self.request.clone();
         drop(moves);
-        draft.consider(changes, move |path, version| {
-            !stretch.made(version) || version.author.stays(claim.iter().any(|claim| claim.covers(path)))
-        });
+        draft.consider(changes, move |path, version| !stretch.made(version) || request.keeps(path, &version.author));
         draft.files.values_mut().zip(authors).for_each(|(planned, authors)| planned.file.authors = authors);
         Ok(Draft { now: Some(now), ..draft })
     }
@@ -187,8 +182,7 @@ impl Planner<'_, '_> {
         let history = History::load(self.store, theirs, since, &[])?.cancelled_by(self.locked.control);
         let is_own = |version: &FileVersion| stretch.made(version) && (first.seq..last.seq).contains(&version.seq);
         let made = history.changes(first.seq, Some(last.seq), None)?.only(is_own);
-        let scan = self.scan_of(made.0.keys().cloned().collect())?;
-        let now = self.locked.scan(&scan)?;
+        let now = self.scan(made.0.keys().cloned().collect())?;
         let changes = history.changes(since, None, Some(now.tree))?;
         let moves = Moves::new(self.store, &changes, self.locked.control)?;
         let work = Work::find(&changes, &moves, is_own)?;
@@ -202,10 +196,7 @@ impl Planner<'_, '_> {
             let wanted =
                 draft.merge_with(path, Side::Ours, |favoured| self.merge_all(&file.before, &joined, favoured))?;
             if wanted.as_ref() != Ok(&file.before) {
-                draft.files.extend(
-                    propose(FileChange { authors: work.authors(&made, path), ..file }, wanted)
-                        .map(|planned| (path.clone(), planned)),
-                );
+                draft.propose(FileChange { authors: work.authors(&made, path), ..file }, wanted);
             }
         }
         for (old, new) in &work.moves {
@@ -228,7 +219,8 @@ impl Planner<'_, '_> {
         {
             let exact = Some(coming.file.after.clone()).filter(|exact| *exact != merged);
             let coming = PlannedFile { exact, ..coming.file.clone().ending_in(merged).into() };
-            draft.files.extend([(from.clone(), going.file.clone().into()), (to.clone(), coming)]);
+            draft.add(going.file.clone().into());
+            draft.add(coming);
         }
         draft.bonds.push(Bond::Move { old: to.clone(), new: from.clone() });
         Ok(())

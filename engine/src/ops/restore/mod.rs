@@ -108,7 +108,7 @@ impl Workspace {
 
     /// The indexes of the files that none of the paths asks for. No paths ask for all.
     fn files_outside(&self, Plan { files, units, .. }: &Plan, paths: &[TreePath]) -> Vec<usize> {
-        let paths: Vec<_> = paths.iter().map(|path| self.normalise(path)).collect();
+        let paths = self.normalise_all(paths);
         let is_wanted = |index: &usize| {
             let path = &files[*index].file.path;
             paths.is_empty() || paths.iter().any(|wanted| wanted.covers(path) || path.covers(wanted))
