@@ -1,10 +1,8 @@
 //! The one way by which stored content leaves: in a patch, an export or a prompt.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use crate::disk::exclusions::Exclusions;
-use crate::disk::git::{Repositories, Scope};
 use crate::history::changes::History;
 use crate::history::merge::{Merged, merge};
 use crate::history::three_way::Side;
@@ -15,6 +13,7 @@ use crate::model::error::Result;
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::Point;
 use crate::model::state::State;
+use crate::ops::git_ignores::GitIgnores;
 use crate::ops::maintenance::quotations::storable;
 use crate::ops::workspace::{Locked, Workspace};
 
@@ -23,9 +22,7 @@ pub struct Gate<'a> {
     workspace: &'a Workspace,
     control: &'a Control,
     exclusions: Exclusions,
-    repositories: Repositories,
-    /// For each directory, Git's rules in it and whether Git ignores the directory itself.
-    scopes: HashMap<PathBuf, (Scope, bool)>,
+    git: GitIgnores<'a>,
     named: &'a [TreePath],
     /// Keeps gc away from the files that the gate has stored.
     locked: Option<Locked<'a>>,
@@ -37,12 +34,12 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(workspace: &'a Workspace, control: &'a Control) -> Result<Self> {
+        let exclusions = workspace.exclusions()?;
         Ok(Self {
             workspace,
             control,
-            exclusions: workspace.exclusions()?,
-            repositories: Repositories::default(),
-            scopes: HashMap::new(),
+            git: GitIgnores::new(&workspace.root, &exclusions, HashMap::new()),
+            exclusions,
             named: &[],
             locked: None,
             private: PathSet::new(),
@@ -140,32 +137,6 @@ impl<'a> Gate<'a> {
     }
 
     fn is_git_ignored(&mut self, path: &TreePath) -> bool {
-        let file = path.under(&self.workspace.root);
-        let Some(directory) = file.parent().filter(|directory| directory.starts_with(&self.workspace.root)) else {
-            return false;
-        };
-        let (scope, is_in_ignored) = self.scope_of(directory);
-        (is_in_ignored || scope.ignores(&file, false)) && !scope.tracks(path, false)
-    }
-
-    fn scope_of(&mut self, directory: &Path) -> (Scope, bool) {
-        if let Some(known) = self.scopes.get(directory) {
-            return known.clone();
-        }
-        let root = &self.workspace.root;
-        let (mut scope, is_ignored) = match directory.parent().filter(|_| directory != root) {
-            Some(parent) => {
-                let (scope, is_in_ignored) = self.scope_of(parent);
-                let is_ignored = is_in_ignored || scope.ignores(directory, true);
-                (scope, is_ignored)
-            }
-            None => (Scope::around(root, &self.exclusions, &self.repositories), false),
-        };
-        if directory.join(".git").exists() {
-            scope.enter_repository(directory, root, &self.repositories);
-        }
-        scope.add_gitignore(directory);
-        self.scopes.insert(directory.to_owned(), (scope.clone(), is_ignored));
-        (scope, is_ignored)
+        !path.is_root() && self.git.hides(path, false) && !self.git.tracks(path)
     }
 }

@@ -10,6 +10,7 @@ pub mod declare;
 pub mod engine;
 pub mod export;
 pub mod gate;
+pub mod git_ignores;
 pub mod leases;
 pub mod loose_ends;
 pub mod lost_work;

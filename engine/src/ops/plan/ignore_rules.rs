@@ -1,13 +1,12 @@
 //! Keeps a rule of a `.gitignore` with what it hides. Without it, the next `git add -A` would stage what the plan leaves.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
 
 use crate::disk::folding::Folding;
-use crate::disk::git::{Repositories, Scope};
 use crate::disk::patterns::Patterns;
 use crate::disk::scan::Snapshot;
 use crate::model::error::{Error, Result};
@@ -17,6 +16,7 @@ use crate::model::path::TreePath;
 use crate::model::plan::PlannedFile;
 use crate::model::state::State;
 use crate::model::tree::{Difference, Node};
+use crate::ops::git_ignores::GitIgnores;
 use crate::ops::plan::draft::{Draft, Planner};
 use crate::store::Store;
 
@@ -86,41 +86,6 @@ impl IgnoreFile {
     }
 }
 
-/// What Git will ignore once the ignore files are as planned.
-struct PlannedRules<'a> {
-    root: &'a Path,
-    files: &'a IgnoreFiles,
-    repositories: Repositories,
-    around: Scope,
-    scopes: HashMap<TreePath, Scope>,
-}
-
-impl PlannedRules<'_> {
-    fn hide(&mut self, path: &TreePath, is_directory: bool) -> bool {
-        let root = self.root;
-        way_down(path, is_directory)
-            .iter()
-            .any(|(step, is_directory)| self.scope_in(&step.parent()).ignores(&step.under(root), *is_directory))
-    }
-
-    fn scope_in(&mut self, directory: &TreePath) -> &Scope {
-        if !self.scopes.contains_key(directory) {
-            let mut scope =
-                if directory.is_root() { self.around.clone() } else { self.scope_in(&directory.parent()).clone() };
-            let on_disk = directory.under(self.root);
-            if on_disk.join(".git").exists() {
-                scope.enter_repository(&on_disk, self.root, &self.repositories);
-            }
-            match self.files.get(directory) {
-                Some(file) => scope.add_rules(&on_disk, file.planned.clone()),
-                None => scope.add_gitignore(&on_disk),
-            }
-            self.scopes.insert(directory.clone(), scope);
-        }
-        &self.scopes[directory]
-    }
-}
-
 /// The directories that lead to a path, outermost first, and then the path. Git stops at the first that is ignored.
 fn way_down(path: &TreePath, is_directory: bool) -> Vec<(TreePath, bool)> {
     let above = path.ancestors().collect_vec();
@@ -159,11 +124,10 @@ impl Planner<'_, '_> {
         if files.is_empty() {
             return Ok(vec![]);
         }
-        let (root, repositories) = (&self.locked.workspace.root, Repositories::default());
-        let around = Scope::around(root, &now.exclusions, &repositories);
-        let mut planned_rules = PlannedRules { root, files: &files, repositories, around, scopes: HashMap::new() };
+        let planned = files.iter().map(|(directory, file)| (directory.clone(), file.planned.clone())).collect();
+        let mut planned_rules = GitIgnores::new(&self.locked.workspace.root, &now.exclusions, planned);
         let mut exposed = self.ignored_leftovers(draft, now, target)?;
-        exposed.retain(|(path, is_directory)| !planned_rules.hide(path, *is_directory));
+        exposed.retain(|(path, is_directory)| !planned_rules.hides(path, *is_directory));
         exposed.iter().for_each(|(path, is_directory)| need_rule_for(&mut files, path, *is_directory));
 
         let mut loose_ends = Vec::new();
