@@ -77,8 +77,8 @@ impl Git for Committed<'_> {
     fn has(&self, path: &TreePath, bytes: &[u8], commits: &[&str]) -> bool {
         let Some((repository, name)) = self.find(path) else { return false };
         let has = |bytes: &[u8]| {
-            let id = digest(repository.objects.hash, &[format!("blob {}\0", bytes.len()).as_bytes(), bytes]);
-            id.is_some_and(|id| repository.leads_to(id, &name, commits))
+            let id = gix_object::compute_hash(repository.objects.hash, gix_object::Kind::Blob, bytes);
+            id.is_ok_and(|id| repository.leads_to(id, &name, commits))
         };
         has(bytes) || (bytes.contains_str("\r\n") && has(&bytes.replace("\r\n", "\n"))) || repository.has_in_lfs(bytes)
     }
@@ -88,12 +88,6 @@ impl Git for Committed<'_> {
         let (tree, _) = repository.commit(ObjectId::from_hex(commit.as_bytes()).ok()?)?;
         Some(repository.read(repository.entry(tree, &name)?).filter(|(kind, _)| kind.is_blob())?.1)
     }
-}
-
-fn digest(kind: gix_hash::Kind, parts: &[&[u8]]) -> Option<ObjectId> {
-    let mut hasher = gix_hash::hasher(kind);
-    parts.iter().for_each(|part| hasher.update(part));
-    hasher.try_finalize().ok()
 }
 
 impl Repository {
@@ -124,9 +118,13 @@ impl Repository {
 
     fn has_in_lfs(&self, bytes: &[u8]) -> bool {
         let objects = self.layout.common.join("lfs/objects");
-        let name =
-            objects.is_dir().then(|| digest(gix_hash::Kind::Sha256, &[bytes])).flatten().map(|id| id.to_string());
-        name.is_some_and(|name| objects.join(&name[..2]).join(&name[2..4]).join(&name).exists())
+        if !objects.is_dir() {
+            return false;
+        }
+        let mut hasher = gix_hash::hasher(gix_hash::Kind::Sha256);
+        hasher.update(bytes);
+        let name = hasher.try_finalize().map(|id| id.to_string());
+        name.is_ok_and(|name| objects.join(&name[..2]).join(&name[2..4]).join(&name).exists())
     }
 
     fn read(&self, id: ObjectId) -> Option<Object> {

@@ -306,16 +306,15 @@ impl<'a> Search<'a> {
         if let Some(known) = self.donors.clone().filter(|(start, _)| *start == episode.start) {
             return Ok(known);
         }
-        let size = |state: &State| if let State::File { size, .. } = *state { size } else { 0 };
         let growth = |&&(_, edit): &&(i64, Half)| {
             let FileVersion { before, after, .. } = self.moves.version(edit);
-            size(after).cast_signed() - size(before).cast_signed()
+            after.size().cast_signed() - before.size().cast_signed()
         };
         let (mut donors, mut budget) = (Vec::new(), MAX_DONOR_BYTES);
         for &(_, edit) in edits.iter().sorted_by_key(growth).take(MAX_DONORS) {
             self.control.check()?;
             let FileVersion { before, after, .. } = self.moves.version(edit);
-            let Some(left) = budget.checked_sub(size(before)) else { continue };
+            let Some(left) = budget.checked_sub(before.size()) else { continue };
             budget = left;
             // Damage to another file must not cost this one its blame.
             if let (Ok(Some(before)), Ok(Some(after))) = (text_of(self.store, before), text_of(self.store, after)) {

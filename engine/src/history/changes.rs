@@ -62,13 +62,7 @@ impl Changes {
     }
 
     pub fn authors(&self, path: &TreePath) -> Vec<Author> {
-        let mut authors = Vec::new();
-        for FileVersion { author, .. } in without_round_trips(self.of(path)) {
-            if !authors.contains(author) {
-                authors.push(author.clone());
-            }
-        }
-        authors
+        without_round_trips(self.of(path)).into_iter().map(|version| &version.author).unique().cloned().collect()
     }
 }
 
@@ -130,7 +124,6 @@ type BothEnds = (Option<State>, Option<State>);
 /// The states that one path goes through in an interval.
 struct Trail<'a> {
     interval: &'a Interval<'a>,
-
     /// The path's state, which is missing until the path has been seen.
     current: Option<State>,
     versions: Vec<FileVersion>,

@@ -28,16 +28,17 @@ const EXCERPT_CHARACTERS: usize = 160;
 /// One generated folder must not crowd out the rest of the history.
 const MAX_FILES_PER_TURN: usize = 20;
 
-#[derive(Clone, Copy, Serialize, TS)]
+#[derive(Clone, Copy, Default, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum MatchKind {
+    #[default]
     Path,
     Text,
     Command,
 }
 
 #[skip_serializing_none]
-#[derive(Serialize, TS)]
+#[derive(Default, Serialize, TS)]
 #[serde(rename_all = "camelCase")]
 #[ts(optional_fields)]
 pub struct Match {
@@ -96,18 +97,7 @@ pub fn find(store: &Store, running: &[Running], text: &str, limit: usize, contro
     let commands = commands.into_iter().filter_map(|(turn, command)| Some((turn, excerpt(&command, &search.wanted)?)));
     matches.extend(commands.unique_by(|(turn, _)| turn.clone()).filter_map(|(turn, command)| {
         let (kind, at) = (MatchKind::Command, search.points.get(turn.as_str())?.at);
-        Some(Match {
-            kind,
-            at,
-            turn: Some(turn),
-            author: None,
-            step: None,
-            from: None,
-            path: None,
-            excerpt: Some(command),
-            line: None,
-            is_removed: None,
-        })
+        Some(Match { kind, at, turn: Some(turn), excerpt: Some(command), ..Match::default() })
     }));
     matches.sort_by_key(|found| Reverse(found.at));
     matches.truncate(limit);
@@ -161,13 +151,10 @@ impl Search<'_> {
             kind,
             at: version.at,
             turn: version.author.agent().and_then(|(_, turn)| turn).map(Into::into),
-            step: None,
             author: Some(version.author.clone()),
             from: Some(version.from.clone()),
             path: Some(path.to_string()),
-            excerpt: None,
-            line: None,
-            is_removed: None,
+            ..Match::default()
         };
         let in_text = |version, ((line, text), is_removed): ChangedLine| Match {
             line: Some(line),

@@ -7,7 +7,6 @@ use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 
 use crate::model::error::Result;
-
 use crate::model::path::{PathSet, TreePath};
 use crate::model::point::{BarePoint, Point};
 use crate::model::tree::{Difference, Node};

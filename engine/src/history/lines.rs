@@ -33,12 +33,9 @@ pub fn count_lines(store: &Store, before: &State, after: &State) -> Result<Lines
     let binary = Lines { binary: true, ..Lines::default() };
     let count = || {
         let (Some(old), Some(new)) = (text_of(store, before)?, text_of(store, after)?) else { return Ok(binary) };
-        let hunks = if old.is_empty() || new.is_empty() {
-            Some(vec![rewrite(&old, &new)])
-        } else {
-            hunks_within_budget(&old, &new)
-        };
-        let mut lines = Lines { rewritten: hunks.is_none(), ..Lines::default() };
+        let is_one_sided = old.is_empty() || new.is_empty();
+        let hunks = if is_one_sided { None } else { hunks_within_budget(&old, &new) };
+        let mut lines = Lines { rewritten: hunks.is_none() && !is_one_sided, ..Lines::default() };
         for Hunk { before, after } in hunks.unwrap_or_else(|| vec![rewrite(&old, &new)]) {
             lines.added += (after.1 - after.0) as u32;
             lines.removed += (before.1 - before.0) as u32;

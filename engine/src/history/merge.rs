@@ -29,10 +29,7 @@ pub fn merge(store: &Store, base: &State, ours: &State, theirs: &State, favoured
         });
     };
     let mode = if matches!(*base, State::File { mode, .. } if mode == their_mode) { our_mode } else { their_mode };
-    let bytes_of = |state: &State| match *state {
-        State::File { content, size, .. } => Some((content, size)),
-        _ => None,
-    };
+    let bytes_of = |state: &State| state.content().map(|content| (content, state.size()));
     if let Some(Some((content, size))) = pick(bytes_of(base), bytes_of(ours), bytes_of(theirs)) {
         return Ok(Ok(State::File { content, size, mode }));
     }

@@ -36,11 +36,7 @@ fn git_mode(state: &State) -> Option<u32> {
 }
 
 fn size_of_state(state: &State) -> u64 {
-    match state {
-        State::File { size, .. } => *size,
-        State::Link(target) => target.0.len() as u64,
-        State::Absent | State::Directory { .. } => 0,
-    }
+    if let State::Link(target) = state { target.0.len() as u64 } else { state.size() }
 }
 
 impl Patcher<'_> {

@@ -53,7 +53,7 @@ pub struct Outside {
 }
 
 /// Each turn's key with the indexes of its points, in the order in which the turns began.
-pub fn turns_among(points: &[&Point]) -> Vec<(String, Vec<usize>)> {
+fn turns_among(points: &[&Point]) -> Vec<(String, Vec<usize>)> {
     let turns = points.iter().enumerate().filter_map(|(index, point)| Some((point.place.turn.as_deref()?, index)));
     let turns = turns.into_group_map().into_iter().sorted_by_key(|(_, indexes)| indexes[0]);
     turns.map(|(key, indexes)| (key.into(), indexes)).collect()
@@ -206,7 +206,7 @@ fn has_unreadable_change(store: &Store, before: Hash, after: Hash) -> Result<boo
     Ok(store.differences(before, after)?.iter().any(is_unreadable))
 }
 
-pub fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed>> {
+fn changed_paths(store: &Store, before: Hash, after: Hash) -> Result<Vec<Changed>> {
     let differences = store.differences(before, after)?;
     let known = differences
         .iter()
@@ -239,11 +239,9 @@ fn count_as_listed(&View { store, control, .. }: &View, changed: &[Changed]) -> 
         control.check()?;
         let lines =
             if before.content() == after.content() { Lines::default() } else { count_lines(store, before, after)? };
-        counts = Counts {
-            files: counts.files + 1,
-            added: counts.added + u64::from(lines.added),
-            removed: counts.removed + u64::from(lines.removed),
-        };
+        counts.files += 1;
+        counts.added += u64::from(lines.added);
+        counts.removed += u64::from(lines.removed);
     }
     Ok(counts)
 }

@@ -11,7 +11,7 @@ use crate::model::session::Family;
 use crate::model::state::State;
 
 /// Why nobody can be named for a change.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
     Background,
@@ -28,7 +28,7 @@ pub enum Doubt {
 
 /// Who made a change, as one session and its forks see it.
 #[skip_serializing_none]
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[ts(optional_fields)]
 pub enum Author {

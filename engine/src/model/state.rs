@@ -43,6 +43,11 @@ impl State {
         if let Self::Directory { mode } = *self { Some(mode) } else { None }
     }
 
+    /// The bytes of a file. Anything else has none.
+    pub(crate) fn size(&self) -> u64 {
+        if let Self::File { size, .. } = *self { size } else { 0 }
+    }
+
     pub fn content(&self) -> Option<Hash> {
         match self {
             Self::File { content, .. } => Some(*content),

@@ -1,13 +1,12 @@
 //! Changes as Git would commit them: each in its own repository, with line endings converted and large files in LFS.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
 
 use bstr::ByteSlice;
 
 use crate::disk::attributes::{Attributes, Conversion, Endings, looks_binary};
 use crate::disk::committed::Committed;
-use crate::disk::git::{enclosing_top, read_text};
+use crate::disk::git::read_text;
 use crate::history::losses::Git;
 use crate::model::change::FileChange;
 use crate::model::error::Result;
@@ -16,6 +15,7 @@ use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::state::{Reason, State};
 use crate::ops::gate::Gate;
+use crate::ops::loose_ends::git::top_on_disk;
 use crate::ops::workspace::Workspace;
 
 const POINTER_START: &str = "version https://git-lfs.github.com/spec/v1\n";
@@ -43,12 +43,6 @@ impl<'a> Blobs<'a> {
             held: HashMap::new(),
             large_files: BTreeMap::new(),
         }
-    }
-
-    /// Where a repository's work tree starts. The workspace's own, whose folder is the root, may start above it.
-    pub fn top_of(&self, repository: &TreePath) -> PathBuf {
-        let root = &self.workspace.root;
-        if repository.is_root() { enclosing_top(root).unwrap_or(root).into() } else { repository.under(root) }
     }
 
     /// Splits a commit that ends at this point by the folders of the repositories. Paths then start at their tops.
@@ -107,7 +101,7 @@ impl<'a> Blobs<'a> {
     /// The folder of a file's repository, whose attributes are then loaded, and the file's name in that.
     fn place_of(&mut self, path: &TreePath, point: &Point) -> Result<(TreePath, TreePath)> {
         let repository = self.repository_of(path, point)?;
-        let top = self.top_of(&repository);
+        let top = top_on_disk(&self.workspace.root, &repository);
         self.attributes.entry(repository.clone()).or_insert_with(|| Attributes::of(&top));
         Ok((repository, TreePath::locate(&top, &path.under(&self.workspace.root))))
     }
@@ -202,7 +196,8 @@ impl<'a> Blobs<'a> {
 
     /// By the attributes that the point had. Those above the workspace are in no point.
     fn conversion(&self, (repository, name): Place, point: &Point) -> Result<Conversion> {
-        let (Workspace { root, store, .. }, top) = (self.workspace, self.top_of(repository));
+        let Workspace { root, store, .. } = self.workspace;
+        let top = top_on_disk(root, repository);
         self.attributes[repository].conversion(name, |file| {
             let on_disk = file.under(&top);
             match store.state(point.tree, &TreePath::locate(root, &on_disk))? {

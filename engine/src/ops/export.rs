@@ -24,6 +24,7 @@ use crate::model::restore::FailedPath;
 use crate::ops::blobs::Blobs;
 use crate::ops::compare::compare_sides;
 use crate::ops::gate::Gate;
+use crate::ops::loose_ends::git::top_on_disk;
 use crate::ops::root::resolved;
 use crate::ops::series::{Needed, TurnCommits, commits_of_turns, ends_of_turn};
 use crate::ops::workspace::Workspace;
@@ -223,8 +224,8 @@ pub fn export_patches(
             control.check()?;
             for (repository, changes) in blobs.commit(&mut gate, changes, point)? {
                 let (folder, names) = (repository.under(&to), files.entry(repository.clone()).or_default());
-                let (name, hash) =
-                    (patch_name(names.len() + 1, subject), Layout::of(&blobs.top_of(&repository)).hash_kind());
+                let name = patch_name(names.len() + 1, subject);
+                let hash = Layout::of(&top_on_disk(&workspace.root, &repository)).hash_kind();
                 let (patcher, path) = (Patcher { hash, ..patcher_for(workspace) }, folder.join(&name));
                 create_directory(&folder).at(&folder)?;
                 write_mail(&patcher, &path, (author, subject, point.at), &changes)

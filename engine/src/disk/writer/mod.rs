@@ -62,7 +62,7 @@ fn needs_removal(write: &Write) -> bool {
 fn batch_length(writes: &[(usize, &Write)]) -> usize {
     let mut bytes = 0;
     let fitting = writes.iter().take(BATCH_FILES).take_while(|(_, write)| {
-        bytes += if let State::File { size, .. } = write.after { size } else { 0 };
+        bytes += write.after.size();
         bytes <= BATCH_BYTES
     });
     fitting.count().max(1)

@@ -67,7 +67,7 @@ struct Realignment<'a> {
     objects: Objects,
 }
 
-/// Where a work tree starts on disk.
+/// Where a work tree starts on disk. The workspace's own, whose folder is the root, may start above it.
 pub fn top_on_disk(root: &Path, top: &TreePath) -> std::path::PathBuf {
     if top.is_root() { enclosing_top(root).unwrap_or(root).into() } else { top.under(root) }
 }

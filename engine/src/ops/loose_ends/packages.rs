@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use crate::disk::git::read_text;
 use crate::disk::platform;
-use crate::model::error::{Error, Result};
+use crate::history::tally::unless_damaged;
+use crate::model::error::Result;
 use crate::model::git::{LooseEnd, Remedy, RemedyKind, command};
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
@@ -129,10 +130,7 @@ impl Projects<'_> {
     }
 
     fn bytes_of(&self, state: &State) -> Result<Vec<u8>> {
-        match state.content().map(|content| self.workspace.store.bytes(content)) {
-            None | Some(Err(Error::StoreDamaged { .. })) => Ok(vec![]),
-            Some(bytes) => bytes.map(|bytes| bytes.to_vec()),
-        }
+        state.content().map_or(Ok(vec![]), |content| unless_damaged(self.workspace.store.bytes(content)))
     }
 
     fn planned(&self, path: &TreePath) -> Option<&State> {

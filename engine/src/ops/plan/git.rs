@@ -123,10 +123,7 @@ impl Planner<'_, '_> {
             State::Absent | State::Directory { .. } => return Ok(false),
         };
         let is_its_blob = |bytes: &[u8]| {
-            let mut hasher = gix_hash::hasher(entry.id.kind());
-            hasher.update(format!("blob {}\0", bytes.len()).as_bytes());
-            hasher.update(bytes);
-            hasher.try_finalize().is_ok_and(|id| id == entry.id)
+            gix_object::compute_hash(entry.id.kind(), gix_object::Kind::Blob, bytes).is_ok_and(|id| id == entry.id)
         };
         Ok((cfg!(windows) || entry.mode == mode) && (is_its_blob(&bytes) || is_its_blob(&bytes.replace("\r\n", "\n"))))
     }

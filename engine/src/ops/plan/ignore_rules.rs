@@ -9,7 +9,8 @@ use itertools::Itertools;
 use crate::disk::folding::Folding;
 use crate::disk::patterns::Patterns;
 use crate::disk::scan::Snapshot;
-use crate::model::error::{Error, Result};
+use crate::history::tally::unless_damaged;
+use crate::model::error::Result;
 use crate::model::git::LooseEnd;
 use crate::model::hash::Hash;
 use crate::model::path::TreePath;
@@ -43,10 +44,9 @@ fn rules_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 impl IgnoreFile {
     /// Returns `None` unless both sides can be read as rules.
     fn read(store: &Store, planned: &PlannedFile, folding: Folding) -> Result<Option<Self>> {
-        let text_of = |state: &State| match state.content().map(|content| store.bytes(content)) {
+        let text_of = |state: &State| match state.content() {
+            Some(content) => unless_damaged(store.bytes(content).map(Some)),
             None => Ok(state.is_absent().then(Vec::new)),
-            Some(Err(Error::StoreDamaged { .. })) => Ok(None),
-            Some(bytes) => bytes.map(|bytes| Some(bytes.to_vec())),
         };
         let compile = |rule: &[u8]| (rule.to_vec(), Patterns::lenient(&rule.to_str_lossy(), folding));
         Ok(text_of(&planned.file.before)?.zip(text_of(&planned.file.after)?).map(|(now, planned)| Self {

@@ -69,13 +69,7 @@ impl<'a> Work<'a> {
     /// Everyone who changed the file that is at `path` now, there or at its earlier paths.
     fn authors(&self, changes: &Changes, path: &TreePath) -> Vec<Author> {
         let paths = self.files.get(path).into_iter().flatten().map(|&(then, _)| then).chain([path]).unique();
-        let mut authors = Vec::new();
-        for author in paths.flat_map(|path| changes.authors(path)) {
-            if !authors.contains(&author) {
-                authors.push(author);
-            }
-        }
-        authors
+        paths.flat_map(|path| changes.authors(path)).unique().collect()
     }
 }
 
