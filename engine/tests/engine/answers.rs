@@ -11,17 +11,6 @@ fn turn(host: &mut Host, sandbox: &Sandbox, key: &str, script: &str) {
     host.end();
 }
 
-/// The turn or else the kind of author of each line, and `-` for an older one.
-fn blamed(host: &mut Host, mut request: Value) -> String {
-    request["session"] = "s".into();
-    let blame = host.call("blame", request);
-    let writer = |line: &Value| match line.as_u64().map(|index| &blame["origins"][index as usize]) {
-        Some(origin) => text(origin.get("turn").unwrap_or(&origin["author"]["kind"])),
-        None => "-".into(),
-    };
-    list(&blame["lines"]).iter().map(writer).collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 fn blame_and_history_follow_a_file_through_moves_and_restores() {
     let sandbox = Sandbox::with("seq 6 > a; printf '\\0' > binary");
@@ -31,14 +20,14 @@ fn blame_and_history_follow_a_file_through_moves_and_restores() {
     turn(&mut host, &sandbox, "t2", "mkdir d; mv a d/b; sed -i 3s/.*/three/ d/b");
     turn(&mut host, &sandbox, "t3", "mv d/b c; echo new > a");
     turn(&mut host, &sandbox, "t4", "sed -i 1d c; echo four >> c");
-    assert_eq!(blamed(&mut host, json!({ "path": "c" })), "- t2 - - outside t4");
-    assert_eq!(blamed(&mut host, json!({ "path": "d/b", "at": "t3" })), "t1 - t2 - - outside");
-    assert_eq!(blamed(&mut host, json!({ "path": "a" })), "t3");
+    assert_eq!(host.blamed(json!({ "path": "c" })), "- t2 - - outside t4");
+    assert_eq!(host.blamed(json!({ "path": "d/b", "at": "t3" })), "t1 - t2 - - outside");
+    assert_eq!(host.blamed(json!({ "path": "a" })), "t3");
 
     let revert = host.revert("t4");
     host.apply(&revert);
     sandbox.sh("echo unsaved >> c");
-    assert_eq!(blamed(&mut host, json!({ "path": "c" })), "t1 - t2 - - outside outside");
+    assert_eq!(host.blamed(json!({ "path": "c" })), "t1 - t2 - - outside outside");
     for path in ["binary", "missing"] {
         host.try_call("blame", json!({ "session": "s", "path": path })).refuses("bad-request");
     }
@@ -54,8 +43,7 @@ fn blame_and_history_follow_a_file_through_moves_and_restores() {
 #[test]
 fn a_turn_counts_a_rename_once_and_leaves_out_the_users_files() {
     let sandbox = Sandbox::with("seq 200 > a");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     sandbox.sh("seq 50 > mine");
     host.command(|| sandbox.sh("mv a b; sed -i 7s/.*/edited/ b"));
     host.end();
@@ -74,9 +62,8 @@ fn find_sees_changed_lines_commands_and_a_file_that_lived_within_one_turn() {
     host.command(|| sandbox.sh("rm needle.tmp"));
 
     let mut find = |text: &str, limit: usize| {
-        let fields = |found: &serde_json::Value| {
-            json!(["turn", "kind", "path", "excerpt", "line", "isRemoved"].map(|name| &found[name]))
-        };
+        let fields =
+            |found: &Value| json!(["turn", "kind", "path", "excerpt", "line", "isRemoved"].map(|name| &found[name]));
         list(&host.call("find", json!({ "text": text, "limit": limit }))).iter().map(fields).collect::<Vec<_>>()
     };
     let expected =
@@ -90,8 +77,7 @@ fn find_sees_changed_lines_commands_and_a_file_that_lived_within_one_turn() {
 fn one_step_is_reverted_and_a_turn_of_another_conversation_is_applied_and_taken_back() {
     let sandbox = Sandbox::with("");
     sandbox.write("a", numbered(9));
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     for step in 1..=3 {
         let point = |phase| json!({ "session": "s", "kind": "step", "turn": "t1", "step": step, "phase": phase });
         host.call("capture", point("before"));
@@ -259,8 +245,7 @@ fn a_patch_counts_a_rename_once_and_has_an_ignored_file_only_if_the_user_names_i
     let sandbox = Sandbox::with(
         "git init -q; echo .env > .gitignore; seq 9 > old; mkdir dist; echo 1 | tee .env key dist/kept > dist/a; git add dist/kept",
     );
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("mv old new; echo 2 | tee .env key dist/kept > dist/a"));
     let end = host.end();
     // Both rules are younger than the points.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Host, Sandbox, list, rounds, seed, text};
+use crate::support::{Host, Sandbox, rounds, seed, text};
 
 fn turn(host: &mut Host, key: &str, steps: &[&dyn Fn()]) {
     host.turn(key);
@@ -10,14 +10,8 @@ fn turn(host: &mut Host, key: &str, steps: &[&dyn Fn()]) {
     host.end();
 }
 
-/// The turn or else the kind of author of each line, and `-` for an older one.
 fn blamed(host: &mut Host, path: &str) -> String {
-    let blame = host.call("blame", json!({ "session": "s", "path": path }));
-    let writer = |line: &Value| match line.as_u64().map(|index| &blame["origins"][index as usize]) {
-        Some(origin) => text(origin.get("turn").unwrap_or(&origin["author"]["kind"])),
-        None => "-".into(),
-    };
-    list(&blame["lines"]).iter().map(writer).collect::<Vec<_>>().join(" ")
+    host.blamed(json!({ "path": path }))
 }
 
 #[test]

@@ -14,8 +14,7 @@ fn carry(host: &mut Host, from: &Preview, to: &Preview, choices: Value) -> Value
 #[test]
 fn choices_follow_their_files_and_never_grow_to_cover_later_edits() {
     let sandbox = Sandbox::with("for name in edited same unticked; do echo old $name > $name; done");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("for name in edited same unticked; do echo new $name >> $name; done"));
     let first = host.exact("t1");
     sandbox.sh("echo later >> edited; echo later >> unticked; echo > another");
@@ -48,8 +47,7 @@ fn a_choice_outlasts_a_plan_that_lacks_its_file() {
 fn a_resolution_is_carried_only_to_the_same_regions() {
     let sandbox = Sandbox::with("");
     sandbox.write("text", numbered(9));
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.write("text", numbered(9).replace("line 2", "agent")));
     host.end();
     sandbox.write("text", numbered(9).replace("line 2", "mine"));
@@ -69,8 +67,7 @@ fn a_resolution_is_carried_only_to_the_same_regions() {
 #[test]
 fn by_default_by_products_are_spared_wherever_outside_changes_are_kept() {
     let sandbox = Sandbox::with("git init -q; echo '*.log' > .gitignore; echo 1 > run.log");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.write("run.log", "2"));
     assert_eq!(host.exact("t1").ticked(), ["run.log"]);
     assert_eq!(host.keep_mine("t1").listed("byProducts"), ["run.log"]);

@@ -66,8 +66,7 @@ fn a_rollback_journal_comes_and_goes_with_its_database() {
     let sandbox = Sandbox::with("");
     sandbox.sql_and_crash(DB, &[TABLE, TEN_ROWS, HALF_A_TRANSACTION]);
     assert!(sandbox.has("app.db-journal"));
-    let mut host = sandbox.host();
-    host.turn("hot");
+    let mut host = sandbox.host_in_turn("hot");
     add_ten_rows(&sandbox, "", false);
     host.turn("clean");
 

@@ -68,8 +68,7 @@ fn a_respelled_folder_gets_its_name_back_although_unsaved_files_stay_in_it() {
 #[test]
 fn a_folder_that_the_user_respelled_keeps_its_name_when_a_file_comes_back_into_it() {
     let sandbox = Sandbox::with("mkdir Docs; echo a > Docs/a; echo b > Docs/b");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("rm Docs/b"));
     host.end();
     sandbox.sh(&respell("Docs", "docs"));

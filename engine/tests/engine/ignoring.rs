@@ -23,8 +23,7 @@ fn git_ignored(host: &mut Host) -> Vec<String> {
 #[test]
 fn braces_are_plain_characters_to_git_and_also_list_choices_in_an_exclusion() {
     let sandbox = Sandbox::with("git init -q");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     NAMES.iter().for_each(|name| sandbox.write(name, "new"));
     for rule in RULES {
         sandbox.write(".gitignore", rule);
@@ -111,8 +110,7 @@ fn the_global_excludes_count_as_git_ignored_wherever_git_finds_them() {
     ];
     for place in places {
         let sandbox = Sandbox::with(&format!("git init -q; {place}"));
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         sandbox.sh("touch a b");
         assert_eq!(ignored_by_git(&sandbox), ["a"]);
         assert_eq!(git_ignored(&mut host), ["a"], "{place}");
@@ -137,8 +135,7 @@ fn a_small_new_secret_wins_over_a_flood_of_any_shape() {
     for (flood, secret) in shapes {
         let sandbox =
             Sandbox::with(&format!("git init -q; printf '.env\\n.next/\\nout/\\n*.o\\n' > .gitignore; {flood}"));
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         sandbox.write(secret, "KEY=only");
         let point = host.step(&[]);
         sandbox.write(secret, "KEY=changeme");

@@ -45,8 +45,7 @@ fn a_work_tree_stays_hidden_and_its_command_lets_the_turn_be_played_again() {
 fn a_work_tree_outside_the_workspace_is_named_and_what_is_older_than_the_point_is_not() {
     let sandbox = repository("true");
     sandbox.sh("git branch older; git worktree add -q ../earlier");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("sleep 0.05; git worktree add -q ../later older"));
 
     let path = sandbox.sh("cd ../later; pwd -P").trim_end().to_owned();
@@ -66,8 +65,7 @@ fn only_the_rules_that_hide_something_which_stays_are_kept() {
         ("mkdir .git/info; echo node_modules > .git/info/exclude", ".env*\n!.env.example\n".into()),
     ] {
         let sandbox = repository(first);
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| {
             sandbox.sh(&format!("{agents_rules}; mkdir -p made a/node_modules; touch made/x a/node_modules/x"))
         });
@@ -103,8 +101,7 @@ fn a_rule_goes_back_if_the_point_had_the_file_in_sight() {
 fn the_user_can_have_the_ignore_file_as_it_was() {
     for by_name in [true, false] {
         let sandbox = repository("true");
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| sandbox.sh("echo node_modules > .gitignore; mkdir node_modules; touch node_modules/x"));
         let paths = if by_name { vec![json!({ "path": ".gitignore" })] } else { vec![] };
         let plan = host.plan(json!({ "kind": "rewind", "target": "t1", "paths": paths, "keepMine": false }));

@@ -281,8 +281,7 @@ fn a_database_that_was_moved_in_stays_whole_with_the_log_that_it_has_gained() {
         let sandbox = Sandbox::with("mkdir ../outside");
         sandbox.sql("../outside/app.db", &[WAL_TABLE, TEN_ROWS]);
         sandbox.sh("sleep 0.1");
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| (sandbox.sh("mv ../outside/app.db ."), sandbox.sql_and_crash("app.db", &[TEN_ROWS])));
         let (new, plan) = (sandbox.tree(), planner(&mut host, "t1"));
         host.apply(&plan);

@@ -97,8 +97,7 @@ fn what_the_user_staged_before_the_point_is_staged_again() {
 fn what_the_user_staged_since_stays_staged_even_after_the_restore() {
     for planner in PLANNERS {
         let sandbox = Sandbox::with(BRANCHES);
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| sandbox.sh("echo bad > a; git add a"));
         host.end();
         sandbox.sh("echo only-staged > mine; git add mine; echo later > mine");
@@ -127,8 +126,7 @@ fn a_merge_of_the_users_is_never_ended() {
     assert_eq!(sandbox.sh(STATUS), status);
 
     let sandbox = Sandbox::with(BRANCHES);
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.end();
     sandbox.sh("git merge side || true");
     let end = &host.exact("t1").0["looseEnds"][0];
@@ -138,8 +136,7 @@ fn a_merge_of_the_users_is_never_ended() {
 #[test]
 fn a_redo_says_that_the_merge_is_no_longer_open_and_where_its_markers_are() {
     let sandbox = Sandbox::with(BRANCHES);
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("git merge side || true"));
     let report = rewind(&mut host);
     realign(&sandbox, &mut host, &report);
@@ -160,8 +157,7 @@ fn a_redo_says_that_the_merge_is_no_longer_open_and_where_its_markers_are() {
 #[test]
 fn an_item_goes_when_the_user_commits() {
     let sandbox = Sandbox::with(BRANCHES);
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("echo bad > a; git commit -qam bad"));
     let report = rewind(&mut host);
     assert_eq!(holding(&mut host, &report).len(), 1);
@@ -228,8 +224,7 @@ fn each_ecosystem_gets_its_own_install_command_until_something_is_installed() {
         "echo vendor > .filesnapignore; echo 1 > Cargo.lock; echo 1 > go.sum\n{}\n{install}",
         in_each(&|others, lock, _| format!("touch {others} {lock}; echo one > {lock}"))
     ));
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| {
         sandbox.sh(&format!(
             "echo 2 > Cargo.lock; echo 2 > go.sum; {}",
@@ -269,8 +264,7 @@ fn only_an_edit_of_dependencies_counts_and_a_member_is_installed_by_its_workspac
         sandbox.write("package-lock.json", r#"{"version": "1", "packages": {"": {"version": "1"}}}"#);
         sandbox.write("lib/package.json", r#"{"dependencies": {"p": "1"}}"#);
         sandbox.write("py/pyproject.toml", pyproject("1", "['p[x]==1']"));
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| (sandbox.write(path, &edited), sandbox.sh(&installing("node_modules/.package-lock.json"))));
         let plan = host.exact("t1");
         assert_eq!(plan.0["looseEnds"][0]["remedy"]["line"].as_str(), line, "{edited}");

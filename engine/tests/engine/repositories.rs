@@ -196,8 +196,7 @@ fn a_repository_that_the_project_tracks_as_a_fixture_is_ordinary_files() {
 fn a_directory_that_becomes_a_repository_after_the_preview_makes_it_stale() {
     for init in ["git init -q made; cd made; git add .; git commit -qm one", "git init -q --bare made"] {
         let sandbox = Sandbox::with("");
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         sandbox.sh("mkdir made; echo mine > made/description");
         let plan = host.exact("t1");
         sandbox.sh(init);

@@ -25,8 +25,7 @@ fn lease(sandbox: &Sandbox, kind: &str) -> impl Drop + use<> {
 #[test]
 fn a_command_is_the_author_while_a_job_runs_and_the_job_is_named_when_it_runs_alone() {
     let sandbox = Sandbox::with("echo a > a; echo b > b");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     start_job(&mut host);
     host.command(|| sandbox.sh("mv a z; rm b"));
     sandbox.sh("echo cached > cache");
@@ -60,8 +59,7 @@ fn a_job_refuses_a_restore_unless_it_is_left_running_and_an_agent_always_does() 
 #[test]
 fn a_command_that_still_runs_is_the_author_and_what_it_writes_until_it_is_stopped_is_no_news() {
     let sandbox = Sandbox::with("echo 1 > a; echo 1 > unticked; echo 1 > mine");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     sandbox.sh("echo 2 > mine");
     host.step(&[]);
     let (agent, command) = (lease(&sandbox, "agent"), host.call("begin", json!({ "session": "s", "label": "loop" })));
@@ -91,8 +89,7 @@ fn a_command_that_still_runs_is_the_author_and_what_it_writes_until_it_is_stoppe
 #[test]
 fn a_stash_and_its_pop_leave_the_users_work_the_users_from_whichever_point() {
     let sandbox = Sandbox::with(REPOSITORY);
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     sandbox.sh("echo mine >> a");
     host.turn("t2");
     host.command(|| sandbox.sh("git stash -q"));
@@ -144,8 +141,7 @@ fn a_head_that_is_gone_or_cannot_be_read_is_said_to_be_so() {
     let reftable = "mkdir .git/reftable; echo 'ref: refs/heads/.invalid' > .git/HEAD";
     for (script, state) in [("rm -rf .git", "none"), (reftable, "unknown")] {
         let sandbox = Sandbox::with(REPOSITORY);
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         assert_eq!(host.exact("t1").0.get("git"), None);
         sandbox.sh(script);
         assert!(host.exact("t1").left().is_empty());
@@ -157,8 +153,7 @@ fn a_head_that_is_gone_or_cannot_be_read_is_said_to_be_so() {
 #[test]
 fn a_preview_goes_stale_when_the_agent_works_on_and_a_repeat_is_one_only_while_nothing_has_happened() {
     let sandbox = Sandbox::with("echo 1 > a; echo 1 > b");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     host.command(|| sandbox.sh("echo 2 > a"));
     for works_on in [|host: &mut Host| host.turn("t2"), |_: &mut Host| ()] {
         let preview = host.keep_mine("t1");
@@ -178,8 +173,7 @@ fn neighbouring_lines_merge_and_each_true_conflict_can_be_decided_alone() {
     for is_revert in [false, true] {
         let sandbox = Sandbox::with("");
         sandbox.write("a", numbered(30));
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| sandbox.sh("sed -i '2s/.*/agent/; 10s/.*/agent/; 20s/.*/agent/' a"));
         host.end();
         sandbox.sh("sed -i '3s/.*/mine 3/' a");
@@ -201,8 +195,7 @@ fn neighbouring_lines_merge_and_each_true_conflict_can_be_decided_alone() {
 #[test]
 fn a_misspelt_field_is_refused_at_any_depth() {
     let sandbox = Sandbox::with("echo 1 > a");
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     let plan = json!({ "session": "s", "kind": "rewind", "target": "t1", "keepmine": true });
     assert!(host.try_call("plan", plan).refuses("bad-request").contains("keepmine"));
     let preview = host.exact("t1");
@@ -214,8 +207,7 @@ fn a_misspelt_field_is_refused_at_any_depth() {
 #[test]
 fn the_offered_command_keeps_the_commits_of_a_detached_head_and_none_is_offered_in_another_repository() {
     let sandbox = Sandbox::with(REPOSITORY);
-    let mut host = sandbox.host();
-    host.turn("t1");
+    let mut host = sandbox.host_in_turn("t1");
     sandbox.sh("git switch -q --detach; git commit -q --allow-empty -m detached");
     sandbox.sh(&text(&host.exact("t1").0["git"]["realign"]));
     assert_eq!(sandbox.sh("git log --all --format=%s; git branch --show-current"), "detached\none\nmain\n");
@@ -233,8 +225,7 @@ fn what_a_command_takes_out_of_the_users_stash_stays_and_the_rest_of_its_work_go
         (&["git stash clear; echo agent >> a"], &["a", "b"]),
     ] {
         let sandbox = Sandbox::with(REPOSITORY);
-        let mut host = sandbox.host();
-        host.turn("t1");
+        let mut host = sandbox.host_in_turn("t1");
         host.command(|| sandbox.sh("echo agent > b"));
         sandbox.sh("echo mine >> a; git stash -q -- a");
         host.turn("t2");

@@ -19,6 +19,13 @@ impl Sandbox {
         self.host_with("")
     }
 
+    /// A host that has just captured the start of this turn.
+    pub fn host_in_turn(&self, key: &str) -> Host {
+        let mut host = self.host();
+        host.turn(key);
+        host
+    }
+
     pub fn host_with(&self, flags: &str) -> Host {
         Host { serve: self.serve_with(flags), last_id: 0, turn: None }
     }
@@ -89,6 +96,17 @@ impl Host {
 
     pub fn revert(&mut self, turn: &str) -> Preview {
         self.plan(json!({ "kind": "revert", "target": turn }))
+    }
+
+    /// The turn or else the kind of author of each line, and `-` for an older one.
+    pub fn blamed(&mut self, mut request: Value) -> String {
+        request["session"] = "s".into();
+        let blame = self.call("blame", request);
+        let writer = |line: &Value| match line.as_u64().map(|index| &blame["origins"][index as usize]) {
+            Some(origin) => text(origin.get("turn").unwrap_or(&origin["author"]["kind"])),
+            None => "-".into(),
+        };
+        list(&blame["lines"]).iter().map(writer).join(" ")
     }
 
     /// The answer of `apply`, or the refusal of `prepare`.
