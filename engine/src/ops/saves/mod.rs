@@ -77,9 +77,10 @@ fn has_working_agent(workspace: &Workspace) -> bool {
 
 /// A control for one look. Work in this process cancels it through the lock, and an agent in another by its lease.
 fn giving_way(workspace: &Arc<Workspace>, caller: &Control) -> Control {
-    let (look, workspace, caller) = (Control::default(), workspace.clone(), caller.clone());
+    // The workspace keeps this control, so a strong reference to it would never let it close.
+    let (look, workspace, caller) = (Control::default(), Arc::downgrade(workspace), caller.clone());
     look.clone().on_progress(move |_| {
-        if caller.check().is_err() || has_working_agent(&workspace) {
+        if caller.check().is_err() || workspace.upgrade().is_some_and(|workspace| has_working_agent(&workspace)) {
             look.cancel();
         }
     })
@@ -180,4 +181,20 @@ fn may_be_saved_by_hand(workspace: &Workspace, path: &TreePath) -> bool {
     !has_a_leftovers_extension(path)
         && !database::has_database_extension(main.name())
         && !database::starts_like_a_database(&read_head(&main.under(&workspace.root)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::settings::Settings;
+
+    #[test]
+    fn a_workspace_goes_idle_after_a_look_for_saves() {
+        let (data, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let engine = Engine::new(Settings::new(data.path()));
+        let workspace = engine.workspace(project.path()).unwrap();
+        Follower::default().look(&workspace, 0, &giving_way(&workspace, &Control::default())).unwrap();
+        drop(workspace);
+        assert_eq!(engine.take_idle(Duration::ZERO).len(), 1);
+    }
 }
