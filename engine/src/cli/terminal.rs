@@ -13,6 +13,7 @@ use crate::cli::explanations::explain;
 use crate::model::control::{Phase, Progress};
 use crate::model::git::{GitOutlook, Head, HeadMove, HeadState, LooseEnd, Remedy};
 use crate::model::left::Left;
+use crate::model::project::NotHeld;
 use crate::ops::targets::short_id;
 
 const BEYOND_A_PURGE: &str =
@@ -89,6 +90,21 @@ fn describe_head(HeadMove { from, to }: &HeadMove) -> String {
         HeadState::Unknown => "Git's HEAD cannot be read, so it is unknown whether it has moved.".into(),
         HeadState::Known => format!("Git has moved from {} to {}, and stays there.", place(from), place(to)),
     }
+}
+
+fn describe_not_held(reason: NotHeld, limit: &str) -> String {
+    let why = match reason {
+        NotHeld::NotYet => return "The Git repository will be held from the next capture on.".into(),
+        NotHeld::Off => "--max-repository-bytes is 0",
+        NotHeld::TooLarge => &format!("it is over --max-repository-bytes ({limit})"),
+        NotHeld::Changing => "it kept changing, or a part could not be read",
+        NotHeld::Damaged => "a part of it is missing, which `git fsck` names",
+        NotHeld::LowDisk => "the store's disk is too full",
+        NotHeld::Excluded => ".filesnapignore or a purge excludes it",
+        NotHeld::Purged => "a purged path is in its commits. Take that out of its history, or lift the purge",
+        NotHeld::Elsewhere => "it is not this workspace's own .git directory",
+    };
+    format!("The Git repository is not held: {why}.")
 }
 
 fn describe_loose_end(end: &LooseEnd) -> String {
@@ -230,17 +246,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
         ("repository", "done") => {
             format!("Wrote the repository to {0}. To see its branches: git ls-remote {0}", text("path"))
         }
-        ("status", "repository") => match body["reason"].as_str() {
-            None => format!("A copy of the Git repository is held ({}).", bytes("bytes")),
-            Some("too-large") => {
-                format!("The Git repository is not held: it is over --max-repository-bytes ({}).", bytes("limit"))
-            }
-            Some("off") => "The Git repository is not held: --max-repository-bytes is 0.".into(),
-            Some("elsewhere") => {
-                "The Git repository is not held: it is not this workspace's own .git directory.".into()
-            }
-            Some("changing") => "The Git repository is not held: it kept changing, or a part could not be read.".into(),
-            Some(_) => "The Git repository will be held from the next capture on.".into(),
+        ("status", "repository") => match NotHeld::deserialize(&body["reason"]) {
+            Ok(reason) => describe_not_held(reason, &bytes("limit")),
+            Err(_) => format!("A copy of the Git repository is held ({}).", bytes("bytes")),
         },
         ("log", "entry") => format!("{}  {}", style(time()).dim(), describe_point(body)),
         ("log", "done") if body["entries"] == 0 => {

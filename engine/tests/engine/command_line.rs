@@ -205,26 +205,29 @@ fn a_closed_pipe_stops_neither_a_listing_nor_a_restore() {
     assert!(sandbox.tree().is_empty());
 }
 
-#[test]
 #[cfg(target_os = "linux")]
-fn a_terminal_gets_prose_and_colour_and_no_control_sequence_of_a_file() {
+fn on_terminal(sandbox: &Sandbox, arguments: &str) -> String {
     use rustix::pty::{OpenptFlags, openpt, ptsname, unlockpt};
     use std::io::Read;
 
+    let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    unlockpt(&master).unwrap();
+    let terminal =
+        std::fs::File::options().write(true).open(ptsname(&master, vec![]).unwrap().to_str().unwrap()).unwrap();
+    Ran::of(sandbox.command(arguments).env("TERM", "xterm").env_remove("NO_COLOR").stdout(terminal)).exits(0);
+    let mut shown = Vec::new();
+    // Linux ends a closed terminal with an error.
+    let _ = std::fs::File::from(master).read_to_end(&mut shown);
+    String::from_utf8(shown).unwrap()
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_gets_prose_and_colour_and_no_control_sequence_of_a_file() {
     let sandbox = Sandbox::with("");
     sandbox.capture("t1");
     sandbox.write("evil\x1b]0;title\x07", "\x1b[2Jline\n");
-    let on_terminal = |arguments| {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-        unlockpt(&master).unwrap();
-        let terminal =
-            std::fs::File::options().write(true).open(ptsname(&master, vec![]).unwrap().to_str().unwrap()).unwrap();
-        Ran::of(sandbox.command(arguments).env("TERM", "xterm").env_remove("NO_COLOR").stdout(terminal)).exits(0);
-        let mut shown = Vec::new();
-        // Linux ends a closed terminal with an error.
-        let _ = std::fs::File::from(master).read_to_end(&mut shown);
-        String::from_utf8(shown).unwrap()
-    };
+    let on_terminal = |arguments| on_terminal(&sandbox, arguments);
     sandbox.write("plain", "\x1b[2Jline\n");
     sandbox.capture("\x1b]2;id\x07");
     let reads = ["log", "blame --path plain", "show --turn \x1b]2;id\x07", "show --turn \x1b]2;id\x07 --path plain"];
@@ -233,4 +236,12 @@ fn a_terminal_gets_prose_and_colour_and_no_control_sequence_of_a_file() {
     let shown = read + &["diff --from t1 --patch", "diff --to t1", "restore --turn t1"].map(on_terminal).concat();
     assert!(shown.contains("\x1b[32m+\\u{1b}[2Jline") && shown.contains("0 written, 2 deleted, 0 failed."), "{shown}");
     assert!(!shown.contains("\x1b]") && !shown.contains("\x1b[2J") && !shown.contains('\x07'), "{shown:?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_terminal_is_told_why_the_repository_is_not_held() {
+    let sandbox = Sandbox::with("git init -q; echo .git > .filesnapignore");
+    let shown = on_terminal(&sandbox, "status");
+    assert!(shown.contains("not held: .filesnapignore or a purge excludes it."), "{shown}");
 }
