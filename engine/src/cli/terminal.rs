@@ -271,7 +271,7 @@ pub fn render(r#type: &str, body: &Value) -> String {
             )
         }
         ("export", "done") if body["patches"].is_u64() => {
-            let listed = |key: &str| body[key].as_array().into_iter().flatten().filter_map(Value::as_str).join(", ");
+            let listed = |key: &str| list(key).filter_map(Value::as_str).map(inert).join(", ");
             let (lfs, carried) = (listed("lfs"), listed("carried"));
             let lines = [
                 (

@@ -245,3 +245,17 @@ fn a_terminal_is_told_why_the_repository_is_not_held() {
     let shown = on_terminal(&sandbox, "status");
     assert!(shown.contains("not held: .filesnapignore or a purge excludes it."), "{shown}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_export_names_the_files_with_carried_work_without_their_control_sequences() {
+    let (sandbox, name) = (Sandbox::with("git init -q"), "evil\x1b]0;title\x07");
+    sandbox.write(name, "committed\n");
+    sandbox.sh("git add -A; git commit -qm start");
+    sandbox.write(name, "uncommitted\n");
+    let mut host = sandbox.host_in_turn("t1");
+    host.command(|| sandbox.write(name, "the agent's\n"));
+    host.end();
+    let shown = on_terminal(&sandbox, "export --patches --to ../patches");
+    assert!(shown.contains("include it in: evil\\u{1b}") && !shown.contains("\x1b]"), "{shown:?}");
+}
