@@ -66,7 +66,7 @@ export class Bisections {
   async read({ id }: Header, known: number | undefined, signal?: AbortSignal): Promise<Bisection | null> {
     const run = this.#runs.get(id)
     if (run?.value.outcome === 'running' && run.value.revision === known) {
-      await waitFor(waitFor(run.changed, signal), AbortSignal.timeout(LONG_POLL_MS))
+      await waitFor(run.changed, signal, AbortSignal.timeout(LONG_POLL_MS))
     }
     return this.#runs.get(id)?.value ?? null
   }

@@ -117,11 +117,8 @@ export class Leases {
   }
 
   async #awaitRestore(running: { runner: RunningHere; lease: Lease }, signal: AbortSignal): Promise<void> {
-    let waiting = true
-    const taken = waitFor(running.lease.take(), signal).then(() => (waiting = false))
-    for (;;) {
-      await waitFor(taken, AbortSignal.timeout(1000))
-      if (!waiting) return
+    const taken = waitFor(running.lease.take(), signal).then(() => true)
+    while (!(await waitFor(taken, AbortSignal.timeout(1000)))) {
       // A lease is slow both behind a restore and in an engine that hangs. Only in the first case does the engine
       // answer another call.
       try {

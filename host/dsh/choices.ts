@@ -76,11 +76,9 @@ function shellModels(ctx: Context): ShellModels | undefined {
 async function pickedModel(ctx: Context, sessionId: string): Promise<ModelSelection | undefined> {
   // The shell would resume a closed conversation to answer.
   if (!ctx.agents.get(sessionId as SessionId)) return undefined
-  let picked: ModelSelection | undefined
   const asked = shellModels(ctx)?.models({ rpcId: randomUUID(), payload: { sessionId } })
-  const answered = asked?.then(({ result }) => (picked = result.value?.current))
-  if (answered) await waitFor(answered, AbortSignal.timeout(SHELL_PATIENCE_MS))
-  return picked
+  const answer = asked && (await waitFor(asked, AbortSignal.timeout(SHELL_PATIENCE_MS)))
+  return answer?.result.value?.current
 }
 
 const isSameModel = (a: ModelSelection, b: ModelSelection | undefined): boolean =>

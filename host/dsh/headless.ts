@@ -57,10 +57,7 @@ export function serveHeadless(ctx: Context, headless: Headless, sessions: Sessio
   started = true
   // Not awaited: the loader waits for this plugin.
   void (async () => {
-    await ctx
-      .get('loader')
-      ?.await()
-      .catch(() => {})
+    await Promise.allSettled([ctx.get('loader')?.await()])
     const answered = await headless.answer(
       argv,
       process.cwd(),

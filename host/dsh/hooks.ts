@@ -45,15 +45,11 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
   async function wakesOnOthersFiles({ agent, step, signal, messages }: Step): Promise<boolean> {
     const root = sessions.root(agent.session)
     if (!root || isSubagent(agent) || step > 1 || messages.length === 0 || messages.some(isAskedFor)) return false
-    let isDisplaced = false
     // A failing engine holds no turn back.
-    const asked = listeners.isDisplaced(root).then(
-      (answer) => (isDisplaced = answer),
-      () => {},
-    )
-    await waitFor(asked, AbortSignal.any([signal, AbortSignal.timeout(DISPLACED_WAIT_MS)]))
+    const isDisplaced = await waitFor(listeners.isDisplaced(root), signal, AbortSignal.timeout(DISPLACED_WAIT_MS))
+    if (!isDisplaced || signal.aborted) return false
     // A rejected step ends the agent's run, which would strand a prompt that has arrived meanwhile.
-    return isDisplaced && !signal.aborted && ![...agent.inbox.nextTurn, ...agent.inbox.nextStep].some(isAskedFor)
+    return ![...agent.inbox.nextTurn, ...agent.inbox.nextStep].some(isAskedFor)
   }
 
   /** Records the step, and returns the notice for the model if one is due. */

@@ -112,7 +112,7 @@ export function watchTools(
       } finally {
         recorder.finish(activity)
         recorder.closeFinished()
-        await (signal ? waitFor(recorder.settled(), signal) : recorder.settled())
+        await waitFor(recorder.settled(), signal)
       }
     },
     FIRST,

@@ -52,7 +52,7 @@ export class Notices {
 
     const jobs = step === 1 ? await this.stoppedJobs.untold(header.id) : []
     const asked = Promise.all(questions.map((question) => this.#ask(header, question)))
-    await waitFor(waitFor(asked, signal), AbortSignal.timeout(PATIENCE_MS))
+    await waitFor(asked, signal, AbortSignal.timeout(PATIENCE_MS))
     if (signal.aborted) return undefined
     const unanswered = questions.filter(({ answer }) => !answer)
     if (unanswered.length > 0) this.#questions.set(header.id, unanswered)

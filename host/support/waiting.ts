@@ -1,13 +1,20 @@
-/** Waits until `promise` settles or `signal` aborts, and never rejects. An abort ends only the wait. */
-export function waitFor(promise: Promise<unknown>, signal: AbortSignal | undefined): Promise<void> {
+/**
+ * Waits until `promise` settles or one of the signals aborts, and never rejects. It gives the value if that came in
+ * time. An abort ends only the wait.
+ */
+export function waitFor<Value>(
+  promise: Promise<Value>,
+  ...signals: (AbortSignal | undefined)[]
+): Promise<Value | undefined> {
   return new Promise((resolve) => {
-    const done = (): void => {
-      signal?.removeEventListener('abort', done)
-      resolve()
+    const done = (value?: Value): void => {
+      for (const signal of signals) signal?.removeEventListener('abort', giveUp)
+      resolve(value)
     }
-    signal?.addEventListener('abort', done)
-    promise.then(done, done)
-    if (signal?.aborted) done()
+    const giveUp = (): void => done()
+    for (const signal of signals) signal?.addEventListener('abort', giveUp)
+    promise.then(done, giveUp)
+    if (signals.some((signal) => signal?.aborted)) giveUp()
   })
 }
 
