@@ -1,8 +1,8 @@
 // Judges from a command's text what it may write. No system says which process wrote a file without special rights.
 import { existsSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path'
-import { expandHome, wirePath } from '../support/paths.ts'
+import { basename, dirname, join, resolve } from 'node:path'
+import { expandHome, isOutside } from '../support/paths.ts'
 import type { Reach } from './listeners.ts'
 import { runnerOf } from './script-runner.ts'
 import { simpleCommands } from './shell-line.ts'
@@ -64,7 +64,6 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
   let isPassive = !/`|"[^"\n]*\$\(/.test(line)
   let onlyReads = true
   const elsewhere = new Set<string>()
-  const isOutside = (path: string): boolean => isAbsolute(wirePath(workspace, path))
 
   for (const { words, writes } of simpleCommands(line)) {
     const locate = (word: string): string => resolve(directory, expandHome(word))
@@ -72,12 +71,12 @@ export function reachOf(line: string, workspace: string, workdir = '.'): Reach {
     const [name, ...operands] = program.split(' ')
     const written = [...writes, ...(name === 'tee' ? operands.filter((word) => !word.startsWith('-')) : [])]
     const isWriter = !onlyLooks(program) || words.some((word) => UPDATING_VARIABLE.test(word))
-    if (isWriter || written.some((file) => !isOutside(locate(file)))) isPassive = false
+    if (isWriter || written.some((file) => !isOutside(workspace, locate(file)))) isPassive = false
     onlyReads &&= program === '' || READING.test(program)
 
     const paths = [...written, ...(isWriter ? words.slice(1).filter((word) => !word.startsWith('-')) : [])]
-    const folders = paths.map(locate).filter(isOutside).map(projectOf)
-    if (isWriter && isOutside(directory))
+    const folders = paths.map(locate).flatMap((path) => (isOutside(workspace, path) ? projectOf(path) : []))
+    if (isWriter && isOutside(workspace, directory))
       folders.push(projectOf(directory) ?? (isScratch(directory) ? undefined : directory))
     for (const folder of folders) if (folder) elsewhere.add(folder)
     if (/^(cd|pushd)$/.test(words[0] ?? '')) directory = locate(words[1] ?? '~')
@@ -113,7 +112,7 @@ function onlyLooks(program: string): boolean {
   )
 }
 
-const isScratch = (path: string): boolean => [tmpdir(), '/tmp'].some((scratch) => !isAbsolute(wirePath(scratch, path)))
+const isScratch = (path: string): boolean => [tmpdir(), '/tmp'].some((scratch) => !isOutside(scratch, path))
 
 /** The top of the Git work tree that a path is in. Most other words that look like outside paths are no one's work. */
 function projectOf(path: string): string | undefined {

@@ -6,6 +6,7 @@ import { refuse } from '../support/refusal.ts'
 import type { RunningHere } from './harness.ts'
 import type { JobRegistry } from './dsh-types.ts'
 import type { Features } from './features.ts'
+import { shellCallOf } from './tools.ts'
 
 const STOP_REASON = 'stopped for a rewind'
 const ENDED = new Set(['completed', 'killed', 'failed'])
@@ -15,7 +16,7 @@ const END_WAIT_MS = 60_000
 type Job = Pick<RunningHere, 'id' | 'kind' | 'label' | 'stop' | 'restart'>
 
 /** The call of a shell tool that started a job, without any request for wider permissions. */
-interface ShellCall {
+interface JobCall {
   name: string
   arguments: { command: string; description: unknown; workdir?: string; run_in_background: true }
 }
@@ -31,7 +32,7 @@ interface Command {
 /** dsh's background jobs, through either of its two APIs. */
 export class Jobs {
   readonly #commands = new Set<Command>()
-  readonly #calls = new Map<string, ShellCall>()
+  readonly #calls = new Map<string, JobCall>()
   #changed: (() => void) | undefined
 
   constructor(private readonly features: Features) {}
@@ -75,12 +76,10 @@ export class Jobs {
   /** Call this after every tool. dsh lists a job without the folder that it runs in. */
   toolEnded({ name, arguments: given }: ToolExecution, result: ToolExecutionResult): void {
     const id = jobIdOf(result)
-    const { command, description, workdir } = Object(given) as Partial<ShellCall['arguments']>
-    if (typeof id !== 'string' || typeof command !== 'string' || !/^(bash|pwsh)$/.test(name)) return
-    this.#calls.set(id, {
-      name,
-      arguments: { command, description, ...(workdir && { workdir }), run_in_background: true },
-    })
+    const { command, workdir } = shellCallOf(name, given) ?? {}
+    if (typeof id !== 'string' || command === undefined) return
+    const args = { command, description: Object(given).description, ...(workdir && { workdir }) }
+    this.#calls.set(id, { name, arguments: { ...args, run_in_background: true } })
   }
 
   inBackground(agent: Agent): Job[] {

@@ -1,11 +1,8 @@
 // Pairs the shell commands in a log with how they ended.
 import type { SessionEvent } from '@deepseek-ai/dsh-session'
-import { parseArguments } from './tools.ts'
+import { isShell, parseArguments, type ShellCall, shellCallOf } from './tools.ts'
 
-export interface ShellResult {
-  tool: string
-  args: unknown
-  command: string
+export interface ShellResult extends ShellCall {
   output: string
   /** How it failed, such as `exit code 1` or `timed out after 10ms`. */
   failure?: string
@@ -15,7 +12,6 @@ export interface ShellResult {
 
 /** The last line of a shell tool's result, if the command failed. The persistent shell has its own wording. */
 const FAILURE = /\n?\[(?:Command finished with )?(exit code:? -?[1-9]\d*|killed by signal[^\]\n]*|timed out[^\]\n]*)\]$/
-const SHELL = /^(bash|pwsh)$/
 
 interface Block {
   type: string
@@ -33,19 +29,12 @@ function resultOf(
   args: unknown,
   { content = [], isError }: Omit<Block, 'type'>,
 ): ShellResult | undefined {
-  const { command } = Object(args) as { command?: unknown }
-  if (!SHELL.test(tool) || typeof command !== 'string') return undefined
+  const call = shellCallOf(tool, args)
+  if (!call) return undefined
   const output = outputOf(content).trimEnd()
   const ending = FAILURE.exec(output)
   const failure = ending?.[1]?.replace(':', '')
-  return {
-    tool,
-    args,
-    command,
-    output: output.slice(0, ending?.index),
-    failure,
-    isError: isError ?? content[0]?.isError ?? false,
-  }
+  return { ...call, output: output.slice(0, ending?.index), failure, isError: isError ?? content[0]?.isError ?? false }
 }
 
 export class ShellResults {
@@ -53,7 +42,7 @@ export class ShellResults {
 
   /** Takes a log's events in order, and returns the result of the command that ends with this one. */
   take(event: SessionEvent): ShellResult | undefined {
-    if (event.type === 'tool/call' && SHELL.test(event.data.name)) this.#calls.set(event.data.callId, event.data)
+    if (event.type === 'tool/call' && isShell(event.data.name)) this.#calls.set(event.data.callId, event.data)
     if (event.type === 'tool/result') {
       const { message } = event.data
       const call = this.#calls.get(message.source.callId)

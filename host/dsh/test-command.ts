@@ -1,11 +1,11 @@
 // Finds the run of tests in a line that the agent gave its shell.
-import { isAbsolute, relative, resolve } from 'node:path'
-import { expandHome, wirePath } from '../support/paths.ts'
+import { relative, resolve } from 'node:path'
+import { expandHome, isOutside } from '../support/paths.ts'
 import { toShellLine } from '../support/shell-words.ts'
 import { purposeOf } from './command-reach.ts'
 import { type SimpleCommand, simpleCommands } from './shell-line.ts'
 
-export interface TestCommand {
+interface TestCommand {
   /** Runs the same tests from the top of the workspace, with their build and environment, and exits as they do. */
   command: string
   /** The line's own exit code was the tests'. It is not after `| tail` or `; echo done`. */
@@ -26,7 +26,7 @@ export function testCommandOf(line: string, workspace: string, workdir = '.'): T
   for (const [index, { words, typed }] of commands.slice(0, last + 1).entries()) {
     if (/^(cd|pushd)$/.test(words[0] ?? '')) directory = resolve(directory, expandHome(words[1] ?? '~'))
     if (index < last && purposeOf(words) !== 'build' && !SETS_ENVIRONMENT.test(words.join(' '))) continue
-    if (isAbsolute(wirePath(workspace, directory))) return undefined
+    if (isOutside(workspace, directory)) return undefined
     if (directory !== entered) parts.push(toShellLine(['cd', relative(entered, directory)]))
     entered = directory
     parts.push(typed.join(' '))
@@ -37,11 +37,4 @@ export function testCommandOf(line: string, workspace: string, workdir = '.'): T
 function decidesExit(commands: SimpleCommand[], test: number): boolean {
   const failsWithPipe = commands.slice(0, test).some(({ words }) => words[0] === 'set' && words.includes('pipefail'))
   return commands.slice(test + 1).every(({ joint }) => joint.includes('&&') || (failsWithPipe && joint === '|'))
-}
-
-/** The same for a call of any tool. */
-export function testCommandOfTool(tool: string, args: unknown, workspace: string): TestCommand | undefined {
-  const { command, workdir } = Object(args) as Record<string, unknown>
-  if (!/^(bash|pwsh)$/.test(tool) || typeof command !== 'string') return undefined
-  return testCommandOf(command, workspace, typeof workdir === 'string' ? workdir : undefined)
 }

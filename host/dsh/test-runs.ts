@@ -2,8 +2,7 @@
 import { stripVTControlCharacters } from 'node:util'
 import type { TestRun } from '../../shared/timeline.ts'
 import type { ShellResult } from './shell-results.ts'
-import { testCommandOfTool } from './test-command.ts'
-import { runsInBackground } from './tools.ts'
+import { testCommandOf } from './test-command.ts'
 
 /** The summaries that runners end with, which survive a `| tail`. */
 const SAYS_FAILED =
@@ -18,8 +17,8 @@ function outcomeIn(output: string): TestRun['outcome'] {
 
 /** Undefined if the command ran no tests, or only started them. */
 export function testRunOf(result: ShellResult, workspace: string): Omit<TestRun, 'step'> | undefined {
-  const { tool, args, output, failure, isError } = result
-  const test = isError || runsInBackground(args) ? undefined : testCommandOfTool(tool, args, workspace)
+  const { command, workdir, isBackground, output, failure, isError } = result
+  const test = isError || isBackground ? undefined : testCommandOf(command, workspace, workdir)
   if (!test) return undefined
   const outcome = !test.decidesExit ? outcomeIn(output) : failure ? 'failed' : 'passed'
   return { command: test.command, outcome }

@@ -7,9 +7,10 @@ import type { Settings } from '../settings.ts'
 import { messageOf } from '../support/refusal.ts'
 import { waitFor } from '../support/waiting.ts'
 import type { Adapters } from './adapters.ts'
+import { reachOf } from './command-reach.ts'
 import { isSubagent } from './hooks.ts'
 import { FIRST, type Listeners, type TurnListener } from './listeners.ts'
-import { authorLabel, reachOfTool, runsInBackground, toolLabel, writesOf } from './tools.ts'
+import { authorLabel, runsInBackground, shellCallOf, toolLabel, writesOf } from './tools.ts'
 
 /** What a running tool has declared. It may name a path that gets no id. */
 interface Declared {
@@ -47,7 +48,9 @@ export function watchTools(
       }
       const label = authorLabel(toolLabel(exec.name, exec.arguments, workspace))
       const writes = writesOf(exec.name, exec.arguments, declareEdits && !silent.has(exec.name))
-      const reach = reachOfTool(exec.name, exec.arguments, workspace)
+      // Only a shell's command can be judged.
+      const call = shellCallOf(exec.name, exec.arguments)
+      const reach = call && reachOf(call.command, workspace, call.workdir)
       const activity = recorder.startTool({ ...reach, writes, label, bySubagent: isSubagent(exec.agent) })
       const declared: Declared = { isNamed: false, ids: [] }
       declarations.set(exec.token, declared)

@@ -1,6 +1,5 @@
 import { excerpt } from '../../shared/text/format.ts'
-import { reachOf } from './command-reach.ts'
-import type { Reach, ToolUse } from './listeners.ts'
+import type { ToolUse } from './listeners.ts'
 import { wirePath } from '../support/paths.ts'
 
 const toolsNamed = (...patterns: string[]): RegExp => new RegExp(`^(${patterns.join('|')})$`)
@@ -28,11 +27,19 @@ export function writesOf(tool: string, args: unknown, declareEdits: boolean): To
   return declareEdits && RAISES_INTENTS.test(tool) ? 'declared' : 'command'
 }
 
-/** Only a shell's command can be judged. */
-export function reachOfTool(tool: string, args: unknown, workspace: string): Reach | undefined {
+export interface ShellCall {
+  command: string
+  workdir: string | undefined
+  isBackground: boolean
+}
+
+export const isShell = (tool: string): boolean => tool === 'bash' || tool === 'pwsh'
+
+/** What a call gives the shell, if the tool is one. */
+export function shellCallOf(tool: string, args: unknown): ShellCall | undefined {
   const { command, workdir } = Object(args) as Record<string, unknown>
-  if (!/^(bash|pwsh)$/.test(tool) || typeof command !== 'string') return undefined
-  return reachOf(command, workspace, typeof workdir === 'string' ? workdir : undefined)
+  if (!isShell(tool) || typeof command !== 'string') return undefined
+  return { command, workdir: typeof workdir === 'string' ? workdir : undefined, isBackground: runsInBackground(args) }
 }
 
 /** For example `edit src/a.ts` or `bash npm test`. */
