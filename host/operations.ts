@@ -48,6 +48,7 @@ import type { Audience } from './timeline/audience.ts'
 import { readBlame, readFileHistory, withText } from './timeline/blame.ts'
 import type { Families } from './timeline/families.ts'
 import { findInFolder } from './timeline/find.ts'
+import { wordsAt } from './timeline/folder.ts'
 import { readLatestTurns } from './timeline/latest-turns.ts'
 import type { Revisions } from './timeline/revisions.ts'
 import { SentTimelines } from './timeline/sent-timelines.ts'
@@ -175,29 +176,14 @@ const folder = z.string().min(1).max(MAX_PATH)
 const step = index.optional()
 const lines = z.tuple([index, index])
 
-const keeping = { exact: flag, keepMine: flag }
+const keeping = { exact: flag, keepMine: flag, claim: paths, spareByProducts: flag }
+const change = { from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }
 const planRequest = z
   .discriminatedUnion('kind', [
-    fields({
-      kind: z.literal('rewind'),
-      target,
-      ...keeping,
-      claim: paths,
-      paths,
-      conversationOnly: flag,
-      spareByProducts: flag,
-    }),
-    fields({
-      kind: z.literal('revert'),
-      from: Id.optional(),
-      turn: z.int(),
-      step,
-      claim: paths,
-      paths,
-      spareByProducts: flag,
-    }),
-    fields({ kind: z.literal('apply'), from: Id.optional(), turn: z.int(), step, paths, spareByProducts: flag }),
-    fields({ kind: z.literal('switch'), branch: Id, ...keeping, claim: paths, spareByProducts: flag }),
+    fields({ kind: z.literal('rewind'), target, ...keeping, paths, conversationOnly: flag }),
+    fields({ kind: z.literal('revert'), ...change, claim: paths }),
+    fields({ kind: z.literal('apply'), ...change }),
+    fields({ kind: z.literal('switch'), branch: Id, ...keeping }),
     fields({ kind: z.enum(['redo', 'finish', 'roll-back']) }),
   ])
   .refine(
@@ -328,7 +314,7 @@ export function createOperations(workers: Workers): Operations {
     ),
     lastWords: atOnce({ turn: Id }, async ({ id }, request) => {
       const turn = (await harness.conversations.read(id)).turns.find(({ key }) => key === request.turn)
-      return [...(turn?.words?.values() ?? [])].at(-1) ?? null
+      return (turn && wordsAt(turn)) ?? null
     }),
     quotable: atOnce({ paths: paths.unwrap() }, (header, request) => engine.call(header, 'quotable', request)),
     bisect: afterCaptures(bisectFields, async (header, request) => (await bisections.start(header, request)).value),
@@ -340,10 +326,10 @@ export function createOperations(workers: Workers): Operations {
     plan: afterCaptures({ request: planRequest }, async (header, { request }, signal) =>
       planner.present(await planner.make(header, request, signal)),
     ),
-    // No signal: a closed tab must not interrupt a restore.
     carry: atOnce({ from: Id, to: Id, selection, resolutions, unplaced }, (header, request, signal) =>
       engine.call(header, 'carry', request, { signal }),
     ),
+    // No signal: a closed tab must not interrupt a restore.
     apply: afterCaptures({ plan: Id, destination, ...applyOptions }, (header, request) =>
       restores.add(restorer.applyPreviewed(header, request)),
     ),

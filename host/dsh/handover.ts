@@ -7,7 +7,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import type { Agent, PreStepDecision } from '@deepseek-ai/dsh-agent'
 import type { SessionEvent, SessionHeader, UserMessage } from '@deepseek-ai/dsh-session'
 import { excerpt } from '../../shared/text/format.ts'
-import type { Lesson } from './harness.ts'
+import type { Lesson } from '../../shared/timeline.ts'
 import { noticeMessage } from './log-format.ts'
 
 /** A message's id says that it is handed over, and as what. */

@@ -6,8 +6,6 @@ import type { Finding } from '../../shared/store.ts'
 import type { Lesson, Steering, TestRun } from '../../shared/timeline.ts'
 import type { Languages } from '../support/languages.ts'
 
-export type { Lesson }
-
 export interface Header {
   id: string
   workspace: string

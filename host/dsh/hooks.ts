@@ -100,7 +100,8 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
     families.register([root]).catch(() => {})
   })
 
-  ctx.on('session/event', (session, { type }) => {
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type === 'user/message' && isAskedFor(data)) void attempts.prompted(session.id)
     if (type !== 'turn/end' && !SHOWN_ON_TIMELINE.has(type)) return
     const root = sessions.root(session)
     if (root?.id !== session.id) return
@@ -108,10 +109,6 @@ export function watchTurns(ctx: Context, listeners: Listeners, { features, sessi
     if (type === 'turn/end') recorders.of(root).endTurn()
     // A turn can fail before the store hears of it, as when its folder has moved, and the page has to say so.
     revisions.touch(root.workspace)
-  })
-
-  ctx.on('session/event', (session, event) => {
-    if (event.type === 'user/message' && isAskedFor(event.data)) void attempts.prompted(session.id)
   })
 
   // Headless dsh exits right after this flush. It also comes before every model request, which must not wait.

@@ -9,13 +9,11 @@ import type { Answer, Call, Point, Timeline } from '../../shared/wire.ts'
 
 export type {
   EnginePlanRequest,
-  Lineage as SessionRecord,
   Meaning,
   Plan as EnginePlan,
   Point as OutlinedPoint,
   Timeline as StoredTimeline,
   TimelinePoint as StoredPoint,
-  Turn as StoredTurn,
 } from '../../shared/wire.ts'
 
 /** Joins variants such as `{ capture: … } | { fail: … }` into one type with a field for each. */

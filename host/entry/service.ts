@@ -37,7 +37,9 @@ export interface Filesnap {
   points(agent: AgentOrId): Promise<Result<Point[]>>
   /** Every turn, named point, rescue and branch. */
   timeline(agent: AgentOrId): Promise<Result<Timeline>>
-  /** Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. A step (`'2.3'`) forks if asked to.
+  /**
+   * Plans and applies a rewind. With no destination, a turn forks and any other point restores files only. A step
+   * (`'2.3'`) forks if asked to.
    */
   rewind(agent: AgentOrId, target: Target, destination?: Destination, options?: RetryOptions): Promise<Result<Applied>>
   /** Rewinds to before a turn, by default the latest that has a prompt, and sends that prompt again in the fork. */

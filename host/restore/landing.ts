@@ -8,14 +8,8 @@ import {
   type Report,
   type Restore,
 } from '../../shared/plan.ts'
-import {
-  type Conversation,
-  type Harness,
-  type Header,
-  type Lesson,
-  type LoggedTurn,
-  sharedTurns,
-} from '../dsh/harness.ts'
+import type { Lesson } from '../../shared/timeline.ts'
+import { type Conversation, type Harness, type Header, type LoggedTurn, sharedTurns } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
 import type { EnginePlan } from '../engine/protocol.ts'
 import { hasCode, messageOf, refuse } from '../support/refusal.ts'

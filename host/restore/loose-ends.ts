@@ -19,11 +19,12 @@ export class LooseEnds {
     private readonly jobs: StoppedJobs,
   ) {}
 
-  /** The workspace's latest restore, if it was made in this conversation or a relative, which share the files. */
-  async latestRestore(header: Header): Promise<Restore | undefined> {
+  /** The workspace's latest restore and its loose ends, if it was made in this family, which shares the files. */
+  async latest(header: Header): Promise<{ restore?: Restore; looseEnds: LooseEnd[] }> {
     const latest = (await this.families.outline(header, true)).restores.at(-1)
-    if (latest?.state !== 'complete') return undefined
-    return (await this.families.outline(header)).restores.find(({ id }) => id === latest.id)
+    if (latest?.state !== 'complete') return { looseEnds: [] }
+    const restore = (await this.families.outline(header)).restores.find(({ id }) => id === latest.id)
+    return { restore, looseEnds: restore ? await this.of(header, restore.id) : [] }
   }
 
   async of(header: Header, restore: string): Promise<LooseEnd[]> {

@@ -159,12 +159,8 @@ function describe(session: string, answers: Drift[], jobs: Stopped[]): Notice | 
   const conflicts = latest && !latest.undone && landingOf(latest) === session ? describeConflicts(latest) : undefined
   if (conflicts) lines.push(conflicts)
   const looseEnds = answers.findLast((answer) => latest && answer.restores.includes(latest))?.looseEnds
-  const unsettled = latest
-    ? describeAfter(
-        latest,
-        looseEnds?.filter(({ kind }) => kind !== 'job'),
-      )
-    : []
+  const withoutJobs = looseEnds?.filter(({ kind }) => kind !== 'job')
+  const unsettled = latest ? describeAfter(latest, withoutJobs) : []
   if (latest && unsettled.length > 0 && (paths.length > 0 || landingOf(latest) === session)) {
     lines.push(
       `Loose ends of ${describeSubject(latest.subject)}, with the commands that would settle them:`,

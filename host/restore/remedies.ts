@@ -66,10 +66,10 @@ export class Remedies {
       endedAt: latest.endedAt,
       steps: structuredClone(latest.steps),
     }
-    const restore = await this.sources.looseEnds.latestRestore(header)
+    const { restore, looseEnds } = await this.sources.looseEnds.latest(header)
     return {
       restore: restore && { id: restore.id, at: restore.at },
-      looseEnds: restore ? await this.sources.looseEnds.of(header, restore.id) : [],
+      looseEnds,
       run: run?.isRunning || latest?.restore === restore?.id ? run : undefined,
     }
   }
@@ -93,8 +93,7 @@ export class Remedies {
 
   /** Starts remedies for the latest restore, and returns that restore's id. */
   async start(header: Header, request: RemedyRequest): Promise<string> {
-    const restore = await this.sources.looseEnds.latestRestore(header)
-    const looseEnds = restore ? await this.sources.looseEnds.of(header, restore.id) : []
+    const { restore, looseEnds } = await this.sources.looseEnds.latest(header)
     const chosen = looseEnds.filter((end) => isChosen(end, request))
     if (!restore || chosen.length === 0) throw refuse(request.remedies ? 'remedy-outdated' : 'no-remedy')
     // The fork may have been deleted since.

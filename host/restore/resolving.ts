@@ -68,7 +68,7 @@ export class Targets {
     const text = String(target).trim()
     const outline = await this.#outline(self, target)
     const { points, position, inTurn } = await this.#meaning(self, target)
-    const [point, another] = points
+    const [point] = points
     if (position && (inTurn || !point)) {
       const turn = findTurn(self, position.turn)
       const { step, side } = position
@@ -80,12 +80,8 @@ export class Targets {
       if (side === 'end') return { point: point.id, subject: { ...subject, point: side } }
       return { point: point.id, subject: side ? stepSubject(turn, step, side) : subject }
     }
-    if (another)
-      throw badTarget(
-        'ambiguous-point',
-        text,
-        points.map(({ id }) => id),
-      )
+    const ids = points.map(({ id }) => id)
+    if (ids.length > 1) throw badTarget('ambiguous-point', text, ids)
     if (point) return { point: point.id, subject: await this.#describe(self, outline, point) }
     const valid = [...self.turns.map(({ turn }) => String(turn)), ...outline.points.flatMap(({ name }) => name ?? [])]
     throw badTarget(isRelative(text) ? 'relative-target' : 'no-such-name', text, valid)

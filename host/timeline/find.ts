@@ -1,5 +1,5 @@
 // Searches the folder's whole history: the engine looks through the files and commands, and the logs have the words.
-import { type Found, MAX_FOUND } from '../../shared/history.ts'
+import { type Found, type HistoryEndpoints, MAX_FOUND } from '../../shared/history.ts'
 import type { Match } from '../../shared/wire.ts'
 import type { Conversation } from '../dsh/harness.ts'
 import type { Engine } from '../engine/engine.ts'
@@ -8,17 +8,12 @@ import { describeTurn, type FolderTurn, readFolder } from './folder.ts'
 
 const EXCERPT_LENGTH = 160
 
-interface FindRequest {
-  text: string
-  /** With `false`, only this conversation and its forks are searched. */
-  wholeWorkspace?: boolean | undefined
-}
-
+/** With `wholeWorkspace: false`, only this conversation and its forks are searched. */
 export async function findInFolder(
   engine: Engine,
   families: Families,
   self: Conversation,
-  { text, wholeWorkspace = true }: FindRequest,
+  { text, wholeWorkspace = true }: HistoryEndpoints['find']['request'],
   signal?: AbortSignal,
 ): Promise<Found[]> {
   const needle = text.toLowerCase()

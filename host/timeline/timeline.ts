@@ -39,13 +39,11 @@ export class Timelines {
     const describe = turnDescriber(this.recorders, stored, await this.#lostWork(self, stored))
     const endOf = endFinder(members, stored)
     const branches = members.map((member): Branch => {
-      const inherited = sharedTurns(
-        member,
-        members.find(({ id }) => id === member.parent),
-      )
       const { id: session, title, parent } = member
-      const branch = { session, title, parent, inherited, turns: member.turns.slice(inherited).map(describe) }
-      return { ...branch, end: endOf(member) }
+      const source = members.find(({ id }) => id === parent)
+      const inherited = sharedTurns(member, source)
+      const turns = member.turns.slice(inherited).map(describe)
+      return { session, title, parent, inherited, turns, end: endOf(member) }
     })
     // Redo names the unrelated conversation whose work was reverted or applied. Older restores are not worth its log.
     const isOfOther = stored.redo?.subject?.of !== undefined
@@ -81,10 +79,8 @@ export class Timelines {
     const turns = self.turns.slice(-LATEST_TURNS)
     await this.families.numbers.tell(self, [{ id: self.id, turns }])
     // One more turn is read, for what happened between it and the first of these.
-    const stored = await this.families.timelineFrom(
-      self,
-      self.turns.slice(-LATEST_TURNS - 1).map(({ key }) => key),
-    )
+    const keys = self.turns.slice(-LATEST_TURNS - 1).map(({ key }) => key)
+    const stored = await this.families.timelineFrom(self, keys)
     const { workspace, storeBytes, unprotected } = stored
     return {
       session: self.id,

@@ -29,10 +29,7 @@ export class TurnNumbers {
       .map(({ id, turns }) => ({ id, turns: turns.filter((turn) => !this.#told.has(idOf(id, turn))) }))
       .filter(({ turns }) => turns.length > 0)
     if (untold.length === 0) return
-    const sessions = untold.map(({ id, turns }) => ({
-      session: id,
-      turns: turns.map(numbered),
-    }))
+    const sessions = untold.map(({ id, turns }) => ({ session: id, turns: turns.map(numbered) }))
     try {
       await this.engine.call(header, 'number', { sessions })
       for (const { id, turns } of untold) for (const turn of turns) this.#told.add(idOf(id, turn))

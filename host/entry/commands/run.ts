@@ -25,11 +25,8 @@ const PLAIN: Record<
 > = {
   async help(_run, _caller, { operands }) {
     const topic = operands[0] as Verb | undefined
-    const usages = topic ? [USAGE[topic]] : Object.values(USAGE)
-    return show(
-      usages.map(({ line }) => line),
-      () => help(topic),
-    )
+    const usages = (topic ? [USAGE[topic]] : Object.values(USAGE)).map(({ line }) => line)
+    return show(usages, () => help(topic))
   },
   rewind: restore.rewind,
   retry: restore.rewind,
@@ -65,14 +62,8 @@ export async function runCommand(
     const { verb, flags } = command
     if (caller.missing && !NEED_NO_CONVERSATION.includes(verb)) {
       // A script that asks for the turns as data must not get conversations in their place.
-      if (
-        verb !== 'list' ||
-        json ||
-        flags.install ||
-        flags.realign ||
-        caller.missing.reason !== 'conversation-not-chosen'
-      )
-        throw new Refused(caller.missing)
+      const onlyLists = verb === 'list' && !json && !flags.install && !flags.realign
+      if (!onlyLists || caller.missing.reason !== 'conversation-not-chosen') throw new Refused(caller.missing)
       return show(await run(caller.header, 'sessions', {}), text.sessionsToChoose)
     }
     await settled(caller.header)

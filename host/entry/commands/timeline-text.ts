@@ -70,13 +70,8 @@ export function points(timeline: Timeline, all = false): string[] {
     steps.flatMap(({ step, tools, before, files }) =>
       all && before ? `       ${turn}.${step}  ${excerpt(tools.join(', '), 80)}  ${notes([count(files, 'file')])}` : [],
     )
-  const ofKind = (kind: Mark['kind']): string[] =>
-    all
-      ? marks
-          .filter((mark) => mark.kind === kind)
-          .map(markLine)
-          .reverse()
-      : []
+  const newestFirst = all ? marks.toReversed() : []
+  const ofKind = (kind: Mark['kind']): string[] => newestFirst.filter((mark) => mark.kind === kind).map(markLine)
   return [
     turns.length > 0 ? words.turnsOf(session) : words.noTurns(session),
     ...turns.flatMap((turn) => [turnLine(turn), ...lostWork(turn).map((line) => `     ! ${line}`), ...steps(turn)]),
