@@ -7,8 +7,7 @@ import { type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
 import { valueOf } from './values.ts'
 
-const bisect = async (chat: Chat, rest: string) =>
-  valueOf(JSON.parse((await chat.command(`/rewind bisect --json ${rest}`)).text))
+const bisect = async (chat: Chat, rest: string) => valueOf(await chat.typed(`/rewind bisect ${rest}`))
 const code = (name: string, body: string) => write(`${name}.js`, `exports.${name} = (a, b) => ${body}\n`)
 const testOf = (name: string, expected: number, from = `${name}.js`) =>
   write(

@@ -11,8 +11,7 @@ import { type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
 import { valueOf } from './values.ts'
 
-const bisect = async (chat: Chat, rest: string) =>
-  valueOf(JSON.parse((await chat.command(`/rewind bisect --json ${rest}`)).text))
+const bisect = async (chat: Chat, rest: string) => valueOf(await chat.typed(`/rewind bisect ${rest}`))
 const runsOf = ({ trials }) =>
   trials.map(({ verdict, side, turn, step }) =>
     [verdict, side, [turn, step].filter(Boolean).join('.')].join(' ').trim(),

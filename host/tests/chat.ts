@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
@@ -17,6 +17,9 @@ export const READ = Symbol('read')
 export type Tool = string | { path: string; content: string } | typeof READ
 
 export const write = (path: string, content: string): Tool => ({ path, content })
+
+/** What follows ` -- ` is a search's command. */
+export const asJson = (line: string): string => line.replace(/( -- |$)/, ' --json$1')
 
 /** A conversation, which calls the host in the order in which dsh's hooks do. */
 export class Chat implements Conversation {
@@ -124,7 +127,7 @@ export class Chat implements Conversation {
   }
 
   async typed(line: string) {
-    return JSON.parse((await this.command(`${line} --json`)).text)
+    return JSON.parse((await this.command(asJson(line))).text)
   }
 
   /** Types a command that restores, and returns the conversation that it leads to. */
@@ -141,6 +144,21 @@ export class Chat implements Conversation {
 
   async ask(name: string, request?: object) {
     return valueOf(await this.rpc(name, request))
+  }
+
+  /** Previews and confirms, as the browser does. By default only the files are restored. */
+  async confirm(request: object, options: object = {}) {
+    const { id } = await this.ask('plan', { request })
+    return this.ask('apply', { plan: id, destination: { kind: 'here' }, ...options })
+  }
+
+  switchTo({ id }: Chat) {
+    return this.confirm({ kind: 'switch', branch: id })
+  }
+
+  /** Runs a script in the workspace as the user, and returns what it prints. */
+  byHand(script: string): string {
+    return execFileSync('sh', ['-ec', script], { cwd: this.workspace, encoding: 'utf8' }).trimEnd()
   }
 
   /** The authors of each path that differs from before a turn. */

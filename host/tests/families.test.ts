@@ -12,8 +12,7 @@ test('each fork can be switched to, with the files that it last had', async ({ h
   const neverOnDisk = chat.branch(1)
   await host.load()
   const switchTo = async (from, to) => {
-    const { id } = await from.ask('plan', { request: { kind: 'switch', branch: to.id } })
-    expect(await from.ask('apply', { plan: id, destination: { kind: 'here' } })).toMatchObject({ session: to.id })
+    expect(await from.switchTo(to)).toMatchObject({ session: to.id })
     return readTexts(workspace)
   }
 

@@ -121,17 +121,12 @@ test('a question waits for the next prompt if the rewind leaves a conflict', asy
   expect([asksAgain, host.askedAgain]).toEqual([undefined, [[session, '2.2 later']]])
 })
 
-async function switchTo(from, { id: branch }) {
-  const { id: plan } = await from.ask('plan', { request: { kind: 'switch', branch } })
-  await from.ask('apply', { plan, destination: { kind: 'here' } })
-}
-
 test('what the user did to another attempt’s file is no conflict in this one', async ({ chat, workspace }) => {
   await chat.play('Build', write('limit.js', 'good\n'), 'mv limit.js rate.js')
   const other = await chat.restore('/rewind 1')
   await other.play('Build', write('limit.js', 'other\n'))
   await rm(join(workspace, 'limit.js'))
-  await switchTo(other, chat)
+  await other.switchTo(chat)
   expect(await readTexts(workspace)).toEqual({ 'rate.js': 'good\n' })
 
   const { files } = await chat.ask('plan', { request: { kind: 'rewind', target: '1.2' } })
@@ -147,7 +142,7 @@ test('the user’s edit in an attempt that was left and taken up again is still 
   await writeTree(workspace, { a: 'one\n2\nmine\n' })
   const other = await chat.restore('/rewind 2 --exact')
   await other.play('Edit', write('a', 'other\n'))
-  await switchTo(other, chat)
+  await other.switchTo(chat)
 
   await chat.restore('/rewind 1')
   expect(await readTexts(workspace)).toEqual({ a: '1\n2\nmine\n' })

@@ -3,7 +3,7 @@ import { expect, vi } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import type { Verb } from '../entry/commands/parse.ts'
 import { refuse } from '../support/refusal.ts'
-import { type Chat, write } from './chat.ts'
+import { asJson, type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
 import { valueOf } from './values.ts'
 
@@ -19,7 +19,6 @@ async function playWithSecret(chat: Chat) {
   await chat.play('Two', write('bug', ''))
 }
 
-const asJson = (line: string) => line.replace(/( -- |$)/, ' --json$1')
 const answersTo = async (chat: Chat, ...lines: string[]) => {
   const answers = []
   for (const line of lines) answers.push(await chat.command(line))

@@ -1,15 +1,14 @@
 // Whose work a command took, and what the user is told of it.
-import { execSync } from 'node:child_process'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { GIT } from '../../e2e/support/project.ts'
 import { recoveryOf } from '../../shared/lost-work.ts'
 import { type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
 import { readTexts } from './values.ts'
 
-const COMMIT = 'git -c user.name=a -c user.email=a@b commit -qm'
-const STASH = 'git -c user.name=a -c user.email=a@b stash -q'
-const byHand = ({ workspace }: Chat, line: string) => String(execSync(line, { cwd: workspace }))
+const COMMIT = `${GIT} commit -qm`
+const STASH = `${GIT} stash -q`
 const lost = async (chat: Chat) =>
   (await chat.ask('timeline')).turns.map(({ lost }) => lost?.paths.map(({ path }) => path).join(' ') ?? '')
 const files = async ({ workspace }: Chat) =>
@@ -17,9 +16,9 @@ const files = async ({ workspace }: Chat) =>
 
 /** A project with a secret, notes and an edit that Git does not have, and with build output. */
 function setUp(chat: Chat): void {
-  byHand(chat, `git init -q; seq 20 > app.js; echo old > old.js; echo KEY= > .env.example`)
-  byHand(chat, `printf '.env\\ndist\\n*.db\\n' > .gitignore; git add .; ${COMMIT} base`)
-  byHand(chat, `echo KEY=1 > .env; echo ideas > 'my notes.md'; echo mine >> app.js; mkdir dist; echo built > dist/a.js`)
+  chat.byHand(`git init -q; seq 20 > app.js; echo old > old.js; echo KEY= > .env.example`)
+  chat.byHand(`printf '.env\\ndist\\n*.db\\n' > .gitignore; git add .; ${COMMIT} base`)
+  chat.byHand(`echo KEY=1 > .env; echo ideas > 'my notes.md'; echo mine >> app.js; mkdir dist; echo built > dist/a.js`)
 }
 
 test('a turn that destroys the work is marked until one request has brought just that back', async ({ host, chat }) => {
@@ -42,11 +41,10 @@ test('a turn that destroys the work is marked until one request has brought just
 
   await chat.restore('/redo')
   const [turn] = (await chat.ask('timeline')).turns
-  const plan = await chat.ask('plan', { request: recoveryOf(turn) })
-  await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' } })
+  await chat.confirm(recoveryOf(turn))
   expect(await files(chat)).toEqual(wanted)
 
-  byHand(chat, 'rm .env')
+  chat.byHand('rm .env')
   expect(await lost(chat)).toEqual(['', ''])
 })
 
@@ -71,14 +69,14 @@ test.for([
 
 test("no agent's own work counts, until the user adds to it", async ({ host, chat }) => {
   setUp(chat)
-  byHand(chat, `git add -A; ${COMMIT} mine`)
+  chat.byHand(`git add -A; ${COMMIT} mine`)
   await host.chat().play('Elsewhere', write('theirs.js', 'theirs\n'))
   await chat.play('Try', write('a.js', 'a\n'), 'echo b > b.js; echo agent >> app.js')
-  byHand(chat, 'echo mine >> b.js')
+  chat.byHand('echo mine >> b.js')
   await chat.play('Start again', 'git clean -fdq; git checkout -- .')
 
   expect(await lost(chat)).toEqual(['', 'b.js'])
-  byHand(chat, 'echo mine > b.js')
+  chat.byHand('echo mine > b.js')
   expect(await lost(chat)).toEqual(['', ''])
 })
 
@@ -87,7 +85,7 @@ test('what the user saves during the tests stays, and what the tests wrote goes'
   const before = await files(chat)
   await chat.begin('Test')
   await chat.use('echo agent > old.js')
-  await chat.use('sleep 0', () => byHand(chat, 'echo saved > app.js; echo KEY=2 > .env; echo rows > test.db'))
+  await chat.use('sleep 0', () => chat.byHand('echo saved > app.js; echo KEY=2 > .env; echo rows > test.db'))
   await chat.end()
 
   const doubted = [{ kind: 'unknown', doubt: 'passive' }]
@@ -97,7 +95,7 @@ test('what the user saves during the tests stays, and what the tests wrote goes'
 })
 
 test("a folder that a command removes comes back as that command's doing", async ({ host, chat }) => {
-  byHand(chat, 'echo work > a; mkdir src; echo more > src/b')
+  chat.byHand('echo work > a; mkdir src; echo more > src/b')
   await chat.play('Remove it', 'rm -rf "$PWD"')
 
   expect(await chat.authors()).toMatchObject({ a: [{ kind: 'command' }] })
@@ -109,7 +107,7 @@ test("a folder that a command removes comes back as that command's doing", async
 
 test('work in a sibling work tree is listed, and what is out of reach is said', async ({ host, chat }) => {
   setUp(chat)
-  byHand(chat, 'git worktree add -q ../sibling')
+  chat.byHand('git worktree add -q ../sibling')
   const sibling = join(host.root, 'sibling')
   await chat.play('There', write('../sibling/old.js', 'new\n'), 'sed -i 1d ../sibling/app.js')
   await chat.play('Only commands', 'cd ../sibling && rm .env.example')

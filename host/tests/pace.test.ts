@@ -1,9 +1,9 @@
 // What is left undone or unsent to save time, and that the answers are the same for it.
-import { execSync } from 'node:child_process'
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished } from 'vitest'
+import { GIT } from '../../e2e/support/project.ts'
 import { createTimelineReader } from '../../shared/timeline-reader.ts'
 import { Evictions } from '../capture/evictions.ts'
 import { Engine } from '../engine/engine.ts'
@@ -52,7 +52,7 @@ test('the latest turns of a long conversation come first, each as the whole time
   chat,
   workspace,
 }) => {
-  const git = (line: string) => execSync(`git -c user.name=a -c user.email=a@example.com ${line}`, { cwd: workspace })
+  const git = (line: string) => chat.byHand(`${GIT} ${line}`)
   const logUncaptured = (count: number) => {
     for (const turn of Array.from({ length: count }, (_, index) => chat.turns.length + index + 1))
       chat.turns.push({ turn, key: `key-${turn}`, prompt: 'Uncaptured', origin: 'user', at: 0, steps: new Map() })
@@ -118,8 +118,7 @@ test('no tool waits for an eviction, and the next one takes up its work', async 
 })
 
 test('only a tool that could destroy the repository waits for its copy', async ({ chat, relay }) => {
-  const git = 'git -c user.name=test -c user.email=test@example.invalid'
-  execSync(`git init -q && echo one > a && git add a && ${git} commit -qm unpushed`, { cwd: chat.workspace })
+  chat.byHand(`git init -q && echo one > a && git add a && ${GIT} commit -qm unpushed`)
   const copy = relay.stall('holdRepository')
   await chat.begin('Look around')
   await copy.struck
@@ -134,7 +133,7 @@ test('only a tool that could destroy the repository waits for its copy', async (
   await chat.end()
 
   await chat.restore('/rewind 1 --with-repository')
-  expect(String(execSync('git log --format=%s', { cwd: chat.workspace }))).toBe('unpushed\n')
+  expect(chat.byHand('git log --format=%s')).toBe('unpushed')
 })
 
 test('an eviction that has given way three times in a row runs to its end', async () => {

@@ -1,5 +1,4 @@
 // Redo and Switch after life went on, and what the other conversations of the folder are told.
-import { execSync } from 'node:child_process'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { test } from './test-host.ts'
@@ -9,15 +8,10 @@ const lines = (changed: Record<number, string> = {}) =>
   Array.from({ length: 30 }, (_, index) => `${changed[index + 1] ?? index + 1}\n`).join('')
 const setLine = (line: number, text: string) => `perl -pi -e '$_ = "${text}\\n" if $. == ${line}' f`
 
-async function press(chat, request) {
-  const plan = await chat.ask('plan', { request })
-  return chat.ask('apply', { plan: plan.id, destination: { kind: 'here' } })
-}
-
 const WAYS = {
-  redo: (_source, fork) => press(fork, { kind: 'redo' }),
-  switch: (source, fork) => press(fork, { kind: 'switch', branch: source.id }),
-  'bring back': (source) => press(source, { kind: 'switch', branch: source.id }),
+  redo: (_source, fork) => fork.confirm({ kind: 'redo' }),
+  switch: (source, fork) => fork.switchTo(source),
+  'bring back': (source) => source.switchTo(source),
 }
 
 test.for(Object.keys(WAYS))('%s merges a hand edit, also after a question', async (way, { chat, workspace }) => {
@@ -25,7 +19,7 @@ test.for(Object.keys(WAYS))('%s merges a hand edit, also after a question', asyn
   await chat.play('Work', setLine(5, 'agent'), 'printf new > new')
   const fork = await chat.restore('/rewind 1')
   await fork.play('Try again', setLine(15, 'fork'))
-  execSync(setLine(25, 'mine'), { cwd: workspace })
+  chat.byHand(setLine(25, 'mine'))
   await chat.play('Why did you do it that way?', 'cat f')
   expect((await chat.ask('timeline')).offDisk).toMatchObject({ holder: fork.id, turns: 1 })
 

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { randomBytes } from 'node:crypto'
 import { appendFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
@@ -87,7 +86,7 @@ test('saves change no author, no merge, no stop of the timeline and no Redo', as
 })
 
 test('ignored files, logs, databases, restores and a working agent make no save', async ({ host, chat, workspace }) => {
-  execFileSync('git', ['init', '-q'], { cwd: workspace })
+  chat.byHand('git init -q')
   await writeTree(workspace, { '.gitignore': 'cache/\n', '.filesnapignore': 'secret\n', 'cache/a': '1' })
   using database = new DatabaseSync(join(workspace, 'data'))
   database.exec('PRAGMA journal_mode = WAL; CREATE TABLE visits (at)')

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { expect, vi } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { type Chat, write } from './chat.ts'
@@ -15,7 +14,7 @@ test('a search runs through all conversations and what changed between turns, ne
   chat,
   workspace,
 }) => {
-  execFileSync('git', ['init', '-q'], { cwd: workspace })
+  chat.byHand('git init -q')
   await writeTree(workspace, { '.gitignore': '.env\n' })
   await chat.play('Add', write('a.txt', 'one\nNeedle\n'), write('b.txt', 'needle\n'), write('.env', 'KEY=needle\n'))
   await chat.command('/rewind mark needle-works')

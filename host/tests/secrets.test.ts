@@ -1,17 +1,15 @@
 // Secrets come in by every way, in a seeded order. None may leave, and none that is excluded or purged may be stored.
-import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { inflateSync, zstdDecompressSync } from 'node:zlib'
 import { expect } from 'vitest'
+import { GIT } from '../../e2e/support/project.ts'
 import { writeTree } from '../../e2e/support/tree.ts'
 import { type Chat, write } from './chat.ts'
 import { test } from './test-host.ts'
 
-const GIT = 'git -c user.name=T -c user.email=t@example.com'
-const sh = (chat: Chat, script: string) => execFileSync('sh', ['-ec', script], { cwd: chat.workspace })
-const exclude = (chat: Chat, rule: string) => sh(chat, `echo '${rule}' >> .filesnapignore`)
+const exclude = (chat: Chat, rule: string) => chat.byHand(`echo '${rule}' >> .filesnapignore`)
 
 /** Each plants its marker. The store may hold those that start with `HELD`, since a rewind has to bring them back. */
 const WAYS_IN: Record<string, (chat: Chat, marker: string) => Promise<unknown>> = {
@@ -25,7 +23,7 @@ const WAYS_IN: Record<string, (chat: Chat, marker: string) => Promise<unknown>> 
   },
   HELD_ignored_later: async (chat, marker) => {
     await chat.play('Add settings', write('local.json', marker))
-    sh(chat, 'echo local.json >> .git/info/exclude')
+    chat.byHand('echo local.json >> .git/info/exclude')
   },
   HELD_excluded_later: async (chat, marker) => {
     await chat.play('Add a token', write('token', marker))
@@ -56,7 +54,7 @@ const WAYS_IN: Record<string, (chat: Chat, marker: string) => Promise<unknown>> 
     await chat.play('Tidy', 'mv .filesnapignore ../rules', 'echo tidy >> code', 'mv ../rules .filesnapignore')
   },
   GONE_in_a_remote: async (chat, marker) => {
-    sh(chat, `git remote add origin https://me:${marker}@example.invalid/app.git`)
+    chat.byHand(`git remote add origin https://me:${marker}@example.invalid/app.git`)
     await chat.play('Look at the remote')
   },
   GONE_staged_and_stashed: async (chat, marker) => {
@@ -123,7 +121,7 @@ test.for([20_251, 777_777, 1_234_567])(
   { timeout: 60_000 },
   async (seed, { host, chat }) => {
     await writeTree(chat.workspace, { '.gitignore': '.env*\ndist/\n', code: 'start\n' })
-    sh(chat, `git init -q; git add .; ${GIT} commit -qm Start`)
+    chat.byHand(`git init -q; git add .; ${GIT} commit -qm Start`)
     await chat.play('Begin', 'echo public >> code')
     for (const [name, plant] of shuffled(Object.entries(WAYS_IN), seed)) await plant(chat, `${name}9`)
     await chat.play('Finish', 'echo done >> code')

@@ -7,11 +7,6 @@ import { afterNumbered, readTexts } from './values.ts'
 const ids = (...chats: Chat[]) => new Set(chats.map(({ id }) => id))
 const listed = async (chat: Chat) => new Set((await chat.ask('timeline')).branches.map(({ session }) => session))
 
-async function switchTo(from: Chat, to: Chat) {
-  const { id } = await from.ask('plan', { request: { kind: 'switch', branch: to.id } })
-  await from.ask('apply', { plan: id, destination: { kind: 'here' } })
-}
-
 async function rewind(from: Chat, turn: number): Promise<Chat> {
   return Object.assign(await from.restore(`/rewind ${turn}`), { title: `${from.title} (before turn ${turn})` })
 }
@@ -33,7 +28,7 @@ test('one attempt stays in the sidebar, and Redo or a switch brings another back
   await third.restore('/redo')
   expect([host.archived, await listed(second)]).toEqual([ids(chat, third), ids(chat, second, third)])
   await host.load()
-  await switchTo(second, chat)
+  await second.switchTo(chat)
 
   expect([host.archived, await readTexts(workspace)]).toEqual([ids(second, third), afterNumbered(1, 2)])
   expect([await listed(chat), host.warnings]).toEqual([ids(chat, second, third), []])
@@ -91,8 +86,8 @@ test('what runs, what has gone on and what Branch made all stay', async ({ host,
 
   const branch = third.branch(1)
   await branch.playNumbered(6)
-  await switchTo(branch, third)
-  await switchTo(third, branch)
+  await branch.switchTo(third)
+  await third.switchTo(branch)
 
   expect(host.archived).toEqual(ids())
 })

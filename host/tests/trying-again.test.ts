@@ -76,8 +76,7 @@ test('a redo names the turns that it takes off the disk, and their fork offers t
   const way = /`(\/rewind \S+ --files)`/
   expect(way.exec((await fork.command('/rewind')).text)[1]).toBe(way.exec(text)[1])
 
-  const back = await fork.ask('plan', { request: { kind: 'switch', branch: fork.id } })
-  await fork.ask('apply', { plan: back.id, destination: { kind: 'here' } })
+  await fork.switchTo(fork)
   expect([await readTexts(workspace), await offDisk(fork)]).toEqual([afterNumbered(1, 3, 4), undefined])
   expect(await offDisk(chat)).toMatchObject({ holder: fork.id, turns: 1 })
 })

@@ -78,8 +78,7 @@ onLinux.for(['dev.db*', 'nothing'])(
     await chat.play('Migrate', `'${process.execPath}' -e '${migrate}'`)
     const server = await serve(workspace)
 
-    const plan = await chat.ask('plan', { request: { kind: 'rewind', target: 2 } })
-    const { restore } = await chat.ask('apply', { plan: plan.id, destination: { kind: 'here' }, stop: true })
+    const { restore } = await chat.confirm({ kind: 'rewind', target: 2 }, { stop: true })
 
     expect(restore).toMatchObject({ written: 1, deleted: 0, newerRows: [{ path: 'dev.db' }] })
     expect([sql(workspace, 'SELECT id FROM users'), sql(workspace, 'SELECT n FROM notes')]).toEqual([[{ id: 1 }], []])

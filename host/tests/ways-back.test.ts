@@ -23,9 +23,8 @@ const WAYS: Record<string, Way> = {
     const { kind } = back
     const rewind = kind !== 'redo' && ({ kind: 'rewind', target: back.turn, keepMine: kind !== 'exact' } as const)
     const request = kind === 'redo' || kind === 'revert' ? back : kind === 'retry' ? forRetry(rewind) : rewind
-    const { id } = await chat.ask('plan', { request })
     const destination = { kind: kind === 'files' ? 'here' : 'fork' }
-    return chat.ask('apply', { plan: id, destination, stop: true, retry: kind === 'retry' })
+    return chat.confirm(request, { destination, stop: true, retry: kind === 'retry' })
   },
   async commands(_, chat, back) {
     if (back.kind === 'redo') return valueOf(await chat.typed('/redo --stop'))

@@ -45,8 +45,7 @@ test("each cause of a refusal has its own reason, and is told in the reader's la
   await readInChinese(chat)
 
   for (const [line, reason] of Object.entries(REFUSED)) {
-    const [name, ...rest] = line.split(' ')
-    const refusal = refusalOf(JSON.parse((await chat.command([name, '--json', ...rest].join(' '))).text))
+    const refusal = refusalOf(await chat.typed(line))
     const { kind, text } = await chat.command(line)
     expect.soft([refusal.reason, kind, englishIn(text)], `${line}: ${text}`).toEqual([reason, 'error', []])
     // Programs get the same message in every language.
