@@ -25,7 +25,7 @@ import { Targets } from './restore/resolving.ts'
 import { Restorer } from './restore/restoring.ts'
 import { RunningWork } from './restore/running.ts'
 import { StoppedJobs } from './restore/stopped-jobs.ts'
-import type { Settings } from './settings.ts'
+import { type Config, readSettings } from './settings.ts'
 import { Storage } from './store/storage.ts'
 import { waitFor } from './support/waiting.ts'
 import { Audience } from './timeline/audience.ts'
@@ -64,10 +64,11 @@ declare module '@deepseek-ai/cordis' {
 
 export const name = 'filesnap'
 export { inject } from './dsh/dsh.ts'
-export { Settings as Config } from './settings.ts'
+export { Config } from './settings.ts'
 
-export function apply(ctx: Context, settings: Settings): void {
-  const { harness, launcher, attach } = adaptDsh(ctx, settings)
+export function apply(ctx: Context, config: Config): void {
+  const { settings, ignored } = readSettings(config)
+  const { harness, launcher, attach } = adaptDsh(ctx, settings, ignored)
   const engine = new Engine(settings, launcher)
   const leases = new Leases(engine)
   const unrecorded = new UnrecordedTools(engine)

@@ -1,5 +1,5 @@
 import type { Context } from '@deepseek-ai/cordis'
-import { problem } from '../../shared/problem.ts'
+import { problem, type Problem } from '../../shared/problem.ts'
 import type { Finding } from '../../shared/store.ts'
 import type { Settings } from '../settings.ts'
 import { Languages } from '../support/languages.ts'
@@ -49,8 +49,8 @@ export interface Dsh {
   attach(listeners: Listeners, entries: Entries): void
 }
 
-export function adaptDsh(ctx: Context, settings: Settings): Dsh {
-  const clashes: Finding[] = []
+export function adaptDsh(ctx: Context, settings: Settings, ignoredSettings: Problem[]): Dsh {
+  const setUpFaults: Finding[] = []
   // dsh shows its own log nowhere by default.
   const warn = (message: string): void => console.error(`filesnap: ${visible(message)}`)
   const features = new Features(ctx, warn)
@@ -70,7 +70,7 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
       ...(jobs.areVisible ? [] : (['jobs'] as const)),
       ...(leftWorkspace ? (['directory'] as const) : []),
     ],
-    findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...clashes],
+    findings: (shellLacks) => [...features.findings(), ...shellLacks.map(shellFinding), ...setUpFaults],
     announce: (restored) =>
       void ctx.parallel('filesnap/restored', restored).catch((error: unknown) => {
         const causes = error instanceof AggregateError ? error.errors : [error]
@@ -79,16 +79,18 @@ export function adaptDsh(ctx: Context, settings: Settings): Dsh {
     warn,
   }
 
-  function clash(reason: 'rival-plugin' | 'command-taken', name: string): void {
-    const found = finding('warning', 'other-plugin', problem(reason, { name }))
-    clashes.push(found)
-    harness.warn(found.message)
+  /** Warns now, and again in each health check. */
+  function report(code: 'setting' | 'other-plugin', fault: Problem): void {
+    const found = finding('warning', code, fault)
+    setUpFaults.push(found)
+    warn(found.message)
   }
+  for (const fault of ignoredSettings) report('setting', fault)
 
   function attach(listeners: Listeners, entries: Entries): void {
-    for (const name of rivals(features)) clash('rival-plugin', name)
+    for (const name of rivals(features)) report('other-plugin', problem('rival-plugin', { name }))
     ctx.provide('filesnap', entries.service)
-    registerCommands(adapters, entries.composer, (name) => clash('command-taken', name))
+    registerCommands(adapters, entries.composer, (name) => report('other-plugin', problem('command-taken', { name })))
 
     features.use('sessionProjections', registerProjection)
     serveBrowser(features, entries.endpoints, entries.browser)

@@ -11,7 +11,7 @@ import type { Entries } from '../dsh/dsh.ts'
 import type { Listeners } from '../dsh/listeners.ts'
 import { Engine } from '../engine/engine.ts'
 import { apply, Config } from '../index.ts'
-import type { Settings } from '../settings.ts'
+import { readSettings, type Settings } from '../settings.ts'
 import { Languages } from '../support/languages.ts'
 import { refuse } from '../support/refusal.ts'
 import { Chat } from './chat.ts'
@@ -111,8 +111,9 @@ export class TestHost {
       captureSaves: false,
       minFreeBytes: 0,
     }
-    this.settings = Config.parse({ ...defaults, ...settings })
-    apply({ dsh, effect: (start) => (this.#unload = start()) }, this.settings)
+    const config = Config.parse({ ...defaults, ...settings })
+    this.settings = readSettings(config).settings
+    apply({ dsh, effect: (start) => (this.#unload = start()) }, config)
   }
 
   /** An engine on the same stores, as another process has. It ends with the test. */
