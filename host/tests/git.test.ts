@@ -1,6 +1,5 @@
 // What the answers, the timeline and the model's notice say of Git.
 import { rm } from 'node:fs/promises'
-import { join } from 'node:path'
 import { expect } from 'vitest'
 import { writeTree } from '../../e2e/support/tree.ts'
 import type { Chat } from './chat.ts'
