@@ -176,3 +176,11 @@ test('a file that was shuffled past the budget of a diff is called rewritten', a
   expect((await chat.command('/rewind blame table.txt')).text).toContain('counts as rewritten')
   expect(valueOf(await chat.typed('/rewind blame a.txt'))).not.toHaveProperty('rewritten')
 })
+
+test('every placeholder of a usage line is there in Chinese', async ({ chat }) => {
+  await readInChinese(chat)
+
+  for (const verb of ['', ...Object.keys(USAGE)]) {
+    expect.soft((await chat.command(`/rewind help ${verb}`)).text.match(/<[a-z ]+>/g), verb).toBeNull()
+  }
+})
