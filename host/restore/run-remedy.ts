@@ -40,7 +40,8 @@ export async function runRemedy(
 async function runWithOwnCaches(shell: Shell, request: ShellRun): Promise<Exit> {
   const caches = await realpath(await mkdtemp(join(tmpdir(), 'filesnap-caches-')))
   try {
-    return await shell.run({ ...request, env: Object.fromEntries(CACHES.map((name) => [name, join(caches, name)])) })
+    const own = Object.fromEntries(CACHES.map((name) => [name, join(caches, name)]))
+    return await shell.run({ ...request, env: { ...request.env, ...own } })
   } finally {
     await rm(caches, { recursive: true, force: true, maxRetries: 3 })
   }
