@@ -75,17 +75,17 @@ test('another conversation hears that a rewind took its files, and gets them bac
 }) => {
   const [other, idle] = [host.chat(), host.chat()]
   await chat.playNumbered(1, 2)
-  await other.play('Other work', 'printf other > other.txt')
+  await other.play('Other work', 'printf other > ./-other.txt')
   await idle.play('A question')
   const fork = await chat.restore('/rewind 2 --exact')
   await fork.playNumbered(3)
   await other.play('What happened?')
 
   const { offDisk } = await other.ask('timeline')
-  expect(offDisk).toMatchObject({ holder: fork.id, paths: [{ path: 'other.txt' }] })
+  expect(offDisk).toMatchObject({ holder: fork.id, paths: [{ path: '-other.txt' }] })
   expect((await idle.ask('timeline')).offDisk).toBeUndefined()
   await other.restore(/`(\/rewind \S+ --files[^`]*)`/.exec((await other.command('/rewind')).text)[1])
 
-  expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1, 3), 'other.txt': 'other' })
+  expect(await readTexts(workspace)).toEqual({ ...afterNumbered(1, 3), '-other.txt': 'other' })
   expect((await other.ask('timeline')).offDisk).toBeUndefined()
 })

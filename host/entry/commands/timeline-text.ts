@@ -1,5 +1,6 @@
 // The commands' answers, as lines.
 import { quote } from 'shlex'
+import type { WirePath } from '../../../shared/files.ts'
 import { lostWords, recoveryOf } from '../../../shared/lost-work.ts'
 import type { Relinked } from '../../../shared/store.ts'
 import { count, excerpt, labelled, listed } from '../../../shared/text/format.ts'
@@ -47,20 +48,24 @@ function turnLine({
 /** Quotes a word for a typed command, and for a shell that splits one. */
 const typed = (word: string): string => (/^[\p{L}\w./-]+$/u.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`)
 
+/** A leading `-` would read as a flag, and a shell would expand a leading `~`. */
+const pathFlags = (paths: WirePath[]): string =>
+  paths.map(({ path }) => ` --path ${typed(path.replace(/^[-~]/, './$&'))}`).join('')
+
 /** What a turn destroyed of the user's work, and the command that brings it back. */
 export function lostWork(turn: Turn): string[] {
   if (!turn.lost) return []
   const { paths, files } = turn.lost
   const named = listed(names(paths.slice(0, NAMED_PATHS))) + (files > NAMED_PATHS ? words.amongOthers(files) : '')
-  const flags = names(recoveryOf(turn).paths ?? []).map((path) => ` --path ${typed(path.replace(/^[-~]/, './$&'))}`)
-  return [lostWords.lost(turn.turn, named), words.bringBack(`\`/rewind revert ${turn.turn}${flags.join('')}\``)]
+  const flags = pathFlags(recoveryOf(turn).paths ?? [])
+  return [lostWords.lost(turn.turn, named), words.bringBack(`\`/rewind revert ${turn.turn}${flags}\``)]
 }
 
 const markLine = ({ point, name, at, restore }: Mark): string =>
   name ? `${name}  ${time(at)}  ${point}` : `${point}  ${time(at)}  ${words.before(describeSubject(restore?.subject))}`
 
 const offDiskLine = ({ holder, turns, point, paths }: OffDisk): string => {
-  const only = paths ? ` --exact${paths.map(({ path }) => ` --path ${JSON.stringify(path)}`).join('')}` : ''
+  const only = paths ? ` --exact${pathFlags(paths)}` : ''
   return words.offDisk(holder, turns > 0 ? count(turns, 'turn') : undefined, `\`/rewind ${point} --files${only}\``)
 }
 
