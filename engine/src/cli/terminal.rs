@@ -16,6 +16,7 @@ use crate::model::left::Left;
 use crate::model::project::NotHeld;
 use crate::ops::targets::short_id;
 
+const LAST_REPOSITORY: &str = " That includes the last copy of a Git repository that is no longer here.";
 const BEYOND_A_PURGE: &str =
     "\nA purge does not reach what was committed to Git, nor dsh's own session log. If it was a secret, change it.";
 
@@ -248,6 +249,9 @@ pub fn render(r#type: &str, body: &Value) -> String {
         }
         ("status", "repository") => match NotHeld::deserialize(&body["reason"]) {
             Ok(reason) => describe_not_held(reason, &bytes("limit")),
+            Err(_) if body["gone"] == true => {
+                "The Git repository is gone. `restore --with-repository` brings back its copy.".into()
+            }
             Err(_) => format!("A copy of the Git repository is held ({}).", bytes("bytes")),
         },
         ("log", "entry") => format!("{}  {}", style(time()).dim(), describe_point(body)),
@@ -408,7 +412,8 @@ pub fn render(r#type: &str, body: &Value) -> String {
             let dropped = body["repositoryCopies"]
                 .as_u64()
                 .map(|count| format!(" Points that lose their copy of the repository: {count}."));
-            let copy = copy.to_owned() + &dropped.unwrap_or_default();
+            let last = if body["lastRepository"] == true { LAST_REPOSITORY } else { "" };
+            let copy = copy.to_owned() + &dropped.unwrap_or_default() + last;
             let beyond = if verb == "purge" { BEYOND_A_PURGE } else { "" };
             format!("{action} {}{points}.{copy}{}{beyond}{unfinished}", bytes("bytes"), shared.collect::<String>())
         }

@@ -73,7 +73,7 @@ impl Relocation<'_> {
     }
 
     fn relocated_text(&self, path: &Path, found: &fs::Metadata) -> Option<Vec<u8>> {
-        let text = (found.len() <= MAX_TEXT_BYTES).then(|| fs::read(path).ok())??;
+        let text = (found.is_file() && found.len() <= MAX_TEXT_BYTES).then(|| fs::read(path).ok())??;
         let (root, folder) = (ordinary(self.root), ordinary(self.folder));
         let (root, folder) = (root.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
         let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"-_.".contains(byte);

@@ -146,6 +146,16 @@ fn a_checkout_writes_only_what_differs_undoes_the_last_command_and_lends_depende
 }
 
 #[test]
+#[cfg(unix)]
+fn a_checkout_passes_over_a_pipe_among_the_packages() {
+    let sandbox = Sandbox::with("mkdir -p node_modules/.bin; cd node_modules/.bin; echo tool > tool; mkfifo pipe");
+    let mut host = sandbox.host();
+    host.turn("t1");
+    host.call("checkout", json!({ "point": "t1", "to": sandbox.top.join("scratch") }));
+    assert_eq!(sandbox.sh("ls ../scratch/node_modules/.bin"), "tool\n");
+}
+
+#[test]
 fn a_point_is_exported_whole_and_only_into_an_empty_folder() {
     let sandbox = Sandbox::with("mkdir -m 750 d empty; echo 1 > d/a; chmod 755 d/a; ln -s d/a link");
     let (tree, mut host) = (sandbox.tree(), sandbox.host());
