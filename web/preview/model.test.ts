@@ -130,6 +130,19 @@ test('each job is left running by its own choice, which a later preview remember
   ])
 })
 
+test('a job stays left running when other work could not be stopped at the first try', async () => {
+  const [server, agent] = [{ kind: 'job', label: 'npm run dev' }, { kind: 'agent' }]
+  const { model, calls, answer } = await openPreview(plan('first', undefined, { running: [server, agent] }))
+  model.leftJobs.value = [server.label]
+  void model.confirm()
+  await answer({ ok: false, refusal: { code: 'busy', running: [agent] } })
+  expect(model.setback.value).toMatchObject({ refusal: { code: 'busy' } })
+
+  void model.confirm()
+
+  expect(calls.at(-1).sent).toMatchObject({ stop: true, leaveRunning: [server.label] })
+})
+
 test('a restore of the files alone can be confirmed before running work is seen to have written', async () => {
   const revert = { kind: 'revert', turn: 2 }
   const idle = await openPreview(plan('empty', []), revert)

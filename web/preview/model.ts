@@ -326,12 +326,14 @@ export class PreviewModel {
     } else if (refusal.code === 'unfinished-restore') {
       // The disk may be anywhere between the plan's two sides, so the plan is no longer worth showing.
       this.shown.value = { status: 'refused', refusal }
-    } else if (refusal.code === 'busy' && this.toStop.peek().length === 0 && refusal.running.length > 0) {
-      // The refusal does not list the jobs that are left running.
-      const left = this.running.peek().filter((work) => !refusal.running.some(({ label }) => label === work.label))
+    } else if (refusal.code === 'busy') {
+      const isNewWork = this.toStop.peek().length === 0 && refusal.running.length > 0
+      // The refusal does not list the jobs that are left running, and the next confirmation has to name them again.
+      const isListed = ({ label }: Running): boolean => refusal.running.some((work) => work.label === label)
+      const left = this.running.peek().filter((work) => this.isLeft(work) && !isListed(work))
       this.running.value = [...left, ...refusal.running]
+      if (!isNewWork) this.setback.value = { kind: 'refused', refusal }
     } else {
-      if (refusal.code === 'busy') this.running.value = refusal.running
       this.setback.value = { kind: 'refused', refusal }
     }
   }
