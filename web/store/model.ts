@@ -65,8 +65,10 @@ export class StoreModel {
     const request = { session: this.session, verify: check === 'full', repair: check === 'repair' }
     this.repairing.value = request.repair
     await this.health.run(async (signal) => ({ ...unwrap(await this.host.call('doctor', request, signal)), check }))
+    // A check that a repair has replaced ends while that repair still runs.
+    if (!request.repair) return
     this.repairing.value = false
-    if (request.repair) await this.#changed()
+    await this.#changed()
   }
 
   async adjust(adjustment: Adjustment): Promise<void> {

@@ -60,6 +60,20 @@ test('a refused removal stays on show with its reason', async () => {
   expect(model.outcome.state.value).toEqual({ status: 'refused', refusal: REFUSED.refusal })
 })
 
+test('a repair that replaces a check counts as running, and no further check cuts it short', async () => {
+  const repair = Promise.withResolvers()
+  const { model, calls } = setUp((_, request) => (request.repair ? repair.promise : REFUSED))
+  const check = model.check('full')
+  const repaired = model.check('repair')
+  await check
+  await model.check('quick')
+  expect([model.repairing.value, calls]).toEqual([true, ['doctor', 'doctor']])
+
+  repair.resolve({ ok: true, value: {} })
+  await repaired
+  expect([model.repairing.value, model.health.value.check]).toEqual([false, 'repair'])
+})
+
 test('a forecast names rescues, named points and what a fork keeps', () => {
   const removal = { ...NOTHING, bytes: 2_400_000, points: 4, rescues: 1, named: ['green'], keptPoints: 2 }
   const { frees, lost, stays } = describeForecast(DELETE, removal)
