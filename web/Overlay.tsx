@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
+import type { App } from './app.ts'
 import { CommandCard } from './chat/CommandCard.tsx'
-import type { Controller } from './controller.ts'
 import { common } from './text/index.ts'
 import { Dialog, lazyView } from './ui/index.ts'
 
@@ -17,7 +17,7 @@ export const Preview = lazyView(
 const StorePanel = lazyView(async () => (await import('./store/StorePanel.tsx')).StorePanel)
 
 /** The page's one dialog. It outlives a switch of conversation. */
-export function Overlay({ app }: { app: Controller }): JSX.Element | null {
+export function Overlay({ app }: { app: App }): JSX.Element | null {
   const dialog = app.dialog.value
   if (!dialog) return null
   if (dialog.kind === 'preview') return <Preview key={dialog.id} app={app} opening={dialog} />

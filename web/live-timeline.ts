@@ -1,7 +1,18 @@
 import { batch, effect, signal, untracked, type ReadonlySignal } from '@preact/signals'
 import { createTimelineReader } from '../shared/timeline-reader.ts'
 import type { Progress, Timeline } from '../shared/timeline.ts'
-import type { Host, LiveTimeline } from './app.ts'
+import type { Host } from './host.ts'
+import type { Loadable } from './request.ts'
+
+/** One conversation's timeline. It follows the host for as long as a component or an effect reads `state`. */
+export interface LiveTimeline {
+  /** While a long conversation is loading, `latestPart` has its latest turns. */
+  state: ReadonlySignal<Loadable<Timeline> & { latestPart?: Timeline }>
+  /** How far the running capture or restore has got. */
+  progress: ReadonlySignal<Progress | undefined>
+  /** Fetches the timeline again now, for example after a refusal. */
+  refresh(): void
+}
 
 /** A working agent changes the revision many times a second. */
 const REFRESH_GAP_MS = 100

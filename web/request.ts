@@ -1,6 +1,8 @@
 import { signal } from '@preact/signals'
 import type { Refusal, Result } from '../shared/refusal.ts'
-import type { Loadable } from './app.ts'
+
+export type Loadable<Value> =
+  { status: 'loading' } | { status: 'refused'; refusal: Refusal } | { status: 'ready'; value: Value }
 
 /** Carries a refusal out of a chain of calls, up to the `Request` that runs it. */
 class RefusedError extends Error {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useEffect, useMemo } from 'preact/hooks'
-import type { ControllerProps } from '../controller.ts'
+import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Request, unwrap } from '../request.ts'
 import { Button, IconButton } from '../ui/index.ts'
@@ -8,7 +8,7 @@ import { type Attempt, type Choice, choicesOf, openingOf } from './attempts.ts'
 import { Facts } from './Facts.tsx'
 import { text } from './text.ts'
 
-export interface PagerProps extends ControllerProps {
+export interface PagerProps extends SessionProps {
   turn: number
   /** The conversation whose attempt is on show, if it is not the open one. */
   looked: string | undefined

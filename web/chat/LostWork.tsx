@@ -2,13 +2,13 @@ import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { lostWords, recoveryOf } from '../../shared/lost-work.ts'
 import type { Turn } from '../../shared/timeline.ts'
-import type { ControllerProps } from '../controller.ts'
+import type { SessionProps } from '../app.ts'
 import { nameSome } from '../text/index.ts'
 import { Button, Icon } from '../ui/index.ts'
 import { text } from './text.ts'
 
 /** Says that a turn destroyed work of the user's, and brings it back. */
-export function LostWork({ app, session, turn }: ControllerProps & { turn: Turn }): JSX.Element | null {
+export function LostWork({ app, session, turn }: SessionProps & { turn: Turn }): JSX.Element | null {
   const [isBusy, setBusy] = useState(false)
   if (!turn.lost) return null
 

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import type { Target } from '../../shared/plan.ts'
 import type { Turn } from '../../shared/timeline.ts'
-import type { ControllerProps } from '../controller.ts'
+import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { common, defineText } from '../text/index.ts'
 import { Button, Tooltip } from '../ui/index.ts'
@@ -26,7 +26,7 @@ function findStep(turns: Turn[], id: string): { number: string; target: Target }
 }
 
 /** Rewinds to before the step of a row in the chat. */
-export function StepButton({ app, session, id }: ControllerProps & { id: string }): JSX.Element | null {
+export function StepButton({ app, session, id }: SessionProps & { id: string }): JSX.Element | null {
   const step = findStep(loadedTimeline(app.timeline(session))?.turns ?? [], id)
   if (!step) return null
   return (

@@ -1,8 +1,7 @@
 import type { ComponentProps, JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Turn } from '../../shared/timeline.ts'
-import type { PreviewOptions } from '../app.ts'
-import type { ControllerProps } from '../controller.ts'
+import type { PreviewOptions, SessionProps } from '../app.ts'
 import { visibleTimeline } from '../live-timeline.ts'
 import { Preview } from '../Overlay.tsx'
 import { common, describeProblem } from '../text/index.ts'
@@ -18,7 +17,7 @@ const nothing = (): JSX.Element => <></>
 const Pager = lazyView(async () => (await import('../attempts/Pager.tsx')).Pager, nothing)
 const LookedAt = lazyView(async () => (await import('../attempts/Pager.tsx')).LookedAt, nothing)
 
-interface TurnProps extends ControllerProps {
+interface TurnProps extends SessionProps {
   turn: number
 }
 

@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { LooseEnd, RemedyEndpoints, RemedyStep } from '../../shared/remedies.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 
 const WHILE_RUNNING_MS = 400
 

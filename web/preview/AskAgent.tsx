@@ -1,14 +1,14 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import type { Plan, PlannedFile } from '../../shared/plan.ts'
-import type { ControllerProps } from '../controller.ts'
+import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { Request } from '../request.ts'
 import { common, describeRefusal } from '../text/index.ts'
 import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 import { text } from './text.ts'
 
-interface AskAgentProps extends ControllerProps {
+interface AskAgentProps extends SessionProps {
   plan: Plan
   conflicts: PlannedFile[]
   /** The conversation that has the reverted turn, if it may be another. */

@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import type { WirePath } from '../../shared/files.ts'
 import type { Plan } from '../../shared/plan.ts'
 import { mayHaveMoved } from '../../shared/reasons.ts'
-import type { ControllerProps } from '../controller.ts'
+import type { SessionProps } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { nameSome } from '../text/index.ts'
 import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
@@ -14,7 +14,7 @@ import { openFilesByProgram, type OpenFiles } from './open-files.ts'
 import { RepositoryOffer } from './RepositoryOffer.tsx'
 import { type FolderWords, text } from './text.ts'
 
-interface PlanNoticesProps extends ControllerProps {
+interface PlanNoticesProps extends SessionProps {
   model: PreviewModel
   shown: Shown
   onFocus(path: WirePath): void

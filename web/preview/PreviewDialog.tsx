@@ -4,7 +4,7 @@ import { STORE_FAILURES } from '../../shared/advice.ts'
 import { type LeftPath, rewrittenFiles, type WirePath } from '../../shared/files.ts'
 import type { Applied } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
-import type { Controller, ControllerProps, PreviewOpening } from '../controller.ts'
+import type { App, PreviewOpening, SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { pathKey } from '../paths.ts'
 import { describeChange } from '../redo/describe.ts'
@@ -27,7 +27,7 @@ import { BlockedReport, FailedPaths, PartialReport, RecoverButtons } from './Unf
 addStyles(css)
 
 /** Shows the plan for any kind of request, and applies it when the user confirms. */
-export function PreviewDialog({ app, opening }: { app: Controller; opening: PreviewOpening }): JSX.Element {
+export function PreviewDialog({ app, opening }: { app: App; opening: PreviewOpening }): JSX.Element {
   const { session } = opening
   const [model] = useState(() => new PreviewModel(app.host, session, opening.request, opening))
   const [partial, setPartial] = useState<Applied>()
@@ -122,7 +122,7 @@ function unannounced(left: LeftPath[], { plan, selection }: Shown): LeftPath[] {
   return left.filter((path) => !announced.has(pathKey(path)))
 }
 
-interface BodyProps extends ControllerProps {
+interface BodyProps extends SessionProps {
   model: PreviewModel
   optionsSlot: HTMLElement | null
 }

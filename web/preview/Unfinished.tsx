@@ -1,8 +1,7 @@
 import type { JSX } from 'preact'
 import type { LeftPath, WirePath } from '../../shared/files.ts'
 import type { Applied, FailedPath } from '../../shared/plan.ts'
-import type { SessionProps } from '../app.ts'
-import type { Controller } from '../controller.ts'
+import type { App, SessionProps } from '../app.ts'
 import { describeWrites } from '../redo/describe.ts'
 import { text as restoreText } from '../redo/text.ts'
 import { visibleName } from '../paths.ts'
@@ -53,7 +52,7 @@ export function RecoverButtons({ app, session }: SessionProps): JSX.Element {
   )
 }
 
-export function PartialReport({ app, applied }: { app: Controller; applied: Applied }): JSX.Element {
+export function PartialReport({ app, applied }: { app: App; applied: Applied }): JSX.Element {
   return (
     <Dialog title={text.partialTitle} subtitle={describeWrites(applied.restore)} onClose={() => app.closeDialog()}>
       <div class="dialog-body stacked">
@@ -71,7 +70,7 @@ export function PartialReport({ app, applied }: { app: Controller; applied: Appl
 }
 
 /** Lists ticked paths that were not written, usually because an unticked path was in the way. */
-export function BlockedReport({ app, blocked }: { app: Controller; blocked: LeftPath[] }): JSX.Element {
+export function BlockedReport({ app, blocked }: { app: App; blocked: LeftPath[] }): JSX.Element {
   const areInTheWay = blocked.every(({ reason, cause }) => reason === 'blocked' && !cause)
   return (
     <Dialog title={text.partialTitle} onClose={() => app.closeDialog()}>

@@ -2,7 +2,7 @@ import { signal } from '@preact/signals'
 import type { ApplyOptions } from '../../shared/plan.ts'
 import type { Refusal } from '../../shared/refusal.ts'
 import type { Timeline } from '../../shared/timeline.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 
 /** What the next attempt is told: the user's note, and on request an account of the work that is dropped. */
 export class Lesson {

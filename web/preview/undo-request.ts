@@ -1,7 +1,7 @@
 // The prompt behind "Ask the agent": take back what these turns did, where a merge could not.
 import type { PlannedFile, Subject } from '../../shared/plan.ts'
 import type { Turn } from '../../shared/timeline.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { wirePath } from '../paths.ts'
 import { unwrap } from '../request.ts'
 import { nameSome } from '../text/index.ts'

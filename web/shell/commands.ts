@@ -1,11 +1,11 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import type { CommandUiSpec } from '@deepseek-ai/dsh-client-ui-commands/client'
+import type { App } from '../app.ts'
 import { pickerOptions, pickedTarget } from '../chat/picker.ts'
-import type { Controller } from '../controller.ts'
 import { common, describeRefusal } from '../text/index.ts'
 
 /** Turns a bare `/rewind` into the shell's searchable list, which leads to the preview. Returns a disposer. */
-export function addPicker(ctx: ClientContext, app: Controller): () => void {
+export function addPicker(ctx: ClientContext, app: App): () => void {
   return ctx.commandUi.decorate({
     name: 'rewind',
     available: () => true,
@@ -48,7 +48,7 @@ export function runRedoAtOnce(ctx: ClientContext): () => void {
 }
 
 /** A typed `/rewind 2` or `/redo` runs on the host. Only the tab that typed it hears this event, and follows. */
-export function followCommands(ctx: ClientContext, app: Controller): void {
+export function followCommands(ctx: ClientContext, app: App): void {
   ctx.on('command/executed', async (session, name, outcome) => {
     if (name !== 'rewind' && name !== 'redo') return
     const reply = await app.host.call('lastCommand', { session })

@@ -1,6 +1,6 @@
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { PACKAGE_NAME, SHELL_FEATURES, type ShellFeature } from '../../shared/rpc.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { locale } from '../text/index.ts'
 import type { ShellNavigation } from './navigation.ts'
 

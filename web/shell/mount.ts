@@ -1,7 +1,7 @@
 import type {} from '@deepseek-ai/dsh-client-locale/client'
 import type { ClientContext } from '@deepseek-ai/dsh-client-runtime/client'
 import { signal, type ReadonlySignal } from '@preact/signals'
-import { Controller } from '../controller.ts'
+import { App } from '../app.ts'
 import { locale } from '../text/index.ts'
 import { addPicker, followCommands, runRedoAtOnce } from './commands.ts'
 import { shrinkComposerBelowTimeline } from './composer-room.ts'
@@ -46,7 +46,7 @@ function start(ctx: ClientContext, React: React): void {
     workspaces: () => ctx.get('workspaces'),
   })
   const features = new ShellFeatures(ctx, navigation)
-  const app = new Controller(features.reportedTo(connectHost(connection)), navigation, watchVisibility(ctx))
+  const app = new App(features.reportedTo(connectHost(connection)), navigation, watchVisibility(ctx))
 
   ctx.effect(() => () => navigation.dispose())
   ctx.effect(() => fadeAimedTurns(app.aimedTurn))

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals'
-import type { Draft, Navigation } from '../controller.ts'
+import type { Draft, Navigation } from '../app.ts'
 import { revealTurn } from './reveal-turn.ts'
 
 interface Store<State> {

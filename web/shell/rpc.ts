@@ -1,7 +1,7 @@
 import { unpackReply } from '../../shared/packing.ts'
 import type { Result } from '../../shared/refusal.ts'
 import { RPC_CHANNEL } from '../../shared/rpc.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { loadWording } from '../text/problems.ts'
 
 /** The part of the shell's `connection.rpc` that every version of dsh has. */

@@ -4,10 +4,10 @@ import type {} from '@deepseek-ai/dsh-client-ui-layout/client'
 import type { PropsRuntime } from '@deepseek-ai/dsh-client-ui-slots'
 import { Fragment } from 'preact'
 import type { ShellSlot } from '../../shared/rpc.ts'
+import type { App } from '../app.ts'
 import { TurnRow } from '../chat/TurnRow.tsx'
 import { CommandCard } from '../chat/CommandCard.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
-import type { Controller } from '../controller.ts'
 import { LooseEndsSlot } from '../loose-ends/Slot.tsx'
 import { Overlay } from '../Overlay.tsx'
 import { Banners } from '../redo/Banners.tsx'
@@ -55,7 +55,7 @@ const useIsSubagent = (slot: SessionSlot): boolean =>
 export function fillSlots(
   ctx: ClientContext,
   React: React,
-  app: Controller,
+  app: App,
   navigation: ShellNavigation,
   features: ShellFeatures,
 ): void {

@@ -2,8 +2,8 @@
 // the pointer or the focus is in. There it also follows the row's own controls in the tab order.
 import { type JSX, render } from 'preact'
 import { useEffect } from 'preact/hooks'
+import type { SessionProps } from '../app.ts'
 import { StepButton } from '../chat/StepButton.tsx'
-import type { ControllerProps } from '../controller.ts'
 import { ErrorBoundary } from '../ui/index.ts'
 import { sharedSheet } from '../ui/styles.ts'
 
@@ -31,7 +31,7 @@ function rowOf(element: Element): { row: Element; id: string } | undefined {
 }
 
 /** Offers Rewind in the rows of the conversation's steps, for as long as it is mounted. It draws nothing itself. */
-export function StepRows({ app, session }: ControllerProps): JSX.Element | null {
+export function StepRows({ app, session }: SessionProps): JSX.Element | null {
   useEffect(() => {
     const style = document.head.appendChild(document.createElement('style'))
     style.textContent = STYLE

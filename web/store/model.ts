@@ -2,7 +2,7 @@ import { signal } from '@preact/signals'
 import type { WirePath } from '../../shared/files.ts'
 import type { Result } from '../../shared/refusal.ts'
 import { type Health, QUICKLY_MEASURED_POINTS, type Removal, type Status } from '../../shared/store.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { Request, unwrap } from '../request.ts'
 
 /** An action removes data, so the user confirms it first. */

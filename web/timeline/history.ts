@@ -1,6 +1,6 @@
 import { batch, computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { WirePath } from '../../shared/files.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { Request, unwrap } from '../request.ts'
 import type { Lane } from './branches.ts'
 import type { Cursor } from './cursor.ts'

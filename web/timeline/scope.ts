@@ -1,7 +1,7 @@
 import { computed, signal, type ReadonlySignal } from '@preact/signals'
 import type { LatestTurns } from '../../shared/history.ts'
 import type { Timeline } from '../../shared/timeline.ts'
-import type { Host } from '../app.ts'
+import type { Host } from '../host.ts'
 import { Request, unwrap } from '../request.ts'
 
 /** The list of the whole workspace grows by this many turns at a time. */

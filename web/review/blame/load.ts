@@ -1,6 +1,6 @@
 import type { Blame } from '../../../shared/history.ts'
 import type { WirePath } from '../../../shared/files.ts'
-import type { Host } from '../../app.ts'
+import type { Host } from '../../host.ts'
 import { unwrap } from '../../request.ts'
 import { loadContents, type Contents, type ContentsTools } from '../file/contents.ts'
 

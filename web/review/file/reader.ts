@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import type { FileState } from '../../../shared/files.ts'
-import type { Host } from '../../app.ts'
 import { fromBase64 } from '../../base64.ts'
+import type { Host } from '../../host.ts'
 import { unwrap } from '../../request.ts'
 
 /** Content is fetched in pages that are small enough to decode without holding up the browser. */
