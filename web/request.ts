@@ -4,6 +4,8 @@ import type { Refusal, Result } from '../shared/refusal.ts'
 export type Loadable<Value> =
   { status: 'loading' } | { status: 'refused'; refusal: Refusal } | { status: 'ready'; value: Value }
 
+export type Load<Value> = (signal: AbortSignal) => Promise<Value>
+
 /** Carries a refusal out of a chain of calls, up to the `Request` that runs it. */
 class RefusedError extends Error {
   constructor(readonly refusal: Refusal) {
@@ -21,14 +23,25 @@ export class Request<Value> {
   /** The state is undefined before the first load and after `cancel`. */
   readonly state = signal<Loadable<Value> | undefined>(undefined)
   #abort = new AbortController()
+  #load: Load<Value> | undefined
 
   get value(): Value | undefined {
     const state = this.state.value
     return state?.status === 'ready' ? state.value : undefined
   }
 
+  get refusal(): Refusal | undefined {
+    const state = this.state.value
+    return state?.status === 'refused' ? state.refusal : undefined
+  }
+
+  get isLoading(): boolean {
+    return this.state.value?.status === 'loading'
+  }
+
   /** With `keep`, a value that is on show stays until the next has arrived. */
-  async run(load: (signal: AbortSignal) => Promise<Value>, { keep = false } = {}): Promise<void> {
+  async run(load: Load<Value>, { keep = false } = {}): Promise<void> {
+    this.#load = load
     this.#abort.abort()
     const { signal } = (this.#abort = new AbortController())
     if (!keep || this.state.peek()?.status !== 'ready') this.state.value = { status: 'loading' }
@@ -40,6 +53,10 @@ export class Request<Value> {
       }),
     )
     if (!signal.aborted) this.state.value = state
+  }
+
+  retry(): void {
+    if (this.#load) void this.run(this.#load)
   }
 
   cancel(): void {

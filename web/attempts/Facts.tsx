@@ -1,12 +1,12 @@
 import type { JSX } from 'preact'
-import { useEffect, useMemo } from 'preact/hooks'
+import { useEffect } from 'preact/hooks'
 import type { Turn } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
 import { countFiles } from '../chat/picker.ts'
-import { Request, unwrap } from '../request.ts'
+import { unwrap } from '../request.ts'
 import { countsOf, withoutOthers } from '../review/list/listed.ts'
 import { formatNumber } from '../text/index.ts'
-import { addStyles, Icon } from '../ui/index.ts'
+import { addStyles, Icon, useRequest } from '../ui/index.ts'
 import css from './attempts.css?inline'
 import { type Attempt, lastTestOf, modelsOf, openingOf } from './attempts.ts'
 import { text } from './text.ts'
@@ -72,8 +72,7 @@ function useCounts({ app, attempt: { lane, turns } }: FactsProps): Counted | und
   const { session } = lane.branch
   const changing = turns.filter(({ counts }) => counts.files > 0)
   const [from, to] = changing.length > 1 ? [changing[0]?.point, changing.at(-1)?.end] : []
-  const net = useMemo(() => new Request<Counted>(), [session, from])
-  useEffect(() => () => net.cancel(), [net])
+  const net = useRequest<Counted>([session, from])
   useEffect(() => {
     if (!from || !to) return
     const load = async (abort: AbortSignal): Promise<Counted> => {

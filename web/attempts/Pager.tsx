@@ -1,9 +1,9 @@
 import type { JSX } from 'preact'
-import { useEffect, useMemo } from 'preact/hooks'
-import type { SessionProps } from '../app.ts'
+import { useEffect } from 'preact/hooks'
+import type { App, SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
-import { Request, unwrap } from '../request.ts'
-import { Button, IconButton } from '../ui/index.ts'
+import { unwrap } from '../request.ts'
+import { Button, IconButton, useLoad } from '../ui/index.ts'
 import { type Attempt, type Choice, choicesOf, openingOf } from './attempts.ts'
 import { Facts } from './Facts.tsx'
 import { text } from './text.ts'
@@ -53,19 +53,17 @@ export function LookedAt(props: PagerProps): JSX.Element | null {
   return <Card {...props} attempt={choice.attempts[choice.shown]!} nth={choice.shown + 1} />
 }
 
-function Card({
-  app,
-  session,
-  turn,
-  onLook,
-  attempt,
-  nth,
-}: PagerProps & { attempt: Attempt; nth: number }): JSX.Element {
+function Card({ attempt, nth, ...pager }: PagerProps & { attempt: Attempt; nth: number }): JSX.Element {
+  const { app, session, turn, onLook } = pager
   const { lane, turns } = attempt
   const branch = lane.branch.session
   const opening = openingOf(attempt)
   const laterTurns = turns.length - turns.indexOf(opening) - 1
-  const words = useLastWords(app, attempt)
+  const { key, end } = turns.at(-1)!
+  const { value: words } = useLoad(
+    async (abort) => unwrap(await app.host.call('lastWords', { session: branch, turn: key }, abort)),
+    [branch, key, end],
+  )
   useFadeFrom(app, turn)
   return (
     <section class="attempt" aria-label={text.attempt(nth)}>
@@ -89,19 +87,8 @@ function Card({
   )
 }
 
-function useLastWords({ host }: PagerProps['app'], { lane, turns }: Attempt): string | null | undefined {
-  const { session } = lane.branch
-  const { key, end } = turns.at(-1)!
-  const words = useMemo(() => new Request<string | null>(), [])
-  useEffect(() => {
-    void words.run(async (abort) => unwrap(await host.call('lastWords', { session, turn: key }, abort)))
-    return () => words.cancel()
-  }, [session, key, end])
-  return words.value
-}
-
 /** What a switch would replace is faded, so that it is not read as part of the attempt on show. */
-function useFadeFrom({ aimedTurn }: PagerProps['app'], turn: number): void {
+function useFadeFrom({ aimedTurn }: App, turn: number): void {
   const isFree = aimedTurn.value === undefined
   useEffect(() => void (aimedTurn.value ??= turn), [isFree, turn])
   useEffect(

@@ -1,13 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact'
-import { useEffect, useMemo, useState } from 'preact/hooks'
+import { useMemo, useState } from 'preact/hooks'
 import { splitReference } from '../../shared/answer-reference.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
-import { Request, unwrap } from '../request.ts'
+import { unwrap } from '../request.ts'
 import { describeRefusal } from '../text/index.ts'
-import { Icon } from '../ui/index.ts'
-import { addStyles } from '../ui/styles.ts'
+import { addStyles, Icon, useLoad } from '../ui/index.ts'
 import { type AnswerLine, foldLists, isFold, readAnswer } from './answer.ts'
 import css from './command-card.css?inline'
 import { text } from './text.ts'
@@ -66,19 +65,15 @@ export function Answer({ answer, note }: { answer: string; note?: string }): JSX
 /** An answer that quotes a file or a command's output, which dsh's log does not have. */
 function QuotingAnswer(props: SessionProps & { logged: string; reference: string }): JSX.Element {
   const { app, session, logged, reference } = props
-  const request = useMemo(() => new Request<string | null>(), [])
   // A purge changes the edition, and may remove the text that this card quotes.
   const edition = loadedTimeline(app.timeline(session))?.edition
-  useEffect(() => {
-    const load = async (signal: AbortSignal): Promise<string | null> =>
-      unwrap(await app.host.call('wholeAnswer', { session, reference }, signal))
-    void request.run(load, { keep: true })
-  }, [app, request, session, reference, edition])
-  useEffect(() => () => request.cancel(), [request])
-
-  const state = request.state.value
-  if (state?.status === 'refused') return <Answer answer={logged} note={describeRefusal(state.refusal)} />
-  return <Answer answer={request.value ?? logged} note={request.value === null ? text.quotesGone : undefined} />
+  const { value, refusal } = useLoad(
+    async (signal) => unwrap(await app.host.call('wholeAnswer', { session, reference }, signal)),
+    [app, session, reference, edition],
+    { keep: true },
+  )
+  if (refusal) return <Answer answer={logged} note={describeRefusal(refusal)} />
+  return <Answer answer={value ?? logged} note={value === null ? text.quotesGone : undefined} />
 }
 
 /** A typed command with its whole answer. The shell's own card shows only the start of the first line. */

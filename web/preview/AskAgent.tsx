@@ -1,10 +1,9 @@
 import type { JSX } from 'preact'
-import { useLayoutEffect, useState } from 'preact/hooks'
 import type { Plan, PlannedFile } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
-import { Request } from '../request.ts'
 import { common, describeRefusal } from '../text/index.ts'
+import { useRequest } from '../ui/index.ts'
 import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 import { text } from './text.ts'
 
@@ -18,8 +17,7 @@ interface AskAgentProps extends SessionProps {
 /** Leaves the preview unconfirmed, and drafts a prompt that asks the agent to settle the conflicts. */
 export function AskAgent(props: AskAgentProps): JSX.Element | null {
   const { app, session, plan, conflicts, holder = session } = props
-  const [request] = useState(() => new Request<string>())
-  useLayoutEffect(() => () => request.cancel(), [])
+  const request = useRequest<string>()
   const turns = turnsBehind(conflicts, plan.subject, loadedTimeline(app.timeline(holder))?.turns ?? [])
   if (turns.length === 0) return null
 
@@ -30,13 +28,12 @@ export function AskAgent(props: AskAgentProps): JSX.Element | null {
     app.closeDialog()
   }
 
-  const state = request.state.value
   return (
     <>
       <button type="button" class="link" title={text.askTip} onClick={() => void ask()}>
-        {state?.status === 'loading' ? common.loading : text.ask}
+        {request.isLoading ? common.loading : text.ask}
       </button>
-      {state?.status === 'refused' && <p role="alert">{describeRefusal(state.refusal)}</p>}
+      {request.refusal && <p role="alert">{describeRefusal(request.refusal)}</p>}
     </>
   )
 }

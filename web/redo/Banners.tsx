@@ -1,15 +1,16 @@
 import type { ComponentChildren, JSX } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import type { Restore } from '../../shared/plan.ts'
-import { dominantFile, LARGE_STORE_BYTES, type Status } from '../../shared/store.ts'
+import { dominantFile, LARGE_STORE_BYTES } from '../../shared/store.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { Answer } from '../chat/CommandCard.tsx'
 import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
+import { unwrap } from '../request.ts'
 import { common, describeProblem, describeProgress, formatBytes, nameSome } from '../text/index.ts'
-import { addStyles, Button, Icon, IconButton, ProgressBar, Tooltip, type IconName } from '../ui/index.ts'
+import { addStyles, Button, Icon, IconButton, type IconName, ProgressBar, Tooltip, useLoad } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeLanding, describeOutcome, isFileRestore, redoToReport } from './describe.ts'
 import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
@@ -146,10 +147,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
 
 /** Offers what would free the most: the purge of a file that takes most of the store, or else of the older turns. */
 function LargeStore({ app, session, dismissAs }: SessionProps & { dismissAs: string }): JSX.Element | null {
-  const [status, setStatus] = useState<Status>()
-  useEffect(() => {
-    void app.host.call('status', { session }).then((result) => setStatus(result.ok ? result.value : undefined))
-  }, [app, session])
+  const status = useLoad(async (abort) => unwrap(await app.host.call('status', { session }, abort)), [session]).value
   if (!status || status.maxStoreBytes !== undefined) return null
   const file = dominantFile(status)
   const cure = (): void => {

@@ -39,12 +39,10 @@ function Report({ status, session, model }: { status: Status; session: string; m
 }
 
 function latestOutcome({ outcome, adjusted }: StoreModel): { message: string; isDone: boolean } | undefined {
-  const state = adjusted.state.value
-  if (state?.status === 'refused') return { message: describeRefusal(state.refusal), isDone: false }
-  if (state?.status === 'ready') {
-    const { kind, path } = state.value
+  if (adjusted.refusal) return { message: describeRefusal(adjusted.refusal), isDone: false }
+  if (adjusted.value) {
+    const { kind, path, excluded = [] } = adjusted.value
     const message = text.done[kind](visibleName(path.path))
-    const excluded = ('excluded' in state.value && state.value.excluded) || []
     if (excluded.length > 0)
       return { message: `${message} ${text.heldThoughExcluded(nameSome(excluded))}`, isDone: false }
     return { message, isDone: kind !== 'stillExcluded' }

@@ -30,7 +30,7 @@ export class StoreModel {
   readonly proposed = signal<Action | undefined>(undefined)
   readonly forecast = new Request<Removal>()
   readonly outcome = new Request<{ action: Action; removal: Removal }>()
-  readonly adjusted = new Request<Adjustment | { kind: 'stillExcluded'; path: WirePath }>()
+  readonly adjusted = new Request<Adjustment | { kind: 'stillExcluded'; path: WirePath; excluded?: never }>()
   /** Two histories cannot be parted again, so a relink waits for the user's answer too. */
   readonly proposedRelink = signal<{ from: string; to: string } | undefined>(undefined)
   readonly repairing = signal(false)
@@ -42,14 +42,13 @@ export class StoreModel {
   ) {}
 
   get removing(): boolean {
-    return this.outcome.state.value?.status === 'loading'
+    return this.outcome.isLoading
   }
 
   /** Whether the latest check found damage or, before any check, whether the store has a note of damage. */
   get isDamaged(): boolean {
-    const status = this.status.state.value
     if (this.health.value && !this.health.value.unchecked) return this.health.value.damaged
-    if (status?.status === 'refused') return status.refusal.code === 'store-damaged'
+    if (this.status.refusal) return this.status.refusal.code === 'store-damaged'
     return this.status.value?.damage !== undefined
   }
 

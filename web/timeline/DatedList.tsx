@@ -33,8 +33,8 @@ const sourceOf = ({ title }: OriginTurn): string =>
 /** The turns of all the folder's conversations. */
 export function WorkspaceList({ model }: { model: TimelineModel }): JSX.Element {
   const { scope, cursor } = model
-  const state = scope.latest.state.value
-  const { turns = [], hasEarlier } = scope.latest.value ?? {}
+  const { value: latest, refusal, isLoading } = scope.latest
+  const { turns = [], hasEarlier } = latest ?? {}
   const rows = turns.map((turn): Row => ({
     key: turn.key,
     at: turn.at,
@@ -50,10 +50,10 @@ export function WorkspaceList({ model }: { model: TimelineModel }): JSX.Element 
         <span class="muted truncate">{text.wholeWorkspaceHint}</span>
         <IconButton icon="close" label={text.closeWhole} onClick={() => model.showWhole(false)} />
       </div>
-      {state?.status === 'refused' && <RefusalNotice refusal={state.refusal} />}
+      {refusal && <RefusalNotice refusal={refusal} />}
       <Rows label={text.wholeWorkspace} rows={rows}>
-        {state?.status === 'loading' && <Loading />}
-        {state?.status === 'ready' && rows.length === 0 && <p class="muted">{text.noTurns}</p>}
+        {isLoading && <Loading />}
+        {latest && rows.length === 0 && <p class="muted">{text.noTurns}</p>}
         {hasEarlier && (
           <Button small variant="ghost" onClick={() => void scope.showEarlier()}>
             {text.earlierTurns}

@@ -58,9 +58,9 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
 
 function Body(tab: TabProps): JSX.Element {
   const { history } = tab.model
-  const state = history.all.state.value
-  if (state?.status === 'refused') return <Refused refusal={state.refusal} onRetry={() => void history.refresh()} />
-  if (state?.status !== 'ready') return <Loading />
+  const { value, refusal } = history.all
+  if (refusal) return <Refused refusal={refusal} onRetry={() => void history.refresh()} />
+  if (!value) return <Loading />
   if (history.entries.value.length === 0) return <Empty title={text.noHistory} />
   return (
     <>

@@ -81,7 +81,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   const branched = showsBranches.value && hasBranchMap(model)
   const steps = model.view.value === 'own' ? model.cursor.steps.value.length : 0
   const steered = model.cursor.steps.value[0]?.turn.steering?.length ?? 0
-  const visited = model.scope.visited.state.value
+  const { visited } = model.scope
 
   function closeHistory(): void {
     if (path) model.focus(model.history.entry.value?.after ?? path)
@@ -101,7 +101,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
         </div>
       </div>
       {model.search.needle ? <MatchList model={model} /> : model.scope.isWhole.value && <WorkspaceList model={model} />}
-      {visited?.status === 'refused' && <RefusalNotice refusal={visited.refusal} />}
+      {visited.refusal && <RefusalNotice refusal={visited.refusal} />}
       <BisectPanel
         app={tab.app}
         session={tab.session}

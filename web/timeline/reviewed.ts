@@ -61,14 +61,12 @@ export class Reviewed {
   }
 
   get isBusy(): boolean {
-    return this.#marking.state.value?.status === 'loading'
+    return this.#marking.isLoading
   }
 
   /** Why the last attempt marked nothing. */
   get setback(): 'outdated' | Refusal | undefined {
-    const state = this.#marking.state.value
-    if (state?.status === 'refused') return state.refusal
-    return this.#marking.value === 'outdated' ? 'outdated' : undefined
+    return this.#marking.value === 'outdated' ? 'outdated' : this.#marking.refusal
   }
 
   /** Reads the saved mark again, since another tab may have set it. */

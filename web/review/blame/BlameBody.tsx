@@ -4,9 +4,8 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/ho
 import type { WirePath } from '../../../shared/files.ts'
 import type { Blame, Origin } from '../../../shared/history.ts'
 import { pathKey, visibleName, wirePath } from '../../paths.ts'
-import { Request } from '../../request.ts'
 import { common } from '../../text/index.ts'
-import { addStyles, Empty, Notice, Refused, Segmented } from '../../ui/index.ts'
+import { addStyles, Empty, Notice, Refused, Segmented, useLoad } from '../../ui/index.ts'
 import { DiffModel } from '../diff/model.ts'
 import { diffWorker, syntaxWorker } from '../diff/workers.ts'
 import { contentOf, type FileEntry } from '../entries.ts'
@@ -19,7 +18,7 @@ import type { ReviewProps, Span } from '../props.ts'
 import { changeText } from '../text.ts'
 import css from './blame.css?inline'
 import { BlamePage, type BlameContext } from './BlamePage.tsx'
-import { loadBlame, type LoadedBlame } from './load.ts'
+import { loadBlame } from './load.ts'
 import { openingLine, PAGE_LINES, pagesOfRuns, type Run } from './runs.ts'
 import { blameText as text } from './text.ts'
 
@@ -60,13 +59,11 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
   const { path, line } = value === 'earlier' && earlier ? earlier : { path: wirePath(entry.file), line: undefined }
   const encoding = encodingOf(session, entry)
 
-  const [request] = useState(() => new Request<LoadedBlame | undefined>())
-  function load(): void {
-    const blamed = { session, path, at, since: at ?? shown.at, encoding }
-    void request.run((signal) => loadBlame(blamed, { host: app.host, reader, compare }, signal))
-  }
-  useLayoutEffect(load, [at, pathKey(path), encoding])
-  useLayoutEffect(() => () => request.cancel(), [])
+  const blamed = { session, path, at, since: at ?? shown.at, encoding }
+  const request = useLoad(
+    (signal) => loadBlame(blamed, { host: app.host, reader, compare }, signal),
+    [at, pathKey(path), encoding],
+  )
 
   function onShowEarlier({ from, before }: Origin, line: number): void {
     if (!before) return
@@ -76,7 +73,7 @@ export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyPr
 
   function body(): JSX.Element {
     const state = request.state.value
-    if (state?.status === 'refused') return <Refused refusal={state.refusal} onRetry={load} />
+    if (state?.status === 'refused') return <Refused refusal={state.refusal} onRetry={() => request.retry()} />
     if (state?.status !== 'ready') return <Waiting />
     if (!state.value) {
       return (

@@ -1,6 +1,6 @@
 import type { JSX, RefObject } from 'preact'
-import { useImperativeHandle, useLayoutEffect, useMemo, useState } from 'preact/hooks'
-import { Empty, Refused } from '../../ui/index.ts'
+import { useImperativeHandle, useLayoutEffect, useMemo } from 'preact/hooks'
+import { Empty, Refused, useLoad } from '../../ui/index.ts'
 import type { ContentReader } from './reader.ts'
 import { RegionChoice, type ConflictPart } from './conflict.tsx'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
@@ -17,7 +17,6 @@ import { encodingOf } from './preferences.ts'
 import type { ReviewProps } from '../props.ts'
 import { commentsOf, type Version } from '../reading/comments.ts'
 import { Rendered, SIDES } from './Rendered.tsx'
-import { Request } from '../../request.ts'
 import { countLines } from '../selection.ts'
 import { paneText as text } from '../text.ts'
 
@@ -41,24 +40,19 @@ export function FileBody(props: FileBodyProps): JSX.Element {
   const { entry, sides, part, view, review, reader } = props
   const { selection } = review
   const [index] = entry.indexes
-  const [request] = useState(() => new Request<{ contents: Contents; reading: string }>())
   const encoding = encodingOf(review.session, entry)
   const hideWhitespace = props.whitespace?.isHidden ?? false
   const reading = `${encoding} ${hideWhitespace}`
 
-  function load(): void {
+  async function load(signal: AbortSignal): Promise<{ contents: Contents; reading: string }> {
     const wanted = { sides, rendered: view !== 'source', encoding }
     // A diff that timed out would give one big hunk, which would not match the hunks that the user has ticked.
     const patience = selection?.tick(index) === 'mixed' && { timeoutMs: Infinity }
-    const compare: ContentsTools['compare'] = (texts, signal) =>
+    const compare: ContentsTools['compare'] = (texts) =>
       diffWorker.run('compare', { ...texts, ...patience, hideWhitespace, hunks: part?.regions }, signal)
-    void request.run(
-      async (signal) => ({ contents: await loadContents(wanted, { reader, compare }, signal), reading }),
-      { keep: true },
-    )
+    return { contents: await loadContents(wanted, { reader, compare }, signal), reading }
   }
-  useLayoutEffect(load, [reading])
-  useLayoutEffect(() => () => request.cancel(), [])
+  const request = useLoad(load, [reading], { keep: true })
 
   const contents = request.value?.contents
   useLayoutEffect(() => {
@@ -66,14 +60,13 @@ export function FileBody(props: FileBodyProps): JSX.Element {
       selection.noteExactLines(index, countLines(contents.hunks))
   }, [contents, selection])
 
-  const state = request.state.value
   return (
     <>
       <Notes entry={entry} sides={sides} contents={contents} review={review} />
       {contents ? (
         <Change reading={request.value!.reading} contents={contents} {...props} />
-      ) : state?.status === 'refused' ? (
-        <Refused refusal={state.refusal} onRetry={load} />
+      ) : request.refusal ? (
+        <Refused refusal={request.refusal} onRetry={() => request.retry()} />
       ) : (
         <Pending diffKeys={props.diffKeys} />
       )}

@@ -1,7 +1,6 @@
 import type { ComponentChildren, JSX, RefObject } from 'preact'
 import { useImperativeHandle, useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { Request } from '../../request.ts'
-import { addStyles, Refused } from '../../ui/index.ts'
+import { addStyles, Refused, useLoad } from '../../ui/index.ts'
 import type { TextDiff } from '../diff/compare.ts'
 import { DiffView, type DiffKeys } from '../diff/DiffView.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
@@ -41,19 +40,12 @@ interface NotebookBodyProps {
 /** The cells that one change of a notebook touches. */
 export function NotebookBody(props: NotebookBodyProps): JSX.Element {
   const { entry, sides, style = 'unified', review, reader, scroller, diffKeys, onPlain } = props
-  const [request] = useState(() => new Request<{ notebook: NotebookDiff | undefined; contents: Contents }>())
-  function load(): void {
-    void request.run(async (signal) => {
-      const [before, after] = await Promise.all([reader.read(sides.before, signal), reader.read(sides.after, signal)])
-      const notebook = await diffWorker.run('notebook', { before, after }, signal)
-      return { notebook, contents: { kind: 'rendered', before, after } }
-    })
-  }
-  useLayoutEffect(() => {
-    load()
-    return () => request.cancel()
+  const request = useLoad(async (signal) => {
+    const [before, after] = await Promise.all([reader.read(sides.before, signal), reader.read(sides.after, signal)])
+    const contents: Contents = { kind: 'rendered', before, after }
+    return { notebook: await diffWorker.run('notebook', { before, after }, signal), contents }
   }, [])
-  const [loaded, state] = [request.value, request.state.value]
+  const loaded = request.value
   const { notebook, contents } = loaded ?? {}
   useLayoutEffect(() => void (loaded && !notebook && onPlain()), [loaded])
 
@@ -73,8 +65,8 @@ export function NotebookBody(props: NotebookBodyProps): JSX.Element {
       <Notes entry={entry} sides={sides} contents={contents} review={review} />
       {notebook ? (
         <Cells notebook={notebook} {...look} />
-      ) : state?.status === 'refused' ? (
-        <Refused refusal={state.refusal} onRetry={load} />
+      ) : request.refusal ? (
+        <Refused refusal={request.refusal} onRetry={() => request.retry()} />
       ) : (
         <Waiting />
       )}

@@ -1,6 +1,5 @@
-import { useLayoutEffect, useState } from 'preact/hooks'
-import { Request } from '../../request.ts'
 import { common, describeRefusal } from '../../text/index.ts'
+import { useRequest } from '../../ui/index.ts'
 import type { ReviewProps } from '../props.ts'
 import { fetchPatch, patchAsText, patchName, pathsToPatch, type Patch } from './patch.ts'
 import { readingText as text } from './text.ts'
@@ -39,8 +38,7 @@ export interface PatchActions {
 
 /** The ways to take all the listed files elsewhere, as one patch. */
 export function usePatchActions(review: ReviewProps): PatchActions {
-  const [request] = useState(() => new Request<string>())
-  useLayoutEffect(() => () => request.cancel(), [review.files])
+  const request = useRequest<string>([review.files])
 
   function take(deliver: Deliver): void {
     const paths = review.isPart ? pathsToPatch(review.files) : undefined
@@ -57,11 +55,10 @@ export function usePatchActions(review: ReviewProps): PatchActions {
     })
   }
 
-  const state = request.state.value
-  const settled = state?.status === 'refused' ? describeRefusal(state.refusal) : request.value
+  const settled = request.refusal ? describeRefusal(request.refusal) : request.value
   return {
     copy: () => take(copy),
     download: () => take(download),
-    outcome: state?.status === 'loading' ? common.loading : settled,
+    outcome: request.isLoading ? common.loading : settled,
   }
 }
