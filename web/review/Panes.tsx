@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
-import { Empty, useSize } from '../ui/index.ts'
+import { useSize } from '../ui/index.ts'
 import { ContentReader } from './file/reader.ts'
 import type { DiffKeys } from './diff/DiffView.tsx'
 import type { Entry } from './entries.ts'
@@ -12,7 +12,6 @@ import { pathKey, wirePath } from '../paths.ts'
 import type { ReviewProps } from './props.ts'
 import { useFullWindow } from './reading/full-window.ts'
 import { viewed } from './reading/viewed.ts'
-import { listText as text } from './text.ts'
 
 /** Below this width in pixels, the list and the file do not fit side by side. */
 const MIN_WIDE = 620
@@ -50,7 +49,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
   if (!shown) {
     return (
       <div ref={root} class="review">
-        {props.empty ?? <Empty icon="check" title={text.nothing} />}
+        {props.empty}
       </div>
     )
   }
@@ -119,7 +118,7 @@ export function Panes({ list, review: props }: { list: FileList; review: ReviewP
           options={props}
           onShow={show}
           onOpen={(byKey) => (byKey || narrow) && setPlace({ on: 'file', takeFocus: true })}
-          footer={span && <ListFooter files={props.files} entries={list.entries} />}
+          footer={span && <ListFooter files={props.files} list={list} />}
         />
       )}
       <FilePane

@@ -18,8 +18,8 @@ const MAX_AT_ONCE = 2000
 
 /** Fetches the workers' code while the first list of files is still on its way. */
 export function warmUpReview(): void {
-  diffWorker.warmUp()
-  syntaxWorker.warmUp()
+  diffWorker.start()
+  syntaxWorker.start()
 }
 
 /** A list of changed files beside the change in one of them. With a selection, the user ticks what to restore. */

@@ -8,8 +8,8 @@ export type ReviewFile = FileChange & Partial<Pick<PlannedFile, 'selected' | 'ke
 
 /** Two point ids. A missing side is the workspace now. */
 export interface Span {
-  from?: string | undefined
-  to?: string | undefined
+  from?: string
+  to?: string
 }
 
 export interface ReviewProps {
@@ -53,5 +53,5 @@ export interface ReviewProps {
   /** Leaves out the file list. */
   bare?: boolean
   /** Shown when there are no files and no left paths. */
-  empty?: ComponentChildren
+  empty: ComponentChildren
 }

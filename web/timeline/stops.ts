@@ -1,5 +1,6 @@
 import type { Target } from '../../shared/plan.ts'
 import type { Mark, Step, Turn } from '../../shared/timeline.ts'
+import type { Span as ReviewSpan } from '../review/props.ts'
 
 interface Placed {
   /** A stop keeps its id across updates, and in every branch that has it. */
@@ -23,10 +24,7 @@ export type Stop =
   | (Placed & { kind: 'now'; last?: string })
   | (Placed & { kind: 'tip'; session: string; last?: string })
 
-/** Two point ids. A missing side is the workspace now. */
-export interface Span {
-  from?: string
-  to?: string
+export interface Span extends ReviewSpan {
   /** The conversation whose view of the authors is wanted, if it is not the open one. */
   session?: string
 }

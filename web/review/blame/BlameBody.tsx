@@ -1,20 +1,20 @@
 import { useSignal } from '@preact/signals'
-import type { JSX, RefObject } from 'preact'
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
+import type { JSX } from 'preact'
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { WirePath } from '../../../shared/files.ts'
 import type { Blame, Origin } from '../../../shared/history.ts'
 import { pathKey, visibleName, wirePath } from '../../paths.ts'
 import { common } from '../../text/index.ts'
 import { addStyles, Empty, Notice, Refused, Segmented, useLoad } from '../../ui/index.ts'
-import { DiffModel } from '../diff/model.ts'
-import { diffWorker, syntaxWorker } from '../diff/workers.ts'
-import { contentOf, type FileEntry } from '../entries.ts'
+import { useDiffModel } from '../diff/DiffView.tsx'
+import { diffWorker } from '../diff/workers.ts'
+import { contentOf } from '../entries.ts'
+import type { BodyProps } from '../file/body.ts'
 import type { ContentsTools } from '../file/contents.ts'
 import { EncodingChoice } from '../file/Notes.tsx'
 import { encodingOf } from '../file/preferences.ts'
-import type { ContentReader } from '../file/reader.ts'
 import { Waiting } from '../marks.tsx'
-import type { ReviewProps, Span } from '../props.ts'
+import type { Span } from '../props.ts'
 import { changeText } from '../text.ts'
 import css from './blame.css?inline'
 import { BlamePage, type BlameContext } from './BlamePage.tsx'
@@ -23,14 +23,6 @@ import { openingLine, PAGE_LINES, pagesOfRuns, type Run } from './runs.ts'
 import { blameText as text } from './text.ts'
 
 addStyles(css)
-
-interface BlameBodyProps {
-  entry: FileEntry
-  span: Span
-  review: ReviewProps
-  reader: ContentReader
-  scroller: RefObject<HTMLElement | null>
-}
 
 const compare: ContentsTools['compare'] = (texts, signal) => diffWorker.run('compare', texts, signal)
 
@@ -44,7 +36,7 @@ interface Earlier {
 type Wanted = 'earlier' | 'shown' | 'now'
 
 /** The whole file with the origin of each line: as the change on show left it, as it is now, or before some change. */
-export function BlameBody({ entry, span, review, reader, scroller }: BlameBodyProps): JSX.Element {
+export function BlameBody({ entry, span, review, reader, scroller }: BodyProps & { span: Span }): JSX.Element {
   const { app, session, labels } = review
   const [wanted, setWanted] = useState<Wanted>('shown')
   const [earlier, setEarlier] = useState<Earlier>()
@@ -127,7 +119,7 @@ function BlamedLines({ blame, line, ...context }: BlamedLinesProps): JSX.Element
   const { diff, version } = context
   const root = useRef<HTMLDivElement>(null)
   const opened = useSignal<Run | undefined>(undefined)
-  const model = useMemo(() => new DiffModel(diff), [diff])
+  const model = useDiffModel(diff, version.path)
   const pages = useMemo(() => pagesOfRuns(blame.lines), [blame])
   const { sought } = context.review
   const start = useMemo(
@@ -135,11 +127,6 @@ function BlamedLines({ blame, line, ...context }: BlamedLinesProps): JSX.Element
     [blame, line, sought],
   )
 
-  useEffect(() => {
-    const abort = new AbortController()
-    void model.colour(version.path, (request) => syntaxWorker.run('colour', request, abort.signal))
-    return () => abort.abort()
-  }, [model])
   useLayoutEffect(() => {
     const element = root.current!.querySelector(`[data-line="${start + 1}"]`)
     element?.scrollIntoView({ block: 'center' })

@@ -15,7 +15,7 @@ import { diffWorker } from './workers.ts'
 
 export interface HunkTicks {
   isOn(hunk: Hunk): boolean
-  onToggle(hunk: Hunk): void
+  onToggle?(hunk: Hunk): void
 }
 
 interface Shared {
@@ -23,7 +23,7 @@ interface Shared {
   ticks: HunkTicks | undefined
   commenting: Commenting | undefined
   sought: SoughtLine | undefined
-  heading(hunk: number): ComponentChildren
+  heading?(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
 }
 
@@ -111,7 +111,7 @@ function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element 
 
   return (
     <div ref={element} class={current ? 'diff-piece current' : 'diff-piece'} data-hunk={piece.hunk}>
-      {hunk && heading(piece.hunk!)}
+      {hunk && heading?.(piece.hunk!)}
       {hunk && ticks && (
         <label class="diff-tick">
           <input
@@ -120,7 +120,7 @@ function PieceView(props: Shared & { piece: Piece; html: string }): JSX.Element 
             checked={ticks.isOn(hunk)}
             onChange={() => {
               model.cursor.value = { hunk: piece.hunk!, pending: false }
-              ticks.onToggle(hunk)
+              ticks.onToggle?.(hunk)
             }}
           />
         </label>

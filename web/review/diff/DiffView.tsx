@@ -25,13 +25,13 @@ interface DiffViewProps {
   diff: TextDiff
   style: DiffStyle
   /** The hunks that a restore applies, or undefined where nothing can be ticked. */
-  chosen: readonly Hunk[] | undefined
-  onToggle(hunk: Hunk): void
+  chosen?: readonly Hunk[]
+  onToggle?(hunk: Hunk): void
   /** What to draw above the hunk with this index. */
-  heading(hunk: number): ComponentChildren
+  heading?(hunk: number): ComponentChildren
   scroller: RefObject<HTMLElement | null>
-  keys: RefObject<DiffKeys | null>
-  commenting: Commenting | undefined
+  keys?: RefObject<DiffKeys | null>
+  commenting?: Commenting
   sought?: string | undefined
 }
 
@@ -50,10 +50,21 @@ function readerPosition(root: HTMLElement, view: DOMRect, pages: Page[], cursor:
   return above.length - 0.5
 }
 
-export function DiffView(props: DiffViewProps): JSX.Element {
-  const { path, diff, style, chosen, onToggle, heading, scroller, keys, commenting } = props
-  const root = useRef<HTMLDivElement>(null)
+/** A diff's model, which gets the syntax colours of `path` as they arrive. */
+export function useDiffModel(diff: TextDiff, path: string): DiffModel {
   const model = useMemo(() => new DiffModel(diff), [diff])
+  useEffect(() => {
+    const abort = new AbortController()
+    void model.colour(path, (request) => syntaxWorker.run('colour', request, abort.signal))
+    return () => abort.abort()
+  }, [model, path])
+  return model
+}
+
+export function DiffView(props: DiffViewProps): JSX.Element {
+  const { path, diff, style, chosen, onToggle, heading, scroller, keys = null, commenting } = props
+  const root = useRef<HTMLDivElement>(null)
+  const model = useDiffModel(diff, path)
   const { hunks } = diff
   const opened = model.opened.value
   const starts = chosen?.map(({ before }) => before[0]).join()
@@ -67,12 +78,6 @@ export function DiffView(props: DiffViewProps): JSX.Element {
     [diff, style, applied, opened],
   )
   const ticks: HunkTicks | undefined = chosen && { isOn: (hunk) => chosen.length > 0 && applied.has(hunk), onToggle }
-
-  useEffect(() => {
-    const abort = new AbortController()
-    void model.colour(path, (request) => syntaxWorker.run('colour', request, abort.signal))
-    return () => abort.abort()
-  }, [model, path])
 
   function position(): number {
     const cursor = model.cursor.peek()
@@ -100,13 +105,7 @@ export function DiffView(props: DiffViewProps): JSX.Element {
         <DiffPage
           key={page.key}
           page={page}
-          model={model}
-          style={style}
-          ticks={ticks}
-          heading={heading}
-          commenting={commenting}
-          scroller={scroller}
-          sought={sought}
+          {...{ model, style, ticks, heading, commenting, scroller, sought }}
           pinned={page === pages[0] || isSought(page) || (cursor !== undefined && hunksOf(page).includes(cursor))}
         />
       ))}

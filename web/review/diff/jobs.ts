@@ -14,11 +14,6 @@ export class JobQueue<Offered extends Jobs> {
 
   constructor(private readonly url: string) {}
 
-  /** Fetches the worker's code ahead of its first job. */
-  warmUp(): void {
-    this.start()
-  }
-
   run<Name extends keyof Offered & string>(
     name: Name,
     request: Parameters<Offered[Name]>[0],
@@ -32,7 +27,8 @@ export class JobQueue<Offered extends Jobs> {
     return result as Promise<ReturnType<Offered[Name]>>
   }
 
-  private start(): { worker: Worker; jobs: Jobs } {
+  /** Starts the worker unless it runs. Call this early, to fetch its code ahead of the first job. */
+  start(): { worker: Worker; jobs: Jobs } {
     if (!this.running) {
       const worker = new Worker(this.url, { type: 'module' })
       worker.addEventListener('error', () => this.stop())

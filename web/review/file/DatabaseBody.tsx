@@ -2,23 +2,18 @@ import type { JSX } from 'preact'
 import { visibleName } from '../../paths.ts'
 import { common } from '../../text/index.ts'
 import { Empty } from '../../ui/index.ts'
-import { sidesOf, type FileEntry } from '../entries.ts'
-import type { ReviewFile, ReviewProps } from '../props.ts'
+import { sidesOf } from '../entries.ts'
+import type { ReviewFile } from '../props.ts'
 import { paneText as text } from '../text.ts'
+import { type BodyProps, labelsOf } from './body.ts'
 import { describeState } from './describe.ts'
 import { Notes } from './Notes.tsx'
 
 const LISTED_PARTS = 20
 
-interface DatabaseBodyProps {
-  entry: FileEntry
-  parts: readonly ReviewFile[]
-  review: ReviewProps
-}
-
 /** A database has no lines to tick, so its files are listed with their sizes. */
-export function DatabaseBody({ entry, parts, review }: DatabaseBodyProps): JSX.Element {
-  const isTicked = review.selection?.tickOfAll(entry.indexes) !== 'off'
+export function DatabaseBody({ parts, ...body }: BodyProps & { parts: readonly ReviewFile[] }): JSX.Element {
+  const { entry, review } = body
   return (
     <>
       <Notes entry={entry} sides={sidesOf(entry)} contents={undefined} review={review} />
@@ -28,7 +23,7 @@ export function DatabaseBody({ entry, parts, review }: DatabaseBodyProps): JSX.E
             <tr>
               <th>{text.part}</th>
               <th>{review.labels.before}</th>
-              <th>{isTicked ? review.labels.after : text.ifTicked}</th>
+              <th>{labelsOf(body).after}</th>
             </tr>
           </thead>
           <tbody>

@@ -1,27 +1,24 @@
-import type { JSX, RefObject } from 'preact'
+import type { JSX } from 'preact'
 import { useImperativeHandle, useLayoutEffect, useMemo } from 'preact/hooks'
 import { Empty, Refused, useLoad } from '../../ui/index.ts'
-import type { ContentReader } from './reader.ts'
+import { type BodyProps, labelsOf } from './body.ts'
 import { RegionChoice, type ConflictPart } from './conflict.tsx'
 import { loadContents, type Contents, type ContentsTools, type View } from './contents.ts'
-import { DiffView, type DiffKeys } from '../diff/DiffView.tsx'
+import { DiffView } from '../diff/DiffView.tsx'
 import type { Commenting } from '../diff/LineComments.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
 import { diffWorker } from '../diff/workers.ts'
-import { contentOf, type FileEntry, type Sides } from '../entries.ts'
+import { contentOf, type Sides } from '../entries.ts'
 import { HiddenLines, type Whitespace } from './DiffOptions.tsx'
 import { describeState, summarise } from './describe.ts'
 import { Waiting } from '../marks.tsx'
 import { Notes } from './Notes.tsx'
 import { encodingOf } from './preferences.ts'
-import type { ReviewProps } from '../props.ts'
 import { commentsOf, type Version } from '../reading/comments.ts'
 import { Rendered, SIDES } from './Rendered.tsx'
 import { countLines } from '../selection.ts'
-import { paneText as text } from '../text.ts'
 
-interface FileBodyProps {
-  entry: FileEntry
+interface FileBodyProps extends BodyProps {
   sides: Sides
   /** Set if `sides` are those of one part of a conflict. */
   part: ConflictPart | undefined
@@ -29,10 +26,6 @@ interface FileBodyProps {
   /** The style is undefined if there is no room or no second side for two columns. */
   style: DiffStyle | undefined
   whitespace: Whitespace | undefined
-  review: ReviewProps
-  reader: ContentReader
-  scroller: RefObject<HTMLElement | null>
-  diffKeys: RefObject<DiffKeys | null>
 }
 
 /** One change of one file. It is mounted afresh when its sides or its view change. */
@@ -96,8 +89,7 @@ function Change({ contents, reading, ...props }: FileBodyProps & { contents: Con
   const { selection } = review
   const { path } = entry.file
   const [index] = entry.indexes
-  const unticked = selection?.tickOfAll(entry.indexes) === 'off'
-  const labels = part?.labels ?? (unticked ? { ...review.labels, after: text.ifTicked } : review.labels)
+  const labels = part?.labels ?? labelsOf(props)
 
   if (contents.kind === 'rendered') return <Rendered {...{ path, view, sides, labels }} bytes={contents} />
   if (contents.kind !== 'text' || contents.hunks.length + contents.hidden === 0) {

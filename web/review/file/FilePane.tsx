@@ -1,13 +1,12 @@
-import type { JSX, RefObject } from 'preact'
+import type { JSX } from 'preact'
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks'
 import type { LeftPath } from '../../../shared/files.ts'
 import { adviseOnReason, describeReason } from '../../text/index.ts'
 import { Empty, ErrorBoundary, Segmented, useSize } from '../../ui/index.ts'
 import { BlameBody } from '../blame/BlameBody.tsx'
-import type { ContentReader } from './reader.ts'
+import type { BodyProps } from './body.ts'
 import { conflictPartsOf, type ConflictPart } from './conflict.tsx'
 import { viewsOf, type View } from './contents.ts'
-import type { DiffKeys } from '../diff/DiffView.tsx'
 import { isVanished, sidesOf, type Entry } from '../entries.ts'
 import { DatabaseBody } from './DatabaseBody.tsx'
 import { DiffOptions, type Whitespace } from './DiffOptions.tsx'
@@ -26,17 +25,13 @@ import { paneText as text } from '../text.ts'
 /** Below this width in pixels, two columns of code are too narrow to read. */
 const MIN_SPLIT_WIDTH = 640
 
-interface FilePaneProps {
+interface FilePaneProps extends Omit<BodyProps, 'entry'> {
   entry: Entry
-  review: ReviewProps
-  reader: ContentReader
   steps: Steps
   fullWindow: FullWindow
   /** Shows who wrote each line in place of the diff, where the file has lines. */
   blaming: boolean
   onBlame(): void
-  scroller: RefObject<HTMLDivElement | null>
-  diffKeys: RefObject<DiffKeys | null>
 }
 
 function LeftBody({ path, restoring }: { path: LeftPath; restoring: boolean }): JSX.Element {
@@ -89,6 +84,17 @@ export function FilePane(props: FilePaneProps): JSX.Element {
   const change = JSON.stringify([entry.key, sides, view, part?.name, blaming])
   useLayoutEffect(() => void (scroller.current!.scrollTop = 0), [change])
 
+  function body(): JSX.Element {
+    if (entry.kind === 'left') return <LeftBody path={entry.file} restoring={!!review.selection} />
+    const file = { entry, review, reader, scroller, diffKeys }
+    if (blaming) return <BlameBody {...file} span={span} />
+    if (entry.parts) return <DatabaseBody {...file} parts={entry.parts} />
+    if (view === 'cells') {
+      return <NotebookBody {...file} style={style} sides={sides!} onPlain={() => setNotCells(JSON.stringify(sides))} />
+    }
+    return <FileBody {...file} {...{ part, style, whitespace }} sides={sides!} view={view!} />
+  }
+
   return (
     <div ref={pane} class="review-pane">
       <FileHeader entry={entry} review={review} steps={steps}>
@@ -127,27 +133,7 @@ export function FilePane(props: FilePaneProps): JSX.Element {
         aria-label={text.region(visibleName(entry.file.path))}
         tabIndex={0}
       >
-        <ErrorBoundary key={change}>
-          {entry.kind === 'left' ? (
-            <LeftBody path={entry.file} restoring={!!review.selection} />
-          ) : blaming ? (
-            <BlameBody {...{ entry, span, review, reader, scroller }} />
-          ) : entry.parts ? (
-            <DatabaseBody entry={entry} parts={entry.parts} review={review} />
-          ) : view === 'cells' ? (
-            <NotebookBody
-              {...{ entry, review, reader, style, scroller, diffKeys }}
-              sides={sides!}
-              onPlain={() => setNotCells(JSON.stringify(sides))}
-            />
-          ) : (
-            <FileBody
-              {...{ entry, part, review, reader, style, whitespace, scroller, diffKeys }}
-              sides={sides!}
-              view={view!}
-            />
-          )}
-        </ErrorBoundary>
+        <ErrorBoundary key={change}>{body()}</ErrorBoundary>
       </div>
       {span && fullWindow.isOn && <CommentsBar review={review} onSent={() => fullWindow.set(false)} />}
     </div>

@@ -106,15 +106,8 @@ function EntryContent({ entry, row, options }: { entry: Entry; row: Row; options
   )
 }
 
-function ContainerContent({
-  container,
-  open,
-  options,
-}: {
-  container: Container
-  open: boolean
-  options: TreeOptions
-}): JSX.Element {
+function ContainerContent(props: { container: Container; open: boolean; options: TreeOptions }): JSX.Element {
+  const { container, open, options } = props
   const isGroup = container.kind === 'group'
   const unlisted = (options.leftCount ?? 0) - (options.left?.length ?? 0)
   const isCut = isGroup && unlisted > 0 && (container.group === 'unticked' || container.group === 'left')

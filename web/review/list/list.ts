@@ -21,24 +21,21 @@ const searchable = (text: string): string => text.normalize().toLowerCase()
 /** The entries as a tree that can be filtered, folded and stepped through. */
 export class FileList {
   readonly groups: ReadonlySignal<Container[]> = computed(() =>
-    buildTree(this.#matching(), (entry) => groupOf(entry, this.#selection)),
+    buildTree(this.#matching(), (entry) => groupOf(entry, this.selection)),
   )
   readonly rows: ReadonlySignal<Row[]> = computed(() =>
     flatten(this.groups.value, (container) => this.isOpen(container)),
   )
   /** The rows of every entry that passes the filter, folded away or not. */
   readonly #leaves = computed(() => flatten(this.groups.value, () => true).filter(({ node }) => !isContainer(node)))
-  readonly #selection: SelectionModel | undefined
   /** The entry that was first under this filter. It stays on show when a tick moves it. */
   #first: { filter: string; entry: Entry | undefined } | undefined
 
   constructor(
     readonly entries: readonly Entry[],
     readonly state: ListState,
-    selection?: SelectionModel,
-  ) {
-    this.#selection = selection
-  }
+    private readonly selection?: SelectionModel,
+  ) {}
 
   isOpen(container: Container): boolean {
     const chosen = this.state.toggled.value.get(container.key)

@@ -1,18 +1,16 @@
 import type { ComponentChildren, JSX, RefObject } from 'preact'
 import { useImperativeHandle, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { addStyles, Refused, useLoad } from '../../ui/index.ts'
-import type { TextDiff } from '../diff/compare.ts'
-import { DiffView, type DiffKeys } from '../diff/DiffView.tsx'
+import { DiffView } from '../diff/DiffView.tsx'
 import type { DiffStyle } from '../diff/layout.ts'
 import { diffWorker } from '../diff/workers.ts'
-import type { FileEntry, Sides } from '../entries.ts'
+import type { Sides } from '../entries.ts'
+import { type BodyProps, labelsOf } from '../file/body.ts'
 import type { Contents } from '../file/contents.ts'
 import { Notes } from '../file/Notes.tsx'
-import type { ContentReader } from '../file/reader.ts'
 import { SIDES } from '../file/Rendered.tsx'
 import { Waiting } from '../marks.tsx'
 import type { ReviewProps } from '../props.ts'
-import { paneText } from '../text.ts'
 import type { ChangedCell, NotebookDiff, Output } from './cells.ts'
 import css from './notebook.css?inline'
 import { text } from './text.ts'
@@ -25,14 +23,9 @@ interface Look {
   scroller: RefObject<HTMLElement | null>
 }
 
-interface NotebookBodyProps {
-  entry: FileEntry
+interface NotebookBodyProps extends BodyProps {
   sides: Sides
   style: DiffStyle | undefined
-  review: ReviewProps
-  reader: ContentReader
-  scroller: RefObject<HTMLElement | null>
-  diffKeys: RefObject<DiffKeys | null>
   /** Called if the change cannot be shown as cells. */
   onPlain(): void
 }
@@ -58,13 +51,11 @@ export function NotebookBody(props: NotebookBodyProps): JSX.Element {
   }
   useImperativeHandle(diffKeys, () => ({ step }))
 
-  const isUnticked = review.selection?.tickOfAll(entry.indexes) === 'off'
-  const look = { style, scroller, labels: isUnticked ? { ...review.labels, after: paneText.ifTicked } : review.labels }
   return (
     <>
       <Notes entry={entry} sides={sides} contents={contents} review={review} />
       {notebook ? (
-        <Cells notebook={notebook} {...look} />
+        <Cells notebook={notebook} style={style} scroller={scroller} labels={labelsOf(props)} />
       ) : request.refusal ? (
         <Refused refusal={request.refusal} onRetry={() => request.retry()} />
       ) : (
@@ -88,7 +79,7 @@ function Cells({ notebook, ...look }: Look & { notebook: NotebookDiff }): JSX.El
       ))}
       {metadata && (
         <Folded label={text.metadata}>
-          <Lines diff={metadata} path=".json" {...look} />
+          <DiffView diff={metadata} path=".json" {...look} />
         </Folded>
       )}
       {unchanged > 0 && <p>{text.unchanged(unchanged) + (touched > 0 ? text.touched(touched) : '')}</p>}
@@ -106,7 +97,7 @@ function Cell({ cell, path, ...look }: Look & { cell: ChangedCell; path: string 
         <span class="muted">{`${text.types[type]} · ${text.changes[change]}`}</span>
         {!source && <code class="muted truncate">{firstLine}</code>}
       </h4>
-      {source && <Lines diff={source} path={path} {...look} />}
+      {source && <DiffView diff={source} path={path} {...look} />}
       {outputs.before.length + outputs.after.length > 0 && (
         <Folded label={isCompared ? text.outputsChanged : change === 'changed' ? text.outputsSame : text.outputs}>
           <div class="notebook-outputs">
@@ -125,12 +116,6 @@ function Cell({ cell, path, ...look }: Look & { cell: ChangedCell; path: string 
 
 const showOutput = (output: Output): JSX.Element =>
   'image' in output ? <img src={output.image} alt={text.image} /> : <pre>{output.text}</pre>
-
-function Lines({ diff, path, style, scroller }: Look & { diff: TextDiff; path: string }): JSX.Element {
-  const keys = useRef<DiffKeys>(null)
-  const readOnly = { chosen: undefined, commenting: undefined, onToggle: () => {}, heading: () => null }
-  return <DiffView {...{ diff, path, style, scroller, keys }} {...readOnly} />
-}
 
 /** What is folded is not drawn, since outputs can be large. */
 function Folded({ label, children }: { label: string; children: ComponentChildren }): JSX.Element {

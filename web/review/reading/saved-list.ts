@@ -1,9 +1,10 @@
-import { signal, type ReadonlySignal, type Signal } from '@preact/signals'
+import { signal, type Signal } from '@preact/signals'
 import { readSaved, save } from '../../saved.ts'
 
 /** A list that this browser remembers, and that several of its tabs may change. */
 export class SavedList<Item> {
-  readonly #items: Signal<readonly Item[]>
+  /** Change the items only with `update`. */
+  readonly items: Signal<readonly Item[]>
   /** What storage held when it was last read or written. */
   #stored: string | null = null
 
@@ -11,16 +12,12 @@ export class SavedList<Item> {
     private readonly key: string,
     private readonly isItem: (value: unknown) => value is Item,
   ) {
-    this.#items = signal(this.#readIfChanged() ?? [])
-  }
-
-  get items(): ReadonlySignal<readonly Item[]> {
-    return this.#items
+    this.items = signal(this.#readIfChanged() ?? [])
   }
 
   update(change: (items: readonly Item[]) => readonly Item[]): void {
-    this.#items.value = change(this.#readIfChanged() ?? this.#items.peek())
-    save(this.key, JSON.stringify(this.#items.peek()))
+    this.items.value = change(this.#readIfChanged() ?? this.items.peek())
+    save(this.key, JSON.stringify(this.items.peek()))
     this.#stored = readSaved(this.key)
   }
 
