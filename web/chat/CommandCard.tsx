@@ -6,7 +6,7 @@ import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
 import { unwrap } from '../request.ts'
 import { describeRefusal } from '../text/index.ts'
-import { addStyles, Icon, useLoad } from '../ui/index.ts'
+import { addStyles, Icon, Link, useLoad } from '../ui/index.ts'
 import { type AnswerLine, foldLists, isFold, readAnswer } from './answer.ts'
 import css from './command-card.css?inline'
 import { text } from './text.ts'
@@ -50,9 +50,7 @@ export function Answer({ answer, note }: { answer: string; note?: string }): JSX
     <div class="command-card-answer">
       {(isUnfolded ? lines : foldLists(lines)).map((line) =>
         isFold(line) ? (
-          <button type="button" class="link" onClick={() => setUnfolded(true)}>
-            {text.showLines(line.hidden)}
-          </button>
+          <Link onClick={() => setUnfolded(true)}>{text.showLines(line.hidden)}</Link>
         ) : (
           <Line {...line} />
         ),

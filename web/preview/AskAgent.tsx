@@ -3,7 +3,7 @@ import type { Plan, PlannedFile } from '../../shared/plan.ts'
 import type { SessionProps } from '../app.ts'
 import { loadedTimeline } from '../live-timeline.ts'
 import { common, describeRefusal } from '../text/index.ts'
-import { useRequest } from '../ui/index.ts'
+import { Link, useRequest } from '../ui/index.ts'
 import { turnsBehind, writeUndoRequest } from './undo-request.ts'
 import { text } from './text.ts'
 
@@ -30,9 +30,9 @@ export function AskAgent(props: AskAgentProps): JSX.Element | null {
 
   return (
     <>
-      <button type="button" class="link" title={text.askTip} onClick={() => void ask()}>
+      <Link title={text.askTip} onClick={() => void ask()}>
         {request.isLoading ? common.loading : text.ask}
-      </button>
+      </Link>
       {request.refusal && <p role="alert">{describeRefusal(request.refusal)}</p>}
     </>
   )

@@ -5,7 +5,7 @@ import { mayHaveMoved } from '../../shared/reasons.ts'
 import type { SessionProps } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { nameSome } from '../text/index.ts'
-import { Checkbox, Notice, RefusalNotice } from '../ui/index.ts'
+import { Checkbox, Link, Notice, RefusalNotice } from '../ui/index.ts'
 import { AskAgent } from './AskAgent.tsx'
 import { consequencesOf, whoseChanges } from './consequences.ts'
 import { LooseEnds } from './LooseEnds.tsx'
@@ -44,13 +44,9 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
         <Notice tone="warning">
           {(changedSince ? text.changedSince : text.conflicts)(conflicts.length, nameSome(conflicts))}{' '}
           {isByLines && `${text.onlyItsLines} `}
-          <button
-            type="button"
-            class="link"
-            onClick={() => (changedSince ? selection.set(consequences.conflicts, true) : onFocus(conflicts[0]!))}
-          >
+          <Link onClick={() => (changedSince ? selection.set(consequences.conflicts, true) : onFocus(conflicts[0]!))}>
             {changedSince ? text.overwrite : text.show}
-          </button>{' '}
+          </Link>{' '}
           {!changedSince && <AskAgent {...{ app, session, plan, conflicts, holder }} />}
         </Notice>
       )}
@@ -81,9 +77,7 @@ function OpenFilesNotice({ model, open }: { model: PreviewModel; open: OpenFiles
     <Notice tone="warning">
       <strong>{text.open(paths.length, nameSome(paths), program && visibleName(program))}</strong>{' '}
       {model.mayFreeFiles.value ? text.stopJob(text.verbs[model.action].stopFirst) : advice}{' '}
-      <button type="button" class="link" onClick={() => void model.plan()}>
-        {text.previewAgain}
-      </button>
+      <Link onClick={() => void model.plan()}>{text.previewAgain}</Link>
     </Notice>
   )
 }

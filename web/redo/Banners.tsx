@@ -10,7 +10,7 @@ import { loadedTimeline } from '../live-timeline.ts'
 import { visibleName } from '../paths.ts'
 import { unwrap } from '../request.ts'
 import { common, describeProblem, describeProgress, formatBytes, nameSome } from '../text/index.ts'
-import { addStyles, Button, Icon, IconButton, type IconName, ProgressBar, Tooltip, useLoad } from '../ui/index.ts'
+import { addStyles, Button, Icon, IconButton, type IconName, Link, ProgressBar, Tooltip, useLoad } from '../ui/index.ts'
 import css from './banners.css?inline'
 import { describeLanding, describeOutcome, isFileRestore, redoToReport } from './describe.ts'
 import { dismiss, hasRedoBanner, isDismissed, movedKey, redoKey } from './dismissed.ts'
@@ -191,11 +191,7 @@ function OffDiskBanner(props: SessionProps & { timeline: Timeline; offDisk: OffD
         <span class="banner-note muted">
           {paths ? text.takenByOther(nameSome(paths)) : text.heldBy(holder?.title, offDisk.files)}{' '}
           {/* dsh's sidebar leaves out a fork that has no turns. */}
-          {holder && (
-            <button type="button" class="link" onClick={() => app.openSession(holder.session)}>
-              {text.openHolder}
-            </button>
-          )}
+          {holder && <Link onClick={() => app.openSession(holder.session)}>{text.openHolder}</Link>}
         </span>
       }
       dismissAs={key}

@@ -5,6 +5,7 @@ import type { App } from '../app.ts'
 import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
 import { describeReason, nameSome } from '../text/index.ts'
+import { Link } from '../ui/index.ts'
 import { isFileRestore } from './describe.ts'
 import { text } from './text.ts'
 
@@ -45,9 +46,7 @@ export function RestoreNotes({
         <span class="banner-note warn">
           {(restore.kind === 'redo' ? text.notRedone : text.conflicted)(nameSome(conflicted, conflictedCount))}{' '}
           {target && restore.subject?.kind === 'rewind' && (
-            <button type="button" class="link" onClick={() => overwrite(target)}>
-              {text.overwrite}
-            </button>
+            <Link onClick={() => overwrite(target)}>{text.overwrite}</Link>
           )}
         </span>
       )}
@@ -61,12 +60,7 @@ export function RestoreNotes({
       )}
       {lacksRepository && (
         <span class="banner-note warn">
-          {text.commitsGone}{' '}
-          {target && (
-            <button type="button" class="link" onClick={() => preview(target)}>
-              {text.lookForCopy}
-            </button>
-          )}
+          {text.commitsGone} {target && <Link onClick={() => preview(target)}>{text.lookForCopy}</Link>}
         </span>
       )}
     </>

@@ -24,7 +24,7 @@ export function defineIsland(React: React): (props: IslandProps) => ReactModule.
       return () => render(null, root)
     }, [])
     React.useLayoutEffect(() => {
-      render(h(ErrorBoundary, { quiet, children: view }), host.current!.shadowRoot!)
+      render(h(ErrorBoundary, { quiet }, view), host.current!.shadowRoot!)
     })
     return React.createElement('div', { ref: host, 'data-filesnap': '', ...attributes })
   }

@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact'
+import type { ComponentChildren, JSX, RenderableProps } from 'preact'
 import { useState } from 'preact/hooks'
 import { visibleName } from '../paths.ts'
 import { Button } from '../ui/index.ts'
@@ -7,12 +7,7 @@ import type { StoreModel } from './model.ts'
 import { Section, ShortList } from './parts.tsx'
 import { text } from './text.ts'
 
-function Task(props: {
-  title: string
-  how: string
-  controls: ComponentChildren
-  children?: ComponentChildren
-}): JSX.Element {
+function Task(props: RenderableProps<{ title: string; how: string; controls: ComponentChildren }>): JSX.Element {
   return (
     <div class="store-task">
       <div>

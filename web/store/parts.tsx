@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
 import { visibleName } from '../paths.ts'
 import { formatBytes, formatNumber } from '../text/index.ts'
+import { Link } from '../ui/index.ts'
 import { text } from './text.ts'
 
 export function Section({ title, children }: { title: string; children: ComponentChildren }): JSX.Element {
@@ -34,9 +35,7 @@ export function ShortList({ items, class: name }: { items: JSX.Element[]; class?
       {all ? items : items.slice(0, SHORT_LIST)}
       {!all && (
         <li>
-          <button type="button" class="link" onClick={() => setWantsAll(true)}>
-            {text.showAll(items.length)}
-          </button>
+          <Link onClick={() => setWantsAll(true)}>{text.showAll(items.length)}</Link>
         </li>
       )}
     </ul>

@@ -3,7 +3,7 @@ import { useId, useLayoutEffect, useRef } from 'preact/hooks'
 import { attemptOf, openingOf } from '../attempts/attempts.ts'
 import { Facts, Intent } from '../attempts/Facts.tsx'
 import { formatTime } from '../text/index.ts'
-import { addStyles } from '../ui/index.ts'
+import { addStyles, Link } from '../ui/index.ts'
 import css from './branches.css?inline'
 import { reachOf, startOf, trunkOf, type Lane } from './branches.ts'
 import { titleOfLane } from './describe.ts'
@@ -65,14 +65,9 @@ export function BranchMap({ app, session: open, model }: TabProps): JSX.Element 
               {attempt && <Intent attempt={attempt} sharedPrompt={sharedPrompt} />}
               {attempt && <Facts app={app} attempt={attempt} />}
               {lane !== chosen && (
-                <button
-                  type="button"
-                  class="link"
-                  aria-label={text.compareLane(titleOfLane(lane))}
-                  onClick={() => model.compareWith(lane)}
-                >
+                <Link aria-label={text.compareLane(titleOfLane(lane))} onClick={() => model.compareWith(lane)}>
                   {text.compareView}
-                </button>
+                </Link>
               )}
             </div>
           </div>

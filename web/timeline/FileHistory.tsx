@@ -3,7 +3,7 @@ import { useId, useLayoutEffect, useRef } from 'preact/hooks'
 import type { WirePath } from '../../shared/files.ts'
 import { visibleName } from '../paths.ts'
 import { common, describeAuthor, formatExactTime } from '../text/index.ts'
-import { Empty, IconButton, Loading, Refused } from '../ui/index.ts'
+import { Empty, IconButton, Link, Loading, Refused } from '../ui/index.ts'
 import { actionsOnFile } from './actions.ts'
 import { ChangesPane } from './ChangesPane.tsx'
 import { describeEntry } from './describe.ts'
@@ -37,14 +37,14 @@ export function FileHistory({ path, onClose, ...tab }: TabProps & { path: WirePa
             <strong>{title}</strong>
           </h2>
           {history.hasOtherConversations.value && (
-            <button type="button" class="link" onClick={() => (isOnlyOfRail.value = !isOnlyOfRail.value)}>
+            <Link onClick={() => (isOnlyOfRail.value = !isOnlyOfRail.value)}>
               {isOnlyOfRail.value ? text.allConversations : text.onlyThisConversation}
-            </button>
+            </Link>
           )}
           {restores > 0 && (
-            <button type="button" class="link" onClick={() => (showsRestores.value = !showsRestores.value)}>
+            <Link onClick={() => (showsRestores.value = !showsRestores.value)}>
               {(showsRestores.value ? text.hideRestores : text.showRestores)(restores)}
-            </button>
+            </Link>
           )}
         </div>
         <Actions app={tab.app} session={tab.session} actions={entry ? actionsOnFile(entry, history.presentPath) : []} />

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { MAX_FOUND } from '../../shared/history.ts'
 import { visibleName } from '../paths.ts'
-import { Icon, IconButton } from '../ui/index.ts'
+import { Icon, IconButton, Link } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
 import { text } from './text.ts'
 
@@ -49,8 +49,8 @@ export function FoundBadge({ model }: { model: TimelineModel }): JSX.Element | n
   if (!path || model.changes.loading.value || model.files.value?.some((file) => file.path === path)) return null
   // The file lived for this turn only, so its history is where to read it.
   return (
-    <button type="button" class="link truncate" onClick={() => void model.history.open({ path })}>
+    <Link class="truncate" onClick={() => void model.history.open({ path })}>
       {text.historyOf(visibleName(path))}
-    </button>
+    </Link>
   )
 }

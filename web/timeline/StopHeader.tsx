@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { describeRefusal, formatTime, listHeadMoves } from '../text/index.ts'
-import { Button, Icon, Tooltip } from '../ui/index.ts'
+import { Button, Icon, Link, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
 import { detailOf, gitOf, stateOf, steeringOf, timeOf, titleOf, titleOfLane } from './describe.ts'
 import { countsOf } from '../review/list/listed.ts'
@@ -41,15 +41,9 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
                 <Icon name="chats" size={12} />
                 <span class="truncate">{titleOfLane(lane)}</span>
               </span>
-              <button
-                type="button"
-                class="link"
-                aria-label={text.backToOpen}
-                title={text.backToOpen}
-                onClick={() => model.cursor.look(session)}
-              >
+              <Link aria-label={text.backToOpen} title={text.backToOpen} onClick={() => model.cursor.look(session)}>
                 {text.back}
-              </button>
+              </Link>
             </>
           )}
           {reverted.has(stop.id) && <span class="timeline-badge">{text.reverted}</span>}
@@ -110,14 +104,9 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
       {/* An empty list says below why it is empty. */}
       {files.length > 0 && <CountsLine counts={countsOf(files)} />}
       {others > 0 && (
-        <button
-          type="button"
-          class="link"
-          title={text.othersHint}
-          onClick={() => (showsOthers.value = !showsOthers.value)}
-        >
+        <Link title={text.othersHint} onClick={() => (showsOthers.value = !showsOthers.value)}>
           {(showsOthers.value ? text.hideOthers : text.showOthers)(others)}
-        </button>
+        </Link>
       )}
     </>
   )

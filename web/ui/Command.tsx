@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import { useRef, useState } from 'preact/hooks'
 import { common } from '../text/index.ts'
+import { Link } from './controls.tsx'
 
 /** A shell command for the user to copy. The page never runs it. */
 export function Command({ line }: { line: string }): JSX.Element {
@@ -21,9 +22,9 @@ export function Command({ line }: { line: string }): JSX.Element {
   return (
     <span class="command">
       <code ref={code}>{line}</code>{' '}
-      <button type="button" class="link" aria-live="polite" onClick={() => void copy()}>
+      <Link aria-live="polite" onClick={() => void copy()}>
         {common[outcome?.line === line ? outcome.label : 'copy']}
-      </button>
+      </Link>
     </span>
   )
 }

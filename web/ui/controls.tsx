@@ -1,5 +1,5 @@
 import type { ComponentChildren, ComponentProps, JSX } from 'preact'
-import { useState } from 'preact/hooks'
+import { useId } from 'preact/hooks'
 import { Icon, type IconName } from './Icon.tsx'
 import { Tooltip } from './Tooltip.tsx'
 
@@ -25,6 +25,11 @@ export function Button({
       {children}
     </button>
   )
+}
+
+/** A button that looks like a link, for use within a sentence. */
+export function Link({ class: extra, ...rest }: NativeButton): JSX.Element {
+  return <button type="button" class={extra ? `link ${extra}` : 'link'} {...rest} />
 }
 
 export interface IconButtonProps extends NativeButton {
@@ -68,17 +73,10 @@ export interface SegmentedProps<Value> {
   onChange(value: Value): void
 }
 
-// Radio buttons are grouped by name, so each control needs its own.
-let groups = 0
-
 /** One choice among a few. They are real radio buttons, so the arrow keys work. */
-export function Segmented<Value extends string>({
-  label,
-  value,
-  options,
-  onChange,
-}: SegmentedProps<Value>): JSX.Element {
-  const [name] = useState(() => `segmented-${++groups}`)
+export function Segmented<Value extends string>(props: SegmentedProps<Value>): JSX.Element {
+  const { label, value, options, onChange } = props
+  const name = useId()
   return (
     <div class="segmented" role="radiogroup" aria-label={label}>
       {options.map((option) => (

@@ -1,5 +1,5 @@
 export { Command } from './Command.tsx'
-export { Button, Checkbox, IconButton, Segmented } from './controls.tsx'
+export { Button, Checkbox, IconButton, Link, Segmented } from './controls.tsx'
 export { Dialog } from './Dialog.tsx'
 export { Icon, type IconName } from './Icon.tsx'
 export { lazyView } from './lazyView.tsx'

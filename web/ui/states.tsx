@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from 'preact'
+import type { ComponentChildren, JSX, RenderableProps } from 'preact'
 import { useErrorBoundary } from 'preact/hooks'
 import type { Refusal } from '../../shared/refusal.ts'
 import { PACKAGE_NAME } from '../../shared/rpc.ts'
@@ -27,15 +27,9 @@ export function Loading({ label, progress }: { label?: string; progress?: Progre
   )
 }
 
-export function Empty({
-  icon = 'history',
-  title,
-  children,
-}: {
-  icon?: IconName
-  title: string
-  children?: ComponentChildren
-}): JSX.Element {
+type EmptyProps = RenderableProps<{ icon?: IconName; title: string }>
+
+export function Empty({ icon = 'history', title, children }: EmptyProps): JSX.Element {
   return (
     <div class="state">
       <Icon name={icon} size={28} />
@@ -45,16 +39,10 @@ export function Empty({
   )
 }
 
+type RefusedProps = RenderableProps<{ refusal: Refusal; onRetry?(): void }>
+
 /** A refusal in place of a whole view. Children are further ways out. */
-export function Refused({
-  refusal,
-  onRetry,
-  children,
-}: {
-  refusal: Refusal
-  onRetry?(): void
-  children?: ComponentChildren
-}): JSX.Element {
+export function Refused({ refusal, onRetry, children }: RefusedProps): JSX.Element {
   const { cause, next, detail } = explainRefusal(refusal)
   return (
     <div class="state" role="alert">
@@ -72,13 +60,9 @@ export function Refused({
   )
 }
 
-export function Notice({
-  tone = 'info',
-  children,
-}: {
-  tone?: 'info' | 'warning' | 'error'
-  children: ComponentChildren
-}): JSX.Element {
+type Tone = 'info' | 'warning' | 'error'
+
+export function Notice({ tone = 'info', children }: RenderableProps<{ tone?: Tone }>): JSX.Element {
   return (
     <div class={`notice ${tone}`} role={tone === 'error' ? 'alert' : undefined}>
       <Icon name={tone} />
@@ -97,13 +81,7 @@ export function RefusalNotice({ refusal }: { refusal: Refusal }): JSX.Element {
 }
 
 /** Keeps a bug in one view from reaching the others. `quiet` shows nothing, for places too small for a message. */
-export function ErrorBoundary({
-  quiet,
-  children,
-}: {
-  quiet?: boolean
-  children: ComponentChildren
-}): ComponentChildren {
+export function ErrorBoundary({ quiet, children }: RenderableProps<{ quiet?: boolean }>): ComponentChildren {
   const [error, reset] = useErrorBoundary((caught) => console.error(PACKAGE_NAME, caught))
   if (!error) return children
   return (
