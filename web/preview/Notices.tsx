@@ -63,7 +63,7 @@ export function PlanNotices({ app, session, model, shown, onFocus }: PlanNotices
       {consequences.outsideWorkspace.length > 0 && (
         <Notice tone="warning">{text.outsideWorkspace(nameSome(consequences.outsideWorkspace))}</Notice>
       )}
-      {plan.repository && model.action !== 'restore' && <RepositoryOffer model={model} offer={plan.repository} />}
+      <RepositoryOffer model={model} />
       <LooseEnds model={model} />
     </>
   )

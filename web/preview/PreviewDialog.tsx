@@ -81,7 +81,7 @@ export function PreviewDialog({ app, opening }: { app: App; opening: PreviewOpen
             </ErrorBoundary>
           </div>
         )}
-        {shown && <Summary {...{ model, session, shown }} />}
+        {shown && <Summary model={model} shown={shown} />}
         <div class="preview-notices">
           {setback && <SetbackNotice setback={setback} />}
           <FolderNotice model={model} />

@@ -1,25 +1,22 @@
 import type { JSX } from 'preact'
-import type { Plan } from '../../shared/plan.ts'
 import { gitText } from '../../shared/text/git.ts'
 import { formatTime } from '../text/index.ts'
 import { Checkbox, Notice } from '../ui/index.ts'
 import type { PreviewModel } from './model.ts'
 
-export function RepositoryOffer({
-  model,
-  offer: { at, replaces },
-}: {
-  model: PreviewModel
-  offer: NonNullable<Plan['repository']>
-}): JSX.Element {
+/** Offers to bring back a repository that is gone, if the plan has a copy. */
+export function RepositoryOffer({ model }: { model: PreviewModel }): JSX.Element | null {
+  const offer = model.ready.value?.plan.repository
+  if (!offer || model.action === 'restore') return null
   const isWanted = model.wantsRepository.value
   return (
     <Notice tone={isWanted ? 'info' : 'warning'}>
       <p>
-        <strong>{gitText.gone}</strong> {isWanted ? gitText.comesBack : gitText.held} {replaces && gitText.replaces}
+        <strong>{gitText.gone}</strong> {isWanted ? gitText.comesBack : gitText.held}{' '}
+        {offer.replaces && gitText.replaces}
       </p>
       <Checkbox
-        label={gitText.bringBack(formatTime(at))}
+        label={gitText.bringBack(formatTime(offer.at))}
         checked={isWanted}
         onChange={(wanted) => (model.wantsRepository.value = wanted)}
       />

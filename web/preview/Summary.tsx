@@ -6,15 +6,7 @@ import type { PreviewModel, Shown } from './model.ts'
 import { text, type Tally } from './text.ts'
 
 /** Says what the button will do to the files and to the conversation. It counts rows, as the list's groups do. */
-export function Summary({
-  model,
-  session,
-  shown,
-}: {
-  model: PreviewModel
-  session: string
-  shown: Shown
-}): JSX.Element {
+export function Summary({ model, shown }: { model: PreviewModel; shown: Shown }): JSX.Element {
   const { plan, selection } = shown
   const entries = useMemo(() => listEntries(plan.files, plan.left, selection), [plan, selection])
   const tally: Tally = { going: 0, deleted: 0, staying: plan.leftCount - plan.left.length, yours: 0 }
@@ -32,7 +24,7 @@ export function Summary({
   return (
     <p class="preview-summary" role="status">
       <strong>{describeFiles(model, shown, tally)}</strong> {model.bringsRepository.value && text.withRepository}{' '}
-      {describeConversation(model, shown, session)}
+      {describeConversation(model, shown)}
     </p>
   )
 }
@@ -52,7 +44,8 @@ function describeFork({ step = 1, asks }: Subject): string {
   return step > 1 ? text.forksAtStep : text.forks
 }
 
-function describeConversation(model: PreviewModel, { plan }: Shown, session: string): string {
+function describeConversation(model: PreviewModel, { plan }: Shown): string {
+  const { session } = model
   const { kind, leadsTo = session } = plan.subject
   if (model.action === 'retry') return text.retries
   if (kind === 'rewind' && model.mode.value !== 'files') return describeFork(plan.subject)

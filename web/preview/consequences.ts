@@ -27,35 +27,24 @@ export function whoseChanges(files: PlannedFile[]): NonNullable<Restore['replace
 }
 
 export function consequencesOf(selection: SelectionModel): Consequences {
-  const consequences: Consequences = {
-    conflicts: [],
-    conflicted: [],
-    newerRows: [],
-    onlyCopies: [],
-    replaced: [],
-    outsideWorkspace: [],
-  }
-  selection.files.forEach((file, index) => {
-    if (selection.tick(index) === 'off') {
-      if (file.conflict) {
-        consequences.conflicts.push(index)
-        consequences.conflicted.push(file)
-      }
-      return
-    }
-    if (selection.onlyCopies.has(index)) consequences.onlyCopies.push(file)
-    // Bringing back a deleted file overwrites nothing.
-    else if (selection.replacesYours(index) && file.before.kind !== 'absent') consequences.replaced.push(file)
-    if (selection.unitOf(index)?.hasNewerRows) consequences.newerRows.push(file)
-    if (isOutsideWorkspace(file.path)) consequences.outsideWorkspace.push(file)
-  })
+  const { files, onlyCopies } = selection
   const mains = mainFilesOf(selection)
+  const isTicked = (index: number): boolean => selection.tick(index) !== 'off'
+  const ticked = (matches: (file: PlannedFile, index: number) => unknown): PlannedFile[] => {
+    const matching = files.filter((file, index) => isTicked(index) && matches(file, index))
+    return databasesAsOne(matching, mains)
+  }
+  // Bringing back a deleted file overwrites nothing.
+  const isReplaced = ({ before }: PlannedFile, index: number): boolean =>
+    !onlyCopies.has(index) && selection.replacesYours(index) && before.kind !== 'absent'
+  const conflicts = files.flatMap((file, index) => (file.conflict && !isTicked(index) ? index : []))
+  const conflicted = conflicts.map((index) => files[index]!)
   return {
-    conflicts: consequences.conflicts,
-    conflicted: databasesAsOne(consequences.conflicted, mains),
-    newerRows: databasesAsOne(consequences.newerRows, mains),
-    onlyCopies: databasesAsOne(consequences.onlyCopies, mains),
-    replaced: databasesAsOne(consequences.replaced, mains),
-    outsideWorkspace: databasesAsOne(consequences.outsideWorkspace, mains),
+    conflicts,
+    conflicted: databasesAsOne(conflicted, mains),
+    newerRows: ticked((_, index) => selection.unitOf(index)?.hasNewerRows),
+    onlyCopies: ticked((_, index) => onlyCopies.has(index)),
+    replaced: ticked(isReplaced),
+    outsideWorkspace: ticked(({ path }) => isOutsideWorkspace(path)),
   }
 }

@@ -1,37 +1,13 @@
 // The order of replies is what these tests control. What a plan holds is tested end to end, on the real engine.
 import { afterEach, expect, test, vi } from 'vitest'
+import { planned, planOf, stored } from '../review/fixtures.ts'
 import { consequencesOf, whoseChanges } from './consequences.ts'
 import { PreviewModel } from './model.ts'
 
-const state = (content) => ({ kind: 'file', content, size: 1, mode: 0o644 })
-const file = (path, extra = {}) => ({
-  path,
-  change: 'modify',
-  before: state('now'),
-  after: state('then'),
-  added: 1,
-  removed: 1,
-  authors: [],
-  selected: true,
-  ...extra,
-})
-const plan = (id, files = [file('a')], extra = {}) => ({
-  ok: true,
-  value: {
-    id,
-    kind: 'rewind',
-    files,
-    left: [],
-    units: [],
-    onlyCopies: [],
-    byProducts: [],
-    yours: [],
-    overlaps: [],
-    running: [],
-    subject: { kind: 'rewind', point: 'turn', turn: 2 },
-    ...extra,
-  },
-})
+const plan = (id, files = [planned('a')], extra = {}) => {
+  const subject = { kind: 'rewind', point: 'turn', turn: 2 }
+  return { ok: true, value: planOf(files, { id, kind: 'rewind', left: [], running: [], subject, ...extra }) }
+}
 
 afterEach(() => vi.unstubAllGlobals())
 
@@ -160,14 +136,14 @@ test.each([true, false])('a rewind of the conversation alone stops its agent onl
 })
 
 test('ticks go to the engine with a new plan, and again if the user ticks on meanwhile', async () => {
-  const files = [file('a'), file('b')]
+  const files = [planned('a'), planned('b')]
   const { model, calls, answer } = await openPreview(plan('first', files))
   const { selection } = model.ready.value
   const carried = (exclude) => ({ ok: true, value: { selection: { exclude }, resolutions: [], unplaced: [] } })
   selection.set([1], false)
 
   void model.refresh()
-  await answer(plan('second', [file('new'), ...files]))
+  await answer(plan('second', [planned('new'), ...files]))
   selection.set([0], false)
   await answer(carried([2]))
   expect(calls.at(-1)).toMatchObject({
@@ -181,7 +157,7 @@ test('ticks go to the engine with a new plan, and again if the user ticks on mea
 
 test('a refreshed plan is shown with the choices that the host carried over, and waits for another click', async () => {
   const { model, calls, answer } = await openPreview(plan('first', undefined, { running: [{ kind: 'agent' }] }))
-  const files = ['news', 'exact', 'hunks', 'resolved'].map((path) => file(path))
+  const files = ['news', 'exact', 'hunks', 'resolved'].map((path) => planned(path))
   const selection = { exclude: [0], exact: [1], hunks: [{ file: 2, hunks: [{ before: [0, 1], after: [0, 1] }] }] }
   const resolutions = [{ file: 3, take: [1] }]
   const refreshed = { plan: plan('second', files).value, selection, resolutions, news: [0] }
@@ -195,7 +171,7 @@ test('a refreshed plan is shown with the choices that the host carried over, and
 })
 
 test('an only copy is warned of as it is ticked', async () => {
-  const files = [file('a.pdf', { selected: false, kept: true })]
+  const files = [planned('a.pdf', { selected: false, kept: true })]
   const { selection } = (await openPreview(plan('first', files, { onlyCopies: [0] }))).model.ready.value
   expect(consequencesOf(selection)).toMatchObject({ onlyCopies: [] })
 
@@ -206,7 +182,7 @@ test('an only copy is warned of as it is ticked', async () => {
 
 test("another conversation's changes are not called the user's", () => {
   const [agent, chat, doubt] = [{ kind: 'tool' }, { kind: 'outside', session: 'other' }, { kind: 'unknown' }]
-  const whose = (...authors) => whoseChanges([file('a', { authors })])
+  const whose = (...authors) => whoseChanges([planned('a', { authors })])
   expect([whose(agent, chat), whose(agent, doubt), whose(chat, { kind: 'outside' })]).toEqual([
     'other-chat',
     'yours',
@@ -216,7 +192,7 @@ test("another conversation's changes are not called the user's", () => {
 
 test('a database is one file in the notices, and its newer rows are warned of while it is ticked', async () => {
   const files = ['dev.db', 'dev.db-shm', 'dev.db-wal'].map((path) =>
-    file(path, { selected: false, conflict: 'binary' }),
+    planned(path, { selected: false, conflict: 'binary' }),
   )
   const units = [{ kind: 'database', path: 'dev.db', files: [0, 1, 2], hasNewerRows: true }]
   const { selection } = (await openPreview(plan('first', files, { units }))).model.ready.value
@@ -237,7 +213,7 @@ test('a refusal for work that has just ended is shown', async () => {
 })
 
 test('the conversation alone stays chosen, and a file unticked, on the way over other stops', async () => {
-  const { model, calls, answer } = await openPreview(plan('first', [file('a'), file('b')]))
+  const { model, calls, answer } = await openPreview(plan('first', [planned('a'), planned('b')]))
   const restOn = async (target, reply) => {
     const count = calls.length
     model.setTarget(target)
@@ -247,9 +223,9 @@ test('the conversation alone stays chosen, and a file unticked, on the way over 
   }
   model.ready.value.selection.set([0], false)
   const unplaced = ['what the engine keeps of a']
-  await restOn(3, plan('later', [file('b')]))
+  await restOn(3, plan('later', [planned('b')]))
   await answer({ ok: true, value: { selection: {}, resolutions: [], unplaced } })
-  await restOn(2, plan('first', [file('a'), file('b')]))
+  await restOn(2, plan('first', [planned('a'), planned('b')]))
   expect(calls.at(-1).sent).toMatchObject({ from: 'later', to: 'first', unplaced })
   await answer({ ok: true, value: { selection: { exclude: [0] }, resolutions: [], unplaced: [] } })
   expect(model.ready.value.selection.wire.value).toEqual({ exclude: [0] })
@@ -267,7 +243,7 @@ test('work in another dsh process blocks the confirmation', async () => {
 })
 
 test('ticks survive a look at another mode, but not the choice of an exact restore', async () => {
-  const files = [file('a'), file('b')]
+  const files = [planned('a'), planned('b')]
   const { model, answer } = await openPreview(plan('first', files))
   model.ready.value.selection.set([1], false)
 
@@ -315,7 +291,7 @@ test('a plan that stops work cannot be confirmed during a refresh', async () => 
 })
 
 test('the hints and the remedies follow the ticks, and only an install starts ticked', async () => {
-  const files = [file('web/package-lock.json'), file('/etc/hosts')]
+  const files = [planned('web/package-lock.json'), planned('/etc/hosts')]
   const packages = {
     kind: 'packages',
     path: 'web',
@@ -347,10 +323,10 @@ test('a revert that writes no file can be confirmed for the install of packages 
 
 test('a warning names the changes of the user’s that are overwritten, and no deleted file that comes back', async () => {
   const files = [
-    file('merged', { exact: state('exact') }),
-    file('kept', { kept: true, selected: false }),
-    file('deleted', { change: 'create', before: { kind: 'absent' } }),
-    file('edited-and-put-back'),
+    planned('merged', { exact: stored('exact') }),
+    planned('kept', { kept: true, selected: false }),
+    planned('deleted', { change: 'create', before: { kind: 'absent' } }),
+    planned('edited-and-put-back'),
   ]
   const { selection } = (await openPreview(plan('first', files, { yours: [0, 1, 2] }))).model.ready.value
   expect(consequencesOf(selection).replaced).toEqual([])

@@ -118,7 +118,7 @@ export class PreviewModel {
 
   constructor(
     private readonly host: Host,
-    private readonly session: string,
+    readonly session: string,
     request: PlanRequest,
     { mode, retry, withRepository = false }: PreviewOptions = {},
   ) {

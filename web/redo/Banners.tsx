@@ -5,9 +5,8 @@ import { dominantFile, LARGE_STORE_BYTES } from '../../shared/store.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import type { OffDisk, Timeline } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
-import { Answer } from '../chat/CommandCard.tsx'
 import { loadedTimeline } from '../live-timeline.ts'
-import { visibleName } from '../paths.ts'
+import { visibleName, wirePath } from '../paths.ts'
 import { unwrap } from '../request.ts'
 import { common, describeProblem, describeProgress, formatBytes, nameSome } from '../text/index.ts'
 import { addStyles, Button, Icon, IconButton, type IconName, Link, ProgressBar, Tooltip, useLoad } from '../ui/index.ts'
@@ -57,26 +56,10 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
   // is dismissed.
   if (timeline && offDisk) return <OffDiskBanner {...{ app, session, timeline, offDisk }} />
 
-  const notesOn = (restore: Restore, shown: Timeline): JSX.Element => {
-    const typed = app.carriedAnswer.value
-    return (
-      <>
-        {typed?.restore === restore.id && (
-          <div class="banner-note">
-            <Answer answer={typed.text} />
-          </div>
-        )}
-        <RestoreNotes app={app} restore={restore} timeline={shown} />
-      </>
-    )
-  }
-
   const redone = timeline && redoToReport(timeline, app.carriedAnswer.value)
   if (timeline && redone && !isDismissed(redone.id)) {
-    const detail = describeOutcome(redone)
-    return (
-      <Banner icon="redo" title={text.redone} detail={detail} note={notesOn(redone, timeline)} dismissAs={redone.id} />
-    )
+    const note = <RestoreNotes app={app} restore={redone} timeline={timeline} />
+    return <Banner icon="redo" title={text.redone} detail={describeOutcome(redone)} note={note} dismissAs={redone.id} />
   }
 
   if (timeline && redo && hasRedoBanner(timeline)) {
@@ -91,7 +74,7 @@ export function Banners({ app, session }: SessionProps): JSX.Element | null {
             {isMidTurn && <span class="banner-note muted">{text.midTurn}</span>}
             {waiting?.note && <span class="banner-note muted">{text.noteWaits(excerpt(waiting.note))}</span>}
             {waiting?.account && <span class="banner-note muted">{text.accountWaits}</span>}
-            {notesOn(redo, timeline)}
+            <RestoreNotes app={app} restore={redo} timeline={timeline} />
           </>
         }
         dismissAs={redoKey(timeline)}
@@ -152,10 +135,7 @@ function LargeStore({ app, session, dismissAs }: SessionProps & { dismissAs: str
   const file = dominantFile(status)
   const cure = (): void => {
     dismiss(dismissAs)
-    app.openStore(
-      session,
-      file ? { kind: 'purge', path: { path: file.path, pathBytes: file.pathBytes } } : { kind: 'trim' },
-    )
+    app.openStore(session, file ? { kind: 'purge', path: wirePath(file) } : { kind: 'trim' })
   }
   return (
     <Banner

@@ -2,6 +2,7 @@ import type { JSX } from 'preact'
 import type { Restore } from '../../shared/plan.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
+import { Answer } from '../chat/CommandCard.tsx'
 import { visibleName } from '../paths.ts'
 import { withoutSideFiles } from '../review/database.ts'
 import { describeReason, nameSome } from '../text/index.ts'
@@ -9,32 +10,33 @@ import { Link } from '../ui/index.ts'
 import { isFileRestore } from './describe.ts'
 import { text } from './text.ts'
 
-/** What the user must know of a restore beyond its counts. A typed command has shown them no preview. */
-export function RestoreNotes({
-  app,
-  restore,
-  timeline,
-}: {
+interface RestoreNotesProps {
   app: App
   restore: Restore
   timeline: Timeline
-}): JSX.Element {
+}
+
+/** What the user must know of a restore beyond its counts. A typed command has shown them no preview. */
+export function RestoreNotes({ app, restore, timeline }: RestoreNotesProps): JSX.Element {
   const { replaced, replacedCount, conflicted, conflictedCount, gone, goneCount, source, target, git } = restore
+  const { session } = timeline
   const withRepository = restore.withRepository && !restore.failed.some(({ path }) => path === '.git')
-  const sourceRuns = timeline.running.some(({ session, kind }) => session === source && kind !== 'job')
+  const sourceRuns = timeline.running.some((work) => work.session === source && work.kind !== 'job')
   // A later turn may have committed or switched.
   const isLatest = timeline.turns.every(({ at }) => at < restore.at)
   const lacksRepository = git?.to.state === 'none' && !withRepository && isLatest
+  const typed = app.carriedAnswer.value
   const preview = (point: string): void =>
-    app.openPreview(timeline.session, { kind: 'rewind', target: point }, { mode: 'files', withRepository: true })
+    app.openPreview(session, { kind: 'rewind', target: point }, { mode: 'files', withRepository: true })
   const overwrite = (point: string): void =>
-    app.openPreview(
-      timeline.session,
-      { kind: 'rewind', target: point, paths: conflicted, keepMine: false },
-      { mode: 'files' },
-    )
+    app.openPreview(session, { kind: 'rewind', target: point, paths: conflicted, keepMine: false }, { mode: 'files' })
   return (
     <>
+      {typed?.restore === restore.id && (
+        <div class="banner-note">
+          <Answer answer={typed.text} />
+        </div>
+      )}
       {/* To restore a file is to ask for just that, and its preview has named any edit that it overwrites. */}
       {replacedCount > 0 && !isFileRestore(restore) && (
         <span class="banner-note warn">

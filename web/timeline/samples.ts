@@ -2,6 +2,7 @@
 import { signal, type Signal } from '@preact/signals'
 import type { FileChange } from '../../shared/files.ts'
 import type { Branch, Mark, Timeline, Turn } from '../../shared/timeline.ts'
+import { ABSENT, planned } from '../review/fixtures.ts'
 import { Cursor } from './cursor.ts'
 
 /** A turn whose key and point are `<branch><number>`, and which starts at 100 times its number. */
@@ -65,14 +66,5 @@ export function cursorOn(first: Timeline): { cursor: Cursor; source: Signal<Time
   return { cursor: new Cursor(source), source }
 }
 
-export const created = (path: string): FileChange => ({
-  path,
-  change: 'create',
-  before: { kind: 'absent' },
-  after: { kind: 'file', content: path, size: 1, mode: 0o644 },
-  binary: false,
-  added: 1,
-  removed: 0,
-  authors: [],
-  gitIgnored: false,
-})
+export const created = (path: string): FileChange =>
+  planned(path, { change: 'create', before: ABSENT, added: 1, removed: 0, authors: [] })
