@@ -4,19 +4,17 @@ import { DEFAULT_TIMEOUT_SECONDS, MAX_COMMAND_LENGTH, MAX_TIMEOUT_SECONDS } from
 import type { Refusal } from '../../shared/refusal.ts'
 import { excerpt } from '../../shared/text/format.ts'
 import { describeMoment } from '../../shared/text/subjects.ts'
-import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Checkbox, Dialog, RefusalNotice, Tooltip } from '../ui/index.ts'
 import css from './bisect.css?inline'
-import { type BisectModel, bisectOf } from './model.ts'
+import type { BisectModel } from './model.ts'
 import { text } from './text.ts'
 
 addStyles(css)
 
 const PROMPT_LENGTH = 50
 
-export function BisectButton({ app, session }: SessionProps): JSX.Element | null {
-  const model = bisectOf(app, session)
+export function BisectButton({ model }: { model: BisectModel }): JSX.Element | null {
   if (!model.timeline.value?.turns.some(({ point }) => point)) return null
   const isRunning = model.bisection.value?.outcome === 'running'
   return (

@@ -5,61 +5,47 @@ import type { Refusal } from '../../shared/refusal.ts'
 import { remarksOn } from '../../shared/text/bisect.ts'
 import { aside, excerpt, listed } from '../../shared/text/format.ts'
 import { describeChange, describeMoment } from '../../shared/text/subjects.ts'
-import type { SessionProps } from '../app.ts'
 import { common } from '../text/index.ts'
-import { Button, Icon, IconButton, type IconName, RefusalNotice } from '../ui/index.ts'
+import type { TimelineModel } from '../timeline/model.ts'
+import type { TabProps } from '../timeline/StopHeader.tsx'
+import { stepId, turnId } from '../timeline/stops.ts'
+import { Button, Icon, IconButton, RefusalNotice } from '../ui/index.ts'
 import { explain, headline } from './describe.ts'
-import { bisectOf } from './model.ts'
 import { text } from './text.ts'
 
 const TITLE_LENGTH = 20
-const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner', unfinished: 'minus' } satisfies Record<
-  string,
-  IconName
->
-
-export interface BisectPanelProps extends SessionProps {
-  /** Shows the changes of a turn, or of one of its steps. */
-  onShow(key: string, step?: number, session?: string): void
-  isOnShow(key: string, step?: number): boolean
-  isReverted(key: string, step?: number): boolean
-  /** Shows the outside changes just before a turn, or with no key, those since the last. */
-  onShowOutside?(key: string | undefined): void
-}
+const ICONS = { pass: 'check', fail: 'close', skip: 'minus', running: 'spinner', unfinished: 'minus' } as const
 
 /** The search's runs as they come, and then its answer. */
-export function BisectPanel(props: BisectPanelProps): JSX.Element | null {
-  const bisection = bisectOf(props.app, props.session).bisection.value
+export function BisectPanel(props: TabProps): JSX.Element | null {
+  const bisection = props.model.bisect.bisection.value
   return bisection ? <Results key={bisection.id} {...props} bisection={bisection} /> : null
 }
 
 /** Returns a function that moves the Timeline to the breaking change, if the Timeline can show that change. */
-function showerOf(
-  { key, step, session, bad, suspects, fileCount }: Bisection,
-  { onShow, onShowOutside }: BisectPanelProps,
-): (() => void) | undefined {
-  if (key) return () => onShow(key, step, session)
+function showerOf(bisection: Bisection, timeline: TimelineModel): (() => void) | undefined {
+  const { key, step, session, bad, suspects, fileCount } = bisection
+  if (key) return () => void timeline.showTurn(key, step, session)
   if (bad?.title !== undefined) return undefined
   if (!bad || !fileCount || suspects?.length) return undefined
   const isBetweenTurns = bad.side === 'now' || (bad.side === 'before' && bad.step === undefined)
-  if (isBetweenTurns) return onShowOutside && (() => onShowOutside(bad.key))
+  if (isBetweenTurns) return () => timeline.showOutside(bad.key)
   const during = bad.key
-  return during ? () => onShow(during) : undefined
+  return during ? () => void timeline.showTurn(during) : undefined
 }
 
-function Results({ bisection, ...props }: BisectPanelProps & { bisection: Bisection }): JSX.Element {
-  const { app, session } = props
-  const model = bisectOf(app, session)
+function Results({ app, session, model: timeline, bisection }: TabProps & { bisection: Bisection }): JSX.Element {
+  const model = timeline.bisect
   const { id, outcome, command, choices, trials, key, turn, step, title, prompt, withTest, packages } = bisection
   const [startRefusal, setStartRefusal] = useState<Refusal>()
   const refusal = startRefusal ?? bisection.refusal
   const holder = bisection.session ?? session
   const [opened, setOpened] = useState<number>()
   const [isUnfolded, setUnfolded] = useState(false)
-  const show = showerOf(bisection, props)
-  const reverted = key !== undefined && props.isReverted(key, step)
+  const show = showerOf(bisection, timeline)
+  const reverted = key !== undefined && timeline.cursor.reverted.value.has(step ? stepId(key, step) : turnId(key))
   // If the change is on show just below, its header has a Revert button already.
-  const needsButtons = !reverted && !(key && props.isOnShow(key, step))
+  const needsButtons = !reverted && !(key && timeline.isShowingTurn(key, step))
   const explanation = explain(bisection)
   const isRunning = outcome === 'running'
   const showsRuns = isRunning || isUnfolded

@@ -25,7 +25,7 @@ export class BisectModel {
   #following = new AbortController()
 
   constructor(
-    private readonly app: App,
+    private readonly app: Pick<App, 'host' | 'timeline'>,
     private readonly session: string,
   ) {
     this.timeline = computed(() => loadedTimeline(app.timeline(session)))
@@ -112,13 +112,4 @@ export class BisectModel {
       revision = latest.revision
     }
   }
-}
-
-const models = new WeakMap<App, Map<string, BisectModel>>()
-
-export function bisectOf(app: App, session: string): BisectModel {
-  const ofApp = models.get(app) ?? new Map<string, BisectModel>()
-  const model = ofApp.get(session) ?? new BisectModel(app, session)
-  models.set(app, ofApp.set(session, model))
-  return model
 }

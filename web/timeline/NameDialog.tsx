@@ -1,28 +1,24 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import type { Refusal } from '../../shared/refusal.ts'
 import { MAX_NAME_LENGTH } from '../../shared/rpc.ts'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
+import { unwrap } from '../request.ts'
 import { common, describeProgress } from '../text/index.ts'
-import { Button, Dialog, Notice, RefusalNotice } from '../ui/index.ts'
+import { Button, Dialog, Notice, RefusalNotice, useRequest } from '../ui/index.ts'
 import { text } from './text.ts'
 
 /** Captures a named point. `onClose` gets the point, or nothing if the user cancels. */
 export function NameDialog({ app, session, onClose }: SessionProps & { onClose(mark?: Mark): void }): JSX.Element {
   const [name, setName] = useState('')
-  const [busy, setBusy] = useState(false)
-  const [refusal, setRefusal] = useState<Refusal>()
+  const request = useRequest<void>()
+  const { isLoading: busy, refusal } = request
   const progress = busy && app.timeline(session).progress.value
 
-  async function submit(event: Event): Promise<void> {
+  function submit(event: Event): void {
     event.preventDefault()
-    if (busy) return
-    setBusy(true)
-    const result = await app.host.call('mark', { session, name: name.trim() })
-    setBusy(false)
-    if (result.ok) onClose(result.value)
-    else setRefusal(result.refusal)
+    if (!busy)
+      void request.run(async () => onClose(unwrap(await app.host.call('mark', { session, name: name.trim() }))))
   }
 
   return (
@@ -40,7 +36,7 @@ export function NameDialog({ app, session, onClose }: SessionProps & { onClose(m
             value={name}
             onInput={(event) => {
               setName(event.currentTarget.value)
-              setRefusal(undefined)
+              request.cancel()
             }}
           />
           {refusal?.code === 'bad-request' ? (

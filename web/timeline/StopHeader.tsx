@@ -2,7 +2,7 @@ import type { JSX } from 'preact'
 import type { Turn } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
 import { describeRefusal, formatTime, listHeadMoves } from '../text/index.ts'
-import { Button, Icon, Link, Tooltip } from '../ui/index.ts'
+import { Button, Icon, type IconName, Link, Tooltip } from '../ui/index.ts'
 import { actionsAt, type Action } from './actions.ts'
 import { detailOf, gitOf, stateOf, steeringOf, timeOf, titleOf, titleOfLane } from './describe.ts'
 import { countsOf } from '../review/list/listed.ts'
@@ -23,6 +23,7 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
   if (!stop || !lane || !timeline) return null
   if (model.view.value === 'unreviewed') return <UnreviewedHeader model={model} />
   const turn = stop.kind === 'turn' ? stop.turn : undefined
+  const moves = [turn?.headMoveBefore ?? [], turn?.headMoves ?? []].flat()
   const reverted = model.cursor.reverted.value
   const actions = actionsAt(stop, lane.branch, timeline, reverted, model.presence.value)
   const isComparing = model.view.value === 'compare'
@@ -49,8 +50,8 @@ export function StopHeader({ app, session, model }: TabProps): JSX.Element | nul
           {reverted.has(stop.id) && <span class="timeline-badge">{text.reverted}</span>}
           {timeOf(stop) && <time>{timeOf(stop)}</time>}
           <ListCounts model={model} />
-          {turn && <GitBadge turn={turn} />}
-          <SteeringBadge said={steeringOf(stop)} />
+          {turn && <ListBadge icon="commit" items={gitOf(turn)} title={listHeadMoves(moves)} />}
+          <ListBadge icon="comment" items={steeringOf(stop)} title={steeringOf(stop).join('\n')} />
           {turn?.running && <span class="timeline-badge accent">{text.running}</span>}
           {turn && <State turn={turn} onExplain={() => app.openStore(session)} />}
           <FoundBadge model={model} />
@@ -112,23 +113,12 @@ function ListCounts({ model }: { model: TimelineModel }): JSX.Element | null {
   )
 }
 
-function GitBadge({ turn }: { turn: Turn }): JSX.Element | null {
-  const moves = [turn.headMoveBefore ?? [], turn.headMoves ?? []].flat()
-  if (moves.length === 0) return null
+function ListBadge({ icon, items, title }: { icon: IconName; items: string[]; title: string }): JSX.Element | null {
+  if (items.length === 0) return null
   return (
-    <span class="timeline-badge git" title={listHeadMoves(moves)}>
-      <Icon name="commit" size={12} />
-      <span class="truncate">{gitOf(turn).join(' · ')}</span>
-    </span>
-  )
-}
-
-function SteeringBadge({ said }: { said: string[] }): JSX.Element | null {
-  if (said.length === 0) return null
-  return (
-    <span class="timeline-badge git" title={said.join('\n')}>
-      <Icon name="comment" size={12} />
-      <span class="truncate">{said.join(' · ')}</span>
+    <span class="timeline-badge git" title={title}>
+      <Icon name={icon} size={12} />
+      <span class="truncate">{items.join(' · ')}</span>
     </span>
   )
 }

@@ -77,34 +77,22 @@ export function StopMarks(props: StopMarksProps): JSX.Element {
     )
   }
 
-  function drawGit(stop: Stop): JSX.Element[] {
+  /** Git's moves and the user's messages, which lie above the line. */
+  function drawAsides(stop: Stop): JSX.Element[] {
     if (stop.kind !== 'turn' || density === 'dense') return []
-    const { headMoveBefore, headMoves } = stop.turn
-    const offsets = [headMoveBefore && GIT_BEFORE, headMoves?.length && GIT_DURING]
-    return offsets.flatMap((offset) =>
-      offset ? (
-        <div key={`${stop.id} ${offset}`} class="rail-stop git" style={at(stop.x + offset)}>
-          <i class="rail-dot">
-            <Icon name="commit" size={16} />
-          </i>
-        </div>
-      ) : (
-        []
-      ),
-    )
-  }
-
-  function drawSteering(stop: Stop): JSX.Element | undefined {
-    if (stop.kind !== 'turn' || !stop.turn.steering || density === 'dense') return undefined
-    return (
-      <div key={`${stop.id} steering`} class="rail-stop steering" style={at(stop.x + STEPS_SPAN / 2)}>
-        <i class="rail-dot">
-          <Icon name="comment" size={14} />
-        </i>
+    const { headMoveBefore, headMoves, steering } = stop.turn
+    const aside = (kind: 'git' | 'steering', offset: number): JSX.Element => (
+      <div key={`${stop.id} ${offset}`} class={`rail-stop ${kind}`} style={at(stop.x + offset)}>
+        <i class="rail-dot">{kind === 'git' ? <Icon name="commit" /> : <Icon name="comment" size={14} />}</i>
       </div>
     )
+    return [
+      headMoveBefore ? aside('git', GIT_BEFORE) : [],
+      headMoves?.length ? aside('git', GIT_DURING) : [],
+      steering ? aside('steering', STEPS_SPAN / 2) : [],
+    ].flat()
   }
 
   const visible = stops.filter(({ x }) => x >= from && x <= to)
-  return <>{visible.flatMap((stop) => [draw(stop) ?? [], drawGit(stop), drawSteering(stop) ?? []].flat())}</>
+  return <>{visible.flatMap((stop) => [draw(stop) ?? [], drawAsides(stop)].flat())}</>
 }

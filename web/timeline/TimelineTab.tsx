@@ -3,7 +3,7 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import type { Mark } from '../../shared/timeline.ts'
 import type { SessionProps } from '../app.ts'
-import { bisectOf, BisectPanel } from '../bisect/index.ts'
+import { BisectPanel } from '../bisect/BisectPanel.tsx'
 import { CommentsBar } from '../review/reading/CommentsBar.tsx'
 import { common } from '../text/index.ts'
 import { addStyles, Button, Empty, ErrorBoundary, Loading, RefusalNotice, Refused } from '../ui/index.ts'
@@ -17,7 +17,7 @@ import { Rail } from './Rail.tsx'
 import { SearchBox } from './SearchBox.tsx'
 import { Steps } from './Steps.tsx'
 import { StopHeader, type TabProps } from './StopHeader.tsx'
-import { stepId, stopOfMark, turnId } from './stops.ts'
+import { stopOfMark, turnId } from './stops.ts'
 import { text } from './text.ts'
 import css from './timeline.css?inline'
 import { hasBranchMap, showsBranches, Toolbar } from './Toolbar.tsx'
@@ -102,14 +102,7 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
       </div>
       {model.search.needle ? <MatchList model={model} /> : model.scope.isWhole.value && <WorkspaceList model={model} />}
       {visited.refusal && <RefusalNotice refusal={visited.refusal} />}
-      <BisectPanel
-        app={tab.app}
-        session={tab.session}
-        onShow={(key, step, holder) => void model.showTurn(key, step, holder)}
-        isOnShow={(key, step) => model.isShowingTurn(key, step)}
-        isReverted={(key, step) => model.cursor.reverted.value.has(step ? stepId(key, step) : turnId(key))}
-        onShowOutside={(key) => model.showOutside(key)}
-      />
+      <BisectPanel {...tab} />
       <ErrorBoundary>
         {path ? (
           <FileHistory {...tab} path={path} onClose={closeHistory} />
@@ -128,14 +121,14 @@ function Panes({ onName, ...tab }: TabProps & { onName(): void }): JSX.Element {
   )
 }
 
-function Scrubber({ app, session, model }: TabProps): JSX.Element {
+function Scrubber({ model }: TabProps): JSX.Element {
   const { cursor, history, search } = model
   const lit = useComputed(() =>
     history.path.value ? new Set([...history.places.value.values()].map(({ id }) => id)) : search.ids.value,
   )
   const [stops, thumb, lane, pinned] = [cursor.stops.value, cursor.stop.value, cursor.lane.value, model.pin.value]
   const pin = pinned && lane && !isAcross(pinned.lane, lane) ? pinned.stop : undefined
-  const culprit = bisectOf(app, session).bisection.value?.key
+  const culprit = model.bisect.bisection.value?.key
 
   function range(): [number, number] | undefined {
     if (!thumb || history.path.value) return undefined

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals'
 import type { JSX } from 'preact'
-import { BisectButton } from '../bisect/index.ts'
+import { BisectButton } from '../bisect/BisectButton.tsx'
 import { HeaderActions } from '../chat/HeaderActions.tsx'
 import { Button, Menu, MenuItem, Tooltip } from '../ui/index.ts'
 import type { TimelineModel } from './model.ts'
@@ -22,7 +22,7 @@ export function Toolbar({ app, session, model, onName }: TabProps & { onName(): 
   return (
     <div class="timeline-toolbar">
       <HeaderActions app={app} session={session} inTimeline />
-      <BisectButton app={app} session={session} />
+      <BisectButton model={model.bisect} />
       {hasBranchMap(model) && (
         <Tooltip text={text.branchesHint}>
           <Button

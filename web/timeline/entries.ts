@@ -36,19 +36,9 @@ export function entriesOf(versions: FileVersion[]): Entry[] {
     const change = !before ? 'create' : !after ? 'delete' : pathKey(before) === pathKey(after) ? 'modify' : 'move'
     const turn = group.map(({ turn, author }) => turn ?? ('turn' in author ? author.turn : undefined)).findLast(Boolean)
     const { to, at, step, job } = last
-    return {
-      from: first.from,
-      to,
-      at,
-      change,
-      before,
-      after,
-      authors: group.map(({ author }) => author),
-      turn,
-      step,
-      elsewhere: group.findLast(({ elsewhere }) => elsewhere)?.elsewhere,
-      job,
-    }
+    const authors = group.map(({ author }) => author)
+    const elsewhere = group.findLast((version) => version.elsewhere)?.elsewhere
+    return { from: first.from, to, at, change, before, after, authors, turn, step, elsewhere, job }
   })
 }
 

@@ -3,6 +3,7 @@ import type { FileChange, WirePath } from '../../shared/files.ts'
 import type { Found } from '../../shared/history.ts'
 import type { Timeline } from '../../shared/timeline.ts'
 import type { App } from '../app.ts'
+import { BisectModel } from '../bisect/model.ts'
 import { loadedTimeline, visibleTimeline } from '../live-timeline.ts'
 import type { Lane } from './branches.ts'
 import { Changes } from './changes.ts'
@@ -30,6 +31,7 @@ export class TimelineModel {
   readonly history: History
   readonly reviewed: Reviewed
   readonly changes: Changes
+  readonly bisect: BisectModel
   readonly view: ReadonlySignal<View>
   /** The second side of a comparison. It may be on another branch. */
   readonly pin: ReadonlySignal<Side | undefined>
@@ -75,6 +77,7 @@ export class TimelineModel {
     )
     this.#comparisons = new Comparisons((span, abort) => host.call('compare', { session, ...span }, abort))
     this.changes = new Changes(this.#comparisons)
+    this.bisect = new BisectModel(app, session)
     this.view = computed(() => (cursor.stop.value ? this.#viewAt(cursor.stop.value) : 'own'))
     this.pin = computed(() => {
       const pinned = this.view.value === 'compare' && !this.history.path.value ? this.#pinned.value : undefined
@@ -219,9 +222,7 @@ export class TimelineModel {
     const visit = session && !this.cursor.laneOfTurn(key) ? () => this.scope.visit(session) : undefined
     return this.#jump(visit, () => {
       if (!this.cursor.laneOfTurn(key)) return
-      this.history.close()
-      this.setView('own')
-      this.cursor.look(this.session)
+      this.#showOwn(this.session)
       this.cursor.showTurn(key, step)
     })
   }
@@ -239,9 +240,7 @@ export class TimelineModel {
   /** Shows the changes made just before the turn with this key, or else those since the last turn. */
   showOutside(key: string | undefined): void {
     batch(() => {
-      this.history.close()
-      this.setView('own')
-      this.cursor.look(this.session)
+      this.#showOwn(this.session)
       const stops = this.cursor.stops.value
       this.cursor.moveTo(stops.find((stop) => stop.kind === 'outside' && stop.turn.key === key) ?? stops.at(-1))
     })
@@ -317,11 +316,15 @@ export class TimelineModel {
     const own = (wanted: string): Lane[] => lanes.filter(({ branch }) => branch.session === wanted)
     for (const lane of [...own(this.session), ...own(session), ...lanes]) {
       const stop = cursor.stopsOn(lane).find(({ id }) => id === markId(point))
-      if (!stop) continue
-      this.history.close()
-      this.setView('own')
-      return cursor.look(lane.branch.session, stop)
+      if (stop) return this.#showOwn(lane.branch.session, stop)
     }
+  }
+
+  /** Shows what happened at a conversation's stop, or else in its latest turn. */
+  #showOwn(session: string, stop?: Stop): void {
+    this.history.close()
+    this.setView('own')
+    this.cursor.look(session, stop)
   }
 
   #sideAt(stop: Stop | undefined): Side | undefined {

@@ -22,7 +22,7 @@ export type Stop =
   | (Placed & { kind: 'outside'; turn: Turn })
   | (Placed & { kind: 'mark'; mark: Mark })
   | (Placed & { kind: 'now'; last?: string })
-  | (Placed & { kind: 'tip'; session: string; last?: string })
+  | (Placed & { kind: 'tip'; last?: string })
 
 export interface Span extends ReviewSpan {
   /** The conversation whose view of the authors is wanted, if it is not the open one. */
@@ -68,18 +68,9 @@ export function stopsOf(
   }
   const last = turns.findLast((turn) => turn.end)?.end
   const x = turns.length
-  stops.push(
-    branch.open
-      ? { kind: 'now', id: 'now', x, at: Infinity, last }
-      : {
-          kind: 'tip',
-          id: `tip:${branch.session}`,
-          x,
-          at: (stops.at(-1)?.at ?? 0) + 1,
-          session: branch.session,
-          last: branch.end ?? last,
-        },
-  )
+  const at = (stops.at(-1)?.at ?? 0) + 1
+  if (branch.open) stops.push({ kind: 'now', id: 'now', x, at: Infinity, last })
+  else stops.push({ kind: 'tip', id: `tip:${branch.session}`, x, at, last: branch.end ?? last })
   return stops
 }
 

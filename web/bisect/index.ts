@@ -1,3 +1,0 @@
-export { BisectButton } from './BisectButton.tsx'
-export { BisectPanel } from './BisectPanel.tsx'
-export { bisectOf } from './model.ts'
