@@ -11,13 +11,26 @@ import {
 } from './support/host.ts'
 import { bash, expect, read, Session, test } from './support/index.ts'
 
-test('an unknown or unusable setting is reported by name at the start', async ({ createDsh }) => {
-  const dsh = await createDsh({ settings: { timeoutMS: 5, graceMs: 'soon', dataDir: 'relative' } })
+test('an unusable place for the store is reported by name at the start', async ({ createDsh }) => {
+  const dsh = await createDsh({ settings: { dataDir: 'relative' } })
 
   // dsh 0.2 starts without the plugin, and earlier lines do not start.
   await dsh.start().catch(() => {})
 
-  await expect.poll(() => dsh.log).toMatch(/^(?=.*timeoutMS)(?=.*graceMs)(?=.*dataDir)/s)
+  await expect.poll(() => dsh.log).toMatch(/dataDir.*must be an absolute path/)
+})
+
+test.describe('with an unknown and an unusable setting', () => {
+  test.use({ privateDsh: { settings: { timeoutMS: 5, graceMs: 'soon' } } })
+
+  test('both are named, and a rewind works', async ({ dsh, session, workspace }) => {
+    await playNumbered(session, 2)
+
+    expect(dsh.log).toMatch(/^(?=.*timeoutMS)(?=.*graceMs)/s)
+    expect((await session.command('/rewind doctor')).text).toMatch(/timeoutMS.*graceMs/s)
+    await session.command('/rewind 2')
+    expect(await readTexts(workspace)).toEqual(afterNumbered(1))
+  })
 })
 
 test.describe('with no engine', () => {
