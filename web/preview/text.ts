@@ -107,7 +107,7 @@ export const text = defineText({
       count === 1
         ? `${names} has a conflict, and stays as it is unless you tick it.`
         : `${plural(count, 'file')} have conflicts, and stay as they are unless you tick them: ${names}`,
-    onlyItsLines: 'A tick changes only the lines of this turn or step.',
+    onlyItsLines: 'A tick overwrites only the lines in conflict.',
     changedSince: (count: number, names: string) =>
       count === 1
         ? `${names} has changed since, and stays as it is unless you tick it.`
@@ -251,7 +251,7 @@ export const text = defineText({
     },
     replaced: (whose, names) => `这会覆盖${whose}：${names}。可通过重做找回。`,
     conflicts: (count, names) => `${formatNumber(count)} 个文件存在冲突，除非勾选，否则保持不变：${names}`,
-    onlyItsLines: '勾选后只改动这一轮或这一步涉及的行。',
+    onlyItsLines: '勾选后只覆盖有冲突的行。',
     changedSince: (count, names) => `${formatNumber(count)} 个文件之后又被修改，除非勾选，否则保持不变：${names}`,
     open: (_count, names, program) =>
       `${names} 正被${program ? ` ${program} ` : '其他程序'}打开，该程序运行期间无法恢复。`,

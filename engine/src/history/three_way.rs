@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::history::line_diff::hunks_between;
+use crate::history::line_diff::{hunks_between, hunks_of_keys};
 use crate::history::lines::split_lines;
+use crate::model::hash::Hash;
 use crate::model::plan::Hunk;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +17,7 @@ pub enum Side {
 }
 
 /// Lines of the base, and what one side has in their place.
+#[derive(Clone)]
 struct Change<'a> {
     side: Side,
     replaced: Range<usize>,
@@ -23,13 +25,43 @@ struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// Whether two changes collide. `next` must start no earlier than `self`.
-    fn collides_with(&self, next: &Self) -> bool {
-        let touches = self.replaced.end == next.replaced.start;
-        let both_insert = self.replaced.is_empty() && next.replaced.is_empty();
+    fn place(&self) -> (usize, usize) {
+        (self.replaced.start, self.replaced.end)
+    }
+
+    fn collides_with(&self, other: &Self) -> bool {
+        let (first, next) = if self.place() <= other.place() { (self, other) } else { (other, self) };
+        let touches = first.replaced.end == next.replaced.start;
+        let both_insert = first.replaced.is_empty() && next.replaced.is_empty();
         // Nothing can follow a last line that has lost its line ending.
-        let ends_open = self.lines.last().is_some_and(|line| !line.ends_with(b"\n"));
-        next.replaced.start < self.replaced.end || (touches && (both_insert || ends_open))
+        let ends_open = first.lines.last().is_some_and(|line| !line.ends_with(b"\n"));
+        next.replaced.start < first.replaced.end || (touches && (both_insert || ends_open))
+    }
+
+    /// A re-indent makes one change of a whole block. Its parts are each line that was only re-indented, and the edits
+    /// between those.
+    fn parts(&self, base: &[&[u8]]) -> Vec<Self> {
+        let old = &base[self.replaced.clone()];
+        let key = |line: &&[u8]| Hash::of(line.trim_ascii()).prefix();
+        let Some(edits) = hunks_of_keys(old.iter().map(key), self.lines.iter().map(key)) else {
+            return vec![self.clone()];
+        };
+        let part = |before: Range<usize>, after: Range<usize>| Self {
+            side: self.side,
+            replaced: self.replaced.start + before.start..self.replaced.start + before.end,
+            lines: self.lines[after].to_vec(),
+        };
+        let reindented = |from: (usize, usize), until: usize| {
+            (from.0..until).zip(from.1..).map(|(was, is)| part(was..was + 1, is..is + 1))
+        };
+        let (mut parts, mut next) = (Vec::new(), (0, 0));
+        for Hunk { before, after } in edits {
+            parts.extend(reindented(next, before.0));
+            parts.push(part(before.0..before.1, after.0..after.1));
+            next = (before.1, after.1);
+        }
+        parts.extend(reindented(next, old.len()));
+        parts
     }
 }
 
@@ -43,7 +75,7 @@ pub fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8], favoured: Option<Side
             changes.push(Change { side, replaced: before.0..before.1, lines: lines[after.0..after.1].to_vec() });
         }
     }
-    changes.sort_by_key(|change| (change.replaced.start, change.replaced.end));
+    changes.sort_by_key(Change::place);
 
     let mut regions: Vec<Vec<Change>> = Vec::new();
     for change in changes {
@@ -56,20 +88,36 @@ pub fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8], favoured: Option<Side
     let (mut merged, mut next) = (Vec::new(), 0);
     for region in regions {
         let span = region[0].replaced.start..region.iter().map(|change| change.replaced.end).max()?;
-        let version = |side| as_changed_by(side, &region, &base_lines, span.clone());
-        let is_contested = region.len() > 1 && version(Side::Ours) != version(Side::Theirs);
+        let with = |changes: &[Change]| with_changes(&base_lines, span.clone(), changes);
+        let (ours, theirs): (Vec<_>, Vec<_>) = region.into_iter().partition(|change| change.side == Side::Ours);
+        let version = if ours.is_empty() {
+            with(&theirs)
+        } else if theirs.is_empty() || with(&ours) == with(&theirs) {
+            with(&ours)
+        } else if favoured? == Side::Ours {
+            with(&settled(ours, &theirs, &base_lines))
+        } else {
+            with(&settled(theirs, &ours, &base_lines))
+        };
         merged.extend(base_lines[next..span.start].concat());
-        merged.extend(version(if is_contested { favoured? } else { region[0].side }));
+        merged.extend(version);
         next = span.end;
     }
     merged.extend(base_lines[next..].concat());
     Some(merged)
 }
 
-/// These lines of the base with one side's changes.
-fn as_changed_by(side: Side, changes: &[Change], base: &[&[u8]], span: Range<usize>) -> Vec<u8> {
+/// The winner's changes, and as much of the loser's as does not collide with them.
+fn settled<'a>(won: Vec<Change<'a>>, lost: &[Change<'a>], base: &[&[u8]]) -> Vec<Change<'a>> {
+    let mut kept = lost.iter().flat_map(|change| change.parts(base)).collect_vec();
+    kept.retain(|part| !won.iter().any(|change| change.collides_with(part)));
+    kept.into_iter().chain(won).sorted_by_key(Change::place).collect()
+}
+
+/// These lines of the base, with changes that are in order and do not collide.
+fn with_changes(base: &[&[u8]], span: Range<usize>, changes: &[Change]) -> Vec<u8> {
     let (mut lines, mut next) = (Vec::new(), span.start);
-    for change in changes.iter().filter(|change| change.side == side) {
+    for change in changes {
         lines.extend_from_slice(&base[next..change.replaced.start]);
         lines.extend_from_slice(&change.lines);
         next = change.replaced.end;
@@ -110,6 +158,8 @@ mod tests {
             ("a b ", "a X b ", "a Y b ", "a X b ", "a Y b "),
             ("a b c d ", "a d ", "a b new c d ", "a d ", "a b new c d "),
             ("a b ", "a b", "a b c ", "a b", "a b c "),
+            ("a b c d ", "\ta \tX \tc \td ", "a b c Y ", "\ta \tX \tc \td ", "\ta \tX \tc Y "),
+            ("a b c ", "\ta \tb \tc ", "a b Y c ", "\ta \tb \tc ", "\ta \tb Y \tc "),
         ] {
             assert_eq!(merged(base, ours, theirs, None), None);
             assert_eq!(merged(base, ours, theirs, Some(Side::Ours)).as_deref(), Some(if_ours));

@@ -1,4 +1,4 @@
-//! A revert and an apply find a turn's files wherever they have moved.
+//! A revert, an apply and a rewind find a turn's files wherever they have moved.
 
 use serde_json::json;
 
@@ -116,4 +116,32 @@ fn a_conflict_is_at_the_new_path_which_the_old_one_selects() {
     assert!(plan.ticked().is_empty());
     host.select(&plan, json!({ "include": [plan.index("b")] }));
     assert_eq!(sandbox.sh(LIST), after(&["mv src/a b; echo more >> src/b"]));
+}
+
+#[test]
+fn a_rewind_makes_no_second_file_of_one_that_the_user_has_moved_on() {
+    let sandbox = Sandbox::with(SETUP);
+    let mut host = sandbox.host();
+    turn(&mut host, &sandbox, "t1", &["cp src/b src/c; rm src/b; echo new > note"]);
+    sandbox.sh("sed -i 's/^/\t/' src/c");
+    turn(&mut host, &sandbox, "t2", &[]);
+    sandbox.sh("cp src/c src/d; rm src/c");
+    let mut expected = sandbox.tree();
+    expected.remove(std::path::Path::new("note"));
+
+    let plan = host.plan(json!({ "kind": "rewind", "target": "t1", "keepMine": true }));
+    host.apply(&plan);
+    sandbox.assert_tree(&expected);
+}
+
+#[test]
+fn overwriting_a_conflict_in_a_block_that_was_indented_since_keeps_its_other_lines() {
+    let sandbox = Sandbox::with(SETUP);
+    let mut host = sandbox.host();
+    turn(&mut host, &sandbox, "t1", &[EDIT]);
+    sandbox.sh("sed -i 's/^/  /; s/  7/  mine/' src/a");
+
+    let plan = host.plan(json!({ "kind": "revert", "target": "t1" }));
+    host.try_apply(&plan, json!({ "resolutions": [{ "file": plan.index("src/a"), "take": [0] }] })).exits(0);
+    assert_eq!(sandbox.read("src/a"), "  1\n2\n  3\n  4\n  5\n  6\n  mine\n  8\n  9\n  10\n");
 }

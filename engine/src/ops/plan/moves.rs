@@ -8,6 +8,7 @@ use itertools::Itertools;
 use crate::disk::platform;
 use crate::disk::scan::Snapshot;
 use crate::history::compare::renames;
+use crate::history::moves::Moves;
 use crate::history::replay::replay;
 use crate::history::sides::Past;
 use crate::model::author::FileVersion;
@@ -67,6 +68,7 @@ impl Planner<'_, '_> {
         let followed: PathSet = draft.followed.iter().map(|(_, now)| now.clone()).collect();
         pairs.retain(|(_, new)| !followed.contains(new));
         pairs.extend(self.pairs_by_content(draft, now, target, &pairs)?);
+        pairs.extend(self.pairs_by_history(draft, &pairs)?);
 
         // A finish only does what the user has agreed to already.
         if self.request.kind != PlanKind::Finish {
@@ -128,6 +130,29 @@ impl Planner<'_, '_> {
             deleters.is_empty() || creators.is_empty() || deleters.iter().any(|author| creators.contains(author))
         };
         Ok(pairs.filter(has_one_author).collect())
+    }
+
+    /// The files that were moved several times. Those may be nothing like they were, and each move has its own author.
+    fn pairs_by_history(&self, draft: &Draft, known: &[(TreePath, TreePath)]) -> Result<Vec<(TreePath, TreePath)>> {
+        let known: HashSet<_> = known.iter().flat_map(|(old, new)| [old, new]).collect();
+        let unpaired = |is_half: fn(&FileChange) -> bool| -> HashSet<_> {
+            let halves = draft.files.iter().filter(|(path, planned)| !known.contains(path) && is_half(&planned.file));
+            halves.map(|(path, _)| path).collect()
+        };
+        let mut left = unpaired(|file| file.before.is_absent() && file.after.is_blob());
+        let Some(history) = draft.history.as_ref().filter(|_| self.request.kind.goes_to_a_point() && !left.is_empty())
+        else {
+            return Ok(vec![]);
+        };
+        let (moves, mut pairs) = (Moves::new(self.store, &history.changes, self.locked.control)?, Vec::new());
+        for new in unpaired(|file| file.before.is_blob() && file.after.is_absent()).into_iter().sorted() {
+            if let [_, .., (old, _)] = moves.departures_before((new, history.changes.of(new).len()))?[..]
+                && left.remove(old)
+            {
+                pairs.push((old.clone(), new.clone()));
+            }
+        }
+        Ok(pairs)
     }
 
     /// The agent moved a file and the user edited it at its new path. The edits go back with it, if they merge.
