@@ -2013,6 +2013,11 @@ export type Variation = {
    */
   carry: Array<string>
   /**
+   * Where a later path of a file is free, it leads to the file, so that today's tests find it. The oldest move is
+   * first, as its two paths.
+   */
+  moves: Array<[string, string]>
+  /**
    * Build output that Git ignores is left out.
    */
   isClean: boolean

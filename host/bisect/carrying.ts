@@ -43,11 +43,22 @@ export function allTests(command: string): string[] {
 export const namedIn = (text: string, paths: Iterable<string>): string[] =>
   [...paths].filter((path) => text.includes(path.split('/').slice(-2).join('/')))
 
+export interface Needed {
+  files: string[]
+  /** The old and the new path of each file that was moved. */
+  moves: [string, string][]
+}
+
 /** Which of the changes that let the tests run brought what they had complained of. */
-export function neededOf(changes: FileChange[], complaints: string[]): string[] {
+export function neededOf(all: FileChange[], carried: string[], complaints: string[]): Needed {
+  const changes = all.filter(({ path }) => !carried.includes(path))
   const created = changes.filter(({ change }) => change === 'create')
   const named = created.filter(({ path }) => complaints.some((line) => line.includes(posix.parse(path).name)))
-  return ([named, created].find(({ length }) => length > 0) ?? changes).map(({ path }) => path)
+  const needed = [named, created].find(({ length }) => length > 0) ?? changes
+  const files = needed.filter(({ renamePair }) => renamePair === undefined).map(({ path }) => path)
+  // Tests stop at the first file that they miss, so all that moved with it count too.
+  const moved = files.length < needed.length ? created.filter(({ renamePair }) => renamePair !== undefined) : []
+  return { files, moves: moved.map(({ path, renamePair }) => [all[renamePair!]!.path, path]) }
 }
 
 /** One test of newer code can stop a whole suite from loading. These rules leave all but the failing files behind. */

@@ -14,6 +14,8 @@ import type { Run } from './verdicts.ts'
 /** How a state is tried. */
 export interface Method {
   carry: string[]
+  /** The files that the tests need by a later path, each with its old path and its new. The oldest move is first. */
+  moves?: [string, string][]
   hasAllTests: boolean
   /** Runs first, in a copy without the point's build output. */
   build?: string
@@ -117,8 +119,12 @@ export class Copy {
     return this.request.install ? installs.map(({ contents }) => contents).join() : ''
   }
 
-  async #checkOut(point: string | undefined, { carry, build }: Method, renewsPackages?: boolean): Promise<CheckedOut> {
-    const variation = { carry, isClean: build !== undefined }
+  async #checkOut(
+    point: string | undefined,
+    { carry, moves = [], build }: Method,
+    renewsPackages?: boolean,
+  ): Promise<CheckedOut> {
+    const variation = { carry, moves, isClean: build !== undefined }
     const request = { point, to: this.#folder, after: this.#latest?.token, variation, renewsPackages }
     // The outcome is awaited, so that the engine does not write into a folder that is being removed.
     const options = { signal: this.signal, timeoutMs: Infinity, awaitOutcome: true }

@@ -1,6 +1,6 @@
 // Decides what to try next: finds a state that passes, by one method after another, and then the break after it.
 import type { Bisection, BisectRequest, Culprit } from '../../shared/bisect.ts'
-import { allTests, exactly, failingTests, namedIn, neededOf } from './carrying.ts'
+import { allTests, exactly, failingTests, namedIn, type Needed, neededOf } from './carrying.ts'
 import type { Copy, Method } from './copy.ts'
 import { type Compare, describeCulprit, MAX_FILES } from './culprit.ts'
 import type { Line, State } from './line.ts'
@@ -82,17 +82,23 @@ export class Inquiry {
     return { decisive, ...(found ? await this.#describe(found, todays) : this.#giveUp(todays)) }
   }
 
-  /** A test may need a file that is younger than the bug. With today's version of it, earlier states can be judged. */
+  /**
+   * A test may need a file that is younger than the bug. With today's version of it, earlier states can be judged. A file
+   * that has only moved may hold the bug, so each state keeps its own version of that.
+   */
   async #findWithNeeded(tests: Method): Promise<Break | undefined> {
     const needed: string[] = []
+    let moves: [string, string][] = []
     let [method, runsFrom] = [tests, this.#end]
     for (let round = 0; round < MAX_ADDITIONS; round++) {
       const lack = await this.#latestLack(method, runsFrom)
       if (!lack) return undefined
-      this.#horizon ??= { moment: this.#states[lack.index]!.moment, files: lack.files.slice(0, MAX_FILES) }
+      if (lack.files.length > 0)
+        this.#horizon ??= { moment: this.#states[lack.index]!.moment, files: lack.files.slice(0, MAX_FILES) }
       needed.push(...lack.files)
+      moves = [...lack.moves, ...moves]
       // The user's rules come last, so that they decide.
-      method = { ...tests, carry: [...needed.map(exactly), ...tests.carry] }
+      method = { ...tests, moves, carry: [...needed.map(exactly), ...tests.carry] }
       runsFrom = lack.index + 1
       const found = await this.#find(method)
       if (found) return { ...found, needed }
@@ -101,7 +107,7 @@ export class Inquiry {
   }
 
   /** The state just before the tests can first run, and the files that then came. They can run at `runsFrom`. */
-  async #latestLack(method: Method, runsFrom: number): Promise<{ index: number; files: string[] } | undefined> {
+  async #latestLack(method: Method, runsFrom: number): Promise<(Needed & { index: number }) | undefined> {
     const standard = { today: (await this.#try(this.#end, method)).run, hasAllTests: method.hasAllTests }
     const lacksCode: Judge = async (index) => {
       await this.#judge(method, standard)(index)
@@ -111,11 +117,8 @@ export class Inquiry {
     if (index < 0) return undefined
     const { run, carried } = await this.#try(index, method)
     const changes = await this.compare(this.#states[index]!, this.#states[index + 1]!)
-    const files = neededOf(
-      changes.filter(({ path }) => !carried.includes(path)),
-      run.unloaded,
-    )
-    return files.length > 0 ? { index, files } : undefined
+    const needed = neededOf(changes, carried, run.unloaded)
+    return needed.files.length + needed.moves.length > 0 ? { index, ...needed } : undefined
   }
 
   #try(index: number, method: Method): Promise<Tried> {

@@ -12,6 +12,9 @@ export interface Tried extends Pick<CheckedOut, 'carried' | 'output' | 'installs
   position: number
 }
 
+const keyOf = ({ contents }: State, { carry, moves, build }: Method): string =>
+  JSON.stringify([contents, carry, moves, build])
+
 export class Trials {
   list: Trial[] = []
   lent: string[] = []
@@ -27,8 +30,8 @@ export class Trials {
     return [...this.#byState.values()]
   }
 
-  known({ contents }: State, { carry, build }: Method): Tried | undefined {
-    return this.#byState.get(JSON.stringify([contents, carry, build]))
+  known(state: State, method: Method): Tried | undefined {
+    return this.#byState.get(keyOf(state, method))
   }
 
   async try(state: State, method: Method): Promise<Tried> {
@@ -41,7 +44,7 @@ export class Trials {
     const ran = this.#byFiles.get(files) ?? (await this.#run(state, laid, method))
     const tried = { ...ran, carried: [...laid.carried, ...scripts], output: laid.output, installs: laid.installs }
     this.#byFiles.set(files, ran)
-    this.#byState.set(JSON.stringify([state.contents, method.carry, method.build]), tried)
+    this.#byState.set(keyOf(state, method), tried)
     return tried
   }
 

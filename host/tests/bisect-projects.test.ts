@@ -47,6 +47,16 @@ test("tests of later features, and one that never passed, do not hide today's fa
   expect(await bisect(chat, '-- node --test')).toMatchObject({ turn: 2, step: 1, files: ['add.js'] })
 })
 
+test('a bug is found that is older than the path by which its test loads it', async ({ chat }) => {
+  await chat.play('Start', write('sum.js', 'module.exports = 0\n'), code('add', "a + b + require('./sum.js')"))
+  await chat.play('Break', write('notes', ''), code('add', "a - b + require('./sum.js')"))
+  await chat.play('Rename', 'mv add.js plus.js')
+  await chat.play('Test', testOf('add', 8, 'plus.js'))
+  await chat.play('Move', 'mkdir lib; mv plus.js sum.js lib', testOf('add', 8, 'lib/plus.js'))
+
+  expect(await bisect(chat, '-- node --test')).toMatchObject({ turn: 2, step: 2, files: ['add.js'] })
+})
+
 test('one turn writes the code and its test, and then breaks the code', async ({ chat }) => {
   await chat.playNumbered(1)
   await chat.play('All of it', code('add', '0'), testOf('add', 8), code('add', 'a + b'), code('add', 'a - b'))
@@ -84,7 +94,7 @@ test.for([
 test('a new test is not blamed for a fault from where it cannot run', async ({ chat }) => {
   const sum = (body) => write('sum.js', `exports.add = (a, b) => ${body}`)
   await chat.play('Start', sum('a + b'), code('tax', '1'), testOf('tax', 1))
-  await chat.play('Prices', sum('a - b'), 'mv sum.js add.js')
+  await chat.play('Prices', sum('a - b'), `rm sum.js; echo 'module.exports = { add(x, y) { return x - y } }' > add.js`)
   await chat.play('Test', TEST_OF_BOTH)
   const { text } = await chat.command('/rewind bisect -- node --test')
   expect(text).toMatch(/^No turn can be named.*cannot run (after step 2.1|before step 2.2), .* in add.js is missing/s)

@@ -25,7 +25,7 @@ use crate::model::hash::Hash;
 use crate::model::path::TreePath;
 use crate::model::point::Point;
 use crate::model::project::Identity;
-use crate::model::state::{Reason, State};
+use crate::model::state::{LinkTarget, Reason, State};
 use crate::model::tree::{Difference, Node};
 use crate::ops::loose_ends::packages::{Projects, last_install};
 use crate::ops::root::resolved;
@@ -51,6 +51,9 @@ pub fn all_points(workspace: &Workspace) -> Result<Vec<FolderPoint>> {
 pub struct Variation {
     /// The paths that are as they are today, in the syntax of `.gitignore`. The last rule that matches decides.
     pub carry: Vec<String>,
+    /// Where a later path of a file is free, it leads to the file, so that today's tests find it. The oldest move is
+    /// first, as its two paths.
+    pub moves: Vec<(String, String)>,
     /// Build output that Git ignores is left out.
     pub is_clean: bool,
 }
@@ -199,8 +202,12 @@ impl Layout {
             let was_directory = layout.files.get(path).is_some_and(|wanted| wanted.state.is_directory());
             let is_made = *git_ignored && is_named_like_a_by_product(path);
             if !path.is_outside() && !state.is_directory() && !was_directory && !is_made && is_matched(&rules, path) {
-                layout.carry(path, Wanted { state, is_ignored: *git_ignored });
+                layout.carried.push(path.clone());
+                layout.put(path, Wanted { state, is_ignored: *git_ignored });
             }
+        }
+        for (old, new) in &variation.moves {
+            layout.lead_back(&old.as_str().into(), &new.as_str().into());
         }
         Ok(layout)
     }
@@ -222,8 +229,17 @@ impl Layout {
         Ok(())
     }
 
-    fn carry(&mut self, path: &TreePath, wanted: Wanted) {
-        self.carried.push(path.clone());
+    /// With a link, both paths load one module, and its own imports still resolve. Windows may allow no links.
+    fn lead_back(&mut self, old: &TreePath, new: &TreePath) {
+        let Some(file) = self.files.get(old).filter(|_| !self.files.contains_key(new) && !new.is_outside()) else {
+            return;
+        };
+        let target = ["../".repeat(new.ancestors().count()).as_bytes(), old.bytes()].concat();
+        let state = if cfg!(windows) { file.state.clone() } else { State::Link(LinkTarget(target.into())) };
+        self.put(new, Wanted { state, ..*file });
+    }
+
+    fn put(&mut self, path: &TreePath, wanted: Wanted) {
         if wanted.state.is_absent() {
             self.files.remove(path);
             return;
