@@ -260,6 +260,7 @@ test.describe('across restarts', { tag: '@long' }, () => {
     const fork = await restore(session, '/rewind 2')
     await playNumbered(fork, 4)
     await dsh.restart()
+    await session.unarchive()
     await session.play('Told after a restart')
     expect(notices(session)).toHaveLength(1)
     await dsh.stop()

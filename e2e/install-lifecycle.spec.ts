@@ -5,6 +5,7 @@ import { delimiter, join, resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { execa } from 'execa'
 import pkg from '../package.json' with { type: 'json' }
+import { NPM_VERSION } from './support/harness.ts'
 import { ask, readTexts, restore } from './support/host.ts'
 import {
   bash,
@@ -21,7 +22,7 @@ import {
 } from './support/index.ts'
 
 const PROFILES = ['web', 'headless'] as const
-const RELEASED_COMMIT = 'be73eba'
+const RELEASED_COMMIT = 'b151e11'
 const repository = resolve(import.meta.dirname, '..')
 
 /** Plays a turn in each profile, then runs `between`, and then rewinds both turns. */
@@ -143,7 +144,8 @@ test(
 test(
   'an upgrade from the release keeps points, authors, forks and a redo',
   { tag: '@long' },
-  async ({ createDsh, workspace, scratch }) => {
+  async ({ createDsh, dshVersion, workspace, scratch }) => {
+    test.skip(dshVersion !== NPM_VERSION, 'The release ran only on the dsh from npm.')
     test.setTimeout(1_800_000)
     const dsh = await createDsh({ profiles: [] })
     await installInBothProfiles(dsh, await packReleased(scratch))
@@ -173,13 +175,9 @@ test(
 
     await upgrade(dsh, scratch)
 
-    // The release counted a move as two files. All else reads as it did.
-    const everyTurn = [released, ...released.branches].flatMap(({ turns }) => turns)
-    for (const { counts, steps } of everyTurn.filter(({ key }) => key === released.turns[1].key)) {
-      counts.files = 1
-      steps[0].files = 1
-    }
-    expect(await history()).toMatchObject(released)
+    // The release called a rewind a restore, and gave its page the id of each answer. All else reads as it did.
+    const asToday = (key, value) => (key === 'answer' ? undefined : value === 'restore' ? 'rewind' : value)
+    expect(await history()).toMatchObject(JSON.parse(JSON.stringify(released), asToday))
     const earliest = await restore(fork, '/rewind 1 --keep-mine')
     expect(await readTree(workspace)).toEqual({ ...atFirst, 'notes.md': sourceAtLast['notes.md'] })
     expect((await restore(earliest, '/redo')).id).toBe(fork.id)

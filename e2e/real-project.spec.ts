@@ -112,10 +112,11 @@ test(
 
     await test.step('while the conversation’s own job has it open', async () => {
       const beforeJob = await readTree(workspace)
-      const command = `${addRows(4, 'serve')} > server.log`
+      // The job writes while a command runs. Rows that it wrote alone would stay.
+      const command = `until [ -e go ]; do sleep 0.05; done; ${addRows(4, 'serve')} > server.log`
       await session.play('Serve it', [
         call('bash', { command, description: 'Serve', run_in_background: true }),
-        bash('until grep -qs ready server.log; do sleep 0.05; done'),
+        bash('touch go; until grep -qs ready server.log; do sleep 0.05; done; rm go'),
       ])
       const served = await readTree(workspace)
       await review.turnButton(2).click()

@@ -87,6 +87,11 @@ export class Session {
     await until(`the turn "${prompt}" to start`, async () => (await this.#lastTurnStart()) > previous)
   }
 
+  /** dsh 0.2 neither shows an archived conversation nor sends its prompts to the model. */
+  async unarchive(): Promise<void> {
+    if ((await readSidebar(this.dsh)).archived.includes(this.id)) await this.#api('workspace.unarchiveSession', {})
+  }
+
   /** Sends a prompt, and waits for nothing. */
   async queue(prompt: string): Promise<void> {
     await this.#api('session.prompt', { mode: 'queue', content: [{ type: 'text', text: prompt }] })

@@ -1,6 +1,6 @@
 import type { Locator, Page } from '@playwright/test'
 import type { Dsh } from './dsh.ts'
-import { readSidebar, Session } from './session.ts'
+import { Session } from './session.ts'
 import type { Step } from './steps.ts'
 import { until } from './until.ts'
 
@@ -27,8 +27,7 @@ export class Shell {
    * gone since.
    */
   async open(session: Session): Promise<void> {
-    if ((await readSidebar(this.#dsh)).archived.includes(session.id))
-      await this.#dsh.api('workspace.unarchiveSession', { sessionId: session.id })
+    await session.unarchive()
     await this.page.addInitScript((key) => {
       const sessionId = new URLSearchParams(location.search).get('open')
       if (!sessionId) return
