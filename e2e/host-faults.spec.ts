@@ -24,7 +24,7 @@ test.describe('with an unknown and an unusable setting', () => {
   test.use({ privateDsh: { settings: { timeoutMS: 5, graceMs: 'soon' } } })
 
   test('both are named, and a rewind works', async ({ dsh, session, workspace }) => {
-    await playNumbered(session, 2)
+    await playNumbered(session, 1, 2)
 
     expect(dsh.log).toMatch(/^(?=.*timeoutMS)(?=.*graceMs)/s)
     expect((await session.command('/rewind doctor')).text).toMatch(/timeoutMS.*graceMs/s)
