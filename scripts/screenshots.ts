@@ -11,7 +11,7 @@ import { playMany, rewindInto, TimelineTab } from '../e2e/support/timeline.ts'
 import { playDemo } from './demo/play.ts'
 import { DEMO_SETTINGS } from './demo/sample.ts'
 import { onStage, type Stage } from './stage.ts'
-import { announce, root } from './tools.ts'
+import { announce, root, run, TaskError } from './tools.ts'
 
 const IMAGES = join(root, 'docs/images')
 const VIEWPORT = { width: 1440, height: 900 }
@@ -23,7 +23,15 @@ const SQUARE_DIALOG = 'dialog { border-radius: 0 !important; border-color: var(-
 const named = process.argv.slice(3)
 const isWanted = (name: string): boolean => named.length === 0 || named.includes(name)
 
-export function takeScreenshots(): Promise<void> {
+/** Without such a font the browser draws boxes, and reports nothing. macOS and Windows come with one. */
+async function requireChineseFont(): Promise<void> {
+  if (process.platform !== 'linux') return
+  const { stdout } = await run('fc-list', [':lang=zh-cn'], { stdio: 'pipe' })
+  if (!stdout) throw new TaskError('No font has Chinese characters. Install one, such as fonts-noto-cjk.')
+}
+
+export async function takeScreenshots(): Promise<void> {
+  if (isWanted('bisect.zh')) await requireChineseFont()
   return onStage(DEMO_SETTINGS, async (stage) => {
     await mkdir(IMAGES, { recursive: true })
     const page = await stage.browser.newPage({ locale: 'en-US', viewport: VIEWPORT })
